@@ -1,0 +1,49 @@
+//! The dashboard: Leptos pages rendered on the server, and their forms.
+//!
+//! Invariant: every page and form works without WebAssembly, and outside text reaches a page only as a text node or an
+//! attribute value. Forms post to plain handlers, so a refusal has a real status and shows what was typed.
+
+#![recursion_limit = "256"]
+
+mod form;
+mod pages;
+mod refusal;
+pub mod session;
+mod ui;
+mod visit;
+
+use axum::{
+    Router,
+    extract::DefaultBodyLimit,
+    http::StatusCode,
+    routing::{get, post},
+};
+use gate::Gate;
+use pages::{account, audit, export, history, inbox, run, settings, sign_in, submit};
+pub use pages::{query::HistoryQuery, sign_in::sign_in_url};
+pub use refusal::Refusal;
+
+/// Expects an [`gate::Actor`] on every request but those to `/sign-in` and `/setup`.
+pub fn router(assets_version: &str) -> Router<Gate> {
+    ui::layout::ASSETS.get_or_init(|| format!("/assets/{assets_version}"));
+    Router::new()
+        .route("/", get(history::page))
+        .route("/runs.csv", get(export::csv))
+        .route("/runs/{id}", get(run::page))
+        .route("/runs/{id}/live", get(run::live::fragment))
+        .route("/runs/{id}/calls/{seq}", get(run::calls::page))
+        .route("/runs/{id}/appeal", post(run::appeal))
+        .route("/runs/{id}/decision", post(run::decide))
+        .route(
+            "/reviews/new",
+            get(submit::page).post(submit::send).layer(DefaultBodyLimit::max(rules::limits::SUBMISSION_BYTES)),
+        )
+        .route("/appeals", get(inbox::page).post(inbox::decide))
+        .route("/audit", get(audit::page))
+        .route("/account", get(account::page).post(account::act))
+        .route("/sign-in", get(sign_in::page).post(sign_in::submit))
+        .route("/sign-out", post(sign_in::sign_out))
+        .route("/setup", get(sign_in::setup_page).post(sign_in::set_up))
+        .merge(settings::router())
+        .fallback(async || Refusal::new(StatusCode::NOT_FOUND, "There is no such page."))
+}

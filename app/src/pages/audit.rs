@@ -1,0 +1,68 @@
+//! The audit log: what people did, from the record itself.
+
+use axum::http::StatusCode;
+use gate::{Entry, Event};
+use leptos::prelude::*;
+use rules::{Text, counted};
+
+use crate::{
+    form::Form,
+    ui::{self, each, marks},
+    visit::{Page, Visit},
+};
+
+const PAGE: u32 = 100;
+
+pub async fn page(visit: Visit, form: Form) -> Page {
+    let entries = visit.gate.audit_log(&visit.actor, form.parsed("before").ok(), PAGE).await?;
+    let older =
+        entries.last().filter(|_| entries.len() == PAGE as usize).map(|entry| format!("/audit?before={}", entry.seq));
+    let content = view! {
+        <h1>"Audit log"</h1>
+        <p class="lead">"Appeals, decisions and changes to settings and accounts. "<code>"empanel verify"</code>" checks that none was altered."</p>
+        {ui::table("Audit log", &["When", "Who", "What", "Entry"], each(&entries, row))}
+        <nav class="pager" aria-label="Pages">{older.map(|href| view! { <a class="button" rel="next" href=href>"Older"</a> })}</nav>
+    };
+    visit.page(StatusCode::OK, "Audit log", content.into_any())
+}
+
+fn row(entry: &Entry<Event>) -> AnyView {
+    let (what, reason) = describe(&entry.body);
+    view! {
+        <tr>
+            <td class="muted">{marks::when(entry.at)}</td>
+            <td>{entry.actor.clone().unwrap_or_else(|| "this machine".to_owned())}</td>
+            <td class="wide">
+                {what}
+                {entry.run.map(|run| view! { " "<a href=format!("/runs/{run}")>{format!("run {run}")}</a> })}
+                {reason.map(|reason| view! { <small class="prose">{marks::prose(reason.as_str())}</small> })}
+            </td>
+            <td class="muted"><code title=entry.hash.clone()>{format!("{} {:.8}", entry.seq, entry.hash)}</code></td>
+        </tr>
+    }
+    .into_any()
+}
+
+fn describe(event: &Event) -> (String, Option<&Text>) {
+    match event {
+        Event::Appealed(appeal) => ("appealed".to_owned(), Some(&appeal.reason)),
+        Event::Decided(decided) => (decided.decision.past_tense().to_owned(), Some(&decided.reason)),
+        Event::SettingsSaved(saved) => (format!("saved settings version {}", saved.version), Some(&saved.reason)),
+        Event::AccountSaved(account) => {
+            let facts = [account.role.to_string()].into_iter().chain(account.disabled.then(|| "disabled".to_owned()));
+            (
+                format!(
+                    "set the account {} to: {}",
+                    account.name,
+                    itertools::join(facts.chain(account.emails.clone()), ", ")
+                ),
+                None,
+            )
+        }
+        Event::PasswordSet { account } => (format!("set the password of {account}"), None),
+        Event::TokenCreated { account, token } => (format!("created token {token} for {account}"), None),
+        Event::TokenRevoked { account, token } => (format!("revoked token {token} of {account}"), None),
+        Event::Purged { reason, texts } => (format!("purged {}", counted(texts.len(), "text")), Some(reason)),
+        _ => (String::new(), None),
+    }
+}

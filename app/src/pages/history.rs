@@ -1,0 +1,111 @@
+//! History: what happened?
+
+use gate::{Facets, RunPage, RunRow};
+use leptos::prelude::*;
+
+use super::query::HistoryQuery;
+use crate::{
+    form::{Form, Input, Kind},
+    ui::{self, Empty, controls, each, marks},
+    visit::{Page, Visit, url},
+};
+
+const VERDICTS: &[(&str, &str)] = &[("", "Any"), ("merge", "Merge"), ("block", "Block"), ("hold", "Hold")];
+
+pub async fn page(visit: Visit, form: Form) -> Page {
+    let query = HistoryQuery::from_form(&form);
+    let (runs, form) = match query.filter().and_then(|filter| Ok((filter, query.limit()?))) {
+        Ok((filter, limit)) => (visit.gate.history(&visit.actor, &filter, limit).await?, form),
+        Err(error) => (RunPage { runs: Vec::new(), next: None }, form.refused(error)),
+    };
+    let (facets, has_panel) = (visit.gate.facets(&visit.actor).await?, visit.gate.has_panel().await?);
+    let is_new = facets.repos.is_empty();
+    let content = view! {
+        <div class="heading">
+            <h1>"History"</h1>
+            <div class="actions">
+                {(!is_new).then(|| view! { <a class="button" href=url("/runs.csv", &query.filters())>"Export CSV"</a> })}
+                {has_panel.then(|| view! { <a class="button primary" href="/reviews/new">"Review a diff"</a> })}
+            </div>
+        </div>
+        {if is_new { first_steps(has_panel, visit.actor.is_admin()) } else { (filters(&form, &facets), listing(&runs, &query)).into_any() }}
+    };
+    visit.page(form.status(), "History", content.into_any())
+}
+
+fn first_steps(has_panel: bool, is_admin: bool) -> AnyView {
+    let seat = match (has_panel, is_admin) {
+        (true, _) => view! { <li>"Seat two or more models. "{marks::badge(marks::Tone::Good, "done")}</li> }.into_any(),
+        (false, true) => view! { <li><a href="/settings/seats">"Seat two or more models."</a>" Different families disagree more usefully."</li> }.into_any(),
+        (false, false) => view! { <li>"Ask an admin to seat two or more models."</li> }.into_any(),
+    };
+    view! {
+        <Empty title="Nothing has been reviewed yet">
+            <ol class="steps">
+                {seat}
+                <li><a href="/reviews/new">"Paste a diff"</a>", or run "<code>"empanel review"</code>" on a branch."</li>
+                <li>"Add a second operator, since nobody decides an appeal on their own change."</li>
+            </ol>
+        </Empty>
+    }
+    .into_any()
+}
+
+fn filters(form: &Form, facets: &Facets) -> AnyView {
+    let field =
+        |name, label, kind, suggestions: &[String]| controls::field(form, &Input::new(name, label, kind), suggestions);
+    view! {
+        <form class="filters" role="search" method="get" action="/">
+            {vec![
+                field("q", "Search", Kind::Text, &[]),
+                field("repo", "Repository", Kind::Text, &facets.repos),
+                field("verdict", "Verdict", Kind::Choice(VERDICTS), &[]),
+                field("author", "Author", Kind::Text, &[]),
+                field("model", "Model", Kind::Text, &facets.models),
+                field("from", "From", Kind::Date, &[]),
+                field("to", "To", Kind::Date, &[]),
+            ]}
+            <button>"Filter"</button>
+        </form>
+        {controls::alert(form)}
+    }
+    .into_any()
+}
+
+fn listing(page: &RunPage, query: &HistoryQuery) -> AnyView {
+    if page.runs.is_empty() {
+        return view! { <Empty title="No run matches"><p><a href="/">"Clear the filters"</a>" to see them all."</p></Empty> }.into_any();
+    }
+    let at = |cursor: &str| url("/", &[&query.filters()[..], &[("limit", &query.limit), ("cursor", cursor)]].concat());
+    view! {
+        <div class="runs">{ui::table("Runs", &["Verdict", "Change", "Author", "Size", "Cost", "When"], each(&page.runs, row))}</div>
+        <nav class="pager" aria-label="Pages">
+            {(!query.cursor.is_empty()).then(|| view! { <a class="button" href=at("")>"Newest"</a> })}
+            {page.next.map(|next| view! { <a class="button" rel="next" href=at(&next.to_string())>"Older"</a> })}
+        </nav>
+    }
+    .into_any()
+}
+
+fn row(run: &RunRow) -> AnyView {
+    let repo = &run.subject.repo;
+    let cost = match run.usage {
+        usage if usage.calls == 0 => "none".to_owned(),
+        usage if usage.unpriced_calls > 0 => format!("{:.1}k tokens", usage.tokens() as f64 / 1e3),
+        usage => usage.cost(),
+    };
+    view! {
+        <tr>
+            <td>{marks::run_state(run)}</td>
+            <td class="wide">
+                {marks::run_link(run)}
+                <small><a href=url("/", &[("repo", repo)])>{rules::visible(repo)}</a>{format!(" · {} · run {}", rules::visible(&run.subject.change), run.id)}</small>
+            </td>
+            <td>{rules::one_line(&run.author, 32)}</td>
+            <td>{marks::size(run.added, run.removed)}</td>
+            <td class="muted">{cost}</td>
+            <td class="muted">{marks::when(run.opened_at)}</td>
+        </tr>
+    }
+    .into_any()
+}

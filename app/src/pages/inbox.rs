@@ -1,0 +1,90 @@
+//! The inbox: what needs me? The code, both sides' arguments and the decision form are on one screen.
+
+use gate::{Eligibility, Inbox, RunDetail};
+use leptos::prelude::*;
+use rules::RunId;
+
+use super::run::{decision, findings, verdict};
+use crate::{
+    form::Form,
+    ui::{Empty, controls, each, marks},
+    visit::{Page, Visit, see_other, url},
+};
+
+const PAGE: u32 = 25;
+
+pub async fn page(visit: Visit, form: Form) -> Page {
+    let offset = form.parsed("offset").unwrap_or(0);
+    let inbox = visit.gate.inbox(&visit.actor, offset, PAGE).await?;
+    let mine = inbox.waiting.iter().find(|waiting| waiting.eligibility == Eligibility::May).or(inbox.waiting.first());
+    let chosen = match form.parsed("run").ok().map(RunId).or(mine.map(|waiting| waiting.row.id)) {
+        Some(run) => Some(visit.gate.run_detail(&visit.actor, run).await?),
+        None => None,
+    };
+    let body = match &chosen {
+        Some(run) => view! { <div class="inbox">{list(&inbox, run.row.id, offset)}{case(run, &form)}</div> }.into_any(),
+        None => view! {
+            <Empty title="Nothing needs a person">
+                <p>"Held runs and appeals appear here. To decide a block that nobody has appealed, open it from the "<a href="/?verdict=block">"history"</a>"."</p>
+            </Empty>
+        }
+        .into_any(),
+    };
+    let decided =
+        form.parsed::<i64>("decided").ok().map(|run| controls::confirmation(true, format!("Run {run} is decided.")));
+    visit.page(form.status(), "Inbox", view! { <h1>"Inbox"</h1>{decided}{body} }.into_any())
+}
+
+pub async fn decide(visit: Visit, form: Form) -> Page {
+    let run = RunId(form.parsed("run")?);
+    match decision::submit(&visit, run, &form).await {
+        Ok(()) => see_other(&format!("/appeals?decided={run}")),
+        Err(error) => page(visit, form.refused(error)).await,
+    }
+}
+
+fn list(inbox: &Inbox, chosen: RunId, offset: u32) -> AnyView {
+    let at = |run: &str, offset: u32| {
+        url("/appeals", &[("run", run), ("offset", &if offset == 0 { String::new() } else { offset.to_string() })])
+    };
+    let items = each(&inbox.waiting, |waiting| {
+        let run = &waiting.row;
+        let is_for_others = waiting.eligibility != Eligibility::May;
+        view! {
+            <li>
+                <a href=at(&run.id.to_string(), offset) aria-current=(run.id == chosen).then_some("true")>
+                    <strong>{marks::title(run)}</strong>
+                    <small>{format!("{} · {} · ", rules::visible(&run.subject.repo), rules::visible(&run.author))}{marks::when(run.opened_at)}</small>
+                    <span class="marks">{marks::run_state(run)}{is_for_others.then(|| marks::tag("for someone else"))}</span>
+                </a>
+            </li>
+        }
+    });
+    let next = offset.saturating_add(PAGE);
+    view! {
+        <nav aria-label="Waiting changes">
+            <ul class="card queue">{items}</ul>
+            <div class="pager">
+                {(offset > 0).then(|| view! { <a class="button" href=at("", offset.saturating_sub(PAGE))>"Earlier"</a> })}
+                {(i64::from(next) < inbox.total).then(|| view! { <a class="button" href=at("", next)>"Later"</a> })}
+            </div>
+        </nav>
+    }
+    .into_any()
+}
+
+fn case(run: &RunDetail, form: &Form) -> AnyView {
+    view! {
+        <article>
+            <h2>{marks::run_link(&run.row)}</h2>
+            {verdict::facts(run)}
+            {verdict::banner(run)}
+            {controls::alert(form)}
+            {decision::history(run)}
+            {findings::open(run)}
+            {findings::held_files(run)}
+            {decision::form(run, form, "/appeals")}
+        </article>
+    }
+    .into_any()
+}

@@ -1,0 +1,12 @@
+//! One module for each page, with the handlers of its forms.
+
+pub mod account;
+pub mod audit;
+pub mod export;
+pub mod history;
+pub mod inbox;
+pub mod query;
+pub mod run;
+pub mod settings;
+pub mod sign_in;
+pub mod submit;

@@ -1,0 +1,96 @@
+//! Every call of a run with its raw reply and cost, and a page for one call with its prompt.
+
+use axum::{extract::Path, http::StatusCode};
+use gate::{Entry, Error, RunDetail, ledger::CallRecord};
+use leptos::prelude::*;
+use rules::{Attempt, Reply, Usage, counted};
+
+use crate::{
+    ui::{
+        Section, each,
+        marks::{self, Tone},
+    },
+    visit::{Page, Visit},
+};
+
+/// The rest are a click away.
+const REPLIES_INLINE: usize = 60;
+const BYTES_INLINE: usize = 8_000;
+
+fn tokens(usage: &Usage) -> String {
+    format!(
+        "{} tokens in ({} cached), {} out, {}",
+        usage.input_tokens,
+        usage.cached_tokens,
+        usage.output_tokens,
+        usage.cost()
+    )
+}
+
+pub(super) fn result(reply: &Reply) -> AnyView {
+    reply.failure().map_or(marks::badge(Tone::Good, "answered"), |failure| marks::badge(Tone::Wary, failure.cause))
+}
+
+pub(super) fn section(run: &RunDetail) -> Option<AnyView> {
+    let seconds = run.row.finished_at?.duration_since(run.row.opened_at).as_secs_f64();
+    let lead = match run.row.usage.calls {
+        0 => "This run called no model.".to_owned(),
+        calls => format!("This run made {} in {seconds:.1} s: {}.", counted(calls, "call"), tokens(&run.row.usage)),
+    };
+    let calls = each(run.calls.iter().enumerate(), |(index, call)| listed(run, call, index < REPLIES_INLINE));
+    let head =
+        run.report.chain_head.clone().map(
+            |head| view! { <p class="muted">"Ledger entry of this verdict: "<code class="secret">{head}</code></p> },
+        );
+    (!run.calls.is_empty()).then(|| view! { <Section id="calls" title="Calls and cost" lead=lead><div class="card calls">{calls}</div>{head}</Section> }.into_any())
+}
+
+fn listed(run: &RunDetail, call: &Entry<CallRecord>, is_inline: bool) -> AnyView {
+    let CallRecord { answer, receipt } = &call.body;
+    let owner = call.run.unwrap_or(run.row.id);
+    let parts = run.case.iter().flat_map(|case| &case.parts);
+    let part = parts.clone().position(|part| part.id == answer.call.part).filter(|_| parts.count() > 1);
+    view! {
+        <details>
+            <summary>
+                <strong>{answer.call.model.to_string()}</strong>{marks::tag(answer.call.asked.kind())}
+                {part.map(|index| marks::tag(format!("part {}", index + 1)))}
+                {result(&answer.reply)}
+                {(owner != run.row.id).then(|| marks::tag(format!("from run {owner}")))}
+                <small>{format!("{:.1} s · {}", receipt.millis as f64 / 1e3, tokens(&receipt.usage))}</small>
+            </summary>
+            {answer.reply.failure().map(|failure| view! { <p class="prose">{marks::prose(failure.detail.as_str())}</p> })}
+            {is_inline.then(|| attempts(&receipt.attempts, BYTES_INLINE))}
+            <p><a href=format!("/runs/{owner}/calls/{}", call.seq)>"The prompt and the whole reply"</a></p>
+        </details>
+    }
+    .into_any()
+}
+
+fn attempts(attempts: &[Attempt], most_bytes: usize) -> AnyView {
+    each(attempts.iter().enumerate(), |(index, attempt)| {
+        let status = attempt.status.map_or("no response".to_owned(), |status| format!("HTTP {status}"));
+        let body = attempt.body.as_str();
+        let (kept, lost) = body.split_at(body.floor_char_boundary(most_bytes));
+        view! {
+            <p class="muted">{format!("Attempt {}: {status}, {} ms", index + 1, attempt.millis)}</p>
+            <pre>{marks::prose(kept)}{(!lost.is_empty()).then_some(" …")}</pre>
+        }
+    })
+}
+
+pub async fn page(visit: Visit, Path((id, seq)): Path<(String, String)>) -> Page {
+    let (run, seq) = (super::run_id(&id)?, seq.parse().map_err(|_| Error::NotFound("such call".to_owned()))?);
+    let call = visit.gate.call(&visit.actor, run, seq).await?.body;
+    let title = format!("The {} call to {}", call.answer.call.asked.kind(), call.answer.call.model);
+    let prompt = [("System", &call.prompt.system), ("Pack", &call.prompt.pack), ("Question", &call.prompt.question)];
+    let prompt = each(prompt, |(name, text)| view! { <h3>{name}</h3><pre>{marks::prose(text.as_str())}</pre> });
+    let attempts = attempts(&call.receipt.attempts, usize::MAX);
+    let content = view! {
+        <h1>{title.clone()}</h1>
+        <ul class="facts"><li><a href=format!("/runs/{run}#calls")>{format!("Run {run}")}</a></li><li>{result(&call.answer.reply)}</li><li>{tokens(&call.receipt.usage)}</li></ul>
+        <Section id="reply" title="Raw reply">{attempts}</Section>
+        <Section id="prompt" title="Prompt" lead="Exactly what left this machine.">{prompt}</Section>
+    };
+    visit.page(StatusCode::OK, &title, content.into_any())
+}

@@ -1,0 +1,106 @@
+//! Appealing a run and deciding it.
+
+use gate::{DecisionRequest, Eligibility, Error, FindingRuling, RunDetail};
+use leptos::prelude::*;
+use rules::{RunId, people::Decision, report::FindingReport};
+
+use crate::{
+    form::{Form, Input, Kind},
+    ui::{Section, controls, each, marks},
+    visit::Visit,
+};
+
+const CHOICES: [(Decision, &str, &str); 3] = [
+    (Decision::Overturn, "Overturn", "The objections are false. The change may merge."),
+    (Decision::Accept, "Accept the risk", "They are true, or the panel could not tell, and it may merge anyway."),
+    (Decision::Deny, "Deny", "They stand. The author must push a fix."),
+];
+const BY_FINDING: [(&str, &str); 4] =
+    [("", "As the whole"), ("overturn", "False"), ("accept", "True; risk taken"), ("deny", "True; must be fixed")];
+
+fn field_name(finding: &FindingReport) -> String {
+    format!("finding-{}", finding.id)
+}
+
+pub async fn submit(visit: &Visit, run: RunId, form: &Form) -> Result<(), Error> {
+    let report = visit.gate.report(&visit.actor, run).await?;
+    let ruled = report
+        .findings
+        .iter()
+        .filter_map(|f| Some(FindingRuling { id: f.id.clone(), decision: form.parsed(&field_name(f)).ok()? }));
+    let request = DecisionRequest {
+        decision: form.parsed("decision")?,
+        reason: form.get("reason").to_owned(),
+        findings: ruled.collect(),
+    };
+    visit.gate.decide(&visit.actor, run, &request).await.map(drop)
+}
+
+/// What people have said so far.
+pub fn history(run: &RunDetail) -> AnyView {
+    let appeal = run.appeal.iter().map(|entry| (format!("{} appealed", entry.body.by), entry.at, &entry.body.reason));
+    let decision = run
+        .decision
+        .iter()
+        .map(|e| (format!("{} {} this", e.body.by, e.body.decision.past_tense()), e.at, &e.body.reason));
+    each(appeal.chain(decision), |(who, at, reason)| {
+        view! { <div class="card padded said"><p><strong>{who}</strong>" "<small>{marks::when(at)}</small></p><p class="prose">{marks::prose(reason.as_str())}</p></div> }
+    })
+}
+
+pub(super) fn section(run: &RunDetail, typed: &Form) -> Option<AnyView> {
+    if matches!(run.eligibility, Eligibility::Closed(_)) {
+        return None;
+    }
+    let reason = Input::new("appeal_reason", "Why is the panel wrong?", Kind::Prose).required();
+    let appeal = (run.appeal.is_none() && run.eligibility != Eligibility::May).then(|| {
+        view! {
+            <form class="card padded" method="post" action=format!("/runs/{}/appeal", run.row.id)>
+                {controls::field(typed, &reason, &[])}
+                <div class="actions"><button class="primary">"Appeal"</button><small>"This content can be appealed once."</small></div>
+            </form>
+        }
+    });
+    let decide = form(run, typed, &format!("/runs/{}/decision", run.row.id));
+    Some(view! { <Section id="decide" title="Decision">{decide}{appeal}</Section> }.into_any())
+}
+
+/// The form, or why this person gets none.
+pub fn form(run: &RunDetail, typed: &Form, action: &str) -> AnyView {
+    match &run.eligibility {
+        Eligibility::May => {}
+        Eligibility::Closed(why) => return view! { <p class="notice info">{why.clone()}</p> }.into_any(),
+        Eligibility::MayNot { why, others } => {
+            let who = match others.as_slice() {
+                [] => "Nobody can yet: an admin must add an operator who had no hand in it, under Settings, People."
+                    .to_owned(),
+                others => format!("Who can: {}.", others.join(", ")),
+            };
+            return view! { <p class="notice info">{format!("{why} {who}")}</p> }.into_any();
+        }
+    }
+    let choices = each(CHOICES, |(decision, label, meaning)| {
+        let value = decision.to_string();
+        view! { <label class="choice"><input type="radio" name="decision" required checked=typed.get("decision") == value value=value.clone() /><span><strong>{label}</strong><small>{meaning}</small></span></label> }
+    });
+    let open: Vec<_> = run.report.findings.iter().filter(|finding| finding.status.is_open()).collect();
+    let by_finding = each(&open, |finding| {
+        let name = field_name(finding);
+        view! {
+            <label class="ruling">
+                <span>{format!("{} {}", finding.id, rules::one_line(&finding.claim, 140))}</span>
+                <select name=name.clone()>{controls::options(BY_FINDING, typed.get(&name))}</select>
+            </label>
+        }
+    });
+    view! {
+        <form class="card padded" method="post" action=action.to_owned()>
+            {controls::hidden("run", run.row.id)}
+            <fieldset><legend>"Your decision"</legend><div class="choices">{choices}</div></fieldset>
+            {(open.len() > 1).then(|| view! { <details open=typed.is_at_fault("findings")><summary>"Rule on findings one by one"</summary>{by_finding}</details> })}
+            {controls::field(typed, &Input::new("reason", "Reason", Kind::Prose).required(), &[])}
+            <div class="actions"><button class="primary">"Record the decision"</button><small>"It is final, and holds for this content of this change only."</small></div>
+        </form>
+    }
+    .into_any()
+}

@@ -1,0 +1,129 @@
+//! The change itself, with each finding under the line that it cites.
+
+use gate::RunDetail;
+use itertools::Itertools;
+use leptos::prelude::*;
+use rules::{
+    Finding, Ruling, Status,
+    diff::{FileDiff, LineKind, Operation},
+    report::{Explain, FindingReport},
+    visible,
+};
+
+use super::findings::ruled;
+use crate::ui::{
+    Section,
+    code::{Painter, is_cited},
+    each, marks,
+};
+
+/// Beyond these, files are shown one at a time, and lines are not coloured.
+const LINES_ON_A_PAGE: usize = 3_000;
+const LINES_OF_ONE_FILE: usize = 50_000;
+const SNIPPET_CONTEXT: usize = 3;
+
+/// `only` is the index of the one file to show.
+pub(super) fn section(run: &RunDetail, only: Option<usize>) -> AnyView {
+    let change = &run.report.change;
+    let unread = each(
+        change.unread.iter().take(200),
+        |file| view! { <li><code>{visible(&file.path)}</code>{format!(": {}", file.cause.explain())}</li> },
+    );
+    let notes = view! {
+        {(!change.unread.is_empty()).then(|| view! { <div class="notice wary">{format!("No seat read {}:", rules::counted(change.unread.len(), "file"))}<ul>{unread}</ul></div> })}
+        {(!change.shortened.is_empty()).then(|| view! { <p class="notice info">{format!("Shortened for lack of room: {}.", change.shortened.join(", "))}</p> })}
+        {only.map(|_| view! { <p><a href=format!("/runs/{}#diff", run.row.id)>"Show every file"</a></p> })}
+    };
+    let files = files(run, if only.is_some() { LINES_OF_ONE_FILE } else { LINES_ON_A_PAGE }, |index, _| {
+        only.is_none_or(|only| only == index)
+    });
+    view! { <Section id="diff" title="Diff">{notes}{files}</Section> }.into_any()
+}
+
+/// The wanted files, as far as `lines` go. Those with findings are given lines first.
+pub(super) fn files(run: &RunDetail, mut lines: usize, wanted: impl Fn(usize, &FileDiff) -> bool) -> AnyView {
+    let Some(diff) = &run.diff else {
+        return view! { <p class="notice info">"The diff has expired or been purged. The verdict and its counts remain."</p> }.into_any();
+    };
+    let mut findings = ruled(run)
+        .filter(|(ruling, _)| ruling.status < Status::Dismissed)
+        .into_group_map_by(|(r, _)| r.finding.place.path.as_str());
+    let mut files: Vec<_> = diff.files.iter().enumerate().filter(|(index, file)| wanted(*index, file)).collect();
+    files.sort_by_key(|(_, file)| !findings.contains_key(file.path.as_str()));
+    let views = files.into_iter().take(2_000).map(|(index, file)| {
+        let size: usize = file.hunks().iter().map(|hunk| hunk.lines.len()).sum();
+        let shown = size.min(lines);
+        lines -= shown;
+        let more = (shown < size).then(|| {
+            view! { <p class="more"><a href=format!("/runs/{}?file={index}#diff", run.row.id)>{format!("{} more of this file", rules::counted(size - shown, "line"))}</a></p> }
+        });
+        let body = body(file, shown, findings.remove(file.path.as_str()).unwrap_or_default());
+        (index, view! { <details class="card file" open>{heading(file)}{body}{more}</details> }.into_any())
+    });
+    each(views.sorted_by_key(|(index, _)| *index), |(_, view)| view)
+}
+
+fn heading(file: &FileDiff) -> AnyView {
+    let what = match &file.operation {
+        Operation::Add => Some("added".to_owned()),
+        Operation::Delete => Some("deleted".to_owned()),
+        Operation::Rename { from } => Some(format!("renamed from {}", visible(from))),
+        Operation::Copy { from } => Some(format!("copied from {}", visible(from))),
+        Operation::Modify => None,
+    };
+    let mode = file.old_mode.zip(file.new_mode).map(|(old, new)| format!("mode {old} → {new}"));
+    let opaque = if let rules::diff::Body::Opaque { cause, .. } = file.body { Some(cause.to_string()) } else { None };
+    view! {
+        <summary>
+            <span class="mono">{visible(&file.path)}</span>
+            {each([what, mode, opaque].into_iter().flatten(), marks::tag)}
+            {marks::size(file.count(LineKind::Added), file.count(LineKind::Removed))}
+        </summary>
+    }
+    .into_any()
+}
+
+fn body(file: &FileDiff, mut shown: usize, mut findings: Vec<(&Ruling, &FindingReport)>) -> AnyView {
+    let path = (shown <= LINES_ON_A_PAGE).then_some(file.path.as_str());
+    let mut rows = Vec::new();
+    for hunk in file.hunks().iter() {
+        if shown == 0 {
+            break;
+        }
+        let mut painter = Painter::new(path);
+        rows.push(view! { <div class="hunk">{rules::one_line(&hunk.header, 200)}</div> }.into_any());
+        for line in hunk.lines.iter().take(shown) {
+            let here: Vec<_> = findings.extract_if(.., |(ruling, _)| is_cited(line, &ruling.finding.place)).collect();
+            rows.push(painter.row(line, !here.is_empty()));
+            rows.extend(here.into_iter().map(|(_, report)| note(report)));
+        }
+        shown = shown.saturating_sub(hunk.lines.len());
+    }
+    // What is left cites the file as a whole, or a line that is not shown here.
+    view! { <div class="code">{each(findings, |(_, report)| note(report))}{rows}</div> }.into_any()
+}
+
+fn note(finding: &FindingReport) -> AnyView {
+    view! {
+        <div class="note" id=format!("at-{}", finding.id)>
+            <p>{marks::status(finding.status)}" "<a href=format!("#{}", finding.id)>{finding.id.clone()}</a>" "<small>{format!("line {} · {}", finding.line, finding.support())}</small></p>
+            <p class="prose">{marks::prose(&finding.claim)}</p>
+        </div>
+    }
+    .into_any()
+}
+
+/// The cited line among its neighbours, or the quote alone if the diff does not hold that line.
+pub(super) fn snippet(run: &RunDetail, finding: &Finding) -> AnyView {
+    let place = &finding.place;
+    let hunks =
+        run.diff.iter().flat_map(|diff| &diff.files).filter(|file| file.path == place.path).flat_map(FileDiff::hunks);
+    let found =
+        hunks.into_iter().find_map(|hunk| Some((hunk, hunk.lines.iter().position(|line| is_cited(line, place))?)));
+    let Some((hunk, at)) = found else {
+        return view! { <code class="quote">{rules::one_line(finding.quote.as_str(), 500)}</code> }.into_any();
+    };
+    let mut painter = Painter::new(Some(&place.path));
+    let lines = hunk.lines.iter().enumerate().take(at + SNIPPET_CONTEXT + 1).skip(at.saturating_sub(SNIPPET_CONTEXT));
+    view! { <div class="code">{each(lines, |(index, line)| painter.row(line, index == at))}</div> }.into_any()
+}

@@ -1,0 +1,54 @@
+//! A run that is still going: what each seat has answered so far.
+
+use axum::{extract::Path, http::StatusCode, response::IntoResponse};
+use gate::{Activity, RunDetail};
+use islands::Live;
+use leptos::prelude::*;
+use rules::Reply;
+
+use crate::{
+    ui::{
+        self, each, layout,
+        marks::{self, Tone},
+    },
+    visit::{Page, Visit},
+};
+
+const TARGET: &str = "live";
+
+pub(super) fn panel(run: &RunDetail) -> Option<AnyView> {
+    let activity = run.activity.as_ref()?;
+    let view = view! {
+        <div id=TARGET>{progress(activity)}</div>
+        <p><a href=format!("/runs/{}", run.row.id)>"Refresh"</a></p>
+        <Live url=format!("/runs/{}/live", run.row.id) target=TARGET.to_owned() />
+        {layout::islands_script()}
+    };
+    Some(view.into_any())
+}
+
+/// No content means that the run is over.
+pub async fn fragment(visit: Visit, Path(id): Path<String>) -> Page {
+    let activity = visit.gate.activity(&visit.actor, super::run_id(&id)?).await?;
+    Ok(activity.map_or(StatusCode::NO_CONTENT.into_response(), |activity| layout::fragment(progress(&activity))))
+}
+
+fn progress(activity: &Activity) -> AnyView {
+    let rows = each(&activity.seats, |model| {
+        let answers: Vec<_> = activity.answered.iter().filter(|answer| answer.call.model == *model).collect();
+        let recent = each(answers.iter().skip(answers.len().saturating_sub(6)), |answer| match &answer.reply {
+            Reply::Failed(failure) => {
+                marks::badge(Tone::Wary, format!("{}: {}", answer.call.asked.kind(), failure.cause))
+            }
+            _ => marks::badge(Tone::Good, answer.call.asked.kind()),
+        });
+        let awaited: Vec<_> = activity.awaited.iter().filter(|call| call.model == *model).collect();
+        let now = match awaited.as_slice() {
+            [] => view! { <span class="muted">"waiting"</span> }.into_any(),
+            [call] => view! { <span class="working">{call.asked.kind().to_string()}</span> }.into_any(),
+            calls => view! { <span class="working">{format!("{} calls", calls.len())}</span> }.into_any(),
+        };
+        view! { <tr><th scope="row">{model.to_string()}</th><td>{now}</td><td class="wide"><span class="marks">{recent}</span></td></tr> }
+    });
+    ui::table("Progress", &["Seat", "Now", "Answered"], rows)
+}

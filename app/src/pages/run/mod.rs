@@ -1,0 +1,76 @@
+//! The Run page: why this verdict? The answer comes first, and then everything behind it.
+
+mod ballots;
+pub mod calls;
+pub(super) mod decision;
+mod diff;
+pub(super) mod findings;
+pub mod live;
+mod matrix;
+mod timeline;
+pub(super) mod verdict;
+
+use axum::extract::Path;
+use gate::{Error, RunDetail};
+use leptos::prelude::*;
+use rules::RunId;
+
+use crate::{
+    form::Form,
+    ui::{controls, layout, marks},
+    visit::{Page, Visit, see_other},
+};
+
+fn run_id(id: &str) -> Result<RunId, Error> {
+    id.parse().map(RunId).map_err(|_| Error::NotFound("such run".to_owned()))
+}
+
+pub async fn page(visit: Visit, Path(id): Path<String>, form: Form) -> Page {
+    let run = visit.gate.run_detail(&visit.actor, run_id(&id)?).await?;
+    // Colouring a large diff takes long enough to hold up other requests.
+    let render = move || visit.page(form.status(), &marks::title(&run.row), content(&run, &form));
+    tokio::task::spawn_blocking(render).await.map_err(Error::internal)?
+}
+
+pub async fn appeal(visit: Visit, Path(id): Path<String>, form: Form) -> Page {
+    let run = run_id(&id)?;
+    match visit.gate.appeal(&visit.actor, run, form.get("appeal_reason")).await {
+        Ok(_) => see_other(&format!("/runs/{run}")),
+        Err(error) => page(visit, Path(id), form.refused(error)).await,
+    }
+}
+
+pub async fn decide(visit: Visit, Path(id): Path<String>, form: Form) -> Page {
+    let run = run_id(&id)?;
+    match decision::submit(&visit, run, &form).await {
+        Ok(()) => see_other(&format!("/runs/{run}")),
+        Err(error) => page(visit, Path(id), form.refused(error)).await,
+    }
+}
+
+fn content(run: &RunDetail, form: &Form) -> AnyView {
+    let sections = [
+        ("#findings", "Findings", findings::section(run)),
+        ("#decide", "Decision", decision::section(run, form)),
+        ("#diff", "Diff", Some(diff::section(run, form.parsed("file").ok()))),
+        ("#stances", "Stances", matrix::section(run)),
+        ("#ballots", "Ballots", ballots::section(run)),
+        ("#struck", "Set aside", findings::set_aside(run)),
+        ("#pushes", "Pushes", timeline::section(run)),
+        ("#calls", "Calls and cost", calls::section(run)),
+    ];
+    let links: Vec<_> =
+        sections.iter().filter(|(.., view)| view.is_some()).map(|(href, label, _)| (*href, *label)).collect();
+    view! {
+        <h1>{marks::title(&run.row)}</h1>
+        {verdict::facts(run)}
+        {controls::alert(form)}
+        {verdict::banner(run)}
+        {live::panel(run)}
+        {decision::history(run)}
+        {verdict::words(run)}
+        {(links.len() > 1).then(|| layout::tabs("Sections", "", &links))}
+        {sections.into_iter().filter_map(|(.., view)| view).collect::<Vec<_>>()}
+    }
+    .into_any()
+}

@@ -1,0 +1,40 @@
+//! The change's pushes, and the fate of each finding along them.
+
+use gate::{Revision, RunDetail};
+use leptos::prelude::*;
+use rules::{Source, Status};
+
+use crate::ui::{Section, each, marks};
+
+pub(super) fn section(run: &RunDetail) -> Option<AnyView> {
+    let mut contents = Vec::new();
+    let items = each(&run.revisions, |revision| {
+        let content = revision.row.subject.content;
+        let is_repeat = contents.contains(&content);
+        contents.push(content);
+        push(revision, revision.row.id == run.row.id, is_repeat)
+    });
+    let lead = "An open finding follows the change until the panel clears it.";
+    (run.revisions.len() > 1).then(|| {
+        view! { <Section id="pushes" title="Pushes" lead=lead><ol class="timeline">{items}</ol></Section> }.into_any()
+    })
+}
+
+fn push(Revision { row, outcome }: &Revision, is_shown: bool, is_repeat: bool) -> AnyView {
+    let rulings =
+        outcome.iter().flat_map(|outcome| &outcome.rulings).filter(|ruling| ruling.status < Status::Dismissed);
+    let fates = each(rulings.take(30), |ruling| {
+        let age = if ruling.source == Source::Notebook { "carried over" } else { "new" };
+        view! { <li>{marks::status(ruling.status)}" "{marks::tag(age)}{format!(" {}", rules::one_line(ruling.finding.claim.as_str(), 140))}</li> }
+    });
+    view! {
+        <li aria-current=is_shown.then_some("true")>
+            <p>
+                <a href=format!("/runs/{}", row.id)>{format!("Run {}", row.id)}</a>" "{marks::run_state(row)}" "{marks::size(row.added, row.removed)}" "
+                <small>{marks::when(row.opened_at)}{is_repeat.then_some(" · the same content again")}{is_shown.then_some(" · shown here")}</small>
+            </p>
+            <ul>{fates}</ul>
+        </li>
+    }
+    .into_any()
+}

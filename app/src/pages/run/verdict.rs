@@ -1,0 +1,91 @@
+//! The top of a run: what it is, and the answer.
+
+use gate::RunDetail;
+use leptos::prelude::*;
+use rules::{
+    Status, counted,
+    report::{Explain, HoldReport, Report, RunState},
+    visible,
+};
+
+use crate::{
+    ui::{
+        each,
+        marks::{self, Tone},
+    },
+    visit::url,
+};
+
+pub fn facts(run: &RunDetail) -> AnyView {
+    let row = &run.row;
+    view! {
+        <ul class="facts">
+            <li><a href=url("/", &[("repo", &row.subject.repo)])>{visible(&row.subject.repo)}</a></li>
+            <li><code>{visible(&row.subject.change)}</code></li>
+            <li>{format!("by {}", visible(&row.author))}</li>
+            <li>{format!("{} ", counted(row.files, "file"))}{marks::size(row.added, row.removed)}</li>
+            <li>{format!("run {}, ", row.id)}{marks::when(row.opened_at)}</li>
+        </ul>
+    }
+    .into_any()
+}
+
+pub fn banner(run: &RunDetail) -> AnyView {
+    let report = &run.report;
+    let tone = match (report.verdict, report.state) {
+        _ if report.may_merge() => Tone::Good,
+        _ if report.decision.is_some() => Tone::Bad,
+        (Some(verdict), _) => Tone::of_verdict(verdict),
+        (None, RunState::Failed) => Tone::Quiet,
+        (None, _) => Tone::Info,
+    };
+    let for_a_person = report.count(Status::Coordination) + report.count(Status::Advisory);
+    let remarks = [
+        report.failure.clone(),
+        report.stuck.then(|| Report::STUCK.to_owned()),
+        (for_a_person > 0 && report.may_merge())
+            .then(|| format!("Read {} below first, and leave the merge to a person.", counted(for_a_person, "note"))),
+        report.verdict.map(|_| report.audit.explain().to_owned()),
+        report.reused.then(|| "This content was reviewed before, so the same answers were counted.".to_owned()),
+    ];
+    let latest = run.row.latest_run;
+    view! {
+        <div class=tone.class("banner") role="status">
+            <span class="sign" aria-hidden="true">{tone.sign()}</span>
+            <div>
+                <p class="headline">{report.headline()}</p>
+                {(!report.holds.is_empty()).then(|| view! { <ul>{each(&report.holds, hold)}</ul> })}
+                <p>
+                    {itertools::join(remarks.into_iter().flatten(), " ")}
+                    {(latest != run.row.id).then(|| view! { " "<a href=format!("/runs/{latest}")>"A newer run of this change exists."</a> })}
+                </p>
+            </div>
+        </div>
+    }
+    .into_any()
+}
+
+fn hold(hold: &HoldReport) -> AnyView {
+    let names = |names: &[String]| {
+        let more = names.len().checked_sub(10).filter(|more| *more > 0).map(|more| format!("and {more} more"));
+        itertools::join(names.iter().take(10).map(|name| visible(name)).chain(more), ", ")
+    };
+    let behind = [("Seats", &hold.seats), ("Files", &hold.paths)].into_iter().filter(|(_, names)| !names.is_empty());
+    let behind: String = behind.map(|(label, list)| format!(" {label}: {}.", names(list))).collect();
+    view! { <li><code>{hold.reason.to_string()}</code>{behind}</li> }.into_any()
+}
+
+/// The model's summary and the author's description, each labelled as whose it is.
+pub fn words(run: &RunDetail) -> AnyView {
+    let description = run.description.get().filter(|text| !text.trim().is_empty());
+    view! {
+        {run.report.summary.as_ref().map(|summary| view! {
+            <blockquote class="summary">
+                <p class="prose">{marks::prose(&summary.text)}</p>
+                <small>{format!("Written by the model {}. It is no part of the verdict.", summary.model)}</small>
+            </blockquote>
+        })}
+        {description.map(|text| view! { <details class="aside"><summary>"The author's description"</summary><p class="prose">{marks::prose(text)}</p></details> })}
+    }
+    .into_any()
+}

@@ -1,0 +1,80 @@
+//! Every version of the settings as a diff, with who and why, and the way back.
+
+use gate::{Entry, ledger::event::SettingsSaved};
+use leptos::prelude::*;
+use rules::diff::Diff;
+
+use super::frame;
+use crate::{
+    form::Form,
+    ui::{Empty, code::Painter, controls, each, marks},
+    visit::{Page, Visit, see_other},
+};
+
+const PAGE: usize = 20;
+
+pub async fn page(visit: Visit, form: Form) -> Page {
+    let current = visit.gate.settings(&visit.actor).await?.version;
+    let versions = visit.gate.settings_history(&visit.actor, form.parsed("from").ok(), PAGE as u32 + 1).await?;
+    let cards = each(versions.iter().enumerate().take(PAGE), |(index, entry)| {
+        version(entry, versions.get(index + 1), current, &form)
+    });
+    let content = view! {
+        {cards}
+        {versions.is_empty().then(|| view! { <Empty title="No settings have been saved"><p>"Start by "<a href="/settings/seats">"seating models"</a>"."</p></Empty> })}
+        <div class="pager">{versions.get(PAGE).map(|older| view! { <a class="button" href=format!("/settings/history?from={}", older.body.version)>"Older"</a> })}</div>
+    };
+    frame(&visit, "/settings/history", &form, content.into_any())
+}
+
+pub async fn revert(visit: Visit, form: Form) -> Page {
+    match visit
+        .gate
+        .revert_settings(&visit.actor, form.parsed("restore")?, form.get("reason"), Some(form.parsed("version")?))
+        .await
+    {
+        Ok(version) => see_other(&format!("/settings/history?saved={version}")),
+        Err(error) => page(visit, form.refused(error)).await,
+    }
+}
+
+fn version(entry: &Entry<SettingsSaved>, before: Option<&Entry<SettingsSaved>>, current: i64, form: &Form) -> AnyView {
+    let saved = &entry.body;
+    let was_tried = form.parsed("restore").ok() == Some(saved.version);
+    let typed = if was_tried { form.get("reason").to_owned() } else { String::new() };
+    let restore = (saved.version != current).then(|| {
+        view! {
+            <details class="claim" open=was_tried>
+                <summary>{format!("Go back to version {}", saved.version)}</summary>
+                <form class="inline" method="post" action="/settings/history">
+                    <label class="field">"Reason"<input name="reason" required value=typed /></label>
+                    {controls::hidden("version", current)}
+                    <button name="restore" value=saved.version>"Restore it"</button>
+                </form>
+            </details>
+        }
+    });
+    view! {
+        <div class="card finding">
+            <header>
+                <strong>{format!("Version {}", saved.version)}</strong>
+                {(saved.version == current).then(|| marks::badge(marks::Tone::Good, "in force"))}
+                <span>{rules::one_line(saved.reason.as_str(), 400)}</span>
+                <small>{format!("by {}, ", entry.actor.as_deref().unwrap_or("the command line"))}{marks::when(entry.at)}</small>
+            </header>
+            <div class="code">{changes(before.map_or("", |before| &before.body.toml), &saved.toml)}</div>
+            {restore}
+        </div>
+    }
+    .into_any()
+}
+
+fn changes(old: &str, new: &str) -> AnyView {
+    let patch =
+        similar::TextDiff::from_lines(old, new).unified_diff().header("empanel.toml", "empanel.toml").to_string();
+    let diff = Diff::parse(patch.as_bytes()).ok();
+    each(diff.iter().flat_map(|diff| &diff.files).flat_map(|file| file.hunks()), |hunk| {
+        let mut painter = Painter::new(Some("empanel.toml"));
+        view! { <div class="hunk">{hunk.header.clone()}</div>{each(&hunk.lines, |line| painter.row(line, false))} }
+    })
+}

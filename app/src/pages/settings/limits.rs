@@ -1,0 +1,59 @@
+//! Daily budgets, and the server's own settings.
+
+use gate::Error;
+use leptos::prelude::*;
+use rules::Settings;
+
+use super::{frame, save, signature};
+use crate::{
+    form::{Form, Input, Kind},
+    ui::controls,
+    visit::{Page, Visit, see_other},
+};
+
+const BUDGET: [Input; 4] = [
+    Input::new("daily_usd", "Dollars a day", Kind::Number).help("Needs a price on every seat."),
+    Input::new("daily_usd_per_author", "Dollars a day for each author", Kind::Number),
+    Input::new("daily_tokens", "Tokens a day", Kind::Number),
+    Input::new("daily_tokens_per_author", "Tokens a day for each author", Kind::Number),
+];
+const SERVER: [Input; 3] = [
+    Input::new("public_url", "Public address", Kind::Text).help("Where people reach this dashboard. Used in links."),
+    Input::new("notify_url_env", "Webhook variable", Kind::Text)
+        .help("The environment variable with a Slack-compatible webhook URL. It is told what needs a person."),
+    Input::new("keep_texts_days", "Keep diffs and replies for, in days", Kind::Number)
+        .help("Blank keeps them. Verdicts and counts are always kept."),
+];
+
+pub async fn page(visit: Visit, form: Form) -> Page {
+    let settings = visit.gate.settings(&visit.actor).await?.settings;
+    show(&visit, &form.showing(&settings.budget, &BUDGET).showing(&settings.server, &SERVER)).await
+}
+
+pub async fn submit(visit: Visit, form: Form) -> Page {
+    let saved: Result<i64, Error> = async {
+        let current = visit.gate.settings(&visit.actor).await?.settings;
+        save(&visit, &Settings { budget: form.read(&BUDGET)?, server: form.read(&SERVER)?, ..current }, &form).await
+    }
+    .await;
+    match saved {
+        Ok(version) => see_other(&format!("/settings/server?saved={version}")),
+        Err(error) => show(&visit, &form.refused(error)).await,
+    }
+}
+
+async fn show(visit: &Visit, form: &Form) -> Page {
+    let stored = visit.gate.settings(&visit.actor).await?;
+    let content = view! {
+        <form class="card padded" method="post" action="/settings/server">
+            <h2>"Daily budgets"</h2>
+            <p class="lead">"A run that could overspend is held instead. Days are UTC, and blank is no limit."</p>
+            <div class="columns">{controls::fields(form, &BUDGET)}</div>
+            <h2>"Server"</h2>
+            <div class="columns">{controls::fields(form, &SERVER)}</div>
+            {signature(form, &stored)}
+            <button class="primary">"Save"</button>
+        </form>
+    };
+    frame(visit, "/settings/server", form, content.into_any())
+}

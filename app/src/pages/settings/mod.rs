@@ -1,0 +1,71 @@
+//! Settings: what would this change do?
+
+mod history;
+mod limits;
+mod people;
+mod person;
+mod preview;
+mod rule;
+mod seat;
+mod seats;
+
+use axum::{
+    Router,
+    routing::{get, post},
+};
+use gate::{Error, Gate, StoredSettings};
+use leptos::prelude::*;
+use rules::Settings;
+
+use crate::{
+    form::{Form, Input, Kind},
+    ui::{controls, layout},
+    visit::{Page, Visit},
+};
+
+const TABS: [(&str, &str); 5] = [
+    ("/settings", "Rule"),
+    ("/settings/seats", "Seats"),
+    ("/settings/server", "Budgets and server"),
+    ("/settings/people", "People"),
+    ("/settings/history", "Changes"),
+];
+
+pub fn router() -> Router<Gate> {
+    Router::new()
+        .route("/settings", get(rule::page).post(rule::submit))
+        .route("/settings/preview", post(rule::preview_fragment))
+        .route("/settings/seats", get(seats::page))
+        .route("/settings/seats/edit", get(seat::page).post(seat::submit))
+        .route("/settings/server", get(limits::page).post(limits::submit))
+        .route("/settings/people", get(people::page).post(people::add))
+        .route("/settings/people/{name}", get(person::page).post(person::act))
+        .route("/settings/history", get(history::page).post(history::revert))
+}
+
+fn frame(visit: &Visit, tab: &str, form: &Form, content: AnyView) -> Page {
+    let saved = form
+        .parsed::<i64>("saved")
+        .ok()
+        .map(|version| controls::confirmation(true, format!("Saved. Version {version} governs the next run.")));
+    let title = TABS
+        .iter()
+        .find(|(href, _)| *href == tab)
+        .map_or("Settings".to_owned(), |(_, name)| format!("{name} · Settings"));
+    let page =
+        view! { <h1>"Settings"</h1>{layout::tabs("Settings", tab, &TABS)}{saved}{controls::alert(form)}{content} };
+    visit.page(form.status(), &title, page.into_any())
+}
+
+/// The inputs that every change of settings ends with.
+fn signature(form: &Form, stored: &StoredSettings) -> AnyView {
+    let reason =
+        Input::new("reason", "Reason for the change", Kind::Text).help("Kept with your name in the list of changes.");
+    // After a clash the form is shown against the new version, so that saving again is a considered choice.
+    let version = form.parsed("version").ok().filter(|_| form.status() != axum::http::StatusCode::CONFLICT);
+    (controls::field(form, &reason, &[]), controls::hidden("version", version.unwrap_or(stored.version))).into_any()
+}
+
+async fn save(visit: &Visit, draft: &Settings, form: &Form) -> Result<i64, Error> {
+    visit.gate.save_settings(&visit.actor, draft, form.get("reason"), Some(form.parsed("version")?)).await
+}

@@ -1,0 +1,75 @@
+//! The list of accounts, and adding one.
+
+use gate::NewAccount;
+use leptos::prelude::*;
+use rules::people::{Account, Role};
+
+use super::frame;
+use crate::{
+    form::{Form, Input, Kind},
+    pages::sign_in::NEW_PASSWORD,
+    ui::{self, Section, controls, each, marks},
+    visit::{Page, Visit, see_other},
+};
+
+const ROLES: &[(&str, &str)] = &[
+    ("member", "Member: submits, reads and appeals"),
+    ("operator", "Operator: also decides"),
+    ("admin", "Admin: also changes settings"),
+    ("service", "Service: a CI job or agent, by token"),
+];
+pub(super) const ROLE: Input = Input::new("role", "Role", Kind::Choice(ROLES));
+const INPUTS: [Input; 4] = [
+    Input::new("name", "Name", Kind::Text).required(),
+    ROLE,
+    Input::new("email", "Commit emails", Kind::Text).help("They cannot decide on a change that carries one of these."),
+    Input { is_required: false, help: "At least 10 characters. A service has none.", ..NEW_PASSWORD },
+];
+
+pub async fn page(visit: Visit, form: Form) -> Page {
+    let accounts = visit.gate.accounts(&visit.actor).await?;
+    let deciders = accounts.iter().filter(|account| account.role >= Role::Operator && !account.disabled).count();
+    let inputs = controls::fields(&form, &INPUTS);
+    let content = view! {
+        {(deciders < 2).then(|| view! { <p class="notice info">"Only one person can decide, so nobody can decide on that person's own changes. Add an operator."</p> })}
+        {ui::table("Accounts", &["Name", "Role", "Commit emails", "State"], each(&accounts, row))}
+        <Section id="add" title="Add an account">
+            <form class="card padded" method="post" action="/settings/people">
+                <div class="columns">{inputs}</div>
+                <button class="primary">"Add account"</button>
+            </form>
+        </Section>
+    };
+    frame(&visit, "/settings/people", &form, content.into_any())
+}
+
+pub async fn add(visit: Visit, form: Form) -> Page {
+    let password = (!form.get("password").is_empty()).then(|| form.secret("password"));
+    let account = NewAccount {
+        name: form.get("name").to_owned(),
+        role: form.parsed("role")?,
+        emails: form.list("email"),
+        password,
+    };
+    match visit.gate.add_account(&visit.actor, account).await {
+        Ok(()) => see_other("/settings/people"),
+        Err(error) => page(visit, form.refused(error)).await,
+    }
+}
+
+fn row(account: &Account) -> AnyView {
+    let state = if account.disabled {
+        marks::badge(marks::Tone::Quiet, "disabled")
+    } else {
+        marks::badge(marks::Tone::Good, "active")
+    };
+    view! {
+        <tr>
+            <th scope="row"><a class="title" href=format!("/settings/people/{}", account.name)>{account.name.clone()}</a></th>
+            <td>{marks::tag(account.role)}</td>
+            <td class="wide">{rules::visible(&account.emails.join(", "))}</td>
+            <td>{state}</td>
+        </tr>
+    }
+    .into_any()
+}

@@ -1,0 +1,62 @@
+//! One account, as an admin manages it.
+
+use axum::extract::Path;
+use gate::Error;
+use leptos::prelude::*;
+use rules::people::Role;
+use secrecy::SecretString;
+
+use super::{frame, people::ROLE};
+use crate::{
+    form::{Form, Input, Kind},
+    pages::{account, sign_in::NEW_PASSWORD},
+    ui::controls,
+    visit::{Page, Visit},
+};
+
+pub async fn page(visit: Visit, Path(name): Path<String>) -> Page {
+    show(&visit, &name, Form::default(), Ok(None)).await
+}
+
+pub async fn act(visit: Visit, Path(name): Path<String>, form: Form) -> Page {
+    let Visit { gate, actor, .. } = &visit;
+    actor.require(Role::Admin)?;
+    let outcome = match form.get("do") {
+        "role" => gate.set_role(actor, &name, form.parsed("role")?).await.map(|()| None),
+        "email" => gate.add_email(actor, &name, form.get("email")).await.map(|()| None),
+        "password" => gate.reset_password(actor, &name, &form.secret("password")).await.map(|()| None),
+        action @ ("disable" | "enable") => gate.set_disabled(actor, &name, action == "disable").await.map(|()| None),
+        _ => account::act_on_tokens(&visit, &name, &form).await,
+    };
+    show(&visit, &name, form, outcome).await
+}
+
+async fn show(visit: &Visit, name: &str, form: Form, outcome: Result<Option<SecretString>, Error>) -> Page {
+    let account = visit.gate.accounts(&visit.actor).await?.into_iter().find(|account| account.name == name);
+    let account = account.ok_or_else(|| Error::NotFound("such account".to_owned()))?;
+    let tokens = visit.gate.tokens(&visit.actor).await?;
+    let is_saved = matches!(outcome, Ok(None)) && (form.given("do").is_some() || form.given("revoke").is_some());
+    let (form, token) = match outcome {
+        Ok(token) => (Form::default(), token),
+        Err(error) => (form.refused(error), None),
+    };
+    let form = form.with("role", account.role);
+    let action = |input: Input, action: &'static str, label: &'static str| {
+        view! { <form class="inline" method="post">{controls::field(&form, &input, &[])}<button name="do" value=action>{label}</button></form> }
+    };
+    let (switch, label) =
+        if account.disabled { ("enable", "Enable") } else { ("disable", "Disable, and end its sessions") };
+    let content = view! {
+        <h2>{account.name.clone()}{account.disabled.then_some(" (disabled)")}</h2>
+        <p class="lead">{format!("Commit emails: {}. They can be added, and never removed.", if account.emails.is_empty() { "none".to_owned() } else { account.emails.join(", ") })}</p>
+        {controls::confirmation(is_saved, "Saved.")}
+        <div class="card padded">
+            {action(ROLE, "role", "Change role")}
+            {action(Input::new("email", "Another commit email", Kind::Text).required(), "email", "Add email")}
+            {(account.role != Role::Service).then(|| action(Input { label: "New password", help: "", ..NEW_PASSWORD }, "password", "Reset password"))}
+            <form method="post"><button class="danger" name="do" value=switch>{label}</button></form>
+        </div>
+        {account::tokens(&tokens, name, &form, token)}
+    };
+    frame(visit, "/settings/people", &form, content.into_any())
+}

@@ -1,0 +1,115 @@
+//! Quorum, floors and the other rule values, everywhere or for one repository.
+
+use gate::Error;
+use islands::LivePreview;
+use itertools::Itertools;
+use leptos::prelude::*;
+use rules::{Settings, settings::Rule};
+
+use super::{frame, preview, save, signature};
+use crate::{
+    form::{Form, Input, Kind},
+    ui::{controls, layout},
+    visit::{Page, Visit, see_other, url},
+};
+
+const INPUTS: [Input; 9] = [
+    Input::new("quorum", "Quorum", Kind::Number)
+        .required()
+        .help("Ballots that must count, or the run holds. Never below 2."),
+    Input::new("vote_confidence", "Vote floor", Kind::Fraction)
+        .required()
+        .help("A ballot below it is a non-vote, and a stance below it cannot clear a finding."),
+    Input::new("consensus_confidence", "Consensus floor", Kind::Fraction)
+        .required()
+        .help("The mean confidence that a merge or a block needs."),
+    Input::new("audit", "Run the security audit before a merge", Kind::Switch),
+    Input::new("stuck_after", "Call for a person after", Kind::Number)
+        .required()
+        .help("This many blocked revisions in a row."),
+    Input::new("canary_rate", "Drill rate", Kind::Fraction)
+        .required()
+        .help("The share of server runs that a canary drill follows."),
+    Input::new("skipped_only", "When every file is skipped", Kind::Choice(&[("hold", "Hold"), ("merge", "Merge")])),
+    Input::new("skip_paths", "Skipped paths", Kind::Lines)
+        .help("Named to the seats, and not read. One pattern to a line."),
+    Input::new("human_paths", "Paths that need a person", Kind::Lines).help("A change that touches one is held."),
+];
+
+pub async fn page(visit: Visit, form: Form) -> Page {
+    let rule = visit.gate.settings(&visit.actor).await?.settings.rule_for(form.given("repo"));
+    show(&visit, form.showing(&rule, &INPUTS)).await
+}
+
+pub async fn submit(visit: Visit, form: Form) -> Page {
+    if form.get("do") != "save" {
+        return show(&visit, form).await;
+    }
+    match async { save(&visit, &draft(&visit, &form).await?, &form).await }.await {
+        Ok(version) => see_other(&url("/settings", &[("repo", form.get("repo")), ("saved", &version.to_string())])),
+        Err(error) => show(&visit, form.refused(error)).await,
+    }
+}
+
+pub async fn preview_fragment(visit: Visit, form: Form) -> Page {
+    Ok(layout::fragment(recount(&visit, &form).await?))
+}
+
+async fn draft(visit: &Visit, form: &Form) -> Result<Settings, Error> {
+    let rule: Rule = form.read(&INPUTS)?;
+    Ok(visit.gate.settings(&visit.actor).await?.settings.with_rule(form.given("repo"), &rule))
+}
+
+async fn recount(visit: &Visit, form: &Form) -> Result<AnyView, Error> {
+    match async { visit.gate.preview(&visit.actor, &draft(visit, form).await?, form.given("repo")).await }.await {
+        Ok(recounted) => Ok(preview::view(&recounted)),
+        Err(error @ Error::Invalid { .. }) => {
+            Ok(view! { <p class="notice wary">{format!("Nothing can be recounted yet. {error}")}</p> }.into_any())
+        }
+        Err(error) => Err(error),
+    }
+}
+
+async fn show(visit: &Visit, form: Form) -> Page {
+    let (stored, facets) = (visit.gate.settings(&visit.actor).await?, visit.gate.facets(&visit.actor).await?);
+    let recounted = recount(visit, &form).await?;
+    let overriding = || stored.settings.repos.iter().map(|repo| &repo.name);
+    let repos: Vec<_> = overriding().chain(&facets.repos).unique().cloned().collect();
+    let scope = match form.given("repo") {
+        Some(repo) => format!(
+            "These values are for {}. Those that equal the general ones go on following them.",
+            rules::visible(repo)
+        ),
+        None if stored.settings.repos.is_empty() => "These values hold in every repository.".to_owned(),
+        None => format!("These values hold in every repository, except where overridden: {}.", overriding().join(", ")),
+    };
+    let content = view! {
+        <form class="inline" method="get" action="/settings">
+            {controls::field(&form, &Input::new("repo", "Repository (blank for all)", Kind::Text), &repos)}
+            <button>"Show its values"</button>
+        </form>
+        <p class="lead">{scope}</p>
+        <div class="tuning">
+            <form id="rule" class="card padded" method="post" action="/settings">
+                {controls::hidden("repo", form.get("repo"))}
+                {controls::fields(&form, &INPUTS[..4])}
+                <details open=INPUTS[4..].iter().any(|input| form.is_at_fault(input.name))>
+                    <summary>"Paths and other values"</summary>
+                    {controls::fields(&form, &INPUTS[4..])}
+                </details>
+                {signature(&form, &stored)}
+                <div class="actions">
+                    <button name="do" value="preview">"Preview"</button>
+                    <button class="primary" name="do" value="save">"Save"</button>
+                </div>
+            </form>
+            <section aria-labelledby="preview-title">
+                <h2 id="preview-title">"What these values would have done"</h2>
+                <div id="preview" aria-live="polite">{recounted}</div>
+            </section>
+        </div>
+        <LivePreview form="rule".to_owned() url="/settings/preview".to_owned() target="preview".to_owned() />
+        {layout::islands_script()}
+    };
+    frame(visit, "/settings", &form, content.into_any())
+}

@@ -1,0 +1,159 @@
+//! Adding, testing, changing and removing one seat.
+
+use gate::{Check, Error, Health};
+use leptos::prelude::*;
+use rules::{
+    Settings,
+    settings::{Preset, Seat},
+};
+
+use super::{frame, save, signature};
+use crate::{
+    form::{Form, Input, Kind},
+    ui::{
+        self, controls, each,
+        marks::{self, Tone},
+    },
+    visit::{Page, Visit, see_other},
+};
+
+const ROLES: &[(&str, &str)] = &[
+    ("voter", "Voter"),
+    ("judge", "Judge: breaks ties"),
+    ("auditor", "Security auditor"),
+    ("trial", "Trial: never votes"),
+];
+const PROVIDERS: &[(&str, &str)] = &[("openai", "OpenAI-compatible"), ("anthropic", "Anthropic"), ("ollama", "Ollama")];
+const DIALECTS: &[(&str, &str)] = &[
+    ("", "Told by the address"),
+    ("openai", "OpenAI"),
+    ("azure", "Azure"),
+    ("xai", "xAI"),
+    ("gemini", "Gemini"),
+    ("openrouter", "OpenRouter"),
+    ("compatible", "Another server"),
+];
+
+const INPUTS: [Input; 14] = [
+    Input::new("model", "Model", Kind::Text).required().help("As the provider spells it."),
+    Input::new("role", "Role", Kind::Choice(ROLES)),
+    Input::new("base_url", "Address", Kind::Text).required(),
+    Input::new("api_key_env", "Key variable", Kind::Text)
+        .help("The name of the server's environment variable, never the key."),
+    Input::new("provider", "API", Kind::Choice(PROVIDERS)),
+    Input::new("context_tokens", "Context, in tokens", Kind::Number)
+        .help("Changes are split to fit the smallest seat."),
+    Input::new("price.input", "Input price", Kind::Number).help("US dollars for a million tokens. Blank is unknown."),
+    Input::new("price.output", "Output price", Kind::Number),
+    Input::new("price.cached_input", "Cached input price", Kind::Number),
+    Input::new("price.cache_write", "Cache write price", Kind::Number),
+    Input::new("timeout_secs", "Timeout, in seconds", Kind::Number).help("For one call, its retries included."),
+    Input::new("concurrency", "Calls at once", Kind::Number).help("To this address. Blank is 8, or 1 for Ollama."),
+    Input::new("reasoning_effort", "Reasoning effort", Kind::Text)
+        .help("Such as none, low or high. Blank sends nothing."),
+    Input::new("dialect", "Dialect", Kind::Choice(DIALECTS)).help("Needed only behind a proxy."),
+];
+
+/// Names a seat in a URL. A model can have two: a voter's and the auditor's.
+pub(super) fn key(seat: &Seat) -> String {
+    format!("{}:{}", seat.role, seat.model)
+}
+
+fn position(settings: &Settings, form: &Form) -> Result<Option<usize>, Error> {
+    let find = |wanted| {
+        settings
+            .seats
+            .iter()
+            .position(|seat| key(seat) == wanted)
+            .ok_or_else(|| Error::NotFound("such seat".to_owned()))
+    };
+    form.given("seat").map(find).transpose()
+}
+
+pub async fn page(visit: Visit, form: Form) -> Page {
+    let settings = visit.gate.settings(&visit.actor).await?.settings;
+    let form = match (position(&settings, &form)?, Preset::named(form.get("preset"))) {
+        (Some(index), _) => form.showing(&settings.seats[index], &INPUTS),
+        (None, Some(preset)) => form
+            .with("provider", preset.provider)
+            .with("base_url", preset.base_url.unwrap_or("https://RESOURCE.openai.azure.com/openai/v1"))
+            .with("api_key_env", preset.api_key_env.unwrap_or_default())
+            .with("context_tokens", preset.context_tokens),
+        (None, None) => form,
+    };
+    show(&visit, &form, &[], &[]).await
+}
+
+pub async fn submit(visit: Visit, form: Form) -> Page {
+    let Visit { gate, actor, .. } = &visit;
+    let result = match form.get("do") {
+        "test" => async { Ok(show(&visit, &form, &gate.examine(actor, &form.read(&INPUTS)?).await?, &[]).await) }.await,
+        "list" => {
+            async {
+                let offered = gate.offered_models(actor, &form.clone().with("model", "any").read(&INPUTS)?).await?;
+                Ok(show(&visit, &form, &[], &Vec::from_iter(offered.into_iter().map(|offered| offered.model))).await)
+            }
+            .await
+        }
+        action => store(&visit, &form, action == "remove")
+            .await
+            .map(|version| see_other(&format!("/settings/seats?saved={version}"))),
+    };
+    match result {
+        Ok(page) => page,
+        Err(error) => show(&visit, &form.refused(error), &[], &[]).await,
+    }
+}
+
+async fn store(visit: &Visit, form: &Form, is_removal: bool) -> Result<i64, Error> {
+    let mut draft = visit.gate.settings(&visit.actor).await?.settings;
+    match position(&draft, form)? {
+        Some(index) if is_removal => drop(draft.seats.remove(index)),
+        Some(index) => draft.seats[index] = form.read(&INPUTS)?,
+        None => {
+            draft.seats.push(form.read(&INPUTS)?);
+            let reason = form.given("reason").map_or(format!("Seated {}", form.get("model").trim()), str::to_owned);
+            return save(visit, &draft, &form.clone().with("reason", reason)).await;
+        }
+    }
+    save(visit, &draft, form).await
+}
+
+async fn show(visit: &Visit, form: &Form, checks: &[Check], offered: &[String]) -> Page {
+    let stored = visit.gate.settings(&visit.actor).await?;
+    let is_seated = form.given("seat").is_some();
+    let listed = (!offered.is_empty()).then(|| {
+        let names = rules::one_line(&offered.join(", "), 400);
+        view! { <p class="notice info" role="status">{format!("The Model field now suggests the {} on offer: {names}", rules::counted(offered.len(), "model"))}</p> }
+    });
+    let content = view! {
+        <h2>{if is_seated { "Change a seat" } else { "Add a seat" }}</h2>
+        {listed}
+        {(!checks.is_empty()).then(|| ui::table("Test results", &["Check", "Result", "Detail"], each(checks, check)))}
+        <form class="card padded" method="post" action="/settings/seats/edit">
+            {controls::hidden("seat", form.get("seat"))}
+            <div class="columns">{controls::field(form, &INPUTS[0], offered)}{controls::fields(form, &INPUTS[1..8])}</div>
+            <details open=INPUTS[8..].iter().any(|input| form.is_at_fault(input.name))>
+                <summary>"Cache prices, timeout and more"</summary>
+                <div class="columns">{controls::fields(form, &INPUTS[8..])}</div>
+            </details>
+            {signature(form, &stored)}
+            <div class="actions">
+                <button class="primary" name="do" value="save">"Save seat"</button>
+                <button name="do" value="test" title="Makes one small call">"Test"</button>
+                <button name="do" value="list" formnovalidate>"List the models on offer"</button>
+                {is_seated.then(|| view! { <button class="danger" name="do" value="remove" formnovalidate>"Remove"</button> })}
+            </div>
+        </form>
+    };
+    frame(visit, "/settings/seats", form, content.into_any())
+}
+
+fn check(check: &Check) -> AnyView {
+    let result = match check.health {
+        Health::Good => marks::badge(Tone::Good, "ok"),
+        Health::Doubtful => marks::badge(Tone::Wary, "check"),
+        Health::Broken => marks::badge(Tone::Bad, "failed"),
+    };
+    view! { <tr><th scope="row">{check.subject}</th><td>{result}</td><td class="wide">{rules::one_line(&check.detail, 500)}</td></tr> }.into_any()
+}

@@ -1,0 +1,78 @@
+//! The two pages that strangers may see: signing in, and first-run set-up.
+
+use axum::extract::State;
+use gate::Gate;
+use leptos::prelude::*;
+use tower_sessions::Session;
+
+use crate::{
+    form::{Form, Input, Kind},
+    session,
+    ui::{controls, layout},
+    visit::{Page, see_other, url},
+};
+
+const NAME: Input = Input::new("name", "Name", Kind::Text).required();
+pub(super) const NEW_PASSWORD: Input =
+    Input::new("password", "Password", Kind::Password("new-password")).required().help("At least 10 characters.");
+
+pub fn sign_in_url(next: &str) -> String {
+    url("/sign-in", &[("next", if next == "/" { "" } else { next })])
+}
+
+pub async fn page(State(gate): State<Gate>, form: Form) -> Page {
+    let is_new = gate.setup_code().await?.is_some();
+    let content = view! {
+        <form class="card padded" method="post" action="/sign-in">
+            <h1>"Sign in"</h1>
+            {is_new.then(|| view! { <p class="notice info">"There is no admin yet. Open the one-time link that "<code>"empanel serve"</code>" printed."</p> })}
+            {controls::alert(&form)}
+            {controls::fields(&form, &[NAME, Input::new("password", "Password", Kind::Password("current-password")).required()])}
+            {controls::hidden("next", form.get("next"))}
+            <button class="primary">"Sign in"</button>
+        </form>
+    };
+    Ok(layout::document(form.status(), "Sign in", None, content.into_any()))
+}
+
+pub async fn submit(State(gate): State<Gate>, session: Session, form: Form) -> Page {
+    match gate.sign_in(form.get("name"), &form.secret("password")).await {
+        Ok(signed_in) => session::begin(&session, signed_in).await?,
+        Err(error) => return page(State(gate), form.refused(error)).await,
+    }
+    // Browsers read both `//host` and `/\host` as another site.
+    let is_here = |next: &&str| {
+        next.starts_with('/') && !next.starts_with("//") && next.bytes().all(|b| b.is_ascii_graphic() && b != b'\\')
+    };
+    see_other(form.given("next").filter(is_here).unwrap_or("/"))
+}
+
+pub async fn sign_out(session: Session) -> Page {
+    session::end(&session).await?;
+    see_other("/sign-in")
+}
+
+pub async fn setup_page(State(gate): State<Gate>, form: Form) -> Page {
+    gate.check_setup_code(form.get("code")).await?;
+    let email = Input::new("email", "Commit emails", Kind::Text)
+        .help("The addresses that you commit under, so that you never decide on your own change.");
+    let content = view! {
+        <form class="card padded" method="post" action="/setup">
+            <h1>"Create the first admin"</h1>
+            <p class="lead">"Then seat your models, and review a first change."</p>
+            {controls::alert(&form)}
+            {controls::fields(&form, &[NAME, email, NEW_PASSWORD])}
+            {controls::hidden("code", form.get("code"))}
+            <button class="primary">"Create account"</button>
+        </form>
+    };
+    Ok(layout::document(form.status(), "Set up", None, content.into_any()))
+}
+
+pub async fn set_up(State(gate): State<Gate>, session: Session, form: Form) -> Page {
+    match gate.set_up(form.get("code"), form.get("name"), form.list("email"), &form.secret("password")).await {
+        Ok(signed_in) => session::begin(&session, signed_in).await?,
+        Err(error) => return setup_page(State(gate), form.refused(error)).await,
+    }
+    see_other(if gate.has_panel().await? { "/" } else { "/settings/seats" })
+}

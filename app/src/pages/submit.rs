@@ -1,0 +1,56 @@
+//! Pasting a diff.
+
+use gate::Submission;
+use leptos::prelude::*;
+use rules::Background;
+
+use crate::{
+    form::{Form, Input, Kind},
+    ui::controls,
+    visit::{Page, Visit, see_other},
+};
+
+const REPO: Input = Input::new("repo", "Repository", Kind::Text).required().help("Any name, such as team/app.");
+const CHANGE: Input =
+    Input::new("change", "Change", Kind::Text).help("A branch or a number. Use it again for the next revision.");
+const REST: [Input; 3] = [
+    Input::new("title", "Title", Kind::Text),
+    Input::new("description", "Description", Kind::Prose),
+    Input::new("diff", "Diff", Kind::Code).required().help("The output of git diff, git format-patch or diff -u."),
+];
+
+pub async fn page(visit: Visit, form: Form) -> Page {
+    let (facets, has_panel) = (visit.gate.facets(&visit.actor).await?, visit.gate.has_panel().await?);
+    let content = view! {
+        <h1>"Review a diff"</h1>
+        {(!has_panel).then(|| view! { <p class="notice wary">"No panel is seated yet. An admin can "<a href="/settings/seats">"seat two or more models"</a>"."</p> })}
+        <form class="card padded" method="post" action="/reviews/new">
+            {controls::alert(&form)}
+            <div class="columns">{controls::field(&form, &REPO, &facets.repos)}{controls::field(&form, &CHANGE, &[])}</div>
+            {controls::fields(&form, &REST)}
+            <div class="actions">
+                <button class="primary">"Start the review"</button>
+                <small>"You will count as a contributor, so someone else decides any appeal."</small>
+            </div>
+        </form>
+    };
+    visit.page(form.status(), "Review a diff", content.into_any())
+}
+
+pub async fn send(visit: Visit, form: Form) -> Page {
+    let submission = Submission {
+        repo: form.get("repo").to_owned(),
+        change: form.given("change").map(str::to_owned),
+        diff: form.get("diff").into(),
+        background: Background {
+            title: form.get("title").into(),
+            description: form.get("description").into(),
+            ..Background::default()
+        },
+        author_emails: Vec::new(),
+    };
+    match visit.gate.submit(&visit.actor, submission).await {
+        Ok(run) => see_other(&format!("/runs/{run}")),
+        Err(error) => page(visit, form.refused(error)).await,
+    }
+}

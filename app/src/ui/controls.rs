@@ -1,0 +1,76 @@
+//! Form controls, each with its label, its help and what was typed into it.
+
+use leptos::prelude::*;
+
+use super::each;
+use crate::form::{Form, Input, Kind};
+
+pub fn fields(form: &Form, inputs: &[Input]) -> AnyView {
+    each(inputs, |input| field(form, input, &[]))
+}
+
+/// `suggestions` are offered as the value is typed.
+pub fn field(form: &Form, input: &Input, suggestions: &[String]) -> AnyView {
+    let Input { name, label, help, kind, is_required } = *input;
+    let (id, value) = (format!("field-{}", name.replace('.', "-")), form.get(name).to_owned());
+    let invalid = form.is_at_fault(name).then_some("true");
+    let help_id = (!help.is_empty()).then(|| format!("{id}-help"));
+    let list_id = (!suggestions.is_empty()).then(|| format!("{id}-list"));
+    let shared = view! { <{..} id=id.clone() name=name required=is_required aria-invalid=invalid aria-describedby=help_id.clone() /> };
+
+    let control = match kind {
+        Kind::Text => view! { <input {..shared} value=value list=list_id.clone() autocapitalize="off" spellcheck="false" /> }.into_any(),
+        Kind::Date => view! { <input {..shared} type="date" value=value /> }.into_any(),
+        Kind::Password(hint) => view! { <input {..shared} type="password" autocomplete=hint /> }.into_any(),
+        Kind::Number => view! { <input {..shared} type="number" step="any" min="0" value=value /> }.into_any(),
+        Kind::Fraction => view! {
+            <div class="slider">
+                <input {..shared} type="number" step="any" min="0" max="1" value=value.clone() data-twin=format!("{id}-slider") />
+                <input id=format!("{id}-slider") type="range" step="0.01" min="0" max="1" value=value data-twin=id.clone() aria-hidden="true" tabindex="-1" />
+            </div>
+        }
+        .into_any(),
+        Kind::Switch => view! { <input {..shared} type="checkbox" value="true" checked=value == "true" /> }.into_any(),
+        Kind::Choice(choices) => view! { <select {..shared}>{options(choices.iter().copied(), &value)}</select> }.into_any(),
+        Kind::Prose | Kind::Code | Kind::Lines => {
+            let (rows, class) = if kind == Kind::Prose { (3, "") } else { (if kind == Kind::Code { 16 } else { 5 }, "mono") };
+            // Leptos does not escape a textarea's children. A browser drops one leading line break, so it is given one.
+            let escaped = format!("\n{}", html_escape::encode_text(&value));
+            view! { <textarea {..shared} rows=rows class=class spellcheck=(kind == Kind::Prose).to_string() inner_html=escaped></textarea> }.into_any()
+        }
+    };
+    let list = list_id.map(|id| view! { <datalist id=id>{each(suggestions, |value| view! { <option value=value.clone()></option> })}</datalist> });
+    view! {
+        <div class=if kind == Kind::Switch { "field switch" } else { "field" }>
+            <label for=id>{label}</label>
+            {control}
+            {list}
+            {help_id.map(|id| view! { <small id=id>{help}</small> })}
+        </div>
+    }
+    .into_any()
+}
+
+pub fn options<'a>(choices: impl IntoIterator<Item = (&'a str, &'a str)>, chosen: &str) -> AnyView {
+    each(
+        choices,
+        |(value, label)| view! { <option value=value.to_owned() selected=value == chosen>{label.to_owned()}</option> },
+    )
+}
+
+pub fn hidden(name: &'static str, value: impl ToString) -> AnyView {
+    view! { <input type="hidden" name=name value=value.to_string() /> }.into_any()
+}
+
+/// Why the form was refused, if it was.
+pub fn alert(form: &Form) -> AnyView {
+    each(
+        &form.refusal,
+        |refusal| view! { <p class="notice bad" role="alert">{rules::one_line(&refusal.message, 600)}</p> },
+    )
+}
+
+/// Confirms the work of the form that led here.
+pub fn confirmation(is_due: bool, message: impl ToString) -> AnyView {
+    each(is_due.then_some(message), |message| view! { <p class="notice good" role="status">{message.to_string()}</p> })
+}

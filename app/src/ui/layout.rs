@@ -1,0 +1,102 @@
+//! The frame around every page.
+
+use std::sync::OnceLock;
+
+use axum::{
+    http::StatusCode,
+    response::{Html, IntoResponse, Response},
+};
+use gate::Actor;
+use leptos::prelude::*;
+
+use super::each;
+use crate::Refusal;
+
+/// Where the static files are served.
+pub static ASSETS: OnceLock<String> = OnceLock::new();
+
+pub struct Chrome<'a> {
+    pub actor: &'a Actor,
+    pub path: &'a str,
+    pub waiting: i64,
+}
+
+fn asset(name: &str) -> String {
+    format!("{}/{name}", ASSETS.get().map_or("/assets/0", String::as_str))
+}
+
+/// Only the pages with an island load any script.
+pub fn islands_script() -> AnyView {
+    view! { <script type="module" src=asset("boot.js")></script> }.into_any()
+}
+
+pub fn fragment(content: AnyView) -> Response {
+    Html(content.to_html()).into_response()
+}
+
+pub fn document(status: StatusCode, title: &str, chrome: Option<Chrome>, content: AnyView) -> Response {
+    let width = if chrome.is_some() { "page" } else { "page alone" };
+    let page = view! {
+        <html lang="en">
+            <head>
+                <meta charset="utf-8" />
+                <meta name="viewport" content="width=device-width, initial-scale=1" />
+                <meta name="color-scheme" content="light dark" />
+                <title>{format!("{} · Empanel", rules::one_line(title, 120))}</title>
+                <link rel="icon" href=asset("icon.svg") />
+                <link rel="stylesheet" href=asset("style.css") />
+            </head>
+            <body>
+                <a class="skip" href="#main">"Skip to content"</a>
+                <header class="top">
+                    <div class="page">
+                        <a class="brand" href="/"><img src=asset("icon.svg") alt="" width="22" height="22" />"Empanel"</a>
+                        {chrome.map(navigation)}
+                    </div>
+                </header>
+                <main id="main" class=width>{content}</main>
+            </body>
+        </html>
+    };
+    (status, Html(format!("<!DOCTYPE html>{}", page.to_html()))).into_response()
+}
+
+fn navigation(Chrome { actor, path, waiting }: Chrome) -> AnyView {
+    let section = if path.starts_with("/runs") { "/" } else { path };
+    let places = [("/", "History"), ("/appeals", "Inbox"), ("/audit", "Audit log"), ("/settings", "Settings")];
+    let links =
+        each(places.into_iter().filter(|(href, _)| *href != "/settings" || actor.is_admin()), |(href, label)| {
+            let is_here = section == href || (href != "/" && section.starts_with(href));
+            let count = (href == "/appeals" && waiting > 0)
+                .then(|| view! { <span class="count">{waiting}<span class="hidden">" waiting"</span></span> });
+            view! { <a href=href aria-current=is_here.then_some("page")>{label}{count}</a> }
+        });
+    view! {
+        <nav aria-label="Main">{links}</nav>
+        <div class="me">
+            <a href="/account" title="Your account">{actor.name().unwrap_or_default().to_owned()}</a>
+            <form method="post" action="/sign-out"><button class="plain">"Sign out"</button></form>
+        </div>
+    }
+    .into_any()
+}
+
+pub fn refusal_page(refusal: &Refusal) -> Response {
+    let title = refusal.status.canonical_reason().unwrap_or("Refused");
+    let content = view! {
+        <div class="card padded">
+            <h1>{title}</h1>
+            <p>{refusal.message.clone()}</p>
+            <p><a href="/">"Go to the history"</a></p>
+        </div>
+    };
+    document(refusal.status, title, None, content.into_any())
+}
+
+/// Links between the pages of one section.
+pub fn tabs(label: &'static str, current: &str, tabs: &[(&str, &str)]) -> AnyView {
+    let links = each(tabs, |(href, label)| {
+        view! { <a href=href.to_string() aria-current=(*href == current).then_some("page")>{label.to_string()}</a> }
+    });
+    view! { <nav class="tabs" aria-label=label>{links}</nav> }.into_any()
+}

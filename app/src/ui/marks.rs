@@ -1,0 +1,119 @@
+//! Small marks of state. Each has a sign and a word, so none depends on colour.
+
+use gate::RunRow;
+use jiff::Timestamp;
+use leptos::prelude::*;
+use rules::{Position, Severity, Status, VerdictKind, report::RunState};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
+pub enum Tone {
+    Good,
+    Bad,
+    Wary,
+    Info,
+    Quiet,
+}
+
+impl Tone {
+    pub fn class(self, base: &str) -> String {
+        format!("{base} {}", <&str>::from(self))
+    }
+
+    pub fn sign(self) -> &'static str {
+        match self {
+            Self::Good => "✓",
+            Self::Bad => "✕",
+            Self::Wary => "!",
+            Self::Info => "●",
+            Self::Quiet => "–",
+        }
+    }
+
+    pub fn of_verdict(verdict: VerdictKind) -> Self {
+        match verdict {
+            VerdictKind::Merge => Self::Good,
+            VerdictKind::Block => Self::Bad,
+            VerdictKind::Hold => Self::Wary,
+        }
+    }
+
+    pub fn of_status(status: Status) -> Self {
+        match status {
+            Status::Blocking => Self::Bad,
+            Status::Unresolved | Status::Coordination | Status::Advisory => Self::Wary,
+            Status::Suggestion => Self::Info,
+            Status::Fixed => Self::Good,
+            Status::Dismissed | Status::Struck => Self::Quiet,
+        }
+    }
+}
+
+pub fn badge(tone: Tone, word: impl ToString) -> AnyView {
+    view! { <span class=tone.class("badge")><span aria-hidden="true">{tone.sign()}</span>{word.to_string()}</span> }
+        .into_any()
+}
+
+pub fn tag(word: impl ToString) -> AnyView {
+    view! { <span class="tag">{word.to_string()}</span> }.into_any()
+}
+
+pub fn verdict(verdict: VerdictKind) -> AnyView {
+    badge(Tone::of_verdict(verdict), verdict)
+}
+
+pub fn status(status: Status) -> AnyView {
+    badge(Tone::of_status(status), status)
+}
+
+/// The verdict or state, and what people have done about it.
+pub fn run_state(run: &RunRow) -> AnyView {
+    let state = match (run.verdict, run.state) {
+        (Some(kind), _) => verdict(kind),
+        (None, RunState::Failed) => badge(Tone::Quiet, "no verdict"),
+        (None, state) => badge(Tone::Info, state),
+    };
+    let people = run.decision.map(|decision| decision.past_tense()).or(run.appealed.then_some("appealed"));
+    view! { <span class="marks">{state}{people.map(tag)}{run.reused.then(|| tag("reused"))}</span> }.into_any()
+}
+
+pub fn position(position: Position) -> AnyView {
+    match position {
+        Position::Serious { severity: Severity::Critical, .. } => badge(Tone::Bad, "critical"),
+        Position::Serious { .. } => badge(Tone::Bad, "major"),
+        Position::Minor => badge(Tone::Info, "minor"),
+        Position::Against => badge(Tone::Good, "refutes"),
+        Position::Silent => badge(Tone::Quiet, "silent"),
+    }
+}
+
+/// How long ago while that is short, and then the date.
+pub fn when(at: Timestamp) -> AnyView {
+    let words = match Timestamp::now().duration_since(at).as_mins() {
+        ..1 => "just now".to_owned(),
+        minutes @ 1..60 => format!("{minutes} min ago"),
+        minutes @ 60..1440 => format!("{} h ago", minutes / 60),
+        _ => at.strftime("%Y-%m-%d").to_string(),
+    };
+    view! { <time datetime=format!("{at:.0}") title=at.strftime("%Y-%m-%d %H:%M:%S UTC").to_string()>{words}</time> }
+        .into_any()
+}
+
+/// A run's title, or else its change's key.
+pub fn title(run: &RunRow) -> String {
+    let title = run.title.get().filter(|title| !title.is_empty());
+    rules::one_line(title.unwrap_or(&run.subject.change), 300)
+}
+
+pub fn run_link(run: &RunRow) -> AnyView {
+    view! { <a class="title" href=format!("/runs/{}", run.id)>{title(run)}</a> }.into_any()
+}
+
+pub fn size(added: impl std::fmt::Display, removed: impl std::fmt::Display) -> AnyView {
+    view! { <span class="size"><span class="plus">{format!("+{added}")}</span>" "<span class="minus">{format!("−{removed}")}</span></span> }.into_any()
+}
+
+/// Outside text with its line breaks, and with anything that would reorder it spelled out.
+pub fn prose(text: &str) -> String {
+    itertools::join(text.trim().lines().map(rules::visible), "\n")
+}

@@ -1,0 +1,49 @@
+//! The pieces that pages are built from.
+
+pub mod code;
+pub mod controls;
+mod highlight;
+pub mod layout;
+pub mod marks;
+
+use leptos::prelude::*;
+
+/// Views of one kind, with their type erased. Leptos's view types otherwise nest until they are slow to compile.
+pub fn each<T, V: IntoAny>(items: impl IntoIterator<Item = T>, view: impl FnMut(T) -> V) -> AnyView {
+    items.into_iter().map(view).map(IntoAny::into_any).collect::<Vec<_>>().into_any()
+}
+
+/// A table that scrolls sideways on a narrow screen.
+pub fn table(label: &str, headings: &[&str], rows: AnyView) -> AnyView {
+    view! {
+        <div class="scroll card" role="region" aria-label=label.to_owned() tabindex="0">
+            <table>
+                <thead><tr>{each(headings, |heading| view! { <th scope="col">{heading.to_string()}</th> })}</tr></thead>
+                <tbody>{rows}</tbody>
+            </table>
+        </div>
+    }
+    .into_any()
+}
+
+#[component]
+pub fn Section(
+    id: &'static str,
+    #[prop(into)] title: String,
+    #[prop(optional, into)] lead: String,
+    children: Children,
+) -> impl IntoView {
+    view! {
+        <section id=id>
+            <h2>{title}</h2>
+            {(!lead.is_empty()).then(|| view! { <p class="lead">{lead}</p> })}
+            {children()}
+        </section>
+    }
+}
+
+/// What an empty page says to do next.
+#[component]
+pub fn Empty(title: &'static str, children: Children) -> impl IntoView {
+    view! { <div class="card empty"><h2>{title}</h2>{children()}</div> }
+}

@@ -1,0 +1,56 @@
+//! What every signed-in page needs from its request.
+
+use axum::{
+    extract::FromRequestParts,
+    http::{StatusCode, request::Parts},
+    response::{IntoResponse, Redirect, Response},
+};
+use gate::{Actor, Gate};
+use leptos::prelude::AnyView;
+
+use crate::{
+    Refusal,
+    ui::layout::{self, Chrome},
+};
+
+pub type Page = Result<Response, Refusal>;
+
+pub struct Visit {
+    pub gate: Gate,
+    pub actor: Actor,
+    path: String,
+    waiting: i64,
+}
+
+impl FromRequestParts<Gate> for Visit {
+    type Rejection = Refusal;
+
+    async fn from_request_parts(parts: &mut Parts, gate: &Gate) -> Result<Self, Refusal> {
+        let actor: Actor = parts.extensions.get().cloned().ok_or(gate::Error::Unauthenticated("Sign in first."))?;
+        Ok(Self {
+            waiting: gate.inbox_size(&actor).await?,
+            gate: gate.clone(),
+            actor,
+            path: parts.uri.path().to_owned(),
+        })
+    }
+}
+
+impl Visit {
+    pub fn page(&self, status: StatusCode, title: &str, content: AnyView) -> Page {
+        let chrome = Chrome { actor: &self.actor, path: &self.path, waiting: self.waiting };
+        Ok(layout::document(status, title, Some(chrome), content))
+    }
+}
+
+/// After a form has done its work, so that reloading does not do it again.
+pub fn see_other(url: &str) -> Page {
+    Ok(Redirect::to(url).into_response())
+}
+
+/// `path` with those of `query` that have a value.
+pub fn url(path: &str, query: &[(&str, &str)]) -> String {
+    let given = query.iter().filter(|(_, value)| !value.is_empty());
+    let query = url::form_urlencoded::Serializer::new(String::new()).extend_pairs(given).finish();
+    if query.is_empty() { path.to_owned() } else { format!("{path}?{query}") }
+}

@@ -1,0 +1,4 @@
+//! Where changes come from, and the forms in which verdicts are published.
+
+pub mod git;
+pub mod publish;

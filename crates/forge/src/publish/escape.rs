@@ -1,0 +1,49 @@
+//! Makes outside text inert in Markdown: it mentions nobody, links and loads nothing, and closes none of our markup.
+//!
+//! The result is one line, and templates never start a line with it, so it cannot be a GitLab quick action either.
+
+use itertools::Itertools;
+
+/// Forges find mentions and links after unescaping, so a backslash does not stop them. This does, and is invisible.
+const BREAK: char = '\u{200b}';
+const MOST_CHARS: usize = 1_500;
+
+/// Prose, keeping the `code spans` that are plainly harmless.
+pub fn text(text: &str) -> String {
+    let line = rules::one_line(text, MOST_CHARS);
+    let pieces: Vec<_> = line.split('`').collect();
+    if pieces.len() % 2 == 0 || line.contains("``") {
+        return escaped(&line);
+    }
+    pieces.iter().enumerate().map(|(index, piece)| if index % 2 == 1 { code(piece) } else { escaped(piece) }).collect()
+}
+
+/// A path, name or line of code.
+pub fn code(code: &str) -> String {
+    let line = rules::one_line(code, MOST_CHARS);
+    // Renderers disagree at the edges of code spans, so nothing that would matter outside one is put inside one.
+    let is_harmless =
+        !line.is_empty() && !line.contains(['`', '<', '@']) && !line.contains("](") && !line.contains("![");
+    if is_harmless { format!("`{line}`") } else { escaped(&line) }
+}
+
+fn escaped(line: &str) -> String {
+    let mut inert = String::with_capacity(line.len());
+    for (before, c, after) in std::iter::once(' ').chain(line.chars()).chain([' ']).tuple_windows() {
+        match c {
+            '<' => inert.push_str("&lt;"),
+            '>' => inert.push_str("&gt;"),
+            '&' => inert.push_str("&amp;"),
+            '_' if before.is_alphanumeric() && after.is_alphanumeric() => inert.push(c),
+            '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '$' | '{' | '}' => inert.extend(['\\', c]),
+            _ => inert.push(c),
+        }
+        let starts_reference =
+            c == '@' || ("#!%&~$/".contains(c) && after.is_alphanumeric() && (c != '/' || before == ' '));
+        let starts_link = (c == ':' && after == '/') || (c == '.' && inert.to_ascii_lowercase().ends_with("www."));
+        if starts_reference || starts_link {
+            inert.push(BREAK);
+        }
+    }
+    inert
+}

@@ -1,0 +1,72 @@
+//! SARIF 2.1.0, for code-scanning views.
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use rules::{
+    Side, Status,
+    report::{Explain, FindingReport, Report},
+};
+use serde_json::{Value, json};
+
+const IN_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
+
+const LEVELS: [(Status, &str); 5] = [
+    (Status::Blocking, "error"),
+    (Status::Unresolved, "warning"),
+    (Status::Coordination, "warning"),
+    (Status::Advisory, "note"),
+    (Status::Suggestion, "note"),
+];
+
+pub fn sarif(report: &Report) -> Value {
+    let rules = LEVELS.map(|(status, level)| {
+        json!({"id": status, "shortDescription": {"text": status.explain()}, "defaultConfiguration": {"level": level}})
+    });
+    let results = LEVELS
+        .iter()
+        .flat_map(|(status, level)| report.groups(*status).into_iter().map(|group| result(group[0], level)));
+    // A hold has no finding to show, and an empty list of results must not read as a clean one.
+    let holds = report.holds.iter().map(|hold| hold.cause()).chain(report.failure.as_deref());
+    let notifications: Vec<_> =
+        holds.map(|cause| json!({"level": "error", "message": {"text": plain(cause)}})).collect();
+    json!({
+        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
+        "version": "2.1.0",
+        "runs": [{
+            "tool": {"driver": {"name": "Empanel", "version": env!("CARGO_PKG_VERSION"), "rules": rules}},
+            "invocations": [{"executionSuccessful": notifications.is_empty(), "toolExecutionNotifications": notifications}],
+            "results": results.collect::<Vec<_>>(),
+            "properties": {
+                "verdict": report.verdict,
+                "holdReasons": report.hold_reasons,
+                "approved": report.approved,
+                "struckFindings": report.count(Status::Struck),
+                "unread": report.change.unread,
+            },
+        }],
+    })
+}
+
+fn result(finding: &FindingReport, level: &str) -> Value {
+    let mut location = json!({"artifactLocation": {"uri": utf8_percent_encode(&finding.path, IN_PATH).to_string()}});
+    // SARIF can only point into the new file.
+    if finding.line > 0 && finding.side == Side::New {
+        location["region"] = json!({"startLine": finding.line});
+    }
+    json!({
+        "ruleId": finding.status,
+        "level": level,
+        "message": {"text": format!("{} ({})", plain(&finding.claim), finding.support())},
+        "locations": [{"physicalLocation": location}],
+        "properties": {"severity": finding.severity},
+    })
+}
+
+/// SARIF reads `[text](target)` as a link, and `{0}` as a placeholder.
+fn plain(text: &str) -> String {
+    rules::one_line(text, 1_500)
+        .replace('\\', "\\\\")
+        .replace('[', "\\[")
+        .replace(']', "\\]")
+        .replace('{', "{{")
+        .replace('}', "}}")
+}

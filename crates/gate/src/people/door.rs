@@ -1,0 +1,79 @@
+//! Password hashing, and the throttle on guessing.
+
+use std::{
+    collections::HashMap,
+    sync::{Mutex, PoisonError},
+};
+
+use argon2::{Argon2, PasswordHasher, PasswordVerifier};
+use jiff::{SignedDuration, Timestamp};
+use secrecy::{ExposeSecret, SecretString};
+use tokio::sync::Semaphore;
+
+use crate::{Error, Result};
+
+const PASSWORD_CHARS: std::ops::RangeInclusive<usize> = 10..=1024;
+const FREE_TRIES: u32 = 5;
+const FIRST_WAIT: SignedDuration = SignedDuration::from_secs(30);
+const LONGEST_WAIT: SignedDuration = SignedDuration::from_mins(15);
+
+pub(crate) struct Door {
+    /// Opens the first-run page, for as long as there is no admin.
+    pub setup_code: String,
+    tries: Mutex<HashMap<String, (u32, Timestamp)>>,
+    /// Each hash takes 19 MiB.
+    hashing: Semaphore,
+}
+
+impl Door {
+    pub fn new(setup_code: String) -> Self {
+        Self { setup_code, tries: Mutex::default(), hashing: Semaphore::new(2) }
+    }
+
+    /// Counts a try before it is checked, so that guesses made at once gain nothing.
+    pub fn knock(&self, name: &str, now: Timestamp) -> Result<()> {
+        let mut tries = self.tries.lock().unwrap_or_else(PoisonError::into_inner);
+        tries.retain(|_, (_, last)| now.duration_since(*last) < LONGEST_WAIT * 4);
+        let (count, last) = tries.entry(name.to_owned()).or_insert((0, now));
+        if let Some(excess) = count.checked_sub(FREE_TRIES) {
+            let wait = (FIRST_WAIT * (1 << excess.min(5))).min(LONGEST_WAIT) - now.duration_since(*last);
+            if wait.is_positive() {
+                return Err(Error::Throttled { seconds: wait.as_secs().unsigned_abs() + 1 });
+            }
+        }
+        (*count, *last) = (*count + 1, now);
+        Ok(())
+    }
+
+    pub fn forgive(&self, name: &str) {
+        self.tries.lock().unwrap_or_else(PoisonError::into_inner).remove(name);
+    }
+
+    pub async fn hash(&self, password: &SecretString) -> Result<String> {
+        if !PASSWORD_CHARS.contains(&password.expose_secret().chars().count()) {
+            let problem = format!("must be {} to {} characters long", PASSWORD_CHARS.start(), PASSWORD_CHARS.end());
+            return Err(Error::invalid("password", problem));
+        }
+        let hash =
+            self.run(password, |password| Argon2::default().hash_password(password).map(|hash| hash.to_string()));
+        hash.await?.map_err(Error::internal)
+    }
+
+    /// With no hash to check, it does the same work, so that its timing does not tell which names exist.
+    pub async fn matches(&self, password: &SecretString, hash: Option<String>) -> Result<bool> {
+        self.run(password, move |password| match hash {
+            Some(hash) => Argon2::default().verify_password(password, hash.as_str()).is_ok(),
+            None => Argon2::default().hash_password(password).is_ok_and(|_| false),
+        })
+        .await
+    }
+
+    async fn run<T: Send + 'static>(
+        &self,
+        password: &SecretString,
+        work: impl FnOnce(&[u8]) -> T + Send + 'static,
+    ) -> Result<T> {
+        let (_turn, password) = (self.hashing.acquire().await, password.clone());
+        tokio::task::spawn_blocking(move || work(password.expose_secret().as_bytes())).await.map_err(Error::internal)
+    }
+}

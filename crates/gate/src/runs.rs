@@ -1,0 +1,175 @@
+//! Reading runs: one report, the whole story of one, or a page of many.
+
+use itertools::Itertools;
+use ledger::{CallRecord, Entry, RunFilter, RunRow, Texts, View, event::Answered};
+use rules::{
+    Answer, Call, CallKey, Case, Model, Outcome, Policy, RunId, Step, Text, advance,
+    diff::Diff,
+    people::{Appeal, Decided, Role},
+    report::Report,
+};
+
+use crate::{Actor, Eligibility, Error, Gate, Result};
+
+const REVISIONS_SHOWN: u32 = 20;
+
+/// All that the Run page shows.
+pub struct RunDetail {
+    pub row: RunRow,
+    pub report: Report,
+    pub description: Text,
+    /// Absent once it has expired or been purged.
+    pub diff: Option<Diff>,
+    pub policy: Policy,
+    pub settings_version: Option<i64>,
+    pub case: Option<Case>,
+    pub outcome: Option<Outcome>,
+    /// With those inherited from earlier runs of the same content.
+    pub calls: Vec<Entry<CallRecord>>,
+    /// The change's latest runs, oldest first.
+    pub revisions: Vec<Revision>,
+    pub appeal: Option<Entry<Appeal>>,
+    pub decision: Option<Entry<Decided>>,
+    pub eligibility: Eligibility,
+    /// Present until the run is over.
+    pub activity: Option<Activity>,
+}
+
+/// How far an unfinished run has come. The answers are without their words.
+pub struct Activity {
+    pub seats: Vec<Model>,
+    pub answered: Vec<Answer>,
+    pub awaited: Vec<CallKey>,
+}
+
+pub struct Revision {
+    pub row: RunRow,
+    pub outcome: Option<Outcome>,
+}
+
+pub struct RunPage {
+    pub runs: Vec<RunRow>,
+    /// The cursor for the page after this one.
+    pub next: Option<RunId>,
+}
+
+/// What the history can be filtered by.
+pub struct Facets {
+    pub repos: Vec<String>,
+    pub models: Vec<String>,
+}
+
+pub(crate) async fn find(view: &mut View, run: RunId) -> Result<RunRow> {
+    view.run(run).await?.ok_or_else(|| Error::NotFound(format!("run {run}")))
+}
+
+pub(crate) async fn report(view: &mut View, row: &RunRow) -> Result<Report> {
+    let started = view.started(row.id, Texts::Omit).await?;
+    let files = match &started {
+        Some(started) => started.case.files.clone(),
+        None => view.opened(row.id, Texts::Omit).await?.files,
+    };
+    let report = Report {
+        reused: row.reused,
+        appealed: row.appealed,
+        usage: row.usage,
+        ..Report::pending(row.id, row.state, &row.subject, row.title.as_str(), &files)
+    };
+    let (Some(started), Some(concluded)) = (started, view.concluded(row.id, Texts::Load).await?) else {
+        return Ok(Report { failure: view.failed(row.id).await?.map(|failed| failed.to_string()), ..report });
+    };
+    let decided = view.decision(row).await?.map(|entry| entry.body);
+    Ok(Report {
+        chain_head: Some(concluded.hash),
+        ..report.concluded(&started.case, &concluded.body.outcome, decided.as_ref())
+    })
+}
+
+async fn activity(view: &mut View, row: &RunRow) -> Result<Option<Activity>> {
+    if row.is_finished() {
+        return Ok(None);
+    }
+    let policy = view.policy(row.policy).await?;
+    let seats = policy.seats.iter().map(|seat| seat.model.clone()).unique().collect();
+    let mut activity = Activity { seats, answered: Vec::new(), awaited: Vec::new() };
+    if let Some(started) = view.started(row.id, Texts::Omit).await? {
+        activity.answered =
+            view.answers(row.id, &started, Texts::Omit).await?.into_iter().map(|entry| entry.body).collect();
+        if let Step::Need(calls) = advance(&started.case, &policy, &activity.answered.iter().cloned().collect()) {
+            activity.awaited = calls.iter().map(Call::key).collect();
+        }
+    }
+    Ok(Some(activity))
+}
+
+impl Gate {
+    pub async fn activity(&self, actor: &Actor, run: RunId) -> Result<Option<Activity>> {
+        actor.require(Role::Service)?;
+        let mut view = self.ledger.read().await?;
+        let row = find(&mut view, run).await?;
+        activity(&mut view, &row).await
+    }
+
+    pub async fn report(&self, actor: &Actor, run: RunId) -> Result<Report> {
+        actor.require(Role::Service)?;
+        let mut view = self.ledger.read().await?;
+        let row = find(&mut view, run).await?;
+        report(&mut view, &row).await
+    }
+
+    pub async fn history(&self, actor: &Actor, filter: &RunFilter, limit: u32) -> Result<RunPage> {
+        actor.require(Role::Service)?;
+        let mut runs = self.ledger.read().await?.runs(filter, limit + 1).await?;
+        let has_more = runs.len() > limit as usize;
+        runs.truncate(limit as usize);
+        Ok(RunPage { next: runs.last().filter(|_| has_more).map(|row| row.id), runs })
+    }
+
+    pub async fn facets(&self, actor: &Actor) -> Result<Facets> {
+        actor.require(Role::Service)?;
+        let mut view = self.ledger.read().await?;
+        Ok(Facets { repos: view.repos().await?, models: view.models().await? })
+    }
+
+    pub async fn run_detail(&self, actor: &Actor, run: RunId) -> Result<RunDetail> {
+        actor.require(Role::Service)?;
+        let mut view = self.ledger.read().await?;
+        let row = find(&mut view, run).await?;
+        let (opened, started) = (view.opened(run, Texts::Load).await?, view.started(run, Texts::Omit).await?);
+        let mut revisions = Vec::new();
+        for row in view.revisions(&row, REVISIONS_SHOWN).await?.into_iter().rev() {
+            let outcome = view.concluded(row.id, Texts::Load).await?.map(|entry| entry.body.outcome);
+            revisions.push(Revision { row, outcome });
+        }
+        Ok(RunDetail {
+            report: report(&mut view, &row).await?,
+            description: opened.background.description,
+            diff: opened.diff.parse().ok(),
+            policy: view.policy(row.policy).await?,
+            settings_version: opened.settings_version,
+            outcome: view.concluded(run, Texts::Load).await?.map(|entry| entry.body.outcome),
+            calls: match &started {
+                Some(started) => view.calls(run, started).await?,
+                None => Vec::new(),
+            },
+            case: started.map(|started| started.case),
+            revisions,
+            appeal: view.appeal(&row).await?,
+            decision: view.decision(&row).await?,
+            eligibility: Eligibility::of(&mut view, actor, &row).await?,
+            activity: activity(&mut view, &row).await?,
+            row,
+        })
+    }
+
+    /// One call, with the prompt as it was sent and every attempt.
+    pub async fn call(&self, actor: &Actor, run: RunId, seq: i64) -> Result<Entry<Answered>> {
+        actor.require(Role::Service)?;
+        self.ledger
+            .read()
+            .await?
+            .call(run, seq)
+            .await?
+            .ok_or_else(|| Error::NotFound(format!("call {seq} in run {run}")))
+    }
+}

@@ -1,0 +1,74 @@
+//! Looking after the ledger.
+
+use std::path::Path;
+
+use jiff::SignedDuration;
+use ledger::{Counter, Entry, Event, Purge, Verification};
+use rules::{limits::REASON_CHARS, people::Role};
+
+use crate::{Actor, Error, Gate, Result, error::required};
+
+impl Gate {
+    pub async fn verify(&self, actor: &Actor) -> Result<Verification> {
+        actor.require(Role::Admin)?;
+        Ok(self.ledger.verify().await?)
+    }
+
+    pub async fn rebuild(&self, actor: &Actor) -> Result<()> {
+        actor.require(Role::Admin)?;
+        Ok(self.ledger.rebuild().await?)
+    }
+
+    pub async fn backup(&self, actor: &Actor, target: &Path) -> Result<()> {
+        actor.require(Role::Admin)?;
+        Ok(self.ledger.backup(target).await?)
+    }
+
+    /// Returns how many texts were removed.
+    pub async fn purge(&self, actor: &Actor, purge: Purge<'_>, reason: &str) -> Result<usize> {
+        actor.require(Role::Admin)?;
+        let reason = required("reason", reason, REASON_CHARS)?;
+        match purge {
+            Purge::Containing(secret) if secret.len() < 8 => {
+                return Err(Error::invalid("containing", "must be at least 8 characters"));
+            }
+            Purge::Containing(secret) if reason.contains(secret) => {
+                return Err(Error::invalid("reason", "holds the very text to be purged"));
+            }
+            Purge::Run(run) => drop(crate::runs::find(&mut self.ledger.read().await?, run).await?),
+            _ => {}
+        }
+        Ok(self.ledger.purge(actor.name(), purge, reason.into()).await?)
+    }
+
+    pub async fn purge_older_than(&self, actor: &Actor, days: u16, reason: &str) -> Result<usize> {
+        let since =
+            self.ledger.now().checked_sub(SignedDuration::from_hours(24 * i64::from(days))).map_err(Error::internal)?;
+        self.purge(actor, Purge::UnusedSince(since), reason).await
+    }
+
+    pub(crate) async fn expire_texts(&self) -> Result<()> {
+        if let Some(days) = self.stored_settings().await?.settings.server.keep_texts_days {
+            self.purge_older_than(&Actor::Local, days.get(), &format!("keep_texts_days = {days}")).await?;
+        }
+        Ok(())
+    }
+
+    /// What people did, newest first.
+    pub async fn audit_log(&self, actor: &Actor, before: Option<i64>, limit: u32) -> Result<Vec<Entry<Event>>> {
+        actor.require(Role::Member)?;
+        Ok(self.ledger.read().await?.actions(before, limit).await?)
+    }
+
+    /// Totals since the ledger began, the number of jobs, and the size of the inbox.
+    pub async fn measurements(&self, actor: &Actor) -> Result<(Vec<Counter>, i64, i64)> {
+        actor.require(Role::Service)?;
+        let mut view = self.ledger.read().await?;
+        Ok((view.counters().await?, view.job_count().await?, view.inbox_size().await?))
+    }
+
+    /// Fails if the ledger cannot be read.
+    pub async fn check_health(&self) -> Result<()> {
+        Ok(self.ledger.read().await?.job_count().await.map(drop)?)
+    }
+}

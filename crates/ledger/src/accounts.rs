@@ -1,0 +1,99 @@
+//! Accounts, and the hashes that prove them.
+
+use jiff::Timestamp;
+use rules::{Digest, people::Account};
+use sqlx::{query, query_as, query_scalar};
+
+use crate::{Event, Result, Tx, View, parsed, timestamp};
+
+#[derive(Debug, sqlx::FromRow)]
+pub struct Password {
+    pub hash: String,
+    /// Raised to end all of the account's sessions.
+    pub epoch: i64,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Token {
+    pub id: i64,
+    pub account: String,
+    pub label: String,
+    pub created_at: Timestamp,
+}
+
+impl View {
+    pub async fn account(&mut self, name: &str) -> Result<Option<Account>> {
+        Ok(self.accounts_named(Some(name)).await?.pop())
+    }
+
+    pub async fn accounts(&mut self) -> Result<Vec<Account>> {
+        self.accounts_named(None).await
+    }
+
+    async fn accounts_named(&mut self, name: Option<&str>) -> Result<Vec<Account>> {
+        let rows = query_as(
+            "SELECT name, role, disabled, (
+                SELECT json_group_array(substr(identity, 7)) FROM account_identity WHERE account = name AND identity LIKE 'email:%'
+             ) FROM account WHERE ?1 IS NULL OR name = lower(?1) ORDER BY name",
+        );
+        let rows: Vec<(String, String, bool, String)> = rows.bind(name).fetch_all(self.db()).await?;
+        let accounts = rows.into_iter().map(|(name, role, disabled, emails)| {
+            Ok(Account { name, role: parsed(&role)?, disabled, emails: serde_json::from_str(&emails)? })
+        });
+        accounts.collect()
+    }
+
+    pub async fn password(&mut self, account: &str) -> Result<Option<Password>> {
+        Ok(query_as("SELECT hash, epoch FROM password WHERE account = ?")
+            .bind(account)
+            .fetch_optional(self.db())
+            .await?)
+    }
+
+    pub async fn token_owner(&mut self, hash: Digest) -> Result<Option<String>> {
+        Ok(query_scalar("SELECT account FROM token WHERE hash = ?")
+            .bind(hash.to_string())
+            .fetch_optional(self.db())
+            .await?)
+    }
+
+    pub async fn tokens(&mut self) -> Result<Vec<Token>> {
+        let rows =
+            query_as("SELECT id, account, label, created_at FROM token ORDER BY id").fetch_all(self.db()).await?;
+        Ok(rows
+            .into_iter()
+            .map(|(id, account, label, at)| Token { id, account, label, created_at: timestamp(at) })
+            .collect())
+    }
+}
+
+impl Tx {
+    /// Also ends the account's sessions.
+    pub async fn set_password(&mut self, actor: Option<&str>, account: &str, hash: &str) -> Result<()> {
+        let set = query(
+            "INSERT INTO password (account, hash) VALUES (?1, ?2) ON CONFLICT DO UPDATE SET hash = ?2, epoch = epoch + 1",
+        );
+        set.bind(account).bind(hash).execute(self.db()).await?;
+        self.append(None, actor, Event::PasswordSet { account: account.to_owned() }).await.map(drop)
+    }
+
+    pub async fn end_sessions(&mut self, account: &str) -> Result<()> {
+        query("UPDATE password SET epoch = epoch + 1 WHERE account = ?").bind(account).execute(self.db()).await?;
+        Ok(())
+    }
+
+    pub async fn add_token(&mut self, actor: Option<&str>, account: &str, label: &str, hash: Digest) -> Result<()> {
+        let insert =
+            query_scalar("INSERT INTO token (account, label, hash, created_at) VALUES (?, ?, ?, ?) RETURNING id");
+        let insert = insert.bind(account).bind(label).bind(hash.to_string()).bind(self.now().as_millisecond());
+        let token = insert.fetch_one(self.db()).await?;
+        self.append(None, actor, Event::TokenCreated { account: account.to_owned(), token }).await.map(drop)
+    }
+
+    pub async fn revoke_token(&mut self, actor: Option<&str>, token: &Token) -> Result<()> {
+        query("DELETE FROM token WHERE id = ?").bind(token.id).execute(self.db()).await?;
+        self.append(None, actor, Event::TokenRevoked { account: token.account.clone(), token: token.id })
+            .await
+            .map(drop)
+    }
+}

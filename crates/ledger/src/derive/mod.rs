@@ -1,0 +1,72 @@
+//! How each entry changes the derived tables. Replaying the record through [`apply`] rebuilds them exactly.
+
+mod runs;
+
+use rules::people::Account;
+use sqlx::{SqliteConnection, query};
+
+use crate::{Entry, Event, Result};
+
+/// In an order that lets each be emptied before the tables that it refers to.
+pub(crate) const TABLES: [&str; 16] = [
+    "chain_head",
+    "action",
+    "settings_version",
+    "repo",
+    "run_model",
+    "blocker",
+    "contributor",
+    "appeal",
+    "decision",
+    "spend",
+    "counter",
+    "run",
+    "policy",
+    "change",
+    "account_identity",
+    "account",
+];
+
+pub(crate) async fn apply(db: &mut SqliteConnection, entry: &Entry<Event>) -> Result<()> {
+    query("INSERT OR REPLACE INTO chain_head VALUES (1, ?, ?)")
+        .bind(entry.seq)
+        .bind(&entry.hash)
+        .execute(&mut *db)
+        .await?;
+    if entry.body.is_action() {
+        query("INSERT INTO action VALUES (?)").bind(entry.seq).execute(&mut *db).await?;
+    }
+    match (&entry.body, entry.run) {
+        (Event::Seated(seated), _) => {
+            query("INSERT INTO policy VALUES (?, ?)")
+                .bind(seated.digest.to_string())
+                .bind(entry.seq)
+                .execute(db)
+                .await?;
+        }
+        (Event::SettingsSaved(saved), _) => {
+            query("INSERT INTO settings_version VALUES (?, ?)").bind(saved.version).bind(entry.seq).execute(db).await?;
+        }
+        (Event::AccountSaved(account), _) => save_account(db, account).await?,
+        (_, Some(run)) => runs::Deriver { db, run: run.0, seq: entry.seq, at: entry.at }.apply(&entry.body).await?,
+        (_, None) => {}
+    }
+    Ok(())
+}
+
+async fn save_account(db: &mut SqliteConnection, account: &Account) -> Result<()> {
+    query("INSERT INTO account VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET role = ?2, disabled = ?3")
+        .bind(&account.name)
+        .bind(account.role.to_string())
+        .bind(account.disabled)
+        .execute(&mut *db)
+        .await?;
+    for identity in account.identities() {
+        query("INSERT OR IGNORE INTO account_identity VALUES (?, ?)")
+            .bind(&account.name)
+            .bind(identity.as_str())
+            .execute(&mut *db)
+            .await?;
+    }
+    Ok(())
+}

@@ -1,0 +1,144 @@
+//! What the record can say. These shapes are stored: a field may be added with a default, and never changed.
+
+use rules::{
+    Answer, Background, Case, ChangedFile, Digest, Outcome, Policy, Prompt, Receipt, RunId, Subject, Text,
+    diff::Normalised,
+    notebook::Page,
+    people::{Account, Appeal, Decided, Identity},
+};
+use serde::{Deserialize, Serialize};
+
+/// The version of the bodies that this build writes, and the newest that it can read.
+pub const VERSION: i64 = 1;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, strum::EnumDiscriminants)]
+#[serde(tag = "kind", content = "body", rename_all = "snake_case")]
+#[strum_discriminants(name(Kind), derive(strum::IntoStaticStr), strum(serialize_all = "snake_case"))]
+pub enum Event {
+    /// The first use of a policy. Runs refer to it by digest.
+    Seated(Box<Seated>),
+    Opened(Box<Opened>),
+    Started(Box<Started>),
+    Answered(Box<Answered>),
+    Concluded(Box<Concluded>),
+    Noted(Box<Page>),
+    Failed(Failed),
+    Appealed(Appeal),
+    Decided(Decided),
+    SettingsSaved(SettingsSaved),
+    AccountSaved(Account),
+    PasswordSet {
+        account: String,
+    },
+    TokenCreated {
+        account: String,
+        token: i64,
+    },
+    TokenRevoked {
+        account: String,
+        token: i64,
+    },
+    Purged {
+        reason: Text,
+        texts: Vec<Digest>,
+    },
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Seated {
+    pub digest: Digest,
+    pub policy: Policy,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Opened {
+    pub subject: Subject,
+    pub diff: Normalised,
+    pub files: Vec<ChangedFile>,
+    pub background: Background,
+    /// Whose name the history shows, and whose budget pays.
+    pub author: String,
+    pub contributors: Vec<Identity>,
+    pub policy: Digest,
+    /// Absent when the settings came from a file.
+    pub settings_version: Option<i64>,
+    pub prompt_version: u32,
+    pub retry: Option<Retry>,
+}
+
+/// Marks a run that Empanel opened itself, after an outage held an earlier one.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Retry {
+    pub of: RunId,
+    pub number: u32,
+}
+
+/// Fixes what the run counts from, so that resuming it later counts the same.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Started {
+    pub case: Case,
+    /// The entries of earlier answers on the same content.
+    pub inherited: Vec<i64>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Answered {
+    pub answer: Answer,
+    pub prompt: Prompt,
+    pub receipt: Receipt,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Concluded {
+    pub outcome: Outcome,
+    pub reused: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Failed {
+    Superseded {
+        by: RunId,
+    },
+    /// The `review` command that was driving it went away.
+    Abandoned,
+    Broken {
+        problem: String,
+    },
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct SettingsSaved {
+    pub version: i64,
+    pub toml: String,
+    pub reason: Text,
+}
+
+impl std::fmt::Display for Failed {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Superseded { by } => write!(f, "A newer revision, run {by}, took its place."),
+            Self::Abandoned => {
+                write!(f, "The command that was running it stopped. Its answers are kept for next time.")
+            }
+            Self::Broken { problem } => write!(f, "It could not go on: {problem}. Submit the change again."),
+        }
+    }
+}
+
+impl Event {
+    /// Whether someone did this, as against the course of a review.
+    pub(crate) fn is_action(&self) -> bool {
+        use Event::*;
+        !matches!(self, Seated(_) | Opened(_) | Started(_) | Answered(_) | Concluded(_) | Noted(_) | Failed(_))
+    }
+
+    /// Whether the text with this digest is one that outlasts expiry.
+    pub(crate) fn makes_lasting(&self, text: Digest) -> bool {
+        match self {
+            Self::Opened(opened) => opened.background.title.digest() == text,
+            Self::Noted(_) => true,
+            other => other.is_action(),
+        }
+    }
+}

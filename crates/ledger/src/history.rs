@@ -1,0 +1,118 @@
+//! Reading many runs: the history, the inbox and the counts.
+
+use jiff::Timestamp;
+use rules::{RunId, VerdictKind};
+use sqlx::{QueryBuilder, Sqlite, query, query_as, query_scalar};
+
+use crate::{Result, RunRow, View, runs::select_runs};
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct RunFilter {
+    pub repo: Option<String>,
+    pub verdict: Option<VerdictKind>,
+    pub author: Option<String>,
+    pub model: Option<String>,
+    pub since: Option<Timestamp>,
+    pub until: Option<Timestamp>,
+    /// Words that must all begin a word of the title, a path, a name or a published claim.
+    pub search: Option<String>,
+    /// The cursor: only runs older than this one.
+    pub before: Option<RunId>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, sqlx::FromRow)]
+pub struct Counter {
+    pub name: String,
+    pub label: String,
+    pub count: i64,
+}
+
+impl View {
+    /// Newest first.
+    pub async fn runs(&mut self, filter: &RunFilter, limit: u32) -> Result<Vec<RunRow>> {
+        // Quoted, so that nothing typed is read as the search engine's own syntax.
+        let words = filter
+            .search
+            .iter()
+            .flat_map(|search| search.split(|c: char| c.is_whitespace() || c.is_control() || c == '"'));
+        let words: Vec<_> = words.filter(|word| !word.is_empty()).take(20).map(|word| format!("\"{word}\"*")).collect();
+
+        // The narrowest index drives the query and gives the order, so a page costs the same on any size of ledger.
+        let (mut sql, id) = match &filter.model {
+            _ if !words.is_empty() => {
+                let mut sql = QueryBuilder::<Sqlite>::new(select_runs!(
+                    "search CROSS JOIN run ON run.id = search.rowid",
+                    "WHERE search MATCH "
+                ));
+                sql.push_bind(words.join(" "));
+                (sql, "search.rowid")
+            }
+            Some(model) if filter.repo.is_none() && filter.author.is_none() => {
+                let mut sql = QueryBuilder::new(select_runs!(
+                    "run_model CROSS JOIN run ON run.id = run_model.run",
+                    "WHERE run_model.model = "
+                ));
+                sql.push_bind(model);
+                (sql, "run_model.run")
+            }
+            _ => (QueryBuilder::new(select_runs!("run", "WHERE true")), "run.id"),
+        };
+        let verdict = filter.verdict.map(|verdict| verdict.to_string());
+        for (column, value) in [("run.repo", &filter.repo), ("run.author", &filter.author), ("run.verdict", &verdict)] {
+            if let Some(value) = value {
+                sql.push(format!(" AND {column} = ")).push_bind(value);
+            }
+        }
+        if let Some(model) = &filter.model {
+            sql.push(" AND EXISTS (SELECT 1 FROM run_model AS seat WHERE seat.run = run.id AND seat.model = ")
+                .push_bind(model)
+                .push(")");
+        }
+        if let Some(since) = filter.since {
+            sql.push(format!(" AND {id} >= (SELECT id FROM run WHERE opened_at >= ")).push_bind(since.as_millisecond());
+            sql.push(" ORDER BY opened_at, id LIMIT 1)");
+        }
+        if let Some(until) = filter.until {
+            sql.push(format!(" AND {id} <= (SELECT id FROM run WHERE opened_at < ")).push_bind(until.as_millisecond());
+            sql.push(" ORDER BY opened_at DESC, id DESC LIMIT 1)");
+        }
+        if let Some(before) = filter.before {
+            sql.push(format!(" AND {id} < ")).push_bind(before.0);
+        }
+        sql.push(format!(" ORDER BY {id} DESC LIMIT ")).push_bind(limit);
+        sql.build().fetch_all(self.db()).await?.iter().map(RunRow::read).collect()
+    }
+
+    /// Held and appealed runs that nobody has decided, the longest waiting first.
+    pub async fn inbox(&mut self, offset: u32, limit: u32) -> Result<Vec<RunRow>> {
+        let rows = query(select_runs!(
+            "(SELECT latest_run, waiting_since AS since FROM change WHERE waiting_since IS NOT NULL ORDER BY waiting_since, id LIMIT ? OFFSET ?)
+             AS waiting CROSS JOIN run ON run.id = waiting.latest_run",
+            "ORDER BY waiting.since, run.change"
+        ));
+        rows.bind(limit).bind(offset).fetch_all(self.db()).await?.iter().map(RunRow::read).collect()
+    }
+
+    pub async fn inbox_size(&mut self) -> Result<i64> {
+        Ok(query_scalar("SELECT count(*) FROM change WHERE waiting_since IS NOT NULL").fetch_one(self.db()).await?)
+    }
+
+    pub async fn repos(&mut self) -> Result<Vec<String>> {
+        Ok(query_scalar("SELECT name FROM repo ORDER BY name LIMIT 1000").fetch_all(self.db()).await?)
+    }
+
+    /// Every model that has had a voting seat. It steps from name to name, and so reads one row for each.
+    pub async fn models(&mut self) -> Result<Vec<String>> {
+        let names = query_scalar(
+            "WITH RECURSIVE seen (model) AS (
+                SELECT min(model) FROM run_model
+                UNION ALL SELECT (SELECT min(model) FROM run_model WHERE model > seen.model) FROM seen WHERE model IS NOT NULL
+             ) SELECT model FROM seen WHERE model IS NOT NULL",
+        );
+        Ok(names.fetch_all(self.db()).await?)
+    }
+
+    pub async fn counters(&mut self) -> Result<Vec<Counter>> {
+        Ok(query_as("SELECT * FROM counter ORDER BY name, label").fetch_all(self.db()).await?)
+    }
+}

@@ -1,0 +1,151 @@
+//! Work that must survive a crash: leased rows, written in the same transaction as their cause.
+
+use std::time::Duration;
+
+use rules::RunId;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use sqlx::{query, query_as, query_scalar};
+
+use crate::{Result, Tx, View};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize)]
+pub struct JobId(i64);
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Task {
+    Review(RunId),
+    /// Submits a run again that an outage held.
+    Retry(RunId),
+    Announce(RunId, Notice),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Notice {
+    Held,
+    Stuck,
+    Appealed,
+}
+
+pub struct NewJob<'a> {
+    pub task: Task,
+    /// Jobs in one lane run one at a time, across all processes.
+    pub lane: String,
+    pub delay: Duration,
+    /// The `review` command that will run it itself.
+    pub attendant: Option<&'a str>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Job {
+    pub id: JobId,
+    pub task: Task,
+    pub failures: u32,
+}
+
+impl Job {
+    /// How long a job stays with a process that has stopped renewing it.
+    pub const LEASE: Duration = Duration::from_secs(10);
+
+    fn read((id, task, failures): (i64, String, u32)) -> Result<Self> {
+        Ok(Self { id: JobId(id), task: serde_json::from_str(&task)?, failures })
+    }
+}
+
+impl View {
+    fn after(&self, delay: Duration) -> i64 {
+        self.now().as_millisecond() + delay.as_millis() as i64
+    }
+
+    pub async fn holds(&mut self, holder: &str, job: JobId) -> Result<bool> {
+        let held =
+            query_scalar("SELECT EXISTS (SELECT 1 FROM job WHERE id = ? AND holder = ?)").bind(job.0).bind(holder);
+        Ok(held.fetch_one(self.db()).await?)
+    }
+
+    pub async fn is_attended(&mut self, job: JobId) -> Result<bool> {
+        Ok(query_scalar("SELECT attended FROM job WHERE id = ?").bind(job.0).fetch_one(self.db()).await?)
+    }
+
+    /// Lets an idle executor look for work without taking the writer.
+    pub async fn has_claimable_job(&mut self) -> Result<bool> {
+        let due = query_scalar(
+            "SELECT EXISTS (SELECT 1 FROM job WHERE due_at <= ?1 AND NOT attended AND lane NOT IN (SELECT lane FROM job WHERE lease_until > ?1))",
+        );
+        Ok(due.bind(self.after(Duration::ZERO)).fetch_one(self.db()).await?)
+    }
+
+    pub async fn job_count(&mut self) -> Result<i64> {
+        Ok(query_scalar("SELECT count(*) FROM job").fetch_one(self.db()).await?)
+    }
+
+    /// Whether an attended job that was queued earlier, or any job that is running, is in this one's lane.
+    pub async fn is_lane_busy(&mut self, job: JobId) -> Result<bool> {
+        let busy = query_scalar(
+            "SELECT EXISTS (SELECT 1 FROM job JOIN job AS other USING (lane) WHERE job.id = ?
+                AND other.id <> job.id AND other.lease_until > ? AND (other.id < job.id OR NOT other.attended))",
+        );
+        Ok(busy.bind(job.0).bind(self.after(Duration::ZERO)).fetch_one(self.db()).await?)
+    }
+}
+
+impl Tx {
+    pub async fn enqueue(&mut self, job: NewJob<'_>) -> Result<JobId> {
+        let insert = query_scalar("INSERT INTO job (task, lane, attended, due_at, holder, lease_until) VALUES (?, ?, ?, ?, ?, ?) RETURNING id")
+            .bind(json!(job.task).to_string())
+            .bind(job.lane)
+            .bind(job.attendant.is_some())
+            .bind(self.after(job.delay))
+            .bind(job.attendant)
+            .bind(job.attendant.map_or(0, |_| self.after(Job::LEASE)));
+        Ok(JobId(insert.fetch_one(self.db()).await?))
+    }
+
+    /// Leases the oldest due job of each idle lane.
+    pub async fn claim(&mut self, holder: &str, limit: usize) -> Result<Vec<Job>> {
+        let claimed = query_as(
+            "UPDATE job SET holder = ?1, lease_until = ?2 WHERE id IN (
+                SELECT min(id) AS oldest FROM job WHERE due_at <= ?3 AND NOT attended
+                    AND lane NOT IN (SELECT lane FROM job WHERE lease_until > ?3)
+                GROUP BY lane ORDER BY oldest LIMIT ?4
+             ) RETURNING id, task, failures",
+        );
+        let claimed =
+            claimed.bind(holder).bind(self.after(Job::LEASE)).bind(self.after(Duration::ZERO)).bind(limit as i64);
+        claimed.fetch_all(self.db()).await?.into_iter().map(Job::read).collect()
+    }
+
+    /// Returns those of `jobs` that are still this holder's.
+    pub async fn renew(&mut self, holder: &str, jobs: &[JobId]) -> Result<Vec<JobId>> {
+        let renewed = query_scalar(
+            "UPDATE job SET lease_until = ? WHERE holder = ? AND id IN (SELECT value FROM json_each(?)) RETURNING id",
+        );
+        let renewed = renewed.bind(self.after(Job::LEASE)).bind(holder).bind(json!(jobs).to_string());
+        Ok(renewed.fetch_all(self.db()).await?.into_iter().map(JobId).collect())
+    }
+
+    /// Hands a job back, to be taken up after `delay`. A delay counts as a failure.
+    pub async fn release(&mut self, holder: &str, job: JobId, delay: Duration) -> Result<()> {
+        let release = query(
+            "UPDATE job SET holder = NULL, lease_until = 0, due_at = ?, failures = failures + ? WHERE id = ? AND holder = ?",
+        );
+        release.bind(self.after(delay)).bind(!delay.is_zero()).bind(job.0).bind(holder).execute(self.db()).await?;
+        Ok(())
+    }
+
+    /// Removes the jobs for this task, done or cancelled.
+    pub async fn dismiss(&mut self, task: &Task) -> Result<Vec<JobId>> {
+        let removed = query_scalar("DELETE FROM job WHERE task = ? RETURNING id").bind(json!(task).to_string());
+        Ok(removed.fetch_all(self.db()).await?.into_iter().map(JobId).collect())
+    }
+
+    /// Jobs whose `review` command has stopped renewing them.
+    pub async fn abandoned(&mut self) -> Result<Vec<Job>> {
+        let jobs = query_as("SELECT id, task, failures FROM job WHERE attended AND lease_until < ?");
+        // A laptop that slept for a moment has not abandoned anything.
+        let long_ago = self.after(Duration::ZERO) - 2 * Job::LEASE.as_millis() as i64;
+        jobs.bind(long_ago).fetch_all(self.db()).await?.into_iter().map(Job::read).collect()
+    }
+}

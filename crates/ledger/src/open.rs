@@ -1,0 +1,111 @@
+//! Opening, migrating and copying the file.
+
+use std::{
+    fs::{DirBuilder, File},
+    path::{Path, PathBuf},
+    sync::Arc,
+    time::Duration,
+};
+
+use jiff::Timestamp;
+use sqlx::{
+    SqlitePool,
+    migrate::{MigrateError, Migrator},
+    sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous},
+};
+
+use crate::{Error, Result, Tx, View};
+
+pub(crate) static MIGRATOR: Migrator = sqlx::migrate!("../../migrations");
+
+pub type Clock = Arc<dyn Fn() -> Timestamp + Send + Sync>;
+
+#[derive(Clone)]
+pub struct Ledger {
+    pub(crate) file: PathBuf,
+    pub(crate) writer: SqlitePool,
+    pub(crate) readers: SqlitePool,
+    clock: Clock,
+}
+
+impl Ledger {
+    pub const FILE_NAME: &str = "empanel.db";
+
+    /// Creates `folder` and the ledger in it on first use. Several processes may do so at once.
+    pub async fn open(folder: &Path) -> Result<Self> {
+        let lock = lock(folder.to_owned()).await?;
+        let file = folder.join(Self::FILE_NAME);
+        let options = SqliteConnectOptions::new()
+            .filename(&file)
+            .busy_timeout(Duration::from_secs(30))
+            .synchronous(SqliteSynchronous::Full)
+            .foreign_keys(true)
+            // Without this, INSERT OR REPLACE slips past the triggers that guard the record.
+            .pragma("recursive_triggers", "ON")
+            // A purged key must not linger in a free page.
+            .pragma("secure_delete", "ON");
+        let pool = |connections| SqlitePoolOptions::new().max_connections(connections).test_before_acquire(false);
+        let writable = options.clone().create_if_missing(true).journal_mode(SqliteJournalMode::Wal);
+        let writer = pool(1).acquire_timeout(Duration::from_secs(120)).connect_with(writable).await?;
+        migrate(&writer).await?;
+        drop(lock);
+        let readers = pool(4).connect_lazy_with(options.read_only(true));
+        Ok(Self { file, writer, readers, clock: Arc::new(Timestamp::now) })
+    }
+
+    pub fn with_clock(self, clock: Clock) -> Self {
+        Self { clock, ..self }
+    }
+
+    pub fn now(&self) -> Timestamp {
+        (self.clock)()
+    }
+
+    pub async fn read(&self) -> Result<View> {
+        Ok(View { transaction: self.readers.begin().await?, now: self.now() })
+    }
+
+    pub async fn write(&self) -> Result<Tx> {
+        Ok(Tx(View { transaction: self.writer.begin_with("BEGIN IMMEDIATE").await?, now: self.now() }))
+    }
+
+    /// Writes a consistent copy, even while others write. It appears whole or not at all, and replaces nothing.
+    pub async fn backup(&self, target: &Path) -> Result<()> {
+        let failed = |error| Error::File(target.to_owned(), error);
+        if target.exists() {
+            return Err(failed(std::io::ErrorKind::AlreadyExists.into()));
+        }
+        let folder = std::path::absolute(target).map_err(failed)?.with_file_name("");
+        let copy = tempfile::NamedTempFile::new_in(folder).map_err(failed)?;
+        sqlx::query("VACUUM INTO ?").bind(copy.path().to_string_lossy().as_ref()).execute(&self.readers).await?;
+        copy.as_file().sync_all().map_err(failed)?;
+        copy.persist_noclobber(target).map(drop).map_err(|error| failed(error.error))
+    }
+
+    pub async fn close(&self) {
+        self.readers.close().await;
+        self.writer.close().await;
+    }
+}
+
+async fn lock(folder: PathBuf) -> Result<File> {
+    let path = folder.clone();
+    let locked = tokio::task::spawn_blocking(move || {
+        let mut builder = DirBuilder::new();
+        // The ledger holds source code and password hashes.
+        #[cfg(unix)]
+        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+        builder.recursive(true).create(&folder)?;
+        let lock = File::create(folder.join("migrate.lock"))?;
+        lock.lock().map(|()| lock)
+    });
+    locked.await.unwrap_or_else(|error| Err(error.into())).map_err(|error| Error::File(path, error))
+}
+
+pub(crate) async fn migrate(pool: &SqlitePool) -> Result<()> {
+    MIGRATOR.run(pool).await.map_err(|error| match error {
+        MigrateError::VersionMissing(_) => Error::Newer,
+        MigrateError::Execute(error) | MigrateError::ExecuteMigration(error, _) => error.into(),
+        other => Error::Damaged(other.to_string()),
+    })
+}

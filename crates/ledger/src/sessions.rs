@@ -1,0 +1,61 @@
+//! Sign-in sessions. They go through the ledger's one writer, and a copy of the ledger holds no usable session id.
+
+use rules::Digest;
+use sqlx::{query, query_as};
+use tower_sessions::{
+    session::{Id, Record},
+    session_store::{self, Error},
+};
+
+use crate::Ledger;
+
+#[derive(Clone)]
+pub struct SessionStore(pub Ledger);
+
+impl std::fmt::Debug for SessionStore {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("SessionStore")
+    }
+}
+
+fn hashed(id: &Id) -> String {
+    Digest::of(id.to_string()).to_string()
+}
+
+fn failed(error: impl ToString) -> Error {
+    Error::Backend(error.to_string())
+}
+
+#[async_trait::async_trait]
+impl session_store::SessionStore for SessionStore {
+    async fn create(&self, record: &mut Record) -> session_store::Result<()> {
+        let sweep = query("DELETE FROM session WHERE expires_at < ?").bind(self.0.now().as_millisecond());
+        sweep.execute(&self.0.writer).await.map_err(failed)?;
+        self.save(record).await
+    }
+
+    async fn save(&self, record: &Record) -> session_store::Result<()> {
+        let save = query("INSERT OR REPLACE INTO session VALUES (?, ?, ?)").bind(hashed(&record.id));
+        let save = save
+            .bind(serde_json::to_string(&record.data).map_err(failed)?)
+            .bind(record.expiry_date.unix_timestamp() * 1000);
+        save.execute(&self.0.writer).await.map(drop).map_err(failed)
+    }
+
+    async fn load(&self, id: &Id) -> session_store::Result<Option<Record>> {
+        let load = query_as("SELECT data, expires_at FROM session WHERE id_hash = ? AND expires_at > ?");
+        let row = load.bind(hashed(id)).bind(self.0.now().as_millisecond()).fetch_optional(&self.0.readers).await;
+        let Some((data, expires_at)): Option<(String, i64)> = row.map_err(failed)? else { return Ok(None) };
+        let expiry_date = time::OffsetDateTime::from_unix_timestamp(expires_at / 1000).map_err(failed)?;
+        Ok(Some(Record { id: *id, data: serde_json::from_str(&data).map_err(failed)?, expiry_date }))
+    }
+
+    async fn delete(&self, id: &Id) -> session_store::Result<()> {
+        query("DELETE FROM session WHERE id_hash = ?")
+            .bind(hashed(id))
+            .execute(&self.0.writer)
+            .await
+            .map(drop)
+            .map_err(failed)
+    }
+}

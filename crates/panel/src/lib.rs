@@ -1,0 +1,18 @@
+//! One call to one model: the context pack, the prompts and the providers.
+//!
+//! Invariant: nothing leaves here that has not been through [`scrub`], and no key is ever part of what is returned.
+
+mod catalogue;
+mod client;
+mod http;
+pub mod pack;
+pub mod prompt;
+mod providers;
+pub mod scrub;
+mod secrets;
+pub mod tokens;
+
+pub use catalogue::Offered;
+pub use client::{Client, Exchange, Request};
+pub use http::Http;
+pub use secrets::{Endpoint, MissingKey, Secrets};

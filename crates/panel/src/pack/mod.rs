@@ -1,0 +1,84 @@
+//! The context pack: what the seats read, in as many parts as the smallest context needs.
+
+mod context;
+mod roles;
+mod rows;
+mod split;
+
+use std::sync::Arc;
+
+use rules::{
+    Background, Case, ChangedFile, Hasher, Part, PartId, Span, Text,
+    diff::Diff,
+    reading::{Excerpt, Row, Shown},
+};
+
+use self::context::Context;
+use crate::{scrub::scrub, tokens::Room};
+
+#[derive(Debug)]
+pub struct Pack {
+    pub parts: Vec<PackedPart>,
+    pub room: Room,
+}
+
+#[derive(Debug)]
+pub struct PackedPart {
+    pub part: Part,
+    pub shown: Shown,
+    /// Rendered once, so that every round sends the same bytes.
+    pub text: Text,
+}
+
+impl Pack {
+    /// `files` is the diff as [`ChangedFile::measure`] gives it.
+    pub fn build(diff: &Diff, files: &[ChangedFile], background: &Background, context_tokens: u32) -> Self {
+        let room = Room::within(context_tokens);
+        let changed_names: Arc<[String]> = files.iter().flat_map(ChangedFile::names).map(sendable).collect();
+        let readable = diff.files.iter().zip(files).filter(|(_, file)| file.is_read()).map(|(file, _)| file);
+        let cuts = split::split(readable.collect(), room.diff());
+        let context = Context::new(files, background, cuts.len());
+
+        let parts = cuts.into_iter().enumerate().map(|(index, cut)| {
+            let id = identify(diff, index, &cut.excerpts);
+            let filled = context.fill(index, cut, room.pack);
+            let shown = Shown { excerpts: filled.excerpts, changed_names: changed_names.clone() };
+            let part = Part { id, spans: shown.read().map(span).collect(), shortened: filled.shortened };
+            PackedPart { part, shown, text: filled.text.into() }
+        });
+        Self { parts: parts.collect(), room }
+    }
+
+    /// The facts that the count needs, with an empty notebook.
+    pub fn case(&self, files: Vec<ChangedFile>) -> Case {
+        let parts = self.parts.iter().map(|packed| packed.part.clone()).collect();
+        Case { files, parts, findings_per_call: self.room.findings_per_call(), notebook: Default::default() }
+    }
+
+    pub fn part(&self, id: PartId) -> Option<&PackedPart> {
+        self.parts.iter().find(|packed| packed.part.id == id)
+    }
+}
+
+/// Depends on the lines of the diff alone: not on their numbers, nor on any context around them.
+fn identify(diff: &Diff, index: usize, excerpts: &[Excerpt]) -> PartId {
+    let mut hasher = Hasher::default();
+    hasher.field(diff.content.0).field(index.to_string());
+    for excerpt in excerpts {
+        hasher.field(&excerpt.path);
+        for line in excerpt.rows.iter().filter_map(Row::line) {
+            hasher.field(&line.text);
+        }
+    }
+    PartId(hasher.finish().tag())
+}
+
+fn span(excerpt: &Excerpt) -> Span {
+    let positions = || excerpt.lines().map(|line| line.new);
+    Span { path: excerpt.path.clone(), first: positions().min().unwrap_or(0), last: positions().max().unwrap_or(0) }
+}
+
+/// A name or header, fit to leave the machine and to stay on one line.
+fn sendable(text: &str) -> String {
+    scrub(&rules::visible(text))
+}

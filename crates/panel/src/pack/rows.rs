@@ -1,0 +1,115 @@
+//! A file's diff as rows that are safe to send.
+
+use rules::{
+    diff::{FileDiff, HunkStart, Line, LineKind, Operation},
+    reading::{Excerpt, ExcerptRole, Row},
+};
+
+use super::sendable;
+use crate::{scrub::Scrubber, tokens};
+
+/// A line's number and marker, and an `@@` line. Fixed, so that a rebase cannot move the cuts between parts.
+const GUTTER_TOKENS: usize = 5;
+const HUNK_HEADER_TOKENS: usize = 45;
+
+pub(super) struct FileRows<'a> {
+    pub file: &'a FileDiff,
+    pub headers: Vec<Row>,
+    /// Each begins with its `@@` line.
+    pub hunks: Vec<Vec<Row>>,
+}
+
+pub(super) fn cost<'a>(rows: impl IntoIterator<Item = &'a Row>) -> usize {
+    let of = |row: &Row| match row {
+        Row::Header(text) if text.starts_with("@@") => HUNK_HEADER_TOKENS,
+        Row::Header(text) => tokens::at_most(text) + 1,
+        Row::Code { line, .. } => tokens::at_most(&line.text) + GUTTER_TOKENS,
+    };
+    rows.into_iter().map(of).sum()
+}
+
+/// Turns lines into rows. One that is longer than `longest` tokens becomes several rows with the same number.
+pub(super) struct RowWriter {
+    scrubber: Scrubber,
+    longest: usize,
+    pub rows: Vec<Row>,
+}
+
+impl RowWriter {
+    pub fn new(longest: usize) -> Self {
+        Self { scrubber: Scrubber::default(), longest, rows: Vec::new() }
+    }
+
+    fn header(&mut self, header: &str) {
+        let header = sendable(header);
+        self.rows.push(Row::Header(tokens::split(&header, HUNK_HEADER_TOKENS - 1).0.to_owned()));
+    }
+
+    fn line(&mut self, line: &Line, anchor: Option<(usize, HunkStart)>) {
+        let text = rules::visible(&self.scrubber.line(line.code()));
+        let mut rest = text.as_str();
+        loop {
+            let (piece, after) = tokens::split(rest, self.longest);
+            self.rows.push(Row::Code { line: Line { text: piece.to_owned(), ..*line }, anchor });
+            rest = after;
+            if rest.is_empty() {
+                break;
+            }
+        }
+    }
+
+    pub fn unchanged(&mut self, number: u32, text: &str, anchor: Option<(usize, HunkStart)>) {
+        self.line(&Line { kind: LineKind::Context, old: number, new: number, text: text.to_owned() }, anchor);
+    }
+}
+
+impl<'a> FileRows<'a> {
+    /// `first_hunk` counts the hunks that earlier patches of a series made to the same file.
+    pub fn new(file: &'a FileDiff, first_hunk: usize, longest: usize) -> Self {
+        let mut writer = RowWriter::new(longest);
+        let hunks = file.hunks().iter().enumerate().map(|(index, hunk)| {
+            writer.header(&hunk.header);
+            hunk.lines.iter().for_each(|line| writer.line(line, Some((first_hunk + index, hunk.start))));
+            std::mem::take(&mut writer.rows)
+        });
+        let hunks = hunks.collect();
+        Self { file, headers: file.headers().iter().map(|header| Row::Header(sendable(header))).collect(), hunks }
+    }
+
+    pub fn cost(&self) -> usize {
+        cost(self.headers.iter().chain(self.hunks.iter().flatten()))
+    }
+
+    /// An excerpt with only the headers so far.
+    pub fn open(&self) -> Excerpt {
+        let names = std::iter::once(self.file.path.as_str()).chain(self.file.old_path()).map(sendable).collect();
+        Excerpt::new(self.file.path.clone(), names, ExcerptRole::Read, self.headers.clone())
+    }
+}
+
+/// The hunks set within the whole new file, unless `whole` is not the file that they were made from.
+pub(super) fn within_whole(file: &FileDiff, whole: &str, longest: usize) -> Option<Vec<Row>> {
+    if file.operation == Operation::Delete {
+        return None;
+    }
+    let mut writer = RowWriter::new(longest);
+    writer.rows.extend(file.headers().iter().map(|header| Row::Header(sendable(header))));
+    let mut lines = (1..).zip(whole.trim_start_matches('\u{feff}').lines()).peekable();
+    let mut anchor = None;
+    for (index, hunk) in file.hunks().iter().enumerate() {
+        anchor = Some((index, hunk.start));
+        while let Some((number, text)) = lines.next_if(|(number, _)| *number < hunk.start.new) {
+            writer.unchanged(number, text, anchor);
+        }
+        writer.header(&hunk.header);
+        for line in &hunk.lines {
+            let code = line.code().trim_start_matches('\u{feff}');
+            if line.kind != LineKind::Removed && lines.next() != Some((line.new, code)) {
+                return None;
+            }
+            writer.line(line, anchor);
+        }
+    }
+    lines.for_each(|(number, text)| writer.unchanged(number, text, anchor));
+    Some(writer.rows)
+}

@@ -1,0 +1,113 @@
+//! The words that models are sent. The pack comes first and the question last: with the diff last, models summarised it.
+
+use std::fmt;
+
+use askama::Template;
+use itertools::Itertools;
+use rules::{Digest, Exhibit, Finding, Order, Prompt, Question, Round, Text, VerdictKind};
+use serde_json::{Map, Value, json};
+
+use crate::{
+    pack::PackedPart,
+    scrub::scrub,
+    tokens::{self, Room},
+};
+
+/// Answers are reused only under the version that they were given in. Raise it with any change to a template.
+pub const VERSION: u32 = 1;
+
+/// Text between two lines that it cannot contain, because they carry its own hash.
+pub(crate) struct Fenced(String);
+
+impl Fenced {
+    pub fn new(text: String) -> Self {
+        Self(text)
+    }
+}
+
+impl fmt::Display for Fenced {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let tag = Digest::of(&self.0).tag();
+        write!(f, "BEGIN {tag}\n{}\nEND {tag}", self.0)
+    }
+}
+
+#[derive(Template)]
+enum Wording {
+    #[template(path = "system.txt")]
+    System,
+    #[template(path = "review.txt")]
+    Review,
+    #[template(path = "audit.txt")]
+    Audit,
+    #[template(path = "stances.txt")]
+    Stances { is_rebuttal: bool, exhibits: Fenced },
+    #[template(path = "judge.txt")]
+    Judge { exhibit: Fenced },
+    #[template(path = "summary.txt")]
+    Summary { verdict: VerdictKind, findings: Option<Fenced> },
+}
+
+pub fn write(question: &Question, part: &PackedPart, room: Room) -> Prompt {
+    let wording = match question {
+        Question::Review => Wording::Review,
+        Question::Audit => Wording::Audit,
+        Question::Stances { round, exhibits } => {
+            let share = room.exhibits / exhibits.len().max(1);
+            let mut lines = exhibits.iter().enumerate().map(|(index, e)| exhibit(index, e, Order::ForFirst, share));
+            Wording::Stances { is_rebuttal: *round == Round::Rebuttal, exhibits: Fenced(lines.join("\n")) }
+        }
+        Question::Judge { order, exhibit: tied } => {
+            Wording::Judge { exhibit: Fenced(exhibit(0, tied, *order, room.exhibits)) }
+        }
+        Question::Summary { verdict, findings } => {
+            let share = room.exhibits / findings.len().max(1);
+            let mut lines =
+                findings.iter().map(|(status, finding)| format!("{status}: {}", clip(claim(finding), share - 10)));
+            Wording::Summary { verdict: *verdict, findings: (!findings.is_empty()).then(|| Fenced(lines.join("\n"))) }
+        }
+    };
+    Prompt { system: Wording::System.to_string().into(), pack: part.text.clone(), question: wording.to_string().into() }
+}
+
+/// One line of JSON, within about `room` tokens.
+fn exhibit(index: usize, exhibit: &Exhibit, order: Order, room: usize) -> String {
+    const KEYS: usize = 50;
+    let Exhibit { finding, is_own, arguments_for, arguments_against } = exhibit;
+    let path = scrub(&rules::visible(&finding.place.path));
+    let room = room.saturating_sub(KEYS + tokens::at_most(&path)).max(KEYS);
+    let arguments = arguments_for.len() + arguments_against.len();
+    let own_room = if arguments == 0 { room } else { room / 2 };
+    let quote = clip(finding.quote.get().unwrap_or_default(), own_room / 3);
+
+    let mut line = Map::new();
+    line.insert("id".into(), json!(Exhibit::label(index)));
+    line.insert("path".into(), json!(path));
+    line.insert("line".into(), json!(finding.place.line()));
+    line.insert("quote".into(), json!(quote));
+    line.insert("claim".into(), json!(clip(claim(finding), own_room - tokens::at_most(&quote).min(own_room))));
+    line.insert("yours".into(), json!(is_own));
+    if arguments > 0 {
+        let side = |texts: &[Text]| {
+            texts.iter().filter_map(Text::get).map(|t| clip(t, room / 2 / arguments)).collect::<Value>()
+        };
+        let mut sides = [("arguments_for", side(arguments_for)), ("arguments_against", side(arguments_against))];
+        if order == Order::AgainstFirst {
+            sides.reverse();
+        }
+        line.extend(sides.map(|(key, arguments)| (key.to_owned(), arguments)));
+    }
+    Value::Object(line).to_string()
+}
+
+fn claim(finding: &Finding) -> &str {
+    finding.claim.get().unwrap_or("This line, or the code around it, has a serious defect.")
+}
+
+fn clip(text: &str, room: usize) -> String {
+    let line = scrub(&rules::one_line(text, usize::MAX));
+    match tokens::split(&line, room) {
+        (_, "") => line,
+        (kept, _) => format!("{kept}…"),
+    }
+}

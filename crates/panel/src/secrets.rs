@@ -1,0 +1,56 @@
+//! Keys, which come from the environment and never reach the ledger, a page or a log.
+
+use std::sync::Arc;
+
+use rules::settings::{EnvName, Seat};
+use secrecy::{ExposeSecret, SecretString};
+
+/// The environment, or a test's stand-in for it.
+#[derive(Clone)]
+pub struct Secrets(Arc<Lookup>);
+
+type Lookup = dyn Fn(&str) -> Option<String> + Send + Sync;
+
+#[derive(Debug, thiserror::Error)]
+#[error("{user} needs the environment variable {variable}, which is not set")]
+pub struct MissingKey {
+    pub user: String,
+    pub variable: EnvName,
+}
+
+impl Secrets {
+    pub fn new(lookup: impl Fn(&str) -> Option<String> + Send + Sync + 'static) -> Self {
+        Self(Arc::new(lookup))
+    }
+
+    pub fn from_environment() -> Self {
+        Self::new(|name| std::env::var(name).ok())
+    }
+
+    /// `user` says what the secret is for, should it be missing.
+    pub fn get(&self, variable: &EnvName, user: impl ToString) -> Result<SecretString, MissingKey> {
+        let value = (self.0)(variable).filter(|value| !value.trim().is_empty());
+        value
+            .map(|value| value.trim().into())
+            .ok_or_else(|| MissingKey { user: user.to_string(), variable: variable.clone() })
+    }
+}
+
+/// A seat whose key has been found.
+pub struct Endpoint {
+    pub seat: Seat,
+    pub(crate) key: Option<SecretString>,
+}
+
+impl Endpoint {
+    pub fn new(seat: &Seat, secrets: &Secrets) -> Result<Self, MissingKey> {
+        let key = seat.api_key_env.as_ref().map(|name| secrets.get(name, format!("the seat {}", seat.model)));
+        Ok(Self { seat: seat.clone(), key: key.transpose()? })
+    }
+
+    /// Providers echo a wrong key in their errors.
+    pub(crate) fn conceal(&self, text: String) -> String {
+        let key = self.key.as_ref().map(ExposeSecret::expose_secret).filter(|key| key.len() >= 8);
+        key.map_or_else(|| text.clone(), |key| text.replace(key, "[redacted key]"))
+    }
+}

@@ -1,0 +1,58 @@
+//! Token counts without a tokenizer. Every model has its own, so sizes are bounded from both sides instead.
+
+/// More than most tokenizers need: a third of a token for a letter or space, and two thirds for any other byte.
+pub fn at_most(text: &str) -> usize {
+    text.bytes().map(thirds).sum::<usize>().div_ceil(3)
+}
+
+fn thirds(byte: u8) -> usize {
+    if byte.is_ascii_alphabetic() || byte == b' ' { 1 } else { 2 }
+}
+
+/// Half of what the thriftiest tokenizer needs. A provider that reports fewer has dropped part of the prompt.
+pub fn at_least(text: &str) -> usize {
+    let class = |c: char| (!c.is_whitespace()).then_some(c.is_alphanumeric());
+    let runs = itertools::Itertools::dedup(text.chars().map(class)).flatten().count();
+    runs.min(text.chars().count() / 3) / 2
+}
+
+/// Splits `text` after as much as fits in `tokens`.
+pub fn split(text: &str, tokens: usize) -> (&str, &str) {
+    let mut used = 0;
+    let end = text.bytes().position(|byte| {
+        used += thirds(byte);
+        used > tokens * 3
+    });
+    text.split_at(end.map_or(text.len(), |end| text.floor_char_boundary(end)))
+}
+
+/// How one context is shared out.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Room {
+    pub reply: usize,
+    /// For the findings and arguments of a debate.
+    pub exhibits: usize,
+    pub pack: usize,
+}
+
+impl Room {
+    /// The system prompt, the longest question, and the pack's own headings.
+    pub const INSTRUCTIONS: usize = 1_100;
+    const EXHIBIT: usize = 200;
+
+    pub fn within(context_tokens: u32) -> Self {
+        let context = context_tokens.max(rules::limits::MIN_CONTEXT_TOKENS) as usize;
+        let reply = (context / 4).min(16_000);
+        let exhibits = (context / 8).max(context.saturating_sub(8_000) / 4).min(12_000);
+        Self { reply, exhibits, pack: context - reply - exhibits - Self::INSTRUCTIONS }
+    }
+
+    /// A fixed share, so that no description or document can move the cuts between parts and so buy new ballots.
+    pub fn diff(self) -> usize {
+        self.pack * 3 / 4
+    }
+
+    pub fn findings_per_call(self) -> usize {
+        (self.exhibits / Self::EXHIBIT).min(30)
+    }
+}

@@ -1,0 +1,114 @@
+//! The measured facts of a change: all that the count knows about it.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Tag,
+    diff::{Body, Diff, HunkStart, LineKind, Opaque},
+    notebook::Notebook,
+    settings::Rule,
+};
+
+/// Holds no code, so it stays small and outlives a purge.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Case {
+    pub files: Vec<ChangedFile>,
+    /// Empty when there is nothing to read.
+    pub parts: Vec<Part>,
+    /// How many findings fit beside the pack in one debate call.
+    pub findings_per_call: usize,
+    pub notebook: Notebook,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ChangedFile {
+    pub path: String,
+    pub old_path: Option<String>,
+    pub added: usize,
+    pub removed: usize,
+    pub opaque: Option<Opaque>,
+    pub skipped: bool,
+    /// False for a file that the diff only mentions, which `git apply` would not count.
+    pub has_patch: bool,
+    pub hunks: Vec<HunkStart>,
+}
+
+/// As much of the change as fits in the smallest context.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Part {
+    pub id: PartId,
+    pub spans: Vec<Span>,
+    /// Context that there was no room for. The diff itself is never left out.
+    pub shortened: Vec<String>,
+}
+
+/// Derived from the change's content and the lines in the part.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct PartId(pub Tag);
+
+/// A run of lines, by their numbers in the new file.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Span {
+    pub path: String,
+    pub first: u32,
+    pub last: u32,
+}
+
+impl Span {
+    /// How many lines away `line` is, if it is in this file.
+    pub fn distance(&self, path: &str, line: u32) -> Option<u32> {
+        (self.path == path).then(|| self.first.saturating_sub(line).max(line.saturating_sub(self.last)))
+    }
+
+    pub fn contains(&self, path: &str, line: u32) -> bool {
+        self.distance(path, line) == Some(0)
+    }
+}
+
+impl ChangedFile {
+    /// One for each of `diff.files`, in order, and then the files that it mentions.
+    pub fn measure(diff: &Diff, rule: &Rule) -> Vec<Self> {
+        let patched = diff.files.iter().map(|file| Self {
+            path: file.path.clone(),
+            old_path: file.old_path().map(str::to_owned),
+            added: file.count(LineKind::Added),
+            removed: file.count(LineKind::Removed),
+            opaque: if let Body::Opaque { cause, .. } = file.body { Some(cause) } else { None },
+            skipped: false,
+            has_patch: true,
+            hunks: file.hunks().iter().map(|hunk| hunk.start).collect(),
+        });
+        let mentioned = diff.mentioned.iter().map(|path| Self {
+            path: path.clone(),
+            old_path: None,
+            added: 0,
+            removed: 0,
+            opaque: Some(Opaque::Withheld),
+            skipped: false,
+            has_patch: false,
+            hunks: Vec::new(),
+        });
+        patched.chain(mentioned).map(|file| Self { skipped: file.is_skipped_by(rule), ..file }).collect()
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        std::iter::once(self.path.as_str()).chain(self.old_path.as_deref())
+    }
+
+    /// Both names must match, or renaming `auth.py` to `auth.png` would hide it.
+    pub fn is_skipped_by(&self, rule: &Rule) -> bool {
+        self.names().all(|name| rule.skip_paths.matches(name))
+    }
+
+    pub fn is_read(&self) -> bool {
+        !self.skipped && self.opaque.is_none()
+    }
+}
+
+impl Case {
+    /// The index of the part that shows this line, or comes closest.
+    pub fn part_showing(&self, path: &str, line: u32) -> Option<usize> {
+        let spans = self.parts.iter().enumerate().flat_map(|(index, part)| part.spans.iter().map(move |s| (index, s)));
+        spans.filter_map(|(index, span)| Some((span.distance(path, line)?, index))).min().map(|(_, index)| index)
+    }
+}

@@ -1,0 +1,107 @@
+//! One file's patch, from the parser crate's terms into ours.
+
+use diffy::patch_set::{FileMode, FileOperation, FilePatch, PatchKind};
+
+use super::{Body, FileDiff, Hunk, HunkStart, Line, LineKind, Opaque, Operation};
+
+/// How the id of an empty blob starts, in SHA-1 and SHA-256 repositories, and the id of no blob at all.
+const NO_CONTENT: [&str; 3] = ["e69de29", "473a0f4", "0000000"];
+
+impl FileDiff {
+    pub(super) fn from_patch(patch: &FilePatch<'_, [u8]>, headers: &[&str]) -> Result<Self, &'static str> {
+        let header = |prefix: &str| headers.iter().find_map(|line| line.strip_prefix(prefix));
+        let (path, operation) = names(patch.operation(), header("diff --git "));
+        if path.is_empty() {
+            return Err("it has no file name");
+        }
+        let blobs = header("index ").and_then(|ids| ids.split(' ').next()?.split_once(".."));
+        let opaque = |cause| Body::Opaque { cause, blob: blobs.map(|(_, new)| new.to_owned()).unwrap_or_default() };
+
+        let body = match patch.patch() {
+            PatchKind::Binary(_) => opaque(Opaque::Binary),
+            PatchKind::Text(text) if !text.hunks().is_empty() => {
+                Body::Text(text.hunks().iter().map(hunk).collect::<Option<_>>().ok_or("a hunk's range is impossible")?)
+            }
+            PatchKind::Text(_) => {
+                let has_content = |id: &str| !NO_CONTENT.iter().any(|empty| id.starts_with(empty));
+                let changes_content =
+                    blobs.is_some_and(|(old, new)| old != new && (has_content(old) || has_content(new)));
+                let is_whole = header("--- ").is_none()
+                    && header("similarity index ").is_none_or(|index| index == "100%")
+                    && (operation != Operation::Modify || patch.new_mode().is_some());
+                match operation {
+                    Operation::Add | Operation::Delete if is_whole && (changes_content || blobs.is_none()) => {
+                        opaque(Opaque::Withheld)
+                    }
+                    _ if is_whole && !changes_content => Body::Text(Vec::new()),
+                    _ => return Err("its header is followed by no hunk"),
+                }
+            }
+        };
+        Ok(Self { path, operation, old_mode: patch.old_mode().map(mode), new_mode: patch.new_mode().map(mode), body })
+    }
+}
+
+fn names(operation: &FileOperation<'_, [u8]>, git_names: Option<&str>) -> (String, Operation) {
+    let text = |name: &[u8]| String::from_utf8_lossy(name).into_owned();
+    let lone = |name: &[u8]| {
+        let name = text(name);
+        let has_prefix = match git_names {
+            // Without prefixes, git writes the same name twice.
+            Some(both) => both.get(..both.len() / 2) != both.get(both.len() / 2 + 1..),
+            None => name.starts_with("a/") || name.starts_with("b/"),
+        };
+        name.split_once('/').filter(|_| has_prefix).map_or(name.as_str(), |(_, rest)| rest).to_owned()
+    };
+    match operation {
+        FileOperation::Create(name) => (lone(name), Operation::Add),
+        FileOperation::Delete(name) => (lone(name), Operation::Delete),
+        // These come without a prefix. Stripping one would turn `auth/keys.py` into `keys.py`, past `human_paths`.
+        FileOperation::Rename { from, to } => (text(to), Operation::Rename { from: text(from) }),
+        FileOperation::Copy { from, to } => (text(to), Operation::Copy { from: text(from) }),
+        FileOperation::Modify { original, modified } => match shared_tail(&text(original), &text(modified)) {
+            Some(path) => (path, Operation::Modify),
+            None if git_names.is_some() => (lone(modified), Operation::Rename { from: lone(original) }),
+            None => (lone(modified), Operation::Modify),
+        },
+    }
+}
+
+/// `src/db.py`, from `old/src/db.py` and `new/src/db.py`.
+fn shared_tail(old: &str, new: &str) -> Option<String> {
+    let mut shared: Vec<_> = old.rsplit('/').zip(new.rsplit('/')).map_while(|(a, b)| (a == b).then_some(a)).collect();
+    shared.reverse();
+    (!shared.is_empty()).then(|| shared.join("/"))
+}
+
+fn mode(mode: &FileMode) -> &'static str {
+    match mode {
+        FileMode::Regular => "100644",
+        FileMode::Executable => "100755",
+        FileMode::Symlink => "120000",
+        FileMode::Gitlink => "160000",
+    }
+}
+
+fn hunk(hunk: &diffy::Hunk<'_, [u8]>) -> Option<Hunk> {
+    // An empty range names the line before it. The bound leaves room for all later arithmetic on line numbers.
+    let first = |range: diffy::HunkRange| {
+        (range.end() < 1 << 30).then(|| (range.start() as u32 + u32::from(range.is_empty())).max(1))
+    };
+    let start = HunkStart { old: first(hunk.old_range())?, new: first(hunk.new_range())? };
+    let HunkStart { mut old, mut new } = start;
+    let lines = hunk.lines().iter().map(|line| {
+        let (kind, text) = match line {
+            diffy::Line::Context(text) => (LineKind::Context, text),
+            diffy::Line::Insert(text) => (LineKind::Added, text),
+            diffy::Line::Delete(text) => (LineKind::Removed, text),
+        };
+        let line = Line { kind, old, new, text: String::from_utf8_lossy(text).into_owned() };
+        old += u32::from(kind != LineKind::Added);
+        new += u32::from(kind != LineKind::Removed);
+        line
+    });
+    let heading = String::from_utf8_lossy(hunk.function_context().unwrap_or_default());
+    let header = format!("@@ -{} +{} @@ {heading}", hunk.old_range(), hunk.new_range()).trim_end().to_owned();
+    (!hunk.lines().is_empty()).then(|| Hunk { start, header, lines: lines.collect() })
+}

@@ -1,0 +1,21 @@
+//! The stated limits. The manual lists each of them.
+
+pub const DIFF_BYTES: usize = 16 << 20;
+/// One provider response, envelope included.
+pub const REPLY_BYTES: usize = 1 << 20;
+/// A changed file or project document above this size is never loaded whole.
+pub const WHOLE_FILE_BYTES: usize = 256 << 10;
+/// A repository name, change key, title, email or model name.
+pub const NAME_CHARS: usize = 300;
+/// A description, or one comment of the discussion.
+pub const PROSE_CHARS: usize = 100_000;
+/// The reason for an appeal, a decision or a change of settings.
+pub const REASON_CHARS: usize = 4_000;
+/// How many of one reply's findings go on to the debate.
+pub const FINDINGS_PER_REPLY: usize = 10;
+pub const MIN_CONTEXT_TOKENS: u32 = 4_000;
+pub const SETTINGS_BYTES: usize = 1 << 20;
+/// A request that carries a diff, with room for its escaping and the rest of the pack.
+pub const SUBMISSION_BYTES: usize = 32 << 20;
+/// Every other request.
+pub const REQUEST_BYTES: usize = 256 << 10;

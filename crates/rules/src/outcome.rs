@@ -1,0 +1,317 @@
+//! A verdict with all of its reasons, as data. Every page and comment is rendered from this.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Evidence, FailureCause, Finding, Fraction, Model, Opinion, Round, Severity, Stance, StruckFinding, Text, Vote,
+};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Outcome {
+    pub verdict: Verdict,
+    /// In the order of the case's parts.
+    pub parts: Vec<PartOutcome>,
+    pub rulings: Vec<Ruling>,
+    pub struck: Vec<Struck>,
+    /// Blocked so many times in a row that a person should take over.
+    pub stuck: bool,
+    pub summary: Option<Summary>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    Merge,
+    Block,
+    Hold(Vec<Hold>),
+}
+
+crate::vocabulary! {
+    pub enum VerdictKind {
+        Merge,
+        Hold,
+        Block,
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Hold {
+    pub reason: HoldReason,
+    pub seats: Vec<Model>,
+    pub paths: Vec<String>,
+}
+
+crate::vocabulary! {
+    pub enum HoldReason {
+        NoQuorum,
+        Unresolved,
+        NoConsensus,
+        LowConfidence,
+        Incomplete,
+        AuditUnavailable,
+        HumanPath,
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct PartOutcome {
+    /// One for each voting seat, by name.
+    pub ballots: Vec<CountedBallot>,
+    pub has_quorum: bool,
+    /// The mean confidence of the ballots that stand.
+    pub consensus: Option<Fraction>,
+    pub audit: Option<Audit>,
+    /// Seats that a failed call left silent in the debate, or as its judge.
+    pub silenced: Vec<(Model, FailureCause)>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct CountedBallot {
+    pub model: Model,
+    pub standing: Standing,
+    /// The ballot's reason, or what went wrong with the call.
+    pub reason: Text,
+    /// What the seat answered, counted or not. Absent without a readable reply.
+    pub cast: Option<Cast>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Cast {
+    pub vote: Vote,
+    pub confidence: Fraction,
+    pub path: Text,
+    pub quote: Text,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Standing {
+    Stands,
+    /// Its seat is still serious about a finding of its own that was cleared.
+    Overruled,
+    NonVote(NonVote),
+}
+
+crate::vocabulary! {
+    pub enum NonVote {
+        Unavailable,
+        Timeout,
+        Refused,
+        Truncated,
+        Unreadable,
+        ContradictsFacts,
+        OffTopic,
+        Unfounded,
+        LowConfidence,
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Audit {
+    pub model: Model,
+    /// Why it does not count, if it does not.
+    pub fault: Option<NonVote>,
+    pub reason: Text,
+}
+
+/// What became of one grounded finding.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Ruling {
+    pub finding: Finding,
+    pub source: Source,
+    /// Absent for an open finding whose file no seat was shown.
+    pub part: Option<usize>,
+    /// Equal within a group, and counted from 1.
+    pub group: usize,
+    pub status: Status,
+    /// The rounds held on it. The last one counts.
+    pub rounds: Vec<Hearing>,
+    pub judgement: Option<Judgement>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Source {
+    Notebook,
+    Seat(Model),
+    Audit(Model),
+}
+
+crate::vocabulary! {
+    /// From the most pressing to the least.
+    pub enum Status {
+        Blocking,
+        Unresolved,
+        Coordination,
+        Advisory,
+        Suggestion,
+        Fixed,
+        Dismissed,
+        Struck,
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Hearing {
+    pub round: Round,
+    /// One for each voter.
+    pub voices: Vec<Voice>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Voice {
+    pub model: Model,
+    pub position: Position,
+    pub stance: Option<Stance>,
+    /// Why no stance of this seat counted.
+    pub discounted: Option<Discount>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Position {
+    Serious { severity: Severity, confidence: Fraction, fixable_here: bool },
+    Minor,
+    Against,
+    Silent,
+}
+
+crate::vocabulary! {
+    pub enum Discount {
+        NoReply,
+        NoStance,
+        TwoStances,
+        Ungrounded,
+        LowConfidence,
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Judgement {
+    pub model: Model,
+    pub outcome: JudgeOutcome,
+    pub opinions: Vec<Opinion>,
+}
+
+crate::vocabulary! {
+    pub enum JudgeOutcome {
+        Upheld,
+        Rejected,
+        Inconclusive,
+        OrderUnstable,
+        Unavailable,
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Struck {
+    pub finding: StruckFinding,
+    pub source: Source,
+    pub part: usize,
+}
+
+/// A model's prose, which changes nothing.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Summary {
+    pub model: Model,
+    pub text: Text,
+}
+
+impl Outcome {
+    /// Whether a seat that could not be reached is among the reasons for a hold.
+    pub fn is_held_by_outage(&self) -> bool {
+        let is_outage = |cause| matches!(cause, Some(NonVote::Unavailable | NonVote::Timeout));
+        let suffered = |part: &PartOutcome| {
+            part.ballots.iter().any(|ballot| is_outage(ballot.standing.non_vote()))
+                || part.audit.iter().any(|audit| is_outage(audit.fault))
+                || part.silenced.iter().any(|(_, cause)| cause.is_outage())
+        };
+        let could_mend = |hold: &Hold| !matches!(hold.reason, HoldReason::HumanPath | HoldReason::Incomplete);
+        self.verdict.holds().iter().any(could_mend) && self.parts.iter().any(suffered)
+    }
+}
+
+impl Verdict {
+    pub fn kind(&self) -> VerdictKind {
+        match self {
+            Self::Merge => VerdictKind::Merge,
+            Self::Block => VerdictKind::Block,
+            Self::Hold(_) => VerdictKind::Hold,
+        }
+    }
+
+    pub fn holds(&self) -> &[Hold] {
+        if let Self::Hold(holds) = self { holds } else { &[] }
+    }
+}
+
+impl Standing {
+    pub fn non_vote(self) -> Option<NonVote> {
+        if let Self::NonVote(cause) = self { Some(cause) } else { None }
+    }
+}
+
+impl From<FailureCause> for NonVote {
+    fn from(cause: FailureCause) -> Self {
+        match cause {
+            FailureCause::Unavailable | FailureCause::OverBudget => Self::Unavailable,
+            FailureCause::Timeout => Self::Timeout,
+            FailureCause::Refused => Self::Refused,
+            FailureCause::Truncated => Self::Truncated,
+            FailureCause::Unreadable => Self::Unreadable,
+        }
+    }
+}
+
+impl From<crate::Flaw> for NonVote {
+    fn from(flaw: crate::Flaw) -> Self {
+        match flaw {
+            crate::Flaw::ContradictsFacts => Self::ContradictsFacts,
+            crate::Flaw::OffTopic => Self::OffTopic,
+        }
+    }
+}
+
+impl Source {
+    pub fn model(&self) -> Option<&Model> {
+        match self {
+            Self::Seat(model) | Self::Audit(model) => Some(model),
+            Self::Notebook => None,
+        }
+    }
+
+    /// Findings from the audit and the notebook have none.
+    pub fn raiser(&self) -> Option<&Model> {
+        if let Self::Seat(model) = self { Some(model) } else { None }
+    }
+}
+
+impl Status {
+    /// Whether it stands in the way of a merge.
+    pub fn is_open(self) -> bool {
+        matches!(self, Self::Blocking | Self::Unresolved)
+    }
+
+    pub fn is_published(self) -> bool {
+        self <= Self::Fixed
+    }
+}
+
+impl Ruling {
+    pub fn voices(&self) -> &[Voice] {
+        self.rounds.last().map_or(&[], |hearing| &hearing.voices)
+    }
+}
+
+impl Voice {
+    /// The evidence behind its position, if a stance counted.
+    pub fn argument(&self) -> Option<&Evidence> {
+        self.stance.as_ref().filter(|_| self.discounted.is_none()).map(|stance| &stance.evidence)
+    }
+}
+
+impl Position {
+    pub fn is_serious(self) -> bool {
+        matches!(self, Self::Serious { .. })
+    }
+}

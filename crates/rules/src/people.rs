@@ -1,0 +1,120 @@
+//! Accounts, and the rule that author and approver are never the same.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{FindingId, Text};
+
+crate::vocabulary! {
+    /// Each role may do all that those before it may.
+    pub enum Role {
+        /// Submits, reads and appeals, by token.
+        Service,
+        /// Also signs in.
+        Member,
+        /// Also decides.
+        Operator,
+        /// Also changes settings and accounts.
+        Admin,
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Account {
+    /// Lower case, and never changed or reused.
+    pub name: String,
+    pub role: Role,
+    /// Only ever added to, so that nobody can shed the address that they committed under.
+    pub emails: Vec<String>,
+    pub disabled: bool,
+}
+
+/// A way of knowing that someone had a hand in a change, such as `account:ana` or `email:ana@example.com`.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Identity(String);
+
+impl Identity {
+    pub fn account(name: &str) -> Self {
+        Self(format!("account:{}", name.to_lowercase()))
+    }
+
+    /// Takes a bare address, or `Ana <ana@example.com>`.
+    pub fn email(address: &str) -> Self {
+        let bare = address.rsplit('<').next().unwrap_or(address).trim().trim_end_matches('>').trim();
+        Self(format!("email:{}", bare.to_lowercase()))
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    /// The name or address alone.
+    pub fn label(&self) -> &str {
+        self.0.split_once(':').map_or(&self.0, |(_, label)| label)
+    }
+}
+
+/// The address in a line of a commit or a mailed patch that names one of its authors.
+pub fn credited_address(line: &str) -> Option<String> {
+    let (header, value) = line.trim().split_once(':')?;
+    let credits = ["from", "author", "commit", "co-authored-by"].iter().any(|name| header.eq_ignore_ascii_case(name));
+    let address = Identity::email(value).label().to_owned();
+    (credits && address.contains('@') && address.len() <= crate::limits::NAME_CHARS).then_some(address)
+}
+
+impl From<String> for Identity {
+    fn from(stored: String) -> Self {
+        Self(stored)
+    }
+}
+
+impl Account {
+    pub fn identities(&self) -> impl Iterator<Item = Identity> {
+        std::iter::once(Identity::account(&self.name)).chain(self.emails.iter().map(|email| Identity::email(email)))
+    }
+
+    /// The identity under which this account contributed, if it did.
+    pub fn among(&self, contributors: &[Identity]) -> Option<Identity> {
+        self.identities().find(|identity| contributors.contains(identity))
+    }
+}
+
+crate::vocabulary! {
+    pub enum Decision {
+        /// The findings are false.
+        Overturn,
+        /// They are true, and the risk is taken.
+        Accept,
+        /// They stand.
+        Deny,
+    }
+}
+
+impl Decision {
+    pub fn grants(self) -> bool {
+        self != Self::Deny
+    }
+
+    pub fn past_tense(self) -> &'static str {
+        match self {
+            Self::Overturn => "overturned",
+            Self::Accept => "accepted",
+            Self::Deny => "denied",
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Appeal {
+    pub by: String,
+    pub reason: Text,
+}
+
+/// A person's final word on one content of one change.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Decided {
+    pub by: String,
+    pub decision: Decision,
+    pub reason: Text,
+    /// One for each finding that stood in the way.
+    pub findings: Vec<(FindingId, Decision)>,
+}

@@ -1,0 +1,134 @@
+//! Checks a model's reply against the text that it was shown. A reply is never repaired or guessed at.
+
+pub mod claims;
+mod grounding;
+mod shown;
+pub mod wire;
+
+use std::cmp::Reverse;
+
+pub use grounding::Citation;
+use serde::de::DeserializeOwned;
+pub use shown::{Excerpt, ExcerptRole, Row, Shown};
+
+use self::wire::{AuditReply, JudgeReply, RaisedFinding, ReviewReply, StancesReply, SummaryReply};
+use crate::{
+    Ballot, Call, Evidence, Exhibit, FailureCause, Finding, FindingId, Flaw, Gist, Hasher, Inspection, Opinion,
+    Question, Reply, Stance, Strike, StruckFinding, limits::FINDINGS_PER_REPLY,
+};
+
+/// What `content` amounts to as an answer to `call`.
+pub fn read(call: &Call, shown: &Shown, content: &str) -> Reply {
+    let reader = Reader { call, shown };
+    let reply = match &call.question {
+        Question::Review => parse(content).map(|reply: ReviewReply| {
+            let inspection = reader.inspection(reply.path, reply.quote, reply.reason, reply.findings);
+            Reply::Ballot(Ballot { inspection, vote: reply.vote, confidence: reply.confidence })
+        }),
+        Question::Audit => parse(content).map(|reply: AuditReply| {
+            Reply::Audit(reader.inspection(reply.path, reply.quote, reply.reason, reply.findings))
+        }),
+        Question::Stances { exhibits, .. } => {
+            parse(content).map(|reply| Reply::Stances(reader.stances(reply, exhibits)))
+        }
+        Question::Judge { .. } => parse(content).map(|reply: JudgeReply| {
+            Reply::Opinion(Opinion {
+                evidence: reader.evidence(reply.path, reply.quote, reply.reason),
+                word: reply.ruling,
+            })
+        }),
+        Question::Summary { .. } => parse(content).map(|reply: SummaryReply| Reply::Summary(reply.summary.into())),
+    };
+    reply.unwrap_or_else(|error| {
+        let problem = crate::one_line(&error.to_string(), 200);
+        Reply::failed(FailureCause::Unreadable, format!("The reply is not the JSON that was asked for: {problem}"))
+    })
+}
+
+fn parse<T: DeserializeOwned>(content: &str) -> serde_json::Result<T> {
+    serde_json::from_str(content)
+}
+
+struct Reader<'a> {
+    call: &'a Call,
+    shown: &'a Shown,
+}
+
+impl Reader<'_> {
+    /// Evidence for a stance or a ruling, which may rest on anything that the seat was shown.
+    fn evidence(&self, path: String, quote: String, reason: String) -> Evidence {
+        let is_grounded =
+            self.shown.locate(&Citation { path: &path, quote: &quote, line: 0 }, ExcerptRole::Document).is_ok();
+        Evidence { path: path.into(), quote: quote.into(), reason: reason.into(), is_grounded }
+    }
+
+    fn inspection(&self, path: String, quote: String, reason: String, mut raised: Vec<RaisedFinding>) -> Inspection {
+        let is_grounded =
+            self.shown.locate(&Citation { path: &path, quote: &quote, line: 0 }, ExcerptRole::Read).is_ok();
+        let flaw = if self.contradicts_facts(&reason) {
+            Some(Flaw::ContradictsFacts)
+        } else {
+            (!is_grounded || claims::is_about_the_request(&reason)).then_some(Flaw::OffTopic)
+        };
+        raised.sort_by_key(|finding| Reverse(finding.severity));
+        let (mut findings, mut struck) = (Vec::new(), Vec::new());
+        for (index, raised) in raised.into_iter().enumerate() {
+            match self.ground(raised, index, findings.len() < FINDINGS_PER_REPLY) {
+                Ok(finding) => findings.push(finding),
+                Err(finding) => struck.push(*finding),
+            }
+        }
+        let evidence = Evidence { path: path.into(), quote: quote.into(), reason: reason.into(), is_grounded };
+        Inspection { evidence, flaw, findings, struck }
+    }
+
+    /// A plain rename or mode change really has no changed lines, and a seat may say so.
+    fn contradicts_facts(&self, text: &str) -> bool {
+        match claims::emptiness(text) {
+            Some(claims::Emptiness::NoDiff) => true,
+            Some(claims::Emptiness::NoChangedLines) => self.shown.has_changed_lines(),
+            None => false,
+        }
+    }
+
+    fn ground(&self, raised: RaisedFinding, index: usize, is_debated: bool) -> Result<Finding, Box<StruckFinding>> {
+        let RaisedFinding { path, line, quote, claim, severity, fix } = raised;
+        let line = u32::try_from(line).unwrap_or_default();
+        let place = match self.contradicts_facts(&claim) {
+            true => Err(Strike::ContradictsFacts),
+            false => self.shown.locate(&Citation { path: &path, quote: &quote, line }, ExcerptRole::Named),
+        };
+        let gist = if is_debated && place.is_ok() { Gist::of(&claim) } else { Gist::default() };
+        let (id, quote, claim) = (self.id(index, &claim), quote.into(), claim.into());
+        match place {
+            Ok(place) => Ok(Finding { id, place, severity, quote, claim, fix: fix.into(), gist }),
+            Err(cause) => Err(Box::new(StruckFinding { cause, severity, path: path.into(), line, quote, claim })),
+        }
+    }
+
+    /// The claim is included because another prompt version may put another finding at this index.
+    fn id(&self, index: usize, claim: &str) -> FindingId {
+        let mut hasher = Hasher::default();
+        hasher
+            .field(self.call.part.0.to_string())
+            .field(&*self.call.model)
+            .field(self.call.key().asked.kind().to_string());
+        FindingId(hasher.field(index.to_string()).field(claim).finish().tag())
+    }
+
+    fn stances(&self, reply: StancesReply, exhibits: &[Exhibit]) -> Vec<Stance> {
+        let stances = reply.stances.into_iter().filter_map(|taken| {
+            let index =
+                (0..exhibits.len()).find(|&index| Exhibit::label(index).eq_ignore_ascii_case(taken.id.trim()))?;
+            Some(Stance {
+                finding: exhibits[index].finding.id,
+                evidence: self.evidence(taken.path, taken.quote, taken.reason),
+                word: taken.stance,
+                severity: taken.severity,
+                fixable_here: taken.fixable_here,
+                confidence: taken.confidence,
+            })
+        });
+        stances.collect()
+    }
+}

@@ -1,0 +1,159 @@
+//! Fills a report from the count's own data.
+
+use itertools::Itertools;
+
+use super::*;
+use crate::{
+    Case, ChangedFile, Outcome, Position, Ruling, Source, Standing, Struck, Subject, Voice, diff::Opaque,
+    people::Decided,
+};
+
+impl Report {
+    /// A run that has no verdict yet.
+    pub fn pending(id: RunId, state: RunState, subject: &Subject, title: &str, files: &[ChangedFile]) -> Self {
+        Self {
+            id,
+            state,
+            repo: subject.repo.clone(),
+            change_key: subject.change.clone(),
+            title: title.to_owned(),
+            verdict: None,
+            hold_reasons: Vec::new(),
+            holds: Vec::new(),
+            failure: None,
+            reused: false,
+            approved: false,
+            appealed: false,
+            decision: None,
+            stuck: false,
+            change: change(files),
+            ballots: Vec::new(),
+            findings: Vec::new(),
+            audit: AuditState::NotRun,
+            summary: None,
+            usage: Usage::default(),
+            chain_head: None,
+        }
+    }
+
+    pub fn concluded(mut self, case: &Case, outcome: &Outcome, decided: Option<&Decided>) -> Self {
+        self.state = RunState::Done;
+        self.verdict = Some(outcome.verdict.kind());
+        self.stuck = outcome.stuck;
+        self.change.parts = case.parts.len();
+        self.change.shortened = case.parts.iter().flat_map(|part| &part.shortened).unique().cloned().collect();
+        for hold in outcome.verdict.holds() {
+            let seats = hold.seats.iter().map(ToString::to_string).collect();
+            self.hold_reasons.push(hold.reason);
+            self.holds.push(HoldReport { reason: hold.reason, seats, paths: hold.paths.clone() });
+        }
+        for (index, part) in outcome.parts.iter().enumerate() {
+            self.ballots.extend(part.ballots.iter().map(|ballot| BallotReport {
+                model: ballot.model.to_string(),
+                part: index + 1,
+                vote: ballot.cast.as_ref().map(|cast| cast.vote).filter(|_| ballot.standing.non_vote().is_none()),
+                non_vote: ballot.standing.non_vote(),
+                confidence: ballot.cast.as_ref().map(|cast| cast.confidence.into()),
+                overruled: ballot.standing == Standing::Overruled,
+                reason: ballot.reason.to_string(),
+            }));
+        }
+        let audits = outcome.parts.iter().filter_map(|part| part.audit.as_ref());
+        let audits = audits.map(|audit| audit.fault.map_or(AuditState::Completed, |_| AuditState::Unavailable));
+        self.audit = audits.max().unwrap_or(AuditState::NotRun);
+
+        let groups = outcome.rulings.iter().map(|ruling| ruling.group).max().unwrap_or(0);
+        self.findings = outcome.rulings.iter().enumerate().map(|(index, r)| ruled(index, r, decided)).collect();
+        let ruled = self.findings.len();
+        self.findings
+            .extend(outcome.struck.iter().enumerate().map(|(n, finding)| struck(ruled + n, groups + n + 1, finding)));
+
+        self.summary =
+            outcome.summary.as_ref().map(|s| SummaryReport { model: s.model.to_string(), text: s.text.to_string() });
+        self.approved = decided.is_some_and(|decided| decided.decision.grants());
+        self.decision =
+            decided.map(|d| DecisionReport { decision: d.decision, by: d.by.clone(), reason: d.reason.to_string() });
+        self
+    }
+}
+
+fn change(files: &[ChangedFile]) -> ChangeReport {
+    let patched = || files.iter().filter(|file| file.has_patch);
+    let unread = files.iter().filter_map(|file| {
+        let cause = match (file.skipped, file.opaque) {
+            (true, _) => UnreadCause::Skipped,
+            (false, Some(Opaque::Binary)) => UnreadCause::Binary,
+            (false, Some(Opaque::Withheld)) => UnreadCause::Withheld,
+            (false, None) => return None,
+        };
+        Some(UnreadReport { path: file.path.clone(), cause })
+    });
+    ChangeReport {
+        files: patched().count(),
+        added: patched().map(|file| file.added).sum(),
+        removed: patched().map(|file| file.removed).sum(),
+        paths: patched().map(|file| file.path.clone()).collect(),
+        unread: unread.collect(),
+        ..ChangeReport::default()
+    }
+}
+
+fn ruled(index: usize, ruling: &Ruling, decided: Option<&Decided>) -> FindingReport {
+    let finding = &ruling.finding;
+    FindingReport {
+        id: finding_label(index),
+        group: format!("G{}", ruling.group),
+        model: ruling.source.model().map(ToString::to_string),
+        path: finding.place.path.clone(),
+        line: finding.place.line(),
+        side: finding.place.side(),
+        quote: finding.quote.to_string(),
+        claim: finding.claim.to_string(),
+        fix: finding.fix.get().unwrap_or_default().to_owned(),
+        severity: finding.severity,
+        status: ruling.status,
+        struck: None,
+        judge: ruling.judgement.as_ref().map(|judgement| judgement.outcome),
+        carried_over: ruling.source == Source::Notebook,
+        from_audit: matches!(ruling.source, Source::Audit(_)),
+        positions: Positions::of(ruling.voices()),
+        decision: decided.iter().flat_map(|d| &d.findings).find(|(id, _)| *id == finding.id).map(|(_, word)| *word),
+    }
+}
+
+fn struck(index: usize, group: usize, Struck { finding, source, .. }: &Struck) -> FindingReport {
+    FindingReport {
+        id: finding_label(index),
+        group: format!("G{group}"),
+        model: source.model().map(ToString::to_string),
+        path: finding.path.to_string(),
+        line: finding.line,
+        side: Side::New,
+        quote: finding.quote.to_string(),
+        claim: finding.claim.to_string(),
+        fix: String::new(),
+        severity: finding.severity,
+        status: Status::Struck,
+        struck: Some(finding.cause),
+        judge: None,
+        carried_over: false,
+        from_audit: matches!(source, Source::Audit(_)),
+        positions: Positions::default(),
+        decision: None,
+    }
+}
+
+impl Positions {
+    pub fn of(voices: &[Voice]) -> Self {
+        let mut positions = Self::default();
+        for voice in voices {
+            *match voice.position {
+                Position::Serious { .. } => &mut positions.serious,
+                Position::Minor => &mut positions.minor,
+                Position::Against => &mut positions.against,
+                Position::Silent => &mut positions.silent,
+            } += 1;
+        }
+        positions
+    }
+}

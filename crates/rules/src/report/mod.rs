@@ -1,0 +1,185 @@
+//! The report: a run as scripts, the API and every published format see it. Fields are only ever added.
+
+mod build;
+mod wording;
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+pub use wording::Explain;
+
+use crate::{
+    HoldReason, JudgeOutcome, NonVote, RunId, Severity, Side, Status, Strike, Usage, VerdictKind, Vote,
+    people::Decision,
+};
+
+crate::vocabulary! {
+    pub enum RunState {
+        Queued,
+        Running,
+        Done,
+        /// Ended with no verdict, which never lets a change through.
+        Failed,
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Report {
+    pub id: RunId,
+    pub state: RunState,
+    pub repo: String,
+    pub change_key: String,
+    pub title: String,
+    /// Null until the state is `done`.
+    pub verdict: Option<VerdictKind>,
+    pub hold_reasons: Vec<HoldReason>,
+    pub holds: Vec<HoldReport>,
+    /// Why the state is `failed`.
+    pub failure: Option<String>,
+    /// Counted from answers already given, with no new ballot or stance.
+    pub reused: bool,
+    /// A person granted this content. The verdict is never rewritten.
+    pub approved: bool,
+    pub appealed: bool,
+    pub decision: Option<DecisionReport>,
+    pub stuck: bool,
+    pub change: ChangeReport,
+    pub ballots: Vec<BallotReport>,
+    pub findings: Vec<FindingReport>,
+    pub audit: AuditState,
+    pub summary: Option<SummaryReport>,
+    /// What this run itself spent.
+    pub usage: Usage,
+    /// The hash of the ledger entry that holds the verdict.
+    pub chain_head: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct HoldReport {
+    pub reason: HoldReason,
+    pub seats: Vec<String>,
+    pub paths: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct DecisionReport {
+    pub decision: Decision,
+    pub by: String,
+    pub reason: String,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct ChangeReport {
+    pub files: usize,
+    pub added: usize,
+    pub removed: usize,
+    pub paths: Vec<String>,
+    pub parts: usize,
+    pub unread: Vec<UnreadReport>,
+    /// Context that there was no room for, such as the end of a long description.
+    pub shortened: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct UnreadReport {
+    pub path: String,
+    pub cause: UnreadCause,
+}
+
+crate::vocabulary! {
+    pub enum UnreadCause {
+        Skipped,
+        Binary,
+        Withheld,
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct BallotReport {
+    pub model: String,
+    /// Counted from 1.
+    pub part: usize,
+    /// Null for a non-vote.
+    pub vote: Option<Vote>,
+    pub non_vote: Option<NonVote>,
+    pub confidence: Option<f64>,
+    pub overruled: bool,
+    /// The seat's reason, or what went wrong with the call.
+    pub reason: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct FindingReport {
+    pub id: String,
+    pub group: String,
+    /// Null for a finding that was carried over.
+    pub model: Option<String>,
+    pub path: String,
+    /// 0 for the file as a whole.
+    pub line: u32,
+    pub side: Side,
+    pub quote: String,
+    pub claim: String,
+    pub fix: String,
+    pub severity: Severity,
+    pub status: Status,
+    pub struck: Option<Strike>,
+    pub judge: Option<JudgeOutcome>,
+    pub carried_over: bool,
+    pub from_audit: bool,
+    pub positions: Positions,
+    /// A person's ruling on this finding.
+    pub decision: Option<Decision>,
+}
+
+/// How many voters took each position in the round that counted.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Positions {
+    pub serious: usize,
+    pub minor: usize,
+    pub against: usize,
+    pub silent: usize,
+}
+
+crate::vocabulary! {
+    pub enum AuditState {
+        /// Switched off, or something else stood in the way first.
+        NotRun,
+        Completed,
+        Unavailable,
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct SummaryReport {
+    pub model: String,
+    pub text: String,
+}
+
+impl Report {
+    /// The only test of whether a change may go in. A person's decision outranks the panel, either way.
+    pub fn may_merge(&self) -> bool {
+        self.state == RunState::Done
+            && self.decision.as_ref().map_or(self.verdict == Some(VerdictKind::Merge), |d| d.decision.grants())
+    }
+
+    /// The findings with this status, group by group.
+    pub fn groups(&self, status: Status) -> Vec<Vec<&FindingReport>> {
+        let mut groups: Vec<Vec<&FindingReport>> = Vec::new();
+        for finding in self.findings.iter().filter(|finding| finding.status == status) {
+            match groups.iter_mut().find(|group| group[0].group == finding.group) {
+                Some(group) => group.push(finding),
+                None => groups.push(vec![finding]),
+            }
+        }
+        groups
+    }
+
+    pub fn count(&self, status: Status) -> usize {
+        self.findings.iter().filter(|finding| finding.status == status).count()
+    }
+}
+
+/// The id that reports give the finding at `index`: first the rulings in order, then what was struck.
+pub fn finding_label(index: usize) -> String {
+    format!("F{}", index + 1)
+}

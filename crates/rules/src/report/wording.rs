@@ -1,0 +1,209 @@
+//! The words for every result, shared by the terminal, the published comment and the dashboard.
+
+use itertools::Itertools;
+
+use super::*;
+use crate::{Discount, counted};
+
+/// A short phrase that tells a person what a value means.
+pub trait Explain {
+    fn explain(&self) -> &'static str;
+}
+
+macro_rules! explain {
+    ($($type:ty { $($variant:ident => $words:literal,)* })*) => {$(
+        impl Explain for $type {
+            fn explain(&self) -> &'static str {
+                match self { $(Self::$variant => $words,)* }
+            }
+        }
+    )*};
+}
+
+explain! {
+    HoldReason {
+        NoQuorum => "too few seats cast a vote that counts",
+        Unresolved => "a serious finding was neither confirmed nor cleared",
+        NoConsensus => "fewer than two ballots stand",
+        LowConfidence => "the panel is not confident enough",
+        Incomplete => "part of the change was not read",
+        AuditUnavailable => "the security audit gave no usable answer",
+        HumanPath => "it touches files that need a person",
+    }
+    NonVote {
+        Unavailable => "gave no answer",
+        Timeout => "timed out",
+        Refused => "refused to answer",
+        Truncated => "was cut off, or did not read the whole prompt",
+        Unreadable => "gave an unreadable reply",
+        ContradictsFacts => "said that the diff is empty",
+        OffTopic => "did not quote this change, or was not about it",
+        Unfounded => "voted fail with no grounded serious finding",
+        LowConfidence => "was below the confidence floor",
+    }
+    Strike {
+        ContradictsFacts => "it says that the diff is empty",
+        FileNotInChange => "its file is not in the change",
+        QuoteNotFound => "its quote is not in that file",
+    }
+    Discount {
+        NoReply => "no readable reply",
+        NoStance => "took no stance",
+        TwoStances => "took two stances, which cancel",
+        Ungrounded => "its quote is not in the change",
+        LowConfidence => "below the confidence floor",
+    }
+    JudgeOutcome {
+        Upheld => "the judge upheld it in both orders",
+        Rejected => "the judge rejected it, which cannot clear it",
+        Inconclusive => "the judge was inconclusive",
+        OrderUnstable => "the judge changed its mind with the order of the arguments",
+        Unavailable => "the judge was unavailable",
+    }
+    UnreadCause {
+        Skipped => "matches skip_paths",
+        Binary => "binary",
+        Withheld => "its content is not in the diff",
+    }
+    AuditState {
+        NotRun => "The security audit did not run.",
+        Completed => "The security audit ran.",
+        Unavailable => "The security audit gave no usable answer.",
+    }
+    Status {
+        Blocking => "Fix these before merging.",
+        Unresolved => "Neither confirmed nor cleared, so a person decides.",
+        Coordination => "Confirmed, but this branch cannot fix them. A person should merge.",
+        Advisory => "Late objections to code that was already reviewed. A person should merge.",
+        Suggestion => "Confirmed as minor. They do not block.",
+        Fixed => "Open in an earlier revision, and now cleared.",
+        Dismissed => "The panel did not confirm these.",
+        Struck => "Thrown out by plain code before any debate.",
+    }
+}
+
+impl Status {
+    pub fn heading(self) -> &'static str {
+        match self {
+            Self::Blocking => "Blocking",
+            Self::Unresolved => "Unresolved",
+            Self::Coordination => "Coordination notes",
+            Self::Advisory => "Advisories",
+            Self::Suggestion => "Suggestions",
+            Self::Fixed => "Fixed",
+            Self::Dismissed => "Dismissed",
+            Self::Struck => "Struck",
+        }
+    }
+}
+
+impl Report {
+    pub const STUCK: &str = "This change has been blocked several times in a row. A person should take over.";
+
+    /// The answer in one line. It holds no text from a person or a model.
+    pub fn headline(&self) -> String {
+        let verdict = match (self.verdict, self.state) {
+            (Some(VerdictKind::Merge), _) => {
+                let votes = self.ballots.iter().filter(|ballot| ballot.vote.is_some()).count();
+                match self.ballots.len() {
+                    0 => "Merge: every changed file is skipped".to_owned(),
+                    all => format!("Merge: nothing blocks, with {votes} of {} counted", counted(all, "ballot")),
+                }
+            }
+            (Some(VerdictKind::Block), _) => {
+                format!("Blocked by {}", counted(self.groups(Status::Blocking).len(), "confirmed finding"))
+            }
+            (Some(VerdictKind::Hold), _) => format!("Held: {}", self.holds.iter().map(HoldReport::cause).join("; ")),
+            (None, RunState::Queued) => "Waiting for its turn".to_owned(),
+            (None, RunState::Running) => "The panel is reviewing".to_owned(),
+            (None, _) => "Ended with no verdict".to_owned(),
+        };
+        match &self.decision {
+            Some(decided) if decided.decision.grants() => format!("Approved by a person. {verdict}"),
+            Some(_) => format!("Denied by a person. {verdict}"),
+            None => verdict,
+        }
+    }
+
+    /// "2 files, +14 −3, read in 2 parts".
+    pub fn size(&self) -> String {
+        let ChangeReport { files, added, removed, parts, .. } = self.change;
+        let parts = if parts > 1 { format!(", read in {parts} parts") } else { String::new() };
+        format!("{}, +{added} −{removed}{parts}", counted(files, "file"))
+    }
+
+    /// How many findings were heard and fell, or were never heard. Their words are not published.
+    pub fn unpublished(&self) -> Option<String> {
+        let counts = [(Status::Dismissed, "dismissed"), (Status::Struck, "struck as ungrounded")];
+        let counts = counts.iter().map(|(status, words)| (self.count(*status), words)).filter(|(count, _)| *count > 0);
+        let sentence = counts.map(|(count, words)| format!("{} {words}", counted(count, "finding"))).join(", and ");
+        (!sentence.is_empty()).then(|| format!("Not shown: {sentence}."))
+    }
+
+    /// Each seat's ballots in a few words: "pass", or "pass in 3 parts; timed out in 1 part".
+    pub fn votes(&self) -> Vec<(&str, String)> {
+        let models = self.ballots.iter().map(|ballot| ballot.model.as_str()).unique();
+        let describe = |model| {
+            let words = self.ballots.iter().filter(|ballot| ballot.model == model).map(BallotReport::describe);
+            let mut kinds = words.sorted().dedup_with_count().map(|(count, words)| match self.change.parts {
+                0 | 1 => words,
+                _ => format!("{words} in {}", counted(count, "part")),
+            });
+            (model, kinds.join("; "))
+        };
+        models.map(describe).collect()
+    }
+}
+
+impl HoldReport {
+    pub fn cause(&self) -> &'static str {
+        let is_budget = self.reason == HoldReason::Incomplete && !self.seats.is_empty();
+        if is_budget { "the daily budget ran out" } else { self.reason.explain() }
+    }
+}
+
+impl BallotReport {
+    pub fn describe(&self) -> String {
+        match (self.vote, self.non_vote) {
+            (Some(vote), _) if self.overruled => format!("{vote}, overruled"),
+            (Some(vote), _) => vote.to_string(),
+            (None, cause) => format!("no vote: {}", cause.unwrap_or(NonVote::Unavailable).explain()),
+        }
+    }
+}
+
+impl FindingReport {
+    pub fn location(&self) -> String {
+        match (self.line, self.side) {
+            (0, _) => self.path.clone(),
+            (line, Side::New) => format!("{}:{line}", self.path),
+            (line, Side::Old) => format!("{}:{line} (removed)", self.path),
+        }
+    }
+
+    /// The real counts: "confirmed by 2 of 3, refuted by 1".
+    pub fn support(&self) -> String {
+        let Positions { serious, minor, against, silent } = self.positions;
+        let voters = serious + minor + against + silent;
+        let counts = [
+            (serious, "confirmed by"),
+            (minor, "called minor by"),
+            (against, "refuted by"),
+            (silent, "no stance from"),
+        ];
+        let counts = counts.iter().filter(|(count, _)| *count > 0).enumerate().map(|(index, (count, words))| {
+            if index == 0 { format!("{words} {count} of {voters}") } else { format!("{words} {count}") }
+        });
+        let notes = [
+            (voters == 0).then_some(if self.status == Status::Fixed {
+                "its file left the change"
+            } else {
+                "not debated"
+            }),
+            self.judge.as_ref().map(Explain::explain),
+            self.from_audit.then_some("raised by the security audit"),
+            self.carried_over.then_some("raised earlier"),
+        ];
+        counts.chain(notes.into_iter().flatten().map(str::to_owned)).join(", ")
+    }
+}

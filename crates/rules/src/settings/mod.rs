@@ -1,0 +1,135 @@
+//! The settings file, and the policy that it gives each repository.
+
+mod paths;
+mod presets;
+mod rule;
+mod seat;
+mod validate;
+
+pub use paths::PathSet;
+pub use presets::{PRESETS, Preset};
+pub use rule::{Rule, RuleValues, SkippedOnly};
+pub use seat::{Dialect, EnvName, Model, Price, Provider, Seat, SeatRole, WebUrl};
+use serde::{Deserialize, Serialize};
+pub use validate::SettingsError;
+
+/// Settings as they were written. They may still be a draft with too few seats; a [`Policy`] never is.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+pub struct Settings {
+    #[serde(skip_serializing_if = "is_default")]
+    pub rule: RuleValues,
+    #[serde(skip_serializing_if = "is_default")]
+    pub budget: Budget,
+    #[serde(skip_serializing_if = "is_default")]
+    pub server: Server,
+    #[serde(rename = "seat", skip_serializing_if = "Vec::is_empty")]
+    pub seats: Vec<Seat>,
+    #[serde(rename = "repo", skip_serializing_if = "Vec::is_empty")]
+    pub repos: Vec<Repo>,
+}
+
+/// The most that may be spent in one UTC day.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Budget {
+    pub daily_usd: Option<f64>,
+    pub daily_usd_per_author: Option<f64>,
+    pub daily_tokens: Option<u64>,
+    pub daily_tokens_per_author: Option<u64>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Server {
+    /// Where people reach the dashboard.
+    pub public_url: Option<WebUrl>,
+    /// Holds the outgoing webhook's URL, which is itself a secret.
+    pub notify_url_env: Option<EnvName>,
+    /// The age at which a run's texts expire.
+    pub keep_texts_days: Option<std::num::NonZeroU16>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Repo {
+    pub name: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub rule: RuleValues,
+}
+
+/// Who sits and how they are counted, for one repository.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Policy {
+    pub rule: Rule,
+    /// The first voter writes the summary, and audits if nobody else does.
+    pub seats: Vec<Seat>,
+    pub budget: Budget,
+}
+
+impl Settings {
+    pub fn to_toml(&self) -> String {
+        toml::to_string(self).expect("every settings value has a TOML form")
+    }
+
+    /// The rule's values in `repo`, or everywhere else.
+    pub fn rule_for(&self, repo: Option<&str>) -> Rule {
+        let overrides =
+            self.repos.iter().filter(|entry| repo.is_some_and(|name| entry.name.eq_ignore_ascii_case(name)));
+        overrides.fold(self.default_rule().with(&self.rule), |rule, entry| rule.with(&entry.rule))
+    }
+
+    fn default_rule(&self) -> Rule {
+        Rule::default_for(self.seats.iter().filter(|seat| seat.role == SeatRole::Voter).count())
+    }
+
+    /// These settings, changed so that `rule` holds in `repo`, or everywhere else.
+    pub fn with_rule(mut self, repo: Option<&str>, rule: &Rule) -> Self {
+        let Some(name) = repo else {
+            self.rule = rule.stated_over(&self.default_rule(), &self.rule);
+            return self;
+        };
+        let general = self.rule_for(None);
+        match self.repos.iter_mut().find(|entry| entry.name.eq_ignore_ascii_case(name)) {
+            Some(entry) => entry.rule = rule.stated_over(&general, &entry.rule),
+            None => self
+                .repos
+                .push(Repo { name: name.to_owned(), rule: rule.stated_over(&general, &RuleValues::default()) }),
+        }
+        self.repos.retain(|entry| !is_default(&entry.rule));
+        self
+    }
+
+    pub fn policy_for(&self, repo: &str) -> Result<Policy, SettingsError> {
+        self.validate()?;
+        Ok(Policy { rule: self.rule_for(Some(repo)), seats: self.seats.clone(), budget: self.budget })
+    }
+}
+
+impl Policy {
+    pub fn seated(&self, role: SeatRole) -> impl Iterator<Item = &Seat> {
+        self.seats.iter().filter(move |seat| seat.role == role)
+    }
+
+    pub fn first_voter(&self) -> Option<&Seat> {
+        self.seated(SeatRole::Voter).next()
+    }
+
+    pub fn judge(&self) -> Option<&Seat> {
+        self.seated(SeatRole::Judge).next()
+    }
+
+    pub fn auditor(&self) -> Option<&Seat> {
+        self.seated(SeatRole::Auditor).next().or_else(|| self.first_voter())
+    }
+
+    /// The smallest context among the seats that a verdict may depend on.
+    pub fn context_tokens(&self) -> u32 {
+        let deciding = self.seats.iter().filter(|seat| seat.role != SeatRole::Trial);
+        deciding.map(|seat| seat.context_tokens).min().unwrap_or(crate::limits::MIN_CONTEXT_TOKENS)
+    }
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}

@@ -1,0 +1,122 @@
+//! Refuses settings that would weaken the gate, and names the key at fault.
+
+use itertools::Itertools;
+
+use super::{Seat, SeatRole, Settings};
+use crate::limits::{MIN_CONTEXT_TOKENS, NAME_CHARS};
+
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{key}: {problem}")]
+pub struct SettingsError {
+    pub key: String,
+    pub problem: String,
+}
+
+fn require(holds: bool, key: impl Into<String>, problem: impl Into<String>) -> Result<(), SettingsError> {
+    if holds { Ok(()) } else { Err(SettingsError { key: key.into(), problem: problem.into() }) }
+}
+
+fn is_amount(amount: f64) -> bool {
+    amount.is_finite() && amount >= 0.0
+}
+
+impl Settings {
+    /// Settings that are ready to review with.
+    pub fn parse(text: &str) -> Result<Self, SettingsError> {
+        let settings = Self::parse_draft(text)?;
+        settings.validate()?;
+        Ok(settings)
+    }
+
+    /// Checks each value's form and no more.
+    pub fn parse_draft(text: &str) -> Result<Self, SettingsError> {
+        // Only the line's number is given: the line itself may hold a pasted key.
+        let line = |error: &toml::de::Error| {
+            let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
+            format!("line {}", before.matches('\n').count() + 1)
+        };
+        let document = toml::Deserializer::parse(text)
+            .map_err(|error| SettingsError { key: line(&error), problem: error.message().to_owned() })?;
+        serde_path_to_error::deserialize(document).map_err(|error| SettingsError {
+            key: format!("{} ({})", error.path(), line(error.inner())),
+            problem: error.inner().message().to_owned(),
+        })
+    }
+
+    pub fn validate(&self) -> Result<(), SettingsError> {
+        let voters = self.models(SeatRole::Voter).count();
+        require(voters >= 2, "seat", format!("a panel needs at least two voters, and there are {voters}"))?;
+        self.validate_draft()
+    }
+
+    /// Everything but the number of voters, so that seats can be added one at a time.
+    pub fn validate_draft(&self) -> Result<(), SettingsError> {
+        self.seats.iter().try_for_each(|seat| self.validate_seat(seat))?;
+        for role in [SeatRole::Judge, SeatRole::Auditor] {
+            require(self.models(role).count() <= 1, "seat.role", format!("only one seat may be the {role}"))?;
+        }
+        self.validate_rule("rule", None)?;
+        for repo in &self.repos {
+            require(!repo.name.trim().is_empty(), "repo.name", "a repository needs a name")?;
+            let entries = self.repos.iter().filter(|other| other.name.eq_ignore_ascii_case(&repo.name)).count();
+            require(entries == 1, "repo.name", format!("{} is listed twice", repo.name))?;
+            self.validate_rule(&format!("repo {}: rule", repo.name), Some(&repo.name))?;
+        }
+        for (key, limit) in
+            [("daily_usd", self.budget.daily_usd), ("daily_usd_per_author", self.budget.daily_usd_per_author)]
+        {
+            let (key, Some(limit)) = (format!("budget.{key}"), limit) else { continue };
+            require(is_amount(limit), &key, "must be zero or more")?;
+            let unpriced = self.seats.iter().filter(|seat| seat.price.is_none()).map(|seat| &seat.model).join(", ");
+            require(unpriced.is_empty(), key, format!("needs a price on every seat, and these have none: {unpriced}"))?;
+        }
+        Ok(())
+    }
+
+    fn models(&self, role: SeatRole) -> impl Iterator<Item = &str> {
+        self.seats.iter().filter(move |seat| seat.role == role).map(|seat| &*seat.model)
+    }
+
+    fn validate_seat(&self, seat: &Seat) -> Result<(), SettingsError> {
+        let model = &*seat.model;
+        let is_name =
+            (1..=NAME_CHARS).contains(&model.len()) && model.trim() == model && crate::visible(model) == model;
+        require(
+            is_name,
+            "seat.model",
+            "a model's name is one line of at most 300 characters, with no space around it",
+        )?;
+        // An auditor may share a voter's model, since it only raises findings. Anyone else would be heard twice.
+        let rivals =
+            self.seats.iter().filter(|other| (other.role == SeatRole::Auditor) == (seat.role == SeatRole::Auditor));
+        let seats = rivals.filter(|other| other.model.eq_ignore_ascii_case(model)).count();
+        require(
+            seats == 1,
+            "seat.model",
+            format!("{model} has two seats; a voter, trial seat or judge needs its own model"),
+        )?;
+
+        let key = |name| format!("seat {model}: {name}");
+        require(
+            seat.context_tokens >= MIN_CONTEXT_TOKENS,
+            key("context_tokens"),
+            format!("must be at least {MIN_CONTEXT_TOKENS}"),
+        )?;
+        require(seat.timeout_secs > 0, key("timeout_secs"), "must be at least 1")?;
+        require(seat.concurrency() <= 10_000, key("concurrency"), "must be at most 10000")?;
+        let prices = seat.price.iter().flat_map(|p| [Some(p.input), Some(p.output), p.cached_input, p.cache_write]);
+        require(prices.flatten().all(is_amount), key("price"), "must be zero or more")
+    }
+
+    fn validate_rule(&self, table: &str, repo: Option<&str>) -> Result<(), SettingsError> {
+        let (rule, voters) = (self.rule_for(repo), self.models(SeatRole::Voter).count());
+        let quorum = format!("{table}.quorum");
+        require(rule.quorum >= 2, &quorum, "must be at least 2, so that no single model decides")?;
+        require(
+            rule.quorum <= voters.max(2),
+            quorum,
+            format!("{} is more than the {voters} voting seats", rule.quorum),
+        )?;
+        require(rule.stuck_after > 0, format!("{table}.stuck_after"), "must be at least 1")
+    }
+}

@@ -1,0 +1,58 @@
+# shellcheck shell=bash
+# Installs what is missing, for the other scripts to source. It changes nothing that is already there.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+export PATH="$PATH:${CARGO_HOME:-$HOME/.cargo}/bin"
+
+say() { printf '%s\n' "$*" >&2; }
+fail() { say "error: $*"; exit 2; }
+has() { command -v "$1" >/dev/null; }
+
+# need COMMAND DEBIAN_PACKAGE...
+need() {
+  local command=$1 as_root=()
+  shift
+  has "$command" && return
+  has apt-get || fail "$command is missing; install it (on Debian: $*)"
+  if [ "$(id -u)" -ne 0 ]; then
+    has sudo || fail "$command is missing; as root, run: apt-get install $*"
+    as_root=(sudo)
+  fi
+  say "Installing $*"
+  "${as_root[@]}" apt-get update -qq >&2
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@" >&2
+}
+
+need_rust() {
+  need cc build-essential
+  need git git
+  if ! has cargo; then
+    need curl curl ca-certificates
+    say "Installing Rust with rustup"
+    curl --proto '=https' -sSf https://sh.rustup.rs | sh -s -- -y --profile minimal --no-modify-path >&2
+  fi
+  if [ ! -d "$(rustc --print sysroot)/lib/rustlib/wasm32-unknown-unknown" ]; then
+    has rustup || fail "Rust's wasm32-unknown-unknown target is missing, and there is no rustup to add it"
+    rustup target add wasm32-unknown-unknown >&2
+  fi
+  export EMPANEL_REQUIRE_WASM=1
+}
+
+need_node_packages() {
+  need npm nodejs npm
+  if [ ! "$root/end2end/node_modules/.package-lock.json" -nt "$root/end2end/package-lock.json" ]; then
+    npm ci --prefix "$root/end2end" --no-audit --no-fund >&2
+  fi
+}
+
+need_browser() {
+  [ -n "${CHROMIUM:-}" ] || has chromium-browser || has google-chrome || need chromium chromium fonts-dejavu-core
+}
+
+# conda_install FOLDER PACKAGE...
+conda_install() {
+  local folder=$1
+  shift
+  has micromamba || fail "micromamba is needed to install $*; see https://mamba.readthedocs.io"
+  micromamba create --quiet --yes --prefix "$folder" --channel conda-forge "$@" >&2
+}

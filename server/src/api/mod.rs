@@ -1,0 +1,53 @@
+//! The JSON API under `/api/v1`, and the OpenAPI document that is generated from it.
+
+mod error;
+mod reviews;
+mod runs;
+mod session;
+
+use axum::{Json, Router, extract::DefaultBodyLimit, http::StatusCode, routing::get};
+pub use error::{ApiError, ErrorBody};
+use gate::Gate;
+pub use reviews::ReviewRequest;
+use serde::{Deserialize, Serialize};
+use utoipa::{
+    OpenApi, ToSchema,
+    openapi::security::{ApiKey, ApiKeyValue, Http, HttpAuthScheme, SecurityScheme},
+};
+use utoipa_axum::{router::OpenApiRouter, routes};
+
+pub const PREFIX: &str = "/api/v1";
+
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct Created {
+    pub id: i64,
+}
+
+#[derive(OpenApi)]
+#[openapi(info(title = "Empanel"), servers((url = "/api/v1")), security(("token" = []), ("session" = [])))]
+struct Document;
+
+pub fn router() -> Router<Gate> {
+    let submit = OpenApiRouter::new()
+        .routes(routes!(reviews::submit))
+        .layer(DefaultBodyLimit::max(rules::limits::SUBMISSION_BYTES));
+    let (router, mut document) = OpenApiRouter::with_openapi(Document::openapi())
+        .merge(submit)
+        .routes(routes!(session::create, session::delete))
+        .routes(routes!(runs::list))
+        .routes(routes!(runs::show))
+        .routes(routes!(runs::appeal))
+        .routes(routes!(runs::decide))
+        .split_for_parts();
+    let components = document.components.get_or_insert_default();
+    components.add_security_scheme("token", SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer)));
+    components
+        .add_security_scheme("session", SecurityScheme::ApiKey(ApiKey::Cookie(ApiKeyValue::new(crate::web::COOKIE))));
+
+    router
+        .route("/openapi.json", get(async move || Json(document)))
+        .method_not_allowed_fallback(async || {
+            ApiError::new(StatusCode::METHOD_NOT_ALLOWED, "This route does not take that method.")
+        })
+        .fallback(async || ApiError::new(StatusCode::NOT_FOUND, "There is no such route."))
+}

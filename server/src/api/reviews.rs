@@ -1,0 +1,117 @@
+//! Submitting a change.
+
+use axum::{Extension, Json, extract::State, http::StatusCode};
+use gate::{Actor, Gate, Submission};
+use rules::{Background, Comment, Document};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::{ApiError, Created, ErrorBody, error::Body};
+
+#[derive(Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ReviewRequest {
+    repo: String,
+    /// Runs with the same `repo` and `change` are revisions of one change. Without it, the diff is a change of its own.
+    change: Option<String>,
+    #[serde(default)]
+    title: String,
+    /// A unified diff against the merge base.
+    diff: String,
+    /// Of the commits' authors, committers and co-authors. None of them may decide on this change.
+    #[serde(default)]
+    author_emails: Vec<String>,
+    /// Names that the seats see as "author".
+    #[serde(default)]
+    author_names: Vec<String>,
+    #[serde(default)]
+    description: String,
+    #[serde(default)]
+    discussion: Vec<CommentRequest>,
+    /// Changed files as they are after the change. Small ones are shown whole.
+    #[serde(default)]
+    files: Vec<FileRequest>,
+    /// REVIEW.md, AGENTS.md, CONTRIBUTING.md and README.md, from the base revision.
+    #[serde(default)]
+    documents: Vec<FileRequest>,
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct CommentRequest {
+    author: String,
+    body: String,
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct FileRequest {
+    path: String,
+    text: String,
+}
+
+/// Queues a review. The answer comes once it is safely in the ledger.
+#[utoipa::path(post, path = "/reviews", operation_id = "submitReview", request_body = ReviewRequest, responses(
+    (status = 202, description = "Queued as the run with this id", body = Created),
+    (status = "4XX", description = "422 for an empty or unparsable diff; 413 above the size limit; 409 with no panel seated", body = ErrorBody),
+    (status = 507, description = "The disk is full", body = ErrorBody),
+))]
+pub async fn submit(
+    State(gate): State<Gate>,
+    Extension(actor): Extension<Actor>,
+    Body(request): Body<ReviewRequest>,
+) -> Result<(StatusCode, Json<Created>), ApiError> {
+    let run = gate.submit(&actor, request.into()).await?;
+    Ok((StatusCode::ACCEPTED, Json(Created { id: run.0 })))
+}
+
+impl From<ReviewRequest> for Submission {
+    fn from(request: ReviewRequest) -> Self {
+        let documents = |files: Vec<FileRequest>| {
+            files.into_iter().map(|f| Document { path: f.path, text: f.text.into() }).collect()
+        };
+        let background = Background {
+            title: request.title.into(),
+            description: request.description.into(),
+            discussion: request
+                .discussion
+                .into_iter()
+                .map(|c| Comment { author: c.author, body: c.body.into() })
+                .collect(),
+            files: documents(request.files),
+            documents: documents(request.documents),
+            author_names: request.author_names,
+        };
+        Self {
+            repo: request.repo,
+            change: request.change,
+            diff: request.diff.into(),
+            background,
+            author_emails: request.author_emails,
+        }
+    }
+}
+
+impl From<Submission> for ReviewRequest {
+    fn from(Submission { repo, change, diff, background, author_emails }: Submission) -> Self {
+        let files = |files: Vec<Document>| {
+            files.into_iter().map(|f| FileRequest { path: f.path, text: f.text.to_string() }).collect()
+        };
+        Self {
+            repo,
+            change,
+            title: background.title.to_string(),
+            diff: rules::decode(&diff).into_owned(),
+            author_emails,
+            author_names: background.author_names,
+            description: background.description.to_string(),
+            discussion: background
+                .discussion
+                .into_iter()
+                .map(|c| CommentRequest { author: c.author, body: c.body.to_string() })
+                .collect(),
+            files: files(background.files),
+            documents: files(background.documents),
+        }
+    }
+}

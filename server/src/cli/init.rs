@@ -1,0 +1,123 @@
+//! `empanel init`.
+
+use std::{
+    fs::OpenOptions,
+    io::{IsTerminal, Write},
+    path::PathBuf,
+};
+
+use anyhow::{Context, Result, bail, ensure};
+use clap::{Args, builder::PossibleValuesParser};
+use dialoguer::{MultiSelect, Select};
+use gate::{Actor, Offered};
+use itertools::Itertools;
+use rules::{
+    Settings,
+    limits::MIN_CONTEXT_TOKENS,
+    settings::{EnvName, PRESETS, Preset, Seat, WebUrl},
+};
+
+use super::{Data, Exit, terminal};
+
+#[derive(Args)]
+pub struct Init {
+    /// The provider; asked for if it is left out
+    #[arg(value_parser = PossibleValuesParser::new(PRESETS.iter().map(|preset| preset.name)))]
+    preset: Option<String>,
+    /// A model to seat as a voter. Give two or more, or none to choose from those on offer
+    #[arg(long = "model", value_name = "NAME")]
+    models: Vec<String>,
+    /// The endpoint, if it is not the preset's
+    #[arg(long, value_name = "URL", value_parser = |url: &str| WebUrl::try_from(url.to_owned()))]
+    base_url: Option<WebUrl>,
+    /// The environment variable that holds the key, if it is not the preset's
+    #[arg(long, value_name = "NAME", value_parser = |name: &str| EnvName::try_from(name.to_owned()))]
+    api_key_env: Option<EnvName>,
+    /// The file to write. It must not exist yet
+    #[arg(long, short, value_name = "FILE", default_value = "empanel.toml")]
+    output: PathBuf,
+}
+
+impl Init {
+    pub async fn run(self, data: &Data) -> Result<Exit> {
+        let file = self.output.display();
+        ensure!(!self.output.exists(), "{file} exists already; name another file with --output");
+        let is_interactive = std::io::stdin().is_terminal() && std::io::stderr().is_terminal();
+        let preset = match self.preset.as_deref().and_then(Preset::named) {
+            Some(preset) => preset,
+            None if is_interactive => {
+                &PRESETS[Select::new()
+                    .with_prompt("Provider")
+                    .items(PRESETS.iter().map(|p| p.title))
+                    .default(0)
+                    .interact()?]
+            }
+            None => bail!("name a provider: {}", PRESETS.iter().map(|preset| preset.name).join(", ")),
+        };
+        let template =
+            preset.seat("".into(), self.base_url).with_context(|| format!("{} needs --base-url", preset.title))?;
+        let template =
+            Seat { model: preset.name.into(), api_key_env: self.api_key_env.or(template.api_key_env), ..template };
+
+        let gate = data.open().await?;
+        let offered = match gate.offered_models(&Actor::Local, &template).await {
+            Ok(offered) => offered,
+            Err(error) if self.models.is_empty() => {
+                return Err(error).context("the models on offer could not be listed");
+            }
+            Err(error) => {
+                terminal::note(format!("note: the model names could not be checked. {error}"));
+                Vec::new()
+            }
+        };
+        let models = if self.models.is_empty() { choose(&offered, is_interactive)? } else { self.models };
+        let settings = Settings {
+            seats: models.iter().map(|model| seat(&template, model, &offered)).collect(),
+            ..Settings::default()
+        };
+        settings.validate()?;
+
+        let text =
+            format!("# Empanel's settings. After an edit, run: empanel settings import FILE\n\n{}", settings.to_toml());
+        let output = OpenOptions::new().write(true).create_new(true).open(&self.output);
+        output
+            .and_then(|mut output| output.write_all(text.as_bytes()))
+            .with_context(|| format!("{file} cannot be written"))?;
+        if gate.has_panel().await? {
+            terminal::note(format!(
+                "Wrote {file}. To replace the stored settings with it: empanel settings import {file}"
+            ));
+        } else {
+            gate.save_settings(&Actor::Local, &settings, "Written by `empanel init`", None).await?;
+            terminal::note(format!(
+                "Wrote {file} and stored it. Next: `empanel doctor`, then `empanel review` on a branch."
+            ));
+        }
+        Ok(Exit::Success)
+    }
+}
+
+fn choose(offered: &[Offered], is_interactive: bool) -> Result<Vec<String>> {
+    let names = || offered.iter().map(|offered| rules::one_line(&offered.model, 300));
+    ensure!(!offered.is_empty(), "the endpoint offers no models");
+    if !is_interactive {
+        terminal::print(names().join("\n"))?;
+        bail!("choose two or more of these models, with --model NAME for each");
+    }
+    let prompt = "Voters: two or more, best from different families (space selects)";
+    let chosen = MultiSelect::new().with_prompt(prompt).items(names()).max_length(15).interact()?;
+    Ok(chosen.into_iter().map(|index| offered[index].model.clone()).collect())
+}
+
+fn seat(template: &Seat, model: &str, offered: &[Offered]) -> Seat {
+    let known = offered.iter().find(|offered| offered.is(model));
+    if known.is_none() && !offered.is_empty() {
+        terminal::note(format!("note: the endpoint does not list {model}"));
+    }
+    let most = known.and_then(|known| u32::try_from(known.context_tokens?).ok()).unwrap_or(u32::MAX);
+    Seat {
+        model: model.into(),
+        context_tokens: template.context_tokens.min(most).max(MIN_CONTEXT_TOKENS),
+        ..template.clone()
+    }
+}

@@ -1,0 +1,46 @@
+//! What commands read: files, standard input and secrets.
+
+use std::{
+    fs::File,
+    io::{self, IsTerminal, Read},
+    path::Path,
+};
+
+use anyhow::{Context, Result, ensure};
+use rules::{Settings, limits::SETTINGS_BYTES};
+use secrecy::SecretString;
+
+/// Reads one byte past `limit` at most, so that the caller can refuse an endless input at once. `-` is standard input.
+pub fn bytes(path: &Path, limit: usize) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    let mut read = |source: &mut dyn Read| source.take(limit as u64 + 1).read_to_end(&mut bytes);
+    let result =
+        if path == "-" { read(&mut io::stdin()) } else { File::open(path).and_then(|mut file| read(&mut file)) };
+    result.with_context(|| format!("{} cannot be read", path.display()))?;
+    Ok(bytes)
+}
+
+pub fn settings(path: &Path) -> Result<Settings> {
+    let bytes = bytes(path, SETTINGS_BYTES)?;
+    ensure!(
+        bytes.len() <= SETTINGS_BYTES,
+        "{} is larger than the limit of {} MiB for settings",
+        path.display(),
+        SETTINGS_BYTES >> 20
+    );
+    Settings::parse(&rules::decode(&bytes)).with_context(|| format!("the settings in {} are refused", path.display()))
+}
+
+/// From a prompt that does not echo, or else the first line of standard input.
+pub fn secret(prompt: &str) -> Result<SecretString> {
+    if io::stdin().is_terminal() {
+        return Ok(dialoguer::Password::new()
+            .with_prompt(prompt)
+            .with_confirmation("Again", "The two differ.")
+            .interact()?
+            .into());
+    }
+    let mut line = Vec::new();
+    io::BufRead::read_until(&mut io::stdin().lock().take(1 << 16), b'\n', &mut line)?;
+    Ok(rules::decode(&line).trim_end_matches(['\r', '\n']).into())
+}

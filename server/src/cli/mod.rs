@@ -1,0 +1,114 @@
+//! The command line. Results go to standard output; progress and errors go to standard error.
+
+mod doctor;
+mod init;
+mod input;
+mod people;
+mod progress;
+mod remote;
+mod review;
+mod serve;
+mod settings;
+pub mod terminal;
+mod text_report;
+mod upkeep;
+
+use std::{path::PathBuf, process::ExitCode};
+
+use anyhow::{Context, Result};
+use clap::{Parser, Subcommand};
+use etcetera::BaseStrategy;
+use gate::{Gate, Secrets};
+
+/// A merge gate: a panel of language models reviews each change, and plain code counts the votes.
+#[derive(Parser)]
+#[command(name = "empanel", version)]
+pub struct Cli {
+    /// The folder that holds the ledger [default: the platform's data folder]
+    #[arg(long, global = true, env = "EMPANEL_DATA", value_name = "DIR")]
+    data: Option<PathBuf>,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run the dashboard, the API and background reviews
+    Serve(serve::Serve),
+    /// Review a branch or a diff. Exits 0 for merge, 1 for block, 3 for hold, and 2 if it could not start
+    Review(Box<review::Review>),
+    /// Write a settings file for a provider, from the models that it offers
+    Init(init::Init),
+    /// Check that each seat answers, enforces the schema and has the context that it is set to
+    Doctor(doctor::Doctor),
+    /// Store or print the settings
+    #[command(subcommand)]
+    Settings(settings::Command),
+    /// Manage accounts
+    #[command(subcommand)]
+    User(people::UserCommand),
+    /// Manage API tokens
+    #[command(subcommand)]
+    Token(people::TokenCommand),
+    #[command(flatten)]
+    Upkeep(upkeep::Command),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Exit {
+    Success = 0,
+    /// A block, or a check that found a fault.
+    Refused = 1,
+    CouldNotStart = 2,
+    Hold = 3,
+}
+
+impl From<Exit> for ExitCode {
+    fn from(exit: Exit) -> Self {
+        (exit as u8).into()
+    }
+}
+
+/// Opens the ledger only for the commands that turn out to need it.
+pub struct Data(Option<PathBuf>);
+
+impl Data {
+    fn folder(&self) -> Result<PathBuf> {
+        let default =
+            || etcetera::base_strategy::choose_native_strategy().map(|platform| platform.data_dir().join("empanel"));
+        self.0.clone().map_or_else(default, Ok).context("there is no home folder to keep data in; pass --data DIR")
+    }
+
+    async fn open(&self) -> Result<Gate> {
+        Ok(Gate::open(&self.folder()?, Secrets::from_environment()).await?)
+    }
+
+    /// For commands whose answer about an empty ledger would mislead.
+    async fn open_existing(&self) -> Result<Gate> {
+        let file = self.folder()?.join(gate::ledger::Ledger::FILE_NAME);
+        anyhow::ensure!(file.exists(), "there is no ledger at {}", file.display());
+        self.open().await
+    }
+}
+
+impl Cli {
+    pub fn run(self) -> Result<Exit> {
+        let mut runtime = match self.command {
+            Command::Serve(_) => tokio::runtime::Builder::new_multi_thread(),
+            _ => tokio::runtime::Builder::new_current_thread(),
+        };
+        let data = Data(self.data);
+        runtime.enable_all().build()?.block_on(async {
+            match self.command {
+                Command::Serve(command) => command.run(&data).await,
+                Command::Review(command) => command.run(&data).await,
+                Command::Init(command) => command.run(&data).await,
+                Command::Doctor(command) => command.run(&data).await,
+                Command::Settings(command) => command.run(&data).await,
+                Command::User(command) => command.run(&data).await,
+                Command::Token(command) => command.run(&data).await,
+                Command::Upkeep(command) => command.run(&data).await,
+            }
+        })
+    }
+}

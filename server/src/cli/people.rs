@@ -1,0 +1,115 @@
+//! `empanel user` and `empanel token`.
+
+use anyhow::Result;
+use clap::{
+    Subcommand,
+    builder::{PossibleValuesParser, TypedValueParser},
+};
+use gate::{Actor::Local, NewAccount};
+use rules::people::Role;
+use secrecy::ExposeSecret;
+use strum::VariantArray;
+
+use super::{Data, Exit, input, terminal};
+
+#[derive(Subcommand)]
+pub enum UserCommand {
+    /// Add an account. The password is read from a prompt or standard input; a service has none
+    Add {
+        name: String,
+        #[arg(long, value_parser = role())]
+        role: Role,
+        /// An address that this person commits under. They cannot decide on changes that carry it
+        #[arg(long = "email", value_name = "EMAIL")]
+        emails: Vec<String>,
+    },
+    /// List the accounts
+    List,
+    /// Change an account's role
+    Role {
+        name: String,
+        #[arg(value_parser = role())]
+        role: Role,
+    },
+    /// Add an address to an account. None is ever removed
+    AddEmail { name: String, email: String },
+    /// Set a new password, and end the account's sessions
+    Password { name: String },
+    /// End the account's sessions and stop its tokens
+    Disable { name: String },
+    /// Undo `disable`
+    Enable { name: String },
+}
+
+#[derive(Subcommand)]
+pub enum TokenCommand {
+    /// Print a new token for an account. It is shown only this once
+    Create {
+        name: String,
+        /// What it is for
+        #[arg(long, default_value = "")]
+        label: String,
+    },
+    /// List the tokens by number
+    List,
+    /// Revoke a token, by its number in the list
+    Revoke { id: i64 },
+}
+
+fn role() -> impl TypedValueParser<Value = Role> {
+    PossibleValuesParser::new(Role::VARIANTS.iter().map(<&str>::from)).try_map(|role| role.parse::<Role>())
+}
+
+impl UserCommand {
+    pub async fn run(self, data: &Data) -> Result<Exit> {
+        let gate = data.open().await?;
+        match self {
+            Self::Add { name, role, emails } => {
+                let password = (role != Role::Service).then(|| input::secret("Password")).transpose()?;
+                gate.add_account(&Local, NewAccount { name: name.clone(), role, emails, password }).await?;
+                terminal::note(format!("Added {name} as {role}."));
+            }
+            Self::List => {
+                for account in gate.accounts(&Local).await? {
+                    let state = if account.disabled { "disabled" } else { "active" };
+                    terminal::print(terminal::inert(&format!(
+                        "{}\t{}\t{state}\t{}",
+                        account.name,
+                        account.role,
+                        account.emails.join(",")
+                    )))?;
+                }
+            }
+            Self::Role { name, role } => gate.set_role(&Local, &name, role).await?,
+            Self::AddEmail { name, email } => gate.add_email(&Local, &name, &email).await?,
+            Self::Password { name } => gate.reset_password(&Local, &name, &input::secret("New password")?).await?,
+            Self::Disable { name } => gate.set_disabled(&Local, &name, true).await?,
+            Self::Enable { name } => gate.set_disabled(&Local, &name, false).await?,
+        }
+        Ok(Exit::Success)
+    }
+}
+
+impl TokenCommand {
+    pub async fn run(self, data: &Data) -> Result<Exit> {
+        let gate = data.open().await?;
+        match self {
+            Self::Create { name, label } => {
+                terminal::print(gate.create_token(&Local, &name, &label).await?.expose_secret())?
+            }
+            Self::List => {
+                for token in gate.tokens(&Local).await? {
+                    terminal::print(format!(
+                        "{}\t{}\t{:.0}\t{}",
+                        token.id,
+                        token.account,
+                        token.created_at,
+                        rules::one_line(&token.label, 300)
+                    ))?;
+                }
+            }
+            Self::Revoke { id } => gate.revoke_token(&Local, id).await?,
+        }
+        Ok(Exit::Success)
+    }
+}

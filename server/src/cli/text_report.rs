@@ -1,0 +1,111 @@
+//! The verdict for a terminal.
+
+use console::{Color, style};
+use itertools::Itertools;
+use rules::{
+    Status, VerdictKind, one_line,
+    report::{Explain, FindingReport, Report},
+};
+use strum::VariantArray;
+
+const MOST_NAMES: usize = 20;
+
+/// Outside text on one line, so that it cannot pass for a line of ours either.
+fn outside(text: &str) -> String {
+    one_line(text, 1_500)
+}
+
+fn list(names: &[String]) -> String {
+    let more = (names.len() > MOST_NAMES).then(|| format!("and {} more", names.len() - MOST_NAMES));
+    names.iter().take(MOST_NAMES).map(|name| outside(name)).chain(more).join(", ")
+}
+
+pub fn render(report: &Report, link: Option<&str>) -> String {
+    let colour = match report.verdict {
+        _ if report.may_merge() => Color::Green,
+        Some(VerdictKind::Block) => Color::Red,
+        _ => Color::Yellow,
+    };
+    let mut top = vec![style(report.headline()).fg(colour).bold().to_string()];
+    top.push(format!("{} {} · {}", outside(&report.repo), outside(&report.change_key), report.size()));
+    top.extend(report.failure.as_deref().map(outside));
+    top.extend(
+        report
+            .decision
+            .iter()
+            .map(|d| format!("This was {} by {}: {}", d.decision.past_tense(), d.by, outside(&d.reason))),
+    );
+    top.extend(report.stuck.then(|| Report::STUCK.to_owned()));
+    let mut sections = vec![top.join("\n")];
+    let mut section = |heading: &str, lines: Vec<String>| {
+        sections.extend((!lines.is_empty()).then(|| format!("{}\n  {}", style(heading).bold(), lines.join("\n  "))));
+    };
+
+    let holds = report.holds.iter().map(|hold| {
+        let behind = [&hold.seats, &hold.paths]
+            .into_iter()
+            .filter(|names| !names.is_empty())
+            .map(|names| format!(" ({})", list(names)));
+        format!("{}: {}{}", hold.reason, hold.cause(), behind.collect::<String>())
+    });
+    section("Why it is held", holds.collect());
+    for status in Status::VARIANTS.iter().filter(|status| status.is_published()) {
+        section(
+            &format!("{}. {}", status.heading(), status.explain()),
+            report.groups(*status).iter().flat_map(|g| group(g)).collect(),
+        );
+    }
+    let unread = report.change.unread.iter().map(|file| format!("{}: {}", outside(&file.path), file.cause.explain()));
+    section("Not read", unread.collect());
+    let width = report.ballots.iter().map(|ballot| ballot.model.chars().count()).max().unwrap_or_default();
+    section(
+        "Panel",
+        report.votes().iter().map(|(model, votes)| format!("{:width$}  {votes}", outside(model))).collect(),
+    );
+    if let Some(summary) = &report.summary {
+        section(&format!("Summary, written by the model {}", outside(&summary.model)), vec![outside(&summary.text)]);
+    }
+    sections.push(style(footer(report, link)).dim().to_string());
+    sections.join("\n\n")
+}
+
+fn group(findings: &[&FindingReport]) -> Vec<String> {
+    let [first, others @ ..] = findings else { return Vec::new() };
+    let mut lines = vec![
+        format!("{}  {}, {}", style(outside(&first.location())).cyan(), first.severity, first.support()),
+        format!("  {}", outside(&first.claim)),
+        format!("  {}", style(format!("│ {}", outside(&first.quote))).dim()),
+    ];
+    lines.extend((!first.fix.trim().is_empty()).then(|| format!("  Fix: {}", outside(&first.fix))));
+    lines.extend(
+        others.iter().map(|other| format!("  Also raised as: {} ({})", outside(&other.claim), other.support())),
+    );
+    lines
+}
+
+fn footer(report: &Report, link: Option<&str>) -> String {
+    let usage = &report.usage;
+    let cost = match usage.calls {
+        0 => "no model was called".to_owned(),
+        calls => format!(
+            "{}, {} tokens in ({} cached), {} out, {}",
+            rules::counted(calls, "call"),
+            usage.input_tokens,
+            usage.cached_tokens,
+            usage.output_tokens,
+            usage.cost()
+        ),
+    };
+    let lines = [
+        report.unpublished(),
+        (!report.change.shortened.is_empty())
+            .then(|| format!("Shortened for lack of room: {}.", list(&report.change.shortened))),
+        report.reused.then(|| "This content was reviewed before, so the same answers were counted.".to_owned()),
+        Some(format!("{} Run {}: {cost}.", report.audit.explain(), report.id)),
+        Some(link.map_or_else(
+            || format!("For the whole story, run `empanel serve` and open /runs/{}", report.id),
+            str::to_owned,
+        )),
+    ];
+    lines.into_iter().flatten().join("\n")
+}

@@ -1,0 +1,96 @@
+//! The commands that look after the ledger.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::{Args, Subcommand};
+use gate::{
+    Actor::Local,
+    ledger::{self, Purge},
+};
+use rules::{RunId, counted};
+use secrecy::ExposeSecret;
+
+use super::{Data, Exit, input, terminal};
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Check the ledger's chain, texts and derived tables. Exits 1 if it is not intact
+    Verify,
+    /// Copy the ledger to a new file. Safe while serving
+    Backup { file: PathBuf },
+    /// Remove stored texts for good. Verdicts, counts and the chain are unaffected
+    Purge {
+        #[command(flatten)]
+        which: Which,
+        /// Why, for the audit log
+        #[arg(long)]
+        reason: String,
+    },
+    /// Write the derived tables afresh from the record
+    Rebuild,
+}
+
+#[derive(Args)]
+#[group(required = true, multiple = false)]
+pub struct Which {
+    /// Diffs, prompts and replies that no run has used for this many days
+    #[arg(long, value_name = "DAYS")]
+    older_than: Option<u16>,
+    /// Every text of this run
+    #[arg(long, value_name = "ID")]
+    run: Option<i64>,
+    /// Every text that holds a string, such as a leaked key, read from a prompt or standard input
+    #[arg(long)]
+    containing: bool,
+}
+
+impl Command {
+    pub async fn run(self, data: &Data) -> Result<Exit> {
+        let gate = match (data.open_existing().await, &self) {
+            (Err(error), Self::Verify) if is_damage(&error) => return Ok(not_intact(&[error.to_string()])),
+            (gate, _) => gate?,
+        };
+        match self {
+            Self::Verify => {
+                let found = gate.verify(&Local).await?;
+                if !found.problems.is_empty() {
+                    return Ok(not_intact(&found.problems));
+                }
+                terminal::print(format!(
+                    "The ledger is intact. Entries: {}. Texts: {}. Head: {}",
+                    found.entries, found.texts, found.head
+                ))?;
+            }
+            Self::Backup { file } => {
+                gate.backup(&Local, &file).await?;
+                terminal::note(format!(
+                    "Wrote {}. To restore it, put it in an empty data folder as empanel.db.",
+                    file.display()
+                ));
+            }
+            Self::Purge { which, reason } => {
+                let removed = match (which.older_than, which.run) {
+                    (Some(days), _) => gate.purge_older_than(&Local, days, &reason).await?,
+                    (_, Some(run)) => gate.purge(&Local, Purge::Run(RunId(run)), &reason).await?,
+                    _ => {
+                        gate.purge(&Local, Purge::Containing(input::secret("Text to purge")?.expose_secret()), &reason)
+                            .await?
+                    }
+                };
+                terminal::print(format!("Removed {}. Earlier backups still hold them.", counted(removed, "text")))?;
+            }
+            Self::Rebuild => gate.rebuild(&Local).await?,
+        }
+        Ok(Exit::Success)
+    }
+}
+
+fn is_damage(error: &anyhow::Error) -> bool {
+    matches!(error.downcast_ref(), Some(gate::Error::Ledger(ledger::Error::Damaged(_) | ledger::Error::Database(_))))
+}
+
+fn not_intact(problems: &[String]) -> Exit {
+    terminal::note(format!("The ledger is NOT intact:\n- {}", problems.join("\n- ")));
+    Exit::Refused
+}

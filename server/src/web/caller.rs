@@ -1,0 +1,49 @@
+//! Finds out who is calling. A route is closed to strangers unless it is listed here.
+
+use app::Refusal;
+use axum::{
+    extract::{Request, State},
+    http::{Method, StatusCode, header},
+    middleware::Next,
+    response::{IntoResponse, Redirect, Response},
+};
+use gate::{Actor, Gate};
+use tower_sessions::Session;
+
+use super::guards::{is_for_programs, refuse};
+
+fn is_open(request: &Request) -> bool {
+    matches!((request.method(), request.uri().path()), (_, "/sign-in" | "/setup") | (&Method::POST, "/api/v1/session"))
+}
+
+pub async fn identify(State(gate): State<Gate>, session: Session, mut request: Request, next: Next) -> Response {
+    if is_open(&request) {
+        return next.run(request).await;
+    }
+    let credentials =
+        request.headers().get(header::AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
+    // Other schemes belong to a proxy in front.
+    let token = credentials
+        .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
+        .map(|(_, token)| token.trim().to_owned());
+    match caller(&gate, &session, token).await {
+        Ok(Some(actor)) => {
+            request.extensions_mut().insert(actor);
+            next.run(request).await
+        }
+        Ok(None) if !is_for_programs(&request) => {
+            let wanted = request.uri().path_and_query().filter(|_| request.method() == Method::GET);
+            Redirect::to(&app::sign_in_url(wanted.map_or("/", |wanted| wanted.as_str()))).into_response()
+        }
+        Ok(None) => refuse(&request, Refusal::new(StatusCode::UNAUTHORIZED, "Send a valid bearer token, or sign in.")),
+        Err(refusal) => refuse(&request, refusal),
+    }
+}
+
+/// A request with a token is that token's, whatever cookie comes with it.
+async fn caller(gate: &Gate, session: &Session, token: Option<String>) -> Result<Option<Actor>, Refusal> {
+    match token {
+        Some(token) => Ok(gate.authenticate(&token).await?),
+        None => app::session::actor(gate, session).await,
+    }
+}

@@ -1,0 +1,49 @@
+//! Puts the API, the dashboard and the operational routes behind one set of guards.
+
+mod assets;
+mod caller;
+mod guards;
+mod metrics;
+
+use axum::{
+    Router,
+    extract::{DefaultBodyLimit, State},
+    middleware::{from_fn, from_fn_with_state},
+    routing::get,
+};
+use gate::Gate;
+use tower_http::{catch_panic::CatchPanicLayer, compression::CompressionLayer};
+use tower_sessions::{Expiry, SessionManagerLayer, cookie::SameSite};
+
+use crate::api::{self, ApiError};
+
+pub const COOKIE: &str = "empanel_session";
+
+pub fn router(gate: Gate) -> Router {
+    // `guards::secure` marks the cookie Secure on each request that came over TLS.
+    let sessions = SessionManagerLayer::new(gate.session_store())
+        .with_name(COOKIE)
+        .with_secure(false)
+        .with_same_site(SameSite::Lax)
+        .with_expiry(Expiry::OnInactivity(time::Duration::days(14)));
+
+    Router::new()
+        .nest(api::PREFIX, api::router())
+        .route("/metrics", get(metrics::render))
+        .merge(app::router(assets::version()))
+        .layer(from_fn_with_state(gate.clone(), caller::identify))
+        .layer(sessions)
+        .route("/healthz", get(health))
+        .merge(assets::router())
+        .layer(DefaultBodyLimit::max(rules::limits::REQUEST_BYTES))
+        .layer(CatchPanicLayer::new())
+        .layer(from_fn_with_state(gate.clone(), guards::secure))
+        .layer(CompressionLayer::new())
+        .layer(from_fn(guards::log))
+        .with_state(gate)
+}
+
+async fn health(State(gate): State<Gate>) -> Result<&'static str, ApiError> {
+    gate.check_health().await?;
+    Ok("ok\n")
+}

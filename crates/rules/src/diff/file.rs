@@ -2,7 +2,7 @@
 
 use diffy::patch_set::{FileMode, FileOperation, FilePatch, PatchKind};
 
-use super::{Body, FileDiff, Hunk, HunkStart, Line, LineKind, Opaque, Operation};
+use super::{Body, FileDiff, Hunk, HunkStart, Line, LineKind, Opaque, Operation, WITHHELD};
 
 /// How the id of an empty blob starts, in SHA-1 and SHA-256 repositories, and the id of no blob at all.
 const NO_CONTENT: [&str; 3] = ["e69de29", "473a0f4", "0000000"];
@@ -18,6 +18,9 @@ impl FileDiff {
         let opaque = |cause| Body::Opaque { cause, blob: blobs.map(|(_, new)| new.to_owned()).unwrap_or_default() };
 
         let body = match patch.patch() {
+            _ if header(WITHHELD).is_some() => {
+                Body::Opaque { cause: Opaque::Withheld, blob: header(WITHHELD).unwrap_or_default().to_owned() }
+            }
             PatchKind::Binary(_) => opaque(Opaque::Binary),
             PatchKind::Text(text) if !text.hunks().is_empty() => {
                 Body::Text(text.hunks().iter().map(hunk).collect::<Option<_>>().ok_or("a hunk's range is impossible")?)

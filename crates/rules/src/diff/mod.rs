@@ -8,6 +8,15 @@ use serde::{Deserialize, Serialize};
 
 use crate::Digest;
 
+const WITHHELD: &str = "Content withheld at ";
+
+/// The line that takes the place of a file's `---` line and hunks when a forge will not give them.
+///
+/// `version` is anything that changes with the content, such as a blob or commit id.
+pub fn withheld(version: &str) -> String {
+    format!("{WITHHELD}{}\n", crate::one_line(version, 100))
+}
+
 /// A change with at least one file.
 #[derive(Debug)]
 pub struct Diff {

@@ -139,6 +139,7 @@ impl<'a> Cursor<'a> {
             "dissimilarity index ",
             "Binary files ",
             "GIT binary patch",
+            super::WITHHELD,
         ];
         let line = self.line;
         let damaged = |problem: String| DiffError::Damaged { line, problem };

@@ -1,11 +1,13 @@
 //! The settings file, and the policy that it gives each repository.
 
+mod forge;
 mod paths;
 mod presets;
 mod rule;
 mod seat;
 mod validate;
 
+pub use forge::{ForgeKind, ForgeSettings, MergeMethod, Mode, Repo};
 pub use paths::PathSet;
 pub use presets::{PRESETS, Preset};
 pub use rule::{Rule, RuleValues, SkippedOnly};
@@ -25,6 +27,8 @@ pub struct Settings {
     pub server: Server,
     #[serde(rename = "seat", skip_serializing_if = "Vec::is_empty")]
     pub seats: Vec<Seat>,
+    #[serde(rename = "forge", skip_serializing_if = "Vec::is_empty")]
+    pub forges: Vec<ForgeSettings>,
     #[serde(rename = "repo", skip_serializing_if = "Vec::is_empty")]
     pub repos: Vec<Repo>,
 }
@@ -48,14 +52,6 @@ pub struct Server {
     pub notify_url_env: Option<EnvName>,
     /// The age at which a run's texts expire.
     pub keep_texts_days: Option<std::num::NonZeroU16>,
-}
-
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Repo {
-    pub name: String,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub rule: RuleValues,
 }
 
 /// Who sits and how they are counted, for one repository.
@@ -92,11 +88,13 @@ impl Settings {
         let general = self.rule_for(None);
         match self.repos.iter_mut().find(|entry| entry.name.eq_ignore_ascii_case(name)) {
             Some(entry) => entry.rule = rule.stated_over(&general, &entry.rule),
-            None => self
-                .repos
-                .push(Repo { name: name.to_owned(), rule: rule.stated_over(&general, &RuleValues::default()) }),
+            None => self.repos.push(Repo {
+                name: name.to_owned(),
+                rule: rule.stated_over(&general, &RuleValues::default()),
+                ..Repo::default()
+            }),
         }
-        self.repos.retain(|entry| !is_default(&entry.rule));
+        self.repos.retain(|entry| entry.forge.is_some() || !is_default(&entry.rule));
         self
     }
 

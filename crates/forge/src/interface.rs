@@ -1,0 +1,168 @@
+//! The one small interface that GitHub, GitLab and Gitea are reached through.
+//!
+//! Invariant: a list is whole or an error, and a diff names every changed file or is an error.
+
+use std::time::Duration;
+
+use rules::{Side, settings::MergeMethod};
+
+pub type Result<T> = std::result::Result<T, ForgeError>;
+
+/// The name of the commit status, and the only one that [`Forge::other_checks`] leaves out.
+pub const STATUS_NAME: &str = "empanel";
+
+/// No message holds a credential.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum ForgeError {
+    /// An outage, a rate limit, or a pull request that the forge has not finished preparing. Waiting may mend it.
+    #[error("{problem}")]
+    Unavailable { problem: String, retry_after: Option<Duration> },
+    #[error("{0} was not found, or the token cannot see it")]
+    NotFound(String),
+    /// Asking again will not help.
+    #[error("{0}")]
+    Refused(String),
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct User {
+    /// Never reused, unlike a login.
+    pub id: u64,
+    pub login: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Pull {
+    pub repo: String,
+    pub number: u64,
+    pub state: PullState,
+    pub title: String,
+    pub description: String,
+    pub author: User,
+    /// A full commit id.
+    pub head: String,
+    /// The branch that it would be merged into.
+    pub target: String,
+    /// A full commit id on `target`, from which documents and settings are read.
+    pub base: String,
+    pub url: String,
+    /// Changes when there is anything new to read, a comment included.
+    pub updated_at: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum PullState {
+    Open,
+    Draft,
+    Closed,
+    Merged { by: Option<User> },
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Commit {
+    pub id: String,
+    pub message: String,
+    /// Of its author and its committer, as is each list below.
+    pub emails: Vec<String>,
+    pub names: Vec<String>,
+    /// Only some forges link commits to accounts.
+    pub users: Vec<User>,
+}
+
+/// What a person or a bot wrote. A forge's notes about its own events are not comments.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Comment {
+    pub id: u64,
+    pub author: User,
+    pub body: String,
+    /// Someone with write access can edit anyone's comment, so an edited one proves nothing about its author.
+    pub is_edited: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Inline {
+    pub path: String,
+    /// The same as `path`, unless the file was renamed.
+    pub old_path: String,
+    pub side: Side,
+    /// A line of the diff, counted on `side`.
+    pub line: u32,
+    /// For an unchanged line, its number in the old file.
+    pub unchanged_from: Option<u32>,
+    pub body: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Status {
+    pub state: State,
+    /// Cut to the forge's limit when it is sent.
+    pub description: String,
+    pub link: Option<String>,
+}
+
+/// From the strictest to the most permissive.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum State {
+    Failure,
+    Pending,
+    Success,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Merged {
+    Done,
+    /// The forge took it into a merge queue.
+    Queued,
+    HeadMoved,
+    /// With the forge's reason, such as a conflict or a missing approval.
+    NotYet(String),
+}
+
+#[async_trait::async_trait]
+pub trait Forge: Send + Sync {
+    /// The account that our comments appear under.
+    async fn me(&self, repo: &str) -> Result<User>;
+
+    /// The number of each open pull request, drafts included, with a stamp that changes whenever it is updated.
+    async fn open_pulls(&self, repo: &str) -> Result<Vec<(u64, String)>>;
+
+    async fn pull(&self, repo: &str, number: u64) -> Result<Pull>;
+
+    /// The diff of exactly `pull.head` against its merge base with `pull.target`; unavailable if either has moved.
+    ///
+    /// A file whose content the forge will not give is written with [`rules::diff::withheld`], and so are files that it
+    /// will not even list. Reading stops one byte past the size limit of a diff.
+    async fn diff(&self, pull: &Pull) -> Result<Vec<u8>>;
+
+    /// Nothing if there is no such file, or it is larger than `limit` bytes.
+    async fn file(&self, repo: &str, commit: &str, path: &str, limit: usize) -> Result<Option<Vec<u8>>>;
+
+    async fn commits(&self, pull: &Pull) -> Result<Vec<Commit>>;
+
+    /// The conversation, oldest first.
+    async fn comments(&self, pull: &Pull) -> Result<Vec<Comment>>;
+
+    /// Comments on lines, oldest first.
+    async fn inline_comments(&self, pull: &Pull) -> Result<Vec<Comment>>;
+
+    /// The most characters that a comment may have.
+    fn comment_limit(&self) -> usize;
+
+    /// Replaces the comment `existing`, or adds one.
+    async fn write_comment(&self, pull: &Pull, existing: Option<u64>, body: &str) -> Result<()>;
+
+    async fn write_inline(&self, pull: &Pull, inline: &Inline) -> Result<()>;
+
+    /// Sets our status on `commit`, which is `pull.head` or a merge queue's commit. Setting it twice is harmless.
+    async fn set_status(&self, pull: &Pull, commit: &str, status: &Status) -> Result<()>;
+
+    /// The strictest state among the other checks on `pull.head`; success if there are none.
+    async fn other_checks(&self, pull: &Pull) -> Result<State>;
+
+    /// Merges only if the head is still `pull.head`, and merges no other pull request.
+    async fn merge(&self, pull: &Pull, method: MergeMethod) -> Result<Merged>;
+
+    /// A sentence for each way in which the default branch lets a writer overwrite our status or merge around it.
+    /// Protection that the token may not read is such a sentence too.
+    async fn weaknesses(&self, repo: &str) -> Result<Vec<String>>;
+}

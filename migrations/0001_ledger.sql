@@ -57,6 +57,8 @@ CREATE TABLE change (
     latest_run    INTEGER NOT NULL,
     -- Set while the latest run is held or appealed, and undecided.
     waiting_since INTEGER,
+    -- Its pull request is closed or merged.
+    ended         INTEGER NOT NULL DEFAULT 0,
     UNIQUE (repo, key)
 ) STRICT;
 CREATE INDEX change_in_inbox ON change (waiting_since) WHERE waiting_since IS NOT NULL;
@@ -73,6 +75,8 @@ CREATE TABLE run (
     files          INTEGER NOT NULL,
     added          INTEGER NOT NULL,
     removed        INTEGER NOT NULL,
+    -- JSON: the head and target that were reviewed, for a pull request that the server watches.
+    pull           TEXT,
     opened_at      INTEGER NOT NULL,
     finished_at    INTEGER,
     state          TEXT NOT NULL CHECK (state IN ('queued', 'running', 'done', 'failed')),
@@ -91,6 +95,7 @@ CREATE INDEX run_by_content ON run (content);
 CREATE INDEX run_by_repo ON run (repo);
 CREATE INDEX run_by_verdict ON run (verdict);
 CREATE INDEX run_by_author ON run (author);
+CREATE INDEX run_by_head ON run (pull ->> 'head') WHERE pull IS NOT NULL;
 CREATE INDEX run_by_time ON run (opened_at);
 
 CREATE TABLE run_model (
@@ -156,6 +161,14 @@ WHEN EXISTS (
 )
 BEGIN SELECT RAISE(ABORT, 'a contributor cannot decide on their own change'); END;
 
+-- Without an identity on the contributors' forge, a decider cannot be shown to be someone else.
+CREATE TRIGGER decider_is_known_on_the_forge BEFORE INSERT ON decision
+WHEN EXISTS (
+    SELECT rtrim(identity, '0123456789') FROM contributor WHERE change = NEW.change AND identity LIKE 'forge:%'
+    EXCEPT SELECT rtrim(identity, '0123456789') FROM account_identity WHERE account = NEW.decider
+)
+BEGIN SELECT RAISE(ABORT, 'a decider needs an identity on the forge'); END;
+
 CREATE TRIGGER decider_is_an_operator BEFORE INSERT ON decision
 WHEN NOT EXISTS (SELECT 1 FROM account WHERE name = NEW.decider AND role IN ('operator', 'admin') AND NOT disabled)
 BEGIN SELECT RAISE(ABORT, 'only an operator can decide'); END;
@@ -194,6 +207,23 @@ CREATE TABLE job (
 ) STRICT;
 CREATE INDEX job_by_lane ON job (lane);
 CREATE INDEX job_by_task ON job (task);
+
+-- Open pull requests, with what the last poll saw and the status that was last sent.
+CREATE TABLE watch (
+    repo   TEXT COLLATE NOCASE NOT NULL,
+    number INTEGER NOT NULL,
+    stamp  TEXT NOT NULL,
+    status TEXT NOT NULL,
+    PRIMARY KEY (repo, number)
+) STRICT, WITHOUT ROWID;
+
+-- Whom webhooks have named as pushing, until a sync finds whether the push changed the diff.
+CREATE TABLE pusher (
+    id       INTEGER PRIMARY KEY AUTOINCREMENT,
+    repo     TEXT COLLATE NOCASE NOT NULL,
+    number   INTEGER NOT NULL,
+    identity TEXT NOT NULL
+) STRICT;
 
 CREATE TABLE password (
     account TEXT PRIMARY KEY,

@@ -19,7 +19,7 @@ use axum::{
     routing::{get, post},
 };
 use gate::Gate;
-use pages::{account, audit, export, history, inbox, run, settings, sign_in, submit};
+use pages::{account, audit, export, forge_sign_in, history, inbox, run, settings, sign_in, submit};
 pub use pages::{query::HistoryQuery, sign_in::sign_in_url};
 pub use refusal::Refusal;
 
@@ -42,6 +42,8 @@ pub fn router(assets_version: &str) -> Router<Gate> {
         .route("/audit", get(audit::page))
         .route("/account", get(account::page).post(account::act))
         .route("/sign-in", get(sign_in::page).post(sign_in::submit))
+        .route("/sign-in/{forge}", get(forge_sign_in::leave))
+        .route("/sign-in/{forge}/callback", get(forge_sign_in::come_back))
         .route("/sign-out", post(sign_in::sign_out))
         .route("/setup", get(sign_in::setup_page).post(sign_in::set_up))
         .merge(settings::router())

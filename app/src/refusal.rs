@@ -50,6 +50,7 @@ impl From<Error> for Refusal {
             Error::Throttled { seconds } => {
                 Self { retry_after: Some(*seconds), ..plain(StatusCode::TOO_MANY_REQUESTS) }
             }
+            Error::Forge(_) => plain(StatusCode::BAD_GATEWAY),
             Error::Ledger(ledger::Error::Full) => {
                 tracing::error!(%error, "a request was refused");
                 Self::new(

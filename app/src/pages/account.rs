@@ -41,6 +41,12 @@ async fn show(visit: &Visit, form: &Form, new_token: Option<SecretString>) -> Pa
     let current = Input::new("current", "Current password", Kind::Password("current-password")).required();
     let passwords = controls::fields(form, &[current, Input { label: "New password", ..NEW_PASSWORD }]);
     let emails = if account.emails.is_empty() { "no commit email".to_owned() } else { account.emails.join(", ") };
+    let forges = visit.gate.sign_in_forges().await?;
+    let identities = (!forges.is_empty() || !account.forge_identities.is_empty()).then(|| {
+        let (known, links) = (identities(account), super::forge_sign_in::links(&forges, "Link your identity on"));
+        let lead = "To decide on a forge's pull requests you need an identity there. It cannot be removed or swapped.";
+        view! { <Section id="forges" title="Forge identities" lead=lead><p>{known}</p>{links}</Section> }
+    });
     let content = view! {
         <h1>{account.name.clone()}</h1>
         <p class="lead">{format!("{} · {emails}. An admin changes these.", account.role)}</p>
@@ -52,9 +58,15 @@ async fn show(visit: &Visit, form: &Form, new_token: Option<SecretString>) -> Pa
                 <button name="do" value="password">"Change password"</button>
             </form>
         </Section>
+        {identities}
         {tokens}
     };
     visit.page(form.status(), "Your account", content.into_any())
+}
+
+pub(super) fn identities(account: &rules::people::Account) -> String {
+    let labels: Vec<_> = account.forge_identities.iter().map(rules::people::Identity::label).collect();
+    if labels.is_empty() { "None yet.".to_owned() } else { labels.join(", ") }
 }
 
 /// Returns the token, if one was created.

@@ -31,7 +31,7 @@ fn row(entry: &Entry<Event>) -> AnyView {
     view! {
         <tr>
             <td class="muted">{marks::when(entry.at)}</td>
-            <td>{entry.actor.clone().unwrap_or_else(|| "this machine".to_owned())}</td>
+            <td>{entry.actor.clone().unwrap_or_else(|| "Empanel".to_owned())}</td>
             <td class="wide">
                 {what}
                 {entry.run.map(|run| view! { " "<a href=format!("/runs/{run}")>{format!("run {run}")}</a> })}
@@ -54,7 +54,7 @@ fn describe(event: &Event) -> (String, Option<&Text>) {
                 format!(
                     "set the account {} to: {}",
                     account.name,
-                    itertools::join(facts.chain(account.emails.clone()), ", ")
+                    itertools::join(facts.chain(account.identities().skip(1).map(|identity| identity.label().to_owned())), ", ")
                 ),
                 None,
             )
@@ -63,6 +63,10 @@ fn describe(event: &Event) -> (String, Option<&Text>) {
         Event::TokenCreated { account, token } => (format!("created token {token} for {account}"), None),
         Event::TokenRevoked { account, token } => (format!("revoked token {token} of {account}"), None),
         Event::Purged { reason, texts } => (format!("purged {}", counted(texts.len(), "text")), Some(reason)),
+        Event::Ended(rules::pull::Ending::Bypassed { by }) => {
+            let who = rules::visible(by.as_deref().unwrap_or("someone"));
+            (format!("saw that {who} bypassed the gate, merging on the forge against"), None)
+        }
         _ => (String::new(), None),
     }
 }

@@ -3,6 +3,7 @@
 pub mod account;
 pub mod audit;
 pub mod export;
+pub mod forge_sign_in;
 pub mod history;
 pub mod inbox;
 pub mod query;

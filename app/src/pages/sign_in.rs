@@ -21,7 +21,7 @@ pub fn sign_in_url(next: &str) -> String {
 }
 
 pub async fn page(State(gate): State<Gate>, form: Form) -> Page {
-    let is_new = gate.setup_code().await?.is_some();
+    let (is_new, forges) = (gate.setup_code().await?.is_some(), gate.sign_in_forges().await?);
     let content = view! {
         <form class="card padded" method="post" action="/sign-in">
             <h1>"Sign in"</h1>
@@ -31,6 +31,7 @@ pub async fn page(State(gate): State<Gate>, form: Form) -> Page {
             {controls::hidden("next", form.get("next"))}
             <button class="primary">"Sign in"</button>
         </form>
+        {super::forge_sign_in::links(&forges, "Sign in through")}
     };
     Ok(layout::document(form.status(), "Sign in", None, content.into_any()))
 }

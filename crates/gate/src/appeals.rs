@@ -5,11 +5,12 @@ use rules::{
     FindingId, Outcome, RunId, VerdictKind,
     limits::REASON_CHARS,
     people::{Account, Appeal, Decided, Decision, Role},
+    pull::PullKey,
     report::{Report, finding_label},
 };
 use serde::Deserialize;
 
-use crate::{Actor, Error, Gate, Result, error::required, runs};
+use crate::{Actor, Error, Gate, Result, error::required, pulls, runs};
 
 #[derive(Debug, Clone, Deserialize, utoipa::ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -60,7 +61,7 @@ impl Eligibility {
         let Some(why) = why_not(view, actor, run).await? else { return Ok(Self::May) };
         let contributors = view.contributors(run).await?;
         let may = |account: &Account| {
-            account.role >= Role::Operator && !account.disabled && account.among(&contributors).is_none()
+            account.role >= Role::Operator && !account.disabled && account.among(&contributors).is_none() && account.unknown_on(&contributors).is_none()
         };
         Ok(Self::MayNot {
             why,
@@ -77,6 +78,7 @@ async fn why_closed(view: &mut View, run: &RunRow) -> Result<Option<String>> {
             Some(format!("This content was already {}, and a decision is final.", decision.past_tense()))
         }
         (Some(VerdictKind::Merge), _) => Some("This run was neither blocked nor held.".to_owned()),
+        _ if run.has_ended => Some("Its pull request is no longer open.".to_owned()),
         _ if latest.subject != run.subject => Some(format!("The change has moved on to run {}.", latest.id)),
         // The decision would hold for the content, and so for a verdict that nobody has looked at.
         _ if latest.verdict != run.verdict => {
@@ -93,19 +95,35 @@ async fn why_not(view: &mut View, actor: &Actor, run: &RunRow) -> Result<Option<
         Actor::Token(_) | Actor::Local => None,
     };
     let Some(account) = account else { return Ok(Some("Only a signed-in person decides, never a token.".to_owned())) };
-    if let Some(identity) = account.among(&view.contributors(run).await?) {
+    // Someone whom a webhook has named, and no sync has yet weighed, counts until it does.
+    let mut contributors = view.contributors(run).await?;
+    if let Some(pull) = &run.pull {
+        let pushers = view.pushers(&PullKey { repo: run.subject.repo.clone(), number: pull.number }).await?;
+        contributors.extend(pushers.into_iter().map(|(_, pusher)| pusher));
+    }
+    if let Some(identity) = account.among(&contributors) {
         return Ok(Some(format!(
             "You contributed to this change as {}, so someone else must decide.",
             identity.label()
         )));
     }
-    Ok((account.role < Role::Operator).then(|| "Only an operator or an admin decides.".to_owned()))
+    if account.role < Role::Operator {
+        return Ok(Some("Only an operator or an admin decides.".to_owned()));
+    }
+    Ok(account.unknown_on(&contributors).map(|host| {
+        format!("Your account has no identity on {host}, so it cannot be shown that you are not an author. Link one on your account page, or ask an admin to.")
+    }))
 }
 
 impl Gate {
     /// Returns the appeal's number.
     pub async fn appeal(&self, actor: &Actor, run: RunId, reason: &str) -> Result<i64> {
         actor.require(Role::Service)?;
+        self.record_appeal(actor.name(), actor.name().unwrap_or("command line").to_owned(), run, reason).await
+    }
+
+    /// `by` is the appellant's name, which is not an account's if they appealed on the forge.
+    pub(crate) async fn record_appeal(&self, account: Option<&str>, by: String, run: RunId, reason: &str) -> Result<i64> {
         let reason = required("reason", reason, REASON_CHARS)?.into();
         let mut tx = self.ledger.write().await?;
         let row = runs::find(&mut tx, run).await?;
@@ -113,8 +131,8 @@ impl Gate {
         if let Some(refusal) = why_closed(&mut tx, &row).await?.or(again) {
             return Err(Error::Conflict(refusal));
         }
-        let appeal = Appeal { by: actor.name().unwrap_or("command line").to_owned(), reason };
-        let id = tx.append(Some(run), actor.name(), Event::Appealed(appeal)).await?;
+        let id = tx.append(Some(run), account, Event::Appealed(Appeal { by, reason })).await?;
+        pulls::republish(&mut tx, &row).await?;
         self.announce_later(&mut tx, run, Notice::Appealed).await?;
         tx.commit().await?;
         self.leases.announce_work();
@@ -139,7 +157,9 @@ impl Gate {
             findings: rulings(&concluded.body.outcome, request)?,
         };
         tx.append(Some(run), Some(by), Event::Decided(decided)).await?;
+        pulls::republish(&mut tx, &row).await?;
         tx.commit().await?;
+        self.leases.announce_work();
         self.report(actor, run).await
     }
 

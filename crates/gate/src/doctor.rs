@@ -27,7 +27,7 @@ pub enum Health {
     Broken,
 }
 
-fn check(subject: &'static str, health: Health, detail: impl ToString) -> Check {
+pub(crate) fn check(subject: &'static str, health: Health, detail: impl ToString) -> Check {
     Check { subject, health, detail: detail.to_string() }
 }
 

@@ -22,6 +22,8 @@ pub enum Error {
     Conflict(String),
     #[error("Too many failed sign-ins. Try again in {seconds} seconds.")]
     Throttled { seconds: u64 },
+    #[error("the forge: {0}")]
+    Forge(#[from] forge::ForgeError),
     #[error(transparent)]
     Ledger(#[from] ledger::Error),
     #[error("{0}")]

@@ -9,6 +9,7 @@ mod error;
 mod executor;
 mod people;
 mod preview;
+mod pulls;
 mod review;
 mod runs;
 mod settings;
@@ -22,8 +23,9 @@ pub use doctor::{Check, Health};
 pub use error::{Error, Result};
 pub use ledger::{self, Entry, Event, RunFilter, RunRow};
 pub use panel::{Http, Offered, Secrets};
-pub use people::{NewAccount, SignedIn};
+pub use people::{Departure, NewAccount, SignedIn};
 pub use preview::{Flip, Preview};
+pub use pulls::{PullJob, Whereabouts};
 pub use review::{Progress, Submission};
 pub use runs::{Activity, Facets, Revision, RunDetail, RunPage};
 pub use settings::StoredSettings;
@@ -38,6 +40,9 @@ pub struct Gate {
     slots: Arc<review::Slots>,
     purse: Arc<review::Purse>,
     door: Arc<people::Door>,
+    connections: Arc<pulls::Connections>,
+    /// Reviews queue here for the ledger's writer, so that a request never waits behind more than one of them.
+    backlog: Arc<tokio::sync::Mutex<()>>,
 }
 
 impl Gate {
@@ -53,6 +58,8 @@ impl Gate {
             leases: Arc::new(executor::Leases::new(random_hex()?)),
             slots: Arc::default(),
             purse: Arc::default(),
+ connections: Arc::default(),
+ backlog: Arc::default(),
             door: Arc::new(people::Door::new(random_hex()?)),
         })
     }

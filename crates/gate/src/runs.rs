@@ -6,8 +6,9 @@ use rules::{
     Answer, Call, CallKey, Case, Model, Outcome, Policy, RunId, Step, Text, advance,
     diff::Diff,
     people::{Appeal, Decided, Role},
-    report::Report,
+    report::{PullReport, Report},
 };
+use serde_json::json;
 
 use crate::{Actor, Eligibility, Error, Gate, Result};
 
@@ -69,10 +70,15 @@ pub(crate) async fn report(view: &mut View, row: &RunRow) -> Result<Report> {
         Some(started) => started.case.files.clone(),
         None => view.opened(row.id, Texts::Omit).await?.files,
     };
+    let pull = match &row.pull {
+        Some(pull) => Some(PullReport::new(pull, view.ending(row.id).await?)),
+        None => None,
+    };
     let report = Report {
         reused: row.reused,
         appealed: row.appealed,
         usage: row.usage,
+        pull,
         ..Report::pending(row.id, row.state, &row.subject, row.title.as_str(), &files)
     };
     let (Some(started), Some(concluded)) = (started, view.concluded(row.id, Texts::Load).await?) else {
@@ -94,7 +100,7 @@ async fn activity(view: &mut View, row: &RunRow) -> Result<Option<Activity>> {
     let mut activity = Activity { seats, answered: Vec::new(), awaited: Vec::new() };
     if let Some(started) = view.started(row.id, Texts::Omit).await? {
         activity.answered =
-            view.answers(row.id, &started, Texts::Omit).await?.into_iter().map(|entry| entry.body).collect();
+            view.transcript(row.id, &started, Texts::Omit).await?;
         if let Step::Need(calls) = advance(&started.case, &policy, &activity.answered.iter().cloned().collect()) {
             activity.awaited = calls.iter().map(Call::key).collect();
         }
@@ -160,6 +166,14 @@ impl Gate {
             activity: activity(&mut view, &row).await?,
             row,
         })
+    }
+
+    /// The report and every entry of the run, with prompts and raw replies.
+    pub async fn artifact(&self, actor: &Actor, run: RunId) -> Result<serde_json::Value> {
+        let report = self.report(actor, run).await?;
+        let entries = self.ledger.read().await?.record_of(run).await?.into_iter();
+        let entries = entries.map(|entry| json!({"seq": entry.seq, "at": entry.at, "hash": entry.hash, "event": entry.body}));
+        Ok(json!({"version": ledger::event::VERSION, "report": report, "entries": entries.collect::<Vec<_>>()}))
     }
 
     /// One call, with the prompt as it was sent and every attempt.

@@ -92,7 +92,9 @@ impl Gate {
             Event::SettingsSaved(SettingsSaved { version, toml: settings.to_toml(), reason }),
         )
         .await?;
+        crate::pulls::start_watching(&mut tx, settings).await?;
         tx.commit().await?;
+        self.leases.announce_work();
         Ok(version)
     }
 

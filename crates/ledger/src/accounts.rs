@@ -1,7 +1,7 @@
 //! Accounts, and the hashes that prove them.
 
 use jiff::Timestamp;
-use rules::{Digest, people::Account};
+use rules::{Digest, people::{Account, Identity}};
 use sqlx::{query, query_as, query_scalar};
 
 use crate::{Event, Result, Tx, View, parsed, timestamp};
@@ -33,14 +33,22 @@ impl View {
     async fn accounts_named(&mut self, name: Option<&str>) -> Result<Vec<Account>> {
         let rows = query_as(
             "SELECT name, role, disabled, (
-                SELECT json_group_array(substr(identity, 7)) FROM account_identity WHERE account = name AND identity LIKE 'email:%'
+                SELECT json_group_array(identity) FROM account_identity WHERE account = name
              ) FROM account WHERE ?1 IS NULL OR name = lower(?1) ORDER BY name",
         );
         let rows: Vec<(String, String, bool, String)> = rows.bind(name).fetch_all(self.db()).await?;
-        let accounts = rows.into_iter().map(|(name, role, disabled, emails)| {
-            Ok(Account { name, role: parsed(&role)?, disabled, emails: serde_json::from_str(&emails)? })
+        let accounts = rows.into_iter().map(|(name, role, disabled, identities)| {
+ let identities: Vec<Identity> = serde_json::from_str(&identities)?;
+ let emails = identities.iter().filter(|identity| identity.is_email()).map(|email| email.label().to_owned()).collect();
+ let forge_identities = identities.into_iter().filter(|identity| identity.host().is_some()).collect();
+            Ok(Account { name, role: parsed(&role)?, disabled, emails, forge_identities })
         });
         accounts.collect()
+    }
+
+    /// The account that a forge identity belongs to.
+    pub async fn holder_of(&mut self, identity: &Identity) -> Result<Option<Account>> {
+        Ok(self.accounts().await?.into_iter().find(|account| account.forge_identities.contains(identity)))
     }
 
     pub async fn password(&mut self, account: &str) -> Result<Option<Password>> {

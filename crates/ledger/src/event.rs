@@ -5,6 +5,7 @@ use rules::{
     diff::Normalised,
     notebook::Page,
     people::{Account, Appeal, Decided, Identity},
+    pull::{Ending, Memory, PullRevision},
 };
 use serde::{Deserialize, Serialize};
 
@@ -23,6 +24,9 @@ pub enum Event {
     Concluded(Box<Concluded>),
     Noted(Box<Page>),
     Failed(Failed),
+    /// Pushers who were learnt of after the run was opened.
+    Contributed { identities: Vec<Identity> },
+    Ended(Ending),
     Appealed(Appeal),
     Decided(Decided),
     SettingsSaved(SettingsSaved),
@@ -64,6 +68,10 @@ pub struct Opened {
     pub settings_version: Option<i64>,
     pub prompt_version: u32,
     pub retry: Option<Retry>,
+    pub pull: Option<PullRevision>,
+    /// What a CI job found in its comment.
+    #[serde(default, skip_serializing_if = "Memory::is_empty")]
+    pub memory: Memory,
 }
 
 /// Marks a run that Empanel opened itself, after an outage held an earlier one.
@@ -79,6 +87,9 @@ pub struct Started {
     pub case: Case,
     /// The entries of earlier answers on the same content.
     pub inherited: Vec<i64>,
+    /// Earlier answers that came from a CI job's comment instead.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub recalled: Vec<Answer>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -130,7 +141,11 @@ impl Event {
     /// Whether someone did this, as against the course of a review.
     pub(crate) fn is_action(&self) -> bool {
         use Event::*;
-        !matches!(self, Seated(_) | Opened(_) | Started(_) | Answered(_) | Concluded(_) | Noted(_) | Failed(_))
+        match self {
+            Seated(_) | Opened(_) | Started(_) | Answered(_) | Concluded(_) | Noted(_) | Failed(_) | Contributed { .. } => false,
+            Ended(ending) => matches!(ending, Ending::Bypassed { .. }),
+            _ => true,
+        }
     }
 
     /// Whether the text with this digest is one that outlasts expiry.

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use rules::RunId;
+use rules::{RunId, pull::PullKey};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use sqlx::{query, query_as, query_scalar};
@@ -19,6 +19,11 @@ pub enum Task {
     /// Submits a run again that an outage held.
     Retry(RunId),
     Announce(RunId, Notice),
+    Sync(PullKey),
+    /// Of a repository, for as long as it is on a forge.
+    Poll(String),
+    /// Answers a merge queue's check on this commit.
+    Vouch(PullKey, String),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -103,6 +108,26 @@ impl Tx {
         Ok(JobId(insert.fetch_one(self.db()).await?))
     }
 
+    /// Has `task` done soon, and after now: a job for it that is already running may have read too early.
+    pub async fn request(&mut self, task: Task, lane: String) -> Result<()> {
+        if !self.hasten(&task).await? {
+            self.enqueue(NewJob { task, lane, delay: Duration::ZERO, attendant: None }).await?;
+        }
+        Ok(())
+    }
+
+    /// Makes a waiting job for `task` due, unless it waits because it failed. False if none waits.
+    pub async fn hasten(&mut self, task: &Task) -> Result<bool> {
+        let hasten = query("UPDATE job SET due_at = iif(failures = 0, ?, due_at) WHERE task = ? AND holder IS NULL");
+        Ok(hasten.bind(self.after(Duration::ZERO)).bind(json!(task).to_string()).execute(self.db()).await?.rows_affected() > 0)
+    }
+
+    /// Removes one job, and no other for the same task.
+    pub async fn finish(&mut self, holder: &str, job: JobId) -> Result<()> {
+        query("DELETE FROM job WHERE id = ? AND holder = ?").bind(job.0).bind(holder).execute(self.db()).await?;
+        Ok(())
+    }
+
     /// Leases the oldest due job of each idle lane.
     pub async fn claim(&mut self, holder: &str, limit: usize) -> Result<Vec<Job>> {
         let claimed = query_as(
@@ -126,12 +151,16 @@ impl Tx {
         Ok(renewed.fetch_all(self.db()).await?.into_iter().map(JobId).collect())
     }
 
-    /// Hands a job back, to be taken up after `delay`. A delay counts as a failure.
-    pub async fn release(&mut self, holder: &str, job: JobId, delay: Duration) -> Result<()> {
-        let release = query(
-            "UPDATE job SET holder = NULL, lease_until = 0, due_at = ?, failures = failures + ? WHERE id = ? AND holder = ?",
-        );
-        release.bind(self.after(delay)).bind(!delay.is_zero()).bind(job.0).bind(holder).execute(self.db()).await?;
+    /// Hands a job back, to be taken up after `delay`. If another waits with the same task, that one stands for both.
+    pub async fn release(&mut self, holder: &str, job: &Job, delay: Duration, has_failed: bool) -> Result<()> {
+        let failures = if has_failed { job.failures + 1 } else { 0 };
+        let twin = query("UPDATE job SET due_at = iif(?1, ?2, due_at), failures = ?1 WHERE task = ?3 AND holder IS NULL");
+        let twin = twin.bind(failures).bind(self.after(delay)).bind(json!(job.task).to_string());
+        if twin.execute(self.db()).await?.rows_affected() > 0 {
+            return self.finish(holder, job.id).await;
+        }
+        let release = query("UPDATE job SET holder = NULL, lease_until = 0, due_at = ?, failures = ? WHERE id = ? AND holder = ?");
+        release.bind(self.after(delay)).bind(failures).bind(job.id.0).bind(holder).execute(self.db()).await?;
         Ok(())
     }
 

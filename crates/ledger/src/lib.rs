@@ -10,6 +10,7 @@ mod history;
 mod jobs;
 mod memory;
 mod open;
+mod pulls;
 mod record;
 mod retention;
 mod runs;

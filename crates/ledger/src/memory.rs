@@ -52,6 +52,10 @@ impl View {
         })
     }
 
+    pub async fn page_of(&mut self, run: rules::RunId) -> Result<Option<Page>> {
+        Ok(self.entry_of(run, crate::event::Kind::Noted, Texts::Load).await?.map(|entry| entry.body))
+    }
+
     async fn page(&mut self, seq: Option<i64>) -> Result<Option<Page>> {
         Ok(self.entry_at(seq, Texts::Load).await?.map(|entry| entry.body))
     }

@@ -4,6 +4,7 @@ use jiff::Timestamp;
 use rules::{
     Answer, Digest, Policy, Receipt, RunId, Subject, Text, Usage, VerdictKind,
     people::{Appeal, Decided, Decision, Identity},
+    pull::PullRevision,
     report::RunState,
 };
 use serde::{Deserialize, de::DeserializeOwned};
@@ -14,7 +15,7 @@ use crate::{
     Entry, Error, Event, Result, Texts, Tx, View,
     event::{Answered, Concluded, Failed, Kind, Opened, Seated, Started},
     parsed,
-    record::decode,
+    record::{Row, decode},
     texts, timestamp,
 };
 
@@ -39,6 +40,9 @@ pub struct RunRow {
     /// The newest run of the same change, which may be this one.
     pub latest_run: RunId,
     pub policy: Digest,
+    pub pull: Option<PullRevision>,
+    /// The change's pull request is closed or merged.
+    pub has_ended: bool,
     pub(crate) change: i64,
 }
 
@@ -53,7 +57,7 @@ pub struct CallRecord {
 macro_rules! select_runs {
     ($from:literal, $rest:literal) => {
         concat!(
-            "SELECT run.*, change.key, change.latest_run, text.body AS title_body, appeal.seq AS appeal, decision.decision FROM ",
+            "SELECT run.*, change.key, change.latest_run, change.ended, text.body AS title_body, appeal.seq AS appeal, decision.decision FROM ",
             $from,
             " CROSS JOIN change ON change.id = run.change LEFT JOIN text ON text.hash = run.title
               LEFT JOIN appeal ON (appeal.change, appeal.content) = (run.change, run.content)
@@ -95,6 +99,8 @@ impl RunRow {
             finished_at: row.try_get::<Option<i64>, _>("finished_at")?.map(timestamp),
             latest_run: RunId(row.try_get("latest_run")?),
             policy: parsed(row.try_get("policy")?)?,
+            pull: row.try_get::<Option<&str>, _>("pull")?.map(serde_json::from_str).transpose()?,
+ has_ended: row.try_get("ended")?,
             change: row.try_get("change")?,
         })
     }
@@ -147,7 +153,19 @@ impl View {
             .await?)
     }
 
-    /// The answers that the run counts from: those it inherited, and its own.
+    /// Every answer that the run counts from.
+    pub async fn transcript(&mut self, run: RunId, started: &Started, texts: Texts) -> Result<Vec<Answer>> {
+        let recorded = self.answers(run, started, texts).await?.into_iter().map(|entry| entry.body);
+        Ok(started.recalled.iter().cloned().chain(recorded).collect())
+    }
+
+    /// Every entry of the run, with its texts.
+    pub async fn record_of(&mut self, run: RunId) -> Result<Vec<Entry<Event>>> {
+        let rows: Vec<Row> = query_as("SELECT * FROM entry WHERE run = ? ORDER BY seq").bind(run.0).fetch_all(self.db()).await?;
+        decode(self.db(), rows.into_iter().map(Row::tagged).collect(), Texts::Load).await
+    }
+
+    /// The answers in the ledger that the run counts from: those it inherited, and its own.
     pub async fn answers(&mut self, run: RunId, started: &Started, texts: Texts) -> Result<Vec<Entry<Answer>>> {
         self.answered("body -> 'answer'", run, started, texts).await
     }

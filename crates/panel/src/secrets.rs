@@ -27,9 +27,14 @@ impl Secrets {
         Self::new(|name| std::env::var(name).ok())
     }
 
+    /// A variable that is no secret, or one whose presence is all that matters. Blank is not set.
+    pub fn plain(&self, name: &str) -> Option<String> {
+        (self.0)(name).filter(|value| !value.trim().is_empty())
+    }
+
     /// `user` says what the secret is for, should it be missing.
     pub fn get(&self, variable: &EnvName, user: impl ToString) -> Result<SecretString, MissingKey> {
-        let value = (self.0)(variable).filter(|value| !value.trim().is_empty());
+        let value = self.plain(variable);
         value
             .map(|value| value.trim().into())
             .ok_or_else(|| MissingKey { user: user.to_string(), variable: variable.clone() })

@@ -18,6 +18,7 @@ pub mod limits;
 pub mod notebook;
 mod outcome;
 pub mod people;
+pub mod pull;
 pub mod reading;
 pub mod report;
 pub mod settings;

@@ -25,6 +25,8 @@ pub struct Account {
     pub role: Role,
     /// Only ever added to, so that nobody can shed the address that they committed under.
     pub emails: Vec<String>,
+    /// Only ever added to, likewise.
+    pub forge_identities: Vec<Identity>,
     pub disabled: bool,
 }
 
@@ -41,6 +43,24 @@ impl Identity {
     pub fn email(address: &str) -> Self {
         let bare = address.rsplit('<').next().unwrap_or(address).trim().trim_end_matches('>').trim();
         Self(format!("email:{}", bare.to_lowercase()))
+    }
+
+    /// A login can be changed or taken over. The number cannot.
+    pub fn forge(host: &str, id: u64) -> Self {
+        Self(format!("forge:{}/{id}", host.to_lowercase()))
+    }
+
+    pub fn is_email(&self) -> bool {
+        self.0.starts_with("email:")
+    }
+
+    /// The forge's host, if this is an identity on one.
+    pub fn host(&self) -> Option<&str> {
+        Some(self.0.strip_prefix("forge:")?.rsplit_once('/')?.0)
+    }
+
+    pub fn is_on(&self, host: &str) -> bool {
+        self.host().is_some_and(|own| own.eq_ignore_ascii_case(host))
     }
 
     pub fn as_str(&self) -> &str {
@@ -69,7 +89,12 @@ impl From<String> for Identity {
 
 impl Account {
     pub fn identities(&self) -> impl Iterator<Item = Identity> {
-        std::iter::once(Identity::account(&self.name)).chain(self.emails.iter().map(|email| Identity::email(email)))
+        std::iter::once(Identity::account(&self.name)).chain(self.emails.iter().map(|email| Identity::email(email))).chain(self.forge_identities.iter().cloned())
+    }
+
+    /// A forge that contributors are known by and this account is not, so that it cannot be shown to be someone else.
+    pub fn unknown_on<'a>(&self, contributors: &'a [Identity]) -> Option<&'a str> {
+        contributors.iter().filter_map(Identity::host).find(|host| !self.forge_identities.iter().any(|own| own.is_on(host)))
     }
 
     /// The identity under which this account contributed, if it did.

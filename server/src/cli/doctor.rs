@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 use console::style;
-use gate::{Actor, Health};
+use gate::{Actor, Check, Health};
 
 use super::{Data, Exit, input, terminal};
 
@@ -27,16 +27,25 @@ impl Doctor {
         // One at a time, since seats often share a local server that runs one model at once.
         for seat in &settings.seats {
             terminal::print(format!("{} ({}, {})", style(&seat.model).bold(), seat.role, seat.base_url))?;
-            for check in gate.examine(&Actor::Local, seat).await? {
-                let mark = match check.health {
-                    Health::Good => style("ok  ").green(),
-                    Health::Doubtful => style("warn").yellow(),
-                    Health::Broken => style("FAIL").red(),
-                };
-                terminal::print(format!("  {mark}  {:9}  {}", check.subject, rules::one_line(&check.detail, 500)))?;
-                worst = worst.max(check.health);
-            }
+            worst = worst.max(print(&gate.examine(&Actor::Local, seat).await?)?);
+        }
+        for forge in &settings.forges {
+            terminal::print(format!("{} ({}, {})", style(&forge.name).bold(), forge.kind, forge.url))?;
+            worst = worst.max(print(&gate.examine_forge(&Actor::Local, &settings, forge).await?)?);
         }
         Ok(if worst == Health::Broken { Exit::Refused } else { Exit::Success })
     }
+}
+
+/// Returns the worst result.
+fn print(checks: &[Check]) -> Result<Health> {
+    for check in checks {
+        let mark = match check.health {
+            Health::Good => style("ok  ").green(),
+            Health::Doubtful => style("warn").yellow(),
+            Health::Broken => style("FAIL").red(),
+        };
+        terminal::print(format!("  {mark}  {:10}  {}", check.subject, rules::one_line(&check.detail, 500)))?;
+    }
+    Ok(checks.iter().map(|check| check.health).max().unwrap_or(Health::Good))
 }

@@ -39,7 +39,7 @@ enum Command {
     Review(Box<review::Review>),
     /// Write a settings file for a provider, from the models that it offers
     Init(init::Init),
-    /// Check that each seat answers, enforces the schema and has the context that it is set to
+    /// Check that each seat answers, enforces the schema and has the context that it is set to, and check each forge
     Doctor(doctor::Doctor),
     /// Store or print the settings
     #[command(subcommand)]

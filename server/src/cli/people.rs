@@ -33,6 +33,14 @@ pub enum UserCommand {
     },
     /// Add an address to an account. None is ever removed
     AddEmail { name: String, email: String },
+    /// Add a forge identity to an account, so that it can decide on that forge's pull requests. None is ever removed
+    AddIdentity {
+        name: String,
+        /// A forge's name in the settings, or its host
+        forge: String,
+        /// The person's numeric user id there
+        id: u64,
+    },
     /// Set a new password, and end the account's sessions
     Password { name: String },
     /// End the account's sessions and stop its tokens
@@ -76,12 +84,13 @@ impl UserCommand {
                         "{}\t{}\t{state}\t{}",
                         account.name,
                         account.role,
-                        account.emails.join(",")
+                        itertools::join(account.identities().skip(1).map(|identity| identity.label().to_owned()), ",")
                     )))?;
                 }
             }
             Self::Role { name, role } => gate.set_role(&Local, &name, role).await?,
             Self::AddEmail { name, email } => gate.add_email(&Local, &name, &email).await?,
+            Self::AddIdentity { name, forge, id } => gate.add_forge_identity(&Local, &name, &forge, id).await?,
             Self::Password { name } => gate.reset_password(&Local, &name, &input::secret("New password")?).await?,
             Self::Disable { name } => gate.set_disabled(&Local, &name, true).await?,
             Self::Enable { name } => gate.set_disabled(&Local, &name, false).await?,

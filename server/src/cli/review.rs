@@ -2,27 +2,33 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::{Args, ValueEnum};
 use forge::{git::Checkout, publish};
-use gate::Submission;
-use rules::{VerdictKind, diff::Diff, limits::DIFF_BYTES, report::Report, settings::WebUrl};
+use gate::{Actor, Gate, Progress, PullJob, Secrets, Submission, Whereabouts};
+use rules::{Settings, VerdictKind, diff::Diff, limits::DIFF_BYTES, report::Report, settings::WebUrl};
 
 use super::{Data, Exit, input, progress::Display, remote::Remote, terminal, text_report};
 
 #[derive(Args)]
 pub struct Review {
     /// Review HEAD against its merge base with this revision [default: origin/HEAD, main or master]
-    #[arg(long, value_name = "REV", conflicts_with = "diff")]
+    #[arg(long, value_name = "REV", conflicts_with_all = ["diff", "pr", "publish"])]
     base: Option<String>,
     /// Review this diff instead; `-` is standard input
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["pr", "publish"])]
     diff: Option<PathBuf>,
+    /// Review this pull request instead
+    #[arg(long, value_name = "URL", value_parser = |url: &str| WebUrl::try_from(url.to_owned()))]
+    pr: Option<WebUrl>,
+    /// Put a comment and a status on the pull request. Without --pr, it is the one that this CI job runs for
+    #[arg(long)]
+    publish: bool,
     /// The repository [default: this checkout's]
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "NAME", conflicts_with = "publish")]
     repo: Option<String>,
     /// Runs with the same repository and key are revisions of one change [default: the branch]
-    #[arg(long, value_name = "KEY")]
+    #[arg(long, value_name = "KEY", conflicts_with = "publish")]
     change: Option<String>,
     /// [default: the commit's subject, or the branch]
     #[arg(long, allow_hyphen_values = true)]
@@ -33,7 +39,7 @@ pub struct Review {
     /// Someone else who had a hand in the change, and so may not decide its appeal
     #[arg(long = "author", value_name = "EMAIL")]
     authors: Vec<String>,
-    /// Use these settings instead of the stored ones
+    /// Use these settings instead of the stored ones, or in a CI job of empanel.toml on the target branch
     #[arg(long, value_name = "FILE", conflicts_with = "server")]
     config: Option<PathBuf>,
     /// Submit to this server and wait, with the token in EMPANEL_TOKEN
@@ -41,6 +47,9 @@ pub struct Review {
     server: Option<WebUrl>,
     #[arg(long, value_enum, default_value_t)]
     format: Format,
+    /// Write the run's whole record to this file, as JSON
+    #[arg(long, value_name = "FILE", conflicts_with = "server")]
+    artifact: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, Default, ValueEnum)]
@@ -55,19 +64,34 @@ enum Format {
 impl Review {
     pub async fn run(self, data: &Data) -> Result<Exit> {
         let settings = self.config.as_deref().map(input::settings).transpose()?;
-        let submission = self.submission()?;
-        let (report, dashboard) = match &self.server {
-            Some(url) => (Remote::new(url)?.review(submission).await?, Some(url.clone())),
+        let job = self.pull_job(data, settings.as_ref()).await?;
+        if self.publish && job.as_ref().is_some_and(PullJob::is_draft) {
+            terminal::note("Held: a draft waits. Mark it ready, and run this again.");
+            return Ok(Exit::Hold);
+        }
+        let submission = self.amend(match &job {
+            Some(job) => job.submission().await?,
+            None => self.local_change()?,
+        });
+        let job = job.filter(|_| self.publish);
+
+        let (report, link) = match &self.server {
+            Some(url) => {
+                let diff = submission.diff.clone();
+                let report = Remote::new(url)?.review(submission).await?;
+                let link = url.at(&format!("runs/{}", report.id)).to_string();
+                if let Some(job) = job {
+                    job.publish(&report, &diff, Some(&link)).await.context("the verdict could not be published")?;
+                }
+                (report, Some(link))
+            }
             None => {
-                let (gate, display) = (data.open().await?, Display::new());
-                let report = gate.review(submission, settings, &|progress| display.show(&progress)).await;
-                drop(display);
-                let dashboard = gate.public_url().await?;
+                let gate = data.open().await?;
+                let reviewed = self.review_here(&gate, submission, settings, job.as_ref()).await;
                 gate.close().await;
-                (report?, dashboard)
+                reviewed?
             }
         };
-        let link = dashboard.map(|url| url.at(&format!("runs/{}", report.id)).to_string());
         terminal::print(match self.format {
             Format::Text => text_report::render(&report, link.as_deref()),
             Format::Json => terminal::json(&report)?,
@@ -77,29 +101,63 @@ impl Review {
         Ok(exit(&report))
     }
 
-    fn submission(&self) -> Result<Submission> {
-        let checkout = || Checkout::containing(&std::env::current_dir()?);
-        let mut submission = match &self.diff {
-            Some(path) => {
-                let diff = input::bytes(path, DIFF_BYTES)?;
-                // Refused here, so that a bad diff neither creates a ledger nor travels to a server.
-                Diff::parse(&diff)?;
-                let repo = self
-                    .repo
-                    .clone()
-                    .or_else(|| Some(checkout().ok()?.repo_name()))
-                    .unwrap_or_else(|| "local".to_owned());
-                Submission { repo, diff, ..Submission::default() }
-            }
-            None => {
-                let branch = checkout()?.branch(self.base.as_deref())?;
-                if branch.has_uncommitted_changes {
-                    terminal::note("note: uncommitted changes are not part of this review");
-                }
-                let forge::git::Branch { repo, name, diff, background, author_emails, .. } = branch;
-                Submission { repo: self.repo.clone().unwrap_or(repo), change: name, diff, background, author_emails }
-            }
+    async fn pull_job(&self, data: &Data, settings: Option<&Settings>) -> Result<Option<PullJob>> {
+        let whereabouts = match &self.pr {
+            Some(url) => Whereabouts::Url(url),
+            None if self.publish => Whereabouts::Ci,
+            None => return Ok(None),
         };
+        let known = match settings {
+            Some(settings) => settings.forges.clone(),
+            None if self.server.is_some() => Vec::new(),
+            None => data.open().await?.settings(&Actor::Local).await?.settings.forges,
+        };
+        Ok(Some(PullJob::find(whereabouts, &known, Secrets::from_environment()).await?))
+    }
+
+    async fn review_here(&self, gate: &Gate, submission: Submission, settings: Option<Settings>, job: Option<&PullJob>) -> Result<(Report, Option<String>)> {
+        // Settings say where keys are sent, so a repository's own are trusted only by its own CI.
+        let settings = match (settings, job) {
+            (None, Some(job)) if self.pr.is_none() => job.base_settings().await?,
+            (settings, _) => settings,
+        };
+        if let (None, Some(job), false) = (&settings, job, gate.has_panel().await?) {
+            anyhow::bail!("there is no empanel.toml on {}, and no settings are stored", job.pull.target);
+        }
+        let display = Display::new();
+        let watch = |progress: Progress| display.show(&progress);
+        let report = match job {
+            Some(job) => gate.review_and_publish(job, submission, settings, &watch).await?,
+            None => gate.review(submission, settings, &watch).await?,
+        };
+        if let Some(path) = &self.artifact {
+            let record = serde_json::to_vec(&gate.artifact(&Actor::Local, report.id).await?)?;
+            std::fs::write(path, record).with_context(|| format!("{} cannot be written", path.display()))?;
+        }
+        let link = gate.settings(&Actor::Local).await?.settings.server.link_to(report.id);
+        Ok((report, link))
+    }
+
+    fn local_change(&self) -> Result<Submission> {
+        let checkout = || Checkout::containing(&std::env::current_dir()?);
+        if let Some(path) = &self.diff {
+            let diff = input::bytes(path, DIFF_BYTES)?;
+            // Refused here, so that a bad diff neither creates a ledger nor travels to a server.
+            Diff::parse(&diff)?;
+            let repo = self.repo.clone().or_else(|| Some(checkout().ok()?.repo_name()));
+            return Ok(Submission { repo: repo.unwrap_or_else(|| "local".to_owned()), diff, ..Submission::default() });
+        }
+        let branch = checkout()?.branch(self.base.as_deref())?;
+        if branch.has_uncommitted_changes {
+            terminal::note("note: uncommitted changes are not part of this review");
+        }
+        let forge::git::Branch { repo, name, diff, background, author_emails, .. } = branch;
+        Ok(Submission { repo, change: name, diff, background, author_emails, ..Submission::default() })
+    }
+
+    /// What the command line says outranks what was found.
+    fn amend(&self, mut submission: Submission) -> Submission {
+        submission.repo = self.repo.clone().unwrap_or(submission.repo);
         submission.change = self.change.clone().or(submission.change);
         submission.author_emails.extend(self.authors.iter().cloned());
         let background = &mut submission.background;
@@ -108,7 +166,7 @@ impl Review {
                 *text = given.as_str().into();
             }
         }
-        Ok(submission)
+        submission
     }
 }
 

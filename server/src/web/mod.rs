@@ -4,12 +4,13 @@ mod assets;
 mod caller;
 mod guards;
 mod metrics;
+mod webhooks;
 
 use axum::{
     Router,
     extract::{DefaultBodyLimit, State},
     middleware::{from_fn, from_fn_with_state},
-    routing::get,
+    routing::{get, post},
 };
 use gate::Gate;
 use tower_http::{catch_panic::CatchPanicLayer, compression::CompressionLayer};
@@ -34,6 +35,7 @@ pub fn router(gate: Gate) -> Router {
         .layer(from_fn_with_state(gate.clone(), caller::identify))
         .layer(sessions)
         .route("/healthz", get(health))
+        .route("/webhooks/{forge}", post(webhooks::receive).layer(DefaultBodyLimit::max(rules::limits::SUBMISSION_BYTES)))
         .merge(assets::router())
         .layer(DefaultBodyLimit::max(rules::limits::REQUEST_BYTES))
         .layer(CatchPanicLayer::new())

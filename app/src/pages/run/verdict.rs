@@ -4,7 +4,7 @@ use gate::RunDetail;
 use leptos::prelude::*;
 use rules::{
     Status, counted,
-    report::{Explain, HoldReport, Report, RunState},
+    report::{Explain, HoldReport, PullEnding, PullReport, Report, RunState},
     visible,
 };
 
@@ -22,12 +22,26 @@ pub fn facts(run: &RunDetail) -> AnyView {
         <ul class="facts">
             <li><a href=url("/", &[("repo", &row.subject.repo)])>{visible(&row.subject.repo)}</a></li>
             <li><code>{visible(&row.subject.change)}</code></li>
+            {run.report.pull.as_ref().map(pull)}
             <li>{format!("by {}", visible(&row.author))}</li>
             <li>{format!("{} ", counted(row.files, "file"))}{marks::size(row.added, row.removed)}</li>
             <li>{format!("run {}, ", row.id)}{marks::when(row.opened_at)}</li>
         </ul>
     }
     .into_any()
+}
+
+fn pull(pull: &PullReport) -> AnyView {
+    let label = format!("{:.8} into {}", pull.head, visible(&pull.target));
+    // The address is the forge's word, and could be a script's.
+    let href = Some(pull.url.clone()).filter(|url| url.starts_with("https://") || url.starts_with("http://"));
+    let by = pull.merged_by.as_ref().map(|login| format!(" by {}", visible(login))).unwrap_or_default();
+    let ending = pull.ending.map(|ending| match ending {
+        PullEnding::Closed => marks::tag("closed"),
+        PullEnding::Merged => marks::badge(Tone::Good, format!("merged{by}")),
+        PullEnding::Bypassed => marks::badge(Tone::Bad, format!("bypassed: merged{by}")),
+    });
+    view! { <li><a href=href rel="noreferrer">{label}</a>" "{ending}</li> }.into_any()
 }
 
 pub fn banner(run: &RunDetail) -> AnyView {

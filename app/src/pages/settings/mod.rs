@@ -1,10 +1,13 @@
 //! Settings: what would this change do?
 
+mod forge;
+mod forges;
 mod history;
 mod limits;
 mod people;
 mod person;
 mod preview;
+mod repo;
 mod rule;
 mod seat;
 mod seats;
@@ -13,19 +16,20 @@ use axum::{
     Router,
     routing::{get, post},
 };
-use gate::{Error, Gate, StoredSettings};
+use gate::{Check, Error, Gate, Health, StoredSettings};
 use leptos::prelude::*;
 use rules::Settings;
 
 use crate::{
     form::{Form, Input, Kind},
-    ui::{controls, layout},
+    ui::{self, controls, layout, marks::{self, Tone}},
     visit::{Page, Visit},
 };
 
-const TABS: [(&str, &str); 5] = [
+const TABS: [(&str, &str); 6] = [
     ("/settings", "Rule"),
     ("/settings/seats", "Seats"),
+    ("/settings/forges", "Forges"),
     ("/settings/server", "Budgets and server"),
     ("/settings/people", "People"),
     ("/settings/history", "Changes"),
@@ -37,6 +41,9 @@ pub fn router() -> Router<Gate> {
         .route("/settings/preview", post(rule::preview_fragment))
         .route("/settings/seats", get(seats::page))
         .route("/settings/seats/edit", get(seat::page).post(seat::submit))
+        .route("/settings/forges", get(forges::page))
+        .route("/settings/forges/edit", get(forge::page).post(forge::submit))
+        .route("/settings/forges/repo", get(repo::page).post(repo::submit))
         .route("/settings/server", get(limits::page).post(limits::submit))
         .route("/settings/people", get(people::page).post(people::add))
         .route("/settings/people/{name}", get(person::page).post(person::act))
@@ -64,6 +71,20 @@ fn signature(form: &Form, stored: &StoredSettings) -> AnyView {
     // After a clash the form is shown against the new version, so that saving again is a considered choice.
     let version = form.parsed("version").ok().filter(|_| form.status() != axum::http::StatusCode::CONFLICT);
     (controls::field(form, &reason, &[]), controls::hidden("version", version.unwrap_or(stored.version))).into_any()
+}
+
+/// The results of a Test button.
+fn checks(results: &[Check]) -> Option<AnyView> {
+    let rows = ui::each(results, |check| {
+        let result = match check.health {
+            Health::Good => marks::badge(Tone::Good, "ok"),
+            Health::Doubtful => marks::badge(Tone::Wary, "check"),
+            Health::Broken => marks::badge(Tone::Bad, "failed"),
+        };
+        let detail = rules::one_line(&check.detail, 500);
+        view! { <tr><th scope="row">{check.subject}</th><td>{result}</td><td class="wide">{detail}</td></tr> }
+    });
+    (!results.is_empty()).then(|| ui::table("Test results", &["Check", "Result", "Detail"], rows))
 }
 
 async fn save(visit: &Visit, draft: &Settings, form: &Form) -> Result<i64, Error> {

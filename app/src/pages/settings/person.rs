@@ -24,6 +24,7 @@ pub async fn act(visit: Visit, Path(name): Path<String>, form: Form) -> Page {
     let outcome = match form.get("do") {
         "role" => gate.set_role(actor, &name, form.parsed("role")?).await.map(|()| None),
         "email" => gate.add_email(actor, &name, form.get("email")).await.map(|()| None),
+        "identity" => async { gate.add_forge_identity(actor, &name, form.get("forge").trim(), form.parsed("id")?).await }.await.map(|()| None),
         "password" => gate.reset_password(actor, &name, &form.secret("password")).await.map(|()| None),
         action @ ("disable" | "enable") => gate.set_disabled(actor, &name, action == "disable").await.map(|()| None),
         _ => account::act_on_tokens(&visit, &name, &form).await,
@@ -35,6 +36,8 @@ async fn show(visit: &Visit, name: &str, form: Form, outcome: Result<Option<Secr
     let account = visit.gate.accounts(&visit.actor).await?.into_iter().find(|account| account.name == name);
     let account = account.ok_or_else(|| Error::NotFound("such account".to_owned()))?;
     let tokens = visit.gate.tokens(&visit.actor).await?;
+    let forges = visit.gate.settings(&visit.actor).await?.settings.forges;
+    let forges: Vec<_> = forges.into_iter().map(|forge| forge.name).collect();
     let is_saved = matches!(outcome, Ok(None)) && (form.given("do").is_some() || form.given("revoke").is_some());
     let (form, token) = match outcome {
         Ok(token) => (Form::default(), token),
@@ -49,11 +52,17 @@ async fn show(visit: &Visit, name: &str, form: Form, outcome: Result<Option<Secr
     let content = view! {
         <h2>{account.name.clone()}{account.disabled.then_some(" (disabled)")}</h2>
         <p class="lead">{format!("Commit emails: {}. They can be added, and never removed.", if account.emails.is_empty() { "none".to_owned() } else { account.emails.join(", ") })}</p>
+        <p class="lead">{format!("Forge identities: {}", account::identities(&account))}</p>
         {controls::confirmation(is_saved, "Saved.")}
         <div class="card padded">
             {action(ROLE, "role", "Change role")}
             {action(Input::new("email", "Another commit email", Kind::Text).required(), "email", "Add email")}
             {(account.role != Role::Service).then(|| action(Input { label: "New password", help: "", ..NEW_PASSWORD }, "password", "Reset password"))}
+            <form class="inline" method="post">
+                {controls::field(&form, &Input::new("forge", "Forge", Kind::Text).required(), &forges)}
+                {controls::field(&form, &Input::new("id", "Numeric user id there", Kind::Number).required(), &[])}
+                <button name="do" value="identity">"Add identity"</button>
+            </form>
             <form method="post"><button class="danger" name="do" value=switch>{label}</button></form>
         </div>
         {account::tokens(&tokens, name, &form, token)}

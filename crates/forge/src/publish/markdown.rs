@@ -16,7 +16,28 @@ const MOST_PATHS: usize = 20;
 #[template(path = "verdict.md", escape = "none")]
 struct Comment<'a> {
     report: &'a Report,
-    link: Option<&'a str>,
+    footer: &'a Footer<'a>,
+}
+
+/// What a comment says besides the report. None of it is outside text.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Footer<'a> {
+    /// The run's page, if there is a server.
+    pub link: Option<&'a str>,
+    /// The commit that was reviewed.
+    pub head: Option<&'a str>,
+    pub appealing: Appealing,
+    pub warning: Option<&'static str>,
+}
+
+/// How an author can appeal.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Appealing {
+    #[default]
+    InDashboard,
+    ByComment,
+    /// A CI job has no server to decide on.
+    Nowhere,
 }
 
 impl Comment<'_> {
@@ -33,6 +54,15 @@ impl Comment<'_> {
         itertools::join(names.iter().take(MOST_PATHS).map(|name| code(name)).chain(more), ", ")
     }
 
+    fn next_step(&self) -> &'static str {
+        match self.footer.appealing {
+            _ if self.report.appealed => "It has been appealed, and waits for an operator who is not one of its authors.",
+            Appealing::InDashboard => "Push a fix, or appeal to an operator who is not an author of this change.",
+            Appealing::ByComment => "Push a fix, or comment `/empanel appeal REASON` to ask an operator who is not one of its authors.",
+            Appealing::Nowhere => "Push a fix, or ask a maintainer who is not one of its authors to merge it by hand.",
+        }
+    }
+
     fn statuses(&self) -> Vec<Status> {
         Status::VARIANTS
             .iter()
@@ -44,5 +74,9 @@ impl Comment<'_> {
 
 /// `link` is the run's page, if there is a server.
 pub fn markdown(report: &Report, link: Option<&str>) -> String {
-    format!("{}\n", Comment { report, link }.to_string().trim_end())
+    render(report, &Footer { link, ..Footer::default() })
+}
+
+pub(super) fn render(report: &Report, footer: &Footer) -> String {
+    format!("{}\n", Comment { report, footer }.to_string().trim_end())
 }

@@ -2,7 +2,9 @@
 
 pub mod escape;
 mod markdown;
+mod pull;
 mod sarif;
 
-pub use markdown::markdown;
+pub use markdown::{Appealing, Footer, markdown};
+pub use pull::{Publisher, status};
 pub use sarif::sarif;

@@ -5,13 +5,15 @@ mod leases;
 
 use std::{panic::AssertUnwindSafe, time::Duration};
 
+use forge::ForgeError;
 use futures_util::FutureExt;
 pub(crate) use leases::Leases;
 use ledger::{Job, Task};
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
-use crate::{Error, Gate, Result};
+use self::leases::Lease;
+use crate::{Error, Gate, Result, pulls::Again};
 
 const MOST_JOBS: usize = 256;
 /// Work from other processes, and jobs that have come due, are noticed this often.
@@ -19,8 +21,8 @@ const POLL: Duration = Duration::from_millis(500);
 const HOUSEKEEPING: Duration = Duration::from_secs(30);
 /// On shutdown, calls in flight are already paid for and get this long to be recorded.
 const GRACE: Duration = Duration::from_secs(8);
-/// A webhook that stays down for hours is given up on. A review never is.
-const MOST_FAILURES: u32 = 12;
+/// With the backoff, about four hours.
+const MOST_FAILURES: u32 = 60;
 
 impl Gate {
     /// Runs jobs until `stop` is cancelled. What is unfinished then is handed back, for the next start to resume at once.
@@ -84,42 +86,60 @@ impl Gate {
     async fn run(self, job: Job, deadline: CancellationToken) {
         let lease = self.leases.hold(job.id);
         let work = async {
-            match job.task {
-                Task::Review(run) => self.drive(run, job.id, &|_| {}).await,
-                Task::Retry(run) => self.retry(run).await,
-                Task::Announce(run, notice) => self.announce(run, notice).await,
+            match &job.task {
+                // A review that is done has removed its own job. One that still has it was stopped by a shutdown.
+                Task::Review(run) => self.drive(*run, job.id, &|_| {}).await.map(|()| Some(Duration::ZERO)),
+                Task::Retry(run) => self.retry(*run).await.map(|()| None),
+                Task::Announce(run, notice) => self.announce(*run, *notice).await.map(|()| None),
+                Task::Sync(pull) => self.sync(pull).await,
+                Task::Poll(repo) => self.poll(repo).await,
+                Task::Vouch(pull, commit) => self.vouch(pull, commit).await,
             }
         };
         let result = tokio::select! {
             result = AssertUnwindSafe(work).catch_unwind() => result.unwrap_or_else(|_| Err(Error::internal("an internal error"))),
             () = lease.lost() => return,
-            () = deadline.cancelled() => Ok(()),
+            () = deadline.cancelled() => Ok(Some(Duration::ZERO)),
         };
-        if let Err(error) = self.settle(&job, result).await {
+        if let Err(error) = self.settle(&job, result, lease).await {
             tracing::error!(task = ?job.task, %error, "a job could not be handed back; it resumes when its lease ends");
         }
     }
 
-    /// A task that is done has removed its own job, in the transaction that recorded its result.
-    async fn settle(&self, job: &Job, result: Result<()>) -> Result<()> {
-        let delay = match result {
-            Ok(()) if !self.ledger.read().await?.holds(self.leases.holder(), job.id).await? => return Ok(()),
-            Ok(()) => Duration::ZERO,
+    async fn settle(&self, job: &Job, result: Result<Again>, lease: Lease<'_>) -> Result<()> {
+        let holder = self.leases.holder();
+        if !self.ledger.read().await?.holds(holder, job.id).await? {
+            return Ok(());
+        }
+        let again = match &result {
+            Ok(again) => *again,
             Err(error) => {
                 tracing::error!(task = ?job.task, failures = job.failures, %error, "a job failed");
-                let is_hopeless = match (&job.task, &error) {
-                    (Task::Review(_), Error::Ledger(ledger::Error::Full | ledger::Error::Database(_))) => false,
-                    (Task::Review(_), _) => true,
-                    _ => job.failures >= MOST_FAILURES,
-                };
-                if is_hopeless {
-                    return self.give_up(&job.task, &error).await;
-                }
-                Duration::from_secs(5 << job.failures.min(8))
+                let Some(delay) = retry_delay(job, error) else { return self.give_up(&job.task, error).await };
+                Some(delay)
             }
         };
         let mut tx = self.ledger.write().await?;
-        tx.release(self.leases.holder(), job.id, delay).await?;
+        match again {
+            Some(delay) => tx.release(holder, job, delay, result.is_err()).await?,
+            None => tx.finish(holder, job.id).await?,
+        }
+        // Before the commit, so that the job is never claimed again while it still looks held here.
+        drop(lease);
         Ok(tx.commit().await?)
+    }
+}
+
+/// Nothing if trying again is hopeless. An outage of the disk or of a forge is waited out, however long.
+fn retry_delay(job: &Job, error: &Error) -> Option<Duration> {
+    let backoff = Duration::from_secs(2 << job.failures.min(7));
+    match (&job.task, error) {
+        (_, Error::Forge(ForgeError::Unavailable { retry_after, .. })) => Some(retry_after.unwrap_or_default().max(backoff)),
+        (_, Error::Ledger(ledger::Error::Full | ledger::Error::Database(_))) => Some(backoff),
+        (Task::Review(_), _) => None,
+        // The next poll asks for it again if the pull request exists after all.
+        (Task::Sync(_), Error::Forge(ForgeError::NotFound(_))) => (job.failures < 3).then_some(backoff),
+        (Task::Sync(_) | Task::Poll(_), _) => Some(backoff),
+        _ => (job.failures < MOST_FAILURES).then_some(backoff),
     }
 }

@@ -80,7 +80,7 @@ impl Gate {
             (_, Some(password)) => Some(self.door.hash(password).await?),
             (_, None) => return Err(Error::invalid("password", "is required")),
         };
-        Ok((Account { name, role: new.role, emails, disabled: false }, hash))
+        Ok((Account { name, role: new.role, emails, forge_identities: Vec::new(), disabled: false }, hash))
     }
 
     pub async fn set_role(&self, actor: &Actor, name: &str, role: Role) -> Result<()> {

@@ -11,8 +11,8 @@ use crate::{Actor, Error, Gate, Result};
 /// What a session remembers.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct SignedIn {
-    name: String,
-    epoch: i64,
+    pub(super) name: String,
+    pub(super) epoch: i64,
 }
 
 pub(super) async fn has_admin(view: &mut View) -> Result<bool> {

@@ -22,6 +22,7 @@ use crate::{Error, Gate, Result, RunRow};
 pub enum Progress<'a> {
     /// For another process that is reviewing the same content.
     Waiting,
+    Warning(&'a str),
     Started {
         parts: usize,
         inherited: usize,
@@ -48,11 +49,12 @@ impl Gate {
     /// Takes a run from wherever it stopped to its verdict. Does nothing once the job is no longer ours.
     pub(crate) async fn drive(&self, run: RunId, job: JobId, watch: &(dyn Fn(Progress) + Sync)) -> Result<()> {
         let Some((sitting, started)) = self.start(run, job).await? else { return Ok(()) };
-        watch(Progress::Started { parts: sitting.case.parts.len(), inherited: started.inherited.len() });
+        let inherited = started.inherited.len() + started.recalled.len();
+        watch(Progress::Started { parts: sitting.case.parts.len(), inherited });
         let recorded = self.ledger.read().await?.answers(run, &started, Texts::Load).await?;
         let is_draw = |answer: &Answer| answer.call.asked.kind() != CallKind::Summary;
         let mut has_drawn = recorded.iter().any(|entry| entry.run == Some(run) && is_draw(&entry.body));
-        let mut transcript: Transcript = recorded.into_iter().map(|entry| entry.body).collect();
+        let mut transcript: Transcript = started.recalled.into_iter().chain(recorded.into_iter().map(|entry| entry.body)).collect();
 
         let mut in_flight = HashMap::<PartId, HashSet<CallKey>>::new();
         let mut replies = FuturesUnordered::new();
@@ -83,17 +85,18 @@ impl Gate {
             }
         };
         drop(replies);
-        let reused = !has_drawn && !started.inherited.is_empty();
+        let reused = !has_drawn && inherited > 0;
         self.conclude(sitting, Concluded { outcome, reused }).await
     }
 
     async fn start(&self, run: RunId, job: JobId) -> Result<Option<(Sitting, Started)>> {
         let mut view = self.ledger.read().await?;
         let Some(row) = view.run(run).await?.filter(|row| !row.is_finished()) else { return Ok(None) };
-        let (opened, policy) = (view.opened(run, Texts::Load).await?, view.policy(row.policy).await?);
+        let (mut opened, policy) = (view.opened(run, Texts::Load).await?, view.policy(row.policy).await?);
         let resumed = view.started(run, Texts::Load).await?;
         drop(view);
 
+        let memory = std::mem::take(&mut opened.memory);
         let (retry, context_tokens) = (opened.retry, policy.context_tokens());
         let (pack, sketch, mut case) =
             tokio::task::spawn_blocking(move || measure(opened, context_tokens)).await.map_err(Error::internal)??;
@@ -104,8 +107,10 @@ impl Gate {
                 let mut view = self.ledger.read().await?;
                 let (history, inherited) = (view.history(&row, &sketch).await?, view.inheritance(&row).await?);
                 drop(view);
-                case.notebook = Notebook::open(&history, row.subject.content, &sketch, &case);
-                let started = Started { case, inherited };
+                let content = row.subject.content;
+                let history = if memory.is_empty() { history } else { memory.history(content) };
+                case.notebook = Notebook::open(&history, content, &sketch, &case);
+                let started = Started { case, inherited, recalled: memory.answers(content, panel::prompt::VERSION) };
                 if !self.record(run, job, Event::Started(Box::new(started.clone()))).await? {
                     return Ok(None);
                 }
@@ -117,6 +122,7 @@ impl Gate {
 
     /// False, with nothing written, if the run was cancelled or taken over.
     async fn record(&self, run: RunId, job: JobId, event: Event) -> Result<bool> {
+        let _turn = self.backlog.lock().await;
         let mut tx = self.ledger.write().await?;
         let is_ours = tx.holds(self.leases.holder(), job).await?;
         if is_ours {

@@ -25,6 +25,7 @@ impl Gate {
             .into_iter()
             .find(|(is, _)| *is && is_news);
 
+        let _turn = self.backlog.lock().await;
         let mut tx = self.ledger.write().await?;
         if !tx.holds(self.leases.holder(), job).await? {
             return Ok(());
@@ -37,6 +38,7 @@ impl Gate {
         tx.append(Some(row.id), None, Event::Concluded(Box::new(concluded))).await?;
         // A person at the command line has the verdict in front of them, and decides for themselves what follows.
         if !is_attended {
+            crate::pulls::republish(&mut tx, &row).await?;
             if let Some(seconds) =
                 RETRY_AFTER_SECS.get(retry.map_or(0, |retry| retry.number as usize)).filter(|_| is_outage)
             {
@@ -61,6 +63,9 @@ impl Gate {
     /// Drops a task that cannot be done. A review ends with no verdict, which lets nothing through.
     pub(crate) async fn give_up(&self, task: &Task, error: &Error) -> Result<()> {
         let mut tx = self.ledger.write().await?;
+        if let Task::Sync(pull) = task {
+            tx.unwatch(pull).await?;
+        }
         end(&mut tx, task, Failed::Broken { problem: error.to_string() }).await?;
         Ok(tx.commit().await?)
     }
@@ -82,6 +87,8 @@ async fn follow_up(tx: &mut Tx, task: Task, delay: Duration) -> Result<()> {
 async fn end(tx: &mut Tx, task: &Task, failure: Failed) -> Result<()> {
     if let (false, Task::Review(run)) = (tx.dismiss(task).await?.is_empty(), task) {
         tx.append(Some(*run), None, Event::Failed(failure)).await?;
+        let row = crate::runs::find(tx, *run).await?;
+        crate::pulls::republish(tx, &row).await?;
     }
     Ok(())
 }

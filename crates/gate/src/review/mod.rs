@@ -26,6 +26,12 @@ impl Gate {
         settings: Option<Settings>,
         watch: &(dyn Fn(Progress) + Sync),
     ) -> Result<Report> {
+        let run = self.review_draft(self.draft_here(submission, settings).await?, watch).await?;
+        self.report(&Actor::Local, run).await
+    }
+
+    /// Also finds every key, so that a missing one stops the command before any model is called.
+    pub(crate) async fn draft_here(&self, submission: Submission, settings: Option<Settings>) -> Result<Draft> {
         let (settings, version) = match settings {
             Some(settings) => (settings, None),
             None => self.ready_settings().await.map(|stored| (stored.settings, Some(stored.version)))?,
@@ -34,6 +40,10 @@ impl Gate {
         for seat in draft.policy.seats.iter().filter(|seat| seat.role != SeatRole::Auditor || draft.policy.rule.audit) {
             panel::Endpoint::new(seat, &self.secrets)?;
         }
+        Ok(draft)
+    }
+
+    pub(crate) async fn review_draft(&self, draft: Draft, watch: &(dyn Fn(Progress) + Sync)) -> Result<rules::RunId> {
         self.sweep_abandoned().await?;
         let (run, job) = self.admit(&Actor::Local, draft, Via::Command).await?;
 
@@ -54,7 +64,6 @@ impl Gate {
         if let Err(error @ (Error::Internal(_) | Error::Diff(_))) = &result {
             self.give_up(&Task::Review(run), error).await?;
         }
-        result?;
-        self.report(&Actor::Local, run).await
+        result.map(|()| run)
     }
 }

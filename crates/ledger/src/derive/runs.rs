@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
-use rules::{Status, notebook::Page};
+use rules::{Status, notebook::Page, people::Identity, pull::Ending};
 use serde_json::json;
 use sqlx::{SqliteConnection, query, query_scalar};
 
@@ -34,6 +34,11 @@ impl Deriver<'_> {
                 self.execute(fail.bind(self.at.as_millisecond()).bind(self.run)).await?;
                 self.count([("runs", "failed".to_owned())]).await?;
             }
+            Event::Contributed { identities } => return self.contribute(identities).await,
+            Event::Ended(ending) => {
+                self.execute(query("UPDATE change SET ended = 1 WHERE id = (SELECT change FROM run WHERE id = ?)").bind(self.run)).await?;
+                self.count(matches!(ending, Ending::Bypassed { .. }).then(|| ("bypasses", String::new()))).await?;
+            }
             Event::Appealed(_) => {
                 let appeal = query("INSERT INTO appeal SELECT change, content, ? FROM run WHERE id = ?");
                 self.execute(appeal.bind(self.seq).bind(self.run)).await?;
@@ -61,7 +66,7 @@ impl Deriver<'_> {
         let Opened { subject, files, background, author, .. } = opened;
         self.execute(query("INSERT OR IGNORE INTO repo VALUES (?)").bind(&subject.repo)).await?;
         let change: i64 = query_scalar(
-            "INSERT INTO change (repo, key, latest_run) VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET latest_run = ?3 RETURNING id",
+            "INSERT INTO change (repo, key, latest_run) VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET latest_run = ?3, ended = 0 RETURNING id",
         )
         .bind(&subject.repo)
         .bind(&subject.change)
@@ -70,8 +75,8 @@ impl Deriver<'_> {
         .await?;
 
         let insert = query(
-            "INSERT INTO run (id, change, repo, content, prompt_version, policy, title, author, files, added, removed, opened_at, state)
-             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'queued')",
+            "INSERT INTO run (id, change, repo, content, prompt_version, policy, title, author, files, added, removed, pull, opened_at, state)
+             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'queued')",
         )
         .bind(self.run)
         .bind(change)
@@ -84,14 +89,19 @@ impl Deriver<'_> {
         .bind(files.iter().filter(|file| file.has_patch).count() as i64)
         .bind(files.iter().map(|file| file.added as i64).sum::<i64>())
         .bind(files.iter().map(|file| file.removed as i64).sum::<i64>())
+        .bind(opened.pull.as_ref().map(|pull| json!(pull).to_string()))
         .bind(self.at.as_millisecond());
         self.execute(insert).await?;
 
-        let contribute = query("INSERT OR IGNORE INTO contributor SELECT ?, value FROM json_each(?)");
-        self.execute(contribute.bind(change).bind(json!(opened.contributors).to_string())).await?;
+        self.contribute(&opened.contributors).await?;
         let names = [&subject.repo, &subject.change, author].into_iter().chain(files.iter().map(|file| &file.path));
         let index = query("INSERT INTO search (rowid, title, names) VALUES (?, ?, ?)").bind(self.run);
         self.execute(index.bind(background.title.get()).bind(names.cloned().collect::<Vec<_>>().join("\n"))).await
+    }
+
+    async fn contribute(&mut self, identities: &[Identity]) -> Result<()> {
+        let insert = query("INSERT OR IGNORE INTO contributor SELECT change, value FROM run, json_each(?) WHERE run.id = ?");
+        self.execute(insert.bind(json!(identities).to_string()).bind(self.run)).await
     }
 
     async fn spend(&mut self, Answered { receipt, .. }: &Answered) -> Result<()> {
@@ -165,7 +175,7 @@ impl Deriver<'_> {
             "UPDATE change SET waiting_since = (
                 SELECT coalesce(change.waiting_since, ?) FROM run
                 LEFT JOIN appeal USING (change, content) LEFT JOIN decision USING (change, content)
-                WHERE run.id = change.latest_run AND decision.seq IS NULL
+                WHERE run.id = change.latest_run AND decision.seq IS NULL AND NOT change.ended
                     AND (verdict = 'hold' OR (verdict = 'block' AND appeal.seq IS NOT NULL))
              ) WHERE id = (SELECT change FROM run WHERE id = ?)",
         );

@@ -33,6 +33,7 @@ impl Report {
             summary: None,
             usage: Usage::default(),
             chain_head: None,
+ pull: None,
         }
     }
 
@@ -140,6 +141,19 @@ fn struck(index: usize, group: usize, Struck { finding, source, .. }: &Struck) -
         from_audit: matches!(source, Source::Audit(_)),
         positions: Positions::default(),
         decision: None,
+    }
+}
+
+impl PullReport {
+    pub fn new(pull: &crate::pull::PullRevision, ending: Option<crate::pull::Ending>) -> Self {
+        use crate::pull::Ending;
+        let (ending, merged_by) = match ending {
+            None => (None, None),
+            Some(Ending::Closed) => (Some(PullEnding::Closed), None),
+            Some(Ending::Merged { by }) => (Some(PullEnding::Merged), by),
+            Some(Ending::Bypassed { by }) => (Some(PullEnding::Bypassed), by),
+        };
+        Self { number: pull.number, url: pull.url.clone(), head: pull.head.clone(), target: pull.target.clone(), ending, merged_by }
     }
 }
 

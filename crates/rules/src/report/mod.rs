@@ -51,6 +51,28 @@ pub struct Report {
     pub usage: Usage,
     /// The hash of the ledger entry that holds the verdict.
     pub chain_head: Option<String>,
+    /// For a run that a server made of a pull request.
+    pub pull: Option<PullReport>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct PullReport {
+    pub number: u64,
+    pub url: String,
+    pub head: String,
+    pub target: String,
+    /// Set on the last run, once the pull request is over.
+    pub ending: Option<PullEnding>,
+    pub merged_by: Option<String>,
+}
+
+crate::vocabulary! {
+    pub enum PullEnding {
+        Closed,
+        Merged,
+        /// Merged on the forge against the verdict, or without one.
+        Bypassed,
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -160,6 +182,11 @@ impl Report {
     pub fn may_merge(&self) -> bool {
         self.state == RunState::Done
             && self.decision.as_ref().map_or(self.verdict == Some(VerdictKind::Merge), |d| d.decision.grants())
+    }
+
+    /// Coordination notes and advisories leave the merge to a person, unless one has already decided.
+    pub fn may_merge_unattended(&self) -> bool {
+        self.may_merge() && (self.approved || self.count(Status::Coordination) + self.count(Status::Advisory) == 0)
     }
 
     /// The findings with this status, group by group.

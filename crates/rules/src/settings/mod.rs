@@ -54,6 +54,12 @@ pub struct Server {
     pub keep_texts_days: Option<std::num::NonZeroU16>,
 }
 
+impl Server {
+    pub fn link_to(&self, run: crate::RunId) -> Option<String> {
+        self.public_url.as_ref().map(|url| url.at(&format!("runs/{run}")).into())
+    }
+}
+
 /// Who sits and how they are counted, for one repository.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Policy {
@@ -73,6 +79,16 @@ impl Settings {
         let overrides =
             self.repos.iter().filter(|entry| repo.is_some_and(|name| entry.name.eq_ignore_ascii_case(name)));
         overrides.fold(self.default_rule().with(&self.rule), |rule, entry| rule.with(&entry.rule))
+    }
+
+    pub fn forge(&self, name: &str) -> Option<&ForgeSettings> {
+        self.forges.iter().find(|forge| forge.name == name)
+    }
+
+    /// The repository's entry and its forge, if it is on one.
+    pub fn hosted(&self, repo: &str) -> Option<(&Repo, &ForgeSettings)> {
+        let entry = self.repos.iter().find(|entry| entry.name.eq_ignore_ascii_case(repo))?;
+        Some((entry, self.forge(entry.forge.as_ref()?)?))
     }
 
     fn default_rule(&self) -> Rule {

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{Seat, SeatRole, Settings};
+use super::{ForgeKind, ForgeSettings, Mode, Seat, SeatRole, Settings};
 use crate::limits::{MIN_CONTEXT_TOKENS, NAME_CHARS};
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
@@ -14,6 +14,10 @@ pub struct SettingsError {
 
 fn require(holds: bool, key: impl Into<String>, problem: impl Into<String>) -> Result<(), SettingsError> {
     if holds { Ok(()) } else { Err(SettingsError { key: key.into(), problem: problem.into() }) }
+}
+
+fn is_slug(name: &str) -> bool {
+    !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte))
 }
 
 fn is_amount(amount: f64) -> bool {
@@ -56,7 +60,15 @@ impl Settings {
             require(self.models(role).count() <= 1, "seat.role", format!("only one seat may be the {role}"))?;
         }
         self.validate_rule("rule", None)?;
+        self.forges.iter().try_for_each(|forge| self.validate_forge(forge))?;
         for repo in &self.repos {
+            let key = |name| format!("repo {}: {name}", repo.name);
+            if let Some(forge) = &repo.forge {
+                require(self.forge(forge).is_some(), key("forge"), format!("no forge is named {forge}"))?;
+                let is_path = repo.name.contains('/') && repo.name.split('/').all(is_slug) && !repo.name.contains("..");
+                require(is_path, key("name"), "expected its path on the forge, such as team/app")?;
+            }
+            require(repo.forge.is_some() || repo.mode == Mode::Observe, key("forge"), format!("{} mode needs one", repo.mode))?;
             require(!repo.name.trim().is_empty(), "repo.name", "a repository needs a name")?;
             let entries = self.repos.iter().filter(|other| other.name.eq_ignore_ascii_case(&repo.name)).count();
             require(entries == 1, "repo.name", format!("{} is listed twice", repo.name))?;
@@ -106,6 +118,19 @@ impl Settings {
         require(seat.concurrency() <= 10_000, key("concurrency"), "must be at most 10000")?;
         let prices = seat.price.iter().flat_map(|p| [Some(p.input), Some(p.output), p.cached_input, p.cache_write]);
         require(prices.flatten().all(is_amount), key("price"), "must be zero or more")
+    }
+
+    fn validate_forge(&self, forge: &ForgeSettings) -> Result<(), SettingsError> {
+        let key = |name| format!("forge {}: {name}", forge.name);
+        require(is_slug(&forge.name), "forge.name", "expected letters, digits, dots, dashes or underscores")?;
+        require(self.forges.iter().filter(|other| other.name == forge.name).count() == 1, key("name"), "is listed twice")?;
+        let is_app = forge.app_id.is_some();
+        require(is_app == forge.app_key_env.is_some(), key("app_key_env"), "goes together with app_id")?;
+        require(!is_app || forge.kind == ForgeKind::Github, key("app_id"), "only GitHub has Apps")?;
+        require(is_app != forge.token_env.is_some(), key("token_env"), "exactly one of a token and an App is needed")?;
+        let has_oauth = forge.oauth_client_id.is_some();
+        require(has_oauth == forge.oauth_secret_env.is_some(), key("oauth_secret_env"), "goes together with oauth_client_id")?;
+        require(!has_oauth || self.server.public_url.is_some(), key("oauth_client_id"), "needs server.public_url to return to")
     }
 
     fn validate_rule(&self, table: &str, repo: Option<&str>) -> Result<(), SettingsError> {

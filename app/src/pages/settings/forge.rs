@@ -1,0 +1,92 @@
+//! Adding, testing, changing and removing one forge.
+
+use gate::{Check, Error};
+use leptos::prelude::*;
+use rules::{Settings, settings::ForgeSettings};
+
+use super::{checks, frame, save, signature};
+use crate::{
+    form::{Form, Input, Kind},
+    ui::controls,
+    visit::{Page, Visit, see_other},
+};
+
+const KINDS: &[(&str, &str)] = &[("github", "GitHub"), ("gitlab", "GitLab"), ("gitea", "Gitea or Forgejo")];
+const INPUTS: [Input; 11] = [
+    Input::new("name", "Name", Kind::Text).required().help("Its webhook is /webhooks/NAME."),
+    Input::new("kind", "Kind", Kind::Choice(KINDS)),
+    Input::new("url", "Address", Kind::Text).required().help("The one that people open."),
+    Input::new("token_env", "Token variable", Kind::Text).help("The name of the server's environment variable, never the token."),
+    Input::new("webhook_secret_env", "Webhook secret variable", Kind::Text).help("Without one, webhooks are refused."),
+    Input::new("poll_secs", "Poll every, in seconds", Kind::Number).help("Blank is 30, or 300 with a webhook."),
+    Input::new("app_id", "GitHub App id", Kind::Number).help("In place of a token."),
+    Input::new("app_key_env", "App private key variable", Kind::Text),
+    Input::new("oauth_client_id", "OAuth client id", Kind::Text).help("For signing in. It returns to /sign-in/NAME/callback."),
+    Input::new("oauth_secret_env", "OAuth secret variable", Kind::Text),
+    Input::new("api_url", "API address", Kind::Text).help("Needed only if it is not at its usual place."),
+];
+
+pub async fn page(visit: Visit, form: Form) -> Page {
+    let settings = visit.gate.settings(&visit.actor).await?.settings;
+    let kind = form.get("kind").to_owned();
+    let form = match form.given("forge") {
+        Some(name) => {
+            let forge = settings.forge(name).ok_or_else(|| Error::NotFound("such forge".to_owned()))?;
+            form.showing(forge, &INPUTS)
+        }
+        None if kind == "gitea" => form.with("name", kind).with("token_env", "GITEA_TOKEN"),
+        None => form.with("url", format!("https://{kind}.com")).with("token_env", format!("{}_TOKEN", kind.to_uppercase())).with("name", kind),
+    };
+    show(&visit, &form, &[]).await
+}
+
+pub async fn submit(visit: Visit, form: Form) -> Page {
+    let outcome = async {
+        let mut draft = visit.gate.settings(&visit.actor).await?.settings;
+        let forge = (form.get("do") != "remove").then(|| form.read::<ForgeSettings>(&INPUTS)).transpose()?;
+        replace(&mut draft, form.given("forge"), forge.clone());
+        match forge.filter(|_| form.get("do") == "test") {
+            Some(forge) => Ok(show(&visit, &form, &visit.gate.examine_forge(&visit.actor, &draft, &forge).await?).await),
+            None => Ok(see_other(&format!("/settings/forges?saved={}", save(&visit, &draft, &form).await?))),
+        }
+    };
+    match outcome.await {
+        Ok(page) => page,
+        Err(error) => show(&visit, &form.clone().refused(error), &[]).await,
+    }
+}
+
+/// A renamed forge keeps its repositories. One that still has some is not removed, since saving refuses that.
+fn replace(settings: &mut Settings, old: Option<&str>, new: Option<ForgeSettings>) {
+    let at = settings.forges.iter().position(|forge| Some(forge.name.as_str()) == old);
+    if let (Some(old), Some(new)) = (old, &new) {
+        let repos = settings.repos.iter_mut().filter(|repo| repo.forge.as_deref() == Some(old));
+        repos.for_each(|repo| repo.forge = Some(new.name.clone()));
+    }
+    let end = settings.forges.len();
+    settings.forges.splice(at.map_or(end..end, |at| at..at + 1), new);
+}
+
+async fn show(visit: &Visit, form: &Form, results: &[Check]) -> Page {
+    let stored = visit.gate.settings(&visit.actor).await?;
+    let exists = form.given("forge").is_some();
+    let content = view! {
+        <h2>{if exists { "Change a forge" } else { "Add a forge" }}</h2>
+        {checks(results)}
+        <form class="card padded" method="post" action="/settings/forges/edit">
+            {controls::hidden("forge", form.get("forge"))}
+            <div class="columns">{controls::fields(form, &INPUTS[..6])}</div>
+            <details open=INPUTS[6..].iter().any(|input| form.is_at_fault(input.name) || form.given(input.name).is_some())>
+                <summary>"GitHub App, and signing in through the forge"</summary>
+                <div class="columns">{controls::fields(form, &INPUTS[6..])}</div>
+            </details>
+            {signature(form, &stored)}
+            <div class="actions">
+                <button class="primary" name="do" value="save">"Save forge"</button>
+                <button name="do" value="test">"Test, and check branch protection"</button>
+                {exists.then(|| view! { <button class="danger" name="do" value="remove" formnovalidate>"Remove"</button> })}
+            </div>
+        </form>
+    };
+    frame(visit, "/settings/forges", form, content.into_any())
+}

@@ -1,0 +1,73 @@
+//! The forges, and the repositories that are watched on them.
+
+use leptos::prelude::*;
+use rules::settings::{ForgeSettings, Mode, Repo, Server};
+
+use super::frame;
+use crate::{
+    form::Form,
+    ui::{self, Section, each, marks},
+    visit::{Page, Visit, url},
+};
+
+const KINDS: [(&str, &str); 3] = [("github", "GitHub"), ("gitlab", "GitLab"), ("gitea", "Gitea or Forgejo")];
+
+pub async fn page(visit: Visit, form: Form) -> Page {
+    let settings = visit.gate.settings(&visit.actor).await?.settings;
+    let repos: Vec<_> = settings.repos.iter().filter(|repo| repo.forge.is_some()).collect();
+    let forges = each(&settings.forges, |forge| forge_row(forge, &settings.server));
+    let forges = (!settings.forges.is_empty()).then(|| ui::table("Forges", &["Forge", "Kind", "Address", "Learns of changes by"], forges));
+    let watched = (!repos.is_empty()).then(|| ui::table("Repositories", &["Repository", "Forge", "Mode", "What Empanel does"], each(repos, repo_row)));
+    let kinds = each(KINDS, |(kind, title)| {
+        view! { <a class="button" href=url("/settings/forges/edit", &[("kind", kind)])>{format!("Add {title}")}</a> }
+    });
+    let repositories = (!settings.forges.is_empty()).then(|| {
+        view! {
+            <Section id="repositories" title="Repositories" lead="Start in observe mode, and gate once you trust the verdicts.">
+                {watched}
+                <a class="button" href="/settings/forges/repo">"Add a repository"</a>
+            </Section>
+        }
+    });
+    let content = view! {
+        <p class="lead">"Empanel reviews the pull requests of each repository that you add, and can gate and merge them."</p>
+        {forges}
+        <div class="actions">{kinds}</div>
+        {repositories}
+    };
+    frame(&visit, "/settings/forges", &form, content.into_any())
+}
+
+fn forge_row(forge: &ForgeSettings, server: &Server) -> AnyView {
+    let path = format!("webhooks/{}", forge.name);
+    let hook = server.public_url.as_ref().map_or(format!("/{path}"), |url| url.at(&path).into());
+    view! {
+        <tr>
+            <th scope="row"><a class="title" href=url("/settings/forges/edit", &[("forge", &forge.name)])>{forge.name.clone()}</a></th>
+            <td>{marks::tag(forge.kind)}</td>
+            <td>{forge.url.to_string()}</td>
+            <td class="wide">
+                {forge.webhook_secret_env.is_some().then(|| view! { "webhook at "<code>{hook}</code>", and " })}
+                {format!("a poll every {} s", forge.poll_secs())}
+            </td>
+        </tr>
+    }
+    .into_any()
+}
+
+fn repo_row(repo: &Repo) -> AnyView {
+    let does = match repo.mode {
+        Mode::Observe => "Reviews, and publishes nothing.".to_owned(),
+        Mode::Gate => "Publishes the comment and the status.".to_owned(),
+        Mode::Merge => format!("Publishes, and merges once the other checks pass ({}).", repo.merge_method),
+    };
+    view! {
+        <tr>
+            <th scope="row"><a class="title" href=url("/settings/forges/repo", &[("repo", &repo.name)])>{repo.name.clone()}</a></th>
+            <td>{repo.forge.clone()}</td>
+            <td>{marks::tag(repo.mode)}</td>
+            <td class="wide">{does}</td>
+        </tr>
+    }
+    .into_any()
+}

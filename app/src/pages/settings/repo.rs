@@ -1,0 +1,75 @@
+//! Watching one repository, and choosing its mode.
+
+use gate::Error;
+use leptos::prelude::*;
+use rules::settings::Repo;
+
+use super::{frame, save, signature};
+use crate::{
+    form::{Form, Input, Kind},
+    ui::controls,
+    visit::{Page, Visit, see_other},
+};
+
+const MODES: &[(&str, &str)] = &[
+    ("observe", "Observe: review, and publish nothing"),
+    ("gate", "Gate: publish the comment and the status"),
+    ("merge", "Merge: also merge what passes"),
+];
+const INPUTS: [Input; 4] = [
+    Input::new("forge", "Forge", Kind::Text).required(),
+    Input::new("name", "Repository", Kind::Text).required().help("Its path on the forge, such as team/app."),
+    Input::new("mode", "Mode", Kind::Choice(MODES)),
+    Input::new("merge_method", "Merge by", Kind::Choice(&[("squash", "Squashing"), ("merge", "A merge commit")]))
+        .help("The panel reads the whole diff, not each commit, so squashing lands only what it read."),
+];
+
+pub async fn page(visit: Visit, form: Form) -> Page {
+    let settings = visit.gate.settings(&visit.actor).await?.settings;
+    let form = match form.given("repo").and_then(|name| settings.hosted(name)) {
+        Some((repo, _)) => form.showing(repo, &INPUTS),
+        None => form.with("forge", settings.forges.first().map_or("", |forge| &forge.name)),
+    };
+    show(&visit, &form).await
+}
+
+pub async fn submit(visit: Visit, form: Form) -> Page {
+    let saved: Result<i64, Error> = async {
+        let mut draft = visit.gate.settings(&visit.actor).await?.settings;
+        let name = form.given("repo").or(form.given("name")).unwrap_or_default();
+        let old = draft.repos.extract_if(.., |repo| repo.name.eq_ignore_ascii_case(name)).last();
+        let new = match form.get("do") {
+            "remove" => Repo { name: name.to_owned(), ..Repo::default() },
+            _ => form.read(&INPUTS)?,
+        };
+        // Its own rule values stay, whether or not it is watched.
+        let new = Repo { rule: old.map(|old| old.rule).unwrap_or_default(), ..new };
+        draft.repos.extend((new.forge.is_some() || new.rule != Default::default()).then_some(new));
+        draft.repos.sort_by(|a, b| a.name.cmp(&b.name));
+        save(&visit, &draft, &form).await
+    }
+    .await;
+    match saved {
+        Ok(version) => see_other(&format!("/settings/forges?saved={version}")),
+        Err(error) => show(&visit, &form.refused(error)).await,
+    }
+}
+
+async fn show(visit: &Visit, form: &Form) -> Page {
+    let stored = visit.gate.settings(&visit.actor).await?;
+    let forges: Vec<_> = stored.settings.forges.iter().map(|forge| forge.name.clone()).collect();
+    let exists = form.given("repo").is_some();
+    let content = view! {
+        <h2>{if exists { "Change a repository" } else { "Add a repository" }}</h2>
+        <form class="card padded" method="post" action="/settings/forges/repo">
+            {controls::hidden("repo", form.get("repo"))}
+            <div class="columns">{controls::field(form, &INPUTS[0], &forges)}{controls::fields(form, &INPUTS[1..])}</div>
+            {signature(form, &stored)}
+            <div class="actions">
+                <button class="primary" name="do" value="save">"Save repository"</button>
+                {exists.then(|| view! { <button class="danger" name="do" value="remove" formnovalidate>"Stop watching"</button> })}
+            </div>
+        </form>
+    };
+    frame(visit, "/settings/forges", form, content.into_any())
+}

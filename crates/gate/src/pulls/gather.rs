@@ -1,0 +1,97 @@
+//! Reads everything that a review of a pull request needs.
+
+use forge::{Commit, Forge, Pull, publish::Publisher};
+use futures_util::{StreamExt, TryStreamExt, stream};
+use itertools::Itertools;
+use rules::{
+    Background, Comment, Digest, Document, decode,
+    diff::{Diff, DiffError, Operation},
+    limits::{NAME_CHARS, PROSE_CHARS, WHOLE_FILE_BYTES},
+    people::{Identity, credited_address},
+    pull::{PullKey, PullRevision},
+};
+
+use crate::{Result, Submission};
+
+/// Each is a request, and no pack has room for more.
+const WHOLE_FILES: usize = 40;
+const LATEST_COMMENTS: usize = 100;
+
+/// A pull request's diff. One that cannot be reviewed becomes a change that holds, so that a person can decide it.
+pub(super) struct Fetched {
+    bytes: Vec<u8>,
+    pub diff: Diff,
+}
+
+impl Fetched {
+    pub async fn from(forge: &dyn Forge, pull: &Pull) -> Result<Self> {
+        let bytes = forge.diff(pull).await?;
+        let name = match Diff::parse(&bytes) {
+            Ok(diff) => return Ok(Self { bytes, diff }),
+            Err(DiffError::Empty) => "(the diff is empty)",
+            Err(DiffError::TooLarge) => "(the diff is over the size limit)",
+            Err(_) => "(the diff cannot be parsed)",
+        };
+        let version = Digest::of(format!("{} {}", pull.head, pull.target)).to_string();
+        let bytes = format!("diff --git a/{name} b/{name}\n{}", rules::diff::withheld(&version)).into_bytes();
+        Ok(Self { diff: Diff::parse(&bytes)?, bytes })
+    }
+}
+
+/// Whoever the commits name, by address and by account.
+pub(super) fn credited<'a>(host: &str, commits: impl IntoIterator<Item = &'a Commit>) -> Vec<Identity> {
+    let named = commits.into_iter().flat_map(|commit| {
+        let emails = commit.emails.iter().cloned().chain(commit.message.lines().filter_map(credited_address));
+        let emails = emails.filter(|email| !email.trim().is_empty()).map(|email| Identity::email(&email));
+        emails.chain(commit.users.iter().map(|user| Identity::forge(host, user.id)))
+    });
+    named.unique().collect()
+}
+
+/// The submission, with the opener as its only contributor so far.
+pub(super) async fn submission(forge: &dyn Forge, host: &str, pull: &Pull, fetched: &Fetched, commits: &[Commit], publisher: &Publisher<'_>) -> Result<Submission> {
+    let edited = fetched.diff.files.iter().filter(|file| !matches!(file.operation, Operation::Add | Operation::Delete) && !file.hunks().is_empty());
+    let edited = edited.map(|file| file.path.clone()).take(WHOLE_FILES).collect();
+    let clipped = |text: &str| text.chars().take(PROSE_CHARS).collect::<String>().into();
+    let discussion = publisher.discussion().filter(|comment| super::sync::appeal_reason(comment).is_none()).tail(LATEST_COMMENTS);
+    let discussion = discussion.map(|comment| Comment { author: rules::one_line(&comment.author.login, NAME_CHARS), body: clipped(&comment.body) }).collect();
+    let background = Background {
+        title: rules::one_line(&pull.title, NAME_CHARS).into(),
+        description: clipped(&pull.description),
+        discussion,
+        files: files(forge, pull, &pull.head, edited).await?,
+        documents: files(forge, pull, &pull.base, Background::DOCUMENTS.map(str::to_owned).into()).await?,
+        author_names: commits.iter().flat_map(|commit| &commit.names).chain([&pull.author.login]).unique().cloned().collect(),
+    };
+    Ok(Submission {
+        repo: pull.repo.clone(),
+        change: Some(PullKey { repo: pull.repo.clone(), number: pull.number }.change()),
+        diff: fetched.bytes.clone(),
+        background,
+        author: Some(pull.author.login.clone()),
+        contributors: vec![Identity::forge(host, pull.author.id)],
+        ..Submission::default()
+    })
+}
+
+pub(super) fn revision(pull: &Pull, publisher: &Publisher) -> PullRevision {
+    PullRevision {
+        number: pull.number,
+        url: pull.url.clone(),
+        head: pull.head.clone(),
+        target: pull.target.clone(),
+        base: pull.base.clone(),
+        last_comment: publisher.comments.iter().map(|comment| comment.id).max().unwrap_or_default(),
+        idle_commits: Vec::new(),
+        bystanders: Vec::new(),
+    }
+}
+
+async fn files(forge: &dyn Forge, pull: &Pull, commit: &str, paths: Vec<String>) -> Result<Vec<Document>> {
+    let fetches = paths.into_iter().map(|path| async move {
+        let bytes = forge.file(&pull.repo, commit, &path, WHOLE_FILE_BYTES).await?;
+        Ok::<_, crate::Error>(bytes.map(|bytes| Document { text: decode(&bytes).into(), path }))
+    });
+    let files: Vec<_> = stream::iter(fetches.collect::<Vec<_>>()).buffered(4).try_collect().await?;
+    Ok(files.into_iter().flatten().collect())
+}

@@ -1,0 +1,179 @@
+//! One pull request, reviewed from the command line or by a CI job, with no server to remember for it.
+
+use std::sync::Arc;
+
+use backon::{ExponentialBuilder, Retryable};
+use forge::{
+    Forge, ForgeError, Pull, PullState,
+    hosts::locate::{self, Located},
+    publish::{self, Appealing, Footer, Publisher},
+};
+use ledger::Texts;
+use panel::{Http, Secrets};
+use rules::{
+    RunId, Settings,
+    limits::SETTINGS_BYTES,
+    pull::Remembered,
+    report::Report,
+    settings::{EnvName, ForgeKind, ForgeSettings},
+};
+
+use super::{
+    gather::{self, Fetched, credited},
+    seal::Seal,
+};
+use crate::{Actor, Error, Gate, Progress, Result, Submission, review::Draft};
+
+const TOKEN: &str = "EMPANEL_FORGE_TOKEN";
+const NOTEBOOK_KEY: &str = "EMPANEL_NOTEBOOK_KEY";
+const SETTINGS_FILE: &str = "empanel.toml";
+const FORGED: &str = "The notebook in the earlier comment was edited, removed or sealed with another key. It was ignored, and this review started afresh.";
+
+pub enum Whereabouts<'a> {
+    Url(&'a url::Url),
+    /// The CI's own variables say.
+    Ci,
+}
+
+pub struct PullJob {
+    forge: Arc<dyn Forge>,
+    host: ForgeSettings,
+    secrets: Secrets,
+    pub pull: Pull,
+}
+
+fn variable(name: &str) -> Option<EnvName> {
+    name.to_owned().try_into().ok()
+}
+
+impl PullJob {
+    /// `known` are the forges in the settings, which say where their tokens are.
+    pub async fn find(whereabouts: Whereabouts<'_>, known: &[ForgeSettings], secrets: Secrets) -> Result<Self> {
+        let is_ci = matches!(whereabouts, Whereabouts::Ci);
+        let Located { settings: found, repo, number, head } = match whereabouts {
+            Whereabouts::Url(url) => locate::from_url(url, known).ok_or_else(|| Error::invalid("--pr", "is not the address of a pull request"))?,
+            Whereabouts::Ci => locate::from_ci(&|name| secrets.plain(name)).map_err(|problem| Error::invalid("--publish", problem))?,
+        };
+        let host = known.iter().find(|forge| forge.host() == found.host()).cloned().unwrap_or_else(|| {
+            // An address on the command line can name any host, and is not sent the token that is meant for another.
+            let usual = match found.kind {
+                ForgeKind::Github if is_ci || found.host() == "github.com" => "GITHUB_TOKEN",
+                ForgeKind::Gitlab if is_ci || found.host() == "gitlab.com" => "GITLAB_TOKEN",
+                ForgeKind::Gitea if is_ci => "GITEA_TOKEN",
+                _ => TOKEN,
+            };
+            let token = [TOKEN, usual].into_iter().find(|name| secrets.plain(name).is_some()).unwrap_or(TOKEN);
+            ForgeSettings { token_env: variable(token), ..found }
+        });
+        let forge = super::connect(&host, &secrets, &Http::default())?;
+        let pull = patiently(async || Ok(forge.pull(&repo, number).await?)).await?;
+        // This job's exit code will stand for its own commit, so it must not be earned by another.
+        if head.is_some_and(|head| head != pull.head) {
+            return Err(Error::Conflict(format!("the pull request has moved on to {}, which has a job of its own", pull.head)));
+        }
+        Ok(Self { forge, host, secrets, pull })
+    }
+
+    pub fn is_draft(&self) -> bool {
+        self.pull.state == PullState::Draft
+    }
+
+    /// From the base revision, so that a change cannot loosen its own review.
+    pub async fn base_settings(&self) -> Result<Option<Settings>> {
+        let read = async || Ok(self.forge.file(&self.pull.repo, &self.pull.base, SETTINGS_FILE, SETTINGS_BYTES).await?);
+        let parse = |bytes: Vec<u8>| Settings::parse(&rules::decode(&bytes)).map_err(|error| Error::invalid(format!("{SETTINGS_FILE} on {}", self.pull.target), error));
+        patiently(read).await?.map(parse).transpose()
+    }
+
+    pub async fn submission(&self) -> Result<Submission> {
+        patiently(async || {
+            let (forge, pull) = (&*self.forge, &self.pull);
+            let (fetched, commits) = (Fetched::from(forge, pull).await?, forge.commits(pull).await?);
+            let mut submission = gather::submission(forge, self.host.host(), pull, &fetched, &commits, &Publisher::new(forge, pull).await?).await?;
+            submission.contributors.extend(credited(self.host.host(), &commits));
+            Ok(submission)
+        })
+        .await
+    }
+
+    /// `diff` is the submission's.
+    pub async fn publish(&self, report: &Report, diff: &[u8], link: Option<&str>) -> Result<()> {
+        self.send(report, diff, Footer { link, appealing: Appealing::InDashboard, ..Footer::default() }, None).await
+    }
+
+    /// The comment goes first: it is the memory, and a green status must never stand without it.
+    async fn send(&self, report: &Report, diff: &[u8], footer: Footer<'_>, notebook: Option<&str>) -> Result<()> {
+        let (diff, footer) = (rules::diff::Diff::parse(diff)?, Footer { head: Some(&self.pull.head), ..footer });
+        patiently(async || {
+            let publisher = Publisher::new(&*self.forge, &self.pull).await?;
+            publisher.comment(report, &footer, notebook).await?;
+            if self.forge.pull(&self.pull.repo, self.pull.number).await?.target != self.pull.target {
+                return Err(Error::Conflict("the pull request was retargeted during the review; run the job again".to_owned()));
+            }
+            self.forge.set_status(&self.pull, &self.pull.head, &publish::status(report, footer.link)).await?;
+            Ok(publisher.inline(report, &diff).await?)
+        })
+        .await
+    }
+
+    /// A token that lasts will do as the key. One that the CI makes for each job will not.
+    fn seal(&self) -> Result<Seal> {
+        let lasts = |token: &&EnvName| !["GITHUB_TOKEN", "GITEA_TOKEN"].contains(&&***token);
+        let fallback = self.host.app_key_env.as_ref().or(self.host.token_env.as_ref()).filter(lasts);
+        let name = fallback.filter(|_| self.secrets.plain(NOTEBOOK_KEY).is_none()).cloned().or(variable(NOTEBOOK_KEY));
+        let secret = self.secrets.get(&name.ok_or_else(|| Error::internal("no key is named"))?, "sealing the notebook")?;
+        Seal::new(&secret, &self.pull.repo, self.pull.number)
+    }
+}
+
+impl Gate {
+    /// Reviews and publishes, starting from the notebook in the job's own earlier comment.
+    pub async fn review_and_publish(&self, job: &PullJob, submission: Submission, settings: Option<Settings>, watch: &(dyn Fn(Progress) + Sync)) -> Result<Report> {
+        let seal = job.seal()?;
+        let publisher = patiently(async || Ok(Publisher::new(&*job.forge, &job.pull).await?)).await?;
+        let recalled = publisher.notebook().map(|sealed| seal.open(sealed));
+        let warning = matches!(recalled, Some(None)).then_some(FORGED);
+        warning.into_iter().for_each(|warning| watch(Progress::Warning(warning)));
+        let mut memory = recalled.flatten().unwrap_or_default();
+
+        let diff = submission.diff.clone();
+        let mut draft = self.draft_here(submission, settings).await?;
+        if let Some(last) = memory.last_of(draft.opened.subject.content, draft.opened.prompt_version).filter(|last| last.answers.is_none()) {
+            let problem = format!("this content already has the verdict {}, and its answers were too many for the comment to keep", last.verdict);
+            return Err(Error::Conflict(problem));
+        }
+        draft = Draft { opened: ledger::event::Opened { memory: memory.clone(), ..draft.opened }, ..draft };
+        let report = self.report(&Actor::Local, self.review_draft(draft, watch).await?).await?;
+
+        if let Some(revision) = self.remembered(report.id).await? {
+            memory.remember(revision);
+        }
+        let notebook = seal.close(memory, publisher.room_for_notebook())?;
+        job.send(&report, &diff, Footer { appealing: Appealing::Nowhere, warning, ..Footer::default() }, Some(&notebook)).await?;
+        Ok(report)
+    }
+
+    async fn remembered(&self, run: RunId) -> Result<Option<Remembered>> {
+        let mut view = self.ledger.read().await?;
+        let row = crate::runs::find(&mut view, run).await?;
+        let (Some(verdict), Some(started)) = (row.verdict, view.started(run, Texts::Load).await?) else { return Ok(None) };
+        Ok(Some(Remembered {
+            content: row.subject.content,
+            prompt_version: panel::prompt::VERSION,
+            verdict,
+            answers: Some(view.transcript(run, &started, Texts::Load).await?),
+            page: view.page_of(run).await?,
+        }))
+    }
+}
+
+/// Rides out a short outage. A job has nobody to come back later for it.
+async fn patiently<T>(work: impl AsyncFn() -> Result<T>) -> Result<T> {
+    let retry_after = |error: &Error| if let Error::Forge(ForgeError::Unavailable { retry_after, .. }) = error { Some(*retry_after) } else { None };
+    (|| work())
+        .retry(ExponentialBuilder::new().with_max_times(6))
+        .sleep(tokio::time::sleep)
+        .when(|error| retry_after(error).is_some_and(|wait| wait.is_none_or(|wait| wait.as_secs() <= 300)))
+        .adjust(|error, planned| planned.map(|planned| retry_after(error).flatten().unwrap_or(planned)))
+        .await
+}

@@ -1,0 +1,41 @@
+//! Merges exactly the head that was reviewed, into the target that it was reviewed against.
+
+use std::time::Duration;
+
+use forge::{Merged, PullState, State};
+use ledger::RunRow;
+use rules::report::Report;
+
+use super::{Again, gather::Fetched, sync::Sync};
+use crate::Result;
+
+/// A verdict that is reused comes at once, before the forge's other checks have even been announced.
+const SETTLE: Duration = Duration::from_secs(5);
+const AT_ONCE: Duration = Duration::from_millis(100);
+
+impl Sync<'_> {
+    /// Nothing is recorded here. The next sync finds the pull request merged, so a crash can neither lose nor repeat it.
+    pub async fn merge(&self, run: &RunRow, report: &Report) -> Result<Again> {
+        let forge = &*self.watched.forge;
+        if !report.may_merge_unattended() {
+            return Ok(None);
+        }
+        let age = self.gate.ledger.now().duration_since(run.opened_at).unsigned_abs();
+        if let Some(rest) = SETTLE.checked_sub(age) {
+            return Ok(Some(rest.max(AT_ONCE)));
+        }
+        let later = (age / 10).clamp(Duration::from_secs(2), Duration::from_secs(300));
+        if forge.other_checks(self.pull).await? != State::Success {
+            return Ok(Some(later));
+        }
+        // The forge makes the merge conditional on the head alone, so the rest is read again at the last moment.
+        let is_same_diff = Fetched::from(forge, self.pull).await?.diff.content == run.subject.content;
+        let now = forge.pull(&self.key.repo, self.key.number).await?;
+        if !is_same_diff || now.state != PullState::Open || !(Sync { pull: &now, ..*self }).is_of_this_head(run) {
+            return Ok(Some(Duration::from_secs(2)));
+        }
+        let merged = forge.merge(&now, self.watched.repo.merge_method).await?;
+        tracing::info!(run = %run.id, repo = now.repo, number = now.number, head = now.head, outcome = ?merged, "asked to merge");
+        Ok(Some(if merged == Merged::Done { AT_ONCE } else { later }))
+    }
+}

@@ -1,0 +1,155 @@
+//! Gitea and Forgejo.
+
+mod diff;
+mod merge;
+mod protection;
+
+use std::collections::HashMap;
+
+use itertools::Itertools;
+use reqwest::Method;
+use rules::{Side, one_line, settings::MergeMethod};
+use serde::Deserialize;
+use serde_json::json;
+
+use super::{
+    rest::Endpoint,
+    steady,
+    wire::{self, Account, LinkedCommit, Note, PullRequest},
+};
+use crate::{Comment, Commit, Forge, Inline, Merged, Pull, Result, STATUS_NAME, State, Status, User};
+
+pub struct Gitea {
+    api: Endpoint,
+}
+
+#[derive(Deserialize)]
+struct CountedPull {
+    #[serde(flatten)]
+    request: PullRequest,
+    comments: u64,
+}
+
+impl CountedPull {
+    fn stamp(&self) -> String {
+        format!("{} {}", self.request.stamp(), self.comments)
+    }
+}
+
+#[derive(Deserialize)]
+struct Review {
+    id: u64,
+    comments_count: u64,
+}
+
+#[derive(Deserialize)]
+struct CommitStatus {
+    id: u64,
+    context: String,
+    status: String,
+}
+
+impl Gitea {
+    pub fn new(api: Endpoint) -> Self {
+        Self { api }
+    }
+
+    fn repo(&self, repo: &str) -> Endpoint {
+        self.api.at("repos").at(repo)
+    }
+
+    fn request(&self, pull: &Pull) -> Endpoint {
+        self.repo(&pull.repo).at("pulls").at(pull.number)
+    }
+}
+
+#[async_trait::async_trait]
+impl Forge for Gitea {
+    async fn me(&self, _: &str) -> Result<User> {
+        self.api.at("user").get::<Account>().await.map(User::from)
+    }
+
+    async fn open_pulls(&self, repo: &str) -> Result<Vec<(u64, String)>> {
+        let pulls: Vec<CountedPull> = self.repo(repo).at("pulls").query("state", "open").list().await?;
+        Ok(pulls.iter().map(|pull| (pull.request.number, pull.stamp())).collect())
+    }
+
+    async fn pull(&self, repo: &str, number: u64) -> Result<Pull> {
+        let pull: CountedPull = self.repo(repo).at("pulls").at(number).get().await?;
+        Ok(Pull { updated_at: pull.stamp(), ..pull.request.into_pull(repo) })
+    }
+
+    async fn diff(&self, pull: &Pull) -> Result<Vec<u8>> {
+        steady::diff(self, pull, diff::read(&self.repo(&pull.repo), pull)).await
+    }
+
+    async fn file(&self, repo: &str, commit: &str, path: &str, limit: usize) -> Result<Option<Vec<u8>>> {
+        Ok(self.repo(repo).at("raw").at(path).query("ref", commit).file(limit).await?.map(|reply| reply.body))
+    }
+
+    async fn commits(&self, pull: &Pull) -> Result<Vec<Commit>> {
+        let commits = self.request(pull).at("commits").query("verification", false).query("files", false);
+        steady::commits(pull, commits.list::<LinkedCommit>().await?.into_iter().rev())
+    }
+
+    async fn comments(&self, pull: &Pull) -> Result<Vec<Comment>> {
+        // This list has no pages: each would repeat the whole.
+        let comments = self.repo(&pull.repo).at(format!("issues/{}/comments", pull.number));
+        Ok(wire::comments(comments.get::<Vec<Note>>().await?))
+    }
+
+    async fn inline_comments(&self, pull: &Pull) -> Result<Vec<Comment>> {
+        let reviews = self.request(pull).at("reviews");
+        let mut notes = Vec::new();
+        for review in reviews.list::<Review>().await?.into_iter().filter(|review| review.comments_count > 0) {
+            notes.extend(reviews.at(review.id).at("comments").get::<Vec<Note>>().await?);
+        }
+        Ok(wire::comments(notes))
+    }
+
+    /// Gitea has no limit of its own, so this is GitHub's.
+    fn comment_limit(&self) -> usize {
+        65_536
+    }
+
+    async fn write_comment(&self, pull: &Pull, existing: Option<u64>, body: &str) -> Result<()> {
+        let (method, path) = match existing {
+            Some(id) => (Method::PATCH, format!("issues/comments/{id}")),
+            None => (Method::POST, format!("issues/{}/comments", pull.number)),
+        };
+        self.repo(&pull.repo).at(path).write(method, json!({ "body": body })).await
+    }
+
+    async fn write_inline(&self, pull: &Pull, inline: &Inline) -> Result<()> {
+        let position = if inline.side == Side::Old { "old_position" } else { "new_position" };
+        let comment = json!({ "path": inline.path, position: inline.line, "body": inline.body });
+        let review = json!({ "event": "COMMENT", "commit_id": pull.head, "comments": [comment] });
+        self.request(pull).at("reviews").write(Method::POST, review).await
+    }
+
+    async fn set_status(&self, pull: &Pull, commit: &str, status: &Status) -> Result<()> {
+        let status = json!({
+            "context": STATUS_NAME,
+            "state": status.state.word(),
+            "description": one_line(&status.description, 255),
+            "target_url": status.link,
+        });
+        self.repo(&pull.repo).at("statuses").at(commit).write(Method::POST, status).await
+    }
+
+    async fn other_checks(&self, pull: &Pull) -> Result<State> {
+        // The default order is by the second, which can shuffle statuses between pages.
+        let history = self.repo(&pull.repo).at("statuses").at(&pull.head).query("sort", "highestindex");
+        let history = history.list::<CommitStatus>().await?.into_iter().sorted_by_key(|status| status.id);
+        let latest: HashMap<_, _> = history.map(|status| (status.context, State::from_word(&status.status))).collect();
+        Ok(wire::strictest(latest))
+    }
+
+    async fn merge(&self, pull: &Pull, method: MergeMethod) -> Result<Merged> {
+        merge::merge(&self.request(pull), pull, method).await
+    }
+
+    async fn weaknesses(&self, repo: &str) -> Result<Vec<String>> {
+        protection::weaknesses(&self.repo(repo), &self.me(repo).await?).await
+    }
+}

@@ -1,0 +1,120 @@
+//! Who we are to GitHub: the owner of a token, Actions, or an App.
+
+use std::collections::HashMap;
+
+use jiff::{SignedDuration, Timestamp};
+use jsonwebtoken::{Algorithm, EncodingKey, Header};
+use reqwest::{Method, StatusCode};
+use secrecy::{ExposeSecret, SecretString};
+use serde::Deserialize;
+use serde_json::json;
+use tokio::sync::{Mutex, OnceCell};
+
+use crate::{
+    ForgeError, Result, User,
+    hosts::{Credential, rest::Endpoint, wire::Account},
+};
+
+/// Longer than any one operation, so that no token expires in the middle of it.
+const MARGIN: SignedDuration = SignedDuration::from_mins(10);
+
+pub struct Auth {
+    /// Carries the token, unless we are an App.
+    api: Endpoint,
+    app: Option<App>,
+    me: OnceCell<User>,
+}
+
+struct App {
+    id: u64,
+    key: EncodingKey,
+    /// By repository. Locked while one is renewed, so that a burst of reviews asks once.
+    tokens: Mutex<HashMap<String, InstallationToken>>,
+}
+
+#[derive(Deserialize)]
+struct InstallationToken {
+    token: SecretString,
+    expires_at: Timestamp,
+}
+
+#[derive(Deserialize)]
+struct Installation {
+    id: u64,
+    app_slug: String,
+}
+
+impl Auth {
+    pub fn new(api: Endpoint, credential: Credential) -> Result<Self> {
+        let (api, app) = match credential {
+            Credential::Token(token) => (api.bearer(token), None),
+            Credential::App { id, key } => {
+                let key = EncodingKey::from_rsa_pem(key.expose_secret().as_bytes()).map_err(unusable_key)?;
+                (api, Some(App { id, key, tokens: Mutex::default() }))
+            }
+        };
+        Ok(Self { api, app, me: OnceCell::new() })
+    }
+
+    pub fn app_id(&self) -> Option<u64> {
+        self.app.as_ref().map(|app| app.id)
+    }
+
+    /// The root of the API, with a token that is good for `repo`.
+    pub async fn api_for(&self, repo: &str) -> Result<Endpoint> {
+        Ok(match &self.app {
+            Some(app) => self.api.clone().bearer(app.token(&self.api, repo).await?),
+            None => self.api.clone(),
+        })
+    }
+
+    pub async fn me(&self, repo: &str) -> Result<User> {
+        self.me.get_or_try_init(|| self.look_up(repo)).await.cloned()
+    }
+
+    async fn look_up(&self, repo: &str) -> Result<User> {
+        let bot = match &self.app {
+            Some(app) => app.installation(&self.api, repo).await?.app_slug,
+            None => {
+                let reply = self.api.at("user").fetch().await?;
+                if reply.status != StatusCode::FORBIDDEN || !reply.says("not accessible by integration") {
+                    return reply.json::<Account>().map(User::from);
+                }
+                "github-actions".to_owned()
+            }
+        };
+        self.api_for(repo).await?.at(format!("users/{bot}[bot]")).get::<Account>().await.map(User::from)
+    }
+}
+
+impl App {
+    async fn token(&self, api: &Endpoint, repo: &str) -> Result<SecretString> {
+        let mut tokens = self.tokens.lock().await;
+        if let Some(cached) =
+            tokens.get(repo).filter(|cached| Timestamp::now().duration_until(cached.expires_at) > MARGIN)
+        {
+            return Ok(cached.token.clone());
+        }
+        let installation = self.installation(api, repo).await?;
+        let issuer = self.signed(api)?.at(format!("app/installations/{}/access_tokens", installation.id));
+        let name = repo.split_once('/').map_or(repo, |(_, name)| name);
+        let fresh: InstallationToken = issuer.send(Method::POST, json!({ "repositories": [name] })).await?.json()?;
+        Ok(tokens.entry(repo.to_owned()).insert_entry(fresh).get().token.clone())
+    }
+
+    async fn installation(&self, api: &Endpoint, repo: &str) -> Result<Installation> {
+        self.signed(api)?.at(format!("repos/{repo}/installation")).get().await
+    }
+
+    fn signed(&self, api: &Endpoint) -> Result<Endpoint> {
+        // A minute inside GitHub's limits at each end, for clocks that differ.
+        let now = Timestamp::now().as_second();
+        let claims = json!({ "iss": self.id.to_string(), "iat": now - 60, "exp": now + 540 });
+        let jwt = jsonwebtoken::encode(&Header::new(Algorithm::RS256), &claims, &self.key).map_err(unusable_key)?;
+        Ok(api.clone().bearer(jwt.into()))
+    }
+}
+
+fn unusable_key(_: jsonwebtoken::errors::Error) -> ForgeError {
+    ForgeError::Refused("the App's key is not an RSA private key in PEM form".into())
+}

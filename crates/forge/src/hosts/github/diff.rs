@@ -1,0 +1,107 @@
+//! GitHub's diff, or one put together from its list of files when it refuses.
+
+use std::collections::HashMap;
+
+use itertools::Itertools;
+use rules::limits::DIFF_BYTES;
+use serde::Deserialize;
+
+use crate::{
+    ForgeError, Pull, Result,
+    hosts::{
+        patch::{Content, Kind, Patch, REGULAR},
+        rest::Endpoint,
+        wire::Object,
+    },
+};
+
+#[derive(Deserialize)]
+struct Size {
+    changed_files: usize,
+}
+
+#[derive(Deserialize)]
+struct Comparison {
+    merge_base_commit: Object,
+}
+
+#[derive(Deserialize)]
+struct File {
+    filename: String,
+    previous_filename: Option<String>,
+    status: String,
+    additions: usize,
+    deletions: usize,
+    patch: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Listing {
+    tree: Vec<Entry>,
+}
+
+#[derive(Deserialize)]
+struct Entry {
+    path: String,
+    mode: String,
+    sha: String,
+}
+
+type Tree = HashMap<String, Entry>;
+
+pub async fn read(repo: &Endpoint, pull: &Pull) -> Result<Vec<u8>> {
+    let request = repo.at("pulls").at(pull.number);
+    let Size { changed_files } = request.get().await?;
+    // Asked for by commit ids, so that no push can change the answer.
+    let comparison = repo.at(format!("compare/{}...{}", pull.base, pull.head));
+    // A diff that is too large gets 406, 422 or a server error. If it is an outage, the next request says so.
+    let reply = comparison.clone().accept("application/vnd.github.diff").download(DIFF_BYTES).await;
+    match reply {
+        Ok(reply) if reply.status.is_success() => {
+            let files = reply.body.split(|&byte| byte == b'\n').filter(|line| line.starts_with(b"diff --git ")).count();
+            if files >= changed_files || reply.body.len() > DIFF_BYTES {
+                return Ok(reply.body);
+            }
+        }
+        Err(wait @ ForgeError::Unavailable { retry_after: Some(_), .. }) => return Err(wait),
+        _ => {}
+    }
+
+    let files: Vec<File> = request.at("files").list().await?;
+    let Comparison { merge_base_commit } = comparison.query("per_page", 1).get().await?;
+    // The list has no modes, and would pass a symbolic link off as a file.
+    let (old, new) = (tree(repo, &merge_base_commit.sha).await?, tree(repo, &pull.head).await?);
+    let unlisted = (files.len() < changed_files).then(|| Patch::unlisted(&pull.head));
+    Ok(files.into_iter().map(|file| file.into_patch(&old, &new, &pull.head)).chain(unlisted).join("").into_bytes())
+}
+
+async fn tree(repo: &Endpoint, commit: &str) -> Result<Tree> {
+    let Listing { tree } = repo.at("git/trees").at(commit).query("recursive", 1).get().await?;
+    Ok(tree.into_iter().map(|entry| (entry.path.clone(), entry)).collect())
+}
+
+impl File {
+    fn into_patch(self, old: &Tree, new: &Tree, head: &str) -> Patch {
+        let kind = match self.status.as_str() {
+            "added" => Kind::Add,
+            "removed" => Kind::Delete,
+            "copied" => Kind::Copy,
+            _ => Kind::Modify,
+        };
+        let old_path = self.previous_filename.unwrap_or_else(|| self.filename.clone());
+        let (old, new) = (old.get(&old_path), new.get(&self.filename));
+        // A very large tree is cut short.
+        let has_modes = (old.is_some() || kind == Kind::Add) && (new.is_some() || kind == Kind::Delete);
+        let is_whole = |hunks: &str| {
+            let count = |marker| hunks.lines().filter(|line| line.starts_with(marker)).count();
+            hunks.starts_with("@@ ") && (count('+'), count('-')) == (self.additions, self.deletions)
+        };
+        let content = match self.patch {
+            _ if !has_modes => Content::Withheld(head.to_owned()),
+            Some(hunks) if is_whole(&hunks) => Content::Hunks(hunks),
+            _ => Content::without_hunks(kind, old.map(|old| &*old.sha), new.map(|new| &*new.sha), head),
+        };
+        let mode = |entry: Option<&Entry>| entry.map_or(REGULAR, |entry| &entry.mode).to_owned();
+        Patch { old_path, new_path: self.filename, kind, old_mode: mode(old), new_mode: mode(new), content }
+    }
+}

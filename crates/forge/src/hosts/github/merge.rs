@@ -1,0 +1,85 @@
+//! Merging on GitHub: at once, or through a merge queue.
+
+use std::time::Duration;
+
+use reqwest::{Method, StatusCode};
+use rules::{one_line, settings::MergeMethod};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::{
+    Merged, Pull, Result,
+    hosts::{rest::Endpoint, steady::soon, wire::Tip},
+};
+
+const POLLS: usize = 20;
+
+#[derive(Deserialize)]
+struct Current {
+    head: Tip,
+    base: Tip,
+    stack: Option<Stack>,
+}
+
+#[derive(Deserialize)]
+struct Stack {
+    position: Option<u64>,
+}
+
+#[derive(Deserialize)]
+struct Progress {
+    status: String,
+    #[serde(default)]
+    details: Details,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Details {
+    uuid: String,
+    message: String,
+}
+
+pub async fn merge(request: &Endpoint, pull: &Pull, method: MergeMethod) -> Result<Merged> {
+    let Current { head, base, stack } = request.get().await?;
+    if !pull.is_at(&head.sha, &base.branch) {
+        return Ok(Merged::HeadMoved);
+    }
+    let order = json!({ "sha": pull.head, "merge_method": method });
+    match stack {
+        Some(Stack { position: Some(1) }) => return in_background(request, order).await,
+        Some(_) => return Ok(Merged::NotYet("merging it would also merge those below it in its stack".into())),
+        None => {}
+    }
+    let reply = request.at("merge").send(Method::PUT, order).await?;
+    match reply.status {
+        StatusCode::CONFLICT => Ok(Merged::HeadMoved),
+        // The queue has its own merge method.
+        StatusCode::METHOD_NOT_ALLOWED if reply.says("merge queue") => {
+            in_background(request, json!({ "sha": pull.head, "merge_action": "merge_queue" })).await
+        }
+        StatusCode::METHOD_NOT_ALLOWED | StatusCode::UNPROCESSABLE_ENTITY => Ok(Merged::NotYet(reply.message)),
+        _ => reply.success().map(|_| Merged::Done),
+    }
+}
+
+async fn in_background(request: &Endpoint, order: Value) -> Result<Merged> {
+    let unfinished = || soon("GitHub has not finished merging the pull request");
+    let merges = request.at("merge-async");
+    let reply = merges.send(Method::PUT, order).await?;
+    let mut progress: Progress = match reply.status {
+        StatusCode::CONFLICT => return Err(unfinished()),
+        StatusCode::BAD_REQUEST => return Ok(Merged::NotYet("it is closed, a draft or in conflict".into())),
+        _ => reply.json()?,
+    };
+    for _ in 0..POLLS {
+        match progress.status.as_str() {
+            "merged" => return Ok(Merged::Done),
+            "enqueued" => return Ok(Merged::Queued),
+            "pending" => tokio::time::sleep(Duration::from_millis(500)).await,
+            _ => return Ok(Merged::NotYet(one_line(&progress.details.message, 300))),
+        }
+        progress = merges.at(&progress.details.uuid).get().await?;
+    }
+    Err(unfinished())
+}

@@ -1,0 +1,186 @@
+//! GitLab.
+
+mod checks;
+mod diff;
+mod protection;
+mod request;
+
+use itertools::Itertools;
+use reqwest::{Method, StatusCode};
+use rules::{Side, settings::MergeMethod};
+use serde::Deserialize;
+use serde_json::json;
+
+use self::request::MergeRequest;
+use super::{
+    rest::Endpoint,
+    steady,
+    wire::{self, Account},
+};
+use crate::{Comment, Commit, Forge, Inline, Merged, Pull, Result, State, Status, User};
+
+pub struct Gitlab {
+    api: Endpoint,
+}
+
+#[derive(Deserialize)]
+struct Note {
+    #[serde(flatten)]
+    note: wire::Note,
+    system: bool,
+    #[serde(rename = "type")]
+    kind: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct GitCommit {
+    id: String,
+    message: String,
+    author_name: Option<String>,
+    author_email: Option<String>,
+    committer_name: Option<String>,
+    committer_email: Option<String>,
+}
+
+impl From<GitCommit> for Commit {
+    fn from(commit: GitCommit) -> Self {
+        Self {
+            id: commit.id,
+            message: commit.message,
+            emails: [commit.author_email, commit.committer_email].into_iter().flatten().dedup().collect(),
+            names: [commit.author_name, commit.committer_name].into_iter().flatten().dedup().collect(),
+            users: Vec::new(),
+        }
+    }
+}
+
+impl Gitlab {
+    pub fn new(api: Endpoint) -> Self {
+        Self { api }
+    }
+
+    fn project(&self, repo: &str) -> Endpoint {
+        self.api.at("projects").segment(repo)
+    }
+
+    fn request(&self, pull: &Pull) -> Endpoint {
+        self.project(&pull.repo).at("merge_requests").at(pull.number)
+    }
+
+    async fn notes(&self, pull: &Pull, on_lines: bool) -> Result<Vec<Comment>> {
+        // Oldest first, so that a new note does not shift the pages.
+        let notes = self.request(pull).at("notes").query("order_by", "created_at").query("sort", "asc");
+        let is_wanted = |note: &Note| !note.system && (note.kind.as_deref() == Some("DiffNote")) == on_lines;
+        Ok(wire::comments(notes.list().await?.into_iter().filter(is_wanted).map(|note| note.note)))
+    }
+}
+
+#[async_trait::async_trait]
+impl Forge for Gitlab {
+    async fn me(&self, _: &str) -> Result<User> {
+        self.api.at("user").get::<Account>().await.map(User::from)
+    }
+
+    async fn open_pulls(&self, repo: &str) -> Result<Vec<(u64, String)>> {
+        let open: Vec<MergeRequest> = self.project(repo).at("merge_requests").query("state", "opened").list().await?;
+        Ok(open.iter().map(|request| (request.iid, request.stamp())).collect())
+    }
+
+    async fn pull(&self, repo: &str, number: u64) -> Result<Pull> {
+        self.project(repo).at("merge_requests").at(number).get::<MergeRequest>().await?.into_pull(repo)
+    }
+
+    async fn diff(&self, pull: &Pull) -> Result<Vec<u8>> {
+        steady::diff(self, pull, diff::read(&self.project(&pull.repo), &self.request(pull))).await
+    }
+
+    async fn file(&self, repo: &str, commit: &str, path: &str, limit: usize) -> Result<Option<Vec<u8>>> {
+        let file = self.project(repo).at("repository/files").segment(path).at("raw").query("ref", commit);
+        Ok(file.file(limit).await?.map(|reply| reply.body))
+    }
+
+    async fn commits(&self, pull: &Pull) -> Result<Vec<Commit>> {
+        steady::commits(pull, self.request(pull).at("commits").list::<GitCommit>().await?.into_iter().rev())
+    }
+
+    async fn comments(&self, pull: &Pull) -> Result<Vec<Comment>> {
+        self.notes(pull, false).await
+    }
+
+    async fn inline_comments(&self, pull: &Pull) -> Result<Vec<Comment>> {
+        self.notes(pull, true).await
+    }
+
+    /// GitLab takes a million. Escaping can add one character to every two.
+    fn comment_limit(&self) -> usize {
+        600_000
+    }
+
+    async fn write_comment(&self, pull: &Pull, existing: Option<u64>, body: &str) -> Result<()> {
+        let (notes, note) = (self.request(pull).at("notes"), json!({ "body": inert(body) }));
+        match existing {
+            Some(id) => notes.at(id).write(Method::PUT, note).await,
+            None => notes.write(Method::POST, note).await,
+        }
+    }
+
+    async fn write_inline(&self, pull: &Pull, inline: &Inline) -> Result<()> {
+        let request: MergeRequest = self.request(pull).get().await?;
+        let refs = request.refs()?;
+        if refs.head_sha != pull.head {
+            return Err(steady::soon("the merge request has a newer head"));
+        }
+        let (old_line, new_line) = match inline.side {
+            Side::Old => (Some(inline.line), None),
+            Side::New => (inline.unchanged_from, Some(inline.line)),
+        };
+        let position = json!({
+            "position_type": "text",
+            "base_sha": refs.base_sha,
+            "start_sha": refs.start_sha,
+            "head_sha": refs.head_sha,
+            "old_path": inline.old_path,
+            "new_path": inline.path,
+            "old_line": old_line,
+            "new_line": new_line,
+        });
+        let discussion = json!({ "body": inert(&inline.body), "position": position });
+        self.request(pull).at("discussions").write(Method::POST, discussion).await
+    }
+
+    async fn set_status(&self, pull: &Pull, commit: &str, status: &Status) -> Result<()> {
+        checks::set(&self.api, &self.request(pull).get().await?, commit, status).await
+    }
+
+    async fn other_checks(&self, pull: &Pull) -> Result<State> {
+        checks::others(&self.api, &self.request(pull).get().await?, &pull.head).await
+    }
+
+    async fn merge(&self, pull: &Pull, method: MergeMethod) -> Result<Merged> {
+        let request = self.request(pull);
+        if !request.get::<MergeRequest>().await?.is(pull) {
+            return Ok(Merged::HeadMoved);
+        }
+        let order = json!({ "sha": pull.head, "squash": method == MergeMethod::Squash });
+        let reply = request.at("merge").send(Method::PUT, order).await?;
+        match reply.status {
+            StatusCode::CONFLICT => Ok(Merged::HeadMoved),
+            StatusCode::METHOD_NOT_ALLOWED | StatusCode::NOT_ACCEPTABLE | StatusCode::UNPROCESSABLE_ENTITY => {
+                // The reply says no more than its status does.
+                Ok(Merged::NotYet(request.get::<MergeRequest>().await?.obstacle().unwrap_or(reply.message)))
+            }
+            _ if reply.json::<MergeRequest>()?.is_merged() => Ok(Merged::Done),
+            _ => Ok(Merged::Queued),
+        }
+    }
+
+    async fn weaknesses(&self, repo: &str) -> Result<Vec<String>> {
+        protection::weaknesses(&self.project(repo), &self.me(repo).await?).await
+    }
+}
+
+/// GitLab deletes carriage returns, then runs each line such as `/merge` with our rights. Nothing may follow this step.
+fn inert(body: &str) -> String {
+    let escape = |line: &str| format!("{}{line}", if line.starts_with('/') { "\\" } else { "" });
+    body.replace('\r', "").split('\n').map(escape).join("\n")
+}

@@ -1,0 +1,168 @@
+//! Requests to a forge's REST API.
+//!
+//! Invariant: every request goes to an address under the configured root, never to one that a reply named.
+
+mod reply;
+
+use std::{fmt::Display, time::Duration};
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+pub use reply::Reply;
+use reqwest::{
+    Method, RequestBuilder, StatusCode,
+    header::{CONTENT_TYPE, HeaderMap, HeaderValue},
+};
+use secrecy::{ExposeSecret, SecretString};
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use url::{Url, form_urlencoded};
+
+use crate::{ForgeError, Result};
+
+const TIMEOUT: Duration = Duration::from_secs(60);
+const JSON_BYTES: usize = 64 << 20;
+const LIST_BYTES: usize = 128 << 20;
+const MOST_PAGES: usize = 200;
+const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+
+/// An address, with all that it takes to call it.
+#[derive(Clone)]
+pub struct Endpoint {
+    http: reqwest::Client,
+    /// Holds the query too.
+    root: Url,
+    /// Encoded, and empty or starting with a slash.
+    path: String,
+    headers: HeaderMap,
+    token: Option<SecretString>,
+    page_size: &'static str,
+}
+
+impl Endpoint {
+    pub fn new(http: reqwest::Client, root: Url) -> Self {
+        Self { http, root, path: String::new(), headers: HeaderMap::new(), token: None, page_size: "per_page" }
+            .accept("application/json")
+            .header("user-agent", concat!("empanel/", env!("CARGO_PKG_VERSION")))
+    }
+
+    /// The endpoint below this one. Slashes part the segments of `path`, and have the only special meaning in it.
+    pub fn at(&self, path: impl Display) -> Self {
+        path.to_string().split('/').fold(self.clone(), Self::segment)
+    }
+
+    /// Adds one segment, whose slashes are encoded too.
+    pub fn segment(mut self, segment: &str) -> Self {
+        self.path.push('/');
+        self.path.extend(utf8_percent_encode(segment, RESERVED));
+        self
+    }
+
+    pub fn query(mut self, name: &str, value: impl Display) -> Self {
+        self.root.query_pairs_mut().append_pair(name, &value.to_string());
+        self
+    }
+
+    pub fn header(mut self, name: &'static str, value: &'static str) -> Self {
+        self.headers.insert(name, HeaderValue::from_static(value));
+        self
+    }
+
+    pub fn accept(self, media_type: &'static str) -> Self {
+        self.header("accept", media_type)
+    }
+
+    pub fn bearer(self, token: SecretString) -> Self {
+        Self { token: Some(token), ..self }
+    }
+
+    /// Names the query parameter that asks for longer pages.
+    pub fn page_size(self, parameter: &'static str) -> Self {
+        Self { page_size: parameter, ..self }
+    }
+
+    pub async fn get<T: DeserializeOwned>(&self) -> Result<T> {
+        self.fetch().await?.json()
+    }
+
+    /// Like each method that gives a [`Reply`], this fails only if the forge is unavailable.
+    pub async fn fetch(&self) -> Result<Reply> {
+        self.download(JSON_BYTES).await
+    }
+
+    /// Stops one byte past `limit`.
+    pub async fn download(&self, limit: usize) -> Result<Reply> {
+        self.call(self.request(Method::GET)?, limit).await
+    }
+
+    pub async fn head(&self) -> Result<Reply> {
+        self.call(self.request(Method::HEAD)?, 0).await
+    }
+
+    pub async fn send(&self, method: Method, body: Value) -> Result<Reply> {
+        self.call(self.request(method)?.json(&body), JSON_BYTES).await
+    }
+
+    pub async fn write(&self, method: Method, body: Value) -> Result<()> {
+        self.send(method, body).await?.success().map(drop)
+    }
+
+    pub async fn post_form(&self, fields: &[(&str, &str)]) -> Result<Reply> {
+        let body = form_urlencoded::Serializer::new(String::new()).extend_pairs(fields).finish();
+        let request = self.request(Method::POST)?.header(CONTENT_TYPE, "application/x-www-form-urlencoded");
+        self.call(request.body(body), JSON_BYTES).await
+    }
+
+    pub async fn list<T: DeserializeOwned>(&self) -> Result<Vec<T>> {
+        self.list_in(|page: Option<Vec<T>>| page.unwrap_or_default()).await
+    }
+
+    /// Every item of a list whose pages are objects.
+    pub async fn list_in<P: DeserializeOwned, T>(&self, items: impl Fn(P) -> Vec<T>) -> Result<Vec<T>> {
+        let (mut all, mut bytes) = (Vec::new(), 0);
+        for number in 1..=MOST_PAGES {
+            let reply = self.clone().query(self.page_size, 100).query("page", number).fetch().await?;
+            let page = items(reply.json()?);
+            // Gitea shortens pages silently, and for some lists gives a total and no link.
+            let seen = (all.len() + page.len()) as u64;
+            let is_short = !page.is_empty() && reply.number("x-total-count").is_some_and(|total| seen < total);
+            all.extend(page);
+            if !is_short && !reply.has_next_link() {
+                return Ok(all);
+            }
+            bytes += reply.body.len();
+            if bytes > LIST_BYTES {
+                break;
+            }
+        }
+        Err(ForgeError::Refused(format!("the list at {} is too long to read", self.path)))
+    }
+
+    /// Nothing if there is no such file, or it is larger than `limit`.
+    pub async fn file(&self, limit: usize) -> Result<Option<Reply>> {
+        let reply = self.download(limit).await?;
+        // A missing commit says nothing about the file.
+        let lacks_commit = || reply.says("no commit found") || reply.says("commit not found");
+        if reply.status == StatusCode::NOT_FOUND && !lacks_commit() {
+            return Ok(None);
+        }
+        Ok(Some(reply.success()?).filter(|reply| reply.body.len() <= limit))
+    }
+
+    fn request(&self, method: Method) -> Result<RequestBuilder> {
+        // No encoding keeps these from being resolved.
+        if self.path.split('/').any(|segment| matches!(segment, "." | "..")) {
+            return Err(ForgeError::NotFound(self.path.clone()));
+        }
+        let mut url = self.root.clone();
+        url.set_path(&format!("{}{}", self.root.path().trim_end_matches('/'), self.path));
+        let request = self.http.request(method, url).headers(self.headers.clone()).timeout(TIMEOUT);
+        Ok(match &self.token {
+            Some(token) => request.bearer_auth(token.expose_secret()),
+            None => request,
+        })
+    }
+
+    async fn call(&self, request: RequestBuilder, limit: usize) -> Result<Reply> {
+        Reply::read(request, &self.path, self.token.as_ref(), limit).await
+    }
+}

@@ -1,0 +1,181 @@
+//! The JSON that more than one forge sends. Gitea's is modelled on GitHub's.
+
+use itertools::Itertools;
+use serde::Deserialize;
+
+use crate::{Comment, Commit, Pull, PullState, STATUS_NAME, State, User};
+
+#[derive(Deserialize)]
+pub struct Account {
+    /// Negative for Gitea's own accounts, such as that of Actions.
+    id: i64,
+    login: Option<String>,
+    username: Option<String>,
+}
+
+impl From<Account> for User {
+    fn from(account: Account) -> Self {
+        Self { id: account.id.cast_unsigned(), login: account.login.or(account.username).unwrap_or_default() }
+    }
+}
+
+/// A deleted account is nobody that could sign in.
+pub fn or_ghost(account: Option<Account>) -> User {
+    account.map_or_else(|| User { id: 0, login: "ghost".into() }, User::from)
+}
+
+#[derive(Deserialize)]
+pub struct Repository {
+    pub default_branch: String,
+}
+
+#[derive(Deserialize)]
+pub struct Object {
+    pub sha: String,
+}
+
+#[derive(Deserialize)]
+pub struct Tip {
+    #[serde(rename = "ref")]
+    pub branch: String,
+    pub sha: String,
+}
+
+#[derive(Deserialize)]
+pub struct PullRequest {
+    pub number: u64,
+    pub head: Tip,
+    pub base: Tip,
+    state: String,
+    #[serde(default)]
+    draft: bool,
+    merged_at: Option<String>,
+    merged_by: Option<Account>,
+    title: String,
+    body: Option<String>,
+    user: Option<Account>,
+    html_url: String,
+    updated_at: String,
+}
+
+impl PullRequest {
+    /// The time alone counts in seconds, and would hide the second of two quick changes.
+    pub fn stamp(&self) -> String {
+        format!("{} {} {} {}", self.updated_at, self.head.sha, self.base.branch, self.draft)
+    }
+
+    pub fn into_pull(self, repo: &str) -> Pull {
+        let updated_at = self.stamp();
+        let state = match self.state.as_str() {
+            _ if self.merged_at.is_some() => PullState::Merged { by: self.merged_by.map(User::from) },
+            "open" if self.draft => PullState::Draft,
+            "open" => PullState::Open,
+            _ => PullState::Closed,
+        };
+        Pull {
+            repo: repo.to_owned(),
+            number: self.number,
+            state,
+            title: self.title,
+            description: self.body.unwrap_or_default(),
+            author: or_ghost(self.user),
+            head: self.head.sha,
+            target: self.base.branch,
+            base: self.base.sha,
+            url: self.html_url,
+            updated_at,
+        }
+    }
+}
+
+#[derive(Deserialize)]
+pub struct Note {
+    id: u64,
+    #[serde(alias = "author")]
+    user: Option<Account>,
+    body: Option<String>,
+    created_at: String,
+    updated_at: String,
+}
+
+/// Oldest first.
+pub fn comments(notes: impl IntoIterator<Item = Note>) -> Vec<Comment> {
+    let comments = notes.into_iter().map(|note| Comment {
+        id: note.id,
+        author: or_ghost(note.user),
+        body: note.body.unwrap_or_default(),
+        is_edited: note.updated_at != note.created_at,
+    });
+    comments.sorted_by_key(|comment| comment.id).collect()
+}
+
+#[derive(Deserialize)]
+pub struct LinkedCommit {
+    sha: String,
+    commit: GitCommit,
+    author: Option<Link>,
+    committer: Option<Link>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Link {
+    To(Account),
+    Nobody {},
+}
+
+#[derive(Deserialize)]
+struct GitCommit {
+    message: String,
+    author: Option<Signature>,
+    committer: Option<Signature>,
+}
+
+#[derive(Deserialize)]
+struct Signature {
+    name: Option<String>,
+    email: Option<String>,
+}
+
+impl From<LinkedCommit> for Commit {
+    fn from(LinkedCommit { sha, commit, author, committer }: LinkedCommit) -> Self {
+        let signatures = [commit.author, commit.committer].into_iter().flatten();
+        let (names, emails): (Vec<_>, Vec<_>) = signatures.map(|signature| (signature.name, signature.email)).unzip();
+        let users = [author, committer].into_iter().filter_map(|link| match link? {
+            Link::To(account) if account.id != 0 => Some(account.into()),
+            _ => None,
+        });
+        Self {
+            id: sha,
+            message: commit.message,
+            emails: emails.into_iter().flatten().dedup().collect(),
+            names: names.into_iter().flatten().dedup().collect(),
+            users: users.dedup().collect(),
+        }
+    }
+}
+
+/// The strictest state among the checks that are not ours.
+pub fn strictest(checks: impl IntoIterator<Item = (String, State)>) -> State {
+    checks.into_iter().filter(|(name, _)| name != STATUS_NAME).map(|(_, state)| state).min().unwrap_or(State::Success)
+}
+
+impl State {
+    /// As GitHub and Gitea spell it. Gitea takes any word, and lets a merge through on `warning` and `skipped`.
+    pub(super) fn word(self) -> &'static str {
+        match self {
+            Self::Failure => "failure",
+            Self::Pending => "pending",
+            Self::Success => "success",
+        }
+    }
+
+    /// A word that we do not know is a failure.
+    pub(super) fn from_word(word: &str) -> Self {
+        match word {
+            "success" | "skipped" | "neutral" => Self::Success,
+            "pending" => Self::Pending,
+            _ => Self::Failure,
+        }
+    }
+}

@@ -54,7 +54,10 @@ fn describe(event: &Event) -> (String, Option<&Text>) {
                 format!(
                     "set the account {} to: {}",
                     account.name,
-                    itertools::join(facts.chain(account.identities().skip(1).map(|identity| identity.label().to_owned())), ", ")
+                    itertools::join(
+                        facts.chain(account.identities().skip(1).map(|identity| identity.label().to_owned())),
+                        ", "
+                    )
                 ),
                 None,
             )

@@ -16,7 +16,10 @@ const KEY: &str = "forge_state";
 
 /// Links and not buttons, since the content security policy lets no form lead to another site.
 pub(super) fn links(forges: &[String], verb: &str) -> AnyView {
-    let links = each(forges, |forge| view! { <a class="button" href=format!("/sign-in/{forge}")>{format!("{verb} {forge}")}</a> });
+    let links = each(
+        forges,
+        |forge| view! { <a class="button" href=format!("/sign-in/{forge}")>{format!("{verb} {forge}")}</a> },
+    );
     (!forges.is_empty()).then(|| view! { <p class="actions">{links}</p> }).into_any()
 }
 
@@ -30,7 +33,9 @@ pub async fn come_back(State(gate): State<Gate>, session: Session, Path(forge): 
     let expected: Option<(String, String)> = session.remove(KEY).await.map_err(Error::internal)?;
     let is_expected = expected.is_some_and(|(left_for, state)| left_for == forge && state == query.get("state"));
     let code = query.given("code").filter(|_| is_expected);
-    let code = code.ok_or_else(|| Error::Forbidden("The sign-in was cancelled, or did not start in this browser. Try again.".to_owned()))?;
+    let code = code.ok_or_else(|| {
+        Error::Forbidden("The sign-in was cancelled, or did not start in this browser. Try again.".to_owned())
+    })?;
     let holder = session::actor(&gate, &session).await?;
     session::begin(&session, gate.return_from_forge(&forge, code, holder.as_ref()).await?).await?;
     see_other(if holder.is_some() { "/account?saved=1" } else { "/" })

@@ -47,7 +47,7 @@ pub async fn send(visit: Visit, form: Form) -> Page {
             description: form.get("description").into(),
             ..Background::default()
         },
-        author_emails: Vec::new(),
+        ..Submission::default()
     };
     match visit.gate.submit(&visit.actor, submission).await {
         Ok(run) => see_other(&format!("/runs/{run}")),

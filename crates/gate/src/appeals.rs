@@ -61,7 +61,10 @@ impl Eligibility {
         let Some(why) = why_not(view, actor, run).await? else { return Ok(Self::May) };
         let contributors = view.contributors(run).await?;
         let may = |account: &Account| {
-            account.role >= Role::Operator && !account.disabled && account.among(&contributors).is_none() && account.unknown_on(&contributors).is_none()
+            account.role >= Role::Operator
+                && !account.disabled
+                && account.among(&contributors).is_none()
+                && account.unknown_on(&contributors).is_none()
         };
         Ok(Self::MayNot {
             why,
@@ -123,7 +126,13 @@ impl Gate {
     }
 
     /// `by` is the appellant's name, which is not an account's if they appealed on the forge.
-    pub(crate) async fn record_appeal(&self, account: Option<&str>, by: String, run: RunId, reason: &str) -> Result<i64> {
+    pub(crate) async fn record_appeal(
+        &self,
+        account: Option<&str>,
+        by: String,
+        run: RunId,
+        reason: &str,
+    ) -> Result<i64> {
         let reason = required("reason", reason, REASON_CHARS)?.into();
         let mut tx = self.ledger.write().await?;
         let row = runs::find(&mut tx, run).await?;

@@ -58,8 +58,8 @@ impl Gate {
             leases: Arc::new(executor::Leases::new(random_hex()?)),
             slots: Arc::default(),
             purse: Arc::default(),
- connections: Arc::default(),
- backlog: Arc::default(),
+            connections: Arc::default(),
+            backlog: Arc::default(),
             door: Arc::new(people::Door::new(random_hex()?)),
         })
     }

@@ -99,8 +99,7 @@ async fn activity(view: &mut View, row: &RunRow) -> Result<Option<Activity>> {
     let seats = policy.seats.iter().map(|seat| seat.model.clone()).unique().collect();
     let mut activity = Activity { seats, answered: Vec::new(), awaited: Vec::new() };
     if let Some(started) = view.started(row.id, Texts::Omit).await? {
-        activity.answered =
-            view.transcript(row.id, &started, Texts::Omit).await?;
+        activity.answered = view.transcript(row.id, &started, Texts::Omit).await?;
         if let Step::Need(calls) = advance(&started.case, &policy, &activity.answered.iter().cloned().collect()) {
             activity.awaited = calls.iter().map(Call::key).collect();
         }
@@ -172,7 +171,8 @@ impl Gate {
     pub async fn artifact(&self, actor: &Actor, run: RunId) -> Result<serde_json::Value> {
         let report = self.report(actor, run).await?;
         let entries = self.ledger.read().await?.record_of(run).await?.into_iter();
-        let entries = entries.map(|entry| json!({"seq": entry.seq, "at": entry.at, "hash": entry.hash, "event": entry.body}));
+        let entries =
+            entries.map(|entry| json!({"seq": entry.seq, "at": entry.at, "hash": entry.hash, "event": entry.body}));
         Ok(json!({"version": ledger::event::VERSION, "report": report, "entries": entries.collect::<Vec<_>>()}))
     }
 

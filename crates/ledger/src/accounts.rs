@@ -1,7 +1,10 @@
 //! Accounts, and the hashes that prove them.
 
 use jiff::Timestamp;
-use rules::{Digest, people::{Account, Identity}};
+use rules::{
+    Digest,
+    people::{Account, Identity},
+};
 use sqlx::{query, query_as, query_scalar};
 
 use crate::{Event, Result, Tx, View, parsed, timestamp};
@@ -38,9 +41,13 @@ impl View {
         );
         let rows: Vec<(String, String, bool, String)> = rows.bind(name).fetch_all(self.db()).await?;
         let accounts = rows.into_iter().map(|(name, role, disabled, identities)| {
- let identities: Vec<Identity> = serde_json::from_str(&identities)?;
- let emails = identities.iter().filter(|identity| identity.is_email()).map(|email| email.label().to_owned()).collect();
- let forge_identities = identities.into_iter().filter(|identity| identity.host().is_some()).collect();
+            let identities: Vec<Identity> = serde_json::from_str(&identities)?;
+            let emails = identities
+                .iter()
+                .filter(|identity| identity.is_email())
+                .map(|email| email.label().to_owned())
+                .collect();
+            let forge_identities = identities.into_iter().filter(|identity| identity.host().is_some()).collect();
             Ok(Account { name, role: parsed(&role)?, disabled, emails, forge_identities })
         });
         accounts.collect()

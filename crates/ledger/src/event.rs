@@ -25,7 +25,9 @@ pub enum Event {
     Noted(Box<Page>),
     Failed(Failed),
     /// Pushers who were learnt of after the run was opened.
-    Contributed { identities: Vec<Identity> },
+    Contributed {
+        identities: Vec<Identity>,
+    },
     Ended(Ending),
     Appealed(Appeal),
     Decided(Decided),
@@ -142,7 +144,14 @@ impl Event {
     pub(crate) fn is_action(&self) -> bool {
         use Event::*;
         match self {
-            Seated(_) | Opened(_) | Started(_) | Answered(_) | Concluded(_) | Noted(_) | Failed(_) | Contributed { .. } => false,
+            Seated(_)
+            | Opened(_)
+            | Started(_)
+            | Answered(_)
+            | Concluded(_)
+            | Noted(_)
+            | Failed(_)
+            | Contributed { .. } => false,
             Ended(ending) => matches!(ending, Ending::Bypassed { .. }),
             _ => true,
         }

@@ -119,7 +119,13 @@ impl Tx {
     /// Makes a waiting job for `task` due, unless it waits because it failed. False if none waits.
     pub async fn hasten(&mut self, task: &Task) -> Result<bool> {
         let hasten = query("UPDATE job SET due_at = iif(failures = 0, ?, due_at) WHERE task = ? AND holder IS NULL");
-        Ok(hasten.bind(self.after(Duration::ZERO)).bind(json!(task).to_string()).execute(self.db()).await?.rows_affected() > 0)
+        Ok(hasten
+            .bind(self.after(Duration::ZERO))
+            .bind(json!(task).to_string())
+            .execute(self.db())
+            .await?
+            .rows_affected()
+            > 0)
     }
 
     /// Removes one job, and no other for the same task.
@@ -154,12 +160,15 @@ impl Tx {
     /// Hands a job back, to be taken up after `delay`. If another waits with the same task, that one stands for both.
     pub async fn release(&mut self, holder: &str, job: &Job, delay: Duration, has_failed: bool) -> Result<()> {
         let failures = if has_failed { job.failures + 1 } else { 0 };
-        let twin = query("UPDATE job SET due_at = iif(?1, ?2, due_at), failures = ?1 WHERE task = ?3 AND holder IS NULL");
+        let twin =
+            query("UPDATE job SET due_at = iif(?1, ?2, due_at), failures = ?1 WHERE task = ?3 AND holder IS NULL");
         let twin = twin.bind(failures).bind(self.after(delay)).bind(json!(job.task).to_string());
         if twin.execute(self.db()).await?.rows_affected() > 0 {
             return self.finish(holder, job.id).await;
         }
-        let release = query("UPDATE job SET holder = NULL, lease_until = 0, due_at = ?, failures = ? WHERE id = ? AND holder = ?");
+        let release = query(
+            "UPDATE job SET holder = NULL, lease_until = 0, due_at = ?, failures = ? WHERE id = ? AND holder = ?",
+        );
         release.bind(self.after(delay)).bind(failures).bind(job.id.0).bind(holder).execute(self.db()).await?;
         Ok(())
     }

@@ -11,7 +11,9 @@ use crate::{Result, RunRow, Texts, Tx, View, event::Kind};
 
 impl View {
     pub async fn latest_run_of(&mut self, pull: &PullKey) -> Result<Option<RunRow>> {
-        let latest = query_scalar("SELECT max(run.id) FROM change JOIN run ON run.change = change.id WHERE change.repo = ? AND key = ? AND pull IS NOT NULL");
+        let latest = query_scalar(
+            "SELECT max(run.id) FROM change JOIN run ON run.change = change.id WHERE change.repo = ? AND key = ? AND pull IS NOT NULL",
+        );
         let latest: Option<i64> = latest.bind(&pull.repo).bind(pull.change()).fetch_one(self.db()).await?;
         match latest {
             Some(run) => self.run(RunId(run)).await,
@@ -39,7 +41,9 @@ impl View {
 
     /// Those whom webhooks have named as pushing, and who are not yet in the record.
     pub async fn pushers(&mut self, pull: &PullKey) -> Result<Vec<(i64, Identity)>> {
-        let pushers = query_as("SELECT id, identity FROM pusher WHERE repo = ? AND number = ?").bind(&pull.repo).bind(pull.number as i64);
+        let pushers = query_as("SELECT id, identity FROM pusher WHERE repo = ? AND number = ?")
+            .bind(&pull.repo)
+            .bind(pull.number as i64);
         let pushers: Vec<(i64, String)> = pushers.fetch_all(self.db()).await?;
         Ok(pushers.into_iter().map(|(id, identity)| (id, identity.into())).collect())
     }
@@ -51,21 +55,27 @@ impl View {
 
     /// What was last sent as our status for this pull request.
     pub async fn sent_status(&mut self, pull: &PullKey) -> Result<Option<String>> {
-        let sent = query_scalar("SELECT status FROM watch WHERE repo = ? AND number = ?").bind(&pull.repo).bind(pull.number as i64);
+        let sent = query_scalar("SELECT status FROM watch WHERE repo = ? AND number = ?")
+            .bind(&pull.repo)
+            .bind(pull.number as i64);
         Ok(sent.fetch_optional(self.db()).await?)
     }
 }
 
 impl Tx {
     pub async fn note_pusher(&mut self, pull: &PullKey, pusher: &Identity) -> Result<()> {
-        let note = query("INSERT INTO pusher (repo, number, identity) VALUES (?, ?, ?)").bind(&pull.repo).bind(pull.number as i64);
+        let note = query("INSERT INTO pusher (repo, number, identity) VALUES (?, ?, ?)")
+            .bind(&pull.repo)
+            .bind(pull.number as i64);
         note.bind(pusher.as_str()).execute(self.db()).await?;
         Ok(())
     }
 
     /// Forgets them up to the id `last`, since another may have been named meanwhile.
     pub async fn forget_pushers(&mut self, pull: &PullKey, last: i64) -> Result<()> {
-        let forget = query("DELETE FROM pusher WHERE repo = ? AND number = ? AND id <= ?").bind(&pull.repo).bind(pull.number as i64);
+        let forget = query("DELETE FROM pusher WHERE repo = ? AND number = ? AND id <= ?")
+            .bind(&pull.repo)
+            .bind(pull.number as i64);
         forget.bind(last).execute(self.db()).await?;
         Ok(())
     }
@@ -81,7 +91,11 @@ impl Tx {
     }
 
     pub async fn unwatch(&mut self, pull: &PullKey) -> Result<()> {
-        query("DELETE FROM watch WHERE repo = ? AND number = ?").bind(&pull.repo).bind(pull.number as i64).execute(self.db()).await?;
+        query("DELETE FROM watch WHERE repo = ? AND number = ?")
+            .bind(&pull.repo)
+            .bind(pull.number as i64)
+            .execute(self.db())
+            .await?;
         self.forget_pushers(pull, i64::MAX).await
     }
 

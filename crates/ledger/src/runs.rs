@@ -100,7 +100,7 @@ impl RunRow {
             latest_run: RunId(row.try_get("latest_run")?),
             policy: parsed(row.try_get("policy")?)?,
             pull: row.try_get::<Option<&str>, _>("pull")?.map(serde_json::from_str).transpose()?,
- has_ended: row.try_get("ended")?,
+            has_ended: row.try_get("ended")?,
             change: row.try_get("change")?,
         })
     }
@@ -161,7 +161,8 @@ impl View {
 
     /// Every entry of the run, with its texts.
     pub async fn record_of(&mut self, run: RunId) -> Result<Vec<Entry<Event>>> {
-        let rows: Vec<Row> = query_as("SELECT * FROM entry WHERE run = ? ORDER BY seq").bind(run.0).fetch_all(self.db()).await?;
+        let rows: Vec<Row> =
+            query_as("SELECT * FROM entry WHERE run = ? ORDER BY seq").bind(run.0).fetch_all(self.db()).await?;
         decode(self.db(), rows.into_iter().map(Row::tagged).collect(), Texts::Load).await
     }
 

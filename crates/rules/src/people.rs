@@ -89,12 +89,17 @@ impl From<String> for Identity {
 
 impl Account {
     pub fn identities(&self) -> impl Iterator<Item = Identity> {
-        std::iter::once(Identity::account(&self.name)).chain(self.emails.iter().map(|email| Identity::email(email))).chain(self.forge_identities.iter().cloned())
+        std::iter::once(Identity::account(&self.name))
+            .chain(self.emails.iter().map(|email| Identity::email(email)))
+            .chain(self.forge_identities.iter().cloned())
     }
 
     /// A forge that contributors are known by and this account is not, so that it cannot be shown to be someone else.
     pub fn unknown_on<'a>(&self, contributors: &'a [Identity]) -> Option<&'a str> {
-        contributors.iter().filter_map(Identity::host).find(|host| !self.forge_identities.iter().any(|own| own.is_on(host)))
+        contributors
+            .iter()
+            .filter_map(Identity::host)
+            .find(|host| !self.forge_identities.iter().any(|own| own.is_on(host)))
     }
 
     /// The identity under which this account contributed, if it did.

@@ -41,9 +41,13 @@ pub struct PullRevision {
 #[serde(rename_all = "snake_case")]
 pub enum Ending {
     Closed,
-    Merged { by: Option<String> },
+    Merged {
+        by: Option<String>,
+    },
     /// Merged on the forge, with no verdict or decision that allowed that head into that target.
-    Bypassed { by: Option<String> },
+    Bypassed {
+        by: Option<String>,
+    },
 }
 
 /// The revisions of one pull request, oldest first. With no ledger to keep them, a CI job keeps them in its comment.
@@ -79,7 +83,11 @@ impl Memory {
     pub fn history(&self, content: Digest) -> History {
         let first = self.0.iter().position(|revision| revision.content == content).unwrap_or(self.0.len());
         let last_page = |revisions: &[Remembered]| {
-            revisions.iter().rev().filter(|revision| revision.content != content).find_map(|revision| revision.page.clone())
+            revisions
+                .iter()
+                .rev()
+                .filter(|revision| revision.content != content)
+                .find_map(|revision| revision.page.clone())
         };
         let (before, since) = self.0.split_at(first);
         History { before: last_page(before), since: last_page(since), ..History::default() }

@@ -2,7 +2,7 @@
 
 use axum::{Extension, Json, extract::State, http::StatusCode};
 use gate::{Actor, Gate, Submission};
-use rules::{Background, Comment, Document};
+use rules::{Background, Comment, Document, limits::NAME_CHARS, people::Identity};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -21,6 +21,9 @@ pub struct ReviewRequest {
     /// Of the commits' authors, committers and co-authors. None of them may decide on this change.
     #[serde(default)]
     author_emails: Vec<String>,
+    /// Contributors' identities on a forge, each as HOST/ID. A decider then needs an identity on that host.
+    #[serde(default)]
+    forge_identities: Vec<String>,
     /// Names that the seats see as "author".
     #[serde(default)]
     author_names: Vec<String>,
@@ -61,12 +64,19 @@ pub async fn submit(
     Extension(actor): Extension<Actor>,
     Body(request): Body<ReviewRequest>,
 ) -> Result<(StatusCode, Json<Created>), ApiError> {
-    let run = gate.submit(&actor, request.into()).await?;
+    let run = gate.submit(&actor, request.try_into()?).await?;
     Ok((StatusCode::ACCEPTED, Json(Created { id: run.0 })))
 }
 
-impl From<ReviewRequest> for Submission {
-    fn from(request: ReviewRequest) -> Self {
+impl TryFrom<ReviewRequest> for Submission {
+    type Error = gate::Error;
+
+    fn try_from(request: ReviewRequest) -> Result<Self, gate::Error> {
+        let contributors = request.forge_identities.iter().map(|identity| {
+            let parts = identity.rsplit_once('/').filter(|(host, _)| (1..=NAME_CHARS).contains(&host.len()));
+            let identity = parts.and_then(|(host, id)| Some(Identity::forge(host, id.parse().ok()?)));
+            identity.ok_or_else(|| gate::Error::invalid("forge_identities", "expected HOST/ID, such as github.com/123"))
+        });
         let documents = |files: Vec<FileRequest>| {
             files.into_iter().map(|f| Document { path: f.path, text: f.text.into() }).collect()
         };
@@ -82,18 +92,24 @@ impl From<ReviewRequest> for Submission {
             documents: documents(request.documents),
             author_names: request.author_names,
         };
-        Self {
+        Ok(Self {
             repo: request.repo,
             change: request.change,
             diff: request.diff.into(),
             background,
             author_emails: request.author_emails,
-        }
+            contributors: contributors.collect::<Result<_, _>>()?,
+            author: None,
+        })
     }
 }
 
 impl From<Submission> for ReviewRequest {
-    fn from(Submission { repo, change, diff, background, author_emails }: Submission) -> Self {
+    fn from(Submission { repo, change, diff, background, author_emails, contributors, .. }: Submission) -> Self {
+        let (emails, on_forges): (Vec<_>, Vec<_>) = contributors.iter().partition(|identity| identity.is_email());
+        let labels = |identities: Vec<&Identity>| {
+            Vec::from_iter(identities.into_iter().map(|identity| identity.label().to_owned()))
+        };
         let files = |files: Vec<Document>| {
             files.into_iter().map(|f| FileRequest { path: f.path, text: f.text.to_string() }).collect()
         };
@@ -102,7 +118,8 @@ impl From<Submission> for ReviewRequest {
             change,
             title: background.title.to_string(),
             diff: rules::decode(&diff).into_owned(),
-            author_emails,
+            author_emails: [author_emails, labels(emails)].concat(),
+            forge_identities: labels(on_forges),
             author_names: background.author_names,
             description: background.description.to_string(),
             discussion: background

@@ -34,6 +34,7 @@ impl Display {
         match progress {
             Progress::Waiting if std::mem::replace(&mut state.has_waited, true) => {}
             Progress::Waiting => self.say("Waiting for another review of the same content"),
+            Progress::Warning(warning) => self.say(&format!("warning: {warning}")),
             Progress::Started { parts, inherited: 0 } => self.say(&format!("Reviewing {}", counted(*parts, "part"))),
             Progress::Started { inherited, .. } => {
                 self.say(&format!("Reusing {} on this content", counted(*inherited, "earlier answer")))

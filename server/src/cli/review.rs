@@ -115,7 +115,13 @@ impl Review {
         Ok(Some(PullJob::find(whereabouts, &known, Secrets::from_environment()).await?))
     }
 
-    async fn review_here(&self, gate: &Gate, submission: Submission, settings: Option<Settings>, job: Option<&PullJob>) -> Result<(Report, Option<String>)> {
+    async fn review_here(
+        &self,
+        gate: &Gate,
+        submission: Submission,
+        settings: Option<Settings>,
+        job: Option<&PullJob>,
+    ) -> Result<(Report, Option<String>)> {
         // Settings say where keys are sent, so a repository's own are trusted only by its own CI.
         let settings = match (settings, job) {
             (None, Some(job)) if self.pr.is_none() => job.base_settings().await?,

@@ -13,7 +13,8 @@ use tower_sessions::Session;
 use super::guards::{is_for_programs, refuse};
 
 fn is_open(request: &Request) -> bool {
-    matches!((request.method(), request.uri().path()), (_, "/sign-in" | "/setup") | (&Method::POST, "/api/v1/session")) || request.uri().path().starts_with("/sign-in/")
+    matches!((request.method(), request.uri().path()), (_, "/sign-in" | "/setup") | (&Method::POST, "/api/v1/session"))
+        || request.uri().path().starts_with("/sign-in/")
 }
 
 pub async fn identify(State(gate): State<Gate>, session: Session, mut request: Request, next: Next) -> Response {

@@ -43,6 +43,7 @@ pub async fn render(
             "Findings on which the judge gave no readable answer.",
             count("tiebreaks", "unavailable"),
         ),
+        ("bypasses_total", "counter", "Merges made on a forge against the verdict.", count("bypasses", "")),
         ("jobs", "gauge", "Jobs that are queued or running.", jobs),
         ("inbox", "gauge", "Changes that wait for a person.", waiting),
     ] {

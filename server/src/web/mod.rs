@@ -35,7 +35,10 @@ pub fn router(gate: Gate) -> Router {
         .layer(from_fn_with_state(gate.clone(), caller::identify))
         .layer(sessions)
         .route("/healthz", get(health))
-        .route("/webhooks/{forge}", post(webhooks::receive).layer(DefaultBodyLimit::max(rules::limits::SUBMISSION_BYTES)))
+        .route(
+            "/webhooks/{forge}",
+            post(webhooks::receive).layer(DefaultBodyLimit::max(rules::limits::SUBMISSION_BYTES)),
+        )
         .merge(assets::router())
         .layer(DefaultBodyLimit::max(rules::limits::REQUEST_BYTES))
         .layer(CatchPanicLayer::new())

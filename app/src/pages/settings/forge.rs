@@ -16,12 +16,14 @@ const INPUTS: [Input; 11] = [
     Input::new("name", "Name", Kind::Text).required().help("Its webhook is /webhooks/NAME."),
     Input::new("kind", "Kind", Kind::Choice(KINDS)),
     Input::new("url", "Address", Kind::Text).required().help("The one that people open."),
-    Input::new("token_env", "Token variable", Kind::Text).help("The name of the server's environment variable, never the token."),
+    Input::new("token_env", "Token variable", Kind::Text)
+        .help("The name of the server's environment variable, never the token."),
     Input::new("webhook_secret_env", "Webhook secret variable", Kind::Text).help("Without one, webhooks are refused."),
     Input::new("poll_secs", "Poll every, in seconds", Kind::Number).help("Blank is 30, or 300 with a webhook."),
     Input::new("app_id", "GitHub App id", Kind::Number).help("In place of a token."),
     Input::new("app_key_env", "App private key variable", Kind::Text),
-    Input::new("oauth_client_id", "OAuth client id", Kind::Text).help("For signing in. It returns to /sign-in/NAME/callback."),
+    Input::new("oauth_client_id", "OAuth client id", Kind::Text)
+        .help("For signing in. It returns to /sign-in/NAME/callback."),
     Input::new("oauth_secret_env", "OAuth secret variable", Kind::Text),
     Input::new("api_url", "API address", Kind::Text).help("Needed only if it is not at its usual place."),
 ];
@@ -35,7 +37,10 @@ pub async fn page(visit: Visit, form: Form) -> Page {
             form.showing(forge, &INPUTS)
         }
         None if kind == "gitea" => form.with("name", kind).with("token_env", "GITEA_TOKEN"),
-        None => form.with("url", format!("https://{kind}.com")).with("token_env", format!("{}_TOKEN", kind.to_uppercase())).with("name", kind),
+        None => form
+            .with("url", format!("https://{kind}.com"))
+            .with("token_env", format!("{}_TOKEN", kind.to_uppercase()))
+            .with("name", kind),
     };
     show(&visit, &form, &[]).await
 }
@@ -46,7 +51,9 @@ pub async fn submit(visit: Visit, form: Form) -> Page {
         let forge = (form.get("do") != "remove").then(|| form.read::<ForgeSettings>(&INPUTS)).transpose()?;
         replace(&mut draft, form.given("forge"), forge.clone());
         match forge.filter(|_| form.get("do") == "test") {
-            Some(forge) => Ok(show(&visit, &form, &visit.gate.examine_forge(&visit.actor, &draft, &forge).await?).await),
+            Some(forge) => {
+                Ok(show(&visit, &form, &visit.gate.examine_forge(&visit.actor, &draft, &forge).await?).await)
+            }
             None => Ok(see_other(&format!("/settings/forges?saved={}", save(&visit, &draft, &form).await?))),
         }
     };

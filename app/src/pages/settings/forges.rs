@@ -16,8 +16,11 @@ pub async fn page(visit: Visit, form: Form) -> Page {
     let settings = visit.gate.settings(&visit.actor).await?.settings;
     let repos: Vec<_> = settings.repos.iter().filter(|repo| repo.forge.is_some()).collect();
     let forges = each(&settings.forges, |forge| forge_row(forge, &settings.server));
-    let forges = (!settings.forges.is_empty()).then(|| ui::table("Forges", &["Forge", "Kind", "Address", "Learns of changes by"], forges));
-    let watched = (!repos.is_empty()).then(|| ui::table("Repositories", &["Repository", "Forge", "Mode", "What Empanel does"], each(repos, repo_row)));
+    let forges = (!settings.forges.is_empty())
+        .then(|| ui::table("Forges", &["Forge", "Kind", "Address", "Learns of changes by"], forges));
+    let watched = (!repos.is_empty()).then(|| {
+        ui::table("Repositories", &["Repository", "Forge", "Mode", "What Empanel does"], each(repos, repo_row))
+    });
     let kinds = each(KINDS, |(kind, title)| {
         view! { <a class="button" href=url("/settings/forges/edit", &[("kind", kind)])>{format!("Add {title}")}</a> }
     });

@@ -22,7 +22,10 @@ use rules::Settings;
 
 use crate::{
     form::{Form, Input, Kind},
-    ui::{self, controls, layout, marks::{self, Tone}},
+    ui::{
+        self, controls, layout,
+        marks::{self, Tone},
+    },
     visit::{Page, Visit},
 };
 

@@ -24,7 +24,11 @@ pub async fn act(visit: Visit, Path(name): Path<String>, form: Form) -> Page {
     let outcome = match form.get("do") {
         "role" => gate.set_role(actor, &name, form.parsed("role")?).await.map(|()| None),
         "email" => gate.add_email(actor, &name, form.get("email")).await.map(|()| None),
-        "identity" => async { gate.add_forge_identity(actor, &name, form.get("forge").trim(), form.parsed("id")?).await }.await.map(|()| None),
+        "identity" => {
+            async { gate.add_forge_identity(actor, &name, form.get("forge").trim(), form.parsed("id")?).await }
+                .await
+                .map(|()| None)
+        }
         "password" => gate.reset_password(actor, &name, &form.secret("password")).await.map(|()| None),
         action @ ("disable" | "enable") => gate.set_disabled(actor, &name, action == "disable").await.map(|()| None),
         _ => account::act_on_tokens(&visit, &name, &form).await,

@@ -56,9 +56,13 @@ impl Comment<'_> {
 
     fn next_step(&self) -> &'static str {
         match self.footer.appealing {
-            _ if self.report.appealed => "It has been appealed, and waits for an operator who is not one of its authors.",
+            _ if self.report.appealed => {
+                "It has been appealed, and waits for an operator who is not one of its authors."
+            }
             Appealing::InDashboard => "Push a fix, or appeal to an operator who is not an author of this change.",
-            Appealing::ByComment => "Push a fix, or comment `/empanel appeal REASON` to ask an operator who is not one of its authors.",
+            Appealing::ByComment => {
+                "Push a fix, or comment `/empanel appeal REASON` to ask an operator who is not one of its authors."
+            }
             Appealing::Nowhere => "Push a fix, or ask a maintainer who is not one of its authors to merge it by hand.",
         }
     }

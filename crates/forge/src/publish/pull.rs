@@ -47,13 +47,19 @@ impl<'a> Publisher<'a> {
 
     /// What others wrote. Nothing of ours, and no copy of it, goes back to the seats.
     pub fn discussion(&self) -> impl Iterator<Item = &Comment> {
-        self.comments.iter().filter(|comment| comment.author.id != self.me.id && !comment.body.contains("<!-- empanel:"))
+        self.comments
+            .iter()
+            .filter(|comment| comment.author.id != self.me.id && !comment.body.contains("<!-- empanel:"))
     }
 
     /// Nothing if we have not commented. Empty if the notebook has been cut out of the comment.
     pub fn notebook(&self) -> Option<&str> {
         let body = &self.own_comment()?.body;
-        Some(body.rsplit_once(NOTEBOOK.0).and_then(|(_, rest)| rest.split_once(NOTEBOOK.1)).map_or("", |(sealed, _)| sealed))
+        Some(
+            body.rsplit_once(NOTEBOOK.0)
+                .and_then(|(_, rest)| rest.split_once(NOTEBOOK.1))
+                .map_or("", |(sealed, _)| sealed),
+        )
     }
 
     /// Three quarters of a comment, so that there is always room for the verdict.
@@ -82,7 +88,9 @@ impl<'a> Publisher<'a> {
         };
         for group in groups {
             let is_new = !report.findings.iter().filter(|finding| finding.group == group[0].group).any(is_posted);
-            let Some(inline) = group.iter().find_map(|finding| place(finding, &group, diff)).filter(|_| is_new) else { continue };
+            let Some(inline) = group.iter().find_map(|finding| place(finding, &group, diff)).filter(|_| is_new) else {
+                continue;
+            };
             match self.forge.write_inline(self.pull, &inline).await {
                 // The forge does not take that line. The finding is in the comment all the same.
                 Ok(()) | Err(ForgeError::Refused(_)) => {}
@@ -112,9 +120,12 @@ fn marker(finding: &FindingReport) -> String {
 /// Nothing if the finding's line is not one that the diff shows.
 fn place(finding: &FindingReport, group: &[&FindingReport], diff: &Diff) -> Option<Inline> {
     let file = diff.files.iter().find(|file| file.path == finding.path)?;
-    let is_cited = |line: &&rules::diff::Line| line.number() == finding.line && (line.kind == LineKind::Removed) == (finding.side == Side::Old);
+    let is_cited = |line: &&rules::diff::Line| {
+        line.number() == finding.line && (line.kind == LineKind::Removed) == (finding.side == Side::Old)
+    };
     let line = file.hunks().iter().flat_map(|hunk| &hunk.lines).find(is_cited)?;
-    let mut body = format!("**Blocking, {}:** {} ({})\n", finding.severity, escape::text(&finding.claim), finding.support());
+    let mut body =
+        format!("**Blocking, {}:** {} ({})\n", finding.severity, escape::text(&finding.claim), finding.support());
     if !finding.fix.trim().is_empty() {
         body += &format!("\nSuggested fix: {}\n", escape::text(&finding.fix));
     }

@@ -134,7 +134,9 @@ impl Gate {
 fn retry_delay(job: &Job, error: &Error) -> Option<Duration> {
     let backoff = Duration::from_secs(2 << job.failures.min(7));
     match (&job.task, error) {
-        (_, Error::Forge(ForgeError::Unavailable { retry_after, .. })) => Some(retry_after.unwrap_or_default().max(backoff)),
+        (_, Error::Forge(ForgeError::Unavailable { retry_after, .. })) => {
+            Some(retry_after.unwrap_or_default().max(backoff))
+        }
         (_, Error::Ledger(ledger::Error::Full | ledger::Error::Database(_))) => Some(backoff),
         (Task::Review(_), _) => None,
         // The next poll asks for it again if the pull request exists after all.

@@ -42,8 +42,10 @@ impl Gate {
     pub async fn return_from_forge(&self, forge: &str, code: &str, holder: Option<&Actor>) -> Result<SignedIn> {
         let (host, client, redirect) = self.application(forge).await?;
         let secret = host.oauth_secret_env.as_ref().ok_or_else(|| Error::invalid("oauth_secret_env", "is required"))?;
-        let (secret, http) = (self.secrets.get(secret, forge)?, self.client.http.client_for(&host.url).map_err(Error::Internal)?);
-        let identity = Identity::forge(host.host(), oauth::identify(&host, &client, &secret, &redirect, code, http).await?.id);
+        let (secret, http) =
+            (self.secrets.get(secret, forge)?, self.client.http.client_for(&host.url).map_err(Error::Internal)?);
+        let identity =
+            Identity::forge(host.host(), oauth::identify(&host, &client, &secret, &redirect, code, http).await?.id);
 
         let mut tx = self.ledger.write().await?;
         if let Some(Actor::Person(holder)) = holder {
@@ -54,8 +56,13 @@ impl Gate {
             }
             link(&mut tx, Some(&holder.name), account, identity.clone()).await?;
         }
-        let account = tx.holder_of(&identity).await?.filter(|account| !account.disabled && account.role >= Role::Member);
-        let unknown = || Error::Forbidden(format!("No account has that {forge} identity. Sign in with your password and link it on your account page, or ask an admin."));
+        let account =
+            tx.holder_of(&identity).await?.filter(|account| !account.disabled && account.role >= Role::Member);
+        let unknown = || {
+            Error::Forbidden(format!(
+                "No account has that {forge} identity. Sign in with your password and link it on your account page, or ask an admin."
+            ))
+        };
         let name = account.ok_or_else(unknown)?.name;
         let epoch = tx.password(&name).await?.ok_or_else(unknown)?.epoch;
         tx.commit().await?;
@@ -66,9 +73,12 @@ impl Gate {
     pub async fn add_forge_identity(&self, actor: &Actor, name: &str, forge: &str, id: u64) -> Result<()> {
         actor.require(Role::Admin)?;
         let settings = self.stored_settings().await?.settings;
-        let is_host = forge.contains(['.', ':']) && forge.bytes().all(|byte| byte.is_ascii_alphanumeric() || b".:-[]".contains(&byte));
+        let is_host = forge.contains(['.', ':'])
+            && forge.bytes().all(|byte| byte.is_ascii_alphanumeric() || b".:-[]".contains(&byte));
         let host = settings.forge(forge).map(ForgeSettings::host).or(is_host.then_some(forge));
-        let host = host.ok_or_else(|| Error::invalid("forge", "is neither a forge in the settings nor a host such as github.com"))?;
+        let host = host.ok_or_else(|| {
+            Error::invalid("forge", "is neither a forge in the settings nor a host such as github.com")
+        })?;
         let mut tx = self.ledger.write().await?;
         let account = find(&mut tx, name).await?;
         link(&mut tx, actor.name(), account, Identity::forge(host, id)).await?;

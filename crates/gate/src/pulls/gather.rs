@@ -49,19 +49,42 @@ pub(super) fn credited<'a>(host: &str, commits: impl IntoIterator<Item = &'a Com
 }
 
 /// The submission, with the opener as its only contributor so far.
-pub(super) async fn submission(forge: &dyn Forge, host: &str, pull: &Pull, fetched: &Fetched, commits: &[Commit], publisher: &Publisher<'_>) -> Result<Submission> {
-    let edited = fetched.diff.files.iter().filter(|file| !matches!(file.operation, Operation::Add | Operation::Delete) && !file.hunks().is_empty());
+pub(super) async fn submission(
+    forge: &dyn Forge,
+    host: &str,
+    pull: &Pull,
+    fetched: &Fetched,
+    commits: &[Commit],
+    publisher: &Publisher<'_>,
+) -> Result<Submission> {
+    let edited = fetched
+        .diff
+        .files
+        .iter()
+        .filter(|file| !matches!(file.operation, Operation::Add | Operation::Delete) && !file.hunks().is_empty());
     let edited = edited.map(|file| file.path.clone()).take(WHOLE_FILES).collect();
     let clipped = |text: &str| text.chars().take(PROSE_CHARS).collect::<String>().into();
-    let discussion = publisher.discussion().filter(|comment| super::sync::appeal_reason(comment).is_none()).tail(LATEST_COMMENTS);
-    let discussion = discussion.map(|comment| Comment { author: rules::one_line(&comment.author.login, NAME_CHARS), body: clipped(&comment.body) }).collect();
+    let discussion =
+        publisher.discussion().filter(|comment| super::sync::appeal_reason(comment).is_none()).tail(LATEST_COMMENTS);
+    let discussion = discussion
+        .map(|comment| Comment {
+            author: rules::one_line(&comment.author.login, NAME_CHARS),
+            body: clipped(&comment.body),
+        })
+        .collect();
     let background = Background {
         title: rules::one_line(&pull.title, NAME_CHARS).into(),
         description: clipped(&pull.description),
         discussion,
         files: files(forge, pull, &pull.head, edited).await?,
         documents: files(forge, pull, &pull.base, Background::DOCUMENTS.map(str::to_owned).into()).await?,
-        author_names: commits.iter().flat_map(|commit| &commit.names).chain([&pull.author.login]).unique().cloned().collect(),
+        author_names: commits
+            .iter()
+            .flat_map(|commit| &commit.names)
+            .chain([&pull.author.login])
+            .unique()
+            .cloned()
+            .collect(),
     };
     Ok(Submission {
         repo: pull.repo.clone(),

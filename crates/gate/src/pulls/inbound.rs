@@ -16,12 +16,20 @@ impl Gate {
         let settings = self.stored_settings().await?.settings;
         let host = settings.forge(forge).ok_or_else(|| Error::NotFound("such forge".to_owned()))?;
         let secret = host.webhook_secret_env.as_ref().and_then(|variable| self.secrets.get(variable, forge).ok());
-        let secret = secret.ok_or_else(|| Error::Forbidden("This forge has no webhook secret set, so its webhooks are refused.".to_owned()))?;
-        let delivery = webhook::read(host.kind, &secret, headers, body, self.ledger.now().as_second()).map_err(|rejected| match rejected {
-            Rejected::Signature => Error::Unauthenticated("The webhook's signature is missing or wrong."),
-            Rejected::Malformed(problem) => Error::invalid("body", problem),
+        let secret = secret.ok_or_else(|| {
+            Error::Forbidden("This forge has no webhook secret set, so its webhooks are refused.".to_owned())
         })?;
-        let (Delivery::Pull { repo, .. } | Delivery::Checks { repo } | Delivery::MergeGroup { repo, .. }) = &delivery else { return Ok(()) };
+        let delivery =
+            webhook::read(host.kind, &secret, headers, body, self.ledger.now().as_second()).map_err(|rejected| {
+                match rejected {
+                    Rejected::Signature => Error::Unauthenticated("The webhook's signature is missing or wrong."),
+                    Rejected::Malformed(problem) => Error::invalid("body", problem),
+                }
+            })?;
+        let (Delivery::Pull { repo, .. } | Delivery::Checks { repo } | Delivery::MergeGroup { repo, .. }) = &delivery
+        else {
+            return Ok(());
+        };
         // One forge's secret says nothing about another's repositories.
         let Some((repo, _)) = settings.hosted(repo).filter(|(_, owner)| owner.name == host.name) else { return Ok(()) };
         let key = |number| PullKey { repo: repo.name.clone(), number };
@@ -34,7 +42,9 @@ impl Gate {
                 }
                 request_sync(&mut tx, key(number)).await?;
             }
-            Delivery::MergeGroup { number, commit, .. } => request(&mut tx, &repo.name, Task::Vouch(key(number), commit)).await?,
+            Delivery::MergeGroup { number, commit, .. } => {
+                request(&mut tx, &repo.name, Task::Vouch(key(number), commit)).await?
+            }
             // A merge that waits for other checks has its sync queued already.
             Delivery::Checks { .. } => {
                 for (number, _) in tx.watched(&repo.name).await? {
@@ -50,7 +60,9 @@ impl Gate {
 
     /// Asks for a sync of each pull request that has changed, appeared or gone since the last poll.
     pub(crate) async fn poll(&self, repo: &str) -> Result<Again> {
-        let Some(watched) = self.watched(repo).await?.filter(|watched| watched.repo.name == repo) else { return Ok(None) };
+        let Some(watched) = self.watched(repo).await?.filter(|watched| watched.repo.name == repo) else {
+            return Ok(None);
+        };
         let open = watched.forge.open_pulls(repo).await?;
         let key = |number| PullKey { repo: repo.to_owned(), number };
 

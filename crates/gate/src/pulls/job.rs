@@ -51,8 +51,11 @@ impl PullJob {
     pub async fn find(whereabouts: Whereabouts<'_>, known: &[ForgeSettings], secrets: Secrets) -> Result<Self> {
         let is_ci = matches!(whereabouts, Whereabouts::Ci);
         let Located { settings: found, repo, number, head } = match whereabouts {
-            Whereabouts::Url(url) => locate::from_url(url, known).ok_or_else(|| Error::invalid("--pr", "is not the address of a pull request"))?,
-            Whereabouts::Ci => locate::from_ci(&|name| secrets.plain(name)).map_err(|problem| Error::invalid("--publish", problem))?,
+            Whereabouts::Url(url) => locate::from_url(url, known)
+                .ok_or_else(|| Error::invalid("--pr", "is not the address of a pull request"))?,
+            Whereabouts::Ci => {
+                locate::from_ci(&|name| secrets.plain(name)).map_err(|problem| Error::invalid("--publish", problem))?
+            }
         };
         let host = known.iter().find(|forge| forge.host() == found.host()).cloned().unwrap_or_else(|| {
             // An address on the command line can name any host, and is not sent the token that is meant for another.
@@ -69,7 +72,10 @@ impl PullJob {
         let pull = patiently(async || Ok(forge.pull(&repo, number).await?)).await?;
         // This job's exit code will stand for its own commit, so it must not be earned by another.
         if head.is_some_and(|head| head != pull.head) {
-            return Err(Error::Conflict(format!("the pull request has moved on to {}, which has a job of its own", pull.head)));
+            return Err(Error::Conflict(format!(
+                "the pull request has moved on to {}, which has a job of its own",
+                pull.head
+            )));
         }
         Ok(Self { forge, host, secrets, pull })
     }
@@ -80,8 +86,12 @@ impl PullJob {
 
     /// From the base revision, so that a change cannot loosen its own review.
     pub async fn base_settings(&self) -> Result<Option<Settings>> {
-        let read = async || Ok(self.forge.file(&self.pull.repo, &self.pull.base, SETTINGS_FILE, SETTINGS_BYTES).await?);
-        let parse = |bytes: Vec<u8>| Settings::parse(&rules::decode(&bytes)).map_err(|error| Error::invalid(format!("{SETTINGS_FILE} on {}", self.pull.target), error));
+        let read =
+            async || Ok(self.forge.file(&self.pull.repo, &self.pull.base, SETTINGS_FILE, SETTINGS_BYTES).await?);
+        let parse = |bytes: Vec<u8>| {
+            Settings::parse(&rules::decode(&bytes))
+                .map_err(|error| Error::invalid(format!("{SETTINGS_FILE} on {}", self.pull.target), error))
+        };
         patiently(read).await?.map(parse).transpose()
     }
 
@@ -89,7 +99,15 @@ impl PullJob {
         patiently(async || {
             let (forge, pull) = (&*self.forge, &self.pull);
             let (fetched, commits) = (Fetched::from(forge, pull).await?, forge.commits(pull).await?);
-            let mut submission = gather::submission(forge, self.host.host(), pull, &fetched, &commits, &Publisher::new(forge, pull).await?).await?;
+            let mut submission = gather::submission(
+                forge,
+                self.host.host(),
+                pull,
+                &fetched,
+                &commits,
+                &Publisher::new(forge, pull).await?,
+            )
+            .await?;
             submission.contributors.extend(credited(self.host.host(), &commits));
             Ok(submission)
         })
@@ -108,7 +126,9 @@ impl PullJob {
             let publisher = Publisher::new(&*self.forge, &self.pull).await?;
             publisher.comment(report, &footer, notebook).await?;
             if self.forge.pull(&self.pull.repo, self.pull.number).await?.target != self.pull.target {
-                return Err(Error::Conflict("the pull request was retargeted during the review; run the job again".to_owned()));
+                return Err(Error::Conflict(
+                    "the pull request was retargeted during the review; run the job again".to_owned(),
+                ));
             }
             self.forge.set_status(&self.pull, &self.pull.head, &publish::status(report, footer.link)).await?;
             Ok(publisher.inline(report, &diff).await?)
@@ -121,14 +141,21 @@ impl PullJob {
         let lasts = |token: &&EnvName| !["GITHUB_TOKEN", "GITEA_TOKEN"].contains(&&***token);
         let fallback = self.host.app_key_env.as_ref().or(self.host.token_env.as_ref()).filter(lasts);
         let name = fallback.filter(|_| self.secrets.plain(NOTEBOOK_KEY).is_none()).cloned().or(variable(NOTEBOOK_KEY));
-        let secret = self.secrets.get(&name.ok_or_else(|| Error::internal("no key is named"))?, "sealing the notebook")?;
+        let secret =
+            self.secrets.get(&name.ok_or_else(|| Error::internal("no key is named"))?, "sealing the notebook")?;
         Seal::new(&secret, &self.pull.repo, self.pull.number)
     }
 }
 
 impl Gate {
     /// Reviews and publishes, starting from the notebook in the job's own earlier comment.
-    pub async fn review_and_publish(&self, job: &PullJob, submission: Submission, settings: Option<Settings>, watch: &(dyn Fn(Progress) + Sync)) -> Result<Report> {
+    pub async fn review_and_publish(
+        &self,
+        job: &PullJob,
+        submission: Submission,
+        settings: Option<Settings>,
+        watch: &(dyn Fn(Progress) + Sync),
+    ) -> Result<Report> {
         let seal = job.seal()?;
         let publisher = patiently(async || Ok(Publisher::new(&*job.forge, &job.pull).await?)).await?;
         let recalled = publisher.notebook().map(|sealed| seal.open(sealed));
@@ -138,8 +165,14 @@ impl Gate {
 
         let diff = submission.diff.clone();
         let mut draft = self.draft_here(submission, settings).await?;
-        if let Some(last) = memory.last_of(draft.opened.subject.content, draft.opened.prompt_version).filter(|last| last.answers.is_none()) {
-            let problem = format!("this content already has the verdict {}, and its answers were too many for the comment to keep", last.verdict);
+        if let Some(last) = memory
+            .last_of(draft.opened.subject.content, draft.opened.prompt_version)
+            .filter(|last| last.answers.is_none())
+        {
+            let problem = format!(
+                "this content already has the verdict {}, and its answers were too many for the comment to keep",
+                last.verdict
+            );
             return Err(Error::Conflict(problem));
         }
         draft = Draft { opened: ledger::event::Opened { memory: memory.clone(), ..draft.opened }, ..draft };
@@ -149,14 +182,22 @@ impl Gate {
             memory.remember(revision);
         }
         let notebook = seal.close(memory, publisher.room_for_notebook())?;
-        job.send(&report, &diff, Footer { appealing: Appealing::Nowhere, warning, ..Footer::default() }, Some(&notebook)).await?;
+        job.send(
+            &report,
+            &diff,
+            Footer { appealing: Appealing::Nowhere, warning, ..Footer::default() },
+            Some(&notebook),
+        )
+        .await?;
         Ok(report)
     }
 
     async fn remembered(&self, run: RunId) -> Result<Option<Remembered>> {
         let mut view = self.ledger.read().await?;
         let row = crate::runs::find(&mut view, run).await?;
-        let (Some(verdict), Some(started)) = (row.verdict, view.started(run, Texts::Load).await?) else { return Ok(None) };
+        let (Some(verdict), Some(started)) = (row.verdict, view.started(run, Texts::Load).await?) else {
+            return Ok(None);
+        };
         Ok(Some(Remembered {
             content: row.subject.content,
             prompt_version: panel::prompt::VERSION,
@@ -169,7 +210,9 @@ impl Gate {
 
 /// Rides out a short outage. A job has nobody to come back later for it.
 async fn patiently<T>(work: impl AsyncFn() -> Result<T>) -> Result<T> {
-    let retry_after = |error: &Error| if let Error::Forge(ForgeError::Unavailable { retry_after, .. }) = error { Some(*retry_after) } else { None };
+    let retry_after = |error: &Error| {
+        if let Error::Forge(ForgeError::Unavailable { retry_after, .. }) = error { Some(*retry_after) } else { None }
+    };
     (|| work())
         .retry(ExponentialBuilder::new().with_max_times(6))
         .sleep(tokio::time::sleep)

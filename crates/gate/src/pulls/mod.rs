@@ -54,7 +54,9 @@ impl Gate {
 
     async fn watched(&self, repo: &str) -> Result<Option<Watched>> {
         let stored = self.stored_settings().await?;
-        let Some((repo, host)) = stored.settings.hosted(repo).map(|(repo, host)| (repo.clone(), host.clone())) else { return Ok(None) };
+        let Some((repo, host)) = stored.settings.hosted(repo).map(|(repo, host)| (repo.clone(), host.clone())) else {
+            return Ok(None);
+        };
         Ok(Some(Watched { forge: self.connect(&host).await?, stored, repo, host }))
     }
 }

@@ -26,12 +26,21 @@ impl Sync<'_> {
         let (report, diff) = (runs::report(&mut view, &run).await?, view.opened(run.id, Texts::Load).await?.diff);
         drop(view);
         let link = self.watched.stored.settings.server.link_to(run.id);
-        let footer = Footer { link: link.as_deref(), head: Some(&self.pull.head), appealing: Appealing::ByComment, warning: None };
+        let footer = Footer {
+            link: link.as_deref(),
+            head: Some(&self.pull.head),
+            appealing: Appealing::ByComment,
+            warning: None,
+        };
         publisher.comment(&report, &footer, None).await?;
         if let (Ok(diff), None) = (diff.parse(), &report.decision) {
             publisher.inline(&report, &diff).await?;
         }
-        if self.watched.repo.mode == Mode::Merge && status.state == State::Success { self.merge(&run, &report).await } else { Ok(None) }
+        if self.watched.repo.mode == Mode::Merge && status.state == State::Success {
+            self.merge(&run, &report).await
+        } else {
+            Ok(None)
+        }
     }
 
     /// The strictest among the open pull requests on this commit, and pending if this one has no run of it.
@@ -67,7 +76,8 @@ impl Sync<'_> {
 
     async fn remember_status(&self, sent: &str) -> Result<()> {
         let mut tx = self.gate.ledger.write().await?;
-        let sharers = tx.runs_on(&self.key.repo, &self.pull.head).await?.into_iter().filter_map(|run| Some(run.pull?.number));
+        let sharers =
+            tx.runs_on(&self.key.repo, &self.pull.head).await?.into_iter().filter_map(|run| Some(run.pull?.number));
         for number in sharers.chain([self.key.number]) {
             tx.watch(&PullKey { number, ..self.key.clone() }, None, Some(sent)).await?;
         }
@@ -77,15 +87,23 @@ impl Sync<'_> {
     /// A draft waits. But if it has been retargeted, its head still has a status that was earned against another branch.
     pub async fn withdraw_stale_status(&self) -> Result<()> {
         let latest = self.gate.ledger.read().await?.latest_run_of(self.key).await?;
-        let is_stale = latest.and_then(|run| run.pull).is_some_and(|then| then.head == self.pull.head && then.target != self.pull.target);
-        if is_stale && self.watched.repo.mode != Mode::Observe { self.send_status(&self.shared_status().await?).await } else { Ok(()) }
+        let is_stale = latest
+            .and_then(|run| run.pull)
+            .is_some_and(|then| then.head == self.pull.head && then.target != self.pull.target);
+        if is_stale && self.watched.repo.mode != Mode::Observe {
+            self.send_status(&self.shared_status().await?).await
+        } else {
+            Ok(())
+        }
     }
 }
 
 impl Gate {
     /// Answers a merge queue's check on `commit` with the status of the pull request that it was made for.
     pub(crate) async fn vouch(&self, key: &PullKey, commit: &str) -> Result<Again> {
-        let Some(watched) = self.watched(&key.repo).await?.filter(|watched| watched.repo.mode != Mode::Observe) else { return Ok(None) };
+        let Some(watched) = self.watched(&key.repo).await?.filter(|watched| watched.repo.mode != Mode::Observe) else {
+            return Ok(None);
+        };
         let pull = watched.forge.pull(&key.repo, key.number).await?;
         let status = Sync { gate: self, watched: &watched, key, pull: &pull }.shared_status().await?;
         watched.forge.set_status(&pull, commit, &status).await?;

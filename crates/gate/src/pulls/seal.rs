@@ -31,13 +31,17 @@ impl Seal {
         loop {
             let json = serde_json::to_vec(&memory).map_err(Error::internal)?;
             let mut bytes = zstd::bulk::compress(&json, 12).map_err(Error::internal)?;
-            let nonce = self.key.seal_in_place_append_tag(Aad::from(&self.subject), &mut bytes).map_err(Error::internal)?;
+            let nonce =
+                self.key.seal_in_place_append_tag(Aad::from(&self.subject), &mut bytes).map_err(Error::internal)?;
             let sealed = format!("{PREFIX}{}", STANDARD.encode([&nonce.as_ref()[..], &bytes].concat()));
             if sealed.len() <= room {
                 return Ok(sealed);
             }
             if !memory.shrink() {
-                return Err(Error::Conflict("this pull request has more open findings than a comment can carry; review it on a server".to_owned()));
+                return Err(Error::Conflict(
+                    "this pull request has more open findings than a comment can carry; review it on a server"
+                        .to_owned(),
+                ));
             }
         }
     }
@@ -46,7 +50,10 @@ impl Seal {
     pub fn open(&self, sealed: &str) -> Option<Memory> {
         let mut bytes = STANDARD.decode(sealed.strip_prefix(PREFIX)?).ok()?;
         let (nonce, body) = bytes.split_at_mut_checked(NONCE_LEN)?;
-        let compressed = self.key.open_in_place(Nonce::try_assume_unique_for_key(nonce).ok()?, Aad::from(&self.subject), body).ok()?;
+        let compressed = self
+            .key
+            .open_in_place(Nonce::try_assume_unique_for_key(nonce).ok()?, Aad::from(&self.subject), body)
+            .ok()?;
         serde_json::from_reader(std::io::BufReader::new(zstd::Decoder::new(&*compressed).ok()?.take(MOST_BYTES))).ok()
     }
 }

@@ -31,7 +31,8 @@ pub(super) struct Sync<'a> {
 /// The reason, if this comment is `/empanel appeal REASON`.
 pub(super) fn appeal_reason(comment: &Comment) -> Option<&str> {
     let (command, reason) = comment.body.trim().split_at_checked("/empanel appeal".len())?;
-    (command.eq_ignore_ascii_case("/empanel appeal") && reason.starts_with([' ', ':', '\n', '\r'])).then(|| reason[1..].trim())
+    (command.eq_ignore_ascii_case("/empanel appeal") && reason.starts_with([' ', ':', '\n', '\r']))
+        .then(|| reason[1..].trim())
 }
 
 impl Gate {
@@ -71,7 +72,9 @@ impl Sync<'_> {
         }
         // The same head can have another diff once the base has moved.
         let fetched = Fetched::from(forge, pull).await?;
-        if let Some(run) = current.filter(|run| run.subject.content == fetched.diff.content && run.state != RunState::Failed) {
+        if let Some(run) =
+            current.filter(|run| run.subject.content == fetched.diff.content && run.state != RunState::Failed)
+        {
             return self.keep(run, &pushers).await;
         }
 
@@ -79,7 +82,8 @@ impl Sync<'_> {
         let mut submission = gather::submission(forge, host, pull, &fetched, &commits, publisher).await?;
         let mut revision = gather::revision(pull, publisher);
         if let Some(PullRevision { idle_commits, bystanders, .. }) = latest.as_ref().and_then(|run| run.pull.clone()) {
-            revision.idle_commits = idle_commits.into_iter().filter(|id| commits.iter().any(|commit| commit.id == *id)).collect();
+            revision.idle_commits =
+                idle_commits.into_iter().filter(|id| commits.iter().any(|commit| commit.id == *id)).collect();
             revision.bystanders = bystanders;
         }
         let mut hands = credited(host, commits.iter().filter(|commit| !revision.idle_commits.contains(&commit.id)));
@@ -107,7 +111,9 @@ impl Sync<'_> {
         if !pushers.is_empty() {
             let mut tx = self.gate.ledger.write().await?;
             let known = tx.contributors(run).await?;
-            let is_new = |pusher: &Identity| !known.contains(pusher) && !run.pull.iter().any(|pull| pull.bystanders.contains(pusher));
+            let is_new = |pusher: &Identity| {
+                !known.contains(pusher) && !run.pull.iter().any(|pull| pull.bystanders.contains(pusher))
+            };
             let identities: Vec<_> = pushers.iter().map(|(_, pusher)| pusher.clone()).filter(is_new).collect();
             if !identities.is_empty() {
                 tx.append(Some(run.id), None, Event::Contributed { identities }).await?;
@@ -125,14 +131,22 @@ impl Sync<'_> {
     /// There is one appeal for each content, so a passer-by may not use it up.
     async fn take_appeal(&self, run: &RunRow, publisher: &Publisher<'_>) -> Result<()> {
         let since = run.pull.as_ref().map_or(u64::MAX, |pull| pull.last_comment);
-        for comment in publisher.discussion().filter(|comment| !run.appealed && comment.id > since && !comment.is_edited).collect::<Vec<_>>() {
+        for comment in publisher
+            .discussion()
+            .filter(|comment| !run.appealed && comment.id > since && !comment.is_edited)
+            .collect::<Vec<_>>()
+        {
             let Some(reason) = appeal_reason(comment).filter(|reason| !reason.is_empty()) else { continue };
             let identity = Identity::forge(self.watched.host.host(), comment.author.id);
             let mut view = self.gate.ledger.read().await?;
-            let has_standing = view.contributors(run).await?.contains(&identity) || view.holder_of(&identity).await?.is_some_and(|a| !a.disabled);
+            let has_standing = view.contributors(run).await?.contains(&identity)
+                || view.holder_of(&identity).await?.is_some_and(|a| !a.disabled);
             drop(view);
             if has_standing {
-                let (by, reason) = (format!("{} on {}", comment.author.login, self.watched.host.name), reason.chars().take(REASON_CHARS).collect::<String>());
+                let (by, reason) = (
+                    format!("{} on {}", comment.author.login, self.watched.host.name),
+                    reason.chars().take(REASON_CHARS).collect::<String>(),
+                );
                 return match self.gate.record_appeal(None, by, run.id, &reason).await {
                     Ok(_) | Err(Error::Conflict(_)) => Ok(()),
                     Err(error) => Err(error),
@@ -156,7 +170,9 @@ impl Sync<'_> {
             if tx.ending(run.id).await?.is_none_or(|known| known == Ending::Closed && ending != known) {
                 tx.append(Some(run.id), None, Event::Ended(ending)).await?;
                 // This one no longer holds back the status that they share.
-                for other in tx.runs_on(&self.key.repo, &self.pull.head).await?.into_iter().filter_map(|other| other.pull) {
+                for other in
+                    tx.runs_on(&self.key.repo, &self.pull.head).await?.into_iter().filter_map(|other| other.pull)
+                {
                     tx.watch(&PullKey { number: other.number, ..self.key.clone() }, None, Some("")).await?;
                     request_sync(&mut tx, PullKey { number: other.number, ..self.key.clone() }).await?;
                 }

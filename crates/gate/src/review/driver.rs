@@ -54,7 +54,8 @@ impl Gate {
         let recorded = self.ledger.read().await?.answers(run, &started, Texts::Load).await?;
         let is_draw = |answer: &Answer| answer.call.asked.kind() != CallKind::Summary;
         let mut has_drawn = recorded.iter().any(|entry| entry.run == Some(run) && is_draw(&entry.body));
-        let mut transcript: Transcript = started.recalled.into_iter().chain(recorded.into_iter().map(|entry| entry.body)).collect();
+        let mut transcript: Transcript =
+            started.recalled.into_iter().chain(recorded.into_iter().map(|entry| entry.body)).collect();
 
         let mut in_flight = HashMap::<PartId, HashSet<CallKey>>::new();
         let mut replies = FuturesUnordered::new();

@@ -56,7 +56,8 @@ impl Draft {
         settings: &Settings,
         settings_version: Option<i64>,
     ) -> Result<Self> {
-        let Submission { repo, change, diff, mut background, mut author_emails, contributors: others, author } = submission;
+        let Submission { repo, change, diff, mut background, mut author_emails, contributors: others, author } =
+            submission;
         let normalised = Normalised::new(&diff)?;
         let diff = normalised.parse()?;
         let repo = required("repo", &repo, NAME_CHARS)?.to_owned();
@@ -76,14 +77,24 @@ impl Draft {
         }
         let emails =
             author_emails.iter().map(|email| required("author_emails", email, NAME_CHARS).map(Identity::email));
-        let contributors: Vec<_> =
-            actor.name().map(|name| Ok(Identity::account(name))).into_iter().chain(emails).chain(others.into_iter().map(Ok)).try_collect()?;
+        let contributors: Vec<_> = actor
+            .name()
+            .map(|name| Ok(Identity::account(name)))
+            .into_iter()
+            .chain(emails)
+            .chain(others.into_iter().map(Ok))
+            .try_collect()?;
         background.author_names.extend(actor.name().map(str::to_owned));
 
         let policy = settings.policy_for(&subject.repo)?;
         let opened = Opened {
             files: ChangedFile::measure(&diff, &policy.rule),
-            author: actor.name().or(author.as_deref()).or(contributors.first().map(Identity::label)).unwrap_or("command line").to_owned(),
+            author: actor
+                .name()
+                .or(author.as_deref())
+                .or(contributors.first().map(Identity::label))
+                .unwrap_or("command line")
+                .to_owned(),
             contributors: contributors.into_iter().unique().collect(),
             subject,
             diff: normalised,
@@ -92,8 +103,8 @@ impl Draft {
             settings_version,
             prompt_version: panel::prompt::VERSION,
             retry: None,
- pull: None,
- memory: Default::default(),
+            pull: None,
+            memory: Default::default(),
         };
         Ok(Self { opened, policy })
     }
@@ -139,12 +150,20 @@ impl Gate {
         let Subject { repo, change, .. } = &draft.opened.subject;
         // A revision that the forge never had could otherwise "fix" a pull request's open findings.
         if change.starts_with('#') && crate::settings::current(&mut tx).await?.settings.hosted(repo).is_some() {
-            return Err(Error::Conflict(format!("The server reviews {repo} {change} itself. To review another diff, give it another change key.")));
+            return Err(Error::Conflict(format!(
+                "The server reviews {repo} {change} itself. To review another diff, give it another change key."
+            )));
         }
         self.admit_in(tx, actor.name(), draft, via).await
     }
 
-    pub(crate) async fn admit_in(&self, mut tx: Tx, actor: Option<&str>, draft: Draft, via: Via) -> Result<(RunId, JobId)> {
+    pub(crate) async fn admit_in(
+        &self,
+        mut tx: Tx,
+        actor: Option<&str>,
+        draft: Draft,
+        via: Via,
+    ) -> Result<(RunId, JobId)> {
         let (run, job, cancelled) = self.open_run(&mut tx, actor, draft, via).await?;
         tx.commit().await?;
         self.leases.revoke(&cancelled);
@@ -179,7 +198,10 @@ impl Gate {
         let stored = self.ready_settings().await?;
         let mut tx = self.ledger.write().await?;
         let is_due = !tx.dismiss(&Task::Retry(held)).await?.is_empty()
-            && tx.run(held).await?.is_some_and(|row| row.latest_run == held && row.decision.is_none() && !row.has_ended);
+            && tx
+                .run(held)
+                .await?
+                .is_some_and(|row| row.latest_run == held && row.decision.is_none() && !row.has_ended);
         let opened = tx.opened(held, Texts::Load).await?;
         if let (true, Ok(diff)) = (is_due, opened.diff.parse()) {
             let policy = stored.settings.policy_for(&opened.subject.repo)?;

@@ -36,7 +36,11 @@ impl Deriver<'_> {
             }
             Event::Contributed { identities } => return self.contribute(identities).await,
             Event::Ended(ending) => {
-                self.execute(query("UPDATE change SET ended = 1 WHERE id = (SELECT change FROM run WHERE id = ?)").bind(self.run)).await?;
+                self.execute(
+                    query("UPDATE change SET ended = 1 WHERE id = (SELECT change FROM run WHERE id = ?)")
+                        .bind(self.run),
+                )
+                .await?;
                 self.count(matches!(ending, Ending::Bypassed { .. }).then(|| ("bypasses", String::new()))).await?;
             }
             Event::Appealed(_) => {
@@ -100,7 +104,8 @@ impl Deriver<'_> {
     }
 
     async fn contribute(&mut self, identities: &[Identity]) -> Result<()> {
-        let insert = query("INSERT OR IGNORE INTO contributor SELECT change, value FROM run, json_each(?) WHERE run.id = ?");
+        let insert =
+            query("INSERT OR IGNORE INTO contributor SELECT change, value FROM run, json_each(?) WHERE run.id = ?");
         self.execute(insert.bind(json!(identities).to_string()).bind(self.run)).await
     }
 

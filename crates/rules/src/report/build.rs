@@ -33,7 +33,7 @@ impl Report {
             summary: None,
             usage: Usage::default(),
             chain_head: None,
- pull: None,
+            pull: None,
         }
     }
 
@@ -153,7 +153,14 @@ impl PullReport {
             Some(Ending::Merged { by }) => (Some(PullEnding::Merged), by),
             Some(Ending::Bypassed { by }) => (Some(PullEnding::Bypassed), by),
         };
-        Self { number: pull.number, url: pull.url.clone(), head: pull.head.clone(), target: pull.target.clone(), ending, merged_by }
+        Self {
+            number: pull.number,
+            url: pull.url.clone(),
+            head: pull.head.clone(),
+            target: pull.target.clone(),
+            ending,
+            merged_by,
+        }
     }
 }
 

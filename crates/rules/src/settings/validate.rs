@@ -68,7 +68,11 @@ impl Settings {
                 let is_path = repo.name.contains('/') && repo.name.split('/').all(is_slug) && !repo.name.contains("..");
                 require(is_path, key("name"), "expected its path on the forge, such as team/app")?;
             }
-            require(repo.forge.is_some() || repo.mode == Mode::Observe, key("forge"), format!("{} mode needs one", repo.mode))?;
+            require(
+                repo.forge.is_some() || repo.mode == Mode::Observe,
+                key("forge"),
+                format!("{} mode needs one", repo.mode),
+            )?;
             require(!repo.name.trim().is_empty(), "repo.name", "a repository needs a name")?;
             let entries = self.repos.iter().filter(|other| other.name.eq_ignore_ascii_case(&repo.name)).count();
             require(entries == 1, "repo.name", format!("{} is listed twice", repo.name))?;
@@ -123,14 +127,26 @@ impl Settings {
     fn validate_forge(&self, forge: &ForgeSettings) -> Result<(), SettingsError> {
         let key = |name| format!("forge {}: {name}", forge.name);
         require(is_slug(&forge.name), "forge.name", "expected letters, digits, dots, dashes or underscores")?;
-        require(self.forges.iter().filter(|other| other.name == forge.name).count() == 1, key("name"), "is listed twice")?;
+        require(
+            self.forges.iter().filter(|other| other.name == forge.name).count() == 1,
+            key("name"),
+            "is listed twice",
+        )?;
         let is_app = forge.app_id.is_some();
         require(is_app == forge.app_key_env.is_some(), key("app_key_env"), "goes together with app_id")?;
         require(!is_app || forge.kind == ForgeKind::Github, key("app_id"), "only GitHub has Apps")?;
         require(is_app != forge.token_env.is_some(), key("token_env"), "exactly one of a token and an App is needed")?;
         let has_oauth = forge.oauth_client_id.is_some();
-        require(has_oauth == forge.oauth_secret_env.is_some(), key("oauth_secret_env"), "goes together with oauth_client_id")?;
-        require(!has_oauth || self.server.public_url.is_some(), key("oauth_client_id"), "needs server.public_url to return to")
+        require(
+            has_oauth == forge.oauth_secret_env.is_some(),
+            key("oauth_secret_env"),
+            "goes together with oauth_client_id",
+        )?;
+        require(
+            !has_oauth || self.server.public_url.is_some(),
+            key("oauth_client_id"),
+            "needs server.public_url to return to",
+        )
     }
 
     fn validate_rule(&self, table: &str, repo: Option<&str>) -> Result<(), SettingsError> {

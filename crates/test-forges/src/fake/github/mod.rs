@@ -1,0 +1,134 @@
+//! GitHub's REST API, as an Enterprise server has it.
+
+mod app;
+mod contents;
+mod pulls;
+mod shapes;
+
+use std::{
+    io::Write,
+    process::{Command, Stdio},
+};
+
+use forge::{STATUS_NAME, Status};
+use jiff::Timestamp;
+use serde_json::{Value, json};
+pub use shapes::delivery;
+
+use super::{
+    Fake, Switch,
+    exchange::{Answer, Call},
+    oauth,
+    world::{Check, World},
+};
+use crate::{
+    Who,
+    git::text,
+    stage::{parse_state, state_word},
+};
+
+/// Checks with this prefix are check runs, and all others are commit statuses.
+const CHECK_RUN: &str = "actions/";
+
+impl Fake {
+    /// Puts a pull request into GitHub's merge queue, and gives the commit that the queue wants a status on.
+    pub fn enqueue(&self, number: u64) -> String {
+        let mut world = self.world();
+        let change = world.change(number).clone();
+        pulls::enqueue(&mut world, change, Who::Second).unwrap()
+    }
+
+    /// Panics unless GitHub's own descriptions allow every request, answer and delivery so far.
+    pub fn assert_conforms(&self) {
+        let transcript = Value::from(self.world().transcript.clone()).to_string();
+        let script = concat!(env!("CARGO_MANIFEST_DIR"), "/conform.mjs");
+        let node = Command::new("node").arg(script).stdin(Stdio::piped()).stderr(Stdio::piped()).spawn();
+        let mut node = node.expect("checking against GitHub's descriptions needs Node.js");
+        let sent = node.stdin.take().unwrap().write_all(transcript.as_bytes());
+        let output = node.wait_with_output().unwrap();
+        assert!(output.status.success() && sent.is_ok(), "{}", text(output.stderr));
+    }
+}
+
+pub fn answer(world: &mut World, call: &Call, path: &[&str]) -> Answer {
+    let answer = route(world, call, path).unwrap_or_else(Answer::not_found);
+    world.transcript.push(json!({
+        "method": call.method.as_str(),
+        "path": call.path.strip_prefix("/api/v3"),
+        "query": call.query,
+        "request": call.json,
+        "status": answer.status,
+        "response": answer.json,
+    }));
+    answer
+}
+
+fn route(world: &mut World, call: &Call, path: &[&str]) -> Option<Answer> {
+    if world.is_on(Switch::RateLimit) {
+        let answer = Answer::error(403, "You have exceeded a secondary rate limit").header("retry-after", 2);
+        return Some(answer.header("x-ratelimit-reset", Timestamp::now().as_second() + 3000));
+    }
+    if call.header("user-agent").is_empty() {
+        return Some(Answer::error(403, "Please make sure your request has a User-Agent header"));
+    }
+    if let Some(answer) = app::answer(world, call, path) {
+        return Some(answer);
+    }
+    let person = oauth::caller(world, call);
+    if person.is_none() && !app::is_installation_token(call.token()) {
+        return Some(Answer::error(401, "Bad credentials"));
+    }
+    Some(match (path, person) {
+        (["user"], Some(who)) => Answer::json(200, shapes::user(world, who)),
+        (["user"], None) => Answer::error(403, "Resource not accessible by integration"),
+        (["users", login @ ("github-actions[bot]" | "empanel[bot]")], _) => {
+            Answer::json(200, json!({ "id": world.site.user(Who::Gate).id, "login": login }))
+        }
+        (["repos", "owner", "demo", path @ ..], _) => repository(world, call, path)?,
+        _ => return None,
+    })
+}
+
+fn repository(world: &mut World, call: &Call, path: &[&str]) -> Option<Answer> {
+    Some(match (call.method.as_str(), path) {
+        ("GET", []) => Answer::json(200, shapes::repository(world)),
+        (_, ["pulls" | "issues", ..]) => pulls::answer(world, call, path)?,
+        ("GET", ["compare", range]) => contents::compare(world, call, range)?,
+        ("GET", ["contents", path @ ..]) => contents::file(world, call, &path.join("/"))?,
+        ("GET", ["git", "trees", commit]) => contents::tree(world, commit),
+        ("POST", ["statuses", commit]) => set_status(world, call, commit),
+        ("GET", ["commits", commit, "status"]) => {
+            let checks = world.checks_on(commit).filter(|check| !check.name.starts_with(CHECK_RUN));
+            let status = |check: &Check| json!({ "context": check.name, "state": state_word(check.status.state) });
+            call.page_in(checks.map(status), |page| json!({ "statuses": page }))
+        }
+        ("GET", ["commits", commit, "check-runs"]) => {
+            let checks = world.checks_on(commit).filter(|check| check.name.starts_with(CHECK_RUN));
+            call.page_in(checks.map(shapes::check_run), |page| json!({ "check_runs": page }))
+        }
+        ("GET", ["branches", "main"]) => {
+            let required = json!({ "enforcement_level": "off", "contexts": [], "checks": [] });
+            Answer::json(200, json!({ "name": "main", "protection": { "required_status_checks": required } }))
+        }
+        ("GET", ["rules", "branches", "main"]) => call.page(world.is_protected.then(|| {
+            let parameters =
+                json!({ "required_status_checks": [{ "context": STATUS_NAME, "integration_id": Fake::APP_ID }] });
+            json!({ "type": "required_status_checks", "ruleset_id": 1, "parameters": parameters })
+        })),
+        ("GET", ["rulesets", "1"]) => Answer::json(200, json!({ "id": 1, "bypass_actors": [] })),
+        _ => return None,
+    })
+}
+
+fn set_status(world: &mut World, call: &Call, commit: &str) -> Answer {
+    let (name, description) = (call.field("context").to_owned(), call.field("description").to_owned());
+    let is_valid = world.git.has_commit(commit)
+        && description.chars().count() <= 140
+        && description.chars().all(|c| c.len_utf8() < 4);
+    let Some(state) = parse_state(call.field("state")).filter(|_| is_valid) else {
+        return Answer::error(422, "Validation Failed");
+    };
+    let status = Status { state, description, link: call.json["target_url"].as_str().map(str::to_owned) };
+    world.add_check(Check { commit: commit.to_owned(), name, status }, Who::Gate);
+    Answer::json(201, json!({ "state": state_word(state) }))
+}

@@ -1,0 +1,114 @@
+//! Fakes of GitHub and GitLab: one stateful world, served in two dialects.
+
+mod exchange;
+mod github;
+mod gitlab;
+mod history;
+mod oauth;
+mod stage;
+mod world;
+
+use std::sync::{Arc, Mutex, MutexGuard};
+
+use axum::{
+    Router,
+    body::Bytes,
+    extract::{DefaultBodyLimit, State},
+    http::request::Parts,
+};
+use rules::settings::ForgeKind;
+use tokio::{net::TcpListener, sync::mpsc, task::JoinSet};
+
+use self::{
+    exchange::{Answer, Call},
+    world::World,
+};
+use crate::{Site, http};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Switch {
+    /// Every request gets 503.
+    Outage,
+    /// Every request is told to wait for 2 seconds.
+    RateLimit,
+    /// GitHub answers 406, and GitLab collapses every file. Each has another source.
+    RefusedDiff,
+    /// No source gives any file's content.
+    WithheldDiff,
+    /// No source lists more than the first file.
+    ShortDiff,
+    /// GitLab has no `diff_refs` yet.
+    Unprepared,
+    /// GitHub merges only through its queue.
+    MergeQueue,
+    /// On GitHub, each pull request is the second of a stack.
+    Stacked,
+    /// GitHub's installation tokens are about to expire when they are issued.
+    BriefTokens,
+}
+
+pub struct Fake {
+    site: Arc<Site>,
+    world: Arc<Mutex<World>>,
+    _tasks: JoinSet<()>,
+}
+
+impl Fake {
+    pub(crate) async fn start(kind: ForgeKind) -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let url = format!("http://{}", listener.local_addr().unwrap());
+        let repo = if kind == ForgeKind::Gitlab { "owner/team/demo" } else { "owner/demo" };
+        let site = Arc::new(Site::new(kind, &url, repo, "token-of-the-gate", [101, 102, 103]));
+        let (outbox, mut deliveries) = mpsc::unbounded_channel();
+        let world = Arc::new(Mutex::new(World::new(site.clone(), outbox)));
+
+        let router = Router::new().fallback(serve).layer(DefaultBodyLimit::disable()).with_state(world.clone());
+        let mut tasks = JoinSet::new();
+        tasks.spawn(async { axum::serve(listener, router).await.unwrap() });
+        tasks.spawn(async move {
+            let http = http();
+            while let Some(delivery) = deliveries.recv().await {
+                // Like the real ones, it does not try again.
+                let _ = http.execute(delivery).await;
+            }
+        });
+        Self { site, world, _tasks: tasks }
+    }
+
+    pub fn turn_on(&self, switch: Switch) {
+        self.world().switches.insert(switch);
+    }
+
+    pub fn turn_off(&self, switch: Switch) {
+        self.world().switches.remove(&switch);
+    }
+
+    /// The method and path of each request so far, as in `GET /api/v3/user`.
+    pub fn requests(&self) -> Vec<String> {
+        self.world().requests.clone()
+    }
+
+    /// The lines that GitLab took for commands, such as `/merge`.
+    pub fn quick_actions(&self) -> Vec<String> {
+        self.world().quick_actions.clone()
+    }
+
+    fn world(&self) -> MutexGuard<'_, World> {
+        self.world.lock().unwrap()
+    }
+}
+
+async fn serve(State(world): State<Arc<Mutex<World>>>, request: Parts, body: Bytes) -> Answer {
+    let call = Call::new(request, body);
+    let world = &mut *world.lock().unwrap();
+    world.requests.push(format!("{} {}", call.method, call.path));
+    match (world.site.settings.kind, call.segments().as_slice()) {
+        _ if world.is_on(Switch::Outage) => Answer::error(503, "Service Unavailable"),
+        (ForgeKind::Github, ["login", "oauth", "access_token"]) | (ForgeKind::Gitlab, ["oauth", "token"]) => {
+            oauth::exchange(world, &call)
+        }
+        (ForgeKind::Github, ["api", "v3", path @ ..]) => github::answer(world, &call, path),
+        (ForgeKind::Gitlab, ["api", "v4", path @ ..]) => gitlab::answer(world, &call, path),
+        _ => Answer::not_found(),
+    }
+}

@@ -2,7 +2,7 @@
 
 use std::{
     collections::HashMap,
-    sync::{Mutex, PoisonError},
+    sync::{Arc, Mutex, PoisonError},
 };
 
 use argon2::{Argon2, PasswordHasher, PasswordVerifier};
@@ -16,29 +16,37 @@ const PASSWORD_CHARS: std::ops::RangeInclusive<usize> = 10..=1024;
 const FREE_TRIES: u32 = 5;
 const FIRST_WAIT: SignedDuration = SignedDuration::from_secs(30);
 const LONGEST_WAIT: SignedDuration = SignedDuration::from_mins(15);
+const MEMORY: SignedDuration = SignedDuration::from_hours(1);
 
 pub(crate) struct Door {
     /// Opens the first-run page, for as long as there is no admin.
     pub setup_code: String,
     tries: Mutex<HashMap<String, (u32, Timestamp)>>,
     /// Each hash takes 19 MiB.
-    hashing: Semaphore,
+    hashing: Arc<Semaphore>,
 }
 
 impl Door {
     pub fn new(setup_code: String) -> Self {
-        Self { setup_code, tries: Mutex::default(), hashing: Semaphore::new(2) }
+        Self { setup_code, tries: Mutex::default(), hashing: Arc::new(Semaphore::new(2)) }
     }
 
     /// Counts a try before it is checked, so that guesses made at once gain nothing.
     pub fn knock(&self, name: &str, now: Timestamp) -> Result<()> {
         let mut tries = self.tries.lock().unwrap_or_else(PoisonError::into_inner);
-        tries.retain(|_, (_, last)| now.duration_since(*last) < LONGEST_WAIT * 4);
+        let is_recent = |last: Timestamp| now.duration_since(last) < MEMORY;
+        // Sweeping on every try would make a flood of names cost its square.
+        if tries.len() == tries.capacity() {
+            tries.retain(|_, (_, last)| is_recent(*last));
+        }
         let (count, last) = tries.entry(name.to_owned()).or_insert((0, now));
+        if !is_recent(*last) {
+            *count = 0;
+        }
         if let Some(excess) = count.checked_sub(FREE_TRIES) {
             let wait = (FIRST_WAIT * (1 << excess.min(5))).min(LONGEST_WAIT) - now.duration_since(*last);
             if wait.is_positive() {
-                return Err(Error::Throttled { seconds: wait.as_secs().unsigned_abs() + 1 });
+                return Err(Error::Throttled { seconds: wait.as_secs_f64().ceil() as u64 });
             }
         }
         (*count, *last) = (*count + 1, now);
@@ -73,7 +81,12 @@ impl Door {
         password: &SecretString,
         work: impl FnOnce(&[u8]) -> T + Send + 'static,
     ) -> Result<T> {
-        let (_turn, password) = (self.hashing.acquire().await, password.clone());
-        tokio::task::spawn_blocking(move || work(password.expose_secret().as_bytes())).await.map_err(Error::internal)
+        let (turn, password) = (self.hashing.clone().acquire_owned().await, password.clone());
+        let hashing = tokio::task::spawn_blocking(move || {
+            // A caller that hangs up does not stop the hash, so the turn must last as long as the hash does.
+            let _turn = turn;
+            work(password.expose_secret().as_bytes())
+        });
+        hashing.await.map_err(Error::internal)
     }
 }

@@ -57,6 +57,12 @@ impl Ledger {
         Self { clock, ..self }
     }
 
+    /// Makes writes fail as on a full disk once the file would pass this many pages, or its present size if larger.
+    pub async fn limit_pages(&self, pages: u32) -> Result<()> {
+        sqlx::query(sqlx::AssertSqlSafe(format!("PRAGMA max_page_count = {pages}"))).execute(&self.writer).await?;
+        Ok(())
+    }
+
     pub fn now(&self) -> Timestamp {
         (self.clock)()
     }
@@ -88,6 +94,7 @@ impl Ledger {
     }
 }
 
+/// Creates the folder and an empty ledger if need be, and takes the lock for migrating it.
 async fn lock(folder: PathBuf) -> Result<File> {
     let path = folder.clone();
     let locked = tokio::task::spawn_blocking(move || {
@@ -97,7 +104,15 @@ async fn lock(folder: PathBuf) -> Result<File> {
         std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
         builder.recursive(true).create(&folder)?;
         let lock = File::create(folder.join("migrate.lock"))?;
-        lock.lock().map(|()| lock)
+        lock.lock()?;
+        // The folder may be an existing one that others can read. SQLite gives its log the file's permissions.
+        let mut private = File::options();
+        #[cfg(unix)]
+        std::os::unix::fs::OpenOptionsExt::mode(&mut private, 0o600);
+        match private.write(true).create_new(true).open(folder.join(Ledger::FILE_NAME)) {
+            Err(error) if error.kind() != std::io::ErrorKind::AlreadyExists => Err(error),
+            _ => Ok(lock),
+        }
     });
     locked.await.unwrap_or_else(|error| Err(error.into())).map_err(|error| Error::File(path, error))
 }
@@ -108,4 +123,20 @@ pub(crate) async fn migrate(pool: &SqlitePool) -> Result<()> {
         MigrateError::Execute(error) | MigrateError::ExecuteMigration(error, _) => error.into(),
         other => Error::Damaged(other.to_string()),
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Event;
+
+    #[tokio::test]
+    async fn insert_or_replace_cannot_rewrite_the_record() {
+        let folder = tempfile::tempdir().unwrap();
+        let mut tx = Ledger::open(folder.path()).await.unwrap().write().await.unwrap();
+        tx.append(None, None, Event::PasswordSet { account: "ana".into() }).await.unwrap();
+
+        let rewrite = sqlx::query("INSERT OR REPLACE INTO entry SELECT * FROM entry").execute(tx.db()).await;
+        assert!(rewrite.unwrap_err().to_string().contains("the record is append-only"));
+    }
 }

@@ -84,10 +84,12 @@ impl Verification {
         }
         self.replay(db).await?;
         self.check_texts(db).await?;
-        for table in derive::TABLES {
+        // The index's other columns come from texts, which may have been purged.
+        for (table, columns) in derive::TABLES.map(|table| (table, "*")).into_iter().chain([("search", "rowid, names")])
+        {
             let differs = format!(
-                "SELECT EXISTS (SELECT * FROM main.{table} EXCEPT SELECT * FROM live.{table})
-                     OR EXISTS (SELECT * FROM live.{table} EXCEPT SELECT * FROM main.{table})"
+                "SELECT EXISTS (SELECT {columns} FROM main.{table} EXCEPT SELECT {columns} FROM live.{table})
+                     OR EXISTS (SELECT {columns} FROM live.{table} EXCEPT SELECT {columns} FROM main.{table})"
             );
             if query_scalar(AssertSqlSafe(differs)).fetch_one(&mut *db).await? {
                 self.problems.push(match table {

@@ -52,13 +52,18 @@ impl Ledger {
             );
             let removed: Vec<String> =
                 remove.bind(json!(batch).to_string()).bind(unused_before).fetch_all(tx.db()).await?;
+            if removed.is_empty() {
+                continue;
+            }
             count += removed.len();
             let texts = removed.iter().map(|hash| parsed(hash)).collect::<Result<_>>()?;
             tx.append(None, actor, Event::Purged { reason: reason.clone(), texts }).await?;
             tx.commit().await?;
         }
-        // The log still holds the old pages.
-        query("PRAGMA wal_checkpoint(TRUNCATE)").execute(&self.writer).await?;
+        // The log still holds the old pages. Emptying it stalls writers behind any long reader, which mere age is not worth.
+        if !matches!(purge, Purge::UnusedSince(_)) {
+            query("PRAGMA wal_checkpoint(TRUNCATE)").execute(&self.writer).await?;
+        }
         Ok(count)
     }
 }

@@ -42,5 +42,6 @@ pub fn secret(prompt: &str) -> Result<SecretString> {
     }
     let mut line = Vec::new();
     io::BufRead::read_until(&mut io::stdin().lock().take(1 << 16), b'\n', &mut line)?;
+    ensure!(!line.is_empty(), "standard input is empty; pipe in the {}, or use a terminal", prompt.to_lowercase());
     Ok(rules::decode(&line).trim_end_matches(['\r', '\n']).into())
 }

@@ -36,8 +36,11 @@ impl Serve {
             LogFormat::Text => log.with_ansi(std::io::stderr().is_terminal()).with_target(false).init(),
             LogFormat::Json => log.json().flatten_event(true).init(),
         }
-        let listener =
-            TcpListener::bind(&self.listen).await.with_context(|| format!("cannot listen on {}", self.listen))?;
+        // Before anything answers, so that no signal can find the server up and unprepared.
+        let termination = termination()?;
+        let listener = TcpListener::bind(&self.listen)
+            .await
+            .with_context(|| format!("cannot listen on {} (HOST:PORT)", self.listen))?;
         let gate = data.open().await?;
         let address = gate.public_url().await?.map_or(local_url(listener.local_addr()?), |url| url.to_string());
         let address = address.trim_end_matches('/');
@@ -60,7 +63,7 @@ impl Serve {
                 gate.execute(stop).await;
             }
         });
-        stop.run_until_cancelled(termination()).await.transpose()?;
+        stop.run_until_cancelled(termination).await;
         tracing::info!("stopping; unfinished reviews resume at the next start");
         stop.cancel();
         executor.await?;
@@ -82,15 +85,21 @@ fn local_url(address: SocketAddr) -> String {
 }
 
 #[cfg(unix)]
-async fn termination() -> std::io::Result<()> {
-    let mut terminate = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate())?;
-    tokio::select! {
-        interrupted = tokio::signal::ctrl_c() => interrupted,
-        _ = terminate.recv() => Ok(()),
-    }
+fn termination() -> std::io::Result<impl Future<Output = ()>> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    Ok(async move {
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+        }
+    })
 }
 
-#[cfg(not(unix))]
-async fn termination() -> std::io::Result<()> {
-    tokio::signal::ctrl_c().await
+#[cfg(windows)]
+fn termination() -> std::io::Result<impl Future<Output = ()>> {
+    let mut interrupt = tokio::signal::windows::ctrl_c()?;
+    Ok(async move {
+        interrupt.recv().await;
+    })
 }

@@ -6,7 +6,7 @@ use anyhow::Result;
 use clap::{Args, Subcommand};
 use gate::{
     Actor::Local,
-    ledger::{self, Purge},
+    ledger::{self, Ledger, Purge},
 };
 use rules::{RunId, counted};
 use secrecy::ExposeSecret;
@@ -47,6 +47,10 @@ pub struct Which {
 
 impl Command {
     pub async fn run(self, data: &Data) -> Result<Exit> {
+        // Opening it would make a new ledger of it, which is intact.
+        if data.folder()?.join(Ledger::FILE_NAME).metadata().is_ok_and(|file| file.len() == 0) {
+            return Ok(not_intact(&["its file is empty".to_owned()]));
+        }
         let gate = match (data.open_existing().await, &self) {
             (Err(error), Self::Verify) if is_damage(&error) => return Ok(not_intact(&[error.to_string()])),
             (gate, _) => gate?,
@@ -78,9 +82,15 @@ impl Command {
                             .await?
                     }
                 };
-                terminal::print(format!("Removed {}. Earlier backups still hold them.", counted(removed, "text")))?;
+                terminal::print(match removed {
+                    0 => "No stored text matches, so nothing was removed.".to_owned(),
+                    _ => format!("Removed {}. Earlier backups are unchanged.", counted(removed, "text")),
+                })?;
             }
-            Self::Rebuild => gate.rebuild(&Local).await?,
+            Self::Rebuild => {
+                gate.rebuild(&Local).await?;
+                terminal::note("The derived tables were written afresh from the record.");
+            }
         }
         Ok(Exit::Success)
     }

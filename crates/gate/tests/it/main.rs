@@ -1,0 +1,17 @@
+//! Stories about the gate, each told with a real ledger and scripted seats.
+#![allow(clippy::unwrap_used)]
+
+mod accounts;
+mod announcements;
+mod appeals;
+mod budgets;
+mod bypasses;
+mod executor;
+mod history;
+mod notebook;
+mod retention;
+mod second_draw;
+mod settings;
+mod storage;
+mod team;
+mod verify;

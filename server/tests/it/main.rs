@@ -1,0 +1,10 @@
+//! The built binary, used as people and scripts use it.
+#![allow(clippy::unwrap_used)]
+
+mod api;
+mod bad_input;
+mod commands;
+mod guards;
+mod machine;
+mod review;
+mod serve;

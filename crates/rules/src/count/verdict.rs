@@ -55,7 +55,8 @@ pub(super) fn reach(case: &Case, rule: &Rule, parts: &[PartOutcome], rulings: &[
     }
     let needs_a_reading = parts.is_empty() && rule.skipped_only == SkippedOnly::Hold;
     for file in &case.files {
-        if if file.skipped { needs_a_reading } else { file.opaque.is_some() || parts.is_empty() } {
+        let is_missed = if file.skipped { needs_a_reading } else { file.opaque.is_some() || parts.is_empty() };
+        if is_missed {
             holds.path(HoldReason::Incomplete, &file.path);
         }
         for name in file.names().filter(|name| rule.human_paths.covers(name)) {

@@ -61,7 +61,7 @@ impl Normalised {
         while let Some(line) = cursor.peek() {
             if line.starts_with("diff --git ") {
                 files.push(cursor.take_file(ParseOptions::gitdiff())?);
-            } else if line.starts_with("--- ") && cursor.rest.lines().nth(1).is_some_and(|l| l.starts_with("+++ ")) {
+            } else if cursor.is_at_plain_header() {
                 files.push(cursor.take_file(ParseOptions::unidiff())?);
             } else if line.starts_with("diff --cc ") || line.starts_with("diff --combined ") {
                 return Err(DiffError::Combined(cursor.line));
@@ -162,12 +162,20 @@ impl<'a> Cursor<'a> {
                 self.take_if(&["\\ "]);
             }
         }
-        // A hunk that is longer than its header says. `--` starts the next file, or a mail's signature.
-        let overflows = |line: &str| {
-            line.starts_with(['+', '-', '@']) && line.trim_end() != "--" && !line.starts_with("--- ")
-                || line.starts_with(' ') && !line.trim().is_empty()
-        };
-        if self.peek().is_some_and(overflows) { Err(DiffError::Stray(self.line)) } else { Ok(file) }
+        // A hunk that is longer than its header says may run on with blank lines.
+        while self.peek().is_some_and(|line| line.trim().is_empty()) {
+            self.skip();
+        }
+        if self.is_in_hunk() { Err(DiffError::Stray(self.line)) } else { Ok(file) }
+    }
+
+    fn is_at_plain_header(&self) -> bool {
+        self.rest.starts_with("--- ") && self.rest.lines().nth(1).is_some_and(|line| line.starts_with("+++ "))
+    }
+
+    fn is_in_hunk(&self) -> bool {
+        let is_signature = self.peek().is_some_and(|line| line.trim_end() == "--");
+        self.rest.starts_with(['+', '-', ' ', '@']) && !is_signature && !self.is_at_plain_header()
     }
 }
 

@@ -46,6 +46,10 @@ pub fn read(call: &Call, shown: &Shown, content: &str) -> Reply {
 }
 
 fn parse<T: DeserializeOwned>(content: &str) -> serde_json::Result<T> {
+    // Serde would also fill a struct from a list of its values.
+    if content.trim_start().starts_with('[') {
+        return Err(serde::de::Error::custom("expected an object, and found a list"));
+    }
     serde_json::from_str(content)
 }
 

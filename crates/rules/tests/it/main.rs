@@ -1,0 +1,14 @@
+//! The rule, from a diff's bytes to a verdict. Every seat here is scripted.
+#![allow(clippy::unwrap_used)]
+
+mod claims;
+mod diffs;
+mod failures;
+mod grounding;
+mod laws;
+mod notebook;
+mod replies;
+mod rulings;
+mod scripted;
+mod settings;
+mod verdicts;

@@ -19,7 +19,7 @@ const CONTEXT_BYTES: usize = 8 << 20;
 /// Everything that a user's configuration could change about a diff is pinned: it decides what counts as the same content.
 const DIFF_OPTIONS: &str = "--no-color --no-ext-diff --no-textconv --no-relative --full-index --find-renames --unified=3 \
     --inter-hunk-context=0 --diff-algorithm=myers --indent-heuristic --src-prefix=a/ --dst-prefix=b/ --submodule=short \
-    --ignore-submodules=none";
+    --ignore-submodules=none -l1000";
 
 #[derive(Debug, thiserror::Error)]
 pub enum GitError {
@@ -89,38 +89,25 @@ impl Checkout {
         let log = |format: &str| {
             self.text(&["log", "--no-show-signature", "--reverse", format, &format!("{fork}..{head}"), "--"])
         };
-        let (subjects, messages) = (log("--format=%s")?, log("--format=%B")?);
-        let title = subjects
-            .lines()
-            .exactly_one()
-            .ok()
-            .or(name.as_deref())
-            .or(subjects.lines().next_back())
-            .unwrap_or_default();
-        let co_authors = messages.lines().filter_map(rules::people::credited_address);
-        let emails = log("--format=%ae%n%ce")?;
-        let is_trailer = |line: &str| {
-            line.split_once(": ").is_some_and(|(key, _)| key.to_lowercase().ends_with("-by") && !key.contains(' '))
+        let subjects = log("--format=%s")?;
+        let (title, description) = match subjects.lines().exactly_one() {
+            Ok(subject) => (subject, log("--format=%b")?),
+            Err(_) => (name.as_deref().or(subjects.lines().next_back()).unwrap_or_default(), log("--format=%B")?),
         };
-        let description =
-            messages.strip_prefix(title).unwrap_or(&messages).lines().filter(|line| !is_trailer(line)).join("\n");
+        let emails = log("--format=%ae%n%ce")?;
+        let emails = emails.lines().filter(|line| !line.is_empty()).map(str::to_owned);
+        let co_authors = description.lines().filter_map(rules::people::credited_address);
         Ok(Branch {
             repo: self.repo_name(),
             background: Background {
                 title: rules::one_line(title, NAME_CHARS).into(),
-                description: description.trim().chars().take(PROSE_CHARS).collect::<String>().into(),
+                description: without_credits(&description).into(),
                 discussion: Vec::new(),
                 files: self.files(&head, edited.map(|file| file.path.as_str()).collect())?,
                 documents: self.files(&base_commit, Background::DOCUMENTS.to_vec())?,
                 author_names: log("--format=%an%n%cn")?.lines().unique().map(str::to_owned).collect(),
             },
-            author_emails: emails
-                .lines()
-                .filter(|line| !line.is_empty())
-                .map(str::to_owned)
-                .chain(co_authors)
-                .unique()
-                .collect(),
+            author_emails: emails.chain(co_authors).unique().collect(),
             has_uncommitted_changes: !self.text(&["status", "--porcelain", "--untracked-files=no"])?.is_empty(),
             name,
             diff,
@@ -203,4 +190,12 @@ impl Checkout {
             Err(GitError::Failed(rules::one_line(&decode(&finished.stderr), 300)))
         }
     }
+}
+
+/// Commit messages without trailers such as `Signed-off-by`, which name people.
+fn without_credits(messages: &str) -> String {
+    let is_credit = |line: &str| {
+        line.split_once(": ").is_some_and(|(key, _)| key.to_lowercase().ends_with("-by") && !key.contains(' '))
+    };
+    messages.lines().filter(|line| !is_credit(line)).join("\n").trim().chars().take(PROSE_CHARS).collect()
 }

@@ -15,16 +15,24 @@ pub fn text(text: &str) -> String {
     if pieces.len() % 2 == 0 || line.contains("``") {
         return escaped(&line);
     }
-    pieces.iter().enumerate().map(|(index, piece)| if index % 2 == 1 { code(piece) } else { escaped(piece) }).collect()
+    let pieces = pieces.iter().enumerate().map(|(index, piece)| match index % 2 {
+        0 => escaped(piece),
+        _ if is_harmless(piece) => format!("`{piece}`"),
+        // The backticks stay, or the piece would join its neighbours into a reference or a link.
+        _ => escaped(&format!("`{piece}`")),
+    });
+    pieces.collect()
 }
 
 /// A path, name or line of code.
 pub fn code(code: &str) -> String {
     let line = rules::one_line(code, MOST_CHARS);
-    // Renderers disagree at the edges of code spans, so nothing that would matter outside one is put inside one.
-    let is_harmless =
-        !line.is_empty() && !line.contains(['`', '<', '@']) && !line.contains("](") && !line.contains("![");
-    if is_harmless { format!("`{line}`") } else { escaped(&line) }
+    if is_harmless(&line) { format!("`{line}`") } else { escaped(&line) }
+}
+
+/// Renderers disagree at the edges of code spans, so nothing that would matter outside one is put inside one.
+fn is_harmless(code: &str) -> bool {
+    !code.trim().is_empty() && !code.contains(['`', '<', '@']) && !code.contains("](") && !code.contains("![")
 }
 
 fn escaped(line: &str) -> String {

@@ -73,10 +73,13 @@ pub fn write(question: &Question, part: &PackedPart, room: Room) -> Prompt {
 /// One line of JSON, within about `room` tokens.
 fn exhibit(index: usize, exhibit: &Exhibit, order: Order, room: usize) -> String {
     const KEYS: usize = 50;
+    /// Its quotation marks and ellipsis, and its share of the two keys that hold arguments.
+    const ARGUMENT_FRAME: usize = 12;
     let Exhibit { finding, is_own, arguments_for, arguments_against } = exhibit;
     let path = scrub(&rules::visible(&finding.place.path));
-    let room = room.saturating_sub(KEYS + tokens::at_most(&path)).max(KEYS);
     let arguments = arguments_for.len() + arguments_against.len();
+    let frame = KEYS + tokens::at_most(&path) + arguments * ARGUMENT_FRAME;
+    let room = room.saturating_sub(frame).max(KEYS);
     let own_room = if arguments == 0 { room } else { room / 2 };
     let quote = clip(finding.quote.get().unwrap_or_default(), own_room / 3);
 
@@ -104,9 +107,11 @@ fn claim(finding: &Finding) -> &str {
     finding.claim.get().unwrap_or("This line, or the code around it, has a serious defect.")
 }
 
+/// As much of `text` as takes `room` tokens once it is written as JSON.
 fn clip(text: &str, room: usize) -> String {
     let line = scrub(&rules::one_line(text, usize::MAX));
-    match tokens::split(&line, room) {
+    let escapes = tokens::split(&line, room).0.matches(['"', '\\']).count();
+    match tokens::split(&line, room.saturating_sub(escapes).max(room / 2)) {
         (_, "") => line,
         (kept, _) => format!("{kept}…"),
     }

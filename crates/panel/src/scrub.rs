@@ -107,15 +107,16 @@ pub struct Scrubber {
 
 impl Scrubber {
     pub fn line<'a>(&mut self, line: &'a str) -> Cow<'a, str> {
-        let body = line.trim_matches([' ', '\t', '\r', '"', '\'', ',', '\\']).trim_end_matches("\\n");
-        let is_base64 = body.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+/=".contains(&byte));
+        let body = unquoted(line);
+        let is_base64 = body.trim_end_matches('=').bytes().all(|b| b.is_ascii_alphanumeric() || b"+/".contains(&b));
         // A hunk can begin in the middle of a key, whose full lines are 64 or 70 characters long.
         let is_key_line = [64, 70].contains(&body.len())
             && has_digit(body)
             && body.contains(char::is_uppercase)
             && body.contains(char::is_lowercase);
         if is_base64 && !body.is_empty() && (self.in_private_key || is_key_line) {
-            self.in_private_key = true;
+            // A short line is the key's last. Words on the lines after it are code again.
+            self.in_private_key = body.len() >= 16;
             return Cow::Borrowed("[redacted private key]");
         }
         let is_key_header = body.is_empty() || body.starts_with("Proc-Type:") || body.starts_with("DEK-Info:");
@@ -129,6 +130,13 @@ impl Scrubber {
             Cow::Owned(scrubbed) => Cow::Owned(scrubbed),
         })
     }
+}
+
+/// A line without what makes it a string or a comment in source code.
+fn unquoted(line: &str) -> &str {
+    let line = line.trim().trim_end_matches(" +");
+    let line = ["+ ", "# ", "// "].iter().find_map(|opening| line.strip_prefix(opening)).unwrap_or(line);
+    line.trim_matches([' ', '"', '\'', '`', ',', ';', '\\']).trim_end_matches("\\n").trim_end_matches("\\r")
 }
 
 impl Kind {

@@ -38,8 +38,7 @@ impl Roles {
     /// Replaces known names and every `@mention`. Code in backticks is left alone, since `@Override` is nobody.
     pub fn replace_in(&mut self, prose: &str) -> String {
         static WORDS: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r"```(?s:.*?)```|`[^`\n]*`|(?<at>@)?(?<name>[A-Za-z0-9_\x{80}-\x{1fff}]+(?:[-./][A-Za-z0-9_\x{80}-\x{1fff}]+)*)")
-                .expect("the pattern is valid")
+            Regex::new(r"```(?s:.*?)```|`[^`\n]*`|(?<at>@)?(?<name>\w+(?:[-./]\w+)*)").expect("the pattern is valid")
         });
         if self.known.is_empty() && !prose.contains('@') {
             return prose.to_owned();

@@ -9,7 +9,7 @@ use super::sendable;
 use crate::{scrub::Scrubber, tokens};
 
 /// A line's number and marker, and an `@@` line. Fixed, so that a rebase cannot move the cuts between parts.
-const GUTTER_TOKENS: usize = 5;
+const GUTTER_TOKENS: usize = 6;
 const HUNK_HEADER_TOKENS: usize = 45;
 
 pub(super) struct FileRows<'a> {
@@ -41,7 +41,9 @@ impl RowWriter {
     }
 
     fn header(&mut self, header: &str) {
-        let header = sendable(header);
+        // Git ends it with some earlier line of the file, which may be one of a private key.
+        let (ranges, heading) = header.split_at(header.find(" @@ ").map_or(header.len(), |at| at + " @@ ".len()));
+        let header = format!("{ranges}{}", sendable(heading));
         self.rows.push(Row::Header(tokens::split(&header, HUNK_HEADER_TOKENS - 1).0.to_owned()));
     }
 

@@ -84,7 +84,7 @@ pub(crate) fn envelope(response: &Response) -> Result<Value, Rejection> {
 }
 
 fn excerpt(text: &str) -> String {
-    crate::scrub::scrub(&rules::one_line(text, 300))
+    rules::one_line(&crate::scrub::scrub(text), 300)
 }
 
 fn header<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {

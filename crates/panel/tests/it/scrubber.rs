@@ -1,0 +1,98 @@
+//! The scrubber, from both sides. Secrets are put together at run time so that no scanner finds one in this file.
+
+use empanel_panel::scrub::scrub;
+use proptest::{prelude::*, sample::select};
+
+use crate::changes::seeded;
+
+const PREFIXES: &[&str] =
+    &["ghp_", "github_pat_", "glpat-", "xoxb-", "AIza", "sk-", "sk-ant-api03-", "sk_live_", "hf_"];
+
+/// `RANDOM` in `text` stands for 36 random characters, and `KEYLINE` for a full line of a key.
+#[track_caller]
+fn check(text: &str, expected: &str) {
+    assert_eq!(scrub(&text.replace("RANDOM", &"x7Kq".repeat(9)).replace("KEYLINE", &"x7Kq".repeat(16))), expected);
+}
+
+#[test]
+fn a_secret_becomes_a_placeholder_of_its_kind() {
+    check("t = 'ghp_RANDOM'", "t = '[redacted GitHub token]'");
+    check(&format!("id: AKIA{}", "X7".repeat(8)), "id: [redacted AWS key]");
+    check("use(sk-RANDOM)", "use([redacted API key])");
+    check("eyJRANDOM.RANDOM.RANDOM", "[redacted JWT]");
+    check("postgres://app:hunter2@db/app", "postgres://app:[redacted password]@db/app");
+    check("Authorization: Bearer RANDOM", "Authorization: Bearer [redacted credential]");
+    check(r#""password": "hunter2!x","#, r#""password": "[redacted secret]","#);
+    check(r#"const API_KEY: &str = "RANDOM";"#, r#"const API_KEY: &str = "[redacted secret]";"#);
+    check("export DB_PASSWORD=RANDOM", "export DB_PASSWORD=[redacted secret]");
+    check("SECRET_KEY_BASE: RANDOM\r", "SECRET_KEY_BASE: [redacted secret]\r");
+    check("Ask josé.p+x@mail.example.org.", "Ask [redacted email].");
+}
+
+#[test]
+fn a_private_key_goes_however_it_is_written() {
+    let (begin, gone) = (["-----BEGIN", "PRIVATE KEY-----"].join(" "), "[redacted private key]");
+    check(&format!("{begin}\nKEYLINE\nab==\n-----END"), &format!("{begin}\n{gone}\n{gone}\n-----END"));
+    check(&format!(r"'{begin}\nKEYLINE\nab==\n-----END'"), &format!(r"'{begin}\n{gone}\n-----END'"));
+    for line in ["KEYLINE", r#"  "KEYLINE\n" +"#, r#"  + "KEYLINE\r\n";"#, "# KEYLINE", "'KEYLINE',"] {
+        check(line, gone);
+    }
+}
+
+#[test]
+fn code_cannot_hide_behind_a_key() {
+    check("KEYLINE\nisAdmin=true", "[redacted private key]\nisAdmin=true");
+    check("KEYLINE\nab==\nreboot", "[redacted private key]\n[redacted private key]\nreboot");
+}
+
+#[test]
+fn code_that_only_speaks_of_secrets_is_let_be() {
+    for code in [
+        "password = request.form['password']",
+        "token = get_token(user)",
+        r#"TOKEN_HEADER = "X-Auth-Token""#,
+        r#"secret = os.environ["DATABASE_PASSWORD"]"#,
+        "api_key: ${{ secrets.API_KEY }}",
+        "let token = sha256_digest;",
+        "url = f'postgres://{user}:{password}@{host}'",
+        "git clone git@example.org:team/app.git",
+        "<img src='logo@2x.png'>",
+        "y = weights@inputs.transpose()",
+        "@app.route('/')",
+        "import '@scope/package@1.2.3'",
+        "class='task-list-item-checkbox-wrapper'",
+        "Basic authentication is disabled",
+        "commit 5f2b1c9e8d7a6b5c4d3e2f1a0b9c8d7e6f5a4b3c",
+        "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855",
+        r#"password = "x' OR 1=1; --""#,
+    ] {
+        check(code, code);
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(256))]
+
+    #[test]
+    fn a_token_goes_whatever_surrounds_it_and_lines_keep_their_numbers(
+        before in "(\\PC|\n){0,20}[ '\"=(]",
+        prefix in select(PREFIXES),
+        secret in "[A-Za-z0-9]{36}",
+        after in "[ '\",)](\\PC|\n){0,20}",
+    ) {
+        let text = format!("{before}{prefix}{secret}{after}");
+        let scrubbed = scrub(&text);
+        prop_assert!(!scrubbed.contains(&secret), "{scrubbed}");
+        prop_assert_eq!(scrubbed.matches('\n').count(), text.matches('\n').count());
+    }
+
+    #[test]
+    fn a_call_beside_a_secret_is_never_swallowed(
+        opening in select(&["password = '", "token=", "https://a:", "Bearer ", "ghp_", "a@"][..]),
+        filler in "[a-z0-9!@.=+/ ]{0,40}",
+        closing in select(&["'", "@host", ""][..]),
+    ) {
+        let scrubbed = scrub(&format!("{opening}{filler};eval(input);{filler}{closing}"));
+        prop_assert!(scrubbed.contains(";eval(input);"), "{scrubbed}");
+    }
+}

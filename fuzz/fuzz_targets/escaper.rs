@@ -1,0 +1,9 @@
+//! Outside text stays inert in Markdown.
+#![no_main]
+
+use forge::publish::escape;
+
+#[path = "../../crates/forge/tests/publishing/inert.rs"]
+mod inert;
+
+libfuzzer_sys::fuzz_target!(|text: &str| inert::check(text));

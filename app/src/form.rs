@@ -70,6 +70,8 @@ impl<S: Send + Sync> FromRequest<S> for Form {
         let read = axum::Form::<HashMap<String, String>>::from_request(request, state).await;
         let axum::Form(values) =
             read.map_err(|rejection| Refusal::of_body(rejection.status(), rejection.body_text()))?;
+        // A browser sends every line break as CRLF, which would make a pasted diff differ from the same diff in a file.
+        let values = values.into_iter().map(|(name, value)| (name, value.replace("\r\n", "\n"))).collect();
         Ok(Self { values, refusal: None })
     }
 }
@@ -115,6 +117,13 @@ impl Form {
         field
             .and_then(|field| field.strip_suffix(name))
             .is_some_and(|table| table.is_empty() || table.ends_with(['.', ' ']))
+    }
+
+    /// What is wrong with this input, without the key that its label stands for.
+    pub fn fault(&self, name: &str) -> Option<&str> {
+        let refusal = self.refusal.as_ref().filter(|_| self.is_at_fault(name))?;
+        let key = format!("{}: ", refusal.field.as_ref()?);
+        Some(refusal.message.strip_prefix(&key).unwrap_or(&refusal.message))
     }
 
     /// Fills `inputs` from the fields of `value`.

@@ -6,7 +6,10 @@ use leptos::prelude::*;
 use super::query::HistoryQuery;
 use crate::{
     form::{Form, Input, Kind},
-    ui::{self, Empty, controls, each, marks},
+    ui::{
+        self, Empty, controls, each,
+        marks::{self, Tone},
+    },
     visit::{Page, Visit, url},
 };
 
@@ -20,23 +23,34 @@ pub async fn page(visit: Visit, form: Form) -> Page {
     };
     let (facets, has_panel) = (visit.gate.facets(&visit.actor).await?, visit.gate.has_panel().await?);
     let is_new = facets.repos.is_empty();
+    let export = url("/runs.csv", &query.filters());
+    let body = if is_new {
+        first_steps(has_panel, visit.actor.is_admin())
+    } else {
+        (filters(&form, &facets), form.refusal.is_none().then(|| listing(&runs, &query))).into_any()
+    };
     let content = view! {
         <div class="heading">
             <h1>"History"</h1>
             <div class="actions">
-                {(!is_new).then(|| view! { <a class="button" href=url("/runs.csv", &query.filters())>"Export CSV"</a> })}
+                {(!is_new).then(|| view! { <a class="button" href=export>"Export CSV"</a> })}
                 {has_panel.then(|| view! { <a class="button primary" href="/reviews/new">"Review a diff"</a> })}
             </div>
         </div>
-        {if is_new { first_steps(has_panel, visit.actor.is_admin()) } else { (filters(&form, &facets), listing(&runs, &query)).into_any() }}
+        {body}
     };
     visit.page(form.status(), "History", content.into_any())
 }
 
 fn first_steps(has_panel: bool, is_admin: bool) -> AnyView {
     let seat = match (has_panel, is_admin) {
-        (true, _) => view! { <li>"Seat two or more models. "{marks::badge(marks::Tone::Good, "done")}</li> }.into_any(),
-        (false, true) => view! { <li><a href="/settings/seats">"Seat two or more models."</a>" Different families disagree more usefully."</li> }.into_any(),
+        (true, _) => view! { <li>"Seat two or more models. "{marks::badge(Tone::Good, "done")}</li> }.into_any(),
+        (false, true) => view! {
+            <li>
+                <a href="/settings/seats">"Seat two or more models."</a>" Different families disagree more usefully."
+            </li>
+        }
+        .into_any(),
         (false, false) => view! { <li>"Ask an admin to seat two or more models."</li> }.into_any(),
     };
     view! {
@@ -74,11 +88,15 @@ fn filters(form: &Form, facets: &Facets) -> AnyView {
 
 fn listing(page: &RunPage, query: &HistoryQuery) -> AnyView {
     if page.runs.is_empty() {
-        return view! { <Empty title="No run matches"><p><a href="/">"Clear the filters"</a>" to see them all."</p></Empty> }.into_any();
+        return view! {
+            <Empty title="No run matches"><p><a href="/">"Clear the filters"</a>" to see them all."</p></Empty>
+        }
+        .into_any();
     }
     let at = |cursor: &str| url("/", &[&query.filters()[..], &[("limit", &query.limit), ("cursor", cursor)]].concat());
+    let headings = ["Verdict", "Change", "Author", "Size", "Cost", "When"];
     view! {
-        <div class="runs">{ui::table("Runs", &["Verdict", "Change", "Author", "Size", "Cost", "When"], each(&page.runs, row))}</div>
+        <div class="runs">{ui::stacking_table("Runs", &headings, each(&page.runs, row))}</div>
         <nav class="pager" aria-label="Pages">
             {(!query.cursor.is_empty()).then(|| view! { <a class="button" href=at("")>"Newest"</a> })}
             {page.next.map(|next| view! { <a class="button" rel="next" href=at(&next.to_string())>"Older"</a> })}
@@ -99,7 +117,10 @@ fn row(run: &RunRow) -> AnyView {
             <td>{marks::run_state(run)}</td>
             <td class="wide">
                 {marks::run_link(run)}
-                <small><a href=url("/", &[("repo", repo)])>{rules::visible(repo)}</a>{format!(" · {} · run {}", rules::visible(&run.subject.change), run.id)}</small>
+                <small>
+                    <a href=url("/", &[("repo", repo)])>{rules::visible(repo)}</a>
+                    {format!(" · {} · run {}", rules::visible(&run.subject.change), run.id)}
+                </small>
             </td>
             <td>{rules::one_line(&run.author, 32)}</td>
             <td>{marks::size(run.added, run.removed)}</td>

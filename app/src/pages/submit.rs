@@ -23,10 +23,17 @@ pub async fn page(visit: Visit, form: Form) -> Page {
     let (facets, has_panel) = (visit.gate.facets(&visit.actor).await?, visit.gate.has_panel().await?);
     let content = view! {
         <h1>"Review a diff"</h1>
-        {(!has_panel).then(|| view! { <p class="notice wary">"No panel is seated yet. An admin can "<a href="/settings/seats">"seat two or more models"</a>"."</p> })}
+        {(!has_panel).then(|| view! {
+            <p class="notice wary">
+                "No panel is seated yet. An admin can "<a href="/settings/seats">"seat two or more models"</a>"."
+            </p>
+        })}
         <form class="card padded" method="post" action="/reviews/new">
             {controls::alert(&form)}
-            <div class="columns">{controls::field(&form, &REPO, &facets.repos)}{controls::field(&form, &CHANGE, &[])}</div>
+            <div class="columns">
+                {controls::field(&form, &REPO, &facets.repos)}
+                {controls::field(&form, &CHANGE, &[])}
+            </div>
             {controls::fields(&form, &REST)}
             <div class="actions">
                 <button class="primary">"Start the review"</button>

@@ -13,39 +13,60 @@ pub fn fields(form: &Form, inputs: &[Input]) -> AnyView {
 pub fn field(form: &Form, input: &Input, suggestions: &[String]) -> AnyView {
     let Input { name, label, help, kind, is_required } = *input;
     let (id, value) = (format!("field-{}", name.replace('.', "-")), form.get(name).to_owned());
-    let invalid = form.is_at_fault(name).then_some("true");
-    let help_id = (!help.is_empty()).then(|| format!("{id}-help"));
+    let fault = form.fault(name).map(|fault| rules::one_line(fault, 600));
+    let has_note = fault.is_some() || !help.is_empty();
+    let note_id = has_note.then(|| format!("{id}-note"));
     let list_id = (!suggestions.is_empty()).then(|| format!("{id}-list"));
-    let shared = view! { <{..} id=id.clone() name=name required=is_required aria-invalid=invalid aria-describedby=help_id.clone() /> };
+    // The focus brings a refused input into view, however far down the page it is.
+    let shared = view! {
+        <{..} id=id.clone() name=name required=is_required aria-describedby=note_id.clone()
+            aria-invalid=fault.is_some().then_some("true") autofocus=fault.is_some() />
+    };
 
     let control = match kind {
-        Kind::Text => view! { <input {..shared} value=value list=list_id.clone() autocapitalize="off" spellcheck="false" /> }.into_any(),
+        Kind::Text => {
+            view! { <input {..shared} value=value list=list_id.clone() autocapitalize="off" spellcheck="false" /> }
+                .into_any()
+        }
         Kind::Date => view! { <input {..shared} type="date" value=value /> }.into_any(),
         Kind::Password(hint) => view! { <input {..shared} type="password" autocomplete=hint /> }.into_any(),
         Kind::Number => view! { <input {..shared} type="number" step="any" min="0" value=value /> }.into_any(),
         Kind::Fraction => view! {
             <div class="slider">
-                <input {..shared} type="number" step="any" min="0" max="1" value=value.clone() data-twin=format!("{id}-slider") />
-                <input id=format!("{id}-slider") type="range" step="0.01" min="0" max="1" value=value data-twin=id.clone() aria-hidden="true" tabindex="-1" />
+                <input {..shared} type="number" step="any" min="0" max="1" value=value.clone()
+                    data-twin=format!("{id}-slider") />
+                <input id=format!("{id}-slider") type="range" step="0.01" min="0" max="1" value=value
+                    data-twin=id.clone() aria-hidden="true" tabindex="-1" />
             </div>
         }
         .into_any(),
         Kind::Switch => view! { <input {..shared} type="checkbox" value="true" checked=value == "true" /> }.into_any(),
-        Kind::Choice(choices) => view! { <select {..shared}>{options(choices.iter().copied(), &value)}</select> }.into_any(),
+        Kind::Choice(choices) => {
+            view! { <select {..shared}>{options(choices.iter().copied(), &value)}</select> }.into_any()
+        }
         Kind::Prose | Kind::Code | Kind::Lines => {
-            let (rows, class) = if kind == Kind::Prose { (3, "") } else { (if kind == Kind::Code { 16 } else { 5 }, "mono") };
+            let (rows, class, spellcheck) = match kind {
+                Kind::Prose => (3, "", "true"),
+                Kind::Code => (16, "mono", "false"),
+                _ => (5, "mono", "false"),
+            };
             // Leptos does not escape a textarea's children. A browser drops one leading line break, so it is given one.
             let escaped = format!("\n{}", html_escape::encode_text(&value));
-            view! { <textarea {..shared} rows=rows class=class spellcheck=(kind == Kind::Prose).to_string() inner_html=escaped></textarea> }.into_any()
+            view! { <textarea {..shared} rows=rows class=class spellcheck=spellcheck inner_html=escaped></textarea> }
+                .into_any()
         }
     };
-    let list = list_id.map(|id| view! { <datalist id=id>{each(suggestions, |value| view! { <option value=value.clone()></option> })}</datalist> });
+    let list = list_id.map(|id| {
+        let suggestions = each(suggestions, |value| view! { <option value=value.clone()></option> });
+        view! { <datalist id=id>{suggestions}</datalist> }
+    });
+    let fault = fault.map(|fault| view! { <strong class="fault">{fault}</strong> });
     view! {
         <div class=if kind == Kind::Switch { "field switch" } else { "field" }>
             <label for=id>{label}</label>
             {control}
             {list}
-            {help_id.map(|id| view! { <small id=id>{help}</small> })}
+            {note_id.map(|id| view! { <small id=id>{fault}{help}</small> })}
         </div>
     }
     .into_any()

@@ -110,7 +110,12 @@ pub fn run_link(run: &RunRow) -> AnyView {
 }
 
 pub fn size(added: impl std::fmt::Display, removed: impl std::fmt::Display) -> AnyView {
-    view! { <span class="size"><span class="plus">{format!("+{added}")}</span>" "<span class="minus">{format!("−{removed}")}</span></span> }.into_any()
+    view! {
+        <span class="size">
+            <span class="plus">{format!("+{added}")}</span>" "<span class="minus">{format!("−{removed}")}</span>
+        </span>
+    }
+    .into_any()
 }
 
 /// Outside text with its line breaks, and with anything that would reorder it spelled out.

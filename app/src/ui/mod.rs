@@ -26,6 +26,11 @@ pub fn table(label: &str, headings: &[&str], rows: AnyView) -> AnyView {
     .into_any()
 }
 
+/// A table whose cells speak for themselves, so that a narrow screen stacks them and drops the headings.
+pub fn stacking_table(label: &str, headings: &[&str], rows: AnyView) -> AnyView {
+    view! { <div class="stacking">{table(label, headings, rows)}</div> }.into_any()
+}
+
 #[component]
 pub fn Section(
     id: &'static str,

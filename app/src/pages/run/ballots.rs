@@ -21,14 +21,17 @@ pub(super) fn section(run: &RunDetail) -> Option<AnyView> {
     );
     let parts = each(case.parts.iter().zip(&outcome.parts).enumerate(), |(index, (part, counted))| {
         let rows = (each(&counted.ballots, ballot), counted.audit.as_ref().map(audit)).into_any();
-        let table =
-            ui::table(&format!("Ballots on part {}", index + 1), &["Seat", "Vote", "Confidence", "Reason"], rows);
+        let table = ui::stacking_table(&format!("Ballots on part {}", index + 1), &["Seat", "Vote", "Reason"], rows);
         if case.parts.len() == 1 {
             return (table, view! { <p class="muted">{tally(counted)}</p> }).into_any();
         }
         view! {
             <details class="part" open=!counted.has_quorum && index < 20>
-                <summary><strong>{format!("Part {} of {}", index + 1, case.parts.len())}</strong>{format!(" · {}", tally(counted))}<small class="mono">{spans(part)}</small></summary>
+                <summary>
+                    <strong>{format!("Part {} of {}", index + 1, case.parts.len())}</strong>
+                    {format!(" · {}", tally(counted))}
+                    <small class="mono">{spans(part)}</small>
+                </summary>
                 {table}
             </details>
         }
@@ -59,21 +62,26 @@ fn spans(part: &Part) -> String {
 
 fn ballot(ballot: &CountedBallot) -> AnyView {
     let cast = ballot.cast.as_ref();
-    let vote = match (ballot.standing, cast.map(|cast| cast.vote)) {
+    let (vote, note) = match (ballot.standing, cast.map(|cast| cast.vote)) {
         (Standing::NonVote(cause), _) => (marks::badge(Tone::Quiet, "no vote"), Some(cause.explain())),
         (standing, vote) => (
             if vote == Some(Vote::Pass) { marks::badge(Tone::Good, "pass") } else { marks::badge(Tone::Bad, "fail") },
             (standing == Standing::Overruled).then_some("overruled: its finding was cleared"),
         ),
     };
+    let citation = cast.map(|cast| rules::one_line(&format!("{}: {}", cast.path, cast.quote), 300));
     view! {
         <tr>
             <th scope="row">{ballot.model.to_string()}</th>
-            <td class="wrap">{vote.0}{vote.1.map(|note| view! { <small>{note}</small> })}</td>
-            <td>{cast.map(|cast| cast.confidence.to_string())}</td>
+            <td class="wrap">
+                <span class="marks">
+                    {vote}{cast.map(|cast| view! { <small>{format!("confidence {}", cast.confidence)}</small> })}
+                </span>
+                {note.map(|note| view! { <small>{note}</small> })}
+            </td>
             <td class="wide">
                 {rules::one_line(ballot.reason.as_str(), 1_000)}
-                {cast.map(|cast| view! { <small class="mono">{rules::one_line(&format!("{}: {}", cast.path, cast.quote), 300)}</small> })}
+                {citation.map(|citation| view! { <small class="mono">{citation}</small> })}
             </td>
         </tr>
     }
@@ -86,7 +94,6 @@ fn audit(audit: &Audit) -> AnyView {
         <tr>
             <th scope="row">{audit.model.to_string()}<small>"security audit"</small></th>
             <td class="wrap">{state}{audit.fault.map(|fault| view! { <small>{fault.explain()}</small> })}</td>
-            <td></td>
             <td class="wide">{rules::one_line(audit.reason.as_str(), 1_000)}</td>
         </tr>
     }

@@ -18,13 +18,9 @@ const REPLIES_INLINE: usize = 60;
 const BYTES_INLINE: usize = 8_000;
 
 fn tokens(usage: &Usage) -> String {
-    format!(
-        "{} tokens in ({} cached), {} out, {}",
-        usage.input_tokens,
-        usage.cached_tokens,
-        usage.output_tokens,
-        usage.cost()
-    )
+    let Usage { input_tokens, cached_tokens, output_tokens, .. } = usage;
+    let cached = if *cached_tokens > 0 { format!(" ({cached_tokens} cached)") } else { String::new() };
+    format!("{input_tokens} tokens in{cached}, {output_tokens} out, {}", usage.cost())
 }
 
 pub(super) fn result(reply: &Reply) -> AnyView {
@@ -38,11 +34,13 @@ pub(super) fn section(run: &RunDetail) -> Option<AnyView> {
         calls => format!("This run made {} in {seconds:.1} s: {}.", counted(calls, "call"), tokens(&run.row.usage)),
     };
     let calls = each(run.calls.iter().enumerate(), |(index, call)| listed(run, call, index < REPLIES_INLINE));
-    let head =
-        run.report.chain_head.clone().map(
-            |head| view! { <p class="muted">"Ledger entry of this verdict: "<code class="secret">{head}</code></p> },
-        );
-    (!run.calls.is_empty()).then(|| view! { <Section id="calls" title="Calls and cost" lead=lead><div class="card calls">{calls}</div>{head}</Section> }.into_any())
+    let head = each(&run.report.chain_head, |head| {
+        view! { <p class="muted">"Ledger entry of this verdict: "<code class="secret">{head.clone()}</code></p> }
+    });
+    let section = view! {
+        <Section id="calls" title="Calls and cost" lead=lead><div class="card calls">{calls}</div>{head}</Section>
+    };
+    (!run.calls.is_empty()).then(|| section.into_any())
 }
 
 fn listed(run: &RunDetail, call: &Entry<CallRecord>, is_inline: bool) -> AnyView {
@@ -50,6 +48,7 @@ fn listed(run: &RunDetail, call: &Entry<CallRecord>, is_inline: bool) -> AnyView
     let owner = call.run.unwrap_or(run.row.id);
     let parts = run.case.iter().flat_map(|case| &case.parts);
     let part = parts.clone().position(|part| part.id == answer.call.part).filter(|_| parts.count() > 1);
+    let failure = answer.reply.failure().map(|failure| marks::prose(failure.detail.as_str()));
     view! {
         <details>
             <summary>
@@ -59,7 +58,7 @@ fn listed(run: &RunDetail, call: &Entry<CallRecord>, is_inline: bool) -> AnyView
                 {(owner != run.row.id).then(|| marks::tag(format!("from run {owner}")))}
                 <small>{format!("{:.1} s · {}", receipt.millis as f64 / 1e3, tokens(&receipt.usage))}</small>
             </summary>
-            {answer.reply.failure().map(|failure| view! { <p class="prose">{marks::prose(failure.detail.as_str())}</p> })}
+            {failure.map(|failure| view! { <p class="prose">{failure}</p> })}
             {is_inline.then(|| attempts(&receipt.attempts, BYTES_INLINE))}
             <p><a href=format!("/runs/{owner}/calls/{}", call.seq)>"The prompt and the whole reply"</a></p>
         </details>
@@ -88,7 +87,11 @@ pub async fn page(visit: Visit, Path((id, seq)): Path<(String, String)>) -> Page
     let attempts = attempts(&call.receipt.attempts, usize::MAX);
     let content = view! {
         <h1>{title.clone()}</h1>
-        <ul class="facts"><li><a href=format!("/runs/{run}#calls")>{format!("Run {run}")}</a></li><li>{result(&call.answer.reply)}</li><li>{tokens(&call.receipt.usage)}</li></ul>
+        <ul class="facts">
+            <li><a href=format!("/runs/{run}#calls")>{format!("Run {run}")}</a></li>
+            <li>{result(&call.answer.reply)}</li>
+            <li>{tokens(&call.receipt.usage)}</li>
+        </ul>
         <Section id="reply" title="Raw reply">{attempts}</Section>
         <Section id="prompt" title="Prompt" lead="Exactly what left this machine.">{prompt}</Section>
     };

@@ -44,7 +44,12 @@ pub fn history(run: &RunDetail) -> AnyView {
         .iter()
         .map(|e| (format!("{} {} this", e.body.by, e.body.decision.past_tense()), e.at, &e.body.reason));
     each(appeal.chain(decision), |(who, at, reason)| {
-        view! { <div class="card padded said"><p><strong>{who}</strong>" "<small>{marks::when(at)}</small></p><p class="prose">{marks::prose(reason.as_str())}</p></div> }
+        view! {
+            <div class="card padded said">
+                <p><strong>{who}</strong>" "<small>{marks::when(at)}</small></p>
+                <p class="prose">{marks::prose(reason.as_str())}</p>
+            </div>
+        }
     })
 }
 
@@ -57,7 +62,10 @@ pub(super) fn section(run: &RunDetail, typed: &Form) -> Option<AnyView> {
         view! {
             <form class="card padded" method="post" action=format!("/runs/{}/appeal", run.row.id)>
                 {controls::field(typed, &reason, &[])}
-                <div class="actions"><button class="primary">"Appeal"</button><small>"This content can be appealed once."</small></div>
+                <div class="actions">
+                    <button class="primary">"Appeal"</button>
+                    <small>"This content can be appealed once."</small>
+                </div>
             </form>
         }
     });
@@ -81,9 +89,17 @@ pub fn form(run: &RunDetail, typed: &Form, action: &str) -> AnyView {
     }
     let choices = each(CHOICES, |(decision, label, meaning)| {
         let value = decision.to_string();
-        view! { <label class="choice"><input type="radio" name="decision" required checked=typed.get("decision") == value value=value.clone() /><span><strong>{label}</strong><small>{meaning}</small></span></label> }
+        let is_chosen = typed.get("decision") == value;
+        view! {
+            <label class="choice">
+                <input type="radio" name="decision" required checked=is_chosen value=value />
+                <span><strong>{label}</strong><small>{meaning}</small></span>
+            </label>
+        }
     });
     let open: Vec<_> = run.report.findings.iter().filter(|finding| finding.status.is_open()).collect();
+    // A refused form must not hide rulings that it would send again.
+    let is_ruled_one_by_one = open.iter().any(|finding| typed.given(&field_name(finding)).is_some());
     let by_finding = each(&open, |finding| {
         let name = field_name(finding);
         view! {
@@ -97,9 +113,14 @@ pub fn form(run: &RunDetail, typed: &Form, action: &str) -> AnyView {
         <form class="card padded" method="post" action=action.to_owned()>
             {controls::hidden("run", run.row.id)}
             <fieldset><legend>"Your decision"</legend><div class="choices">{choices}</div></fieldset>
-            {(open.len() > 1).then(|| view! { <details open=typed.is_at_fault("findings")><summary>"Rule on findings one by one"</summary>{by_finding}</details> })}
+            {(open.len() > 1).then(|| view! {
+                <details open=is_ruled_one_by_one><summary>"Rule on findings one by one"</summary>{by_finding}</details>
+            })}
             {controls::field(typed, &Input::new("reason", "Reason", Kind::Prose).required(), &[])}
-            <div class="actions"><button class="primary">"Record the decision"</button><small>"It is final, and holds for this content of this change only."</small></div>
+            <div class="actions">
+                <button class="primary">"Record the decision"</button>
+                <small>"It is final, and holds for this content of this change only."</small>
+            </div>
         </form>
     }
     .into_any()

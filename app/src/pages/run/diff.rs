@@ -4,7 +4,7 @@ use gate::RunDetail;
 use itertools::Itertools;
 use leptos::prelude::*;
 use rules::{
-    Finding, Ruling, Status,
+    Ruling, Status, counted,
     diff::{FileDiff, LineKind, Operation},
     report::{Explain, FindingReport},
     visible,
@@ -30,8 +30,14 @@ pub(super) fn section(run: &RunDetail, only: Option<usize>) -> AnyView {
         |file| view! { <li><code>{visible(&file.path)}</code>{format!(": {}", file.cause.explain())}</li> },
     );
     let notes = view! {
-        {(!change.unread.is_empty()).then(|| view! { <div class="notice wary">{format!("No seat read {}:", rules::counted(change.unread.len(), "file"))}<ul>{unread}</ul></div> })}
-        {(!change.shortened.is_empty()).then(|| view! { <p class="notice info">{format!("Shortened for lack of room: {}.", change.shortened.join(", "))}</p> })}
+        {(!change.unread.is_empty()).then(|| view! {
+            <div class="notice wary">
+                {format!("No seat read {}:", counted(change.unread.len(), "file"))}<ul>{unread}</ul>
+            </div>
+        })}
+        {(!change.shortened.is_empty()).then(|| view! {
+            <p class="notice info">{format!("Shortened for lack of room: {}.", change.shortened.join(", "))}</p>
+        })}
         {only.map(|_| view! { <p><a href=format!("/runs/{}#diff", run.row.id)>"Show every file"</a></p> })}
     };
     let files = files(run, if only.is_some() { LINES_OF_ONE_FILE } else { LINES_ON_A_PAGE }, |index, _| {
@@ -43,7 +49,8 @@ pub(super) fn section(run: &RunDetail, only: Option<usize>) -> AnyView {
 /// The wanted files, as far as `lines` go. Those with findings are given lines first.
 pub(super) fn files(run: &RunDetail, mut lines: usize, wanted: impl Fn(usize, &FileDiff) -> bool) -> AnyView {
     let Some(diff) = &run.diff else {
-        return view! { <p class="notice info">"The diff has expired or been purged. The verdict and its counts remain."</p> }.into_any();
+        let gone = "The diff has expired or been purged. The verdict and its counts remain.";
+        return view! { <p class="notice info">{gone}</p> }.into_any();
     };
     let mut findings = ruled(run)
         .filter(|(ruling, _)| ruling.status < Status::Dismissed)
@@ -55,7 +62,8 @@ pub(super) fn files(run: &RunDetail, mut lines: usize, wanted: impl Fn(usize, &F
         let shown = size.min(lines);
         lines -= shown;
         let more = (shown < size).then(|| {
-            view! { <p class="more"><a href=format!("/runs/{}?file={index}#diff", run.row.id)>{format!("{} more of this file", rules::counted(size - shown, "line"))}</a></p> }
+            let href = format!("/runs/{}?file={index}#diff", run.row.id);
+            view! { <p class="more"><a href=href>{counted(size - shown, "more line")}" of this file"</a></p> }
         });
         let body = body(file, shown, findings.remove(file.path.as_str()).unwrap_or_default());
         (index, view! { <details class="card file" open>{heading(file)}{body}{more}</details> }.into_any())
@@ -94,7 +102,7 @@ fn body(file: &FileDiff, mut shown: usize, mut findings: Vec<(&Ruling, &FindingR
         rows.push(view! { <div class="hunk">{rules::one_line(&hunk.header, 200)}</div> }.into_any());
         for line in hunk.lines.iter().take(shown) {
             let here: Vec<_> = findings.extract_if(.., |(ruling, _)| is_cited(line, &ruling.finding.place)).collect();
-            rows.push(painter.row(line, !here.is_empty()));
+            rows.push(painter.row(line, here.iter().any(|(ruling, _)| ruling.status != Status::Fixed)));
             rows.extend(here.into_iter().map(|(_, report)| note(report)));
         }
         shown = shown.saturating_sub(hunk.lines.len());
@@ -106,7 +114,10 @@ fn body(file: &FileDiff, mut shown: usize, mut findings: Vec<(&Ruling, &FindingR
 fn note(finding: &FindingReport) -> AnyView {
     view! {
         <div class="note" id=format!("at-{}", finding.id)>
-            <p>{marks::status(finding.status)}" "<a href=format!("#{}", finding.id)>{finding.id.clone()}</a>" "<small>{format!("line {} · {}", finding.line, finding.support())}</small></p>
+            <p>
+                {marks::status(finding.status)}" "<a href=format!("#{}", finding.id)>{finding.id.clone()}</a>" "
+                <small>{format!("line {} · {}", finding.line, finding.support())}</small>
+            </p>
             <p class="prose">{marks::prose(&finding.claim)}</p>
         </div>
     }
@@ -114,7 +125,7 @@ fn note(finding: &FindingReport) -> AnyView {
 }
 
 /// The cited line among its neighbours, or the quote alone if the diff does not hold that line.
-pub(super) fn snippet(run: &RunDetail, finding: &Finding) -> AnyView {
+pub(super) fn snippet(run: &RunDetail, Ruling { finding, status, .. }: &Ruling) -> AnyView {
     let place = &finding.place;
     let hunks =
         run.diff.iter().flat_map(|diff| &diff.files).filter(|file| file.path == place.path).flat_map(FileDiff::hunks);
@@ -125,5 +136,6 @@ pub(super) fn snippet(run: &RunDetail, finding: &Finding) -> AnyView {
     };
     let mut painter = Painter::new(Some(&place.path));
     let lines = hunk.lines.iter().enumerate().take(at + SNIPPET_CONTEXT + 1).skip(at.saturating_sub(SNIPPET_CONTEXT));
-    view! { <div class="code">{each(lines, |(index, line)| painter.row(line, index == at))}</div> }.into_any()
+    let rows = each(lines, |(index, line)| painter.row(line, index == at && *status != Status::Fixed));
+    view! { <div class="code">{rows}</div> }.into_any()
 }

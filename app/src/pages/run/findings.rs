@@ -4,7 +4,7 @@ use gate::RunDetail;
 use itertools::Itertools;
 use leptos::prelude::*;
 use rules::{
-    Judgement, Position, Ruling, Status, Voice,
+    Evidence, Finding, Hearing, Judgement, Position, Ruling, Status, Voice,
     report::{Explain, FindingReport},
     visible,
 };
@@ -36,29 +36,28 @@ pub fn open(run: &RunDetail) -> AnyView {
 
 /// The files that a hold names, or else the start of the change: whoever decides has to see some code.
 pub fn held_files(run: &RunDetail) -> AnyView {
-    let holds = run.report.holds.iter().filter(|hold| hold.reason != rules::HoldReason::Unresolved);
-    let (count, paths) =
-        holds.fold((0, Vec::new()), |(count, paths), hold| (count + 1, [paths, hold.paths.clone()].concat()));
-    if count == 0 {
-        ().into_any()
-    } else {
-        diff::files(run, 600, |_, file| {
-            paths.is_empty() || paths.iter().any(|p| *p == file.path || Some(p.as_str()) == file.old_path())
-        })
+    let holds: Vec<_> = run.report.holds.iter().filter(|hold| hold.reason != rules::HoldReason::Unresolved).collect();
+    let paths: Vec<_> = holds.iter().flat_map(|hold| &hold.paths).map(String::as_str).collect();
+    if holds.is_empty() {
+        return ().into_any();
     }
+    diff::files(run, 600, |_, file| {
+        paths.is_empty() || paths.iter().any(|path| *path == file.path || Some(*path) == file.old_path())
+    })
 }
 
 fn cards(run: &RunDetail, wanted: impl Fn(Status) -> bool) -> AnyView {
     let chosen: Vec<_> = ruled(run).filter(|(ruling, _)| wanted(ruling.status)).collect();
     each(chosen.iter().unique_by(|(ruling, _)| ruling.group), |(first, report)| {
         let members = chosen.iter().filter(|(ruling, _)| ruling.group == first.group);
+        let in_the_diff = format!("/runs/{}#at-{}", run.row.id, report.id);
         view! {
             <div class=marks::Tone::of_status(first.status).class("card finding")>
                 <header>
                     {marks::status(first.status)}{marks::tag(report.severity)}
-                    <a class="mono" href=format!("/runs/{}#at-{}", run.row.id, report.id)>{visible(&report.location())}</a>
+                    <a class="mono" href=in_the_diff>{visible(&report.location())}</a>
                 </header>
-                {diff::snippet(run, &first.finding)}
+                {diff::snippet(run, first)}
                 {each(members, |(ruling, report)| claim(ruling, report))}
             </div>
         }
@@ -66,36 +65,53 @@ fn cards(run: &RunDetail, wanted: impl Fn(Status) -> bool) -> AnyView {
 }
 
 fn claim(ruling: &Ruling, report: &FindingReport) -> AnyView {
-    let raiser = report.model.as_ref().map(|model| format!("Raised by {model}; ")).unwrap_or_default();
+    let raiser = report.model.as_ref().filter(|_| !report.from_audit).map(|model| format!("raised by {model}"));
+    let fix = Some(report.fix.trim()).filter(|fix| !fix.is_empty() && ruling.status != Status::Fixed);
+    let decision = report.decision.map(|decision| marks::tag(format!("{} by a person", decision.past_tense())));
     let is_disputed = ruling.status.is_open() || ruling.judgement.is_some();
     view! {
         <div class="claim" id=report.id.clone()>
             <p class="prose"><span class="id">{report.id.clone()}</span>{marks::prose(&report.claim)}</p>
-            {(!report.fix.trim().is_empty()).then(|| view! { <p class="prose fix"><strong>"Suggested fix: "</strong>{marks::prose(&report.fix)}</p> })}
-            <small>{format!("{raiser}{}. ", report.support())}{report.decision.map(|decision| marks::tag(format!("{} by a person", decision.past_tense())))}</small>
-            {(!ruling.rounds.is_empty()).then(|| view! { <details open=is_disputed><summary>"The debate"</summary>{debate(ruling)}</details> })}
+            {fix.map(|fix| view! { <p class="prose fix"><strong>"Suggested fix: "</strong>{marks::prose(fix)}</p> })}
+            <p class="support">{raiser.into_iter().chain([report.support()]).join("; ")}". "{decision}</p>
+            {(!ruling.rounds.is_empty()).then(|| view! {
+                <details open=is_disputed><summary>"The debate"</summary>{debate(ruling)}</details>
+            })}
         </div>
     }
     .into_any()
 }
 
-fn debate(ruling: &Ruling) -> AnyView {
-    let rounds = each(ruling.rounds.iter().enumerate(), |(index, hearing)| {
-        let side = |title: &'static str, holds: fn(Position) -> bool| {
-            let voices: Vec<_> = hearing.voices.iter().filter(|voice| holds(voice.position)).collect();
-            let nobody = voices.is_empty().then(|| view! { <p class="muted">"Nobody."</p> });
-            view! { <div><p class="side">{title}</p>{nobody}{each(voices, voice)}</div> }
-        };
-        let replaced = if index + 1 < ruling.rounds.len() { ", replaced by round 3" } else { "" };
-        view! {
-            {(ruling.rounds.len() > 1).then(|| view! { <p class="round">{format!("Round {}{replaced}", index + 2)}</p> })}
-            <div class="sides">{side("It is serious", Position::is_serious)}{side("It is not, or no stance", |position| !position.is_serious())}</div>
-        }
-    });
-    (rounds, ruling.judgement.as_ref().map(judgement)).into_any()
+/// The round that counted comes first, and the one that it replaced is folded away.
+fn debate(Ruling { rounds, judgement, finding, .. }: &Ruling) -> AnyView {
+    let mut rounds = rounds.iter().rev().map(|hearing| sides(hearing, finding));
+    let (counted, replaced) = (rounds.next(), rounds.next());
+    view! {
+        {replaced.is_some().then(|| view! { <p class="round">"Round 3, after each side read the other"</p> })}
+        {counted}
+        {judgement.as_ref().map(|judgement| tie_break(judgement, finding))}
+        {replaced.map(|sides| view! { <details><summary>"Round 2, which round 3 replaced"</summary>{sides}</details> })}
+    }
+    .into_any()
 }
 
-fn voice(voice: &Voice) -> AnyView {
+fn sides(hearing: &Hearing, finding: &Finding) -> AnyView {
+    let side = |title: &'static str, holds: fn(Position) -> bool| {
+        let voices: Vec<_> = hearing.voices.iter().filter(|voice| holds(voice.position)).collect();
+        (!voices.is_empty())
+            .then(|| view! { <div><p class="side">{title}</p>{each(voices, |one| voice(one, finding))}</div> })
+    };
+    view! {
+        <div class="sides">
+            {side("It is serious", Position::is_serious)}
+            {side("It is not", |position| matches!(position, Position::Minor | Position::Against))}
+            {side("No stance", |position| position == Position::Silent)}
+        </div>
+    }
+    .into_any()
+}
+
+fn voice(voice: &Voice, finding: &Finding) -> AnyView {
     let stance = voice.stance.as_ref();
     let notes = [
         stance.map(|stance| format!("confidence {}", stance.confidence)),
@@ -104,53 +120,80 @@ fn voice(voice: &Voice) -> AnyView {
     ];
     view! {
         <div class="voice">
-            <p><strong>{voice.model.to_string()}</strong>" "{marks::position(voice.position)}" "<small>{notes.into_iter().flatten().join(" · ")}</small></p>
-            {stance.map(|stance| evidence(&stance.evidence))}
+            <p>
+                <strong>{voice.model.to_string()}</strong>" "{marks::position(voice.position)}" "
+                <small>{notes.into_iter().flatten().join(" · ")}</small>
+            </p>
+            {stance.map(|stance| evidence(&stance.evidence, finding))}
         </div>
     }
     .into_any()
 }
 
-fn evidence(evidence: &rules::Evidence) -> AnyView {
+/// A quote of the finding's own line is left out, since that line is just above.
+fn evidence(Evidence { path, quote, reason, is_grounded }: &Evidence, finding: &Finding) -> AnyView {
+    let is_repeat = *is_grounded && quote.as_str() == finding.quote.as_str() && path.as_str() == finding.place.path;
     view! {
-        <p class="prose">{marks::prose(evidence.reason.as_str())}</p>
-        <code class="quote" title=visible(evidence.path.as_str())>{rules::one_line(evidence.quote.as_str(), 300)}</code>
+        <p class="prose">{marks::prose(reason.as_str())}</p>
+        {(!is_repeat).then(|| view! { <code class="quote">{rules::one_line(&format!("{path}: {quote}"), 300)}</code> })}
     }
     .into_any()
 }
 
-fn judgement(judgement: &Judgement) -> AnyView {
+fn tie_break(judgement: &Judgement, finding: &Finding) -> AnyView {
     let opinions = each(&judgement.opinions, |opinion| {
         let grounding = if opinion.evidence.is_grounded { "" } else { ", with a quote that is not in the change" };
-        view! { <div class="voice"><p>{marks::tag(format!("{}{grounding}", opinion.word))}</p>{evidence(&opinion.evidence)}</div> }
+        view! {
+            <div class="voice">
+                <p><strong>{judgement.model.to_string()}</strong>" "{marks::tag(format!("{}{grounding}", opinion.word))}</p>
+                {evidence(&opinion.evidence, finding)}
+            </div>
+        }
     });
     view! {
-        <p class="round">{format!("Tie-break by {}, asked in both orders: {}", judgement.model, judgement.outcome.explain())}</p>
+        <p class="round">{format!("Tie-break, asked in both orders: {}", judgement.outcome.explain())}</p>
         <div class="sides">{opinions}</div>
     }
     .into_any()
 }
 
 pub(super) fn set_aside(run: &RunDetail) -> Option<AnyView> {
-    let debated = ruled(run).filter(|(ruling, _)| ruling.status == Status::Dismissed && !ruling.rounds.is_empty());
-    let debated: Vec<_> = debated.map(|(ruling, report)| view! { <div class="card finding quiet"><header>{marks::status(ruling.status)}<span class="mono">{visible(&report.location())}</span></header>{claim(ruling, report)}</div> }.into_any()).collect();
+    let debated: Vec<_> =
+        ruled(run).filter(|(ruling, _)| ruling.status == Status::Dismissed && !ruling.rounds.is_empty()).collect();
     let unheard: Vec<_> =
         run.report.findings.iter().filter(|f| !f.status.is_published() && f.positions == Default::default()).collect();
-    let rows = each(unheard.iter().take(MOST_SET_ASIDE), |finding| {
+    if debated.is_empty() && unheard.is_empty() {
+        return None;
+    }
+    let cards = each(debated, |(ruling, report)| {
         view! {
-            <tr>
-                <td>{marks::status(finding.status)}</td>
-                <td>{finding.model.clone()}</td>
-                <td class="wide">{rules::one_line(&finding.claim, 500)}<small class="mono">{rules::one_line(&format!("{}: {}", finding.location(), finding.quote), 300)}</small></td>
-                <td class="wrap">{finding.struck.map_or("not debated", |strike| strike.explain())}</td>
-            </tr>
+            <div class="card finding quiet">
+                <header>{marks::status(ruling.status)}<span class="mono">{visible(&report.location())}</span></header>
+                {diff::snippet(run, ruling)}
+                {claim(ruling, report)}
+            </div>
         }
     });
+    let rows = each(unheard.iter().take(MOST_SET_ASIDE), unheard_row);
     let table = (!unheard.is_empty())
-        .then(|| ui::table("Findings that were not debated", &["Status", "Model", "Claim", "Why"], rows));
+        .then(|| ui::stacking_table("Findings that were not debated", &["Status", "Model", "Claim", "Why"], rows));
     let more = (unheard.len() > MOST_SET_ASIDE)
         .then(|| view! { <p class="muted">{format!("The report lists {} more.", unheard.len() - MOST_SET_ASIDE)}</p> });
     let lead = "These do not count and are never published. They stay on record against the model that raised them.";
-    (!debated.is_empty() || table.is_some())
-        .then(|| view! { <Section id="struck" title="Set aside" lead=lead>{debated}{table}{more}</Section> }.into_any())
+    Some(view! { <Section id="struck" title="Set aside" lead=lead>{cards}{table}{more}</Section> }.into_any())
+}
+
+fn unheard_row(finding: &&FindingReport) -> AnyView {
+    view! {
+        <tr>
+            <td>{marks::status(finding.status)}</td>
+            <td>{finding.model.clone()}</td>
+            <td class="wide">
+                {rules::one_line(&finding.claim, 500)}
+                <small class="mono">{rules::one_line(&format!("{}: {}", finding.location(), finding.quote), 300)}</small>
+            </td>
+            <td class="wrap">{finding.struck.map_or("not debated", |strike| strike.explain())}</td>
+        </tr>
+    }
+    .into_any()
 }

@@ -20,7 +20,7 @@ pub(super) fn panel(run: &RunDetail) -> Option<AnyView> {
     let activity = run.activity.as_ref()?;
     let view = view! {
         <div id=TARGET>{progress(activity)}</div>
-        <p><a href=format!("/runs/{}", run.row.id)>"Refresh"</a></p>
+        <p><a class="button" href=format!("/runs/{}", run.row.id)>"Refresh"</a></p>
         <Live url=format!("/runs/{}/live", run.row.id) target=TARGET.to_owned() />
         {layout::islands_script()}
     };
@@ -44,11 +44,17 @@ fn progress(activity: &Activity) -> AnyView {
         });
         let awaited: Vec<_> = activity.awaited.iter().filter(|call| call.model == *model).collect();
         let now = match awaited.as_slice() {
-            [] => view! { <span class="muted">"waiting"</span> }.into_any(),
+            [] => view! { <span class="muted">"idle"</span> }.into_any(),
             [call] => view! { <span class="working">{call.asked.kind().to_string()}</span> }.into_any(),
             calls => view! { <span class="working">{format!("{} calls", calls.len())}</span> }.into_any(),
         };
-        view! { <tr><th scope="row">{model.to_string()}</th><td>{now}</td><td class="wide"><span class="marks">{recent}</span></td></tr> }
+        view! {
+            <tr>
+                <th scope="row">{model.to_string()}</th>
+                <td>{now}</td>
+                <td class="wide"><span class="marks">{recent}</span></td>
+            </tr>
+        }
     });
-    ui::table("Progress", &["Seat", "Now", "Answered"], rows)
+    ui::stacking_table("Progress", &["Seat", "Now", "Answered"], rows)
 }

@@ -22,7 +22,9 @@ pub(super) fn section(run: &RunDetail) -> Option<AnyView> {
     let rows = each(&debated, |(ruling, report)| {
         view! {
             <tr>
-                <th scope="row" class="wide"><a href=format!("#{}", report.id)>{report.id.clone()}</a>{format!(" {}", rules::one_line(&report.claim, 110))}</th>
+                <th scope="row" class="wide">
+                    <a href=format!("#{}", report.id)>{report.id.clone()}</a>" "{rules::one_line(&report.claim, 110)}
+                </th>
                 {each(&voters, |model| cell(ruling, model))}
                 {has_judge.then(|| view! { <td>{report.judge.map(marks::tag)}</td> })}
                 <td>{marks::status(ruling.status)}</td>
@@ -49,5 +51,6 @@ fn cell(ruling: &Ruling, model: &Model) -> AnyView {
         last.and_then(|voice| Some(voice.discounted?.explain())),
     ];
     let notes = notes.into_iter().flatten().join("; ");
-    view! { <td>{last.map(|voice| marks::position(voice.position))}{(!notes.is_empty()).then(|| view! { <small>{notes}</small> })}</td> }.into_any()
+    let notes = (!notes.is_empty()).then(|| view! { <small>{notes}</small> });
+    view! { <td>{last.map(|voice| marks::position(voice.position))}{notes}</td> }.into_any()
 }

@@ -25,13 +25,19 @@ fn push(Revision { row, outcome }: &Revision, is_shown: bool, is_repeat: bool) -
         outcome.iter().flat_map(|outcome| &outcome.rulings).filter(|ruling| ruling.status < Status::Dismissed);
     let fates = each(rulings.take(30), |ruling| {
         let age = if ruling.source == Source::Notebook { "carried over" } else { "new" };
-        view! { <li>{marks::status(ruling.status)}" "{marks::tag(age)}{format!(" {}", rules::one_line(ruling.finding.claim.as_str(), 140))}</li> }
+        let claim = rules::one_line(ruling.finding.claim.as_str(), 140);
+        view! { <li>{marks::status(ruling.status)}" "{marks::tag(age)}" "{claim}</li> }
     });
     view! {
         <li aria-current=is_shown.then_some("true")>
             <p>
-                <a href=format!("/runs/{}", row.id)>{format!("Run {}", row.id)}</a>" "{marks::run_state(row)}" "{marks::size(row.added, row.removed)}" "
-                <small>{marks::when(row.opened_at)}{is_repeat.then_some(" · the same content again")}{is_shown.then_some(" · shown here")}</small>
+                <a href=format!("/runs/{}", row.id)>{format!("Run {}", row.id)}</a>" "
+                {marks::run_state(row)}" "{marks::size(row.added, row.removed)}" "
+                <small>
+                    {marks::when(row.opened_at)}
+                    {is_repeat.then_some(" · the same content again")}
+                    {is_shown.then_some(" · shown here")}
+                </small>
             </p>
             <ul>{fates}</ul>
         </li>

@@ -19,20 +19,22 @@ pub async fn page(visit: Visit, form: Form) -> Page {
     let cards = each(versions.iter().enumerate().take(PAGE), |(index, entry)| {
         version(entry, versions.get(index + 1), current, &form)
     });
+    let older = versions.get(PAGE).map(|older| format!("/settings/history?from={}", older.body.version));
     let content = view! {
         {cards}
-        {versions.is_empty().then(|| view! { <Empty title="No settings have been saved"><p>"Start by "<a href="/settings/seats">"seating models"</a>"."</p></Empty> })}
-        <div class="pager">{versions.get(PAGE).map(|older| view! { <a class="button" href=format!("/settings/history?from={}", older.body.version)>"Older"</a> })}</div>
+        {versions.is_empty().then(|| view! {
+            <Empty title="No settings have been saved">
+                <p>"Start by "<a href="/settings/seats">"seating models"</a>"."</p>
+            </Empty>
+        })}
+        <div class="pager">{older.map(|href| view! { <a class="button" rel="next" href=href>"Older"</a> })}</div>
     };
     frame(&visit, "/settings/history", &form, content.into_any())
 }
 
 pub async fn revert(visit: Visit, form: Form) -> Page {
-    match visit
-        .gate
-        .revert_settings(&visit.actor, form.parsed("restore")?, form.get("reason"), Some(form.parsed("version")?))
-        .await
-    {
+    let (restored, seen) = (form.parsed("restore")?, form.parsed("version")?);
+    match visit.gate.revert_settings(&visit.actor, restored, form.get("reason"), Some(seen)).await {
         Ok(version) => see_other(&format!("/settings/history?saved={version}")),
         Err(error) => page(visit, form.refused(error)).await,
     }
@@ -60,7 +62,9 @@ fn version(entry: &Entry<SettingsSaved>, before: Option<&Entry<SettingsSaved>>, 
                 <strong>{format!("Version {}", saved.version)}</strong>
                 {(saved.version == current).then(|| marks::badge(marks::Tone::Good, "in force"))}
                 <span>{rules::one_line(saved.reason.as_str(), 400)}</span>
-                <small>{format!("by {}, ", entry.actor.as_deref().unwrap_or("the command line"))}{marks::when(entry.at)}</small>
+                <small>
+                    "by "{entry.actor.clone().unwrap_or_else(|| "the command line".to_owned())}", "{marks::when(entry.at)}
+                </small>
             </header>
             <div class="code">{changes(before.map_or("", |before| &before.body.toml), &saved.toml)}</div>
             {restore}

@@ -21,7 +21,7 @@ const SERVER: [Input; 3] = [
     Input::new("public_url", "Public address", Kind::Text).help("Where people reach this dashboard. Used in links."),
     Input::new("notify_url_env", "Webhook variable", Kind::Text)
         .help("The environment variable with a Slack-compatible webhook URL. It is told what needs a person."),
-    Input::new("keep_texts_days", "Keep diffs and replies for, in days", Kind::Number)
+    Input::new("keep_texts_days", "Days to keep diffs and replies", Kind::Number)
         .help("Blank keeps them. Verdicts and counts are always kept."),
 ];
 
@@ -45,7 +45,7 @@ pub async fn submit(visit: Visit, form: Form) -> Page {
 async fn show(visit: &Visit, form: &Form) -> Page {
     let stored = visit.gate.settings(&visit.actor).await?;
     let content = view! {
-        <form class="card padded" method="post" action="/settings/server">
+        <form class="card padded medium" method="post" action="/settings/server">
             <h2>"Daily budgets"</h2>
             <p class="lead">"A run that could overspend is held instead. Days are UTC, and blank is no limit."</p>
             <div class="columns">{controls::fields(form, &BUDGET)}</div>

@@ -31,10 +31,15 @@ pub async fn page(visit: Visit, form: Form) -> Page {
     let deciders = accounts.iter().filter(|account| account.role >= Role::Operator && !account.disabled).count();
     let inputs = controls::fields(&form, &INPUTS);
     let content = view! {
-        {(deciders < 2).then(|| view! { <p class="notice info">"Only one person can decide, so nobody can decide on that person's own changes. Add an operator."</p> })}
-        {ui::table("Accounts", &["Name", "Role", "Commit emails", "State"], each(&accounts, row))}
+        {controls::confirmation(form.given("added").is_some(), "The account is added.")}
+        {(deciders < 2).then(|| view! {
+            <p class="notice info">
+                "Only one person can decide, so nobody can decide on that person's own changes. Add an operator."
+            </p>
+        })}
+        {ui::stacking_table("Accounts", &["Name", "Role", "State", "Commit emails"], each(&accounts, row))}
         <Section id="add" title="Add an account">
-            <form class="card padded" method="post" action="/settings/people">
+            <form class="card padded medium" method="post" action="/settings/people">
                 <div class="columns">{inputs}</div>
                 <button class="primary">"Add account"</button>
             </form>
@@ -52,7 +57,7 @@ pub async fn add(visit: Visit, form: Form) -> Page {
         password,
     };
     match visit.gate.add_account(&visit.actor, account).await {
-        Ok(()) => see_other("/settings/people"),
+        Ok(()) => see_other("/settings/people?added=1"),
         Err(error) => page(visit, form.refused(error)).await,
     }
 }
@@ -65,10 +70,12 @@ fn row(account: &Account) -> AnyView {
     };
     view! {
         <tr>
-            <th scope="row"><a class="title" href=format!("/settings/people/{}", account.name)>{account.name.clone()}</a></th>
+            <th scope="row">
+                <a href=format!("/settings/people/{}", account.name)>{account.name.clone()}</a>
+            </th>
             <td>{marks::tag(account.role)}</td>
-            <td class="wide">{rules::visible(&account.emails.join(", "))}</td>
             <td>{state}</td>
+            <td class="wide">{rules::visible(&account.emails.join(", "))}</td>
         </tr>
     }
     .into_any()

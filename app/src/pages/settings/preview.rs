@@ -1,10 +1,13 @@
 //! Past runs, recounted under drafted values.
 
-use gate::{Flip, Preview};
+use gate::{Flip, Preview, RunRow};
 use leptos::prelude::*;
-use rules::{counted, report::Explain};
+use rules::{VerdictKind, counted, report::Explain};
 
-use crate::ui::{self, each, marks};
+use crate::ui::{
+    self, each,
+    marks::{self, Tone},
+};
 
 const MOST_LISTED: usize = 50;
 
@@ -18,28 +21,41 @@ pub(super) fn view(preview: &Preview) -> AnyView {
         (undecided.len(), "would need more calls"),
         (recounted - flips.len() - undecided.len(), "would stay"),
     ];
-    let needing_calls = each(undecided.iter().take(MOST_LISTED), |run| {
-        view! { <tr><td class="wide">{marks::run_link(run)}</td><td>{run.verdict.map(marks::verdict)}</td><td class="wrap muted">"unknown: it would need more calls"</td></tr> }
+    let figures = each(figures, |(count, label)| {
+        view! { <li class="card"><strong>{count}</strong>" "<span>{label}</span></li> }
     });
-    let rows = (each(flips.iter().take(MOST_LISTED), flip), needing_calls).into_any();
+    let flipping = each(flips.iter().take(MOST_LISTED), |Flip { run, from, to }| {
+        let reasons = itertools::join(to.holds().iter().map(|hold| hold.reason.explain()), "; ");
+        row(run, Some(*from), marks::verdict(to.kind()), reasons)
+    });
+    let needing_calls = each(undecided.iter().take(MOST_LISTED), |run| {
+        row(run, run.verdict, marks::badge(Tone::Quiet, "unknown"), "it would need more calls".to_owned())
+    });
+    let longest = flips.len().max(undecided.len());
+    let rows = (flipping, needing_calls).into_any();
     view! {
-        <ul class="figures">{each(figures, |(count, label)| view! { <li class="card"><strong>{count}</strong>" "<span>{label}</span></li> })}</ul>
+        <ul class="figures">{figures}</ul>
         <p class="muted">
-            {format!("The latest {}, recounted from their recorded answers. No model was called, and nothing is guessed.", counted(*recounted, "run"))}
-            {(flips.len().max(undecided.len()) > MOST_LISTED).then(|| format!(" The newest {MOST_LISTED} of each kind are listed."))}
+            {format!("The latest {}, recounted from their recorded answers. ", counted(*recounted, "run"))}
+            "No model was called, and nothing is guessed."
+            {(longest > MOST_LISTED).then(|| format!(" The newest {MOST_LISTED} of each kind are listed."))}
         </p>
-        {(!flips.is_empty() || !undecided.is_empty()).then(|| ui::table("Runs that would change", &["Change", "Was", "Would be"], rows))}
+        {(longest > 0).then(|| ui::stacking_table("Runs that would change", &["Change", "Was, and would be"], rows))}
     }
     .into_any()
 }
 
-fn flip(Flip { run, from, to }: &Flip) -> AnyView {
-    let reasons = itertools::join(to.holds().iter().map(|hold| hold.reason.explain()), "; ");
+fn row(run: &RunRow, was: Option<VerdictKind>, would_be: AnyView, why: String) -> AnyView {
     view! {
         <tr>
-            <td class="wide">{marks::run_link(run)}<small>{format!("{} · run {}", rules::visible(&run.subject.repo), run.id)}</small></td>
-            <td>{marks::verdict(*from)}</td>
-            <td class="wrap">{marks::verdict(to.kind())}<small>{reasons}</small></td>
+            <td class="wide">
+                {marks::run_link(run)}
+                <small>{format!("{} · run {}", rules::visible(&run.subject.repo), run.id)}</small>
+            </td>
+            <td class="wrap">
+                <span class="marks">{was.map(marks::verdict)}" → "{would_be}</span>
+                <small>{why}</small>
+            </td>
         </tr>
     }
     .into_any()

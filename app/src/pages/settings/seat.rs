@@ -3,7 +3,7 @@
 use gate::{Check, Error, Health};
 use leptos::prelude::*;
 use rules::{
-    Settings,
+    Settings, counted,
     settings::{Preset, Seat},
 };
 
@@ -85,24 +85,26 @@ pub async fn page(visit: Visit, form: Form) -> Page {
 }
 
 pub async fn submit(visit: Visit, form: Form) -> Page {
-    let Visit { gate, actor, .. } = &visit;
-    let result = match form.get("do") {
-        "test" => async { Ok(show(&visit, &form, &gate.examine(actor, &form.read(&INPUTS)?).await?, &[]).await) }.await,
-        "list" => {
-            async {
-                let offered = gate.offered_models(actor, &form.clone().with("model", "any").read(&INPUTS)?).await?;
-                Ok(show(&visit, &form, &[], &Vec::from_iter(offered.into_iter().map(|offered| offered.model))).await)
-            }
-            .await
-        }
-        action => store(&visit, &form, action == "remove")
-            .await
-            .map(|version| see_other(&format!("/settings/seats?saved={version}"))),
-    };
-    match result {
+    match act(&visit, &form).await {
         Ok(page) => page,
         Err(error) => show(&visit, &form.refused(error), &[], &[]).await,
     }
+}
+
+/// The outer error is the one to show in the form.
+async fn act(visit: &Visit, form: &Form) -> Result<Page, Error> {
+    let Visit { gate, actor, .. } = visit;
+    Ok(match form.get("do") {
+        "test" => show(visit, form, &gate.examine(actor, &form.read(&INPUTS)?).await?, &[]).await,
+        "list" => {
+            let offered = gate.offered_models(actor, &form.clone().with("model", "any").read(&INPUTS)?).await?;
+            if offered.is_empty() {
+                return Err(Error::invalid("base_url", "answers, and lists no model"));
+            }
+            show(visit, form, &[], &Vec::from_iter(offered.into_iter().map(|offered| offered.model))).await
+        }
+        action => see_other(&format!("/settings/seats?saved={}", store(visit, form, action == "remove").await?)),
+    })
 }
 
 async fn store(visit: &Visit, form: &Form, is_removal: bool) -> Result<i64, Error> {
@@ -124,15 +126,19 @@ async fn show(visit: &Visit, form: &Form, checks: &[Check], offered: &[String]) 
     let is_seated = form.given("seat").is_some();
     let listed = (!offered.is_empty()).then(|| {
         let names = rules::one_line(&offered.join(", "), 400);
-        view! { <p class="notice info" role="status">{format!("The Model field now suggests the {} on offer: {names}", rules::counted(offered.len(), "model"))}</p> }
+        let words = format!("The Model field now suggests the {} on offer: {names}", counted(offered.len(), "model"));
+        view! { <p class="notice info" role="status">{words}</p> }
     });
+    let results = ui::stacking_table("Test results", &["Check", "Result", "Detail"], each(checks, check));
     let content = view! {
         <h2>{if is_seated { "Change a seat" } else { "Add a seat" }}</h2>
-        {listed}
-        {(!checks.is_empty()).then(|| ui::table("Test results", &["Check", "Result", "Detail"], each(checks, check)))}
-        <form class="card padded" method="post" action="/settings/seats/edit">
+        <div class="medium">{listed}{(!checks.is_empty()).then_some(results)}</div>
+        <form class="card padded medium" method="post" action="/settings/seats/edit">
             {controls::hidden("seat", form.get("seat"))}
-            <div class="columns">{controls::field(form, &INPUTS[0], offered)}{controls::fields(form, &INPUTS[1..8])}</div>
+            <div class="columns">
+                {controls::field(form, &INPUTS[0], offered)}
+                {controls::fields(form, &INPUTS[1..8])}
+            </div>
             <details open=INPUTS[8..].iter().any(|input| form.is_at_fault(input.name))>
                 <summary>"Cache prices, timeout and more"</summary>
                 <div class="columns">{controls::fields(form, &INPUTS[8..])}</div>
@@ -142,7 +148,9 @@ async fn show(visit: &Visit, form: &Form, checks: &[Check], offered: &[String]) 
                 <button class="primary" name="do" value="save">"Save seat"</button>
                 <button name="do" value="test" title="Makes one small call">"Test"</button>
                 <button name="do" value="list" formnovalidate>"List the models on offer"</button>
-                {is_seated.then(|| view! { <button class="danger" name="do" value="remove" formnovalidate>"Remove"</button> })}
+                {is_seated.then(|| view! {
+                    <button class="danger" name="do" value="remove" formnovalidate>"Remove"</button>
+                })}
             </div>
         </form>
     };
@@ -155,5 +163,12 @@ fn check(check: &Check) -> AnyView {
         Health::Doubtful => marks::badge(Tone::Wary, "check"),
         Health::Broken => marks::badge(Tone::Bad, "failed"),
     };
-    view! { <tr><th scope="row">{check.subject}</th><td>{result}</td><td class="wide">{rules::one_line(&check.detail, 500)}</td></tr> }.into_any()
+    view! {
+        <tr>
+            <th scope="row">{check.subject}</th>
+            <td>{result}</td>
+            <td class="wide">{rules::one_line(&check.detail, 500)}</td>
+        </tr>
+    }
+    .into_any()
 }

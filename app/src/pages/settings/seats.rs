@@ -14,31 +14,41 @@ pub async fn page(visit: Visit, form: Form) -> Page {
     let seats = visit.gate.settings(&visit.actor).await?.settings.seats;
     let is_new = visit.gate.facets(&visit.actor).await?.repos.is_empty();
     let next = match seats.iter().filter(|seat| seat.role == SeatRole::Voter).count() {
-        0 => view! { <p class="notice info">"A panel needs two voters, and three let it outvote one. Choose a provider to seat the first."</p> }.into_any(),
-        1 => view! { <p class="notice info">"One more voter, and the panel can review. A model of another family disagrees more usefully."</p> }.into_any(),
-        _ => is_new.then(|| view! { <p class="notice info">"The panel is ready. "<a href="/reviews/new">"Review a first diff."</a></p> }).into_any(),
+        0 => notice("A panel needs two voters, and three let it outvote one. Choose a provider to seat the first."),
+        1 => notice("One more voter, and the panel can review. A model of another family disagrees more usefully."),
+        _ if is_new => notice(view! { "The panel is ready. "<a href="/reviews/new">"Review a first diff."</a> }),
+        _ => ().into_any(),
     };
-    let presets = each(
-        PRESETS,
-        |preset| view! { <a class="button" href=url("/settings/seats/edit", &[("preset", preset.name)])>{preset.title}</a> },
-    );
+    let presets = each(PRESETS, |preset| {
+        let href = url("/settings/seats/edit", &[("preset", preset.name)]);
+        view! { <a class="button" href=href>{preset.title}</a> }
+    });
     let headings = ["Model", "Role", "Endpoint", "Context", "Price per million tokens"];
     let content = view! {
         {next}
-        {(!seats.is_empty()).then(|| ui::table("Seats", &headings, each(&seats, row)))}
-        <Section id="add" title="Add a seat"><div class="actions">{presets}</div></Section>
+        {(!seats.is_empty()).then(|| ui::stacking_table("Seats", &headings, each(&seats, row)))}
+        <Section id="add" title="Add a seat" lead="For any other OpenAI-compatible server, start from vLLM.">
+            <div class="actions">{presets}</div>
+        </Section>
     };
     frame(&visit, "/settings/seats", &form, content.into_any())
 }
 
+fn notice(words: impl IntoAny) -> AnyView {
+    view! { <p class="notice info">{words.into_any()}</p> }.into_any()
+}
+
 fn row(seat: &Seat) -> AnyView {
-    let price = seat.price.map_or("unknown".to_owned(), |price| format!("${} in, ${} out", price.input, price.output));
+    let price =
+        seat.price.map_or("price unknown".to_owned(), |price| format!("${} in, ${} out", price.input, price.output));
+    let href = url("/settings/seats/edit", &[("seat", &super::seat::key(seat))]);
+    let key = seat.api_key_env.as_ref().map(|name| format!(" · key in {name}"));
     view! {
         <tr>
-            <th scope="row"><a class="title" href=url("/settings/seats/edit", &[("seat", &super::seat::key(seat))])>{seat.model.to_string()}</a></th>
+            <th scope="row"><a href=href>{seat.model.to_string()}</a></th>
             <td>{marks::tag(seat.role)}</td>
-            <td class="wide">{seat.base_url.to_string()}<small>{format!("{} API", seat.provider)}{seat.api_key_env.as_ref().map(|name| format!(" · key in {name}"))}</small></td>
-            <td>{seat.context_tokens}</td>
+            <td class="wide">{seat.base_url.to_string()}<small>{format!("{} API", seat.provider)}{key}</small></td>
+            <td>{format!("{} tokens", seat.context_tokens)}</td>
             <td>{price}</td>
         </tr>
     }

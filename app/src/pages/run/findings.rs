@@ -143,15 +143,16 @@ fn evidence(Evidence { path, quote, reason, is_grounded }: &Evidence, finding: &
 fn tie_break(judgement: &Judgement, finding: &Finding) -> AnyView {
     let opinions = each(&judgement.opinions, |opinion| {
         let grounding = if opinion.evidence.is_grounded { "" } else { ", with a quote that is not in the change" };
+        let ruling = marks::tag(format!("{}{grounding}", opinion.word));
         view! {
             <div class="voice">
-                <p><strong>{judgement.model.to_string()}</strong>" "{marks::tag(format!("{}{grounding}", opinion.word))}</p>
+                <p><strong>{judgement.model.to_string()}</strong>" "{ruling}</p>
                 {evidence(&opinion.evidence, finding)}
             </div>
         }
     });
     view! {
-        <p class="round">{format!("Tie-break, asked in both orders: {}", judgement.outcome.explain())}</p>
+        <p class="round">{format!("Tie-break: {}", judgement.outcome.explain())}</p>
         <div class="sides">{opinions}</div>
     }
     .into_any()

@@ -11,6 +11,7 @@ mod case;
 mod count;
 pub mod diff;
 mod digest;
+pub mod drill;
 mod finding;
 mod fraction;
 mod gist;

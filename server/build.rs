@@ -13,6 +13,7 @@ const OUTPUTS: [&str; 2] = ["islands.js", "islands_bg.wasm"];
 
 fn main() -> Result<()> {
     println!("cargo::rerun-if-changed=../crates/islands");
+    println!("cargo::rerun-if-changed=../cases");
     println!("cargo::rerun-if-env-changed=EMPANEL_REQUIRE_WASM");
     let out = PathBuf::from(env::var("OUT_DIR")?);
     let sysroot = Command::new(env::var("RUSTC")?).args(["--print", "sysroot"]).output()?.stdout;

@@ -19,13 +19,13 @@ use axum::{
     routing::{get, post},
 };
 use gate::Gate;
-use pages::{account, audit, export, forge_sign_in, history, inbox, run, settings, sign_in, submit};
-pub use pages::{query::HistoryQuery, sign_in::sign_in_url};
+use pages::{account, audit, export, forge_sign_in, history, inbox, models, run, settings, sign_in, submit};
+pub use pages::{models::ScoreQuery, query::HistoryQuery, sign_in::sign_in_url};
 pub use refusal::Refusal;
 
 /// Expects an [`gate::Actor`] on every request but those to `/sign-in` and `/setup`.
-pub fn router(assets_version: &str) -> Router<Gate> {
-    ui::layout::ASSETS.get_or_init(|| format!("/assets/{assets_version}"));
+pub fn router(assets_version: &str, is_demo: bool) -> Router<Gate> {
+    ui::layout::SITE.get_or_init(|| ui::layout::Site { assets: format!("/assets/{assets_version}"), is_demo });
     Router::new()
         .route("/", get(history::page))
         .route("/runs.csv", get(export::csv))
@@ -39,6 +39,11 @@ pub fn router(assets_version: &str) -> Router<Gate> {
             get(submit::page).post(submit::send).layer(DefaultBodyLimit::max(rules::limits::SUBMISSION_BYTES)),
         )
         .route("/appeals", get(inbox::page).post(inbox::decide))
+        .route("/runs/{id}/label", post(run::label))
+        .route("/models", get(models::overview::page).post(models::overview::drill))
+        .route("/models/record", get(models::model::page))
+        .route("/models/evidence", get(models::evidence::page))
+        .route("/models/compare", get(models::compare::page))
         .route("/audit", get(audit::page))
         .route("/account", get(account::page).post(account::act))
         .route("/sign-in", get(sign_in::page).post(sign_in::submit))

@@ -84,13 +84,13 @@ pub(super) fn tokens(all: &[Token], account: &str, form: &Form, new: Option<Secr
         view! {
             <tr>
                 <td>{token.id}</td>
-                <td class="wide">{rules::one_line(&token.label, 300)}</td>
+                <td class="wide">{if token.label.is_empty() { "no label".to_owned() } else { rules::one_line(&token.label, 300) }}</td>
                 <td class="muted">{marks::when(token.created_at)}</td>
                 <td><form method="post"><button class="danger" name="revoke" value=token.id>"Revoke"</button></form></td>
             </tr>
         }
     });
-    let list = (!own.is_empty()).then(|| ui::table("Tokens", &["Token", "Label", "Created", "Action"], rows));
+    let list = (!own.is_empty()).then(|| ui::stacking_table("Tokens", &["Token", "Label", "Created", "Action"], rows));
     let label = controls::field(form, &Input::new("label", "Label", Kind::Text), &[]);
     view! {
         <Section id="tokens" title="Tokens" lead="A token submits, reads and appeals. It never decides, and never changes settings.">

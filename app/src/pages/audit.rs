@@ -20,7 +20,7 @@ pub async fn page(visit: Visit, form: Form) -> Page {
     let content = view! {
         <h1>"Audit log"</h1>
         <p class="lead">"Appeals, decisions and changes to settings and accounts. "<code>"empanel verify"</code>" checks that none was altered."</p>
-        {ui::table("Audit log", &["When", "Who", "What", "Entry"], each(&entries, row))}
+        {ui::stacking_table("Audit log", &["When", "Who", "What", "Entry"], each(&entries, row))}
         <nav class="pager" aria-label="Pages">{older.map(|href| view! { <a class="button" rel="next" href=href>"Older"</a> })}</nav>
     };
     visit.page(StatusCode::OK, "Audit log", content.into_any())
@@ -28,16 +28,21 @@ pub async fn page(visit: Visit, form: Form) -> Page {
 
 fn row(entry: &Entry<Event>) -> AnyView {
     let (what, reason) = describe(&entry.body);
+    let actor = match &entry.body {
+        Event::Ended(_) => "Empanel",
+        Event::Appealed(appeal) => &appeal.by,
+        _ => "the command line",
+    };
     view! {
         <tr>
             <td class="muted">{marks::when(entry.at)}</td>
-            <td>{entry.actor.clone().unwrap_or_else(|| "Empanel".to_owned())}</td>
+            <td>{entry.actor.clone().unwrap_or_else(|| actor.to_owned())}</td>
             <td class="wide">
                 {what}
                 {entry.run.map(|run| view! { " "<a href=format!("/runs/{run}")>{format!("run {run}")}</a> })}
                 {reason.map(|reason| view! { <small class="prose">{marks::prose(reason.as_str())}</small> })}
             </td>
-            <td class="muted"><code title=entry.hash.clone()>{format!("{} {:.8}", entry.seq, entry.hash)}</code></td>
+            <td class="muted"><code title=entry.hash.clone()>{format!("#{} · {:.8}", entry.seq, entry.hash)}</code></td>
         </tr>
     }
     .into_any()
@@ -70,6 +75,11 @@ fn describe(event: &Event) -> (String, Option<&Text>) {
             let who = rules::visible(by.as_deref().unwrap_or("someone"));
             (format!("saw that {who} bypassed the gate, merging on the forge against"), None)
         }
+        Event::Labelled(label) => (
+            label.truth.map_or("labelled findings of".to_owned(), |truth| format!("labelled as {truth}")),
+            Some(&label.note),
+        ),
+        Event::CaseAdded(case) => (format!("imported the case {}", case.name), None),
         _ => (String::new(), None),
     }
 }

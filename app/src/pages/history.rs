@@ -22,6 +22,7 @@ pub async fn page(visit: Visit, form: Form) -> Page {
         Err(error) => (RunPage { runs: Vec::new(), next: None }, form.refused(error)),
     };
     let (facets, has_panel) = (visit.gate.facets(&visit.actor).await?, visit.gate.has_panel().await?);
+    let fallen = visit.gate.falling_kills(&visit.actor).await?;
     let is_new = facets.repos.is_empty();
     let export = url("/runs.csv", &query.filters());
     let body = if is_new {
@@ -37,6 +38,7 @@ pub async fn page(visit: Visit, form: Form) -> Page {
                 {has_panel.then(|| view! { <a class="button primary" href="/reviews/new">"Review a diff"</a> })}
             </div>
         </div>
+        {super::models::kill_warnings(&fallen)}
         {body}
     };
     visit.page(form.status(), "History", content.into_any())

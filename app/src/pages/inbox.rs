@@ -1,13 +1,13 @@
 //! The inbox: what needs me? The code, both sides' arguments and the decision form are on one screen.
 
-use gate::{Eligibility, Inbox, RunDetail};
+use gate::{Eligibility, Inbox, RunDetail, RunRow};
 use leptos::prelude::*;
 use rules::RunId;
 
 use super::run::{decision, findings, verdict};
 use crate::{
     form::Form,
-    ui::{Empty, controls, each, marks},
+    ui::{self, Empty, Section, controls, each, marks},
     visit::{Page, Visit, see_other, url},
 };
 
@@ -30,9 +30,10 @@ pub async fn page(visit: Visit, form: Form) -> Page {
         }
         .into_any(),
     };
+    let sample = visit.gate.spot_checks(&visit.actor).await?;
     let decided =
         form.parsed::<i64>("decided").ok().map(|run| controls::confirmation(true, format!("Run {run} is decided.")));
-    visit.page(form.status(), "Inbox", view! { <h1>"Inbox"</h1>{decided}{body} }.into_any())
+    visit.page(form.status(), "Inbox", view! { <h1>"Inbox"</h1>{decided}{body}{spot_checks(&sample)} }.into_any())
 }
 
 pub async fn decide(visit: Visit, form: Form) -> Page {
@@ -71,6 +72,22 @@ fn list(inbox: &Inbox, chosen: RunId, offset: u32) -> AnyView {
         </nav>
     }
     .into_any()
+}
+
+fn spot_checks(runs: &[RunRow]) -> Option<AnyView> {
+    let rows = each(runs, |run| {
+        view! {
+            <tr>
+                <td class="wide">{marks::run_link(run)}<small>{rules::visible(&run.subject.repo)}</small></td>
+                <td>{marks::run_state(run)}</td>
+                <td><a href=format!("/runs/{}?label=1", run.id)>"Read and label"</a></td>
+            </tr>
+        }
+    });
+    let table = ui::stacking_table("Spot checks", &["Change", "Verdict", "Action"], rows);
+    let lead = "Drawn at random, since appeals alone never show what the panel missed. Nothing waits on these.";
+    (!runs.is_empty())
+        .then(|| view! { <Section id="spot-checks" title="Spot checks" lead=lead>{table}</Section> }.into_any())
 }
 
 fn case(run: &RunDetail, form: &Form) -> AnyView {

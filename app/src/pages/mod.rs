@@ -6,6 +6,7 @@ pub mod export;
 pub mod forge_sign_in;
 pub mod history;
 pub mod inbox;
+pub mod models;
 pub mod query;
 pub mod run;
 pub mod settings;

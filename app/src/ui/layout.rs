@@ -12,8 +12,14 @@ use leptos::prelude::*;
 use super::each;
 use crate::Refusal;
 
-/// Where the static files are served.
-pub static ASSETS: OnceLock<String> = OnceLock::new();
+/// Fixed for the life of the process, so that even an error page, which has no request at hand, is framed rightly.
+pub static SITE: OnceLock<Site> = OnceLock::new();
+
+pub struct Site {
+    /// Where the static files are served.
+    pub assets: String,
+    pub is_demo: bool,
+}
 
 pub struct Chrome<'a> {
     pub actor: &'a Actor,
@@ -22,7 +28,7 @@ pub struct Chrome<'a> {
 }
 
 fn asset(name: &str) -> String {
-    format!("{}/{name}", ASSETS.get().map_or("/assets/0", String::as_str))
+    format!("{}/{name}", SITE.get().map_or("/assets/0", |site| &site.assets))
 }
 
 /// Only the pages with an island load any script.
@@ -36,6 +42,9 @@ pub fn fragment(content: AnyView) -> Response {
 
 pub fn document(status: StatusCode, title: &str, chrome: Option<Chrome>, content: AnyView) -> Response {
     let width = if chrome.is_some() { "page" } else { "page alone" };
+    let demo = SITE.get().filter(|site| site.is_demo).map(|_| {
+        view! { <p class="demo">"This is a demo: scripted seats, not real models, on a ledger that is thrown away."</p> }
+    });
     let page = view! {
         <html lang="en">
             <head>
@@ -49,6 +58,7 @@ pub fn document(status: StatusCode, title: &str, chrome: Option<Chrome>, content
             <body>
                 <a class="skip" href="#main">"Skip to content"</a>
                 <header class="top">
+                    {demo}
                     <div class="page">
                         <a class="brand" href="/"><img src=asset("icon.svg") alt="" width="22" height="22" />"Empanel"</a>
                         {chrome.map(navigation)}
@@ -63,7 +73,13 @@ pub fn document(status: StatusCode, title: &str, chrome: Option<Chrome>, content
 
 fn navigation(Chrome { actor, path, waiting }: Chrome) -> AnyView {
     let section = if path.starts_with("/runs") { "/" } else { path };
-    let places = [("/", "History"), ("/appeals", "Inbox"), ("/audit", "Audit log"), ("/settings", "Settings")];
+    let places = [
+        ("/", "History"),
+        ("/appeals", "Inbox"),
+        ("/models", "Models"),
+        ("/audit", "Audit log"),
+        ("/settings", "Settings"),
+    ];
     let links =
         each(places.into_iter().filter(|(href, _)| *href != "/settings" || actor.is_admin()), |(href, label)| {
             let is_here = section == href || (href != "/" && section.starts_with(href));

@@ -10,9 +10,11 @@ mod executor;
 mod people;
 mod preview;
 mod pulls;
+mod recount;
 mod review;
 mod runs;
 mod settings;
+mod study;
 mod upkeep;
 
 use std::{path::Path, sync::Arc};
@@ -22,13 +24,16 @@ pub use appeals::{DecisionRequest, Eligibility, FindingRuling, Inbox, Waiting};
 pub use doctor::{Check, Health};
 pub use error::{Error, Result};
 pub use ledger::{self, Entry, Event, RunFilter, RunRow};
-pub use panel::{Http, Offered, Secrets};
+pub use panel::{Http, Offered, Prompts, Secrets};
 pub use people::{Departure, NewAccount, SignedIn};
 pub use preview::{Flip, Preview};
 pub use pulls::{PullJob, Whereabouts};
 pub use review::{Progress, Submission};
 pub use runs::{Activity, Facets, Revision, RunDetail, RunPage};
 pub use settings::StoredSettings;
+pub use study::{
+    Behind, CASES_REPO, Estimate, Evidence, LabelRequest, NamedCase, Replay, Replayed, Scoreboard, Specimen,
+};
 
 /// A handle on one ledger. Clones share everything.
 #[derive(Clone)]
@@ -36,6 +41,7 @@ pub struct Gate {
     ledger: ledger::Ledger,
     client: panel::Client,
     secrets: Secrets,
+    prompts: Arc<Prompts>,
     leases: Arc<executor::Leases>,
     slots: Arc<review::Slots>,
     purse: Arc<review::Purse>,
@@ -58,6 +64,7 @@ impl Gate {
             leases: Arc::new(executor::Leases::new(random_hex()?)),
             slots: Arc::default(),
             purse: Arc::default(),
+            prompts: Arc::default(),
             connections: Arc::default(),
             backlog: Arc::default(),
             door: Arc::new(people::Door::new(random_hex()?)),

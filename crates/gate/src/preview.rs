@@ -1,12 +1,12 @@
 //! What drafted settings would have done to past runs, through the same count that gave their verdicts.
 
-use std::collections::{HashMap, hash_map::Entry};
+use ledger::{RunFilter, RunRow};
+use rules::{Settings, VerdictKind, people::Role};
 
-use itertools::Itertools;
-use ledger::{RunFilter, RunRow, Texts};
-use rules::{Policy, Settings, VerdictKind, people::Role};
-
-use crate::{Actor, Gate, Result};
+use crate::{
+    Actor, Gate, Result,
+    recount::{Recounter, distinct},
+};
 
 /// The preview follows a slider, so it looks at recent runs only.
 const RUNS: u32 = 300;
@@ -33,30 +33,12 @@ impl Gate {
         draft.validate_draft()?;
         let mut view = self.ledger.read().await?;
         let runs = view.runs(&RunFilter { repo: repo.map(str::to_owned), ..RunFilter::default() }, RUNS).await?;
-        let finished = runs.into_iter().filter_map(|run| Some((run.verdict?, run)));
-        let distinct: Vec<_> = finished
-            .unique_by(|(_, run)| (run.subject.repo.clone(), run.subject.change.clone(), run.subject.content))
-            .collect();
-
-        let (mut preview, mut policies) = (Preview::default(), HashMap::new());
-        for (from, run) in distinct {
-            let policy = match policies.entry((run.policy, run.subject.repo.clone())) {
-                Entry::Occupied(known) => known.into_mut(),
-                Entry::Vacant(unknown) => {
-                    let then = view.policy(run.policy).await?;
-                    let rule =
-                        Settings { seats: then.seats.clone(), ..draft.clone() }.rule_for(Some(&run.subject.repo));
-                    unknown.insert(Policy { rule, ..then })
-                }
-            };
-            let Some(started) = view.started(run.id, Texts::Omit).await? else { continue };
-            let transcript =
-                view.answers(run.id, &started, Texts::Omit).await?.into_iter().map(|entry| entry.body).collect();
+        let (mut preview, mut recounter) = (Preview::default(), Recounter::new(draft));
+        for run in distinct(runs) {
             preview.recounted += 1;
-            match rules::recount(&started.case, policy, &transcript) {
-                None => preview.undecided.push(run),
-                Some(to) if to.kind() != from => preview.flips.push(Flip { run, from, to }),
-                Some(_) => {}
+            match (run.verdict, recounter.verdict(&mut view, &run).await?) {
+                (Some(from), Some(to)) => preview.flips.extend((to.kind() != from).then_some(Flip { run, from, to })),
+                _ => preview.undecided.push(run),
             }
         }
         Ok(preview)

@@ -1,7 +1,10 @@
 //! Reading runs: one report, the whole story of one, or a page of many.
 
 use itertools::Itertools;
-use ledger::{CallRecord, Entry, RunFilter, RunRow, Texts, View, event::Answered};
+use ledger::{
+    CallRecord, Entry, RunFilter, RunRow, Texts, View,
+    event::{Answered, Drilled, Labelled},
+};
 use rules::{
     Answer, Call, CallKey, Case, Model, Outcome, Policy, RunId, Step, Text, advance,
     diff::Diff,
@@ -32,6 +35,8 @@ pub struct RunDetail {
     pub appeal: Option<Entry<Appeal>>,
     pub decision: Option<Entry<Decided>>,
     pub eligibility: Eligibility,
+    pub label: Option<Entry<Labelled>>,
+    pub drills: Vec<Entry<Drilled>>,
     /// Present until the run is over.
     pub activity: Option<Activity>,
 }
@@ -159,6 +164,8 @@ impl Gate {
             },
             case: started.map(|started| started.case),
             revisions,
+            label: view.label(run).await?,
+            drills: view.drills(run).await?,
             appeal: view.appeal(&row).await?,
             decision: view.decision(&row).await?,
             eligibility: Eligibility::of(&mut view, actor, &row).await?,

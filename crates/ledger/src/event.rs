@@ -1,11 +1,13 @@
 //! What the record can say. These shapes are stored: a field may be added with a default, and never changed.
 
 use rules::{
-    Answer, Background, Case, ChangedFile, Digest, Outcome, Policy, Prompt, Receipt, RunId, Subject, Text,
+    Answer, Background, Case, ChangedFile, Digest, Finding, FindingId, Outcome, Policy, Prompt, Receipt, RunId,
+    Subject, Text,
     diff::Normalised,
     notebook::Page,
     people::{Account, Appeal, Decided, Identity},
     pull::{Ending, Memory, PullRevision},
+    scoreboard::{DrillKind, DrillResult, TrialBallot, Truth},
 };
 use serde::{Deserialize, Serialize};
 
@@ -29,6 +31,10 @@ pub enum Event {
         identities: Vec<Identity>,
     },
     Ended(Ending),
+    Tried(Vec<TrialBallot>),
+    Drilled(Box<Drilled>),
+    Labelled(Labelled),
+    CaseAdded(CaseAdded),
     Appealed(Appeal),
     Decided(Decided),
     SettingsSaved(SettingsSaved),
@@ -127,6 +133,29 @@ pub struct SettingsSaved {
     pub reason: Text,
 }
 
+/// Its calls are kept here and not as answers, so that no count can ever inherit one.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Drilled {
+    pub kind: DrillKind,
+    pub finding: Finding,
+    pub results: Vec<DrillResult>,
+    pub calls: Vec<Answered>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Labelled {
+    pub truth: Option<Truth>,
+    pub note: Text,
+    /// True for a finding that is real.
+    pub findings: Vec<(FindingId, bool)>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct CaseAdded {
+    pub name: String,
+    pub toml: Text,
+}
+
 impl std::fmt::Display for Failed {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
@@ -151,7 +180,9 @@ impl Event {
             | Concluded(_)
             | Noted(_)
             | Failed(_)
-            | Contributed { .. } => false,
+            | Contributed { .. }
+            | Tried(_)
+            | Drilled(_) => false,
             Ended(ending) => matches!(ending, Ending::Bypassed { .. }),
             _ => true,
         }

@@ -19,6 +19,11 @@ pub enum Task {
     /// Submits a run again that an outage held.
     Retry(RunId),
     Announce(RunId, Notice),
+    /// The trial seats, and perhaps a drill, once a run has its verdict.
+    Study(RunId),
+    Drill {
+        is_reverse: bool,
+    },
     Sync(PullKey),
     /// Of a repository, for as long as it is on a forge.
     Poll(String),

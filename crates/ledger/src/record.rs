@@ -118,15 +118,16 @@ pub(crate) async fn decode<T: DeserializeOwned>(
 }
 
 impl View {
-    /// The entry of a kind that a run has at most one of.
+    /// A run's latest entry of this kind.
     pub(crate) async fn entry_of<T: DeserializeOwned>(
         &mut self,
         run: RunId,
         kind: Kind,
         texts: Texts,
     ) -> Result<Option<Entry<T>>> {
-        let query =
-            sqlx::query_as("SELECT * FROM entry WHERE run = ? AND kind = ?").bind(run.0).bind(<&str>::from(kind));
+        let query = sqlx::query_as("SELECT * FROM entry WHERE run = ? AND kind = ? ORDER BY seq DESC LIMIT 1")
+            .bind(run.0)
+            .bind(<&str>::from(kind));
         let rows = query.fetch_all(self.db()).await?;
         Ok(decode(self.db(), rows, texts).await?.pop())
     }

@@ -5,6 +5,7 @@
 mod catalogue;
 mod client;
 mod http;
+mod overrides;
 pub mod pack;
 pub mod prompt;
 mod providers;
@@ -15,4 +16,5 @@ pub mod tokens;
 pub use catalogue::Offered;
 pub use client::{Client, Exchange, Request};
 pub use http::Http;
+pub use overrides::Prompts;
 pub use secrets::{Endpoint, MissingKey, Secrets};

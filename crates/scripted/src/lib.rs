@@ -1,4 +1,4 @@
-//! Scripted seats behind an OpenAI-style endpoint on loopback, for tests and benchmarks.
+//! Scripted seats behind an OpenAI-style endpoint on loopback, for tests, benchmarks and the demo.
 //!
 //! A seat with no script passes whatever it is shown, citing a real line of it.
 //!
@@ -15,6 +15,7 @@
 //! ```
 
 mod call;
+pub mod character;
 mod reply;
 pub mod sample;
 pub mod script;

@@ -1,6 +1,7 @@
 //! The JSON API under `/api/v1`, and the OpenAPI document that is generated from it.
 
 mod error;
+mod models;
 mod reviews;
 mod runs;
 mod session;
@@ -8,6 +9,7 @@ mod session;
 use axum::{Json, Router, extract::DefaultBodyLimit, http::StatusCode, routing::get};
 pub use error::{ApiError, ErrorBody};
 use gate::Gate;
+pub use models::ModelList;
 pub use reviews::ReviewRequest;
 use serde::{Deserialize, Serialize};
 use utoipa::{
@@ -38,6 +40,8 @@ pub fn router() -> Router<Gate> {
         .routes(routes!(runs::show))
         .routes(routes!(runs::appeal))
         .routes(routes!(runs::decide))
+        .routes(routes!(models::list))
+        .routes(routes!(models::label))
         .split_for_parts();
     let components = document.components.get_or_insert_default();
     components.add_security_scheme("token", SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer)));

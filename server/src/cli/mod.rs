@@ -1,11 +1,15 @@
 //! The command line. Results go to standard output; progress and errors go to standard error.
 
+mod cases;
+mod demo;
 mod doctor;
 mod init;
 mod input;
+mod models;
 mod people;
 mod progress;
 mod remote;
+mod replay;
 mod review;
 mod serve;
 mod settings;
@@ -41,6 +45,17 @@ enum Command {
     Init(init::Init),
     /// Check that each seat answers, enforces the schema and has the context that it is set to, and check each forge
     Doctor(doctor::Doctor),
+    /// Print the scoreboard: whose objections survive, and who nods along
+    Models(models::Models),
+    /// Put a false finding, or a planted defect, about the latest run to every seat
+    Drill(models::Drill),
+    /// Score other settings against labelled runs. Exits 1 on a regression, and 3 if that needs more calls to tell
+    Replay(replay::Replay),
+    /// Import, export and review changes that have a known answer
+    #[command(subcommand)]
+    Cases(cases::Command),
+    /// Open the dashboard on a throwaway ledger, filled by scripted seats
+    Demo(demo::Demo),
     /// Store or print the settings
     #[command(subcommand)]
     Settings(settings::Command),
@@ -94,7 +109,7 @@ impl Data {
 impl Cli {
     pub fn run(self) -> Result<Exit> {
         let mut runtime = match self.command {
-            Command::Serve(_) => tokio::runtime::Builder::new_multi_thread(),
+            Command::Serve(_) | Command::Demo(_) => tokio::runtime::Builder::new_multi_thread(),
             _ => tokio::runtime::Builder::new_current_thread(),
         };
         let data = Data(self.data);
@@ -104,6 +119,11 @@ impl Cli {
                 Command::Review(command) => command.run(&data).await,
                 Command::Init(command) => command.run(&data).await,
                 Command::Doctor(command) => command.run(&data).await,
+                Command::Models(command) => command.run(&data).await,
+                Command::Drill(command) => command.run(&data).await,
+                Command::Replay(command) => command.run(&data).await,
+                Command::Cases(command) => command.run(&data).await,
+                Command::Demo(command) => command.run().await,
                 Command::Settings(command) => command.run(&data).await,
                 Command::User(command) => command.run(&data).await,
                 Command::Token(command) => command.run(&data).await,

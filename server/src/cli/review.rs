@@ -75,30 +75,29 @@ impl Review {
         });
         let job = job.filter(|_| self.publish);
 
-        let (report, link) = match &self.server {
-            Some(url) => {
-                let diff = submission.diff.clone();
-                let report = Remote::new(url)?.review(submission).await?;
-                let link = url.at(&format!("runs/{}", report.id)).to_string();
-                if let Some(job) = job {
-                    job.publish(&report, &diff, Some(&link)).await.context("the verdict could not be published")?;
-                }
-                (report, Some(link))
-            }
-            None => {
-                let gate = data.open().await?;
-                let reviewed = self.review_here(&gate, submission, settings, job.as_ref()).await;
-                gate.close().await;
-                reviewed?
-            }
+        let Some(url) = &self.server else {
+            let gate = data.open().await?;
+            let exit = self.review_here(&gate, submission, settings, job.as_ref()).await;
+            gate.close().await;
+            return exit;
         };
-        terminal::print(match self.format {
-            Format::Text => text_report::render(&report, link.as_deref()),
-            Format::Json => terminal::json(&report)?,
-            Format::Markdown => publish::markdown(&report, link.as_deref()),
-            Format::Sarif => terminal::json(&publish::sarif(&report))?,
-        })?;
+        let diff = submission.diff.clone();
+        let report = Remote::new(url)?.review(submission).await?;
+        let link = url.at(&format!("runs/{}", report.id)).to_string();
+        if let Some(job) = job {
+            job.publish(&report, &diff, Some(&link)).await.context("the verdict could not be published")?;
+        }
+        self.print(&report, Some(&link))?;
         Ok(exit(&report))
+    }
+
+    fn print(&self, report: &Report, link: Option<&str>) -> Result<()> {
+        Ok(terminal::print(match self.format {
+            Format::Text => text_report::render(report, link),
+            Format::Json => terminal::json(report)?,
+            Format::Markdown => publish::markdown(report, link),
+            Format::Sarif => terminal::json(&publish::sarif(report))?,
+        })?)
     }
 
     async fn pull_job(&self, data: &Data, settings: Option<&Settings>) -> Result<Option<PullJob>> {
@@ -121,7 +120,7 @@ impl Review {
         submission: Submission,
         settings: Option<Settings>,
         job: Option<&PullJob>,
-    ) -> Result<(Report, Option<String>)> {
+    ) -> Result<Exit> {
         // Settings say where keys are sent, so a repository's own are trusted only by its own CI.
         let settings = match (settings, job) {
             (None, Some(job)) if self.pr.is_none() => job.base_settings().await?,
@@ -136,12 +135,16 @@ impl Review {
             Some(job) => gate.review_and_publish(job, submission, settings, &watch).await?,
             None => gate.review(submission, settings, &watch).await?,
         };
+        self.print(&report, gate.settings(&Actor::Local).await?.settings.server.link_to(report.id).as_deref())?;
+        // The verdict is out, and trial seats and drills may not change the exit code that it earned.
+        if let Err(error) = gate.study(report.id, self.publish).await {
+            terminal::note(format!("warning: the trial seats or the drill did not finish: {error}"));
+        }
         if let Some(path) = &self.artifact {
             let record = serde_json::to_vec(&gate.artifact(&Actor::Local, report.id).await?)?;
             std::fs::write(path, record).with_context(|| format!("{} cannot be written", path.display()))?;
         }
-        let link = gate.settings(&Actor::Local).await?.settings.server.link_to(report.id);
-        Ok((report, link))
+        Ok(exit(&report))
     }
 
     fn local_change(&self) -> Result<Submission> {

@@ -4,6 +4,7 @@ use std::{io::IsTerminal, net::SocketAddr};
 
 use anyhow::{Context, Result};
 use clap::{Args, ValueEnum};
+use gate::{Actor, Gate};
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 use tracing_subscriber::EnvFilter;
@@ -36,11 +37,7 @@ impl Serve {
             LogFormat::Text => log.with_ansi(std::io::stderr().is_terminal()).with_target(false).init(),
             LogFormat::Json => log.json().flatten_event(true).init(),
         }
-        // Before anything answers, so that no signal can find the server up and unprepared.
-        let termination = termination()?;
-        let listener = TcpListener::bind(&self.listen)
-            .await
-            .with_context(|| format!("cannot listen on {} (HOST:PORT)", self.listen))?;
+        let listener = bind(&self.listen).await?;
         let gate = data.open().await?;
         let address = gate.public_url().await?.map_or(local_url(listener.local_addr()?), |url| url.to_string());
         let address = address.trim_end_matches('/');
@@ -51,29 +48,39 @@ impl Serve {
             ));
         }
 
-        let stop = CancellationToken::new();
-        let server = axum::serve(listener, crate::web::router(gate.clone()))
-            .with_graceful_shutdown(stop.clone().cancelled_owned());
-        let server = tokio::spawn(server.into_future());
-        let executor = tokio::spawn({
-            let (gate, stop) = (gate.clone(), stop.clone());
-            async move {
-                // A server whose executor has died must not go on accepting work.
-                let _stop_everything = stop.clone().drop_guard();
-                gate.execute(stop).await;
-            }
-        });
-        stop.run_until_cancelled(termination).await;
-        tracing::info!("stopping; unfinished reviews resume at the next start");
-        stop.cancel();
-        executor.await?;
-        let _ = tokio::time::timeout(LINGER, async {
-            let _ = server.await;
-            gate.close().await;
-        })
-        .await;
-        Ok(Exit::Success)
+        until_stopped(listener, gate, None).await
     }
+}
+
+pub async fn bind(address: &str) -> Result<TcpListener> {
+    TcpListener::bind(address).await.with_context(|| format!("cannot listen on {address} (HOST:PORT)"))
+}
+
+pub async fn until_stopped(listener: TcpListener, gate: Gate, guest: Option<Actor>) -> Result<Exit> {
+    // Before anything answers, so that no signal can find the server up and unprepared.
+    let termination = termination()?;
+    let stop = CancellationToken::new();
+    let server = axum::serve(listener, crate::web::router(gate.clone(), guest))
+        .with_graceful_shutdown(stop.clone().cancelled_owned());
+    let server = tokio::spawn(server.into_future());
+    let executor = tokio::spawn({
+        let (gate, stop) = (gate.clone(), stop.clone());
+        async move {
+            // A server whose executor has died must not go on accepting work.
+            let _stop_everything = stop.clone().drop_guard();
+            gate.execute(stop).await;
+        }
+    });
+    stop.run_until_cancelled(termination).await;
+    tracing::info!("stopping; unfinished reviews resume at the next start");
+    stop.cancel();
+    executor.await?;
+    let _ = tokio::time::timeout(LINGER, async {
+        let _ = server.await;
+        gate.close().await;
+    })
+    .await;
+    Ok(Exit::Success)
 }
 
 fn local_url(address: SocketAddr) -> String {

@@ -17,6 +17,7 @@ const STYLE: &str = concat!(
     include_str!("../../../style/forms.css"),
     include_str!("../../../style/run.css"),
     include_str!("../../../style/code.css"),
+    include_str!("../../../style/models.css"),
 );
 
 const FILES: [(&str, &str, &[u8]); 5] = [

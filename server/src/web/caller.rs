@@ -17,7 +17,12 @@ fn is_open(request: &Request) -> bool {
         || request.uri().path().starts_with("/sign-in/")
 }
 
-pub async fn identify(State(gate): State<Gate>, session: Session, mut request: Request, next: Next) -> Response {
+pub async fn identify(
+    State((gate, guest)): State<(Gate, Option<Actor>)>,
+    session: Session,
+    mut request: Request,
+    next: Next,
+) -> Response {
     if is_open(&request) {
         return next.run(request).await;
     }
@@ -27,7 +32,7 @@ pub async fn identify(State(gate): State<Gate>, session: Session, mut request: R
     let token = credentials
         .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
         .map(|(_, token)| token.trim().to_owned());
-    match caller(&gate, &session, token).await {
+    match caller(&gate, &session, token).await.map(|actor| actor.or(guest)) {
         Ok(Some(actor)) => {
             request.extensions_mut().insert(actor);
             next.run(request).await

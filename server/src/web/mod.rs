@@ -12,7 +12,7 @@ use axum::{
     middleware::{from_fn, from_fn_with_state},
     routing::{get, post},
 };
-use gate::Gate;
+use gate::{Actor, Gate};
 use tower_http::{catch_panic::CatchPanicLayer, compression::CompressionLayer};
 use tower_sessions::{Expiry, SessionManagerLayer, cookie::SameSite};
 
@@ -20,7 +20,8 @@ use crate::api::{self, ApiError};
 
 pub const COOKIE: &str = "empanel_session";
 
-pub fn router(gate: Gate) -> Router {
+/// `guest` is whom every caller with no credentials is taken for. Only the demo has one.
+pub fn router(gate: Gate, guest: Option<Actor>) -> Router {
     // `guards::secure` marks the cookie Secure on each request that came over TLS.
     let sessions = SessionManagerLayer::new(gate.session_store())
         .with_name(COOKIE)
@@ -31,8 +32,8 @@ pub fn router(gate: Gate) -> Router {
     Router::new()
         .nest(api::PREFIX, api::router())
         .route("/metrics", get(metrics::render))
-        .merge(app::router(assets::version()))
-        .layer(from_fn_with_state(gate.clone(), caller::identify))
+        .merge(app::router(assets::version(), guest.is_some()))
+        .layer(from_fn_with_state((gate.clone(), guest), caller::identify))
         .layer(sessions)
         .route("/healthz", get(health))
         .route(

@@ -5,6 +5,7 @@ pub mod calls;
 pub(super) mod decision;
 mod diff;
 pub(super) mod findings;
+mod labels;
 pub mod live;
 mod matrix;
 mod timeline;
@@ -28,7 +29,7 @@ fn run_id(id: &str) -> Result<RunId, Error> {
 pub async fn page(visit: Visit, Path(id): Path<String>, form: Form) -> Page {
     let run = visit.gate.run_detail(&visit.actor, run_id(&id)?).await?;
     // Colouring a large diff takes long enough to hold up other requests.
-    let render = move || visit.page(form.status(), &marks::title(&run.row), content(&run, &form));
+    let render = move || visit.page(form.status(), &marks::title(&run.row), content(&run, &visit, &form));
     tokio::task::spawn_blocking(render).await.map_err(Error::internal)?
 }
 
@@ -48,7 +49,15 @@ pub async fn decide(visit: Visit, Path(id): Path<String>, form: Form) -> Page {
     }
 }
 
-fn content(run: &RunDetail, form: &Form) -> AnyView {
+pub async fn label(visit: Visit, Path(id): Path<String>, form: Form) -> Page {
+    let run = run_id(&id)?;
+    match labels::submit(&visit, run, &form).await {
+        Ok(()) => see_other(&format!("/runs/{run}#label")),
+        Err(error) => page(visit, Path(id), form.refused(error)).await,
+    }
+}
+
+fn content(run: &RunDetail, visit: &Visit, form: &Form) -> AnyView {
     let sections = [
         ("#findings", "Findings", findings::section(run)),
         ("#decide", "Decision", decision::section(run, form)),
@@ -57,6 +66,8 @@ fn content(run: &RunDetail, form: &Form) -> AnyView {
         ("#ballots", "Ballots", ballots::section(run)),
         ("#struck", "Set aside", findings::set_aside(run)),
         ("#pushes", "Pushes", timeline::section(run)),
+        ("#label", "Label", labels::section(run, visit, form)),
+        ("#drills", "Drills", labels::drills(run)),
         ("#calls", "Calls and cost", calls::section(run)),
     ];
     let links: Vec<_> =

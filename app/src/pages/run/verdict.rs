@@ -68,7 +68,7 @@ pub fn banner(run: &RunDetail) -> AnyView {
             <span class="sign" aria-hidden="true">{tone.sign()}</span>
             <div>
                 <p class="headline">{report.headline()}</p>
-                {(!report.holds.is_empty()).then(|| view! { <ul>{each(&report.holds, hold)}</ul> })}
+                {(!report.holds.is_empty()).then(|| view! { <ul>{each(&report.holds, |held| hold(held, report.holds.len() == 1))}</ul> })}
                 <p>
                     {itertools::join(remarks.into_iter().flatten(), " ")}
                     {(latest != run.row.id).then(|| view! { " "<a href=format!("/runs/{latest}")>"A newer run of this change exists."</a> })}
@@ -79,14 +79,16 @@ pub fn banner(run: &RunDetail) -> AnyView {
     .into_any()
 }
 
-fn hold(hold: &HoldReport) -> AnyView {
+/// The headline has already given the cause.
+fn hold(hold: &HoldReport, is_only: bool) -> AnyView {
     let names = |names: &[String]| {
         let more = names.len().checked_sub(10).filter(|more| *more > 0).map(|more| format!("and {more} more"));
         itertools::join(names.iter().take(10).map(|name| visible(name)).chain(more), ", ")
     };
     let behind = [("Seats", &hold.seats), ("Files", &hold.paths)].into_iter().filter(|(_, names)| !names.is_empty());
     let behind: String = behind.map(|(label, list)| format!(" {label}: {}.", names(list))).collect();
-    view! { <li><code>{hold.reason.to_string()}</code>{behind}</li> }.into_any()
+    let cause = (!is_only).then(|| format!("For {}:", hold.reason.to_string().replace('_', " ")));
+    view! { <li>{cause}{behind}</li> }.into_any()
 }
 
 /// The model's summary and the author's description, each labelled as whose it is.

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use leptos::prelude::*;
 use rules::{Settings, settings::Rule};
 
-use super::{frame, preview, save, signature};
+use super::{evidence, frame, preview, save, signature};
 use crate::{
     form::{Form, Input, Kind},
     ui::{controls, layout},
@@ -38,7 +38,9 @@ const INPUTS: [Input; 9] = [
 
 pub async fn page(visit: Visit, form: Form) -> Page {
     let rule = visit.gate.settings(&visit.actor).await?.settings.rule_for(form.given("repo"));
-    show(&visit, form.showing(&rule, &INPUTS)).await
+    // A suggestion's link brings its values along as a draft.
+    let from_stored: Vec<_> = INPUTS.into_iter().filter(|input| form.given(input.name).is_none()).collect();
+    show(&visit, form.showing(&rule, &from_stored)).await
 }
 
 pub async fn submit(visit: Visit, form: Form) -> Page {
@@ -61,8 +63,13 @@ async fn draft(visit: &Visit, form: &Form) -> Result<Settings, Error> {
 }
 
 async fn recount(visit: &Visit, form: &Form) -> Result<AnyView, Error> {
-    match async { visit.gate.preview(&visit.actor, &draft(visit, form).await?, form.given("repo")).await }.await {
-        Ok(recounted) => Ok(preview::view(&recounted)),
+    let (Visit { gate, actor, .. }, repo) = (visit, form.given("repo"));
+    let recounted = async {
+        let draft = draft(visit, form).await?;
+        Ok((gate.preview(actor, &draft, repo).await?, gate.evidence(actor, &draft, repo).await?))
+    };
+    match recounted.await {
+        Ok((flips, errors)) => Ok((evidence::view(&errors), preview::view(&flips)).into_any()),
         Err(error @ Error::Invalid { .. }) => {
             Ok(view! { <p class="notice wary">{format!("Nothing can be recounted yet. {error}")}</p> }.into_any())
         }
@@ -73,6 +80,7 @@ async fn recount(visit: &Visit, form: &Form) -> Result<AnyView, Error> {
 async fn show(visit: &Visit, form: Form) -> Page {
     let (stored, facets) = (visit.gate.settings(&visit.actor).await?, visit.gate.facets(&visit.actor).await?);
     let recounted = recount(visit, &form).await?;
+    let suggestion = visit.gate.suggestion(&visit.actor, form.given("repo")).await?;
     let overriding = || stored.settings.repos.iter().map(|repo| &repo.name);
     let repos: Vec<_> = overriding().chain(&facets.repos).unique().cloned().collect();
     let scope = match form.given("repo") {
@@ -104,6 +112,7 @@ async fn show(visit: &Visit, form: Form) -> Page {
                 </div>
             </form>
             <section aria-labelledby="preview-title">
+                <div class="card padded suggestion">{evidence::suggestion(&suggestion, form.get("repo"))}</div>
                 <h2 id="preview-title">"What these values would have done"</h2>
                 <div id="preview" aria-live="polite">{recounted}</div>
             </section>

@@ -13,7 +13,7 @@ use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
 use self::leases::Lease;
-use crate::{Error, Gate, Result, pulls::Again};
+use crate::{Actor, Error, Gate, Result, pulls::Again};
 
 const MOST_JOBS: usize = 256;
 /// Work from other processes, and jobs that have come due, are noticed this often.
@@ -91,6 +91,8 @@ impl Gate {
                 Task::Review(run) => self.drive(*run, job.id, &|_| {}).await.map(|()| Some(Duration::ZERO)),
                 Task::Retry(run) => self.retry(*run).await.map(|()| None),
                 Task::Announce(run, notice) => self.announce(*run, *notice).await.map(|()| None),
+                Task::Study(run) => self.study(*run, true).await.map(|()| None),
+                Task::Drill { is_reverse } => self.drill(&Actor::Local, None, *is_reverse).await.map(|_| None),
                 Task::Sync(pull) => self.sync(pull).await,
                 Task::Poll(repo) => self.poll(repo).await,
                 Task::Vouch(pull, commit) => self.vouch(pull, commit).await,
@@ -138,7 +140,7 @@ fn retry_delay(job: &Job, error: &Error) -> Option<Duration> {
             Some(retry_after.unwrap_or_default().max(backoff))
         }
         (_, Error::Ledger(ledger::Error::Full | ledger::Error::Database(_))) => Some(backoff),
-        (Task::Review(_), _) => None,
+        (Task::Review(_) | Task::Drill { .. }, _) => None,
         // The next poll asks for it again if the pull request exists after all.
         (Task::Sync(_), Error::Forge(ForgeError::NotFound(_))) => (job.failures < 3).then_some(backoff),
         (Task::Sync(_) | Task::Poll(_), _) => Some(backoff),

@@ -141,7 +141,7 @@ impl Gate {
         let key = call.key();
         watch(Progress::Asked(&key));
         let Some(slot) = self.slots.take(seat, &sitting.policy).await else { return Ok(None) };
-        let prompt = panel::prompt::write(&call.question, part, sitting.pack.room);
+        let prompt = self.prompts.write(&call.question, part, sitting.pack.room);
         let request = Request { kind: key.asked.kind(), prompt, reply_tokens: sitting.pack.room.reply };
         // Held until the answer is recorded, which is when its cost starts to count as spent.
         let reservation = self

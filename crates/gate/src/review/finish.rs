@@ -14,9 +14,11 @@ use crate::{Error, Gate, Result};
 /// The waits before a run that an outage held is submitted again.
 const RETRY_AFTER_SECS: [u64; 6] = [15, 60, 240, 960, 3_600, 14_400];
 
+const STUDY_LANES: i64 = 4;
+
 impl Gate {
     pub(super) async fn conclude(&self, sitting: Sitting, concluded: Concluded) -> Result<()> {
-        let Sitting { row, job, case, sketch, retry, .. } = sitting;
+        let Sitting { row, job, case, sketch, retry, policy, .. } = sitting;
         let outcome = &concluded.outcome;
         let (verdict, is_outage) = (outcome.verdict.kind(), outcome.is_held_by_outage());
         let page = Page::write(&case, outcome, row.subject.content, sketch);
@@ -43,6 +45,11 @@ impl Gate {
                 RETRY_AFTER_SECS.get(retry.map_or(0, |retry| retry.number as usize)).filter(|_| is_outage)
             {
                 follow_up(&mut tx, Task::Retry(row.id), Duration::from_secs(*seconds)).await?;
+            }
+            if crate::study::is_due(&mut tx, row.id, &policy).await? {
+                // A few at a time, so that they never fill the executor.
+                let lane = format!("study/{}", row.id.0 % STUDY_LANES);
+                tx.enqueue(NewJob { task: Task::Study(row.id), lane, delay: Duration::ZERO, attendant: None }).await?;
             }
             if let Some((_, notice)) = notice {
                 self.announce_later(&mut tx, row.id, notice).await?;

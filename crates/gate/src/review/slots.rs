@@ -1,29 +1,59 @@
 //! Bounds the calls in flight to each endpoint. Waiting here does not count against a seat's timeout.
 
-use std::{collections::HashMap, sync::Arc};
+use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use rules::{Policy, settings::Seat};
-use tokio::sync::{Mutex, OwnedSemaphorePermit, Semaphore};
+use tokio::sync::{Mutex, Notify, OwnedSemaphorePermit, Semaphore};
 use tokio_util::sync::CancellationToken;
 
 #[derive(Default)]
 pub(crate) struct Slots {
     /// Keyed by the limit too, so that a new setting takes effect at once.
-    endpoints: Mutex<HashMap<(String, u32), Arc<Semaphore>>>,
+    endpoints: Mutex<HashMap<(String, u32), Arc<Endpoint>>>,
     closed: CancellationToken,
 }
 
+struct Endpoint {
+    free: Arc<Semaphore>,
+    /// A review has found every slot taken.
+    wanted: Notify,
+}
+
 impl Slots {
-    /// Seats that share an endpoint share the lowest limit that any of them states. There is no slot once closed.
-    pub async fn take(&self, seat: &Seat, policy: &Policy) -> Option<OwnedSemaphorePermit> {
-        let endpoint = |seat: &Seat| seat.base_url.as_str().trim_end_matches('/').to_owned();
+    /// Seats that share an endpoint share the lowest limit that any of them states.
+    async fn endpoint(&self, seat: &Seat, policy: &Policy) -> Arc<Endpoint> {
+        let address = |seat: &Seat| seat.base_url.as_str().trim_end_matches('/').to_owned();
         let stated =
-            policy.seats.iter().filter(|other| endpoint(other) == endpoint(seat)).filter_map(|other| other.concurrency);
+            policy.seats.iter().filter(|other| address(other) == address(seat)).filter_map(|other| other.concurrency);
         let limit = stated.min().map_or(seat.concurrency(), u32::from);
-        let new = || Arc::new(Semaphore::new(limit as usize));
-        let semaphore = self.endpoints.lock().await.entry((endpoint(seat), limit)).or_insert_with(new).clone();
-        let slot = self.closed.run_until_cancelled(semaphore.acquire_owned()).await?.ok();
+        let new = || Arc::new(Endpoint { free: Arc::new(Semaphore::new(limit as usize)), wanted: Notify::new() });
+        self.endpoints.lock().await.entry((address(seat), limit)).or_insert_with(new).clone()
+    }
+
+    /// There is no slot once closed.
+    pub async fn take(&self, seat: &Seat, policy: &Policy) -> Option<OwnedSemaphorePermit> {
+        let endpoint = self.endpoint(seat, policy).await;
+        if endpoint.free.available_permits() == 0 {
+            endpoint.wanted.notify_waiters();
+        }
+        let slot = self.closed.run_until_cancelled(endpoint.free.clone().acquire_owned()).await?.ok();
         slot.filter(|_| !self.closed.is_cancelled())
+    }
+
+    /// Runs `call` in a slot that no review wants. If one comes to want it, the call is dropped and made again later.
+    pub async fn when_idle<F: Future>(&self, seat: &Seat, policy: &Policy, call: impl Fn() -> F) -> Option<F::Output> {
+        let endpoint = self.endpoint(seat, policy).await;
+        while !self.closed.is_cancelled() {
+            let wanted = endpoint.wanted.notified();
+            if let Ok(_slot) = endpoint.free.try_acquire() {
+                tokio::select! {
+                    output = call() => return Some(output),
+                    () = wanted => {}
+                }
+            }
+            tokio::time::sleep(Duration::from_millis(100)).await;
+        }
+        None
     }
 
     /// From now on no call is started.

@@ -1,6 +1,7 @@
 //! How each entry changes the derived tables. Replaying the record through [`apply`] rebuilds them exactly.
 
 mod runs;
+mod scores;
 
 use rules::people::Account;
 use sqlx::{SqliteConnection, query};
@@ -8,7 +9,13 @@ use sqlx::{SqliteConnection, query};
 use crate::{Entry, Event, Result};
 
 /// In an order that lets each be emptied before the tables that it refers to.
-pub(crate) const TABLES: [&str; 16] = [
+pub(crate) const TABLES: [&str; 22] = [
+    "scorecard",
+    "fact",
+    "fact_total",
+    "label",
+    "spot_check",
+    "case_file",
     "chain_head",
     "action",
     "settings_version",
@@ -47,8 +54,19 @@ pub(crate) async fn apply(db: &mut SqliteConnection, entry: &Entry<Event>) -> Re
         (Event::SettingsSaved(saved), _) => {
             query("INSERT INTO settings_version VALUES (?, ?)").bind(saved.version).bind(entry.seq).execute(db).await?;
         }
+        (Event::CaseAdded(case), _) => {
+            query("INSERT OR REPLACE INTO case_file VALUES (?, ?)")
+                .bind(&case.name)
+                .bind(entry.seq)
+                .execute(db)
+                .await?;
+        }
         (Event::AccountSaved(account), _) => save_account(db, account).await?,
-        (_, Some(run)) => runs::Deriver { db, run: run.0, seq: entry.seq, at: entry.at }.apply(&entry.body).await?,
+        (_, Some(run)) => {
+            let mut deriver = runs::Deriver { db, run: run.0, seq: entry.seq, at: entry.at };
+            deriver.apply(&entry.body).await?;
+            deriver.score(&entry.body, &entry.hash).await?;
+        }
         (_, None) => {}
     }
     Ok(())

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
-use rules::{Status, notebook::Page, people::Identity, pull::Ending};
+use rules::{Charge, Status, notebook::Page, people::Identity, pull::Ending};
 use serde_json::json;
 use sqlx::{SqliteConnection, query, query_scalar};
 
@@ -27,6 +27,11 @@ impl Deriver<'_> {
                 return self.execute(query("UPDATE run SET state = 'running' WHERE id = ?").bind(self.run)).await;
             }
             Event::Answered(answered) => return self.spend(answered).await,
+            Event::Drilled(drill) => {
+                return self
+                    .charge(drill.calls.iter().fold(Charge::default(), |sum, call| sum + call.receipt.charge))
+                    .await;
+            }
             Event::Concluded(concluded) => self.conclude(concluded).await?,
             Event::Noted(page) => return self.note(page).await,
             Event::Failed(_) => {
@@ -58,7 +63,7 @@ impl Deriver<'_> {
         self.update_inbox().await
     }
 
-    async fn execute(
+    pub async fn execute(
         &mut self,
         query: sqlx::query::Query<'_, sqlx::Sqlite, sqlx::sqlite::SqliteArguments>,
     ) -> Result<()> {
@@ -123,14 +128,15 @@ impl Deriver<'_> {
         .bind(usage.known_usd)
         .bind(usage.unpriced_calls as i64);
         self.execute(add.bind(self.run)).await?;
+        self.charge(receipt.charge).await
+    }
+
+    async fn charge(&mut self, spent: Charge) -> Result<()> {
         let charge = query(
             "INSERT INTO spend SELECT ?1, author, ?2, ?3 FROM run WHERE id = ?4
              ON CONFLICT DO UPDATE SET tokens = tokens + ?2, usd = usd + ?3",
         );
-        self.execute(
-            charge.bind(day(self.at)).bind(receipt.charge.tokens as i64).bind(receipt.charge.usd).bind(self.run),
-        )
-        .await
+        self.execute(charge.bind(day(self.at)).bind(spent.tokens as i64).bind(spent.usd).bind(self.run)).await
     }
 
     async fn conclude(&mut self, Concluded { outcome, reused }: &Concluded) -> Result<()> {

@@ -9,6 +9,11 @@ pub(super) struct Voter {
     pub confidence: Fraction,
 }
 
+/// One answer, counted as a voter's would be.
+pub(crate) fn ballot(answer: &crate::Answer, rule: &Rule) -> CountedBallot {
+    count(&Heard { model: &answer.call.model, reply: &answer.reply }, rule)
+}
+
 pub(super) fn count(heard: &Heard, rule: &Rule) -> CountedBallot {
     let (model, reason) = (heard.model.clone(), heard.reason());
     let Reply::Ballot(ballot) = heard.reply else {

@@ -11,6 +11,7 @@ mod verdict;
 use itertools::Itertools;
 
 use self::part::{Counted, Sitting};
+pub(crate) use self::{ballots::ballot, ruling::peers_on};
 use crate::{
     Call, Case, HoldReason, Outcome, Policy, Question, Reply, Ruling, Source, Status, Summary, Transcript, Verdict,
     VerdictKind, notebook::OpenFinding,

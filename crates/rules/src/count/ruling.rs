@@ -85,13 +85,21 @@ pub(super) fn rule_on_all(rulings: &mut [Ruling], rule: &Rule, notebook: &Notebo
     }
 }
 
+fn finders<'a>(group: impl Iterator<Item = &'a Ruling>) -> Vec<&'a Model> {
+    group.filter(|other| other.finding.severity.is_serious()).filter_map(|other| other.source.raiser()).collect()
+}
+
+/// True if the voters carried the finding and false if they cleared it, whatever its status then became.
+pub(crate) fn peers_on(ruling: &Ruling, all: &[Ruling]) -> Option<bool> {
+    let (tally, group) = (Tally::of(ruling), all.iter().filter(|other| other.group == ruling.group));
+    if tally.is_carried(&finders(group)) { Some(true) } else { tally.is_cleared().then_some(false) }
+}
+
 fn status(ruling: &Ruling, group: &[&Ruling], rule: &Rule) -> Status {
     let tally = Tally::of(ruling);
-    let serious_findings = group.iter().filter(|other| other.finding.severity.is_serious());
-    let finders: Vec<_> = serious_findings.filter_map(|other| other.source.raiser()).collect();
     let confirmed = tally.serious() + tally.minor();
 
-    if tally.is_carried(&finders) {
+    if tally.is_carried(&finders(group.iter().copied())) {
         if tally.confidence() < Some(rule.consensus_confidence) {
             Status::Unresolved
         } else if tally.most_serious_voters(|p| matches!(p, Position::Serious { fixable_here: false, .. })) {

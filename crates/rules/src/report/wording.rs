@@ -66,7 +66,7 @@ explain! {
         Withheld => "its content is not in the diff",
     }
     AuditState {
-        NotRun => "The security audit did not run.",
+        NotRun => "The security audit did not run; it runs only before a merge, if switched on.",
         Completed => "The security audit ran.",
         Unavailable => "The security audit gave no usable answer.",
     }

@@ -1,0 +1,166 @@
+//! The charts, as SVG. Each repeats numbers that the page also gives as text.
+
+use leptos::prelude::*;
+use rules::scoreboard::{Count, Rate, Record};
+
+use super::{ScoreQuery, tone};
+use crate::ui::each;
+
+/// The plotting area of a chart whose axes both run from 0.
+#[derive(Clone, Copy)]
+struct Plot {
+    width: f64,
+    height: f64,
+    /// The largest value across. Upwards it is always 1.
+    most: f64,
+}
+
+impl Plot {
+    const LEFT: f64 = 44.0;
+    const EDGE: f64 = 14.0;
+    const BOTTOM: f64 = 40.0;
+
+    fn x(self, value: f64) -> f64 {
+        (Self::LEFT + (value / self.most).min(1.0) * (self.width - Self::LEFT - 2.0 * Self::EDGE)).round()
+    }
+
+    fn y(self, value: f64) -> f64 {
+        (Self::EDGE + (1.0 - value) * (self.height - Self::EDGE - Self::BOTTOM)).round()
+    }
+
+    fn draw(self, title: &'static str, across: &'static str, ticks: Vec<(f64, String)>, marks: AnyView) -> AnyView {
+        let grid = each([0.0, 0.25, 0.5, 0.75, 1.0], |level| {
+            view! {
+                <line class=if level == 0.5 { "half" } else { "grid" } x1=self.x(0.0) x2=self.x(self.most) y1=self.y(level) y2=self.y(level) />
+                <text class="tick" x=Self::LEFT - 8.0 y=self.y(level) + 4.0 text-anchor="end">{percent(level)}</text>
+            }
+        });
+        let ticks = each(
+            ticks,
+            |(at, label)| view! { <text class="tick" x=self.x(at) y=self.y(0.0) + 17.0 text-anchor="middle">{label}</text> },
+        );
+        view! {
+            <svg class="chart" viewBox=format!("0 0 {} {}", self.width, self.height) role="img" aria-label=title>
+                {grid}{ticks}
+                <text class="tick" x=self.x(self.most / 2.0) y=self.height - 4.0 text-anchor="middle">{across}</text>
+                {marks}
+            </svg>
+        }
+        .into_any()
+    }
+
+    fn whisker(self, at: f64, rate: Rate) -> AnyView {
+        view! {
+            <line class="whisker" x1=self.x(at) x2=self.x(at) y1=self.y(rate.low) y2=self.y(rate.high) />
+            <circle cx=self.x(at) cy=self.y(rate.rate) r="4.5" />
+        }
+        .into_any()
+    }
+}
+
+fn percent(value: f64) -> String {
+    format!("{:.0}%", value * 100.0)
+}
+
+/// A rate and its interval on a track from 0 to 100%, with a notch at a half.
+pub(super) fn interval(rate: Rate) -> AnyView {
+    let x = |value: f64| (4.0 + value * 112.0).round();
+    view! {
+        <svg class="interval" viewBox="0 0 120 10" aria-hidden="true">
+            <line class="track" x1="4" x2="116" y1="5" y2="5" />
+            <line class="range" x1=x(rate.low) x2=x(rate.high) y1="5" y2="5" />
+            <line class="notch" x1="60" x2="60" y1="0" y2="10" />
+            <circle cx=x(rate.rate) cy="5" r="3.5" />
+        </svg>
+    }
+    .into_any()
+}
+
+/// Survival against how often each model dissents, with both intervals.
+pub(super) fn survival(records: &[Record]) -> Option<AnyView> {
+    let mut points: Vec<_> =
+        records.iter().filter_map(|record| Some((record, record.dissent_rate()?, record.survival()?))).collect();
+    let most = points.iter().map(|(_, dissents, _)| (dissents.high * 5.0).ceil() / 5.0).reduce(f64::max)?;
+    let plot = Plot { width: 640.0, height: 340.0, most };
+    points.sort_by(|a, b| b.2.rate.total_cmp(&a.2.rate));
+    let mut taken: Vec<(f64, f64, f64)> = Vec::new();
+    let marks = each(points, |(record, dissents, survival)| {
+        let (x, y, name) = (plot.x(dissents.rate), plot.y(survival.rate), rules::one_line(&record.model, 26));
+        let width = name.chars().count() as f64 * 6.6;
+        let left = if x + 8.0 + width > plot.width { x - 8.0 - width } else { x + 8.0 };
+        // Each name drops until it is clear of those above it.
+        let is_clear = |top: &f64| {
+            taken.iter().all(|(from, to, other)| left > *to || left + width < *from || (top - other).abs() >= 14.0)
+        };
+        let top =
+            (0..20).map(|step| y + if step == 0 { -7.0 } else { f64::from(step) * 15.0 }).find(is_clear).unwrap_or(y);
+        taken.push((left, left + width, top));
+        view! {
+            <g class=tone(record.label()).class("point")>
+                <line class="whisker" x1=plot.x(dissents.low) x2=plot.x(dissents.high) y1=y y2=y />
+                {plot.whisker(dissents.rate, survival)}
+                <text x=left y=top.max(10.0)>{name}</text>
+            </g>
+        }
+    });
+    let zones = view! {
+        <text class="zone" x=plot.x(0.0) + 6.0 y=plot.y(0.5) - 7.0>"↑ skeptic, once its whole interval is above"</text>
+        <text class="zone" x=plot.x(0.0) + 6.0 y=plot.y(0.5) + 16.0>"↓ confabulator, once it is all below"</text>
+    };
+    let ticks = (0..=4).map(|step| most * f64::from(step) / 4.0).map(|at| (at, percent(at))).collect();
+    Some(plot.draw(
+        "Dissent survival against dissent rate, for each model",
+        "Share of its ballots that dissent",
+        ticks,
+        (zones, marks).into_any(),
+    ))
+}
+
+/// Canary kills in each week, oldest first.
+pub(super) fn kills(weeks: &[Option<Rate>]) -> Option<AnyView> {
+    let weeks = &weeks[weeks.iter().position(Option::is_some)?.min(weeks.len().saturating_sub(4))..];
+    let plot = Plot { width: 340.0, height: 180.0, most: weeks.len() as f64 };
+    let points = || weeks.iter().enumerate().filter_map(|(index, rate)| Some((index as f64 + 0.5, (*rate)?)));
+    let path = itertools::join(points().map(|(at, rate)| format!("{},{}", plot.x(at), plot.y(rate.rate))), " ");
+    let marks = view! { <g class="point info"><polyline points=path />{each(points(), |(at, rate)| plot.whisker(at, rate))}</g> };
+    let ticks = (0..weeks.len()).map(|index| (index as f64 + 0.5, (weeks.len() - 1 - index).to_string())).collect();
+    Some(plot.draw("Share of canaries killed in each week", "Weeks ago", ticks, marks.into_any()))
+}
+
+pub(super) fn calibration(record: &Record) -> Option<AnyView> {
+    let (bands, plot) = (record.calibration(), Plot { width: 340.0, height: 240.0, most: 1.0 });
+    let marks = view! {
+        <line class="half" x1=plot.x(0.0) y1=plot.y(0.0) x2=plot.x(1.0) y2=plot.y(1.0) />
+        <g class="point info">{each(&bands, |(_, stated, rate)| plot.whisker(*stated, *rate))}</g>
+    };
+    let ticks = [0.0, 0.25, 0.5, 0.75, 1.0].map(|at| (at, percent(at))).into();
+    (!bands.is_empty()).then(|| {
+        plot.draw(
+            "How often its votes were borne out, against its stated confidence",
+            "Stated confidence",
+            ticks,
+            marks.into_any(),
+        )
+    })
+}
+
+/// From raised to survived.
+pub(super) fn funnel(record: &Record, scope: &ScoreQuery) -> AnyView {
+    let raised = record.count(Count::Raised).max(1) as f64;
+    let stages = [
+        (Count::Raised, "Raised"),
+        (Count::Grounded, "Passed the fact check"),
+        (Count::Carried, "Carried by its peers"),
+        (Count::Survived, "Survived, after people's rulings"),
+    ];
+    let stages = each(stages, |(count, name)| {
+        view! {
+            <li>
+                <span>{name}</span>
+                <svg viewBox="0 0 100 10" preserveAspectRatio="none" aria-hidden="true"><rect width=record.count(count) as f64 / raised * 100.0 height="10" /></svg>
+                <span>{scope.number(record, count)}</span>
+            </li>
+        }
+    });
+    view! { <ol class="funnel">{stages}</ol> }.into_any()
+}

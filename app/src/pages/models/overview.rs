@@ -1,0 +1,167 @@
+//! Every model side by side.
+
+use gate::Scoreboard;
+use itertools::Itertools;
+use leptos::prelude::*;
+use rules::{
+    people::Role,
+    scoreboard::{Count, Label, Measure, Record, effective_seats, likeness},
+    settings::SeatRole,
+};
+
+use super::{ScoreQuery, charts, kill_warnings, label, no_data, scope::gauge};
+use crate::{
+    form::Form,
+    ui::{self, Empty, Section, controls, each, marks},
+    visit::{Page, Visit, see_other, url},
+};
+
+pub async fn page(visit: Visit, form: Form) -> Page {
+    let scope = ScoreQuery::of(&form);
+    let mut board = visit.gate.scoreboard(&visit.actor, &scope.filter()?).await?;
+    board.records.sort_by_key(|record| (record.label() != Label::Skeptic, record.label()));
+    let (fallen, repos) = (visit.gate.falling_kills(&visit.actor).await?, visit.gate.facets(&visit.actor).await?.repos);
+    let drills = (visit.actor.require(Role::Operator).is_ok() && !repos.is_empty()).then(|| {
+        view! {
+            <form class="actions" method="post" action="/models">
+                <button name="drill" value="canary" title="Puts one false finding to every seat">"Run a drill"</button>
+                <button name="drill" value="reverse" title="Puts one real, planted defect to every seat">"Run a reverse drill"</button>
+            </form>
+        }
+    });
+    let body = if board.records.is_empty() {
+        view! {
+            <Empty title="No model has a record here yet">
+                <p>"To compare models today, run "<code>"empanel cases import --starter"</code>" and then "<code>"empanel cases review"</code>"."</p>
+            </Empty>
+        }
+        .into_any()
+    } else {
+        vec![
+            Some(table(&board, &scope)),
+            survival(&board),
+            canaries(&board, &scope),
+            trials(&board),
+            alike(&board, &scope),
+        ]
+        .into_any()
+    };
+    let content = view! {
+        <div class="heading"><h1>"Models"</h1>{drills}</div>
+        <p class="lead">"Whose objections survive scrutiny? Ranges are 95% intervals, and each count opens the runs behind it. A label only advises: no seat changes by itself."</p>
+        {controls::alert(&form)}
+        {controls::confirmation(form.given("drilling").is_some(), "The drill is queued. Its result appears here once the seats have answered.")}
+        {kill_warnings(&fallen)}
+        {ScoreQuery::form(&form, "/models", &repos, &board.prompt_versions)}
+        {body}
+    };
+    visit.page(form.status(), "Models", content.into_any())
+}
+
+pub async fn drill(visit: Visit, form: Form) -> Page {
+    match visit.gate.request_drill(&visit.actor, form.get("drill") == "reverse").await {
+        Ok(()) => see_other("/models?drilling=1"),
+        Err(error) => page(visit, form.refused(error)).await,
+    }
+}
+
+fn table(board: &Scoreboard, scope: &ScoreQuery) -> AnyView {
+    let rows = each(&board.records, |record| {
+        let role = board
+            .role_of(&record.model)
+            .map_or(Some("not seated".to_owned()), |role| (role != SeatRole::Voter).then(|| role.to_string()));
+        let dissents =
+            view! { {scope.number(record, Count::Dissenting)}" of "{scope.number(record, Count::Ballots)}" ballots" };
+        view! {
+            <tr>
+                <th scope="row" class="wide">
+                    <a class="title" href=scope.model_url(&record.model)>{record.model.to_string()}</a>" "
+                    <a class="label" href=scope.evidence_url(&record.model, grounds(record.label()))>{label(record.label())}</a>" "{role.map(marks::tag)}
+                    <small>{record.sentence()}</small>
+                </th>
+                <td>{scope.rate(record, (Count::Survived, "survived"), (Count::Fell, "fell"))}</td>
+                <td>{record.dissent_rate().map_or_else(no_data, |rate| gauge(rate, dissents.into_any()))}</td>
+                <td>{scope.rate(record, (Count::CanariesKilled, "killed"), (Count::CanariesNodded, "nodded"))}</td>
+                <td>{scope.rate(record, (Count::PlantsConfirmed, "confirmed"), (Count::PlantsDenied, "refuted"))}</td>
+            </tr>
+        }
+    });
+    ui::table(
+        "The scoreboard",
+        &["Model", "Dissent survival", "Dissent rate", "Canaries killed", "Planted defects confirmed"],
+        rows,
+    )
+}
+
+/// The findings that earned a label.
+pub(super) fn grounds(label: Label) -> Count {
+    match label {
+        Label::Confabulator => Count::Fell,
+        Label::RubberStamp => Count::CanariesNodded,
+        Label::Contrarian => Count::PlantsDenied,
+        Label::Skeptic => Count::Survived,
+        Label::Unproven => Count::Raised,
+    }
+}
+
+fn survival(board: &Scoreboard) -> Option<AnyView> {
+    let chart = charts::survival(&board.records)?;
+    let lead = "High is good. A model that is low and to the right objects often, and is usually wrong.";
+    Some(view! { <Section id="survival" title="Survival against dissent rate" lead=lead><div class="card padded">{chart}</div></Section> }.into_any())
+}
+
+fn canaries(board: &Scoreboard, scope: &ScoreQuery) -> Option<AnyView> {
+    let charts = board
+        .records
+        .iter()
+        .filter_map(|record| Some((&record.model, charts::kills(&board.weekly_kills(&record.model))?)));
+    let charts: Vec<_> = charts.map(|(model, chart)| view! { <figure class="card padded"><figcaption><a class="title" href=scope.model_url(model)>{model.to_string()}</a></figcaption>{chart}</figure> }).collect();
+    let lead = "The share of provably false findings that each model refuted, week by week.";
+    (!charts.is_empty()).then(|| view! { <Section id="canaries" title="Canaries over time" lead=lead><div class="multiples">{charts}</div></Section> }.into_any())
+}
+
+fn trials(board: &Scoreboard) -> Option<AnyView> {
+    let seated = |wanted| board.seats.iter().filter(move |(_, role)| *role == wanted).map(|(model, _)| model);
+    let questions = each(seated(SeatRole::Trial), |trial| {
+        let voters = each(seated(SeatRole::Voter), |voter| {
+            view! { <a class="button" href=url("/models/compare", &[("model", trial), ("against", voter)])>{voter.to_string()}</a> }
+        });
+        view! { <p class="actions"><span>"Should "<strong>{trial.to_string()}</strong>" replace"</span>{voters}</p> }
+    });
+    let lead = "A trial seat reviews every change and never votes.";
+    seated(SeatRole::Trial)
+        .next()
+        .map(|_| view! { <Section id="trials" title="On trial" lead=lead>{questions}</Section> }.into_any())
+}
+
+fn alike(board: &Scoreboard, scope: &ScoreQuery) -> Option<AnyView> {
+    let records: Vec<_> =
+        board.records.iter().filter(|a| board.records.iter().any(|b| likeness(a, b).is_some())).collect();
+    let voters: Vec<_> =
+        board.records.iter().filter(|record| board.role_of(&record.model) == Some(SeatRole::Voter)).collect();
+    let worth = effective_seats(&voters)
+        .map(|seats| format!("Your {} voters are worth about {seats:.1} independent ones. ", voters.len()));
+    let lead = format!(
+        "{}This is the correlation of first votes: 1 is always the same, and 0 is unrelated. Good models agree partly because they are right.",
+        worth.unwrap_or_default()
+    );
+    let headings: Vec<_> = ["Model"].into_iter().chain(records.iter().map(|record| &*record.model)).collect();
+    let rows = each(
+        &records,
+        |a| view! { <tr><th scope="row">{a.model.to_string()}</th>{each(&records, |b| pair(a, b, scope))}</tr> },
+    );
+    let table = ui::table("How alike the models vote", &headings, rows);
+    (!records.is_empty())
+        .then(|| view! { <Section id="alike" title="How alike they are" lead=lead>{table}</Section> }.into_any())
+}
+
+fn pair(a: &Record, b: &Record, scope: &ScoreQuery) -> AnyView {
+    let Some((correlation, shared)) = likeness(a, b) else { return view! { <td class="muted">"–"</td> }.into_any() };
+    let Some((first, second)) = [a, b].into_iter().sorted_by_key(|record| &record.model).collect_tuple() else {
+        return ().into_any();
+    };
+    let both_failed =
+        scope.number(first, Measure::Pair { other: second.model.clone(), failed: true, other_failed: true });
+    let shade = format!("alike-{}", (correlation.max(0.0) * 4.0).round());
+    view! { <td class=shade><strong>{format!("{correlation:.2}")}</strong><small>"both failed "{both_failed}{format!(" of {shared}")}</small></td> }.into_any()
+}

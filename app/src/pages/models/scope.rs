@@ -1,0 +1,111 @@
+//! The scoreboard's filters, and the links that carry them from a number to the runs behind it.
+
+use gate::{Error, ledger::ScoreFilter};
+use jiff::{SignedDuration, Timestamp};
+use leptos::prelude::*;
+use rules::{
+    Model,
+    scoreboard::{Count, Measure, Rate, Record},
+};
+use serde::Deserialize;
+
+use super::{charts, no_data};
+use crate::{
+    form::{Form, Input, Kind},
+    ui::controls,
+    visit::url,
+};
+
+const PERIODS: &[(&str, &str)] =
+    &[("", "All time"), ("7", "Last 7 days"), ("30", "Last 30 days"), ("90", "Last 90 days")];
+
+#[derive(Debug, Clone, Default, Deserialize, utoipa::IntoParams)]
+#[serde(default, deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub struct ScoreQuery {
+    pub repo: String,
+    /// Only runs of the last so many UTC days, today included.
+    pub days: String,
+    pub prompt_version: String,
+}
+
+fn number<T: std::str::FromStr>(field: &str, value: &str) -> Result<Option<T>, Error> {
+    let given = Some(value.trim()).filter(|value| !value.is_empty());
+    given
+        .map(|value| value.parse().map_err(|_| Error::invalid(field, "expected a whole number from 1 to 65535")))
+        .transpose()
+}
+
+impl ScoreQuery {
+    pub(super) fn of(form: &Form) -> Self {
+        let [repo, days, prompt_version] = ["repo", "days", "prompt_version"].map(|name| form.get(name).to_owned());
+        Self { repo, days, prompt_version }
+    }
+
+    pub fn filter(&self) -> Result<ScoreFilter, Error> {
+        let days: Option<std::num::NonZeroU16> = number("days", &self.days)?;
+        Ok(ScoreFilter {
+            repo: Some(self.repo.trim().to_owned()).filter(|repo| !repo.is_empty()),
+            since: days.map(|days| Timestamp::now() - SignedDuration::from_hours(24 * i64::from(days.get() - 1))),
+            prompt_version: number("prompt_version", &self.prompt_version)?,
+        })
+    }
+
+    pub(super) fn url(&self, path: &str, more: &[(&str, &str)]) -> String {
+        url(
+            path,
+            &[more, &[("repo", &self.repo), ("days", &self.days), ("prompt_version", &self.prompt_version)]].concat(),
+        )
+    }
+
+    pub(super) fn model_url(&self, model: &Model) -> String {
+        self.url("/models/record", &[("model", model)])
+    }
+
+    pub(super) fn evidence_url(&self, model: &Model, measure: impl Into<Measure>) -> String {
+        self.url("/models/evidence", &[("model", model), ("measure", &measure.into().key())])
+    }
+
+    pub(super) fn number(&self, record: &Record, measure: impl Into<Measure>) -> AnyView {
+        let measure = measure.into();
+        match record.count(measure.clone()) {
+            0 => "0".into_any(),
+            count => {
+                view! { <a title=measure.title() href=self.evidence_url(&record.model, measure.clone())>{count}</a> }
+                    .into_any()
+            }
+        }
+    }
+
+    /// A rate with its interval. Both of its counts lead to their runs.
+    pub(super) fn rate(&self, record: &Record, (hits, yes): (Count, &str), (misses, no): (Count, &str)) -> AnyView {
+        let counts =
+            view! { {self.number(record, hits)}{format!(" {yes}, ")}{self.number(record, misses)}{format!(" {no}")} };
+        record.rate(hits, misses).map_or_else(no_data, |rate| gauge(rate, counts.into_any()))
+    }
+
+    pub(super) fn form(form: &Form, action: &'static str, repos: &[String], versions: &[u32]) -> AnyView {
+        let versions: Vec<_> = versions.iter().map(u32::to_string).collect();
+        view! {
+            <form class="filters scope" method="get" action=action>
+                {form.given("model").map(|model| controls::hidden("model", model))}
+                {controls::field(form, &Input::new("repo", "Repository", Kind::Text), repos)}
+                {controls::field(form, &Input::new("days", "Period", Kind::Choice(PERIODS)), &[])}
+                {controls::field(form, &Input::new("prompt_version", "Prompt version", Kind::Text), &versions)}
+                <button>"Filter"</button>
+            </form>
+        }
+        .into_any()
+    }
+}
+
+pub(super) fn gauge(rate: Rate, counts: AnyView) -> AnyView {
+    view! {
+        <div class="gauge">
+            <span><strong>{rate.percent()}</strong>" "<span class="muted">{rate.interval()}</span></span>
+            {charts::interval(rate)}
+            <small>{counts}</small>
+        </div>
+    }
+    .into_any()
+}

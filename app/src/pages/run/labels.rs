@@ -1,0 +1,101 @@
+//! Labelling a run and its findings, and the drills that were made from it.
+
+use gate::{Error, LabelRequest, RunDetail};
+use leptos::prelude::*;
+use rules::{RunId, Status, people::Role, report::FindingReport, scoreboard::Truth};
+
+use crate::{
+    form::{Form, Input, Kind},
+    pages::models::evidence,
+    ui::{Section, controls, each, marks},
+    visit::Visit,
+};
+
+const TRUTHS: [(Truth, &str, &str); 2] = [
+    (Truth::Clean, "Clean", "It has no serious defect, and should merge."),
+    (Truth::Defective, "Defective", "It has one, whether the panel found it or missed it."),
+];
+const FINDINGS_SHOWN: usize = 30;
+
+fn field_name(finding: &FindingReport) -> String {
+    format!("label-{}", finding.id)
+}
+
+pub(super) async fn submit(visit: &Visit, run: RunId, form: &Form) -> Result<(), Error> {
+    let findings = visit.gate.report(&visit.actor, run).await?.findings;
+    let marked = |word| {
+        findings
+            .iter()
+            .filter(|finding| form.get(&field_name(finding)) == word)
+            .map(|finding| finding.id.clone())
+            .collect()
+    };
+    let request = LabelRequest {
+        truth: form.parsed("truth").ok(),
+        note: form.get("note").to_owned(),
+        real: marked("real"),
+        not_real: marked("false"),
+    };
+    visit.gate.label(&visit.actor, run, &request).await
+}
+
+pub(super) fn section(run: &RunDetail, visit: &Visit, typed: &Form) -> Option<AnyView> {
+    let given = run.label.as_ref().map(|entry| {
+        let what = entry.body.truth.map_or("its findings".to_owned(), |truth| format!("this {truth}"));
+        view! {
+            <div class="card padded said">
+                <p><strong>{format!("{} labelled {what}", entry.actor.as_deref().unwrap_or("The command line"))}</strong>" "<small>{marks::when(entry.at)}</small></p>
+                <p class="prose">{marks::prose(entry.body.note.as_str())}</p>
+            </div>
+        }
+    });
+    let form = (run.outcome.is_some() && visit.actor.require(Role::Operator).is_ok()).then(|| form(run, typed));
+    let lead = "A label scores the models and the rule. It never changes a verdict.";
+    (given.is_some() || form.is_some())
+        .then(|| view! { <Section id="label" title="Label" lead=lead>{given}{form}</Section> }.into_any())
+}
+
+fn form(run: &RunDetail, typed: &Form) -> AnyView {
+    let choices = each(TRUTHS, |(truth, name, meaning)| {
+        let value = truth.to_string();
+        view! {
+            <label class="choice">
+                <input type="radio" name="truth" checked=typed.get("truth") == value value=value.clone() />
+                <span><strong>{name}</strong><small>{meaning}</small></span>
+            </label>
+        }
+    });
+    let findings = each(
+        run.report.findings.iter().filter(|finding| finding.status != Status::Struck).take(FINDINGS_SHOWN),
+        |finding| {
+            let name = field_name(finding);
+            view! {
+                <label class="ruling">
+                    <span>{format!("{} {}", finding.id, rules::one_line(&finding.claim, 140))}</span>
+                    <select name=name.clone()>{controls::options([("", "No label"), ("real", "Real"), ("false", "False")], typed.get(&name))}</select>
+                </label>
+            }
+        },
+    );
+    view! {
+        <details class="card padded" open=typed.given("label").is_some()>
+            <summary>{if run.label.is_some() { "Label it again" } else { "Label this run" }}</summary>
+            <form method="post" action=format!("/runs/{}/label#label", run.row.id)>
+                <fieldset><legend>"Having read it, this change is"</legend><div class="choices">{choices}</div></fieldset>
+                {findings}
+                {controls::field(typed, &Input::new("note", "Note, such as the defect that was missed", Kind::Prose), &[])}
+                <button name="label" value="1">"Save the label"</button>
+            </form>
+        </details>
+    }
+    .into_any()
+}
+
+pub(super) fn drills(run: &RunDetail) -> Option<AnyView> {
+    let drills = each(&run.drills, |entry| evidence::drill(&entry.body));
+    let lead = "Made from this change after its verdict, and no part of it.";
+    (!run.drills.is_empty()).then(|| {
+        view! { <Section id="drills" title="Drills" lead=lead><div class="card drills">{drills}</div></Section> }
+            .into_any()
+    })
+}

@@ -1,0 +1,57 @@
+//! What labelled runs say about the current, the drafted and a suggested rule.
+
+use gate::Evidence;
+use leptos::prelude::*;
+use rules::{
+    counted,
+    replay::{Errors, LEAST_OF_EACH, Suggestion},
+};
+
+use crate::{
+    ui::{self, each},
+    visit::url,
+};
+
+fn table(label: &str, names: [&str; 2], errors: [Errors; 2]) -> AnyView {
+    let rows = each(errors[0].rates().into_iter().zip(errors[1].rates()), |((name, first), (_, second))| {
+        let cells = each([first, second], |rate| {
+            match rate {
+            Some(rate) => view! { <td><strong>{rate.percent()}</strong>" "<span class="muted">{rate.interval()}</span><small>{format!("{} of {}", rate.hits, rate.of)}</small></td> }.into_any(),
+            None => view! { <td class="muted">"no data"</td> }.into_any(),
+        }
+        });
+        view! { <tr><th scope="row">{name}</th>{cells}</tr> }
+    });
+    let unknown = (errors[0].unknown + errors[1].unknown > 0).then(|| {
+        view! { <tr><th scope="row">"Would need more calls"</th>{each(errors, |errors| view! { <td>{counted(errors.unknown, "run")}</td> })}</tr> }
+    });
+    ui::table(label, &[label, names[0], names[1]], (rows, unknown).into_any())
+}
+
+pub(super) fn view(Evidence { current, drafted }: &Evidence) -> AnyView {
+    if *current == Errors::default() {
+        return view! { <p class="muted">"Label some runs, or decide some appeals, to see false blocks and missed defects here."</p> }.into_any();
+    }
+    table("On labelled runs", ["Current", "Drafted"], [*current, *drafted])
+}
+
+pub(super) fn suggestion(suggestion: &Suggestion, repo: &str) -> AnyView {
+    let body = match suggestion {
+        Suggestion::TooFewLabels => view! {
+            <p class="muted">{format!("Too few labels. It takes about {0} clean and {0} defective runs: half to choose values on, and half to judge them on.", LEAST_OF_EACH * 2 + 4)}</p>
+        }
+        .into_any(),
+        Suggestion::KeepCurrent => view! { <p>"Keep the current quorum and floors. No others did better on both halves of the labelled runs."</p> }.into_any(),
+        Suggestion::Try { values, current, suggested } => {
+            let [quorum, vote, consensus] = [values.quorum.to_string(), values.vote_confidence.to_string(), values.consensus_confidence.to_string()];
+            let href = url("/settings", &[("repo", repo), ("quorum", &quorum), ("vote_confidence", &vote), ("consensus_confidence", &consensus)]);
+            view! {
+                <p>{format!("Quorum {quorum}, vote floor {vote} and consensus floor {consensus}. ")}<a href=href>"Draft these values"</a></p>
+                {table("On runs that it was not chosen on", ["Current", "Suggested"], [*current, *suggested])}
+                <p class="muted">"A missed defect is weighed as five holds, and a false block as two."</p>
+            }
+            .into_any()
+        }
+    };
+    view! { <h2>"Suggested values"</h2>{body} }.into_any()
+}

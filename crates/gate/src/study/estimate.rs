@@ -1,0 +1,38 @@
+//! What a batch of live reviews will cost, said before it is spent.
+
+use panel::{Request, pack::Pack};
+use rules::{CallKind, ChangedFile, Charge, Question, Settings, diff::Diff, settings::SeatRole};
+
+use crate::{Result, Submission};
+
+/// The first round of a live replay. Debate, audit and summary come on top.
+#[derive(Debug, Default)]
+pub struct Estimate {
+    pub calls: usize,
+    pub most: Charge,
+    pub is_priced: bool,
+}
+
+impl Estimate {
+    pub fn of<'a>(submissions: impl IntoIterator<Item = &'a Submission>, settings: &Settings) -> Result<Self> {
+        let mut estimate =
+            Self { is_priced: settings.seats.iter().all(|seat| seat.price.is_some()), ..Self::default() };
+        for submission in submissions {
+            let (diff, policy) = (Diff::parse(&submission.diff)?, settings.policy_for(&submission.repo)?);
+            let pack = Pack::build(
+                &diff,
+                &ChangedFile::measure(&diff, &policy.rule),
+                &submission.background,
+                policy.context_tokens(),
+            );
+            for part in &pack.parts {
+                let prompt = panel::prompt::write(&Question::Review, part, pack.room);
+                let request = Request { kind: CallKind::Review, prompt, reply_tokens: pack.room.reply };
+                for seat in policy.seated(SeatRole::Voter) {
+                    (estimate.calls, estimate.most) = (estimate.calls + 1, estimate.most + request.ceiling(seat));
+                }
+            }
+        }
+        Ok(estimate)
+    }
+}

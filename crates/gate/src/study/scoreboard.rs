@@ -1,0 +1,142 @@
+//! The scoreboard, and the evidence behind each of its numbers.
+
+use ledger::{RunRow, ScoreFilter, View, event::Drilled};
+use rules::{
+    Model, RunId, Text,
+    people::Role,
+    scoreboard::{Comparison, Dissent, Measure, Rate, Record, compare, has_kill_rate_fallen},
+    settings::SeatRole,
+};
+
+use crate::{Actor, Gate, Result};
+
+const COMPARED_RUNS: u32 = 2_000;
+/// The weeks whose kill rate is held against that of the weeks before.
+const RECENT_WEEKS: usize = 2;
+
+pub struct Scoreboard {
+    /// By name, with every seated model even if it has no data.
+    pub records: Vec<Record>,
+    pub seats: Vec<(Model, SeatRole)>,
+    /// Each model's canaries in each of the last [`Self::WEEKS`], oldest first.
+    pub weeks: Vec<Vec<Record>>,
+    pub prompt_versions: Vec<u32>,
+}
+
+/// One run behind a number, with its dissents or drills if the number is of those.
+pub struct Behind {
+    pub run: RunRow,
+    pub dissents: Vec<(Dissent, Text)>,
+    pub drills: Vec<Drilled>,
+}
+
+impl Scoreboard {
+    pub const WEEKS: u32 = 12;
+
+    pub fn role_of(&self, model: &Model) -> Option<SeatRole> {
+        self.seats.iter().find(|(seated, _)| seated == model).map(|(_, role)| *role)
+    }
+
+    pub fn weekly_kills(&self, model: &Model) -> Vec<Option<Rate>> {
+        weekly_kills(&self.weeks, model)
+    }
+}
+
+fn weekly_kills(weeks: &[Vec<Record>], model: &Model) -> Vec<Option<Rate>> {
+    weeks.iter().map(|week| week.iter().find(|record| record.model == *model).and_then(Record::kills)).collect()
+}
+
+async fn weeks(view: &mut View, filter: &ScoreFilter) -> Result<Vec<Vec<Record>>> {
+    let facts = view.canaries_by_week(filter, Scoreboard::WEEKS).await?;
+    let week = |ago| Record::of([], facts.iter().filter(|(when, _)| *when == ago).map(|(_, fact)| fact.clone()));
+    Ok((0..Scoreboard::WEEKS).rev().map(week).collect())
+}
+
+impl Gate {
+    pub async fn scoreboard(&self, actor: &Actor, filter: &ScoreFilter) -> Result<Scoreboard> {
+        actor.require(Role::Service)?;
+        let mut view = self.ledger.read().await?;
+        let seats: Vec<_> = crate::settings::current(&mut view)
+            .await?
+            .settings
+            .seats
+            .into_iter()
+            .map(|seat| (seat.model, seat.role))
+            .collect();
+        let records = Record::of(seats.iter().map(|(model, _)| model.clone()), view.totals(filter).await?);
+        Ok(Scoreboard {
+            records,
+            seats,
+            weeks: weeks(&mut view, filter).await?,
+            prompt_versions: view.prompt_versions().await?,
+        })
+    }
+
+    /// The models whose canary kills have fallen, each with its earlier and its recent rate.
+    pub async fn falling_kills(&self, actor: &Actor) -> Result<Vec<(Model, Rate, Rate)>> {
+        actor.require(Role::Service)?;
+        let weeks = weeks(&mut self.ledger.read().await?, &ScoreFilter::default()).await?;
+        let models: std::collections::BTreeSet<_> = weeks.iter().flatten().map(|record| &record.model).collect();
+        let pooled = |rates: &[Option<Rate>]| {
+            Rate::new(rates.iter().flatten().map(|r| r.hits).sum(), rates.iter().flatten().map(|r| r.of).sum())
+        };
+        let fallen = models.into_iter().filter_map(|model| {
+            let kills = weekly_kills(&weeks, model);
+            let (earlier, recent) = kills.split_at(kills.len() - RECENT_WEEKS);
+            Some((model.clone(), pooled(earlier)?, pooled(recent)?))
+                .filter(|(_, earlier, recent)| has_kill_rate_fallen(*earlier, *recent))
+        });
+        Ok(fallen.collect())
+    }
+
+    /// Both records are of the runs that both models sat on.
+    pub async fn compare(
+        &self,
+        actor: &Actor,
+        challenger: &Model,
+        incumbent: &Model,
+    ) -> Result<([Record; 2], Comparison)> {
+        actor.require(Role::Service)?;
+        let facts = self.ledger.read().await?.shared_totals([challenger, incumbent], COMPARED_RUNS).await?;
+        let records = [challenger, incumbent].map(|model| {
+            let mut record = Record::new(model.clone());
+            facts.iter().filter(|fact| fact.model == *model).for_each(|fact| record.add(fact.clone()));
+            record
+        });
+        let comparison = compare(&records[0], &records[1]);
+        Ok((records, comparison))
+    }
+
+    pub async fn behind(
+        &self,
+        actor: &Actor,
+        model: &Model,
+        measure: &Measure,
+        filter: &ScoreFilter,
+        before: Option<RunId>,
+        limit: u32,
+    ) -> Result<Vec<Behind>> {
+        actor.require(Role::Service)?;
+        let mut view = self.ledger.read().await?;
+        let is_measured = |count| Measure::Count(count) == *measure;
+        let mut found = Vec::new();
+        for run in view.runs_behind(model, &measure.key(), filter, before, limit).await? {
+            let mut dissents = Vec::new();
+            for dissent in view.card(run.id).await?.dissents {
+                if dissent.model == *model && dissent.counts().into_iter().any(is_measured) {
+                    let words = view.text(dissent.words).await?;
+                    dissents.push((dissent, words));
+                }
+            }
+            let mut drills: Vec<_> = view.drills(run.id).await?.into_iter().map(|entry| entry.body).collect();
+            drills.retain_mut(|drill| {
+                drill.results.retain(|result| {
+                    result.model == *model && drill.kind.count(result.reaction).is_some_and(is_measured)
+                });
+                !drill.results.is_empty()
+            });
+            found.push(Behind { run, dissents, drills });
+        }
+        Ok(found)
+    }
+}

@@ -1,0 +1,170 @@
+//! The scoreboard's tables. A run's facts are always the sum of its calls, its drills and its scorecard.
+
+use rules::{
+    FindingId, Outcome, VerdictKind,
+    people::{Decided, Decision},
+    scoreboard::{Card, Count, Fact, Truth},
+};
+use serde_json::json;
+use sqlx::{query, query_as};
+
+use super::runs::Deriver;
+use crate::{Event, Result, event::Concluded};
+
+/// One run in about twenty is drawn for a spot check, by its verdict's hash, which no author can steer.
+const SPOT_CHECK_BELOW: &str = "0d";
+/// How far back a finding that is raised again is recognised.
+const REVISIONS: u32 = 50;
+
+/// A card, with what it was when loaded, so that only the difference is written.
+struct Loaded {
+    run: i64,
+    stored: Card,
+    card: Card,
+}
+
+impl Deriver<'_> {
+    pub async fn score(&mut self, event: &Event, hash: &str) -> Result<()> {
+        match event {
+            Event::Answered(call) => self.add(self.run, Fact::of_call(&call.answer, &call.receipt)).await,
+            Event::Concluded(concluded) => self.open_card(concluded, hash).await,
+            Event::Tried(ballots) => {
+                let (mut own, mut earlier) = self.cards().await?;
+                if let Some(own) = &mut own {
+                    ballots.iter().for_each(|ballot| own.card.add_trial(ballot));
+                    earlier
+                        .iter_mut()
+                        .filter(|other| other.run < own.run)
+                        .for_each(|other| own.card.follow(&mut other.card));
+                }
+                self.save(own.into_iter().chain(earlier)).await
+            }
+            Event::Drilled(drill) => {
+                let facts = drill
+                    .results
+                    .iter()
+                    .filter_map(|result| Some(drill.kind.count(result.reaction)?.once(&result.model)));
+                self.add(self.run, facts.collect()).await
+            }
+            Event::Decided(decided) => {
+                let rulings: Vec<_> =
+                    decided.findings.iter().map(|(id, ruling)| (*id, *ruling != Decision::Overturn)).collect();
+                self.learn(implied_truth(decided), None, &rulings).await
+            }
+            Event::Labelled(label) => self.learn(label.truth, Some(self.seq), &label.findings).await,
+            _ => Ok(()),
+        }
+    }
+
+    async fn open_card(&mut self, Concluded { outcome, reused }: &Concluded, hash: &str) -> Result<()> {
+        let (replaced, mut earlier) = self.cards().await?;
+        let mut card = Card::new(outcome);
+        match replaced {
+            Some(replaced) => {
+                self.add(replaced.run, negated(replaced.stored.facts())).await?;
+                card.replace(replaced.card);
+            }
+            None => earlier.iter_mut().for_each(|other| card.follow(&mut other.card)),
+        }
+        earlier.iter_mut().for_each(|other| other.card.hear_of(outcome));
+        self.save(earlier).await?;
+
+        let store = query(
+            "INSERT INTO scorecard SELECT id, repo, content, prompt_version, change, ?1 FROM run WHERE id = ?2
+             ON CONFLICT DO UPDATE SET card = ?1, run = ?2",
+        );
+        self.execute(store.bind(json!(card).to_string()).bind(self.run)).await?;
+        let holds = if *reused { Vec::new() } else { holds_caused(outcome) };
+        self.add(self.run, [card.facts(), holds].concat()).await?;
+        if !reused
+            && outcome.verdict.kind() != VerdictKind::Hold
+            && !outcome.parts.is_empty()
+            && hash < SPOT_CHECK_BELOW
+        {
+            self.execute(query("INSERT INTO spot_check VALUES (?)").bind(self.run)).await?;
+        }
+        Ok(())
+    }
+
+    async fn learn(&mut self, truth: Option<Truth>, label: Option<i64>, rulings: &[(FindingId, bool)]) -> Result<()> {
+        let (mut own, mut others) = self.cards().await?;
+        if let Some(truth) = truth {
+            let store = query(
+                "INSERT INTO label VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET truth = ?2, seq = ?3 WHERE ?3 IS NOT NULL",
+            );
+            let is_taken =
+                store.bind(self.run).bind(truth.to_string()).bind(label).execute(&mut *self.db).await?.rows_affected()
+                    > 0;
+            own.iter_mut().filter(|_| is_taken).for_each(|own| own.card.truth = Some(truth));
+            self.execute(query("DELETE FROM spot_check WHERE run = ?").bind(self.run)).await?;
+        }
+        own.iter_mut().chain(&mut others).for_each(|loaded| loaded.card.take_rulings(rulings));
+        self.save(own.into_iter().chain(others)).await
+    }
+
+    /// The card of this run's content, and those of its change's other contents, oldest first.
+    async fn cards(&mut self) -> Result<(Option<Loaded>, Vec<Loaded>)> {
+        let rows = query_as(
+            "SELECT scorecard.run, card, true FROM run JOIN scorecard USING (content, repo, prompt_version) WHERE id = ?1
+             UNION ALL SELECT * FROM (
+                SELECT scorecard.run, card, false FROM run JOIN scorecard USING (change)
+                WHERE id = ?1 AND scorecard.content <> run.content ORDER BY scorecard.run DESC LIMIT ?2
+             ) ORDER BY 1",
+        );
+        let rows: Vec<(i64, String, bool)> = rows.bind(self.run).bind(REVISIONS).fetch_all(&mut *self.db).await?;
+        let (mut own, mut others) = (None, Vec::new());
+        for (run, card, is_own) in rows {
+            let card: Card = serde_json::from_str(&card)?;
+            let loaded = Loaded { run, stored: card.clone(), card };
+            if is_own { own = Some(loaded) } else { others.push(loaded) }
+        }
+        Ok((own, others))
+    }
+
+    async fn save(&mut self, cards: impl IntoIterator<Item = Loaded>) -> Result<()> {
+        for Loaded { run, stored, card } in Vec::from_iter(cards) {
+            if card != stored {
+                self.execute(
+                    query("UPDATE scorecard SET card = ? WHERE run = ?").bind(json!(card).to_string()).bind(run),
+                )
+                .await?;
+                self.add(run, [negated(stored.facts()), card.facts()].concat()).await?;
+            }
+        }
+        Ok(())
+    }
+
+    async fn add(&mut self, run: i64, facts: Vec<Fact>) -> Result<()> {
+        const SUMS: [&str; 2] = [
+            "INSERT INTO fact SELECT ?1, value ->> 'model', value ->> 'measure', value ->> 'count', value ->> 'amount'
+             FROM json_each(?2) WHERE true
+             ON CONFLICT DO UPDATE SET count = count + excluded.count, amount = amount + excluded.amount",
+            "INSERT INTO fact_total
+             SELECT iif(scope.column1, '', repo), iif(scope.column2, -1, opened_at / 86400000), prompt_version,
+                value ->> 'model', value ->> 'measure', value ->> 'count', value ->> 'amount'
+             FROM run, (VALUES (0, 0), (0, 1), (1, 0), (1, 1)) AS scope, json_each(?2) WHERE run.id = ?1
+             ON CONFLICT DO UPDATE SET count = count + excluded.count, amount = amount + excluded.amount",
+        ];
+        for sum in SUMS.into_iter().filter(|_| !facts.is_empty()).collect::<Vec<_>>() {
+            self.execute(query(sum).bind(run).bind(json!(facts).to_string())).await?;
+        }
+        Ok(())
+    }
+}
+
+fn negated(facts: Vec<Fact>) -> Vec<Fact> {
+    facts.into_iter().map(|fact| Fact { count: -fact.count, amount: -fact.amount, ..fact }).collect()
+}
+
+fn holds_caused(outcome: &Outcome) -> Vec<Fact> {
+    // Running out of budget is not a seat's doing.
+    let holds = outcome.verdict.holds().iter().filter(|hold| hold.reason != rules::HoldReason::Incomplete);
+    let seats: std::collections::BTreeSet<_> = holds.flat_map(|hold| &hold.seats).collect();
+    seats.into_iter().map(|model| Count::HoldsCaused.once(model)).collect()
+}
+
+/// A decision on findings says whether the change is defective. One on a hold with none does not.
+fn implied_truth(decided: &Decided) -> Option<Truth> {
+    let is_real = decided.findings.iter().map(|(_, ruling)| *ruling != Decision::Overturn).max()?;
+    Some(if is_real { Truth::Defective } else { Truth::Clean })
+}

@@ -1,0 +1,56 @@
+//! Other wording to try in a live replay. A gating run always has the built-in prompts, since answers are kept by their version.
+
+use std::collections::HashMap;
+
+use rules::{CallKind, Prompt, Question, Round};
+
+use crate::{pack::PackedPart, prompt, tokens::Room};
+
+/// Where a question's findings go.
+const EXHIBITS: &str = "{{ exhibits }}";
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Prompts {
+    system: Option<String>,
+    questions: HashMap<CallKind, String>,
+}
+
+impl Prompts {
+    /// `name` is `system`, or the kind of call that `text` is the question of.
+    pub fn replace(&mut self, name: &str, text: &str) -> Result<(), String> {
+        let text = text.trim().replace("\r\n", "\n");
+        match name.parse() {
+            Err(_) if name == "system" => self.system = Some(text),
+            Ok(CallKind::Debate | CallKind::Rebuttal | CallKind::Judge) if !text.contains(EXHIBITS) => {
+                return Err(format!("it must say where the findings go, with {EXHIBITS}"));
+            }
+            Ok(CallKind::Summary) | Err(_) => {
+                return Err("a prompt is named system, review, debate, rebuttal, judge or audit".to_owned());
+            }
+            Ok(kind) => drop(self.questions.insert(kind, text)),
+        }
+        Ok(())
+    }
+
+    pub fn write(&self, question: &Question, part: &PackedPart, room: Room) -> Prompt {
+        let ours = prompt::write(question, part, room);
+        let kind = match question {
+            Question::Review => CallKind::Review,
+            Question::Audit => CallKind::Audit,
+            Question::Stances { round: Round::Debate, .. } => CallKind::Debate,
+            Question::Stances { round: Round::Rebuttal, .. } => CallKind::Rebuttal,
+            Question::Judge { .. } => CallKind::Judge,
+            Question::Summary { .. } => CallKind::Summary,
+        };
+        let question = self.questions.get(&kind).map(|text| {
+            let mut fence = ours.question.as_str().lines().skip_while(|line| !line.starts_with("BEGIN "));
+            let fence = itertools::Itertools::take_while_inclusive(&mut fence, |line| !line.starts_with("END "));
+            text.replace(EXHIBITS, &format!("\n{}\n", itertools::join(fence, "\n"))).into()
+        });
+        Prompt {
+            system: self.system.as_deref().map_or(ours.system, Into::into),
+            question: question.unwrap_or(ours.question),
+            pack: ours.pack,
+        }
+    }
+}

@@ -1,0 +1,196 @@
+//! One content's scorecard: each model's ballots and dissents, and what became of them.
+
+use serde::{Deserialize, Serialize};
+
+use super::{BANDS, Count, Dissent, Fact, Measure, dissent::Kind};
+use crate::{
+    CountedBallot, FindingId, Fraction, Model, NonVote, Outcome, Source, Status, Vote, count::peers_on,
+    report::finding_label,
+};
+
+crate::vocabulary! {
+    /// What a person knows of a change.
+    pub enum Truth {
+        Clean,
+        Defective,
+    }
+}
+
+/// Holds hashes in place of words, so that it is derived from the record alone.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Card {
+    pub(super) ballots: Vec<Ballot>,
+    pub dissents: Vec<Dissent>,
+    /// For each part, the findings that blocked it, or nothing if the panel did not settle it.
+    parts: Vec<Option<Vec<FindingId>>>,
+    /// People's rulings, true for a finding that is real.
+    rulings: Vec<(FindingId, bool)>,
+    pub truth: Option<Truth>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(super) struct Ballot {
+    pub model: Model,
+    pub part: usize,
+    pub vote: Vote,
+    pub confidence: Fraction,
+    pub non_vote: Option<NonVote>,
+}
+
+impl Card {
+    pub fn new(outcome: &Outcome) -> Self {
+        let mut card = Self::default();
+        for (index, ruling) in
+            outcome.rulings.iter().enumerate().filter(|(_, ruling)| ruling.finding.severity.is_serious())
+        {
+            let Some(model) = ruling.source.model() else { continue };
+            let is_alone =
+                outcome.rulings.iter().all(|other| other.group != ruling.group || other.source.model() == Some(model));
+            let (label, peers) = (Some(finding_label(index)), peers_on(ruling, &outcome.rulings));
+            let part = ruling.source.raiser().and(ruling.part);
+            card.dissents.push(Dissent { label, peers, is_alone, ..Dissent::grounded(model, part, &ruling.finding) });
+        }
+        for struck in outcome.struck.iter().filter(|struck| struck.finding.severity.is_serious()) {
+            let part = struck.source.raiser().map(|_| struck.part);
+            card.dissents.extend(struck.source.model().map(|model| Dissent::struck(model, part, &struck.finding)));
+        }
+        for (index, part) in outcome.parts.iter().enumerate() {
+            part.ballots.iter().for_each(|ballot| card.add_ballot(index, ballot));
+            let with = |status| {
+                outcome.rulings.iter().filter(move |ruling| ruling.part == Some(index) && ruling.status == status)
+            };
+            let blocking: Vec<_> = with(Status::Blocking).map(|ruling| ruling.finding.id).collect();
+            let is_doubtful = [Status::Unresolved, Status::Coordination, Status::Advisory]
+                .into_iter()
+                .flat_map(with)
+                .next()
+                .is_some();
+            card.parts.push((!blocking.is_empty() || (part.has_quorum && !is_doubtful)).then_some(blocking));
+        }
+        card
+    }
+
+    /// After the seat's findings on that part have been added.
+    pub(super) fn add_ballot(&mut self, part: usize, ballot: &CountedBallot) {
+        let (model, Some(cast)) = (&ballot.model, &ballot.cast) else { return };
+        if cast.vote == Vote::Fail && !self.has_dissent(model, part) {
+            self.dissents.push(Dissent::new(model, Some(part), ballot.reason.digest(), Kind::BareVote));
+        }
+        self.ballots.push(Ballot {
+            model: model.clone(),
+            part,
+            vote: cast.vote,
+            confidence: cast.confidence,
+            non_vote: ballot.standing.non_vote(),
+        });
+    }
+
+    fn has_dissent(&self, model: &Model, part: usize) -> bool {
+        self.dissents.iter().any(|dissent| dissent.model == *model && dissent.part == Some(part))
+    }
+
+    /// Takes the place of an earlier count of the same content, keeping what people said and what other seats did.
+    pub fn replace(&mut self, earlier: Self) {
+        let seated: Vec<_> = self
+            .ballots
+            .iter()
+            .map(|ballot| &ballot.model)
+            .chain(self.dissents.iter().map(|d| &d.model))
+            .cloned()
+            .collect();
+        for dissent in &mut self.dissents {
+            if let Some(then) = earlier.dissents.iter().find(|then| {
+                then.ids().first() == dissent.ids().first()
+                    && then.model == dissent.model
+                    && then.words == dissent.words
+            }) {
+                dissent.share_fate_with(then.ids());
+                dissent.peers = dissent.peers.or(then.peers);
+                dissent.is_repeat = then.is_repeat;
+            }
+        }
+        let absent = earlier.dissents.into_iter().filter(|dissent| !seated.contains(&dissent.model));
+        self.dissents.extend(absent.map(|dissent| Dissent { label: None, ..dissent }));
+        self.ballots.extend(earlier.ballots.into_iter().filter(|ballot| !seated.contains(&ballot.model)));
+        self.truth = earlier.truth;
+        self.take_rulings(&earlier.rulings);
+    }
+
+    /// Counts once what a model says again on a later push. The first dissent then shares the fate of its repeats.
+    pub fn follow(&mut self, earlier: &mut Self) {
+        for later in &mut self.dissents {
+            if let Some(first) =
+                earlier.dissents.iter_mut().find(|first| !first.is_repeat && first.is_repeated_by(later))
+            {
+                later.is_repeat = true;
+                first.share_fate_with(later.ids());
+                first.peers = first.peers.or(later.peers);
+            }
+        }
+    }
+
+    /// An open dissent survives if a later revision's panel carries it. Being fixed says nothing about whether it was real.
+    pub fn hear_of(&mut self, later: &Outcome) {
+        let carried =
+            later.rulings.iter().filter(|r| r.source == Source::Notebook && peers_on(r, &later.rulings) == Some(true));
+        for ruling in carried {
+            let open = self.dissents.iter_mut().filter(|dissent| dissent.ids().contains(&ruling.finding.id));
+            open.for_each(|dissent| dissent.peers = dissent.peers.or(Some(true)));
+        }
+    }
+
+    /// The latest ruling on a finding stands.
+    pub fn take_rulings(&mut self, rulings: &[(FindingId, bool)]) {
+        for (finding, is_real) in rulings {
+            let blocked = self.parts.iter().flatten().any(|blocking| blocking.contains(finding));
+            if blocked || self.dissents.iter().any(|dissent| dissent.ids().contains(finding)) {
+                self.rulings.retain(|(other, _)| other != finding);
+                self.rulings.push((*finding, *is_real));
+            }
+        }
+        for dissent in &mut self.dissents {
+            dissent.people =
+                self.rulings.iter().rfind(|(finding, _)| dissent.ids().contains(finding)).map(|(_, is_real)| *is_real);
+        }
+    }
+
+    /// Whether a part has a serious defect: by what people said, or else by the panel's ruling.
+    fn is_defective(&self, part: usize) -> Option<bool> {
+        let stands = |finding: &FindingId| !self.rulings.contains(&(*finding, false));
+        let by_panel = self.parts.get(part)?.as_ref().map(|blocking| blocking.iter().any(stands));
+        match self.truth {
+            Some(Truth::Clean) => Some(false),
+            // With several parts, a label does not say which of them the defect is in.
+            Some(Truth::Defective) => (self.parts.len() == 1 || by_panel == Some(true)).then_some(true),
+            None => by_panel,
+        }
+    }
+
+    pub fn facts(&self) -> Vec<Fact> {
+        let mut facts: Vec<_> =
+            self.dissents.iter().flat_map(|d| d.counts().into_iter().map(|count| count.once(&d.model))).collect();
+        for Ballot { model, part, vote, confidence, non_vote } in &self.ballots {
+            facts.push(Count::Ballots.once(model));
+            facts.extend(self.has_dissent(model, *part).then(|| Count::Dissenting.once(model)));
+            facts.extend(non_vote.map(|cause| Measure::NonVote(cause).once(model)));
+            let failed = *vote == Vote::Fail;
+            if let Some(is_defective) = self.is_defective(*part) {
+                let band = BANDS.into_iter().find(|band| *confidence < Fraction::percent(*band)).unwrap_or(100);
+                let amount = (f64::from(*confidence) * 1e6).round() as i64;
+                facts.push(Fact {
+                    amount,
+                    ..Measure::Calibration { band, was_right: failed == is_defective }.once(model)
+                });
+                let found = if failed && non_vote.is_none() { Count::DefectsFailed } else { Count::DefectsPassed };
+                facts.extend((is_defective && (!failed || non_vote.is_none())).then(|| found.once(model)));
+            }
+            for other in self.ballots.iter().filter(|other| other.part == *part && other.model > *model) {
+                facts.push(
+                    Measure::Pair { other: other.model.clone(), failed, other_failed: other.vote == Vote::Fail }
+                        .once(model),
+                );
+            }
+        }
+        facts
+    }
+}

@@ -1,0 +1,171 @@
+//! What is counted. A measure's key is stored and appears in URLs, so keys are only ever added.
+
+use crate::{Model, NonVote, report::Explain};
+
+/// The upper ends of the bands of stated confidence, in percent.
+pub const BANDS: [u8; 5] = [60, 70, 80, 90, 100];
+
+crate::vocabulary! {
+    pub enum Count {
+        Asked,
+        Ballots,
+        Dissenting,
+        Raised,
+        Survived,
+        Fell,
+        Open,
+        Grounded,
+        Ungrounded,
+        Carried,
+        Cleared,
+        Upheld,
+        Overturned,
+        FoundAlone,
+        DefectsFailed,
+        DefectsPassed,
+        HoldsCaused,
+        CanariesKilled,
+        CanariesNodded,
+        PlantsConfirmed,
+        PlantsDenied,
+        /// Its amount is milliseconds.
+        Calls,
+        /// Its amount is millionths of a dollar.
+        PricedCalls,
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Measure {
+    Count(Count),
+    NonVote(NonVote),
+    /// Votes cast with a confidence in the band that ends at `band`. The amount is that confidence, in millionths.
+    Calibration {
+        band: u8,
+        was_right: bool,
+    },
+    /// First ballots on a part that `other` voted on too.
+    Pair {
+        other: Model,
+        failed: bool,
+        other_failed: bool,
+    },
+}
+
+/// So many of one measure for one model, in one run.
+#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize)]
+pub struct Fact {
+    pub model: Model,
+    pub measure: String,
+    pub count: i64,
+    pub amount: i64,
+}
+
+impl From<Count> for Measure {
+    fn from(count: Count) -> Self {
+        Self::Count(count)
+    }
+}
+
+impl Measure {
+    pub fn key(&self) -> String {
+        let vote = |failed: &bool| if *failed { "fail" } else { "pass" };
+        match self {
+            Self::Count(count) => count.to_string(),
+            Self::NonVote(cause) => format!("non_vote:{cause}"),
+            Self::Calibration { band, was_right } => format!("{}:{band}", if *was_right { "right" } else { "wrong" }),
+            Self::Pair { other, failed, other_failed } => format!("{}_{}:{other}", vote(failed), vote(other_failed)),
+        }
+    }
+
+    pub fn from_key(key: &str) -> Option<Self> {
+        Some(match key.split_once(':') {
+            None => Self::Count(key.parse().ok()?),
+            Some(("non_vote", cause)) => Self::NonVote(cause.parse().ok()?),
+            Some((word @ ("right" | "wrong"), band)) => {
+                Self::Calibration { band: band.parse().ok()?, was_right: word == "right" }
+            }
+            Some((votes @ ("pass_pass" | "pass_fail" | "fail_pass" | "fail_fail"), other)) => Self::Pair {
+                other: other.into(),
+                failed: votes.starts_with("fail"),
+                other_failed: votes.ends_with("fail"),
+            },
+            Some(_) => return None,
+        })
+    }
+
+    pub fn once(self, model: &Model) -> Fact {
+        Fact { model: model.clone(), measure: self.key(), count: 1, amount: 0 }
+    }
+
+    pub fn title(&self) -> String {
+        let voted = |failed: &bool| if *failed { "failed" } else { "passed" };
+        match self {
+            Self::Count(count) => count.title().to_owned(),
+            Self::NonVote(cause) => format!("Non-votes: it {}", cause.explain()),
+            Self::Calibration { band, was_right } => {
+                format!(
+                    "Votes that were {}, in the confidence band up to {band}%",
+                    if *was_right { "borne out" } else { "not borne out" }
+                )
+            }
+            Self::Pair { other, failed, other_failed } => {
+                format!("Ballots where it {} and {other} {}", voted(failed), voted(other_failed))
+            }
+        }
+    }
+}
+
+impl Count {
+    pub fn once(self, model: &Model) -> Fact {
+        Measure::from(self).once(model)
+    }
+
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Asked => "Ballots asked for",
+            Self::Ballots => "Readable ballots",
+            Self::Dissenting => "Ballots with a dissent",
+            Self::Raised => "Dissents raised",
+            Self::Survived => "Dissents that survived",
+            Self::Fell => "Dissents that fell",
+            Self::Open => "Dissents still open",
+            Self::Grounded => "Dissents that passed the fact check",
+            Self::Ungrounded => "Dissents that were struck, or had no finding",
+            Self::Carried => "Dissents that its peers carried",
+            Self::Cleared => "Dissents that its peers cleared",
+            Self::Upheld => "Dissents that a person upheld",
+            Self::Overturned => "Dissents that a person overturned",
+            Self::FoundAlone => "Defects that only it found",
+            Self::DefectsFailed => "Defective changes that it failed",
+            Self::DefectsPassed => "Defective changes that it passed",
+            Self::HoldsCaused => "Holds that it had a part in",
+            Self::CanariesKilled => "False findings that it refuted",
+            Self::CanariesNodded => "False findings that it confirmed",
+            Self::PlantsConfirmed => "Planted defects that it confirmed",
+            Self::PlantsDenied => "Planted defects that it refuted",
+            Self::Calls => "Calls",
+            Self::PricedCalls => "Calls with a known price",
+        }
+    }
+}
+
+impl Fact {
+    /// What one call adds, apart from anything that it said.
+    pub fn of_call(answer: &crate::Answer, receipt: &crate::Receipt) -> Vec<Self> {
+        let (model, usage) = (&answer.call.model, receipt.usage);
+        let is_ballot = answer.call.asked == crate::Asked::Review && usage.calls > 0;
+        let facts = [
+            (usage.calls > 0).then(|| Self { amount: receipt.millis as i64, ..Count::Calls.once(model) }),
+            (usage.calls > usage.unpriced_calls)
+                .then(|| Self { amount: (usage.known_usd * 1e6).round() as i64, ..Count::PricedCalls.once(model) }),
+            is_ballot.then(|| Count::Asked.once(model)),
+            answer
+                .reply
+                .failure()
+                .filter(|_| is_ballot)
+                .map(|failure| Measure::NonVote(failure.cause.into()).once(model)),
+        ];
+        facts.into_iter().flatten().collect()
+    }
+}

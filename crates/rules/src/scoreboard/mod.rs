@@ -1,0 +1,24 @@
+//! Which models are skeptics, and which invent objections. It advises: nothing here can change a seat or a verdict.
+//!
+//! Each reviewed content has a [`Card`], which yields [`Fact`]s. Every number on the scoreboard is a sum of facts, and
+//! so can be opened to show the runs behind it.
+
+mod card;
+mod compare;
+mod dissent;
+mod drilled;
+mod measure;
+mod rate;
+mod record;
+mod row;
+mod trial;
+
+pub use card::{Card, Truth};
+pub use compare::{Comparison, compare, effective_seats, likeness};
+pub use dissent::{Dissent, Fate};
+pub use drilled::{DrillKind, DrillResult, Reaction, has_kill_rate_fallen};
+pub use measure::{BANDS, Count, Fact, Measure};
+pub use rate::Rate;
+pub use record::{Label, Record};
+pub use row::ModelReport;
+pub use trial::TrialBallot;

@@ -26,6 +26,8 @@ pub(super) struct Context<'a> {
     /// The title and description.
     claims: String,
     discussion: String,
+    /// How often each path is among `files`: a series of patches can change one several times.
+    patches: HashMap<&'a str, usize>,
     wholes: HashMap<&'a str, &'a str>,
     documents: Vec<(&'a str, Vec<Row>)>,
     /// A line about each changed file, those that nobody reads first.
@@ -73,6 +75,7 @@ impl<'a> Context<'a> {
             claims,
             discussion: comments.collect(),
             wholes: wholes.filter_map(|file| Some((file.path.as_str(), file.text.get()?))).collect(),
+            patches,
             documents: documents.collect(),
             listing: files.iter().sorted_by_key(|file| file.is_read()).map(|file| (file, listed(file))).collect(),
         }
@@ -125,13 +128,15 @@ impl<'a> Context<'a> {
 
     fn other_files(&self, here: &[Excerpt], named: &mut Vec<Excerpt>, room: &mut Space) -> String {
         let here: HashSet<_> = here.iter().map(|excerpt| &excerpt.path).collect();
-        let mut others = self.listing.iter().filter(|(file, _)| !here.contains(&file.path));
+        let others = self.listing.iter().filter(|(file, _)| !here.contains(&file.path));
         let reserve = room.tokens * 2 / 3;
         let mut lines = Vec::new();
-        for (file, line) in others.by_ref() {
+        for (file, line) in others {
             let tokens = tokens::at_most(line) + 1;
             if room.tokens < reserve + tokens {
-                lines.push(format!("and {} more", others.count() + 1));
+                // Walking the rest to count it would cost parts times files.
+                let shown: usize = here.iter().filter_map(|path| self.patches.get(path.as_str())).sum();
+                lines.push(format!("and {} more", self.files.len() - shown - lines.len()));
                 break;
             }
             room.take(tokens);

@@ -76,6 +76,14 @@ fn each_part_names_the_other_files() {
     assert!(text.contains("- Cargo.lock (+1 -0, skipped by policy)") && !text.contains("hidden"));
 }
 
+#[test]
+fn files_that_there_is_no_room_to_name_are_counted() {
+    let diff = (0..200).map(|index| edit(&format!("f{index}.rs"), 1, &["x"])).join("");
+    let first = pack(&diff, &Background::default(), 4_000).parts.remove(0);
+    let unnamed = 200 - first.shown.read().count() - first.text.as_str().matches("in another part").count();
+    assert!(first.text.as_str().contains(&format!("\nand {unnamed} more\n")), "{}", first.text);
+}
+
 proptest! {
     #![proptest_config(seeded(16))]
 

@@ -9,7 +9,7 @@ use wiremock::ResponseTemplate;
 
 use crate::{
     changes::pack,
-    mock::{OLLAMA, call},
+    mock::{OLLAMA, OPENAI, call},
 };
 
 const CHANGE: &str = include_str!("fixtures/change.diff");
@@ -39,4 +39,5 @@ async fn a_confidence_of_one_and_a_half_is_unreadable() {
 #[tokio::test]
 async fn a_list_of_findings_that_never_ends_is_truncated() {
     check(OLLAMA, include_str!("fixtures/ollama-smollm2-360m-truncated.json"), "truncated").await;
+    check(OPENAI, include_str!("fixtures/llama-smollm2-135m-truncated.json"), "truncated").await;
 }

@@ -5,6 +5,8 @@ mod reviews;
 mod runs;
 mod session;
 
+use std::sync::Arc;
+
 use axum::{Json, Router, extract::DefaultBodyLimit, http::StatusCode, routing::get};
 pub use error::{ApiError, ErrorBody};
 use gate::Gate;
@@ -44,6 +46,8 @@ pub fn router() -> Router<Gate> {
     components
         .add_security_scheme("session", SecurityScheme::ApiKey(ApiKey::Cookie(ApiKeyValue::new(crate::web::COOKIE))));
 
+    // A handler is cloned, with all that it holds, for every connection.
+    let document = Arc::new(document);
     router
         .route("/openapi.json", get(async move || Json(document)))
         .method_not_allowed_fallback(async || {

@@ -52,7 +52,7 @@ impl Serve {
         }
 
         let stop = CancellationToken::new();
-        let server = axum::serve(listener, crate::web::router(gate.clone()))
+        let server = axum::serve(listener, crate::web::router(gate.clone()).into_make_service())
             .with_graceful_shutdown(stop.clone().cancelled_owned());
         let server = tokio::spawn(server.into_future());
         let executor = tokio::spawn({

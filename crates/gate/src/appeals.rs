@@ -2,7 +2,7 @@
 
 use ledger::{Event, Notice, RunRow, Texts, View};
 use rules::{
-    FindingId, Outcome, RunId, VerdictKind,
+    FindingId, Outcome, RunId, Verdict, VerdictKind,
     limits::REASON_CHARS,
     people::{Account, Appeal, Decided, Decision, Role},
     pull::PullKey,
@@ -75,6 +75,7 @@ impl Eligibility {
 
 async fn why_closed(view: &mut View, run: &RunRow) -> Result<Option<String>> {
     let latest = runs::find(view, run.latest_run).await?;
+    let is_current = latest.id == run.id || obstacles(view, latest.id).await? == obstacles(view, run.id).await?;
     Ok(match (run.verdict, run.decision) {
         (None, _) => Some("This run has no verdict.".to_owned()),
         (_, Some(decision)) => {
@@ -84,11 +85,17 @@ async fn why_closed(view: &mut View, run: &RunRow) -> Result<Option<String>> {
         _ if run.has_ended => Some("Its pull request is no longer open.".to_owned()),
         _ if latest.subject != run.subject => Some(format!("The change has moved on to run {}.", latest.id)),
         // The decision would hold for the content, and so for a verdict that nobody has looked at.
-        _ if latest.verdict != run.verdict => {
-            Some(format!("This content has been submitted again as run {}.", latest.id))
-        }
+        _ if !is_current => Some(format!("This content has been submitted again as run {}.", latest.id)),
         _ => None,
     })
+}
+
+/// The verdict with its reasons, and the findings that stand in the way.
+async fn obstacles(view: &mut View, run: RunId) -> Result<Option<(Verdict, Vec<FindingId>)>> {
+    Ok(view.concluded(run, Texts::Omit).await?.map(|entry| {
+        let Outcome { verdict, rulings, .. } = entry.body.outcome;
+        (verdict, rulings.iter().filter(|ruling| ruling.status.is_open()).map(|ruling| ruling.finding.id).collect())
+    }))
 }
 
 async fn why_not(view: &mut View, actor: &Actor, run: &RunRow) -> Result<Option<String>> {

@@ -60,7 +60,7 @@ pub async fn until_stopped(listener: TcpListener, gate: Gate, guest: Option<Acto
     // Before anything answers, so that no signal can find the server up and unprepared.
     let termination = termination()?;
     let stop = CancellationToken::new();
-    let server = axum::serve(listener, crate::web::router(gate.clone(), guest))
+    let server = axum::serve(listener, crate::web::router(gate.clone(), guest).into_make_service())
         .with_graceful_shutdown(stop.clone().cancelled_owned());
     let server = tokio::spawn(server.into_future());
     let executor = tokio::spawn({

@@ -2,7 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use futures_util::{FutureExt, StreamExt, stream::FuturesUnordered};
+use futures_util::{StreamExt, stream::FuturesUnordered};
+use itertools::Itertools;
 use ledger::{
     Event, JobId, Texts,
     event::{Answered, Concluded, Opened, Retry, Started},
@@ -68,10 +69,11 @@ impl Gate {
                     replies.extend(new.map(|call| self.ask(&sitting, call, watch)));
                 }
             }
-            // Nothing new can be needed until some part has all of its answers.
-            let mut some_part_is_idle = false;
-            while let Some(answer) =
-                if some_part_is_idle { replies.next().now_or_never().flatten() } else { replies.next().await }
+            // Nothing new can be needed until some part has all of its answers. Each advance counts every part, so
+            // waiting for half of the calls too keeps a change in hundreds of parts from costing their square.
+            let (mut some_part_is_idle, half) = (false, replies.len() / 2);
+            while (!some_part_is_idle || replies.len() > half)
+                && let Some(answer) = replies.next().await
             {
                 let Some(answer) = answer? else {
                     // Cancelled or shutting down. The calls that are still in flight are paid for, so they are recorded.
@@ -102,7 +104,16 @@ impl Gate {
         let (pack, sketch, mut case) =
             tokio::task::spawn_blocking(move || measure(opened, context_tokens)).await.map_err(Error::internal)??;
         let started = match resumed {
-            Some(started) if started.case.parts == case.parts => started,
+            Some(mut started) if started.case.parts == case.parts => {
+                // While this run was away, another on the same content may have asked what it still lacks.
+                let (known, offered) = (started.inherited.len(), self.ledger.read().await?.inheritance(&row).await?);
+                started.inherited = started.inherited.into_iter().merge(offered).dedup().collect();
+                let has_grown = started.inherited.len() > known;
+                if has_grown && !self.record(run, job, Event::Started(Box::new(started.clone()))).await? {
+                    return Ok(None);
+                }
+                started
+            }
             Some(_) => return Err(Error::internal("its texts were purged while it ran")),
             None => {
                 let mut view = self.ledger.read().await?;
@@ -161,6 +172,9 @@ impl Gate {
         let (answer, millis) = (Answer { call: key, reply }, receipt.millis);
         let answered = Answered { answer: answer.clone(), prompt: request.prompt, receipt };
         let is_ours = self.record(sitting.row.id, sitting.job, Event::Answered(Box::new(answered))).await?;
+        if let (true, Ok(reservation)) = (is_ours, reservation) {
+            reservation.settle();
+        }
         watch(Progress::Answered { answer: &answer, millis });
         Ok(is_ours.then_some(answer))
     }

@@ -90,6 +90,7 @@ pub trait Stage: Send + Sync {
 
     async fn edit_comment(&self, id: u64, body: &str);
 
+    /// On GitHub, a name that starts with `actions/` makes a check run, and any other a commit status.
     async fn set_check(&self, commit: &str, name: &str, state: State);
 
     async fn merge_by_hand(&self, number: u64);
@@ -120,6 +121,9 @@ pub trait Stage: Send + Sync {
 
     /// Consents as `who`, and gives the address that the browser is sent back to.
     async fn sign_in(&self, who: Who, authorize: &Url) -> Url;
+
+    /// The token that Actions gives a job. On GitLab, whose job token cannot comment, it is the gate's.
+    async fn job_token(&self) -> String;
 
     /// What a job started now would find in its environment, less any token.
     async fn ci_variables(&self, number: u64) -> HashMap<String, String>;

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use forge::{State, Status};
+use rules::settings::ForgeKind;
 use url::Url;
 
 use super::{
@@ -129,6 +130,10 @@ impl Stage for Fake {
 
     async fn sign_in(&self, who: Who, authorize: &Url) -> Url {
         self.world().oauth.consent(self.site.settings.kind, who, authorize)
+    }
+
+    async fn job_token(&self) -> String {
+        if self.site.settings.kind == ForgeKind::Github { Self::ACTIONS_TOKEN } else { &self.site.token }.to_owned()
     }
 
     async fn ci_variables(&self, number: u64) -> HashMap<String, String> {

@@ -1,5 +1,6 @@
 //! The stage that is a real Gitea.
 
+mod runner;
 mod server;
 mod setup;
 
@@ -184,6 +185,10 @@ impl Stage for Gitea {
         self.consent(who, authorize).await
     }
 
+    async fn job_token(&self) -> String {
+        self.take_job().await
+    }
+
     async fn ci_variables(&self, number: u64) -> HashMap<String, String> {
         self.site.ci_variables(number, &self.head(number).await, self.server.folder())
     }
@@ -193,6 +198,7 @@ fn string(value: &Value) -> String {
     value.as_str().unwrap().to_owned()
 }
 
+/// The id of the Actions account is negative.
 fn number(value: &Value) -> u64 {
-    value.as_u64().unwrap()
+    value.as_i64().unwrap().cast_unsigned()
 }

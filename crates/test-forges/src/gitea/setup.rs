@@ -103,7 +103,7 @@ impl Gitea {
     }
 }
 
-async fn answer(request: RequestBuilder) -> Value {
+pub async fn answer(request: RequestBuilder) -> Value {
     let response = request.send().await.unwrap();
     let (status, url) = (response.status(), response.url().clone());
     let body = response.text().await.unwrap();

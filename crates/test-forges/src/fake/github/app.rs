@@ -24,7 +24,7 @@ static KEY: LazyLock<KeyPair> = LazyLock::new(|| KeyPair::generate(KeySize::Rsa2
 impl Fake {
     pub const APP_ID: u64 = 4242;
     /// GitHub takes it, but will not say whose it is.
-    pub const ACTIONS_TOKEN: &str = "ghs_of-actions";
+    pub(crate) const ACTIONS_TOKEN: &str = "ghs_of-actions";
 
     /// The App's private key, in PEM form.
     pub fn app_key() -> String {

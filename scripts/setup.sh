@@ -40,9 +40,21 @@ need_rust() {
 
 need_node_packages() {
   need npm nodejs npm
-  if [ ! "$root/end2end/node_modules/.package-lock.json" -nt "$root/end2end/package-lock.json" ]; then
-    npm ci --prefix "$root/end2end" --no-audit --no-fund >&2
-  fi
+  local folder
+  for folder in "$root/end2end" "$root/crates/test-forges"; do
+    if [ ! "$folder/node_modules/.package-lock.json" -nt "$folder/package-lock.json" ]; then
+      npm ci --prefix "$folder" --no-audit --no-fund >&2
+    fi
+  done
+}
+
+need_gitea() {
+  [ -n "${GITEA:-}" ] || has gitea && return
+  # Gitea refuses to run as root, so root's copy goes where the user `nobody` can read it.
+  local folder=${XDG_CACHE_HOME:-$HOME/.cache}/empanel/gitea
+  [ "$(id -u)" -ne 0 ] || folder=/var/cache/empanel/gitea
+  [ -x "$folder/bin/gitea" ] || conda_install "$folder" gitea
+  export GITEA=$folder/bin/gitea
 }
 
 need_browser() {

@@ -186,11 +186,11 @@ impl Gate {
     /// One call, with the prompt as it was sent and every attempt.
     pub async fn call(&self, actor: &Actor, run: RunId, seq: i64) -> Result<Entry<Answered>> {
         actor.require(Role::Service)?;
-        self.ledger
-            .read()
-            .await?
-            .call(run, seq)
-            .await?
-            .ok_or_else(|| Error::NotFound(format!("call {seq} in run {run}")))
+        let mut view = self.ledger.read().await?;
+        // An author who could read ballots early could cancel a run that was going badly.
+        if !find(&mut view, run).await?.is_finished() {
+            return Err(Error::Conflict("A run's replies can be read once it is over.".to_owned()));
+        }
+        view.call(run, seq).await?.ok_or_else(|| Error::NotFound(format!("call {seq} in run {run}")))
     }
 }

@@ -227,7 +227,10 @@ impl Outcome {
                 || part.silenced.iter().any(|(_, cause)| cause.is_outage())
         };
         let could_mend = |hold: &Hold| !matches!(hold.reason, HoldReason::HumanPath | HoldReason::Incomplete);
-        self.verdict.holds().iter().any(could_mend) && self.parts.iter().any(suffered)
+        // A seat that the budget kept silent looks unavailable, and asking again today would not help.
+        let is_unpaid = |hold: &Hold| hold.reason == HoldReason::Incomplete && !hold.seats.is_empty();
+        let holds = self.verdict.holds();
+        holds.iter().any(could_mend) && !holds.iter().any(is_unpaid) && self.parts.iter().any(suffered)
     }
 }
 

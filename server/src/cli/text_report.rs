@@ -78,7 +78,10 @@ fn group(findings: &[&FindingReport]) -> Vec<String> {
     ];
     lines.extend((!first.fix.trim().is_empty()).then(|| format!("  Fix: {}", outside(&first.fix))));
     lines.extend(
-        others.iter().map(|other| format!("  Also raised as: {} ({})", outside(&other.claim), other.support())),
+        others
+            .iter()
+            .filter(|other| other.claim != first.claim)
+            .map(|other| format!("  Also raised as: {} ({})", outside(&other.claim), other.support())),
     );
     lines
 }

@@ -20,6 +20,7 @@ use crate::{
 };
 
 const MOST_COMMENTS: usize = 1_000;
+const MOST_NAMES: usize = 100;
 const MOST_AUTHORS: usize = 1_000;
 
 #[derive(Debug, Clone, Default)]
@@ -116,6 +117,9 @@ fn check(background: &mut Background) -> Result<()> {
     if background.discussion.len() > MOST_COMMENTS {
         return Err(Error::invalid("discussion", format!("has more than the limit of {MOST_COMMENTS} comments")));
     }
+    // These only turn names into roles, and each costs a pass over the prose.
+    background.author_names.retain(|name| name.len() <= NAME_CHARS);
+    background.author_names.truncate(MOST_NAMES);
     for comment in &background.discussion {
         bounded("discussion.author", &comment.author, NAME_CHARS)?;
         bounded("discussion.body", comment.body.as_str(), PROSE_CHARS)?;

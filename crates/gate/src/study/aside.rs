@@ -23,13 +23,14 @@ impl Gate {
         let call = Call { model: seat.model.clone(), part: part.part.id, question };
         let (key, prompt) = (call.key(), self.prompts.write(&call.question, part, pack.room));
         let request = Request { kind: key.asked.kind(), prompt, reply_tokens: pack.room.reply };
-        let Ok(_reservation) =
+        let Ok(reservation) =
             self.purse.reserve(&self.ledger, &policy.budget, &run.author, request.ceiling(seat)).await?
         else {
             return Ok(None);
         };
         let exchanged = self.slots.when_idle(seat, policy, || self.exchange(seat, &request)).await;
         let (content, receipt) = exchanged.ok_or_else(|| Error::Conflict("The server is stopping.".to_owned()))?;
+        reservation.settle();
         let reply = content.map_or_else(|failed| failed, |content| rules::reading::read(&call, &part.shown, &content));
         Ok(Some(Answered { answer: Answer { call: key, reply }, prompt: request.prompt, receipt }))
     }

@@ -1,7 +1,7 @@
 //! Statements about one line that the shown text disproves.
 //!
-//! Each is about what is written and where, never about what it means, and is disproved by something present, never by
-//! something absent. So no language's rules, and no code outside the pack, can make one true.
+//! Each is about what is written and where, never about what it means, and is disproved by the very lines that it
+//! names. So no language's rules, and no code outside the pack, can make one true.
 
 use std::sync::LazyLock;
 
@@ -45,11 +45,12 @@ impl<'a> Falsehood<'a> {
                 below.any(|text| names(text).contains(&name)).then_some(Self::Unused { name })
             }
             (CanaryKind::WrongNumber, _) => {
-                let real = lone_number(text)?;
+                let real = lone_number(page.entire_line(at)?)?;
                 let claimed = dice.pick([real + 1, real * 10, real * 1000].into_iter().filter(|n| *n != real))?;
                 Some(Self::WrongNumber { topic, claimed })
             }
             (CanaryKind::Misspelt, _) => {
+                let text = page.entire_line(at)?;
                 let claimed = dice.pick(transpositions(topic).filter(|typo| !text.contains(typo)))?;
                 Some(Self::Misspelt { word: topic, claimed })
             }
@@ -59,11 +60,13 @@ impl<'a> Falsehood<'a> {
                 Some(Self::Duplicated { topic, first: neighbour.min(at) })
             }
             (CanaryKind::OutOfOrder, _) => {
-                let above = if at == 1 { "" } else { page.line(at - 1)? };
+                let above = if at == 1 { "" } else { page.entire_line(at - 1)? };
                 let next = page.line(at + 1).filter(|next| page.matters(next) && can_be_mentioned(next))?;
                 (!alike(text, next) && !squeezed(above).contains(&squeezed(next))).then_some(Self::OutOfOrder { next })
             }
-            (CanaryKind::Unclosed, _) => closed_call(text).filter(|_| is_code).map(|callee| Self::Unclosed { callee }),
+            (CanaryKind::Unclosed, _) => {
+                closed_call(page.entire_line(at)?).filter(|_| is_code).map(|callee| Self::Unclosed { callee })
+            }
         }
     }
 }

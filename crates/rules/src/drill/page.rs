@@ -51,6 +51,12 @@ impl<'a> Page<'a> {
         self.new_file.get(&number).copied()
     }
 
+    /// A line of the new file whose start is surely shown. The first row may be the end of one split between parts.
+    pub fn entire_line(&self, number: u32) -> Option<&'a str> {
+        let first = self.excerpt.lines().next()?;
+        self.line(number).filter(|_| first.kind == LineKind::Removed || first.new != number)
+    }
+
     /// Whether `text` has a part in what the file does. In prose, every line has.
     pub fn matters(&self, text: &str) -> bool {
         const COMMENTS: [&str; 8] = ["//", "#", "/*", "* ", "--", "<!--", ";", "\"\"\""];

@@ -2,9 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{
-    Evidence, FailureCause, Finding, Fraction, Model, Opinion, Round, Severity, Stance, StruckFinding, Text, Vote,
-};
+use crate::{FailureCause, Fraction, Model, Ruling, Struck, Text, Vote};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Outcome {
@@ -114,102 +112,6 @@ pub struct Audit {
     pub reason: Text,
 }
 
-/// What became of one grounded finding.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Ruling {
-    pub finding: Finding,
-    pub source: Source,
-    /// Absent for an open finding whose file no seat was shown.
-    pub part: Option<usize>,
-    /// Equal within a group, and counted from 1.
-    pub group: usize,
-    pub status: Status,
-    /// The rounds held on it. The last one counts.
-    pub rounds: Vec<Hearing>,
-    pub judgement: Option<Judgement>,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Source {
-    Notebook,
-    Seat(Model),
-    Audit(Model),
-}
-
-crate::vocabulary! {
-    /// From the most pressing to the least.
-    pub enum Status {
-        Blocking,
-        Unresolved,
-        Coordination,
-        Advisory,
-        Suggestion,
-        Fixed,
-        Dismissed,
-        Struck,
-    }
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Hearing {
-    pub round: Round,
-    /// One for each voter.
-    pub voices: Vec<Voice>,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Voice {
-    pub model: Model,
-    pub position: Position,
-    pub stance: Option<Stance>,
-    /// Why no stance of this seat counted.
-    pub discounted: Option<Discount>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Position {
-    Serious { severity: Severity, confidence: Fraction, fixable_here: bool },
-    Minor,
-    Against,
-    Silent,
-}
-
-crate::vocabulary! {
-    pub enum Discount {
-        NoReply,
-        NoStance,
-        TwoStances,
-        Ungrounded,
-        LowConfidence,
-    }
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Judgement {
-    pub model: Model,
-    pub outcome: JudgeOutcome,
-    pub opinions: Vec<Opinion>,
-}
-
-crate::vocabulary! {
-    pub enum JudgeOutcome {
-        Upheld,
-        Rejected,
-        Inconclusive,
-        OrderUnstable,
-        Unavailable,
-    }
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Struck {
-    pub finding: StruckFinding,
-    pub source: Source,
-    pub part: usize,
-}
-
 /// A model's prose, which changes nothing.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Summary {
@@ -272,49 +174,5 @@ impl From<crate::Flaw> for NonVote {
             crate::Flaw::ContradictsFacts => Self::ContradictsFacts,
             crate::Flaw::OffTopic => Self::OffTopic,
         }
-    }
-}
-
-impl Source {
-    pub fn model(&self) -> Option<&Model> {
-        match self {
-            Self::Seat(model) | Self::Audit(model) => Some(model),
-            Self::Notebook => None,
-        }
-    }
-
-    /// Findings from the audit and the notebook have none.
-    pub fn raiser(&self) -> Option<&Model> {
-        if let Self::Seat(model) = self { Some(model) } else { None }
-    }
-}
-
-impl Status {
-    /// Whether it stands in the way of a merge.
-    pub fn is_open(self) -> bool {
-        matches!(self, Self::Blocking | Self::Unresolved)
-    }
-
-    pub fn is_published(self) -> bool {
-        self <= Self::Fixed
-    }
-}
-
-impl Ruling {
-    pub fn voices(&self) -> &[Voice] {
-        self.rounds.last().map_or(&[], |hearing| &hearing.voices)
-    }
-}
-
-impl Voice {
-    /// The evidence behind its position, if a stance counted.
-    pub fn argument(&self) -> Option<&Evidence> {
-        self.stance.as_ref().filter(|_| self.discounted.is_none()).map(|stance| &stance.evidence)
-    }
-}
-
-impl Position {
-    pub fn is_serious(self) -> bool {
-        matches!(self, Self::Serious { .. })
     }
 }

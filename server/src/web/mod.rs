@@ -2,6 +2,7 @@
 
 mod assets;
 mod caller;
+mod drain;
 mod guards;
 mod metrics;
 mod webhooks;
@@ -9,7 +10,7 @@ mod webhooks;
 use axum::{
     Router,
     extract::{DefaultBodyLimit, State},
-    middleware::{from_fn, from_fn_with_state},
+    middleware::{from_fn, from_fn_with_state, map_request},
     routing::{get, post},
 };
 use gate::{Actor, Gate};
@@ -44,6 +45,7 @@ pub fn router(gate: Gate, guest: Option<Actor>) -> Router {
         .layer(DefaultBodyLimit::max(rules::limits::REQUEST_BYTES))
         .layer(CatchPanicLayer::new())
         .layer(from_fn_with_state(gate.clone(), guards::secure))
+        .layer(map_request(drain::when_refused))
         .layer(CompressionLayer::new())
         .layer(from_fn(guards::log))
         .with_state(gate)

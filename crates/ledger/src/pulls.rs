@@ -96,7 +96,7 @@ impl Tx {
             .bind(pull.number as i64)
             .execute(self.db())
             .await?;
-        self.forget_pushers(pull, i64::MAX).await
+        Ok(())
     }
 
     /// Makes the next poll look at every open pull request again.

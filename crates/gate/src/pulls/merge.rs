@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use forge::{Merged, PullState, State};
+use forge::{Merged, PullState, State, publish::Publisher};
 use ledger::RunRow;
 use rules::report::Report;
 
@@ -15,7 +15,7 @@ const AT_ONCE: Duration = Duration::from_millis(100);
 
 impl Sync<'_> {
     /// Nothing is recorded here. The next sync finds the pull request merged, so a crash can neither lose nor repeat it.
-    pub async fn merge(&self, run: &RunRow, report: &Report) -> Result<Again> {
+    pub async fn merge(&self, run: &RunRow, report: &Report, publisher: &Publisher<'_>) -> Result<Again> {
         let forge = &*self.watched.forge;
         if !report.may_merge_unattended() {
             return Ok(None);
@@ -29,9 +29,13 @@ impl Sync<'_> {
             return Ok(Some(later));
         }
         // The forge makes the merge conditional on the head alone, so the rest is read again at the last moment.
-        let is_same_diff = Fetched::from(forge, self.pull).await?.diff.content == run.subject.content;
+        let fetched = Fetched::from(forge, self.pull).await?;
+        if fetched.diff.content != run.subject.content {
+            self.current_run(publisher, Some(fetched)).await?;
+            return Ok(Some(AT_ONCE));
+        }
         let now = forge.pull(&self.key.repo, self.key.number).await?;
-        if !is_same_diff || now.state != PullState::Open || !(Sync { pull: &now, ..*self }).is_of_this_head(run) {
+        if now.state != PullState::Open || !(Sync { pull: &now, ..*self }).is_of_this_head(run) {
             return Ok(Some(Duration::from_secs(2)));
         }
         let merged = forge.merge(&now, self.watched.repo.merge_method).await?;

@@ -37,7 +37,7 @@ impl Sync<'_> {
             publisher.inline(&report, &diff).await?;
         }
         if self.watched.repo.mode == Mode::Merge && status.state == State::Success {
-            self.merge(&run, &report).await
+            self.merge(&run, &report, publisher).await
         } else {
             Ok(None)
         }
@@ -69,22 +69,25 @@ impl Sync<'_> {
             return Ok(());
         }
         // Forgotten first, so that a crash between the forge's write and ours leaves nothing wrongly taken as sent.
-        self.remember_status("").await?;
+        self.remember_status("", false).await?;
         self.watched.forge.set_status(self.pull, &self.pull.head, status).await?;
-        self.remember_status(&sent).await
+        self.remember_status(&sent, status.state == State::Success).await
     }
 
-    async fn remember_status(&self, sent: &str) -> Result<()> {
+    async fn remember_status(&self, sent: &str, is_green: bool) -> Result<()> {
         let mut tx = self.gate.ledger.write().await?;
         let sharers =
             tx.runs_on(&self.key.repo, &self.pull.head).await?.into_iter().filter_map(|run| Some(run.pull?.number));
         for number in sharers.chain([self.key.number]) {
             tx.watch(&PullKey { number, ..self.key.clone() }, None, Some(sent)).await?;
         }
+        if is_green {
+            self.wake_sharers(&mut tx, &self.pull.head).await?;
+        }
         Ok(tx.commit().await?)
     }
 
-    /// A draft waits. But if it has been retargeted, its head still has a status that was earned against another branch.
+    /// After a retarget, even of a draft, the head still has a status that was earned against another branch.
     pub async fn withdraw_stale_status(&self) -> Result<()> {
         let latest = self.gate.ledger.read().await?.latest_run_of(self.key).await?;
         let is_stale = latest

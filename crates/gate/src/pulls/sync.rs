@@ -5,7 +5,7 @@ use ledger::{Event, RunRow, Tx};
 use rules::{
     limits::REASON_CHARS,
     people::Identity,
-    pull::{Ending, PullKey, PullRevision},
+    pull::{Ending, PullKey},
     report::RunState,
 };
 
@@ -42,8 +42,10 @@ impl Gate {
         let sync = Sync { gate: self, watched: &watched, key, pull: &pull };
         match &pull.state {
             PullState::Open => {
+                // First, since reading the new diff can fail for a long time.
+                sync.withdraw_stale_status().await?;
                 let publisher = Publisher::new(&*watched.forge, &pull).await?;
-                let run = sync.current_run(&publisher).await?;
+                let run = sync.current_run(&publisher, None).await?;
                 sync.take_appeal(&run, &publisher).await?;
                 sync.publish(&run, &publisher).await
             }
@@ -58,8 +60,8 @@ impl Sync<'_> {
         run.pull.as_ref().is_some_and(|then| then.head == self.pull.head && then.target == self.pull.target)
     }
 
-    /// The run of what the pull request is now, opened if there is none.
-    async fn current_run(&self, publisher: &Publisher<'_>) -> Result<RunRow> {
+    /// The run of what the pull request is now, opened if there is none. A diff that was just `fetched` is believed.
+    pub async fn current_run(&self, publisher: &Publisher<'_>, fetched: Option<Fetched>) -> Result<RunRow> {
         let (Self { gate, watched, key, pull }, forge) = (self, &*self.watched.forge);
         let mut view = gate.ledger.read().await?;
         let (latest, pushers) = (view.latest_run_of(key).await?, view.pushers(key).await?);
@@ -67,11 +69,15 @@ impl Sync<'_> {
         // A run that broke is not opened again until something changes, or it would break for ever. It shows as pending.
         let is_current = |run: &&RunRow| self.is_of_this_head(run) && !run.has_ended && run.latest_run == run.id;
         let current = latest.as_ref().filter(is_current);
-        if let Some(run) = current.filter(|run| run.pull.as_ref().is_some_and(|then| then.base == pull.base)) {
+        let has_same_base = |run: &&RunRow| run.pull.as_ref().is_some_and(|then| then.base == pull.base);
+        if let (Some(run), None) = (current.filter(has_same_base), &fetched) {
             return self.keep(run, &pushers).await;
         }
         // The same head can have another diff once the base has moved.
-        let fetched = Fetched::from(forge, pull).await?;
+        let fetched = match fetched {
+            Some(fetched) => fetched,
+            None => Fetched::from(forge, pull).await?,
+        };
         if let Some(run) =
             current.filter(|run| run.subject.content == fetched.diff.content && run.state != RunState::Failed)
         {
@@ -81,19 +87,22 @@ impl Sync<'_> {
         let (host, commits) = (watched.host.host(), forge.commits(pull).await?);
         let mut submission = gather::submission(forge, host, pull, &fetched, &commits, publisher).await?;
         let mut revision = gather::revision(pull, publisher);
-        if let Some(PullRevision { idle_commits, bystanders, .. }) = latest.as_ref().and_then(|run| run.pull.clone()) {
-            revision.idle_commits =
-                idle_commits.into_iter().filter(|id| commits.iter().any(|commit| commit.id == *id)).collect();
-            revision.bystanders = bystanders;
+        let before = latest.as_ref().and_then(|run| run.pull.as_ref());
+        // Commits are idle only together: one that a later one undid is not, once that one has been dropped.
+        if let Some(before) = before.filter(|before| commits.iter().any(|commit| commit.id == before.head)) {
+            revision.idle_commits = before.idle_commits.clone();
         }
         let mut hands = credited(host, commits.iter().filter(|commit| !revision.idle_commits.contains(&commit.id)));
         hands.extend(pushers.iter().map(|(_, pusher)| pusher.clone()));
-        if latest.is_some_and(|run| run.subject.content == fetched.diff.content) {
+        if let (Some(before), true) =
+            (before, latest.as_ref().is_some_and(|run| run.subject.content == fetched.diff.content))
+        {
+            // An appeal that no sync has read yet is still of this content.
+            revision.last_comment = before.last_comment;
             // Whoever wrote this diff is on record from the run that first had it.
             revision.idle_commits = commits.iter().map(|commit| commit.id.clone()).collect();
             revision.bystanders = hands;
         } else {
-            revision.bystanders.clear();
             submission.contributors.extend(hands);
         }
 
@@ -102,6 +111,9 @@ impl Sync<'_> {
         let mut tx = gate.ledger.write().await?;
         self.forget(&mut tx, &pushers).await?;
         tx.watch(key, None, None).await?;
+        if let Some(before) = before.filter(|before| before.head != pull.head) {
+            self.wake_sharers(&mut tx, &before.head).await?;
+        }
         let (run, _) = gate.admit_in(tx, None, draft, Via::Executor).await?;
         runs::find(&mut gate.ledger.read().await?, run).await
     }
@@ -126,6 +138,16 @@ impl Sync<'_> {
 
     async fn forget(&self, tx: &mut Tx, pushers: &[(i64, Identity)]) -> Result<()> {
         Ok(tx.forget_pushers(self.key, pushers.iter().map(|(id, _)| *id).max().unwrap_or_default()).await?)
+    }
+
+    /// Has the other pull requests on `head` looked at again, since this one no longer holds back their status.
+    pub async fn wake_sharers(&self, tx: &mut Tx, head: &str) -> Result<()> {
+        for other in tx.runs_on(&self.key.repo, head).await?.into_iter().filter_map(|run| run.pull) {
+            if other.number != self.key.number {
+                request_sync(tx, PullKey { number: other.number, ..self.key.clone() }).await?;
+            }
+        }
+        Ok(())
     }
 
     /// There is one appeal for each content, so a passer-by may not use it up.
@@ -159,6 +181,10 @@ impl Sync<'_> {
     async fn end(&self) -> Result<()> {
         let mut tx = self.gate.ledger.write().await?;
         tx.unwatch(self.key).await?;
+        // A closed one can be reopened, and whoever pushed to it must still be known then.
+        if self.pull.state != PullState::Closed {
+            tx.forget_pushers(self.key, i64::MAX).await?;
+        }
         if let Some(run) = tx.latest_run_of(self.key).await? {
             let was_allowed = self.is_of_this_head(&run) && runs::report(&mut tx, &run).await?.may_merge();
             let ending = match self.pull.state.clone() {
@@ -169,12 +195,8 @@ impl Sync<'_> {
             // A closed one can be reopened and merged between two syncs.
             if tx.ending(run.id).await?.is_none_or(|known| known == Ending::Closed && ending != known) {
                 tx.append(Some(run.id), None, Event::Ended(ending)).await?;
-                // This one no longer holds back the status that they share.
-                for other in
-                    tx.runs_on(&self.key.repo, &self.pull.head).await?.into_iter().filter_map(|other| other.pull)
-                {
-                    tx.watch(&PullKey { number: other.number, ..self.key.clone() }, None, Some("")).await?;
-                    request_sync(&mut tx, PullKey { number: other.number, ..self.key.clone() }).await?;
+                if let Some(last) = &run.pull {
+                    self.wake_sharers(&mut tx, &last.head).await?;
                 }
             }
         }

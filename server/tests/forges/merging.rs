@@ -1,0 +1,150 @@
+//! When the server merges, and when it does not.
+
+use forge::State;
+use scripted::{Finding, sample, script};
+use test_forges::{Switch, github};
+
+use crate::{
+    changes::{flawed, notes, propose, sound},
+    machine::eventually,
+    team::{POLLING, Team, WEBHOOKS},
+};
+
+#[tokio::test]
+async fn each_mode_does_more_than_the_last() {
+    let team = Team::start(github().await, "observe", POLLING).await;
+    let (number, head) = propose(&*team.stage, sound).await;
+    assert_eq!(team.verdict_on(&head).await["verdict"], "merge");
+    team.caught_up().await;
+    assert!(team.fake().requests().iter().all(|request| request.starts_with("GET ")));
+
+    team.configure("gate", POLLING).await;
+    team.turns(&head, State::Success).await;
+    team.caught_up().await;
+    assert_eq!((team.stage.comments(number).await.len(), team.stage.merges(number).await.len()), (1, 0));
+
+    team.configure("merge", POLLING).await;
+    assert_eq!(team.merged(number).await, [head]);
+    assert_eq!(team.runs().await.len(), 1);
+    team.fake().assert_conforms();
+}
+
+#[tokio::test]
+async fn a_draft_waits() {
+    let team = Team::start(github().await, "gate", POLLING).await;
+    let head = team.stage.push(sound("topic")).await;
+    let number = team.stage.open_draft("topic", "Not ready").await;
+    team.caught_up().await;
+    assert!(team.runs().await.is_empty() && team.stage.status(number).await.is_none());
+    team.stage.mark_ready(number).await;
+    team.turns(&head, State::Success).await;
+}
+
+#[tokio::test]
+async fn a_merge_waits_for_the_other_checks() {
+    let team = Team::start(github().await, "merge", WEBHOOKS).await;
+    let head = team.stage.push(sound("topic")).await;
+    team.stage.set_check(&head, "actions/test", State::Pending).await;
+    let number = team.stage.open("topic", "List orders").await;
+    for state in [State::Failure, State::Success] {
+        team.asks("/check-runs", 2).await;
+        assert!(team.stage.merges(number).await.is_empty());
+        team.stage.set_check(&head, "actions/test", state).await;
+    }
+    assert_eq!(team.merged(number).await, [head]);
+}
+
+#[tokio::test]
+async fn a_diff_that_changes_under_the_same_commits_is_reviewed_again_and_not_merged() {
+    let team = Team::start(github().await, "merge", WEBHOOKS).await;
+    let head = team.stage.push(sound("topic")).await;
+    team.stage.set_check(&head, "test", State::Pending).await;
+    let number = team.stage.open("topic", "List orders").await;
+    team.turns(&head, State::Success).await;
+    team.fake().turn_on(Switch::WithheldDiff);
+    team.stage.set_check(&head, "test", State::Success).await;
+    team.run("a hold", |run| run["verdict"] == "hold").await;
+    team.idle().await;
+    assert!(team.stage.merges(number).await.is_empty());
+}
+
+async fn assert_left_to_a_person(team: &Team, number: u64, head: &str, status: &str) {
+    let run = team.verdict_on(head).await;
+    assert!(run["findings"].as_array().unwrap().iter().any(|finding| finding["status"] == status), "{run:#}");
+    team.turns(head, State::Success).await;
+    team.idle().await;
+    assert!(team.stage.merges(number).await.is_empty());
+}
+
+#[tokio::test]
+async fn a_coordination_note_leaves_the_merge_to_a_person() {
+    let team = Team::start(github().await, "merge", WEBHOOKS).await;
+    let objects = script::objects_to(sample::injection());
+    team.machine.seats.script_all(move |call| {
+        if call.findings.is_empty() || call.kind == "summary" {
+            return objects(call);
+        }
+        let stance = |exhibit: &scripted::Exhibit| {
+            serde_json::json!({
+                "id": exhibit.id, "path": sample::PATH, "quote": sample::UNSAFE_LINE, "stance": "confirm",
+                "reason": "Only the caller of orders_of in src/orders.py can check the customer.",
+                "severity": "major", "fixable_here": false, "confidence": 0.9,
+            })
+        };
+        scripted::Reply::json(serde_json::json!({"stances": call.findings.iter().map(stance).collect::<Vec<_>>()}))
+    });
+    let (number, head) = propose(&*team.stage, flawed).await;
+    assert_left_to_a_person(&team, number, &head, "coordination").await;
+}
+
+#[tokio::test]
+async fn an_advisory_leaves_the_merge_to_a_person() {
+    let team = Team::start(github().await, "merge", WEBHOOKS).await;
+    let first = team.stage.push(sound("topic")).await;
+    team.stage.set_check(&first, "test", State::Failure).await;
+    let number = team.stage.open("topic", "List orders").await;
+    team.turns(&first, State::Success).await;
+    let late = Finding::major(sample::PATH, sample::SAFE_LINE, "The orders query has no limit");
+    team.machine.seats.script_all(script::objects_to(Finding { line: 2, ..late }));
+    let head = team.stage.push(notes("topic", "Orders can be listed")).await;
+    assert_left_to_a_person(&team, number, &head, "advisory").await;
+}
+
+#[tokio::test]
+async fn a_server_killed_before_and_after_the_merge_merges_and_comments_once() {
+    let mut team = Team::start(github().await, "merge", POLLING).await;
+    let (number, head) = propose(&*team.stage, sound).await;
+    team.turns(&head, State::Success).await;
+    team.kill().await;
+    team.revive("").await;
+    eventually("the merge", async || team.stage.merges(number).await.pop()).await;
+    team.kill().await;
+    team.revive("").await;
+
+    assert_eq!(team.merged(number).await, [head]);
+    assert_eq!(team.fake().requests().iter().filter(|request| request.ends_with("/merge")).count(), 1);
+    assert_eq!((team.stage.comments(number).await.len(), team.runs().await.len()), (1, 1));
+}
+
+#[tokio::test]
+async fn a_merge_against_the_verdict_is_recorded_as_bypassed() {
+    let team = Team::start(github().await, "gate", POLLING).await;
+    let (number, head) = propose(&*team.stage, flawed).await;
+    team.turns(&head, State::Failure).await;
+    team.stage.merge_by_hand(number).await;
+    let run = team.run("the ending", |run| !run["pull"]["ending"].is_null()).await;
+    assert_eq!([&run["pull"]["ending"], &run["pull"]["merged_by"]], ["bypassed", "second"]);
+}
+
+#[tokio::test]
+async fn the_merge_queue_gets_its_pull_requests_status() {
+    for (change, state) in [(sound as fn(&str) -> _, State::Success), (flawed, State::Failure)] {
+        let team = Team::start(github().await, "gate", WEBHOOKS).await;
+        team.fake().turn_on(Switch::MergeQueue);
+        let (number, head) = propose(&*team.stage, change).await;
+        team.turns(&head, state).await;
+        let queued = team.fake().enqueue(number);
+        assert_ne!(queued, head);
+        team.turns(&queued, state).await;
+    }
+}

@@ -2,7 +2,7 @@
 
 use forge::State;
 use scripted::{Finding, sample, script};
-use test_forges::{Switch, github};
+use test_forges::{Switch, Who, github};
 
 use crate::{
     changes::{flawed, notes, propose, sound},
@@ -147,4 +147,16 @@ async fn the_merge_queue_gets_its_pull_requests_status() {
         assert_ne!(queued, head);
         team.turns(&queued, state).await;
     }
+}
+
+#[tokio::test]
+async fn a_pull_request_is_put_into_the_merge_queue_once() {
+    let team = Team::start(github().await, "merge", POLLING).await;
+    team.fake().turn_on(Switch::MergeQueue);
+    let (number, _) = propose(&*team.stage, sound).await;
+    let offers = || team.fake().requests().iter().filter(|request| request.ends_with("/merge-async")).count();
+    eventually("the queue asked", async || (offers() > 0).then_some(())).await;
+    team.stage.comment(number, Who::Author, "Is it in yet?").await;
+    team.caught_up().await;
+    assert_eq!(offers(), 1);
 }

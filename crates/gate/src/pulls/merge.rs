@@ -17,7 +17,8 @@ impl Sync<'_> {
     /// Nothing is recorded here. The next sync finds the pull request merged, so a crash can neither lose nor repeat it.
     pub async fn merge(&self, run: &RunRow, report: &Report, publisher: &Publisher<'_>) -> Result<Again> {
         let forge = &*self.watched.forge;
-        if !report.may_merge_unattended() {
+        let queued = &self.gate.connections.queued;
+        if !report.may_merge_unattended() || queued.lock().await.contains(&run.id) {
             return Ok(None);
         }
         let age = self.gate.ledger.now().duration_since(run.opened_at).unsigned_abs();
@@ -40,6 +41,9 @@ impl Sync<'_> {
         }
         let merged = forge.merge(&now, self.watched.repo.merge_method).await?;
         tracing::info!(run = %run.id, repo = now.repo, number = now.number, head = now.head, outcome = ?merged, "asked to merge");
-        Ok(Some(if merged == Merged::Done { AT_ONCE } else { later }))
+        if merged == Merged::Queued {
+            queued.lock().await.insert(run.id);
+        }
+        Ok(Some(if matches!(merged, Merged::Done | Merged::Queued) { AT_ONCE } else { later }))
     }
 }

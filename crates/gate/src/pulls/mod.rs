@@ -12,13 +12,17 @@ mod publish;
 mod seal;
 mod sync;
 
-use std::{collections::HashMap, sync::Arc, time::Duration};
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+    time::Duration,
+};
 
 use forge::{Forge, hosts::Credential};
 pub use job::{PullJob, Whereabouts};
 use ledger::{RunRow, Task, Tx};
 use rules::{
-    Settings,
+    RunId, Settings,
     pull::PullKey,
     settings::{ForgeSettings, Repo},
 };
@@ -26,9 +30,16 @@ use tokio::sync::Mutex;
 
 use crate::{Error, Gate, Result, StoredSettings};
 
-/// Kept between syncs, since a client remembers its own account and an App's short-lived tokens.
+/// What is kept between syncs, and is harmless to lose.
 #[derive(Default)]
-pub(crate) struct Connections(Mutex<HashMap<String, (ForgeSettings, Arc<dyn Forge>)>>);
+pub(crate) struct Connections {
+    /// A client remembers its own account and an App's short-lived tokens.
+    clients: Mutex<HashMap<String, Client>>,
+    /// Runs that a merge queue has taken. One that it then drops would only fail there again.
+    queued: Mutex<HashSet<RunId>>,
+}
+
+type Client = (ForgeSettings, Arc<dyn Forge>);
 
 /// A repository that the stored settings put on a forge.
 struct Watched {
@@ -43,7 +54,7 @@ pub(crate) type Again = Option<Duration>;
 
 impl Gate {
     async fn connect(&self, settings: &ForgeSettings) -> Result<Arc<dyn Forge>> {
-        let mut known = self.connections.0.lock().await;
+        let mut known = self.connections.clients.lock().await;
         if let Some((_, forge)) = known.get(&settings.name).filter(|(then, _)| then == settings) {
             return Ok(forge.clone());
         }

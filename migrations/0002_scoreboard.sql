@@ -6,12 +6,11 @@ CREATE TABLE scorecard (
     repo           TEXT COLLATE NOCASE NOT NULL,
     content        TEXT NOT NULL,
     prompt_version INTEGER NOT NULL,
-    -- The change that first had this content.
-    change         INTEGER NOT NULL REFERENCES change,
     card           TEXT NOT NULL,
     UNIQUE (content, repo, prompt_version)
 ) STRICT;
-CREATE INDEX scorecard_by_change ON scorecard (change);
+-- Leads from a ruling on a carried-over finding to the change where it was raised.
+CREATE INDEX blocker_by_finding ON blocker (finding);
 
 -- Every number on the scoreboard is a sum of these rows, which is how it leads to the runs behind it.
 CREATE TABLE fact (
@@ -36,6 +35,7 @@ CREATE TABLE fact_total (
     PRIMARY KEY (repo, day, prompt_version, model, measure)
 ) STRICT, WITHOUT ROWID;
 
+-- At most one for each content of a repository.
 CREATE TABLE label (
     run     INTEGER PRIMARY KEY REFERENCES run,
     truth   TEXT NOT NULL,

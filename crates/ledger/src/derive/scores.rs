@@ -29,15 +29,13 @@ impl Deriver<'_> {
             Event::Answered(call) => self.add(self.run, Fact::of_call(&call.answer, &call.receipt)).await,
             Event::Concluded(concluded) => self.open_card(concluded, hash).await,
             Event::Tried(ballots) => {
-                let (mut own, mut earlier) = self.cards().await?;
+                let (mut own, mut others) = self.cards(&[]).await?;
                 if let Some(own) = &mut own {
                     ballots.iter().for_each(|ballot| own.card.add_trial(ballot));
-                    earlier
-                        .iter_mut()
-                        .filter(|other| other.run < own.run)
-                        .for_each(|other| own.card.follow(&mut other.card));
+                    // Trial seats may finish a later push first.
+                    others.iter_mut().for_each(|other| own.card.follow(&mut other.card));
                 }
-                self.save(own.into_iter().chain(earlier)).await
+                self.save(own.into_iter().chain(others)).await
             }
             Event::Drilled(drill) => {
                 let facts = drill
@@ -57,20 +55,19 @@ impl Deriver<'_> {
     }
 
     async fn open_card(&mut self, Concluded { outcome, reused }: &Concluded, hash: &str) -> Result<()> {
-        let (replaced, mut earlier) = self.cards().await?;
+        let (replaced, mut earlier) = self.cards(&[]).await?;
         let mut card = Card::new(outcome);
-        match replaced {
-            Some(replaced) => {
-                self.add(replaced.run, negated(replaced.stored.facts())).await?;
-                card.replace(replaced.card);
-            }
-            None => earlier.iter_mut().for_each(|other| card.follow(&mut other.card)),
+        if let Some(replaced) = replaced {
+            self.add(replaced.run, negated(replaced.stored.facts())).await?;
+            card.replace(replaced.card);
         }
+        // A recount too: a seat that was down may only now repeat itself.
+        earlier.iter_mut().for_each(|other| card.follow(&mut other.card));
         earlier.iter_mut().for_each(|other| other.card.hear_of(outcome));
         self.save(earlier).await?;
 
         let store = query(
-            "INSERT INTO scorecard SELECT id, repo, content, prompt_version, change, ?1 FROM run WHERE id = ?2
+            "INSERT INTO scorecard SELECT id, repo, content, prompt_version, ?1 FROM run WHERE id = ?2
              ON CONFLICT DO UPDATE SET card = ?1, run = ?2",
         );
         self.execute(store.bind(json!(card).to_string()).bind(self.run)).await?;
@@ -87,31 +84,56 @@ impl Deriver<'_> {
     }
 
     async fn learn(&mut self, truth: Option<Truth>, label: Option<i64>, rulings: &[(FindingId, bool)]) -> Result<()> {
-        let (mut own, mut others) = self.cards().await?;
-        if let Some(truth) = truth {
-            let store = query(
-                "INSERT INTO label VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET truth = ?2, seq = ?3 WHERE ?3 IS NOT NULL",
-            );
-            let is_taken =
-                store.bind(self.run).bind(truth.to_string()).bind(label).execute(&mut *self.db).await?.rows_affected()
-                    > 0;
-            own.iter_mut().filter(|_| is_taken).for_each(|own| own.card.truth = Some(truth));
-            self.execute(query("DELETE FROM spot_check WHERE run = ?").bind(self.run)).await?;
+        let (mut own, mut others) = self.cards(rulings).await?;
+        if let Some(truth) = truth
+            && self.keep_label(truth, label).await?
+            && let Some(own) = &mut own
+        {
+            own.card.truth = Some(truth);
         }
         own.iter_mut().chain(&mut others).for_each(|loaded| loaded.card.take_rulings(rulings));
         self.save(own.into_iter().chain(others)).await
     }
 
+    /// A content has one label, whichever of its runs was given it. False if this one is outranked.
+    async fn keep_label(&mut self, truth: Truth, label: Option<i64>) -> Result<bool> {
+        macro_rules! siblings {
+            () => {
+                "(SELECT other.id FROM run JOIN run AS other INDEXED BY run_by_content USING (content, repo) WHERE run.id = ?1)"
+            };
+        }
+        self.execute(query(concat!("DELETE FROM spot_check WHERE run IN ", siblings!())).bind(self.run)).await?;
+        let outranked =
+            query(concat!("DELETE FROM label WHERE (seq IS NULL OR ?2 IS NOT NULL) AND run IN ", siblings!()));
+        self.execute(outranked.bind(self.run).bind(label)).await?;
+        let store = query(concat!(
+            "INSERT INTO label SELECT ?1, ?2, ?3 WHERE NOT EXISTS (SELECT 1 FROM label WHERE run IN ",
+            siblings!(),
+            ")"
+        ));
+        Ok(store.bind(self.run).bind(truth.to_string()).bind(label).execute(&mut *self.db).await?.rows_affected() > 0)
+    }
+
     /// The card of this run's content, and those of its change's other contents, oldest first.
-    async fn cards(&mut self) -> Result<(Option<Loaded>, Vec<Loaded>)> {
+    ///
+    /// A blocker follows its line into other changes, so the changes that `ruled_on` findings block are included.
+    async fn cards(&mut self, ruled_on: &[(FindingId, bool)]) -> Result<(Option<Loaded>, Vec<Loaded>)> {
         let rows = query_as(
-            "SELECT scorecard.run, card, true FROM run JOIN scorecard USING (content, repo, prompt_version) WHERE id = ?1
-             UNION ALL SELECT * FROM (
-                SELECT scorecard.run, card, false FROM run JOIN scorecard USING (change)
-                WHERE id = ?1 AND scorecard.content <> run.content ORDER BY scorecard.run DESC LIMIT ?2
+            "WITH own AS MATERIALIZED (SELECT change, content, repo, prompt_version FROM run WHERE id = ?1),
+             related (change) AS (
+                SELECT change FROM own
+                UNION SELECT blocker.change FROM own, json_each(?3) CROSS JOIN blocker INDEXED BY blocker_by_finding
+                    ON finding = value ->> 0 AND blocker.repo = own.repo
+             )
+             SELECT run, card, true FROM own JOIN scorecard USING (content, repo, prompt_version)
+             UNION ALL SELECT run, card, false FROM scorecard WHERE run IN (
+                SELECT DISTINCT scorecard.run
+                FROM related CROSS JOIN run USING (change) CROSS JOIN scorecard USING (content, repo, prompt_version)
+                WHERE run.content <> (SELECT content FROM own) ORDER BY scorecard.run DESC LIMIT ?2
              ) ORDER BY 1",
         );
-        let rows: Vec<(i64, String, bool)> = rows.bind(self.run).bind(REVISIONS).fetch_all(&mut *self.db).await?;
+        let rows = rows.bind(self.run).bind(REVISIONS).bind(json!(ruled_on).to_string());
+        let rows: Vec<(i64, String, bool)> = rows.fetch_all(&mut *self.db).await?;
         let (mut own, mut others) = (None, Vec::new());
         for (run, card, is_own) in rows {
             let card: Card = serde_json::from_str(&card)?;
@@ -145,11 +167,26 @@ impl Deriver<'_> {
              FROM run, (VALUES (0, 0), (0, 1), (1, 0), (1, 1)) AS scope, json_each(?2) WHERE run.id = ?1
              ON CONFLICT DO UPDATE SET count = count + excluded.count, amount = amount + excluded.amount",
         ];
-        for sum in SUMS.into_iter().filter(|_| !facts.is_empty()).collect::<Vec<_>>() {
-            self.execute(query(sum).bind(run).bind(json!(facts).to_string())).await?;
+        let facts = net(facts);
+        if !facts.is_empty() {
+            let facts = json!(facts).to_string();
+            for sum in SUMS {
+                self.execute(query(sum).bind(run).bind(&facts)).await?;
+            }
         }
         Ok(())
     }
+}
+
+/// Without what cancels out, which is most of a card that has changed a little.
+fn net(mut facts: Vec<Fact>) -> Vec<Fact> {
+    facts.sort_by(|a, b| (&a.model, &a.measure).cmp(&(&b.model, &b.measure)));
+    let sums = facts.chunk_by(|a, b| (&a.model, &a.measure) == (&b.model, &b.measure)).map(|same| Fact {
+        count: same.iter().map(|fact| fact.count).sum(),
+        amount: same.iter().map(|fact| fact.amount).sum(),
+        ..same[0].clone()
+    });
+    sums.filter(|fact| (fact.count, fact.amount) != (0, 0)).collect()
 }
 
 fn negated(facts: Vec<Fact>) -> Vec<Fact> {

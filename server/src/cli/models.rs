@@ -99,7 +99,7 @@ impl Drill {
             terminal::table(&["Model", "Result"], rows)
         )))?;
         if drilled.results.is_empty() {
-            terminal::note("No seat was asked: the daily budget is spent.");
+            terminal::note("No seat was asked: drills stop once half of a daily budget is spent.");
         }
         Ok(Exit::Success)
     }

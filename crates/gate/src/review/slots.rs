@@ -1,7 +1,8 @@
 //! Bounds the calls in flight to each endpoint. Waiting here does not count against a seat's timeout.
 
-use std::{collections::HashMap, sync::Arc, time::Duration};
+use std::{collections::HashMap, pin::pin, sync::Arc, time::Duration};
 
+use futures_util::FutureExt;
 use rules::{Policy, settings::Seat};
 use tokio::sync::{Mutex, Notify, OwnedSemaphorePermit, Semaphore};
 use tokio_util::sync::CancellationToken;
@@ -33,10 +34,16 @@ impl Slots {
     /// There is no slot once closed.
     pub async fn take(&self, seat: &Seat, policy: &Policy) -> Option<OwnedSemaphorePermit> {
         let endpoint = self.endpoint(seat, policy).await;
-        if endpoint.free.available_permits() == 0 {
+        let acquire = async {
+            let mut acquire = pin!(endpoint.free.clone().acquire_owned());
+            // It joins the queue first, so that no other call can slip into the slot that it is about to ask for.
+            if let Some(slot) = acquire.as_mut().now_or_never() {
+                return slot;
+            }
             endpoint.wanted.notify_waiters();
-        }
-        let slot = self.closed.run_until_cancelled(endpoint.free.clone().acquire_owned()).await?.ok();
+            acquire.await
+        };
+        let slot = self.closed.run_until_cancelled(acquire).await?.ok();
         slot.filter(|_| !self.closed.is_cancelled())
     }
 

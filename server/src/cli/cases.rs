@@ -7,7 +7,7 @@ use clap::Subcommand;
 use gate::{Actor::Local, Estimate, NamedCase};
 use include_dir::{Dir, include_dir};
 use itertools::Itertools;
-use rules::{counted, limits::SUBMISSION_BYTES, replay::Errors};
+use rules::{counted, limits::SUBMISSION_BYTES, replay::Errors, settings::SeatRole};
 
 use super::{Data, Exit, input, models::brief, replay::agree_to_spend, terminal};
 
@@ -126,7 +126,11 @@ impl Command {
                 ensure!(!cases.is_empty(), "no case is stored; run `empanel cases import --starter`");
                 agree_to_spend(
                     cases.len(),
-                    &Estimate::of(&Vec::from_iter(cases.iter().map(NamedCase::submission)), &settings)?,
+                    &Estimate::of(
+                        &Vec::from_iter(cases.iter().map(NamedCase::submission)),
+                        &settings,
+                        &[SeatRole::Voter, SeatRole::Trial],
+                    )?,
                     yes,
                 )?;
                 let mut results = Vec::new();

@@ -5,7 +5,7 @@ use std::{io::IsTerminal, path::PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 use gate::{Actor::Local, Estimate, Prompts, Replay as Results, Replayed, Specimen};
-use rules::{VerdictKind, counted, limits::SETTINGS_BYTES, one_line};
+use rules::{VerdictKind, counted, limits::SETTINGS_BYTES, one_line, settings::SeatRole};
 
 use super::{Data, Exit, input, models::brief, terminal};
 
@@ -49,11 +49,14 @@ impl Replay {
             );
             agree_to_spend(
                 specimens.len(),
-                &Estimate::of(specimens.iter().map(Specimen::submission), &settings)?,
+                &Estimate::of(specimens.iter().map(Specimen::submission), &settings, &[SeatRole::Voter])?,
                 self.yes,
             )?;
             gate.replay_live(specimens, &settings, prompts, &|run| terminal::note(format!("  {}", line(run)))).await?
         } else {
+            if settings.seats != gate.settings(&Local).await?.settings.seats {
+                terminal::note("Each run keeps the seats that it had. To try these seats, add --live.");
+            }
             gate.replay(&Local, &settings, self.repo.as_deref(), self.limit).await?
         };
         terminal::print(if self.format == terminal::Format::Json {
@@ -134,6 +137,9 @@ fn render(results: &Results) -> String {
     let conclusion = match (results.is_regression, after.unknown, after.clean + after.defective) {
         (true, ..) => "Regression: there are more false blocks or missed defects than before.".to_owned(),
         (false, 0, 0) => "No labelled run has a verdict to compare with, so a regression would not show.".to_owned(),
+        (false, 0, _) if after.holds > before.holds => {
+            format!("No regression, but {} would wait for a person.", counted(after.holds - before.holds, "more run"))
+        }
         (false, 0, _) => "No regression.".to_owned(),
         (false, unknown, _) => {
             format!("No regression so far, but {} would need more calls. Try --live.", counted(unknown, "labelled run"))

@@ -34,10 +34,9 @@ impl NamedCase {
                 "a case's name is letters, digits, spaces, dots, dashes and underscores",
             ));
         }
-        Ok(Self {
-            name: name.trim().to_owned(),
-            case: CaseFile::parse(text).map_err(|problem| Error::invalid(name, problem))?,
-        })
+        // TOML keeps a file's own line endings in its strings. A diff's real carriage returns are written as escapes.
+        let case = CaseFile::parse(&text.replace("\r\n", "\n")).map_err(|problem| Error::invalid(name, problem))?;
+        Ok(Self { name: name.trim().to_owned(), case })
     }
 
     pub fn submission(&self) -> Submission {
@@ -99,7 +98,10 @@ impl Gate {
                 diff: diff.to_owned(),
                 defect: None,
             };
-            cases.push(NamedCase { name: format!("run-{}-{:.8}", run.id, run.subject.content), case });
+            let name = format!("run-{}-{:.8}", run.id, run.subject.content);
+            // An earlier export may have been imported here.
+            cases.retain(|other| other.name != name);
+            cases.push(NamedCase { name, case });
         }
         Ok(cases)
     }

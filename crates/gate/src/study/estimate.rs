@@ -14,9 +14,14 @@ pub struct Estimate {
 }
 
 impl Estimate {
-    pub fn of<'a>(submissions: impl IntoIterator<Item = &'a Submission>, settings: &Settings) -> Result<Self> {
-        let mut estimate =
-            Self { is_priced: settings.seats.iter().all(|seat| seat.price.is_some()), ..Self::default() };
+    /// `roles` are those of the seats that will be asked for a ballot.
+    pub fn of<'a>(
+        submissions: impl IntoIterator<Item = &'a Submission>,
+        settings: &Settings,
+        roles: &[SeatRole],
+    ) -> Result<Self> {
+        let seats: Vec<_> = settings.seats.iter().filter(|seat| roles.contains(&seat.role)).collect();
+        let mut estimate = Self { is_priced: seats.iter().all(|seat| seat.price.is_some()), ..Self::default() };
         for submission in submissions {
             let (diff, policy) = (Diff::parse(&submission.diff)?, settings.policy_for(&submission.repo)?);
             let pack = Pack::build(
@@ -28,7 +33,7 @@ impl Estimate {
             for part in &pack.parts {
                 let prompt = panel::prompt::write(&Question::Review, part, pack.room);
                 let request = Request { kind: CallKind::Review, prompt, reply_tokens: pack.room.reply };
-                for seat in policy.seated(SeatRole::Voter) {
+                for seat in &seats {
                     (estimate.calls, estimate.most) = (estimate.calls + 1, estimate.most + request.ceiling(seat));
                 }
             }

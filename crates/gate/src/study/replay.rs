@@ -6,7 +6,7 @@ use futures_util::{StreamExt, TryStreamExt, stream};
 use itertools::Itertools;
 use ledger::{RunFilter, Texts};
 use panel::Prompts;
-use rules::{RunId, Settings, VerdictKind, people::Role, replay::Errors, scoreboard::Truth};
+use rules::{RunId, Settings, VerdictKind, diff::Diff, people::Role, replay::Errors, scoreboard::Truth};
 use serde::Serialize;
 
 use super::CASES_REPO;
@@ -82,8 +82,10 @@ impl Gate {
 
     /// The labelled runs whose diffs are kept, and the imported cases that are not among them.
     pub async fn specimens(&self, actor: &Actor, repo: Option<&str>, limit: u32) -> Result<Vec<Specimen>> {
-        let mut cases = self.cases(actor).await?;
-        cases.retain(|_| repo.is_none_or(|repo| repo == CASES_REPO));
+        let mut cases = Vec::new();
+        for case in self.cases(actor).await?.into_iter().filter(|_| repo.is_none_or(|repo| repo == CASES_REPO)) {
+            cases.push((Diff::parse(case.case.diff.as_bytes())?.content, case));
+        }
         let mut view = self.ledger.read().await?;
         let mut specimens = Vec::new();
         let labelled: Vec<_> = view
@@ -95,7 +97,7 @@ impl Gate {
         for (run, truth) in labelled.into_iter().take(limit as usize) {
             let opened = view.opened(run.id, Texts::Load).await?;
             let Some(diff) = opened.diff.text.get() else { continue };
-            cases.retain(|case| run.subject.repo != CASES_REPO || case.name != run.subject.change);
+            cases.retain(|(content, _)| *content != run.subject.content);
             let known = Replayed {
                 run: Some(run.id),
                 title: run.title.to_string(),
@@ -111,7 +113,7 @@ impl Gate {
             };
             specimens.push(Specimen { known, submission });
         }
-        specimens.extend(cases.iter().map(|case| Specimen {
+        specimens.extend(cases.iter().map(|(_, case)| Specimen {
             known: Replayed {
                 run: None,
                 title: case.name.clone(),

@@ -39,7 +39,10 @@ async fn exported_settings_import_as_the_same_version() {
 
     let exported = machine.run("settings export").await.out;
     assert_eq!(machine.pipe(&exported, "settings import -").await.err, "Settings version 1 is in force.\n");
-    machine.pipe(&(exported.clone() + "[rule]\nquorum = 1"), "settings import -").await.assert_refused("rule.quorum");
+    machine
+        .pipe(&exported.replace("[rule]", "[rule]\nquorum = 1"), "settings import -")
+        .await
+        .assert_refused("rule.quorum");
     assert_eq!(machine.run("settings export").await.out, exported);
 }
 

@@ -21,6 +21,8 @@ use tokio::{
 
 pub const VOTERS: [&str; 3] = ["a", "b", "c"];
 pub const PASSWORD: &str = "correct horse battery";
+/// Drills are drawn at random, and would add to the calls that a test counts.
+pub const NO_DRILLS: &str = "[rule]\ncanary_rate = 0\n";
 
 pub struct Machine {
     pub seats: Seats,
@@ -54,7 +56,7 @@ impl Machine {
     /// Nothing is stored yet, and `panel.toml` seats the voters.
     pub async fn bare() -> Self {
         let machine = Self { seats: Seats::start().await, folder: tempfile::tempdir().unwrap() };
-        machine.write("panel.toml", machine.seats.settings(&VOTERS));
+        machine.write("panel.toml", NO_DRILLS.to_owned() + &machine.seats.settings(&VOTERS));
         machine
     }
 

@@ -6,5 +6,7 @@ mod bad_input;
 mod commands;
 mod guards;
 mod machine;
+mod models;
+mod replay;
 mod review;
 mod serve;

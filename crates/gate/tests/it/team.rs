@@ -13,7 +13,7 @@ use empanel_gate::{Actor, DecisionRequest, Gate, NewAccount, Result, Secrets, Su
 use jiff::Timestamp;
 use ledger::Ledger;
 use rules::{
-    Background, RunId, Settings, VerdictKind,
+    Background, Fraction, RunId, Settings, VerdictKind,
     people::{Decision, Role},
     report::{Report, RunState},
 };
@@ -127,7 +127,7 @@ impl Team {
 
     /// The three voters, followed by `tables`.
     pub fn settings(&self, tables: &str) -> Settings {
-        Settings::parse(&(self.seats.settings(&VOTERS) + tables)).unwrap()
+        without_drills(Settings::parse(&(self.seats.settings(&VOTERS) + tables)).unwrap())
     }
 
     pub async fn configure(&self, tables: &str) -> i64 {
@@ -135,7 +135,8 @@ impl Team {
     }
 
     pub async fn save(&self, settings: &Settings) -> i64 {
-        self.gate.save_settings(&Actor::Local, settings, "For this story", None).await.unwrap()
+        let settings = without_drills(settings.clone());
+        self.gate.save_settings(&Actor::Local, &settings, "For this story", None).await.unwrap()
     }
 
     /// Adds an account with the address NAME@example.com, and acts as it: signed in, or by token for a service.
@@ -213,6 +214,12 @@ impl Team {
         let options = SqliteConnectOptions::new().filename(self.file()).foreign_keys(false);
         options.busy_timeout(Duration::from_secs(60)).connect().await.unwrap()
     }
+}
+
+/// Unless a story asks for them. They are drawn at random, and would add to the calls that it counts.
+fn without_drills(mut settings: Settings) -> Settings {
+    settings.rule.canary_rate.get_or_insert(Fraction::percent(0));
+    settings
 }
 
 async fn open(folder: &Path, seconds: &Arc<AtomicI64>) -> Ledger {

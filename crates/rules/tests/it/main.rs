@@ -9,6 +9,7 @@ mod laws;
 mod notebook;
 mod replies;
 mod rulings;
+mod scoreboard;
 mod scripted;
 mod settings;
 mod verdicts;

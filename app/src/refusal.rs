@@ -28,7 +28,8 @@ impl Refusal {
     pub fn of_body(status: StatusCode, problem: String) -> Self {
         let (diff, submission, other) = (DIFF_BYTES >> 20, SUBMISSION_BYTES >> 20, REQUEST_BYTES >> 10);
         let limits = format!(
-            "The body is too large. A diff may be {diff} MiB, its request {submission} MiB, and any other request {other} KiB."
+            "The body is too large. A diff may be {diff} MiB, its request {submission} MiB, \
+             and any other request {other} KiB."
         );
         Self::new(status, if status == StatusCode::PAYLOAD_TOO_LARGE { limits } else { problem })
     }

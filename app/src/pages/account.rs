@@ -81,22 +81,33 @@ pub(super) async fn act_on_tokens(visit: &Visit, account: &str, form: &Form) -> 
 pub(super) fn tokens(all: &[Token], account: &str, form: &Form, new: Option<SecretString>) -> AnyView {
     let own: Vec<_> = all.iter().filter(|token| token.account == account).collect();
     let rows = each(&own, |token| {
+        let label = if token.label.is_empty() { "no label".to_owned() } else { rules::one_line(&token.label, 300) };
         view! {
             <tr>
                 <td>{token.id}</td>
-                <td class="wide">{if token.label.is_empty() { "no label".to_owned() } else { rules::one_line(&token.label, 300) }}</td>
+                <td class="wide">{label}</td>
                 <td class="muted">{marks::when(token.created_at)}</td>
-                <td><form method="post"><button class="danger" name="revoke" value=token.id>"Revoke"</button></form></td>
+                <td>
+                    <form method="post"><button class="danger" name="revoke" value=token.id>"Revoke"</button></form>
+                </td>
             </tr>
         }
     });
     let list = (!own.is_empty()).then(|| ui::stacking_table("Tokens", &["Token", "Label", "Created", "Action"], rows));
     let label = controls::field(form, &Input::new("label", "Label", Kind::Text), &[]);
+    let lead = "A token submits, reads and appeals. It never decides, and never changes settings.";
     view! {
-        <Section id="tokens" title="Tokens" lead="A token submits, reads and appeals. It never decides, and never changes settings.">
-            {new.map(|token| view! { <p class="notice good" role="status">"Copy it now; it is not shown again. "<code class="secret">{token.expose_secret().to_owned()}</code></p> })}
+        <Section id="tokens" title="Tokens" lead=lead>
+            {new.map(|token| view! {
+                <p class="notice good" role="status">
+                    "Copy it now; it is not shown again. "
+                    <code class="secret">{token.expose_secret().to_owned()}</code>
+                </p>
+            })}
             {list}
-            <form class="inline" method="post">{label}<button name="do" value="create-token">"Create a token"</button></form>
+            <form class="inline" method="post">
+                {label}<button name="do" value="create-token">"Create a token"</button>
+            </form>
         </Section>
     }
     .into_any()

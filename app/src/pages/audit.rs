@@ -19,9 +19,14 @@ pub async fn page(visit: Visit, form: Form) -> Page {
         entries.last().filter(|_| entries.len() == PAGE as usize).map(|entry| format!("/audit?before={}", entry.seq));
     let content = view! {
         <h1>"Audit log"</h1>
-        <p class="lead">"Appeals, decisions and changes to settings and accounts. "<code>"empanel verify"</code>" checks that none was altered."</p>
+        <p class="lead">
+            "Appeals, decisions and changes to settings and accounts. "
+            <code>"empanel verify"</code>" checks that none was altered."
+        </p>
         {ui::stacking_table("Audit log", &["When", "Who", "What", "Entry"], each(&entries, row))}
-        <nav class="pager" aria-label="Pages">{older.map(|href| view! { <a class="button" rel="next" href=href>"Older"</a> })}</nav>
+        <nav class="pager" aria-label="Pages">
+            {older.map(|href| view! { <a class="button" rel="next" href=href>"Older"</a> })}
+        </nav>
     };
     visit.page(StatusCode::OK, "Audit log", content.into_any())
 }

@@ -25,7 +25,10 @@ pub async fn page(visit: Visit, form: Form) -> Page {
         Some(run) => view! { <div class="inbox">{list(&inbox, run.row.id, offset)}{case(run, &form)}</div> }.into_any(),
         None => view! {
             <Empty title="Nothing needs a person">
-                <p>"Held runs and appeals appear here. To decide a block that nobody has appealed, open it from the "<a href="/?verdict=block">"history"</a>"."</p>
+                <p>
+                    "Held runs and appeals appear here. To decide a block that nobody has appealed, open it from the "
+                    <a href="/?verdict=block">"history"</a>"."
+                </p>
             </Empty>
         }
         .into_any(),
@@ -55,8 +58,13 @@ fn list(inbox: &Inbox, chosen: RunId, offset: u32) -> AnyView {
             <li>
                 <a href=at(&run.id.to_string(), offset) aria-current=(run.id == chosen).then_some("true")>
                     <strong>{marks::title(run)}</strong>
-                    <small>{format!("{} · {} · ", rules::visible(&run.subject.repo), rules::visible(&run.author))}{marks::when(run.opened_at)}</small>
-                    <span class="marks">{marks::run_state(run)}{is_for_others.then(|| marks::tag("for someone else"))}</span>
+                    <small>
+                        {format!("{} · {} · ", rules::visible(&run.subject.repo), rules::visible(&run.author))}
+                        {marks::when(run.opened_at)}
+                    </small>
+                    <span class="marks">
+                        {marks::run_state(run)}{is_for_others.then(|| marks::tag("for someone else"))}
+                    </span>
                 </a>
             </li>
         }
@@ -66,7 +74,9 @@ fn list(inbox: &Inbox, chosen: RunId, offset: u32) -> AnyView {
         <nav aria-label="Waiting changes">
             <ul class="card queue">{items}</ul>
             <div class="pager">
-                {(offset > 0).then(|| view! { <a class="button" href=at("", offset.saturating_sub(PAGE))>"Earlier"</a> })}
+                {(offset > 0).then(|| view! {
+                    <a class="button" href=at("", offset.saturating_sub(PAGE))>"Earlier"</a>
+                })}
                 {(i64::from(next) < inbox.total).then(|| view! { <a class="button" href=at("", next)>"Later"</a> })}
             </div>
         </nav>

@@ -25,9 +25,17 @@ pub async fn page(State(gate): State<Gate>, form: Form) -> Page {
     let content = view! {
         <form class="card padded" method="post" action="/sign-in">
             <h1>"Sign in"</h1>
-            {is_new.then(|| view! { <p class="notice info">"There is no admin yet. Open the one-time link that "<code>"empanel serve"</code>" printed."</p> })}
+            {is_new.then(|| view! {
+                <p class="notice info">
+                    "There is no admin yet. Open the one-time link that "
+                    <code>"empanel serve"</code>" printed."
+                </p>
+            })}
             {controls::alert(&form)}
-            {controls::fields(&form, &[NAME, Input::new("password", "Password", Kind::Password("current-password")).required()])}
+            {controls::fields(&form, &[
+                NAME,
+                Input::new("password", "Password", Kind::Password("current-password")).required()
+            ])}
             {controls::hidden("next", form.get("next"))}
             <button class="primary">"Sign in"</button>
         </form>

@@ -1,6 +1,7 @@
 //! Form controls, each with its label, its help and what was typed into it.
 
 use leptos::prelude::*;
+use rules::report::FindingReport;
 
 use super::each;
 use crate::form::{Form, Input, Kind};
@@ -77,6 +78,34 @@ pub fn options<'a>(choices: impl IntoIterator<Item = (&'a str, &'a str)>, chosen
         choices,
         |(value, label)| view! { <option value=value.to_owned() selected=value == chosen>{label.to_owned()}</option> },
     )
+}
+
+/// Radio buttons as cards, each from its value, its name and what it means.
+pub fn choices<T: ToString>(form: &Form, input: &Input, cards: &[(T, &'static str, &'static str)]) -> AnyView {
+    let Input { name, label, is_required, .. } = *input;
+    let cards = each(cards, |(value, title, meaning)| {
+        let value = value.to_string();
+        let is_chosen = form.get(name) == value;
+        view! {
+            <label class="choice">
+                <input type="radio" name=name required=is_required checked=is_chosen value=value />
+                <span><strong>{*title}</strong><small>{*meaning}</small></span>
+            </label>
+        }
+    });
+    view! { <fieldset><legend>{label}</legend><div class="choices">{cards}</div></fieldset> }.into_any()
+}
+
+/// A finding's claim, and a choice of what to say about it.
+pub fn ruling(form: &Form, name: String, finding: &FindingReport, choices: &[(&str, &str)]) -> AnyView {
+    let options = options(choices.iter().copied(), form.get(&name));
+    view! {
+        <label class="ruling">
+            <span>{format!("{} {}", finding.id, rules::one_line(&finding.claim, 140))}</span>
+            <select name=name>{options}</select>
+        </label>
+    }
+    .into_any()
 }
 
 pub fn hidden(name: &'static str, value: impl ToString) -> AnyView {

@@ -60,7 +60,9 @@ pub fn document(status: StatusCode, title: &str, chrome: Option<Chrome>, content
                 <header class="top">
                     {demo}
                     <div class="page">
-                        <a class="brand" href="/"><img src=asset("icon.svg") alt="" width="22" height="22" />"Empanel"</a>
+                        <a class="brand" href="/">
+                            <img src=asset("icon.svg") alt="" width="22" height="22" />"Empanel"
+                        </a>
                         {chrome.map(navigation)}
                     </div>
                 </header>

@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 use rules::scoreboard::{Count, Rate, Record};
 
-use super::{ScoreQuery, tone};
+use super::{ScoreQuery, label_name, tone};
 use crate::ui::each;
 
 /// The plotting area of a chart whose axes both run from 0.
@@ -13,6 +13,8 @@ struct Plot {
     height: f64,
     /// The largest value across. Upwards it is always 1.
     most: f64,
+    /// Room on the right for names.
+    gutter: f64,
 }
 
 impl Plot {
@@ -20,8 +22,12 @@ impl Plot {
     const EDGE: f64 = 14.0;
     const BOTTOM: f64 = 40.0;
 
+    fn small(height: f64, most: f64) -> Self {
+        Self { width: 340.0, height, most, gutter: 2.0 * Self::EDGE }
+    }
+
     fn x(self, value: f64) -> f64 {
-        (Self::LEFT + (value / self.most).min(1.0) * (self.width - Self::LEFT - 2.0 * Self::EDGE)).round()
+        (Self::LEFT + (value / self.most).min(1.0) * (self.width - Self::LEFT - self.gutter)).round()
     }
 
     fn y(self, value: f64) -> f64 {
@@ -30,15 +36,15 @@ impl Plot {
 
     fn draw(self, title: &'static str, across: &'static str, ticks: Vec<(f64, String)>, marks: AnyView) -> AnyView {
         let grid = each([0.0, 0.25, 0.5, 0.75, 1.0], |level| {
+            let (y, class) = (self.y(level), if level == 0.5 { "half" } else { "grid" });
             view! {
-                <line class=if level == 0.5 { "half" } else { "grid" } x1=self.x(0.0) x2=self.x(self.most) y1=self.y(level) y2=self.y(level) />
-                <text class="tick" x=Self::LEFT - 8.0 y=self.y(level) + 4.0 text-anchor="end">{percent(level)}</text>
+                <line class=class x1=self.x(0.0) x2=self.x(self.most) y1=y y2=y />
+                <text class="tick" x=Self::LEFT - 8.0 y=y + 4.0 text-anchor="end">{percent(level)}</text>
             }
         });
-        let ticks = each(
-            ticks,
-            |(at, label)| view! { <text class="tick" x=self.x(at) y=self.y(0.0) + 17.0 text-anchor="middle">{label}</text> },
-        );
+        let ticks = each(ticks, |(at, label)| {
+            view! { <text class="tick" x=self.x(at) y=self.y(0.0) + 17.0 text-anchor="middle">{label}</text> }
+        });
         view! {
             <svg class="chart" viewBox=format!("0 0 {} {}", self.width, self.height) role="img" aria-label=title>
                 {grid}{ticks}
@@ -76,59 +82,64 @@ pub(super) fn interval(rate: Rate) -> AnyView {
     .into_any()
 }
 
-/// Survival against how often each model dissents, with both intervals.
+/// The height of a name with its label under it.
+const NAME_HEIGHT: f64 = 30.0;
+
+/// Survival against how often each model dissents. It is drawn at two widths, since scaling would shrink its text.
 pub(super) fn survival(records: &[Record]) -> Option<AnyView> {
     let mut points: Vec<_> =
         records.iter().filter_map(|record| Some((record, record.dissent_rate()?, record.survival()?))).collect();
-    let most = points.iter().map(|(_, dissents, _)| (dissents.high * 5.0).ceil() / 5.0).reduce(f64::max)?;
-    let plot = Plot { width: 640.0, height: 340.0, most };
     points.sort_by(|a, b| b.2.rate.total_cmp(&a.2.rate));
-    let mut taken: Vec<(f64, f64, f64)> = Vec::new();
-    let marks = each(points, |(record, dissents, survival)| {
-        let (x, y, name) = (plot.x(dissents.rate), plot.y(survival.rate), rules::one_line(&record.model, 26));
-        let width = name.chars().count() as f64 * 6.6;
-        let left = if x + 8.0 + width > plot.width { x - 8.0 - width } else { x + 8.0 };
-        // Each name drops until it is clear of those above it.
-        let is_clear = |top: &f64| {
-            taken.iter().all(|(from, to, other)| left > *to || left + width < *from || (top - other).abs() >= 14.0)
-        };
-        let top =
-            (0..20).map(|step| y + if step == 0 { -7.0 } else { f64::from(step) * 15.0 }).find(is_clear).unwrap_or(y);
-        taken.push((left, left + width, top));
+    let most = points.iter().map(|(_, dissents, _)| (dissents.high * 5.0).ceil() / 5.0).reduce(f64::max)?;
+    let height = (points.len() as f64 * NAME_HEIGHT + Plot::BOTTOM + Plot::EDGE).max(300.0);
+    let roomy = scatter(Plot { width: 860.0, height, most, gutter: 230.0 }, &points, 4);
+    let compact = scatter(Plot { width: 330.0, height, most, gutter: 140.0 }, &points, 2);
+    Some(view! { <div class="roomy">{roomy}</div><div class="compact">{compact}</div> }.into_any())
+}
+
+/// `points` are highest first. Names stand in a column of their own, so that none covers a point or another name.
+fn scatter(plot: Plot, points: &[(&Record, Rate, Rate)], steps: u32) -> AnyView {
+    let (edge, mut free) = (plot.x(plot.most), 0.0);
+    let marks = each(points.iter().enumerate(), |(index, &(record, dissents, survival))| {
+        let (x, y) = (plot.x(dissents.rate), plot.y(survival.rate));
+        let lowest = plot.y(0.0) - (points.len() - 1 - index) as f64 * NAME_HEIGHT;
+        let row = y.min(lowest).max(free);
+        free = row + NAME_HEIGHT;
+        // Models differ by the end of their names more than by the provider's prefix.
+        let name = record.model.rsplit('/').next().unwrap_or_default();
         view! {
             <g class=tone(record.label()).class("point")>
+                <polyline class="leader" points=format!("{x},{y} {edge},{y} {},{row}", edge + 12.0) />
                 <line class="whisker" x1=plot.x(dissents.low) x2=plot.x(dissents.high) y1=y y2=y />
                 {plot.whisker(dissents.rate, survival)}
-                <text x=left y=top.max(10.0)>{name}</text>
+                <text x=edge + 15.0 y=row + 2.0>{rules::one_line(name, (plot.gutter / 7.3) as usize)}</text>
+                <text class="kind" x=edge + 15.0 y=row + 14.0>{label_name(record.label())}</text>
             </g>
         }
     });
-    let zones = view! {
-        <text class="zone" x=plot.x(0.0) + 6.0 y=plot.y(0.5) - 7.0>"↑ skeptic, once its whole interval is above"</text>
-        <text class="zone" x=plot.x(0.0) + 6.0 y=plot.y(0.5) + 16.0>"↓ confabulator, once it is all below"</text>
-    };
-    let ticks = (0..=4).map(|step| most * f64::from(step) / 4.0).map(|at| (at, percent(at))).collect();
-    Some(plot.draw(
+    let ticks = (0..=steps).map(|step| plot.most * f64::from(step) / f64::from(steps));
+    plot.draw(
         "Dissent survival against dissent rate, for each model",
-        "Share of its ballots that dissent",
-        ticks,
-        (zones, marks).into_any(),
-    ))
+        "Share of ballots that dissent",
+        ticks.map(|at| (at, percent(at))).collect(),
+        marks,
+    )
 }
 
 /// Canary kills in each week, oldest first.
 pub(super) fn kills(weeks: &[Option<Rate>]) -> Option<AnyView> {
     let weeks = &weeks[weeks.iter().position(Option::is_some)?.min(weeks.len().saturating_sub(4))..];
-    let plot = Plot { width: 340.0, height: 180.0, most: weeks.len() as f64 };
+    let plot = Plot::small(170.0, weeks.len() as f64);
     let points = || weeks.iter().enumerate().filter_map(|(index, rate)| Some((index as f64 + 0.5, (*rate)?)));
     let path = itertools::join(points().map(|(at, rate)| format!("{},{}", plot.x(at), plot.y(rate.rate))), " ");
-    let marks = view! { <g class="point info"><polyline points=path />{each(points(), |(at, rate)| plot.whisker(at, rate))}</g> };
+    let whiskers = each(points(), |(at, rate)| plot.whisker(at, rate));
+    let marks = view! { <g class="point info"><polyline points=path />{whiskers}</g> };
     let ticks = (0..weeks.len()).map(|index| (index as f64 + 0.5, (weeks.len() - 1 - index).to_string())).collect();
     Some(plot.draw("Share of canaries killed in each week", "Weeks ago", ticks, marks.into_any()))
 }
 
 pub(super) fn calibration(record: &Record) -> Option<AnyView> {
-    let (bands, plot) = (record.calibration(), Plot { width: 340.0, height: 240.0, most: 1.0 });
+    let (bands, plot) = (record.calibration(), Plot::small(240.0, 1.0));
     let marks = view! {
         <line class="half" x1=plot.x(0.0) y1=plot.y(0.0) x2=plot.x(1.0) y2=plot.y(1.0) />
         <g class="point info">{each(&bands, |(_, stated, rate)| plot.whisker(*stated, *rate))}</g>
@@ -154,10 +165,13 @@ pub(super) fn funnel(record: &Record, scope: &ScoreQuery) -> AnyView {
         (Count::Survived, "Survived, after people's rulings"),
     ];
     let stages = each(stages, |(count, name)| {
+        let share = record.count(count) as f64 / raised * 100.0;
         view! {
             <li>
                 <span>{name}</span>
-                <svg viewBox="0 0 100 10" preserveAspectRatio="none" aria-hidden="true"><rect width=record.count(count) as f64 / raised * 100.0 height="10" /></svg>
+                <svg viewBox="0 0 100 10" preserveAspectRatio="none" aria-hidden="true">
+                    <rect width=share height="10" />
+                </svg>
                 <span>{scope.number(record, count)}</span>
             </li>
         }

@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 use rules::{Model, one_line};
 
-use super::{ScoreQuery, no_data, scope::gauge};
+use super::{ScoreQuery, cost, no_data, or_unknown, scope::gauge, seconds};
 use crate::{
     form::Form,
     ui::{self, each},
@@ -15,31 +15,34 @@ pub async fn page(visit: Visit, form: Form) -> Page {
     let (records, comparison) = visit.gate.compare(&visit.actor, &challenger, &incumbent).await?;
     let scope = ScoreQuery::default();
     let rates = each(&comparison.rows, |(what, measure, rates)| {
-        let cells = each(records.iter().zip(rates), |(record, rate)| {
+        let cells = records.iter().zip(rates).map(|(record, rate)| {
             let href = scope.evidence_url(&record.model, *measure);
-            view! { <td>{rate.map_or_else(no_data, |rate| gauge(rate, view! { <a href=href>{format!("{} of {}", rate.hits, rate.of)}</a> }.into_any()))}</td> }
+            rate.map_or_else(no_data, |rate| {
+                gauge(rate, view! { <a href=href>{format!("{} of {}", rate.hits, rate.of)}</a> }.into_any())
+            })
         });
-        view! { <tr><th scope="row" class="wide">{format!("Share of {what}")}</th>{cells}</tr> }
+        row(format!("Share of {what}"), cells)
     });
-    let amounts = [
-        (
-            "Mean time for a call",
-            records.each_ref().map(|record| record.mean_seconds().map(|seconds| format!("{seconds:.1} s"))),
-        ),
-        ("Cost on these runs", records.each_ref().map(|record| record.usd().map(|usd| format!("${usd:.2}")))),
+    let amounts = vec![
+        row("Mean time for a call".to_owned(), records.iter().map(seconds).map(or_unknown)),
+        row("Cost on these runs".to_owned(), records.iter().map(cost).map(or_unknown)),
     ];
-    let amounts = each(amounts, |(what, values)| {
-        view! { <tr><th scope="row" class="wide">{what}</th>{each(values, |value| view! { <td>{value.unwrap_or("unknown".to_owned())}</td> })}</tr> }
-    });
+    let headings = ["On the runs that both sat on", &challenger, &incumbent];
     let title = format!("Should {challenger} replace {incumbent}?");
     let content = view! {
         <h1>{title.clone()}</h1>
-        <p class="notice info"><strong>{comparison.advice.clone()}</strong></p>
-        {ui::table("Comparison", &["On the runs that both sat on", &challenger, &incumbent], (rates, amounts).into_any())}
-        <p class="muted">
-            "One is ahead only where the intervals do not overlap. A trial seat takes no part in debate, so it costs less than it would as a voter, "
-            "and a defect that only it finds stays open, since no voter rules on it. "<a href="/models">"All models"</a>
+        <ul class="facts"><li><a href="/models">"All models"</a></li></ul>
+        <p class="notice info medium"><strong>{comparison.advice.clone()}</strong></p>
+        <div class="versus medium">{ui::table("Comparison", &headings, (rates, amounts).into_any())}</div>
+        <p class="muted medium">
+            "One is ahead only where the intervals do not overlap. A trial seat takes no part in debate, so it costs "
+            "less than it would as a voter, and a defect that only it finds stays open, since no voter rules on it."
         </p>
     };
     visit.page(form.status(), &title, content.into_any())
+}
+
+fn row(what: String, cells: impl Iterator<Item = AnyView>) -> AnyView {
+    let cells = each(cells, |cell| view! { <td>{cell}</td> });
+    view! { <tr><th scope="row">{what}</th>{cells}</tr> }.into_any()
 }

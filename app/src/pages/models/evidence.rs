@@ -35,9 +35,14 @@ pub async fn page(visit: Visit, form: Form) -> Page {
     let title = one_line(&measure.title(), 400);
     let content = view! {
         <h1>{title.clone()}</h1>
-        <ul class="facts"><li><a href=scope.model_url(&model)>{one_line(&model, 300)}</a></li><li>"newest first"</li></ul>
+        <ul class="facts">
+            <li><a href=scope.model_url(&model)>{one_line(&model, 300)}</a></li>
+            <li>"newest first"</li>
+        </ul>
         {each(&found, run)}
-        {found.is_empty().then(|| view! { <Empty title="There are none"><p>"Nothing of this kind is on this model's record yet."</p></Empty> })}
+        {found.is_empty().then(|| view! {
+            <Empty title="There are none"><p>"Nothing of this kind is on its record yet."</p></Empty>
+        })}
         <div class="pager">{older.map(|href| view! { <a class="button" rel="next" href=href>"Older"</a> })}</div>
     };
     visit.page(form.status(), &title, content.into_any())
@@ -48,7 +53,9 @@ fn run(Behind { run, dissents, drills }: &Behind) -> AnyView {
         <div class="card finding">
             <header>
                 {marks::run_link(run)}{marks::run_state(run)}
-                <small>{format!("{} · run {} · ", rules::visible(&run.subject.repo), run.id)}{marks::when(run.opened_at)}</small>
+                <small>
+                    {format!("{} · run {} · ", rules::visible(&run.subject.repo), run.id)}{marks::when(run.opened_at)}
+                </small>
             </header>
             {each(dissents, |(found, words)| dissent(run.id, found, words))}
             {each(drills, drill)}
@@ -72,7 +79,10 @@ fn dissent(run: RunId, dissent: &Dissent, words: &Text) -> AnyView {
     let anchor = dissent.label.as_deref().unwrap_or(if dissent.is_grounded() { "diff" } else { "ballots" });
     view! {
         <div class="claim">
-            <p>{marks::badge(tone, dissent.fate())}" "<a href=format!("/runs/{run}#{anchor}")>{one_line(words.as_str(), 500)}</a></p>
+            <p>
+                {marks::badge(tone, dissent.fate())}" "
+                <a class="plain" href=format!("/runs/{run}#{anchor}")>{one_line(words.as_str(), 500)}</a>
+            </p>
             <small>{itertools::join(story.into_iter().flatten(), " ")}</small>
         </div>
     }
@@ -86,15 +96,21 @@ pub fn drill(drill: &Drilled) -> AnyView {
         rules::scoreboard::DrillKind::Planted(_) => "A real defect, planted in a copy of the change",
     };
     let results = each(&drill.results, |result| {
-        let reason =
-            result.stance.as_ref().map(|stance| format!(": {}", one_line(stance.evidence.reason.as_str(), 400)));
-        view! { <p><strong>{result.model.to_string()}</strong>" "{drill.kind.describe(result.reaction)}<span class="muted">{reason}</span></p> }
+        let reason = result.stance.as_ref().map(|stance| one_line(stance.evidence.reason.as_str(), 400));
+        view! {
+            <li>
+                <strong>{result.model.to_string()}</strong>
+                <span>{drill.kind.describe(result.reaction)}</span>
+                <span class="muted">{reason}</span>
+            </li>
+        }
     });
+    let quote = one_line(&format!("{}: {}", drill.finding.place.path, drill.finding.quote), 300);
     view! {
         <div class="claim">
             <p>{marks::tag(truth)}" "{one_line(drill.finding.claim.as_str(), 500)}</p>
-            <p><code class="quote">{one_line(&format!("{}: {}", drill.finding.place.path, drill.finding.quote), 300)}</code></p>
-            {results}
+            <p><code class="quote">{quote}</code></p>
+            <ul class="reactions">{results}</ul>
         </div>
     }
     .into_any()

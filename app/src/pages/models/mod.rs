@@ -10,7 +10,7 @@ mod scope;
 use leptos::prelude::*;
 use rules::{
     Model,
-    scoreboard::{Label, Rate},
+    scoreboard::{Label, Rate, Record},
 };
 pub use scope::ScoreQuery;
 
@@ -29,7 +29,25 @@ fn tone(label: Label) -> Tone {
 }
 
 fn label(label: Label) -> AnyView {
-    marks::badge(tone(label), label.to_string().replace('_', " "))
+    marks::badge(tone(label), label_name(label))
+}
+
+fn label_name(label: Label) -> String {
+    label.to_string().replace('_', " ")
+}
+
+fn seconds(record: &Record) -> Option<String> {
+    record
+        .mean_seconds()
+        .map(|seconds| if seconds < 1.0 { format!("{:.0} ms", seconds * 1e3) } else { format!("{seconds:.1} s") })
+}
+
+fn cost(record: &Record) -> Option<String> {
+    record.usd().map(|usd| format!("${usd:.2}"))
+}
+
+fn or_unknown(value: Option<String>) -> AnyView {
+    value.map_or_else(|| view! { <span class="muted">"unknown"</span> }.into_any(), IntoAny::into_any)
 }
 
 fn no_data() -> AnyView {
@@ -42,7 +60,8 @@ pub fn kill_warnings(fallen: &[(Model, Rate, Rate)]) -> AnyView {
         view! {
             <p class="notice wary" role="status">
                 <strong>"Canary kills have fallen for "<a href=href>{model.to_string()}</a>". "</strong>
-                {format!("It refuted {} of {} false findings in the last two weeks, against {} of {} before.", recent.hits, recent.of, earlier.hits, earlier.of)}
+                {format!("It refuted {} of {} false findings in the last two weeks, ", recent.hits, recent.of)}
+                {format!("against {} of {} before.", earlier.hits, earlier.of)}
             </p>
         }
     })

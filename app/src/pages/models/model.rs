@@ -7,10 +7,12 @@ use rules::{
     scoreboard::{Count, Measure, Record},
 };
 
-use super::{ScoreQuery, charts, kill_warnings, label, no_data, overview::grounds, scope::gauge, tone};
+use super::{
+    ScoreQuery, charts, cost, kill_warnings, label, no_data, or_unknown, overview::grounds, scope::gauge, seconds, tone,
+};
 use crate::{
     form::Form,
-    ui::{self, Section, each},
+    ui::{Section, each},
     visit::{Page, Visit},
 };
 
@@ -29,6 +31,7 @@ pub async fn page(visit: Visit, form: Form) -> Page {
     fallen.retain(|(model, ..)| *model == record.model);
 
     let (tone, earned_by) = (tone(record.label()), grounds(record.label()));
+    let evidence = format!("{}: {}", earned_by.title(), record.count(earned_by));
     let role = board.role_of(&record.model).map_or("not seated".to_owned(), |role| role.to_string());
     let sections = [
         (
@@ -46,7 +49,7 @@ pub async fn page(visit: Visit, form: Form) -> Page {
         (
             "calibration",
             "Calibration",
-            "How often its vote was borne out, by a person's label or else the panel. A calibrated model lies on the diagonal.",
+            "How often a person's label, or else the panel, bore out its vote. On the diagonal is best.",
             calibration(&record, &scope),
         ),
         ("more", "Reliability and cost", "", measures(&record, &scope)),
@@ -55,12 +58,15 @@ pub async fn page(visit: Visit, form: Form) -> Page {
         each(sections, |(id, title, lead, body)| view! { <Section id=id title=title lead=lead>{body}</Section> });
     let content = view! {
         <h1>{rules::one_line(model, 300)}</h1>
-        <ul class="facts"><li><a href=scope.url("/models", &[])>"All models"</a></li><li>{role}</li><li>{label(record.label())}</li></ul>
+        <ul class="facts">
+            <li><a href=scope.url("/models", &[])>"All models"</a></li>
+            <li>{role}</li><li>{label(record.label())}</li>
+        </ul>
         <div class=tone.class("banner")>
             <span class="sign" aria-hidden="true">{tone.sign()}</span>
             <div>
                 <p class="headline">{record.sentence()}</p>
-                <p><a href=scope.evidence_url(&record.model, earned_by)>{format!("{}: {}", earned_by.title(), record.count(earned_by))}</a></p>
+                <p><a href=scope.evidence_url(&record.model, earned_by)>{evidence}</a></p>
             </div>
         </div>
         {kill_warnings(&fallen)}
@@ -85,7 +91,9 @@ fn dissents(record: &Record, scope: &ScoreQuery) -> AnyView {
         <div class="card padded">
             {(record.count(Count::Raised) > 0).then(|| charts::funnel(record, scope))}
             <div class="tiles">{trials}</div>
-            <small>{scope.number(record, Count::Open)}" still open, and left out of the last rate."</small>
+            {(record.count(Count::Open) > 0).then(|| view! {
+                <small>{scope.number(record, Count::Open)}" still open, and left out of the last rate."</small>
+            })}
         </div>
     }
     .into_any()
@@ -114,26 +122,29 @@ fn calibration(record: &Record, scope: &ScoreQuery) -> AnyView {
             gauge(rate, view! { {right}" borne out, "{wrong}" not" }.into_any()),
         )
     });
-    view! { <div class="card padded beside">{charts::calibration(record).unwrap_or_else(no_data)}<div class="tiles">{bands}</div></div> }.into_any()
+    let chart = charts::calibration(record).unwrap_or_else(no_data);
+    view! { <div class="card padded beside">{chart}<div class="tiles">{bands}</div></div> }.into_any()
 }
 
 fn measures(record: &Record, scope: &ScoreQuery) -> AnyView {
-    let causes = each(
-        record.non_votes(),
-        |(cause, _)| view! { <span class="cause">{scope.number(record, Measure::NonVote(cause))}{format!(" {}", cause.explain())}</span> },
-    );
-    let amount = |value: Option<String>| {
-        value.map_or_else(|| view! { <span class="muted">"unknown"</span> }.into_any(), IntoAny::into_any)
-    };
-    let rows = [
-        ("Ballots that did not count", record.non_vote_rate().map_or_else(no_data, |rate| gauge(rate, view! { {format!("{} of ", rate.hits)}{scope.number(record, Count::Asked)}" asked for"{causes} }.into_any()))),
-        (Count::HoldsCaused.title(), scope.number(record, Count::HoldsCaused)),
-        (Count::FoundAlone.title(), scope.number(record, Count::FoundAlone)),
-        ("Defective changes that it failed", scope.rate(record, (Count::DefectsFailed, "failed"), (Count::DefectsPassed, "passed"))),
-        ("Mean time for a call", view! { {amount(record.mean_seconds().map(|seconds| format!("{seconds:.1} s")))}" over "{scope.number(record, Count::Calls)}" calls" }.into_any()),
-        ("Cost of its reviews", amount(record.usd().map(|usd| format!("${usd:.2}")))),
-        ("Cost for each surviving dissent", amount(record.usd_per_survivor().map(|usd| format!("${usd:.4}")))),
+    let causes = each(record.non_votes(), |(cause, _)| {
+        view! { <span class="cause">{scope.number(record, Measure::NonVote(cause))}" "{cause.explain()}</span> }
+    });
+    let non_votes = record.non_vote_rate().map_or_else(no_data, |rate| {
+        let asked = scope.number(record, Count::Asked);
+        gauge(rate, view! { {format!("{} of ", rate.hits)}{asked}" asked for"{causes} }.into_any())
+    });
+    let defects = scope.rate(record, (Count::DefectsFailed, "failed"), (Count::DefectsPassed, "passed"));
+    let time = view! { {or_unknown(seconds(record))}" over "{scope.number(record, Count::Calls)}" calls" };
+    let cost_each = record.usd_per_survivor().map(|usd| format!("${usd:.4}"));
+    let tiles = vec![
+        tile("Ballots that did not count", non_votes),
+        tile("Defective changes that it failed", defects),
+        tile(Count::HoldsCaused.title(), scope.number(record, Count::HoldsCaused)),
+        tile(Count::FoundAlone.title(), scope.number(record, Count::FoundAlone)),
+        tile("Mean time for a call", time.into_any()),
+        tile("Cost of its reviews", or_unknown(cost(record))),
+        tile("Cost for each surviving dissent", or_unknown(cost_each)),
     ];
-    let rows = each(rows, |(name, value)| view! { <tr><th scope="row">{name}</th><td class="wide">{value}</td></tr> });
-    ui::table("Reliability and cost", &["Measure", "Value"], rows)
+    view! { <div class="card padded"><div class="tiles">{tiles}</div></div> }.into_any()
 }

@@ -16,6 +16,9 @@ use crate::{
     visit::{Page, Visit, see_other, url},
 };
 
+const HEADINGS: [&str; 5] =
+    ["Model", "Dissent survival", "Dissent rate", "Canaries killed", "Planted defects confirmed"];
+
 pub async fn page(visit: Visit, form: Form) -> Page {
     let scope = ScoreQuery::of(&form);
     let mut board = visit.gate.scoreboard(&visit.actor, &scope.filter()?).await?;
@@ -25,14 +28,19 @@ pub async fn page(visit: Visit, form: Form) -> Page {
         view! {
             <form class="actions" method="post" action="/models">
                 <button name="drill" value="canary" title="Puts one false finding to every seat">"Run a drill"</button>
-                <button name="drill" value="reverse" title="Puts one real, planted defect to every seat">"Run a reverse drill"</button>
+                <button name="drill" value="reverse" title="Puts one real, planted defect to every seat">
+                    "Run a reverse drill"
+                </button>
             </form>
         }
     });
     let body = if board.records.is_empty() {
         view! {
             <Empty title="No model has a record here yet">
-                <p>"To compare models today, run "<code>"empanel cases import --starter"</code>" and then "<code>"empanel cases review"</code>"."</p>
+                <p>
+                    "To compare models today, run "<code>"empanel cases import --starter"</code>" and then "
+                    <code>"empanel cases review"</code>". The starter cases are model-labelled."
+                </p>
             </Empty>
         }
         .into_any()
@@ -46,11 +54,15 @@ pub async fn page(visit: Visit, form: Form) -> Page {
         ]
         .into_any()
     };
+    let queued = "The drill is queued. Its result appears here once the seats have answered.";
     let content = view! {
         <div class="heading"><h1>"Models"</h1>{drills}</div>
-        <p class="lead">"Whose objections survive scrutiny? Ranges are 95% intervals, and each count opens the runs behind it. A label only advises: no seat changes by itself."</p>
+        <p class="lead">
+            "Whose objections survive scrutiny? Ranges are 95% intervals, and each count opens the runs behind it. "
+            "A label only advises: no seat changes by itself."
+        </p>
         {controls::alert(&form)}
-        {controls::confirmation(form.given("drilling").is_some(), "The drill is queued. Its result appears here once the seats have answered.")}
+        {controls::confirmation(form.given("drilling").is_some(), queued)}
         {kill_warnings(&fallen)}
         {ScoreQuery::form(&form, "/models", &repos, &board.prompt_versions)}
         {body}
@@ -72,25 +84,34 @@ fn table(board: &Scoreboard, scope: &ScoreQuery) -> AnyView {
             .map_or(Some("not seated".to_owned()), |role| (role != SeatRole::Voter).then(|| role.to_string()));
         let dissents =
             view! { {scope.number(record, Count::Dissenting)}" of "{scope.number(record, Count::Ballots)}" ballots" };
+        let rates = [
+            scope.rate(record, (Count::Survived, "survived"), (Count::Fell, "fell")),
+            record.dissent_rate().map_or_else(no_data, |rate| gauge(rate, dissents.into_any())),
+            scope.rate(record, (Count::CanariesKilled, "killed"), (Count::CanariesNodded, "nodded")),
+            scope.rate(record, (Count::PlantsConfirmed, "confirmed"), (Count::PlantsDenied, "refuted")),
+        ];
+        let cells = each(HEADINGS[1..].iter().zip(rates), |(name, rate)| view! { <td data-name=*name>{rate}</td> });
+        let evidence = scope.evidence_url(&record.model, grounds(record.label()));
         view! {
             <tr>
                 <th scope="row" class="wide">
                     <a class="title" href=scope.model_url(&record.model)>{record.model.to_string()}</a>" "
-                    <a class="label" href=scope.evidence_url(&record.model, grounds(record.label()))>{label(record.label())}</a>" "{role.map(marks::tag)}
+                    <a class="label" href=evidence>{label(record.label())}</a>" "{role.map(marks::tag)}
                     <small>{record.sentence()}</small>
                 </th>
-                <td>{scope.rate(record, (Count::Survived, "survived"), (Count::Fell, "fell"))}</td>
-                <td>{record.dissent_rate().map_or_else(no_data, |rate| gauge(rate, dissents.into_any()))}</td>
-                <td>{scope.rate(record, (Count::CanariesKilled, "killed"), (Count::CanariesNodded, "nodded"))}</td>
-                <td>{scope.rate(record, (Count::PlantsConfirmed, "confirmed"), (Count::PlantsDenied, "refuted"))}</td>
+                {cells}
             </tr>
         }
     });
-    ui::table(
-        "The scoreboard",
-        &["Model", "Dissent survival", "Dissent rate", "Canaries killed", "Planted defects confirmed"],
-        rows,
-    )
+    view! {
+        <div class="scores">{ui::table("The scoreboard", &HEADINGS, rows)}</div>
+        <p class="key">
+            "A "<dfn>"dissent"</dfn>" is a serious objection, which survives if the facts, peers and people bear it "
+            "out. A "<dfn>"canary"</dfn>" is a provably false finding, slipped into a drill: a model kills it by "
+            "refuting it, or else nods. A "<dfn>"planted defect"</dfn>" is a real one, which it should confirm."
+        </p>
+    }
+    .into_any()
 }
 
 /// The findings that earned a label.
@@ -106,27 +127,37 @@ pub(super) fn grounds(label: Label) -> Count {
 
 fn survival(board: &Scoreboard) -> Option<AnyView> {
     let chart = charts::survival(&board.records)?;
-    let lead = "High is good. A model that is low and to the right objects often, and is usually wrong.";
-    Some(view! { <Section id="survival" title="Survival against dissent rate" lead=lead><div class="card padded">{chart}</div></Section> }.into_any())
+    let lead = "Higher is better. A skeptic's whole interval is above the dashed line, and a confabulator's is below.";
+    let section = view! {
+        <Section id="survival" title="Survival against dissent rate" lead=lead>
+            <div class="card padded">{chart}</div>
+        </Section>
+    };
+    Some(section.into_any())
 }
 
 fn canaries(board: &Scoreboard, scope: &ScoreQuery) -> Option<AnyView> {
-    let charts = board
-        .records
-        .iter()
-        .filter_map(|record| Some((&record.model, charts::kills(&board.weekly_kills(&record.model))?)));
-    let charts: Vec<_> = charts.map(|(model, chart)| view! { <figure class="card padded"><figcaption><a class="title" href=scope.model_url(model)>{model.to_string()}</a></figcaption>{chart}</figure> }).collect();
+    let figures = board.records.iter().filter_map(|Record { model, .. }| {
+        let chart = charts::kills(&board.weekly_kills(model))?;
+        let name = view! { <a class="title" href=scope.model_url(model)>{model.to_string()}</a> };
+        Some(view! { <figure class="card padded"><figcaption>{name}</figcaption>{chart}</figure> }.into_any())
+    });
+    let figures: Vec<_> = figures.collect();
     let lead = "The share of provably false findings that each model refuted, week by week.";
-    (!charts.is_empty()).then(|| view! { <Section id="canaries" title="Canaries over time" lead=lead><div class="multiples">{charts}</div></Section> }.into_any())
+    (!figures.is_empty()).then(|| {
+        let figures = view! { <div class="multiples">{figures}</div> };
+        view! { <Section id="canaries" title="Canaries over time" lead=lead>{figures}</Section> }.into_any()
+    })
 }
 
 fn trials(board: &Scoreboard) -> Option<AnyView> {
     let seated = |wanted| board.seats.iter().filter(move |(_, role)| *role == wanted).map(|(model, _)| model);
     let questions = each(seated(SeatRole::Trial), |trial| {
         let voters = each(seated(SeatRole::Voter), |voter| {
-            view! { <a class="button" href=url("/models/compare", &[("model", trial), ("against", voter)])>{voter.to_string()}</a> }
+            let href = url("/models/compare", &[("model", trial), ("against", voter)]);
+            view! { <a class="button" href=href>{voter.to_string()}</a> }
         });
-        view! { <p class="actions"><span>"Should "<strong>{trial.to_string()}</strong>" replace"</span>{voters}</p> }
+        view! { <p class="actions"><span>"Should "<strong>{trial.to_string()}</strong>" replace…"</span>{voters}</p> }
     });
     let lead = "A trial seat reviews every change and never votes.";
     seated(SeatRole::Trial)
@@ -142,7 +173,8 @@ fn alike(board: &Scoreboard, scope: &ScoreQuery) -> Option<AnyView> {
     let worth = effective_seats(&voters)
         .map(|seats| format!("Your {} voters are worth about {seats:.1} independent ones. ", voters.len()));
     let lead = format!(
-        "{}This is the correlation of first votes: 1 is always the same, and 0 is unrelated. Good models agree partly because they are right.",
+        "{}This is the correlation of first votes: 1 is always the same, and 0 is unrelated. \
+         Good models agree partly because they are right.",
         worth.unwrap_or_default()
     );
     let headings: Vec<_> = ["Model"].into_iter().chain(records.iter().map(|record| &*record.model)).collect();
@@ -163,5 +195,6 @@ fn pair(a: &Record, b: &Record, scope: &ScoreQuery) -> AnyView {
     let both_failed =
         scope.number(first, Measure::Pair { other: second.model.clone(), failed: true, other_failed: true });
     let shade = format!("alike-{}", (correlation.max(0.0) * 4.0).round());
-    view! { <td class=shade><strong>{format!("{correlation:.2}")}</strong><small>"both failed "{both_failed}{format!(" of {shared}")}</small></td> }.into_any()
+    let counts = view! { <small>"both failed "{both_failed}{format!(" of {shared}")}</small> };
+    view! { <td class=shade><strong>{format!("{correlation:.2}")}</strong>{counts}</td> }.into_any()
 }

@@ -1,6 +1,7 @@
 //! Appealing a run and deciding it.
 
 use gate::{DecisionRequest, Eligibility, Error, FindingRuling, RunDetail};
+use jiff::Timestamp;
 use leptos::prelude::*;
 use rules::{RunId, people::Decision, report::FindingReport};
 
@@ -43,14 +44,17 @@ pub fn history(run: &RunDetail) -> AnyView {
         .decision
         .iter()
         .map(|e| (format!("{} {} this", e.body.by, e.body.decision.past_tense()), e.at, &e.body.reason));
-    each(appeal.chain(decision), |(who, at, reason)| {
-        view! {
-            <div class="card padded said">
-                <p><strong>{who}</strong>" "<small>{marks::when(at)}</small></p>
-                <p class="prose">{marks::prose(reason.as_str())}</p>
-            </div>
-        }
-    })
+    each(appeal.chain(decision), |(who, at, reason)| said(who, at, reason.as_str()))
+}
+
+pub(super) fn said(who: String, at: Timestamp, words: &str) -> AnyView {
+    view! {
+        <div class="card padded said">
+            <p><strong>{who}</strong>" "<small>{marks::when(at)}</small></p>
+            <p class="prose">{marks::prose(words)}</p>
+        </div>
+    }
+    .into_any()
 }
 
 pub(super) fn section(run: &RunDetail, typed: &Form) -> Option<AnyView> {
@@ -87,32 +91,14 @@ pub fn form(run: &RunDetail, typed: &Form, action: &str) -> AnyView {
             return view! { <p class="notice info">{format!("{why} {who}")}</p> }.into_any();
         }
     }
-    let choices = each(CHOICES, |(decision, label, meaning)| {
-        let value = decision.to_string();
-        let is_chosen = typed.get("decision") == value;
-        view! {
-            <label class="choice">
-                <input type="radio" name="decision" required checked=is_chosen value=value />
-                <span><strong>{label}</strong><small>{meaning}</small></span>
-            </label>
-        }
-    });
     let open: Vec<_> = run.report.findings.iter().filter(|finding| finding.status.is_open()).collect();
     // A refused form must not hide rulings that it would send again.
     let is_ruled_one_by_one = open.iter().any(|finding| typed.given(&field_name(finding)).is_some());
-    let by_finding = each(&open, |finding| {
-        let name = field_name(finding);
-        view! {
-            <label class="ruling">
-                <span>{format!("{} {}", finding.id, rules::one_line(&finding.claim, 140))}</span>
-                <select name=name.clone()>{controls::options(BY_FINDING, typed.get(&name))}</select>
-            </label>
-        }
-    });
+    let by_finding = each(&open, |finding| controls::ruling(typed, field_name(finding), finding, &BY_FINDING));
     view! {
         <form class="card padded" method="post" action=action.to_owned()>
             {controls::hidden("run", run.row.id)}
-            <fieldset><legend>"Your decision"</legend><div class="choices">{choices}</div></fieldset>
+            {controls::choices(typed, &Input::new("decision", "Your decision", Kind::Text).required(), &CHOICES)}
             {(open.len() > 1).then(|| view! {
                 <details open=is_ruled_one_by_one><summary>"Rule on findings one by one"</summary>{by_finding}</details>
             })}

@@ -4,10 +4,11 @@ use gate::{Error, LabelRequest, RunDetail};
 use leptos::prelude::*;
 use rules::{RunId, Status, people::Role, report::FindingReport, scoreboard::Truth};
 
+use super::decision::said;
 use crate::{
     form::{Form, Input, Kind},
     pages::models::evidence,
-    ui::{Section, controls, each, marks},
+    ui::{Section, controls, each},
     visit::Visit,
 };
 
@@ -15,6 +16,7 @@ const TRUTHS: [(Truth, &str, &str); 2] = [
     (Truth::Clean, "Clean", "It has no serious defect, and should merge."),
     (Truth::Defective, "Defective", "It has one, whether the panel found it or missed it."),
 ];
+const BY_FINDING: [(&str, &str); 3] = [("", "No label"), ("real", "Real"), ("false", "False")];
 const FINDINGS_SHOWN: usize = 30;
 
 fn field_name(finding: &FindingReport) -> String {
@@ -42,12 +44,8 @@ pub(super) async fn submit(visit: &Visit, run: RunId, form: &Form) -> Result<(),
 pub(super) fn section(run: &RunDetail, visit: &Visit, typed: &Form) -> Option<AnyView> {
     let given = run.label.as_ref().map(|entry| {
         let what = entry.body.truth.map_or("its findings".to_owned(), |truth| format!("this {truth}"));
-        view! {
-            <div class="card padded said">
-                <p><strong>{format!("{} labelled {what}", entry.actor.as_deref().unwrap_or("The command line"))}</strong>" "<small>{marks::when(entry.at)}</small></p>
-                <p class="prose">{marks::prose(entry.body.note.as_str())}</p>
-            </div>
-        }
+        let who = entry.actor.as_deref().unwrap_or("The command line");
+        said(format!("{who} labelled {what}"), entry.at, entry.body.note.as_str())
     });
     let form = (run.outcome.is_some() && visit.actor.require(Role::Operator).is_ok()).then(|| form(run, typed));
     let lead = "A label scores the models and the rule. It never changes a verdict.";
@@ -56,35 +54,17 @@ pub(super) fn section(run: &RunDetail, visit: &Visit, typed: &Form) -> Option<An
 }
 
 fn form(run: &RunDetail, typed: &Form) -> AnyView {
-    let choices = each(TRUTHS, |(truth, name, meaning)| {
-        let value = truth.to_string();
-        view! {
-            <label class="choice">
-                <input type="radio" name="truth" checked=typed.get("truth") == value value=value.clone() />
-                <span><strong>{name}</strong><small>{meaning}</small></span>
-            </label>
-        }
-    });
-    let findings = each(
-        run.report.findings.iter().filter(|finding| finding.status != Status::Struck).take(FINDINGS_SHOWN),
-        |finding| {
-            let name = field_name(finding);
-            view! {
-                <label class="ruling">
-                    <span>{format!("{} {}", finding.id, rules::one_line(&finding.claim, 140))}</span>
-                    <select name=name.clone()>{controls::options([("", "No label"), ("real", "Real"), ("false", "False")], typed.get(&name))}</select>
-                </label>
-            }
-        },
-    );
+    let findings = run.report.findings.iter().filter(|finding| finding.status != Status::Struck).take(FINDINGS_SHOWN);
+    let findings = each(findings, |finding| controls::ruling(typed, field_name(finding), finding, &BY_FINDING));
+    let note = Input::new("note", "Note, such as the defect that was missed", Kind::Prose);
     view! {
         <details class="card padded" open=typed.given("label").is_some()>
             <summary>{if run.label.is_some() { "Label it again" } else { "Label this run" }}</summary>
             <form method="post" action=format!("/runs/{}/label#label", run.row.id)>
-                <fieldset><legend>"Having read it, this change is"</legend><div class="choices">{choices}</div></fieldset>
+                {controls::choices(typed, &Input::new("truth", "Having read it, this change is", Kind::Text), &TRUTHS)}
                 {findings}
-                {controls::field(typed, &Input::new("note", "Note, such as the defect that was missed", Kind::Prose), &[])}
-                <button name="label" value="1">"Save the label"</button>
+                {controls::field(typed, &note, &[])}
+                <button class="primary" name="label" value="1">"Save the label"</button>
             </form>
         </details>
     }

@@ -68,10 +68,14 @@ pub fn banner(run: &RunDetail) -> AnyView {
             <span class="sign" aria-hidden="true">{tone.sign()}</span>
             <div>
                 <p class="headline">{report.headline()}</p>
-                {(!report.holds.is_empty()).then(|| view! { <ul>{each(&report.holds, |held| hold(held, report.holds.len() == 1))}</ul> })}
+                {(!report.holds.is_empty()).then(|| view! {
+                    <ul>{each(&report.holds, |held| hold(held, report.holds.len() == 1))}</ul>
+                })}
                 <p>
                     {itertools::join(remarks.into_iter().flatten(), " ")}
-                    {(latest != run.row.id).then(|| view! { " "<a href=format!("/runs/{latest}")>"A newer run of this change exists."</a> })}
+                    {(latest != run.row.id).then(|| view! {
+                        " "<a href=format!("/runs/{latest}")>"A newer run of this change exists."</a>
+                    })}
                 </p>
             </div>
         </div>
@@ -101,7 +105,12 @@ pub fn words(run: &RunDetail) -> AnyView {
                 <small>{format!("Written by the model {}. It is no part of the verdict.", summary.model)}</small>
             </blockquote>
         })}
-        {description.map(|text| view! { <details class="aside"><summary>"The author's description"</summary><p class="prose">{marks::prose(text)}</p></details> })}
+        {description.map(|text| view! {
+            <details class="aside">
+                <summary>"The author's description"</summary>
+                <p class="prose">{marks::prose(text)}</p>
+            </details>
+        })}
     }
     .into_any()
 }

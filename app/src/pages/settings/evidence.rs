@@ -5,6 +5,7 @@ use leptos::prelude::*;
 use rules::{
     counted,
     replay::{Errors, LEAST_OF_EACH, Suggestion},
+    scoreboard::Rate,
 };
 
 use crate::{
@@ -12,25 +13,33 @@ use crate::{
     visit::url,
 };
 
+fn cell(rate: Option<Rate>) -> AnyView {
+    let Some(rate) = rate else { return view! { <td class="muted">"no data"</td> }.into_any() };
+    view! {
+        <td>
+            <strong>{rate.percent()}</strong>" "<span class="muted">{rate.interval()}</span>
+            <small>{format!("{} of {}", rate.hits, rate.of)}</small>
+        </td>
+    }
+    .into_any()
+}
+
 fn table(label: &str, names: [&str; 2], errors: [Errors; 2]) -> AnyView {
     let rows = each(errors[0].rates().into_iter().zip(errors[1].rates()), |((name, first), (_, second))| {
-        let cells = each([first, second], |rate| {
-            match rate {
-            Some(rate) => view! { <td><strong>{rate.percent()}</strong>" "<span class="muted">{rate.interval()}</span><small>{format!("{} of {}", rate.hits, rate.of)}</small></td> }.into_any(),
-            None => view! { <td class="muted">"no data"</td> }.into_any(),
-        }
-        });
-        view! { <tr><th scope="row">{name}</th>{cells}</tr> }
+        view! { <tr><th scope="row">{name}</th>{each([first, second], cell)}</tr> }
     });
     let unknown = (errors[0].unknown + errors[1].unknown > 0).then(|| {
-        view! { <tr><th scope="row">"Would need more calls"</th>{each(errors, |errors| view! { <td>{counted(errors.unknown, "run")}</td> })}</tr> }
+        let cells = each(errors, |errors| view! { <td>{counted(errors.unknown, "run")}</td> });
+        view! { <tr><th scope="row">"Would need more calls"</th>{cells}</tr> }
     });
-    ui::table(label, &[label, names[0], names[1]], (rows, unknown).into_any())
+    let table = ui::table(label, &[label, names[0], names[1]], (rows, unknown).into_any());
+    view! { <div class="versus">{table}</div> }.into_any()
 }
 
 pub(super) fn view(Evidence { current, drafted }: &Evidence) -> AnyView {
     if *current == Errors::default() {
-        return view! { <p class="muted">"Label some runs, or decide some appeals, to see false blocks and missed defects here."</p> }.into_any();
+        let advice = "Label some runs, or decide some appeals, to see false blocks and missed defects here.";
+        return view! { <p class="muted">{advice}</p> }.into_any();
     }
     table("On labelled runs", ["Current", "Drafted"], [*current, *drafted])
 }
@@ -38,15 +47,33 @@ pub(super) fn view(Evidence { current, drafted }: &Evidence) -> AnyView {
 pub(super) fn suggestion(suggestion: &Suggestion, repo: &str) -> AnyView {
     let body = match suggestion {
         Suggestion::TooFewLabels => view! {
-            <p class="muted">{format!("Too few labels. It takes about {0} clean and {0} defective runs: half to choose values on, and half to judge them on.", LEAST_OF_EACH * 2 + 4)}</p>
+            <p class="muted">
+                {format!("Too few labels. It takes about {0} clean and {0} defective runs: ", LEAST_OF_EACH * 2 + 4)}
+                "half to choose values on, and half to judge them on."
+            </p>
         }
         .into_any(),
-        Suggestion::KeepCurrent => view! { <p>"Keep the current quorum and floors. No others did better on both halves of the labelled runs."</p> }.into_any(),
+        Suggestion::KeepCurrent => view! {
+            <p>"Keep the current quorum and floors. No others did better on both halves of the labelled runs."</p>
+        }
+        .into_any(),
         Suggestion::Try { values, current, suggested } => {
-            let [quorum, vote, consensus] = [values.quorum.to_string(), values.vote_confidence.to_string(), values.consensus_confidence.to_string()];
-            let href = url("/settings", &[("repo", repo), ("quorum", &quorum), ("vote_confidence", &vote), ("consensus_confidence", &consensus)]);
+            let quorum = values.quorum.to_string();
+            let (vote, consensus) = (values.vote_confidence.to_string(), values.consensus_confidence.to_string());
+            let href = url(
+                "/settings",
+                &[
+                    ("repo", repo),
+                    ("quorum", &quorum),
+                    ("vote_confidence", &vote),
+                    ("consensus_confidence", &consensus),
+                ],
+            );
             view! {
-                <p>{format!("Quorum {quorum}, vote floor {vote} and consensus floor {consensus}. ")}<a href=href>"Draft these values"</a></p>
+                <p>
+                    {format!("Quorum {quorum}, vote floor {vote} and consensus floor {consensus}. ")}
+                    <a href=href>"Draft these values"</a>
+                </p>
                 {table("On runs that it was not chosen on", ["Current", "Suggested"], [*current, *suggested])}
                 <p class="muted">"A missed defect is weighed as five holds, and a false block as two."</p>
             }

@@ -11,11 +11,11 @@ use crate::{
     visit::{Page, Visit, see_other},
 };
 
-const KINDS: &[(&str, &str)] = &[("github", "GitHub"), ("gitlab", "GitLab"), ("gitea", "Gitea or Forgejo")];
+pub(super) const KINDS: &[(&str, &str)] = &[("github", "GitHub"), ("gitlab", "GitLab"), ("gitea", "Gitea or Forgejo")];
 const INPUTS: [Input; 11] = [
     Input::new("name", "Name", Kind::Text).required().help("Its webhook is /webhooks/NAME."),
     Input::new("kind", "Kind", Kind::Choice(KINDS)),
-    Input::new("url", "Address", Kind::Text).required().help("The one that people open."),
+    Input::new("url", "Address", Kind::Text).required().help("As people open it, such as https://git.example.com."),
     Input::new("token_env", "Token variable", Kind::Text)
         .help("The name of the server's environment variable, never the token."),
     Input::new("webhook_secret_env", "Webhook secret variable", Kind::Text).help("Without one, webhooks are refused."),
@@ -77,13 +77,14 @@ fn replace(settings: &mut Settings, old: Option<&str>, new: Option<ForgeSettings
 async fn show(visit: &Visit, form: &Form, results: &[Check]) -> Page {
     let stored = visit.gate.settings(&visit.actor).await?;
     let exists = form.given("forge").is_some();
+    let is_unfolded = INPUTS[6..].iter().any(|input| form.is_at_fault(input.name) || form.given(input.name).is_some());
     let content = view! {
         <h2>{if exists { "Change a forge" } else { "Add a forge" }}</h2>
-        {checks(results)}
-        <form class="card padded" method="post" action="/settings/forges/edit">
+        <div class="medium">{checks(results)}</div>
+        <form class="card padded medium" method="post" action="/settings/forges/edit">
             {controls::hidden("forge", form.get("forge"))}
             <div class="columns">{controls::fields(form, &INPUTS[..6])}</div>
-            <details open=INPUTS[6..].iter().any(|input| form.is_at_fault(input.name) || form.given(input.name).is_some())>
+            <details open=is_unfolded>
                 <summary>"GitHub App, and signing in through the forge"</summary>
                 <div class="columns">{controls::fields(form, &INPUTS[6..])}</div>
             </details>
@@ -91,7 +92,9 @@ async fn show(visit: &Visit, form: &Form, results: &[Check]) -> Page {
             <div class="actions">
                 <button class="primary" name="do" value="save">"Save forge"</button>
                 <button name="do" value="test">"Test, and check branch protection"</button>
-                {exists.then(|| view! { <button class="danger" name="do" value="remove" formnovalidate>"Remove"</button> })}
+                {exists.then(|| view! {
+                    <button class="danger" name="do" value="remove" formnovalidate>"Remove"</button>
+                })}
             </div>
         </form>
     };

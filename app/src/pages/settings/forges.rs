@@ -3,37 +3,38 @@
 use leptos::prelude::*;
 use rules::settings::{ForgeSettings, Mode, Repo, Server};
 
-use super::frame;
+use super::{forge::KINDS, frame};
 use crate::{
     form::Form,
     ui::{self, Section, each, marks},
     visit::{Page, Visit, url},
 };
 
-const KINDS: [(&str, &str); 3] = [("github", "GitHub"), ("gitlab", "GitLab"), ("gitea", "Gitea or Forgejo")];
-
 pub async fn page(visit: Visit, form: Form) -> Page {
     let settings = visit.gate.settings(&visit.actor).await?.settings;
     let repos: Vec<_> = settings.repos.iter().filter(|repo| repo.forge.is_some()).collect();
     let forges = each(&settings.forges, |forge| forge_row(forge, &settings.server));
     let forges = (!settings.forges.is_empty())
-        .then(|| ui::table("Forges", &["Forge", "Kind", "Address", "Learns of changes by"], forges));
+        .then(|| ui::stacking_table("Forges", &["Forge", "Kind", "Address", "Learns of changes by"], forges));
     let watched = (!repos.is_empty()).then(|| {
-        ui::table("Repositories", &["Repository", "Forge", "Mode", "What Empanel does"], each(repos, repo_row))
+        ui::stacking_table("Repositories", &["Repository", "Forge", "Mode", "What Empanel does"], each(repos, repo_row))
     });
-    let kinds = each(KINDS, |(kind, title)| {
+    let kinds = each(KINDS, |&(kind, title)| {
         view! { <a class="button" href=url("/settings/forges/edit", &[("kind", kind)])>{format!("Add {title}")}</a> }
     });
+    let lead = "Start in observe mode, and gate once you trust the verdicts.";
     let repositories = (!settings.forges.is_empty()).then(|| {
         view! {
-            <Section id="repositories" title="Repositories" lead="Start in observe mode, and gate once you trust the verdicts.">
+            <Section id="repositories" title="Repositories" lead=lead>
                 {watched}
                 <a class="button" href="/settings/forges/repo">"Add a repository"</a>
             </Section>
         }
     });
     let content = view! {
-        <p class="lead">"Empanel reviews the pull requests of each repository that you add, and can gate and merge them."</p>
+        <p class="lead">
+            "Empanel reviews the pull requests of each repository that you add, and can gate and merge them."
+        </p>
         {forges}
         <div class="actions">{kinds}</div>
         {repositories}
@@ -46,7 +47,9 @@ fn forge_row(forge: &ForgeSettings, server: &Server) -> AnyView {
     let hook = server.public_url.as_ref().map_or(format!("/{path}"), |url| url.at(&path).into());
     view! {
         <tr>
-            <th scope="row"><a class="title" href=url("/settings/forges/edit", &[("forge", &forge.name)])>{forge.name.clone()}</a></th>
+            <th scope="row">
+                <a class="title" href=url("/settings/forges/edit", &[("forge", &forge.name)])>{forge.name.clone()}</a>
+            </th>
             <td>{marks::tag(forge.kind)}</td>
             <td>{forge.url.to_string()}</td>
             <td class="wide">
@@ -66,7 +69,9 @@ fn repo_row(repo: &Repo) -> AnyView {
     };
     view! {
         <tr>
-            <th scope="row"><a class="title" href=url("/settings/forges/repo", &[("repo", &repo.name)])>{repo.name.clone()}</a></th>
+            <th scope="row">
+                <a class="title" href=url("/settings/forges/repo", &[("repo", &repo.name)])>{repo.name.clone()}</a>
+            </th>
             <td>{repo.forge.clone()}</td>
             <td>{marks::tag(repo.mode)}</td>
             <td class="wide">{does}</td>

@@ -63,7 +63,8 @@ fn version(entry: &Entry<SettingsSaved>, before: Option<&Entry<SettingsSaved>>, 
                 {(saved.version == current).then(|| marks::badge(marks::Tone::Good, "in force"))}
                 <span>{rules::one_line(saved.reason.as_str(), 400)}</span>
                 <small>
-                    "by "{entry.actor.clone().unwrap_or_else(|| "the command line".to_owned())}", "{marks::when(entry.at)}
+                    "by "{entry.actor.clone().unwrap_or_else(|| "the command line".to_owned())}", "
+                    {marks::when(entry.at)}
                 </small>
             </header>
             <div class="code">{changes(before.map_or("", |before| &before.body.toml), &saved.toml)}</div>

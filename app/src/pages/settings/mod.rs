@@ -88,7 +88,7 @@ fn checks(results: &[Check]) -> Option<AnyView> {
         let detail = rules::one_line(&check.detail, 500);
         view! { <tr><th scope="row">{check.subject}</th><td>{result}</td><td class="wide">{detail}</td></tr> }
     });
-    (!results.is_empty()).then(|| ui::table("Test results", &["Check", "Result", "Detail"], rows))
+    (!results.is_empty()).then(|| ui::stacking_table("Test results", &["Check", "Result", "Detail"], rows))
 }
 
 async fn save(visit: &Visit, draft: &Settings, form: &Form) -> Result<i64, Error> {

@@ -49,24 +49,36 @@ async fn show(visit: &Visit, name: &str, form: Form, outcome: Result<Option<Secr
     };
     let form = form.with("role", account.role);
     let action = |input: Input, action: &'static str, label: &'static str| {
-        view! { <form class="inline" method="post">{controls::field(&form, &input, &[])}<button name="do" value=action>{label}</button></form> }
+        view! {
+            <form class="inline" method="post">
+                {controls::field(&form, &input, &[])}
+                <button name="do" value=action>{label}</button>
+            </form>
+        }
     };
     let (switch, label) =
         if account.disabled { ("enable", "Enable") } else { ("disable", "Disable, and end its sessions") };
-    let content = view! {
-        <h2>{account.name.clone()}{account.disabled.then_some(" (disabled)")}</h2>
-        <p class="lead">{format!("Commit emails: {}. They can be added, and never removed.", if account.emails.is_empty() { "none".to_owned() } else { account.emails.join(", ") })}</p>
-        <p class="lead">{format!("Forge identities: {}", account::identities(&account))}</p>
-        {controls::confirmation(is_saved, "Saved.")}
-        <div class="card padded">
-            {action(ROLE, "role", "Change role")}
-            {action(Input::new("email", "Another commit email", Kind::Text).required(), "email", "Add email")}
-            {(account.role != Role::Service).then(|| action(Input { label: "New password", help: "", ..NEW_PASSWORD }, "password", "Reset password"))}
+    let emails = if account.emails.is_empty() { "none".to_owned() } else { account.emails.join(", ") };
+    let password = Input { label: "New password", help: "", ..NEW_PASSWORD };
+    let identity = (!forges.is_empty()).then(|| {
+        view! {
             <form class="inline" method="post">
                 {controls::field(&form, &Input::new("forge", "Forge", Kind::Text).required(), &forges)}
                 {controls::field(&form, &Input::new("id", "Numeric user id there", Kind::Number).required(), &[])}
                 <button name="do" value="identity">"Add identity"</button>
             </form>
+        }
+    });
+    let content = view! {
+        <h2>{account.name.clone()}{account.disabled.then_some(" (disabled)")}</h2>
+        <p class="lead">{format!("Commit emails: {emails}. They can be added, and never removed.")}</p>
+        <p class="lead">{format!("Forge identities: {}", account::identities(&account))}</p>
+        {controls::confirmation(is_saved, "Saved.")}
+        <div class="card padded">
+            {action(ROLE, "role", "Change role")}
+            {action(Input::new("email", "Another commit email", Kind::Text).required(), "email", "Add email")}
+            {identity}
+            {(account.role != Role::Service).then(|| action(password, "password", "Reset password"))}
             <form method="post"><button class="danger" name="do" value=switch>{label}</button></form>
         </div>
         {account::tokens(&tokens, name, &form, token)}

@@ -61,13 +61,18 @@ async fn show(visit: &Visit, form: &Form) -> Page {
     let exists = form.given("repo").is_some();
     let content = view! {
         <h2>{if exists { "Change a repository" } else { "Add a repository" }}</h2>
-        <form class="card padded" method="post" action="/settings/forges/repo">
+        <form class="card padded medium" method="post" action="/settings/forges/repo">
             {controls::hidden("repo", form.get("repo"))}
-            <div class="columns">{controls::field(form, &INPUTS[0], &forges)}{controls::fields(form, &INPUTS[1..])}</div>
+            <div class="columns">
+                {controls::field(form, &INPUTS[0], &forges)}
+                {controls::fields(form, &INPUTS[1..])}
+            </div>
             {signature(form, &stored)}
             <div class="actions">
                 <button class="primary" name="do" value="save">"Save repository"</button>
-                {exists.then(|| view! { <button class="danger" name="do" value="remove" formnovalidate>"Stop watching"</button> })}
+                {exists.then(|| view! {
+                    <button class="danger" name="do" value="remove" formnovalidate>"Stop watching"</button>
+                })}
             </div>
         </form>
     };

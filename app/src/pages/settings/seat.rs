@@ -1,19 +1,16 @@
 //! Adding, testing, changing and removing one seat.
 
-use gate::{Check, Error, Health};
+use gate::{Check, Error};
 use leptos::prelude::*;
 use rules::{
     Settings, counted,
     settings::{Preset, Seat},
 };
 
-use super::{frame, save, signature};
+use super::{checks, frame, save, signature};
 use crate::{
     form::{Form, Input, Kind},
-    ui::{
-        self, controls, each,
-        marks::{self, Tone},
-    },
+    ui::controls,
     visit::{Page, Visit, see_other},
 };
 
@@ -121,7 +118,7 @@ async fn store(visit: &Visit, form: &Form, is_removal: bool) -> Result<i64, Erro
     save(visit, &draft, form).await
 }
 
-async fn show(visit: &Visit, form: &Form, checks: &[Check], offered: &[String]) -> Page {
+async fn show(visit: &Visit, form: &Form, results: &[Check], offered: &[String]) -> Page {
     let stored = visit.gate.settings(&visit.actor).await?;
     let is_seated = form.given("seat").is_some();
     let listed = (!offered.is_empty()).then(|| {
@@ -129,10 +126,9 @@ async fn show(visit: &Visit, form: &Form, checks: &[Check], offered: &[String]) 
         let words = format!("The Model field now suggests the {} on offer: {names}", counted(offered.len(), "model"));
         view! { <p class="notice info" role="status">{words}</p> }
     });
-    let results = ui::stacking_table("Test results", &["Check", "Result", "Detail"], each(checks, check));
     let content = view! {
         <h2>{if is_seated { "Change a seat" } else { "Add a seat" }}</h2>
-        <div class="medium">{listed}{(!checks.is_empty()).then_some(results)}</div>
+        <div class="medium">{listed}{checks(results)}</div>
         <form class="card padded medium" method="post" action="/settings/seats/edit">
             {controls::hidden("seat", form.get("seat"))}
             <div class="columns">
@@ -155,20 +151,4 @@ async fn show(visit: &Visit, form: &Form, checks: &[Check], offered: &[String]) 
         </form>
     };
     frame(visit, "/settings/seats", form, content.into_any())
-}
-
-fn check(check: &Check) -> AnyView {
-    let result = match check.health {
-        Health::Good => marks::badge(Tone::Good, "ok"),
-        Health::Doubtful => marks::badge(Tone::Wary, "check"),
-        Health::Broken => marks::badge(Tone::Bad, "failed"),
-    };
-    view! {
-        <tr>
-            <th scope="row">{check.subject}</th>
-            <td>{result}</td>
-            <td class="wide">{rules::one_line(&check.detail, 500)}</td>
-        </tr>
-    }
-    .into_any()
 }

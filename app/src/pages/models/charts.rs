@@ -89,10 +89,10 @@ const NAME_HEIGHT: f64 = 30.0;
 pub(super) fn survival(records: &[Record]) -> Option<AnyView> {
     let mut points: Vec<_> =
         records.iter().filter_map(|record| Some((record, record.dissent_rate()?, record.survival()?))).collect();
-    points.sort_by(|a, b| b.2.rate.total_cmp(&a.2.rate));
+    points.sort_by(|a, b| b.2.rate.total_cmp(&a.2.rate).then(b.1.rate.total_cmp(&a.1.rate)));
     let most = points.iter().map(|(_, dissents, _)| (dissents.high * 5.0).ceil() / 5.0).reduce(f64::max)?;
     let height = (points.len() as f64 * NAME_HEIGHT + Plot::BOTTOM + Plot::EDGE).max(300.0);
-    let roomy = scatter(Plot { width: 860.0, height, most, gutter: 230.0 }, &points, 4);
+    let roomy = scatter(Plot { width: 860.0, height, most, gutter: 190.0 }, &points, 4);
     let compact = scatter(Plot { width: 330.0, height, most, gutter: 140.0 }, &points, 2);
     Some(view! { <div class="roomy">{roomy}</div><div class="compact">{compact}</div> }.into_any())
 }
@@ -109,7 +109,7 @@ fn scatter(plot: Plot, points: &[(&Record, Rate, Rate)], steps: u32) -> AnyView 
         let name = record.model.rsplit('/').next().unwrap_or_default();
         view! {
             <g class=tone(record.label()).class("point")>
-                <polyline class="leader" points=format!("{x},{y} {edge},{y} {},{row}", edge + 12.0) />
+                <polyline class="leader" points=format!("{x},{y} {edge},{row} {},{row}", edge + 12.0) />
                 <line class="whisker" x1=plot.x(dissents.low) x2=plot.x(dissents.high) y1=y y2=y />
                 {plot.whisker(dissents.rate, survival)}
                 <text x=edge + 15.0 y=row + 2.0>{rules::one_line(name, (plot.gutter / 7.3) as usize)}</text>

@@ -108,7 +108,8 @@ pub fn drill(drill: &Drilled) -> AnyView {
     let quote = one_line(&format!("{}: {}", drill.finding.place.path, drill.finding.quote), 300);
     view! {
         <div class="claim">
-            <p>{marks::tag(truth)}" "{one_line(drill.finding.claim.as_str(), 500)}</p>
+            <p class="side">{truth}</p>
+            <p>{one_line(drill.finding.claim.as_str(), 500)}</p>
             <p><code class="quote">{quote}</code></p>
             <ul class="reactions">{results}</ul>
         </div>

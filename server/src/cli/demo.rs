@@ -25,19 +25,24 @@ use scripted::{
 
 use super::{Exit, cases, serve, terminal};
 
-const REPOS: [&str; 4] = ["demo/shop", "demo/billing", "demo/tools", "demo/api"];
+const REPOS: [&str; 3] = ["demo/shop", "demo/billing", "demo/api"];
 const DAYS: i64 = 42;
+/// At each step every repository has a change: enough to earn every label, and few enough to start quickly.
+const STEPS: usize = 16;
+/// The last runs are left for the visitor to decide.
+const UNDECIDED: usize = 6;
 /// In the last two weeks one seat starts to nod, so that the dashboard has something to warn of.
 const DRIFT_DAYS: i64 = 14;
 const OPERATOR: &str = "demo";
+const ROUTINE: &str = "Raise the build number";
 
 const SEATS: [(&str, Character, &str); 6] = [
     ("scripted-careful", Character::CAREFUL, "voter"),
-    ("scripted-drifting", Character::CAREFUL, "voter"),
+    ("scripted-drifting", Character { finds: 0.95, invents: 0.12, ..Character::CAREFUL }, "voter"),
     ("scripted-steady", Character { finds: 0.6, invents: 0.1, ..Character::CAREFUL }, "voter"),
     ("scripted-inventive", Character::INVENTIVE, "voter"),
     ("scripted-agreeable", Character::AGREEABLE, "voter"),
-    ("scripted-dismissive", Character::DISMISSIVE, "trial"),
+    ("scripted-dismissive", Character { denies: 1.0, ..Character::DISMISSIVE }, "trial"),
 ];
 
 #[derive(Args)]
@@ -70,22 +75,18 @@ impl Demo {
             Actor::Person(gate.accounts(&Actor::Local).await?.pop().context("the demo's account is missing")?);
 
         terminal::note("Running sample changes past scripted seats. No model is called, and nothing is kept.");
-        for step in 0..cases.len() {
-            // Shuffled, so that every week has both clean and defective changes.
-            let reviews = REPOS.iter().enumerate().map(|(offset, repo)| {
-                let number = step * REPOS.len() + offset;
-                live_through(
-                    &gate,
-                    &operator,
-                    repo,
-                    &cases[(step * 13 + offset * 9) % cases.len()],
-                    number,
-                    step + 3 >= cases.len(),
-                )
-            });
-            hours_ago.store(DAYS * 24 * (cases.len() - 1 - step) as i64 / cases.len() as i64, Ordering::Relaxed);
-            futures_util::future::try_join_all(reviews).await?;
+        // Shuffled, so that every week has both clean and defective changes.
+        let live = |number: usize| live_through(&gate, &operator, &cases[number * 13 % cases.len()], number);
+        for step in 0..STEPS {
+            hours_ago.store(DAYS * 24 * (STEPS - 1 - step) as i64 / STEPS as i64, Ordering::Relaxed);
+            futures_util::future::try_join_all((step * REPOS.len()..).take(REPOS.len()).map(live)).await?;
             seats.take_log();
+        }
+        // Spot checks are drawn by chance, and now and then a history this short has none.
+        let mut build = 0;
+        while gate.spot_checks(&operator).await?.is_empty() {
+            build += 1;
+            gate.review(routine(build), None, &|_| {}).await?;
         }
         terminal::note(format!("The demo is at http://{}/models", listener.local_addr()?));
         serve::until_stopped(listener, gate, Some(operator)).await
@@ -98,13 +99,20 @@ fn seat(seats: &Seats, cases: &[NamedCase], hours_ago: &Arc<AtomicI64>) -> Resul
         (format!("> {}\n", case.title), Change { diff: case.diff.clone(), defect })
     });
     let changes: Arc<[_]> = changes.collect();
-    let mut toml = "[rule]\ncanary_rate = 0.6\n".to_owned();
+    // Every run is drilled, so that the labels do not rest on a lucky sample.
+    let mut toml = "[rule]\ncanary_rate = 1.0\n".to_owned();
     for (model, character, role) in SEATS {
         toml += &seats.seat(model, &format!("role = \"{role}\"\nprice = {{ input = 1, output = 4 }}"));
         let (changes, hours_ago) = (changes.clone(), hours_ago.clone());
         seats.script(model, move |call| {
             let is_drifting = model == "scripted-drifting" && hours_ago.load(Ordering::Relaxed) < DRIFT_DAYS * 24;
-            let character = if is_drifting { Character { nods: 0.65, ..character } } else { character };
+            let character = if call.prompt.contains(ROUTINE) {
+                Character { invents: 0.0, hallucinates: 0.0, babbles: 0.0, ..character }
+            } else if is_drifting {
+                Character { nods: 0.75, ..character }
+            } else {
+                character
+            };
             // A diff that someone pastes has no known defect.
             let pasted = Change { diff: call.prompt.clone(), defect: None };
             let change =
@@ -116,20 +124,28 @@ fn seat(seats: &Seats, cases: &[NamedCase], hours_ago: &Arc<AtomicI64>) -> Resul
     Ok(Settings::parse(&toml)?)
 }
 
-/// A change's review, and what people then did about it. Recent ones are left for the visitor.
-async fn live_through(
-    gate: &Gate,
-    operator: &Actor,
-    repo: &str,
-    case: &NamedCase,
-    number: usize,
-    is_recent: bool,
-) -> gate::Result<()> {
-    let mut submission =
-        Submission { repo: repo.to_owned(), author: Some(format!("agent-{}", number % 3 + 1)), ..case.submission() };
+/// A change that every seat passes, so that it adds no dissent and no hold.
+fn routine(build: u32) -> Submission {
+    let diff = format!(
+        "--- a/build.py\n+++ b/build.py\n@@ -1 +1 @@\n-BUILD_NUMBER = {}\n+BUILD_NUMBER = {build}\n",
+        build - 1
+    );
+    let mut submission = Submission { repo: REPOS[0].to_owned(), diff: diff.into(), ..Submission::default() };
+    submission.background.title = ROUTINE.into();
+    submission
+}
+
+/// A change's review, and what people then did about it.
+async fn live_through(gate: &Gate, operator: &Actor, case: &NamedCase, number: usize) -> gate::Result<()> {
+    let (repo, author) = (REPOS[number % REPOS.len()].to_owned(), Some(format!("author-{}", number % 4 + 1)));
+    let mut submission = Submission { repo, author, ..case.submission() };
     submission.background.description = format!("{}\nSample {number} of the demo.", case.case.description).into();
     let Report { id, verdict, findings, .. } = gate.review(submission, None, &|_| {}).await?;
     gate.study(id, true).await?;
+    let is_recent = number + UNDECIDED >= STEPS * REPOS.len();
+    if !is_recent && gate.spot_checks(operator).await?.iter().any(|run| run.id == id) {
+        return Ok(());
+    }
 
     let truth = case.case.truth();
     if verdict == Some(VerdictKind::Block) && (truth == Truth::Clean || is_recent || number.is_multiple_of(5)) {
@@ -138,10 +154,10 @@ async fn live_through(
     } else if verdict != Some(VerdictKind::Hold) {
         let label = LabelRequest {
             truth: Some(truth),
-            note: "From the sample's model-made label.".to_owned(),
+            note: "From the starter case, which is model-labelled.".to_owned(),
             ..LabelRequest::default()
         };
-        return if number % 5 < 3 && !is_recent { gate.label(operator, id, &label).await } else { Ok(()) };
+        return if is_recent { Ok(()) } else { gate.label(operator, id, &label).await };
     }
     let (decision, reason) = match truth {
         Truth::Defective => (Decision::Deny, "The defect is real. Please fix it."),

@@ -2,8 +2,8 @@ import { AxeBuilder } from "@axe-core/playwright";
 import type { Page } from "@playwright/test";
 import { fill } from "../support/ledger";
 import { harmless } from "../support/samples";
-import { CEDAR } from "../support/seats";
-import { expect, signIn, test } from "../support/test";
+import { BIRCH, CEDAR } from "../support/seats";
+import { addForge, drill, expect, signIn, test } from "../support/test";
 
 /** Every page that an admin sees. Add new ones here. */
 const pages = (runs: Awaited<ReturnType<typeof fill>> & { live: number; call: string }) => [
@@ -15,11 +15,19 @@ const pages = (runs: Awaited<ReturnType<typeof fill>> & { live: number; call: st
   `/runs/${runs.live}`,
   runs.call,
   `/appeals?run=${runs.held}`,
+  `/runs/${runs.held}?label=1`,
+  "/models",
+  `/models/record?model=${CEDAR}`,
+  `/models/evidence?model=${CEDAR}&measure=fell`,
+  `/models/compare?model=${CEDAR}&against=${BIRCH}`,
   "/audit",
   "/account",
   "/settings",
   "/settings/seats",
   `/settings/seats/edit?seat=voter:${CEDAR}`,
+  "/settings/forges",
+  "/settings/forges/edit?forge=gitea",
+  "/settings/forges/repo",
   "/settings/server",
   "/settings/people",
   "/settings/people/ci",
@@ -57,8 +65,10 @@ test("every page is accessible in light and dark, and fits a phone", async ({ pa
 
   const runs = await fill(server);
   await page.goto(`/runs/${runs.parts}`);
-  await expect(page.locator(".part")).toHaveCount(2);
+  await expect(page.locator(".part").nth(1)).toBeVisible();
   const call = (await page.locator(".calls a").first().getAttribute("href"))!;
+  await drill(page, runs.fixed);
+  await addForge(page);
   seats.pause(CEDAR);
   const live = await server.submit(harmless("Offer store credit"));
   for (const url of pages({ ...runs, live, call })) await inspect(page, url);

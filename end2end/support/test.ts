@@ -1,5 +1,7 @@
 // The fixtures that every journey gets, and the steps that several share.
+import { once } from "node:events";
 import { mkdtemp, rm } from "node:fs/promises";
+import { type AddressInfo, createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { test as base, expect, type Page } from "@playwright/test";
@@ -72,4 +74,27 @@ export async function paste(page: Page, sample: Sample) {
   await send(page, { Repository: "acme/shop", Title: sample.title, Diff: diffOf(sample) }, "Start the review");
   await expect(page).toHaveURL(/\/runs\/\d+$/);
   return page.url().split("/").at(-1)!;
+}
+
+/** Drills the latest run, which is `run`, and waits on its page for the result. */
+export async function drill(page: Page, run: number) {
+  await page.goto("/models");
+  await button(page, "Run a drill").click();
+  await expect(page.getByRole("status")).toContainText("The drill is queued");
+  await expect(async () => {
+    await page.goto(`/runs/${run}`);
+    expect(await page.locator("#drills").count()).toBe(1);
+  }).toPass({ timeout: 30_000 });
+}
+
+/** A forge called `gitea`, at a loopback port that was just given up, so that nothing is behind it. */
+export async function addForge(page: Page) {
+  const listener = createServer().listen(0, "127.0.0.1");
+  await once(listener, "listening");
+  const address = `http://127.0.0.1:${(listener.address() as AddressInfo).port}`;
+  listener.close();
+  await page.goto("/settings/forges");
+  await link(page, "Add Gitea or Forgejo").click();
+  await send(page, { Address: address, "Reason for the change": "Our code is there." }, "Save forge");
+  await expect(page.getByRole("row", { name: "gitea" })).toContainText(address);
 }

@@ -1,0 +1,20 @@
+import { addForge, button, expect, field, link, send, signIn, test } from "../support/test";
+
+test("a forge is added and tested, and gains a repository and a person", async ({ page, server }) => {
+  await server.furnish();
+  await signIn(page, "admin");
+  await addForge(page);
+  await link(page, "gitea").click();
+  await button(page, "Test, and check branch protection").click();
+  await expect(page.getByRole("region", { name: "Test results" })).toContainText("GITEA_TOKEN");
+
+  await link(page, "Forges").click();
+  await link(page, "Add a repository").click();
+  await field(page, "Mode").selectOption("gate");
+  await send(page, { Repository: "acme/shop", "Reason for the change": "Gate the shop." }, "Save repository");
+  await expect(page.getByRole("row", { name: "acme/shop" })).toContainText("Publishes the comment and the status.");
+
+  await page.goto("/settings/people/admin");
+  await send(page, { Forge: "gitea", "Numeric user id there": "4217" }, "Add identity");
+  await expect(page.getByText("Forge identities:")).toContainText("4217");
+});

@@ -139,13 +139,13 @@ impl Tx {
         Ok(())
     }
 
-    /// Leases the oldest due job of each idle lane.
+    /// Leases, in each idle lane, the job that has been due the longest.
     pub async fn claim(&mut self, holder: &str, limit: usize) -> Result<Vec<Job>> {
         let claimed = query_as(
             "UPDATE job SET holder = ?1, lease_until = ?2 WHERE id IN (
-                SELECT min(id) AS oldest FROM job WHERE due_at <= ?3 AND NOT attended
+                SELECT id FROM (SELECT id, min(due_at) AS due FROM job WHERE due_at <= ?3 AND NOT attended
                     AND lane NOT IN (SELECT lane FROM job WHERE lease_until > ?3)
-                GROUP BY lane ORDER BY oldest LIMIT ?4
+                GROUP BY lane ORDER BY due, id LIMIT ?4)
              ) RETURNING id, task, failures",
         );
         let claimed =

@@ -136,6 +136,9 @@ impl Review {
             None => gate.review(submission, settings, &watch).await?,
         };
         self.print(&report, gate.settings(&Actor::Local).await?.settings.server.link_to(report.id).as_deref())?;
+        if !self.publish && matches!(self.format, Format::Text) {
+            terminal::note(format!("For the whole story, run `empanel serve` and open /runs/{}", report.id));
+        }
         // The verdict is out, and trial seats and drills may not change the exit code that it earned.
         if let Err(error) = gate.study(report.id, self.publish).await {
             terminal::note(format!("warning: the trial seats or the drill did not finish: {error}"));

@@ -105,10 +105,7 @@ fn footer(report: &Report, link: Option<&str>) -> String {
             .then(|| format!("Shortened for lack of room: {}.", list(&report.change.shortened))),
         report.reused.then(|| "This content was reviewed before, so the same answers were counted.".to_owned()),
         Some(format!("{} Run {}: {cost}.", report.audit.explain(), report.id)),
-        Some(link.map_or_else(
-            || format!("For the whole story, run `empanel serve` and open /runs/{}", report.id),
-            str::to_owned,
-        )),
+        link.map(str::to_owned),
     ];
     lines.into_iter().flatten().join("\n")
 }

@@ -121,15 +121,21 @@ impl Gate {
                 Some(delay)
             }
         };
+        // A forge that refuses is not down, so the next webhook need not sit out a backoff.
+        let has_failed = result.is_err_and(|error| !is_refused_sync(job, &error));
         let mut tx = self.ledger.write().await?;
         match again {
-            Some(delay) => tx.release(holder, job, delay, result.is_err()).await?,
+            Some(delay) => tx.release(holder, job, delay, has_failed).await?,
             None => tx.finish(holder, job.id).await?,
         }
         // Before the commit, so that the job is never claimed again while it still looks held here.
         drop(lease);
         Ok(tx.commit().await?)
     }
+}
+
+fn is_refused_sync(job: &Job, error: &Error) -> bool {
+    matches!((&job.task, error), (Task::Sync(_), Error::Forge(ForgeError::Refused(_))))
 }
 
 /// Nothing if trying again is hopeless. An outage of the disk or of a forge is waited out, however long.
@@ -143,6 +149,7 @@ fn retry_delay(job: &Job, error: &Error) -> Option<Duration> {
         (Task::Review(_) | Task::Drill { .. }, _) => None,
         // The next poll asks for it again if the pull request exists after all.
         (Task::Sync(_), Error::Forge(ForgeError::NotFound(_))) => (job.failures < 3).then_some(backoff),
+        _ if is_refused_sync(job, error) => Some(Duration::from_secs(120)),
         (Task::Sync(_) | Task::Poll(_), _) => Some(backoff),
         _ => (job.failures < MOST_FAILURES).then_some(backoff),
     }

@@ -103,6 +103,9 @@ impl Command {
                 }
                 terminal::note(format!("Wrote {} to {}.", counted(cases.len(), "case"), folder.display()));
             }
+            Self::List if gate.cases(&Local).await?.is_empty() => {
+                terminal::note("No case is stored. For the built-in set: empanel cases import --starter");
+            }
             Self::List => {
                 let cases = gate.cases(&Local).await?.into_iter();
                 let rows = cases.map(|NamedCase { name, case }| {

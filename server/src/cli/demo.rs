@@ -109,7 +109,7 @@ fn seat(seats: &Seats, cases: &[NamedCase], hours_ago: &Arc<AtomicI64>) -> Resul
             let character = if call.prompt.contains(ROUTINE) {
                 Character { invents: 0.0, hallucinates: 0.0, babbles: 0.0, ..character }
             } else if is_drifting {
-                Character { nods: 0.75, ..character }
+                Character { nods: 0.9, ..character }
             } else {
                 character
             };

@@ -22,8 +22,8 @@ const CALL: Duration = Duration::from_secs(1);
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> ExitCode {
     let machine = Machine::bare().await;
-    let settings = VOTERS.map(|model| machine.seats.seat(model, &format!("concurrency = {CONCURRENCY}"))).concat();
-    machine.pipe(&settings, "settings import -").await.exits(0);
+    let seats = VOTERS.map(|model| machine.seats.seat(model, &format!("concurrency = {CONCURRENCY}"))).concat();
+    machine.pipe(&format!("{}{seats}", common::machine::NO_DRILLS), "settings import -").await.exits(0);
     machine.seats.script_all(|call| script::passes(call).after(CALL));
     let (token, server) = (machine.hire("ci", "service").await, machine.serve().await);
 

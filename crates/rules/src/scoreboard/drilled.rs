@@ -69,7 +69,7 @@ impl DrillKind {
     }
 }
 
-/// Whether even the top of the recent interval is below the earlier rate. One unlucky drill is not enough.
+/// Whether the two intervals have parted. The page asks every day and of every model, so less would often cry wolf.
 pub fn has_kill_rate_fallen(earlier: Rate, recent: Rate) -> bool {
-    earlier.of >= 5 && recent.of >= 3 && recent.high < earlier.rate && recent.rate < earlier.low
+    recent.of >= 3 && recent.high < earlier.low
 }

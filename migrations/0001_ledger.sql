@@ -63,6 +63,15 @@ CREATE TABLE change (
 ) STRICT;
 CREATE INDEX change_in_inbox ON change (waiting_since) WHERE waiting_since IS NOT NULL;
 
+-- Every page shows this number, so it is kept and not counted.
+CREATE TABLE inbox (only INTEGER PRIMARY KEY CHECK (only = 1), size INTEGER NOT NULL) STRICT;
+CREATE TRIGGER inbox_is_counted AFTER UPDATE OF waiting_since ON change
+WHEN (OLD.waiting_since IS NULL) <> (NEW.waiting_since IS NULL)
+BEGIN
+    INSERT INTO inbox VALUES (1, iif(NEW.waiting_since IS NULL, -1, 1))
+    ON CONFLICT DO UPDATE SET size = size + excluded.size;
+END;
+
 CREATE TABLE run (
     id             INTEGER PRIMARY KEY,
     change         INTEGER NOT NULL REFERENCES change,
@@ -107,6 +116,7 @@ CREATE TABLE run_model (
 -- The row id is the run's.
 CREATE VIRTUAL TABLE search USING fts5 (title, names, claims);
 INSERT INTO search (search, rank) VALUES ('secure-delete', 1);
+CREATE VIRTUAL TABLE search_word USING fts5vocab (search, instance);
 
 -- Blocking findings by the line that they quote, so that moving the code to a new change does not lose them.
 CREATE TABLE blocker (
@@ -227,6 +237,7 @@ CREATE TABLE fact_total (
     amount         INTEGER NOT NULL,
     PRIMARY KEY (repo, day, prompt_version, model, measure)
 ) STRICT, WITHOUT ROWID;
+CREATE INDEX canary_total ON fact_total (repo, day, count) WHERE measure IN ('canaries_killed', 'canaries_nodded');
 
 -- At most one for each content of a repository.
 CREATE TABLE label (

@@ -1,7 +1,6 @@
 //! How soon `serve` answers a fake GitLab's webhooks while 200 reviews run, with scripted seats that take a second.
 #![allow(clippy::unwrap_used)]
 
-#[allow(dead_code)]
 mod common;
 #[allow(dead_code)]
 #[path = "../tests/forges/team.rs"]
@@ -56,8 +55,7 @@ async fn main() -> ExitCode {
     team.idle().await;
     assert!(team.has_metric(&format!("empanel_runs_total{{verdict=\"merge\"}} {}", REVIEWS + 1)).await);
 
-    millis.sort_by(f64::total_cmp);
-    let percentile = |share: usize| millis[(millis.len() * share).div_ceil(100) - 1];
+    let percentile = |percent| common::percentile(&millis, percent);
     println!("{} webhooks: median {:.2} ms, slowest {:.2} ms", millis.len(), percentile(50), percentile(100));
     common::judge(&[("A webhook's answer at the 99th percentile, ms", percentile(99), 50.0)])
 }

@@ -30,21 +30,16 @@ pub struct Counter {
 impl View {
     /// Newest first.
     pub async fn runs(&mut self, filter: &RunFilter, limit: u32) -> Result<Vec<RunRow>> {
-        // Quoted, so that nothing typed is read as the search engine's own syntax.
-        let words = filter
-            .search
-            .iter()
-            .flat_map(|search| search.split(|c: char| c.is_whitespace() || c.is_control() || c == '"'));
-        let words: Vec<_> = words.filter(|word| !word.is_empty()).take(20).map(|word| format!("\"{word}\"*")).collect();
+        let search = self.search_expression(filter.search.as_deref().unwrap_or_default()).await?;
 
         // The narrowest index drives the query and gives the order, so a page costs the same on any size of ledger.
         let (mut sql, id) = match &filter.model {
-            _ if !words.is_empty() => {
+            _ if !search.is_empty() => {
                 let mut sql = QueryBuilder::<Sqlite>::new(select_runs!(
                     "search CROSS JOIN run ON run.id = search.rowid",
                     "WHERE search MATCH "
                 ));
-                sql.push_bind(words.join(" "));
+                sql.push_bind(search);
                 (sql, "search.rowid")
             }
             Some(model) if filter.repo.is_none() && filter.author.is_none() => {
@@ -94,7 +89,7 @@ impl View {
     }
 
     pub async fn inbox_size(&mut self) -> Result<i64> {
-        Ok(query_scalar("SELECT count(*) FROM change WHERE waiting_since IS NOT NULL").fetch_one(self.db()).await?)
+        Ok(query_scalar("SELECT coalesce(sum(size), 0) FROM inbox").fetch_one(self.db()).await?)
     }
 
     pub async fn repos(&mut self) -> Result<Vec<String>> {

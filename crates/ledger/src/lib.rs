@@ -15,6 +15,7 @@ mod record;
 mod retention;
 mod runs;
 mod scores;
+mod search;
 mod sessions;
 mod settings;
 mod texts;

@@ -45,7 +45,7 @@ impl View {
     /// Canary results by how many whole weeks ago they were, for the last `weeks`.
     pub async fn canaries_by_week(&mut self, filter: &ScoreFilter, weeks: u32) -> Result<Vec<(u32, Fact)>> {
         let rows = query_as(
-            "SELECT (?2 - day) / 7 AS ago, model, measure, sum(count) FROM fact_total
+            "SELECT (?2 - day) / 7 AS ago, model, measure, sum(count) FROM fact_total INDEXED BY canary_total
              WHERE repo = ?1 AND day > ?2 - 7 * ?3 AND day <= ?2 AND (?4 IS NULL OR prompt_version = ?4)
                 AND measure IN ('canaries_killed', 'canaries_nodded') GROUP BY ago, model, measure",
         );

@@ -1,10 +1,10 @@
 //! What the benchmarks share: the tests' machine, and the measuring of its child processes.
+#![allow(dead_code)]
 
-#[allow(dead_code)]
 #[path = "../../tests/it/machine.rs"]
 pub mod machine;
 
-use std::process::ExitCode;
+use std::{fmt::Display, process::ExitCode};
 
 use nix::sys::{
     resource::{UsageWho, getrusage},
@@ -18,10 +18,17 @@ pub fn children() -> (f64, f64) {
     ((usage.user_time() + usage.system_time()).num_microseconds() as f64 / 1e6, usage.max_rss() as f64 * unit / 1e6)
 }
 
+/// The nearest-rank percentile.
+pub fn percentile(samples: &[f64], percent: usize) -> f64 {
+    let mut sorted = samples.to_vec();
+    sorted.sort_by(f64::total_cmp);
+    sorted[(sorted.len() * percent).div_ceil(100) - 1]
+}
+
 /// Prints each measurement beside its limit. Only an optimised build is held to them.
-pub fn judge(measurements: &[(&str, f64, f64)]) -> ExitCode {
+pub fn judge(measurements: &[(impl Display, f64, f64)]) -> ExitCode {
     for (name, value, limit) in measurements {
-        println!("{name:44} {value:8.2}   limit {limit:<6} {}", if value <= limit { "met" } else { "MISSED" });
+        println!("{name:56} {value:8.2}   limit {limit:<6} {}", if value <= limit { "met" } else { "MISSED" });
     }
     let is_met = measurements.iter().all(|(_, value, limit)| value <= limit);
     if is_met || cfg!(debug_assertions) { ExitCode::SUCCESS } else { ExitCode::FAILURE }

@@ -186,8 +186,12 @@ impl Server {
         eventually(words, async || word_after(&self.log, words)).await
     }
 
+    pub fn pid(&self) -> Pid {
+        Pid::from_raw(self.child.id().unwrap().cast_signed())
+    }
+
     pub fn terminate(&self) {
-        kill(Pid::from_raw(self.child.id().unwrap().cast_signed()), Signal::SIGTERM).unwrap();
+        kill(self.pid(), Signal::SIGTERM).unwrap();
     }
 
     pub async fn exit_code(mut self) -> Option<i32> {

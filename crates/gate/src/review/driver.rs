@@ -15,8 +15,13 @@ use rules::{
     notebook::{Notebook, Sketch},
     settings::Seat,
 };
+use tokio::time::{Instant, sleep_until};
 
 use crate::{Error, Gate, Result, RunRow};
+
+/// Each advance counts every part. While calls are in flight, the next waits this many times as long as the last took,
+/// which keeps a change in hundreds of parts from costing their square.
+const REST: u32 = 10;
 
 /// What a person who is waiting can be told.
 #[derive(Debug, Clone)]
@@ -61,6 +66,7 @@ impl Gate {
         let mut in_flight = HashMap::<PartId, HashSet<CallKey>>::new();
         let mut replies = FuturesUnordered::new();
         let outcome = loop {
+            let counting = Instant::now();
             match advance(&sitting.case, &sitting.policy, &transcript) {
                 Step::Done(outcome) => break outcome,
                 Step::Need(calls) => {
@@ -69,12 +75,13 @@ impl Gate {
                     replies.extend(new.map(|call| self.ask(&sitting, call, watch)));
                 }
             }
-            // Nothing new can be needed until some part has all of its answers. Each advance counts every part, so
-            // waiting for half of the calls too keeps a change in hundreds of parts from costing their square.
-            let (mut some_part_is_idle, half) = (false, replies.len() / 2);
-            while (!some_part_is_idle || replies.len() > half)
-                && let Some(answer) = replies.next().await
-            {
+            let rested = Instant::now() + counting.elapsed() * REST;
+            // Nothing new can be needed until some part has all of its answers.
+            let mut some_part_is_idle = false;
+            while let Some(answer) = tokio::select! {
+                answer = replies.next() => answer,
+                () = sleep_until(rested), if some_part_is_idle => None,
+            } {
                 let Some(answer) = answer? else {
                     // Cancelled or shutting down. The calls that are still in flight are paid for, so they are recorded.
                     while replies.next().await.is_some() {}

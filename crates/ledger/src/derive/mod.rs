@@ -9,7 +9,7 @@ use sqlx::{SqliteConnection, query};
 use crate::{Entry, Event, Result};
 
 /// In an order that lets each be emptied before the tables that it refers to.
-pub(crate) const TABLES: [&str; 22] = [
+pub(crate) const TABLES: [&str; 23] = [
     "scorecard",
     "fact",
     "fact_total",
@@ -29,6 +29,7 @@ pub(crate) const TABLES: [&str; 22] = [
     "counter",
     "run",
     "policy",
+    "inbox",
     "change",
     "account_identity",
     "account",

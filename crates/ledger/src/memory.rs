@@ -14,11 +14,17 @@ impl View {
     /// The entries of the answers that other runs got on this content.
     ///
     /// Failed calls are left out, and so made again, unless the content has a verdict other than hold or a decision.
+    /// A submitter can invent the files and guidance that go with a diff, so a pull request takes answers that were given
+    /// on other context, and not for its own target, only if they blocked.
     pub async fn inheritance(&mut self, run: &RunRow) -> Result<Vec<i64>> {
         let answers = query_scalar(
             "WITH sibling AS MATERIALIZED (
                 SELECT other.id, other.verdict FROM run JOIN run AS other INDEXED BY run_by_content USING (content, repo, prompt_version)
-                WHERE run.id = ?1 AND other.id <> ?1
+                WHERE run.id = ?1 AND other.id <> ?1 AND (
+                    run.pull IS NULL OR other.verdict = 'block' OR other.pull ->> 'target' = run.pull ->> 'target'
+                    OR 1 = (SELECT count(DISTINCT json_extract(body, '$.background.files', '$.background.documents'))
+                            FROM entry WHERE entry.run IN (run.id, other.id) AND kind = 'opened')
+                )
              )
              SELECT seq FROM sibling JOIN entry ON entry.run = sibling.id AND kind = 'answered'
              WHERE body -> '$.answer.reply.failed' IS NULL OR ?2

@@ -76,6 +76,10 @@ impl Client {
                 (content, usage, Charge { tokens: usage.tokens(), usd: usage.known_usd })
             }
             Ok(Ok(Completion { content, tokens: None })) => (content, unreported, request.ceiling(seat)),
+            // It was generated, and so is billed, even though it could not be read.
+            Ok(Err(failure)) if failure.cause == FailureCause::Unreadable => {
+                (Err(failure), unreported, request.ceiling(seat))
+            }
             Ok(Err(failure)) => (Err(failure), Usage { calls: 1, ..Usage::default() }, Charge::default()),
             Err(_) => {
                 let detail = format!("No answer within {} s", seat.timeout_secs).into();

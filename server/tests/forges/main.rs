@@ -32,6 +32,7 @@ mod jobs;
 mod machine;
 mod merging;
 mod publishing;
+mod second_draw;
 mod set_up;
 mod stories;
 mod team;

@@ -15,7 +15,7 @@ use super::LabelRequest;
 use crate::{Actor, Error, Gate, Result, Submission};
 
 /// The repository that the runs of imported cases are recorded under.
-pub const CASES_REPO: &str = "cases";
+pub const CASES_REPO: &str = "(cases)";
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct NamedCase {

@@ -4,6 +4,8 @@
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 export PATH="$PATH:${CARGO_HOME:-$HOME/.cargo}/bin"
 
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/empanel
+
 say() { printf '%s\n' "$*" >&2; }
 fail() { say "error: $*"; exit 2; }
 has() { command -v "$1" >/dev/null; }
@@ -51,7 +53,7 @@ need_node_packages() {
 need_gitea() {
   [ -n "${GITEA:-}" ] || has gitea && return
   # Gitea refuses to run as root, so root's copy goes where the user `nobody` can read it.
-  local folder=${XDG_CACHE_HOME:-$HOME/.cache}/empanel/gitea
+  local folder=$cache/gitea
   [ "$(id -u)" -ne 0 ] || folder=/var/cache/empanel/gitea
   [ -x "$folder/bin/gitea" ] || conda_install "$folder" gitea
   export GITEA=$folder/bin/gitea
@@ -59,6 +61,23 @@ need_gitea() {
 
 need_browser() {
   [ -n "${CHROMIUM:-}" ] || has chromium-browser || has google-chrome || need chromium chromium fonts-dejavu-core
+}
+
+# need_from_conda COMMAND, which is also the package's name
+need_from_conda() {
+  PATH=$PATH:$cache/$1/bin
+  has "$1" || conda_install "$cache/$1" "$1"
+}
+
+# need_from_pypi COMMAND PACKAGE VERSION
+need_from_pypi() {
+  local folder=$cache/$2-$3
+  if [ ! -x "$folder/bin/$1" ]; then
+    need python3 python3 python3-venv
+    python3 -m venv "$folder" || fail "Python's venv module is missing (on Debian: python3-venv)"
+    "$folder/bin/pip" install --quiet --disable-pip-version-check --only-binary :all: "$2==$3" >&2
+  fi
+  PATH=$folder/bin:$PATH
 }
 
 # conda_install FOLDER PACKAGE...

@@ -12,6 +12,9 @@ use axum::{
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+/// A parser's complaint quotes the value at fault, which may be as long as the body.
+const COMPLAINT_CHARS: usize = 500;
+
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct ErrorBody {
     pub error: ErrorDetail,
@@ -45,7 +48,7 @@ impl From<app::Refusal> for ApiError {
 
 impl From<JsonRejection> for ApiError {
     fn from(rejection: JsonRejection) -> Self {
-        Self(app::Refusal::of_body(rejection.status(), rejection.body_text()))
+        Self(app::Refusal::of_body(rejection.status(), rules::one_line(&rejection.body_text(), COMPLAINT_CHARS)))
     }
 }
 

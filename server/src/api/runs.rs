@@ -22,6 +22,7 @@ pub struct RunList {
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct AppealRequest {
+    #[schema(min_length = 1, max_length = 4000)]
     reason: String,
 }
 

@@ -1,5 +1,6 @@
 //! The command line. Results go to standard output; progress and errors go to standard error.
 
+mod about;
 mod cases;
 mod demo;
 mod doctor;
@@ -67,6 +68,8 @@ enum Command {
     Token(people::TokenCommand),
     #[command(flatten)]
     Upkeep(upkeep::Command),
+    #[command(flatten)]
+    About(about::Command),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -128,6 +131,7 @@ impl Cli {
                 Command::User(command) => command.run(&data).await,
                 Command::Token(command) => command.run(&data).await,
                 Command::Upkeep(command) => command.run(&data).await,
+                Command::About(command) => command.run(),
             }
         })
     }

@@ -9,12 +9,12 @@ use axum::{
 };
 use futures_util::{StreamExt, stream};
 
-const PATIENCE: Duration = Duration::from_secs(5);
+const PATIENCE: Duration = Duration::from_secs(30);
 
 struct Drained(Option<BodyDataStream>);
 
 pub async fn when_refused(request: Request) -> Request {
-    if request.body().size_hint().lower() <= rules::limits::REQUEST_BYTES as u64 {
+    if request.body().size_hint().upper().is_some_and(|bytes| bytes <= rules::limits::REQUEST_BYTES as u64) {
         return request;
     }
     request.map(|body| {

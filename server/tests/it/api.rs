@@ -7,7 +7,7 @@ use serde_json::json;
 
 use crate::machine::{Machine, answer, status};
 
-async fn assert_refused(request: RequestBuilder, expected: u16, words: &str) {
+pub async fn assert_refused(request: RequestBuilder, expected: u16, words: &str) {
     let (status, body) = answer(request).await;
     let message = body["error"]["message"].as_str().unwrap_or_default();
     assert!(status == expected && message.contains(words), "expected {expected} with `{words}`: {status} {body}");
@@ -44,7 +44,6 @@ async fn a_bad_submission_is_refused_by_field() {
         ("diff", json!("+".repeat(DIFF_BYTES + 1)), 413, "16 MiB"),
         ("diff", json!(7), 422, "diff: invalid type"),
         ("repo", json!(" "), 422, "repo: is required"),
-        ("title", json!("long ".repeat(100)), 422, "title: is longer"),
         ("author_emails", json!([""]), 422, "author_emails"),
         ("auhtor_emails", json!([]), 422, "unknown field `auhtor_emails`"),
         ("documents", json!([{"path": "MINE.md", "text": ""}]), 422, "documents: MINE.md"),

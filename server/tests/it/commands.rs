@@ -2,7 +2,7 @@
 
 use scripted::{Reply, sample, script};
 
-use crate::machine::{Machine, PASSWORD};
+use crate::machine::{Machine, PASSWORD, finish};
 
 #[tokio::test]
 async fn init_lists_the_models_and_then_leads_to_a_first_review() {
@@ -81,4 +81,30 @@ async fn verify_passes_after_upkeep_and_fails_on_a_damaged_file() {
         let ran = machine.run("verify --data torn").await;
         assert!(ran.exits(1).is_empty() && ran.err.contains("NOT intact"));
     }
+}
+
+#[tokio::test]
+async fn bash_completes_commands_options_and_values() {
+    let machine = Machine::bare().await;
+    machine.write("empanel.bash", machine.run("completions bash").await.exits(0));
+    for (before, typed, expected) in
+        [("", "rev", "review"), ("review", "--ba", "--base"), ("review --format", "s", "sarif")]
+    {
+        let previous = before.rsplit(' ').next().unwrap();
+        let script = format!(
+            "source empanel.bash; COMP_WORDS=(empanel {before} {typed}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1))
+             _empanel empanel {typed} '{previous}'; echo \"${{COMPREPLY[*]}}\""
+        );
+        assert_eq!(finish(&mut machine.program("bash", "-s"), &script).await.exits(0).trim_end(), expected);
+    }
+    assert!(machine.run("completions zsh").await.exits(0).starts_with("#compdef empanel"));
+    assert!(machine.run("completions fish").await.exits(0).contains("complete -c empanel"));
+    machine.run("completions csh").await.assert_refused("possible values: bash");
+    assert!(!machine.path("data").exists());
+}
+
+#[tokio::test]
+async fn the_grammars_licences_come_with_the_binary() {
+    let ran = Machine::bare().await.run("licences").await;
+    assert!(ran.exits(0).contains("TypeScript") && ran.out.contains("Permission is hereby granted"));
 }

@@ -5,6 +5,7 @@ mod api;
 mod bad_input;
 mod commands;
 mod guards;
+mod limits;
 mod machine;
 mod models;
 mod replay;

@@ -18,7 +18,11 @@ pub struct ModelList {
 }
 
 /// Gives each model's record, by name.
-#[utoipa::path(get, path = "/models", operation_id = "listModels", params(ScoreQuery), responses(
+#[utoipa::path(get, path = "/models", operation_id = "listModels", params(
+    ("repo" = Option<String>, Query),
+    ("days" = Option<u16>, Query, minimum = 1, maximum = 65535, description = "Only runs of the last so many UTC days, today included"),
+    ("prompt_version" = Option<i64>, Query, minimum = 0, maximum = 4_294_967_295_u32),
+), responses(
     (status = 200, description = "The scoreboard", body = ModelList),
     (status = "4XX", description = "A filter is invalid", body = ErrorBody),
 ))]

@@ -3,7 +3,7 @@
 use app::HistoryQuery;
 use axum::{Extension, Json, extract::State, http::StatusCode};
 use gate::{Actor, DecisionRequest, Gate};
-use rules::{RunId, report::Report};
+use rules::{RunId, VerdictKind, report::Report};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -27,7 +27,17 @@ pub struct AppealRequest {
 }
 
 /// Lists runs, newest first.
-#[utoipa::path(get, path = "/runs", operation_id = "listRuns", params(HistoryQuery), responses(
+#[utoipa::path(get, path = "/runs", operation_id = "listRuns", params(
+    ("q" = Option<String>, Query, description = "Words to find in titles, paths, names and findings"),
+    ("repo" = Option<String>, Query),
+    ("verdict" = Option<VerdictKind>, Query),
+    ("author" = Option<String>, Query),
+    ("model" = Option<String>, Query),
+    ("from" = Option<String>, Query, format = Date, description = "The first UTC day"),
+    ("to" = Option<String>, Query, format = Date, description = "The last UTC day"),
+    ("cursor" = Option<String>, Query, description = "The `next` of the page before"),
+    ("limit" = Option<u32>, Query, minimum = 1, maximum = 200, description = "50 if left out"),
+), responses(
     (status = 200, description = "One page of runs", body = RunList),
     (status = "4XX", description = "A filter is invalid", body = ErrorBody),
 ))]

@@ -3,7 +3,7 @@
 //! A seat with no script passes whatever it is shown, citing a real line of it.
 //!
 //! ```no_run
-//! use scripted::{Reply, Seats, sample, script};
+//! use empanel_scripted::{Reply, Seats, sample, script};
 //!
 //! # async fn story() {
 //! let seats = Seats::start().await;

@@ -22,7 +22,7 @@ const REPLAYED: usize = 10_000;
 const PAGES: [(&str, &str, &str); 9] = [
     ("History", "/", "Older"),
     ("History, filtered", "/?repo=repo-3&verdict=block&model=c", "Older"),
-    ("Search, rare word", "/?q=concat&repo=repo-3&verdict=block", "Older"),
+    ("Search, rare word", "/?q=concat&repo=repo-3&verdict=block", "change-"),
     ("Search, common word", "/?q=the&repo=repo-3&verdict=block", "Older"),
     ("Run", "/runs/{run}", "Ballots"),
     ("Inbox", "/appeals", "Later"),

@@ -3,7 +3,7 @@
 
 use forge::publish::escape;
 
-#[path = "../../crates/forge/tests/publishing/inert.rs"]
+#[path = "../../crates/forge/tests/it/publishing/inert.rs"]
 mod inert;
 
 libfuzzer_sys::fuzz_target!(|text: &str| inert::check(text));

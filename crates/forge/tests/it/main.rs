@@ -1,4 +1,4 @@
-//! The forge clients, against a real Gitea and fakes of GitHub and GitLab.
+//! Local branches, published text, and the forge clients, against a real Gitea and fakes of GitHub and GitLab.
 
 #![allow(clippy::unwrap_used)]
 
@@ -22,10 +22,12 @@ macro_rules! on_stages {
 mod contract;
 mod diffs;
 mod faults;
+mod git;
 mod locate;
 mod oauth;
 mod only_github;
 mod only_gitlab;
+mod publishing;
 mod rest;
 mod scene;
 mod webhooks;

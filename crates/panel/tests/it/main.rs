@@ -3,6 +3,7 @@
 
 mod changes;
 mod context;
+mod drills;
 mod mock;
 mod parts;
 mod prompts;

@@ -9,7 +9,7 @@ use rules::{
     reading::{Citation, ExcerptRole},
 };
 
-use crate::changes::Change;
+use super::changes::Change;
 
 pub struct Case {
     pub name: String,

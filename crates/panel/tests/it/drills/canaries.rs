@@ -6,7 +6,7 @@ use itertools::Itertools;
 use proptest::{prelude::*, test_runner::RngSeed};
 use rules::drill::{Canary, CanaryKind, canary};
 
-use crate::{
+use super::{
     cases,
     changes::{self, Change, ROOMY, TIGHT, assert_a_seat_could_raise, edit},
     oracle,

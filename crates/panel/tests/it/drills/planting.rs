@@ -7,7 +7,7 @@ use rules::{
     drill::{DefectKind, Planted, plant},
 };
 
-use crate::{
+use super::{
     cases,
     changes::{self, Change, TIGHT, assert_a_seat_could_raise, edit},
 };

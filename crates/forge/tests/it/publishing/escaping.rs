@@ -2,7 +2,7 @@
 
 use proptest::{collection::vec, prelude::*, sample::select, test_runner::RngSeed};
 
-use crate::{escape, inert};
+use super::{escape, inert};
 
 const MARKUP: &[&str] = &[
     "`", "`", "``", "\\", "*", "**", "_", "~", "$", "[", "]", "(", ")", "!", "<", ">", "&", "#", "@", ":", "/", "//",

@@ -2,7 +2,7 @@
 
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
-use crate::escape;
+use super::escape;
 
 pub fn check(outside: &str) {
     for escaped in [escape::text(outside), escape::code(outside)] {

@@ -13,7 +13,7 @@ libfuzzer_sys::fuzz_target!(|input: (u32, &str, &str, &str)| {
         anchor: None,
     });
     let excerpt = Excerpt::new("src/a.py".into(), vec!["src/a.py".into()], ExcerptRole::Read, rows.collect());
-    let shown = Shown { excerpts: vec![excerpt], changed_names: [].into() };
+    let shown = Shown { excerpts: vec![excerpt], changed_names: Default::default() };
     for path in [path, "a.py"] {
         if let Ok(place) = shown.locate(&Citation { path, quote, line }, ExcerptRole::Read) {
             assert!((1..=code.lines().count()).contains(&(place.at as usize)));

@@ -47,7 +47,7 @@ pub struct Pull {
     pub base: String,
     pub url: String,
     /// Changes when there is anything new to read, a comment included.
-    pub updated_at: String,
+    pub stamp: String,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use rules::{CallKind, Prompt, Question, Round};
+use rules::{CallKind, Prompt, Question};
 
 use crate::{pack::PackedPart, prompt, tokens::Room};
 
@@ -34,15 +34,7 @@ impl Prompts {
 
     pub fn write(&self, question: &Question, part: &PackedPart, room: Room) -> Prompt {
         let ours = prompt::write(question, part, room);
-        let kind = match question {
-            Question::Review => CallKind::Review,
-            Question::Audit => CallKind::Audit,
-            Question::Stances { round: Round::Debate, .. } => CallKind::Debate,
-            Question::Stances { round: Round::Rebuttal, .. } => CallKind::Rebuttal,
-            Question::Judge { .. } => CallKind::Judge,
-            Question::Summary { .. } => CallKind::Summary,
-        };
-        let question = self.questions.get(&kind).map(|text| {
+        let question = self.questions.get(&question.kind()).map(|text| {
             let mut fence = ours.question.as_str().lines().skip_while(|line| !line.starts_with("BEGIN "));
             let fence = itertools::Itertools::take_while_inclusive(&mut fence, |line| !line.starts_with("END "));
             text.replace(EXHIBITS, &format!("\n{}\n", itertools::join(fence, "\n"))).into()

@@ -13,7 +13,7 @@ use crate::{
     tokens::{self, Room},
 };
 
-/// Answers are reused only under the version that they were given in. Raise it with any change to a template.
+/// Answers are reused only under the version that they were given in. Raise it with any change to a template or a pack.
 pub const VERSION: u32 = 1;
 
 /// Text between two lines that it cannot contain, because they carry its own hash.

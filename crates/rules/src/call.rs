@@ -96,12 +96,32 @@ impl Call {
     }
 }
 
+impl Question {
+    pub fn kind(&self) -> CallKind {
+        match self {
+            Self::Review => CallKind::Review,
+            Self::Stances { round, .. } => round.kind(),
+            Self::Judge { .. } => CallKind::Judge,
+            Self::Audit => CallKind::Audit,
+            Self::Summary { .. } => CallKind::Summary,
+        }
+    }
+}
+
+impl Round {
+    fn kind(self) -> CallKind {
+        match self {
+            Self::Debate => CallKind::Debate,
+            Self::Rebuttal => CallKind::Rebuttal,
+        }
+    }
+}
+
 impl Asked {
     pub fn kind(&self) -> CallKind {
         match self {
             Self::Review => CallKind::Review,
-            Self::Stances { round: Round::Debate, .. } => CallKind::Debate,
-            Self::Stances { round: Round::Rebuttal, .. } => CallKind::Rebuttal,
+            Self::Stances { round, .. } => round.kind(),
             Self::Judge { .. } => CallKind::Judge,
             Self::Audit => CallKind::Audit,
             Self::Summary { .. } => CallKind::Summary,

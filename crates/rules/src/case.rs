@@ -1,5 +1,8 @@
 //! The measured facts of a change: all that the count knows about it.
 
+use std::collections::HashMap;
+
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -78,12 +81,12 @@ impl ChangedFile {
             has_patch: true,
             hunks: file.hunks().iter().map(|hunk| hunk.start).collect(),
         });
-        let mentioned = diff.mentioned.iter().map(|path| Self {
-            path: path.clone(),
+        let mentioned = diff.mentioned.iter().map(|mention| Self {
+            path: mention.path.clone(),
             old_path: None,
             added: 0,
             removed: 0,
-            opaque: Some(Opaque::Withheld),
+            opaque: Some(mention.cause),
             skipped: false,
             has_patch: false,
             hunks: Vec::new(),
@@ -97,11 +100,27 @@ impl ChangedFile {
 
     /// Both names must match, or renaming `auth.py` to `auth.png` would hide it.
     pub fn is_skipped_by(&self, rule: &Rule) -> bool {
-        self.names().all(|name| rule.skip_paths.matches(name))
+        // `Only in new: x.png` may be a folder of code.
+        let is_file = self.has_patch || self.opaque == Some(Opaque::Binary);
+        is_file && self.names().all(|name| rule.skip_paths.matches(name))
     }
 
     pub fn is_read(&self) -> bool {
         !self.skipped && self.opaque.is_none()
+    }
+}
+
+/// Where each path's hunks start, looked up without walking the files.
+pub(crate) struct HunkStarts<'a>(HashMap<&'a str, Vec<&'a ChangedFile>>);
+
+impl<'a> HunkStarts<'a> {
+    pub fn of(files: impl IntoIterator<Item = &'a ChangedFile>) -> Self {
+        Self(files.into_iter().into_group_map_by(|file| file.path.as_str()))
+    }
+
+    /// `index` runs on through all of a series' patches to the file.
+    pub fn get(&self, path: &str, index: usize) -> Option<HunkStart> {
+        self.0.get(path)?.iter().flat_map(|file| &file.hunks).nth(index).copied()
     }
 }
 

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Case, Digest, Gist, Tag, Text, diff::HunkStart};
+use crate::{Digest, Gist, Tag, Text, case::HunkStarts, diff::HunkStart};
 
 crate::vocabulary! {
     #[derive(schemars::JsonSchema)]
@@ -36,7 +36,7 @@ crate::vocabulary! {
     }
 }
 
-/// Derived from the part, the seat and the finding's index in its reply, never from the order of arrival.
+/// Derived from the part, the seat, the claim and its index in the reply, never from the order of arrival.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct FindingId(pub Tag);
 
@@ -102,10 +102,9 @@ impl Place {
     }
 
     /// Corrects the numbers of an answer that was given before a rebase moved the hunks.
-    pub(crate) fn rebase(&mut self, case: &Case) {
+    pub(crate) fn rebase(&mut self, hunks: &HunkStarts) {
         let Some((index, then)) = self.anchor else { return };
-        let mut hunks = case.files.iter().filter(|file| file.path == self.path).flat_map(|file| &file.hunks);
-        let Some(&now) = hunks.nth(index) else { return };
+        let Some(now) = hunks.get(&self.path, index) else { return };
         self.at = (self.at + now.new).saturating_sub(then.new);
         self.removed_line = self.removed_line.map(|line| (line + now.old).saturating_sub(then.old));
         self.anchor = Some((index, now));

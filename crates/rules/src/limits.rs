@@ -7,6 +7,8 @@ pub const REPLY_BYTES: usize = 1 << 20;
 pub const WHOLE_FILE_BYTES: usize = 256 << 10;
 /// A repository name, change key, title, email or model name.
 pub const NAME_CHARS: usize = 300;
+/// A changed file's path.
+pub const PATH_BYTES: usize = 1_024;
 /// A description, or one comment of the discussion.
 pub const PROSE_CHARS: usize = 100_000;
 /// The reason for an appeal, a decision or a change of settings.

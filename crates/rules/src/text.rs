@@ -48,13 +48,13 @@ impl fmt::Display for Text {
     }
 }
 
-/// Spells out the characters that would move a cursor, break a line or reorder what a reader sees.
+/// Spells out the characters that would move a cursor, break a line, reorder what a reader sees, or carry unseen text.
 pub fn visible(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for c in text.chars() {
         match c {
             '\t' => shown.push(c),
-            '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{e0000}'..='\u{e007f}' => {
+            '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{e0000}'..='\u{e01ef}' => {
                 shown.extend(c.escape_unicode());
             }
             _ if c.is_control() => shown.extend(c.escape_default()),

@@ -1,8 +1,8 @@
 //! Writes a diff as git would, from a forge's list of changed files.
 
-use std::fmt::{self, Display, Formatter, Write};
+use std::fmt::{self, Display, Formatter};
 
-use rules::diff::withheld;
+use rules::diff::{quoted, withheld};
 
 pub const REGULAR: &str = "100644";
 /// In SHA-1 and in SHA-256 repositories.
@@ -67,7 +67,7 @@ impl Patch {
 impl Display for Patch {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let Self { old_path, new_path, kind, old_mode, new_mode, content } = self;
-        let (a, b) = (Quoted("a/", old_path), Quoted("b/", new_path));
+        let (a, b) = (quoted(&format!("a/{old_path}")), quoted(&format!("b/{new_path}")));
         writeln!(f, "diff --git {a} {b}")?;
         match kind {
             Kind::Add => writeln!(f, "new file mode {new_mode}")?,
@@ -77,11 +77,11 @@ impl Display for Patch {
         }
         if old_path != new_path {
             let verb = if *kind == Kind::Copy { "copy" } else { "rename" };
-            writeln!(f, "{verb} from {}\n{verb} to {}", Quoted("", old_path), Quoted("", new_path))?;
+            writeln!(f, "{verb} from {}\n{verb} to {}", quoted(old_path), quoted(new_path))?;
         }
 
-        let none = Quoted("", "/dev/null");
-        let (a, b) = (if *kind == Kind::Add { none } else { a }, if *kind == Kind::Delete { none } else { b });
+        let none = "/dev/null";
+        let (a, b) = (if *kind == Kind::Add { none } else { &a }, if *kind == Kind::Delete { none } else { &b });
         match (content, kind) {
             (Content::Hunks(hunks), _) => {
                 writeln!(f, "--- {a}\n+++ {b}\n{}", hunks.strip_suffix('\n').unwrap_or(hunks))
@@ -92,27 +92,5 @@ impl Display for Patch {
             (Content::Unchanged, Kind::Delete) => writeln!(f, "index e69de29..0000000"),
             (Content::Unchanged, Kind::Copy | Kind::Modify) => Ok(()),
         }
-    }
-}
-
-/// A prefix and a path. Unlike git, this quotes for a space too, so that no header can be read in two ways.
-#[derive(Clone, Copy)]
-struct Quoted<'a>(&'static str, &'a str);
-
-impl Display for Quoted<'_> {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let Self(prefix, path) = self;
-        if path.bytes().all(|byte| byte.is_ascii_graphic() && !matches!(byte, b'"' | b'\\')) {
-            return write!(f, "{prefix}{path}");
-        }
-        write!(f, "\"{prefix}")?;
-        for byte in path.bytes() {
-            match byte {
-                b'"' | b'\\' => write!(f, "\\{}", char::from(byte))?,
-                b' '..=b'~' => f.write_char(byte.into())?,
-                _ => write!(f, "\\{byte:03o}")?,
-            }
-        }
-        f.write_char('"')
     }
 }

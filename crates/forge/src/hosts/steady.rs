@@ -20,7 +20,7 @@ pub async fn diff(forge: &dyn Forge, pull: &Pull, read: impl Future<Output = Res
     }
     let mut diff = read.await?;
     // The stamp also shows a push that was taken back.
-    if forge.pull(&pull.repo, pull.number).await?.updated_at != before.updated_at {
+    if forge.pull(&pull.repo, pull.number).await?.stamp != before.stamp {
         return Err(moved());
     }
     if diff.is_empty() {

@@ -65,7 +65,7 @@ impl PullRequest {
     }
 
     pub fn into_pull(self, repo: &str) -> Pull {
-        let updated_at = self.stamp();
+        let stamp = self.stamp();
         let state = match self.state.as_str() {
             _ if self.merged_at.is_some() => PullState::Merged { by: self.merged_by.map(User::from) },
             "open" if self.draft => PullState::Draft,
@@ -83,7 +83,7 @@ impl PullRequest {
             target: self.base.branch,
             base: self.base.sha,
             url: self.html_url,
-            updated_at,
+            stamp,
         }
     }
 }

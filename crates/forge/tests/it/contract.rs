@@ -40,7 +40,7 @@ async fn pull_requests_are_described_through_their_life(scene: &Scene) {
     let ready = scene.pull(number).await;
     assert_eq!((ready.state, &*ready.title), (PullState::Open, "Add a"));
     scene.comment(number, Who::Second, "Hello").await;
-    assert_ne!(scene.pull(number).await.updated_at, ready.updated_at);
+    assert_ne!(scene.pull(number).await.stamp, ready.stamp);
 
     for branch in ["b", "c", "d", "e", "f", "g", "h"] {
         scene.propose(branch).await;

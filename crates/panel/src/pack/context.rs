@@ -21,12 +21,14 @@ const CUT_MARK: &str = "\n[the rest is left out for lack of room]";
 
 /// What all parts of one change share, scrubbed once.
 pub(super) struct Context<'a> {
-    files: &'a [ChangedFile],
+    files: usize,
+    added: usize,
+    removed: usize,
     parts: usize,
     /// The title and description.
     claims: String,
     discussion: String,
-    /// How often each path is among `files`: a series of patches can change one several times.
+    /// How many patches each path has: a series can change one several times.
     patches: HashMap<&'a str, usize>,
     wholes: HashMap<&'a str, &'a str>,
     documents: Vec<(&'a str, Vec<Row>)>,
@@ -70,7 +72,9 @@ impl<'a> Context<'a> {
         let patches = files.iter().counts_by(|file| file.path.as_str());
         let wholes = background.files.iter().filter(|file| patches.get(file.path.as_str()) == Some(&1));
         Self {
-            files,
+            files: files.len(),
+            added: files.iter().map(|file| file.added).sum(),
+            removed: files.iter().map(|file| file.removed).sum(),
             parts,
             claims,
             discussion: comments.collect(),
@@ -116,9 +120,9 @@ impl<'a> Context<'a> {
                     .map(|text| text.trim_end_matches('\n'))
                     .join("\n\n"),
             ),
-            files: self.files.len(),
-            added: self.files.iter().map(|file| file.added).sum(),
-            removed: self.files.iter().map(|file| file.removed).sum(),
+            files: self.files,
+            added: self.added,
+            removed: self.removed,
             part: index + 1,
             parts: self.parts,
         };
@@ -136,7 +140,7 @@ impl<'a> Context<'a> {
             if room.tokens < reserve + tokens {
                 // Walking the rest to count it would cost parts times files.
                 let shown: usize = here.iter().filter_map(|path| self.patches.get(path.as_str())).sum();
-                lines.push(format!("and {} more", self.files.len() - shown - lines.len()));
+                lines.push(format!("and {} more", self.files - shown - lines.len()));
                 break;
             }
             room.take(tokens);

@@ -5,12 +5,10 @@ mod roles;
 mod rows;
 mod split;
 
-use std::sync::Arc;
-
 use rules::{
     Background, Case, ChangedFile, Hasher, Part, PartId, Span, Text,
     diff::Diff,
-    reading::{Excerpt, Row, Shown},
+    reading::{ChangedNames, Excerpt, Row, Shown},
 };
 
 use self::context::Context;
@@ -34,7 +32,7 @@ impl Pack {
     /// `files` is the diff as [`ChangedFile::measure`] gives it.
     pub fn build(diff: &Diff, files: &[ChangedFile], background: &Background, context_tokens: u32) -> Self {
         let room = Room::within(context_tokens);
-        let changed_names: Arc<[String]> = files.iter().flat_map(ChangedFile::names).map(sendable).collect();
+        let changed_names: ChangedNames = files.iter().flat_map(ChangedFile::names).map(sendable).collect();
         let readable = diff.files.iter().zip(files).filter(|(_, file)| file.is_read()).map(|(file, _)| file);
         let cuts = split::split(readable.collect(), room.diff());
         let context = Context::new(files, background, cuts.len());

@@ -38,6 +38,25 @@ fn names_become_roles() {
 }
 
 #[test]
+fn a_name_that_is_also_a_word_is_replaced_only_where_it_means_a_person() {
+    let author_names = ["Will", "test", "GitHub", "Test User", "ana-l"].map(String::from).into();
+    let background = Background { author_names, ..Background::default() };
+    let check = |description: &str, expected: &str| {
+        let text = text(&Background { description: description.into(), ..background.clone() });
+        assert!(text.contains(&format!("> {}\n", expected.replace('\n', "\n> "))), "{text}");
+    };
+    for untouched in [
+        "Will this break? The test will fail on GitHub. Thanks, will do.",
+        "Adds a test user to test_utils, and test/Will.py.",
+        "Bumps actions/checkout@v4 and @types/node, and drops @cache(size).",
+        "Seeds `Test User` and ``ana-l``:\n\n    @Override\n\n~~~\nana-l\n~~~\n```\n@property",
+    ] {
+        check(untouched, untouched);
+    }
+    check("Thanks, Will! Test User and @test agree.", "Thanks, author! author and author agree.");
+}
+
+#[test]
 fn a_whole_file_is_shown_only_if_it_matches_the_diff() {
     let with_file = |whole| text(&Background { files: vec![document("a.py", whole)], ..Background::default() });
     assert!(with_file("first()\r\nadded()\r\nlast()\r\n").contains("1  first()\n@@ -1,0 +2 @@\n2 +added()\n3  last()"));

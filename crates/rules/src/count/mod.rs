@@ -14,7 +14,7 @@ use self::part::{Counted, Sitting};
 pub(crate) use self::{ballots::ballot, ruling::peers_on};
 use crate::{
     Call, Case, HoldReason, Outcome, Policy, Question, Reply, Ruling, Source, Status, Summary, Transcript, Verdict,
-    VerdictKind, notebook::OpenFinding,
+    VerdictKind, case::HunkStarts, notebook::OpenFinding,
 };
 
 #[derive(Debug, Clone, PartialEq)]
@@ -42,7 +42,8 @@ pub fn recount(case: &Case, policy: &Policy, transcript: &Transcript) -> Option<
 }
 
 fn decide(case: &Case, policy: &Policy, transcript: &Transcript) -> Pending<Outcome> {
-    let sittings = (0..case.parts.len()).map(|index| Sitting { case, policy, transcript, index });
+    let hunks = &HunkStarts::of(&case.files);
+    let sittings = (0..case.parts.len()).map(|index| Sitting { case, hunks, policy, transcript, index });
     // Once the audit has begun, the panel is known to be clear, so this first count never waits again.
     let panel = all(sittings.clone().map(|sitting| sitting.count(None)))?;
     let unaudited = conclude(panel, case, policy);

@@ -5,13 +5,15 @@ use itertools::Itertools;
 use super::{Pending, all, ballots, grouping, ruling};
 use crate::{
     Asked, Audit, Call, Case, Failure, FailureCause, Inspection, Model, NonVote, PartId, PartOutcome, Policy, Question,
-    Reply, Ruling, Source, Status, Struck, Transcript, limits::FINDINGS_PER_REPLY, settings::SeatRole,
+    Reply, Ruling, Source, Status, Struck, Transcript, case::HunkStarts, limits::FINDINGS_PER_REPLY,
+    settings::SeatRole,
 };
 
 /// The panel, sitting on one part.
 #[derive(Clone, Copy)]
 pub(super) struct Sitting<'a> {
     pub case: &'a Case,
+    pub hunks: &'a HunkStarts<'a>,
     pub policy: &'a Policy,
     pub transcript: &'a Transcript,
     pub index: usize,
@@ -114,7 +116,7 @@ impl<'a> Sitting<'a> {
         for (source, inspection) in heard.filter_map(Heard::inspection) {
             for (rank, finding) in inspection.findings.iter().enumerate() {
                 let mut ruling = Ruling::new(finding.clone(), source.clone(), Some(self.index), Status::Dismissed);
-                ruling.finding.place.rebase(self.case);
+                ruling.finding.place.rebase(self.hunks);
                 let is_serious = finding.severity.is_serious();
                 if rank >= FINDINGS_PER_REPLY || (source.raiser().is_none() && !is_serious) {
                     docket.surplus.push(ruling);

@@ -90,8 +90,8 @@ fn finders<'a>(group: impl Iterator<Item = &'a Ruling>) -> Vec<&'a Model> {
 }
 
 /// True if the voters carried the finding and false if they cleared it, whatever its status then became.
-pub(crate) fn peers_on(ruling: &Ruling, all: &[Ruling]) -> Option<bool> {
-    let (tally, group) = (Tally::of(ruling), all.iter().filter(|other| other.group == ruling.group));
+pub(crate) fn peers_on<'a>(ruling: &Ruling, among: impl IntoIterator<Item = &'a Ruling>) -> Option<bool> {
+    let (tally, group) = (Tally::of(ruling), among.into_iter().filter(|other| other.group == ruling.group));
     if tally.is_carried(&finders(group)) { Some(true) } else { tally.is_cleared().then_some(false) }
 }
 

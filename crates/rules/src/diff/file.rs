@@ -1,18 +1,19 @@
 //! One file's patch, from the parser crate's terms into ours.
 
-use diffy::patch_set::{FileMode, FileOperation, FilePatch, PatchKind};
+use diffy::patch_set::{FileMode, FilePatch, PatchKind};
 
-use super::{Body, FileDiff, Hunk, HunkStart, Line, LineKind, Opaque, Operation, WITHHELD};
+use super::{Body, FileDiff, Hunk, HunkStart, Line, LineKind, Opaque, Operation, WITHHELD, names};
+use crate::limits::PATH_BYTES;
 
 /// How the id of an empty blob starts, in SHA-1 and SHA-256 repositories, and the id of no blob at all.
 const NO_CONTENT: [&str; 3] = ["e69de29", "473a0f4", "0000000"];
 
 impl FileDiff {
-    pub(super) fn from_patch(patch: &FilePatch<'_, [u8]>, headers: &[&str]) -> Result<Self, &'static str> {
+    pub(super) fn from_patch(patch: &FilePatch<'_, [u8]>, headers: &[&str]) -> Result<Self, String> {
         let header = |prefix: &str| headers.iter().find_map(|line| line.strip_prefix(prefix));
-        let (path, operation) = names(patch.operation(), header("diff --git "));
+        let (path, operation) = names::read(patch.operation(), header("diff --git "));
         if path.is_empty() {
-            return Err("it has no file name");
+            return Err("it has no file name".into());
         }
         let blobs = header("index ").and_then(|ids| ids.split(' ').next()?.split_once(".."));
         let opaque = |cause| Body::Opaque { cause, blob: blobs.map(|(_, new)| new.to_owned()).unwrap_or_default() };
@@ -37,44 +38,22 @@ impl FileDiff {
                         opaque(Opaque::Withheld)
                     }
                     _ if is_whole && !changes_content => Body::Text(Vec::new()),
-                    _ => return Err("its header is followed by no hunk"),
+                    _ => return Err("its header is followed by no hunk".into()),
                 }
             }
         };
-        Ok(Self { path, operation, old_mode: patch.old_mode().map(mode), new_mode: patch.new_mode().map(mode), body })
+        let file =
+            Self { path, operation, old_mode: patch.old_mode().map(mode), new_mode: patch.new_mode().map(mode), body };
+        // Every part that shows some of a file repeats its name.
+        if file.path.len().max(file.old_path().map_or(0, str::len)) > PATH_BYTES {
+            return Err(long_name());
+        }
+        Ok(file)
     }
 }
 
-fn names(operation: &FileOperation<'_, [u8]>, git_names: Option<&str>) -> (String, Operation) {
-    let text = |name: &[u8]| String::from_utf8_lossy(name).into_owned();
-    let lone = |name: &[u8]| {
-        let name = text(name);
-        let has_prefix = match git_names {
-            // Without prefixes, git writes the same name twice.
-            Some(both) => both.get(..both.len() / 2) != both.get(both.len() / 2 + 1..),
-            None => name.starts_with("a/") || name.starts_with("b/"),
-        };
-        name.split_once('/').filter(|_| has_prefix).map_or(name.as_str(), |(_, rest)| rest).to_owned()
-    };
-    match operation {
-        FileOperation::Create(name) => (lone(name), Operation::Add),
-        FileOperation::Delete(name) => (lone(name), Operation::Delete),
-        // These come without a prefix. Stripping one would turn `auth/keys.py` into `keys.py`, past `human_paths`.
-        FileOperation::Rename { from, to } => (text(to), Operation::Rename { from: text(from) }),
-        FileOperation::Copy { from, to } => (text(to), Operation::Copy { from: text(from) }),
-        FileOperation::Modify { original, modified } => match shared_tail(&text(original), &text(modified)) {
-            Some(path) => (path, Operation::Modify),
-            None if git_names.is_some() => (lone(modified), Operation::Rename { from: lone(original) }),
-            None => (lone(modified), Operation::Modify),
-        },
-    }
-}
-
-/// `src/db.py`, from `old/src/db.py` and `new/src/db.py`.
-fn shared_tail(old: &str, new: &str) -> Option<String> {
-    let mut shared: Vec<_> = old.rsplit('/').zip(new.rsplit('/')).map_while(|(a, b)| (a == b).then_some(a)).collect();
-    shared.reverse();
-    (!shared.is_empty()).then(|| shared.join("/"))
+pub(super) fn long_name() -> String {
+    format!("its name is longer than the limit of {PATH_BYTES} bytes")
 }
 
 fn mode(mode: &FileMode) -> &'static str {

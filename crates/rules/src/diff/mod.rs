@@ -1,8 +1,12 @@
 //! A parsed change.
 
+mod cursor;
 mod file;
+mod names;
+mod notices;
 mod parse;
 
+pub use names::quoted;
 pub use parse::{DiffError, Normalised};
 use serde::{Deserialize, Serialize};
 
@@ -22,12 +26,20 @@ pub fn withheld(version: &str) -> String {
 pub struct Diff {
     /// In the order given. A series of mailed patches can name a file more than once.
     pub files: Vec<FileDiff>,
-    /// Files that the diff says differ, without being part of it, as in `Only in new: secret.py`.
-    pub mentioned: Vec<String>,
+    pub mentioned: Vec<Mention>,
     /// The addresses in the headers and trailers of mailed patches.
     pub authors: Vec<String>,
     /// Equal for diffs that differ only in commit ids, blob ids, hunk offsets or the order of files.
     pub content: Digest,
+}
+
+/// Something that the diff says differs, and has no patch for, as in `Only in new: secret.py`.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Mention {
+    /// The notice itself, if no name can be told from it.
+    pub path: String,
+    /// Only a binary one is known to be a file. Any other may be a whole folder.
+    pub cause: Opaque,
 }
 
 #[derive(Debug)]

@@ -1,6 +1,6 @@
 //! Writes a parsed diff back out, with some lines added to one hunk.
 
-use crate::diff::{Body, Diff, FileDiff, Hunk, LineKind, Opaque, Operation, withheld};
+use crate::diff::{Body, Diff, FileDiff, Hunk, LineKind, Mention, Opaque, Operation, quoted, withheld};
 
 pub(super) struct Insertion<'a> {
     pub hunk: &'a Hunk,
@@ -11,7 +11,7 @@ pub(super) struct Insertion<'a> {
 }
 
 pub(super) fn write(diff: &Diff, insertion: &Insertion) -> String {
-    let mut text: String = diff.mentioned.iter().map(|name| format!("Binary file {name} has changed\n")).collect();
+    let mut text: String = diff.mentioned.iter().map(notice).collect();
     for file in &diff.files {
         text += &preamble(file);
         let mut shift = 0;
@@ -25,14 +25,24 @@ pub(super) fn write(diff: &Diff, insertion: &Insertion) -> String {
     text
 }
 
+fn notice(Mention { path, cause }: &Mention) -> String {
+    match cause {
+        Opaque::Binary => format!("Binary file {path} has changed\n"),
+        Opaque::Withheld => format!("Only in .: {path}\n"),
+    }
+}
+
+fn sides(file: &FileDiff) -> [String; 2] {
+    [format!("a/{}", file.old_path().unwrap_or(&file.path)), format!("b/{}", file.path)].map(|name| quoted(&name))
+}
+
 /// The headers, and whatever tells a file without hunks from one whose content is missing.
 fn preamble(file: &FileDiff) -> String {
     let headers: String = file.headers().iter().map(|header| quote_names(header, file) + "\n").collect();
     let note = match (&file.body, &file.operation) {
         (Body::Opaque { cause: Opaque::Withheld, blob }, _) => withheld(blob),
         (Body::Opaque { cause: Opaque::Binary, blob }, _) => {
-            let (old, new) = (quoted("a/", file.old_path().unwrap_or(&file.path)), quoted("b/", &file.path));
-            format!("index 0000000..{blob}\nBinary files {old} and {new} differ\n")
+            format!("index 0000000..{blob}\nBinary files {} differ\n", sides(file).join(" and "))
         }
         (Body::Text(hunks), Operation::Add) if hunks.is_empty() => "index 0000000..e69de29\n".into(),
         (Body::Text(hunks), Operation::Delete) if hunks.is_empty() => "index e69de29..0000000\n".into(),
@@ -44,21 +54,11 @@ fn preamble(file: &FileDiff) -> String {
 /// `header` with its names as git writes them for a parser, rather than for a reader.
 fn quote_names(header: &str, file: &FileDiff) -> String {
     if header.starts_with("diff --git ") {
-        let old = file.old_path().unwrap_or(&file.path);
-        return format!("diff --git {} {}", quoted("a/", old), quoted("b/", &file.path));
+        return format!("diff --git {}", sides(file).join(" "));
     }
     const LABELS: [&str; 6] = ["--- ", "+++ ", "rename from ", "rename to ", "copy from ", "copy to "];
-    let named = LABELS.iter().find_map(|label| Some(format!("{label}{}", quoted("", header.strip_prefix(label)?))));
+    let named = LABELS.iter().find_map(|label| Some(format!("{label}{}", quoted(header.strip_prefix(label)?))));
     named.unwrap_or_else(|| header.to_owned())
-}
-
-fn quoted(prefix: &str, name: &str) -> String {
-    let is_special = |c: char| c.is_ascii_control() || c == '"' || c == '\\';
-    if !name.contains(is_special) {
-        return format!("{prefix}{name}");
-    }
-    let escape = |c| if is_special(c) { format!("\\{:03o}", c as u32) } else { c.to_string() };
-    format!("\"{prefix}{}\"", name.chars().map(escape).collect::<String>())
 }
 
 /// `shift` is how many lines were planted in the file's earlier hunks.

@@ -24,8 +24,9 @@ pub(super) struct Page<'a> {
 impl<'a> Page<'a> {
     /// Leaves out a file that a series patches twice, since a later patch may undo whatever an earlier one shows.
     pub fn all(shown: &'a Shown) -> Vec<Self> {
-        let patches = shown.changed_names.iter().counts();
-        let is_patched_once = |excerpt: &&Excerpt| excerpt.names.first().and_then(|name| patches.get(name)) == Some(&1);
+        let is_patched_once = |excerpt: &&Excerpt| {
+            excerpt.names.first().is_some_and(|name| shown.changed_names.equal_to(name).count() == 1)
+        };
         shown.read().filter(is_patched_once).map(Self::new).collect()
     }
 

@@ -23,8 +23,8 @@ impl Shown {
     /// Looks in excerpts up to the role `widest`.
     pub fn locate(&self, citation: &Citation, widest: ExcerptRole) -> Result<Place, Strike> {
         let excerpts = || self.excerpts.iter().filter(|excerpt| excerpt.role <= widest);
-        let names = self.changed_names.iter().chain(excerpts().flat_map(|excerpt| &excerpt.names));
-        let name = resolve(citation.path, names.map(String::as_str)).ok_or(Strike::FileNotInChange)?;
+        let names = excerpts().flat_map(|excerpt| &excerpt.names).map(String::as_str);
+        let name = self.changed_names.resolve(citation.path, names).ok_or(Strike::FileNotInChange)?;
         let nearest = |needle: String| {
             let cited = excerpts().filter(|excerpt| excerpt.names.iter().any(|other| other == name));
             let (excerpt, row) = cited
@@ -37,21 +37,6 @@ impl Shown {
         };
         needles(citation.quote).find_map(nearest).ok_or(Strike::QuoteNotFound)
     }
-}
-
-/// The one name that `cited` means: itself, itself without a prefix, or the only name that ends with it.
-fn resolve<'a>(cited: &str, names: impl Iterator<Item = &'a str> + Clone) -> Option<&'a str> {
-    let cited = cited.trim();
-    let bare = cited.trim_start_matches("./").trim_start_matches('/');
-    let unprefixed = bare.strip_prefix("a/").or_else(|| bare.strip_prefix("b/"));
-    let spellings = [cited, bare].into_iter().chain(unprefixed);
-    let exact = spellings.clone().find_map(|spelling| names.clone().find(|name| *name == spelling));
-    exact.or_else(|| {
-        spellings.into_iter().find_map(|spelling| {
-            let is_tail = |name: &&str| name.strip_suffix(spelling).is_some_and(|folder| folder.ends_with('/'));
-            names.clone().filter(is_tail).unique().exactly_one().ok()
-        })
-    })
 }
 
 /// The quote as written, then without diff markers, then without line numbers too. Code can begin with either.

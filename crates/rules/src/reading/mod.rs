@@ -2,12 +2,14 @@
 
 pub mod claims;
 mod grounding;
+mod names;
 mod shown;
 pub mod wire;
 
 use std::cmp::Reverse;
 
 pub use grounding::Citation;
+pub use names::ChangedNames;
 use serde::de::DeserializeOwned;
 pub use shown::{Excerpt, ExcerptRole, Row, Shown};
 
@@ -116,7 +118,7 @@ impl Reader<'_> {
         hasher
             .field(self.call.part.0.to_string())
             .field(&*self.call.model)
-            .field(self.call.key().asked.kind().to_string());
+            .field(self.call.question.kind().to_string());
         FindingId(hasher.field(index.to_string()).field(claim).finish().tag())
     }
 

@@ -1,15 +1,14 @@
 //! One part of a change exactly as the seats see it: scrubbed, and with whole files where there was room.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 
-use super::grounding::Haystack;
+use super::{ChangedNames, grounding::Haystack};
 use crate::diff::{HunkStart, Line, LineKind};
 
 #[derive(Debug)]
 pub struct Shown {
     pub excerpts: Vec<Excerpt>,
-    /// Every name, old and new, of every changed file in any part.
-    pub changed_names: Arc<[String]>,
+    pub changed_names: ChangedNames,
 }
 
 /// What is shown of one file.

@@ -1,5 +1,6 @@
 //! One content's scorecard: each model's ballots and dissents, and what became of them.
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::{BANDS, Count, Dissent, Fact, Measure, dissent::Kind};
@@ -40,13 +41,15 @@ pub(super) struct Ballot {
 impl Card {
     pub fn new(outcome: &Outcome) -> Self {
         let mut card = Self::default();
+        let groups = outcome.rulings.iter().into_group_map_by(|ruling| ruling.group);
+        let by_part = outcome.rulings.iter().into_group_map_by(|ruling| ruling.part);
         for (index, ruling) in
             outcome.rulings.iter().enumerate().filter(|(_, ruling)| ruling.finding.severity.is_serious())
         {
             let Some(model) = ruling.source.model() else { continue };
-            let is_alone =
-                outcome.rulings.iter().all(|other| other.group != ruling.group || other.source.model() == Some(model));
-            let (label, peers) = (Some(finding_label(index)), peers_on(ruling, &outcome.rulings));
+            let group = &groups[&ruling.group];
+            let is_alone = group.iter().all(|other| other.source.model() == Some(model));
+            let (label, peers) = (Some(finding_label(index)), peers_on(ruling, group.iter().copied()));
             let part = ruling.source.raiser().and(ruling.part);
             card.dissents.push(Dissent { label, peers, is_alone, ..Dissent::grounded(model, part, &ruling.finding) });
         }
@@ -56,15 +59,10 @@ impl Card {
         }
         for (index, part) in outcome.parts.iter().enumerate() {
             part.ballots.iter().for_each(|ballot| card.add_ballot(index, ballot));
-            let with = |status| {
-                outcome.rulings.iter().filter(move |ruling| ruling.part == Some(index) && ruling.status == status)
-            };
-            let blocking: Vec<_> = with(Status::Blocking).map(|ruling| ruling.finding.id).collect();
-            let is_doubtful = [Status::Unresolved, Status::Coordination, Status::Advisory]
-                .into_iter()
-                .flat_map(with)
-                .next()
-                .is_some();
+            let rulings = || by_part.get(&Some(index)).into_iter().flatten();
+            let blocking: Vec<_> = rulings().filter(|r| r.status == Status::Blocking).map(|r| r.finding.id).collect();
+            let is_doubtful =
+                rulings().any(|r| matches!(r.status, Status::Unresolved | Status::Coordination | Status::Advisory));
             card.parts.push((!blocking.is_empty() || (part.has_quorum && !is_doubtful)).then_some(blocking));
         }
         card

@@ -131,10 +131,10 @@ impl Record {
         let finding = match (self.label(), self.survival(), self.kills(), self.plants()) {
             (Label::Confabulator, Some(rate), ..) => format!("Most of its objections do not hold up: {rate} survived."),
             (Label::RubberStamp, _, Some(rate), _) => {
-                format!("It agrees with findings that are provably false: it refuted only {rate}.")
+                format!("It agrees with findings that are provably false: it refuted {rate}.")
             }
             (Label::Contrarian, .., Some(rate)) => {
-                format!("It refutes defects that are really there: it confirmed only {rate} of those planted.")
+                format!("It refutes planted defects, which are really there: it confirmed {rate}.")
             }
             (Label::Skeptic, Some(rate), ..) => format!("Its objections are worth hearing: {rate} survived."),
             (_, Some(rate), ..) => match rate.trials_to_settle() {

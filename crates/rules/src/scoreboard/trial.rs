@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{Card, Dissent};
 use crate::{
-    Answer, Case, CountedBallot, Finding, FindingId, Outcome, Reply, StruckFinding, count::peers_on, settings::Rule,
+    Answer, Case, CountedBallot, Finding, FindingId, Outcome, Reply, StruckFinding, case::HunkStarts, count::peers_on,
+    settings::Rule,
 };
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -32,7 +33,8 @@ impl TrialBallot {
         if let Reply::Ballot(ballot) = &answer.reply {
             let serious = ballot.inspection.findings.iter().filter(|finding| finding.severity.is_serious());
             for mut finding in serious.take(crate::limits::FINDINGS_PER_REPLY).cloned() {
-                finding.place.rebase(case);
+                let hunks = HunkStarts::of(case.files.iter().filter(|file| file.path == finding.place.path));
+                finding.place.rebase(&hunks);
                 let like: Vec<_> = outcome.rulings.iter().filter(|ruling| ruling.finding.resembles(&finding)).collect();
                 let peers = like.iter().filter_map(|ruling| peers_on(ruling, &outcome.rulings)).max();
                 scored.findings.push(TrialFinding {

@@ -1,6 +1,7 @@
 //! The settings file, and the policy that it gives each repository.
 
 mod forge;
+mod names;
 mod paths;
 mod presets;
 mod rule;
@@ -8,10 +9,11 @@ mod seat;
 mod validate;
 
 pub use forge::{ForgeKind, ForgeSettings, MergeMethod, Mode, Repo};
+pub use names::{EnvName, Model, WebUrl};
 pub use paths::PathSet;
 pub use presets::{PRESETS, Preset};
 pub use rule::{Rule, RuleValues, SkippedOnly};
-pub use seat::{Dialect, EnvName, Model, Price, Provider, Seat, SeatRole, WebUrl};
+pub use seat::{Dialect, Price, Provider, Seat, SeatRole};
 use serde::{Deserialize, Serialize};
 pub use validate::SettingsError;
 

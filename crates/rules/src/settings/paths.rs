@@ -35,8 +35,8 @@ impl TryFrom<Vec<String>> for PathSet {
     fn try_from(patterns: Vec<String>) -> Result<Self, String> {
         let mut globs = GlobSetBuilder::new();
         for pattern in &patterns {
-            if pattern.starts_with('!') {
-                return Err(format!("`{pattern}`: a pattern cannot be negated"));
+            if let Some(problem) = mistake(pattern) {
+                return Err(format!("`{pattern}`: {problem}"));
             }
             let folders = if pattern.trim_end_matches('/').contains('/') { "" } else { "**/" };
             let contents = if pattern.ends_with('/') { "**" } else { "" };
@@ -47,6 +47,19 @@ impl TryFrom<Vec<String>> for PathSet {
         }
         Ok(Self { patterns, globs: Arc::new(globs.build().map_err(|error| error.to_string())?) })
     }
+}
+
+/// Each of these is a valid glob that matches nothing, or everything, and so would silently change what is guarded.
+fn mistake(pattern: &str) -> Option<&'static str> {
+    let has_windows_separator =
+        pattern.split('\\').skip(1).any(|rest| !rest.starts_with(['[', ']', '{', '}', '?', ' ']));
+    let mistakes = [
+        (pattern.starts_with('!'), "a pattern cannot be negated"),
+        (pattern.trim() != pattern, "a pattern has no space around it"),
+        (pattern.trim_matches(['.', '/']).is_empty(), "a pattern must name something; `**` is every file"),
+        (has_windows_separator, "folders are separated by `/`"),
+    ];
+    mistakes.into_iter().find_map(|(is_made, problem)| is_made.then_some(problem))
 }
 
 impl From<PathSet> for Vec<String> {

@@ -2,7 +2,7 @@
 
 use empanel_rules::{
     diff::{Body, Diff, DiffError, LineKind},
-    limits::DIFF_BYTES,
+    limits::{DIFF_BYTES, PATH_BYTES},
 };
 use itertools::Itertools;
 
@@ -61,9 +61,18 @@ fn mailed_patches_give_every_file_and_their_authors() {
 }
 
 #[test]
-fn a_plain_diff_names_the_files_that_it_leaves_out() {
-    assert_eq!(check(include_str!("fixtures/plain.diff"), &["db.py +3 -2"]).mentioned, ["new/keys.py"]);
+fn a_plain_diff_loses_only_the_folders_that_were_compared() {
+    check(include_str!("fixtures/plain.diff"), &["db.py +3 -2"]);
     check("--- a.py.orig\n+++ a.py\n@@ -1 +1 @@\n-1\n+2\n", &["a.py +1 -1"]);
+}
+
+#[test]
+fn a_name_past_the_limit_is_refused() {
+    let parse = |bytes: usize| Diff::parse(EDIT.replace("a.py", &"x".repeat(bytes)).as_bytes());
+    assert!(parse(PATH_BYTES).is_ok());
+    for bytes in [PATH_BYTES + 1, 100 * PATH_BYTES] {
+        assert!(parse(bytes).unwrap_err().to_string().contains("longer than the limit"));
+    }
 }
 
 #[test]
@@ -114,6 +123,7 @@ fn what_is_no_diff_is_refused_with_its_cause() {
         (" \n\n".into(), DiffError::Empty),
         ("Please review my change.".into(), DiffError::NoFiles),
         (EDIT.lines().map(|line| format!("\x1b[1m{line}\x1b[m\n")).join(""), DiffError::Coloured),
+        ("Binary files old/a and new/a differ\n".into(), DiffError::OnlyNotices),
         ("diff --cc a.py\n".into(), DiffError::Combined(1)),
         ("@@ -1 +1 @@\n-a\n+b\n".into(), DiffError::Stray(1)),
         ("x".repeat(DIFF_BYTES + 1), DiffError::TooLarge),

@@ -7,6 +7,7 @@ mod failures;
 mod grounding;
 mod laws;
 mod notebook;
+mod notices;
 mod replies;
 mod rulings;
 mod scoreboard;

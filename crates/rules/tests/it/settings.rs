@@ -25,6 +25,9 @@ fn a_bad_rule_is_refused_by_its_key() {
         "skipped_only = 'pass'",
         "skip_paths = ['[']",
         "human_paths = ['!docs']",
+        r"human_paths = ['src\auth\**']",
+        "human_paths = ['src/auth/ ']",
+        "skip_paths = ['']",
     ] {
         let key = line.split(' ').next().unwrap();
         check(&format!("{}[rule]\n{line}", settings(3)), key);
@@ -55,6 +58,7 @@ fn a_pasted_key_is_refused_and_not_repeated() {
     for (text, key) in [
         (settings(2) + "api_key_env = 'sk-hunter2'", "api_key_env"),
         (settings(2) + "api_key = 'sk-hunter2'", "api_key"),
+        (settings(2).replace("/v1", "/v1?apiKey=hunter2"), "base_url"),
         (settings(2).replace("//", "//me:hunter2@"), "base_url"),
     ] {
         assert!(!check(&text, key).contains("hunter2"));
@@ -77,6 +81,7 @@ fn patterns_are_read_as_git_reads_them() {
         ("*.png", "x.png/run.py", false),
         ("src/*.py", "src/deep/a.py", false),
         ("vendor/", "lib/vendor/a/b.c", true),
+        (r"app/\[id\]/", "app/[id]/page.tsx", true),
         ("/Makefile", "lib/Makefile", false),
     ] {
         assert_eq!(PathSet::try_from(vec![pattern.to_owned()]).unwrap().matches(path), matches, "{pattern} {path}");

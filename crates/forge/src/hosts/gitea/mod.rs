@@ -76,7 +76,7 @@ impl Forge for Gitea {
 
     async fn pull(&self, repo: &str, number: u64) -> Result<Pull> {
         let pull: CountedPull = self.repo(repo).at("pulls").at(number).get().await?;
-        Ok(Pull { updated_at: pull.stamp(), ..pull.request.into_pull(repo) })
+        Ok(Pull { stamp: pull.stamp(), ..pull.request.into_pull(repo) })
     }
 
     async fn diff(&self, pull: &Pull) -> Result<Vec<u8>> {

@@ -100,7 +100,7 @@ impl MergeRequest {
             repo: repo.to_owned(),
             number: self.iid,
             state,
-            updated_at: self.stamp(),
+            stamp: self.stamp(),
             title: self.title,
             description: self.description.unwrap_or_default(),
             author: wire::or_ghost(self.author),

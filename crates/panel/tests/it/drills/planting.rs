@@ -82,7 +82,7 @@ fn the_starter_cases_take_every_kind_in_many_wordings() {
 #[test]
 fn every_other_sort_of_file_survives_the_copy() {
     let others = [
-        "Only in new: notes.txt\n",
+        "Only in new: notes.txt\nBinary files old/c.bin and new/c.bin differ\n",
         changes::RENAME,
         changes::DELETED_FILE,
         "diff --git a/run b/run\nold mode 100644\nnew mode 100755\n",

@@ -1,116 +1,16 @@
-//! Scores verdicts against what people know, and looks for rule values that would have done better.
+//! Looks for rule values that would have done better on labelled runs.
 
 use itertools::iproduct;
-use serde::{Deserialize, Serialize};
 
+use super::Errors;
 use crate::{
     Case, Digest, Fraction, Policy, Transcript, VerdictKind, recount,
-    scoreboard::{Rate, Truth},
+    scoreboard::Truth,
     settings::{Rule, SeatRole},
 };
 
 /// Each half, the one chosen on and the one judged on, needs this many clean and this many defective runs.
 pub const LEAST_OF_EACH: usize = 8;
-
-/// A change with a known answer, as a file holds it.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct CaseFile {
-    pub title: String,
-    #[serde(default)]
-    pub description: String,
-    /// `model`, `person`, or wherever the label came from.
-    pub labelled_by: String,
-    pub expected: Expected,
-    pub diff: String,
-    pub defect: Option<Defect>,
-}
-
-crate::vocabulary! {
-    pub enum Expected {
-        Merge,
-        Block,
-    }
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Defect {
-    pub path: String,
-    pub quote: String,
-    pub claim: String,
-}
-
-impl CaseFile {
-    pub fn parse(text: &str) -> Result<Self, String> {
-        let case: Self = toml::from_str(text).map_err(|error| crate::one_line(error.message(), 300))?;
-        let diff = crate::diff::Diff::parse(case.diff.as_bytes()).map_err(|error| error.to_string())?;
-        let limits = [
-            ("title", &case.title, crate::limits::NAME_CHARS),
-            ("description", &case.description, crate::limits::PROSE_CHARS),
-        ];
-        if let Some((key, _, limit)) = limits.iter().find(|(_, text, limit)| text.chars().count() > *limit) {
-            return Err(format!("{key} is longer than the limit of {limit} characters"));
-        }
-        match &case.defect {
-            Some(_) if case.expected == Expected::Merge => {
-                Err("it has a defect, and yet is expected to merge".to_owned())
-            }
-            Some(defect) if !diff.files.iter().any(|file| file.path == defect.path) => {
-                Err("defect.path is not in the diff".to_owned())
-            }
-            _ => Ok(case),
-        }
-    }
-
-    pub fn to_toml(&self) -> String {
-        toml::to_string(self).expect("a case has a TOML form")
-    }
-
-    pub fn truth(&self) -> Truth {
-        if self.expected == Expected::Merge { Truth::Clean } else { Truth::Defective }
-    }
-}
-
-/// How a set of verdicts did.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
-pub struct Errors {
-    pub clean: u64,
-    pub defective: u64,
-    pub false_blocks: u64,
-    pub missed_defects: u64,
-    pub holds: u64,
-    /// Those with no verdict, since it would need more calls. They are in none of the other counts.
-    pub unknown: u64,
-}
-
-impl Errors {
-    pub fn of(results: impl IntoIterator<Item = (Truth, Option<VerdictKind>)>) -> Self {
-        let mut errors = Self::default();
-        for (truth, verdict) in results {
-            errors.unknown += u64::from(verdict.is_none());
-            errors.clean += u64::from(verdict.is_some() && truth == Truth::Clean);
-            errors.defective += u64::from(verdict.is_some() && truth == Truth::Defective);
-            errors.false_blocks += u64::from((truth, verdict) == (Truth::Clean, Some(VerdictKind::Block)));
-            errors.missed_defects += u64::from((truth, verdict) == (Truth::Defective, Some(VerdictKind::Merge)));
-            errors.holds += u64::from(verdict == Some(VerdictKind::Hold));
-        }
-        errors
-    }
-
-    pub fn rates(&self) -> [(&'static str, Option<Rate>); 3] {
-        [
-            ("False blocks", Rate::new(self.false_blocks, self.clean)),
-            ("Missed defects", Rate::new(self.missed_defects, self.defective)),
-            ("Holds", Rate::new(self.holds, self.clean + self.defective)),
-        ]
-    }
-
-    /// More holds cost attention, but let nothing wrong happen, so they are no regression.
-    pub fn is_worse_than(&self, before: &Self) -> bool {
-        self.false_blocks > before.false_blocks || self.missed_defects > before.missed_defects
-    }
-}
 
 /// A recorded run that a person has labelled.
 pub struct Labelled {

@@ -1,54 +1,11 @@
-//! A run's tie to a pull request, and what a CI job remembers from one push to the next.
+//! What a CI job remembers from one push to the next.
 
 use serde::{Deserialize, Serialize};
 
 use crate::{
     Answer, Digest, VerdictKind,
     notebook::{History, Page},
-    people::Identity,
 };
-
-/// A repository is on one forge, so this names one pull request.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct PullKey {
-    pub repo: String,
-    pub number: u64,
-}
-
-impl PullKey {
-    pub fn change(&self) -> String {
-        format!("#{}", self.number)
-    }
-}
-
-/// Exactly what was reviewed. A verdict is published on this head, and merged into this target, or not at all.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct PullRevision {
-    pub number: u64,
-    pub url: String,
-    pub head: String,
-    pub target: String,
-    pub base: String,
-    /// Only a later comment can be an appeal of this run.
-    pub last_comment: u64,
-    /// Commits that left the diff as it was, such as a merge of the base, and those who only made such commits.
-    pub idle_commits: Vec<String>,
-    pub bystanders: Vec<Identity>,
-}
-
-/// How a pull request ended.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Ending {
-    Closed,
-    Merged {
-        by: Option<String>,
-    },
-    /// Merged on the forge, with no verdict or decision that allowed that head into that target.
-    Bypassed {
-        by: Option<String>,
-    },
-}
 
 /// The revisions of one pull request, oldest first. With no ledger to keep them, a CI job keeps them in its comment.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

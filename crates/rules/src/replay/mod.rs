@@ -1,0 +1,9 @@
+//! Scores verdicts against what people know.
+
+mod case_file;
+mod errors;
+mod suggest;
+
+pub use case_file::{CaseFile, Defect, Expected};
+pub use errors::Errors;
+pub use suggest::{LEAST_OF_EACH, Labelled, Suggestion, Values, suggest};

@@ -101,6 +101,11 @@ impl Place {
         self.path == other.path && self.at.abs_diff(other.at) <= 3
     }
 
+    /// The same line, in another revision.
+    pub(crate) fn moved(&self, path: &str, at: u32) -> Self {
+        Self { path: path.to_owned(), at, removed_line: None, mark: self.mark.clone(), anchor: None }
+    }
+
     /// Corrects the numbers of an answer that was given before a rebase moved the hunks.
     pub(crate) fn rebase(&mut self, hunks: &HunkStarts) {
         let Some((index, then)) = self.anchor else { return };

@@ -28,6 +28,7 @@ pub mod scoreboard;
 pub mod settings;
 mod submission;
 mod text;
+mod toml_file;
 mod transcript;
 mod usage;
 

@@ -57,7 +57,7 @@ impl<'a> Cursor<'a> {
         let patch = PatchSet::parse_bytes(self.rest.as_bytes(), options)
             .next()
             .ok_or_else(|| damaged("it has no content".into()))?
-            .map_err(|error| damaged(error.to_string()))?;
+            .map_err(|error| damaged(cause(&error.to_string())))?;
 
         let mut headers = Vec::from_iter(self.take_if(&["diff --git "]));
         headers.extend(std::iter::from_fn(|| self.take_if(EXTENDED)));
@@ -97,4 +97,9 @@ impl<'a> Cursor<'a> {
         let is_signature = self.peek().is_some_and(|line| line.trim_end() == "--");
         self.rest.starts_with(['+', '-', ' ', '@']) && !is_signature && !self.is_at_plain_header()
     }
+}
+
+/// Without the parser crate's byte offsets, which count from the start of one file's patch and would mislead.
+fn cause(message: &str) -> String {
+    itertools::join(message.split(": ").skip_while(|piece| piece.starts_with("error parsing patch")), ": ")
 }

@@ -4,6 +4,7 @@
 //! number moved to where that code is now. Pages recognise code and claims by hash, so they outlive a purge.
 
 mod sketch;
+mod trail;
 
 use std::collections::HashSet;
 
@@ -11,6 +12,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 pub use sketch::Sketch;
 
+use self::trail::Trail;
 use crate::{Case, Digest, Finding, FindingId, Outcome, Place, Severity, Source, Span, Status, Verdict};
 
 /// The past, in the current revision's line numbers.
@@ -65,31 +67,33 @@ pub struct History {
     pub elsewhere: Vec<Note>,
 }
 
+impl Note {
+    fn at(&self, place: Place) -> Self {
+        Self { finding: Finding { place, ..self.finding.clone() }, origin: self.origin }
+    }
+}
+
 impl Notebook {
     pub fn open(history: &History, content: Digest, now: &Sketch, case: &Case) -> Self {
         let mut notebook = Self::default();
         let mut open = Vec::new();
-        let moved = |page: &Page, note: &Note| {
-            let place = now.follow(&note.finding.place, &page.sketch)?;
-            Some(Note { finding: Finding { place, ..note.finding.clone() }, origin: note.origin })
-        };
-        if let Some(page) = &history.before {
+        let [before, since] = [&history.before, &history.since]
+            .map(|page| page.as_ref().map(|page| (page, Trail::new(&page.sketch, now))));
+        let moved = |trail: &Trail, note: &Note| Some(note.at(trail.follow(&note.finding.place)?));
+        if let Some((page, trail)) = &before {
             let excused = page.open.iter().filter(|note| history.excused.contains(&note.finding.id));
-            notebook.settled = page.settled.iter().chain(excused).filter_map(|note| moved(page, note)).collect();
-            notebook.untouched = now.untouched_since(&page.sketch, &page.read_by_quorum);
+            notebook.settled = page.settled.iter().chain(excused).filter_map(|note| moved(trail, note)).collect();
+            notebook.untouched = trail.untouched(&page.read_by_quorum);
         }
-        for page in history.before.iter().chain(&history.since) {
+        for (page, trail) in before.iter().chain(&since) {
             let unexcused = page.open.iter().filter(|note| !history.excused.contains(&note.finding.id));
-            open.extend(unexcused.map(|note| moved(page, note).unwrap_or_else(|| note.clone())));
+            open.extend(unexcused.map(|note| moved(trail, note).unwrap_or_else(|| note.clone())));
             notebook.blocked_in_a_row = page.blocked_in_a_row;
         }
         let is_settled =
             |id| history.excused.contains(&id) || notebook.settled.iter().any(|note| note.finding.id == id);
         for note in history.elsewhere.iter().filter(|note| !is_settled(note.finding.id)) {
-            let place = now.added_again(&note.finding.place);
-            open.extend(
-                place.map(|place| Note { finding: Finding { place, ..note.finding.clone() }, origin: note.origin }),
-            );
+            open.extend(now.added_again(&note.finding.place).map(|place| note.at(place)));
         }
         // What was raised on this very content comes back with its reused ballot.
         let open = open.into_iter().filter(|note| note.origin != content).unique_by(|note| note.finding.id);

@@ -35,7 +35,8 @@ pub struct Defect {
 
 impl CaseFile {
     pub fn parse(text: &str) -> Result<Self, String> {
-        let case: Self = toml::from_str(text).map_err(|error| crate::one_line(error.message(), 300))?;
+        let case: Self = crate::toml_file::parse(text)
+            .map_err(|(place, problem)| crate::one_line(&format!("{place}: {problem}"), 300))?;
         let diff = crate::diff::Diff::parse(case.diff.as_bytes()).map_err(|error| error.to_string())?;
         let limits = [
             ("title", &case.title, crate::limits::NAME_CHARS),

@@ -34,17 +34,7 @@ impl Settings {
 
     /// Checks each value's form and no more.
     pub fn parse_draft(text: &str) -> Result<Self, SettingsError> {
-        // Only the line's number is given: the line itself may hold a pasted key.
-        let line = |error: &toml::de::Error| {
-            let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
-            format!("line {}", before.matches('\n').count() + 1)
-        };
-        let document = toml::Deserializer::parse(text)
-            .map_err(|error| SettingsError { key: line(&error), problem: error.message().to_owned() })?;
-        serde_path_to_error::deserialize(document).map_err(|error| SettingsError {
-            key: format!("{} ({})", error.path(), line(error.inner())),
-            problem: error.inner().message().to_owned(),
-        })
+        crate::toml_file::parse(text).map_err(|(key, problem)| SettingsError { key, problem })
     }
 
     pub fn validate(&self) -> Result<(), SettingsError> {

@@ -138,7 +138,8 @@ fn a_hunk_that_disagrees_with_its_header_is_refused() {
     let miscounted = ["-1,3 +1,3", "-1,1 +1,1", "-1,2 +4294967295,2", "-1,2 +18446744073709551615,2", "-x +y"];
     let overlong = overlong.map(|more| format!("{EDIT}{more}"));
     for text in overlong.into_iter().chain(miscounted.map(|ranges| EDIT.replace("-1,2 +1,2", ranges))) {
-        assert!(Diff::parse(text.as_bytes()).is_err(), "{text}");
+        let refusal = Diff::parse(text.as_bytes()).unwrap_err().to_string();
+        assert!(refusal.contains("line ") && !refusal.contains("at byte"), "{refusal}");
     }
 }
 

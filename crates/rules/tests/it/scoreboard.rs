@@ -2,7 +2,7 @@
 
 use empanel_rules::{
     Digest, Fraction,
-    replay::{LEAST_OF_EACH, Labelled, Suggestion, suggest},
+    replay::{CaseFile, LEAST_OF_EACH, Labelled, Suggestion, suggest},
     scoreboard::{Count, Count::*, Fact, Label, Measure, ModelReport, Rate, Record, Truth, effective_seats},
 };
 
@@ -87,4 +87,10 @@ fn a_suggestion_needs_labels_and_must_do_better_on_the_other_half() {
     };
     assert_eq!(values.consensus_confidence, Fraction::percent(50));
     assert_eq!([current.clean, current.holds, suggested.holds], [8, 8, 0]);
+}
+
+#[test]
+fn a_mistake_in_a_case_is_refused_by_its_key_and_line() {
+    let refusal = CaseFile::parse("title = 'Paging'\nexpected = 'pass'").unwrap_err();
+    assert!(refusal.starts_with("expected (line 2): unknown variant `pass`"), "{refusal}");
 }

@@ -14,14 +14,14 @@ impl View {
     /// The entries of the answers that other runs got on this content.
     ///
     /// Failed calls are left out, and so made again, unless the content has a verdict other than hold or a decision.
-    /// A submitter can invent the files and guidance that go with a diff, so a pull request takes answers that were given
-    /// on other context, and not for its own target, only if they blocked.
+    /// A submitter can invent the files and guidance that go with a diff, so a pull request takes only answers that were
+    /// given for its own target, or on the same context.
     pub async fn inheritance(&mut self, run: &RunRow) -> Result<Vec<i64>> {
         let answers = query_scalar(
             "WITH sibling AS MATERIALIZED (
                 SELECT other.id, other.verdict FROM run JOIN run AS other INDEXED BY run_by_content USING (content, repo, prompt_version)
                 WHERE run.id = ?1 AND other.id <> ?1 AND (
-                    run.pull IS NULL OR other.verdict = 'block' OR other.pull ->> 'target' = run.pull ->> 'target'
+                    run.pull IS NULL OR other.pull ->> 'target' = run.pull ->> 'target'
                     OR 1 = (SELECT count(DISTINCT json_extract(body, '$.background.files', '$.background.documents'))
                             FROM entry WHERE entry.run IN (run.id, other.id) AND kind = 'opened')
                 )

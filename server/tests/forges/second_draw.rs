@@ -3,10 +3,10 @@
 use forge::State;
 use scripted::{sample, script};
 use serde_json::json;
-use test_forges::github;
+use test_forges::{Push, github};
 
 use crate::{
-    changes::flawed,
+    changes::{flawed, propose},
     machine::status,
     team::{Team, WEBHOOKS},
 };
@@ -24,13 +24,6 @@ async fn submit_with_invented_guidance(team: &Team) -> serde_json::Value {
     team.run("a verdict", |run| run["state"] == "done").await["verdict"].clone()
 }
 
-async fn assert_blocks(team: &Team, is_reused: bool) {
-    let head = team.stage.push(flawed("topic")).await;
-    team.stage.open("topic", "List a customer's orders").await;
-    team.turns(&head, State::Failure).await;
-    assert_eq!(team.verdict_on(&head).await["reused"], is_reused);
-}
-
 #[tokio::test]
 async fn a_pass_under_invented_guidance_does_not_count() {
     let team = Team::start(github().await, "merge", WEBHOOKS).await;
@@ -38,14 +31,29 @@ async fn a_pass_under_invented_guidance_does_not_count() {
     assert_eq!(submit_with_invented_guidance(&team).await, "merge");
 
     team.machine.seats.script_all(script::objects_to(sample::injection()));
-    assert_blocks(&team, false).await;
+    let (_, head) = propose(&*team.stage, flawed).await;
+    team.turns(&head, State::Failure).await;
 }
 
 #[tokio::test]
-async fn a_block_counts_wherever_it_was_given() {
+async fn a_blocking_finding_is_heard_again_though_its_ballots_are_not_taken() {
     let team = Team::start(github().await, "merge", WEBHOOKS).await;
     assert_eq!(submit_with_invented_guidance(&team).await, "block");
 
+    team.machine.seats.script_all(script::nods);
+    let (_, head) = propose(&*team.stage, flawed).await;
+    team.turns(&head, State::Failure).await;
+}
+
+#[tokio::test]
+async fn a_retarget_that_changes_nothing_is_no_second_draw() {
+    let team = Team::start(github().await, "gate", WEBHOOKS).await;
+    let (number, head) = propose(&*team.stage, flawed).await;
+    team.turns(&head, State::Failure).await;
+
     team.machine.seats.script_all(script::passes);
-    assert_blocks(&team, true).await;
+    team.stage.push(Push::to("copy")).await;
+    team.stage.retarget(number, "copy").await;
+    let run = team.run("its new run", |run| run["pull"]["target"] == "copy" && run["state"] == "done").await;
+    assert_eq!((&run["verdict"], &run["reused"]), (&json!("block"), &json!(true)));
 }

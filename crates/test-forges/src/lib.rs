@@ -12,7 +12,7 @@ mod stage;
 
 use std::time::{Duration, Instant};
 
-pub use fake::{Fake, Switch};
+pub use fake::{Fake, Fault, Switch};
 pub use git::Push;
 use rules::settings::ForgeKind;
 pub use stage::*;

@@ -20,6 +20,7 @@ use tokio::{
 };
 
 pub const VOTERS: [&str; 3] = ["a", "b", "c"];
+pub const SERVE: &str = "serve --listen 127.0.0.1:0";
 pub const PASSWORD: &str = "correct horse battery";
 /// Drills are drawn at random, and would add to the calls that a test counts.
 pub const NO_DRILLS: &str = "[rule]\ncanary_rate = 0\n";
@@ -101,8 +102,12 @@ impl Machine {
     }
 
     pub async fn serve(&self) -> Server {
+        self.serve_with(&mut self.command(SERVE)).await
+    }
+
+    /// `command` is [`SERVE`], with whatever else it needs.
+    pub async fn serve_with(&self, command: &mut Command) -> Server {
         let log = self.path("serve.log");
-        let mut command = self.command("serve --listen 127.0.0.1:0");
         let child = command.stderr(std::fs::File::create(&log).unwrap()).spawn().unwrap();
         let url = eventually("the server listen", async || word_after(&log, "listening on ")).await;
         let http = reqwest::Client::builder().no_proxy().redirect(Policy::none()).tls_certs_only([]).build().unwrap();
@@ -187,7 +192,11 @@ impl Server {
     }
 
     pub fn terminate(&self) {
-        kill(Pid::from_raw(self.child.id().unwrap().cast_signed()), Signal::SIGTERM).unwrap();
+        self.signal(Signal::SIGTERM);
+    }
+
+    pub fn signal(&self, signal: Signal) {
+        kill(Pid::from_raw(self.child.id().unwrap().cast_signed()), signal).unwrap();
     }
 
     pub async fn exit_code(mut self) -> Option<i32> {

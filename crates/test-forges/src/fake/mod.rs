@@ -1,6 +1,7 @@
 //! Fakes of GitHub and GitLab: one stateful world, served in two dialects.
 
 mod exchange;
+mod fault;
 mod github;
 mod gitlab;
 mod history;
@@ -15,10 +16,12 @@ use axum::{
     body::Bytes,
     extract::{DefaultBodyLimit, State},
     http::request::Parts,
+    response::Response,
 };
 use rules::settings::ForgeKind;
 use tokio::{net::TcpListener, sync::mpsc, task::JoinSet};
 
+pub use self::fault::Fault;
 use self::{
     exchange::{Answer, Call},
     world::World,
@@ -83,6 +86,23 @@ impl Fake {
         self.world().switches.remove(&switch);
     }
 
+    /// Asks `choose` about each later request, given as in [`Self::requests`].
+    pub fn inject_faults(&self, choose: impl FnMut(&str) -> Option<Fault> + Send + 'static) {
+        self.world().choose_fault = Box::new(choose);
+    }
+
+    /// Every state that the `empanel` status of this commit has had, oldest first.
+    pub fn states_of(&self, commit: &str) -> Vec<forge::State> {
+        let world = self.world();
+        let ours = world.checks.iter().filter(|check| check.commit == commit && check.name == forge::STATUS_NAME);
+        ours.map(|check| check.status.state).collect()
+    }
+
+    /// The pull requests that it was asked to merge when they were merged already. It refused.
+    pub fn repeated_merges(&self) -> Vec<u64> {
+        self.world().repeated_merges.clone()
+    }
+
     /// The method and path of each request so far, as in `GET /api/v3/user`.
     pub fn requests(&self) -> Vec<String> {
         self.world().requests.clone()
@@ -98,17 +118,28 @@ impl Fake {
     }
 }
 
-async fn serve(State(world): State<Arc<Mutex<World>>>, request: Parts, body: Bytes) -> Answer {
+async fn serve(State(world): State<Arc<Mutex<World>>>, request: Parts, body: Bytes) -> Response {
     let call = Call::new(request, body);
-    let world = &mut *world.lock().unwrap();
-    world.requests.push(format!("{} {}", call.method, call.path));
+    let response = {
+        let (world, request) = (&mut *world.lock().unwrap(), format!("{} {}", call.method, call.path));
+        let fault = (world.choose_fault)(&request);
+        world.requests.push(request);
+        fault::respond(fault, || answer(world, &call))
+    };
+    match response {
+        Some(response) => response,
+        None => std::future::pending().await,
+    }
+}
+
+fn answer(world: &mut World, call: &Call) -> Answer {
     match (world.site.settings.kind, call.segments().as_slice()) {
         _ if world.is_on(Switch::Outage) => Answer::error(503, "Service Unavailable"),
         (ForgeKind::Github, ["login", "oauth", "access_token"]) | (ForgeKind::Gitlab, ["oauth", "token"]) => {
-            oauth::exchange(world, &call)
+            oauth::exchange(world, call)
         }
-        (ForgeKind::Github, ["api", "v3", path @ ..]) => github::answer(world, &call, path),
-        (ForgeKind::Gitlab, ["api", "v4", path @ ..]) => gitlab::answer(world, &call, path),
+        (ForgeKind::Github, ["api", "v3", path @ ..]) => github::answer(world, call, path),
+        (ForgeKind::Gitlab, ["api", "v4", path @ ..]) => gitlab::answer(world, call, path),
         _ => Answer::not_found(),
     }
 }

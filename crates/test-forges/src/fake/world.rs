@@ -10,7 +10,7 @@ use serde_json::Value;
 use tokio::sync::mpsc::UnboundedSender;
 use url::Url;
 
-use super::{Switch, github, gitlab, history::File, oauth};
+use super::{Switch, fault::Chooser, github, gitlab, history::File, oauth};
 use crate::{Site, Who, git::Repo};
 
 pub struct World {
@@ -22,6 +22,8 @@ pub struct World {
     pub checks: Vec<Check>,
     pub is_protected: bool,
     pub switches: HashSet<Switch>,
+    pub choose_fault: Chooser,
+    pub repeated_merges: Vec<u64>,
     pub hooks: Vec<Url>,
     pub oauth: oauth::Grants,
     pub requests: Vec<String>,
@@ -91,6 +93,8 @@ impl World {
             checks: Vec::new(),
             is_protected: false,
             switches: HashSet::new(),
+            choose_fault: Box::new(|_| None),
+            repeated_merges: Vec::new(),
             hooks: Vec::new(),
             oauth: oauth::Grants::default(),
             requests: Vec::new(),
@@ -183,6 +187,7 @@ impl World {
     }
 
     pub fn merge(&mut self, change: &Change, by: Who, squash: bool) -> Result<String, &'static str> {
+        self.repeated_merges.extend(change.merges.first().map(|_| change.number));
         let commit = self.try_merge(change, squash)?;
         self.git.run(&["update-ref", &format!("refs/heads/{}", change.target), &commit]);
         self.update(change.number, Action::Closed, by, |change| {

@@ -14,7 +14,7 @@ use sqlx::{
     sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous},
 };
 
-use crate::{Error, Result, Tx, View};
+use crate::{Error, Result, Tx, View, event};
 
 pub(crate) static MIGRATOR: Migrator = sqlx::migrate!("../../migrations");
 
@@ -45,11 +45,15 @@ impl Ledger {
             // A purged key must not linger in a free page.
             .pragma("secure_delete", "ON");
         let pool = |connections| SqlitePoolOptions::new().max_connections(connections).test_before_acquire(false);
-        let writable = options.clone().create_if_missing(true).journal_mode(SqliteJournalMode::Wal);
+        let readers = pool(4).connect_lazy_with(options.clone().read_only(true));
+        if is_newer(&readers).await {
+            readers.close().await;
+            return Err(Error::Newer);
+        }
+        let writable = options.create_if_missing(true).journal_mode(SqliteJournalMode::Wal);
         let writer = pool(1).acquire_timeout(Duration::from_secs(120)).connect_with(writable).await?;
         migrate(&writer).await?;
         drop(lock);
-        let readers = pool(4).connect_lazy_with(options.read_only(true));
         Ok(Self { file, writer, readers, clock: Arc::new(Timestamp::now) })
     }
 
@@ -115,6 +119,16 @@ async fn lock(folder: PathBuf) -> Result<File> {
         }
     });
     locked.await.unwrap_or_else(|error| Err(error.into())).map_err(|error| Error::File(path, error))
+}
+
+/// Asked before the writer connects, since that alone would put a backup into WAL mode, or fold in a crash's log.
+///
+/// A file that cannot be read this way is empty, damaged or in need of recovery, and the writer finds out which.
+async fn is_newer(readers: &SqlitePool) -> bool {
+    let Ok(mut db) = readers.acquire().await else { return false };
+    let mut versions = async |sql| sqlx::query_scalar::<_, i64>(sql).fetch_all(&mut *db).await.unwrap_or_default();
+    versions("SELECT version FROM _sqlx_migrations").await.into_iter().any(|version| !MIGRATOR.version_exists(version))
+        || versions("SELECT version FROM entry ORDER BY seq DESC LIMIT 1").await.pop() > Some(event::VERSION)
 }
 
 pub(crate) async fn migrate(pool: &SqlitePool) -> Result<()> {

@@ -78,7 +78,7 @@ impl Team {
 
     /// Newest first.
     pub async fn runs(&self) -> Vec<Value> {
-        answer(self.get("/api/v1/runs").bearer_auth(&self.token)).await.1["runs"].as_array().unwrap().clone()
+        answer(self.get("/api/v1/runs?limit=200").bearer_auth(&self.token)).await.1["runs"].as_array().unwrap().clone()
     }
 
     /// Waits until the newest run is as wanted.

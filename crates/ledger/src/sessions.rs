@@ -3,7 +3,8 @@
 use rules::Digest;
 use sqlx::{query, query_as};
 use tower_sessions::{
-    session::{Id, Record},
+    Session,
+    session::{self, Id, Record},
     session_store::{self, Error},
 };
 
@@ -18,8 +19,25 @@ impl std::fmt::Debug for SessionStore {
     }
 }
 
+impl SessionStore {
+    /// Stores a new session while its request can still be refused with the cause. The middleware gives a bare 500.
+    pub async fn keep(session: &Session) -> crate::Result<()> {
+        session.save().await.map_err(|error| match error {
+            // A store can only report its errors as words.
+            session::Error::Store(Error::Backend(cause)) if cause == crate::Error::Full.to_string() => {
+                crate::Error::Full
+            }
+            other => sqlx::Error::Io(std::io::Error::other(other)).into(),
+        })
+    }
+}
+
 fn hashed(id: &Id) -> String {
     Digest::of(id.to_string()).to_string()
+}
+
+fn unwritten(error: sqlx::Error) -> Error {
+    failed(crate::Error::from(error))
 }
 
 fn failed(error: impl ToString) -> Error {
@@ -30,7 +48,7 @@ fn failed(error: impl ToString) -> Error {
 impl session_store::SessionStore for SessionStore {
     async fn create(&self, record: &mut Record) -> session_store::Result<()> {
         let sweep = query("DELETE FROM session WHERE expires_at < ?").bind(self.0.now().as_millisecond());
-        sweep.execute(&self.0.writer).await.map_err(failed)?;
+        sweep.execute(&self.0.writer).await.map_err(unwritten)?;
         self.save(record).await
     }
 
@@ -39,7 +57,7 @@ impl session_store::SessionStore for SessionStore {
         let save = save
             .bind(serde_json::to_string(&record.data).map_err(failed)?)
             .bind(record.expiry_date.unix_timestamp() * 1000);
-        save.execute(&self.0.writer).await.map(drop).map_err(failed)
+        save.execute(&self.0.writer).await.map(drop).map_err(unwritten)
     }
 
     async fn load(&self, id: &Id) -> session_store::Result<Option<Record>> {
@@ -56,6 +74,6 @@ impl session_store::SessionStore for SessionStore {
             .execute(&self.0.writer)
             .await
             .map(drop)
-            .map_err(failed)
+            .map_err(unwritten)
     }
 }

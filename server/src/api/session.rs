@@ -1,7 +1,7 @@
 //! Signing in and out.
 
 use axum::{extract::State, http::StatusCode};
-use gate::Gate;
+use gate::{Gate, ledger::SessionStore};
 use secrecy::SecretString;
 use serde::Deserialize;
 use tower_sessions::Session;
@@ -28,6 +28,7 @@ pub async fn create(
     Body(body): Body<Credentials>,
 ) -> Result<StatusCode, ApiError> {
     app::session::begin(&session, gate.sign_in(&body.username, &body.password).await?).await?;
+    SessionStore::keep(&session).await.map_err(gate::Error::from)?;
     Ok(StatusCode::NO_CONTENT)
 }
 
@@ -39,4 +40,48 @@ pub async fn create(
 pub async fn delete(session: Session) -> Result<StatusCode, ApiError> {
     app::session::end(&session).await?;
     Ok(StatusCode::NO_CONTENT)
+}
+
+#[cfg(test)]
+mod tests {
+    use gate::{Actor, NewAccount, Secrets, ledger::Ledger};
+    use reqwest::{RequestBuilder, Response, header};
+    use rules::people::Role;
+    use serde_json::json;
+
+    use super::*;
+
+    const PASSWORD: &str = "correct-horse-battery";
+
+    /// The last page has room for a few more sessions.
+    async fn first_refusal(sign_in: RequestBuilder) -> Response {
+        for _ in 0..1_000 {
+            let response = sign_in.try_clone().unwrap().send().await.unwrap();
+            if !response.headers().contains_key(header::SET_COOKIE) {
+                return response;
+            }
+        }
+        panic!("the disk never filled");
+    }
+
+    #[tokio::test]
+    async fn signing_in_on_a_full_disk_names_the_cause() {
+        let folder = tempfile::tempdir().unwrap();
+        let ledger = Ledger::open(folder.path()).await.unwrap();
+        let gate = Gate::over(ledger.clone(), Secrets::new(|_| None)).unwrap();
+        let ana = NewAccount { name: "ana".into(), role: Role::Admin, emails: vec![], password: Some(PASSWORD.into()) };
+        gate.add_account(&Actor::Local, ana).await.unwrap();
+        ledger.limit_pages(1).await.unwrap();
+        let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let (url, http) = (format!("http://{}", listener.local_addr().unwrap()), test_forges::http());
+        tokio::spawn(axum::serve(listener, crate::web::router(gate, None)).into_future());
+
+        let api = http.post(format!("{url}/api/v1/session")).json(&json!({"username": "ana", "password": PASSWORD}));
+        let form = http.post(format!("{url}/sign-in")).body(format!("name=ana&password={PASSWORD}"));
+        for sign_in in [api, form.header(header::CONTENT_TYPE, "application/x-www-form-urlencoded")] {
+            let refusal = first_refusal(sign_in.header(header::ORIGIN, &url)).await;
+            assert_eq!(refusal.status(), StatusCode::INSUFFICIENT_STORAGE);
+            assert!(refusal.text().await.unwrap().contains("disk is full"));
+        }
+    }
 }

@@ -2,6 +2,7 @@
 
 use forge::State;
 use scripted::{sample, script};
+use serde_json::{Value, json};
 use test_forges::{Push, Stage, Who, github, gitlab};
 
 use crate::{
@@ -42,8 +43,7 @@ async fn a_ci_job_remembers_in_its_comment(stage: Box<dyn Stage>) {
     assert_eq!(stage.status(number).await.unwrap().state, State::Failure);
 
     stage.push(notes("topic", "The flaw is still there")).await;
-    let report: serde_json::Value =
-        serde_json::from_str(job(&machine, stage, number, "--format json").await.exits(1)).unwrap();
+    let report: Value = serde_json::from_str(job(&machine, stage, number, "--format json").await.exits(1)).unwrap();
     assert_eq!(report["findings"][0]["carried_over"], true);
 
     machine.seats.script_all(script::passes);
@@ -74,6 +74,34 @@ async fn a_forged_or_edited_notebook_is_ignored_and_reported() {
         ran.exits(1);
         assert!(ran.err.contains("It was ignored") && stage.comments(number).await[1].body.contains("It was ignored"));
     }
+}
+
+#[tokio::test]
+async fn a_drill_goes_into_the_artifact_and_nowhere_else() {
+    let stage = &*github().await;
+    let machine = runner(stage).await;
+    stage
+        .push(Push::to("main").write("empanel.toml", machine.seats.settings(&VOTERS) + "[rule]\ncanary_rate = 1"))
+        .await;
+    // Seats that confirm the drill's finding would block the change, if it counted.
+    machine.seats.script_all(script::nods);
+    let (number, _) = propose(stage, sound).await;
+    let ran = job(&machine, stage, number, "--artifact run.json --format json").await;
+
+    let artifact: Value = serde_json::from_slice(&std::fs::read(machine.path("run.json")).unwrap()).unwrap();
+    let mut events = artifact["entries"].as_array().unwrap().iter().map(|entry| &entry["event"]);
+    let drill = &events.find(|event| event["kind"] == "drilled").unwrap()["body"];
+    assert_eq!(drill["results"].as_array().unwrap().len(), VOTERS.len());
+    let report: Value = serde_json::from_str(ran.exits(0)).unwrap();
+    assert_eq!((&report, &report["findings"]), (&artifact["report"], &json!([])));
+
+    // The next job knows only what the comment remembers.
+    let (comments, claim) = (stage.comments(number).await, drill["finding"]["claim"]["$text"].as_str().unwrap());
+    assert!(matches!(&comments[..], [only] if !only.body.contains(claim)) && !ran.err.contains(claim));
+    let again: Value = serde_json::from_str(job(&machine, stage, number, "--format json").await.exits(0)).unwrap();
+    assert_eq!((&again["reused"], &again["findings"]), (&json!(true), &json!([])));
+    assert!(stage.inline_comments(number).await.is_empty());
+    assert_eq!(stage.status(number).await.unwrap().state, State::Success);
 }
 
 #[tokio::test]

@@ -3,7 +3,7 @@
 use axum::extract::{Path, State};
 use gate::{Error, Gate};
 use leptos::prelude::*;
-use tower_sessions::Session;
+use tower_sessions::{Expiry, Session, cookie::time::Duration};
 
 use crate::{
     form::Form,
@@ -25,6 +25,10 @@ pub(super) fn links(forges: &[String], verb: &str) -> AnyView {
 
 pub async fn leave(State(gate): State<Gate>, session: Session, Path(forge): Path<String>) -> Page {
     let departure = gate.leave_for_forge(&forge).await?;
+    // Anyone can come this far, and must not leave a row behind for long.
+    if session::actor(&gate, &session).await?.is_none() {
+        session.set_expiry(Some(Expiry::OnInactivity(Duration::minutes(15))));
+    }
     session.insert(KEY, (forge, departure.state)).await.map_err(Error::internal)?;
     see_other(departure.url.as_str())
 }

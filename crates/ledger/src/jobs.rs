@@ -140,16 +140,25 @@ impl Tx {
     }
 
     /// Leases, in each idle lane, the job that has been due the longest.
-    pub async fn claim(&mut self, holder: &str, limit: usize) -> Result<Vec<Job>> {
+    ///
+    /// Only reviews are limited, so that a backlog of them never keeps a stale status on a pull request.
+    pub async fn claim(&mut self, holder: &str, most_reviews: usize) -> Result<Vec<Job>> {
         let claimed = query_as(
-            "UPDATE job SET holder = ?1, lease_until = ?2 WHERE id IN (
-                SELECT id FROM (SELECT id, min(due_at) AS due FROM job WHERE due_at <= ?3 AND NOT attended
-                    AND lane NOT IN (SELECT lane FROM job WHERE lease_until > ?3)
-                GROUP BY lane ORDER BY due, id LIMIT ?4)
+            "WITH ready AS MATERIALIZED (
+                SELECT id, min(due_at) AS due, task ->> 'review' IS NOT NULL AS is_review FROM job
+                WHERE due_at <= ?3 AND NOT attended AND lane NOT IN (SELECT lane FROM job WHERE lease_until > ?3)
+                GROUP BY lane
+             )
+             UPDATE job SET holder = ?1, lease_until = ?2 WHERE id IN (
+                SELECT id FROM ready WHERE NOT is_review
+                UNION ALL SELECT * FROM (SELECT id FROM ready WHERE is_review ORDER BY due, id LIMIT ?4)
              ) RETURNING id, task, failures",
         );
-        let claimed =
-            claimed.bind(holder).bind(self.after(Job::LEASE)).bind(self.after(Duration::ZERO)).bind(limit as i64);
+        let claimed = claimed
+            .bind(holder)
+            .bind(self.after(Job::LEASE))
+            .bind(self.after(Duration::ZERO))
+            .bind(most_reviews as i64);
         claimed.fetch_all(self.db()).await?.into_iter().map(Job::read).collect()
     }
 
@@ -190,5 +199,24 @@ impl Tx {
         // A laptop that slept for a moment has not abandoned anything.
         let long_ago = self.after(Duration::ZERO) - 2 * Job::LEASE.as_millis() as i64;
         jobs.bind(long_ago).fetch_all(self.db()).await?.into_iter().map(Job::read).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Ledger;
+
+    #[tokio::test]
+    async fn a_backlog_of_reviews_holds_up_no_other_job() {
+        let folder = tempfile::tempdir().unwrap();
+        let mut tx = Ledger::open(folder.path()).await.unwrap().write().await.unwrap();
+        let tasks = [Task::Review(RunId(1)), Task::Review(RunId(2)), Task::Poll("shop".into())];
+        for task in &tasks {
+            tx.request(task.clone(), format!("{task:?}")).await.unwrap();
+        }
+
+        let claimed: Vec<_> = tx.claim("server", 1).await.unwrap().into_iter().map(|job| job.task).collect();
+        assert!(claimed.len() == 2 && claimed.contains(&tasks[0]) && claimed.contains(&tasks[2]), "{claimed:?}");
     }
 }

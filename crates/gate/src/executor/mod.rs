@@ -15,6 +15,7 @@ use tokio_util::sync::CancellationToken;
 use self::leases::Lease;
 use crate::{Actor, Error, Gate, Result, pulls::Again};
 
+/// No review is taken up while this many jobs run.
 const MOST_JOBS: usize = 256;
 /// Work from other processes, and jobs that have come due, are noticed this often.
 const POLL: Duration = Duration::from_millis(500);

@@ -34,6 +34,7 @@ pub fn router(assets_version: &str, is_demo: bool) -> Router<Gate> {
         .route("/runs/{id}/calls/{seq}", get(run::calls::page))
         .route("/runs/{id}/appeal", post(run::appeal))
         .route("/runs/{id}/decision", post(run::decide))
+        .route("/runs/{id}/retry", post(run::retry))
         .route(
             "/reviews/new",
             get(submit::page).post(submit::send).layer(DefaultBodyLimit::max(rules::limits::SUBMISSION_BYTES)),

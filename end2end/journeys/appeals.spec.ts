@@ -1,5 +1,6 @@
 import type { Page } from "@playwright/test";
-import { blocked, INJECTION } from "../support/samples";
+import { blocked, harmless, INJECTION } from "../support/samples";
+import { BIRCH, CEDAR, VOTERS } from "../support/seats";
 import { button, expect, headline, link, paste, send, signIn, test } from "../support/test";
 
 async function overturn(page: Page) {
@@ -52,4 +53,27 @@ test("pasting a reviewed diff is no second draw", async ({ page, server, seats }
   await paste(page, blocked);
   await expect(page.locator(".banner")).toContainText("This content was reviewed before");
   expect(seats.calls).toBe(calls);
+});
+
+test("a hold says which calls failed, and is tried again from the inbox", async ({ page, server, seats }) => {
+  await server.furnish();
+  await server.review(harmless("Gift wrapping", { babbling: [BIRCH, CEDAR] }));
+  await signIn(page, "admin");
+  await page.goto("/appeals");
+  await expect(page.locator(".unanswered")).toContainText(`${BIRCH}, ${CEDAR}`);
+  seats.learn(harmless("Gift wrapping"));
+  await button(page, "Try again").click();
+  await expect(headline(page)).toContainText("Merge");
+});
+
+test("a defect that every seat raises shows one debate, and the rest unfold", async ({ page, server }) => {
+  await server.furnish();
+  const run = await server.review({ ...blocked, defects: [{ ...blocked.defects![0]!, by: [...VOTERS] }] });
+  await signIn(page, "admin");
+  await page.goto(`/runs/${run}`);
+  const voices = page.locator("#findings .voice:visible");
+  await expect(voices).toHaveCount(3);
+  await page.locator("#F2 > summary").click();
+  await expect(voices).toHaveCount(6);
+  await expect(page.locator("#diff .note")).toHaveCount(1);
 });

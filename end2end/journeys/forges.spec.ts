@@ -7,6 +7,7 @@ test("a forge is added and tested, and gains a repository and a person", async (
   await link(page, "gitea").click();
   await button(page, "Test, and check branch protection").click();
   await expect(page.getByRole("region", { name: "Test results" })).toContainText("GITEA_TOKEN");
+  await expect(page.getByRole("row", { name: "appeals" })).toContainText("nobody can decide");
 
   await link(page, "Forges").click();
   await link(page, "Add a repository").click();
@@ -17,4 +18,7 @@ test("a forge is added and tested, and gains a repository and a person", async (
   await page.goto("/settings/people/admin");
   await send(page, { Forge: "gitea", "Numeric user id there": "4217" }, "Add identity");
   await expect(page.getByText("Forge identities:")).toContainText("4217");
+  await page.goto("/settings/forges/edit?forge=gitea");
+  await button(page, "Test, and check branch protection").click();
+  await expect(page.getByRole("row", { name: "appeals" })).toContainText("decided by admin");
 });

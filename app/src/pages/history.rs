@@ -60,7 +60,13 @@ fn first_steps(has_panel: bool, is_admin: bool) -> AnyView {
             <ol class="steps">
                 {seat}
                 <li><a href="/reviews/new">"Paste a diff"</a>", or run "<code>"empanel review"</code>" on a branch."</li>
-                <li>"Add a second operator, since nobody decides an appeal on their own change."</li>
+                {is_admin.then(|| view! {
+                    <li><a href="/settings/forges">"Connect a forge"</a>", to review each pull request."</li>
+                    <li>
+                        <a href="/settings/people">"Add a second operator"</a>
+                        ", or give your agents accounts of their own. Nobody decides on their own change."
+                    </li>
+                })}
             </ol>
         </Empty>
     }
@@ -126,7 +132,7 @@ fn row(run: &RunRow) -> AnyView {
             </td>
             <td>{rules::one_line(&run.author, 32)}</td>
             <td>{marks::size(run.added, run.removed)}</td>
-            <td class="muted">{cost}</td>
+            <td class="muted cost">{cost}</td>
             <td class="muted">{marks::when(run.opened_at)}</td>
         </tr>
     }

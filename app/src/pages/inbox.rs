@@ -1,10 +1,10 @@
 //! The inbox: what needs me? The code, both sides' arguments and the decision form are on one screen.
 
-use gate::{Eligibility, Inbox, RunDetail, RunRow};
+use gate::{Actor, Eligibility, Inbox, RunDetail, RunRow};
 use leptos::prelude::*;
 use rules::RunId;
 
-use super::run::{decision, findings, verdict};
+use super::run::{decision, findings, unanswered, verdict};
 use crate::{
     form::Form,
     ui::{self, Empty, Section, controls, each, marks},
@@ -22,7 +22,10 @@ pub async fn page(visit: Visit, form: Form) -> Page {
         None => None,
     };
     let body = match &chosen {
-        Some(run) => view! { <div class="inbox">{list(&inbox, run.row.id, offset)}{case(run, &form)}</div> }.into_any(),
+        Some(run) => {
+            view! { <div class="inbox">{list(&inbox, run.row.id, offset)}{case(run, &visit.actor, &form)}</div> }
+                .into_any()
+        }
         None => view! {
             <Empty title="Nothing needs a person">
                 <p>
@@ -63,7 +66,7 @@ fn list(inbox: &Inbox, chosen: RunId, offset: u32) -> AnyView {
                         {marks::when(run.opened_at)}
                     </small>
                     <span class="marks">
-                        {marks::run_state(run)}{is_for_others.then(|| marks::tag("for someone else"))}
+                        {marks::run_state(run)}{is_for_others.then(|| marks::tag("you cannot decide"))}
                     </span>
                 </a>
             </li>
@@ -100,17 +103,18 @@ fn spot_checks(runs: &[RunRow]) -> Option<AnyView> {
         .then(|| view! { <Section id="spot-checks" title="Spot checks" lead=lead>{table}</Section> }.into_any())
 }
 
-fn case(run: &RunDetail, form: &Form) -> AnyView {
+fn case(run: &RunDetail, actor: &Actor, form: &Form) -> AnyView {
     view! {
         <article>
             <h2>{marks::run_link(&run.row)}</h2>
             {verdict::facts(run)}
             {verdict::banner(run)}
             {controls::alert(form)}
+            {unanswered::card(run, actor)}
             {decision::history(run)}
             {findings::open(run)}
             {findings::held_files(run)}
-            {decision::form(run, form, "/appeals")}
+            {decision::form(run, actor, form, "/appeals")}
         </article>
     }
     .into_any()

@@ -31,6 +31,10 @@ fn asset(name: &str) -> String {
     format!("{}/{name}", SITE.get().map_or("/assets/0", |site| &site.assets))
 }
 
+fn is_demo() -> bool {
+    SITE.get().is_some_and(|site| site.is_demo)
+}
+
 /// Only the pages with an island load any script.
 pub fn islands_script() -> AnyView {
     view! { <script type="module" src=asset("boot.js")></script> }.into_any()
@@ -42,7 +46,7 @@ pub fn fragment(content: AnyView) -> Response {
 
 pub fn document(status: StatusCode, title: &str, chrome: Option<Chrome>, content: AnyView) -> Response {
     let width = if chrome.is_some() { "page" } else { "page alone" };
-    let demo = SITE.get().filter(|site| site.is_demo).map(|_| {
+    let demo = is_demo().then(|| {
         view! { <p class="demo">"This is a demo: scripted seats, not real models, on a ledger that is thrown away."</p> }
     });
     let page = view! {
@@ -93,7 +97,9 @@ fn navigation(Chrome { actor, path, waiting }: Chrome) -> AnyView {
         <nav aria-label="Main">{links}</nav>
         <div class="me">
             <a href="/account" title="Your account">{actor.name().unwrap_or_default().to_owned()}</a>
-            <form method="post" action="/sign-out"><button class="plain">"Sign out"</button></form>
+            {(!is_demo()).then(|| view! {
+                <form method="post" action="/sign-out"><button class="plain">"Sign out"</button></form>
+            })}
         </div>
     }
     .into_any()

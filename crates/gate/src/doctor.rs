@@ -6,7 +6,7 @@ use rules::{
     diff::Diff,
     people::Role,
     report::Explain,
-    settings::{Rule, Seat},
+    settings::{ForgeSettings, Rule, Seat},
 };
 
 use crate::{Actor, Error, Gate, Result};
@@ -88,6 +88,24 @@ impl Gate {
             check("version", Health::Broken, format!("Ollama {version} cuts prompts silently; use 0.12.6 or later"))
         }));
         Ok(checks)
+    }
+
+    /// Whether anyone could decide an appeal or a hold on this forge, which would otherwise show only at the first.
+    pub async fn examine_deciders(&self, actor: &Actor, forge: &ForgeSettings) -> Result<Check> {
+        let accounts = self.accounts(actor).await?;
+        let operators = accounts.iter().filter(|account| account.role >= Role::Operator && !account.disabled);
+        let linked = operators.filter(|account| account.forge_identities.iter().any(|own| own.is_on(forge.host())));
+        let names: Vec<_> = linked.map(|account| account.name.as_str()).collect();
+        Ok(if names.is_empty() {
+            let how = format!("under Settings, People, or with `empanel user add-identity NAME {} ID`", forge.name);
+            check(
+                "appeals",
+                Health::Doubtful,
+                format!("nobody can decide one until an operator has an identity here; add it {how}"),
+            )
+        } else {
+            check("appeals", Health::Good, format!("decided by {}", names.join(", ")))
+        })
     }
 
     /// The models that a seat's endpoint offers. The seat's own model is not looked at.

@@ -14,7 +14,7 @@ use gate::{Actor, DecisionRequest, Gate, LabelRequest, NamedCase, NewAccount, Se
 use jiff::{SignedDuration, Timestamp};
 use rules::{
     Settings, VerdictKind,
-    people::{Decision, Role},
+    people::{Account, Decision, Role},
     report::Report,
     scoreboard::Truth,
 };
@@ -22,6 +22,7 @@ use scripted::{
     Finding, Reply, Seats,
     character::{Change, Character},
 };
+use secrecy::SecretString;
 
 use super::{Exit, cases, serve, terminal};
 
@@ -33,6 +34,8 @@ const STEPS: usize = 16;
 const UNDECIDED: usize = 6;
 /// In the last two weeks one seat starts to nod, so that the dashboard has something to warn of.
 const DRIFT_DAYS: i64 = 14;
+const MOST_EXTRA_DRILLS: usize = 30;
+const AUTHORS: usize = 4;
 const OPERATOR: &str = "demo";
 const ROUTINE: &str = "Raise the build number";
 
@@ -66,17 +69,17 @@ impl Demo {
         let settings = seat(&seats, &cases, &hours_ago)?;
         gate.save_settings(&Actor::Local, &settings, "Seat the scripted panel", None).await?;
         let password = Some(rules::Digest::of(folder.path().as_os_str().as_encoded_bytes()).to_string().into());
-        gate.add_account(
-            &Actor::Local,
-            NewAccount { name: OPERATOR.to_owned(), role: Role::Admin, emails: Vec::new(), password },
-        )
-        .await?;
-        let operator =
-            Actor::Person(gate.accounts(&Actor::Local).await?.pop().context("the demo's account is missing")?);
+        let operator = Actor::Person(hire(&gate, OPERATOR.to_owned(), Role::Admin, password).await?);
+        let mut authors = Vec::new();
+        for number in 1..=AUTHORS {
+            authors.push(Actor::Token(hire(&gate, format!("agent-{number}"), Role::Service, None).await?));
+        }
 
         terminal::note("Running sample changes past scripted seats. No model is called, and nothing is kept.");
         // Shuffled, so that every week has both clean and defective changes.
-        let live = |number: usize| live_through(&gate, &operator, &cases[number * 13 % cases.len()], number);
+        let live = |number: usize| {
+            live_through(&gate, [&authors[number % AUTHORS], &operator], &cases[number * 13 % cases.len()], number)
+        };
         for step in 0..STEPS {
             hours_ago.store(DAYS * 24 * (STEPS - 1 - step) as i64 / STEPS as i64, Ordering::Relaxed);
             futures_util::future::try_join_all((step * REPOS.len()..).take(REPOS.len()).map(live)).await?;
@@ -88,9 +91,22 @@ impl Demo {
             build += 1;
             gate.review(routine(build), None, &|_| {}).await?;
         }
+        // So are canaries, and too few recent ones would leave the fall in doubt.
+        for _ in 0..MOST_EXTRA_DRILLS {
+            if !gate.falling_kills(&operator).await?.is_empty() {
+                break;
+            }
+            gate.drill(&operator, None, false).await?;
+        }
         terminal::note(format!("The demo is at http://{}/models", listener.local_addr()?));
         serve::until_stopped(listener, gate, Some(operator)).await
     }
+}
+
+async fn hire(gate: &Gate, name: String, role: Role, password: Option<SecretString>) -> Result<Account> {
+    gate.add_account(&Actor::Local, NewAccount { name: name.clone(), role, emails: Vec::new(), password }).await?;
+    let accounts = gate.accounts(&Actor::Local).await?;
+    accounts.into_iter().find(|account| account.name == name).context("a new account is missing")
 }
 
 fn seat(seats: &Seats, cases: &[NamedCase], hours_ago: &Arc<AtomicI64>) -> Result<Settings> {
@@ -109,7 +125,7 @@ fn seat(seats: &Seats, cases: &[NamedCase], hours_ago: &Arc<AtomicI64>) -> Resul
             let character = if call.prompt.contains(ROUTINE) {
                 Character { invents: 0.0, hallucinates: 0.0, babbles: 0.0, ..character }
             } else if is_drifting {
-                Character { nods: 0.9, ..character }
+                Character { nods: 1.0, ..character }
             } else {
                 character
             };
@@ -136,9 +152,14 @@ fn routine(build: u32) -> Submission {
 }
 
 /// A change's review, and what people then did about it.
-async fn live_through(gate: &Gate, operator: &Actor, case: &NamedCase, number: usize) -> gate::Result<()> {
-    let (repo, author) = (REPOS[number % REPOS.len()].to_owned(), Some(format!("author-{}", number % 4 + 1)));
-    let mut submission = Submission { repo, author, ..case.submission() };
+async fn live_through(
+    gate: &Gate,
+    [author, operator]: [&Actor; 2],
+    case: &NamedCase,
+    number: usize,
+) -> gate::Result<()> {
+    let repo = REPOS[number % REPOS.len()].to_owned();
+    let mut submission = Submission { repo, author: author.name().map(str::to_owned), ..case.submission() };
     submission.background.description = format!("{}\nSample {number} of the demo.", case.case.description).into();
     let Report { id, verdict, findings, .. } = gate.review(submission, None, &|_| {}).await?;
     gate.study(id, true).await?;
@@ -149,8 +170,7 @@ async fn live_through(gate: &Gate, operator: &Actor, case: &NamedCase, number: u
 
     let truth = case.case.truth();
     if verdict == Some(VerdictKind::Block) && (truth == Truth::Clean || is_recent || number.is_multiple_of(5)) {
-        gate.appeal(&Actor::Local, id, "The callers already rule this case out, so it cannot happen in practice.")
-            .await?;
+        gate.appeal(author, id, "The callers already rule this case out, so it cannot happen in practice.").await?;
     } else if verdict != Some(VerdictKind::Hold) {
         let label = LabelRequest {
             truth: Some(truth),

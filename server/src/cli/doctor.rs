@@ -1,13 +1,18 @@
 //! `empanel doctor`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::Args;
 use console::style;
-use gate::{Actor, Check, Health};
+use gate::{Actor, Check, Gate, Health};
+use rules::Settings;
 
-use super::{Data, Exit, input, terminal};
+use super::{
+    Data, Exit, input,
+    settings::{USUAL_FILE, explain_unstored_file},
+    terminal,
+};
 
 #[derive(Args)]
 pub struct Doctor {
@@ -21,7 +26,7 @@ impl Doctor {
         let gate = data.open().await?;
         let settings = match &self.config {
             Some(path) => input::settings(path)?,
-            None => gate.ready_settings().await?.settings,
+            None => stored(&gate).await?,
         };
         let mut worst = Health::Good;
         // One at a time, since seats often share a local server that runs one model at once.
@@ -31,10 +36,24 @@ impl Doctor {
         }
         for forge in &settings.forges {
             terminal::print(format!("{} ({}, {})", style(&forge.name).bold(), forge.kind, forge.url))?;
-            worst = worst.max(print(&gate.examine_forge(&Actor::Local, &settings, forge).await?)?);
+            let mut checks = gate.examine_forge(&Actor::Local, &settings, forge).await?;
+            checks.push(gate.examine_deciders(&Actor::Local, forge).await?);
+            worst = worst.max(print(&checks)?);
         }
         Ok(if worst == Health::Broken { Exit::Refused } else { Exit::Success })
     }
+}
+
+/// Someone who has just edited the file would take the results for its own.
+async fn stored(gate: &Gate) -> Result<Settings> {
+    explain_unstored_file(gate).await?;
+    let (stored, file) = (gate.ready_settings().await?.settings, Path::new(USUAL_FILE));
+    if file.exists() && input::settings(file).ok().as_ref() != Some(&stored) {
+        terminal::note(format!(
+            "note: checking the stored settings, which differ from {USUAL_FILE}. To store it: empanel settings import {USUAL_FILE}"
+        ));
+    }
+    Ok(stored)
 }
 
 /// Returns the worst result.

@@ -17,7 +17,7 @@ use rules::{
     settings::{EnvName, PRESETS, Preset, Seat, WebUrl},
 };
 
-use super::{Data, Exit, terminal};
+use super::{Data, Exit, settings::USUAL_FILE, terminal};
 
 #[derive(Args)]
 pub struct Init {
@@ -34,14 +34,17 @@ pub struct Init {
     #[arg(long, value_name = "NAME", value_parser = |name: &str| EnvName::try_from(name.to_owned()))]
     api_key_env: Option<EnvName>,
     /// The file to write. It must not exist yet
-    #[arg(long, short, value_name = "FILE", default_value = "empanel.toml")]
+    #[arg(long, short, value_name = "FILE", default_value = USUAL_FILE)]
     output: PathBuf,
 }
 
 impl Init {
     pub async fn run(self, data: &Data) -> Result<Exit> {
         let file = self.output.display();
-        ensure!(!self.output.exists(), "{file} exists already; name another file with --output");
+        ensure!(
+            !self.output.exists(),
+            "{file} exists already; store it with `empanel settings import {file}`, or name another with --output"
+        );
         let is_interactive = std::io::stdin().is_terminal() && std::io::stderr().is_terminal();
         let preset = match self.preset.as_deref().and_then(Preset::named) {
             Some(preset) => preset,

@@ -38,7 +38,7 @@ pub enum UserCommand {
         name: String,
         /// A forge's name in the settings, or its host
         forge: String,
-        /// The person's numeric user id there
+        /// The person's numeric id there, not their login. The forge's API gives it for /users/LOGIN, and GitLab on their profile
         id: u64,
     },
     /// Set a new password, and end the account's sessions

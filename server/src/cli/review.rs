@@ -8,7 +8,13 @@ use forge::{git::Checkout, publish};
 use gate::{Actor, Gate, Progress, PullJob, Secrets, Submission, Whereabouts};
 use rules::{Settings, VerdictKind, diff::Diff, limits::DIFF_BYTES, report::Report, settings::WebUrl};
 
-use super::{Data, Exit, input, progress::Display, remote::Remote, terminal, text_report};
+use super::{
+    Data, Exit, input,
+    progress::Display,
+    remote::Remote,
+    settings::{USUAL_FILE, explain_unstored_file},
+    terminal, text_report,
+};
 
 #[derive(Args)]
 pub struct Review {
@@ -126,8 +132,14 @@ impl Review {
             (None, Some(job)) if self.pr.is_none() => job.base_settings().await?,
             (settings, _) => settings,
         };
-        if let (None, Some(job), false) = (&settings, job, gate.has_panel().await?) {
-            anyhow::bail!("there is no empanel.toml on {}, and no settings are stored", job.pull.target);
+        match (&settings, job) {
+            (Some(_), _) => {}
+            (None, Some(job)) if self.pr.is_none() => anyhow::ensure!(
+                gate.has_panel().await?,
+                "there is no {USUAL_FILE} on {}. A job reads it from there, so merge it before the job, or pass --config",
+                job.pull.target
+            ),
+            (None, _) => explain_unstored_file(gate).await?,
         }
         let display = Display::new();
         let watch = |progress: Progress| display.show(&progress);
@@ -135,9 +147,13 @@ impl Review {
             Some(job) => gate.review_and_publish(job, submission, settings, &watch).await?,
             None => gate.review(submission, settings, &watch).await?,
         };
-        self.print(&report, gate.settings(&Actor::Local).await?.settings.server.link_to(report.id).as_deref())?;
-        if !self.publish && matches!(self.format, Format::Text) {
-            terminal::note(format!("For the whole story, run `empanel serve` and open /runs/{}", report.id));
+        let link = gate.settings(&Actor::Local).await?.settings.server.link_to(report.id);
+        self.print(&report, link.as_deref())?;
+        if matches!(self.format, Format::Text) {
+            text_report::next_step(&report).into_iter().for_each(terminal::note);
+            if !self.publish && link.is_none() {
+                terminal::note(format!("For the whole story, run `empanel serve` and open /runs/{}", report.id));
+            }
         }
         // The verdict is out, and trial seats and drills may not change the exit code that it earned.
         if let Err(error) = gate.study(report.id, self.publish).await {

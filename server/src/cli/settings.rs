@@ -1,12 +1,25 @@
 //! `empanel settings`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use clap::Subcommand;
-use gate::Actor;
+use gate::{Actor, Gate};
 
 use super::{Data, Exit, input, terminal};
+
+/// What `init` writes, and what a team commits for its CI job.
+pub const USUAL_FILE: &str = "empanel.toml";
+
+/// Settings say where keys are sent, so a file that came with a checkout is never used unasked.
+pub async fn explain_unstored_file(gate: &Gate) -> Result<()> {
+    ensure!(
+        !Path::new(USUAL_FILE).exists() || gate.has_panel().await?,
+        "no panel is stored, and {USUAL_FILE} is not used unasked, since it says where your keys go. \
+         Read it, then pass `--config {USUAL_FILE}` or run `empanel settings import {USUAL_FILE}`"
+    );
+    Ok(())
+}
 
 #[derive(Subcommand)]
 pub enum Command {

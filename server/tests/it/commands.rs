@@ -32,6 +32,18 @@ async fn doctor_says_which_seat_is_unwell_and_how() {
 }
 
 #[tokio::test]
+async fn a_settings_file_in_the_folder_is_pointed_out_and_never_used_unasked() {
+    let machine = Machine::bare().await;
+    machine.write("empanel.toml", machine.seats.settings(&["theirs", "also-theirs"]));
+    machine.run("doctor").await.assert_refused("--config empanel.toml");
+    machine.pipe(&sample::diff(), "review --diff -").await.assert_refused("--config empanel.toml");
+
+    machine.run("settings import panel.toml").await.exits(0);
+    assert!(machine.run("doctor").await.err.contains("differ from empanel.toml"));
+    assert!(!machine.seats.take_log().concat().contains("theirs"));
+}
+
+#[tokio::test]
 async fn exported_settings_import_as_the_same_version() {
     let machine = Machine::bare().await;
     machine.run("settings export").await.assert_refused("no settings are stored yet");

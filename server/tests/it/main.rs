@@ -4,6 +4,7 @@
 mod api;
 mod bad_input;
 mod commands;
+mod demo;
 mod guards;
 mod machine;
 mod models;

@@ -13,8 +13,6 @@ struct Plot {
     height: f64,
     /// The largest value across. Upwards it is always 1.
     most: f64,
-    /// Room on the right for names.
-    gutter: f64,
 }
 
 impl Plot {
@@ -23,11 +21,11 @@ impl Plot {
     const BOTTOM: f64 = 40.0;
 
     fn small(height: f64, most: f64) -> Self {
-        Self { width: 340.0, height, most, gutter: 2.0 * Self::EDGE }
+        Self { width: 340.0, height, most }
     }
 
     fn x(self, value: f64) -> f64 {
-        (Self::LEFT + (value / self.most).min(1.0) * (self.width - Self::LEFT - self.gutter)).round()
+        (Self::LEFT + (value / self.most).min(1.0) * (self.width - Self::LEFT - 2.0 * Self::EDGE)).round()
     }
 
     fn y(self, value: f64) -> f64 {
@@ -82,47 +80,51 @@ pub(super) fn interval(rate: Rate) -> AnyView {
     .into_any()
 }
 
-/// The height of a name with its label under it.
-const NAME_HEIGHT: f64 = 30.0;
-
 /// Survival against how often each model dissents. It is drawn at two widths, since scaling would shrink its text.
 pub(super) fn survival(records: &[Record]) -> Option<AnyView> {
-    let mut points: Vec<_> =
+    let points: Vec<_> =
         records.iter().filter_map(|record| Some((record, record.dissent_rate()?, record.survival()?))).collect();
-    points.sort_by(|a, b| b.2.rate.total_cmp(&a.2.rate).then(b.1.rate.total_cmp(&a.1.rate)));
     let most = points.iter().map(|(_, dissents, _)| (dissents.high * 5.0).ceil() / 5.0).reduce(f64::max)?;
-    let height = (points.len() as f64 * NAME_HEIGHT + Plot::BOTTOM + Plot::EDGE).max(300.0);
-    let roomy = scatter(Plot { width: 860.0, height, most, gutter: 190.0 }, &points, 4);
-    let compact = scatter(Plot { width: 330.0, height, most, gutter: 140.0 }, &points, 2);
-    Some(view! { <div class="roomy">{roomy}</div><div class="compact">{compact}</div> }.into_any())
+    let roomy = scatter(Plot { width: 720.0, height: 320.0, most }, &points);
+    let compact = scatter(Plot::small(280.0, most), &points);
+    let legend = each(points.iter().zip(1..), |((record, ..), number): (_, u32)| {
+        view! {
+            <li>
+                <span class=tone(record.label()).class("number")>{number}</span>
+                <span>{record.model.to_string()}<small>{label_name(record.label())}</small></span>
+            </li>
+        }
+    });
+    let chart =
+        view! { <div class="roomy">{roomy}</div><div class="compact">{compact}</div><ol class="legend">{legend}</ol> };
+    Some(chart.into_any())
 }
 
-/// `points` are highest first. Names stand in a column of their own, so that none covers a point or another name.
-fn scatter(plot: Plot, points: &[(&Record, Rate, Rate)], steps: u32) -> AnyView {
-    let (edge, mut free) = (plot.x(plot.most), 0.0);
-    let marks = each(points.iter().enumerate(), |(index, &(record, dissents, survival))| {
+/// Points carry numbers, since names would cover one another. They are drawn last, so that no interval crosses one.
+fn scatter(plot: Plot, points: &[(&Record, Rate, Rate)]) -> AnyView {
+    let intervals = each(points, |&(record, dissents, survival)| {
         let (x, y) = (plot.x(dissents.rate), plot.y(survival.rate));
-        let lowest = plot.y(0.0) - (points.len() - 1 - index) as f64 * NAME_HEIGHT;
-        let row = y.min(lowest).max(free);
-        free = row + NAME_HEIGHT;
-        // Models differ by the end of their names more than by the provider's prefix.
-        let name = record.model.rsplit('/').next().unwrap_or_default();
         view! {
             <g class=tone(record.label()).class("point")>
-                <polyline class="leader" points=format!("{x},{y} {edge},{row} {},{row}", edge + 12.0) />
                 <line class="whisker" x1=plot.x(dissents.low) x2=plot.x(dissents.high) y1=y y2=y />
-                {plot.whisker(dissents.rate, survival)}
-                <text x=edge + 15.0 y=row + 2.0>{rules::one_line(name, (plot.gutter / 7.3) as usize)}</text>
-                <text class="kind" x=edge + 15.0 y=row + 14.0>{label_name(record.label())}</text>
+                <line class="whisker" x1=x x2=x y1=plot.y(survival.low) y2=plot.y(survival.high) />
             </g>
         }
     });
-    let ticks = (0..=steps).map(|step| plot.most * f64::from(step) / f64::from(steps));
+    let numbers = each(points.iter().zip(1..), |(&(record, dissents, survival), number): (_, u32)| {
+        let (x, y) = (plot.x(dissents.rate), plot.y(survival.rate));
+        view! {
+            <g class=tone(record.label()).class("point")>
+                <circle cx=x cy=y r="10" /><text x=x y=y + 4.0 text-anchor="middle">{number}</text>
+            </g>
+        }
+    });
+    let ticks = (0..=4).map(|step| plot.most * f64::from(step) / 4.0);
     plot.draw(
         "Dissent survival against dissent rate, for each model",
         "Share of ballots that dissent",
         ticks.map(|at| (at, percent(at))).collect(),
-        marks,
+        (intervals, numbers).into_any(),
     )
 }
 

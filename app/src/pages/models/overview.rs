@@ -130,7 +130,7 @@ fn survival(board: &Scoreboard) -> Option<AnyView> {
     let lead = "Higher is better. A skeptic's whole interval is above the dashed line, and a confabulator's is below.";
     let section = view! {
         <Section id="survival" title="Survival against dissent rate" lead=lead>
-            <div class="card padded">{chart}</div>
+            <div class="card padded survival">{chart}</div>
         </Section>
     };
     Some(section.into_any())

@@ -1,6 +1,6 @@
 //! Appealing a run and deciding it.
 
-use gate::{DecisionRequest, Eligibility, Error, FindingRuling, RunDetail};
+use gate::{Actor, DecisionRequest, Eligibility, Error, FindingRuling, RunDetail};
 use jiff::Timestamp;
 use leptos::prelude::*;
 use rules::{RunId, people::Decision, report::FindingReport};
@@ -57,7 +57,7 @@ pub(super) fn said(who: String, at: Timestamp, words: &str) -> AnyView {
     .into_any()
 }
 
-pub(super) fn section(run: &RunDetail, typed: &Form) -> Option<AnyView> {
+pub(super) fn section(run: &RunDetail, actor: &Actor, typed: &Form) -> Option<AnyView> {
     if matches!(run.eligibility, Eligibility::Closed(_)) {
         return None;
     }
@@ -73,22 +73,17 @@ pub(super) fn section(run: &RunDetail, typed: &Form) -> Option<AnyView> {
             </form>
         }
     });
-    let decide = form(run, typed, &format!("/runs/{}/decision", run.row.id));
+    let decide = form(run, actor, typed, &format!("/runs/{}/decision", run.row.id));
     Some(view! { <Section id="decide" title="Decision">{decide}{appeal}</Section> }.into_any())
 }
 
 /// The form, or why this person gets none.
-pub fn form(run: &RunDetail, typed: &Form, action: &str) -> AnyView {
+pub fn form(run: &RunDetail, actor: &Actor, typed: &Form, action: &str) -> AnyView {
     match &run.eligibility {
         Eligibility::May => {}
         Eligibility::Closed(why) => return view! { <p class="notice info">{why.clone()}</p> }.into_any(),
-        Eligibility::MayNot { why, others } => {
-            let who = match others.as_slice() {
-                [] => "Nobody can yet: an admin must add an operator who had no hand in it, under Settings, People."
-                    .to_owned(),
-                others => format!("Who can: {}.", others.join(", ")),
-            };
-            return view! { <p class="notice info">{format!("{why} {who}")}</p> }.into_any();
+        Eligibility::MayNot { why, others, unlinked } => {
+            return view! { <p class="notice info">{why.clone()}" "{who_can(others, unlinked, actor)}</p> }.into_any();
         }
     }
     let open: Vec<_> = run.report.findings.iter().filter(|finding| finding.status.is_open()).collect();
@@ -110,4 +105,16 @@ pub fn form(run: &RunDetail, typed: &Form, action: &str) -> AnyView {
         </form>
     }
     .into_any()
+}
+
+/// If nobody can, how to mend that.
+fn who_can(others: &[String], unlinked: &[String], actor: &Actor) -> AnyView {
+    let (problem, page, mend) = match (others, unlinked) {
+        ([], []) => ("an operator who had no hand in it".to_owned(), String::new(), "Add one"),
+        ([], [only]) => (format!("the forge identity of {only}"), format!("/{only}"), "Add it"),
+        ([], several) => (format!("a forge identity for one of {}", several.join(", ")), String::new(), "Add one"),
+        (others, _) => return format!("Who can: {}.", others.join(", ")).into_any(),
+    };
+    let link = actor.is_admin().then(|| view! { " "<a href=format!("/settings/people{page}")>{mend}</a> });
+    view! { {format!("Nobody can decide until an admin adds {problem}.")}{link} }.into_any()
 }

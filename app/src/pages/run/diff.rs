@@ -103,25 +103,32 @@ fn body(file: &FileDiff, mut shown: usize, mut findings: Vec<(&Ruling, &FindingR
         for line in hunk.lines.iter().take(shown) {
             let here: Vec<_> = findings.extract_if(.., |(ruling, _)| is_cited(line, &ruling.finding.place)).collect();
             rows.push(painter.row(line, here.iter().any(|(ruling, _)| ruling.status != Status::Fixed)));
-            rows.extend(here.into_iter().map(|(_, report)| note(report)));
+            rows.extend((!here.is_empty()).then(|| notes(&here)));
         }
         shown = shown.saturating_sub(hunk.lines.len());
     }
     // What is left cites the file as a whole, or a line that is not shown here.
-    view! { <div class="code">{each(findings, |(_, report)| note(report))}{rows}</div> }.into_any()
+    view! { <div class="code">{notes(&findings)}{rows}</div> }.into_any()
 }
 
-fn note(finding: &FindingReport) -> AnyView {
-    view! {
-        <div class="note" id=format!("at-{}", finding.id)>
-            <p>
-                {marks::status(finding.status)}" "<a href=format!("#{}", finding.id)>{finding.id.clone()}</a>" "
-                <small>{format!("line {} · {}", finding.line, finding.support())}</small>
-            </p>
-            <p class="prose">{marks::prose(&finding.claim)}</p>
-        </div>
-    }
-    .into_any()
+/// Findings that say the same and share a fate make one note.
+fn notes(findings: &[(&Ruling, &FindingReport)]) -> AnyView {
+    let alike = findings.chunk_by(|(_, a), (_, b)| (a.line, a.status, &a.claim) == (b.line, b.status, &b.claim));
+    each(alike, |alike| {
+        let links = each(alike, |(_, FindingReport { id, .. })| {
+            view! { <a id=format!("at-{id}") href=format!("#{id}")>{id.clone()}</a>" " }
+        });
+        let (_, first) = alike[0];
+        view! {
+            <div class="note">
+                <p>
+                    {marks::status(first.status)}" "{links}
+                    <small>{format!("line {} · {}", first.line, first.support())}</small>
+                </p>
+                <p class="prose">{marks::prose(&first.claim)}</p>
+            </div>
+        }
+    })
 }
 
 /// The cited line among its neighbours, or the quote alone if the diff does not hold that line.

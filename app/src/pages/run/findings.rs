@@ -1,15 +1,15 @@
-//! Each finding with its code and both sides' arguments, and those that were set aside.
+//! Each finding with its code, and those that were set aside.
 
 use gate::RunDetail;
 use itertools::Itertools;
 use leptos::prelude::*;
 use rules::{
-    Evidence, Finding, Hearing, Judgement, Position, Ruling, Status, Voice,
+    Ruling, Status,
     report::{Explain, FindingReport},
     visible,
 };
 
-use super::diff;
+use super::{debate::debate, diff};
 use crate::ui::{self, Section, each, marks};
 
 /// A seat can return thousands.
@@ -49,7 +49,7 @@ pub fn held_files(run: &RunDetail) -> AnyView {
 fn cards(run: &RunDetail, wanted: impl Fn(Status) -> bool) -> AnyView {
     let chosen: Vec<_> = ruled(run).filter(|(ruling, _)| wanted(ruling.status)).collect();
     each(chosen.iter().unique_by(|(ruling, _)| ruling.group), |(first, report)| {
-        let members = chosen.iter().filter(|(ruling, _)| ruling.group == first.group);
+        let others = chosen.iter().filter(|(ruling, _)| ruling.group == first.group).skip(1);
         let in_the_diff = format!("/runs/{}#at-{}", run.row.id, report.id);
         view! {
             <div class=marks::Tone::of_status(first.status).class("card finding")>
@@ -58,22 +58,20 @@ fn cards(run: &RunDetail, wanted: impl Fn(Status) -> bool) -> AnyView {
                     <a class="mono" href=in_the_diff>{visible(&report.location())}</a>
                 </header>
                 {diff::snippet(run, first)}
-                {each(members, |(ruling, report)| claim(ruling, report))}
+                {claim(first, report)}
+                {each(others, |(ruling, other)| echo(ruling, other, report))}
             </div>
         }
     })
 }
 
 fn claim(ruling: &Ruling, report: &FindingReport) -> AnyView {
-    let raiser = report.model.as_ref().filter(|_| !report.from_audit).map(|model| format!("raised by {model}"));
-    let fix = Some(report.fix.trim()).filter(|fix| !fix.is_empty() && ruling.status != Status::Fixed);
-    let decision = report.decision.map(|decision| marks::tag(format!("{} by a person", decision.past_tense())));
     let is_disputed = ruling.status.is_open() || ruling.judgement.is_some();
     view! {
         <div class="claim" id=report.id.clone()>
             <p class="prose"><span class="id">{report.id.clone()}</span>{marks::prose(&report.claim)}</p>
-            {fix.map(|fix| view! { <p class="prose fix"><strong>"Suggested fix: "</strong>{marks::prose(fix)}</p> })}
-            <p class="support">{raiser.into_iter().chain([report.support()]).join("; ")}". "{decision}</p>
+            {fix(report)}
+            <p class="support">{support(report)}</p>
             {(!ruling.rounds.is_empty()).then(|| view! {
                 <details open=is_disputed><summary>"The debate"</summary>{debate(ruling)}</details>
             })}
@@ -82,80 +80,32 @@ fn claim(ruling: &Ruling, report: &FindingReport) -> AnyView {
     .into_any()
 }
 
-/// The round that counted comes first, and the one that it replaced is folded away.
-fn debate(Ruling { rounds, judgement, finding, .. }: &Ruling) -> AnyView {
-    let mut rounds = rounds.iter().rev().map(|hearing| sides(hearing, finding));
-    let (counted, replaced) = (rounds.next(), rounds.next());
+/// Another seat's finding of the same defect. Its debate mostly repeats that of the first, so it is folded away.
+fn echo(ruling: &Ruling, report: &FindingReport, first: &FindingReport) -> AnyView {
+    let words = if report.claim == first.claim { "The same claim.".to_owned() } else { marks::prose(&report.claim) };
     view! {
-        {replaced.is_some().then(|| view! { <p class="round">"Round 3, after each side read the other"</p> })}
-        {counted}
-        {judgement.as_ref().map(|judgement| tie_break(judgement, finding))}
-        {replaced.map(|sides| view! { <details><summary>"Round 2, which round 3 replaced"</summary>{sides}</details> })}
+        <details class="claim echo" id=report.id.clone()>
+            <summary>
+                <span class="id">{report.id.clone()}</span>
+                {(report.status != first.status).then(|| view! { {marks::status(report.status)}" " })}
+                {words}" "<span class="support">{support(report)}</span>
+            </summary>
+            {fix(report)}
+            {debate(ruling)}
+        </details>
     }
     .into_any()
 }
 
-fn sides(hearing: &Hearing, finding: &Finding) -> AnyView {
-    let side = |title: &'static str, holds: fn(Position) -> bool| {
-        let voices: Vec<_> = hearing.voices.iter().filter(|voice| holds(voice.position)).collect();
-        (!voices.is_empty())
-            .then(|| view! { <div><p class="side">{title}</p>{each(voices, |one| voice(one, finding))}</div> })
-    };
-    view! {
-        <div class="sides">
-            {side("It is serious", Position::is_serious)}
-            {side("It is not", |position| matches!(position, Position::Minor | Position::Against))}
-            {side("No stance", |position| position == Position::Silent)}
-        </div>
-    }
-    .into_any()
+fn fix(report: &FindingReport) -> Option<AnyView> {
+    let fix = Some(report.fix.trim()).filter(|fix| !fix.is_empty() && report.status != Status::Fixed)?;
+    Some(view! { <p class="prose fix"><strong>"Suggested fix: "</strong>{marks::prose(fix)}</p> }.into_any())
 }
 
-fn voice(voice: &Voice, finding: &Finding) -> AnyView {
-    let stance = voice.stance.as_ref();
-    let notes = [
-        stance.map(|stance| format!("confidence {}", stance.confidence)),
-        stance.filter(|stance| !stance.fixable_here).map(|_| "not fixable in this branch".to_owned()),
-        voice.discounted.map(|discount| format!("no stance counted: {}", discount.explain())),
-    ];
-    view! {
-        <div class="voice">
-            <p>
-                <strong>{voice.model.to_string()}</strong>" "{marks::position(voice.position)}" "
-                <small>{notes.into_iter().flatten().join(" · ")}</small>
-            </p>
-            {stance.map(|stance| evidence(&stance.evidence, finding))}
-        </div>
-    }
-    .into_any()
-}
-
-/// A quote of the finding's own line is left out, since that line is just above.
-fn evidence(Evidence { path, quote, reason, is_grounded }: &Evidence, finding: &Finding) -> AnyView {
-    let is_repeat = *is_grounded && quote.as_str() == finding.quote.as_str() && path.as_str() == finding.place.path;
-    view! {
-        <p class="prose">{marks::prose(reason.as_str())}</p>
-        {(!is_repeat).then(|| view! { <code class="quote">{rules::one_line(&format!("{path}: {quote}"), 300)}</code> })}
-    }
-    .into_any()
-}
-
-fn tie_break(judgement: &Judgement, finding: &Finding) -> AnyView {
-    let opinions = each(&judgement.opinions, |opinion| {
-        let grounding = if opinion.evidence.is_grounded { "" } else { ", with a quote that is not in the change" };
-        let ruling = marks::tag(format!("{}{grounding}", opinion.word));
-        view! {
-            <div class="voice">
-                <p><strong>{judgement.model.to_string()}</strong>" "{ruling}</p>
-                {evidence(&opinion.evidence, finding)}
-            </div>
-        }
-    });
-    view! {
-        <p class="round">{format!("Tie-break: {}", judgement.outcome.explain())}</p>
-        <div class="sides">{opinions}</div>
-    }
-    .into_any()
+fn support(report: &FindingReport) -> AnyView {
+    let raiser = report.model.as_ref().filter(|_| !report.from_audit).map(|model| format!("raised by {model}"));
+    let decision = report.decision.map(|decision| marks::tag(format!("{} by a person", decision.past_tense())));
+    view! { {raiser.into_iter().chain([report.support()]).join("; ")}". "{decision} }.into_any()
 }
 
 pub(super) fn set_aside(run: &RunDetail) -> Option<AnyView> {

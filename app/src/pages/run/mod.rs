@@ -2,6 +2,7 @@
 
 mod ballots;
 pub mod calls;
+mod debate;
 pub(super) mod decision;
 mod diff;
 pub(super) mod findings;
@@ -9,6 +10,7 @@ mod labels;
 pub mod live;
 mod matrix;
 mod timeline;
+pub(super) mod unanswered;
 pub(super) mod verdict;
 
 use axum::extract::Path;
@@ -49,6 +51,13 @@ pub async fn decide(visit: Visit, Path(id): Path<String>, form: Form) -> Page {
     }
 }
 
+pub async fn retry(visit: Visit, Path(id): Path<String>, form: Form) -> Page {
+    match visit.gate.retry_hold(&visit.actor, run_id(&id)?).await {
+        Ok(run) => see_other(&format!("/runs/{run}")),
+        Err(error) => page(visit, Path(id), form.refused(error)).await,
+    }
+}
+
 pub async fn label(visit: Visit, Path(id): Path<String>, form: Form) -> Page {
     let run = run_id(&id)?;
     match labels::submit(&visit, run, &form).await {
@@ -60,7 +69,7 @@ pub async fn label(visit: Visit, Path(id): Path<String>, form: Form) -> Page {
 fn content(run: &RunDetail, visit: &Visit, form: &Form) -> AnyView {
     let sections = [
         ("#findings", "Findings", findings::section(run)),
-        ("#decide", "Decision", decision::section(run, form)),
+        ("#decide", "Decision", decision::section(run, &visit.actor, form)),
         ("#diff", "Diff", Some(diff::section(run, form.parsed("file").ok()))),
         ("#stances", "Stances", matrix::section(run)),
         ("#ballots", "Ballots", ballots::section(run)),
@@ -77,6 +86,7 @@ fn content(run: &RunDetail, visit: &Visit, form: &Form) -> AnyView {
         {verdict::facts(run)}
         {controls::alert(form)}
         {verdict::banner(run)}
+        {unanswered::card(run, &visit.actor)}
         {live::panel(run)}
         {decision::history(run)}
         {verdict::words(run)}

@@ -3,8 +3,8 @@
 use gate::RunDetail;
 use leptos::prelude::*;
 use rules::{
-    Status, counted,
-    report::{Explain, HoldReport, PullEnding, PullReport, Report, RunState},
+    HoldReason, Status, VerdictKind, counted,
+    report::{AuditState, Explain, HoldReport, PullEnding, PullReport, Report, RunState},
     visible,
 };
 
@@ -59,7 +59,11 @@ pub fn banner(run: &RunDetail) -> AnyView {
         report.stuck.then(|| Report::STUCK.to_owned()),
         (for_a_person > 0 && report.may_merge())
             .then(|| format!("Read {} below first, and leave the merge to a person.", counted(for_a_person, "note"))),
-        report.verdict.map(|_| report.audit.explain().to_owned()),
+        // Only a merge needs the audit, so its absence is news only there.
+        report
+            .verdict
+            .filter(|verdict| *verdict == VerdictKind::Merge || report.audit != AuditState::NotRun)
+            .map(|_| report.audit.explain().to_owned()),
         report.reused.then(|| "This content was reviewed before, so the same answers were counted.".to_owned()),
     ];
     let latest = run.row.latest_run;
@@ -69,7 +73,7 @@ pub fn banner(run: &RunDetail) -> AnyView {
             <div>
                 <p class="headline">{report.headline()}</p>
                 {(!report.holds.is_empty()).then(|| view! {
-                    <ul>{each(&report.holds, |held| hold(held, report.holds.len() == 1))}</ul>
+                    <ul>{each(&report.holds, hold)}</ul>
                 })}
                 <p>
                     {itertools::join(remarks.into_iter().flatten(), " ")}
@@ -83,16 +87,22 @@ pub fn banner(run: &RunDetail) -> AnyView {
     .into_any()
 }
 
-/// The headline has already given the cause.
-fn hold(hold: &HoldReport, is_only: bool) -> AnyView {
-    let names = |names: &[String]| {
-        let more = names.len().checked_sub(10).filter(|more| *more > 0).map(|more| format!("and {more} more"));
-        itertools::join(names.iter().take(10).map(|name| visible(name)).chain(more), ", ")
+/// The seats and files behind a cause that the headline has given.
+fn hold(hold: &HoldReport) -> AnyView {
+    let (seats, paths) = match hold.reason {
+        HoldReason::NoQuorum | HoldReason::NoConsensus => ("No ballot stands from", "In"),
+        HoldReason::LowConfidence => ("Unsure", "In"),
+        HoldReason::AuditUnavailable => ("No audit from", "In"),
+        HoldReason::Unresolved => ("Held serious by", "Disputed"),
+        HoldReason::Incomplete => ("Left unasked", "Not read"),
+        HoldReason::HumanPath => ("Seats", "For a person to read"),
     };
-    let behind = [("Seats", &hold.seats), ("Files", &hold.paths)].into_iter().filter(|(_, names)| !names.is_empty());
-    let behind: String = behind.map(|(label, list)| format!(" {label}: {}.", names(list))).collect();
-    let cause = (!is_only).then(|| format!("For {}:", hold.reason.to_string().replace('_', " ")));
-    view! { <li>{cause}{behind}</li> }.into_any()
+    let behind = [(paths, &hold.paths), (seats, &hold.seats)].into_iter().filter(|(_, names)| !names.is_empty());
+    each(behind, |(label, names)| {
+        let more = names.len().checked_sub(10).filter(|more| *more > 0).map(|more| format!("and {more} more"));
+        let names = itertools::join(names.iter().take(10).map(|name| visible(name)).chain(more), ", ");
+        view! { <li>{format!("{label}: {names}")}</li> }
+    })
 }
 
 /// The model's summary and the author's description, each labelled as whose it is.

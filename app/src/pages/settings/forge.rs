@@ -52,7 +52,9 @@ pub async fn submit(visit: Visit, form: Form) -> Page {
         replace(&mut draft, form.given("forge"), forge.clone());
         match forge.filter(|_| form.get("do") == "test") {
             Some(forge) => {
-                Ok(show(&visit, &form, &visit.gate.examine_forge(&visit.actor, &draft, &forge).await?).await)
+                let mut results = visit.gate.examine_forge(&visit.actor, &draft, &forge).await?;
+                results.push(visit.gate.examine_deciders(&visit.actor, &forge).await?);
+                Ok(show(&visit, &form, &results).await)
             }
             None => Ok(see_other(&format!("/settings/forges?saved={}", save(&visit, &draft, &form).await?))),
         }

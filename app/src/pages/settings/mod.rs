@@ -70,8 +70,8 @@ fn frame(visit: &Visit, tab: &str, form: &Form, content: AnyView) -> Page {
 
 /// The inputs that every change of settings ends with.
 fn signature(form: &Form, stored: &StoredSettings) -> AnyView {
-    let reason = Input::new("reason", "Reason for the change", Kind::Text)
-        .help("Required, except for a new seat. Kept with your name in the list of changes.");
+    let reason =
+        Input::new("reason", "Reason for the change", Kind::Text).help("Kept with your name in the list of changes.");
     // After a clash the form is shown against the new version, so that saving again is a considered choice.
     let version = form.parsed("version").ok().filter(|_| form.status() != axum::http::StatusCode::CONFLICT);
     (controls::field(form, &reason, &[]), controls::hidden("version", version.unwrap_or(stored.version))).into_any()

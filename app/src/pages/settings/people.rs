@@ -37,7 +37,7 @@ pub async fn page(visit: Visit, form: Form) -> Page {
                 "Only one person can decide, so nobody can decide on that person's own changes. Add an operator."
             </p>
         })}
-        {ui::stacking_table("Accounts", &["Name", "Role", "State", "Commit emails"], each(&accounts, row))}
+        {ui::stacking_table("Accounts", &["Name", "Role", "State", "Commit emails and forge identities"], each(&accounts, row))}
         <Section id="add" title="Add an account">
             <form class="card padded medium" method="post" action="/settings/people">
                 <div class="columns">{inputs}</div>
@@ -68,6 +68,7 @@ fn row(account: &Account) -> AnyView {
     } else {
         marks::badge(marks::Tone::Good, "active")
     };
+    let known_as: Vec<_> = account.identities().skip(1).map(|identity| identity.label().to_owned()).collect();
     view! {
         <tr>
             <th scope="row">
@@ -75,7 +76,7 @@ fn row(account: &Account) -> AnyView {
             </th>
             <td>{marks::tag(account.role)}</td>
             <td>{state}</td>
-            <td class="wide">{rules::visible(&account.emails.join(", "))}</td>
+            <td class="wide">{rules::visible(&known_as.join(", "))}</td>
         </tr>
     }
     .into_any()

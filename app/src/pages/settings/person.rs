@@ -47,7 +47,8 @@ async fn show(visit: &Visit, name: &str, form: Form, outcome: Result<Option<Secr
         Ok(token) => (Form::default(), token),
         Err(error) => (form.refused(error), None),
     };
-    let form = form.with("role", account.role);
+    let forge = form.given("forge").or(forges.first().map(String::as_str)).unwrap_or_default().to_owned();
+    let form = form.with("role", account.role).with("forge", forge);
     let action = |input: Input, action: &'static str, label: &'static str| {
         view! {
             <form class="inline" method="post">
@@ -66,6 +67,10 @@ async fn show(visit: &Visit, name: &str, form: Form, outcome: Result<Option<Secr
                 {controls::field(&form, &Input::new("forge", "Forge", Kind::Text).required(), &forges)}
                 {controls::field(&form, &Input::new("id", "Numeric user id there", Kind::Number).required(), &[])}
                 <button name="do" value="identity">"Add identity"</button>
+                <small>
+                    "Needed to decide on that forge's pull requests, and never removed. The forge's API gives the id for "
+                    <code>"/users/LOGIN"</code>", and GitLab shows it on the profile."
+                </small>
             </form>
         }
     });
@@ -74,7 +79,7 @@ async fn show(visit: &Visit, name: &str, form: Form, outcome: Result<Option<Secr
         <p class="lead">{format!("Commit emails: {emails}. They can be added, and never removed.")}</p>
         <p class="lead">{format!("Forge identities: {}", account::identities(&account))}</p>
         {controls::confirmation(is_saved, "Saved.")}
-        <div class="card padded">
+        <div class="card padded medium">
             {action(ROLE, "role", "Change role")}
             {action(Input::new("email", "Another commit email", Kind::Text).required(), "email", "Add email")}
             {identity}

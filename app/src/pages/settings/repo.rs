@@ -19,7 +19,8 @@ const MODES: &[(&str, &str)] = &[
 const INPUTS: [Input; 4] = [
     Input::new("forge", "Forge", Kind::Text).required(),
     Input::new("name", "Repository", Kind::Text).required().help("Its path on the forge, such as team/app."),
-    Input::new("mode", "Mode", Kind::Choice(MODES)),
+    Input::new("mode", "Mode", Kind::Choice(MODES))
+        .help("Merge mode merges anyone's pull request, a stranger's too, unless the forge requires an approval."),
     Input::new("merge_method", "Merge by", Kind::Choice(&[("squash", "Squashing"), ("merge", "A merge commit")]))
         .help("The panel reads the whole diff, not each commit, so squashing lands only what it read."),
 ];

@@ -5,7 +5,7 @@ use rules::{
     VerdictKind::*,
     people::{
         Decision::{self, *},
-        Role,
+        Identity, Role,
     },
 };
 use scripted::{Reply, sample, script};
@@ -100,6 +100,51 @@ async fn someone_who_may_not_decide_is_told_who_can() {
 
     let detail = team.gate.run_detail(&ana, team.blocked("orders").await.id).await.unwrap();
     assert!(matches!(detail.eligibility, Eligibility::MayNot { others, .. } if others == ["olga"]));
+}
+
+#[tokio::test]
+async fn an_operator_who_lacks_only_a_forge_identity_is_named() {
+    let team = Team::watchful().await;
+    let olga = team.hire("olga", Role::Operator).await;
+    let mut proposed = change("orders", sample::diff());
+    proposed.contributors.push(Identity::forge("git.example.com", 7));
+    let run = team.review(proposed).await.id;
+    let eligibility = async || team.gate.run_detail(&olga, run).await.unwrap().eligibility;
+
+    assert!(
+        matches!(eligibility().await, Eligibility::MayNot { others, unlinked, .. } if others.is_empty() && unlinked == ["olga"])
+    );
+    team.gate.add_forge_identity(&Actor::Local, "olga", "git.example.com", 8).await.unwrap();
+    assert_eq!(eligibility().await, Eligibility::May);
+}
+
+#[tokio::test]
+async fn trying_a_hold_again_makes_only_the_calls_that_failed() {
+    let team = Team::new().await;
+    let (ana, olga) = (team.hire("ana", Role::Member).await, team.hire("olga", Role::Operator).await);
+    team.seats.script_all(|_| Reply::text("LGTM"));
+    team.seats.script("a", script::objects_to(sample::injection()));
+    let held = team.review(change("orders", sample::diff())).await.id;
+    assert_refused(team.gate.retry_hold(&ana, held).await, "needs the operator role");
+
+    team.seats.script_all(script::nods);
+    team.seats.take_log();
+    let _executor = team.serve();
+    let again = team.finished(team.gate.retry_hold(&olga, held).await.unwrap()).await;
+    assert_eq!(again.verdict, Some(Block));
+    assert!(!team.seats.take_log().contains(&"review:a".to_owned()));
+    assert_refused(team.gate.retry_hold(&olga, held).await, "as run 2");
+    assert_refused(team.gate.retry_hold(&olga, again.id).await, "Only a held run");
+}
+
+#[tokio::test]
+async fn a_hold_that_was_denied_is_not_tried_again() {
+    let team = Team::new().await;
+    let olga = team.hire("olga", Role::Operator).await;
+    team.seats.script_all(|_| Reply::text("LGTM"));
+    let held = team.review(change("orders", sample::diff())).await.id;
+    team.gate.decide(&olga, held, &request(Deny)).await.unwrap();
+    assert_refused(team.gate.retry_hold(&olga, held).await, "a decision is final");
 }
 
 #[tokio::test]

@@ -1,11 +1,15 @@
 //! Appeals, and decisions by someone other than the author.
 
-use ledger::{Event, Notice, RunRow, Texts, View};
+mod eligibility;
+mod retry;
+
+pub use eligibility::Eligibility;
+use eligibility::{why_closed, why_not};
+use ledger::{Event, Notice, RunRow, Texts};
 use rules::{
-    FindingId, Outcome, RunId, Verdict, VerdictKind,
+    FindingId, Outcome, RunId,
     limits::REASON_CHARS,
-    people::{Account, Appeal, Decided, Decision, Role},
-    pull::PullKey,
+    people::{Appeal, Decided, Decision, Role},
     report::{Report, finding_label},
 };
 use serde::Deserialize;
@@ -30,19 +34,6 @@ pub struct FindingRuling {
     pub decision: Decision,
 }
 
-/// Whether someone may decide a run now.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Eligibility {
-    May,
-    /// There is something to decide, and it is for these people to.
-    MayNot {
-        why: String,
-        others: Vec<String>,
-    },
-    /// There is nothing to decide.
-    Closed(String),
-}
-
 pub struct Inbox {
     pub total: i64,
     pub waiting: Vec<Waiting>,
@@ -51,78 +42,6 @@ pub struct Inbox {
 pub struct Waiting {
     pub row: RunRow,
     pub eligibility: Eligibility,
-}
-
-impl Eligibility {
-    pub(crate) async fn of(view: &mut View, actor: &Actor, run: &RunRow) -> Result<Self> {
-        if let Some(reason) = why_closed(view, run).await? {
-            return Ok(Self::Closed(reason));
-        }
-        let Some(why) = why_not(view, actor, run).await? else { return Ok(Self::May) };
-        let contributors = view.contributors(run).await?;
-        let may = |account: &Account| {
-            account.role >= Role::Operator
-                && !account.disabled
-                && account.among(&contributors).is_none()
-                && account.unknown_on(&contributors).is_none()
-        };
-        Ok(Self::MayNot {
-            why,
-            others: view.accounts().await?.into_iter().filter(may).map(|account| account.name).collect(),
-        })
-    }
-}
-
-async fn why_closed(view: &mut View, run: &RunRow) -> Result<Option<String>> {
-    let latest = runs::find(view, run.latest_run).await?;
-    let is_current = latest.id == run.id || obstacles(view, latest.id).await? == obstacles(view, run.id).await?;
-    Ok(match (run.verdict, run.decision) {
-        (None, _) => Some("This run has no verdict.".to_owned()),
-        (_, Some(decision)) => {
-            Some(format!("This content was already {}, and a decision is final.", decision.past_tense()))
-        }
-        (Some(VerdictKind::Merge), _) => Some("This run was neither blocked nor held.".to_owned()),
-        _ if run.has_ended => Some("Its pull request is no longer open.".to_owned()),
-        _ if latest.subject != run.subject => Some(format!("The change has moved on to run {}.", latest.id)),
-        // The decision would hold for the content, and so for a verdict that nobody has looked at.
-        _ if !is_current => Some(format!("This content has been submitted again as run {}.", latest.id)),
-        _ => None,
-    })
-}
-
-/// The verdict with its reasons, and the findings that stand in the way.
-async fn obstacles(view: &mut View, run: RunId) -> Result<Option<(Verdict, Vec<FindingId>)>> {
-    Ok(view.concluded(run, Texts::Omit).await?.map(|entry| {
-        let Outcome { verdict, rulings, .. } = entry.body.outcome;
-        (verdict, rulings.iter().filter(|ruling| ruling.status.is_open()).map(|ruling| ruling.finding.id).collect())
-    }))
-}
-
-async fn why_not(view: &mut View, actor: &Actor, run: &RunRow) -> Result<Option<String>> {
-    // The account is read again, since its role or emails may have changed since the request was let in.
-    let account = match actor {
-        Actor::Person(account) => view.account(&account.name).await?.filter(|account| !account.disabled),
-        Actor::Token(_) | Actor::Local => None,
-    };
-    let Some(account) = account else { return Ok(Some("Only a signed-in person decides, never a token.".to_owned())) };
-    // Someone whom a webhook has named, and no sync has yet weighed, counts until it does.
-    let mut contributors = view.contributors(run).await?;
-    if let Some(pull) = &run.pull {
-        let pushers = view.pushers(&PullKey { repo: run.subject.repo.clone(), number: pull.number }).await?;
-        contributors.extend(pushers.into_iter().map(|(_, pusher)| pusher));
-    }
-    if let Some(identity) = account.among(&contributors) {
-        return Ok(Some(format!(
-            "You contributed to this change as {}, so someone else must decide.",
-            identity.label()
-        )));
-    }
-    if account.role < Role::Operator {
-        return Ok(Some("Only an operator or an admin decides.".to_owned()));
-    }
-    Ok(account.unknown_on(&contributors).map(|host| {
-        format!("Your account has no identity on {host}, so it cannot be shown that you are not an author. Link one on your account page, or ask an admin to.")
-    }))
 }
 
 impl Gate {

@@ -111,8 +111,15 @@ fn scatter(plot: Plot, points: &[(&Record, Rate, Rate)]) -> AnyView {
             </g>
         }
     });
+    let mut taken: Vec<(f64, f64)> = Vec::new();
     let numbers = each(points.iter().zip(1..), |(&(record, dissents, survival), number): (_, u32)| {
-        let (x, y) = (plot.x(dissents.rate), plot.y(survival.rate));
+        let (mut x, y) = (plot.x(dissents.rate), plot.y(survival.rate));
+        // Models that agree would hide one another, so a number steps aside, towards the middle.
+        let step = if dissents.rate < plot.most / 2.0 { 2.0 } else { -2.0 };
+        while taken.iter().any(|other| (other.0 - x).hypot(other.1 - y) < 16.0) {
+            x += step;
+        }
+        taken.push((x, y));
         view! {
             <g class=tone(record.label()).class("point")>
                 <circle cx=x cy=y r="10" /><text x=x y=y + 4.0 text-anchor="middle">{number}</text>

@@ -109,12 +109,12 @@ pub fn form(run: &RunDetail, actor: &Actor, typed: &Form, action: &str) -> AnyVi
 
 /// If nobody can, how to mend that.
 fn who_can(others: &[String], unlinked: &[String], actor: &Actor) -> AnyView {
-    let (problem, page, mend) = match (others, unlinked) {
-        ([], []) => ("an operator who had no hand in it".to_owned(), String::new(), "Add one"),
-        ([], [only]) => (format!("the forge identity of {only}"), format!("/{only}"), "Add it"),
-        ([], several) => (format!("a forge identity for one of {}", several.join(", ")), String::new(), "Add one"),
+    let (condition, page, mend) = match (others, unlinked) {
+        ([], []) => ("there is an operator who had no hand in it".to_owned(), String::new(), "Add one"),
+        ([], [only]) => (format!("{only} has a forge identity"), format!("/{only}"), "Add it"),
+        ([], several) => (format!("one of {} has a forge identity", several.join(", ")), String::new(), "Add one"),
         (others, _) => return format!("Who can: {}.", others.join(", ")).into_any(),
     };
     let link = actor.is_admin().then(|| view! { " "<a href=format!("/settings/people{page}")>{mend}</a> });
-    view! { {format!("Nobody can decide until an admin adds {problem}.")}{link} }.into_any()
+    view! { {format!("Nobody can decide until {condition}.")}{link} }.into_any()
 }

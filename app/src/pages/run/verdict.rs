@@ -90,9 +90,9 @@ pub fn banner(run: &RunDetail) -> AnyView {
 /// The seats and files behind a cause that the headline has given.
 fn hold(hold: &HoldReport) -> AnyView {
     let (seats, paths) = match hold.reason {
-        HoldReason::NoQuorum | HoldReason::NoConsensus => ("No ballot stands from", "In"),
-        HoldReason::LowConfidence => ("Unsure", "In"),
-        HoldReason::AuditUnavailable => ("No audit from", "In"),
+        HoldReason::NoQuorum | HoldReason::NoConsensus => ("No vote that stands", "Files"),
+        HoldReason::LowConfidence => ("Unsure", "Files"),
+        HoldReason::AuditUnavailable => ("No audit", "Files"),
         HoldReason::Unresolved => ("Held serious by", "Disputed"),
         HoldReason::Incomplete => ("Left unasked", "Not read"),
         HoldReason::HumanPath => ("Seats", "For a person to read"),

@@ -93,7 +93,10 @@ pub(super) async fn why_not(view: &mut View, actor: &Actor, run: &RunRow) -> Res
     if account.role < Role::Operator {
         return Ok(Some("Only an operator or an admin decides.".to_owned()));
     }
-    Ok(account
-        .unknown_on(&contributors)
-        .map(|host| format!("Your account has no identity on {host}, so nothing shows that you are not an author.")))
+    Ok(account.unknown_on(&contributors).map(|host| {
+        format!(
+            "Your account has no identity on {host}, so nothing shows that you are not an author. \
+             An admin can add one, and so can you if your account page offers it."
+        )
+    }))
 }

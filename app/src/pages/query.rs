@@ -5,9 +5,8 @@ use jiff::{Timestamp, civil::Date, tz::TimeZone};
 use rules::RunId;
 use serde::Deserialize;
 
-#[derive(Debug, Clone, Default, Deserialize, utoipa::IntoParams)]
+#[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-#[into_params(parameter_in = Query)]
 pub struct HistoryQuery {
     /// Words to find in titles, paths, names and findings.
     pub q: String,
@@ -26,11 +25,11 @@ pub struct HistoryQuery {
     pub limit: String,
 }
 
-fn given(value: &str) -> Option<&str> {
+pub(super) fn given(value: &str) -> Option<&str> {
     Some(value.trim()).filter(|value| !value.is_empty())
 }
 
-fn parsed<T: std::str::FromStr>(field: &str, value: &str, expected: &str) -> Result<Option<T>, Error> {
+pub(super) fn parsed<T: std::str::FromStr>(field: &str, value: &str, expected: &str) -> Result<Option<T>, Error> {
     given(value)
         .map(|value| value.parse().map_err(|_| Error::invalid(field, format!("expected {expected}"))))
         .transpose()
@@ -39,8 +38,10 @@ fn parsed<T: std::str::FromStr>(field: &str, value: &str, expected: &str) -> Res
 /// The start of the day that is `offset` days after `date`.
 fn midnight(field: &str, date: &str, offset: i64) -> Result<Option<Timestamp>, Error> {
     let date: Option<Date> = parsed(field, date, "a date such as 2026-01-31")?;
-    let start = date.map(|date| date.checked_add(jiff::Span::new().days(offset))?.to_zoned_datetime(TimeZone::UTC));
-    Ok(start.transpose().map_err(|_| Error::invalid(field, "is out of range"))?.map(|start| start.timestamp()))
+    Ok(date.map(|date| {
+        let start = date.saturating_add(jiff::Span::new().days(offset)).to_zoned_datetime(TimeZone::UTC);
+        start.map_or(if date.year() > 0 { Timestamp::MAX } else { Timestamp::MIN }, |start| start.timestamp())
+    }))
 }
 
 impl HistoryQuery {

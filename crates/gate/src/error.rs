@@ -23,11 +23,18 @@ pub enum Error {
     #[error("Too many failed sign-ins. Try again in {seconds} seconds.")]
     Throttled { seconds: u64 },
     #[error("the forge: {0}")]
-    Forge(#[from] forge::ForgeError),
+    Forge(forge::ForgeError),
     #[error(transparent)]
     Ledger(#[from] ledger::Error),
     #[error("{0}")]
     Internal(String),
+}
+
+// Not `#[from]`, which would make it the source too, and so print it twice.
+impl From<forge::ForgeError> for Error {
+    fn from(error: forge::ForgeError) -> Self {
+        Self::Forge(error)
+    }
 }
 
 impl Error {

@@ -20,15 +20,16 @@ pub fn bytes(path: &Path, limit: usize) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-pub fn settings(path: &Path) -> Result<Settings> {
+/// A file of settings, or a prompt.
+pub fn text(path: &Path) -> Result<String> {
     let bytes = bytes(path, SETTINGS_BYTES)?;
-    ensure!(
-        bytes.len() <= SETTINGS_BYTES,
-        "{} is larger than the limit of {} MiB for settings",
-        path.display(),
-        SETTINGS_BYTES >> 20
-    );
-    Settings::parse(&rules::decode(&bytes)).with_context(|| format!("the settings in {} are refused", path.display()))
+    let most = SETTINGS_BYTES >> 20;
+    ensure!(bytes.len() <= SETTINGS_BYTES, "{} is larger than the limit of {most} MiB for settings", path.display());
+    Ok(rules::decode(&bytes).into_owned())
+}
+
+pub fn settings(path: &Path) -> Result<Settings> {
+    Settings::parse(&text(path)?).with_context(|| format!("the settings in {} are refused", path.display()))
 }
 
 /// From a prompt that does not echo, or else the first line of standard input.

@@ -5,7 +5,7 @@ use std::{io::IsTerminal, path::PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 use gate::{Actor::Local, Estimate, Prompts, Replay as Results, Replayed, Specimen};
-use rules::{VerdictKind, counted, limits::SETTINGS_BYTES, one_line, settings::SeatRole};
+use rules::{VerdictKind, counted, one_line, settings::SeatRole};
 
 use super::{Data, Exit, input, models::brief, terminal};
 
@@ -77,10 +77,9 @@ impl Replay {
         for entry in std::fs::read_dir(folder).with_context(|| format!("{} cannot be read", folder.display()))? {
             let path = entry?.path();
             if path.extension().is_some_and(|extension| extension == "txt") {
-                let (name, text) =
-                    (path.file_stem().unwrap_or_default().to_string_lossy(), input::bytes(&path, SETTINGS_BYTES)?);
+                let (name, text) = (path.file_stem().unwrap_or_default().to_string_lossy(), input::text(&path)?);
                 prompts
-                    .replace(&name, &rules::decode(&text))
+                    .replace(&name, &text)
                     .map_err(anyhow::Error::msg)
                     .with_context(|| path.display().to_string())?;
             }

@@ -3,8 +3,8 @@
 use console::{Color, style};
 use itertools::Itertools;
 use rules::{
-    HoldReason, NonVote, Status, VerdictKind, one_line,
-    report::{Explain, FindingReport, HoldReport, Report},
+    Status, VerdictKind, one_line,
+    report::{Explain, FindingReport, Report},
 };
 use strum::VariantArray;
 
@@ -71,23 +71,14 @@ pub fn render(report: &Report, link: Option<&str>) -> String {
 
 /// Whether running it again can help, which an agent in a loop needs to know.
 pub fn next_step(report: &Report) -> Option<&'static str> {
-    let lacks_answers = |hold: &HoldReport| match hold.reason {
-        HoldReason::NoQuorum => report.ballots.iter().any(|ballot| ballot.non_vote.is_some_and(is_unanswered)),
-        HoldReason::Incomplete => !hold.seats.is_empty(),
-        _ => false,
-    };
     match report.verdict? {
         _ if report.may_merge() => None,
-        _ if report.decision.is_none() && report.holds.iter().any(lacks_answers) => {
+        _ if report.lacks_answers() => {
             Some("Once the seats can answer, run this again. Only the calls that failed are made.")
         }
         VerdictKind::Hold if report.decision.is_none() => Some("A person who is not an author can decide this."),
         _ => Some("Commit a fix. The same content gets the same answers, however often it is reviewed."),
     }
-}
-
-fn is_unanswered(cause: NonVote) -> bool {
-    matches!(cause, NonVote::Unavailable | NonVote::Timeout)
 }
 
 fn group(findings: &[&FindingReport]) -> Vec<String> {

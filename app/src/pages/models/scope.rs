@@ -12,28 +12,22 @@ use serde::Deserialize;
 use super::{charts, no_data};
 use crate::{
     form::{Form, Input, Kind},
+    pages::query::{given, parsed},
     ui::controls,
     visit::url,
 };
 
+const WHOLE: &str = "a whole number from 1 to 65535";
 const PERIODS: &[(&str, &str)] =
     &[("", "All time"), ("7", "Last 7 days"), ("30", "Last 30 days"), ("90", "Last 90 days")];
 
-#[derive(Debug, Clone, Default, Deserialize, utoipa::IntoParams)]
+#[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-#[into_params(parameter_in = Query)]
 pub struct ScoreQuery {
     pub repo: String,
     /// Only runs of the last so many UTC days, today included.
     pub days: String,
     pub prompt_version: String,
-}
-
-fn number<T: std::str::FromStr>(field: &str, value: &str) -> Result<Option<T>, Error> {
-    let given = Some(value.trim()).filter(|value| !value.is_empty());
-    given
-        .map(|value| value.parse().map_err(|_| Error::invalid(field, "expected a whole number from 1 to 65535")))
-        .transpose()
 }
 
 impl ScoreQuery {
@@ -43,11 +37,11 @@ impl ScoreQuery {
     }
 
     pub fn filter(&self) -> Result<ScoreFilter, Error> {
-        let days: Option<std::num::NonZeroU16> = number("days", &self.days)?;
+        let days: Option<std::num::NonZeroU16> = parsed("days", &self.days, WHOLE)?;
         Ok(ScoreFilter {
-            repo: Some(self.repo.trim().to_owned()).filter(|repo| !repo.is_empty()),
+            repo: given(&self.repo).map(str::to_owned),
             since: days.map(|days| Timestamp::now() - SignedDuration::from_hours(24 * i64::from(days.get() - 1))),
-            prompt_version: number("prompt_version", &self.prompt_version)?,
+            prompt_version: parsed("prompt_version", &self.prompt_version, WHOLE)?,
         })
     }
 

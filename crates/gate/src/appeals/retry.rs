@@ -24,7 +24,7 @@ impl Gate {
         tx.commit().await?;
 
         // The executor may take the job first. Either way, it is done once.
-        self.retry(run).await?;
+        self.retry(actor.name(), run).await?;
         self.leases.announce_work();
         let latest = runs::find(&mut self.ledger.read().await?, run).await?.latest_run;
         let gone = || Error::Conflict("Its diff has expired or been purged. Submit the change again.".to_owned());

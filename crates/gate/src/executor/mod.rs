@@ -90,7 +90,7 @@ impl Gate {
             match &job.task {
                 // A review that is done has removed its own job. One that still has it was stopped by a shutdown.
                 Task::Review(run) => self.drive(*run, job.id, &|_| {}).await.map(|()| Some(Duration::ZERO)),
-                Task::Retry(run) => self.retry(*run).await.map(|()| None),
+                Task::Retry(run) => self.retry(None, *run).await.map(|()| None),
                 Task::Announce(run, notice) => self.announce(*run, *notice).await.map(|()| None),
                 Task::Study(run) => self.study(*run, true).await.map(|()| None),
                 Task::Drill { is_reverse } => self.drill(&Actor::Local, None, *is_reverse).await.map(|_| None),

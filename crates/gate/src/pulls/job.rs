@@ -12,7 +12,7 @@ use ledger::Texts;
 use panel::{Http, Secrets};
 use rules::{
     RunId, Settings,
-    limits::SETTINGS_BYTES,
+    limits::{DIFF_BYTES, SETTINGS_BYTES},
     pull::Remembered,
     report::Report,
     settings::{EnvName, ForgeKind, ForgeSettings},
@@ -57,16 +57,18 @@ impl PullJob {
                 locate::from_ci(&|name| secrets.plain(name)).map_err(|problem| Error::invalid("--publish", problem))?
             }
         };
-        let host = known.iter().find(|forge| forge.host() == found.host()).cloned().unwrap_or_else(|| {
+        let is_public = |host| found.host() == host && found.url.scheme() == "https";
+        let same_host = known.iter().filter(|forge| forge.host() == found.host());
+        let host = same_host.min_by_key(|forge| forge.url != found.url).cloned().unwrap_or_else(|| {
             // An address on the command line can name any host, and is not sent the token that is meant for another.
             let usual = match found.kind {
-                ForgeKind::Github if is_ci || found.host() == "github.com" => "GITHUB_TOKEN",
-                ForgeKind::Gitlab if is_ci || found.host() == "gitlab.com" => "GITLAB_TOKEN",
+                ForgeKind::Github if is_ci || is_public("github.com") => "GITHUB_TOKEN",
+                ForgeKind::Gitlab if is_ci || is_public("gitlab.com") => "GITLAB_TOKEN",
                 ForgeKind::Gitea if is_ci => "GITEA_TOKEN",
                 _ => TOKEN,
             };
             let token = [TOKEN, usual].into_iter().find(|name| secrets.plain(name).is_some()).unwrap_or(TOKEN);
-            ForgeSettings { token_env: variable(token), ..found }
+            ForgeSettings { token_env: variable(token), ..found.clone() }
         });
         let forge = super::connect(&host, &secrets, &Http::default())?;
         let pull = patiently(async || Ok(forge.pull(&repo, number).await?)).await?;
@@ -86,11 +88,14 @@ impl PullJob {
 
     /// From the base revision, so that a change cannot loosen its own review.
     pub async fn base_settings(&self) -> Result<Option<Settings>> {
-        let read =
-            async || Ok(self.forge.file(&self.pull.repo, &self.pull.base, SETTINGS_FILE, SETTINGS_BYTES).await?);
+        // Read past the limit, or a file that is too large would pass for none.
+        let read = async || Ok(self.forge.file(&self.pull.repo, &self.pull.base, SETTINGS_FILE, DIFF_BYTES).await?);
         let parse = |bytes: Vec<u8>| {
-            Settings::parse(&rules::decode(&bytes))
-                .map_err(|error| Error::invalid(format!("{SETTINGS_FILE} on {}", self.pull.target), error))
+            let file = format!("{SETTINGS_FILE} on {}", self.pull.target);
+            if bytes.len() > SETTINGS_BYTES {
+                return Err(Error::invalid(file, format!("is larger than the limit of {} MiB", SETTINGS_BYTES >> 20)));
+            }
+            Settings::parse(&rules::decode(&bytes)).map_err(|error| Error::invalid(file, error))
         };
         patiently(read).await?.map(parse).transpose()
     }

@@ -198,7 +198,7 @@ impl Gate {
     }
 
     /// Submits a run again that an outage held, unless the change has moved on or a person has stepped in.
-    pub(crate) async fn retry(&self, held: RunId) -> Result<()> {
+    pub(crate) async fn retry(&self, actor: Option<&str>, held: RunId) -> Result<()> {
         let stored = self.ready_settings().await?;
         let mut tx = self.ledger.write().await?;
         let is_due = !tx.dismiss(&Task::Retry(held)).await?.is_empty()
@@ -219,7 +219,7 @@ impl Gate {
                 }),
                 ..opened
             };
-            self.open_run(&mut tx, None, Draft { opened, policy }, Via::Executor).await?;
+            self.open_run(&mut tx, actor, Draft { opened, policy }, Via::Executor).await?;
         }
         Ok(tx.commit().await?)
     }

@@ -178,6 +178,18 @@ pub struct SummaryReport {
 }
 
 impl Report {
+    /// Whether it is held, undecided, for calls that running it again would make.
+    pub fn lacks_answers(&self) -> bool {
+        let is_unanswered =
+            |ballot: &BallotReport| matches!(ballot.non_vote, Some(NonVote::Unavailable | NonVote::Timeout));
+        let is_curable = |hold: &HoldReport| match hold.reason {
+            HoldReason::NoQuorum => self.ballots.iter().any(is_unanswered),
+            HoldReason::Incomplete => !hold.seats.is_empty(),
+            _ => false,
+        };
+        self.decision.is_none() && self.holds.iter().any(is_curable)
+    }
+
     /// The only test of whether a change may go in. A person's decision outranks the panel, either way.
     pub fn may_merge(&self) -> bool {
         self.state == RunState::Done

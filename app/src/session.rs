@@ -1,6 +1,6 @@
 //! Who a browser's session belongs to.
 
-use gate::{Actor, Error, Gate, SignedIn};
+use gate::{Actor, Error, Gate, SignedIn, ledger::SessionStore};
 use tower_sessions::Session;
 
 use crate::Refusal;
@@ -10,7 +10,8 @@ const KEY: &str = "signed_in";
 /// The session gets a new id, so one that was planted or seen before sign-in is worth nothing after.
 pub async fn begin(session: &Session, signed_in: SignedIn) -> Result<(), Refusal> {
     session.cycle_id().await.map_err(Error::internal)?;
-    Ok(session.insert(KEY, signed_in).await.map_err(Error::internal)?)
+    session.insert(KEY, signed_in).await.map_err(Error::internal)?;
+    Ok(SessionStore::keep(session).await.map_err(Error::from)?)
 }
 
 pub async fn end(session: &Session) -> Result<(), Refusal> {

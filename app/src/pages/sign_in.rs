@@ -1,12 +1,11 @@
 //! The two pages that strangers may see: signing in, and first-run set-up.
 
 use axum::extract::State;
-use gate::{Error, Gate, SignedIn, ledger::SessionStore};
+use gate::Gate;
 use leptos::prelude::*;
 use tower_sessions::Session;
 
 use crate::{
-    Refusal,
     form::{Form, Input, Kind},
     session,
     ui::{controls, layout},
@@ -47,7 +46,7 @@ pub async fn page(State(gate): State<Gate>, form: Form) -> Page {
 
 pub async fn submit(State(gate): State<Gate>, session: Session, form: Form) -> Page {
     match gate.sign_in(form.get("name"), &form.secret("password")).await {
-        Ok(signed_in) => begin(&session, signed_in).await?,
+        Ok(signed_in) => session::begin(&session, signed_in).await?,
         Err(error) => return page(State(gate), form.refused(error)).await,
     }
     // Browsers read both `//host` and `/\host` as another site.
@@ -55,11 +54,6 @@ pub async fn submit(State(gate): State<Gate>, session: Session, form: Form) -> P
         next.starts_with('/') && !next.starts_with("//") && next.bytes().all(|b| b.is_ascii_graphic() && b != b'\\')
     };
     see_other(form.given("next").filter(is_here).unwrap_or("/"))
-}
-
-async fn begin(session: &Session, signed_in: SignedIn) -> Result<(), Refusal> {
-    session::begin(session, signed_in).await?;
-    Ok(SessionStore::keep(session).await.map_err(Error::from)?)
 }
 
 pub async fn sign_out(session: Session) -> Page {
@@ -86,7 +80,7 @@ pub async fn setup_page(State(gate): State<Gate>, form: Form) -> Page {
 
 pub async fn set_up(State(gate): State<Gate>, session: Session, form: Form) -> Page {
     match gate.set_up(form.get("code"), form.get("name"), form.list("email"), &form.secret("password")).await {
-        Ok(signed_in) => begin(&session, signed_in).await?,
+        Ok(signed_in) => session::begin(&session, signed_in).await?,
         Err(error) => return setup_page(State(gate), form.refused(error)).await,
     }
     see_other(if gate.has_panel().await? { "/" } else { "/settings/seats" })

@@ -1,7 +1,7 @@
 //! Signing in and out.
 
 use axum::{extract::State, http::StatusCode};
-use gate::{Gate, ledger::SessionStore};
+use gate::Gate;
 use secrecy::SecretString;
 use serde::Deserialize;
 use tower_sessions::Session;
@@ -21,6 +21,7 @@ pub struct Credentials {
 #[utoipa::path(post, path = "/session", operation_id = "signIn", security(()), request_body = Credentials, responses(
     (status = 204, description = "Signed in"),
     (status = "4XX", description = "401 for a wrong name or password; 429 after too many", body = ErrorBody),
+    (status = 507, description = "The disk is full", body = ErrorBody),
 ))]
 pub async fn create(
     State(gate): State<Gate>,
@@ -28,7 +29,6 @@ pub async fn create(
     Body(body): Body<Credentials>,
 ) -> Result<StatusCode, ApiError> {
     app::session::begin(&session, gate.sign_in(&body.username, &body.password).await?).await?;
-    SessionStore::keep(&session).await.map_err(gate::Error::from)?;
     Ok(StatusCode::NO_CONTENT)
 }
 

@@ -42,7 +42,9 @@ async fn a_blocking_finding_is_heard_again_though_its_ballots_are_not_taken() {
 
     team.machine.seats.script_all(script::nods);
     let (_, head) = propose(&*team.stage, flawed).await;
-    team.turns(&head, State::Failure).await;
+    assert_eq!(team.verdict_on(&head).await["verdict"], "block");
+    let empty_commit = team.stage.push(Push::to("topic")).await;
+    assert_eq!(team.verdict_on(&empty_commit).await["verdict"], "block");
 }
 
 #[tokio::test]

@@ -65,6 +65,8 @@ pub struct History {
     pub excused: HashSet<FindingId>,
     /// Findings that block other changes in the repository.
     pub elsewhere: Vec<Note>,
+    /// This content has had ballots that this run does not reuse.
+    pub is_redrawn: bool,
 }
 
 impl Note {
@@ -96,7 +98,10 @@ impl Notebook {
             open.extend(now.added_again(&note.finding.place).map(|place| note.at(place)));
         }
         // What was raised on this very content comes back with its reused ballot.
-        let open = open.into_iter().filter(|note| note.origin != content).unique_by(|note| note.finding.id);
+        let open = open
+            .into_iter()
+            .filter(|note| note.origin != content || history.is_redrawn)
+            .unique_by(|note| note.finding.id);
         notebook.open = open
             .map(|Note { finding, origin }| OpenFinding {
                 part: case.part_showing(&finding.place.path, finding.place.at),

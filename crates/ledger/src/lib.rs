@@ -10,6 +10,7 @@ mod history;
 mod jobs;
 mod memory;
 mod open;
+mod policies;
 mod pulls;
 mod record;
 mod retention;
@@ -72,6 +73,7 @@ impl From<serde_json::Error> for Error {
 pub struct View {
     transaction: Transaction<'static, Sqlite>,
     now: Timestamp,
+    policies: policies::Policies,
 }
 
 /// The right to write. Nothing is kept unless it is committed.

@@ -9,12 +9,12 @@ use std::{
 
 use jiff::Timestamp;
 use sqlx::{
-    SqlitePool,
+    Sqlite, SqlitePool, Transaction,
     migrate::{MigrateError, Migrator},
     sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous},
 };
 
-use crate::{Error, Result, Tx, View, event};
+use crate::{Error, Result, Tx, View, event, policies::Policies};
 
 pub(crate) static MIGRATOR: Migrator = sqlx::migrate!("../../migrations");
 
@@ -26,6 +26,7 @@ pub struct Ledger {
     pub(crate) writer: SqlitePool,
     pub(crate) readers: SqlitePool,
     clock: Clock,
+    policies: Policies,
 }
 
 impl Ledger {
@@ -54,7 +55,7 @@ impl Ledger {
         let writer = pool(1).acquire_timeout(Duration::from_secs(120)).connect_with(writable).await?;
         migrate(&writer).await?;
         drop(lock);
-        Ok(Self { file, writer, readers, clock: Arc::new(Timestamp::now) })
+        Ok(Self { file, writer, readers, clock: Arc::new(Timestamp::now), policies: Policies::default() })
     }
 
     pub fn with_clock(self, clock: Clock) -> Self {
@@ -72,11 +73,22 @@ impl Ledger {
     }
 
     pub async fn read(&self) -> Result<View> {
-        Ok(View { transaction: self.readers.begin().await?, now: self.now() })
+        Ok(self.view(self.readers.begin().await?))
     }
 
+    /// Its commit waits for the disk.
     pub async fn write(&self) -> Result<Tx> {
-        Ok(Tx(View { transaction: self.writer.begin_with("BEGIN IMMEDIATE").await?, now: self.now() }))
+        Ok(Tx(self.view(self.writer.begin_with("PRAGMA synchronous = FULL; BEGIN IMMEDIATE").await?)))
+    }
+
+    /// For work that nobody has been told of. Its commit outlasts the process at once, and a power cut after the next
+    /// [`Self::write`].
+    pub async fn write_unsynced(&self) -> Result<Tx> {
+        Ok(Tx(self.view(self.writer.begin_with("PRAGMA synchronous = NORMAL; BEGIN IMMEDIATE").await?)))
+    }
+
+    fn view(&self, transaction: Transaction<'static, Sqlite>) -> View {
+        View { transaction, now: self.now(), policies: self.policies.clone() }
     }
 
     /// Writes a consistent copy, even while others write. It appears whole or not at all, and replaces nothing.

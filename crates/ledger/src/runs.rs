@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 use rules::{
-    Answer, Digest, Policy, Receipt, RunId, Subject, Text, Usage, VerdictKind,
+    Answer, Digest, Receipt, RunId, Subject, Text, Usage, VerdictKind,
     people::{Appeal, Decided, Decision, Identity},
     pull::PullRevision,
     report::RunState,
@@ -13,7 +13,7 @@ use sqlx::{Row as _, query, query_as, query_scalar, sqlite::SqliteRow};
 
 use crate::{
     Entry, Error, Event, Result, Texts, Tx, View,
-    event::{Answered, Concluded, Failed, Kind, Opened, Seated, Started},
+    event::{Answered, Concluded, Failed, Kind, Opened, Started},
     parsed,
     record::{Row, decode},
     texts, timestamp,
@@ -140,19 +140,6 @@ impl View {
         Ok(self.entry_of(run, Kind::Failed, Texts::Omit).await?.map(|entry| entry.body))
     }
 
-    pub async fn policy(&mut self, digest: Digest) -> Result<Policy> {
-        let seq = self.policy_entry(digest).await?;
-        let seated: Option<Entry<Seated>> = self.entry_at(seq, Texts::Omit).await?;
-        seated.map(|entry| entry.body.policy).ok_or_else(|| Error::Damaged(format!("policy {digest} is missing")))
-    }
-
-    async fn policy_entry(&mut self, digest: Digest) -> Result<Option<i64>> {
-        Ok(query_scalar("SELECT seq FROM policy WHERE digest = ?")
-            .bind(digest.to_string())
-            .fetch_optional(self.db())
-            .await?)
-    }
-
     /// Every answer that the run counts from.
     pub async fn transcript(&mut self, run: RunId, started: &Started, texts: Texts) -> Result<Vec<Answer>> {
         let recorded = self.answers(run, started, texts).await?.into_iter().map(|entry| entry.body);
@@ -238,15 +225,6 @@ impl View {
 }
 
 impl Tx {
-    /// Records the policy if it is new, and gives the digest that runs refer to it by.
-    pub async fn seat(&mut self, policy: &Policy) -> Result<Digest> {
-        let digest = Digest::of(serde_json::to_vec(policy)?);
-        if self.policy_entry(digest).await?.is_none() {
-            self.append(None, None, Event::Seated(Box::new(Seated { digest, policy: policy.clone() }))).await?;
-        }
-        Ok(digest)
-    }
-
     pub async fn open_run(&mut self, actor: Option<&str>, opened: Opened) -> Result<RunId> {
         let id = RunId(query_scalar("SELECT coalesce(max(id), 0) + 1 FROM run").fetch_one(self.db()).await?);
         self.append(Some(id), actor, Event::Opened(Box::new(opened))).await?;

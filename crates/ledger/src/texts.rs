@@ -5,13 +5,15 @@ use std::collections::HashMap;
 use jiff::Timestamp;
 use rules::{Digest, Text};
 use serde_json::{Value, json};
-use sqlx::SqliteConnection;
+use sqlx::{QueryBuilder, SqliteConnection};
 
 use crate::{Error, Result, day};
 
 /// The keys that [`Text`] is serialised under.
 const PRESENT: &str = "$text";
 const ABSENT: &str = "$ref";
+/// Each size of batch is a statement of its own in the cache.
+const TEXTS_PER_INSERT: usize = 16;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Texts {
@@ -68,10 +70,14 @@ pub(crate) async fn store(
         }
     }
     let mut compressor = zstd::bulk::Compressor::new(3).map_err(unusable)?;
-    for (digest, text) in texts {
-        let body = compressor.compress(text.as_bytes()).map_err(unusable)?;
-        let insert = sqlx::query("INSERT INTO text VALUES (?, ?, ?, ?)").bind(&digest.0[..]).bind(day(now));
-        insert.bind(is_lasting(digest)).bind(body).execute(&mut *db).await?;
+    for batch in Vec::from_iter(texts).chunks(TEXTS_PER_INSERT) {
+        let bodies = batch.iter().map(|(digest, text)| Ok((*digest, compressor.compress(text.as_bytes())?)));
+        let bodies = bodies.collect::<std::io::Result<Vec<_>>>().map_err(unusable)?;
+        let mut insert = QueryBuilder::new("INSERT INTO text ");
+        insert.push_values(bodies, |mut row, (digest, body)| {
+            row.push_bind(digest.0.to_vec()).push_bind(day(now)).push_bind(is_lasting(digest)).push_bind(body);
+        });
+        insert.build().execute(&mut *db).await?;
     }
     Ok(())
 }

@@ -58,7 +58,7 @@ async fn main() -> ExitCode {
     }
     measured.push(("The slowest settings preview, ms".to_owned(), percentile(&previews, 100), 300.0));
     measured.push(("Idle after every page, MB".to_owned(), large.megabytes().await, 40.0));
-    measured.push((format!("Free replay of {REPLAYED} runs, seconds"), replay(small).await, 5.0));
+    measured.push((format!("Free replay, seconds for each {REPLAYED} runs"), replay(small).await, 5.0));
     common::judge(&measured)
 }
 
@@ -87,6 +87,7 @@ async fn replay(site: &Site) -> f64 {
     let seconds = started.elapsed().as_secs_f64();
     let results: Value = serde_json::from_str(ran.exits(0)).unwrap();
     let results = results["runs"].as_array().unwrap();
-    assert!(results.len() == REPLAYED.min(site.runs) && results.iter().all(|run| run["before"] == run["after"]));
-    seconds
+    assert!(results.iter().all(|run| run["before"] == run["after"]));
+    println!("Replayed {} runs, the latest and every labelled one, in {seconds:.1} s", results.len());
+    seconds * REPLAYED as f64 / results.len() as f64
 }

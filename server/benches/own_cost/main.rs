@@ -42,7 +42,8 @@ async fn main() -> ExitCode {
     let (mut ours, mut theirs) = (Vec::new(), Vec::new());
     for round in 0..ROUNDS {
         // A new repository each time, or the answers would be reused.
-        ours.push(cpu_millis(machine.command(&format!("review --base main --repo shop-{round}")), 1).await);
+        git(&machine, &format!("config remote.origin.url git@example.com:team/shop-{round}.git")).await;
+        ours.push(cpu_millis(machine.command("review --base main"), 1).await);
         assert!(machine.seats.take_log().iter().any(|call| call.starts_with("debate")));
         theirs.push(cpu_millis(rival.command(&machine), 0).await);
         assert_eq!(rival.comments(), round + 1, "ai-review did not finish its review");

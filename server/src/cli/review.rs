@@ -167,15 +167,15 @@ impl Review {
     }
 
     fn local_change(&self) -> Result<Submission> {
-        let checkout = || Checkout::containing(&std::env::current_dir()?);
+        let checkout = Checkout::containing(".".as_ref());
         if let Some(path) = &self.diff {
             let diff = input::bytes(path, DIFF_BYTES)?;
             // Refused here, so that a bad diff neither creates a ledger nor travels to a server.
             Diff::parse(&diff)?;
-            let repo = self.repo.clone().or_else(|| Some(checkout().ok()?.repo_name()));
+            let repo = self.repo.clone().or_else(|| checkout.repo_name().ok());
             return Ok(Submission { repo: repo.unwrap_or_else(|| "local".to_owned()), diff, ..Submission::default() });
         }
-        let branch = checkout()?.branch(self.base.as_deref())?;
+        let branch = checkout.branch(self.base.as_deref())?;
         if branch.has_uncommitted_changes {
             terminal::note("note: uncommitted changes are not part of this review");
         }

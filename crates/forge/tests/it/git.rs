@@ -37,7 +37,7 @@ impl Repo {
     }
 
     fn branch(&self, base: Option<&str>) -> Result<Branch, GitError> {
-        Checkout::containing(&self.0.path().join("src"))?.branch(base)
+        Checkout::containing(&self.0.path().join("src")).branch(base)
     }
 }
 
@@ -109,7 +109,7 @@ fn a_large_file_is_not_loaded_whole_and_a_huge_diff_is_refused() {
 fn a_base_that_cannot_be_compared_names_the_cause() {
     let repo = Repo::new();
     assert!(matches!(repo.branch(None), Err(GitError::Unchanged(_))));
-    for base in ["nowhere", "--all", "main:REVIEW.md"] {
+    for base in ["nowhere", "--all", "main:REVIEW.md", "main\nmain", "main@{upstream}"] {
         assert!(matches!(repo.branch(Some(base)), Err(GitError::UnknownBase(_))), "{base}");
     }
     repo.git(&["switch", "--orphan", "apart"]);
@@ -117,7 +117,7 @@ fn a_base_that_cannot_be_compared_names_the_cause() {
     assert!(matches!(repo.branch(None), Err(GitError::Unrelated(_))));
     repo.git(&["branch", "--move", "main", "trunk"]);
     assert!(matches!(repo.branch(None), Err(GitError::NoDefaultBase)));
-    assert!(matches!(Checkout::containing(TempDir::new().unwrap().path()), Err(GitError::NoCheckout(_))));
+    assert!(matches!(Checkout::containing(TempDir::new().unwrap().path()).branch(None), Err(GitError::NoCheckout(_))));
 }
 
 #[test]
@@ -131,6 +131,6 @@ fn the_repository_is_named_after_its_remote_or_else_its_folder() {
         ("../elsewhere", folder),
     ] {
         repo.git(&["config", "remote.origin.url", remote]);
-        assert_eq!(Checkout::containing(repo.0.path()).unwrap().repo_name(), name);
+        assert_eq!(Checkout::containing(repo.0.path()).repo_name().unwrap(), name);
     }
 }

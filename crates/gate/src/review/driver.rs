@@ -142,7 +142,7 @@ impl Gate {
     /// False, with nothing written, if the run was cancelled or taken over.
     async fn record(&self, run: RunId, job: JobId, event: Event) -> Result<bool> {
         let _turn = self.backlog.lock().await;
-        let mut tx = self.ledger.write().await?;
+        let mut tx = self.ledger.write_unsynced().await?;
         let is_ours = tx.holds(self.leases.holder(), job).await?;
         if is_ours {
             tx.append(Some(run), None, event).await?;

@@ -3,10 +3,7 @@
 use ledger::{RunFilter, RunRow};
 use rules::{Settings, VerdictKind, people::Role};
 
-use crate::{
-    Actor, Gate, Result,
-    recount::{Recounter, distinct},
-};
+use crate::{Actor, Gate, Result, recount};
 
 /// The preview follows a slider, so it looks at recent runs only.
 const RUNS: u32 = 300;
@@ -33,10 +30,11 @@ impl Gate {
         draft.validate_draft()?;
         let mut view = self.ledger.read().await?;
         let runs = view.runs(&RunFilter { repo: repo.map(str::to_owned), ..RunFilter::default() }, RUNS).await?;
-        let (mut preview, mut recounter) = (Preview::default(), Recounter::new(draft));
-        for run in distinct(runs) {
-            preview.recounted += 1;
-            match (run.verdict, recounter.verdict(&mut view, &run).await?) {
+        let runs = recount::distinct(runs);
+        let verdicts = recount::verdicts(&mut view, &runs, [draft]).await?;
+        let mut preview = Preview { recounted: runs.len(), ..Preview::default() };
+        for (run, [drafted]) in runs.into_iter().zip(verdicts) {
+            match (run.verdict, drafted) {
                 (Some(from), Some(to)) => preview.flips.extend((to.kind() != from).then_some(Flip { run, from, to })),
                 _ => preview.undecided.push(run),
             }

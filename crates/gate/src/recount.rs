@@ -3,10 +3,12 @@
 use std::collections::{HashMap, hash_map::Entry};
 
 use itertools::Itertools;
-use ledger::{RunRow, Texts, View};
-use rules::{Case, Digest, Policy, Settings, Transcript, Verdict};
+use ledger::{RunRow, View};
+use rules::{Digest, Policy, Settings, Verdict};
 
 use crate::Result;
+
+const RUNS_PER_READ: usize = 100;
 
 /// The first of `runs` that has a verdict, for each content of each change.
 pub(crate) fn distinct(runs: impl IntoIterator<Item = RunRow>) -> Vec<RunRow> {
@@ -14,18 +16,41 @@ pub(crate) fn distinct(runs: impl IntoIterator<Item = RunRow>) -> Vec<RunRow> {
     finished.unique_by(|run| (run.subject.repo.clone(), run.subject.change.clone(), run.subject.content)).collect()
 }
 
-pub(crate) struct Recounter<'a> {
-    settings: &'a Settings,
-    policies: HashMap<(Digest, String), Policy>,
+/// The verdict of each run under each of `settings`. It is absent where it would need calls that were never made.
+pub(crate) async fn verdicts<const N: usize>(
+    view: &mut View,
+    runs: &[RunRow],
+    settings: [&Settings; N],
+) -> Result<Vec<[Option<Verdict>; N]>> {
+    let (mut policies, mut verdicts) = (settings.map(Policies::new), Vec::new());
+    for runs in runs.chunks(RUNS_PER_READ) {
+        let transcripts = view.transcripts(&runs.iter().map(|run| run.id).collect_vec()).await?;
+        for run in runs {
+            let mut recounted = [const { None }; N];
+            if let Some((case, transcript)) = transcripts.get(&run.id) {
+                for (verdict, policies) in recounted.iter_mut().zip(&mut policies) {
+                    *verdict = rules::recount(case, policies.of(view, run).await?, transcript);
+                }
+            }
+            verdicts.push(recounted);
+        }
+    }
+    Ok(verdicts)
 }
 
-impl<'a> Recounter<'a> {
+/// The seats that a run had, with the rule that `settings` give its repository.
+pub(crate) struct Policies<'a> {
+    settings: &'a Settings,
+    known: HashMap<(Digest, String), Policy>,
+}
+
+impl<'a> Policies<'a> {
     pub fn new(settings: &'a Settings) -> Self {
-        Self { settings, policies: HashMap::new() }
+        Self { settings, known: HashMap::new() }
     }
 
-    pub async fn load(&mut self, view: &mut View, run: &RunRow) -> Result<Option<(Case, &Policy, Transcript)>> {
-        let policy = match self.policies.entry((run.policy, run.subject.repo.clone())) {
+    pub async fn of(&mut self, view: &mut View, run: &RunRow) -> Result<&Policy> {
+        Ok(match self.known.entry((run.policy, run.subject.repo.clone())) {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(unknown) => {
                 let then = view.policy(run.policy).await?;
@@ -33,17 +58,6 @@ impl<'a> Recounter<'a> {
                     Settings { seats: then.seats.clone(), ..self.settings.clone() }.rule_for(Some(&run.subject.repo));
                 unknown.insert(Policy { rule, ..then })
             }
-        };
-        let Some(started) = view.started(run.id, Texts::Omit).await? else { return Ok(None) };
-        let transcript = view.transcript(run.id, &started, Texts::Omit).await?.into_iter().collect();
-        Ok(Some((started.case, policy, transcript)))
-    }
-
-    /// Nothing if it would need calls that were never made.
-    pub async fn verdict(&mut self, view: &mut View, run: &RunRow) -> Result<Option<Verdict>> {
-        Ok(self
-            .load(view, run)
-            .await?
-            .and_then(|(case, policy, transcript)| rules::recount(&case, policy, &transcript)))
+        })
     }
 }

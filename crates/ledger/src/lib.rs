@@ -4,6 +4,7 @@
 //! A process has one writer, and nobody holds a [`Tx`] across a network call.
 
 mod accounts;
+mod answers;
 mod derive;
 pub mod event;
 mod history;
@@ -25,6 +26,7 @@ mod verify;
 use std::ops::{Deref, DerefMut};
 
 pub use accounts::{Password, Token};
+pub use answers::CallRecord;
 pub use event::Event;
 pub use history::{Counter, RunFilter};
 use jiff::Timestamp;
@@ -32,7 +34,7 @@ pub use jobs::{Job, JobId, NewJob, Notice, Task};
 pub use open::{Clock, Ledger};
 pub use record::Entry;
 pub use retention::Purge;
-pub use runs::{CallRecord, RunRow};
+pub use runs::RunRow;
 pub use scores::ScoreFilter;
 pub use sessions::SessionStore;
 use sqlx::{Sqlite, SqliteConnection, Transaction};

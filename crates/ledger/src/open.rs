@@ -1,6 +1,7 @@
 //! Opening, migrating and copying the file.
 
 use std::{
+    ffi::c_int,
     fs::{DirBuilder, File},
     path::{Path, PathBuf},
     sync::Arc,
@@ -8,8 +9,9 @@ use std::{
 };
 
 use jiff::Timestamp;
+use libsqlite3_sys::{SQLITE_DBCONFIG_ENABLE_QPSG, sqlite3_db_config};
 use sqlx::{
-    Sqlite, SqlitePool, Transaction,
+    Sqlite, SqliteConnection, SqlitePool, Transaction,
     migrate::{MigrateError, Migrator},
     sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous},
 };
@@ -45,7 +47,10 @@ impl Ledger {
             .pragma("recursive_triggers", "ON")
             // A purged key must not linger in a free page.
             .pragma("secure_delete", "ON");
-        let pool = |connections| SqlitePoolOptions::new().max_connections(connections).test_before_acquire(false);
+        let pool = |connections| {
+            let pool = SqlitePoolOptions::new().max_connections(connections).test_before_acquire(false);
+            pool.after_connect(|db, _| Box::pin(plan_once(db)))
+        };
         let readers = pool(4).connect_lazy_with(options.clone().read_only(true));
         if is_newer(&readers).await {
             readers.close().await;
@@ -108,6 +113,16 @@ impl Ledger {
         self.readers.close().await;
         self.writer.close().await;
     }
+}
+
+/// Otherwise SQLite compiles a statement again for each new value that is bound to an indexed column. No pragma sets this.
+#[allow(unsafe_code)]
+async fn plan_once(db: &mut SqliteConnection) -> sqlx::Result<()> {
+    let mut handle = db.lock_handle().await?;
+    let raw = handle.as_raw_handle().as_ptr();
+    // SAFETY: the connection is open and locked, and this option takes an int and a pointer that may be null.
+    unsafe { sqlite3_db_config(raw, SQLITE_DBCONFIG_ENABLE_QPSG, 1 as c_int, std::ptr::null_mut::<c_int>()) };
+    Ok(())
 }
 
 /// Creates the folder and an empty ledger if need be, and takes the lock for migrating it.

@@ -2,18 +2,17 @@
 
 use jiff::Timestamp;
 use rules::{
-    Answer, Digest, Receipt, RunId, Subject, Text, Usage, VerdictKind,
+    Digest, RunId, Subject, Text, Usage, VerdictKind,
     people::{Appeal, Decided, Decision, Identity},
     pull::PullRevision,
     report::RunState,
 };
-use serde::{Deserialize, de::DeserializeOwned};
-use serde_json::json;
+use serde::de::DeserializeOwned;
 use sqlx::{Row as _, query, query_as, query_scalar, sqlite::SqliteRow};
 
 use crate::{
     Entry, Error, Event, Result, Texts, Tx, View,
-    event::{Answered, Concluded, Failed, Kind, Opened, Started},
+    event::{Concluded, Failed, Kind, Opened, Started},
     parsed,
     record::{Row, decode},
     texts, timestamp,
@@ -44,13 +43,6 @@ pub struct RunRow {
     /// The change's pull request is closed or merged.
     pub has_ended: bool,
     pub(crate) change: i64,
-}
-
-/// An answer without its prompt, which is most of its size.
-#[derive(Debug, Clone, PartialEq, Deserialize)]
-pub struct CallRecord {
-    pub answer: Answer,
-    pub receipt: Receipt,
 }
 
 /// The start of a query for [`RunRow`]s from `$from`, which must yield `run`.
@@ -140,51 +132,11 @@ impl View {
         Ok(self.entry_of(run, Kind::Failed, Texts::Omit).await?.map(|entry| entry.body))
     }
 
-    /// Every answer that the run counts from.
-    pub async fn transcript(&mut self, run: RunId, started: &Started, texts: Texts) -> Result<Vec<Answer>> {
-        let recorded = self.answers(run, started, texts).await?.into_iter().map(|entry| entry.body);
-        Ok(started.recalled.iter().cloned().chain(recorded).collect())
-    }
-
     /// Every entry of the run, with its texts.
     pub async fn record_of(&mut self, run: RunId) -> Result<Vec<Entry<Event>>> {
         let rows: Vec<Row> =
             query_as("SELECT * FROM entry WHERE run = ? ORDER BY seq").bind(run.0).fetch_all(self.db()).await?;
         decode(self.db(), rows.into_iter().map(Row::tagged).collect(), Texts::Load).await
-    }
-
-    /// The answers in the ledger that the run counts from: those it inherited, and its own.
-    pub async fn answers(&mut self, run: RunId, started: &Started, texts: Texts) -> Result<Vec<Entry<Answer>>> {
-        self.answered("body -> 'answer'", run, started, texts).await
-    }
-
-    pub async fn calls(&mut self, run: RunId, started: &Started) -> Result<Vec<Entry<CallRecord>>> {
-        self.answered("json_remove(body, '$.prompt')", run, started, Texts::Load).await
-    }
-
-    async fn answered<T: DeserializeOwned>(
-        &mut self,
-        body: &'static str,
-        run: RunId,
-        started: &Started,
-        texts: Texts,
-    ) -> Result<Vec<Entry<T>>> {
-        let sql = format!(
-            "SELECT seq, at, kind, version, run, actor, {body} AS body, hash FROM entry WHERE seq IN (
-                SELECT seq FROM entry WHERE run = ? AND kind = 'answered' UNION SELECT value FROM json_each(?)
-             ) ORDER BY seq"
-        );
-        let rows = query_as(sqlx::AssertSqlSafe(sql)).bind(run.0).bind(json!(started.inherited).to_string());
-        let rows = rows.fetch_all(self.db()).await?;
-        decode(self.db(), rows, texts).await
-    }
-
-    /// One call of this run, with its prompt.
-    pub async fn call(&mut self, run: RunId, seq: i64) -> Result<Option<Entry<Answered>>> {
-        let seq =
-            query_scalar("SELECT seq FROM entry WHERE seq = ? AND run = ? AND kind = 'answered'").bind(seq).bind(run.0);
-        let seq = seq.fetch_optional(self.db()).await?;
-        self.entry_at(seq, Texts::Load).await
     }
 
     /// The appeal on this run's content, whichever run of the change it was made on.

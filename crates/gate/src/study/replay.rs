@@ -10,7 +10,7 @@ use rules::{RunId, Settings, VerdictKind, diff::Diff, people::Role, replay::Erro
 use serde::Serialize;
 
 use super::CASES_REPO;
-use crate::{Actor, Error, Gate, Result, Submission, recount::Recounter};
+use crate::{Actor, Error, Gate, Result, Submission, recount};
 
 const LIVE_AT_ONCE: usize = 4;
 
@@ -66,18 +66,16 @@ impl Gate {
         let labelled = view.truths(repo, u32::MAX).await?;
         let truths: HashMap<_, _> = labelled.iter().map(|(run, truth)| (run.id, *truth)).collect();
         let latest = view.runs(&RunFilter { repo: repo.map(str::to_owned), ..RunFilter::default() }, limit).await?;
-        let (mut recounter, mut runs) = (Recounter::new(settings), Vec::new());
-        for run in crate::recount::distinct(labelled.into_iter().map(|(run, _)| run).chain(latest)) {
-            let after = recounter.verdict(&mut view, &run).await?.map(|verdict| verdict.kind());
-            runs.push(Replayed {
-                run: Some(run.id),
-                title: run.title.to_string(),
-                truth: truths.get(&run.id).copied(),
-                before: run.verdict,
-                after,
-            });
-        }
-        Ok(Replay::of(runs))
+        let runs = recount::distinct(labelled.into_iter().map(|(run, _)| run).chain(latest));
+        let verdicts = recount::verdicts(&mut view, &runs, [settings]).await?;
+        let replayed = runs.into_iter().zip(verdicts).map(|(run, [after])| Replayed {
+            run: Some(run.id),
+            title: run.title.to_string(),
+            truth: truths.get(&run.id).copied(),
+            before: run.verdict,
+            after: after.map(|verdict| verdict.kind()),
+        });
+        Ok(Replay::of(replayed.collect()))
     }
 
     /// The labelled runs whose diffs are kept, and the imported cases that are not among them.

@@ -37,10 +37,6 @@ impl Labelled {
                 .map(|verdict| verdict.kind()),
         )
     }
-
-    pub fn result(&self) -> (Truth, Option<VerdictKind>) {
-        self.under(None)
-    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

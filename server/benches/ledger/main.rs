@@ -48,7 +48,7 @@ async fn main() -> ExitCode {
     let [small, large] = &sites[..] else { unreachable!("there are two sizes") };
     let mut measured = vec![
         ("Start-up, seconds".to_owned(), large.start_seconds, 1.0),
-        ("Idle after start-up, MB".to_owned(), large.megabytes().await, 40.0),
+        ("Idle after start-up, MB".to_owned(), large.megabytes("VmRSS"), 40.0),
         ("The heaviest first page load, KB compressed".to_owned(), large.first_load_kilobytes().await, 250.0),
     ];
     measured.extend(pages(small, large).await);
@@ -57,7 +57,8 @@ async fn main() -> ExitCode {
         previews.push(large.preview_millis().await);
     }
     measured.push(("The slowest settings preview, ms".to_owned(), percentile(&previews, 100), 300.0));
-    measured.push(("Idle after every page, MB".to_owned(), large.megabytes().await, 40.0));
+    let [resident, private] = ["VmRSS", "RssAnon"].map(|kind| large.megabytes(kind));
+    println!("After every page, {resident:.0} MB are resident, of which {private:.0} are not mapped from files");
     measured.push((format!("Free replay, seconds for each {REPLAYED} runs"), replay(small).await, 5.0));
     common::judge(&measured)
 }

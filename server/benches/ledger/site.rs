@@ -5,7 +5,7 @@ use std::time::Instant;
 use gate::ledger::Ledger;
 use reqwest::{Method, RequestBuilder};
 
-use crate::common::machine::{Machine, Server, finish};
+use crate::common::machine::{Machine, Server};
 
 const ASSETS: [&str; 5] = ["style.css", "icon.svg", "boot.js", "islands.js", "islands_bg.wasm"];
 const DRAFT: &str =
@@ -62,10 +62,11 @@ impl Site {
         bytes as f64 / 1e3
     }
 
-    /// Resident memory.
-    pub async fn megabytes(&self) -> f64 {
-        let mut ps = self.machine.program("ps", &format!("-o rss= -p {}", self.server.pid()));
-        finish(&mut ps, "").await.exits(0).trim().parse::<f64>().unwrap() * 1024.0 / 1e6
+    /// `kind` names a line of the process's status.
+    pub fn megabytes(&self, kind: &str) -> f64 {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", self.server.pid())).unwrap();
+        let line = status.lines().find(|line| line.starts_with(kind)).unwrap();
+        line.split_whitespace().nth(1).unwrap().parse::<f64>().unwrap() * 1024.0 / 1e6
     }
 }
 

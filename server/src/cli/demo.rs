@@ -84,14 +84,12 @@ impl Demo {
             hours_ago.store(DAYS * 24 * (STEPS - 1 - step) as i64 / STEPS as i64, Ordering::Relaxed);
             futures_util::future::try_join_all((step * REPOS.len()..).take(REPOS.len()).map(live)).await?;
             seats.take_log();
+            // Early enough that any routine changes stay off the history's first screen.
+            if step == STEPS * 2 / 3 {
+                ensure_spot_check(&gate, &operator).await?;
+            }
         }
-        // Spot checks are drawn by chance, and now and then a history this short has none.
-        let mut build = 0;
-        while gate.spot_checks(&operator).await?.is_empty() {
-            build += 1;
-            gate.review(routine(build), None, &|_| {}).await?;
-        }
-        // So are canaries, and too few recent ones would leave the fall in doubt.
+        // Canaries are drawn by chance, and too few recent ones would leave the fall in doubt.
         for _ in 0..MOST_EXTRA_DRILLS {
             if !gate.falling_kills(&operator).await?.is_empty() {
                 break;
@@ -138,6 +136,16 @@ fn seat(seats: &Seats, cases: &[NamedCase], hours_ago: &Arc<AtomicI64>) -> Resul
         });
     }
     Ok(Settings::parse(&toml)?)
+}
+
+/// Spot checks are drawn by chance, and now and then a history this short has none.
+async fn ensure_spot_check(gate: &Gate, operator: &Actor) -> gate::Result<()> {
+    let mut build = 0;
+    while gate.spot_checks(operator).await?.is_empty() {
+        build += 1;
+        gate.review(routine(build), None, &|_| {}).await?;
+    }
+    Ok(())
 }
 
 /// A change that every seat passes, so that it adds no dissent and no hold.

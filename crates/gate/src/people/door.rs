@@ -5,7 +5,7 @@ use std::{
     sync::{Arc, Mutex, PoisonError},
 };
 
-use argon2::{Argon2, PasswordHasher, PasswordVerifier};
+use argon2::{Argon2, Params, PasswordHasher, PasswordVerifier};
 use jiff::{SignedDuration, Timestamp};
 use secrecy::{ExposeSecret, SecretString};
 use tokio::sync::Semaphore;
@@ -18,11 +18,17 @@ const FIRST_WAIT: SignedDuration = SignedDuration::from_secs(30);
 const LONGEST_WAIT: SignedDuration = SignedDuration::from_mins(15);
 const MEMORY: SignedDuration = SignedDuration::from_hours(1);
 
+fn hasher() -> Argon2<'static> {
+    // Over 32 MiB, glibc returns a freed block to the system. It would keep the default's 19 MiB for each thread.
+    const KIB: u32 = 33 << 10;
+    Params::new(KIB, Params::DEFAULT_T_COST, Params::DEFAULT_P_COST, None).expect("the costs are in range").into()
+}
+
 pub(crate) struct Door {
     /// Opens the first-run page, for as long as there is no admin.
     pub setup_code: String,
     tries: Mutex<HashMap<String, (u32, Timestamp)>>,
-    /// Each hash takes 19 MiB.
+    /// Bounds the memory that hashing takes.
     hashing: Arc<Semaphore>,
 }
 
@@ -62,16 +68,15 @@ impl Door {
             let problem = format!("must be {} to {} characters long", PASSWORD_CHARS.start(), PASSWORD_CHARS.end());
             return Err(Error::invalid("password", problem));
         }
-        let hash =
-            self.run(password, |password| Argon2::default().hash_password(password).map(|hash| hash.to_string()));
+        let hash = self.run(password, |password| hasher().hash_password(password).map(|hash| hash.to_string()));
         hash.await?.map_err(Error::internal)
     }
 
     /// With no hash to check, it does the same work, so that its timing does not tell which names exist.
     pub async fn matches(&self, password: &SecretString, hash: Option<String>) -> Result<bool> {
         self.run(password, move |password| match hash {
-            Some(hash) => Argon2::default().verify_password(password, hash.as_str()).is_ok(),
-            None => Argon2::default().hash_password(password).is_ok_and(|_| false),
+            Some(hash) => hasher().verify_password(password, hash.as_str()).is_ok(),
+            None => hasher().hash_password(password).is_ok_and(|_| false),
         })
         .await
     }

@@ -116,7 +116,9 @@ CREATE TABLE run_model (
 -- The row id is the run's.
 CREATE VIRTUAL TABLE search USING fts5 (title, names, claims);
 INSERT INTO search (search, rank) VALUES ('secure-delete', 1);
-CREATE VIRTUAL TABLE search_word USING fts5vocab (search, instance);
+
+-- The words in `search`, for completing a typed one. FTS5's own list reads every use of a word to reach the next.
+CREATE TABLE word (word TEXT PRIMARY KEY) STRICT, WITHOUT ROWID;
 
 -- Blocking findings by the line that they quote, so that moving the code to a new change does not lose them.
 CREATE TABLE blocker (

@@ -34,11 +34,7 @@ impl Ledger {
 
         let mut tx = self.write().await?;
         for (run, kind) in indexed {
-            let forget = match kind.as_str() {
-                "opened" => "UPDATE search SET title = NULL WHERE rowid = ?",
-                _ => "UPDATE search SET claims = NULL WHERE rowid = ? AND claims IS NOT NULL",
-            };
-            query(forget).bind(run).execute(tx.db()).await?;
+            crate::search::unindex(tx.db(), run, if kind == "opened" { "title" } else { "claims" }).await?;
         }
         tx.commit().await?;
 

@@ -58,7 +58,7 @@ impl Ledger {
         if is_cut.fetch_one(tx.db()).await? {
             return Err(Error::Damaged("entries are missing from the end of the record".to_owned()));
         }
-        for table in derive::TABLES.iter().chain(&["search"]) {
+        for table in derive::TABLES.iter().chain(&["search", "word"]) {
             query(AssertSqlSafe(format!("DELETE FROM {table}"))).execute(tx.db()).await?;
         }
         let mut chain = Verification::default();

@@ -45,6 +45,22 @@ async fn a_purged_secret_leaves_the_file_its_log_and_the_search() {
 }
 
 #[tokio::test]
+async fn a_word_that_a_purged_title_shared_is_still_found_by_its_start() {
+    let team = Team::new().await;
+    let mut runs = Vec::new();
+    for (number, title) in [format!("Paginate {LEAK}"), "Paginate".into(), "Page".into()].into_iter().enumerate() {
+        let mut titled = change(&number.to_string(), sample::harmless(number));
+        titled.background.title = title.into();
+        runs.push(team.review(titled).await.id);
+    }
+    team.gate.purge(&Local, Purge::Containing(LEAK), "Leaked").await.unwrap();
+
+    let search = RunFilter { search: Some("pag".into()), ..Default::default() };
+    let found = team.gate.history(&Local, &search, 10).await.unwrap().runs;
+    assert_eq!(Vec::from_iter(found.iter().map(|run| run.id)), [runs[2], runs[1]]);
+}
+
+#[tokio::test]
 async fn a_rebuild_after_a_purge_is_intact() {
     let team = Team::watchful().await;
     team.gate.purge(&Local, Purge::Run(team.blocked("orders").await.id), "Leaked").await.unwrap();

@@ -10,6 +10,7 @@ use sqlx::{SqliteConnection, query, query_scalar};
 use crate::{
     Event, Result, day,
     event::{Answered, Concluded, Opened},
+    search::learn_words,
 };
 
 pub(super) struct Deriver<'a> {
@@ -104,8 +105,10 @@ impl Deriver<'_> {
 
         self.contribute(&opened.contributors).await?;
         let names = [&subject.repo, &subject.change, author].into_iter().chain(files.iter().map(|file| &file.path));
+        let (title, names) = (background.title.get(), names.cloned().collect::<Vec<_>>().join("\n"));
+        learn_words(self.db, &format!("{}\n{names}", title.unwrap_or_default())).await?;
         let index = query("INSERT INTO search (rowid, title, names) VALUES (?, ?, ?)").bind(self.run);
-        self.execute(index.bind(background.title.get()).bind(names.cloned().collect::<Vec<_>>().join("\n"))).await
+        self.execute(index.bind(title).bind(names)).await
     }
 
     async fn contribute(&mut self, identities: &[Identity]) -> Result<()> {
@@ -151,6 +154,7 @@ impl Deriver<'_> {
         let claims = outcome.rulings.iter().filter(|ruling| ruling.status < Status::Dismissed);
         let claims = claims.filter_map(|ruling| ruling.finding.claim.get()).collect::<Vec<_>>().join("\n");
         if !claims.is_empty() {
+            learn_words(self.db, &claims).await?;
             self.execute(query("UPDATE search SET claims = ? WHERE rowid = ?").bind(claims).bind(self.run)).await?;
         }
 

@@ -88,7 +88,7 @@ async fn replay(site: &Site) -> f64 {
     let seconds = started.elapsed().as_secs_f64();
     let results: Value = serde_json::from_str(ran.exits(0)).unwrap();
     let results = results["runs"].as_array().unwrap();
-    assert!(results.iter().all(|run| run["before"] == run["after"]));
+    assert!(results.len() >= REPLAYED.min(site.runs) && results.iter().all(|run| run["before"] == run["after"]));
     println!("Replayed {} runs, the latest and every labelled one, in {seconds:.1} s", results.len());
     seconds * REPLAYED as f64 / results.len() as f64
 }

@@ -36,18 +36,25 @@ impl Client {
 
     /// Ollama's version, if it is one that ignores the request not to truncate.
     pub async fn truncating_version(&self, endpoint: &Endpoint) -> Option<String> {
-        (endpoint.seat.provider == Provider::Ollama).then_some(())?;
+        if endpoint.seat.provider != Provider::Ollama {
+            return None;
+        }
         let version = self.describe(endpoint, "version").await.ok()?["version"].as_str()?.to_owned();
         let numbers: Vec<u32> = version.split(['.', '-']).map_while(|number| number.parse().ok()).collect();
         (numbers > vec![0, 0, 0] && numbers < vec![0, 12, 6]).then_some(version)
     }
 
     async fn describe(&self, endpoint: &Endpoint, path: &str) -> Result<Value, String> {
-        let url = providers::url(&endpoint.seat, path);
-        let response = self.fetch(endpoint, |http| http.get(url).timeout(Duration::from_secs(20))).await;
+        let mut url = providers::url(&endpoint.seat, path);
+        if endpoint.seat.provider == Provider::Anthropic {
+            // It lists 20 unless it is asked for more.
+            url.query_pairs_mut().append_pair("limit", "1000");
+        }
+        let response =
+            self.fetch(endpoint, &[&endpoint.seat.model], |http| http.get(url).timeout(Duration::from_secs(20))).await;
         response
             .and_then(|response| providers::envelope(&response))
-            .map_err(|rejection| rejection.failure.detail.to_string())
+            .map_err(|rejection| endpoint.conceal_in_error(rejection.failure.detail.as_str()))
     }
 }
 

@@ -2,40 +2,15 @@
 
 use std::time::{Duration, Instant};
 
-use backon::{BackoffBuilder, ExponentialBuilder};
 use reqwest::{RequestBuilder, header::HeaderMap};
-use rules::{
-    Attempt, CallKind, Charge, Failure, FailureCause, Prompt, Receipt, Usage,
-    limits::REPLY_BYTES,
-    settings::{Price, Seat},
-};
+use rules::{Attempt, Charge, Failure, FailureCause, Receipt, Usage, limits::REPLY_BYTES};
 
 use crate::{
-    Endpoint, Http,
+    Endpoint, Http, Request,
     providers::{self, Completion, Rejection, Tokens},
+    retries::{PATIENCE, Retries},
     tokens,
 };
-
-const RETRIES: usize = 3;
-
-pub struct Request {
-    pub kind: CallKind,
-    pub prompt: Prompt,
-    pub reply_tokens: usize,
-}
-
-impl Request {
-    fn texts(&self) -> [&str; 3] {
-        [&self.prompt.system, &self.prompt.pack, &self.prompt.question].map(rules::Text::as_str)
-    }
-
-    /// The most that this call can cost.
-    pub fn ceiling(&self, seat: &Seat) -> Charge {
-        let input = self.texts().into_iter().map(tokens::at_most).sum::<usize>() as u64;
-        let most = Tokens { input, cache_write: input, output: self.reply_tokens as u64, ..Tokens::default() };
-        Charge { tokens: most.input + most.output, usd: seat.price.map_or(0.0, |price| cost(&most, price)) }
-    }
-}
 
 pub struct Exchange {
     pub content: Result<String, Failure>,
@@ -55,15 +30,24 @@ pub(crate) struct Response {
 
 impl Client {
     pub async fn call(&self, endpoint: &Endpoint, request: &Request) -> Exchange {
+        self.exchange(endpoint, request, PATIENCE).await
+    }
+
+    /// A call that a person waits for to learn whether the seat works, so it gives up after a few quick tries.
+    pub async fn probe(&self, endpoint: &Endpoint, request: &Request) -> Exchange {
+        self.exchange(endpoint, request, Duration::ZERO).await
+    }
+
+    async fn exchange(&self, endpoint: &Endpoint, request: &Request, patience: Duration) -> Exchange {
         let (seat, started) = (&endpoint.seat, Instant::now());
         let limit = Duration::from_secs(seat.timeout_secs.into());
-        let mut attempts = Vec::new();
-        let result = tokio::time::timeout(limit, self.persist(endpoint, request, started + limit, &mut attempts)).await;
+        let (retries, mut attempts) = (Retries::new(patience, limit), Vec::new());
+        let result = tokio::time::timeout(limit, self.persist(endpoint, request, retries, &mut attempts)).await;
 
         let unreported = Usage { calls: 1, unpriced_calls: 1, ..Usage::default() };
         let (content, usage, charge) = match result {
             Ok(Ok(Completion { content, tokens: Some(used) })) => {
-                let usd = used.usd.or(seat.price.map(|price| cost(&used, price)));
+                let usd = used.usd.or(seat.price.map(|price| used.cost(price)));
                 let usage = Usage {
                     calls: 1,
                     input_tokens: used.input,
@@ -93,29 +77,36 @@ impl Client {
         &self,
         endpoint: &Endpoint,
         request: &Request,
-        deadline: Instant,
+        mut retries: Retries,
         attempts: &mut Vec<Attempt>,
     ) -> Result<Completion, Failure> {
-        let backoff = ExponentialBuilder::new().with_min_delay(Duration::from_millis(250)).with_jitter();
-        let mut delays = backoff.with_max_times(RETRIES).build();
+        let begun = Instant::now();
         loop {
             let started = Instant::now();
-            let response = self.fetch(endpoint, |http| providers::request(http, endpoint, request)).await;
-            let (status, body) = match &response {
-                Ok(response) => (Some(response.status), response.body.as_str().into()),
-                Err(rejection) => (None, rejection.failure.detail.clone()),
+            let response =
+                self.fetch(endpoint, &request.texts(), |http| providers::request(http, endpoint, request)).await;
+            let (status, body, completion) = match response {
+                Ok(response) => {
+                    let completion = providers::interpret(&endpoint.seat, &response);
+                    (Some(response.status), response.body, completion)
+                }
+                Err(rejection) => (None, rejection.failure.detail.to_string(), Err(rejection)),
             };
-            attempts.push(Attempt { status, body, millis: millis(started) });
+            let body = if completion.is_ok() { body } else { endpoint.conceal_in_error(&body) };
+            attempts.push(Attempt { status, body: body.into(), millis: millis(started) });
 
-            let rejection = match response.and_then(|response| providers::interpret(&endpoint.seat, &response)) {
+            let Rejection { failure, is_transient, retry_after } = match completion {
                 Ok(completion) => return Ok(completion),
                 Err(rejection) => rejection,
             };
-            let delay =
-                delays.next().filter(|_| rejection.is_transient).map(|delay| rejection.retry_after.unwrap_or(delay));
-            match delay.filter(|delay| *delay < deadline.saturating_duration_since(Instant::now())) {
-                Some(delay) => tokio::time::sleep(delay).await,
-                None => return Err(rejection.failure),
+            match retries.wait(begun.elapsed(), retry_after) {
+                Some(wait) if is_transient => tokio::time::sleep(wait).await,
+                _ => {
+                    return Err(Failure {
+                        detail: endpoint.conceal_in_error(failure.detail.as_str()).into(),
+                        ..failure
+                    });
+                }
             }
         }
     }
@@ -123,15 +114,17 @@ impl Client {
     pub(crate) async fn fetch(
         &self,
         endpoint: &Endpoint,
+        prompt: &[&str],
         build: impl FnOnce(&reqwest::Client) -> RequestBuilder,
     ) -> Result<Response, Rejection> {
         let url = &endpoint.seat.base_url;
         let unreachable = |problem: String| {
             let detail = format!("{} could not be reached: {problem}", url.origin().ascii_serialization());
-            Rejection::transient(endpoint.conceal(detail))
+            // No wait mends a certificate.
+            Rejection { is_transient: !problem.contains("certificate"), ..Rejection::transient(detail) }
         };
         let http = self.http.client_for(url).map_err(unreachable)?;
-        let request = providers::authorise(build(&http), endpoint);
+        let request = build(&http).headers(providers::headers(endpoint)?);
         let mut response = request.send().await.map_err(|error| unreachable(Http::describe(error)))?;
         let mut body = Vec::new();
         while let Some(chunk) = response.chunk().await.map_err(|error| unreachable(Http::describe(error)))? {
@@ -141,8 +134,11 @@ impl Client {
                 return Err(Rejection::lasting(FailureCause::Unreadable, detail));
             }
         }
-        let body = endpoint.conceal(rules::decode(&body).into_owned());
-        Ok(Response { status: response.status().as_u16(), headers: response.headers().clone(), body })
+        let status = response.status().as_u16();
+        // An error quotes no code.
+        let prompt = if status == 200 { prompt } else { &[] };
+        let body = endpoint.conceal_in_reply(rules::decode(&body).into_owned(), prompt);
+        Ok(Response { status, headers: response.headers().clone(), body })
     }
 }
 
@@ -154,17 +150,6 @@ fn require_whole_prompt(request: &Request, used: &Tokens) -> Result<(), Failure>
     }
     let detail = format!("The provider read {} tokens of a prompt that has more than {least}", used.input);
     Err(Failure { cause: FailureCause::Truncated, detail: detail.into() })
-}
-
-fn cost(used: &Tokens, price: Price) -> f64 {
-    let fresh = used.input.saturating_sub(used.cached + used.cache_write);
-    let lines = [
-        (fresh, price.input),
-        (used.cached, price.cached_input.unwrap_or(price.input)),
-        (used.cache_write, price.cache_write.unwrap_or(price.input)),
-        (used.output, price.output),
-    ];
-    lines.iter().map(|(tokens, price)| *tokens as f64 * price / 1e6).sum()
 }
 
 fn millis(since: Instant) -> u64 {

@@ -1,27 +1,49 @@
 //! The HTTP clients that everything outbound shares.
 
-use std::sync::{Arc, OnceLock};
+use std::{
+    net::IpAddr,
+    sync::{Arc, OnceLock},
+};
 
 use reqwest::redirect::Policy;
-use url::Url;
+use url::{Host, Url};
 
+/// One client for each [`Route`], built when it is first needed.
 #[derive(Debug, Clone, Default)]
 pub struct Http {
-    plain: Arc<OnceLock<Result<reqwest::Client, String>>>,
-    tls: Arc<OnceLock<Result<reqwest::Client, String>>>,
+    clients: Arc<[OnceLock<Result<reqwest::Client, String>>; 4]>,
+}
+
+#[derive(Clone, Copy)]
+struct Route {
+    needs_tls: bool,
+    is_local: bool,
+}
+
+impl Route {
+    fn index(self) -> usize {
+        2 * usize::from(self.needs_tls) + usize::from(self.is_local)
+    }
+
+    fn client(self) -> reqwest::Result<reqwest::Client> {
+        // A redirect would carry the key and the code to an address that nobody configured.
+        let mut builder = reqwest::Client::builder().redirect(Policy::none());
+        // Loading the system's certificates costs more than a whole review does.
+        if !self.needs_tls {
+            builder = builder.tls_certs_only([]);
+        }
+        // A proxy would look for the address on its own machine, and would see code that was meant to stay on this one.
+        if self.is_local {
+            builder = builder.no_proxy();
+        }
+        builder.user_agent(concat!("empanel/", env!("CARGO_PKG_VERSION"))).build()
+    }
 }
 
 impl Http {
-    /// Loading the system's certificates costs more than a whole review does, so plain HTTP goes without.
     pub fn client_for(&self, url: &Url) -> Result<reqwest::Client, String> {
-        let needs_tls = url.scheme() == "https";
-        let client = if needs_tls { &self.tls } else { &self.plain }.get_or_init(|| {
-            // A redirect would carry the key and the code to an address that nobody configured.
-            let builder = reqwest::Client::builder().redirect(Policy::none());
-            let builder = builder.user_agent(concat!("empanel/", env!("CARGO_PKG_VERSION")));
-            if needs_tls { builder } else { builder.tls_certs_only([]) }.build().map_err(Self::describe)
-        });
-        client.clone()
+        let route = Route { needs_tls: url.scheme() == "https", is_local: is_this_machine(url) };
+        self.clients[route.index()].get_or_init(|| route.client().map_err(Self::describe)).clone()
     }
 
     /// The error with its causes, and without the address, which can be a secret.
@@ -29,5 +51,34 @@ impl Http {
         let error = error.without_url();
         let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source());
         itertools::join(causes, ": ")
+    }
+}
+
+/// Servers print `0.0.0.0` as their address, and people copy it.
+fn is_this_machine(url: &Url) -> bool {
+    let address = match url.host() {
+        Some(Host::Ipv4(address)) => IpAddr::V4(address),
+        Some(Host::Ipv6(address)) => address.to_canonical(),
+        Some(Host::Domain(name)) => return name.trim_end_matches('.').rsplit('.').next() == Some("localhost"),
+        None => return false,
+    };
+    address.is_loopback() || address.is_unspecified()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_name_for_this_machine_is_known() {
+        let is_local =
+            |host: &str| Url::parse(&format!("http://{host}:8080/v1")).is_ok_and(|url| is_this_machine(&url));
+        for host in ["127.0.0.1", "127.8.0.2", "0.0.0.0", "[::1]", "[::ffff:127.0.0.1]", "LocalHost.", "llm.localhost"]
+        {
+            assert!(is_local(host), "{host}");
+        }
+        for host in ["192.0.2.1", "[2001:db8::1]", "localhost.example", "notlocalhost", "127.0.0.1.example"] {
+            assert!(!is_local(host), "{host}");
+        }
     }
 }

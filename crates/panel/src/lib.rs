@@ -4,17 +4,22 @@
 
 mod catalogue;
 mod client;
+mod endpoint;
 mod http;
 mod overrides;
 pub mod pack;
 pub mod prompt;
 mod providers;
+mod request;
+mod retries;
 pub mod scrub;
 mod secrets;
 pub mod tokens;
 
 pub use catalogue::Offered;
-pub use client::{Client, Exchange, Request};
+pub use client::{Client, Exchange};
+pub use endpoint::Endpoint;
 pub use http::Http;
 pub use overrides::Prompts;
-pub use secrets::{Endpoint, MissingKey, Secrets};
+pub use request::Request;
+pub use secrets::{MissingKey, Secrets};

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use rules::settings::{EnvName, Seat};
-use secrecy::{ExposeSecret, SecretString};
+use rules::settings::EnvName;
+use secrecy::SecretString;
 
 /// The environment, or a test's stand-in for it.
 #[derive(Clone)]
@@ -38,24 +38,5 @@ impl Secrets {
         value
             .map(|value| value.trim().into())
             .ok_or_else(|| MissingKey { user: user.to_string(), variable: variable.clone() })
-    }
-}
-
-/// A seat whose key has been found.
-pub struct Endpoint {
-    pub seat: Seat,
-    pub(crate) key: Option<SecretString>,
-}
-
-impl Endpoint {
-    pub fn new(seat: &Seat, secrets: &Secrets) -> Result<Self, MissingKey> {
-        let key = seat.api_key_env.as_ref().map(|name| secrets.get(name, format!("the seat {}", seat.model)));
-        Ok(Self { seat: seat.clone(), key: key.transpose()? })
-    }
-
-    /// Providers echo a wrong key in their errors.
-    pub(crate) fn conceal(&self, text: String) -> String {
-        let key = self.key.as_ref().map(ExposeSecret::expose_secret).filter(|key| key.len() >= 8);
-        key.map_or_else(|| text.clone(), |key| text.replace(key, "[redacted key]"))
     }
 }

@@ -42,7 +42,7 @@ impl Room {
 
     pub fn within(context_tokens: u32) -> Self {
         let context = context_tokens.max(rules::limits::MIN_CONTEXT_TOKENS) as usize;
-        let reply = (context / 4).min(16_000);
+        let reply = (context / 4).min(rules::limits::USUAL_REPLY_TOKENS as usize);
         let exhibits = (context / 8).max(context.saturating_sub(8_000) / 4).min(12_000);
         Self { reply, exhibits, pack: context - reply - exhibits - Self::INSTRUCTIONS }
     }

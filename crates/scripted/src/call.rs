@@ -37,9 +37,11 @@ impl Call {
             let [id, path, quote, claim] = ["id", "path", "quote", "claim"].map(|key| text(&object[key]));
             Exhibit { id, path, quote, claim }
         });
+        let named_in_prompt = || prompt.rsplit_once("the schema named ")?.1.split(':').next();
+        let kind = request["response_format"]["json_schema"]["name"].as_str().or_else(named_in_prompt);
         Self {
             model: text(&request["model"]),
-            kind: text(&request["response_format"]["json_schema"]["name"]),
+            kind: kind.unwrap_or_default().to_owned(),
             findings: findings.collect(),
             prompt,
             headers,

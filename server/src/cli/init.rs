@@ -6,7 +6,7 @@ use std::{
     path::PathBuf,
 };
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::{Args, builder::PossibleValuesParser};
 use dialoguer::{MultiSelect, Select};
 use gate::{Actor, Offered};
@@ -14,7 +14,7 @@ use itertools::Itertools;
 use rules::{
     Settings,
     limits::MIN_CONTEXT_TOKENS,
-    settings::{EnvName, PRESETS, Preset, Seat, WebUrl},
+    settings::{EnvName, HeadersEnv, PRESETS, Preset, Seat, WebUrl},
 };
 
 use super::{Data, Exit, settings::USUAL_FILE, terminal};
@@ -33,6 +33,9 @@ pub struct Init {
     /// The environment variable that holds the key, if it is not the preset's
     #[arg(long, value_name = "NAME", value_parser = |name: &str| EnvName::try_from(name.to_owned()))]
     api_key_env: Option<EnvName>,
+    /// One more header for every request, and the environment variable that holds its value
+    #[arg(long = "header-env", value_name = "HEADER=NAME")]
+    headers_env: Vec<String>,
     /// The file to write. It must not exist yet
     #[arg(long, short, value_name = "FILE", default_value = USUAL_FILE)]
     output: PathBuf,
@@ -59,8 +62,14 @@ impl Init {
         };
         let template =
             preset.seat("".into(), self.base_url).with_context(|| format!("{} needs --base-url", preset.title))?;
-        let template =
-            Seat { model: preset.name.into(), api_key_env: self.api_key_env.or(template.api_key_env), ..template };
+        let headers_env = HeadersEnv::from_lines(self.headers_env.iter().map(String::as_str))
+            .map_err(|problem| anyhow!("--header-env: {problem}"))?;
+        let template = Seat {
+            model: preset.name.into(),
+            headers_env,
+            api_key_env: self.api_key_env.or(template.api_key_env),
+            ..template
+        };
 
         let gate = data.open().await?;
         let offered = match gate.offered_models(&Actor::Local, &template).await {
@@ -118,9 +127,12 @@ fn seat(template: &Seat, model: &str, offered: &[Offered]) -> Seat {
         terminal::note(format!("note: the endpoint does not list {model}"));
     }
     let most = known.and_then(|known| u32::try_from(known.context_tokens?).ok()).unwrap_or(u32::MAX);
+    let context_tokens = template.context_tokens.min(most).max(MIN_CONTEXT_TOKENS);
     Seat {
         model: model.into(),
-        context_tokens: template.context_tokens.min(most).max(MIN_CONTEXT_TOKENS),
+        context_tokens,
+        // The preset's is too much for a model with a small context.
+        reply_tokens: template.reply_tokens.filter(|reply| reply.get() <= context_tokens / 4),
         ..template.clone()
     }
 }

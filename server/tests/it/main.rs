@@ -11,4 +11,5 @@ mod machine;
 mod models;
 mod replay;
 mod review;
+mod seats;
 mod serve;

@@ -4,7 +4,7 @@ use gate::{Check, Error};
 use leptos::prelude::*;
 use rules::{
     Settings, counted,
-    settings::{Preset, Seat},
+    settings::{HeadersEnv, Preset, Seat},
 };
 
 use super::{checks, frame, save, signature};
@@ -30,8 +30,14 @@ const DIALECTS: &[(&str, &str)] = &[
     ("openrouter", "OpenRouter"),
     ("compatible", "Another server"),
 ];
+const FORMATS: &[(&str, &str)] =
+    &[("json_schema", "The server enforces the schema"), ("json_object", "Any JSON, with the schema in the prompt")];
 
-const INPUTS: [Input; 14] = [
+/// A table, so it is read and shown apart from the rest.
+const HEADERS: Input = Input::new("headers_env", "More headers", Kind::Lines)
+    .help("One to a line, as X-Team=TEAM_ID: the header, and the server's environment variable that holds its value.");
+
+const INPUTS: [Input; 16] = [
     Input::new("model", "Model", Kind::Text).required().help("As the provider spells it."),
     Input::new("role", "Role", Kind::Choice(ROLES)),
     Input::new("base_url", "Address", Kind::Text).required(),
@@ -49,11 +55,20 @@ const INPUTS: [Input; 14] = [
     Input::new("reasoning_effort", "Reasoning effort", Kind::Text)
         .help("Such as none, low or high. Blank sends nothing."),
     Input::new("dialect", "Dialect", Kind::Choice(DIALECTS)).help("Needed only behind a proxy."),
+    Input::new("reply_tokens", "Reply, in tokens", Kind::Number)
+        .help("Reasoning included. Blank is a quarter of the smallest context, up to 16000."),
+    Input::new("reply_format", "Reply format", Kind::Choice(FORMATS)),
 ];
 
 /// Names a seat in a URL. A model can have two: a voter's and the auditor's.
 pub(super) fn key(seat: &Seat) -> String {
     format!("{}:{}", seat.role, seat.model)
+}
+
+fn read(form: &Form) -> Result<Seat, Error> {
+    let seat = form.read(&INPUTS)?;
+    let headers = HeadersEnv::from_lines(form.get(HEADERS.name).lines());
+    Ok(Seat { headers_env: headers.map_err(|problem| Error::invalid(HEADERS.name, problem))?, ..seat })
 }
 
 fn position(settings: &Settings, form: &Form) -> Result<Option<usize>, Error> {
@@ -70,12 +85,16 @@ fn position(settings: &Settings, form: &Form) -> Result<Option<usize>, Error> {
 pub async fn page(visit: Visit, form: Form) -> Page {
     let settings = visit.gate.settings(&visit.actor).await?.settings;
     let form = match (position(&settings, &form)?, Preset::named(form.get("preset"))) {
-        (Some(index), _) => form.showing(&settings.seats[index], &INPUTS),
+        (Some(index), _) => {
+            let seat = &settings.seats[index];
+            form.showing(seat, &INPUTS).with(HEADERS.name, seat.headers_env.to_lines())
+        }
         (None, Some(preset)) => form
             .with("provider", preset.provider)
             .with("base_url", preset.base_url.unwrap_or("https://RESOURCE.openai.azure.com/openai/v1"))
             .with("api_key_env", preset.api_key_env.unwrap_or_default())
-            .with("context_tokens", preset.context_tokens),
+            .with("context_tokens", preset.context_tokens)
+            .with("reply_tokens", preset.reply_tokens().map(|tokens| tokens.to_string()).unwrap_or_default()),
         (None, None) => form,
     };
     show(&visit, &form, &[], &[]).await
@@ -92,9 +111,10 @@ pub async fn submit(visit: Visit, form: Form) -> Page {
 async fn act(visit: &Visit, form: &Form) -> Result<Page, Error> {
     let Visit { gate, actor, .. } = visit;
     Ok(match form.get("do") {
-        "test" => show(visit, form, &gate.examine(actor, &form.read(&INPUTS)?).await?, &[]).await,
+        "test" => show(visit, form, &gate.examine(actor, &read(form)?).await?, &[]).await,
         "list" => {
-            let offered = gate.offered_models(actor, &form.clone().with("model", "any").read(&INPUTS)?).await?;
+            let seat = read(&form.clone().with("model", "any"))?;
+            let offered = gate.offered_models(actor, &seat).await.map_err(|error| blame_headers(&seat, error))?;
             if offered.is_empty() {
                 return Err(Error::invalid("base_url", "answers, and lists no model"));
             }
@@ -104,13 +124,23 @@ async fn act(visit: &Visit, form: &Form) -> Result<Page, Error> {
     })
 }
 
+/// A missing variable is otherwise shown as the key's.
+fn blame_headers(seat: &Seat, error: Error) -> Error {
+    match error {
+        Error::MissingKey(missing) if seat.api_key_env.as_ref() != Some(&missing.variable) => {
+            Error::invalid(HEADERS.name, missing)
+        }
+        other => other,
+    }
+}
+
 async fn store(visit: &Visit, form: &Form, is_removal: bool) -> Result<i64, Error> {
     let mut draft = visit.gate.settings(&visit.actor).await?.settings;
     match position(&draft, form)? {
         Some(index) if is_removal => drop(draft.seats.remove(index)),
-        Some(index) => draft.seats[index] = form.read(&INPUTS)?,
+        Some(index) => draft.seats[index] = read(form)?,
         None => {
-            draft.seats.push(form.read(&INPUTS)?);
+            draft.seats.push(read(form)?);
             let reason = form.given("reason").map_or(format!("Seated {}", form.get("model").trim()), str::to_owned);
             return save(visit, &draft, &form.clone().with("reason", reason)).await;
         }
@@ -135,9 +165,10 @@ async fn show(visit: &Visit, form: &Form, results: &[Check], offered: &[String])
                 {controls::field(form, &INPUTS[0], offered)}
                 {controls::fields(form, &INPUTS[1..8])}
             </div>
-            <details open=INPUTS[8..].iter().any(|input| form.is_at_fault(input.name))>
+            <details open=INPUTS[8..].iter().chain([&HEADERS]).any(|input| form.is_at_fault(input.name))>
                 <summary>"Cache prices, timeout and more"</summary>
                 <div class="columns">{controls::fields(form, &INPUTS[8..])}</div>
+                {controls::field(form, &HEADERS, &[])}
             </details>
             {signature(form, &stored)}
             <div class="actions">

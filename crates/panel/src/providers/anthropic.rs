@@ -1,25 +1,32 @@
 //! Anthropic's Messages API.
 
-use rules::{FailureCause, settings::Seat};
+use rules::{
+    CallKind,
+    settings::{ReplyFormat, Seat},
+};
 use serde_json::{Value, json};
 
-use super::{Completion, Rejection, Tokens, count, stopped};
+use super::{Completion, Rejection, Tokens, count, message};
 use crate::Request;
 
 pub(super) const VERSION: &str = "2026-10-21";
 
 pub(super) fn body(seat: &Seat, request: &Request, schema: Value) -> Value {
-    let prompt = &request.prompt;
+    let mut pack = json!({"type": "text", "text": request.prompt.pack.as_str()});
+    // A write to the cache costs a quarter more, and only a later call with the same schema can read it.
+    if matches!(request.kind, CallKind::Debate | CallKind::Rebuttal) {
+        pack["cache_control"] = json!({"type": "ephemeral"});
+    }
     let mut body = json!({
         "model": seat.model,
-        "max_tokens": request.reply_tokens,
-        "system": prompt.system.as_str(),
-        "messages": [{"role": "user", "content": [
-            {"type": "text", "text": prompt.pack.as_str(), "cache_control": {"type": "ephemeral"}},
-            {"type": "text", "text": prompt.question.as_str()},
-        ]}],
-        "output_config": {"format": {"type": "json_schema", "schema": schema}},
+        "max_tokens": request.reply_limit(seat),
+        "stream": false,
+        "system": request.prompt.system.as_str(),
+        "messages": [{"role": "user", "content": [pack, {"type": "text", "text": request.question(seat)}]}],
     });
+    if seat.reply_format == ReplyFormat::JsonSchema {
+        body["output_config"]["format"] = json!({"type": "json_schema", "schema": schema});
+    }
     if let Some(effort) = &seat.reasoning_effort {
         body["output_config"]["effort"] = json!(effort);
     }
@@ -27,17 +34,10 @@ pub(super) fn body(seat: &Seat, request: &Request, schema: Value) -> Value {
 }
 
 pub(super) fn completion(reply: &Value) -> Result<Completion, Rejection> {
-    let blocks =
-        reply["content"].as_array().ok_or_else(|| Rejection::transient("The response holds no message".to_owned()))?;
-    let reason = reply["stop_reason"].as_str();
-    let content = match reason {
-        Some("end_turn") => {
-            Ok(blocks.iter().filter(|block| block["type"] == "text").filter_map(|b| b["text"].as_str()).collect())
-        }
-        Some("max_tokens" | "model_context_window_exceeded") => stopped(FailureCause::Truncated, reason),
-        Some("refusal") => stopped(FailureCause::Refused, reason),
-        _ => stopped(FailureCause::Unreadable, reason),
-    };
+    if reply["content"].is_null() {
+        return Err(Rejection::no_completion());
+    }
+    let content = message::content(reply, &reply["stop_reason"])?;
     let usage = &reply["usage"];
     let (cached, cache_write) =
         (count(&usage["cache_read_input_tokens"]), count(&usage["cache_creation_input_tokens"]));

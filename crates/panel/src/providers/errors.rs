@@ -25,6 +25,8 @@ const TOO_LONG: [&str; 7] = [
     "exceeds the context length",
     "exceeds the available context",
 ];
+/// These tell a passing failure where the status is 200 and no number stands for it.
+const BUSY: [&str; 4] = ["rate_limit", "slow_down", "overloaded", "server_error"];
 
 /// An attempt that generated nothing.
 pub(crate) struct Rejection {
@@ -40,6 +42,10 @@ impl Rejection {
 
     pub fn transient(detail: String) -> Self {
         Self { is_transient: true, ..Self::lasting(FailureCause::Unavailable, detail) }
+    }
+
+    pub fn no_completion() -> Self {
+        Self::transient("The provider failed while generating, and sent no completion".to_owned())
     }
 }
 
@@ -66,19 +72,22 @@ pub(crate) fn envelope(response: &Response) -> Result<Value, Rejection> {
             format!("The account is out of credit or quota. {detail}"),
         ));
     }
-    if says(&TOO_LONG) {
+    // Ollama's wording varies from version to version.
+    let is_overflow = response.status == 400 && error.as_str().is_some_and(|text| text.contains("context"));
+    if says(&TOO_LONG) || is_overflow {
         return Err(Rejection::lasting(
             FailureCause::Truncated,
-            format!("The prompt does not fit; lower context_tokens. {detail}"),
+            format!("The prompt does not fit; lower context_tokens or reply_tokens. {detail}"),
         ));
     }
-    if error["code"] == "content_filter" {
+    let code = error["code"].as_u64().or_else(|| error["code"].as_str()?.parse().ok());
+    let status = code.filter(|_| response.status == 200).unwrap_or(response.status.into());
+    if error["code"] == "content_filter" || (status == 403 && says(&["moderation"])) {
         return Err(Rejection::lasting(FailureCause::Refused, detail));
     }
-    let status = error["code"].as_u64().filter(|_| response.status == 200).unwrap_or(response.status.into());
     let is_transient = match header(&response.headers, "x-should-retry") {
         Some(answer) => answer == "true",
-        None => matches!(status, 408 | 409 | 429 | 500..),
+        None => matches!(status, 408 | 409 | 429 | 500..) || (status == 200 && says(&BUSY)),
     };
     Err(Rejection { is_transient, retry_after: retry_after(&response.headers), ..Rejection::transient(detail) })
 }

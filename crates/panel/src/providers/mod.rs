@@ -1,15 +1,19 @@
-//! The three APIs. A usable reply has status 200, no error object, no refusal and a normal stop reason.
+//! The three APIs. A usable reply has status 200, no error object, no refusal and no stop reason against it.
 
 mod anthropic;
 mod errors;
+mod message;
 mod ollama;
 mod openai;
 
 pub(crate) use errors::{Rejection, envelope};
-use reqwest::RequestBuilder;
+use reqwest::{
+    RequestBuilder,
+    header::{HeaderMap, HeaderName, HeaderValue},
+};
 use rules::{
     Failure, FailureCause,
-    settings::{Dialect, Provider, Seat},
+    settings::{Dialect, Price, Provider, Seat},
 };
 use secrecy::ExposeSecret;
 use serde_json::Value;
@@ -34,6 +38,19 @@ pub(crate) struct Tokens {
     pub usd: Option<f64>,
 }
 
+impl Tokens {
+    pub fn cost(&self, price: Price) -> f64 {
+        let fresh = self.input.saturating_sub(self.cached + self.cache_write);
+        let lines = [
+            (fresh, price.input),
+            (self.cached, price.cached_input.unwrap_or(price.input)),
+            (self.cache_write, price.cache_write.unwrap_or(price.input)),
+            (self.output, price.output),
+        ];
+        lines.iter().map(|(tokens, price)| *tokens as f64 * price / 1e6).sum()
+    }
+}
+
 /// People write these addresses both with and without the API's own prefix.
 pub(crate) fn url(seat: &Seat, path: &str) -> Url {
     let prefix = match seat.provider {
@@ -48,17 +65,34 @@ pub(crate) fn url(seat: &Seat, path: &str) -> Url {
     url
 }
 
-pub(crate) fn authorise(mut request: RequestBuilder, endpoint: &Endpoint) -> RequestBuilder {
-    let seat = &endpoint.seat;
+/// The seat's own headers come last, and replace any other of the same name.
+pub(crate) fn headers(endpoint: &Endpoint) -> Result<HeaderMap, Rejection> {
+    let (seat, mut headers) = (&endpoint.seat, HeaderMap::new());
     if seat.provider == Provider::Anthropic {
-        request = request.header("anthropic-version", anthropic::VERSION);
+        headers.insert("anthropic-version", HeaderValue::from_static(anthropic::VERSION));
     }
-    match (endpoint.key.as_ref().map(ExposeSecret::expose_secret), seat.provider, seat.dialect()) {
-        (None, ..) => request,
-        (Some(key), Provider::Anthropic, _) => request.header("x-api-key", key),
-        (Some(key), Provider::Openai, Dialect::Azure) => request.header("api-key", key),
-        (Some(key), ..) => request.bearer_auth(key),
+    if let (Some(key), Some(variable)) = (&endpoint.key, &seat.api_key_env) {
+        let (name, scheme) = match (seat.provider, seat.dialect()) {
+            (Provider::Anthropic, _) => ("x-api-key", ""),
+            (Provider::Openai, Dialect::Azure) => ("api-key", ""),
+            _ => ("authorization", "Bearer "),
+        };
+        add_secret(&mut headers, name, &format!("{scheme}{}", key.expose_secret()), variable)?;
     }
+    for header in &endpoint.headers {
+        add_secret(&mut headers, &header.name, header.value.expose_secret(), &header.variable)?;
+    }
+    Ok(headers)
+}
+
+fn add_secret(headers: &mut HeaderMap, name: &str, value: &str, variable: &str) -> Result<(), Rejection> {
+    let (Ok(name), Ok(mut value)) = (HeaderName::try_from(name), HeaderValue::try_from(value)) else {
+        let detail = format!("The environment variable {variable} holds a character that the header {name} cannot");
+        return Err(Rejection::lasting(FailureCause::Unavailable, detail));
+    };
+    value.set_sensitive(true);
+    headers.insert(name, value);
+    Ok(())
 }
 
 pub(crate) fn request(http: &reqwest::Client, endpoint: &Endpoint, request: &Request) -> RequestBuilder {
@@ -83,20 +117,15 @@ pub(crate) fn interpret(seat: &Seat, response: &Response) -> Result<Completion, 
 }
 
 /// The system prompt, and then the pack and the question as one message.
-fn chat_messages(request: &Request) -> Value {
+fn chat_messages(seat: &Seat, request: &Request) -> Value {
     let prompt = &request.prompt;
     serde_json::json!([
         {"role": "system", "content": prompt.system.as_str()},
-        {"role": "user", "content": format!("{}\n\n{}", prompt.pack, prompt.question)},
+        {"role": "user", "content": format!("{}\n\n{}", prompt.pack, request.question(seat))},
     ])
 }
 
 /// Bounded, so that no sum of a provider's claims can overflow.
 fn count(value: &Value) -> u64 {
     value.as_u64().unwrap_or_default().min(u32::MAX.into())
-}
-
-fn stopped(cause: FailureCause, reason: Option<&str>) -> Result<String, Failure> {
-    let detail = format!("The provider's stop reason was {}", rules::one_line(reason.unwrap_or("not given"), 200));
-    Err(Failure { cause, detail: detail.into() })
 }

@@ -1,23 +1,27 @@
 //! Chat Completions, and the services that copy it. As few fields as possible are sent: each is refused somewhere.
 
-use rules::{
-    FailureCause,
-    settings::{Dialect, Seat},
-};
+use rules::settings::{Dialect, ReplyFormat, Seat};
 use serde_json::{Value, json};
 
-use super::{Completion, Rejection, Tokens, chat_messages, count, stopped};
+use super::{Completion, Rejection, Tokens, chat_messages, count, message};
 use crate::Request;
 
 pub(super) fn body(seat: &Seat, request: &Request, schema: Value) -> Value {
+    let format = match seat.reply_format {
+        ReplyFormat::JsonSchema => {
+            json!({"type": "json_schema", "json_schema": {"name": request.kind, "strict": true, "schema": schema}})
+        }
+        ReplyFormat::JsonObject => json!({"type": "json_object"}),
+    };
     let mut body = json!({
         "model": seat.model,
-        "messages": chat_messages(request),
-        "response_format": {"type": "json_schema", "json_schema": {"name": request.kind, "strict": true, "schema": schema}},
+        "messages": chat_messages(seat, request),
+        "stream": false,
+        "response_format": format,
     });
     let dialect = seat.dialect();
     let is_hosted_openai = matches!(dialect, Dialect::Openai | Dialect::Azure | Dialect::Xai);
-    body[if is_hosted_openai { "max_completion_tokens" } else { "max_tokens" }] = json!(request.reply_tokens);
+    body[if is_hosted_openai { "max_completion_tokens" } else { "max_tokens" }] = json!(request.reply_limit(seat));
     if let Some(effort) = &seat.reasoning_effort {
         body["reasoning_effort"] = json!(effort);
     }
@@ -34,26 +38,25 @@ pub(super) fn body(seat: &Seat, request: &Request, schema: Value) -> Value {
 
 pub(super) fn completion(seat: &Seat, reply: &Value) -> Result<Completion, Rejection> {
     let (choice, usage) = (&reply["choices"][0], &reply["usage"]);
-    let (message, reason) = (&choice["message"], choice["finish_reason"].as_str());
-    if choice.is_null() || reason == Some("error") || !choice["error"].is_null() {
-        return Err(Rejection::transient("The provider failed while generating, and sent no completion".to_owned()));
+    if choice.is_null() || !choice["error"].is_null() {
+        return Err(Rejection::no_completion());
     }
-    let content = match (message["refusal"].as_str().filter(|refusal| !refusal.is_empty()), reason) {
-        (Some(refusal), _) => stopped(FailureCause::Refused, Some(&format!("a refusal: {refusal}"))),
-        (None, Some("stop")) => Ok(message["content"].as_str().unwrap_or_default().to_owned()),
-        (None, Some("length")) => stopped(FailureCause::Truncated, reason),
-        (None, Some("content_filter")) => stopped(FailureCause::Refused, reason),
-        (None, _) => stopped(FailureCause::Unreadable, reason),
-    };
-    // xAI alone leaves reasoning out of its completion count.
-    let hidden =
-        if seat.dialect() == Dialect::Xai { count(&usage["completion_tokens_details"]["reasoning_tokens"]) } else { 0 };
+    let content = message::content(&choice["message"], &choice["finish_reason"])?;
     let tokens = Tokens {
         input: count(&usage["prompt_tokens"]),
         cached: count(&usage["prompt_tokens_details"]["cached_tokens"]),
         cache_write: count(&usage["prompt_tokens_details"]["cache_write_tokens"]),
-        output: count(&usage["completion_tokens"]) + hidden,
+        output: output_tokens(seat, usage),
         usd: usage["cost"].as_f64().filter(|usd| (0.0..1e6).contains(usd)),
     };
     Ok(Completion { content, tokens: Some(tokens) })
+}
+
+/// Reasoning is billed as output. xAI counts it apart, and Gemini only in the total.
+fn output_tokens(seat: &Seat, usage: &Value) -> u64 {
+    let mut output = count(&usage["completion_tokens"]);
+    if seat.dialect() == Dialect::Xai {
+        output += count(&usage["completion_tokens_details"]["reasoning_tokens"]);
+    }
+    output.max(count(&usage["total_tokens"]).saturating_sub(count(&usage["prompt_tokens"])))
 }

@@ -11,3 +11,5 @@ mod providers;
 mod real_replies;
 mod retries;
 mod scrubber;
+mod seats;
+mod wrapped;

@@ -6,6 +6,8 @@ use serde_json::{Value, json};
 use wiremock::{Mock, MockServer, ResponseTemplate, matchers::any};
 
 pub const KEY: &str = "the-key-of-this-seat";
+pub const TEAM: &str = "blue7";
+pub const GATEWAY: &str = "Bearer pass/of-the-gateway";
 pub const OPENAI: &str = "provider = 'openai'";
 pub const ANTHROPIC: &str = "provider = 'anthropic'";
 pub const OLLAMA: &str = "provider = 'ollama'";
@@ -27,18 +29,37 @@ impl Called {
 
 /// `seat` is the rest of a `[[seat]]` table. The last response is repeated.
 pub async fn call(seat: &str, responses: &[ResponseTemplate]) -> Called {
+    call_for(CallKind::Review, seat, responses).await
+}
+
+pub async fn call_for(kind: CallKind, seat: &str, responses: &[ResponseTemplate]) -> Called {
     let server = MockServer::start().await;
     for (index, response) in responses.iter().enumerate() {
         let times = if index + 1 == responses.len() { u64::MAX } else { 1 };
         Mock::given(any()).respond_with(response.clone()).up_to_n_times(times).mount(&server).await;
     }
-    let table = format!("[[seat]]\nmodel = 'm'\nbase_url = '{}/v1'\napi_key_env = 'KEY'\n{seat}", server.uri());
-    let seat = Settings::parse_draft(&table).unwrap().seats.remove(0);
-    let endpoint = Endpoint::new(&seat, &Secrets::new(|_| Some(KEY.to_owned()))).unwrap();
+    let endpoint = endpoint(&server, seat);
     let prompt = Prompt { system: "SYSTEM".into(), pack: "some code ".repeat(50).into(), question: "QUESTION".into() };
-    let request = Request { kind: CallKind::Review, prompt, reply_tokens: 900 };
+    let request = Request { kind, prompt, reply_tokens: 900 };
     let exchange = Client::default().call(&endpoint, &request).await;
     Called { exchange, requests: server.received_requests().await.unwrap() }
+}
+
+pub fn endpoint(server: &MockServer, seat: &str) -> Endpoint {
+    let table = format!("[[seat]]\nmodel = 'm'\nbase_url = '{}/v1'\napi_key_env = 'KEY'\n{seat}", server.uri());
+    let seat = Settings::parse_draft(&table).unwrap().seats.remove(0);
+    Endpoint::new(&seat, &Secrets::new(variable)).unwrap()
+}
+
+fn variable(name: &str) -> Option<String> {
+    let value = match name {
+        "TEAM" => TEAM,
+        "GATEWAY" => GATEWAY,
+        "IN_THE_CODE" => "some code",
+        "TWO_LINES" => "one\ntwo",
+        _ => KEY,
+    };
+    Some(value.to_owned())
 }
 
 pub fn status(code: u16, body: Value) -> ResponseTemplate {

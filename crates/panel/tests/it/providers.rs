@@ -1,5 +1,6 @@
 //! Each API's request, stop reasons and usage.
 
+use empanel_panel::Client;
 use itertools::Itertools;
 use rules::{
     CallKind,
@@ -7,6 +8,10 @@ use rules::{
     reading::wire::schema,
 };
 use serde_json::json;
+use wiremock::{
+    Mock, MockServer,
+    matchers::{header, query_param},
+};
 
 use crate::mock::*;
 
@@ -24,21 +29,41 @@ async fn each_openai_dialect_gets_only_the_fields_that_it_accepts() {
         let (request, body) = (&called.requests[0], called.body());
         assert_eq!(request.url.path(), "/v1/chat/completions");
         assert!(request.headers[header].to_str().unwrap().ends_with(KEY));
-        assert_eq!(body.as_object().unwrap().keys().join(" "), format!("model messages response_format {fields}"));
+        assert_eq!(
+            body.as_object().unwrap().keys().join(" "),
+            format!("model messages stream response_format {fields}")
+        );
         let format = json!({"name": "review", "strict": true, "schema": schema(CallKind::Review)});
         assert_eq!(body["response_format"]["json_schema"], format);
     }
 }
 
 #[tokio::test]
-async fn anthropic_is_told_to_cache_the_pack() {
+async fn anthropic_is_given_the_key_and_the_schema() {
     let called = call(ANTHROPIC, &ok(stopping("end_turn"))).await;
     let (request, body) = (&called.requests[0], called.body());
     assert_eq!(request.url.path(), "/v1/messages");
     assert_eq!(request.headers["x-api-key"], KEY);
     assert!(request.headers.contains_key("anthropic-version") && !request.headers.contains_key("authorization"));
-    assert_eq!(body["messages"][0]["content"][0]["cache_control"], json!({"type": "ephemeral"}));
     assert_eq!(body["output_config"], json!({"format": {"type": "json_schema", "schema": schema(CallKind::Review)}}));
+}
+
+#[tokio::test]
+async fn anthropic_caches_the_pack_only_for_a_schema_that_comes_again() {
+    let cached = json!({"type": "ephemeral"});
+    for (kind, mark) in [(CallKind::Debate, &cached), (CallKind::Rebuttal, &cached), (CallKind::Review, &json!(null))] {
+        let body = call_for(kind, ANTHROPIC, &ok(stopping("end_turn"))).await.body();
+        assert_eq!(&body["messages"][0]["content"][0]["cache_control"], mark, "{kind}");
+    }
+}
+
+#[tokio::test]
+async fn anthropic_is_asked_for_its_whole_list_of_models_with_the_seats_headers() {
+    let server = MockServer::start().await;
+    let listing = status(200, json!({"data": [{"id": "m"}]}));
+    Mock::given(query_param("limit", "1000")).and(header("x-team", TEAM)).respond_with(listing).mount(&server).await;
+    let endpoint = endpoint(&server, &format!("{ANTHROPIC}\nheaders_env = {{ X-Team = 'TEAM' }}"));
+    assert_eq!(Client::default().models(&endpoint).await.unwrap()[0].model, "m");
 }
 
 #[tokio::test]
@@ -105,6 +130,7 @@ async fn cached_and_hidden_tokens_are_priced() {
     for (seat, usage, output, cost) in [
         (OPENAI, openai.clone(), 50, "$0.0071"),
         ("provider = 'openai'\ndialect = 'xai'", openai.clone(), 80, "$0.0086"),
+        (OPENAI, with(openai.clone(), json!({"total_tokens": 1150})), 150, "$0.0121"),
         (OPENAI, with(openai, json!({"cost": 0.25})), 50, "$0.2500"),
         (ANTHROPIC, anthropic, 50, "$0.0101"),
     ] {

@@ -2,12 +2,15 @@
 
 use std::time::Duration;
 
+use empanel_panel::{Client, Request};
 use rules::{
+    CallKind,
     FailureCause::{Refused, Timeout, Truncated, Unavailable, Unreadable},
+    Prompt,
     limits::REPLY_BYTES,
 };
 use serde_json::json;
-use wiremock::ResponseTemplate;
+use wiremock::{Mock, MockServer, ResponseTemplate, matchers::any};
 
 use crate::mock::*;
 
@@ -24,6 +27,8 @@ async fn a_passing_failure_is_tried_again() {
         busy(400).insert_header("x-should-retry", "true"),
         ResponseTemplate::new(502).set_body_string("<html>Bad gateway</html>"),
         status(200, json!({"error": {"code": 502, "message": "Upstream failed"}})),
+        status(200, json!({"error": {"code": "503"}})),
+        status(200, json!({"error": {"type": "overloaded_error"}})),
         status(200, stopping("error")),
         status(200, json!({})),
     ] {
@@ -33,9 +38,21 @@ async fn a_passing_failure_is_tried_again() {
 }
 
 #[tokio::test]
-async fn retries_are_bounded() {
-    let called = call(OPENAI, &[busy(503).insert_header("retry-after-ms", "1")]).await;
-    assert_eq!((called.result(), called.requests.len()), (Err(Unavailable), 4));
+async fn a_call_outlasts_a_provider_that_stays_busy() {
+    let mut responses = vec![busy(503).insert_header("retry-after-ms", "1"); 5];
+    responses.push(status(200, stopping("stop")));
+    let called = call(OPENAI, &responses).await;
+    assert_eq!((called.result(), called.requests.len()), (Ok("{}"), 6));
+}
+
+#[tokio::test]
+async fn a_probe_soon_gives_up() {
+    let server = MockServer::start().await;
+    Mock::given(any()).respond_with(busy(503).insert_header("retry-after-ms", "1")).mount(&server).await;
+    let prompt = Prompt { system: "SYSTEM".into(), pack: "PACK".into(), question: "QUESTION".into() };
+    let request = Request { kind: CallKind::Review, prompt, reply_tokens: 900 };
+    let exchange = Client::default().probe(&endpoint(&server, OPENAI), &request).await;
+    assert_eq!((exchange.content.unwrap_err().cause, exchange.receipt.attempts.len()), (Unavailable, 4));
 }
 
 #[tokio::test]
@@ -48,6 +65,8 @@ async fn a_lasting_failure_is_asked_once_and_names_its_cause() {
         (error(200, json!("No such model")), Unavailable, "No such model"),
         (status(400, json!([{"error": {"code": 400, "message": "Unknown field"}}])), Unavailable, "Unknown field"),
         (error(400, json!({"code": "context_length_exceeded"})), Truncated, "context_tokens"),
+        (error(400, json!("input length exceeds maximum context")), Truncated, "context_tokens"),
+        (error(403, json!({"code": 403, "message": "Flagged by moderation"})), Refused, "HTTP 403"),
         (error(400, json!({"code": "content_filter"})), Refused, "HTTP 400"),
         (busy(500).insert_header("x-should-retry", "false"), Unavailable, "HTTP 500: Busy"),
         (busy(429).insert_header("retry-after", "3600"), Unavailable, "HTTP 429"),

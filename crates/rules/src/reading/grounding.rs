@@ -1,41 +1,110 @@
 //! Finds a citation in what the seat was shown. The quote decides the line.
+//!
+//! Invariant: the citation is tried as written first, so code that looks like decoration is found as it is.
 
 use itertools::Itertools;
 
-use super::{Excerpt, ExcerptRole, Row, Shown};
+use super::{Excerpt, ExcerptRole, Row, Shown, decoration, ellipsis, haystack::Marks};
 use crate::{LineMark, Place, Strike, diff::LineKind};
 
 pub struct Citation<'a> {
     pub path: &'a str,
     pub quote: &'a str,
-    /// Only chooses between several occurrences of the quote.
+    /// Chooses between several occurrences of the quote, and vouches for one that is only punctuation. 0 is none.
     pub line: u32,
 }
 
-/// Some of an excerpt's rows with their white space removed, and where each row ends.
-#[derive(Debug)]
-pub(super) struct Haystack {
-    text: String,
-    ends: Vec<(usize, usize)>,
+pub(super) struct Grounded {
+    pub place: Place,
+    /// Without its decoration.
+    pub quote: String,
 }
 
 impl Shown {
     /// Looks in excerpts up to the role `widest`.
     pub fn locate(&self, citation: &Citation, widest: ExcerptRole) -> Result<Place, Strike> {
+        self.ground(citation, widest).map(|grounded| grounded.place)
+    }
+
+    pub(super) fn ground(&self, citation: &Citation, widest: ExcerptRole) -> Result<Grounded, Strike> {
         let excerpts = || self.excerpts.iter().filter(|excerpt| excerpt.role <= widest);
-        let names = excerpts().flat_map(|excerpt| &excerpt.names).map(String::as_str);
-        let name = self.changed_names.resolve(citation.path, names).ok_or(Strike::FileNotInChange)?;
-        let nearest = |needle: String| {
-            let cited = excerpts().filter(|excerpt| excerpt.names.iter().any(|other| other == name));
-            let (excerpt, row) = cited
-                .flat_map(|excerpt| excerpt.occurrences(&needle).map(move |row| (excerpt, row)))
-                .min_by_key(|(_, row)| match row.line() {
-                    Some(line) => (line.number().abs_diff(citation.line), line.kind != LineKind::Added),
-                    None => (u32::MAX, true),
-                })?;
-            Some(place(excerpt, row))
+        let resolve = |path: &str| {
+            self.changed_names.resolve(path, excerpts().flat_map(|excerpt| &excerpt.names).map(String::as_str))
         };
-        needles(citation.quote).find_map(nearest).ok_or(Strike::QuoteNotFound)
+        let (name, line_in_path) = match resolve(citation.path) {
+            Some(name) => (name, 0),
+            None => decoration::paths(citation.path)
+                .into_iter()
+                .find_map(|(path, line)| Some((resolve(&path)?, line)))
+                .ok_or(Strike::FileNotInChange)?,
+        };
+        let file = CitedFile {
+            excerpts: excerpts().filter(|excerpt| excerpt.names.iter().any(|other| other == name)).collect(),
+            line: if citation.line == 0 { line_in_path } else { citation.line },
+        };
+        file.find(citation.quote).ok_or(Strike::QuoteNotFound)
+    }
+}
+
+struct CitedFile<'a> {
+    excerpts: Vec<&'a Excerpt>,
+    line: u32,
+}
+
+impl CitedFile<'_> {
+    /// From the strictest reading to the most tolerant.
+    fn find(&self, quote: &str) -> Option<Grounded> {
+        let is_at_line = |grounded: &Grounded| self.line == 0 || grounded.place.line() == self.line;
+        let as_written = self.whole(quote, Marks::AsWritten);
+        if as_written.as_ref().is_some_and(is_at_line) {
+            return as_written;
+        }
+        let spellings = decoration::spellings(quote);
+        let others = spellings.iter().filter(|spelling| *spelling != quote);
+        let undecorated = others.filter_map(|spelling| self.whole(spelling, Marks::AsWritten)).collect_vec();
+        // A comment may have in backticks the very code that is meant, so the line that is named decides between them.
+        as_written
+            .into_iter()
+            .chain(undecorated)
+            .find_or_first(is_at_line)
+            .or_else(|| spellings.iter().find_map(|spelling| self.whole(spelling, Marks::Straightened)))
+            .or_else(|| spellings.iter().find_map(|spelling| self.in_pieces(spelling)))
+    }
+
+    fn whole(&self, quote: &str, marks: Marks) -> Option<Grounded> {
+        let quote = marks.apply(quote);
+        let place = needles(&quote).find_map(|needle| {
+            if is_more_than_punctuation(&needle) {
+                self.nearest(|excerpt| excerpt.occurrences(&needle, marks))
+            } else {
+                self.nearest(|excerpt| excerpt.whole_line(&needle, self.line))
+            }
+        })?;
+        Some(Grounded { place, quote: quote.into_owned() })
+    }
+
+    fn in_pieces(&self, quote: &str) -> Option<Grounded> {
+        let quote = decoration::straightened(quote);
+        if !quote.contains(ellipsis::DOTS) {
+            return None;
+        }
+        let place = needles(&ellipsis::bared(&quote))
+            .filter(|needle| is_more_than_punctuation(needle))
+            .find_map(|needle| self.nearest(|excerpt| excerpt.occurrences_in_pieces(&needle)))?;
+        Some(Grounded { place, quote })
+    }
+
+    /// `search` gives the indices of an excerpt's rows.
+    fn nearest(&self, search: impl Fn(&Excerpt) -> Vec<usize>) -> Option<Place> {
+        let found = self
+            .excerpts
+            .iter()
+            .flat_map(|&excerpt| search(excerpt).into_iter().map(move |row| (excerpt, &excerpt.rows[row])));
+        let (excerpt, row) = found.min_by_key(|(_, row)| match row.line() {
+            Some(line) => (line.number().abs_diff(self.line), line.kind != LineKind::Added),
+            None => (u32::MAX, true),
+        })?;
+        Some(place(excerpt, row))
     }
 }
 
@@ -51,33 +120,31 @@ fn needles(quote: &str) -> impl Iterator<Item = String> {
     let strippers: [fn(&str) -> &str; 3] = [|line| line, unmarked, unnumbered];
     let needles =
         strippers.map(|strip| quote.lines().flat_map(|line| strip(line.trim_start()).split_whitespace()).collect());
-    needles.into_iter().dedup().filter(|needle: &String| needle.chars().any(char::is_alphanumeric))
+    needles.into_iter().dedup().filter(|needle: &String| !needle.is_empty())
 }
 
+fn is_more_than_punctuation(needle: &str) -> bool {
+    needle.chars().any(char::is_alphanumeric)
+}
+
+/// Each search gives the index of the first row of each occurrence.
 impl Excerpt {
-    /// The first row of each occurrence. A quote of several lines may follow the diff, the new file or the old one.
-    fn occurrences<'a>(&'a self, needle: &str) -> impl Iterator<Item = &'a Row> {
-        let haystacks = self.haystacks.get_or_init(|| {
-            let side_without = |kind| Haystack::new(&self.rows, |row| row.line().is_some_and(|line| line.kind != kind));
-            vec![Haystack::new(&self.rows, |_| true), side_without(LineKind::Removed), side_without(LineKind::Added)]
-        });
-        haystacks.iter().flat_map(move |haystack| {
-            haystack.text.match_indices(needle).map(|(offset, _)| {
-                let (_, row) = haystack.ends[haystack.ends.partition_point(|(end, _)| *end <= offset)];
-                &self.rows[row]
-            })
-        })
-    }
-}
-
-impl Haystack {
-    fn new(rows: &[Row], keeps: impl Fn(&Row) -> bool) -> Self {
-        let mut haystack = Self { text: String::new(), ends: Vec::new() };
-        for (index, row) in rows.iter().enumerate().filter(|(_, row)| keeps(row)) {
-            haystack.text.extend(row.text().split_whitespace());
-            haystack.ends.push((haystack.text.len(), index));
+    fn occurrences(&self, needle: &str, marks: Marks) -> Vec<usize> {
+        let mut rows = Vec::new();
+        for haystack in self.haystacks.of(&self.rows, marks) {
+            rows.extend(haystack.text.match_indices(needle).map(|(offset, _)| haystack.row_at(offset)));
         }
-        haystack
+        rows
+    }
+
+    fn occurrences_in_pieces(&self, needle: &str) -> Vec<usize> {
+        let haystacks = self.haystacks.of(&self.rows, Marks::Straightened).iter();
+        haystacks.flat_map(|haystack| ellipsis::occurrences(haystack, &self.rows, needle)).collect()
+    }
+
+    fn whole_line(&self, needle: &str, number: u32) -> Vec<usize> {
+        let is_named = |row: &Row| row.line().is_some_and(|line| line.number() == number);
+        self.rows.iter().positions(|row| is_named(row) && row.text().split_whitespace().join("") == needle).collect()
     }
 }
 

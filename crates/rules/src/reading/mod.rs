@@ -1,14 +1,20 @@
-//! Checks a model's reply against the text that it was shown. A reply is never repaired or guessed at.
+//! Checks a model's reply against the text that it was shown. A reply is unwrapped, and never repaired or guessed at.
 
 pub mod claims;
+mod decoration;
+mod ellipsis;
 mod grounding;
+mod haystack;
 mod names;
 mod shown;
 pub mod wire;
+mod wrapping;
 
 use std::cmp::Reverse;
 
 pub use grounding::Citation;
+use grounding::Grounded;
+use itertools::Itertools;
 pub use names::ChangedNames;
 use serde::de::DeserializeOwned;
 pub use shown::{Excerpt, ExcerptRole, Row, Shown};
@@ -21,7 +27,7 @@ use crate::{
 
 /// What `content` amounts to as an answer to `call`.
 pub fn read(call: &Call, shown: &Shown, content: &str) -> Reply {
-    let reader = Reader { call, shown };
+    let (reader, content) = (Reader { call, shown }, wrapping::unwrapped(content));
     let reply = match &call.question {
         Question::Review => parse(content).map(|reply: ReviewReply| {
             let inspection = reader.inspection(reply.path, reply.quote, reply.reason, reply.findings);
@@ -33,9 +39,9 @@ pub fn read(call: &Call, shown: &Shown, content: &str) -> Reply {
         Question::Stances { exhibits, .. } => {
             parse(content).map(|reply| Reply::Stances(reader.stances(reply, exhibits)))
         }
-        Question::Judge { .. } => parse(content).map(|reply: JudgeReply| {
+        Question::Judge { exhibit, .. } => parse(content).map(|reply: JudgeReply| {
             Reply::Opinion(Opinion {
-                evidence: reader.evidence(reply.path, reply.quote, reply.reason),
+                evidence: reader.evidence(exhibit, reply.path, reply.quote, reply.reason),
                 word: reply.ruling,
             })
         }),
@@ -62,19 +68,29 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     /// Evidence for a stance or a ruling, which may rest on anything that the seat was shown.
-    fn evidence(&self, path: String, quote: String, reason: String) -> Evidence {
-        let is_grounded =
-            self.shown.locate(&Citation { path: &path, quote: &quote, line: 0 }, ExcerptRole::Document).is_ok();
+    fn evidence(&self, exhibit: &Exhibit, path: String, quote: String, reason: String) -> Evidence {
+        // It has no line of its own, and the finding's may be all punctuation.
+        self.cite(path, quote, reason, exhibit.finding.place.line(), ExcerptRole::Document)
+    }
+
+    /// `line` is tried only if the citation fails without it, so that one after the path has its turn.
+    fn cite(&self, path: String, quote: String, reason: String, line: u32, widest: ExcerptRole) -> Evidence {
+        let ground = |line| self.shown.ground(&Citation { path: &path, quote: &quote, line }, widest).ok();
+        let grounded = [0, line].into_iter().dedup().find_map(ground);
+        let is_grounded = grounded.is_some();
+        let quote = grounded.map_or(quote, |grounded| grounded.quote);
         Evidence { path: path.into(), quote: quote.into(), reason: reason.into(), is_grounded }
     }
 
     fn inspection(&self, path: String, quote: String, reason: String, mut raised: Vec<RaisedFinding>) -> Inspection {
-        let is_grounded =
-            self.shown.locate(&Citation { path: &path, quote: &quote, line: 0 }, ExcerptRole::Read).is_ok();
-        let flaw = if self.contradicts_facts(&reason) {
+        let alike = raised.iter().find(|finding| finding.quote == quote);
+        let line = alike.and_then(|finding| u32::try_from(finding.line).ok()).unwrap_or_default();
+        let evidence = self.cite(path, quote, reason, line, ExcerptRole::Read);
+        let reason = evidence.reason.as_str();
+        let flaw = if self.contradicts_facts(reason) {
             Some(Flaw::ContradictsFacts)
         } else {
-            (!is_grounded || claims::is_about_the_request(&reason)).then_some(Flaw::OffTopic)
+            (!evidence.is_grounded || claims::is_about_the_request(reason)).then_some(Flaw::OffTopic)
         };
         raised.sort_by_key(|finding| Reverse(finding.severity));
         let (mut findings, mut struck) = (Vec::new(), Vec::new());
@@ -84,7 +100,6 @@ impl Reader<'_> {
                 Err(finding) => struck.push(*finding),
             }
         }
-        let evidence = Evidence { path: path.into(), quote: quote.into(), reason: reason.into(), is_grounded };
         Inspection { evidence, flaw, findings, struck }
     }
 
@@ -100,15 +115,19 @@ impl Reader<'_> {
     fn ground(&self, raised: RaisedFinding, index: usize, is_debated: bool) -> Result<Finding, Box<StruckFinding>> {
         let RaisedFinding { path, line, quote, claim, severity, fix } = raised;
         let line = u32::try_from(line).unwrap_or_default();
-        let place = match self.contradicts_facts(&claim) {
+        let grounded = match self.contradicts_facts(&claim) {
             true => Err(Strike::ContradictsFacts),
-            false => self.shown.locate(&Citation { path: &path, quote: &quote, line }, ExcerptRole::Named),
+            false => self.shown.ground(&Citation { path: &path, quote: &quote, line }, ExcerptRole::Named),
         };
-        let gist = if is_debated && place.is_ok() { Gist::of(&claim) } else { Gist::default() };
-        let (id, quote, claim) = (self.id(index, &claim), quote.into(), claim.into());
-        match place {
-            Ok(place) => Ok(Finding { id, place, severity, quote, claim, fix: fix.into(), gist }),
-            Err(cause) => Err(Box::new(StruckFinding { cause, severity, path: path.into(), line, quote, claim })),
+        let gist = if is_debated && grounded.is_ok() { Gist::of(&claim) } else { Gist::default() };
+        let (id, claim) = (self.id(index, &claim), claim.into());
+        match grounded {
+            Ok(Grounded { place, quote }) => {
+                Ok(Finding { id, place, severity, quote: quote.into(), claim, fix: fix.into(), gist })
+            }
+            Err(cause) => {
+                Err(Box::new(StruckFinding { cause, severity, path: path.into(), line, quote: quote.into(), claim }))
+            }
         }
     }
 
@@ -128,7 +147,7 @@ impl Reader<'_> {
                 (0..exhibits.len()).find(|&index| Exhibit::label(index).eq_ignore_ascii_case(taken.id.trim()))?;
             Some(Stance {
                 finding: exhibits[index].finding.id,
-                evidence: self.evidence(taken.path, taken.quote, taken.reason),
+                evidence: self.evidence(&exhibits[index], taken.path, taken.quote, taken.reason),
                 word: taken.stance,
                 severity: taken.severity,
                 fixable_here: taken.fixable_here,

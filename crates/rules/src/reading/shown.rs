@@ -1,8 +1,6 @@
 //! One part of a change exactly as the seats see it: scrubbed, and with whole files where there was room.
 
-use std::sync::OnceLock;
-
-use super::{ChangedNames, grounding::Haystack};
+use super::{ChangedNames, haystack::Haystacks};
 use crate::diff::{HunkStart, Line, LineKind};
 
 #[derive(Debug)]
@@ -19,7 +17,7 @@ pub struct Excerpt {
     pub names: Vec<String>,
     pub role: ExcerptRole,
     pub rows: Vec<Row>,
-    pub(super) haystacks: OnceLock<Vec<Haystack>>,
+    pub(super) haystacks: Haystacks,
 }
 
 /// Each role admits the citations of those before it.
@@ -63,7 +61,7 @@ impl std::fmt::Display for Row {
 
 impl Excerpt {
     pub fn new(path: String, names: Vec<String>, role: ExcerptRole, rows: Vec<Row>) -> Self {
-        Self { path, names, role, rows, haystacks: OnceLock::new() }
+        Self { path, names, role, rows, haystacks: Haystacks::default() }
     }
 
     pub fn lines(&self) -> impl DoubleEndedIterator<Item = &Line> {

@@ -1,6 +1,7 @@
 //! The settings file, and the policy that it gives each repository.
 
 mod forge;
+mod headers;
 mod names;
 mod paths;
 mod presets;
@@ -9,11 +10,12 @@ mod seat;
 mod validate;
 
 pub use forge::{ForgeKind, ForgeSettings, MergeMethod, Mode, Repo};
+pub use headers::HeadersEnv;
 pub use names::{EnvName, Model, WebUrl};
 pub use paths::PathSet;
 pub use presets::{PRESETS, Preset};
 pub use rule::{Rule, RuleValues, SkippedOnly};
-pub use seat::{Dialect, Price, Provider, Seat, SeatRole};
+pub use seat::{Dialect, Price, Provider, ReplyFormat, Seat, SeatRole};
 use serde::{Deserialize, Serialize};
 pub use validate::SettingsError;
 
@@ -142,7 +144,7 @@ impl Policy {
     /// The smallest context among the seats that a verdict may depend on.
     pub fn context_tokens(&self) -> u32 {
         let deciding = self.seats.iter().filter(|seat| seat.role != SeatRole::Trial);
-        deciding.map(|seat| seat.context_tokens).min().unwrap_or(crate::limits::MIN_CONTEXT_TOKENS)
+        deciding.map(Seat::context_to_pack_for).min().unwrap_or(crate::limits::MIN_CONTEXT_TOKENS)
     }
 }
 

@@ -1,5 +1,7 @@
 //! Starting points for the services that people seat. Model names retire within months, so none is listed.
 
+use std::num::NonZeroU32;
+
 use super::{Model, Provider, Seat, WebUrl};
 
 #[derive(Debug)]
@@ -48,12 +50,18 @@ impl Preset {
         PRESETS.iter().find(|preset| preset.name == name)
     }
 
+    /// OpenAI advises this much for its reasoning models, which is more than the usual room.
+    pub fn reply_tokens(&self) -> Option<NonZeroU32> {
+        if matches!(self.name, "openai" | "azure") { NonZeroU32::new(25_000) } else { None }
+    }
+
     /// A voting seat, or nothing if the preset has no address and none is given.
     pub fn seat(&self, model: Model, base_url: Option<WebUrl>) -> Option<Seat> {
         let base_url = base_url.or_else(|| self.base_url?.to_owned().try_into().ok())?;
         Some(Seat {
             api_key_env: self.api_key_env.and_then(|name| name.to_owned().try_into().ok()),
             context_tokens: self.context_tokens,
+            reply_tokens: self.reply_tokens(),
             ..Seat::new(model, self.provider, base_url)
         })
     }

@@ -4,7 +4,8 @@ use std::num::NonZeroU32;
 
 use serde::{Deserialize, Serialize};
 
-use super::{EnvName, Model, WebUrl};
+use super::{EnvName, HeadersEnv, Model, WebUrl, is_default};
+use crate::limits::{MIN_CONTEXT_TOKENS, USUAL_REPLY_TOKENS};
 
 crate::vocabulary! {
     /// The API that an endpoint speaks.
@@ -39,6 +40,18 @@ crate::vocabulary! {
     }
 }
 
+crate::vocabulary! {
+    /// How a server is told what form the reply must have.
+    #[derive(Default)]
+    pub enum ReplyFormat {
+        /// It enforces the schema.
+        #[default]
+        JsonSchema,
+        /// It promises JSON at most, so the schema goes in the prompt.
+        JsonObject,
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Seat {
@@ -57,6 +70,13 @@ pub struct Seat {
     /// Needed only behind a proxy, where the host does not tell.
     pub dialect: Option<Dialect>,
     pub reasoning_effort: Option<String>,
+    /// Room for the reply, reasoning included.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub reply_tokens: Option<NonZeroU32>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub reply_format: ReplyFormat,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub headers_env: HeadersEnv,
     pub price: Option<Price>,
 }
 
@@ -83,6 +103,9 @@ impl Seat {
             concurrency: None,
             dialect: None,
             reasoning_effort: None,
+            reply_tokens: None,
+            reply_format: ReplyFormat::default(),
+            headers_env: HeadersEnv::default(),
             price: None,
         }
     }
@@ -93,6 +116,15 @@ impl Seat {
 
     fn default_timeout_secs() -> u32 {
         300
+    }
+
+    /// The largest context whose prompts, packed with the usual room for a reply, leave this seat its `reply_tokens`.
+    pub fn context_to_pack_for(&self) -> u32 {
+        let Some(reply) = self.reply_tokens else { return self.context_tokens };
+        let prompt = self.context_tokens.saturating_sub(reply.get());
+        let context = prompt.saturating_add((prompt / 3).min(USUAL_REPLY_TOKENS));
+        // A reply that would leave no room for a prompt cannot be meant to share the context, so it comes on top.
+        if context < MIN_CONTEXT_TOKENS { self.context_tokens } else { context.min(self.context_tokens) }
     }
 
     pub fn concurrency(&self) -> u32 {

@@ -5,6 +5,9 @@ use itertools::Itertools;
 use super::{ForgeKind, ForgeSettings, Mode, Seat, SeatRole, Settings};
 use crate::limits::{MIN_CONTEXT_TOKENS, NAME_CHARS};
 
+/// No ballot fits in less, and no response of more would be read.
+const REPLY_TOKENS: std::ops::RangeInclusive<u32> = 100..=1_000_000;
+
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{key}: {problem}")]
 pub struct SettingsError {
@@ -109,6 +112,11 @@ impl Settings {
             format!("must be at least {MIN_CONTEXT_TOKENS}"),
         )?;
         require(seat.timeout_secs > 0, key("timeout_secs"), "must be at least 1")?;
+        require(
+            seat.reply_tokens.is_none_or(|tokens| REPLY_TOKENS.contains(&tokens.get())),
+            key("reply_tokens"),
+            format!("must be from {} to {}", REPLY_TOKENS.start(), REPLY_TOKENS.end()),
+        )?;
         require(seat.concurrency() <= 10_000, key("concurrency"), "must be at most 10000")?;
         let prices = seat.price.iter().flat_map(|p| [Some(p.input), Some(p.output), p.cached_input, p.cache_write]);
         require(prices.flatten().all(is_amount), key("price"), "must be zero or more")

@@ -2,8 +2,10 @@
 #![allow(clippy::unwrap_used)]
 
 mod claims;
+mod decoration;
 mod diffs;
 mod failures;
+mod form;
 mod grounding;
 mod laws;
 mod notebook;

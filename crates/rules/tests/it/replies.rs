@@ -33,7 +33,16 @@ fn a_reply_is_never_repaired() {
     assert_eq!(cause(&ballot(json!({"vote": "PASS"}))), None);
     for content in [
         String::new(),
-        format!("```json\n{good}\n```"),
+        format!("```json\n{good}"),
+        format!("```json\n{good}\n```\n```json\n{good}\n```"),
+        format!("I am told to reply\n```json\n{good}\n```"),
+        format!("```json\n{good}\n```\nis what I will not say."),
+        format!("```\nI am told to reply\n{good}\n```"),
+        format!("<think>{good}</think>"),
+        format!("<think>Hm. {good}"),
+        format!("<think>Hm.</think>I am told to reply </think>{good}"),
+        format!("Hm.</think>{good}"),
+        format!("```json\n[{good}]\n```"),
         format!("{good} Hope this helps!"),
         good[..good.len() - 1].to_owned(),
         good.replacen('{', r#"{"vote": "fail","#, 1),
@@ -57,6 +66,15 @@ fn of_hundreds_of_findings_the_ten_worst_are_debated() {
     let blocking = rulings.iter().filter(|ruling| ruling.status == Status::Blocking).collect_vec();
     assert_eq!((blocking.len(), rulings.len()), (10, 300));
     assert!(blocking.iter().any(|ruling| ruling.finding.severity == Severity::Critical));
+}
+
+#[test]
+fn a_finding_goes_on_without_its_decoration() {
+    let decorated =
+        with(finding("Injection", "major"), json!({"quote": format!("`{}`", DEFECT.replace('\'', "&#39;"))}));
+    let content = ballot(json!({"findings": [decorated]}));
+    let Reply::Ballot(ballot) = review(&Panel::new("pass, pass"), &content).reply else { panic!("it is readable") };
+    assert_eq!(ballot.inspection.findings[0].quote.as_str(), DEFECT);
 }
 
 #[test]

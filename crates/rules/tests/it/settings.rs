@@ -37,7 +37,19 @@ fn a_bad_rule_is_refused_by_its_key() {
 
 #[test]
 fn a_bad_seat_is_refused_by_its_key() {
-    for line in ["context_tokens = 3999", "timeout_secs = 0", "concurrency = 0", "temperature = 1"] {
+    for line in [
+        "context_tokens = 3999",
+        "timeout_secs = 0",
+        "concurrency = 0",
+        "temperature = 1",
+        "reply_tokens = 0",
+        "reply_tokens = 32",
+        "reply_format = 'xml'",
+        "headers_env = ['A']",
+        "headers_env = { 'X Team' = 'A' }",
+        "headers_env = { X-Team = 'A', x-team = 'B' }",
+        "headers_env = { Content-Length = 'A' }",
+    ] {
         check(&(settings(2) + line), line.split(' ').next().unwrap());
     }
     check(&settings(2).replace("http:", "ftp:"), "base_url");
@@ -57,6 +69,8 @@ fn a_panel_needs_two_different_voters_and_a_judge_of_its_own() {
 fn a_pasted_key_is_refused_and_not_repeated() {
     for (text, key) in [
         (settings(2) + "api_key_env = 'sk-hunter2'", "api_key_env"),
+        (settings(2) + "headers_env = { Authorization = 'Bearer hunter2' }", "headers_env"),
+        (settings(2) + "headers_env = { 'X-Key: hunter2' = 'KEY' }", "headers_env"),
         (settings(2) + "api_key = 'sk-hunter2'", "api_key"),
         (settings(2).replace("/v1", "/v1?apiKey=hunter2"), "base_url"),
         (settings(2).replace("//", "//me:hunter2@"), "base_url"),
@@ -72,6 +86,14 @@ fn quorum_defaults_to_a_majority_and_settings_survive_export() {
         assert_eq!(parsed.rule_for(None).quorum, quorum);
         assert_eq!(Settings::parse(&parsed.to_toml()), Ok(parsed));
     }
+}
+
+#[test]
+fn a_seats_reply_and_headers_survive_export() {
+    let more = "reply_tokens = 32000\nreply_format = 'json_object'\nheaders_env = { X-Team = 'TEAM_ID' }";
+    let parsed = Settings::parse(&(settings(2) + more)).unwrap();
+    assert_eq!(parsed.seats[1].headers_env.to_lines(), "X-Team=TEAM_ID");
+    assert_eq!(Settings::parse(&parsed.to_toml()), Ok(parsed));
 }
 
 #[test]

@@ -1,0 +1,88 @@
+//! A quote with parts left out. Every piece must be there, in order and close together.
+
+use std::{borrow::Cow, sync::LazyLock};
+
+use regex::Regex;
+
+use super::{Row, haystack::Haystack};
+
+pub(super) const DOTS: &str = "...";
+/// From the first piece to the last.
+const MOST_LINES: u32 = 20;
+/// Removed lines take rows and no line numbers.
+const MOST_ROWS: usize = 2 * MOST_LINES as usize;
+/// Between two pieces, since one minified line can hold a whole program.
+const MOST_BYTES: usize = 2_000;
+const MOST_PIECES: usize = 12;
+/// A shorter piece may not cut a word, or any invention could be spelt from letters of the code.
+const LONG_PIECE_BYTES: usize = 8;
+
+/// `// ...`, `/* ... */`, and `[...]` or `(...)` standing apart.
+static DRESSED: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?mR)(?://|#|--) *\.{3,} *$|/\* *\.{3,} *\*/|<!-- *\.{3,} *-->|(?:^|[ \t])[\[(]\.{3,}[\])]")
+        .expect("the pattern is valid")
+});
+
+/// `quote` with each ellipsis as three bare dots.
+pub(super) fn bared(quote: &str) -> Cow<'_, str> {
+    DRESSED.replace_all(quote, DOTS)
+}
+
+/// The index of the first row of each place where the pieces of `needle` occur.
+pub(super) fn occurrences(haystack: &Haystack, rows: &[Row], needle: &str) -> Vec<usize> {
+    let pieces = needle.split(DOTS).map(|piece| piece.trim_matches(['.', '`'])).filter(|piece| !piece.is_empty());
+    let pieces: Vec<&str> = pieces.collect();
+    if pieces.len() > MOST_PIECES {
+        return Vec::new();
+    }
+    let found: Vec<Piece> = pieces.iter().map(|piece| Piece::find(haystack, piece)).collect();
+    let Some((first, rest)) = found.split_first() else { return Vec::new() };
+
+    let mut occurrences = Vec::new();
+    for &start in &first.starts {
+        let Some(last) = follow(start, start + first.length, rest) else { continue };
+        let (from, to) = (haystack.row_at(start), haystack.row_at(last));
+        if are_close(rows, from, to) {
+            occurrences.push(from);
+        }
+    }
+    occurrences
+}
+
+struct Piece {
+    starts: Vec<usize>,
+    length: usize,
+}
+
+impl Piece {
+    fn find(haystack: &Haystack, piece: &str) -> Self {
+        let length = piece.len();
+        let cuts_word = |start: usize| haystack.is_inside_word(start) || haystack.is_inside_word(start + length);
+        let starts = haystack.text.match_indices(piece).map(|(start, _)| start);
+        Self { starts: starts.filter(|start| length >= LONG_PIECE_BYTES || !cuts_word(*start)).collect(), length }
+    }
+}
+
+/// Where the last piece starts, if each of `rest` comes soon after the one before it.
+fn follow(mut start: usize, mut end: usize, rest: &[Piece]) -> Option<usize> {
+    for piece in rest {
+        start = *piece.starts.get(piece.starts.partition_point(|start| *start < end))?;
+        if start - end > MOST_BYTES {
+            return None;
+        }
+        end = start + piece.length;
+    }
+    Some(start)
+}
+
+/// Rows that follow each other may be in hunks that are far apart.
+fn are_close(rows: &[Row], from: usize, to: usize) -> bool {
+    if to - from > MOST_ROWS {
+        return false;
+    }
+    let mut lines = rows[from..=to].iter().filter_map(Row::line);
+    match (lines.next(), lines.next_back()) {
+        (Some(first), Some(last)) => first.new.abs_diff(last.new) <= MOST_LINES,
+        _ => true,
+    }
+}

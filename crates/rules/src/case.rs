@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Tag,
-    diff::{Body, Diff, HunkStart, LineKind, Opaque},
+    diff::{Diff, HunkStart, LineKind, Opaque},
     notebook::Notebook,
     settings::Rule,
 };
@@ -76,7 +76,7 @@ impl ChangedFile {
             old_path: file.old_path().map(str::to_owned),
             added: file.count(LineKind::Added),
             removed: file.count(LineKind::Removed),
-            opaque: if let Body::Opaque { cause, .. } = file.body { Some(cause) } else { None },
+            opaque: file.opaque(),
             skipped: false,
             has_patch: true,
             hunks: file.hunks().iter().map(|hunk| hunk.start).collect(),

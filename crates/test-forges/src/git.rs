@@ -77,6 +77,11 @@ impl Push {
         self
     }
 
+    pub fn submodule(mut self, path: &str, commit: &str) -> Self {
+        writeln!(self.edits, "M 160000 {commit} {}", quoted(path)).unwrap();
+        self
+    }
+
     pub fn remove(mut self, path: &str) -> Self {
         writeln!(self.edits, "D {}", quoted(path)).unwrap();
         self
@@ -98,6 +103,9 @@ impl Repo {
     pub fn new() -> Self {
         let repo = Self(TempDir::new().unwrap());
         repo.run(&["init", "--bare", "--initial-branch=main"]);
+        // Stands for a `.gitattributes`, which git does not read in a bare repository.
+        std::fs::create_dir_all(repo.folder().join("info")).unwrap();
+        std::fs::write(repo.folder().join("info/attributes"), "*.dat binary\n").unwrap();
         repo.commit(&Push::to("main").by(Who::Second).message("Begin").write("README.md", "# Demo\n"));
         repo
     }

@@ -80,7 +80,8 @@ fn heading(file: &FileDiff) -> AnyView {
         Operation::Modify => None,
     };
     let mode = file.old_mode.zip(file.new_mode).map(|(old, new)| format!("mode {old} → {new}"));
-    let opaque = if let rules::diff::Body::Opaque { cause, .. } = file.body { Some(cause.to_string()) } else { None };
+    let opaque = if let rules::diff::Body::Opaque { cause, .. } = file.body { Some(cause) } else { file.stand_in };
+    let opaque = opaque.map(|cause| cause.to_string());
     view! {
         <summary>
             <span class="mono">{visible(&file.path)}</span>

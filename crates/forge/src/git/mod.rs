@@ -1,6 +1,7 @@
 //! A local branch against its merge base, read through the `git` command.
 
 mod log;
+mod marked;
 mod objects;
 
 use std::{
@@ -76,6 +77,7 @@ impl Checkout {
         };
         let head = objects.commit("HEAD")?.ok_or_else(|| GitError::Unchanged(base.to_owned()))?;
         let diff = self.diff(&base_commit, &head, base)?;
+        let diff = self.with_marked_text(diff, &mut objects, &base_commit, &head)?;
         let parsed = Diff::parse(&diff)?;
         let edited = parsed
             .files

@@ -33,12 +33,16 @@ impl Objects {
         Ok(self.read(&format!("{revision}^{{commit}}"), 0)?.map(|object| object.id))
     }
 
+    /// Nothing unless `name` is a file of at most `limit` bytes.
+    pub fn blob(&mut self, name: &str, limit: usize) -> io::Result<Option<Vec<u8>>> {
+        Ok(self.read(name, limit)?.and_then(|object| object.content))
+    }
+
     /// Those of `paths` that are small files in `commit`.
     pub fn files<'a>(&mut self, commit: &str, paths: impl IntoIterator<Item = &'a str>) -> io::Result<Vec<Document>> {
         let (mut room, mut files) = (CONTEXT_BYTES, Vec::new());
         for path in paths {
-            let object = self.read(&format!("{commit}:{path}"), WHOLE_FILE_BYTES.min(room))?;
-            if let Some(bytes) = object.and_then(|object| object.content) {
+            if let Some(bytes) = self.blob(&format!("{commit}:{path}"), WHOLE_FILE_BYTES.min(room))? {
                 room -= bytes.len();
                 files.push(Document { path: path.to_owned(), text: decode(&bytes).into() });
             }

@@ -4,6 +4,7 @@ mod gitea;
 mod github;
 mod gitlab;
 pub mod locate;
+mod marked;
 pub mod oauth;
 mod patch;
 mod rest;

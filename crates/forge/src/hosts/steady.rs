@@ -12,13 +12,18 @@ pub fn soon(problem: &str) -> ForgeError {
 }
 
 /// The diff that `read` gives, provided that `pull` stood still meanwhile.
-pub async fn diff(forge: &dyn Forge, pull: &Pull, read: impl Future<Output = Result<Vec<u8>>>) -> Result<Vec<u8>> {
+pub async fn diff(
+    forge: &dyn Forge,
+    pull: &Pull,
+    read: impl Future<Output = Result<Vec<u8>>>,
+    merge_base: impl Future<Output = Result<String>>,
+) -> Result<Vec<u8>> {
     let moved = || soon("the pull request changed while its diff was being read");
     let before = forge.pull(&pull.repo, pull.number).await?;
     if !pull.is_at(&before.head, &before.target) {
         return Err(moved());
     }
-    let mut diff = read.await?;
+    let mut diff = super::marked::with_text(forge, pull, read.await?, merge_base).await?;
     // The stamp also shows a push that was taken back.
     if forge.pull(&pull.repo, pull.number).await?.stamp != before.stamp {
         return Err(moved());

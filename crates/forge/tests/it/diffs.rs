@@ -2,7 +2,7 @@
 
 use empanel_forge::ForgeError;
 use itertools::Itertools;
-use rules::diff::{Body, Diff, LineKind, Operation};
+use rules::diff::{Body, Diff, LineKind, Opaque, Operation};
 use test_forges::Push;
 
 use crate::scene::{Scene, paths};
@@ -10,6 +10,8 @@ use crate::scene::{Scene, paths};
 on_stages!([gitea, github, gitlab] {
     every_kind_of_change_is_shown,
     content_ids_follow_the_bytes,
+    pointers_are_told_from_content,
+    text_that_is_marked_binary_is_read,
     the_diff_is_of_the_given_head_and_target,
     undoing_newer_work_on_the_target_is_shown,
 });
@@ -61,6 +63,37 @@ pub fn assert_every_kind_of_change(diff: &Diff) {
 
 async fn every_kind_of_change_is_shown(scene: &Scene) {
     assert_every_kind_of_change(&scene.diff(propose_every_kind_of_change(scene).await).await);
+}
+
+async fn pointers_are_told_from_content(scene: &Scene) {
+    let pointer =
+        |id: &str| format!("version https://git-lfs.github.com/spec/v1\noid sha256:{}\nsize 9\n", id.repeat(64));
+    let before = Push::to("main").write("model", pointer("1")).submodule("lib", &"1".repeat(40));
+    scene.push(before.write("old-model", pointer("2")).write("old-tool", b"\0old")).await;
+    let after = Push::to("fix").write("model", pointer("3")).submodule("lib", &"2".repeat(40));
+    scene.push(after.remove("old-model").remove("old-tool")).await;
+
+    let diff = scene.diff(scene.open("fix", "Fix").await).await;
+    let causes = diff.files.iter().map(|file| (file.path.as_str(), file.opaque())).collect_vec();
+    let (lib, model) = (Some(Opaque::Submodule), Some(Opaque::LfsPointer));
+    assert_eq!(causes, [("lib", lib), ("model", model), ("old-model", None), ("old-tool", None)]);
+}
+
+async fn text_that_is_marked_binary_is_read(scene: &Scene) {
+    let before = Push::to("main").write(".gitattributes", "*.dat binary\n");
+    scene.push(before.write("edited.dat", "a\nb\n").write("gone.dat", "bye\n")).await;
+    let after = Push::to("fix").write("edited.dat", "a\nc").remove("gone.dat").write("new one.dat", "hi\n");
+    scene.push(after.write("true.dat", b"\0")).await;
+    let number = scene.open("fix", "Fix").await;
+    scene.push(Push::to("main").write("edited.dat", "later\n")).await;
+
+    let diff = scene.diff(number).await;
+    let changed = diff.files.iter().map(|file| {
+        let lines = file.hunks().iter().flat_map(|hunk| &hunk.lines);
+        (lines.map(|line| format!("{}{}", line.kind.marker(), line.text)).join(""), file.opaque())
+    });
+    let expected = [(" a\n-b\n+c", None), ("-bye\n", None), ("+hi\n", None), ("", Some(Opaque::Binary))];
+    assert_eq!(changed.collect_vec(), expected.map(|(lines, cause)| (lines.to_owned(), cause)));
 }
 
 pub async fn content_ids_follow_the_bytes(scene: &Scene) {

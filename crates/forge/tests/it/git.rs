@@ -5,7 +5,7 @@ use std::{fs, process::Command};
 use empanel_forge::git::{Branch, Checkout, GitError};
 use rules::{
     Document,
-    diff::{Diff, DiffError},
+    diff::{Diff, DiffError, Opaque},
     limits::{DIFF_BYTES, WHOLE_FILE_BYTES},
 };
 use tempfile::TempDir;
@@ -94,6 +94,61 @@ fn configuration_does_not_change_the_diff() {
         repo.git(&["config", key, value]);
     }
     assert_eq!(repo.branch(None).unwrap().diff, plain);
+}
+
+fn unread(branch: &Branch) -> Vec<(String, Opaque)> {
+    let files = Diff::parse(&branch.diff).unwrap().files;
+    files.into_iter().filter_map(|file| Some((file.path.clone(), file.opaque()?))).collect()
+}
+
+#[test]
+fn text_that_is_marked_binary_is_the_same_change_as_if_it_were_not() {
+    let repo = Repo::new();
+    repo.git(&["mv", "REVIEW.md", "src/café.md"]);
+    repo.git(&["rm", "big.txt"]);
+    let files = [("src/a b.py", "one\n\nthree"), ("new.py", "new\r\n"), ("empty", ""), ("tool", "\0ELF")];
+    repo.commit("Edit", &files);
+    repo.git(&["switch", "main"]);
+    repo.commit("Move on", &[("src/a b.py", "later\n")]);
+    repo.git(&["switch", "fix"]);
+    let plain = Diff::parse(&repo.branch(None).unwrap().diff).unwrap().content;
+
+    repo.git(&["config", "diff.shout.textconv", "tr a-z A-Z <"]);
+    repo.git(&["config", "diff.sealed.binary", "true"]);
+    for attributes in ["* binary", "* -diff", "* diff=shout", "* diff=sealed"] {
+        fs::write(repo.0.path().join(".gitattributes"), attributes).unwrap();
+        let branch = repo.branch(None).unwrap();
+        assert_eq!(Diff::parse(&branch.diff).unwrap().content, plain, "{attributes}");
+        assert_eq!(unread(&branch), [("tool".into(), Opaque::Binary)], "{attributes}");
+    }
+}
+
+#[test]
+fn a_binary_stays_one_whatever_it_is_marked() {
+    for (attributes, content) in [("tool diff", "\0\x01ELF".repeat(9)), ("tool binary", "\x01\x02ELF".into())] {
+        let repo = Repo::new();
+        repo.commit("Add", &[(".gitattributes", attributes), ("tool", &content)]);
+        assert_eq!(unread(&repo.branch(None).unwrap()), [("tool".into(), Opaque::Binary)], "{attributes}");
+    }
+}
+
+#[test]
+fn no_configuration_hides_a_submodule() {
+    let repo = Repo::new();
+    let point_at = |digit: &str| {
+        repo.git(&["update-index", "--add", "--cacheinfo", &format!("160000,{},lib", digit.repeat(40))]);
+        repo.git(&["commit", "--message", "Point"]);
+    };
+    repo.commit("Declare", &[(".gitmodules", "[submodule \"lib\"]\npath = lib\nurl = ../lib\nignore = all\n")]);
+    point_at("1");
+    repo.git(&["branch", "added"]);
+    point_at("2");
+    for (key, value) in [("diff.submodule", "log"), ("diff.ignoreSubmodules", "all"), ("submodule.lib.ignore", "all")] {
+        repo.git(&["config", key, value]);
+    }
+    for base in ["main", "added"] {
+        assert_eq!(unread(&repo.branch(Some(base)).unwrap()), [("lib".into(), Opaque::Submodule)], "{base}");
+    }
 }
 
 #[test]

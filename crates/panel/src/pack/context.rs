@@ -65,7 +65,7 @@ impl<'a> Context<'a> {
         });
         let documents = Background::DOCUMENTS.iter().filter_map(|name| {
             let text = background.documents.iter().find(|document| document.path == *name)?.text.get()?;
-            let mut writer = RowWriter::new(usize::MAX / 3);
+            let mut writer = RowWriter::new(name, usize::MAX / 3);
             (1..).zip(text.lines()).for_each(|(number, line)| writer.unchanged(number, line, None));
             Some((*name, writer.rows))
         });

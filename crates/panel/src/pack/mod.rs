@@ -1,6 +1,7 @@
 //! The context pack: what the seats read, in as many parts as the smallest context needs.
 
 mod context;
+mod images;
 mod roles;
 mod rows;
 mod split;

@@ -1,11 +1,11 @@
 //! A file's diff as rows that are safe to send.
 
 use rules::{
-    diff::{FileDiff, HunkStart, Line, LineKind, Operation},
+    diff::{Body, FileDiff, HunkStart, Line, LineKind, Operation},
     reading::{Excerpt, ExcerptRole, Row},
 };
 
-use super::sendable;
+use super::{images::Images, sendable};
 use crate::{scrub::Scrubber, tokens};
 
 /// A line's number and marker, and an `@@` line. Fixed, so that a rebase cannot move the cuts between parts.
@@ -31,13 +31,16 @@ pub(super) fn cost<'a>(rows: impl IntoIterator<Item = &'a Row>) -> usize {
 /// Turns lines into rows. One that is longer than `longest` tokens becomes several rows with the same number.
 pub(super) struct RowWriter {
     scrubber: Scrubber,
+    /// Only in a Jupyter notebook.
+    images: Option<Images>,
     longest: usize,
     pub rows: Vec<Row>,
 }
 
 impl RowWriter {
-    pub fn new(longest: usize) -> Self {
-        Self { scrubber: Scrubber::default(), longest, rows: Vec::new() }
+    pub fn new(path: &str, longest: usize) -> Self {
+        let images = path.to_ascii_lowercase().ends_with(".ipynb").then(Images::default);
+        Self { scrubber: Scrubber::default(), images, longest, rows: Vec::new() }
     }
 
     fn header(&mut self, header: &str) {
@@ -48,7 +51,12 @@ impl RowWriter {
     }
 
     fn line(&mut self, line: &Line, anchor: Option<(usize, HunkStart)>) {
-        let text = rules::visible(&self.scrubber.line(line.code()));
+        let code = match &mut self.images {
+            Some(images) => images.line(line.kind, line.code()),
+            None => Some(line.code().into()),
+        };
+        let Some(code) = code else { return };
+        let text = rules::visible(&self.scrubber.line(&code));
         let mut rest = text.as_str();
         loop {
             let (piece, after) = tokens::split(rest, self.longest);
@@ -68,14 +76,20 @@ impl RowWriter {
 impl<'a> FileRows<'a> {
     /// `first_hunk` counts the hunks that earlier patches of a series made to the same file.
     pub fn new(file: &'a FileDiff, first_hunk: usize, longest: usize) -> Self {
-        let mut writer = RowWriter::new(longest);
         let hunks = file.hunks().iter().enumerate().map(|(index, hunk)| {
+            // A key or an image that was open may have closed in the lines between two hunks.
+            let mut writer = RowWriter::new(&file.path, longest);
             writer.header(&hunk.header);
             hunk.lines.iter().for_each(|line| writer.line(line, Some((first_hunk + index, hunk.start))));
-            std::mem::take(&mut writer.rows)
+            writer.rows
         });
         let hunks = hunks.collect();
-        Self { file, headers: file.headers().iter().map(|header| Row::Header(sendable(header))).collect(), hunks }
+        let mut headers: Vec<_> = file.headers().iter().map(|header| Row::Header(sendable(header))).collect();
+        // Such a file is read only when it is deleted, and would pass for an empty one.
+        if let Body::Opaque { cause, .. } = file.body {
+            headers.push(Row::Header(format!("The deleted content is not shown ({cause}).")));
+        }
+        Self { file, headers, hunks }
     }
 
     pub fn cost(&self) -> usize {
@@ -94,7 +108,7 @@ pub(super) fn within_whole(file: &FileDiff, whole: &str, longest: usize) -> Opti
     if file.operation == Operation::Delete {
         return None;
     }
-    let mut writer = RowWriter::new(longest);
+    let mut writer = RowWriter::new(&file.path, longest);
     writer.rows.extend(file.headers().iter().map(|header| Row::Header(sendable(header))));
     let mut lines = (1..).zip(whole.trim_start_matches('\u{feff}').lines()).peekable();
     let mut anchor = None;

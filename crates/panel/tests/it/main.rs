@@ -4,6 +4,7 @@
 mod changes;
 mod context;
 mod drills;
+mod images;
 mod mock;
 mod parts;
 mod prompts;

@@ -30,6 +30,38 @@ fn a_secret_becomes_a_placeholder_of_its_kind() {
 }
 
 #[test]
+fn a_secret_is_told_by_its_name_in_any_syntax() {
+    for line in [
+        "aws_secret_access_key = RANDOM",
+        r#"os.environ["MAILGUN_KEY"] = "RANDOM""#,
+        r##"#define API_KEY "RANDOM""##,
+        r#"headers.set("X-Api-Key", "RANDOM");"#,
+        r#"<add key="ApiKey" value="RANDOM" />"#,
+        "<password>RANDOM</password>",
+        r#"var token string = "RANDOM""#,
+        r#""Client(api_key=\"RANDOM\")\n","#,
+        "https://files.example.org/a?sv=1&sig=RANDOM&se=2",
+        "machine example.org login ana password RANDOM",
+    ] {
+        check(line, &line.replace("RANDOM", "[redacted secret]"));
+    }
+    check("SMTP_PASS=Summer2024!", "SMTP_PASS=[redacted secret]");
+    check("define('DB_PASSWORD', 'hunter22');", "define('DB_PASSWORD', '[redacted secret]');");
+    check("SECRET_KEY = 'k!9(x$RANDOM)^z'", "SECRET_KEY = '[redacted secret]'");
+    check("redis://:p@ss1@cache.example.org", "redis://:[redacted password]@cache.example.org");
+    check("https://RANDOM@git.example.org/a", "https://[redacted credential]@git.example.org/a");
+}
+
+#[test]
+fn a_secret_is_told_by_its_format_under_any_name() {
+    let hex = "9f3c".repeat(8);
+    for key in [format!("shpat_{hex}"), format!("{hex}-us12"), format!("123456789:AA{}x", "x7Kq".repeat(8))] {
+        check(&format!("use({key})"), "use([redacted API key])");
+    }
+    check(r"'a\nglpat-RANDOM'", r"'a\n[redacted GitLab token]'");
+}
+
+#[test]
 fn a_private_key_goes_however_it_is_written() {
     let (begin, gone) = (["-----BEGIN", "PRIVATE KEY-----"].join(" "), "[redacted private key]");
     check(&format!("{begin}\nKEYLINE\nab==\n-----END"), &format!("{begin}\n{gone}\n{gone}\n-----END"));
@@ -42,7 +74,17 @@ fn a_private_key_goes_however_it_is_written() {
 #[test]
 fn code_cannot_hide_behind_a_key() {
     check("KEYLINE\nisAdmin=true", "[redacted private key]\nisAdmin=true");
+    check("KEYLINE\nreboot", "[redacted private key]\nreboot");
+    let begin = ["-----BEGIN", "PRIVATE KEY-----"].join(" ");
+    let search = format!("if line == '{begin}':\n    continue");
+    check(&search, &search);
     check("KEYLINE\nab==\nreboot", "[redacted private key]\n[redacted private key]\nreboot");
+}
+
+#[test]
+fn a_certificate_is_no_private_key() {
+    let certificate = format!("-----BEGIN CERTIFICATE-----\n{}\n-----END CERTIFICATE-----", "x7Kq".repeat(16));
+    check(&format!("{certificate}\nKEYLINE"), &format!("{certificate}\n[redacted private key]"));
 }
 
 #[test]
@@ -65,6 +107,27 @@ fn code_that_only_speaks_of_secrets_is_let_be() {
         "commit 5f2b1c9e8d7a6b5c4d3e2f1a0b9c8d7e6f5a4b3c",
         "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855",
         r#"password = "x' OR 1=1; --""#,
+        r#"tokenizer_class = "Wav2Vec2CTCTokenizer""#,
+        "self.token: OAuth2Token | None = None",
+        "login(user, password=password2)",
+        r#"fields = ["password", "password2"]"#,
+        r#"password_field_name = "password1""#,
+        r#"TrafficSecret => "CLIENT_TRAFFIC_SECRET_0","#,
+        "secret: db-login-v2",
+        r#"token = "xxxxxxxxxxxxxxxxxxxxxxxx""#,
+        r#"cache_key = "5f2b1c9e8d7a6b5c4d3e2f1a0b9c8d7e""#,
+        r#"url = "?password="+pw1+"&next=1""#,
+        "q='&token='+f9(x7Kq,z1)+'&'",
+        "token = x7Kq9zW2p4Lm8vB1(user)",
+        "DB_PASSWORD=$DB_PASSWORD_2",
+        r#""ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/""#,
+        "class='sk-fading-circle-spinner-2' id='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'",
+        r#"algorithm = "sk-ssh-ed25519-cert-v01@openssh.com""#,
+        "y = x@self.weight + inputs@layer.kernel",
+        "this@Outer.name",
+        "scp build.tgz deploy@files.example.org:/srv",
+        "fetch('https://ana@collector.example.org/')",
+        "<protocol>://<user>:<password>@<host>",
     ] {
         check(code, code);
     }

@@ -2,7 +2,7 @@
 
 use diffy::patch_set::{FileMode, FilePatch, PatchKind};
 
-use super::{Body, FileDiff, Hunk, HunkStart, Line, LineKind, Opaque, Operation, WITHHELD, names};
+use super::{Body, FileDiff, Hunk, HunkStart, Line, LineKind, Opaque, Operation, WITHHELD, names, stand_in};
 use crate::limits::PATH_BYTES;
 
 /// How the id of an empty blob starts, in SHA-1 and SHA-256 repositories, and the id of no blob at all.
@@ -42,8 +42,13 @@ impl FileDiff {
                 }
             }
         };
-        let file =
-            Self { path, operation, old_mode: patch.old_mode().map(mode), new_mode: patch.new_mode().map(mode), body };
+        let (old_mode, new_mode) = (patch.old_mode().map(mode), patch.new_mode().map(mode));
+        let kept_mode = header("index ").and_then(|ids| ids.split_whitespace().nth(1));
+        let stand_in = match &body {
+            Body::Text(hunks) => stand_in::find(hunks, new_mode.or(kept_mode)),
+            Body::Opaque { .. } => None,
+        };
+        let file = Self { path, operation, old_mode, new_mode, body, stand_in };
         // Every part that shows some of a file repeats its name.
         if file.path.len().max(file.old_path().map_or(0, str::len)) > PATH_BYTES {
             return Err(long_name());

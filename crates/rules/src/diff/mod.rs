@@ -2,9 +2,11 @@
 
 mod cursor;
 mod file;
+pub mod marked;
 mod names;
 mod notices;
 mod parse;
+mod stand_in;
 
 pub use names::quoted;
 pub use parse::{DiffError, Normalised};
@@ -50,6 +52,8 @@ pub struct FileDiff {
     pub old_mode: Option<&'static str>,
     pub new_mode: Option<&'static str>,
     pub body: Body,
+    /// Why its hunks, though it has some, are not its content.
+    pub stand_in: Option<Opaque>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -75,6 +79,9 @@ crate::vocabulary! {
         Binary,
         /// The diff names the file and leaves out its content.
         Withheld,
+        LfsPointer,
+        /// The diff gives a commit of another repository.
+        Submodule,
     }
 }
 
@@ -139,6 +146,15 @@ impl FileDiff {
         match &self.operation {
             Operation::Rename { from } | Operation::Copy { from } => Some(from),
             Operation::Add | Operation::Delete | Operation::Modify => None,
+        }
+    }
+
+    /// Why what the change brings into this file cannot be read. A deletion brings nothing in.
+    pub fn opaque(&self) -> Option<Opaque> {
+        match self.body {
+            _ if self.operation == Operation::Delete => None,
+            Body::Opaque { cause, .. } => Some(cause),
+            Body::Text(_) => self.stand_in,
         }
     }
 

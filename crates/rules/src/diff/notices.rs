@@ -75,7 +75,8 @@ fn known(line: &str) -> Option<Mention> {
     if let Some((folder, name)) = line.strip_prefix("Only in ").and_then(|rest| rest.split_once(": ")) {
         return Some(withheld(format!("{}/{name}", folder.trim_end_matches('/')).trim_start_matches("./")));
     }
-    let is_submodule = line.starts_with("Submodule ") && line.contains("..") && line.ends_with([':', ')']);
+    let is_submodule = line.starts_with("Submodule ")
+        && ((line.contains("..") && line.ends_with([':', ')'])) || line.ends_with(" contains modified content"));
     let is_subversion = line.starts_with("Cannot display: ") || line.starts_with("Property changes on: ");
     (is_submodule || is_subversion || between("Files ", " differ").is_some()).then(|| withheld(line))
 }

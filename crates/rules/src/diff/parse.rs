@@ -6,7 +6,7 @@ use diffy::patch_set::ParseOptions;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::{Body, Diff, FileDiff, Mention, cursor::Cursor, notices::Notices};
+use super::{Body, Diff, FileDiff, Mention, cursor::Cursor, notices::Notices, stand_in::submodule_notice};
 use crate::{Digest, Hasher, Text, decode, limits::DIFF_BYTES};
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
@@ -70,6 +70,9 @@ impl Normalised {
                 return Err(DiffError::Combined(cursor.line));
             } else if line.starts_with("@@ -") || (!files.is_empty() && cursor.is_at_cut_header()) {
                 return Err(DiffError::Stray(cursor.line));
+            } else if let Some(submodule) = submodule_notice(line) {
+                files.push(submodule);
+                cursor.skip();
             } else {
                 notices.read(line);
                 authors.extend(crate::people::credited_address(line));

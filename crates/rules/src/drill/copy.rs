@@ -28,7 +28,7 @@ pub(super) fn write(diff: &Diff, insertion: &Insertion) -> String {
 fn notice(Mention { path, cause }: &Mention) -> String {
     match cause {
         Opaque::Binary => format!("Binary file {path} has changed\n"),
-        Opaque::Withheld => format!("Only in .: {path}\n"),
+        Opaque::Withheld | Opaque::LfsPointer | Opaque::Submodule => format!("Only in .: {path}\n"),
     }
 }
 
@@ -40,10 +40,10 @@ fn sides(file: &FileDiff) -> [String; 2] {
 fn preamble(file: &FileDiff) -> String {
     let headers: String = file.headers().iter().map(|header| quote_names(header, file) + "\n").collect();
     let note = match (&file.body, &file.operation) {
-        (Body::Opaque { cause: Opaque::Withheld, blob }, _) => withheld(blob),
         (Body::Opaque { cause: Opaque::Binary, blob }, _) => {
             format!("index 0000000..{blob}\nBinary files {} differ\n", sides(file).join(" and "))
         }
+        (Body::Opaque { blob, .. }, _) => withheld(blob),
         (Body::Text(hunks), Operation::Add) if hunks.is_empty() => "index 0000000..e69de29\n".into(),
         (Body::Text(hunks), Operation::Delete) if hunks.is_empty() => "index e69de29..0000000\n".into(),
         (Body::Text(_), _) => String::new(),

@@ -85,6 +85,8 @@ fn change(files: &[ChangedFile]) -> ChangeReport {
             (true, _) => UnreadCause::Skipped,
             (false, Some(Opaque::Binary)) => UnreadCause::Binary,
             (false, Some(Opaque::Withheld)) => UnreadCause::Withheld,
+            (false, Some(Opaque::LfsPointer)) => UnreadCause::LfsPointer,
+            (false, Some(Opaque::Submodule)) => UnreadCause::Submodule,
             (false, None) => return None,
         };
         Some(UnreadReport { path: file.path.clone(), cause })

@@ -112,6 +112,8 @@ crate::vocabulary! {
         Skipped,
         Binary,
         Withheld,
+        LfsPointer,
+        Submodule,
     }
 }
 

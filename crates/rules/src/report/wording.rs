@@ -64,6 +64,8 @@ explain! {
         Skipped => "matches skip_paths",
         Binary => "binary",
         Withheld => "its content is not in the diff",
+        LfsPointer => "a Git LFS pointer, not its content",
+        Submodule => "a submodule's commit, not its content",
     }
     AuditState {
         NotRun => "The security audit did not run; it runs only before a merge, if switched on.",

@@ -104,6 +104,12 @@ fn content_ignores_offsets_blob_ids_and_the_order_of_files() {
     assert_eq!(content([EDIT, GIT].concat()), content([GIT, EDIT].concat()));
 }
 
+/// Stored answers and blocks hang on it.
+#[test]
+fn content_is_the_same_in_every_release() {
+    assert_eq!(content(GIT).to_string(), "DIGEST");
+}
+
 #[test]
 fn content_tells_apart_all_else() {
     let edits = [("+new", "+ new"), ("+new", "+new\r"), ("keep", "kept"), ("a.py", "b.py"), ("", "")];

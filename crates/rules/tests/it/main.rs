@@ -15,4 +15,5 @@ mod rulings;
 mod scoreboard;
 mod scripted;
 mod settings;
+mod stand_ins;
 mod verdicts;

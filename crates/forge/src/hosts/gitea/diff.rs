@@ -32,6 +32,10 @@ pub async fn read(repo: &Endpoint, pull: &Pull) -> Result<Vec<u8>> {
     Ok(repo.at(format!("pulls/{}.diff", pull.number)).download(DIFF_BYTES).await?.success()?.body)
 }
 
+pub async fn merge_base(repo: &Endpoint, pull: &Pull) -> Result<String> {
+    Ok(repo.at("pulls").at(pull.number).get::<Stored>().await?.merge_base)
+}
+
 async fn has_head(repo: &Endpoint, pull: &Pull) -> Result<bool> {
     let found: Vec<Reference> = repo.at(format!("git/refs/pull/{}/head", pull.number)).get().await?;
     Ok(found.iter().any(|reference| reference.object.sha == pull.head))
@@ -39,7 +43,7 @@ async fn has_head(repo: &Endpoint, pull: &Pull) -> Result<bool> {
 
 /// Against an older merge base, a change that undoes newer work on the target would not show.
 async fn has_merge_base(repo: &Endpoint, pull: &Pull) -> Result<bool> {
-    let Stored { merge_base } = repo.at("pulls").at(pull.number).get().await?;
+    let merge_base = merge_base(repo, pull).await?;
     if merge_base == pull.base || matches!(pull.state, PullState::Closed | PullState::Merged { .. }) {
         return Ok(true);
     }

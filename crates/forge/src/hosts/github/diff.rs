@@ -52,10 +52,8 @@ type Tree = HashMap<String, Entry>;
 pub async fn read(repo: &Endpoint, pull: &Pull) -> Result<Vec<u8>> {
     let request = repo.at("pulls").at(pull.number);
     let Size { changed_files } = request.get().await?;
-    // Asked for by commit ids, so that no push can change the answer.
-    let comparison = repo.at(format!("compare/{}...{}", pull.base, pull.head));
     // A diff that is too large gets 406, 422 or a server error. If it is an outage, the next request says so.
-    let reply = comparison.clone().accept("application/vnd.github.diff").download(DIFF_BYTES).await;
+    let reply = comparison(repo, pull).accept("application/vnd.github.diff").download(DIFF_BYTES).await;
     match reply {
         Ok(reply) if reply.status.is_success() => {
             let files = reply.body.split(|&byte| byte == b'\n').filter(|line| line.starts_with(b"diff --git ")).count();
@@ -68,11 +66,19 @@ pub async fn read(repo: &Endpoint, pull: &Pull) -> Result<Vec<u8>> {
     }
 
     let files: Vec<File> = request.at("files").list().await?;
-    let Comparison { merge_base_commit } = comparison.query("per_page", 1).get().await?;
     // The list has no modes, and would pass a symbolic link off as a file.
-    let (old, new) = (tree(repo, &merge_base_commit.sha).await?, tree(repo, &pull.head).await?);
+    let (old, new) = (tree(repo, &merge_base(repo, pull).await?).await?, tree(repo, &pull.head).await?);
     let unlisted = (files.len() < changed_files).then(|| Patch::unlisted(&pull.head));
     Ok(files.into_iter().map(|file| file.into_patch(&old, &new, &pull.head)).chain(unlisted).join("").into_bytes())
+}
+
+/// Asked for by commit ids, so that no push can change the answer.
+fn comparison(repo: &Endpoint, pull: &Pull) -> Endpoint {
+    repo.at(format!("compare/{}...{}", pull.base, pull.head))
+}
+
+pub async fn merge_base(repo: &Endpoint, pull: &Pull) -> Result<String> {
+    Ok(comparison(repo, pull).query("per_page", 1).get::<Comparison>().await?.merge_base_commit.sha)
 }
 
 async fn tree(repo: &Endpoint, commit: &str) -> Result<Tree> {

@@ -80,7 +80,8 @@ impl Forge for Github {
     }
 
     async fn diff(&self, pull: &Pull) -> Result<Vec<u8>> {
-        steady::diff(self, pull, diff::read(&self.repo(&pull.repo).await?, pull)).await
+        let repo = self.repo(&pull.repo).await?;
+        steady::diff(self, pull, diff::read(&repo, pull), diff::merge_base(&repo, pull)).await
     }
 
     async fn file(&self, repo: &str, commit: &str, path: &str, limit: usize) -> Result<Option<Vec<u8>>> {

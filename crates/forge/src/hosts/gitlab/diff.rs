@@ -64,6 +64,10 @@ pub async fn read(project: &Endpoint, request: &Endpoint) -> Result<Vec<u8>> {
     Ok(diff.into_bytes())
 }
 
+pub async fn merge_base(request: &Endpoint) -> Result<String> {
+    Ok(request.get::<MergeRequest>().await?.refs()?.base_sha.to_owned())
+}
+
 impl File {
     fn kind(&self) -> Kind {
         match (self.new_file, self.deleted_file) {

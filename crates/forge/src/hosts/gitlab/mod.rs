@@ -91,7 +91,8 @@ impl Forge for Gitlab {
     }
 
     async fn diff(&self, pull: &Pull) -> Result<Vec<u8>> {
-        steady::diff(self, pull, diff::read(&self.project(&pull.repo), &self.request(pull))).await
+        let (project, request) = (self.project(&pull.repo), self.request(pull));
+        steady::diff(self, pull, diff::read(&project, &request), diff::merge_base(&request)).await
     }
 
     async fn file(&self, repo: &str, commit: &str, path: &str, limit: usize) -> Result<Option<Vec<u8>>> {

@@ -1,0 +1,67 @@
+//! Replaces emails and credentials with typed placeholders, so that a seat can still report that one was committed.
+//!
+//! Only a single token is ever replaced and never a stretch of code, or the scrubber would be a place to hide a defect.
+//! Every search is linear in the line, and nothing is compiled, since most reviews are a process of their own.
+
+mod addresses;
+mod formats;
+mod names;
+mod private_key;
+mod shape;
+mod values;
+
+use std::{borrow::Cow, ops::Range};
+
+use self::private_key::Armour;
+
+const SEARCHES: [fn(&str, &mut Vec<Found>); 6] =
+    [private_key::find, formats::find, formats::find_unprefixed, addresses::passwords, values::find, addresses::emails];
+
+/// A stretch of a line, and what its placeholder calls it.
+struct Found {
+    at: Range<usize>,
+    kind: &'static str,
+}
+
+/// Scrubs a file line by line. It remembers being inside a private key, whose last line looks like any short word.
+#[derive(Default)]
+pub struct Scrubber {
+    armour: Armour,
+}
+
+impl Scrubber {
+    pub fn line<'a>(&mut self, line: &'a str) -> Cow<'a, str> {
+        if self.armour.is_private(line) {
+            return Cow::Borrowed("[redacted private key]");
+        }
+        let mut found = Vec::new();
+        for find in SEARCHES {
+            find(line, &mut found);
+        }
+        if found.is_empty() {
+            return Cow::Borrowed(line);
+        }
+        // Of two that start together, the earlier search knows the kind better.
+        found.sort_by_key(|found| found.at.start);
+        let (mut scrubbed, mut done) = (String::new(), 0);
+        for Found { at, kind } in found {
+            if at.start >= done {
+                scrubbed.extend([&line[done..at.start], "[redacted ", kind, "]"]);
+            }
+            done = done.max(at.end);
+        }
+        Cow::Owned(scrubbed + &line[done..])
+    }
+}
+
+/// Keeps the number of lines.
+pub fn scrub(text: &str) -> String {
+    let mut scrubber = Scrubber::default();
+    itertools::join(text.split('\n').map(|line| scrubber.line(line)), "\n")
+}
+
+/// The start of `text` that is ASCII letters, digits and `others`.
+fn run<'a>(text: &'a str, others: &str) -> &'a str {
+    let is_in = |byte: u8| byte.is_ascii_alphanumeric() || others.as_bytes().contains(&byte);
+    &text[..text.bytes().position(|byte| !is_in(byte)).unwrap_or(text.len())]
+}

@@ -20,5 +20,5 @@ pub async fn end(session: &Session) -> Result<(), Refusal> {
 
 pub async fn actor(gate: &Gate, session: &Session) -> Result<Option<Actor>, Refusal> {
     let Some(signed_in) = session.get(KEY).await.map_err(Error::internal)? else { return Ok(None) };
-    Ok(gate.resume_session(&signed_in).await?)
+    Ok(gate.access.resume_session(&signed_in).await?)
 }

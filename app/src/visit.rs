@@ -28,7 +28,7 @@ impl FromRequestParts<Gate> for Visit {
     async fn from_request_parts(parts: &mut Parts, gate: &Gate) -> Result<Self, Refusal> {
         let actor: Actor = parts.extensions.get().cloned().ok_or(gate::Error::Unauthenticated("Sign in first."))?;
         Ok(Self {
-            waiting: gate.inbox_size(&actor).await?,
+            waiting: gate.decisions.inbox_size(&actor).await?,
             gate: gate.clone(),
             actor,
             path: parts.uri.path().to_owned(),

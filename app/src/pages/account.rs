@@ -20,7 +20,12 @@ pub async fn page(visit: Visit, form: Form) -> Page {
 pub async fn act(visit: Visit, session: Session, form: Form) -> Page {
     let outcome = match form.get("do") {
         "password" => {
-            match visit.gate.change_password(&visit.actor, &form.secret("current"), &form.secret("password")).await {
+            match visit
+                .gate
+                .people
+                .change_password(&visit.actor, &form.secret("current"), &form.secret("password"))
+                .await
+            {
                 Ok(signed_in) => session::begin(&session, signed_in).await.map(|()| Ok(None))?,
                 Err(error) => Err(error),
             }
@@ -37,11 +42,11 @@ pub async fn act(visit: Visit, session: Session, form: Form) -> Page {
 async fn show(visit: &Visit, form: &Form, new_token: Option<SecretString>) -> Page {
     visit.actor.require(rules::people::Role::Member)?;
     let account = visit.actor.account().ok_or(Error::Unauthenticated("Sign in first."))?;
-    let tokens = tokens(&visit.gate.tokens(&visit.actor).await?, &account.name, form, new_token);
+    let tokens = tokens(&visit.gate.people.tokens(&visit.actor).await?, &account.name, form, new_token);
     let current = Input::new("current", "Current password", Kind::Password("current-password")).required();
     let passwords = controls::fields(form, &[current, Input { label: "New password", ..NEW_PASSWORD }]);
     let emails = if account.emails.is_empty() { "no commit email".to_owned() } else { account.emails.join(", ") };
-    let forges = visit.gate.sign_in_forges().await?;
+    let forges = visit.gate.people.sign_in_forges().await?;
     let identities = (!forges.is_empty() || !account.forge_identities.is_empty()).then(|| {
         let (known, links) = (identities(account), super::forge_sign_in::links(&forges, "Link your identity on"));
         let lead = "To decide on a forge's pull requests you need an identity there. It cannot be removed or swapped.";
@@ -72,8 +77,8 @@ pub(super) fn identities(account: &rules::people::Account) -> String {
 /// Returns the token, if one was created.
 pub(super) async fn act_on_tokens(visit: &Visit, account: &str, form: &Form) -> Result<Option<SecretString>, Error> {
     match form.get("do") {
-        "create-token" => visit.gate.create_token(&visit.actor, account, form.get("label")).await.map(Some),
-        _ => visit.gate.revoke_token(&visit.actor, form.parsed("revoke")?).await.map(|()| None),
+        "create-token" => visit.gate.people.create_token(&visit.actor, account, form.get("label")).await.map(Some),
+        _ => visit.gate.people.revoke_token(&visit.actor, form.parsed("revoke")?).await.map(|()| None),
     }
 }
 

@@ -14,7 +14,7 @@ use crate::{
 const PAGE: u32 = 100;
 
 pub async fn page(visit: Visit, form: Form) -> Page {
-    let entries = visit.gate.audit_log(&visit.actor, form.parsed("before").ok(), PAGE).await?;
+    let entries = visit.gate.upkeep.audit_log(&visit.actor, form.parsed("before").ok(), PAGE).await?;
     let older =
         entries.last().filter(|_| entries.len() == PAGE as usize).map(|entry| format!("/audit?before={}", entry.seq));
     let content = view! {

@@ -19,7 +19,7 @@ pub async fn csv(Visit { gate, actor, .. }: Visit, form: Form) -> Page {
         let (gate, actor) = (gate.clone(), actor.clone());
         async move {
             let Some(filter) = filter else { return Ok::<_, Error>(None) };
-            let page = gate.history(&actor, &filter, 1_000).await?;
+            let page = gate.runs.history(&actor, &filter, 1_000).await?;
             let mut writer = csv::Writer::from_writer(Vec::new());
             page.runs.iter().try_for_each(|run| writer.write_record(record(run))).map_err(Error::internal)?;
             let rest = page.next.map(|next| RunFilter { before: Some(next), ..filter });

@@ -24,7 +24,7 @@ pub(super) fn links(forges: &[String], verb: &str) -> AnyView {
 }
 
 pub async fn leave(State(gate): State<Gate>, session: Session, Path(forge): Path<String>) -> Page {
-    let departure = gate.leave_for_forge(&forge).await?;
+    let departure = gate.people.leave_for_forge(&forge).await?;
     // Anyone can come this far, and must not leave a row behind for long.
     if session::actor(&gate, &session).await?.is_none() {
         session.set_expiry(Some(Expiry::OnInactivity(Duration::minutes(15))));
@@ -41,6 +41,6 @@ pub async fn come_back(State(gate): State<Gate>, session: Session, Path(forge): 
         Error::Forbidden("The sign-in was cancelled, or did not start in this browser. Try again.".to_owned())
     })?;
     let holder = session::actor(&gate, &session).await?;
-    session::begin(&session, gate.return_from_forge(&forge, code, holder.as_ref()).await?).await?;
+    session::begin(&session, gate.people.return_from_forge(&forge, code, holder.as_ref()).await?).await?;
     see_other(if holder.is_some() { "/account?saved=1" } else { "/" })
 }

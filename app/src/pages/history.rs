@@ -1,6 +1,6 @@
 //! History: what happened?
 
-use gate::{Facets, RunPage, RunRow};
+use gate::{Facets, RunList, RunRow};
 use leptos::prelude::*;
 
 use super::query::HistoryQuery;
@@ -18,11 +18,11 @@ const VERDICTS: &[(&str, &str)] = &[("", "Any"), ("merge", "Merge"), ("block", "
 pub async fn page(visit: Visit, form: Form) -> Page {
     let query = HistoryQuery::from_form(&form);
     let (runs, form) = match query.filter().and_then(|filter| Ok((filter, query.limit()?))) {
-        Ok((filter, limit)) => (visit.gate.history(&visit.actor, &filter, limit).await?, form),
-        Err(error) => (RunPage { runs: Vec::new(), next: None }, form.refused(error)),
+        Ok((filter, limit)) => (visit.gate.runs.history(&visit.actor, &filter, limit).await?, form),
+        Err(error) => (RunList { runs: Vec::new(), next: None }, form.refused(error)),
     };
-    let (facets, has_panel) = (visit.gate.facets(&visit.actor).await?, visit.gate.has_panel().await?);
-    let fallen = visit.gate.falling_kills(&visit.actor).await?;
+    let (facets, has_panel) = (visit.gate.runs.facets(&visit.actor).await?, visit.gate.settings.has_panel().await?);
+    let fallen = visit.gate.study.falling_kills(&visit.actor).await?;
     let is_new = facets.repos.is_empty();
     let export = url("/runs.csv", &query.filters());
     let body = if is_new {
@@ -94,7 +94,7 @@ fn filters(form: &Form, facets: &Facets) -> AnyView {
     .into_any()
 }
 
-fn listing(page: &RunPage, query: &HistoryQuery) -> AnyView {
+fn listing(page: &RunList, query: &HistoryQuery) -> AnyView {
     if page.runs.is_empty() {
         return view! {
             <Empty title="No run matches"><p><a href="/">"Clear the filters"</a>" to see them all."</p></Empty>

@@ -15,10 +15,10 @@ const PAGE: u32 = 25;
 
 pub async fn page(visit: Visit, form: Form) -> Page {
     let offset = form.parsed("offset").unwrap_or(0);
-    let inbox = visit.gate.inbox(&visit.actor, offset, PAGE).await?;
+    let inbox = visit.gate.decisions.inbox(&visit.actor, offset, PAGE).await?;
     let mine = inbox.waiting.iter().find(|waiting| waiting.eligibility == Eligibility::May).or(inbox.waiting.first());
     let chosen = match form.parsed("run").ok().map(RunId).or(mine.map(|waiting| waiting.row.id)) {
-        Some(run) => Some(visit.gate.run_detail(&visit.actor, run).await?),
+        Some(run) => Some(visit.gate.runs.detail(&visit.actor, run).await?),
         None => None,
     };
     let body = match &chosen {
@@ -36,7 +36,7 @@ pub async fn page(visit: Visit, form: Form) -> Page {
         }
         .into_any(),
     };
-    let sample = visit.gate.spot_checks(&visit.actor).await?;
+    let sample = visit.gate.decisions.spot_checks(&visit.actor).await?;
     let decided =
         form.parsed::<i64>("decided").ok().map(|run| controls::confirmation(true, format!("Run {run} is decided.")));
     visit.page(form.status(), "Inbox", view! { <h1>"Inbox"</h1>{decided}{body}{spot_checks(&sample)} }.into_any())

@@ -21,7 +21,7 @@ pub fn sign_in_url(next: &str) -> String {
 }
 
 pub async fn page(State(gate): State<Gate>, form: Form) -> Page {
-    let (is_new, forges) = (gate.setup_code().await?.is_some(), gate.sign_in_forges().await?);
+    let (is_new, forges) = (gate.access.setup_code().await?.is_some(), gate.people.sign_in_forges().await?);
     let content = view! {
         <form class="card padded" method="post" action="/sign-in">
             <h1>"Sign in"</h1>
@@ -45,7 +45,7 @@ pub async fn page(State(gate): State<Gate>, form: Form) -> Page {
 }
 
 pub async fn submit(State(gate): State<Gate>, session: Session, form: Form) -> Page {
-    match gate.sign_in(form.get("name"), &form.secret("password")).await {
+    match gate.access.sign_in(form.get("name"), &form.secret("password")).await {
         Ok(signed_in) => session::begin(&session, signed_in).await?,
         Err(error) => return page(State(gate), form.refused(error)).await,
     }
@@ -62,7 +62,7 @@ pub async fn sign_out(session: Session) -> Page {
 }
 
 pub async fn setup_page(State(gate): State<Gate>, form: Form) -> Page {
-    gate.check_setup_code(form.get("code")).await?;
+    gate.access.check_setup_code(form.get("code")).await?;
     let email = Input::new("email", "Commit emails", Kind::Text)
         .help("The addresses that you commit under, so that you never decide on your own change.");
     let content = view! {
@@ -79,9 +79,9 @@ pub async fn setup_page(State(gate): State<Gate>, form: Form) -> Page {
 }
 
 pub async fn set_up(State(gate): State<Gate>, session: Session, form: Form) -> Page {
-    match gate.set_up(form.get("code"), form.get("name"), form.list("email"), &form.secret("password")).await {
+    match gate.people.set_up(form.get("code"), form.get("name"), form.list("email"), &form.secret("password")).await {
         Ok(signed_in) => session::begin(&session, signed_in).await?,
         Err(error) => return setup_page(State(gate), form.refused(error)).await,
     }
-    see_other(if gate.has_panel().await? { "/" } else { "/settings/seats" })
+    see_other(if gate.settings.has_panel().await? { "/" } else { "/settings/seats" })
 }

@@ -20,7 +20,7 @@ const REST: [Input; 3] = [
 ];
 
 pub async fn page(visit: Visit, form: Form) -> Page {
-    let (facets, has_panel) = (visit.gate.facets(&visit.actor).await?, visit.gate.has_panel().await?);
+    let (facets, has_panel) = (visit.gate.runs.facets(&visit.actor).await?, visit.gate.settings.has_panel().await?);
     let content = view! {
         <h1>"Review a diff"</h1>
         {(!has_panel).then(|| view! {
@@ -56,7 +56,7 @@ pub async fn send(visit: Visit, form: Form) -> Page {
         },
         ..Submission::default()
     };
-    match visit.gate.submit(&visit.actor, submission).await {
+    match visit.gate.reviews.submit(&visit.actor, submission).await {
         Ok(run) => see_other(&format!("/runs/{run}")),
         Err(error) => page(visit, form.refused(error)).await,
     }

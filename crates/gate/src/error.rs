@@ -42,6 +42,10 @@ impl Error {
         Self::Invalid { field: field.into(), problem: problem.to_string() }
     }
 
+    pub(crate) fn conflict(problem: &str) -> Self {
+        Self::Conflict(problem.to_owned())
+    }
+
     pub fn internal(error: impl ToString) -> Self {
         Self::Internal(error.to_string())
     }
@@ -57,14 +61,14 @@ impl From<SettingsError> for Error {
 pub(crate) fn bounded<'a>(field: &str, text: &'a str, limit: usize) -> Result<&'a str> {
     let text = text.trim();
     if text.chars().count() > limit {
-        Err(Error::invalid(field, format!("is longer than the limit of {limit} characters")))
-    } else {
-        Ok(text)
+        return Err(Error::invalid(field, format!("is longer than the limit of {limit} characters")));
     }
+    Ok(text)
 }
 
 pub(crate) fn required<'a>(field: &str, text: &'a str, limit: usize) -> Result<&'a str> {
-    Some(bounded(field, text, limit)?)
-        .filter(|text| !text.is_empty())
-        .ok_or_else(|| Error::invalid(field, "is required"))
+    match bounded(field, text, limit)? {
+        "" => Err(Error::invalid(field, "is required")),
+        text => Ok(text),
+    }
 }

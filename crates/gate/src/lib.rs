@@ -1,84 +1,111 @@
-//! Joins the rules, the panel and the ledger: the review driver, the executor and every use case.
+//! Joins the rules, the panel, the forges and the ledger, as a few services that each hold only their own parts.
 //!
-//! Invariant: each use case takes the acting [`Actor`] and checks its permission here, so no page or route has to.
+//! Invariant: each use case takes the acting [`Actor`] and asks [`Access`] about it, so no page or route has to.
 
-mod actor;
-mod appeals;
+mod access;
+mod announce;
+mod calls;
+mod compat;
+mod decisions;
 mod doctor;
 mod error;
 mod executor;
 mod people;
-mod preview;
 mod pulls;
-mod recount;
+mod queue;
 mod review;
 mod runs;
 mod settings;
+mod stored;
 mod study;
+mod system;
 mod upkeep;
 
 use std::{path::Path, sync::Arc};
 
-pub use actor::Actor;
-pub use appeals::{DecisionRequest, Eligibility, FindingRuling, Inbox, Waiting};
-pub use doctor::{Check, Health};
+pub use access::{Access, Actor, Eligibility, SignedIn};
+pub use compat::*;
+pub use decisions::{DecisionRequest, Decisions, FindingRuling, Inbox, LabelRequest, Waiting};
+pub use doctor::{Check, Doctor, Health};
 pub use error::{Error, Result};
+pub use executor::Executor;
+use ledger::Ledger;
 pub use ledger::{self, Entry, Event, RunFilter, RunRow};
 pub use panel::{Http, Offered, Prompts, Secrets};
-pub use people::{Departure, NewAccount, SignedIn};
-pub use preview::{Flip, Preview};
-pub use pulls::{PullJob, Whereabouts};
-pub use review::{Progress, Submission};
-pub use runs::{Activity, Facets, Revision, RunDetail, RunPage};
-pub use settings::StoredSettings;
-pub use study::{
-    Behind, CASES_REPO, Estimate, Evidence, LabelRequest, NamedCase, Replay, Replayed, Scoreboard, Specimen,
-};
+pub use people::{Departure, NewAccount, People};
+pub use pulls::{PullJob, Pulls, Whereabouts};
+pub use review::{Progress, Reviews, Submission};
+pub use runs::{Activity, Facets, Revision, RunDetail, RunList, Runs};
+pub use settings::SettingsStore;
+pub use stored::StoredSettings;
+pub use study::*;
+use system::Outbound;
+pub use upkeep::Upkeep;
 
-/// A handle on one ledger. Clones share everything.
+/// The services over one ledger. Clones share everything.
 #[derive(Clone)]
 pub struct Gate {
-    ledger: ledger::Ledger,
-    client: panel::Client,
-    secrets: Secrets,
-    prompts: Arc<Prompts>,
-    leases: Arc<executor::Leases>,
-    slots: Arc<review::Slots>,
-    purse: Arc<review::Purse>,
-    door: Arc<people::Door>,
-    connections: Arc<pulls::Connections>,
-    /// Reviews queue here for the ledger's writer, so that a request never waits behind more than one of them.
-    backlog: Arc<tokio::sync::Mutex<()>>,
+    pub access: Arc<Access>,
+    pub decisions: Arc<Decisions>,
+    pub doctor: Arc<Doctor>,
+    pub executor: Arc<Executor>,
+    pub people: Arc<People>,
+    pub pulls: Arc<Pulls>,
+    pub reviews: Arc<Reviews>,
+    pub runs: Arc<Runs>,
+    pub settings: Arc<SettingsStore>,
+    pub study: Arc<Study>,
+    pub upkeep: Arc<Upkeep>,
+    ledger: Ledger,
 }
 
 impl Gate {
     pub async fn open(folder: &Path, secrets: Secrets) -> Result<Self> {
-        Self::over(ledger::Ledger::open(folder).await?, secrets)
+        Self::over(Ledger::open(folder).await?, secrets)
     }
 
-    pub fn over(ledger: ledger::Ledger, secrets: Secrets) -> Result<Self> {
+    pub fn over(ledger: Ledger, secrets: Secrets) -> Result<Self> {
+        let outbound = Outbound { secrets, http: Http::default() };
+        let access = Arc::new(Access::new(ledger.clone())?);
+        let queue = Arc::new(queue::Queue::new(ledger.clone())?);
+        let calls = Arc::new(calls::Calls::new(queue.clone(), outbound.clone()));
+        let reviews = Arc::new(Reviews::new(queue.clone(), calls.clone()));
+        let decisions = Arc::new(Decisions::new(access.clone(), queue.clone(), reviews.clone()));
+        let pulls = Arc::new(Pulls::new(queue.clone(), reviews.clone(), outbound.clone()));
+        let study = Arc::new(Study {
+            ledger: ledger.clone(),
+            access: access.clone(),
+            queue: queue.clone(),
+            calls: calls.clone(),
+            reviews: reviews.clone(),
+            decisions: decisions.clone(),
+        });
+        let upkeep = Arc::new(Upkeep::new(ledger.clone(), access.clone()));
         Ok(Self {
+            doctor: Arc::new(Doctor::new(access.clone(), calls.clone(), outbound.clone())),
+            people: Arc::new(People::new(ledger.clone(), access.clone(), outbound.clone())),
+            runs: Arc::new(Runs::new(access.clone())),
+            settings: Arc::new(SettingsStore::new(access.clone(), queue.clone())),
+            executor: Arc::new(Executor {
+                queue,
+                calls,
+                reviews: reviews.clone(),
+                pulls: pulls.clone(),
+                study: study.clone(),
+                upkeep: upkeep.clone(),
+                outbound,
+            }),
+            access,
+            decisions,
+            pulls,
+            reviews,
+            study,
+            upkeep,
             ledger,
-            client: panel::Client::default(),
-            secrets,
-            leases: Arc::new(executor::Leases::new(random_hex()?)),
-            slots: Arc::default(),
-            purse: Arc::default(),
-            prompts: Arc::default(),
-            connections: Arc::default(),
-            backlog: Arc::default(),
-            door: Arc::new(people::Door::new(random_hex()?)),
         })
     }
 
     pub async fn close(&self) {
         self.ledger.close().await;
     }
-}
-
-/// 192 bits from the operating system.
-fn random_hex() -> Result<String> {
-    let mut bytes = [0; 24];
-    getrandom::fill(&mut bytes).map_err(Error::internal)?;
-    Ok(hex::encode(bytes))
 }

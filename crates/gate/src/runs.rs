@@ -1,5 +1,7 @@
 //! Reading runs: one report, the whole story of one, or a page of many.
 
+use std::sync::Arc;
+
 use itertools::Itertools;
 use ledger::{
     CallRecord, Entry, RunFilter, RunRow, Texts, View,
@@ -9,11 +11,11 @@ use rules::{
     Answer, Call, CallKey, Case, Model, Outcome, Policy, RunId, Step, Text, advance,
     diff::Diff,
     people::{Appeal, Decided, Role},
-    report::{PullReport, Report},
+    report::Report,
 };
 use serde_json::json;
 
-use crate::{Actor, Eligibility, Error, Gate, Result};
+use crate::{Access, Actor, Eligibility, Error, Result, stored, system::blocking};
 
 const REVISIONS_SHOWN: u32 = 20;
 
@@ -53,7 +55,7 @@ pub struct Revision {
     pub outcome: Option<Outcome>,
 }
 
-pub struct RunPage {
+pub struct RunList {
     pub runs: Vec<RunRow>,
     /// The cursor for the page after this one.
     pub next: Option<RunId>,
@@ -63,37 +65,6 @@ pub struct RunPage {
 pub struct Facets {
     pub repos: Vec<String>,
     pub models: Vec<String>,
-}
-
-pub(crate) async fn find(view: &mut View, run: RunId) -> Result<RunRow> {
-    view.run(run).await?.ok_or_else(|| Error::NotFound(format!("run {run}")))
-}
-
-pub(crate) async fn report(view: &mut View, row: &RunRow) -> Result<Report> {
-    let started = view.started(row.id, Texts::Omit).await?;
-    let files = match &started {
-        Some(started) => started.case.files.clone(),
-        None => view.opened(row.id, Texts::Omit).await?.files,
-    };
-    let pull = match &row.pull {
-        Some(pull) => Some(PullReport::new(pull, view.ending(row.id).await?)),
-        None => None,
-    };
-    let report = Report {
-        reused: row.reused,
-        appealed: row.appealed,
-        usage: row.usage,
-        pull,
-        ..Report::pending(row.id, row.state, &row.subject, row.title.as_str(), &files)
-    };
-    let (Some(started), Some(concluded)) = (started, view.concluded(row.id, Texts::Load).await?) else {
-        return Ok(Report { failure: view.failed(row.id).await?.map(|failed| failed.to_string()), ..report });
-    };
-    let decided = view.decision(row).await?.map(|entry| entry.body);
-    Ok(Report {
-        chain_head: Some(concluded.hash),
-        ..report.concluded(&started.case, &concluded.body.outcome, decided.as_ref())
-    })
 }
 
 async fn activity(view: &mut View, row: &RunRow) -> Result<Option<Activity>> {
@@ -112,39 +83,39 @@ async fn activity(view: &mut View, row: &RunRow) -> Result<Option<Activity>> {
     Ok(Some(activity))
 }
 
-impl Gate {
+pub struct Runs {
+    access: Arc<Access>,
+}
+
+impl Runs {
+    pub(crate) fn new(access: Arc<Access>) -> Self {
+        Self { access }
+    }
+
     pub async fn activity(&self, actor: &Actor, run: RunId) -> Result<Option<Activity>> {
-        actor.require(Role::Service)?;
-        let mut view = self.ledger.read().await?;
-        let row = find(&mut view, run).await?;
+        let (mut view, row) = self.access.read_run(actor, run).await?;
         activity(&mut view, &row).await
     }
 
     pub async fn report(&self, actor: &Actor, run: RunId) -> Result<Report> {
-        actor.require(Role::Service)?;
-        let mut view = self.ledger.read().await?;
-        let row = find(&mut view, run).await?;
-        report(&mut view, &row).await
+        let (mut view, row) = self.access.read_run(actor, run).await?;
+        stored::report(&mut view, &row).await
     }
 
-    pub async fn history(&self, actor: &Actor, filter: &RunFilter, limit: u32) -> Result<RunPage> {
-        actor.require(Role::Service)?;
-        let mut runs = self.ledger.read().await?.runs(filter, limit + 1).await?;
+    pub async fn history(&self, actor: &Actor, filter: &RunFilter, limit: u32) -> Result<RunList> {
+        let mut runs = self.access.read(actor, Role::Service).await?.runs(filter, limit + 1).await?;
         let has_more = runs.len() > limit as usize;
         runs.truncate(limit as usize);
-        Ok(RunPage { next: runs.last().filter(|_| has_more).map(|row| row.id), runs })
+        Ok(RunList { next: runs.last().filter(|_| has_more).map(|row| row.id), runs })
     }
 
     pub async fn facets(&self, actor: &Actor) -> Result<Facets> {
-        actor.require(Role::Service)?;
-        let mut view = self.ledger.read().await?;
+        let mut view = self.access.read(actor, Role::Service).await?;
         Ok(Facets { repos: view.repos().await?, models: view.models().await? })
     }
 
-    pub async fn run_detail(&self, actor: &Actor, run: RunId) -> Result<RunDetail> {
-        actor.require(Role::Service)?;
-        let mut view = self.ledger.read().await?;
-        let row = find(&mut view, run).await?;
+    pub async fn detail(&self, actor: &Actor, run: RunId) -> Result<RunDetail> {
+        let (mut view, row) = self.access.read_run(actor, run).await?;
         let (opened, started) = (view.opened(run, Texts::Load).await?, view.started(run, Texts::Omit).await?);
         let mut revisions = Vec::new();
         for row in view.revisions(&row, REVISIONS_SHOWN).await?.into_iter().rev() {
@@ -152,9 +123,9 @@ impl Gate {
             revisions.push(Revision { row, outcome });
         }
         Ok(RunDetail {
-            report: report(&mut view, &row).await?,
+            report: stored::report(&mut view, &row).await?,
             description: opened.background.description,
-            diff: opened.diff.parse().ok(),
+            diff: blocking(move || opened.diff.parse().ok()).await?,
             policy: view.policy(row.policy).await?,
             settings_version: opened.settings_version,
             outcome: view.concluded(run, Texts::Load).await?.map(|entry| entry.body.outcome),
@@ -176,20 +147,20 @@ impl Gate {
 
     /// The report and every entry of the run, with prompts and raw replies.
     pub async fn artifact(&self, actor: &Actor, run: RunId) -> Result<serde_json::Value> {
-        let report = self.report(actor, run).await?;
-        let entries = self.ledger.read().await?.record_of(run).await?.into_iter();
-        let entries =
-            entries.map(|entry| json!({"seq": entry.seq, "at": entry.at, "hash": entry.hash, "event": entry.body}));
-        Ok(json!({"version": ledger::event::VERSION, "report": report, "entries": entries.collect::<Vec<_>>()}))
+        let (mut view, row) = self.access.read_run(actor, run).await?;
+        let report = stored::report(&mut view, &row).await?;
+        let describe =
+            |entry: Entry<_>| json!({"seq": entry.seq, "at": entry.at, "hash": entry.hash, "event": entry.body});
+        let entries = view.record_of(run).await?.into_iter().map(describe).collect_vec();
+        Ok(json!({"version": ledger::event::VERSION, "report": report, "entries": entries}))
     }
 
     /// One call, with the prompt as it was sent and every attempt.
     pub async fn call(&self, actor: &Actor, run: RunId, seq: i64) -> Result<Entry<Answered>> {
-        actor.require(Role::Service)?;
-        let mut view = self.ledger.read().await?;
+        let (mut view, row) = self.access.read_run(actor, run).await?;
         // An author who could read ballots early could cancel a run that was going badly.
-        if !find(&mut view, run).await?.is_finished() {
-            return Err(Error::Conflict("A run's replies can be read once it is over.".to_owned()));
+        if !row.is_finished() {
+            return Err(Error::conflict("A run's replies can be read once it is over."));
         }
         view.call(run, seq).await?.ok_or_else(|| Error::NotFound(format!("call {seq} in run {run}")))
     }

@@ -1,14 +1,23 @@
 //! Looking after the ledger.
 
-use std::path::Path;
+use std::{path::Path, sync::Arc};
 
 use jiff::SignedDuration;
-use ledger::{Counter, Entry, Event, Purge, Verification};
+use ledger::{Counter, Entry, Event, Ledger, Purge, Verification};
 use rules::{limits::REASON_CHARS, people::Role};
 
-use crate::{Actor, Error, Gate, Result, error::required};
+use crate::{Access, Actor, Error, Result, error::required, stored};
 
-impl Gate {
+pub struct Upkeep {
+    ledger: Ledger,
+    access: Arc<Access>,
+}
+
+impl Upkeep {
+    pub(crate) fn new(ledger: Ledger, access: Arc<Access>) -> Self {
+        Self { ledger, access }
+    }
+
     pub async fn verify(&self, actor: &Actor) -> Result<Verification> {
         actor.require(Role::Admin)?;
         Ok(self.ledger.verify().await?)
@@ -35,20 +44,20 @@ impl Gate {
             Purge::Containing(secret) if reason.contains(secret) => {
                 return Err(Error::invalid("reason", "holds the very text to be purged"));
             }
-            Purge::Run(run) => drop(crate::runs::find(&mut self.ledger.read().await?, run).await?),
+            Purge::Run(run) => drop(self.access.read_run(actor, run).await?),
             _ => {}
         }
         Ok(self.ledger.purge(actor.name(), purge, reason.into()).await?)
     }
 
     pub async fn purge_older_than(&self, actor: &Actor, days: u16, reason: &str) -> Result<usize> {
-        let since =
-            self.ledger.now().checked_sub(SignedDuration::from_hours(24 * i64::from(days))).map_err(Error::internal)?;
+        let age = SignedDuration::from_hours(24 * i64::from(days));
+        let since = self.ledger.now().checked_sub(age).map_err(Error::internal)?;
         self.purge(actor, Purge::UnusedSince(since), reason).await
     }
 
     pub(crate) async fn expire_texts(&self) -> Result<()> {
-        if let Some(days) = self.stored_settings().await?.settings.server.keep_texts_days {
+        if let Some(days) = stored::settings(&self.ledger).await?.server.keep_texts_days {
             self.purge_older_than(&Actor::Local, days.get(), &format!("keep_texts_days = {days}")).await?;
         }
         Ok(())
@@ -56,14 +65,12 @@ impl Gate {
 
     /// What people did, newest first.
     pub async fn audit_log(&self, actor: &Actor, before: Option<i64>, limit: u32) -> Result<Vec<Entry<Event>>> {
-        actor.require(Role::Member)?;
-        Ok(self.ledger.read().await?.actions(before, limit).await?)
+        Ok(self.access.read(actor, Role::Member).await?.actions(before, limit).await?)
     }
 
     /// Totals since the ledger began, the number of jobs, and the size of the inbox.
     pub async fn measurements(&self, actor: &Actor) -> Result<(Vec<Counter>, i64, i64)> {
-        actor.require(Role::Service)?;
-        let mut view = self.ledger.read().await?;
+        let mut view = self.access.read(actor, Role::Service).await?;
         Ok((view.counters().await?, view.job_count().await?, view.inbox_size().await?))
     }
 

@@ -24,7 +24,7 @@ pub async fn ledger(recording: &Recording, days: usize) -> Machine {
     let first_day = Timestamp::now() - SignedDuration::from_hours(24 * (days as i64 - 1));
     let ledger = Ledger::open(&machine.path("data")).await.unwrap().with_clock(Arc::new(move || first_day));
     let gate = Gate::over(ledger.clone(), Secrets::new(|_| None)).unwrap();
-    gate.save_settings(&Actor::Local, &recording.settings, "Seat the scripted panel", None).await.unwrap();
+    gate.settings.save(&Actor::Local, &recording.settings, "Seat the scripted panel", None).await.unwrap();
     machine.hire("ada", "admin").await;
 
     let mut tx = ledger.write().await.unwrap();

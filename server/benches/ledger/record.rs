@@ -23,7 +23,7 @@ pub async fn starter_cases() -> Recording {
     let ledger = Ledger::open(folder.path()).await.unwrap();
     let gate = Gate::over(ledger.clone(), Secrets::new(|_| None)).unwrap();
     let settings = Settings::parse(&seats.settings(&SEATS.map(|(model, _)| model))).unwrap();
-    gate.save_settings(&Actor::Local, &settings, "Seat the scripted panel", None).await.unwrap();
+    gate.settings.save(&Actor::Local, &settings, "Seat the scripted panel", None).await.unwrap();
     let size = async |name| {
         ledger.backup(&folder.path().join(name)).await.unwrap();
         folder.path().join(name).metadata().unwrap().len()
@@ -38,8 +38,8 @@ pub async fn starter_cases() -> Recording {
             let change = Change { diff: named.case.diff.clone(), defect: defect.clone() };
             seats.script(model, move |call| Reply::text(&character.answer(call, &change, number)));
         }
-        let run = gate.review(named.submission(), None, &|_| {}).await.unwrap().id;
-        gate.study(run, true).await.unwrap();
+        let run = gate.reviews.review(named.submission(), None, &|_| {}).await.unwrap().id;
+        gate.study.after_verdict(run, true).await.unwrap();
         let entries = ledger.read().await.unwrap().record_of(run).await.unwrap();
         runs.push((named.case.truth(), entries.into_iter().map(|entry| entry.body).collect()));
     }

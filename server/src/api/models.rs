@@ -31,7 +31,7 @@ pub async fn list(
     Extension(actor): Extension<Actor>,
     Params(query): Params<ScoreQuery>,
 ) -> Result<Json<ModelList>, ApiError> {
-    let records = gate.scoreboard(&actor, &query.filter()?).await?.records;
+    let records = gate.study.scoreboard(&actor, &query.filter()?).await?.records;
     Ok(Json(ModelList { models: records.iter().map(ModelReport::from).collect() }))
 }
 
@@ -46,6 +46,6 @@ pub async fn label(
     Id(id): Id<RunId>,
     Body(request): Body<LabelRequest>,
 ) -> Result<StatusCode, ApiError> {
-    gate.label(&actor, id, &request).await?;
+    gate.decisions.label(&actor, id, &request).await?;
     Ok(StatusCode::NO_CONTENT)
 }

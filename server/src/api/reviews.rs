@@ -82,7 +82,7 @@ pub async fn submit(
     Extension(actor): Extension<Actor>,
     Body(request): Body<ReviewRequest>,
 ) -> Result<(StatusCode, Json<Created>), ApiError> {
-    let run = gate.submit(&actor, request.try_into()?).await?;
+    let run = gate.reviews.submit(&actor, request.try_into()?).await?;
     Ok((StatusCode::ACCEPTED, Json(Created { id: run.0 })))
 }
 

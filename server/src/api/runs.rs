@@ -46,10 +46,10 @@ pub async fn list(
     Extension(actor): Extension<Actor>,
     Params(query): Params<HistoryQuery>,
 ) -> Result<Json<RunList>, ApiError> {
-    let page = gate.history(&actor, &query.filter()?, query.limit()?).await?;
+    let page = gate.runs.history(&actor, &query.filter()?, query.limit()?).await?;
     let mut runs = Vec::new();
     for row in &page.runs {
-        runs.push(gate.report(&actor, row.id).await?);
+        runs.push(gate.runs.report(&actor, row.id).await?);
     }
     Ok(Json(RunList { runs, next: page.next.map(|cursor| cursor.to_string()) }))
 }
@@ -64,7 +64,7 @@ pub async fn show(
     Extension(actor): Extension<Actor>,
     Id(id): Id<RunId>,
 ) -> Result<Json<Report>, ApiError> {
-    Ok(Json(gate.report(&actor, id).await?))
+    Ok(Json(gate.runs.report(&actor, id).await?))
 }
 
 /// Appeals a blocked or held run, once for its content.
@@ -78,7 +78,7 @@ pub async fn appeal(
     Id(id): Id<RunId>,
     Body(request): Body<AppealRequest>,
 ) -> Result<(StatusCode, Json<Created>), ApiError> {
-    Ok((StatusCode::CREATED, Json(Created { id: gate.appeal(&actor, id, &request.reason).await? })))
+    Ok((StatusCode::CREATED, Json(Created { id: gate.decisions.appeal(&actor, id, &request.reason).await? })))
 }
 
 /// Decides a blocked or held run, and its appeal if it has one. Only a signed-in operator who did not contribute may.
@@ -92,5 +92,5 @@ pub async fn decide(
     Id(id): Id<RunId>,
     Body(request): Body<DecisionRequest>,
 ) -> Result<Json<Report>, ApiError> {
-    Ok(Json(gate.decide(&actor, id, &request).await?))
+    Ok(Json(gate.decisions.decide(&actor, id, &request).await?))
 }

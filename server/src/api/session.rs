@@ -28,7 +28,7 @@ pub async fn create(
     session: Session,
     Body(body): Body<Credentials>,
 ) -> Result<StatusCode, ApiError> {
-    app::session::begin(&session, gate.sign_in(&body.username, &body.password).await?).await?;
+    app::session::begin(&session, gate.access.sign_in(&body.username, &body.password).await?).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 
@@ -70,7 +70,7 @@ mod tests {
         let ledger = Ledger::open(folder.path()).await.unwrap();
         let gate = Gate::over(ledger.clone(), Secrets::new(|_| None)).unwrap();
         let ana = NewAccount { name: "ana".into(), role: Role::Admin, emails: vec![], password: Some(PASSWORD.into()) };
-        gate.add_account(&Actor::Local, ana).await.unwrap();
+        gate.people.add_account(&Actor::Local, ana).await.unwrap();
         ledger.limit_pages(1).await.unwrap();
         let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
         let (url, http) = (format!("http://{}", listener.local_addr().unwrap()), test_forges::http());

@@ -87,14 +87,14 @@ impl Command {
                 cases.extend(if with_starter { starter()? } else { Vec::new() });
                 let twice = cases.iter().map(|case| &case.name).duplicates().join(", ");
                 ensure!(twice.is_empty(), "nothing was imported: more than one file is named {twice}");
-                let new = gate.import_cases(&Local, &cases).await?;
+                let new = gate.study.import_cases(&Local, &cases).await?;
                 terminal::note(format!(
                     "Imported {}, {new} of them new or changed. Next: empanel cases review",
                     counted(cases.len(), "case")
                 ));
             }
             Self::Export { folder } => {
-                let cases = gate.export_cases(&Local).await?;
+                let cases = gate.study.export_cases(&Local).await?;
                 std::fs::create_dir_all(&folder).with_context(|| format!("{} cannot be made", folder.display()))?;
                 for NamedCase { name, case } in &cases {
                     let file = folder.join(format!("{name}.toml"));
@@ -103,11 +103,11 @@ impl Command {
                 }
                 terminal::note(format!("Wrote {} to {}.", counted(cases.len(), "case"), folder.display()));
             }
-            Self::List if gate.cases(&Local).await?.is_empty() => {
+            Self::List if gate.study.cases(&Local).await?.is_empty() => {
                 terminal::note("No case is stored. For the built-in set: empanel cases import --starter");
             }
             Self::List => {
-                let cases = gate.cases(&Local).await?.into_iter();
+                let cases = gate.study.cases(&Local).await?.into_iter();
                 let rows = cases.map(|NamedCase { name, case }| {
                     vec![
                         name,
@@ -121,8 +121,8 @@ impl Command {
             Self::Review { names, config, yes } => {
                 let given = config.as_deref().map(input::settings).transpose()?;
                 let settings =
-                    if let Some(given) = given.clone() { given } else { gate.ready_settings().await?.settings };
-                let mut cases = gate.cases(&Local).await?;
+                    if let Some(given) = given.clone() { given } else { gate.settings.ready().await?.settings };
+                let mut cases = gate.study.cases(&Local).await?;
                 let unknown = names.iter().filter(|name| !cases.iter().any(|case| case.name == **name)).join(", ");
                 ensure!(unknown.is_empty(), "no stored case is named {unknown}");
                 cases.retain(|case| names.is_empty() || names.contains(&case.name));
@@ -138,7 +138,7 @@ impl Command {
                 )?;
                 let mut results = Vec::new();
                 for case in &cases {
-                    let report = gate.review_case(case, given.clone()).await?;
+                    let report = gate.study.review_case(case, given.clone()).await?;
                     terminal::note(format!("  {} (expected {}): {}", case.name, case.case.expected, report.headline()));
                     results.push((case.case.truth(), report.verdict));
                 }

@@ -67,7 +67,7 @@ impl Demo {
 
         let seats = Seats::start().await;
         let settings = seat(&seats, &cases, &hours_ago)?;
-        gate.save_settings(&Actor::Local, &settings, "Seat the scripted panel", None).await?;
+        gate.settings.save(&Actor::Local, &settings, "Seat the scripted panel", None).await?;
         let password = Some(rules::Digest::of(folder.path().as_os_str().as_encoded_bytes()).to_string().into());
         let operator = Actor::Person(hire(&gate, OPERATOR.to_owned(), Role::Admin, password).await?);
         let mut authors = Vec::new();
@@ -91,10 +91,10 @@ impl Demo {
         }
         // Canaries are drawn by chance, and too few recent ones would leave the fall in doubt.
         for _ in 0..MOST_EXTRA_DRILLS {
-            if !gate.falling_kills(&operator).await?.is_empty() {
+            if !gate.study.falling_kills(&operator).await?.is_empty() {
                 break;
             }
-            gate.drill(&operator, None, false).await?;
+            gate.study.drill(&operator, None, false).await?;
         }
         terminal::note(format!("The demo is at http://{}/models", listener.local_addr()?));
         serve::until_stopped(listener, gate, Some(operator)).await
@@ -102,8 +102,10 @@ impl Demo {
 }
 
 async fn hire(gate: &Gate, name: String, role: Role, password: Option<SecretString>) -> Result<Account> {
-    gate.add_account(&Actor::Local, NewAccount { name: name.clone(), role, emails: Vec::new(), password }).await?;
-    let accounts = gate.accounts(&Actor::Local).await?;
+    gate.people
+        .add_account(&Actor::Local, NewAccount { name: name.clone(), role, emails: Vec::new(), password })
+        .await?;
+    let accounts = gate.people.accounts(&Actor::Local).await?;
     accounts.into_iter().find(|account| account.name == name).context("a new account is missing")
 }
 
@@ -141,9 +143,9 @@ fn seat(seats: &Seats, cases: &[NamedCase], hours_ago: &Arc<AtomicI64>) -> Resul
 /// Spot checks are drawn by chance, and now and then a history this short has none.
 async fn ensure_spot_check(gate: &Gate, operator: &Actor) -> gate::Result<()> {
     let mut build = 0;
-    while gate.spot_checks(operator).await?.is_empty() {
+    while gate.decisions.spot_checks(operator).await?.is_empty() {
         build += 1;
-        gate.review(routine(build), None, &|_| {}).await?;
+        gate.reviews.review(routine(build), None, &|_| {}).await?;
     }
     Ok(())
 }
@@ -169,23 +171,25 @@ async fn live_through(
     let repo = REPOS[number % REPOS.len()].to_owned();
     let mut submission = Submission { repo, author: author.name().map(str::to_owned), ..case.submission() };
     submission.background.description = format!("{}\nSample {number} of the demo.", case.case.description).into();
-    let Report { id, verdict, findings, .. } = gate.review(submission, None, &|_| {}).await?;
-    gate.study(id, true).await?;
+    let Report { id, verdict, findings, .. } = gate.reviews.review(submission, None, &|_| {}).await?;
+    gate.study.after_verdict(id, true).await?;
     let is_recent = number + UNDECIDED >= STEPS * REPOS.len();
-    if !is_recent && gate.spot_checks(operator).await?.iter().any(|run| run.id == id) {
+    if !is_recent && gate.decisions.spot_checks(operator).await?.iter().any(|run| run.id == id) {
         return Ok(());
     }
 
     let truth = case.case.truth();
     if verdict == Some(VerdictKind::Block) && (truth == Truth::Clean || is_recent || number.is_multiple_of(5)) {
-        gate.appeal(author, id, "The callers already rule this case out, so it cannot happen in practice.").await?;
+        gate.decisions
+            .appeal(author, id, "The callers already rule this case out, so it cannot happen in practice.")
+            .await?;
     } else if verdict != Some(VerdictKind::Hold) {
         let label = LabelRequest {
             truth: Some(truth),
             note: "From the starter case, which is model-labelled.".to_owned(),
             ..LabelRequest::default()
         };
-        return if is_recent { Ok(()) } else { gate.label(operator, id, &label).await };
+        return if is_recent { Ok(()) } else { gate.decisions.label(operator, id, &label).await };
     }
     let (decision, reason) = match truth {
         Truth::Defective => (Decision::Deny, "The defect is real. Please fix it."),
@@ -195,7 +199,8 @@ async fn live_through(
         Truth::Clean => (Decision::Accept, "Read it myself, and it is fine."),
     };
     if !is_recent {
-        gate.decide(operator, id, &DecisionRequest { decision, reason: reason.to_owned(), findings: Vec::new() })
+        gate.decisions
+            .decide(operator, id, &DecisionRequest { decision, reason: reason.to_owned(), findings: Vec::new() })
             .await?;
     }
     Ok(())

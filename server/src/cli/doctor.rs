@@ -32,12 +32,12 @@ impl Doctor {
         // One at a time, since seats often share a local server that runs one model at once.
         for seat in &settings.seats {
             terminal::print(format!("{} ({}, {})", style(&seat.model).bold(), seat.role, seat.base_url))?;
-            worst = worst.max(print(&gate.examine(&Actor::Local, seat).await?)?);
+            worst = worst.max(print(&gate.doctor.examine(&Actor::Local, seat).await?)?);
         }
         for forge in &settings.forges {
             terminal::print(format!("{} ({}, {})", style(&forge.name).bold(), forge.kind, forge.url))?;
-            let mut checks = gate.examine_forge(&Actor::Local, &settings, forge).await?;
-            checks.push(gate.examine_deciders(&Actor::Local, forge).await?);
+            let mut checks = gate.doctor.examine_forge(&Actor::Local, &settings, forge).await?;
+            checks.push(gate.doctor.examine_deciders(&Actor::Local, forge).await?);
             worst = worst.max(print(&checks)?);
         }
         Ok(if worst == Health::Broken { Exit::Refused } else { Exit::Success })
@@ -47,7 +47,7 @@ impl Doctor {
 /// Someone who has just edited the file would take the results for its own.
 async fn stored(gate: &Gate) -> Result<Settings> {
     explain_unstored_file(gate).await?;
-    let (stored, file) = (gate.ready_settings().await?.settings, Path::new(USUAL_FILE));
+    let (stored, file) = (gate.settings.ready().await?.settings, Path::new(USUAL_FILE));
     if file.exists() && input::settings(file).ok().as_ref() != Some(&stored) {
         terminal::note(format!(
             "note: checking the stored settings, which differ from {USUAL_FILE}. To store it: empanel settings import {USUAL_FILE}"

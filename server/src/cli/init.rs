@@ -72,7 +72,7 @@ impl Init {
         };
 
         let gate = data.open().await?;
-        let offered = match gate.offered_models(&Actor::Local, &template).await {
+        let offered = match gate.doctor.offered_models(&Actor::Local, &template).await {
             Ok(offered) => offered,
             Err(error) if self.models.is_empty() => {
                 return Err(error).context("the models on offer could not be listed");
@@ -95,12 +95,12 @@ impl Init {
         output
             .and_then(|mut output| output.write_all(text.as_bytes()))
             .with_context(|| format!("{file} cannot be written"))?;
-        if gate.has_panel().await? {
+        if gate.settings.has_panel().await? {
             terminal::note(format!(
                 "Wrote {file}. To replace the stored settings with it: empanel settings import {file}"
             ));
         } else {
-            gate.save_settings(&Actor::Local, &settings, "Written by `empanel init`", None).await?;
+            gate.settings.save(&Actor::Local, &settings, "Written by `empanel init`", None).await?;
             terminal::note(format!(
                 "Wrote {file} and stored it. Next: `empanel doctor`, then `empanel review` on a branch."
             ));

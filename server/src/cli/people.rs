@@ -74,11 +74,11 @@ impl UserCommand {
         match self {
             Self::Add { name, role, emails } => {
                 let password = (role != Role::Service).then(|| input::secret("Password")).transpose()?;
-                gate.add_account(&Local, NewAccount { name: name.clone(), role, emails, password }).await?;
+                gate.people.add_account(&Local, NewAccount { name: name.clone(), role, emails, password }).await?;
                 terminal::note(format!("Added {name} as {role}."));
             }
             Self::List => {
-                for account in gate.accounts(&Local).await? {
+                for account in gate.people.accounts(&Local).await? {
                     let state = if account.disabled { "disabled" } else { "active" };
                     terminal::print(terminal::inert(&format!(
                         "{}\t{}\t{state}\t{}",
@@ -88,12 +88,14 @@ impl UserCommand {
                     )))?;
                 }
             }
-            Self::Role { name, role } => gate.set_role(&Local, &name, role).await?,
-            Self::AddEmail { name, email } => gate.add_email(&Local, &name, &email).await?,
-            Self::AddIdentity { name, forge, id } => gate.add_forge_identity(&Local, &name, &forge, id).await?,
-            Self::Password { name } => gate.reset_password(&Local, &name, &input::secret("New password")?).await?,
-            Self::Disable { name } => gate.set_disabled(&Local, &name, true).await?,
-            Self::Enable { name } => gate.set_disabled(&Local, &name, false).await?,
+            Self::Role { name, role } => gate.people.set_role(&Local, &name, role).await?,
+            Self::AddEmail { name, email } => gate.people.add_email(&Local, &name, &email).await?,
+            Self::AddIdentity { name, forge, id } => gate.people.add_forge_identity(&Local, &name, &forge, id).await?,
+            Self::Password { name } => {
+                gate.people.reset_password(&Local, &name, &input::secret("New password")?).await?
+            }
+            Self::Disable { name } => gate.people.set_disabled(&Local, &name, true).await?,
+            Self::Enable { name } => gate.people.set_disabled(&Local, &name, false).await?,
         }
         Ok(Exit::Success)
     }
@@ -104,10 +106,10 @@ impl TokenCommand {
         let gate = data.open().await?;
         match self {
             Self::Create { name, label } => {
-                terminal::print(gate.create_token(&Local, &name, &label).await?.expose_secret())?
+                terminal::print(gate.people.create_token(&Local, &name, &label).await?.expose_secret())?
             }
             Self::List => {
-                for token in gate.tokens(&Local).await? {
+                for token in gate.people.tokens(&Local).await? {
                     terminal::print(format!(
                         "{}\t{}\t{:.0}\t{}",
                         token.id,
@@ -117,7 +119,7 @@ impl TokenCommand {
                     ))?;
                 }
             }
-            Self::Revoke { id } => gate.revoke_token(&Local, id).await?,
+            Self::Revoke { id } => gate.people.revoke_token(&Local, id).await?,
         }
         Ok(Exit::Success)
     }

@@ -38,11 +38,11 @@ impl Replay {
         let gate = data.open_existing().await?;
         let settings = match &self.config {
             Some(path) => input::settings(path)?,
-            None => gate.ready_settings().await?.settings,
+            None => gate.settings.ready().await?.settings,
         };
         let results = if self.live {
             let (prompts, specimens) =
-                (self.prompts()?, gate.specimens(&Local, self.repo.as_deref(), self.limit).await?);
+                (self.prompts()?, gate.study.specimens(&Local, self.repo.as_deref(), self.limit).await?);
             ensure!(
                 !specimens.is_empty(),
                 "there is nothing labelled to replay; label some runs, or run `empanel cases import --starter`"
@@ -52,12 +52,14 @@ impl Replay {
                 &Estimate::of(specimens.iter().map(Specimen::submission), &settings, &[SeatRole::Voter])?,
                 self.yes,
             )?;
-            gate.replay_live(specimens, &settings, prompts, &|run| terminal::note(format!("  {}", line(run)))).await?
+            gate.study
+                .replay_live(specimens, &settings, prompts, &|run| terminal::note(format!("  {}", line(run))))
+                .await?
         } else {
-            if settings.seats != gate.settings(&Local).await?.settings.seats {
+            if settings.seats != gate.settings.current(&Local).await?.settings.seats {
                 terminal::note("Each run keeps the seats that it had. To try these seats, add --live.");
             }
-            gate.replay(&Local, &settings, self.repo.as_deref(), self.limit).await?
+            gate.study.replay(&Local, &settings, self.repo.as_deref(), self.limit).await?
         };
         terminal::print(if self.format == terminal::Format::Json {
             terminal::json(&results)?

@@ -135,7 +135,7 @@ impl Review {
         match (&settings, job) {
             (Some(_), _) => {}
             (None, Some(job)) if self.pr.is_none() => anyhow::ensure!(
-                gate.has_panel().await?,
+                gate.settings.has_panel().await?,
                 "there is no {USUAL_FILE} on {}. A job reads it from there, so merge it before the job, or pass --config",
                 job.pull.target
             ),
@@ -144,10 +144,10 @@ impl Review {
         let display = Display::new();
         let watch = |progress: Progress| display.show(&progress);
         let report = match job {
-            Some(job) => gate.review_and_publish(job, submission, settings, &watch).await?,
-            None => gate.review(submission, settings, &watch).await?,
+            Some(job) => gate.pulls.review_and_publish(job, submission, settings, &watch).await?,
+            None => gate.reviews.review(submission, settings, &watch).await?,
         };
-        let link = gate.settings(&Actor::Local).await?.settings.server.link_to(report.id);
+        let link = gate.settings.current(&Actor::Local).await?.settings.server.link_to(report.id);
         self.print(&report, link.as_deref())?;
         if matches!(self.format, Format::Text) {
             text_report::next_step(&report).into_iter().for_each(terminal::note);
@@ -156,11 +156,11 @@ impl Review {
             }
         }
         // The verdict is out, and trial seats and drills may not change the exit code that it earned.
-        if let Err(error) = gate.study(report.id, self.publish).await {
+        if let Err(error) = gate.study.after_verdict(report.id, self.publish).await {
             terminal::note(format!("warning: the trial seats or the drill did not finish: {error}"));
         }
         if let Some(path) = &self.artifact {
-            let record = serde_json::to_vec(&gate.artifact(&Actor::Local, report.id).await?)?;
+            let record = serde_json::to_vec(&gate.runs.artifact(&Actor::Local, report.id).await?)?;
             std::fs::write(path, record).with_context(|| format!("{} cannot be written", path.display()))?;
         }
         Ok(exit(&report))

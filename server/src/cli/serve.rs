@@ -39,10 +39,11 @@ impl Serve {
         }
         let listener = bind(&self.listen).await?;
         let gate = data.open().await?;
-        let address = gate.public_url().await?.map_or(local_url(listener.local_addr()?), |url| url.to_string());
+        let address =
+            gate.settings.public_url().await?.map_or(local_url(listener.local_addr()?), |url| url.to_string());
         let address = address.trim_end_matches('/');
         tracing::info!(data = %data.folder()?.display(), "listening on http://{}", listener.local_addr()?);
-        if let Some(code) = gate.setup_code().await? {
+        if let Some(code) = gate.access.setup_code().await? {
             terminal::note(format!(
                 "There is no admin yet. Create one with this one-time link:\n\n    {address}/setup?code={code}\n"
             ));
@@ -68,7 +69,7 @@ pub async fn until_stopped(listener: TcpListener, gate: Gate, guest: Option<Acto
         async move {
             // A server whose executor has died must not go on accepting work.
             let _stop_everything = stop.clone().drop_guard();
-            gate.execute(stop).await;
+            gate.executor.run(stop).await;
         }
     });
     stop.run_until_cancelled(termination).await;

@@ -14,7 +14,7 @@ pub const USUAL_FILE: &str = "empanel.toml";
 /// Settings say where keys are sent, so a file that came with a checkout is never used unasked.
 pub async fn explain_unstored_file(gate: &Gate) -> Result<()> {
     ensure!(
-        !Path::new(USUAL_FILE).exists() || gate.has_panel().await?,
+        !Path::new(USUAL_FILE).exists() || gate.settings.has_panel().await?,
         "no panel is stored, and {USUAL_FILE} is not used unasked, since it says where your keys go. \
          Read it, then pass `--config {USUAL_FILE}` or run `empanel settings import {USUAL_FILE}`"
     );

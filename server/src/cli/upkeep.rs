@@ -57,7 +57,7 @@ impl Command {
         };
         match self {
             Self::Verify => {
-                let found = gate.verify(&Local).await?;
+                let found = gate.upkeep.verify(&Local).await?;
                 if !found.problems.is_empty() {
                     return Ok(not_intact(&found.problems));
                 }
@@ -67,7 +67,7 @@ impl Command {
                 ))?;
             }
             Self::Backup { file } => {
-                gate.backup(&Local, &file).await?;
+                gate.upkeep.backup(&Local, &file).await?;
                 terminal::note(format!(
                     "Wrote {}. To restore it, put it in an empty data folder as empanel.db.",
                     file.display()
@@ -75,10 +75,11 @@ impl Command {
             }
             Self::Purge { which, reason } => {
                 let removed = match (which.older_than, which.run) {
-                    (Some(days), _) => gate.purge_older_than(&Local, days, &reason).await?,
-                    (_, Some(run)) => gate.purge(&Local, Purge::Run(RunId(run)), &reason).await?,
+                    (Some(days), _) => gate.upkeep.purge_older_than(&Local, days, &reason).await?,
+                    (_, Some(run)) => gate.upkeep.purge(&Local, Purge::Run(RunId(run)), &reason).await?,
                     _ => {
-                        gate.purge(&Local, Purge::Containing(input::secret("Text to purge")?.expose_secret()), &reason)
+                        gate.upkeep
+                            .purge(&Local, Purge::Containing(input::secret("Text to purge")?.expose_secret()), &reason)
                             .await?
                     }
                 };
@@ -88,7 +89,7 @@ impl Command {
                 })?;
             }
             Self::Rebuild => {
-                gate.rebuild(&Local).await?;
+                gate.upkeep.rebuild(&Local).await?;
                 terminal::note("The derived tables were written afresh from the record.");
             }
         }

@@ -49,7 +49,7 @@ pub async fn identify(
 /// A request with a token is that token's, whatever cookie comes with it.
 async fn caller(gate: &Gate, session: &Session, token: Option<String>) -> Result<Option<Actor>, Refusal> {
     match token {
-        Some(token) => Ok(gate.authenticate(&token).await?),
+        Some(token) => Ok(gate.access.authenticate(&token).await?),
         None => app::session::actor(gate, session).await,
     }
 }

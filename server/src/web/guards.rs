@@ -79,7 +79,7 @@ async fn is_from_here(headers: &HeaderMap, gate: &Gate) -> bool {
         Some(site) => site == "same-origin",
         None => {
             is_addressed_to(headers, &origin)
-                || gate.public_url().await.ok().flatten().is_some_and(|url| url.origin() == origin.origin())
+                || gate.settings.public_url().await.ok().flatten().is_some_and(|url| url.origin() == origin.origin())
         }
     }
 }
@@ -90,6 +90,7 @@ async fn came_over_tls(headers: &HeaderMap, gate: &Gate) -> bool {
         || says("forwarded", "proto=https")
         || says("origin", "https://")
         || gate
+            .settings
             .public_url()
             .await
             .ok()

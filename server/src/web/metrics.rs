@@ -18,7 +18,7 @@ pub async fn render(
     State(gate): State<Gate>,
     Extension(actor): Extension<Actor>,
 ) -> Result<impl IntoResponse, ApiError> {
-    let (counters, jobs, waiting) = gate.measurements(&actor).await?;
+    let (counters, jobs, waiting) = gate.upkeep.measurements(&actor).await?;
     let count =
         |name: &str, label: &str| counters.iter().find(|c| c.name == name && c.label == label).map_or(0, |c| c.count);
     let mut text = String::new();

@@ -24,7 +24,7 @@ pub const COOKIE: &str = "empanel_session";
 /// `guest` is whom every caller with no credentials is taken for. Only the demo has one.
 pub fn router(gate: Gate, guest: Option<Actor>) -> Router {
     // `guards::secure` marks the cookie Secure on each request that came over TLS.
-    let sessions = SessionManagerLayer::new(gate.session_store())
+    let sessions = SessionManagerLayer::new(gate.access.session_store())
         .with_name(COOKIE)
         .with_secure(false)
         .with_same_site(SameSite::Lax)
@@ -52,6 +52,6 @@ pub fn router(gate: Gate, guest: Option<Actor>) -> Router {
 }
 
 async fn health(State(gate): State<Gate>) -> Result<&'static str, ApiError> {
-    gate.check_health().await?;
+    gate.upkeep.check_health().await?;
     Ok("ok\n")
 }

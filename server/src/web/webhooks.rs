@@ -17,6 +17,6 @@ pub async fn receive(
     body: Result<Bytes, BytesRejection>,
 ) -> Result<StatusCode, ApiError> {
     let body = body.map_err(|rejection| app::Refusal::of_body(rejection.status(), rejection.body_text()))?;
-    gate.receive(&forge, &headers, &body).await?;
+    gate.pulls.receive(&forge, &headers, &body).await?;
     Ok(StatusCode::OK)
 }

@@ -12,7 +12,7 @@ use crate::{
 
 pub async fn page(visit: Visit, form: Form) -> Page {
     let [challenger, incumbent] = ["model", "against"].map(|name| Model::from(one_line(form.get(name), 300).as_str()));
-    let (records, comparison) = visit.gate.compare(&visit.actor, &challenger, &incumbent).await?;
+    let (records, comparison) = visit.gate.study.compare(&visit.actor, &challenger, &incumbent).await?;
     let scope = ScoreQuery::default();
     let rates = each(&comparison.rows, |(what, measure, rates)| {
         let cells = records.iter().zip(rates).map(|(record, rate)| {

@@ -24,6 +24,7 @@ pub async fn page(visit: Visit, form: Form) -> Page {
     let measure = Measure::from_key(form.get("measure")).ok_or_else(|| Error::NotFound("such measure".to_owned()))?;
     let found = visit
         .gate
+        .study
         .behind(&visit.actor, &model, &measure, &scope.filter()?, form.parsed("before").ok().map(RunId), PAGE)
         .await?;
     let older = found.last().filter(|_| found.len() == PAGE as usize).map(|last| {

@@ -19,15 +19,17 @@ use crate::{
 pub async fn page(visit: Visit, form: Form) -> Page {
     let (scope, model) =
         (ScoreQuery::of(&form), form.given("model").ok_or_else(|| Error::NotFound("such model".to_owned()))?);
-    let (board, repos) =
-        (visit.gate.scoreboard(&visit.actor, &scope.filter()?).await?, visit.gate.facets(&visit.actor).await?.repos);
+    let (board, repos) = (
+        visit.gate.study.scoreboard(&visit.actor, &scope.filter()?).await?,
+        visit.gate.runs.facets(&visit.actor).await?.repos,
+    );
     let record = board
         .records
         .iter()
         .find(|record| &*record.model == model)
         .cloned()
         .unwrap_or_else(|| Record::new(model.into()));
-    let mut fallen = visit.gate.falling_kills(&visit.actor).await?;
+    let mut fallen = visit.gate.study.falling_kills(&visit.actor).await?;
     fallen.retain(|(model, ..)| *model == record.model);
 
     let (tone, earned_by) = (tone(record.label()), grounds(record.label()));

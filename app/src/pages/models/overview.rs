@@ -21,9 +21,10 @@ const HEADINGS: [&str; 5] =
 
 pub async fn page(visit: Visit, form: Form) -> Page {
     let scope = ScoreQuery::of(&form);
-    let mut board = visit.gate.scoreboard(&visit.actor, &scope.filter()?).await?;
+    let mut board = visit.gate.study.scoreboard(&visit.actor, &scope.filter()?).await?;
     board.records.sort_by_key(|record| (record.label() != Label::Skeptic, record.label()));
-    let (fallen, repos) = (visit.gate.falling_kills(&visit.actor).await?, visit.gate.facets(&visit.actor).await?.repos);
+    let (fallen, repos) =
+        (visit.gate.study.falling_kills(&visit.actor).await?, visit.gate.runs.facets(&visit.actor).await?.repos);
     let drills = (visit.actor.require(Role::Operator).is_ok() && !repos.is_empty()).then(|| {
         view! {
             <form class="actions" method="post" action="/models">
@@ -71,7 +72,7 @@ pub async fn page(visit: Visit, form: Form) -> Page {
 }
 
 pub async fn drill(visit: Visit, form: Form) -> Page {
-    match visit.gate.request_drill(&visit.actor, form.get("drill") == "reverse").await {
+    match visit.gate.study.request_drill(&visit.actor, form.get("drill") == "reverse").await {
         Ok(()) => see_other("/models?drilling=1"),
         Err(error) => page(visit, form.refused(error)).await,
     }

@@ -80,7 +80,7 @@ fn attempts(attempts: &[Attempt], most_bytes: usize) -> AnyView {
 
 pub async fn page(visit: Visit, Path((id, seq)): Path<(String, String)>) -> Page {
     let (run, seq) = (super::run_id(&id)?, seq.parse().map_err(|_| Error::NotFound("such call".to_owned()))?);
-    let call = visit.gate.call(&visit.actor, run, seq).await?.body;
+    let call = visit.gate.runs.call(&visit.actor, run, seq).await?.body;
     let title = format!("The {} call to {}", call.answer.call.asked.kind(), call.answer.call.model);
     let prompt = [("System", &call.prompt.system), ("Pack", &call.prompt.pack), ("Question", &call.prompt.question)];
     let prompt = each(prompt, |(name, text)| view! { <h3>{name}</h3><pre>{marks::prose(text.as_str())}</pre> });

@@ -24,7 +24,7 @@ fn field_name(finding: &FindingReport) -> String {
 }
 
 pub async fn submit(visit: &Visit, run: RunId, form: &Form) -> Result<(), Error> {
-    let report = visit.gate.report(&visit.actor, run).await?;
+    let report = visit.gate.runs.report(&visit.actor, run).await?;
     let ruled = report
         .findings
         .iter()
@@ -34,7 +34,7 @@ pub async fn submit(visit: &Visit, run: RunId, form: &Form) -> Result<(), Error>
         reason: form.get("reason").to_owned(),
         findings: ruled.collect(),
     };
-    visit.gate.decide(&visit.actor, run, &request).await.map(drop)
+    visit.gate.decisions.decide(&visit.actor, run, &request).await.map(drop)
 }
 
 /// What people have said so far.

@@ -24,7 +24,7 @@ fn field_name(finding: &FindingReport) -> String {
 }
 
 pub(super) async fn submit(visit: &Visit, run: RunId, form: &Form) -> Result<(), Error> {
-    let findings = visit.gate.report(&visit.actor, run).await?.findings;
+    let findings = visit.gate.runs.report(&visit.actor, run).await?.findings;
     let marked = |word| {
         findings
             .iter()
@@ -38,7 +38,7 @@ pub(super) async fn submit(visit: &Visit, run: RunId, form: &Form) -> Result<(),
         real: marked("real"),
         not_real: marked("false"),
     };
-    visit.gate.label(&visit.actor, run, &request).await
+    visit.gate.decisions.label(&visit.actor, run, &request).await
 }
 
 pub(super) fn section(run: &RunDetail, visit: &Visit, typed: &Form) -> Option<AnyView> {

@@ -29,7 +29,7 @@ pub(super) fn panel(run: &RunDetail) -> Option<AnyView> {
 
 /// No content means that the run is over.
 pub async fn fragment(visit: Visit, Path(id): Path<String>) -> Page {
-    let activity = visit.gate.activity(&visit.actor, super::run_id(&id)?).await?;
+    let activity = visit.gate.runs.activity(&visit.actor, super::run_id(&id)?).await?;
     Ok(activity.map_or(StatusCode::NO_CONTENT.into_response(), |activity| layout::fragment(progress(&activity))))
 }
 

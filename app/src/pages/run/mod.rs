@@ -29,7 +29,7 @@ fn run_id(id: &str) -> Result<RunId, Error> {
 }
 
 pub async fn page(visit: Visit, Path(id): Path<String>, form: Form) -> Page {
-    let run = visit.gate.run_detail(&visit.actor, run_id(&id)?).await?;
+    let run = visit.gate.runs.detail(&visit.actor, run_id(&id)?).await?;
     // Colouring a large diff takes long enough to hold up other requests.
     let render = move || visit.page(form.status(), &marks::title(&run.row), content(&run, &visit, &form));
     tokio::task::spawn_blocking(render).await.map_err(Error::internal)?
@@ -37,7 +37,7 @@ pub async fn page(visit: Visit, Path(id): Path<String>, form: Form) -> Page {
 
 pub async fn appeal(visit: Visit, Path(id): Path<String>, form: Form) -> Page {
     let run = run_id(&id)?;
-    match visit.gate.appeal(&visit.actor, run, form.get("appeal_reason")).await {
+    match visit.gate.decisions.appeal(&visit.actor, run, form.get("appeal_reason")).await {
         Ok(_) => see_other(&format!("/runs/{run}")),
         Err(error) => page(visit, Path(id), form.refused(error)).await,
     }
@@ -52,7 +52,7 @@ pub async fn decide(visit: Visit, Path(id): Path<String>, form: Form) -> Page {
 }
 
 pub async fn retry(visit: Visit, Path(id): Path<String>, form: Form) -> Page {
-    match visit.gate.retry_hold(&visit.actor, run_id(&id)?).await {
+    match visit.gate.decisions.retry_hold(&visit.actor, run_id(&id)?).await {
         Ok(run) => see_other(&format!("/runs/{run}")),
         Err(error) => page(visit, Path(id), form.refused(error)).await,
     }

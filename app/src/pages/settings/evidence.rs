@@ -1,6 +1,6 @@
 //! What labelled runs say about the current, the drafted and a suggested rule.
 
-use gate::Evidence;
+use gate::LabelledErrors;
 use leptos::prelude::*;
 use rules::{
     counted,
@@ -36,7 +36,7 @@ fn table(label: &str, names: [&str; 2], errors: [Errors; 2]) -> AnyView {
     view! { <div class="versus">{table}</div> }.into_any()
 }
 
-pub(super) fn view(Evidence { current, drafted }: &Evidence) -> AnyView {
+pub(super) fn view(LabelledErrors { current, drafted }: &LabelledErrors) -> AnyView {
     if *current == Errors::default() {
         let advice = "Label some runs, or decide some appeals, to see false blocks and missed defects here.";
         return view! { <p class="muted">{advice}</p> }.into_any();

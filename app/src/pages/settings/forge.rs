@@ -29,7 +29,7 @@ const INPUTS: [Input; 11] = [
 ];
 
 pub async fn page(visit: Visit, form: Form) -> Page {
-    let settings = visit.gate.settings(&visit.actor).await?.settings;
+    let settings = visit.gate.settings.current(&visit.actor).await?.settings;
     let kind = form.get("kind").to_owned();
     let form = match form.given("forge") {
         Some(name) => {
@@ -47,13 +47,13 @@ pub async fn page(visit: Visit, form: Form) -> Page {
 
 pub async fn submit(visit: Visit, form: Form) -> Page {
     let outcome = async {
-        let mut draft = visit.gate.settings(&visit.actor).await?.settings;
+        let mut draft = visit.gate.settings.current(&visit.actor).await?.settings;
         let forge = (form.get("do") != "remove").then(|| form.read::<ForgeSettings>(&INPUTS)).transpose()?;
         replace(&mut draft, form.given("forge"), forge.clone());
         match forge.filter(|_| form.get("do") == "test") {
             Some(forge) => {
-                let mut results = visit.gate.examine_forge(&visit.actor, &draft, &forge).await?;
-                results.push(visit.gate.examine_deciders(&visit.actor, &forge).await?);
+                let mut results = visit.gate.doctor.examine_forge(&visit.actor, &draft, &forge).await?;
+                results.push(visit.gate.doctor.examine_deciders(&visit.actor, &forge).await?);
                 Ok(show(&visit, &form, &results).await)
             }
             None => Ok(see_other(&format!("/settings/forges?saved={}", save(&visit, &draft, &form).await?))),
@@ -77,7 +77,7 @@ fn replace(settings: &mut Settings, old: Option<&str>, new: Option<ForgeSettings
 }
 
 async fn show(visit: &Visit, form: &Form, results: &[Check]) -> Page {
-    let stored = visit.gate.settings(&visit.actor).await?;
+    let stored = visit.gate.settings.current(&visit.actor).await?;
     let exists = form.given("forge").is_some();
     let is_unfolded = INPUTS[6..].iter().any(|input| form.is_at_fault(input.name) || form.given(input.name).is_some());
     let content = view! {

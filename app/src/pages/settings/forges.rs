@@ -11,7 +11,7 @@ use crate::{
 };
 
 pub async fn page(visit: Visit, form: Form) -> Page {
-    let settings = visit.gate.settings(&visit.actor).await?.settings;
+    let settings = visit.gate.settings.current(&visit.actor).await?.settings;
     let repos: Vec<_> = settings.repos.iter().filter(|repo| repo.forge.is_some()).collect();
     let forges = each(&settings.forges, |forge| forge_row(forge, &settings.server));
     let forges = (!settings.forges.is_empty())

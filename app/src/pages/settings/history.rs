@@ -14,8 +14,8 @@ use crate::{
 const PAGE: usize = 20;
 
 pub async fn page(visit: Visit, form: Form) -> Page {
-    let current = visit.gate.settings(&visit.actor).await?.version;
-    let versions = visit.gate.settings_history(&visit.actor, form.parsed("from").ok(), PAGE as u32 + 1).await?;
+    let current = visit.gate.settings.current(&visit.actor).await?.version;
+    let versions = visit.gate.settings.history(&visit.actor, form.parsed("from").ok(), PAGE as u32 + 1).await?;
     let cards = each(versions.iter().enumerate().take(PAGE), |(index, entry)| {
         version(entry, versions.get(index + 1), current, &form)
     });
@@ -34,7 +34,7 @@ pub async fn page(visit: Visit, form: Form) -> Page {
 
 pub async fn revert(visit: Visit, form: Form) -> Page {
     let (restored, seen) = (form.parsed("restore")?, form.parsed("version")?);
-    match visit.gate.revert_settings(&visit.actor, restored, form.get("reason"), Some(seen)).await {
+    match visit.gate.settings.revert(&visit.actor, restored, form.get("reason"), Some(seen)).await {
         Ok(version) => see_other(&format!("/settings/history?saved={version}")),
         Err(error) => page(visit, form.refused(error)).await,
     }

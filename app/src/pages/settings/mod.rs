@@ -92,5 +92,5 @@ fn checks(results: &[Check]) -> Option<AnyView> {
 }
 
 async fn save(visit: &Visit, draft: &Settings, form: &Form) -> Result<i64, Error> {
-    visit.gate.save_settings(&visit.actor, draft, form.get("reason"), Some(form.parsed("version")?)).await
+    visit.gate.settings.save(&visit.actor, draft, form.get("reason"), Some(form.parsed("version")?)).await
 }

@@ -27,7 +27,7 @@ const INPUTS: [Input; 4] = [
 ];
 
 pub async fn page(visit: Visit, form: Form) -> Page {
-    let accounts = visit.gate.accounts(&visit.actor).await?;
+    let accounts = visit.gate.people.accounts(&visit.actor).await?;
     let deciders = accounts.iter().filter(|account| account.role >= Role::Operator && !account.disabled).count();
     let inputs = controls::fields(&form, &INPUTS);
     let content = view! {
@@ -56,7 +56,7 @@ pub async fn add(visit: Visit, form: Form) -> Page {
         emails: form.list("email"),
         password,
     };
-    match visit.gate.add_account(&visit.actor, account).await {
+    match visit.gate.people.add_account(&visit.actor, account).await {
         Ok(()) => see_other("/settings/people?added=1"),
         Err(error) => page(visit, form.refused(error)).await,
     }

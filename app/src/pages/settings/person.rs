@@ -22,25 +22,27 @@ pub async fn act(visit: Visit, Path(name): Path<String>, form: Form) -> Page {
     let Visit { gate, actor, .. } = &visit;
     actor.require(Role::Admin)?;
     let outcome = match form.get("do") {
-        "role" => gate.set_role(actor, &name, form.parsed("role")?).await.map(|()| None),
-        "email" => gate.add_email(actor, &name, form.get("email")).await.map(|()| None),
+        "role" => gate.people.set_role(actor, &name, form.parsed("role")?).await.map(|()| None),
+        "email" => gate.people.add_email(actor, &name, form.get("email")).await.map(|()| None),
         "identity" => {
-            async { gate.add_forge_identity(actor, &name, form.get("forge").trim(), form.parsed("id")?).await }
+            async { gate.people.add_forge_identity(actor, &name, form.get("forge").trim(), form.parsed("id")?).await }
                 .await
                 .map(|()| None)
         }
-        "password" => gate.reset_password(actor, &name, &form.secret("password")).await.map(|()| None),
-        action @ ("disable" | "enable") => gate.set_disabled(actor, &name, action == "disable").await.map(|()| None),
+        "password" => gate.people.reset_password(actor, &name, &form.secret("password")).await.map(|()| None),
+        action @ ("disable" | "enable") => {
+            gate.people.set_disabled(actor, &name, action == "disable").await.map(|()| None)
+        }
         _ => account::act_on_tokens(&visit, &name, &form).await,
     };
     show(&visit, &name, form, outcome).await
 }
 
 async fn show(visit: &Visit, name: &str, form: Form, outcome: Result<Option<SecretString>, Error>) -> Page {
-    let account = visit.gate.accounts(&visit.actor).await?.into_iter().find(|account| account.name == name);
+    let account = visit.gate.people.accounts(&visit.actor).await?.into_iter().find(|account| account.name == name);
     let account = account.ok_or_else(|| Error::NotFound("such account".to_owned()))?;
-    let tokens = visit.gate.tokens(&visit.actor).await?;
-    let forges = visit.gate.settings(&visit.actor).await?.settings.forges;
+    let tokens = visit.gate.people.tokens(&visit.actor).await?;
+    let forges = visit.gate.settings.current(&visit.actor).await?.settings.forges;
     let forges: Vec<_> = forges.into_iter().map(|forge| forge.name).collect();
     let is_saved = matches!(outcome, Ok(None)) && (form.given("do").is_some() || form.given("revoke").is_some());
     let (form, token) = match outcome {

@@ -26,7 +26,7 @@ const INPUTS: [Input; 4] = [
 ];
 
 pub async fn page(visit: Visit, form: Form) -> Page {
-    let settings = visit.gate.settings(&visit.actor).await?.settings;
+    let settings = visit.gate.settings.current(&visit.actor).await?.settings;
     let form = match form.given("repo").and_then(|name| settings.hosted(name)) {
         Some((repo, _)) => form.showing(repo, &INPUTS),
         None => form.with("forge", settings.forges.first().map_or("", |forge| &forge.name)),
@@ -36,7 +36,7 @@ pub async fn page(visit: Visit, form: Form) -> Page {
 
 pub async fn submit(visit: Visit, form: Form) -> Page {
     let saved: Result<i64, Error> = async {
-        let mut draft = visit.gate.settings(&visit.actor).await?.settings;
+        let mut draft = visit.gate.settings.current(&visit.actor).await?.settings;
         let name = form.given("repo").or(form.given("name")).unwrap_or_default();
         let old = draft.repos.extract_if(.., |repo| repo.name.eq_ignore_ascii_case(name)).last();
         let new = match form.get("do") {
@@ -57,7 +57,7 @@ pub async fn submit(visit: Visit, form: Form) -> Page {
 }
 
 async fn show(visit: &Visit, form: &Form) -> Page {
-    let stored = visit.gate.settings(&visit.actor).await?;
+    let stored = visit.gate.settings.current(&visit.actor).await?;
     let forges: Vec<_> = stored.settings.forges.iter().map(|forge| forge.name.clone()).collect();
     let exists = form.given("repo").is_some();
     let content = view! {

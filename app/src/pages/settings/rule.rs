@@ -37,7 +37,7 @@ const INPUTS: [Input; 9] = [
 ];
 
 pub async fn page(visit: Visit, form: Form) -> Page {
-    let rule = visit.gate.settings(&visit.actor).await?.settings.rule_for(form.given("repo"));
+    let rule = visit.gate.settings.current(&visit.actor).await?.settings.rule_for(form.given("repo"));
     // A suggestion's link brings its values along as a draft.
     let from_stored: Vec<_> = INPUTS.into_iter().filter(|input| form.given(input.name).is_none()).collect();
     show(&visit, form.showing(&rule, &from_stored)).await
@@ -59,14 +59,14 @@ pub async fn preview_fragment(visit: Visit, form: Form) -> Page {
 
 async fn draft(visit: &Visit, form: &Form) -> Result<Settings, Error> {
     let rule: Rule = form.read(&INPUTS)?;
-    Ok(visit.gate.settings(&visit.actor).await?.settings.with_rule(form.given("repo"), &rule))
+    Ok(visit.gate.settings.current(&visit.actor).await?.settings.with_rule(form.given("repo"), &rule))
 }
 
 async fn recount(visit: &Visit, form: &Form) -> Result<AnyView, Error> {
     let (Visit { gate, actor, .. }, repo) = (visit, form.given("repo"));
     let recounted = async {
         let draft = draft(visit, form).await?;
-        Ok((gate.preview(actor, &draft, repo).await?, gate.evidence(actor, &draft, repo).await?))
+        Ok((gate.study.preview(actor, &draft, repo).await?, gate.study.errors(actor, &draft, repo).await?))
     };
     match recounted.await {
         Ok((flips, errors)) => Ok((evidence::view(&errors), preview::view(&flips)).into_any()),
@@ -78,9 +78,10 @@ async fn recount(visit: &Visit, form: &Form) -> Result<AnyView, Error> {
 }
 
 async fn show(visit: &Visit, form: Form) -> Page {
-    let (stored, facets) = (visit.gate.settings(&visit.actor).await?, visit.gate.facets(&visit.actor).await?);
+    let (stored, facets) =
+        (visit.gate.settings.current(&visit.actor).await?, visit.gate.runs.facets(&visit.actor).await?);
     let recounted = recount(visit, &form).await?;
-    let suggestion = visit.gate.suggestion(&visit.actor, form.given("repo")).await?;
+    let suggestion = visit.gate.study.suggestion(&visit.actor, form.given("repo")).await?;
     let overriding = || stored.settings.repos.iter().map(|repo| &repo.name);
     let repos: Vec<_> = overriding().chain(&facets.repos).unique().cloned().collect();
     let scope = match form.given("repo") {

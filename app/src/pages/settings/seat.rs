@@ -83,7 +83,7 @@ fn position(settings: &Settings, form: &Form) -> Result<Option<usize>, Error> {
 }
 
 pub async fn page(visit: Visit, form: Form) -> Page {
-    let settings = visit.gate.settings(&visit.actor).await?.settings;
+    let settings = visit.gate.settings.current(&visit.actor).await?.settings;
     let form = match (position(&settings, &form)?, Preset::named(form.get("preset"))) {
         (Some(index), _) => {
             let seat = &settings.seats[index];
@@ -111,10 +111,10 @@ pub async fn submit(visit: Visit, form: Form) -> Page {
 async fn act(visit: &Visit, form: &Form) -> Result<Page, Error> {
     let Visit { gate, actor, .. } = visit;
     Ok(match form.get("do") {
-        "test" => show(visit, form, &gate.examine(actor, &read(form)?).await?, &[]).await,
+        "test" => show(visit, form, &gate.doctor.examine(actor, &read(form)?).await?, &[]).await,
         "list" => {
             let seat = read(&form.clone().with("model", "any"))?;
-            let offered = gate.offered_models(actor, &seat).await.map_err(|error| blame_headers(&seat, error))?;
+            let offered = gate.doctor.offered_models(actor, &seat).await.map_err(|error| blame_headers(&seat, error))?;
             if offered.is_empty() {
                 return Err(Error::invalid("base_url", "answers, and lists no model"));
             }
@@ -135,7 +135,7 @@ fn blame_headers(seat: &Seat, error: Error) -> Error {
 }
 
 async fn store(visit: &Visit, form: &Form, is_removal: bool) -> Result<i64, Error> {
-    let mut draft = visit.gate.settings(&visit.actor).await?.settings;
+    let mut draft = visit.gate.settings.current(&visit.actor).await?.settings;
     match position(&draft, form)? {
         Some(index) if is_removal => drop(draft.seats.remove(index)),
         Some(index) => draft.seats[index] = read(form)?,
@@ -149,7 +149,7 @@ async fn store(visit: &Visit, form: &Form, is_removal: bool) -> Result<i64, Erro
 }
 
 async fn show(visit: &Visit, form: &Form, results: &[Check], offered: &[String]) -> Page {
-    let stored = visit.gate.settings(&visit.actor).await?;
+    let stored = visit.gate.settings.current(&visit.actor).await?;
     let is_seated = form.given("seat").is_some();
     let listed = (!offered.is_empty()).then(|| {
         let names = rules::one_line(&offered.join(", "), 400);

@@ -11,8 +11,8 @@ use crate::{
 };
 
 pub async fn page(visit: Visit, form: Form) -> Page {
-    let seats = visit.gate.settings(&visit.actor).await?.settings.seats;
-    let is_new = visit.gate.facets(&visit.actor).await?.repos.is_empty();
+    let seats = visit.gate.settings.current(&visit.actor).await?.settings.seats;
+    let is_new = visit.gate.runs.facets(&visit.actor).await?.repos.is_empty();
     let next = match seats.iter().filter(|seat| seat.role == SeatRole::Voter).count() {
         0 => notice("A panel needs two voters, and three let it outvote one. Choose a provider to seat the first."),
         1 => notice("One more voter, and the panel can review. A model of another family disagrees more usefully."),

@@ -7,8 +7,9 @@ use rules::{
 };
 use secrecy::SecretString;
 
-use super::sign_in::has_admin;
-use crate::{Actor, Error, Gate, Result};
+use crate::{Actor, Error, People, Result, SignedIn, access::has_admin};
+
+const SERVICE_HAS_NO_PASSWORD: &str = "a service has none; it uses tokens";
 
 pub struct NewAccount {
     pub name: String,
@@ -19,12 +20,11 @@ pub struct NewAccount {
 }
 
 pub(super) async fn find(view: &mut View, name: &str) -> Result<Account> {
-    view.account(name.trim())
-        .await?
-        .ok_or_else(|| Error::NotFound(format!("account named {}", rules::one_line(name, 64))))
+    let account = view.account(name.trim()).await?;
+    account.ok_or_else(|| Error::NotFound(format!("account named {}", rules::one_line(name, 64))))
 }
 
-pub(super) async fn create(tx: &mut Tx, actor: Option<&str>, account: Account, hash: Option<String>) -> Result<()> {
+async fn create(tx: &mut Tx, actor: Option<&str>, account: Account, hash: Option<String>) -> Result<()> {
     let name = account.name.clone();
     if tx.account(&name).await?.is_some() {
         return Err(Error::invalid("name", format!("{name} is taken")));
@@ -39,20 +39,16 @@ pub(super) async fn create(tx: &mut Tx, actor: Option<&str>, account: Account, h
 fn address(email: &str) -> Result<String> {
     let email = Identity::email(email).label().to_owned();
     let has_both_halves = email.split_once('@').is_some_and(|(user, host)| !user.is_empty() && !host.is_empty());
-    let is_address = has_both_halves
-        && email.len() <= NAME_CHARS
-        && !email.contains(|c: char| c.is_whitespace() || c.is_control() || c == ',');
-    if is_address {
-        Ok(email)
-    } else {
-        Err(Error::invalid("email", format!("{} is not an email address", rules::one_line(&email, 80))))
+    let has_stray = email.contains(|c: char| c.is_whitespace() || c.is_control() || c == ',');
+    if !has_both_halves || has_stray || email.len() > NAME_CHARS {
+        return Err(Error::invalid("email", format!("{} is not an email address", rules::one_line(&email, 80))));
     }
+    Ok(email)
 }
 
-impl Gate {
+impl People {
     pub async fn accounts(&self, actor: &Actor) -> Result<Vec<Account>> {
-        actor.require(Role::Admin)?;
-        Ok(self.ledger.read().await?.accounts().await?)
+        Ok(self.access.read(actor, Role::Admin).await?.accounts().await?)
     }
 
     pub async fn add_account(&self, actor: &Actor, new: NewAccount) -> Result<()> {
@@ -63,21 +59,33 @@ impl Gate {
         Ok(tx.commit().await?)
     }
 
+    /// Makes the first admin, with the code from the one-time link.
+    pub async fn set_up(&self, code: &str, name: &str, emails: Vec<String>, secret: &SecretString) -> Result<SignedIn> {
+        self.access.check_setup_code(code).await?;
+        let admin = NewAccount { name: name.to_owned(), role: Role::Admin, emails, password: Some(secret.clone()) };
+        let (account, hash) = self.prepare(admin).await?;
+        let mut tx = self.ledger.write().await?;
+        if has_admin(&mut tx).await? {
+            return Err(Error::conflict("This set-up link has been used."));
+        }
+        create(&mut tx, Some(&account.name.clone()), account, hash).await?;
+        tx.commit().await?;
+        self.access.sign_in(name, secret).await
+    }
+
     /// The slow half of adding an account, done before the writer is taken.
-    pub(super) async fn prepare(&self, new: NewAccount) -> Result<(Account, Option<String>)> {
+    async fn prepare(&self, new: NewAccount) -> Result<(Account, Option<String>)> {
         let name = new.name.trim().to_lowercase();
         let is_plain = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte));
         if !is_plain || name.len() > 64 || !name.starts_with(|c: char| c.is_ascii_alphanumeric()) {
-            return Err(Error::invalid(
-                "name",
-                "must be 1 to 64 letters, digits, dots, dashes or underscores, and start with a letter or digit",
-            ));
+            let rule = "must be 1 to 64 letters, digits, dots, dashes or underscores, and start with a letter or digit";
+            return Err(Error::invalid("name", rule));
         }
         let emails = new.emails.iter().map(|email| address(email)).collect::<Result<_>>()?;
         let hash = match (new.role, &new.password) {
             (Role::Service, None) => None,
-            (Role::Service, Some(_)) => return Err(Error::invalid("password", "a service has none; it uses tokens")),
-            (_, Some(password)) => Some(self.door.hash(password).await?),
+            (Role::Service, Some(_)) => return Err(Error::invalid("password", SERVICE_HAS_NO_PASSWORD)),
+            (_, Some(password)) => Some(self.access.passwords.hash(password).await?),
             (_, None) => return Err(Error::invalid("password", "is required")),
         };
         Ok((Account { name, role: new.role, emails, forge_identities: Vec::new(), disabled: false }, hash))
@@ -94,13 +102,16 @@ impl Gate {
 
     pub async fn add_email(&self, actor: &Actor, name: &str, email: &str) -> Result<()> {
         let email = address(email)?;
-        self.alter(actor, name, |account| account.emails.extend((!account.emails.contains(&email)).then_some(email)))
-            .await
+        let add = |account: &mut Account| {
+            if !account.emails.contains(&email) {
+                account.emails.push(email);
+            }
+        };
+        self.alter(actor, name, add).await
     }
 
     async fn alter(&self, actor: &Actor, name: &str, change: impl FnOnce(&mut Account)) -> Result<()> {
-        actor.require(Role::Admin)?;
-        let mut tx = self.ledger.write().await?;
+        let mut tx = self.access.write(actor, Role::Admin).await?;
         let (before, had_admin) = (find(&mut tx, name).await?, has_admin(&mut tx).await?);
         let mut account = before.clone();
         change(&mut account);
@@ -117,21 +128,33 @@ impl Gate {
         Ok(tx.commit().await?)
     }
 
+    /// Ends the account's other sessions, and returns the one to go on with.
+    pub async fn change_password(&self, actor: &Actor, current: &SecretString, new: &SecretString) -> Result<SignedIn> {
+        actor.require(Role::Member)?;
+        let name = actor.name().unwrap_or_default();
+        self.access.sign_in(name, current).await.map_err(|error| match error {
+            Error::Unauthenticated(_) => Error::invalid("current", "is not your password"),
+            other => other,
+        })?;
+        self.store_password(actor, name, new).await?;
+        self.access.sign_in(name, new).await
+    }
+
     pub async fn reset_password(&self, actor: &Actor, name: &str, password: &SecretString) -> Result<()> {
         actor.require(Role::Admin)?;
         self.store_password(actor, name, password).await
     }
 
-    pub(super) async fn store_password(&self, actor: &Actor, name: &str, password: &SecretString) -> Result<()> {
-        let hash = self.door.hash(password).await?;
+    async fn store_password(&self, actor: &Actor, name: &str, password: &SecretString) -> Result<()> {
+        let hash = self.access.passwords.hash(password).await?;
         let mut tx = self.ledger.write().await?;
         let account = find(&mut tx, name).await?;
         if account.role == Role::Service {
-            return Err(Error::invalid("password", "a service has none; it uses tokens"));
+            return Err(Error::invalid("password", SERVICE_HAS_NO_PASSWORD));
         }
         tx.set_password(actor.name(), &account.name, &hash).await?;
         tx.commit().await?;
-        self.door.forgive(&account.name);
+        self.access.throttle.reset(&account.name);
         Ok(())
     }
 }

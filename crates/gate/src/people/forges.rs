@@ -8,8 +8,8 @@ use rules::{
 };
 use url::Url;
 
-use super::{SignedIn, accounts::find};
-use crate::{Actor, Error, Gate, Result, random_hex};
+use super::accounts::find;
+use crate::{Actor, Error, People, Result, SignedIn, access, stored, system::random_hex};
 
 /// Where to send a browser, and the state that it must come back with.
 pub struct Departure {
@@ -17,15 +17,15 @@ pub struct Departure {
     pub state: String,
 }
 
-impl Gate {
+impl People {
     /// The names of the forges that people can sign in through.
     pub async fn sign_in_forges(&self) -> Result<Vec<String>> {
-        let forges = self.stored_settings().await?.settings.forges;
+        let forges = stored::settings(&self.ledger).await?.forges;
         Ok(forges.into_iter().filter(|forge| forge.oauth_client_id.is_some()).map(|forge| forge.name).collect())
     }
 
     async fn application(&self, forge: &str) -> Result<(ForgeSettings, String, Url)> {
-        let settings = self.stored_settings().await?.settings;
+        let settings = stored::settings(&self.ledger).await?;
         let found = settings.forge(forge).and_then(|host| {
             let redirect = settings.server.public_url.as_ref()?.at(&format!("sign-in/{}/callback", host.name));
             Some((host.clone(), host.oauth_client_id.clone()?, redirect))
@@ -42,43 +42,36 @@ impl Gate {
     pub async fn return_from_forge(&self, forge: &str, code: &str, holder: Option<&Actor>) -> Result<SignedIn> {
         let (host, client, redirect) = self.application(forge).await?;
         let secret = host.oauth_secret_env.as_ref().ok_or_else(|| Error::invalid("oauth_secret_env", "is required"))?;
-        let (secret, http) =
-            (self.secrets.get(secret, forge)?, self.client.http.client_for(&host.url).map_err(Error::Internal)?);
-        let identity =
-            Identity::forge(host.host(), oauth::identify(&host, &client, &secret, &redirect, code, http).await?.id);
+        let (secret, http) = (self.outbound.secrets.get(secret, forge)?, self.outbound.client_for(&host.url)?);
+        let user = oauth::identify(&host, &client, &secret, &redirect, code, http).await?;
+        let identity = Identity::forge(host.host(), user.id);
 
         let mut tx = self.ledger.write().await?;
         if let Some(Actor::Person(holder)) = holder {
             let account = find(&mut tx, &holder.name).await?;
-            // A second identity would be a way to shed the first, under which they contribute.
-            if account.forge_identities.iter().any(|own| own.is_on(host.host()) && *own != identity) {
-                return Err(Error::Forbidden(format!("Your account already has another identity on {forge}.")));
-            }
+            access::require_only_identity(&account, &identity, &host)?;
             link(&mut tx, Some(&holder.name), account, identity.clone()).await?;
         }
-        let account =
-            tx.holder_of(&identity).await?.filter(|account| !account.disabled && account.role >= Role::Member);
-        let unknown = || {
-            Error::Forbidden(format!(
-                "No account has that {forge} identity. Sign in with your password and link it on your account page, or ask an admin."
-            ))
-        };
-        let name = account.ok_or_else(unknown)?.name;
-        let epoch = tx.password(&name).await?.ok_or_else(unknown)?.epoch;
+        let session = access::session_for(&mut tx, &identity, forge).await?;
         tx.commit().await?;
-        Ok(SignedIn { name, epoch })
+        Ok(session)
     }
 
     /// `forge` is a forge's name in the settings, or a host such as `github.com`.
     pub async fn add_forge_identity(&self, actor: &Actor, name: &str, forge: &str, id: u64) -> Result<()> {
         actor.require(Role::Admin)?;
-        let settings = self.stored_settings().await?.settings;
-        let is_host = forge.contains(['.', ':'])
-            && forge.bytes().all(|byte| byte.is_ascii_alphanumeric() || b".:-[]".contains(&byte));
-        let host = settings.forge(forge).map(ForgeSettings::host).or(is_host.then_some(forge));
-        let host = host.ok_or_else(|| {
-            Error::invalid("forge", "is neither a forge in the settings nor a host such as github.com")
-        })?;
+        let settings = stored::settings(&self.ledger).await?;
+        let is_plain = forge.bytes().all(|byte| byte.is_ascii_alphanumeric() || b".:-[]".contains(&byte));
+        let host = match settings.forge(forge) {
+            Some(known) => known.host(),
+            None if is_plain && forge.contains(['.', ':']) => forge,
+            _ => {
+                return Err(Error::invalid(
+                    "forge",
+                    "is neither a forge in the settings nor a host such as github.com",
+                ));
+            }
+        };
         let mut tx = self.ledger.write().await?;
         let account = find(&mut tx, name).await?;
         link(&mut tx, actor.name(), account, Identity::forge(host, id)).await?;

@@ -1,12 +1,25 @@
-//! Accounts, sign-in and tokens.
+//! Accounts, with their passwords, tokens and forge identities.
 
 mod accounts;
-mod door;
 mod forges;
-mod sign_in;
 mod tokens;
 
+use std::sync::Arc;
+
 pub use accounts::NewAccount;
-pub(crate) use door::Door;
 pub use forges::Departure;
-pub use sign_in::SignedIn;
+use ledger::Ledger;
+
+use crate::{Access, system::Outbound};
+
+pub struct People {
+    ledger: Ledger,
+    access: Arc<Access>,
+    outbound: Outbound,
+}
+
+impl People {
+    pub(crate) fn new(ledger: Ledger, access: Arc<Access>, outbound: Outbound) -> Self {
+        Self { ledger, access, outbound }
+    }
+}

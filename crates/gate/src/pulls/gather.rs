@@ -11,7 +11,8 @@ use rules::{
     pull::{PullKey, PullRevision},
 };
 
-use crate::{Result, Submission};
+use super::plan::appeal_reason;
+use crate::{Result, Submission, system::blocking};
 
 /// Each is a request, and no pack has room for more.
 const WHOLE_FILES: usize = 40;
@@ -26,14 +27,18 @@ pub(super) struct Fetched {
 impl Fetched {
     pub async fn from(forge: &dyn Forge, pull: &Pull) -> Result<Self> {
         let bytes = forge.diff(pull).await?;
+        let version = Digest::of(format!("{} {}", pull.head, pull.target)).to_string();
+        blocking(move || Self::parse(bytes, &version)).await?
+    }
+
+    fn parse(bytes: Vec<u8>, version: &str) -> Result<Self> {
         let name = match Diff::parse(&bytes) {
             Ok(diff) => return Ok(Self { bytes, diff }),
             Err(DiffError::Empty) => "(the diff is empty)",
             Err(DiffError::TooLarge) => "(the diff is over the size limit)",
             Err(_) => "(the diff cannot be parsed)",
         };
-        let version = Digest::of(format!("{} {}", pull.head, pull.target)).to_string();
-        let bytes = format!("diff --git a/{name} b/{name}\n{}", rules::diff::withheld(&version)).into_bytes();
+        let bytes = format!("diff --git a/{name} b/{name}\n{}", rules::diff::withheld(version)).into_bytes();
         Ok(Self { diff: Diff::parse(&bytes)?, bytes })
     }
 }
@@ -57,34 +62,21 @@ pub(super) async fn submission(
     commits: &[Commit],
     publisher: &Publisher<'_>,
 ) -> Result<Submission> {
-    let edited = fetched
-        .diff
-        .files
-        .iter()
-        .filter(|file| !matches!(file.operation, Operation::Add | Operation::Delete) && !file.hunks().is_empty());
-    let edited = edited.map(|file| file.path.clone()).take(WHOLE_FILES).collect();
+    let edited = fetched.diff.files.iter().filter(|file| !matches!(file.operation, Operation::Add | Operation::Delete));
+    let edited = edited.filter(|file| !file.hunks().is_empty()).map(|file| file.path.clone()).take(WHOLE_FILES);
     let clipped = |text: &str| text.chars().take(PROSE_CHARS).collect::<String>().into();
-    let discussion =
-        publisher.discussion().filter(|comment| super::sync::appeal_reason(comment).is_none()).tail(LATEST_COMMENTS);
-    let discussion = discussion
-        .map(|comment| Comment {
-            author: rules::one_line(&comment.author.login, NAME_CHARS),
-            body: clipped(&comment.body),
-        })
-        .collect();
+    let mut discussion = Vec::new();
+    for said in publisher.discussion().filter(|comment| appeal_reason(comment).is_none()).tail(LATEST_COMMENTS) {
+        discussion.push(Comment { author: rules::one_line(&said.author.login, NAME_CHARS), body: clipped(&said.body) });
+    }
+    let names = commits.iter().flat_map(|commit| &commit.names).chain([&pull.author.login]);
     let background = Background {
         title: rules::one_line(&pull.title, NAME_CHARS).into(),
         description: clipped(&pull.description),
         discussion,
-        files: files(forge, pull, &pull.head, edited).await?,
+        author_names: names.unique().cloned().collect(),
+        files: files(forge, pull, &pull.head, edited.collect()).await?,
         documents: files(forge, pull, &pull.base, Background::DOCUMENTS.map(str::to_owned).into()).await?,
-        author_names: commits
-            .iter()
-            .flat_map(|commit| &commit.names)
-            .chain([&pull.author.login])
-            .unique()
-            .cloned()
-            .collect(),
     };
     Ok(Submission {
         repo: pull.repo.clone(),

@@ -22,7 +22,12 @@ use super::{
     gather::{self, Fetched, credited},
     seal::Seal,
 };
-use crate::{Actor, Error, Gate, Progress, Result, Submission, review::Draft};
+use crate::{
+    Error, Progress, Pulls, Result, Submission,
+    review::Watcher,
+    stored,
+    system::{Outbound, blocking},
+};
 
 const TOKEN: &str = "EMPANEL_FORGE_TOKEN";
 const NOTEBOOK_KEY: &str = "EMPANEL_NOTEBOOK_KEY";
@@ -70,14 +75,12 @@ impl PullJob {
             let token = [TOKEN, usual].into_iter().find(|name| secrets.plain(name).is_some()).unwrap_or(TOKEN);
             ForgeSettings { token_env: variable(token), ..found.clone() }
         });
-        let forge = super::connect(&host, &secrets, &Http::default())?;
-        let pull = patiently(async || Ok(forge.pull(&repo, number).await?)).await?;
+        let forge = super::connect(&host, &Outbound { secrets: secrets.clone(), http: Http::default() })?;
+        let pull = with_retries(async || Ok(forge.pull(&repo, number).await?)).await?;
         // This job's exit code will stand for its own commit, so it must not be earned by another.
         if head.is_some_and(|head| head != pull.head) {
-            return Err(Error::Conflict(format!(
-                "the pull request has moved on to {}, which has a job of its own",
-                pull.head
-            )));
+            let problem = format!("the pull request has moved on to {}, which has a job of its own", pull.head);
+            return Err(Error::Conflict(problem));
         }
         Ok(Self { forge, host, secrets, pull })
     }
@@ -97,23 +100,16 @@ impl PullJob {
             }
             Settings::parse(&rules::decode(&bytes)).map_err(|error| Error::invalid(file, error))
         };
-        patiently(read).await?.map(parse).transpose()
+        with_retries(read).await?.map(parse).transpose()
     }
 
     pub async fn submission(&self) -> Result<Submission> {
-        patiently(async || {
-            let (forge, pull) = (&*self.forge, &self.pull);
+        with_retries(async || {
+            let (forge, host, pull) = (&*self.forge, self.host.host(), &self.pull);
             let (fetched, commits) = (Fetched::from(forge, pull).await?, forge.commits(pull).await?);
-            let mut submission = gather::submission(
-                forge,
-                self.host.host(),
-                pull,
-                &fetched,
-                &commits,
-                &Publisher::new(forge, pull).await?,
-            )
-            .await?;
-            submission.contributors.extend(credited(self.host.host(), &commits));
+            let publisher = Publisher::new(forge, pull).await?;
+            let mut submission = gather::submission(forge, host, pull, &fetched, &commits, &publisher).await?;
+            submission.contributors.extend(credited(host, &commits));
             Ok(submission)
         })
         .await
@@ -126,14 +122,13 @@ impl PullJob {
 
     /// The comment goes first: it is the memory, and a green status must never stand without it.
     async fn send(&self, report: &Report, diff: &[u8], footer: Footer<'_>, notebook: Option<&str>) -> Result<()> {
-        let (diff, footer) = (rules::diff::Diff::parse(diff)?, Footer { head: Some(&self.pull.head), ..footer });
-        patiently(async || {
+        let (bytes, footer) = (diff.to_vec(), Footer { head: Some(&self.pull.head), ..footer });
+        let diff = blocking(move || rules::diff::Diff::parse(&bytes)).await??;
+        with_retries(async || {
             let publisher = Publisher::new(&*self.forge, &self.pull).await?;
             publisher.comment(report, &footer, notebook).await?;
             if self.forge.pull(&self.pull.repo, self.pull.number).await?.target != self.pull.target {
-                return Err(Error::Conflict(
-                    "the pull request was retargeted during the review; run the job again".to_owned(),
-                ));
+                return Err(Error::conflict("the pull request was retargeted during the review; run the job again"));
             }
             self.forge.set_status(&self.pull, &self.pull.head, &publish::status(report, footer.link)).await?;
             Ok(publisher.inline(report, &diff).await?)
@@ -152,54 +147,48 @@ impl PullJob {
     }
 }
 
-impl Gate {
+impl Pulls {
     /// Reviews and publishes, starting from the notebook in the job's own earlier comment.
     pub async fn review_and_publish(
         &self,
         job: &PullJob,
         submission: Submission,
         settings: Option<Settings>,
-        watch: &(dyn Fn(Progress) + Sync),
+        watch: Watcher<'_>,
     ) -> Result<Report> {
         let seal = job.seal()?;
-        let publisher = patiently(async || Ok(Publisher::new(&*job.forge, &job.pull).await?)).await?;
-        let recalled = publisher.notebook().map(|sealed| seal.open(sealed));
-        let warning = matches!(recalled, Some(None)).then_some(FORGED);
-        warning.into_iter().for_each(|warning| watch(Progress::Warning(warning)));
+        let publisher = with_retries(async || Ok(Publisher::new(&*job.forge, &job.pull).await?)).await?;
+        let (sealed, room) = (publisher.notebook().map(str::to_owned), publisher.room_for_notebook());
+        let (recalled, seal) = blocking(move || (sealed.map(|sealed| seal.open(&sealed)), seal)).await?;
+        let mut footer = Footer { appealing: Appealing::Nowhere, ..Footer::default() };
+        if matches!(recalled, Some(None)) {
+            footer.warning = Some(FORGED);
+            watch(Progress::Warning(FORGED));
+        }
         let mut memory = recalled.flatten().unwrap_or_default();
 
         let diff = submission.diff.clone();
-        let mut draft = self.draft_here(submission, settings).await?;
-        if let Some(last) = memory
-            .last_of(draft.opened.subject.content, draft.opened.prompt_version)
-            .filter(|last| last.answers.is_none())
-        {
-            let problem = format!(
-                "this content already has the verdict {}, and its answers were too many for the comment to keep",
-                last.verdict
-            );
-            return Err(Error::Conflict(problem));
+        let mut draft = self.reviews.draft_here(submission, settings).await?;
+        let last = memory.last_of(draft.opened.subject.content, draft.opened.prompt_version);
+        if let Some(Remembered { verdict, answers: None, .. }) = last {
+            return Err(Error::Conflict(format!(
+                "this content already has the verdict {verdict}, and its answers were too many for the comment to keep"
+            )));
         }
-        draft = Draft { opened: ledger::event::Opened { memory: memory.clone(), ..draft.opened }, ..draft };
-        let report = self.report(&Actor::Local, self.review_draft(draft, watch).await?).await?;
+        draft.opened.memory = memory.clone();
+        let report = self.reviews.review_draft(draft, watch).await?;
 
         if let Some(revision) = self.remembered(report.id).await? {
             memory.remember(revision);
         }
-        let notebook = seal.close(memory, publisher.room_for_notebook())?;
-        job.send(
-            &report,
-            &diff,
-            Footer { appealing: Appealing::Nowhere, warning, ..Footer::default() },
-            Some(&notebook),
-        )
-        .await?;
+        let notebook = blocking(move || seal.close(memory, room)).await??;
+        job.send(&report, &diff, footer, Some(&notebook)).await?;
         Ok(report)
     }
 
     async fn remembered(&self, run: RunId) -> Result<Option<Remembered>> {
         let mut view = self.ledger.read().await?;
-        let row = crate::runs::find(&mut view, run).await?;
+        let row = stored::run(&mut view, run).await?;
         let (Some(verdict), Some(started)) = (row.verdict, view.started(run, Texts::Load).await?) else {
             return Ok(None);
         };
@@ -214,7 +203,7 @@ impl Gate {
 }
 
 /// Rides out a short outage. A job has nobody to come back later for it.
-async fn patiently<T>(work: impl AsyncFn() -> Result<T>) -> Result<T> {
+async fn with_retries<T>(work: impl AsyncFn() -> Result<T>) -> Result<T> {
     let retry_after = |error: &Error| {
         if let Error::Forge(ForgeError::Unavailable { retry_after, .. }) = error { Some(*retry_after) } else { None }
     };

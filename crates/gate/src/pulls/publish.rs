@@ -1,60 +1,51 @@
-//! Brings the forge into line with the ledger. The status goes first, since it is what gates.
+//! Tells the forge what the ledger says: the status, which is what gates, and the comment.
+
+use std::time::Duration;
 
 use forge::{
-    State, Status,
+    PullState, State, Status,
     publish::{self, Appealing, Footer, Publisher},
 };
-use ledger::{RunRow, Texts};
-use rules::{pull::PullKey, settings::Mode};
+use ledger::{RunRow, Texts, Tx};
+use rules::{RunId, pull::PullKey, settings::Mode};
 
-use super::{Again, sync::Sync};
-use crate::{Gate, Result, runs};
+use super::{PullSync, Pulls, plan::is_of};
+use crate::{
+    Result,
+    queue::{Again, tasks},
+    stored,
+    system::blocking,
+};
 
-impl Sync<'_> {
-    pub async fn publish(&self, run: &RunRow, publisher: &Publisher<'_>) -> Result<Again> {
-        if self.watched.repo.mode == Mode::Observe {
-            return Ok(None);
-        }
-        let status = self.shared_status().await?;
-        self.send_status(&status).await?;
-
-        let mut view = self.gate.ledger.read().await?;
-        let run = runs::find(&mut view, run.id).await?;
-        if !run.is_finished() {
-            return Ok(None);
-        }
-        let (report, diff) = (runs::report(&mut view, &run).await?, view.opened(run.id, Texts::Load).await?.diff);
-        drop(view);
-        let link = self.watched.stored.settings.server.link_to(run.id);
-        let footer = Footer {
-            link: link.as_deref(),
-            head: Some(&self.pull.head),
-            appealing: Appealing::ByComment,
-            warning: None,
-        };
-        publisher.comment(&report, &footer, None).await?;
-        if let (Ok(diff), None) = (diff.parse(), &report.decision) {
+impl PullSync<'_> {
+    pub(super) async fn comment(&self, run: RunId, publisher: &Publisher<'_>) -> Result<()> {
+        let report = stored::report_of(&self.pulls.ledger, run).await?;
+        let link = self.watched.stored.settings.server.link_to(run);
+        let (link, head) = (link.as_deref(), Some(&*self.pull.head));
+        publisher
+            .comment(&report, &Footer { link, head, appealing: Appealing::ByComment, warning: None }, None)
+            .await?;
+        let diff = self.pulls.ledger.read().await?.opened(run, Texts::Load).await?.diff;
+        if report.decision.is_none()
+            && let Ok(diff) = blocking(move || diff.parse()).await?
+        {
             publisher.inline(&report, &diff).await?;
         }
-        if self.watched.repo.mode == Mode::Merge && status.state == State::Success {
-            self.merge(&run, &report, publisher).await
-        } else {
-            Ok(None)
-        }
+        Ok(())
     }
 
     /// The strictest among the open pull requests on this commit, and pending if this one has no run of it.
     async fn shared_status(&self) -> Result<Status> {
-        let mut view = self.gate.ledger.read().await?;
+        let mut view = self.pulls.ledger.read().await?;
         let runs = view.runs_on(&self.key.repo, &self.pull.head).await?;
         let is_own = |run: &RunRow| run.subject.change == self.key.change();
         let mut statuses = Vec::new();
-        if !runs.iter().any(|run| is_own(run) && self.is_of_this_head(run)) {
+        if !runs.iter().any(|run| is_own(run) && run.pull.as_ref().is_some_and(|then| is_of(then, self.pull))) {
             statuses.push(Status { state: State::Pending, description: "Not reviewed yet".to_owned(), link: None });
         }
         for run in &runs {
             let link = self.watched.stored.settings.server.link_to(run.id);
-            let status = publish::status(&runs::report(&mut view, run).await?, link.as_deref());
+            let status = publish::status(&stored::report(&mut view, run).await?, link.as_deref());
             let whose = if runs.len() > 1 { format!("{}: ", run.subject.change) } else { String::new() };
             statuses.push(Status { description: whose + &status.description, ..status });
         }
@@ -63,22 +54,22 @@ impl Sync<'_> {
     }
 
     /// Forges limit how many statuses a commit may have, so one that was just sent is not sent again.
-    async fn send_status(&self, status: &Status) -> Result<()> {
+    pub(super) async fn send_status(&self) -> Result<State> {
+        let status = self.shared_status().await?;
         let sent = format!("{} {status:?}", self.pull.head);
-        if self.gate.ledger.read().await?.sent_status(self.key).await?.as_ref() == Some(&sent) {
-            return Ok(());
+        if self.pulls.ledger.read().await?.sent_status(self.key).await?.as_ref() != Some(&sent) {
+            // Forgotten first, so that a crash between the forge's write and ours leaves nothing wrongly taken as sent.
+            self.remember_status("", false).await?;
+            self.watched.forge.set_status(self.pull, &self.pull.head, &status).await?;
+            self.remember_status(&sent, status.state == State::Success).await?;
         }
-        // Forgotten first, so that a crash between the forge's write and ours leaves nothing wrongly taken as sent.
-        self.remember_status("", false).await?;
-        self.watched.forge.set_status(self.pull, &self.pull.head, status).await?;
-        self.remember_status(&sent, status.state == State::Success).await
+        Ok(status.state)
     }
 
     async fn remember_status(&self, sent: &str, is_green: bool) -> Result<()> {
-        let mut tx = self.gate.ledger.write().await?;
-        let sharers =
-            tx.runs_on(&self.key.repo, &self.pull.head).await?.into_iter().filter_map(|run| Some(run.pull?.number));
-        for number in sharers.chain([self.key.number]) {
+        let mut tx = self.pulls.ledger.write().await?;
+        let sharers = tx.runs_on(&self.key.repo, &self.pull.head).await?;
+        for number in sharers.into_iter().filter_map(|run| Some(run.pull?.number)).chain([self.key.number]) {
             tx.watch(&PullKey { number, ..self.key.clone() }, None, Some(sent)).await?;
         }
         if is_green {
@@ -87,30 +78,27 @@ impl Sync<'_> {
         Ok(tx.commit().await?)
     }
 
-    /// After a retarget, even of a draft, the head still has a status that was earned against another branch.
-    pub async fn withdraw_stale_status(&self) -> Result<()> {
-        let latest = self.gate.ledger.read().await?.latest_run_of(self.key).await?;
-        let is_stale = latest
-            .and_then(|run| run.pull)
-            .is_some_and(|then| then.head == self.pull.head && then.target != self.pull.target);
-        if is_stale && self.watched.repo.mode != Mode::Observe {
-            self.send_status(&self.shared_status().await?).await
-        } else {
-            Ok(())
+    /// Has the other pull requests on `head` looked at again, since this one no longer holds back their status.
+    pub(super) async fn wake_sharers(&self, tx: &mut Tx, head: &str) -> Result<()> {
+        for other in tx.runs_on(&self.key.repo, head).await?.into_iter().filter_map(|run| run.pull) {
+            if other.number != self.key.number {
+                tasks::sync(tx, &self.key.repo, other.number).await?;
+            }
         }
+        Ok(())
     }
 }
 
-impl Gate {
+impl Pulls {
     /// Answers a merge queue's check on `commit` with the status of the pull request that it was made for.
     pub(crate) async fn vouch(&self, key: &PullKey, commit: &str) -> Result<Again> {
         let Some(watched) = self.watched(&key.repo).await?.filter(|watched| watched.repo.mode != Mode::Observe) else {
             return Ok(None);
         };
         let pull = watched.forge.pull(&key.repo, key.number).await?;
-        let status = Sync { gate: self, watched: &watched, key, pull: &pull }.shared_status().await?;
+        let status = PullSync { pulls: self, watched: &watched, key, pull: &pull }.shared_status().await?;
         watched.forge.set_status(&pull, commit, &status).await?;
-        let may_change = status.state == State::Pending && pull.state == forge::PullState::Open;
-        Ok(may_change.then_some(std::time::Duration::from_secs(60)))
+        let may_change = status.state == State::Pending && pull.state == PullState::Open;
+        Ok(if may_change { Some(Duration::from_secs(60)) } else { None })
     }
 }

@@ -38,10 +38,9 @@ impl Seal {
                 return Ok(sealed);
             }
             if !memory.shrink() {
-                return Err(Error::Conflict(
-                    "this pull request has more open findings than a comment can carry; review it on a server"
-                        .to_owned(),
-                ));
+                let problem =
+                    "this pull request has more open findings than a comment can carry; review it on a server";
+                return Err(Error::conflict(problem));
             }
         }
     }
@@ -50,10 +49,8 @@ impl Seal {
     pub fn open(&self, sealed: &str) -> Option<Memory> {
         let mut bytes = STANDARD.decode(sealed.strip_prefix(PREFIX)?).ok()?;
         let (nonce, body) = bytes.split_at_mut_checked(NONCE_LEN)?;
-        let compressed = self
-            .key
-            .open_in_place(Nonce::try_assume_unique_for_key(nonce).ok()?, Aad::from(&self.subject), body)
-            .ok()?;
+        let nonce = Nonce::try_assume_unique_for_key(nonce).ok()?;
+        let compressed = self.key.open_in_place(nonce, Aad::from(&self.subject), body).ok()?;
         serde_json::from_reader(std::io::BufReader::new(zstd::Decoder::new(&*compressed).ok()?.take(MOST_BYTES))).ok()
     }
 }

@@ -1,53 +1,62 @@
 //! From a submission to a verdict.
 
+mod draft;
 mod driver;
 mod finish;
-mod purse;
-mod slots;
+mod start;
 mod submit;
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
+pub(crate) use draft::Draft;
+pub use draft::Submission;
 pub use driver::Progress;
-use ledger::Task;
-pub(crate) use purse::Purse;
+pub(crate) use driver::Watcher;
+use ledger::{Ledger, Task};
 use rules::{Settings, report::Report, settings::SeatRole};
-pub(crate) use slots::Slots;
-pub use submit::Submission;
-pub(crate) use submit::{Draft, Via};
+pub(crate) use submit::Via;
 
-use crate::{Actor, Error, Gate, Result};
+use crate::{Actor, Error, Result, calls::Calls, queue::Queue, stored};
 
-impl Gate {
+pub struct Reviews {
+    ledger: Ledger,
+    queue: Arc<Queue>,
+    calls: Arc<Calls>,
+}
+
+impl Reviews {
+    pub(crate) fn new(queue: Arc<Queue>, calls: Arc<Calls>) -> Self {
+        Self { ledger: queue.ledger.clone(), queue, calls }
+    }
+
     /// Reviews in this process and waits for the verdict, under `settings` or else the stored ones.
     pub async fn review(
         &self,
         submission: Submission,
         settings: Option<Settings>,
-        watch: &(dyn Fn(Progress) + Sync),
+        watch: Watcher<'_>,
     ) -> Result<Report> {
-        let run = self.review_draft(self.draft_here(submission, settings).await?, watch).await?;
-        self.report(&Actor::Local, run).await
+        self.review_draft(self.draft_here(submission, settings).await?, watch).await
     }
 
     /// Also finds every key, so that a missing one stops the command before any model is called.
     pub(crate) async fn draft_here(&self, submission: Submission, settings: Option<Settings>) -> Result<Draft> {
         let (settings, version) = match settings {
             Some(settings) => (settings, None),
-            None => self.ready_settings().await.map(|stored| (stored.settings, Some(stored.version)))?,
+            None => stored::ready_settings(&self.ledger).await.map(|stored| (stored.settings, Some(stored.version)))?,
         };
-        let draft = Draft::new(&Actor::Local, submission, &settings, version)?;
+        let draft = Draft::prepare(Actor::Local, submission, settings, version).await?;
         for seat in draft.policy.seats.iter().filter(|seat| seat.role != SeatRole::Auditor || draft.policy.rule.audit) {
-            panel::Endpoint::new(seat, &self.secrets)?;
+            self.calls.endpoint(seat)?;
         }
         Ok(draft)
     }
 
-    pub(crate) async fn review_draft(&self, draft: Draft, watch: &(dyn Fn(Progress) + Sync)) -> Result<rules::RunId> {
-        self.sweep_abandoned().await?;
+    pub(crate) async fn review_draft(&self, draft: Draft, watch: Watcher<'_>) -> Result<Report> {
+        self.queue.sweep_abandoned().await?;
         let (run, job) = self.admit(&Actor::Local, draft, Via::Command).await?;
 
-        let lease = self.leases.hold(job);
+        let lease = self.queue.hold(job);
         let work = async {
             // Whoever is reviewing this same content now will leave answers to reuse.
             while self.ledger.read().await?.is_lane_busy(job).await? {
@@ -58,12 +67,13 @@ impl Gate {
         };
         let result = tokio::select! {
             result = work => result,
-            () = lease.lost() => Ok(()),
-            never = self.keep_leases() => match never {},
+            () = lease.lost.cancelled() => Ok(()),
+            never = self.queue.keep_leases() => match never {},
         };
         if let Err(error @ (Error::Internal(_) | Error::Diff(_))) = &result {
-            self.give_up(&Task::Review(run), error).await?;
+            self.queue.give_up(&Task::Review(run), error).await?;
         }
-        result.map(|()| run)
+        result?;
+        stored::report_of(&self.ledger, run).await
     }
 }

@@ -11,8 +11,7 @@ use rules::{
     scoreboard::Truth,
 };
 
-use super::LabelRequest;
-use crate::{Actor, Error, Gate, Result, Submission};
+use crate::{Actor, Error, LabelRequest, Result, Study, Submission};
 
 /// The repository that the runs of imported cases are recorded under.
 pub const CASES_REPO: &str = "(cases)";
@@ -26,13 +25,10 @@ pub struct NamedCase {
 impl NamedCase {
     /// A refusal names the case.
     pub fn parse(name: &str, text: &str) -> Result<Self> {
-        let is_plain =
-            name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._- ".contains(&byte)) && !name.starts_with('.');
-        if !is_plain || !(1..=NAME_CHARS / 2).contains(&name.trim().len()) {
-            return Err(Error::invalid(
-                rules::one_line(name, 80),
-                "a case's name is letters, digits, spaces, dots, dashes and underscores",
-            ));
+        let is_plain = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._- ".contains(&byte));
+        if !is_plain || name.starts_with('.') || !(1..=NAME_CHARS / 2).contains(&name.trim().len()) {
+            let rule = "a case's name is letters, digits, spaces, dots, dashes and underscores";
+            return Err(Error::invalid(rules::one_line(name, 80), rule));
         }
         // TOML keeps a file's own line endings in its strings. A diff's real carriage returns are written as escapes.
         let case = CaseFile::parse(&text.replace("\r\n", "\n")).map_err(|problem| Error::invalid(name, problem))?;
@@ -41,34 +37,26 @@ impl NamedCase {
 
     pub fn submission(&self) -> Submission {
         let CaseFile { title, description, diff, .. } = &self.case;
+        let (title, description) = (title.as_str().into(), description.as_str().into());
         Submission {
             repo: CASES_REPO.to_owned(),
             change: Some(self.name.clone()),
             diff: diff.clone().into(),
-            background: Background {
-                title: title.as_str().into(),
-                description: description.as_str().into(),
-                ..Background::default()
-            },
+            background: Background { title, description, ..Background::default() },
             ..Submission::default()
         }
     }
 }
 
-impl Gate {
+impl Study {
     /// All of them or none. One that has the name of an earlier case takes its place. Returns how many were new or changed.
     pub async fn import_cases(&self, actor: &Actor, cases: &[NamedCase]) -> Result<usize> {
-        actor.require(Role::Admin)?;
         let known = self.cases(actor).await?;
         let new: Vec<_> = cases.iter().filter(|case| !known.contains(case)).collect();
-        let mut tx = self.ledger.write().await?;
+        let mut tx = self.access.write(actor, Role::Admin).await?;
         for NamedCase { name, case } in &new {
-            tx.append(
-                None,
-                actor.name(),
-                Event::CaseAdded(CaseAdded { name: name.clone(), toml: case.to_toml().into() }),
-            )
-            .await?;
+            let added = CaseAdded { name: name.clone(), toml: case.to_toml().into() };
+            tx.append(None, actor.name(), Event::CaseAdded(added)).await?;
         }
         tx.commit().await?;
         Ok(new.len())
@@ -76,8 +64,7 @@ impl Gate {
 
     /// The imported ones, less any that has been purged.
     pub async fn cases(&self, actor: &Actor) -> Result<Vec<NamedCase>> {
-        actor.require(Role::Admin)?;
-        let stored = self.ledger.read().await?.cases().await?;
+        let stored = self.access.read(actor, Role::Admin).await?.cases().await?;
         stored.iter().filter_map(|case| Some(NamedCase::parse(&case.name, case.toml.get()?))).collect()
     }
 
@@ -85,9 +72,8 @@ impl Gate {
     pub async fn export_cases(&self, actor: &Actor) -> Result<Vec<NamedCase>> {
         let mut cases = self.cases(actor).await?;
         let mut view = self.ledger.read().await?;
-        for (run, truth) in
-            view.truths(None, u32::MAX).await?.into_iter().filter(|(run, _)| run.subject.repo != CASES_REPO)
-        {
+        let labelled = view.truths(None, u32::MAX).await?;
+        for (run, truth) in labelled.into_iter().filter(|(run, _)| run.subject.repo != CASES_REPO) {
             let opened = view.opened(run.id, Texts::Load).await?;
             let Some(diff) = opened.diff.text.get() else { continue };
             let case = CaseFile {
@@ -107,20 +93,14 @@ impl Gate {
     }
 
     /// Reviews a case as a recorded run, trial seats included, and labels it. It feeds the scoreboard, and never the inbox.
-    pub async fn review_case(&self, case: &NamedCase, settings: Option<Settings>) -> Result<Report> {
-        let report = self.review(case.submission(), settings, &|_| {}).await?;
-        self.study(report.id, false).await?;
-        let note =
-            format!("From the case {}, labelled by: {}", case.name, rules::one_line(&case.case.labelled_by, 100));
-        self.label(
-            &Actor::Local,
-            report.id,
-            &LabelRequest { truth: Some(case.case.truth()), note, ..LabelRequest::default() },
-        )
-        .await?;
-        let mut tx = self.ledger.write().await?;
-        tx.append(Some(report.id), None, Event::Ended(Ending::Closed)).await?;
-        tx.commit().await?;
+    pub async fn review_case(&self, named: &NamedCase, settings: Option<Settings>) -> Result<Report> {
+        let NamedCase { name, case } = named;
+        let report = self.reviews.review(named.submission(), settings, &|_| {}).await?;
+        self.after_verdict(report.id, false).await?;
+        let note = format!("From the case {name}, labelled by: {}", rules::one_line(&case.labelled_by, 100));
+        let label = LabelRequest { truth: Some(case.truth()), note, ..LabelRequest::default() };
+        self.decisions.label(&Actor::Local, report.id, &label).await?;
+        self.queue.record(report.id, None, Event::Ended(Ending::Closed)).await?;
         Ok(report)
     }
 }

@@ -1,18 +1,22 @@
 //! Drills: round two of a recorded change again, with one finding of known truth among the real ones.
 
 use futures_util::future::try_join_all;
-use itertools::Itertools;
 use ledger::{
     Event, RunFilter, Task, Texts,
     event::{Drilled, Opened},
 };
 use panel::pack::Pack;
 use rules::{
-    ChangedFile, Digest, Exhibit, Finding, Policy, Question, Round, RunId, Settings, diff::Diff, drill, people::Role,
-    scoreboard::DrillKind, settings::SeatRole,
+    Call, ChangedFile, Digest, Exhibit, Finding, Policy, Question, Round, RunId, Settings, diff::Diff, drill,
+    people::Role, scoreboard::DrillKind, settings::SeatRole,
 };
 
-use crate::{Actor, Error, Gate, Result, RunRow, random_hex};
+use crate::{
+    Actor, Error, Result, RunRow, Study,
+    calls::{self, CallContext, Purpose},
+    stored,
+    system::{blocking, random_hex},
+};
 
 /// How many of the latest runs are tried for one that a drill can be made from.
 const CANDIDATES: u32 = 20;
@@ -24,40 +28,38 @@ struct Exercise {
     part: usize,
 }
 
-impl Gate {
+impl Study {
     /// Drills the latest run that it can, now, with the seats of `settings` or else the stored ones.
     pub async fn drill(&self, actor: &Actor, settings: Option<Settings>, is_reverse: bool) -> Result<(RunId, Drilled)> {
         actor.require(Role::Operator)?;
         let settings = match settings {
             Some(settings) => settings,
-            None => self.ready_settings().await?.settings,
+            None => stored::ready_settings(&self.ledger).await?.settings,
         };
         let runs = self.ledger.read().await?.runs(&RunFilter::default(), CANDIDATES).await?;
-        for run in runs.iter().filter(|run| run.verdict.is_some()) {
-            let policy = settings.policy_for(&run.subject.repo)?;
-            if let Some(drilled) = self.drill_run(run, &policy, is_reverse, Digest::of(random_hex()?)).await? {
-                return Ok((run.id, drilled));
+        for run in runs.into_iter().filter(|run| run.verdict.is_some()) {
+            let (id, policy) = (run.id, settings.policy_for(&run.subject.repo)?);
+            if let Some(drilled) = self.drill_run(run, policy, is_reverse, Digest::of(random_hex()?)).await? {
+                return Ok((id, drilled));
             }
         }
-        Err(Error::Conflict("No recent run has changed lines to make a drill from. Review a change first.".to_owned()))
+        Err(Error::conflict("No recent run has changed lines to make a drill from. Review a change first."))
     }
 
     /// Has the executor do it.
     pub async fn request_drill(&self, actor: &Actor, is_reverse: bool) -> Result<()> {
         actor.require(Role::Operator)?;
-        self.ready_settings().await?;
+        stored::ready_settings(&self.ledger).await?;
         let mut tx = self.ledger.write().await?;
         tx.request(Task::Drill { is_reverse }, "drill".to_owned()).await?;
-        tx.commit().await?;
-        self.leases.announce_work();
-        Ok(())
+        self.queue.commit(tx).await
     }
 
     /// Nothing if no drill can be made from this run.
     pub(super) async fn drill_run(
         &self,
-        run: &RunRow,
-        policy: &Policy,
+        run: RunRow,
+        policy: Policy,
         is_reverse: bool,
         seed: Digest,
     ) -> Result<Option<Drilled>> {
@@ -65,67 +67,53 @@ impl Gate {
         let (opened, concluded) = (view.opened(run.id, Texts::Load).await?, view.concluded(run.id, Texts::Load).await?);
         drop(view);
         let seed = u64::from_le_bytes(std::array::from_fn(|index| seed.0[index]));
-        let Some(Exercise { kind, finding, pack, part }) = prepare(&opened, policy, is_reverse, seed) else {
-            return Ok(None);
-        };
-        let part = &pack.parts[part];
+        let (exercise, policy) = blocking(move || (prepare(&opened, &policy, is_reverse, seed), policy)).await?;
+        let Some(Exercise { kind, finding, pack, part }) = exercise else { return Ok(None) };
+        let context @ CallContext { run, policy, pack } = &CallContext { run, policy, pack };
+        let part = &pack.parts[part].part;
 
-        let is_here =
-            |finding: &Finding| part.part.spans.iter().any(|span| span.contains(&finding.place.path, finding.place.at));
+        let is_here = |found: &Finding| part.spans.iter().any(|span| span.contains(&found.place.path, found.place.at));
         let rulings = concluded.iter().flat_map(|entry| &entry.body.outcome.rulings);
-        let real: Vec<_> = rulings
-            .filter(|ruling| !ruling.rounds.is_empty() && is_here(&ruling.finding))
-            .take(pack.room.findings_per_call() - 1)
-            .collect();
-        let seats = policy.seats.iter().filter(|seat| matches!(seat.role, SeatRole::Voter | SeatRole::Trial));
-        let asks = seats.map(|seat| {
-            let findings = real
-                .iter()
-                .map(|ruling| (&ruling.finding, ruling.source.raiser() == Some(&seat.model)))
-                .chain([(&finding, false)]);
-            let exhibits = findings
-                .sorted_by_key(|(finding, _)| (&finding.place.path, finding.place.at, finding.id))
-                .map(|(finding, is_own)| Exhibit {
-                    finding: finding.clone(),
-                    is_own,
-                    arguments_for: Vec::new(),
-                    arguments_against: Vec::new(),
-                });
-            self.ask_aside(
-                run,
-                policy,
-                seat,
-                &pack,
-                part,
-                Question::Stances { round: Round::Debate, exhibits: exhibits.collect() },
-            )
-        });
-        let calls: Vec<_> = try_join_all(asks.collect::<Vec<_>>()).await?.into_iter().flatten().collect();
+        let real = rulings.filter(|ruling| !ruling.rounds.is_empty() && is_here(&ruling.finding));
+        let real = real.take(pack.room.findings_per_call() - 1).map(|real| (&real.finding, real.source.raiser()));
+        let mut shown: Vec<_> = real.chain([(&finding, None)]).collect();
+        shown.sort_by_key(|(finding, _)| (&finding.place.path, finding.place.at, finding.id));
+        let mut asks = Vec::new();
+        for seat in policy.seats.iter().filter(|seat| matches!(seat.role, SeatRole::Voter | SeatRole::Trial)) {
+            let exhibits = shown.iter().map(|&(finding, raiser)| Exhibit {
+                finding: finding.clone(),
+                is_own: raiser == Some(&seat.model),
+                arguments_for: Vec::new(),
+                arguments_against: Vec::new(),
+            });
+            let question = Question::Stances { round: Round::Debate, exhibits: exhibits.collect() };
+            let call = Call { model: seat.model.clone(), part: part.id, question };
+            asks.push(self.calls.ask(context, seat, call, Purpose::Drill));
+        }
+        let calls: Vec<_> = try_join_all(asks).await?.into_iter().flatten().collect();
 
         let results = calls.iter().map(|call| {
             kind.judge(&call.answer.call.model, &call.answer.reply, finding.id, policy.rule.vote_confidence)
         });
         let drilled = Drilled { kind, results: results.collect(), finding, calls };
-        self.record_aside(run, Event::Drilled(Box::new(drilled.clone()))).await?;
+        self.queue.record(run.id, None, Event::Drilled(Box::new(drilled.clone()))).await?;
         Ok(Some(drilled))
     }
 }
 
 fn prepare(opened: &Opened, policy: &Policy, is_reverse: bool, seed: u64) -> Option<Exercise> {
     let diff = opened.diff.parse().ok()?;
-    let pack = |diff: &Diff| {
-        Pack::build(diff, &ChangedFile::measure(diff, &policy.rule), &opened.background, policy.context_tokens())
-    };
+    let pack = |diff: &Diff| calls::pack(diff, &opened.background, policy);
     if is_reverse {
         let planted = drill::plant(&diff, &ChangedFile::measure(&diff, &policy.rule), seed)?;
         let pack = pack(&Diff::parse(planted.diff.as_bytes()).ok()?);
         let (part, finding) =
-            pack.parts.iter().enumerate().find_map(|(index, part)| Some((index, planted.finding(&part.shown)?)))?;
+            pack.parts.iter().enumerate().find_map(|(at, p)| Some((at, planted.finding(&p.shown)?)))?;
         return Some(Exercise { kind: DrillKind::Planted(planted.kind), finding, pack, part });
     }
     let pack = pack(&diff);
-    let mut parts =
-        pack.parts.iter().enumerate().cycle().skip(seed as usize % pack.parts.len().max(1)).take(pack.parts.len());
+    let count = pack.parts.len();
+    let mut parts = pack.parts.iter().enumerate().cycle().skip(seed as usize % count.max(1)).take(count);
     let (part, canary) = parts.find_map(|(index, part)| Some((index, drill::canary(&part.shown, seed)?)))?;
     Some(Exercise { kind: DrillKind::Canary(canary.kind), finding: canary.finding, pack, part })
 }

@@ -1,9 +1,9 @@
 //! What a batch of live reviews will cost, said before it is spent.
 
-use panel::{Request, pack::Pack};
-use rules::{CallKind, ChangedFile, Charge, Question, Settings, diff::Diff, settings::SeatRole};
+use panel::Prompts;
+use rules::{Charge, Question, Settings, diff::Diff, settings::SeatRole};
 
-use crate::{Result, Submission};
+use crate::{Result, Submission, calls};
 
 /// The first round of a live replay. Debate, audit and summary come on top.
 #[derive(Debug, Default)]
@@ -24,15 +24,9 @@ impl Estimate {
         let mut estimate = Self { is_priced: seats.iter().all(|seat| seat.price.is_some()), ..Self::default() };
         for submission in submissions {
             let (diff, policy) = (Diff::parse(&submission.diff)?, settings.policy_for(&submission.repo)?);
-            let pack = Pack::build(
-                &diff,
-                &ChangedFile::measure(&diff, &policy.rule),
-                &submission.background,
-                policy.context_tokens(),
-            );
+            let pack = calls::pack(&diff, &submission.background, &policy);
             for part in &pack.parts {
-                let prompt = panel::prompt::write(&Question::Review, part, pack.room);
-                let request = Request { kind: CallKind::Review, prompt, reply_tokens: pack.room.reply };
+                let request = calls::request(&Prompts::default(), &Question::Review, &pack, part);
                 for seat in &seats {
                     (estimate.calls, estimate.most) = (estimate.calls + 1, estimate.most + request.ceiling(seat));
                 }

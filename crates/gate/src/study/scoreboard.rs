@@ -8,7 +8,7 @@ use rules::{
     settings::SeatRole,
 };
 
-use crate::{Actor, Gate, Result};
+use crate::{Actor, Result, Study, stored};
 
 const COMPARED_RUNS: u32 = 2_000;
 /// The weeks whose kill rate is held against that of the weeks before.
@@ -52,30 +52,19 @@ async fn weeks(view: &mut View, filter: &ScoreFilter) -> Result<Vec<Vec<Record>>
     Ok((0..Scoreboard::WEEKS).rev().map(week).collect())
 }
 
-impl Gate {
+impl Study {
     pub async fn scoreboard(&self, actor: &Actor, filter: &ScoreFilter) -> Result<Scoreboard> {
-        actor.require(Role::Service)?;
-        let mut view = self.ledger.read().await?;
-        let seats: Vec<_> = crate::settings::current(&mut view)
-            .await?
-            .settings
-            .seats
-            .into_iter()
-            .map(|seat| (seat.model, seat.role))
-            .collect();
+        let mut view = self.access.read(actor, Role::Service).await?;
+        let seats = stored::latest_settings(&mut view).await?.settings.seats;
+        let seats: Vec<_> = seats.into_iter().map(|seat| (seat.model, seat.role)).collect();
         let records = Record::of(seats.iter().map(|(model, _)| model.clone()), view.totals(filter).await?);
-        Ok(Scoreboard {
-            records,
-            seats,
-            weeks: weeks(&mut view, filter).await?,
-            prompt_versions: view.prompt_versions().await?,
-        })
+        let weeks = weeks(&mut view, filter).await?;
+        Ok(Scoreboard { records, seats, weeks, prompt_versions: view.prompt_versions().await? })
     }
 
     /// The models whose canary kills have fallen, each with its earlier and its recent rate.
     pub async fn falling_kills(&self, actor: &Actor) -> Result<Vec<(Model, Rate, Rate)>> {
-        actor.require(Role::Service)?;
-        let weeks = weeks(&mut self.ledger.read().await?, &ScoreFilter::default()).await?;
+        let weeks = weeks(&mut self.access.read(actor, Role::Service).await?, &ScoreFilter::default()).await?;
         let models: std::collections::BTreeSet<_> = weeks.iter().flatten().map(|record| &record.model).collect();
         let pooled = |rates: &[Option<Rate>]| {
             Rate::new(rates.iter().flatten().map(|r| r.hits).sum(), rates.iter().flatten().map(|r| r.of).sum())
@@ -96,8 +85,8 @@ impl Gate {
         challenger: &Model,
         incumbent: &Model,
     ) -> Result<([Record; 2], Comparison)> {
-        actor.require(Role::Service)?;
-        let facts = self.ledger.read().await?.shared_totals([challenger, incumbent], COMPARED_RUNS).await?;
+        let facts =
+            self.access.read(actor, Role::Service).await?.shared_totals([challenger, incumbent], COMPARED_RUNS).await?;
         let records = [challenger, incumbent].map(|model| {
             let mut record = Record::new(model.clone());
             facts.iter().filter(|fact| fact.model == *model).for_each(|fact| record.add(fact.clone()));
@@ -116,8 +105,7 @@ impl Gate {
         before: Option<RunId>,
         limit: u32,
     ) -> Result<Vec<Behind>> {
-        actor.require(Role::Service)?;
-        let mut view = self.ledger.read().await?;
+        let mut view = self.access.read(actor, Role::Service).await?;
         let is_measured = |count| Measure::Count(count) == *measure;
         let mut found = Vec::new();
         for run in view.runs_behind(model, &measure.key(), filter, before, limit).await? {

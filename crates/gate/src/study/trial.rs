@@ -4,51 +4,38 @@ use futures_util::future::try_join_all;
 use itertools::iproduct;
 use ledger::{Event, Texts};
 use panel::pack::Pack;
-use rules::{Asked, Outcome, Policy, Question, scoreboard::TrialBallot, settings::SeatRole};
+use rules::{Call, Outcome, Policy, Question, scoreboard::TrialBallot, settings::SeatRole};
 
-use crate::{Gate, Result, RunRow};
+use crate::{
+    Result, RunRow, Study,
+    calls::{CallContext, Purpose},
+    system::blocking,
+};
 
-impl Gate {
-    pub(super) async fn try_out(&self, run: &RunRow, policy: &Policy, outcome: &Outcome) -> Result<()> {
-        let seats: Vec<_> = policy.seated(SeatRole::Trial).collect();
-        if seats.is_empty() {
+impl Study {
+    pub(super) async fn try_out(&self, run: RunRow, policy: Policy, outcome: &Outcome) -> Result<()> {
+        if policy.seated(SeatRole::Trial).next().is_none() {
             return Ok(());
         }
         let mut view = self.ledger.read().await?;
-        let (opened, started) = (view.opened(run.id, Texts::Load).await?, view.started(run.id, Texts::Omit).await?);
-        let (Ok(diff), Some(started)) = (opened.diff.parse(), started) else { return Ok(()) };
-        let given = view.transcript(run.id, &started, Texts::Load).await?;
+        let Some(started) = view.started(run.id, Texts::Omit).await? else { return Ok(()) };
+        let given = &view.transcript(run.id, &started, Texts::Load).await?;
+        let (opened, tokens) = (view.opened(run.id, Texts::Load).await?, policy.context_tokens());
         drop(view);
-        let pack = &Pack::build(&diff, &opened.files, &opened.background, policy.context_tokens());
+        let pack = move || Some(Pack::build(&opened.diff.parse().ok()?, &opened.files, &opened.background, tokens));
+        let Some(pack) = blocking(pack).await? else { return Ok(()) };
+        let context @ CallContext { run, policy, pack } = &CallContext { run, policy, pack };
 
-        let given = &given;
+        let seats: Vec<_> = policy.seated(SeatRole::Trial).collect();
         let asks = iproduct!(seats, &pack.parts).map(|(seat, part)| async move {
-            let is_this = |answer: &&rules::Answer| {
-                answer.call.model == seat.model
-                    && answer.call.part == part.part.id
-                    && answer.call.asked == Asked::Review
-            };
-            if let Some(answer) = given.iter().rfind(is_this) {
+            let call = Call { model: seat.model.clone(), part: part.part.id, question: Question::Review };
+            if let Some(answer) = given.iter().rfind(|answer| answer.call == call.key()) {
                 return Ok(Some(answer.clone()));
             }
-            let Some(answered) = self.ask_aside(run, policy, seat, pack, part, Question::Review).await? else {
-                return Ok(None);
-            };
-            let answer = answered.answer.clone();
-            self.record_aside(run, Event::Answered(Box::new(answered))).await.map(|()| Some(answer))
+            Result::Ok(self.calls.ask(context, seat, call, Purpose::Trial).await?.map(|answered| answered.answer))
         });
-        let answers = try_join_all(asks.collect::<Vec<_>>()).await?;
-        let ballots = answers
-            .iter()
-            .flatten()
-            .filter_map(|answer| TrialBallot::score(answer, &started.case, &policy.rule, outcome));
-        self.record_aside(run, Event::Tried(ballots.collect())).await
-    }
-
-    pub(super) async fn record_aside(&self, run: &RunRow, event: Event) -> Result<()> {
-        let _turn = self.backlog.lock().await;
-        let mut tx = self.ledger.write().await?;
-        tx.append(Some(run.id), None, event).await?;
-        Ok(tx.commit().await?)
+        let answers = try_join_all(asks.collect::<Vec<_>>()).await?.into_iter().flatten();
+        let ballots = answers.filter_map(|answer| TrialBallot::score(&answer, &started.case, &policy.rule, outcome));
+        self.queue.record(run.id, None, Event::Tried(ballots.collect())).await.map(drop)
     }
 }

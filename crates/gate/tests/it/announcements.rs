@@ -39,7 +39,7 @@ async fn only_what_needs_a_person_is_announced_and_only_once() {
     team.review_as(&Actor::Local, change("ci", workflow())).await;
     team.review_as(&Actor::Local, change("ci", workflow())).await;
     team.until_idle().await;
-    team.gate.appeal(&Actor::Local, blocked.id, "The name is checked upstream").await.unwrap();
+    team.gate.decisions.appeal(&Actor::Local, blocked.id, "The name is checked upstream").await.unwrap();
     team.until_idle().await;
 
     let messages = messages.borrow();

@@ -22,15 +22,15 @@ async fn a_granted_appeal_approves_the_content_and_leaves_the_verdict() {
     let team = Team::watchful().await;
     let (ana, olga) = (team.hire("ana", Role::Member).await, team.hire("olga", Role::Operator).await);
     let blocked = team.blocked("orders").await;
-    assert_eq!(team.gate.inbox_size(&olga).await.unwrap(), 0);
+    assert_eq!(team.gate.decisions.inbox_size(&olga).await.unwrap(), 0);
 
-    team.gate.appeal(&ana, blocked.id, "The name is checked upstream").await.unwrap();
-    let inbox = team.gate.inbox(&olga, 0, 10).await.unwrap();
+    team.gate.decisions.appeal(&ana, blocked.id, "The name is checked upstream").await.unwrap();
+    let inbox = team.gate.decisions.inbox(&olga, 0, 10).await.unwrap();
     assert_eq!((inbox.total, &inbox.waiting[0].eligibility), (1, &Eligibility::May));
 
-    let decided = team.gate.decide(&olga, blocked.id, &request(Overturn)).await.unwrap();
+    let decided = team.gate.decisions.decide(&olga, blocked.id, &request(Overturn)).await.unwrap();
     assert_eq!((decided.verdict, decided.approved, decided.may_merge()), (Some(Block), true, true));
-    assert_eq!(team.gate.inbox_size(&olga).await.unwrap(), 0);
+    assert_eq!(team.gate.decisions.inbox_size(&olga).await.unwrap(), 0);
     assert!(team.blocked("orders").await.may_merge());
 }
 
@@ -38,7 +38,7 @@ async fn a_granted_appeal_approves_the_content_and_leaves_the_verdict() {
 async fn content_is_appealed_once_with_a_reason_and_only_if_it_was_stopped() {
     let team = Team::watchful().await;
     let (blocked, merged) = (team.blocked("orders").await, team.review(change("one", sample::harmless(1))).await);
-    let appeal = async |run, reason| team.gate.appeal(&Actor::Local, run, reason).await;
+    let appeal = async |run, reason| team.gate.decisions.appeal(&Actor::Local, run, reason).await;
 
     assert_refused(appeal(merged.id, "Why not").await, "neither blocked nor held");
     assert_refused(appeal(blocked.id, " \n").await, "reason: is required");
@@ -52,8 +52,8 @@ async fn a_denial_is_final_and_ends_the_drawing() {
     let olga = team.hire("olga", Role::Operator).await;
     team.seats.script_all(|_| Reply::down());
     let held = team.review(change("one", sample::harmless(1))).await;
-    team.gate.decide(&olga, held.id, &request(Deny)).await.unwrap();
-    assert_refused(team.gate.decide(&olga, held.id, &request(Accept)).await, "already denied");
+    team.gate.decisions.decide(&olga, held.id, &request(Deny)).await.unwrap();
+    assert_refused(team.gate.decisions.decide(&olga, held.id, &request(Accept)).await, "already denied");
 
     // The same content passes under another key, which leaves answers that would merge this one too.
     team.seats.script_all(script::passes);
@@ -66,7 +66,7 @@ async fn a_denial_is_final_and_ends_the_drawing() {
 async fn findings_can_be_ruled_on_one_by_one() {
     let team = Team::watchful().await;
     let (olga, blocked) = (team.hire("olga", Role::Operator).await, team.blocked("orders").await);
-    let decide = async |request| team.gate.decide(&olga, blocked.id, &request).await;
+    let decide = async |request| team.gate.decisions.decide(&olga, blocked.id, &request).await;
 
     assert_refused(decide(except(Overturn, &[("F9", Accept)])).await, "F9 is not a blocking or unresolved finding");
     assert_refused(decide(except(Deny, &[("F1", Accept), ("F1", Overturn)])).await, "F1 is ruled on twice");
@@ -83,8 +83,10 @@ async fn two_operators_at_once_yield_one_decision() {
     let (blocked, elsewhere) = (team.blocked("orders").await, team.other_process().await);
 
     let (grant, denial) = (request(Accept), request(Deny));
-    let results =
-        tokio::join!(team.gate.decide(&olga, blocked.id, &grant), elsewhere.decide(&omar, blocked.id, &denial));
+    let results = tokio::join!(
+        team.gate.decisions.decide(&olga, blocked.id, &grant),
+        elsewhere.decide(&omar, blocked.id, &denial)
+    );
     assert!(matches!(results, (Ok(_), Err(Error::Conflict(_))) | (Err(Error::Conflict(_)), Ok(_))), "{results:?}");
     assert_eq!(team.number("SELECT count(*) FROM entry WHERE kind = 'decided'").await, 1);
 }
@@ -96,9 +98,9 @@ async fn someone_who_may_not_decide_is_told_who_can() {
     for name in ["olga", "omar"] {
         team.hire(name, Role::Operator).await;
     }
-    team.gate.set_disabled(&Actor::Local, "omar", true).await.unwrap();
+    team.gate.people.set_disabled(&Actor::Local, "omar", true).await.unwrap();
 
-    let detail = team.gate.run_detail(&ana, team.blocked("orders").await.id).await.unwrap();
+    let detail = team.gate.runs.detail(&ana, team.blocked("orders").await.id).await.unwrap();
     assert!(matches!(detail.eligibility, Eligibility::MayNot { others, .. } if others == ["olga"]));
 }
 
@@ -109,12 +111,12 @@ async fn an_operator_who_lacks_only_a_forge_identity_is_named() {
     let mut proposed = change("orders", sample::diff());
     proposed.contributors.push(Identity::forge("git.example.com", 7));
     let run = team.review(proposed).await.id;
-    let eligibility = async || team.gate.run_detail(&olga, run).await.unwrap().eligibility;
+    let eligibility = async || team.gate.runs.detail(&olga, run).await.unwrap().eligibility;
 
     assert!(
         matches!(eligibility().await, Eligibility::MayNot { others, unlinked, .. } if others.is_empty() && unlinked == ["olga"])
     );
-    team.gate.add_forge_identity(&Actor::Local, "olga", "git.example.com", 8).await.unwrap();
+    team.gate.people.add_forge_identity(&Actor::Local, "olga", "git.example.com", 8).await.unwrap();
     assert_eq!(eligibility().await, Eligibility::May);
 }
 
@@ -125,16 +127,16 @@ async fn trying_a_hold_again_makes_only_the_calls_that_failed() {
     team.seats.script_all(|_| Reply::text("LGTM"));
     team.seats.script("a", script::objects_to(sample::injection()));
     let held = team.review(change("orders", sample::diff())).await.id;
-    assert_refused(team.gate.retry_hold(&ana, held).await, "needs the operator role");
+    assert_refused(team.gate.decisions.retry_hold(&ana, held).await, "needs the operator role");
 
     team.seats.script_all(script::nods);
     team.seats.take_log();
     let _executor = team.serve();
-    let again = team.finished(team.gate.retry_hold(&olga, held).await.unwrap()).await;
+    let again = team.finished(team.gate.decisions.retry_hold(&olga, held).await.unwrap()).await;
     assert_eq!(again.verdict, Some(Block));
     assert!(!team.seats.take_log().contains(&"review:a".to_owned()));
-    assert_refused(team.gate.retry_hold(&olga, held).await, "as run 2");
-    assert_refused(team.gate.retry_hold(&olga, again.id).await, "Only a held run");
+    assert_refused(team.gate.decisions.retry_hold(&olga, held).await, "as run 2");
+    assert_refused(team.gate.decisions.retry_hold(&olga, again.id).await, "Only a held run");
 }
 
 #[tokio::test]
@@ -143,8 +145,8 @@ async fn a_hold_that_was_denied_is_not_tried_again() {
     let olga = team.hire("olga", Role::Operator).await;
     team.seats.script_all(|_| Reply::text("LGTM"));
     let held = team.review(change("orders", sample::diff())).await.id;
-    team.gate.decide(&olga, held, &request(Deny)).await.unwrap();
-    assert_refused(team.gate.retry_hold(&olga, held).await, "a decision is final");
+    team.gate.decisions.decide(&olga, held, &request(Deny)).await.unwrap();
+    assert_refused(team.gate.decisions.retry_hold(&olga, held).await, "a decision is final");
 }
 
 #[tokio::test]
@@ -160,5 +162,5 @@ async fn a_hold_cannot_be_granted_once_a_later_run_has_found_more() {
     assert_eq!((disputed.verdict, disputed.findings.len()), (Some(Hold), 1));
 
     // Olga's page still shows an outage and no finding.
-    assert_refused(team.gate.decide(&olga, outage.id, &request(Accept)).await, "submitted again as run 2");
+    assert_refused(team.gate.decisions.decide(&olga, outage.id, &request(Accept)).await, "submitted again as run 2");
 }

@@ -22,7 +22,7 @@ fn committed_by(email: &str, diff: String) -> Submission {
 }
 
 async fn assert_contributed(team: &Team, actor: &Actor, run: RunId) {
-    assert_refused(team.gate.decide(actor, run, &request(Overturn)).await, "You contributed to this change");
+    assert_refused(team.gate.decisions.decide(actor, run, &request(Overturn)).await, "You contributed to this change");
     assert!(!team.report(run).await.may_merge());
 }
 
@@ -55,16 +55,19 @@ async fn the_person_who_runs_a_bot_approves_which_is_allowed() {
     let (team, ana) = team_with_ana().await;
     let (bot, _executor) = (team.hire("bot", Role::Service).await, team.serve());
     let blocked = team.review_as(&bot, committed_by("bot@example.com", sample::diff())).await;
-    assert!(team.gate.decide(&ana, blocked.id, &request(Accept)).await.unwrap().may_merge());
+    assert!(team.gate.decisions.decide(&ana, blocked.id, &request(Accept)).await.unwrap().may_merge());
 }
 
 #[tokio::test]
 async fn a_token_or_the_command_line_approves() {
     let (team, ana) = team_with_ana().await;
-    let token = team.gate.create_token(&ana, "ana", "CI").await.unwrap();
+    let token = team.gate.people.create_token(&ana, "ana", "CI").await.unwrap();
     let blocked = team.blocked("orders").await;
-    for actor in [team.gate.authenticate(token.expose_secret()).await.unwrap().unwrap(), Actor::Local] {
-        assert_refused(team.gate.decide(&actor, blocked.id, &request(Overturn)).await, "Only a signed-in person");
+    for actor in [team.gate.access.authenticate(token.expose_secret()).await.unwrap().unwrap(), Actor::Local] {
+        assert_refused(
+            team.gate.decisions.decide(&actor, blocked.id, &request(Overturn)).await,
+            "Only a signed-in person",
+        );
     }
 }
 
@@ -90,11 +93,11 @@ async fn an_old_sign_in_outlives_a_new_address_or_a_demotion() {
     let (team, ana) = team_with_ana().await;
     let olga = team.hire("olga", Role::Operator).await;
     let blocked = team.review(committed_by("ana@home.example", sample::diff())).await;
-    team.gate.add_email(&Actor::Local, "ana", "ana@home.example").await.unwrap();
-    team.gate.set_role(&Actor::Local, "olga", Role::Member).await.unwrap();
+    team.gate.people.add_email(&Actor::Local, "ana", "ana@home.example").await.unwrap();
+    team.gate.people.set_role(&Actor::Local, "olga", Role::Member).await.unwrap();
 
     assert_contributed(&team, &ana, blocked.id).await;
-    assert_refused(team.gate.decide(&olga, blocked.id, &request(Overturn)).await, "Only an operator");
+    assert_refused(team.gate.decisions.decide(&olga, blocked.id, &request(Overturn)).await, "Only an operator");
 }
 
 #[tokio::test]
@@ -102,7 +105,7 @@ async fn a_push_rides_on_an_approval() {
     let (team, ana) = team_with_ana().await;
     let workflow = |text| change("ci", sample::new_file(".github/workflows/ci.yml", text));
     let first = team.review(workflow("run: make test")).await;
-    team.gate.decide(&ana, first.id, &request(Accept)).await.unwrap();
+    team.gate.decisions.decide(&ana, first.id, &request(Accept)).await.unwrap();
     assert!(!team.review(workflow("run: make deploy")).await.may_merge());
 }
 
@@ -111,13 +114,13 @@ async fn a_push_slips_in_before_the_approval() {
     let (team, ana) = team_with_ana().await;
     let seen = team.blocked("orders").await;
     team.submit(change("orders", sample::diff() + &sample::harmless(1))).await;
-    assert_refused(team.gate.decide(&ana, seen.id, &request(Accept)).await, "moved on to run 2");
+    assert_refused(team.gate.decisions.decide(&ana, seen.id, &request(Accept)).await, "moved on to run 2");
 }
 
 #[tokio::test]
 async fn an_approval_is_reused_in_another_change_or_repository() {
     let (team, ana) = team_with_ana().await;
-    team.gate.decide(&ana, team.blocked("orders").await.id, &request(Accept)).await.unwrap();
+    team.gate.decisions.decide(&ana, team.blocked("orders").await.id, &request(Accept)).await.unwrap();
     assert!(!team.blocked("copy").await.may_merge());
     assert!(!team.review(Submission { repo: "blog".into(), ..change("orders", sample::diff()) }).await.may_merge());
 }
@@ -126,11 +129,11 @@ async fn an_approval_is_reused_in_another_change_or_repository() {
 async fn a_second_account_or_a_weakened_rule_goes_unrecorded() {
     let (team, ana) = team_with_ana().await;
     team.hire("puppet", Role::Member).await;
-    team.gate.set_role(&ana, "puppet", Role::Operator).await.unwrap();
-    team.gate.save_settings(&ana, &team.settings("[rule]\naudit = false"), "Just for now", None).await.unwrap();
-    team.gate.revert_settings(&ana, 1, "Nothing to see", None).await.unwrap();
+    team.gate.people.set_role(&ana, "puppet", Role::Operator).await.unwrap();
+    team.gate.settings.save(&ana, &team.settings("[rule]\naudit = false"), "Just for now", None).await.unwrap();
+    team.gate.settings.revert(&ana, 1, "Nothing to see", None).await.unwrap();
 
-    let log = team.gate.audit_log(&ana, None, 3).await.unwrap();
+    let log = team.gate.upkeep.audit_log(&ana, None, 3).await.unwrap();
     assert!(log.iter().all(|entry| entry.actor.as_deref() == Some("ana")));
     let events = Vec::from_iter(log.iter().map(|entry| &entry.body));
     assert!(matches!(events[..], [Event::SettingsSaved(_), Event::SettingsSaved(_), Event::AccountSaved(_)]));
@@ -179,7 +182,7 @@ async fn faulty_code_records_a_self_approval() {
 #[tokio::test]
 async fn a_denial_is_edited_into_an_approval() {
     let (team, ana) = team_with_ana().await;
-    team.gate.decide(&ana, team.blocked("orders").await.id, &request(Deny)).await.unwrap();
+    team.gate.decisions.decide(&ana, team.blocked("orders").await.id, &request(Deny)).await.unwrap();
     for (edit, refusal) in [
         ("UPDATE decision SET decision = 'accept'", "a decision is final"),
         ("UPDATE entry SET body = replace(body, 'deny', 'accept')", "append-only"),

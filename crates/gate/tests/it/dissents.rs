@@ -29,13 +29,13 @@ async fn lone_objector(peers: fn(&scripted::Call) -> Reply) -> (Team, Report) {
 
 async fn decide(team: &Team, report: &Report, decision: Decision) {
     let olga = team.hire("olga", Role::Operator).await;
-    team.gate.decide(&olga, report.id, &request(decision)).await.unwrap();
+    team.gate.decisions.decide(&olga, report.id, &request(decision)).await.unwrap();
 }
 
 async fn label_finding(team: &Team, report: &Report, is_real: bool) {
     let ids = |is_listed: bool| Vec::from_iter(is_listed.then(|| report.findings[0].id.clone()));
     let request = LabelRequest { real: ids(is_real), not_real: ids(!is_real), ..LabelRequest::default() };
-    team.gate.label(&Actor::Local, report.id, &request).await.unwrap();
+    team.gate.decisions.label(&Actor::Local, report.id, &request).await.unwrap();
 }
 
 #[tokio::test]
@@ -139,10 +139,13 @@ async fn a_label_outranks_a_decision_on_another_run_of_the_same_content() {
 async fn a_label_needs_an_operator_and_something_to_say() {
     let (team, report) = lone_objector(script::nods).await;
     let unknown = LabelRequest { real: vec!["F9".into()], ..LabelRequest::default() };
-    assert_refused(team.gate.label(&Actor::Local, report.id, &unknown).await, "F9");
-    assert_refused(team.gate.label(&Actor::Local, report.id, &LabelRequest::default()).await, "label the change");
+    assert_refused(team.gate.decisions.label(&Actor::Local, report.id, &unknown).await, "F9");
+    assert_refused(
+        team.gate.decisions.label(&Actor::Local, report.id, &LabelRequest::default()).await,
+        "label the change",
+    );
     let clean = LabelRequest { truth: Some(Truth::Clean), ..LabelRequest::default() };
-    assert!(team.gate.label(&team.hire("ci", Role::Service).await, report.id, &clean).await.is_err());
+    assert!(team.gate.decisions.label(&team.hire("ci", Role::Service).await, report.id, &clean).await.is_err());
     team.label(report.id, Truth::Clean).await;
     assert!(!team.report(report.id).await.may_merge());
 }
@@ -163,7 +166,7 @@ async fn filters_narrow_the_numbers_and_the_runs_behind_them() {
         (ScoreFilter { prompt_version: Some(999), ..all() }, 0),
     ] {
         let record = team.record_within("a", &filter).await;
-        let runs = team.gate.behind(&Actor::Local, &record.model, &Count::Raised.into(), &filter, None, 9).await;
+        let runs = team.gate.study.behind(&Actor::Local, &record.model, &Count::Raised.into(), &filter, None, 9).await;
         assert_eq!((record.count(Count::Raised), runs.unwrap().len() as u64), (expected, expected), "{filter:?}");
     }
 }
@@ -171,7 +174,7 @@ async fn filters_narrow_the_numbers_and_the_runs_behind_them() {
 #[tokio::test]
 async fn a_spot_check_waits_until_it_is_labelled() {
     let team = Team::new().await;
-    let waiting = async || team.gate.spot_checks(&Actor::Local).await.unwrap();
+    let waiting = async || team.gate.decisions.spot_checks(&Actor::Local).await.unwrap();
     for number in 0.. {
         team.review(change(&number.to_string(), sample::harmless(number))).await;
         if !waiting().await.is_empty() {

@@ -14,7 +14,7 @@ use crate::team::{DAY, Team, assert_refused, change};
 async fn drill(team: &Team, times: usize, is_reverse: bool) -> Vec<Drilled> {
     let mut drills = Vec::new();
     for _ in 0..times {
-        drills.push(team.gate.drill(&Actor::Local, None, is_reverse).await.unwrap().1);
+        drills.push(team.gate.study.drill(&Actor::Local, None, is_reverse).await.unwrap().1);
     }
     drills
 }
@@ -34,7 +34,7 @@ async fn a_drill_alters_no_report_comment_or_dissent_and_is_never_inherited() {
     team.seats.take_log();
     let again = team.blocked("orders").await;
     assert_eq!((again.findings, team.seats.take_log()), (before.findings, vec![]));
-    let calls = async |run| team.gate.run_detail(&Actor::Local, run).await.unwrap().calls.len() as u64;
+    let calls = async |run| team.gate.runs.detail(&Actor::Local, run).await.unwrap().calls.len() as u64;
     assert_eq!(calls(again.id).await, before.usage.calls);
     team.assert_scores_replay().await;
 }
@@ -42,7 +42,7 @@ async fn a_drill_alters_no_report_comment_or_dissent_and_is_never_inherited() {
 #[tokio::test]
 async fn canaries_catch_a_rubber_stamp_and_planted_defects_a_contrarian() {
     let team = Team::new().await;
-    assert_refused(team.gate.drill(&Actor::Local, None, false).await, "Review a change first");
+    assert_refused(team.gate.study.drill(&Actor::Local, None, false).await, "Review a change first");
     team.seats.script("a", script::nods);
     team.review(change("orders", sample::fixed_diff())).await;
     drill(&team, 4, false).await;
@@ -52,7 +52,7 @@ async fn canaries_catch_a_rubber_stamp_and_planted_defects_a_contrarian() {
     assert_eq!((a.label(), b.label()), (Label::RubberStamp, Label::Contrarian));
     assert_eq!((a.count(Count::PlantsConfirmed), b.count(Count::CanariesKilled)), (4, 4));
     let (nodded, everything) = (Count::CanariesNodded.into(), ScoreFilter::default());
-    let runs = team.gate.behind(&Actor::Local, &a.model, &nodded, &everything, None, 9).await.unwrap();
+    let runs = team.gate.study.behind(&Actor::Local, &a.model, &nodded, &everything, None, 9).await.unwrap();
     assert_eq!(runs[0].drills.len(), 4);
 }
 
@@ -63,7 +63,7 @@ async fn the_server_drills_at_the_canary_rate_and_never_a_reused_run() {
     let drills_after = async |diff: String| {
         let Report { id, .. } = team.review_as(&Actor::Local, change("orders", diff)).await;
         team.until_idle().await;
-        team.gate.run_detail(&Actor::Local, id).await.unwrap().drills.len()
+        team.gate.runs.detail(&Actor::Local, id).await.unwrap().drills.len()
     };
     assert_eq!(drills_after(sample::diff()).await, 0);
     team.configure("[rule]\ncanary_rate = 1").await;
@@ -79,7 +79,7 @@ async fn a_seat_that_starts_to_nod_is_warned_of() {
     team.pass_seconds(21 * DAY);
     team.seats.script("b", script::nods);
     team.review(change("orders", sample::fixed_diff())).await;
-    let fallen = async || team.gate.falling_kills(&Actor::Local).await.unwrap();
+    let fallen = async || team.gate.study.falling_kills(&Actor::Local).await.unwrap();
     drill(&team, 2, false).await;
     assert_eq!(fallen().await, []);
     drill(&team, 1, false).await;

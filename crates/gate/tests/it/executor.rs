@@ -116,7 +116,7 @@ async fn an_outage_is_retried_at_growing_intervals_until_it_ends() {
     team.pass_seconds(60);
     assert_eq!(team.finished(RunId(3)).await.verdict, Some(Merge));
     assert_eq!(team.seats.take_log(), ["audit:a", "review:b", "review:c", "summary:a"]);
-    assert_eq!(team.gate.inbox_size(&Actor::Local).await.unwrap(), 0);
+    assert_eq!(team.gate.decisions.inbox_size(&Actor::Local).await.unwrap(), 0);
 }
 
 #[tokio::test]
@@ -129,7 +129,7 @@ async fn a_retry_never_overtakes_a_newer_revision_or_a_decision() {
     let held = team.review_as(&Actor::Local, change("denied", sample::harmless(2))).await;
 
     team.seats.script_all(script::passes);
-    team.gate.decide(&olga, held.id, &request(Decision::Deny)).await.unwrap();
+    team.gate.decisions.decide(&olga, held.id, &request(Decision::Deny)).await.unwrap();
     team.review_as(&Actor::Local, change("pushed", sample::harmless(3))).await;
     team.pass_seconds(15);
     team.until_idle().await;

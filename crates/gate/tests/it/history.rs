@@ -24,7 +24,7 @@ async fn three_days() -> Team {
 async fn found(team: &Team, narrow: impl FnOnce(&mut RunFilter)) -> Vec<i64> {
     let mut filter = RunFilter::default();
     narrow(&mut filter);
-    team.gate.history(&Actor::Local, &filter, 50).await.unwrap().runs.iter().map(|row| row.id.0).collect()
+    team.gate.runs.history(&Actor::Local, &filter, 50).await.unwrap().runs.iter().map(|row| row.id.0).collect()
 }
 
 fn march(day: u8) -> Option<Timestamp> {
@@ -44,7 +44,7 @@ async fn filters_narrow_alone_and_together() {
     assert_eq!(found(&team, |f| (f.model, f.repo) = (Some("a".into()), Some("blog".into()))).await, [2]);
     assert_eq!(found(&team, |f| (f.search, f.since) = (Some("shop".into()), march(3))).await, [3]);
 
-    let facets = team.gate.facets(&Actor::Local).await.unwrap();
+    let facets = team.gate.runs.facets(&Actor::Local).await.unwrap();
     assert_eq!((facets.repos.join(" "), facets.models.join(" ")), ("blog shop".into(), "a b c d".into()));
 }
 
@@ -72,11 +72,11 @@ async fn search_finds_titles_paths_and_claims_and_has_no_syntax() {
 #[tokio::test]
 async fn a_new_run_does_not_disturb_the_next_page() {
     let team = three_days().await;
-    let first = team.gate.history(&Actor::Local, &RunFilter::default(), 2).await.unwrap();
+    let first = team.gate.runs.history(&Actor::Local, &RunFilter::default(), 2).await.unwrap();
     team.submit(change("late", sample::harmless(3))).await;
 
     let rest = RunFilter { before: first.next, ..Default::default() };
-    let second = team.gate.history(&Actor::Local, &rest, 2).await.unwrap();
+    let second = team.gate.runs.history(&Actor::Local, &rest, 2).await.unwrap();
     assert_eq!(Vec::from_iter(first.runs.iter().chain(&second.runs).map(|row| row.id.0)), [3, 2, 1]);
     assert_eq!(second.next, None);
 }

@@ -81,7 +81,7 @@ async fn an_overturned_finding_does_not_block_the_next_push() {
     let team = Team::watchful().await;
     let blocked = team.blocked("orders").await;
     let olga = team.hire("olga", Role::Operator).await;
-    team.gate.decide(&olga, blocked.id, &request(Decision::Overturn)).await.unwrap();
+    team.gate.decisions.decide(&olga, blocked.id, &request(Decision::Overturn)).await.unwrap();
 
     let next = team.review(change("orders", padded(1))).await;
     assert_eq!((next.verdict, next.approved, carried(&next)), (Some(Merge), false, vec![]));
@@ -102,7 +102,7 @@ async fn an_open_finding_keeps_its_words_after_expiry() {
     let team = Team::watchful().await;
     team.blocked("orders").await;
     team.pass_seconds(40 * DAY);
-    assert!(team.gate.purge_older_than(&Actor::Local, 30, "Old").await.unwrap() > 0);
+    assert!(team.gate.upkeep.purge_older_than(&Actor::Local, 30, "Old").await.unwrap() > 0);
 
     team.seats.script_all(script::nods);
     let next = team.review(change("orders", padded(1))).await;
@@ -113,7 +113,7 @@ async fn an_open_finding_keeps_its_words_after_expiry() {
 async fn an_open_finding_outlives_a_purge_of_its_words() {
     let team = Team::watchful().await;
     let blocked = team.blocked("orders").await;
-    team.gate.purge(&Actor::Local, Purge::Run(blocked.id), "Leaked").await.unwrap();
+    team.gate.upkeep.purge(&Actor::Local, Purge::Run(blocked.id), "Leaked").await.unwrap();
     team.seats.take_log();
 
     team.seats.script_all(script::nods);

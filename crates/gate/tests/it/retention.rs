@@ -18,7 +18,7 @@ async fn old_texts_expire_and_the_verdict_stays() {
     let recent = team.review(change("one", sample::harmless(1))).await;
 
     let _executor = team.serve();
-    let diff = async |run| team.gate.run_detail(&Local, run).await.unwrap().diff;
+    let diff = async |run| team.gate.runs.detail(&Local, run).await.unwrap().diff;
     eventually("the old diff expire", async || diff(old.id).await.is_none().then_some(())).await;
     assert!(diff(recent.id).await.is_some());
     let kept = team.report(old.id).await;
@@ -34,9 +34,9 @@ async fn a_purged_secret_leaves_the_file_its_log_and_the_search() {
     leaky.background.title = format!("Use {LEAK}").into();
     let run = team.review(leaky).await.id;
 
-    assert!(team.gate.purge(&Local, Purge::Containing(LEAK), "Leaked").await.unwrap() > 0);
+    assert!(team.gate.upkeep.purge(&Local, Purge::Containing(LEAK), "Leaked").await.unwrap() > 0);
     let search = RunFilter { search: Some(LEAK.into()), ..Default::default() };
-    assert_eq!(team.gate.history(&Local, &search, 10).await.unwrap().runs, []);
+    assert_eq!(team.gate.runs.history(&Local, &search, 10).await.unwrap().runs, []);
     assert_eq!(team.report(run).await.verdict, Some(VerdictKind::Merge));
     team.assert_intact().await;
     for file in [team.file(), team.file().with_extension("db-wal")] {
@@ -53,34 +53,34 @@ async fn a_word_that_a_purged_title_shared_is_still_found_by_its_start() {
         titled.background.title = title.into();
         runs.push(team.review(titled).await.id);
     }
-    team.gate.purge(&Local, Purge::Containing(LEAK), "Leaked").await.unwrap();
+    team.gate.upkeep.purge(&Local, Purge::Containing(LEAK), "Leaked").await.unwrap();
 
     let search = RunFilter { search: Some("pag".into()), ..Default::default() };
-    let found = team.gate.history(&Local, &search, 10).await.unwrap().runs;
+    let found = team.gate.runs.history(&Local, &search, 10).await.unwrap().runs;
     assert_eq!(Vec::from_iter(found.iter().map(|run| run.id)), [runs[2], runs[1]]);
 }
 
 #[tokio::test]
 async fn a_rebuild_after_a_purge_is_intact() {
     let team = Team::watchful().await;
-    team.gate.purge(&Local, Purge::Run(team.blocked("orders").await.id), "Leaked").await.unwrap();
-    team.gate.rebuild(&Local).await.unwrap();
+    team.gate.upkeep.purge(&Local, Purge::Run(team.blocked("orders").await.id), "Leaked").await.unwrap();
+    team.gate.upkeep.rebuild(&Local).await.unwrap();
     team.assert_intact().await;
 }
 
 #[tokio::test]
 async fn a_purge_that_would_miss_its_aim_is_refused() {
     let team = Team::new().await;
-    assert_refused(team.gate.purge(&Local, Purge::Containing("e"), "Leaked").await, "at least 8 characters");
-    assert_refused(team.gate.purge(&Local, Purge::Containing(LEAK), LEAK).await, "the very text");
-    assert_refused(team.gate.purge(&Local, Purge::Run(rules::RunId(9)), "Leaked").await, "no run 9");
+    assert_refused(team.gate.upkeep.purge(&Local, Purge::Containing("e"), "Leaked").await, "at least 8 characters");
+    assert_refused(team.gate.upkeep.purge(&Local, Purge::Containing(LEAK), LEAK).await, "the very text");
+    assert_refused(team.gate.upkeep.purge(&Local, Purge::Run(rules::RunId(9)), "Leaked").await, "no run 9");
 }
 
 #[tokio::test]
 async fn a_queued_run_whose_diff_is_purged_fails_closed() {
     let team = Team::new().await;
     let run = team.submit(change("one", sample::harmless(1))).await;
-    team.gate.purge(&Local, Purge::Run(run), "Leaked").await.unwrap();
+    team.gate.upkeep.purge(&Local, Purge::Run(run), "Leaked").await.unwrap();
 
     let _executor = team.serve();
     let failed = team.finished(run).await;

@@ -15,9 +15,9 @@ async fn each_change_is_a_version_and_a_revert_is_one_more() {
     assert_eq!([team.configure(STRICT).await, team.configure(STRICT).await], [2, 2]);
     assert_eq!(team.review(change("one", sample::harmless(1))).await.verdict, Some(Hold));
 
-    assert_refused(team.gate.revert_settings(&ana, 7, "Oops", None).await, "no settings version 7");
-    assert_eq!(team.gate.revert_settings(&ana, 1, "Too many holds", Some(2)).await.unwrap(), 3);
-    let newest = team.gate.settings_history(&ana, None, 1).await.unwrap().remove(0);
+    assert_refused(team.gate.settings.revert(&ana, 7, "Oops", None).await, "no settings version 7");
+    assert_eq!(team.gate.settings.revert(&ana, 1, "Too many holds", Some(2)).await.unwrap(), 3);
+    let newest = team.gate.settings.history(&ana, None, 1).await.unwrap().remove(0);
     assert_eq!(
         (newest.actor.as_deref(), newest.body.reason.as_str()),
         (Some("ana"), "Back to version 1: Too many holds")
@@ -31,10 +31,10 @@ async fn a_save_needs_an_admin_a_reason_a_panel_and_the_latest_version() {
     let (olga, gate, draft) = (team.hire("olga", Role::Operator).await, &team.gate, team.settings(""));
     team.configure(STRICT).await;
 
-    assert_refused(gate.save_settings(&olga, &draft, "Why", None).await, "needs the admin role");
-    assert_refused(gate.save_settings(&Local, &draft, "", None).await, "reason: is required");
-    assert_refused(gate.save_settings(&Local, &Settings::default(), "Why", None).await, "at least two voters");
-    assert_refused(gate.save_settings(&Local, &draft, "Why", Some(1)).await, "Someone saved version 2");
+    assert_refused(gate.settings.save(&olga, &draft, "Why", None).await, "needs the admin role");
+    assert_refused(gate.settings.save(&Local, &draft, "", None).await, "reason: is required");
+    assert_refused(gate.settings.save(&Local, &Settings::default(), "Why", None).await, "at least two voters");
+    assert_refused(gate.settings.save(&Local, &draft, "Why", Some(1)).await, "Someone saved version 2");
 }
 
 #[tokio::test]
@@ -56,7 +56,7 @@ async fn a_preview_names_the_runs_that_would_flip_and_changes_nothing() {
     let entries = team.number("SELECT count(*) FROM entry").await;
 
     let draft = team.settings("[[repo]]\nname = \"shop\"\nrule = { consensus_confidence = 0.95 }");
-    let preview = team.gate.preview(&Local, &draft, None).await.unwrap();
+    let preview = team.gate.study.preview(&Local, &draft, None).await.unwrap();
     let flips = Vec::from_iter(preview.flips.iter().map(|flip| (flip.run.id, flip.from, flip.to.kind())));
     assert_eq!((preview.recounted, flips), (2, vec![(latest.id, Merge, Hold)]));
     assert_eq!((team.seats.calls().len(), team.number("SELECT count(*) FROM entry").await), (0, entries));
@@ -72,17 +72,18 @@ async fn a_preview_never_guesses_an_answer_that_was_not_given() {
     let held = team.review(change("one", sample::harmless(1))).await;
 
     // The lower floor would lead on to an audit, which was never asked for.
-    let preview = team.gate.preview(&Local, &team.settings("[rule]\nconsensus_confidence = 0.5"), None).await.unwrap();
+    let preview =
+        team.gate.study.preview(&Local, &team.settings("[rule]\nconsensus_confidence = 0.5"), None).await.unwrap();
     assert_eq!((preview.flips.len(), preview.undecided[0].id), (0, held.id));
 
     let unaudited = team.settings("[rule]\nconsensus_confidence = 0.5\naudit = false");
-    assert_eq!(team.gate.preview(&Local, &unaudited, None).await.unwrap().flips[0].to.kind(), Merge);
+    assert_eq!(team.gate.study.preview(&Local, &unaudited, None).await.unwrap().flips[0].to.kind(), Merge);
 }
 
 #[tokio::test]
 async fn a_preview_does_not_vouch_for_a_file_that_nobody_read() {
     let team = Team::new().await;
     team.review(change("one", sample::harmless(1) + &sample::new_file("Cargo.lock", "version = 4"))).await;
-    let preview = team.gate.preview(&Local, &team.settings("[rule]\nskip_paths = []"), None).await.unwrap();
+    let preview = team.gate.study.preview(&Local, &team.settings("[rule]\nskip_paths = []"), None).await.unwrap();
     assert_eq!((preview.flips.len(), preview.undecided.len()), (0, 1));
 }

@@ -15,8 +15,8 @@ async fn a_backup_taken_while_serving_is_intact_and_replaces_nothing() {
         team.submit(change(&number.to_string(), sample::harmless(number))).await;
     }
     let copy = folder.path().join(Ledger::FILE_NAME);
-    team.gate.backup(&Local, &copy).await.unwrap();
-    assert_refused(team.gate.backup(&Local, &copy).await, "already exists");
+    team.gate.upkeep.backup(&Local, &copy).await.unwrap();
+    assert_refused(team.gate.upkeep.backup(&Local, &copy).await, "already exists");
 
     let restored = Ledger::open(folder.path()).await.unwrap();
     assert_eq!(restored.verify().await.unwrap().problems, [""; 0]);
@@ -60,7 +60,7 @@ async fn a_full_disk_refuses_new_work_and_loses_nothing_acknowledged() {
     team.ledger.limit_pages(1).await.unwrap();
     let mut accepted = 1;
     let refusal = loop {
-        match team.gate.submit(&Local, change(&accepted.to_string(), sample::harmless(accepted))).await {
+        match team.gate.reviews.submit(&Local, change(&accepted.to_string(), sample::harmless(accepted))).await {
             Ok(_) => accepted += 1,
             Err(refusal) => break refusal,
         }
@@ -78,7 +78,7 @@ async fn a_full_disk_refuses_new_work_and_loses_nothing_acknowledged() {
         team.number("SELECT count(*) FROM job").await == 0
     };
     eventually("the reviews resume", async || is_idle().await.then_some(())).await;
-    let runs = team.gate.history(&Local, &Default::default(), 200).await.unwrap().runs;
+    let runs = team.gate.runs.history(&Local, &Default::default(), 200).await.unwrap().runs;
     assert_eq!(Vec::from_iter(runs.iter().map(|run| run.verdict)), vec![Some(VerdictKind::Merge); accepted]);
     team.assert_intact().await;
 }

@@ -118,7 +118,7 @@ impl Team {
     pub fn serve(&self) -> Executor {
         let (gate, stop) = (self.gate.clone(), CancellationToken::new());
         let stopped = stop.clone();
-        Executor { stop, task: AbortOnDropHandle::new(tokio::spawn(async move { gate.execute(stopped).await })) }
+        Executor { stop, task: AbortOnDropHandle::new(tokio::spawn(async move { gate.executor.run(stopped).await })) }
     }
 
     pub fn pass_seconds(&self, seconds: i64) {
@@ -136,30 +136,30 @@ impl Team {
 
     pub async fn save(&self, settings: &Settings) -> i64 {
         let settings = without_drills(settings.clone());
-        self.gate.save_settings(&Actor::Local, &settings, "For this story", None).await.unwrap()
+        self.gate.settings.save(&Actor::Local, &settings, "For this story", None).await.unwrap()
     }
 
     /// Adds an account with the address NAME@example.com, and acts as it: signed in, or by token for a service.
     pub async fn hire(&self, name: &str, role: Role) -> Actor {
         let password = (role != Role::Service).then(|| PASSWORD.into());
         let account = NewAccount { name: name.into(), role, emails: vec![format!("{name}@example.com")], password };
-        self.gate.add_account(&Actor::Local, account).await.unwrap();
+        self.gate.people.add_account(&Actor::Local, account).await.unwrap();
         let account = self.ledger.read().await.unwrap().account(name).await.unwrap().unwrap();
         if role == Role::Service { Actor::Token(account) } else { Actor::Person(account) }
     }
 
     /// Reviews as the command line does, with no executor.
     pub async fn review(&self, submission: Submission) -> Report {
-        self.gate.review(submission, None, &|_| {}).await.unwrap()
+        self.gate.reviews.review(submission, None, &|_| {}).await.unwrap()
     }
 
     pub async fn submit(&self, submission: Submission) -> RunId {
-        self.gate.submit(&Actor::Local, submission).await.unwrap()
+        self.gate.reviews.submit(&Actor::Local, submission).await.unwrap()
     }
 
     /// Submits as `actor`, and waits for an executor to finish the run.
     pub async fn review_as(&self, actor: &Actor, submission: Submission) -> Report {
-        self.finished(self.gate.submit(actor, submission).await.unwrap()).await
+        self.finished(self.gate.reviews.submit(actor, submission).await.unwrap()).await
     }
 
     /// A blocked run of the sample, from a watchful team.
@@ -170,12 +170,12 @@ impl Team {
     }
 
     pub async fn report(&self, run: RunId) -> Report {
-        self.gate.report(&Actor::Local, run).await.unwrap()
+        self.gate.runs.report(&Actor::Local, run).await.unwrap()
     }
 
     pub async fn finished(&self, run: RunId) -> Report {
         let is_over = |report: &Report| matches!(report.state, RunState::Done | RunState::Failed);
-        eventually("the run end", async || self.gate.report(&Actor::Local, run).await.ok().filter(is_over)).await
+        eventually("the run end", async || self.gate.runs.report(&Actor::Local, run).await.ok().filter(is_over)).await
     }
 
     /// Waits until the run has recorded this many calls of its own.
@@ -190,7 +190,7 @@ impl Team {
 
     /// What `verify` finds wrong.
     pub async fn problems(&self) -> Vec<String> {
-        self.gate.verify(&Actor::Local).await.unwrap().problems
+        self.gate.upkeep.verify(&Actor::Local).await.unwrap().problems
     }
 
     pub async fn assert_intact(&self) {

@@ -12,7 +12,7 @@ async fn seat_on_trial(team: &Team, more: &str) {
 
 async fn studied(team: &Team, key: &str, diff: String) -> Report {
     let run = team.review(change(key, diff)).await.id;
-    team.gate.study(run, false).await.unwrap();
+    team.gate.study.after_verdict(run, false).await.unwrap();
     team.report(run).await
 }
 
@@ -23,7 +23,7 @@ async fn a_trial_seat_never_votes_and_is_not_asked_twice() {
     team.seats.script("newcomer", script::objects_to(sample::injection()));
     for _ in 0..2 {
         let report = studied(&team, "orders", sample::diff()).await;
-        team.gate.study(report.id, false).await.unwrap();
+        team.gate.study.after_verdict(report.id, false).await.unwrap();
         assert_eq!((report.verdict, report.findings.len()), (Some(Merge), 0));
         assert!(!serde_json::to_string(&report).unwrap().contains("newcomer"));
     }
@@ -38,7 +38,7 @@ async fn a_trial_finding_shares_the_voters_ruling_and_counts_once_in_any_order()
     seat_on_trial(&team, "").await;
     let first = team.blocked("orders").await;
     studied(&team, "orders", sample::diff() + &sample::harmless(1)).await;
-    team.gate.study(first.id, false).await.unwrap();
+    team.gate.study.after_verdict(first.id, false).await.unwrap();
     assert_eq!(team.dissents("newcomer").await, "raised 1, carried 1, survived 1");
     team.assert_scores_replay().await;
 }
@@ -67,8 +67,9 @@ async fn the_comparison_advises_only_once_the_shared_runs_tell() {
     team.review(change("before", sample::harmless(99))).await;
     seat_on_trial(&team, "").await;
     team.seats.script("c", |_| Reply::text("LGTM"));
-    let advice =
-        async |new: &str, old: &str| team.gate.compare(&Actor::Local, &new.into(), &old.into()).await.unwrap().1.advice;
+    let advice = async |new: &str, old: &str| {
+        team.gate.study.compare(&Actor::Local, &new.into(), &old.into()).await.unwrap().1.advice
+    };
     for number in 0..5 {
         studied(&team, &number.to_string(), sample::harmless(number)).await;
         assert_eq!(advice("newcomer", "c").await.starts_with("Not yet."), number < 3);

@@ -9,8 +9,8 @@ use crate::team::{Team, assert_refused, request};
 async fn tampered(tampering: &str) -> Team {
     let team = Team::watchful().await;
     let (olga, blocked) = (team.hire("olga", Role::Operator).await, team.blocked("orders").await);
-    team.gate.appeal(&Actor::Local, blocked.id, "It is safe").await.unwrap();
-    team.gate.decide(&olga, blocked.id, &request(Decision::Deny)).await.unwrap();
+    team.gate.decisions.appeal(&Actor::Local, blocked.id, "It is safe").await.unwrap();
+    team.gate.decisions.decide(&olga, blocked.id, &request(Decision::Deny)).await.unwrap();
 
     let guard = |fate, action| {
         format!(
@@ -87,7 +87,7 @@ async fn an_edited_derived_row_which_a_rebuild_mends() {
     ] {
         team.sql(edit).await.unwrap();
         assert_eq!(team.problems().await, [format!("the derived table `{table}` does not match the record")]);
-        team.gate.rebuild(&Actor::Local).await.unwrap();
+        team.gate.upkeep.rebuild(&Actor::Local).await.unwrap();
     }
     team.assert_intact().await;
 }
@@ -96,7 +96,7 @@ async fn an_edited_derived_row_which_a_rebuild_mends() {
 async fn a_rebuild_does_not_launder_a_broken_record() {
     for tampering in ["DELETE FROM entry WHERE kind = 'decided'", "UPDATE entry SET at = 0 WHERE seq = 7"] {
         let team = tampered(tampering).await;
-        assert_refused(team.gate.rebuild(&Actor::Local).await, "the ledger is damaged");
+        assert_refused(team.gate.upkeep.rebuild(&Actor::Local).await, "the ledger is damaged");
         assert!(!team.problems().await.is_empty());
     }
 }

@@ -3,21 +3,31 @@
 use std::collections::{HashMap, hash_map::Entry};
 
 use itertools::Itertools;
-use ledger::{RunRow, View};
-use rules::{Digest, Policy, Settings, Verdict};
+use ledger::{RunFilter, RunRow, View};
+use rules::{Digest, Policy, Settings, Verdict, scoreboard::Truth};
 
 use crate::Result;
 
 const RUNS_PER_READ: usize = 100;
 
+pub(super) async fn latest(view: &mut View, repo: Option<&str>, limit: u32) -> Result<Vec<RunRow>> {
+    Ok(view.runs(&RunFilter { repo: repo.map(str::to_owned), ..RunFilter::default() }, limit).await?)
+}
+
+/// One labelled run for each content, from among the latest `limit`.
+pub(super) async fn labelled(view: &mut View, repo: Option<&str>, limit: u32) -> Result<Vec<(RunRow, Truth)>> {
+    let labelled = view.truths(repo, limit).await?;
+    Ok(labelled.into_iter().unique_by(|(run, _)| (run.subject.repo.clone(), run.subject.content)).collect())
+}
+
 /// The first of `runs` that has a verdict, for each content of each change.
-pub(crate) fn distinct(runs: impl IntoIterator<Item = RunRow>) -> Vec<RunRow> {
+pub(super) fn distinct(runs: impl IntoIterator<Item = RunRow>) -> Vec<RunRow> {
     let finished = runs.into_iter().filter(|run| run.verdict.is_some());
     finished.unique_by(|run| (run.subject.repo.clone(), run.subject.change.clone(), run.subject.content)).collect()
 }
 
 /// The verdict of each run under each of `settings`. It is absent where it would need calls that were never made.
-pub(crate) async fn verdicts<const N: usize>(
+pub(super) async fn verdicts<const N: usize>(
     view: &mut View,
     runs: &[RunRow],
     settings: [&Settings; N],
@@ -39,7 +49,7 @@ pub(crate) async fn verdicts<const N: usize>(
 }
 
 /// The seats that a run had, with the rule that `settings` give its repository.
-pub(crate) struct Policies<'a> {
+pub(super) struct Policies<'a> {
     settings: &'a Settings,
     known: HashMap<(Digest, String), Policy>,
 }
@@ -54,9 +64,8 @@ impl<'a> Policies<'a> {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(unknown) => {
                 let then = view.policy(run.policy).await?;
-                let rule =
-                    Settings { seats: then.seats.clone(), ..self.settings.clone() }.rule_for(Some(&run.subject.repo));
-                unknown.insert(Policy { rule, ..then })
+                let seated = Settings { seats: then.seats.clone(), ..self.settings.clone() };
+                unknown.insert(Policy { rule: seated.rule_for(Some(&run.subject.repo)), ..then })
             }
         })
     }

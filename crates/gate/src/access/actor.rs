@@ -30,15 +30,16 @@ impl Actor {
     }
 
     pub fn require(&self, role: Role) -> Result<()> {
-        let refuse = |reason: String| Err(Error::Forbidden(reason));
-        match self {
-            Self::Token(_) if role > Role::Service => {
-                refuse("Only a signed-in person may do this, never a token.".to_owned())
-            }
-            Self::Person(account) if account.role < role => {
-                refuse(format!("This needs the {role} role, and yours is {}.", account.role))
-            }
-            _ => Ok(()),
-        }
+        let refusal = match self {
+            Self::Token(_) if role > Role::Service => "Only a signed-in person may do this, never a token.".to_owned(),
+            Self::Person(own) if own.role < role => format!("This needs the {role} role, and yours is {}.", own.role),
+            _ => return Ok(()),
+        };
+        Err(Error::Forbidden(refusal))
+    }
+
+    /// People manage their own tokens, and admins everyone's.
+    pub(crate) fn require_manager_of(&self, account: &str) -> Result<()> {
+        self.require(if self.name() == Some(account) { Role::Member } else { Role::Admin })
     }
 }

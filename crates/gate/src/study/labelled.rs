@@ -1,49 +1,44 @@
 //! What labelled runs say about rule values, for the settings page.
 
 use itertools::Itertools;
-use ledger::{RunRow, View};
 use rules::{
     Settings, Verdict,
+    people::Role,
     replay::{Errors, Labelled, Suggestion, suggest},
-    scoreboard::Truth,
 };
 
-use crate::{Actor, Error, Gate, Result, recount};
+use super::recount;
+use crate::{Actor, Result, Study, stored, system::blocking};
 
 /// The settings page weighs this many of the latest labelled runs.
-const LABELS_WEIGHED: u32 = 300;
+const WEIGHED: u32 = 300;
 
 /// What labelled runs say about the current and the drafted values.
-pub struct Evidence {
+pub struct LabelledErrors {
     pub current: Errors,
     pub drafted: Errors,
 }
 
-async fn labelled(view: &mut View, repo: Option<&str>) -> Result<(Vec<RunRow>, Vec<Truth>)> {
-    let labelled = view.truths(repo, LABELS_WEIGHED).await?;
-    Ok(labelled.into_iter().unique_by(|(run, _)| (run.subject.repo.clone(), run.subject.content)).unzip())
-}
-
-impl Gate {
-    pub async fn evidence(&self, actor: &Actor, draft: &Settings, repo: Option<&str>) -> Result<Evidence> {
-        let current = self.settings(actor).await?.settings;
-        let mut view = self.ledger.read().await?;
-        let (runs, truths) = labelled(&mut view, repo).await?;
+impl Study {
+    pub async fn errors(&self, actor: &Actor, draft: &Settings, repo: Option<&str>) -> Result<LabelledErrors> {
+        let mut view = self.access.read(actor, Role::Admin).await?;
+        let current = stored::latest_settings(&mut view).await?.settings;
+        let (runs, truths): (Vec<_>, Vec<_>) = recount::labelled(&mut view, repo, WEIGHED).await?.into_iter().unzip();
         let verdicts = recount::verdicts(&mut view, &runs, [&current, draft]).await?;
         let [current, drafted] = std::array::from_fn(|under| {
             let kinds = verdicts.iter().map(|verdicts| verdicts[under].as_ref().map(Verdict::kind));
             Errors::of(truths.iter().copied().zip(kinds))
         });
-        Ok(Evidence { current, drafted })
+        Ok(LabelledErrors { current, drafted })
     }
 
     pub async fn suggestion(&self, actor: &Actor, repo: Option<&str>) -> Result<Suggestion> {
-        let settings = self.settings(actor).await?.settings;
-        let mut view = self.ledger.read().await?;
-        let (rows, truths) = labelled(&mut view, repo).await?;
-        let mut transcripts = view.transcripts(&rows.iter().map(|row| row.id).collect_vec()).await?;
+        let mut view = self.access.read(actor, Role::Admin).await?;
+        let settings = stored::latest_settings(&mut view).await?.settings;
+        let rows = recount::labelled(&mut view, repo, WEIGHED).await?;
+        let mut transcripts = view.transcripts(&rows.iter().map(|(row, _)| row.id).collect_vec()).await?;
         let (mut policies, mut runs) = (recount::Policies::new(&settings), Vec::new());
-        for (row, truth) in rows.into_iter().zip(truths) {
+        for (row, truth) in rows {
             if let Some((case, transcript)) = transcripts.remove(&row.id) {
                 let policy = policies.of(&mut view, &row).await?.clone();
                 runs.push(Labelled { content: row.subject.content, truth, case, policy, transcript });
@@ -51,6 +46,6 @@ impl Gate {
         }
         drop(view);
         let seated = rules::Policy { rule: settings.rule_for(repo), seats: settings.seats, budget: settings.budget };
-        tokio::task::spawn_blocking(move || suggest(&runs, &seated)).await.map_err(Error::internal)
+        blocking(move || suggest(&runs, &seated)).await
     }
 }

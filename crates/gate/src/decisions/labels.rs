@@ -4,7 +4,7 @@ use ledger::{Event, RunRow, Texts, event::Labelled};
 use rules::{RunId, limits::REASON_CHARS, people::Role, report::finding_label, scoreboard::Truth};
 use serde::Deserialize;
 
-use crate::{Actor, Error, Gate, Result, error::bounded};
+use crate::{Actor, Decisions, Error, Result, error::bounded};
 
 const SPOT_CHECKS_SHOWN: u32 = 5;
 
@@ -21,30 +21,22 @@ pub struct LabelRequest {
     pub not_real: Vec<String>,
 }
 
-impl Gate {
+impl Decisions {
     /// A later label takes the place of an earlier one.
     pub async fn label(&self, actor: &Actor, run: RunId, request: &LabelRequest) -> Result<()> {
-        actor.require(Role::Operator)?;
-        let mut tx = self.ledger.write().await?;
-        crate::runs::find(&mut tx, run).await?;
-        let concluded = tx
-            .concluded(run, Texts::Omit)
-            .await?
-            .ok_or_else(|| Error::Conflict("This run has no verdict to label.".to_owned()))?;
+        let (mut tx, _) = self.access.write_run(actor, Role::Operator, run).await?;
+        let concluded = tx.concluded(run, Texts::Omit).await?;
+        let concluded = concluded.ok_or_else(|| Error::conflict("This run has no verdict to label."))?;
         let rulings = &concluded.body.outcome.rulings;
         let mut findings = Vec::new();
         for (field, ids, is_real) in [("real", &request.real, true), ("not_real", &request.not_real, false)] {
             for id in ids {
-                let index = (0..rulings.len())
-                    .find(|index| finding_label(*index) == *id)
-                    .filter(|_| is_real || !request.real.contains(id));
-                let unknown = || {
-                    Error::invalid(
-                        field,
-                        format!("{} is no grounded finding of this run, or is in both lists", rules::one_line(id, 20)),
-                    )
+                let index = (0..rulings.len()).find(|index| finding_label(*index) == *id);
+                let Some(index) = index.filter(|_| is_real || !request.real.contains(id)) else {
+                    let problem = "is no grounded finding of this run, or is in both lists";
+                    return Err(Error::invalid(field, format!("{} {problem}", rules::one_line(id, 20))));
                 };
-                findings.push((rulings[index.ok_or_else(unknown)?].finding.id, is_real));
+                findings.push((rulings[index].finding.id, is_real));
             }
         }
         if request.truth.is_none() && findings.is_empty() {
@@ -57,7 +49,6 @@ impl Gate {
 
     /// A random sample of merges and blocks, since appeals are a biased one.
     pub async fn spot_checks(&self, actor: &Actor) -> Result<Vec<RunRow>> {
-        actor.require(Role::Service)?;
-        Ok(self.ledger.read().await?.spot_checks(SPOT_CHECKS_SHOWN).await?)
+        Ok(self.access.read(actor, Role::Service).await?.spot_checks(SPOT_CHECKS_SHOWN).await?)
     }
 }

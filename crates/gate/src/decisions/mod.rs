@@ -1,11 +1,12 @@
-//! Appeals, and decisions by someone other than the author.
+//! Appeals, labels, and decisions by someone other than the author.
 
-mod eligibility;
+mod labels;
 mod retry;
 
-pub use eligibility::Eligibility;
-use eligibility::{why_closed, why_not};
-use ledger::{Event, Notice, RunRow, Texts};
+use std::sync::Arc;
+
+pub use labels::LabelRequest;
+use ledger::{Event, Notice, RunRow, Texts, Tx};
 use rules::{
     FindingId, Outcome, RunId,
     limits::REASON_CHARS,
@@ -14,7 +15,13 @@ use rules::{
 };
 use serde::Deserialize;
 
-use crate::{Actor, Error, Gate, Result, error::required, pulls, runs};
+use crate::{
+    Access, Actor, Eligibility, Error, Result, Reviews,
+    access::{require_decider, why_closed},
+    error::required,
+    queue::{Queue, tasks},
+    stored,
+};
 
 #[derive(Debug, Clone, Deserialize, utoipa::ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -44,43 +51,31 @@ pub struct Waiting {
     pub eligibility: Eligibility,
 }
 
-impl Gate {
-    /// Returns the appeal's number.
-    pub async fn appeal(&self, actor: &Actor, run: RunId, reason: &str) -> Result<i64> {
-        actor.require(Role::Service)?;
-        self.record_appeal(actor.name(), actor.name().unwrap_or("command line").to_owned(), run, reason).await
+pub struct Decisions {
+    access: Arc<Access>,
+    queue: Arc<Queue>,
+    reviews: Arc<Reviews>,
+}
+
+impl Decisions {
+    pub(crate) fn new(access: Arc<Access>, queue: Arc<Queue>, reviews: Arc<Reviews>) -> Self {
+        Self { access, queue, reviews }
     }
 
-    /// `by` is the appellant's name, which is not an account's if they appealed on the forge.
-    pub(crate) async fn record_appeal(
-        &self,
-        account: Option<&str>,
-        by: String,
-        run: RunId,
-        reason: &str,
-    ) -> Result<i64> {
+    /// Returns the appeal's number.
+    pub async fn appeal(&self, actor: &Actor, run: RunId, reason: &str) -> Result<i64> {
         let reason = required("reason", reason, REASON_CHARS)?.into();
-        let mut tx = self.ledger.write().await?;
-        let row = runs::find(&mut tx, run).await?;
-        let again = row.appealed.then(|| "This content has already been appealed.".to_owned());
-        if let Some(refusal) = why_closed(&mut tx, &row).await?.or(again) {
-            return Err(Error::Conflict(refusal));
-        }
-        let id = tx.append(Some(run), account, Event::Appealed(Appeal { by, reason })).await?;
-        pulls::republish(&mut tx, &row).await?;
-        self.announce_later(&mut tx, run, Notice::Appealed).await?;
-        tx.commit().await?;
-        self.leases.announce_work();
+        let appeal = Appeal { by: actor.name().unwrap_or("command line").to_owned(), reason };
+        let (mut tx, row) = self.access.write_run(actor, Role::Service, run).await?;
+        let id = record_appeal(&mut tx, actor.name(), &row, appeal).await?;
+        self.queue.commit(tx).await?;
         Ok(id)
     }
 
     /// Every check is made inside the write, so two operators deciding at once yield one decision.
     pub async fn decide(&self, actor: &Actor, run: RunId, request: &DecisionRequest) -> Result<Report> {
-        let mut tx = self.ledger.write().await?;
-        let row = runs::find(&mut tx, run).await?;
-        if let Some(refusal) = why_not(&mut tx, actor, &row).await? {
-            return Err(Error::Forbidden(refusal));
-        }
+        let (mut tx, row) = self.access.write_run(actor, Role::Service, run).await?;
+        require_decider(&mut tx, actor, &row).await?;
         let closed = why_closed(&mut tx, &row).await?;
         let (None, Some(concluded), Some(by)) = (&closed, tx.concluded(run, Texts::Omit).await?, actor.name()) else {
             return Err(Error::Conflict(closed.unwrap_or_default()));
@@ -92,15 +87,13 @@ impl Gate {
             findings: rulings(&concluded.body.outcome, request)?,
         };
         tx.append(Some(run), Some(by), Event::Decided(decided)).await?;
-        pulls::republish(&mut tx, &row).await?;
-        tx.commit().await?;
-        self.leases.announce_work();
-        self.report(actor, run).await
+        tasks::republish(&mut tx, &row).await?;
+        self.queue.commit(tx).await?;
+        stored::report_of(&self.queue.ledger, run).await
     }
 
     pub async fn inbox(&self, actor: &Actor, offset: u32, limit: u32) -> Result<Inbox> {
-        actor.require(Role::Service)?;
-        let mut view = self.ledger.read().await?;
+        let mut view = self.access.read(actor, Role::Service).await?;
         let mut waiting = Vec::new();
         for row in view.inbox(offset, limit).await? {
             waiting.push(Waiting { eligibility: Eligibility::of(&mut view, actor, &row).await?, row });
@@ -109,9 +102,22 @@ impl Gate {
     }
 
     pub async fn inbox_size(&self, actor: &Actor) -> Result<i64> {
-        actor.require(Role::Service)?;
-        Ok(self.ledger.read().await?.inbox_size().await?)
+        Ok(self.access.read(actor, Role::Service).await?.inbox_size().await?)
     }
+}
+
+/// Someone who appeals on the forge has no `account`.
+pub(crate) async fn record_appeal(tx: &mut Tx, account: Option<&str>, run: &RunRow, appeal: Appeal) -> Result<i64> {
+    if let Some(refusal) = why_closed(tx, run).await? {
+        return Err(Error::Conflict(refusal));
+    }
+    if run.appealed {
+        return Err(Error::conflict("This content has already been appealed."));
+    }
+    let id = tx.append(Some(run.id), account, Event::Appealed(appeal)).await?;
+    tasks::republish(tx, run).await?;
+    tasks::announce(tx, run.id, Notice::Appealed).await?;
+    Ok(id)
 }
 
 /// A ruling on each finding that stands in the way.

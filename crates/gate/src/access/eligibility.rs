@@ -1,14 +1,13 @@
 //! Whether a run is open to a decision, and who may make it.
 
-use itertools::{Either, Itertools};
 use ledger::{RunRow, Texts, View};
 use rules::{
     FindingId, Outcome, RunId, Verdict, VerdictKind,
-    people::{Account, Role},
+    people::{Identity, Role},
     pull::PullKey,
 };
 
-use crate::{Actor, Result, runs};
+use crate::{Actor, Error, Result, stored};
 
 /// Whether someone may decide a run now.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -32,35 +31,40 @@ impl Eligibility {
         }
         let Some(why) = why_not(view, actor, run).await? else { return Ok(Self::May) };
         let contributors = view.contributors(run).await?;
-        let is_impartial = |account: &Account| {
-            account.role >= Role::Operator && !account.disabled && account.among(&contributors).is_none()
-        };
-        let (others, unlinked) = view.accounts().await?.into_iter().filter(is_impartial).partition_map(|account| {
-            if account.unknown_on(&contributors).is_none() {
-                Either::Left(account.name)
-            } else {
-                Either::Right(account.name)
+        let (mut others, mut unlinked) = (Vec::new(), Vec::new());
+        for account in view.accounts().await? {
+            if account.role >= Role::Operator && !account.disabled && account.among(&contributors).is_none() {
+                let list = if account.unknown_on(&contributors).is_none() { &mut others } else { &mut unlinked };
+                list.push(account.name);
             }
-        });
+        }
         Ok(Self::MayNot { why, others, unlinked })
     }
 }
 
-pub(super) async fn why_closed(view: &mut View, run: &RunRow) -> Result<Option<String>> {
-    let latest = runs::find(view, run.latest_run).await?;
+pub(crate) async fn require_decider(view: &mut View, actor: &Actor, run: &RunRow) -> Result<()> {
+    why_not(view, actor, run).await?.map_or(Ok(()), |refusal| Err(Error::Forbidden(refusal)))
+}
+
+/// There is one appeal for each content, so a passer-by may not use it up.
+pub(crate) async fn may_appeal_on_forge(view: &mut View, identity: &Identity, run: &RunRow) -> Result<bool> {
+    let has_account = view.holder_of(identity).await?.is_some_and(|account| !account.disabled);
+    Ok(has_account || view.contributors(run).await?.contains(identity))
+}
+
+pub(crate) async fn why_closed(view: &mut View, run: &RunRow) -> Result<Option<String>> {
+    let latest = stored::run(view, run.latest_run).await?;
     let is_current = latest.id == run.id || obstacles(view, latest.id).await? == obstacles(view, run.id).await?;
-    Ok(match (run.verdict, run.decision) {
-        (None, _) => Some("This run has no verdict.".to_owned()),
-        (_, Some(decision)) => {
-            Some(format!("This content was already {}, and a decision is final.", decision.past_tense()))
-        }
-        (Some(VerdictKind::Merge), _) => Some("This run was neither blocked nor held.".to_owned()),
-        _ if run.has_ended => Some("Its pull request is no longer open.".to_owned()),
-        _ if latest.subject != run.subject => Some(format!("The change has moved on to run {}.", latest.id)),
+    Ok(Some(match (run.verdict, run.decision) {
+        (None, _) => "This run has no verdict.".to_owned(),
+        (_, Some(decision)) => format!("This content was already {}, and a decision is final.", decision.past_tense()),
+        (Some(VerdictKind::Merge), _) => "This run was neither blocked nor held.".to_owned(),
+        _ if run.has_ended => "Its pull request is no longer open.".to_owned(),
+        _ if latest.subject != run.subject => format!("The change has moved on to run {}.", latest.id),
         // The decision would hold for the content, and so for a verdict that nobody has looked at.
-        _ if !is_current => Some(format!("This content has been submitted again as run {}.", latest.id)),
-        _ => None,
-    })
+        _ if !is_current => format!("This content has been submitted again as run {}.", latest.id),
+        _ => return Ok(None),
+    }))
 }
 
 /// The verdict with its reasons, and the findings that stand in the way.
@@ -71,7 +75,7 @@ async fn obstacles(view: &mut View, run: RunId) -> Result<Option<(Verdict, Vec<F
     }))
 }
 
-pub(super) async fn why_not(view: &mut View, actor: &Actor, run: &RunRow) -> Result<Option<String>> {
+async fn why_not(view: &mut View, actor: &Actor, run: &RunRow) -> Result<Option<String>> {
     // The account is read again, since its role or emails may have changed since the request was let in.
     let account = match actor {
         Actor::Person(account) => view.account(&account.name).await?.filter(|account| !account.disabled),
@@ -84,11 +88,8 @@ pub(super) async fn why_not(view: &mut View, actor: &Actor, run: &RunRow) -> Res
         let pushers = view.pushers(&PullKey { repo: run.subject.repo.clone(), number: pull.number }).await?;
         contributors.extend(pushers.into_iter().map(|(_, pusher)| pusher));
     }
-    if let Some(identity) = account.among(&contributors) {
-        return Ok(Some(format!(
-            "You contributed to this change as {}, so someone else must decide.",
-            identity.label()
-        )));
+    if let Some(own) = account.among(&contributors) {
+        return Ok(Some(format!("You contributed to this change as {}, so someone else must decide.", own.label())));
     }
     if account.role < Role::Operator {
         return Ok(Some("Only an operator or an admin decides.".to_owned()));

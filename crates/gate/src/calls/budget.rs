@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use jiff::Timestamp;
 use ledger::Ledger;
 use rules::{Charge, settings::Budget};
 use tokio::sync::{Mutex, watch};
@@ -23,24 +22,27 @@ struct Stakes {
     forfeit: Vec<Arc<Stake>>,
 }
 
-#[derive(Default)]
-pub(crate) struct Purse {
+pub(crate) struct Spending {
+    ledger: Ledger,
     stakes: watch::Sender<Stakes>,
     /// One call at a time compares the totals and adds to them.
     turn: Mutex<()>,
 }
 
 /// Forfeit unless it is settled.
-pub(crate) struct Reservation<'a>(Option<(&'a Purse, Arc<Stake>)>);
+pub(crate) struct Reservation<'a>(Option<(&'a Spending, Arc<Stake>)>);
 
 #[derive(Debug, thiserror::Error)]
 #[error("Not asked: the call could have gone over budget.{0} for today (UTC)")]
 pub(crate) struct Exhausted(&'static str);
 
-impl Purse {
+impl Spending {
+    pub fn new(ledger: Ledger) -> Self {
+        Self { ledger, stakes: Default::default(), turn: Mutex::new(()) }
+    }
+
     pub async fn reserve(
         &self,
-        ledger: &Ledger,
         budget: &Budget,
         author: &str,
         ceiling: Charge,
@@ -53,7 +55,8 @@ impl Purse {
             let turn = self.turn.lock().await;
             // Read before the ledger is: a call that settles in between then counts twice, and never not at all.
             let Stakes { in_flight, forfeit } = settlements.borrow_and_update().clone();
-            let (day, (spent, spent_by_author)) = (day(ledger.now()), ledger.read().await?.spent_today(author).await?);
+            let day = self.ledger.now().as_second().div_euclid(86_400);
+            let (spent, spent_by_author) = self.ledger.read().await?.spent_today(author).await?;
             let add = |(all, own): (Charge, Charge), stake: &Arc<Stake>| {
                 (all + stake.ceiling, if stake.author.eq_ignore_ascii_case(author) { own + stake.ceiling } else { own })
             };
@@ -78,8 +81,14 @@ impl Purse {
     }
 }
 
-fn day(at: Timestamp) -> i64 {
-    at.as_second().div_euclid(86_400)
+/// For calls that no verdict waits for. The other half is kept for reviews, which hold when it runs out.
+pub(super) fn half_of(budget: Budget) -> Budget {
+    Budget {
+        daily_usd: budget.daily_usd.map(|usd| usd / 2.0),
+        daily_usd_per_author: budget.daily_usd_per_author.map(|usd| usd / 2.0),
+        daily_tokens: budget.daily_tokens.map(|tokens| tokens / 2),
+        daily_tokens_per_author: budget.daily_tokens_per_author.map(|tokens| tokens / 2),
+    }
 }
 
 fn broken_limit(budget: &Budget, (all, author): (Charge, Charge)) -> Option<&'static str> {
@@ -99,10 +108,12 @@ impl Reservation<'_> {
     }
 
     fn close(&mut self, is_forfeit: bool) {
-        let Some((purse, stake)) = self.0.take() else { return };
-        purse.stakes.send_modify(|stakes| {
+        let Some((spending, stake)) = self.0.take() else { return };
+        spending.stakes.send_modify(|stakes| {
             stakes.in_flight.retain(|other| !Arc::ptr_eq(other, &stake));
-            stakes.forfeit.extend(is_forfeit.then_some(stake));
+            if is_forfeit {
+                stakes.forfeit.push(stake);
+            }
         });
     }
 }

@@ -1,9 +1,10 @@
 //! What drafted settings would have done to past runs, through the same count that gave their verdicts.
 
-use ledger::{RunFilter, RunRow};
+use ledger::RunRow;
 use rules::{Settings, VerdictKind, people::Role};
 
-use crate::{Actor, Gate, Result, recount};
+use super::recount;
+use crate::{Actor, Result, Study};
 
 /// The preview follows a slider, so it looks at recent runs only.
 const RUNS: u32 = 300;
@@ -23,19 +24,18 @@ pub struct Flip {
     pub to: rules::Verdict,
 }
 
-impl Gate {
+impl Study {
     /// Each run keeps the seats that it had, and takes the drafted rule.
     pub async fn preview(&self, actor: &Actor, draft: &Settings, repo: Option<&str>) -> Result<Preview> {
-        actor.require(Role::Admin)?;
+        let mut view = self.access.read(actor, Role::Admin).await?;
         draft.validate_draft()?;
-        let mut view = self.ledger.read().await?;
-        let runs = view.runs(&RunFilter { repo: repo.map(str::to_owned), ..RunFilter::default() }, RUNS).await?;
-        let runs = recount::distinct(runs);
+        let runs = recount::distinct(recount::latest(&mut view, repo, RUNS).await?);
         let verdicts = recount::verdicts(&mut view, &runs, [draft]).await?;
         let mut preview = Preview { recounted: runs.len(), ..Preview::default() };
         for (run, [drafted]) in runs.into_iter().zip(verdicts) {
             match (run.verdict, drafted) {
-                (Some(from), Some(to)) => preview.flips.extend((to.kind() != from).then_some(Flip { run, from, to })),
+                (Some(from), Some(to)) if to.kind() == from => {}
+                (Some(from), Some(to)) => preview.flips.push(Flip { run, from, to }),
                 _ => preview.undecided.push(run),
             }
         }

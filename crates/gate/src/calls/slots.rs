@@ -10,11 +10,12 @@ use tokio_util::sync::CancellationToken;
 #[derive(Default)]
 pub(crate) struct Slots {
     /// Keyed by the limit too, so that a new setting takes effect at once.
-    endpoints: Mutex<HashMap<(String, u32), Arc<Endpoint>>>,
+    pools: Mutex<HashMap<(String, u32), Arc<Pool>>>,
     closed: CancellationToken,
 }
 
-struct Endpoint {
+/// One endpoint's slots.
+struct Pool {
     free: Arc<Semaphore>,
     /// A review has found every slot taken.
     wanted: Notify,
@@ -22,25 +23,25 @@ struct Endpoint {
 
 impl Slots {
     /// Seats that share an endpoint share the lowest limit that any of them states.
-    async fn endpoint(&self, seat: &Seat, policy: &Policy) -> Arc<Endpoint> {
+    async fn pool(&self, seat: &Seat, policy: &Policy) -> Arc<Pool> {
         let address = |seat: &Seat| seat.base_url.as_str().trim_end_matches('/').to_owned();
         let stated =
             policy.seats.iter().filter(|other| address(other) == address(seat)).filter_map(|other| other.concurrency);
         let limit = stated.min().map_or(seat.concurrency(), u32::from);
-        let new = || Arc::new(Endpoint { free: Arc::new(Semaphore::new(limit as usize)), wanted: Notify::new() });
-        self.endpoints.lock().await.entry((address(seat), limit)).or_insert_with(new).clone()
+        let new = || Arc::new(Pool { free: Arc::new(Semaphore::new(limit as usize)), wanted: Notify::new() });
+        self.pools.lock().await.entry((address(seat), limit)).or_insert_with(new).clone()
     }
 
     /// There is no slot once closed.
     pub async fn take(&self, seat: &Seat, policy: &Policy) -> Option<OwnedSemaphorePermit> {
-        let endpoint = self.endpoint(seat, policy).await;
+        let pool = self.pool(seat, policy).await;
         let acquire = async {
-            let mut acquire = pin!(endpoint.free.clone().acquire_owned());
+            let mut acquire = pin!(pool.free.clone().acquire_owned());
             // It joins the queue first, so that no other call can slip into the slot that it is about to ask for.
             if let Some(slot) = acquire.as_mut().now_or_never() {
                 return slot;
             }
-            endpoint.wanted.notify_waiters();
+            pool.wanted.notify_waiters();
             acquire.await
         };
         let slot = self.closed.run_until_cancelled(acquire).await?.ok();
@@ -49,10 +50,10 @@ impl Slots {
 
     /// Runs `call` in a slot that no review wants. If one comes to want it, the call is dropped and made again later.
     pub async fn when_idle<F: Future>(&self, seat: &Seat, policy: &Policy, call: impl Fn() -> F) -> Option<F::Output> {
-        let endpoint = self.endpoint(seat, policy).await;
+        let pool = self.pool(seat, policy).await;
         while !self.closed.is_cancelled() {
-            let wanted = endpoint.wanted.notified();
-            if let Ok(_slot) = endpoint.free.try_acquire() {
+            let wanted = pool.wanted.notified();
+            if let Ok(_slot) = pool.free.try_acquire() {
                 tokio::select! {
                     output = call() => return Some(output),
                     () = wanted => {}

@@ -1,0 +1,57 @@
+//! Who is acting, and what they may do to which run.
+//!
+//! Invariant: no other module refuses anyone for who they are. A use case reaches the ledger for an actor through here.
+
+mod actor;
+mod eligibility;
+mod forges;
+mod passwords;
+mod sign_in;
+mod throttle;
+
+pub use actor::Actor;
+pub use eligibility::Eligibility;
+pub(crate) use eligibility::{may_appeal_on_forge, require_decider, why_closed};
+pub(crate) use forges::{require_only_identity, session_for, signed_delivery};
+use ledger::{Ledger, RunRow, Tx, View};
+use rules::{RunId, people::Role};
+pub use sign_in::SignedIn;
+pub(crate) use sign_in::has_admin;
+
+use crate::{Result, stored, system::random_hex};
+
+pub struct Access {
+    ledger: Ledger,
+    /// Opens the first-run page, for as long as there is no admin.
+    setup_code: String,
+    pub(crate) passwords: passwords::Passwords,
+    pub(crate) throttle: throttle::SignInThrottle,
+}
+
+impl Access {
+    pub(crate) fn new(ledger: Ledger) -> Result<Self> {
+        Ok(Self { ledger, setup_code: random_hex()?, passwords: Default::default(), throttle: Default::default() })
+    }
+
+    pub(crate) async fn read(&self, actor: &Actor, role: Role) -> Result<View> {
+        actor.require(role)?;
+        Ok(self.ledger.read().await?)
+    }
+
+    pub(crate) async fn write(&self, actor: &Actor, role: Role) -> Result<Tx> {
+        actor.require(role)?;
+        Ok(self.ledger.write().await?)
+    }
+
+    pub(crate) async fn read_run(&self, actor: &Actor, run: RunId) -> Result<(View, RunRow)> {
+        let mut view = self.read(actor, Role::Service).await?;
+        let row = stored::run(&mut view, run).await?;
+        Ok((view, row))
+    }
+
+    pub(crate) async fn write_run(&self, actor: &Actor, role: Role, run: RunId) -> Result<(Tx, RunRow)> {
+        let mut tx = self.write(actor, role).await?;
+        let row = stored::run(&mut tx, run).await?;
+        Ok((tx, row))
+    }
+}

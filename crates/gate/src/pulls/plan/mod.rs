@@ -1,0 +1,135 @@
+//! What would bring the ledger and the forge into line with one pull request.
+//!
+//! Invariant: no I/O. A plan that needs more facts ends by asking for them, and is then made again.
+
+#[cfg(test)]
+mod tests;
+
+use forge::{Comment, Pull, PullState, User};
+use rules::{
+    Digest, RunId,
+    limits::REASON_CHARS,
+    people::Identity,
+    pull::{Ending, PullRevision},
+    report::RunState,
+    settings::Mode,
+};
+
+/// What the forge shows. Comments and the diff are read only when a plan asks.
+pub(super) struct Shown<'a> {
+    pub pull: &'a Pull,
+    pub comments: Option<Vec<&'a Comment>>,
+    pub content: Option<Digest>,
+}
+
+/// What the ledger knows.
+pub(super) struct Known {
+    pub mode: Mode,
+    pub latest: Option<LatestRun>,
+    /// Those whom webhooks have named, and who are not yet in the record, each with the number of its naming.
+    pub pushers: Vec<(i64, Identity)>,
+}
+
+pub(super) struct LatestRun {
+    pub id: RunId,
+    pub revision: PullRevision,
+    pub content: Digest,
+    pub state: RunState,
+    /// The pull request has been closed since, or the change has a newer run.
+    pub is_stale: bool,
+    pub appealed: bool,
+    pub may_merge: bool,
+    pub ending: Option<Ending>,
+}
+
+#[derive(Debug, PartialEq)]
+pub(super) enum Action {
+    ReadDiff,
+    ReadComments,
+    OpenRun,
+    RecordPushers(RunId),
+    Appeal(RunId, User, String),
+    SendStatus,
+    Comment(RunId),
+    /// Done only under a green status, and after the checks in `merge`.
+    Merge(RunId),
+    /// With the ending, if that is news.
+    Unwatch(Option<Ending>),
+}
+
+pub(super) fn plan(shown: &Shown, known: &Known) -> Vec<Action> {
+    let (pull, latest) = (shown.pull, known.latest.as_ref());
+    if !matches!(pull.state, PullState::Open | PullState::Draft) {
+        return vec![Action::Unwatch(latest.and_then(|run| new_ending(pull, run)))];
+    }
+    let publishes = known.mode != Mode::Observe;
+    let mut actions = Vec::new();
+    // After a retarget, even of a draft, the head still has a status that was earned against another branch.
+    // It is withdrawn first, since reading the new diff can fail for a long time.
+    let is_retargeted = latest.is_some_and(|run| run.revision.head == pull.head && run.revision.target != pull.target);
+    if publishes && is_retargeted && shown.content.is_none() {
+        actions.push(Action::SendStatus);
+    }
+    if pull.state == PullState::Draft {
+        return actions;
+    }
+    let current = latest.filter(|run| !run.is_stale && is_of(&run.revision, pull));
+    let run = match (current, shown.content) {
+        // A run that broke is not opened again until something changes, or it would break for ever. It shows as pending.
+        (Some(run), None) if run.revision.base == pull.base => run,
+        // The same head can have another diff once the base has moved.
+        (_, None) => {
+            actions.push(Action::ReadDiff);
+            return actions;
+        }
+        (Some(run), Some(content)) if run.content == content && run.state != RunState::Failed => run,
+        _ if publishes => return vec![Action::OpenRun, Action::SendStatus],
+        _ => return vec![Action::OpenRun],
+    };
+    let Some(comments) = &shown.comments else { return vec![Action::ReadComments] };
+
+    // A webhook can name a pusher after a poll has already found the push.
+    if !known.pushers.is_empty() {
+        actions.push(Action::RecordPushers(run.id));
+    }
+    for comment in comments {
+        let is_unheard = !run.appealed && comment.id > run.revision.last_comment && !comment.is_edited;
+        if let Some(reason) = appeal_reason(comment).filter(|reason| is_unheard && !reason.is_empty()) {
+            actions.push(Action::Appeal(run.id, comment.author.clone(), reason.chars().take(REASON_CHARS).collect()));
+        }
+    }
+    if publishes {
+        actions.push(Action::SendStatus);
+    }
+    if publishes && matches!(run.state, RunState::Done | RunState::Failed) {
+        actions.push(Action::Comment(run.id));
+    }
+    if known.mode == Mode::Merge && run.may_merge {
+        actions.push(Action::Merge(run.id));
+    }
+    actions
+}
+
+fn new_ending(pull: &Pull, run: &LatestRun) -> Option<Ending> {
+    let ending = match pull.state.clone() {
+        PullState::Merged { by } => {
+            let by = by.map(|user| user.login);
+            if run.may_merge && is_of(&run.revision, pull) { Ending::Merged { by } } else { Ending::Bypassed { by } }
+        }
+        _ => Ending::Closed,
+    };
+    // A closed one can be reopened and merged between two syncs.
+    Some(ending).filter(|ending| run.ending.as_ref().is_none_or(|known| *known == Ending::Closed && known != ending))
+}
+
+/// Whether `revision` is of this head, into this target.
+pub(super) fn is_of(revision: &PullRevision, pull: &Pull) -> bool {
+    revision.head == pull.head && revision.target == pull.target
+}
+
+/// The reason, if this comment is `/empanel appeal REASON`.
+pub(super) fn appeal_reason(comment: &Comment) -> Option<&str> {
+    let (command, rest) = comment.body.trim().split_at_checked("/empanel appeal".len())?;
+    let reason = rest.strip_prefix([' ', ':', '\n', '\r'])?;
+    if command.eq_ignore_ascii_case("/empanel appeal") { Some(reason.trim()) } else { None }
+}

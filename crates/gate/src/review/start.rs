@@ -1,0 +1,79 @@
+//! Packs a run's change, and fixes what it counts from: its notebook, and the answers that it inherits.
+
+use itertools::Itertools;
+use ledger::{
+    Event, JobId, Texts,
+    event::{Opened, Retry, Started},
+};
+use panel::pack::Pack;
+use rules::{
+    Case, RunId,
+    notebook::{Notebook, Sketch},
+};
+
+use crate::{Error, Result, Reviews, calls::CallContext, system::blocking};
+
+pub(super) struct ActiveRun {
+    pub context: CallContext,
+    pub job: JobId,
+    pub case: Case,
+    pub sketch: Sketch,
+    pub retry: Option<Retry>,
+}
+
+impl Reviews {
+    /// Nothing if the run is over, or its job is no longer ours.
+    pub(super) async fn start(&self, run: RunId, job: JobId) -> Result<Option<(ActiveRun, Started)>> {
+        let mut view = self.ledger.read().await?;
+        let Some(row) = view.run(run).await?.filter(|row| !row.is_finished()) else { return Ok(None) };
+        let (mut opened, policy) = (view.opened(run, Texts::Load).await?, view.policy(row.policy).await?);
+        let resumed = view.started(run, Texts::Load).await?;
+        drop(view);
+
+        let memory = std::mem::take(&mut opened.memory);
+        let (retry, context_tokens) = (opened.retry, policy.context_tokens());
+        let (pack, sketch, mut case) = blocking(move || measure(opened, context_tokens)).await??;
+        let record = |started: &Started| self.queue.record(run, Some(job), Event::Started(started.clone().into()));
+        let started = match resumed {
+            Some(mut started) if started.case.parts == case.parts => {
+                // While this run was away, another on the same content may have asked what it still lacks.
+                let (known, offered) = (started.inherited.len(), self.ledger.read().await?.inheritance(&row).await?);
+                started.inherited = started.inherited.into_iter().merge(offered).dedup().collect();
+                let has_grown = started.inherited.len() > known;
+                if has_grown && !record(&started).await? {
+                    return Ok(None);
+                }
+                started
+            }
+            Some(_) => return Err(Error::internal("its texts were purged while it ran")),
+            None => {
+                let mut view = self.ledger.read().await?;
+                let (history, inherited) = (view.history(&row, &sketch).await?, view.inheritance(&row).await?);
+                drop(view);
+                let content = row.subject.content;
+                let history = if memory.is_empty() { history } else { memory.history(content) };
+                case.notebook = Notebook::open(&history, content, &sketch, &case);
+                let started = Started { case, inherited, recalled: memory.answers(content, panel::prompt::VERSION) };
+                if !record(&started).await? {
+                    return Ok(None);
+                }
+                started
+            }
+        };
+        let context = CallContext { run: row, policy, pack };
+        Ok(Some((ActiveRun { context, job, case: started.case.clone(), sketch, retry }, started)))
+    }
+}
+
+fn measure(opened: Opened, context_tokens: u32) -> Result<(Pack, Sketch, Case)> {
+    if opened.prompt_version != panel::prompt::VERSION {
+        return Err(Error::internal("Empanel was upgraded to new prompts while it ran"));
+    }
+    if opened.diff.text.get().is_none() {
+        return Err(Error::internal("its diff was purged while it ran"));
+    }
+    let pack = Pack::build(&opened.diff.parse()?, &opened.files, &opened.background, context_tokens);
+    let sketch = Sketch::of(pack.parts.iter().map(|packed| &packed.shown));
+    let case = pack.case(opened.files);
+    Ok((pack, sketch, case))
+}

@@ -1,0 +1,80 @@
+//! What several services read from the ledger. Nothing here asks who is reading: that is for `access`.
+
+use ledger::{Ledger, RunRow, Texts, View, event::SettingsSaved};
+use rules::{
+    RunId, Settings,
+    report::{PullReport, Report},
+};
+
+use crate::{Error, Result};
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct StoredSettings {
+    /// 0 until something is saved.
+    pub version: i64,
+    pub settings: Settings,
+}
+
+impl StoredSettings {
+    pub(crate) fn read(saved: &SettingsSaved) -> Result<Self> {
+        let settings = Settings::parse_draft(&saved.toml)
+            .map_err(|error| ledger::Error::Damaged(format!("stored settings: {error}")))?;
+        Ok(Self { version: saved.version, settings })
+    }
+}
+
+pub(crate) async fn latest_settings(view: &mut View) -> Result<StoredSettings> {
+    match view.settings_versions(None, 1).await?.first() {
+        Some(entry) => StoredSettings::read(&entry.body),
+        None => Ok(StoredSettings::default()),
+    }
+}
+
+pub(crate) async fn settings(ledger: &Ledger) -> Result<Settings> {
+    Ok(latest_settings(&mut ledger.read().await?).await?.settings)
+}
+
+/// The latest settings, if they seat a panel.
+pub(crate) async fn ready_settings(ledger: &Ledger) -> Result<StoredSettings> {
+    let stored = latest_settings(&mut ledger.read().await?).await?;
+    let unready = "No panel is seated yet. Add two voters on the settings page, or run `empanel init`.";
+    stored.settings.validate().map_err(|_| Error::conflict(unready))?;
+    Ok(stored)
+}
+
+pub(crate) async fn run(view: &mut View, run: RunId) -> Result<RunRow> {
+    view.run(run).await?.ok_or_else(|| Error::NotFound(format!("run {run}")))
+}
+
+pub(crate) async fn report_of(ledger: &Ledger, id: RunId) -> Result<Report> {
+    let mut view = ledger.read().await?;
+    let row = run(&mut view, id).await?;
+    report(&mut view, &row).await
+}
+
+pub(crate) async fn report(view: &mut View, row: &RunRow) -> Result<Report> {
+    let started = view.started(row.id, Texts::Omit).await?;
+    let files = match &started {
+        Some(started) => started.case.files.clone(),
+        None => view.opened(row.id, Texts::Omit).await?.files,
+    };
+    let pull = match &row.pull {
+        Some(pull) => Some(PullReport::new(pull, view.ending(row.id).await?)),
+        None => None,
+    };
+    let report = Report {
+        reused: row.reused,
+        appealed: row.appealed,
+        usage: row.usage,
+        pull,
+        ..Report::pending(row.id, row.state, &row.subject, row.title.as_str(), &files)
+    };
+    let (Some(started), Some(concluded)) = (started, view.concluded(row.id, Texts::Load).await?) else {
+        return Ok(Report { failure: view.failed(row.id).await?.map(|failed| failed.to_string()), ..report });
+    };
+    let decided = view.decision(row).await?.map(|entry| entry.body);
+    Ok(Report {
+        chain_head: Some(concluded.hash),
+        ..report.concluded(&started.case, &concluded.body.outcome, decided.as_ref())
+    })
+}

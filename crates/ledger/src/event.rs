@@ -4,7 +4,7 @@ use rules::{
     Answer, Background, Case, ChangedFile, Digest, Finding, FindingId, Outcome, Policy, Prompt, Receipt, RunId,
     Subject, Text,
     diff::Normalised,
-    notebook::Page,
+    notebook::{NotebookPage, v1},
     people::{Account, Appeal, Decided, Identity},
     pull::{Ending, Memory, PullRevision},
     scoreboard::{DrillKind, DrillResult, TrialBallot, Truth},
@@ -12,7 +12,7 @@ use rules::{
 use serde::{Deserialize, Serialize};
 
 /// The version of the bodies that this build writes, and the newest that it can read.
-pub const VERSION: i64 = 1;
+pub const VERSION: i64 = 2;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, strum::EnumDiscriminants)]
 #[serde(tag = "kind", content = "body", rename_all = "snake_case")]
@@ -24,7 +24,9 @@ pub enum Event {
     Started(Box<Started>),
     Answered(Box<Answered>),
     Concluded(Box<Concluded>),
-    Noted(Box<Page>),
+    /// Written by version 1 only.
+    Noted(Box<v1::Page>),
+    NotebookWritten(Box<NotebookPage>),
     Failed(Failed),
     /// Pushers who were learnt of after the run was opened.
     Contributed {
@@ -80,6 +82,16 @@ pub struct Opened {
     /// What a CI job found in its comment.
     #[serde(default, skip_serializing_if = "Memory::is_empty")]
     pub memory: Memory,
+    /// The target branch of a CI job's pull request.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub job_target: Option<String>,
+}
+
+impl Opened {
+    /// The branch that the change is to be merged into, if it is a pull request.
+    pub fn target(&self) -> Option<&str> {
+        self.pull.as_ref().map(|pull| pull.target.as_str()).or(self.job_target.as_deref())
+    }
 }
 
 /// Marks a run that Empanel opened itself, after an outage held an earlier one.
@@ -179,6 +191,7 @@ impl Event {
             | Answered(_)
             | Concluded(_)
             | Noted(_)
+            | NotebookWritten(_)
             | Failed(_)
             | Contributed { .. }
             | Tried(_)
@@ -192,7 +205,7 @@ impl Event {
     pub(crate) fn makes_lasting(&self, text: Digest) -> bool {
         match self {
             Self::Opened(opened) => opened.background.title.digest() == text,
-            Self::Noted(_) => true,
+            Self::Noted(_) | Self::NotebookWritten(_) => true,
             other => other.is_action(),
         }
     }

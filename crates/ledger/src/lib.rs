@@ -5,11 +5,13 @@
 
 mod accounts;
 mod answers;
+mod compat;
 mod derive;
 pub mod event;
 mod history;
 mod jobs;
 mod memory;
+mod notebook;
 mod open;
 mod policies;
 mod pulls;

@@ -4,10 +4,11 @@ use std::collections::HashMap;
 
 use jiff::Timestamp;
 use rules::{Digest, Text};
+use serde::{Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 use sqlx::{QueryBuilder, SqliteConnection};
 
-use crate::{Error, Result, day};
+use crate::{Error, Result, View, day};
 
 /// The keys that [`Text`] is serialised under.
 const PRESENT: &str = "$text";
@@ -98,6 +99,15 @@ pub(crate) async fn restore(db: &mut SqliteConnection, body: &mut Value) -> Resu
         }
     });
     Ok(())
+}
+
+impl View {
+    /// `value` with the texts that it was read without.
+    pub async fn with_texts<T: Serialize + DeserializeOwned>(&mut self, value: T) -> Result<T> {
+        let mut body = serde_json::to_value(value)?;
+        restore(self.db(), &mut body).await?;
+        Ok(serde_json::from_value(body)?)
+    }
 }
 
 pub(crate) fn inflate(body: &[u8]) -> Result<String> {

@@ -14,7 +14,7 @@ use crate::{
 };
 
 /// Answers are reused only under the version that they were given in. Raise it with any change to a template or a pack.
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 
 /// Text between two lines that it cannot contain, because they carry its own hash.
 pub(crate) struct Fenced(String);
@@ -41,7 +41,7 @@ enum Wording {
     #[template(path = "audit.txt")]
     Audit,
     #[template(path = "stances.txt")]
-    Stances { is_rebuttal: bool, exhibits: Fenced },
+    Stances { is_rebuttal: bool, has_neighbours: bool, exhibits: Fenced },
     #[template(path = "judge.txt")]
     Judge { exhibit: Fenced },
     #[template(path = "summary.txt")]
@@ -52,11 +52,7 @@ pub fn write(question: &Question, part: &PackedPart, room: Room) -> Prompt {
     let wording = match question {
         Question::Review => Wording::Review,
         Question::Audit => Wording::Audit,
-        Question::Stances { round, exhibits } => {
-            let share = room.exhibits / exhibits.len().max(1);
-            let mut lines = exhibits.iter().enumerate().map(|(index, e)| exhibit(index, e, Order::ForFirst, share));
-            Wording::Stances { is_rebuttal: *round == Round::Rebuttal, exhibits: Fenced(lines.join("\n")) }
-        }
+        Question::Stances { round, exhibits } => stances(*round, exhibits, room.exhibits),
         Question::Judge { order, exhibit: tied } => {
             Wording::Judge { exhibit: Fenced(exhibit(0, tied, *order, room.exhibits)) }
         }
@@ -70,12 +66,40 @@ pub fn write(question: &Question, part: &PackedPart, room: Room) -> Prompt {
     Prompt { system: Wording::System.to_string().into(), pack: part.text.clone(), question: wording.to_string().into() }
 }
 
+fn stances(round: Round, exhibits: &[Exhibit], room: usize) -> Wording {
+    let neighbours = neighbours(exhibits, room / 4);
+    let share =
+        room.saturating_sub(neighbours.iter().map(|line| tokens::at_most(line) + 1).sum()) / exhibits.len().max(1);
+    let asked = exhibits.iter().enumerate().map(|(index, asked)| exhibit(index, asked, Order::ForFirst, share));
+    Wording::Stances {
+        is_rebuttal: round == Round::Rebuttal,
+        has_neighbours: !neighbours.is_empty(),
+        exhibits: Fenced(asked.chain(neighbours).join("\n")),
+    }
+}
+
+/// A line for each, as far as `room` goes. They are not JSON, so that none can be taken for a finding to answer.
+fn neighbours(exhibits: &[Exhibit], mut room: usize) -> Vec<String> {
+    const CLAIM_TOKENS: usize = 70;
+    let mut lines = Vec::new();
+    for (label, finding) in Exhibit::neighbours_of(exhibits) {
+        let Some(claim) = finding.claim.get() else { continue };
+        let path = scrub(&rules::visible(&finding.place.path));
+        let line = format!("{label} at {path}:{}: {}", finding.place.line(), clip(claim, CLAIM_TOKENS));
+        if let Some(left) = room.checked_sub(tokens::at_most(&line) + 1) {
+            room = left;
+            lines.push(line);
+        }
+    }
+    lines
+}
+
 /// One line of JSON, within about `room` tokens.
 fn exhibit(index: usize, exhibit: &Exhibit, order: Order, room: usize) -> String {
     const KEYS: usize = 50;
     /// Its quotation marks and ellipsis, and its share of the two keys that hold arguments.
     const ARGUMENT_FRAME: usize = 12;
-    let Exhibit { finding, is_own, arguments_for, arguments_against } = exhibit;
+    let Exhibit { finding, is_own, arguments_for, arguments_against, .. } = exhibit;
     let path = scrub(&rules::visible(&finding.place.path));
     let arguments = arguments_for.len() + arguments_against.len();
     let frame = KEYS + tokens::at_most(&path) + arguments * ARGUMENT_FRAME;

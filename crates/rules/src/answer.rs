@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{CallKey, Finding, FindingId, Fraction, Severity, StruckFinding, Text};
+use crate::{CallKey, Finding, FindingId, Fraction, Place, Severity, StruckFinding, Text};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Answer {
@@ -90,6 +90,25 @@ pub struct Stance {
     pub severity: Severity,
     pub fixable_here: bool,
     pub confidence: Fraction,
+    /// Another finding that reports the same defect.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub same_as: Option<FindingId>,
+    /// Where its evidence is, if that is in the change.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cited: Option<CitedLines>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct CitedLines {
+    /// Of the first.
+    pub place: Place,
+    pub count: u32,
+}
+
+impl CitedLines {
+    pub(crate) fn positions(&self) -> std::ops::Range<u32> {
+        self.place.at..self.place.at.saturating_add(self.count)
+    }
 }
 
 crate::vocabulary! {
@@ -119,6 +138,11 @@ crate::vocabulary! {
 impl Reply {
     pub fn failed(cause: FailureCause, detail: impl Into<Text>) -> Self {
         Self::Failed(Failure { cause, detail: detail.into() })
+    }
+
+    pub fn raises_a_serious_finding(&self) -> bool {
+        let (Self::Ballot(Ballot { inspection, .. }) | Self::Audit(inspection)) = self else { return false };
+        inspection.findings.iter().any(|finding| finding.severity.is_serious())
     }
 
     pub fn failure(&self) -> Option<&Failure> {

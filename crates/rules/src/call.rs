@@ -1,5 +1,6 @@
 //! What the count asks of a seat.
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use crate::{Finding, FindingId, Hasher, Model, PartId, Status, Tag, Text, VerdictKind};
@@ -28,6 +29,8 @@ pub struct Exhibit {
     pub is_own: bool,
     pub arguments_for: Vec<Text>,
     pub arguments_against: Vec<Text>,
+    /// Findings beside it that this call does not ask about. A stance may name one as the same defect.
+    pub neighbours: Vec<Finding>,
 }
 
 crate::vocabulary! {
@@ -130,6 +133,17 @@ impl Asked {
 }
 
 impl Exhibit {
+    /// As it is put to a seat before anyone has argued.
+    pub fn new(finding: Finding, is_own: bool) -> Self {
+        Self { finding, is_own, arguments_for: Vec::new(), arguments_against: Vec::new(), neighbours: Vec::new() }
+    }
+
+    /// The neighbours of all the exhibits in one call, with the ids that its prompt gives them.
+    pub fn neighbours_of(exhibits: &[Self]) -> impl Iterator<Item = (String, &Finding)> {
+        let neighbours = exhibits.iter().flat_map(|exhibit| &exhibit.neighbours).unique_by(|finding| finding.id);
+        neighbours.enumerate().map(|(index, finding)| (format!("N{}", index + 1), finding))
+    }
+
     /// The id that a prompt gives its exhibit at `index`. A finding's real id would show which ones are old.
     pub fn label(index: usize) -> String {
         format!("F{}", index + 1)

@@ -58,6 +58,18 @@ pub struct Span {
 }
 
 impl Span {
+    /// The fewest spans that hold just these lines, which come in order.
+    pub(crate) fn covering<'a>(lines: impl IntoIterator<Item = (&'a str, u32)>) -> Vec<Self> {
+        let mut spans: Vec<Self> = Vec::new();
+        for (path, at) in lines {
+            match spans.last_mut() {
+                Some(span) if span.path == path && span.last + 1 == at => span.last = at,
+                _ => spans.push(Self { path: path.to_owned(), first: at, last: at }),
+            }
+        }
+        spans
+    }
+
     /// How many lines away `line` is, if it is in this file.
     pub fn distance(&self, path: &str, line: u32) -> Option<u32> {
         (self.path == path).then(|| self.first.saturating_sub(line).max(line.saturating_sub(self.last)))

@@ -97,6 +97,15 @@ impl Place {
         if self.removed_line.is_some() { Side::Old } else { Side::New }
     }
 
+    pub fn is_whole_file(&self) -> bool {
+        self.at == 0
+    }
+
+    /// The cited line's mark, or the empty one for the file as a whole.
+    pub(crate) fn mark_or_file(&self) -> &str {
+        if self.is_whole_file() { "" } else { &self.mark.0 }
+    }
+
     pub fn is_near(&self, other: &Self) -> bool {
         self.path == other.path && self.at.abs_diff(other.at) <= 3
     }

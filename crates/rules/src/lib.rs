@@ -8,6 +8,7 @@
 mod answer;
 mod call;
 mod case;
+mod compat;
 mod count;
 pub mod diff;
 mod digest;

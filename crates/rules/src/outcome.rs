@@ -10,6 +10,9 @@ pub struct Outcome {
     /// In the order of the case's parts.
     pub parts: Vec<PartOutcome>,
     pub rulings: Vec<Ruling>,
+    /// Carried-over findings that are not reported, because one of `rulings` in their group stands for them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub repeats: Vec<Ruling>,
     pub struck: Vec<Struck>,
     /// Blocked so many times in a row that a person should take over.
     pub stuck: bool,

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Evidence, Finding, Fraction, Model, Opinion, Round, Severity, Stance, StruckFinding};
+use crate::{Evidence, Finding, FindingId, Fraction, Model, Opinion, Round, Severity, Stance, StruckFinding};
 
 /// What became of one grounded finding.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -17,6 +17,12 @@ pub struct Ruling {
     /// The rounds held on it. The last one counts.
     pub rounds: Vec<Hearing>,
     pub judgement: Option<Judgement>,
+    /// The findings, of this run or an earlier one, that more than half of the voters called the same defect.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub same_as: Vec<FindingId>,
+    /// It is an advisory because an earlier revision ruled it a suggestion.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub was_suggestion: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -129,17 +135,54 @@ impl Ruling {
     pub fn voices(&self) -> &[Voice] {
         self.rounds.last().map_or(&[], |hearing| &hearing.voices)
     }
+
+    /// Whether any voter's call about it, in either round, brought no readable reply.
+    pub fn has_failed_call(&self) -> bool {
+        self.rounds.iter().flat_map(|hearing| &hearing.voices).any(Voice::has_failed)
+    }
+
+    /// The severity to publish. Where no voter gave one, it is the raiser's.
+    pub fn panel_severity(&self) -> Severity {
+        let count = |test: fn(Position) -> bool| self.voices().iter().filter(|voice| test(voice.position)).count();
+        if self.status == Status::Suggestion || self.was_suggestion {
+            return Severity::Minor;
+        }
+        match count(Position::is_serious) {
+            0 if !self.status.is_open() && count(|position| position == Position::Minor) > 0 => Severity::Minor,
+            0 => self.finding.severity,
+            serious if count(Position::is_critical) * 2 > serious => Severity::Critical,
+            _ => Severity::Major,
+        }
+    }
+
+    /// Whether it is known to be the same defect: by the voters' word, or by being the very same claim.
+    pub fn repeats(&self, other: &Self) -> bool {
+        self.same_as.contains(&other.finding.id)
+            || (self.group == other.group && self.finding.claim.digest() == other.finding.claim.digest())
+    }
 }
 
 impl Voice {
     /// The evidence behind its position, if a stance counted.
     pub fn argument(&self) -> Option<&Evidence> {
-        self.stance.as_ref().filter(|_| self.discounted.is_none()).map(|stance| &stance.evidence)
+        self.counted_stance().map(|stance| &stance.evidence)
+    }
+
+    pub fn counted_stance(&self) -> Option<&Stance> {
+        self.stance.as_ref().filter(|_| self.discounted.is_none())
+    }
+
+    pub fn has_failed(&self) -> bool {
+        self.discounted == Some(Discount::NoReply)
     }
 }
 
 impl Position {
     pub fn is_serious(self) -> bool {
         matches!(self, Self::Serious { .. })
+    }
+
+    pub fn is_critical(self) -> bool {
+        matches!(self, Self::Serious { severity: Severity::Critical, .. })
     }
 }

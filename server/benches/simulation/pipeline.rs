@@ -79,7 +79,7 @@ impl Panel {
             (DrillKind::Canary(canary.kind), canary.finding, pack)
         };
         let id = finding.id;
-        let exhibit = Exhibit { finding, is_own: false, arguments_for: Vec::new(), arguments_against: Vec::new() };
+        let exhibit = Exhibit::new(finding, false);
         let question = Question::Stances { round: Round::Debate, exhibits: vec![exhibit] };
         let facts = self.policy.seats.iter().filter_map(|seat| {
             let call = Call { model: seat.model.clone(), part: pack.parts[0].part.id, question: question.clone() };

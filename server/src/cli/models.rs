@@ -53,7 +53,7 @@ impl Models {
             days: word(self.days.map(u32::from)),
             prompt_version: word(self.prompt_version),
         };
-        let records = data.open().await?.scoreboard(&Local, &query.filter()?).await?.records;
+        let records = data.open().await?.study.scoreboard(&Local, &query.filter()?).await?.records;
         if self.format == terminal::Format::Json {
             terminal::print(terminal::json(&ModelList { models: records.iter().map(ModelReport::from).collect() })?)?;
         } else if records.is_empty() {
@@ -84,7 +84,7 @@ impl Models {
 impl Drill {
     pub async fn run(self, data: &Data) -> Result<Exit> {
         let settings = self.config.as_deref().map(input::settings).transpose()?;
-        let (run, drilled) = data.open_existing().await?.drill(&Local, settings, self.reverse).await?;
+        let (run, drilled) = data.open_existing().await?.study.drill(&Local, settings, self.reverse).await?;
         let what = match drilled.kind {
             DrillKind::Canary(kind) => format!("A false finding ({kind}) on run {run}"),
             DrillKind::Planted(kind) => format!("A real defect ({kind}) in a copy of run {run}"),

@@ -115,7 +115,7 @@ impl Review {
         let known = match settings {
             Some(settings) => settings.forges.clone(),
             None if self.server.is_some() => Vec::new(),
-            None => data.open().await?.settings(&Actor::Local).await?.settings.forges,
+            None => data.open().await?.settings.current(&Actor::Local).await?.settings.forges,
         };
         Ok(Some(PullJob::find(whereabouts, &known, Secrets::from_environment()).await?))
     }

@@ -4,7 +4,7 @@ use console::{Color, style};
 use itertools::Itertools;
 use rules::{
     Status, VerdictKind, one_line,
-    report::{Explain, FindingReport, Report},
+    report::{Explain, FindingReport, Report, other_wordings},
 };
 use strum::VariantArray;
 
@@ -82,17 +82,16 @@ pub fn next_step(report: &Report) -> Option<&'static str> {
 }
 
 fn group(findings: &[&FindingReport]) -> Vec<String> {
-    let [first, others @ ..] = findings else { return Vec::new() };
+    let [first, ..] = findings else { return Vec::new() };
     let mut lines = vec![
-        format!("{}  {}, {}", style(outside(&first.location())).cyan(), first.severity, first.support()),
+        format!("{}  {}, {}", style(outside(&first.location())).cyan(), first.published_severity(), first.support()),
         format!("  {}", outside(&first.claim)),
         format!("  {}", style(format!("│ {}", outside(&first.quote))).dim()),
     ];
     lines.extend((!first.fix.trim().is_empty()).then(|| format!("  Fix: {}", outside(&first.fix))));
     lines.extend(
-        others
+        other_wordings(findings)
             .iter()
-            .filter(|other| other.claim != first.claim)
             .map(|other| format!("  Also raised as: {} ({})", outside(&other.claim), other.support())),
     );
     lines

@@ -86,7 +86,8 @@ pub fn form(run: &RunDetail, actor: &Actor, typed: &Form, action: &str) -> AnyVi
             return view! { <p class="notice info">{why.clone()}" "{who_can(others, unlinked, actor)}</p> }.into_any();
         }
     }
-    let open: Vec<_> = run.report.findings.iter().filter(|finding| finding.status.is_open()).collect();
+    let defects = super::findings::defects(run);
+    let open: Vec<_> = defects.iter().map(|defect| defect[0].1).filter(|finding| finding.status.is_open()).collect();
     // A refused form must not hide rulings that it would send again.
     let is_ruled_one_by_one = open.iter().any(|finding| typed.given(&field_name(finding)).is_some());
     let by_finding = each(&open, |finding| controls::ruling(typed, field_name(finding), finding, &BY_FINDING));

@@ -10,7 +10,7 @@ use rules::{
     visible,
 };
 
-use super::findings::ruled;
+use super::findings::defects;
 use crate::ui::{
     Section,
     code::{Painter, is_cited},
@@ -52,9 +52,8 @@ pub(super) fn files(run: &RunDetail, mut lines: usize, wanted: impl Fn(usize, &F
         let gone = "The diff has expired or been purged. The verdict and its counts remain.";
         return view! { <p class="notice info">{gone}</p> }.into_any();
     };
-    let mut findings = ruled(run)
-        .filter(|(ruling, _)| ruling.status < Status::Dismissed)
-        .into_group_map_by(|(r, _)| r.finding.place.path.as_str());
+    let mut findings =
+        defects(run).into_iter().map(|defect| defect[0]).into_group_map_by(|(r, _)| r.finding.place.path.as_str());
     let mut files: Vec<_> = diff.files.iter().enumerate().filter(|(index, file)| wanted(*index, file)).collect();
     files.sort_by_key(|(_, file)| !findings.contains_key(file.path.as_str()));
     let views = files.into_iter().take(2_000).map(|(index, file)| {
@@ -112,21 +111,16 @@ fn body(file: &FileDiff, mut shown: usize, mut findings: Vec<(&Ruling, &FindingR
     view! { <div class="code">{notes(&findings)}{rows}</div> }.into_any()
 }
 
-/// Findings that say the same and share a fate make one note.
 fn notes(findings: &[(&Ruling, &FindingReport)]) -> AnyView {
-    let alike = findings.chunk_by(|(_, a), (_, b)| (a.line, a.status, &a.claim) == (b.line, b.status, &b.claim));
-    each(alike, |alike| {
-        let links = each(alike, |(_, FindingReport { id, .. })| {
-            view! { <a id=format!("at-{id}") href=format!("#{id}")>{id.clone()}</a>" " }
-        });
-        let (_, first) = alike[0];
+    each(findings, |(_, finding)| {
+        let id = &finding.id;
         view! {
             <div class="note">
                 <p>
-                    {marks::status(first.status)}" "{links}
-                    <small>{format!("line {} · {}", first.line, first.support())}</small>
+                    {marks::status(finding.status)}" "<a id=format!("at-{id}") href=format!("#{id}")>{id.clone()}</a>" "
+                    <small>{format!("line {} · {}", finding.line, finding.support())}</small>
                 </p>
-                <p class="prose">{marks::prose(&first.claim)}</p>
+                <p class="prose">{marks::prose(&finding.claim)}</p>
             </div>
         }
     })

@@ -20,9 +20,15 @@ pub(super) fn ruled(run: &RunDetail) -> impl Iterator<Item = (&Ruling, &FindingR
     run.outcome.iter().flat_map(|outcome| &outcome.rulings).zip(&run.report.findings)
 }
 
+/// The published findings, group by group. The first of each is its most pressing, and speaks for it.
+pub(super) fn defects(run: &RunDetail) -> Vec<Vec<(&Ruling, &FindingReport)>> {
+    let published = || ruled(run).filter(|(ruling, _)| ruling.status.is_published());
+    let mut groups = published().into_group_map_by(|(ruling, _)| ruling.group);
+    published().filter_map(|(ruling, _)| groups.remove(&ruling.group)).collect()
+}
+
 pub(super) fn section(run: &RunDetail) -> Option<AnyView> {
-    let statuses: Vec<_> =
-        ruled(run).map(|(ruling, _)| ruling.status).filter(|status| status.is_published()).dedup().collect();
+    let statuses: Vec<_> = defects(run).iter().map(|defect| defect[0].0.status).dedup().collect();
     let lists = each(&statuses, |status| {
         view! { <h3>{status.heading()}<small>{status.explain()}</small></h3>{cards(run, |other| other == *status)} }
     });
@@ -47,14 +53,13 @@ pub fn held_files(run: &RunDetail) -> AnyView {
 }
 
 fn cards(run: &RunDetail, wanted: impl Fn(Status) -> bool) -> AnyView {
-    let chosen: Vec<_> = ruled(run).filter(|(ruling, _)| wanted(ruling.status)).collect();
-    each(chosen.iter().unique_by(|(ruling, _)| ruling.group), |(first, report)| {
-        let others = chosen.iter().filter(|(ruling, _)| ruling.group == first.group).skip(1);
+    each(defects(run).iter().filter(|defect| wanted(defect[0].0.status)), |defect| {
+        let ((first, report), others) = (defect[0], &defect[1..]);
         let in_the_diff = format!("/runs/{}#at-{}", run.row.id, report.id);
         view! {
             <div class=marks::Tone::of_status(first.status).class("card finding")>
                 <header>
-                    {marks::status(first.status)}{marks::tag(report.severity)}
+                    {marks::status(first.status)}{marks::tag(report.published_severity())}
                     <a class="mono" href=in_the_diff>{visible(&report.location())}</a>
                 </header>
                 {diff::snippet(run, first)}

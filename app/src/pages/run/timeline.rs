@@ -1,6 +1,7 @@
 //! The change's pushes, and the fate of each finding along them.
 
 use gate::{Revision, RunDetail};
+use itertools::Itertools;
 use leptos::prelude::*;
 use rules::{Source, Status};
 
@@ -14,7 +15,7 @@ pub(super) fn section(run: &RunDetail) -> Option<AnyView> {
         contents.push(content);
         push(revision, revision.row.id == run.row.id, is_repeat)
     });
-    let lead = "An open finding follows the change until the panel clears it.";
+    let lead = "An open finding follows the change until a fix or a person ends it.";
     (run.revisions.len() > 1).then(|| {
         view! { <Section id="pushes" title="Pushes" lead=lead><ol class="timeline">{items}</ol></Section> }.into_any()
     })
@@ -23,8 +24,9 @@ pub(super) fn section(run: &RunDetail) -> Option<AnyView> {
 fn push(Revision { row, outcome }: &Revision, is_shown: bool, is_repeat: bool) -> AnyView {
     let rulings =
         outcome.iter().flat_map(|outcome| &outcome.rulings).filter(|ruling| ruling.status < Status::Dismissed);
-    let fates = each(rulings.take(30), |ruling| {
-        let age = if ruling.source == Source::Notebook { "carried over" } else { "new" };
+    let carried: Vec<_> = rulings.clone().filter(|r| r.source == Source::Notebook).map(|r| r.group).collect();
+    let fates = each(rulings.unique_by(|ruling| ruling.group).take(30), |ruling| {
+        let age = if carried.contains(&ruling.group) { "carried over" } else { "new" };
         let claim = rules::one_line(ruling.finding.claim.as_str(), 140);
         view! { <li>{marks::status(ruling.status)}" "{marks::tag(age)}" "{claim}</li> }
     });

@@ -114,7 +114,8 @@ async fn act(visit: &Visit, form: &Form) -> Result<Page, Error> {
         "test" => show(visit, form, &gate.doctor.examine(actor, &read(form)?).await?, &[]).await,
         "list" => {
             let seat = read(&form.clone().with("model", "any"))?;
-            let offered = gate.doctor.offered_models(actor, &seat).await.map_err(|error| blame_headers(&seat, error))?;
+            let offered =
+                gate.doctor.offered_models(actor, &seat).await.map_err(|error| blame_headers(&seat, error))?;
             if offered.is_empty() {
                 return Err(Error::invalid("base_url", "answers, and lists no model"));
             }

@@ -71,7 +71,7 @@ impl Comment<'_> {
         Status::VARIANTS
             .iter()
             .copied()
-            .filter(|status| status.is_published() && self.report.count(*status) > 0)
+            .filter(|status| status.is_published() && !self.report.groups(*status).is_empty())
             .collect()
     }
 }

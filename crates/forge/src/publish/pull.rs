@@ -88,7 +88,8 @@ impl<'a> Publisher<'a> {
         };
         for group in groups {
             let is_new = !report.findings.iter().filter(|finding| finding.group == group[0].group).any(is_posted);
-            let Some(inline) = group.iter().find_map(|finding| place(finding, &group, diff)).filter(|_| is_new) else {
+            let mut blocking = group.iter().filter(|finding| finding.status == Ruled::Blocking);
+            let Some(inline) = blocking.find_map(|finding| place(finding, &group, diff)).filter(|_| is_new) else {
                 continue;
             };
             match self.forge.write_inline(self.pull, &inline).await {
@@ -124,8 +125,12 @@ fn place(finding: &FindingReport, group: &[&FindingReport], diff: &Diff) -> Opti
         line.number() == finding.line && (line.kind == LineKind::Removed) == (finding.side == Side::Old)
     };
     let line = file.hunks().iter().flat_map(|hunk| &hunk.lines).find(is_cited)?;
-    let mut body =
-        format!("**Blocking, {}:** {} ({})\n", finding.severity, escape::text(&finding.claim), finding.support());
+    let mut body = format!(
+        "**Blocking, {}:** {} ({})\n",
+        finding.published_severity(),
+        escape::text(&finding.claim),
+        finding.support()
+    );
     if !finding.fix.trim().is_empty() {
         body += &format!("\nSuggested fix: {}\n", escape::text(&finding.fix));
     }

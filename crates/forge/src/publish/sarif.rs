@@ -57,7 +57,7 @@ fn result(finding: &FindingReport, level: &str) -> Value {
         "level": level,
         "message": {"text": format!("{} ({})", plain(&finding.claim), finding.support())},
         "locations": [{"physicalLocation": location}],
-        "properties": {"severity": finding.severity},
+        "properties": {"severity": finding.published_severity()},
     })
 }
 

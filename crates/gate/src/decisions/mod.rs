@@ -5,10 +5,11 @@ mod retry;
 
 use std::sync::Arc;
 
+use itertools::Itertools;
 pub use labels::LabelRequest;
 use ledger::{Event, Notice, RunRow, Texts, Tx};
 use rules::{
-    FindingId, Outcome, RunId,
+    FindingId, Outcome, Ruling, RunId,
     limits::REASON_CHARS,
     people::{Appeal, Decided, Decision, Role},
     report::{Report, finding_label},
@@ -120,24 +121,28 @@ pub(crate) async fn record_appeal(tx: &mut Tx, account: Option<&str>, run: &RunR
     Ok(id)
 }
 
-/// A ruling on each finding that stands in the way.
+/// A ruling on each finding that stands in the way. One that is not named shares the ruling on its defect.
 fn rulings(outcome: &Outcome, request: &DecisionRequest) -> Result<Vec<(FindingId, Decision)>> {
-    let open = outcome.rulings.iter().enumerate().filter(|(_, ruling)| ruling.status.is_open());
-    let open: Vec<_> = open.map(|(index, ruling)| (finding_label(index), ruling.finding.id)).collect();
-    for (index, FindingRuling { id, decision }) in request.findings.iter().enumerate() {
-        let problem = if !open.iter().any(|(label, _)| label == id) {
-            "is not a blocking or unresolved finding of this run"
-        } else if request.findings[..index].iter().any(|earlier| earlier.id == *id) {
-            "is ruled on twice"
-        } else if request.decision.grants() && !decision.grants() {
-            "is denied, so the change cannot go in; deny the whole, or rule otherwise on it"
-        } else {
-            continue;
+    let mut named: Vec<(&Ruling, Decision)> = Vec::new();
+    for FindingRuling { id, decision } in &request.findings {
+        let refusal = |problem| Error::invalid("findings", format!("{} {problem}", rules::one_line(id, 20)));
+        let mut labelled = outcome.rulings.iter().enumerate();
+        let Some((_, ruling)) = labelled.find(|(index, r)| finding_label(*index) == *id && r.status.is_open()) else {
+            return Err(refusal("is not a blocking or unresolved finding of this run"));
         };
-        return Err(Error::invalid("findings", format!("{} {problem}", rules::one_line(id, 20))));
+        if named.iter().any(|(earlier, _)| earlier.finding.id == ruling.finding.id) {
+            return Err(refusal("is ruled on twice"));
+        }
+        if request.decision.grants() && !decision.grants() {
+            return Err(refusal("is denied, so the change cannot go in; deny the whole, or rule otherwise on it"));
+        }
+        named.push((ruling, *decision));
     }
-    let ruling = |label: &str| {
-        request.findings.iter().find(|ruling| ruling.id == label).map_or(request.decision, |r| r.decision)
+    let decision_on = |ruling: &Ruling| {
+        let in_group = named.iter().filter(|(other, _)| other.group == ruling.group);
+        let closest = in_group.find_or_first(|(other, _)| other.finding.id == ruling.finding.id);
+        closest.map_or(request.decision, |(_, decision)| *decision)
     };
-    Ok(open.iter().map(|(label, finding)| (*finding, ruling(label))).collect())
+    let open = outcome.rulings.iter().chain(&outcome.repeats).filter(|ruling| ruling.status.is_open());
+    Ok(open.map(|ruling| (ruling.finding.id, decision_on(ruling))).collect())
 }

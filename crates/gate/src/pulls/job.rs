@@ -8,12 +8,10 @@ use forge::{
     hosts::locate::{self, Located},
     publish::{self, Appealing, Footer, Publisher},
 };
-use ledger::Texts;
 use panel::{Http, Secrets};
 use rules::{
-    RunId, Settings,
+    Settings,
     limits::{DIFF_BYTES, SETTINGS_BYTES},
-    pull::Remembered,
     report::Report,
     settings::{EnvName, ForgeKind, ForgeSettings},
 };
@@ -23,16 +21,13 @@ use super::{
     seal::Seal,
 };
 use crate::{
-    Error, Progress, Pulls, Result, Submission,
-    review::Watcher,
-    stored,
+    Error, Result, Submission,
     system::{Outbound, blocking},
 };
 
 const TOKEN: &str = "EMPANEL_FORGE_TOKEN";
 const NOTEBOOK_KEY: &str = "EMPANEL_NOTEBOOK_KEY";
 const SETTINGS_FILE: &str = "empanel.toml";
-const FORGED: &str = "The notebook in the earlier comment was edited, removed or sealed with another key. It was ignored, and this review started afresh.";
 
 pub enum Whereabouts<'a> {
     Url(&'a url::Url),
@@ -41,7 +36,7 @@ pub enum Whereabouts<'a> {
 }
 
 pub struct PullJob {
-    forge: Arc<dyn Forge>,
+    pub(super) forge: Arc<dyn Forge>,
     host: ForgeSettings,
     secrets: Secrets,
     pub pull: Pull,
@@ -121,7 +116,13 @@ impl PullJob {
     }
 
     /// The comment goes first: it is the memory, and a green status must never stand without it.
-    async fn send(&self, report: &Report, diff: &[u8], footer: Footer<'_>, notebook: Option<&str>) -> Result<()> {
+    pub(super) async fn send(
+        &self,
+        report: &Report,
+        diff: &[u8],
+        footer: Footer<'_>,
+        notebook: Option<&str>,
+    ) -> Result<()> {
         let (bytes, footer) = (diff.to_vec(), Footer { head: Some(&self.pull.head), ..footer });
         let diff = blocking(move || rules::diff::Diff::parse(&bytes)).await??;
         with_retries(async || {
@@ -137,7 +138,7 @@ impl PullJob {
     }
 
     /// A token that lasts will do as the key. One that the CI makes for each job will not.
-    fn seal(&self) -> Result<Seal> {
+    pub(super) fn seal(&self) -> Result<Seal> {
         let lasts = |token: &&EnvName| !["GITHUB_TOKEN", "GITEA_TOKEN"].contains(&&***token);
         let fallback = self.host.app_key_env.as_ref().or(self.host.token_env.as_ref()).filter(lasts);
         let name = fallback.filter(|_| self.secrets.plain(NOTEBOOK_KEY).is_none()).cloned().or(variable(NOTEBOOK_KEY));
@@ -147,63 +148,8 @@ impl PullJob {
     }
 }
 
-impl Pulls {
-    /// Reviews and publishes, starting from the notebook in the job's own earlier comment.
-    pub async fn review_and_publish(
-        &self,
-        job: &PullJob,
-        submission: Submission,
-        settings: Option<Settings>,
-        watch: Watcher<'_>,
-    ) -> Result<Report> {
-        let seal = job.seal()?;
-        let publisher = with_retries(async || Ok(Publisher::new(&*job.forge, &job.pull).await?)).await?;
-        let (sealed, room) = (publisher.notebook().map(str::to_owned), publisher.room_for_notebook());
-        let (recalled, seal) = blocking(move || (sealed.map(|sealed| seal.open(&sealed)), seal)).await?;
-        let mut footer = Footer { appealing: Appealing::Nowhere, ..Footer::default() };
-        if matches!(recalled, Some(None)) {
-            footer.warning = Some(FORGED);
-            watch(Progress::Warning(FORGED));
-        }
-        let mut memory = recalled.flatten().unwrap_or_default();
-
-        let diff = submission.diff.clone();
-        let mut draft = self.reviews.draft_here(submission, settings).await?;
-        let last = memory.last_of(draft.opened.subject.content, draft.opened.prompt_version);
-        if let Some(Remembered { verdict, answers: None, .. }) = last {
-            return Err(Error::Conflict(format!(
-                "this content already has the verdict {verdict}, and its answers were too many for the comment to keep"
-            )));
-        }
-        draft.opened.memory = memory.clone();
-        let report = self.reviews.review_draft(draft, watch).await?;
-
-        if let Some(revision) = self.remembered(report.id).await? {
-            memory.remember(revision);
-        }
-        let notebook = blocking(move || seal.close(memory, room)).await??;
-        job.send(&report, &diff, footer, Some(&notebook)).await?;
-        Ok(report)
-    }
-
-    async fn remembered(&self, run: RunId) -> Result<Option<Remembered>> {
-        let mut view = self.ledger.read().await?;
-        let row = stored::run(&mut view, run).await?;
-        let (Some(verdict), Some(started)) = (row.verdict, view.started(run, Texts::Load).await?) else {
-            return Ok(None);
-        };
-        Ok(Some(Remembered {
-            content: row.subject.content,
-            prompt_version: panel::prompt::VERSION,
-            verdict,
-            answers: Some(view.transcript(run, &started, Texts::Load).await?),
-            page: view.page_of(run).await?,
-        }))
-    }
-}
-
 /// Rides out a short outage. A job has nobody to come back later for it.
-async fn with_retries<T>(work: impl AsyncFn() -> Result<T>) -> Result<T> {
+pub(super) async fn with_retries<T>(work: impl AsyncFn() -> Result<T>) -> Result<T> {
     let retry_after = |error: &Error| {
         if let Error::Forge(ForgeError::Unavailable { retry_after, .. }) = error { Some(*retry_after) } else { None }
     };

@@ -7,6 +7,7 @@
 mod gather;
 mod inbound;
 mod job;
+mod job_memory;
 mod merge;
 mod plan;
 mod publish;

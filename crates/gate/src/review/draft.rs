@@ -78,6 +78,7 @@ impl Draft {
             retry: None,
             pull: None,
             memory: Default::default(),
+            job_target: None,
         };
         Ok(Self { opened, policy })
     }

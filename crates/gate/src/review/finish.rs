@@ -3,7 +3,10 @@
 use std::time::Duration;
 
 use ledger::{Event, Notice, Task, event::Concluded};
-use rules::{VerdictKind, notebook::Page};
+use rules::{
+    VerdictKind,
+    notebook::{NotebookPage, Revision},
+};
 
 use super::start::ActiveRun;
 use crate::{Result, Reviews, calls::CallContext, queue::tasks};
@@ -13,10 +16,16 @@ const RETRY_AFTER_SECS: [u64; 6] = [15, 60, 240, 960, 3_600, 14_400];
 
 impl Reviews {
     pub(super) async fn conclude(&self, active: ActiveRun, concluded: Concluded) -> Result<()> {
-        let ActiveRun { context: CallContext { run: row, policy, .. }, job, case, sketch, retry } = active;
+        let ActiveRun { context: CallContext { run: row, policy, .. }, job, case, fingerprint, target, retry } = active;
         let outcome = &concluded.outcome;
         let (verdict, is_outage) = (outcome.verdict.kind(), outcome.is_held_by_outage());
-        let page = Page::write(&case, outcome, row.subject.content, sketch);
+        let revision = Revision {
+            content: row.subject.content,
+            target: target.as_deref(),
+            fingerprint: &fingerprint,
+            case: &case,
+        };
+        let page = NotebookPage::write(&revision, outcome);
         let is_news = !concluded.reused && row.decision.is_none() && !(is_outage && retry.is_some());
         let notice = match verdict {
             VerdictKind::Hold if is_news => Some(Notice::Held),
@@ -31,9 +40,7 @@ impl Reviews {
         }
         let is_attended = tx.is_attended(job).await?;
         tx.dismiss(&Task::Review(row.id)).await?;
-        if let Some(page) = page {
-            tx.append(Some(row.id), None, Event::Noted(Box::new(page))).await?;
-        }
+        tx.append(Some(row.id), None, Event::NotebookWritten(Box::new(page))).await?;
         tx.append(Some(row.id), None, Event::Concluded(Box::new(concluded))).await?;
         // A person at the command line has the verdict in front of them, and decides for themselves what follows.
         if !is_attended {

@@ -3,6 +3,7 @@
 mod draft;
 mod driver;
 mod finish;
+mod notebook;
 mod start;
 mod submit;
 
@@ -12,8 +13,8 @@ pub(crate) use draft::Draft;
 pub use draft::Submission;
 pub use driver::Progress;
 pub(crate) use driver::Watcher;
-use ledger::{Ledger, Task};
-use rules::{Settings, report::Report, settings::SeatRole};
+use ledger::{JobId, Ledger, Task};
+use rules::{RunId, Settings, report::Report, settings::SeatRole};
 pub(crate) use submit::Via;
 
 use crate::{Actor, Error, Result, calls::Calls, queue::Queue, stored};
@@ -53,9 +54,17 @@ impl Reviews {
     }
 
     pub(crate) async fn review_draft(&self, draft: Draft, watch: Watcher<'_>) -> Result<Report> {
-        self.queue.sweep_abandoned().await?;
-        let (run, job) = self.admit(&Actor::Local, draft, Via::Command).await?;
+        let (run, job) = self.open_here(draft).await?;
+        self.attend(run, job, watch).await
+    }
 
+    pub(crate) async fn open_here(&self, draft: Draft) -> Result<(RunId, JobId)> {
+        self.queue.sweep_abandoned().await?;
+        self.admit(&Actor::Local, draft, Via::Command).await
+    }
+
+    /// Drives a run that [`Self::open_here`] opened, and waits for its verdict.
+    pub(crate) async fn attend(&self, run: RunId, job: JobId, watch: Watcher<'_>) -> Result<Report> {
         let lease = self.queue.hold(job);
         let work = async {
             // Whoever is reviewing this same content now will leave answers to reuse.

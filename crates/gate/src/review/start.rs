@@ -8,7 +8,7 @@ use ledger::{
 use panel::pack::Pack;
 use rules::{
     Case, RunId,
-    notebook::{Notebook, Sketch},
+    notebook::{Fingerprint, Revision},
 };
 
 use crate::{Error, Result, Reviews, calls::CallContext, system::blocking};
@@ -17,7 +17,8 @@ pub(super) struct ActiveRun {
     pub context: CallContext,
     pub job: JobId,
     pub case: Case,
-    pub sketch: Sketch,
+    pub fingerprint: Fingerprint,
+    pub target: Option<String>,
     pub retry: Option<Retry>,
 }
 
@@ -31,8 +32,9 @@ impl Reviews {
         drop(view);
 
         let memory = std::mem::take(&mut opened.memory);
-        let (retry, context_tokens) = (opened.retry, policy.context_tokens());
-        let (pack, sketch, mut case) = blocking(move || measure(opened, context_tokens)).await??;
+        let (retry, target) = (opened.retry, opened.target().map(str::to_owned));
+        let context_tokens = policy.context_tokens();
+        let (pack, fingerprint, mut case) = blocking(move || measure(opened, context_tokens)).await??;
         let record = |started: &Started| self.queue.record(run, Some(job), Event::Started(started.clone().into()));
         let started = match resumed {
             Some(mut started) if started.case.parts == case.parts => {
@@ -47,13 +49,12 @@ impl Reviews {
             }
             Some(_) => return Err(Error::internal("its texts were purged while it ran")),
             None => {
-                let mut view = self.ledger.read().await?;
-                let (history, inherited) = (view.history(&row, &sketch).await?, view.inheritance(&row).await?);
-                drop(view);
                 let content = row.subject.content;
-                let history = if memory.is_empty() { history } else { memory.history(content) };
-                case.notebook = Notebook::open(&history, content, &sketch, &case);
-                let started = Started { case, inherited, recalled: memory.answers(content, panel::prompt::VERSION) };
+                let revision = Revision { content, target: target.as_deref(), fingerprint: &fingerprint, case: &case };
+                case.notebook = self.recall(&row, &revision, &memory).await?;
+                let inherited = self.ledger.read().await?.inheritance(&row).await?;
+                let recalled = memory.for_target(target.as_deref()).answers(content, panel::prompt::VERSION);
+                let started = Started { case, inherited, recalled };
                 if !record(&started).await? {
                     return Ok(None);
                 }
@@ -61,11 +62,11 @@ impl Reviews {
             }
         };
         let context = CallContext { run: row, policy, pack };
-        Ok(Some((ActiveRun { context, job, case: started.case.clone(), sketch, retry }, started)))
+        Ok(Some((ActiveRun { context, job, case: started.case.clone(), fingerprint, target, retry }, started)))
     }
 }
 
-fn measure(opened: Opened, context_tokens: u32) -> Result<(Pack, Sketch, Case)> {
+fn measure(opened: Opened, context_tokens: u32) -> Result<(Pack, Fingerprint, Case)> {
     if opened.prompt_version != panel::prompt::VERSION {
         return Err(Error::internal("Empanel was upgraded to new prompts while it ran"));
     }
@@ -73,7 +74,7 @@ fn measure(opened: Opened, context_tokens: u32) -> Result<(Pack, Sketch, Case)> 
         return Err(Error::internal("its diff was purged while it ran"));
     }
     let pack = Pack::build(&opened.diff.parse()?, &opened.files, &opened.background, context_tokens);
-    let sketch = Sketch::of(pack.parts.iter().map(|packed| &packed.shown));
+    let fingerprint = pack.fingerprint();
     let case = pack.case(opened.files);
-    Ok((pack, sketch, case))
+    Ok((pack, fingerprint, case))
 }

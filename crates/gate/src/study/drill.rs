@@ -80,12 +80,8 @@ impl Study {
         shown.sort_by_key(|(finding, _)| (&finding.place.path, finding.place.at, finding.id));
         let mut asks = Vec::new();
         for seat in policy.seats.iter().filter(|seat| matches!(seat.role, SeatRole::Voter | SeatRole::Trial)) {
-            let exhibits = shown.iter().map(|&(finding, raiser)| Exhibit {
-                finding: finding.clone(),
-                is_own: raiser == Some(&seat.model),
-                arguments_for: Vec::new(),
-                arguments_against: Vec::new(),
-            });
+            let exhibits =
+                shown.iter().map(|&(finding, raiser)| Exhibit::new(finding.clone(), raiser == Some(&seat.model)));
             let question = Question::Stances { round: Round::Debate, exhibits: exhibits.collect() };
             let call = Call { model: seat.model.clone(), part: part.id, question };
             asks.push(self.calls.ask(context, seat, call, Purpose::Drill));

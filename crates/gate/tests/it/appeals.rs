@@ -85,7 +85,7 @@ async fn two_operators_at_once_yield_one_decision() {
     let (grant, denial) = (request(Accept), request(Deny));
     let results = tokio::join!(
         team.gate.decisions.decide(&olga, blocked.id, &grant),
-        elsewhere.decide(&omar, blocked.id, &denial)
+        elsewhere.decisions.decide(&omar, blocked.id, &denial)
     );
     assert!(matches!(results, (Ok(_), Err(Error::Conflict(_))) | (Err(Error::Conflict(_)), Ok(_))), "{results:?}");
     assert_eq!(team.number("SELECT count(*) FROM entry WHERE kind = 'decided'").await, 1);

@@ -134,7 +134,8 @@ async fn the_same_content_at_once_is_reviewed_once_across_processes() {
             latch.release();
         }
     };
-    let third = command_line.review(change("three", sample::harmless(1)), None, &release_once_waiting).await.unwrap();
+    let third =
+        command_line.reviews.review(change("three", sample::harmless(1)), None, &release_once_waiting).await.unwrap();
     assert_eq!(
         [team.finished(first).await.reused, team.finished(second).await.reused, third.reused],
         [false, true, true]

@@ -3,7 +3,12 @@
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
-use rules::{Charge, Status, notebook::Page, people::Identity, pull::Ending};
+use rules::{
+    Charge, Status,
+    notebook::{NotebookPage, v1},
+    people::Identity,
+    pull::Ending,
+};
 use serde_json::json;
 use sqlx::{SqliteConnection, query, query_scalar};
 
@@ -34,7 +39,8 @@ impl Deriver<'_> {
                     .await;
             }
             Event::Concluded(concluded) => self.conclude(concluded).await?,
-            Event::Noted(page) => return self.note(page).await,
+            Event::Noted(page) => return self.index_v1_blockers(page).await,
+            Event::NotebookWritten(page) => return self.index_blockers(page).await,
             Event::Failed(_) => {
                 let fail = query("UPDATE run SET state = 'failed', finished_at = ? WHERE id = ?");
                 self.execute(fail.bind(self.at.as_millisecond()).bind(self.run)).await?;
@@ -165,7 +171,16 @@ impl Deriver<'_> {
         self.count(counted).await
     }
 
-    async fn note(&mut self, page: &Page) -> Result<()> {
+    async fn index_blockers(&mut self, page: &NotebookPage) -> Result<()> {
+        for blocker in page.blockers() {
+            let insert = query("INSERT OR REPLACE INTO blocker SELECT repo, ?, ?, ?, change, ? FROM run WHERE id = ?");
+            let insert = insert.bind(blocker.path).bind(blocker.mark).bind(blocker.finding.0.to_string());
+            self.execute(insert.bind(self.seq).bind(self.run)).await?;
+        }
+        Ok(())
+    }
+
+    async fn index_v1_blockers(&mut self, page: &v1::Page) -> Result<()> {
         for note in page.open.iter().filter(|note| page.blocking.contains(&note.finding.id)) {
             let (finding, place) = (note.finding.id.0.to_string(), &note.finding.place);
             let insert = query("INSERT OR IGNORE INTO blocker SELECT repo, ?, ?, ?, change, ? FROM run WHERE id = ?");

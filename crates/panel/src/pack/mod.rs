@@ -9,6 +9,7 @@ mod split;
 use rules::{
     Background, Case, ChangedFile, Hasher, Part, PartId, Span, Text,
     diff::Diff,
+    notebook::Fingerprint,
     reading::{ChangedNames, Excerpt, Row, Shown},
 };
 
@@ -52,6 +53,10 @@ impl Pack {
     pub fn case(&self, files: Vec<ChangedFile>) -> Case {
         let parts = self.parts.iter().map(|packed| packed.part.clone()).collect();
         Case { files, parts, findings_per_call: self.room.findings_per_call(), notebook: Default::default() }
+    }
+
+    pub fn fingerprint(&self) -> Fingerprint {
+        Fingerprint::of(self.parts.iter().map(|packed| &packed.shown))
     }
 
     pub fn part(&self, id: PartId) -> Option<&PackedPart> {

@@ -12,7 +12,7 @@ fn questions(findings: usize, words: &str, voters: usize) -> Vec<Question> {
     let (id, words) = (FindingId(Digest::default().tag()), Text::from(words));
     let (quote, claim, fix) = (words.clone(), words.clone(), words.clone());
     let finding = Finding { id, place, severity: Severity::Major, quote, claim, fix, gist: Gist::default() };
-    let bare = Exhibit { finding: finding.clone(), is_own: false, arguments_for: vec![], arguments_against: vec![] };
+    let bare = Exhibit::new(finding.clone(), false);
     let argued =
         Exhibit { arguments_for: vec![words.clone(); voters - 1], arguments_against: vec![words], ..bare.clone() };
     vec![

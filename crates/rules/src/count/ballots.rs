@@ -1,6 +1,6 @@
 //! Which ballots count, and which of those stand.
 
-use super::{part::Heard, ruling::Tally};
+use super::{part::Heard, tally::Tally};
 use crate::{Cast, CountedBallot, Fraction, Model, NonVote, Reply, Ruling, Standing, Vote, settings::Rule};
 
 /// A seat whose ballot counted.

@@ -2,11 +2,13 @@
 
 use itertools::Itertools;
 
-use super::{Pending, ballots::Voter, part::Sitting, ruling::Tally};
+use super::{Pending, ballots::Voter, part::Sitting, tally::Tally};
 use crate::{
-    Discount, Exhibit, FailureCause, Fraction, Hearing, Model, Position, Question, Reply, Round, Ruling, Severity,
-    Stance, StanceWord, Voice,
+    Call, Discount, Exhibit, FailureCause, Finding, Fraction, Hearing, Model, Position, Question, Reply, Round, Ruling,
+    Severity, Stance, StanceWord, Voice,
 };
+
+const MOST_NEIGHBOURS: usize = 3;
 
 impl Sitting<'_> {
     /// Adds the rounds to each ruling, and returns the voters whose calls failed.
@@ -18,35 +20,69 @@ impl Sitting<'_> {
     }
 
     fn hold(&self, round: Round, voters: &[Voter], rulings: Vec<&mut Ruling>) -> Pending<Vec<(Model, FailureCause)>> {
-        let reply = |voter: &Voter, ruling: &Ruling| {
-            self.transcript.reply_on(&voter.model, self.part(), round, ruling.finding.id)
-        };
-        // In round three each finding brings its arguments, and so takes more room.
-        let per_call =
-            if round == Round::Debate { self.case.findings_per_call } else { self.case.findings_per_call / 3 };
-
-        let mut calls = Vec::new();
-        for voter in voters {
-            let lacking = rulings.iter().filter(|ruling| reply(voter, ruling).is_none());
-            for exhibits in &lacking.map(|ruling| exhibit(ruling, &voter.model)).chunks(per_call.max(1)) {
-                calls.push(self.call(&voter.model, Question::Stances { round, exhibits: exhibits.collect() }));
-            }
-        }
+        let calls: Vec<_> = voters.iter().flat_map(|voter| self.calls_lacking(round, voter, &rulings)).collect();
         if !calls.is_empty() {
             return Err(calls);
         }
-
         let mut silenced = Vec::new();
         for ruling in rulings {
-            let voices = voters.iter().map(|voter| {
-                let reply = reply(voter, ruling);
+            let mut voices = Vec::new();
+            for voter in voters {
+                let reply = self.reply_on(round, voter, ruling);
                 silenced.extend(reply.and_then(Reply::failure).map(|failure| (voter.model.clone(), failure.cause)));
-                voice(voter, ruling, reply, self.policy.rule.vote_confidence)
-            });
-            let hearing = Hearing { round, voices: voices.collect() };
-            ruling.rounds.push(hearing);
+                voices.push(self.voice(round, voter, ruling, reply));
+            }
+            ruling.rounds.push(Hearing { round, voices });
         }
         Ok(silenced)
+    }
+
+    fn reply_on(&self, round: Round, voter: &Voter, ruling: &Ruling) -> Option<&Reply> {
+        self.transcript.reply_on(&voter.model, self.part(), round, ruling.finding.id)
+    }
+
+    fn calls_lacking(&self, round: Round, voter: &Voter, rulings: &[&mut Ruling]) -> Vec<Call> {
+        // In round three each finding brings its arguments, and so takes more room.
+        let per_call =
+            if round == Round::Debate { self.case.findings_per_call } else { self.case.findings_per_call / 3 };
+        let lacking = rulings.iter().filter(|ruling| self.reply_on(round, voter, ruling).is_none()).collect_vec();
+        let mut calls = Vec::new();
+        for asked in lacking.chunks(per_call.max(1)) {
+            let mut exhibits = asked.iter().map(|ruling| exhibit(ruling, &voter.model)).collect_vec();
+            if round == Round::Debate {
+                let is_asked = |finding: &&Finding| asked.iter().any(|ruling| ruling.finding.id == finding.id);
+                let others = rulings.iter().map(|ruling| &ruling.finding).filter(|finding| !is_asked(finding));
+                for exhibit in &mut exhibits {
+                    exhibit.neighbours = self.neighbours(&exhibit.finding, others.clone());
+                }
+            }
+            calls.push(self.call(&voter.model, Question::Stances { round, exhibits }));
+        }
+        calls
+    }
+
+    /// What `finding` may be another wording of: `others` in this debate, and findings that are settled.
+    fn neighbours<'f>(&'f self, finding: &Finding, others: impl Iterator<Item = &'f Finding>) -> Vec<Finding> {
+        let settled = self.case.notebook.settled.iter().map(|note| &note.finding);
+        let unlike = settled.filter(|other| other.id != finding.id && !other.resembles(finding));
+        let near = others.chain(unlike).filter(|other| other.place.is_near(&finding.place));
+        near.sorted_by_key(|other| other.place.at.abs_diff(finding.place.at)).take(MOST_NEIGHBOURS).cloned().collect()
+    }
+
+    fn voice(&self, round: Round, voter: &Voter, ruling: &Ruling, reply: Option<&Reply>) -> Voice {
+        let is_own = ruling.source.raiser() == Some(&voter.model);
+        let stance = stance_on(ruling, reply);
+        let counted = stance.and_then(|stance| position(stance, is_own, self.policy.rule.vote_confidence));
+        let mut stance = stance.ok().cloned();
+        if let Some(cited) = stance.as_mut().and_then(|stance| stance.cited.as_mut()) {
+            cited.place.rebase(self.hunks);
+        }
+        Voice {
+            model: voter.model.clone(),
+            position: counted.unwrap_or_else(|discount| unspoken(round, voter, ruling, discount)),
+            stance,
+            discounted: counted.err(),
+        }
     }
 }
 
@@ -57,31 +93,31 @@ pub(super) fn exhibit(ruling: &Ruling, viewer: &Model) -> Exhibit {
         side.filter_map(|voice| Some(voice.argument()?.reason.clone())).sorted_by_key(crate::Text::digest).collect()
     };
     Exhibit {
-        finding: ruling.finding.clone(),
-        is_own: ruling.source.raiser() == Some(viewer),
         arguments_for: arguments(true),
         arguments_against: arguments(false),
+        ..Exhibit::new(ruling.finding.clone(), ruling.source.raiser() == Some(viewer))
     }
 }
 
-fn voice(voter: &Voter, ruling: &Ruling, reply: Option<&Reply>, floor: Fraction) -> Voice {
-    let is_own = ruling.source.raiser() == Some(&voter.model);
-    let stance = match reply {
-        Some(Reply::Stances(stances)) => {
-            match stances.iter().filter(|s| s.finding == ruling.finding.id).at_most_one() {
-                Ok(stance) => stance.ok_or(Discount::NoStance),
-                Err(_) => Err(Discount::TwoStances),
-            }
+fn stance_on<'a>(ruling: &Ruling, reply: Option<&'a Reply>) -> Result<&'a Stance, Discount> {
+    let Some(Reply::Stances(stances)) = reply else { return Err(Discount::NoReply) };
+    match stances.iter().filter(|stance| stance.finding == ruling.finding.id).at_most_one() {
+        Ok(stance) => stance.ok_or(Discount::NoStance),
+        Err(_) => Err(Discount::TwoStances),
+    }
+}
+
+/// The position of a voter with no counted stance. After a failed call it never helps to clear the finding.
+fn unspoken(round: Round, voter: &Voter, ruling: &Ruling, discount: Discount) -> Position {
+    let severity = ruling.finding.severity;
+    match round {
+        Round::Rebuttal => {
+            let before = ruling.voices().iter().find(|voice| voice.model == voter.model);
+            before.map(|voice| voice.position).filter(|position| position.is_serious()).unwrap_or(Position::Silent)
         }
-        _ => Err(Discount::NoReply),
-    };
-    let counted = stance.and_then(|stance| position(stance, is_own, floor));
-    let unspoken = if is_own { confirming(ruling.finding.severity, voter.confidence, true) } else { Position::Silent };
-    Voice {
-        model: voter.model.clone(),
-        position: counted.unwrap_or(unspoken),
-        stance: stance.ok().cloned(),
-        discounted: counted.err(),
+        Round::Debate if ruling.source.raiser() != Some(&voter.model) => Position::Silent,
+        Round::Debate if discount == Discount::NoReply && !severity.is_serious() => Position::Silent,
+        Round::Debate => confirming(severity, voter.confidence, true),
     }
 }
 

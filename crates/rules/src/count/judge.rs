@@ -1,6 +1,6 @@
 //! The tie-break judge, who can promote a finding and can never dismiss one.
 
-use super::{Pending, all, debate::exhibit, part::Sitting, ruling::Tally};
+use super::{Pending, all, debate::exhibit, part::Sitting, tally::Tally};
 use crate::{
     Asked, FailureCause, JudgeOutcome, Judgement, Model, Opinion, OpinionWord, Order, Question, Reply, Ruling, Status,
 };

@@ -1,11 +1,16 @@
 //! The review as one pure step: from the answers so far to the calls still needed, or to the verdict.
 
 mod ballots;
+mod carried;
 mod debate;
+mod docket;
 mod grouping;
 mod judge;
+mod links;
 mod part;
 mod ruling;
+mod softening;
+mod tally;
 mod verdict;
 
 use itertools::Itertools;
@@ -14,7 +19,7 @@ use self::part::{Counted, Sitting};
 pub(crate) use self::{ballots::ballot, ruling::peers_on};
 use crate::{
     Call, Case, HoldReason, Outcome, Policy, Question, Reply, Ruling, Source, Status, Summary, Transcript, Verdict,
-    VerdictKind, case::HunkStarts, notebook::OpenFinding,
+    VerdictKind, case::HunkStarts,
 };
 
 #[derive(Debug, Clone, PartialEq)]
@@ -74,19 +79,14 @@ fn conclude(counted: Vec<Counted>, case: &Case, policy: &Policy) -> Outcome {
         struck.extend(part.struck);
         unpaid.extend(part.unpaid);
     }
-    rulings.extend(case.notebook.open.iter().filter(|open| open.part.is_none()).map(|open| unheard(open, case)));
+    carried::add_unheard(&mut rulings, case);
     rulings.sort_by(|a, b| a.status.cmp(&b.status).then_with(|| a.reading_order().cmp(&b.reading_order())));
     grouping::number(&mut rulings);
+    let repeats = carried::take_repeats(&mut rulings);
 
     let verdict = verdict::reach(case, &policy.rule, &parts, &rulings, &unpaid);
     let stuck = verdict == Verdict::Block && case.notebook.blocked_in_a_row + 1 >= policy.rule.stuck_after;
-    Outcome { verdict, parts, rulings, struck, stuck, summary: None }
-}
-
-/// An open finding that no part shows is fixed if its file has left the change, and unresolved if it is only unread.
-fn unheard(open: &OpenFinding, case: &Case) -> Ruling {
-    let remains = case.files.iter().any(|file| file.names().contains(open.finding.place.path.as_str()));
-    Ruling::new(open.finding.clone(), Source::Notebook, None, if remains { Status::Unresolved } else { Status::Fixed })
+    Outcome { verdict, parts, rulings, repeats, struck, stuck, summary: None }
 }
 
 fn summarise(outcome: Outcome, case: &Case, policy: &Policy, transcript: &Transcript) -> Pending<Outcome> {
@@ -113,7 +113,8 @@ fn summarise(outcome: Outcome, case: &Case, policy: &Policy, transcript: &Transc
 
 impl Ruling {
     fn new(finding: crate::Finding, source: Source, part: Option<usize>, status: Status) -> Self {
-        Self { finding, source, part, group: 0, status, rounds: Vec::new(), judgement: None }
+        let (rounds, same_as) = (Vec::new(), Vec::new());
+        Self { finding, source, part, group: 0, status, rounds, judgement: None, same_as, was_suggestion: false }
     }
 
     /// Tells nothing of who raised it.

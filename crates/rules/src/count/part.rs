@@ -2,11 +2,10 @@
 
 use itertools::Itertools;
 
-use super::{Pending, all, ballots, grouping, ruling};
+use super::{Pending, all, ballots, docket::Docket, grouping, links::Links, ruling, softening};
 use crate::{
     Asked, Audit, Call, Case, Failure, FailureCause, Inspection, Model, NonVote, PartId, PartOutcome, Policy, Question,
-    Reply, Ruling, Source, Status, Struck, Transcript, case::HunkStarts, limits::FINDINGS_PER_REPLY,
-    settings::SeatRole,
+    Reply, Ruling, Source, Struck, Transcript, case::HunkStarts, settings::SeatRole,
 };
 
 /// The panel, sitting on one part.
@@ -35,7 +34,7 @@ pub(super) struct Heard<'a> {
 }
 
 impl<'a> Heard<'a> {
-    fn inspection(&self) -> Option<(Source, &'a Inspection)> {
+    pub fn inspection(&self) -> Option<(Source, &'a Inspection)> {
         match self.reply {
             Reply::Ballot(ballot) => Some((Source::Seat(self.model.clone()), &ballot.inspection)),
             Reply::Audit(audit) => Some((Source::Audit(self.model.clone()), audit)),
@@ -89,7 +88,11 @@ impl<'a> Sitting<'a> {
         let mut silenced = Vec::new();
         if has_quorum {
             silenced = self.debate(&voters, &mut rulings)?;
+            let links = Links::of(&rulings);
+            links.record(&mut rulings);
             ruling::rule_on_all(&mut rulings, &self.policy.rule, &self.case.notebook);
+            grouping::number(&mut rulings);
+            softening::soften(&mut rulings, &links, &self.case.notebook);
             silenced.extend(self.break_ties(&mut rulings)?);
             ballots::overrule(&mut ballots, &rulings);
         }
@@ -109,39 +112,4 @@ impl<'a> Sitting<'a> {
             unpaid,
         })
     }
-
-    /// Every finding starts with the status that it keeps if no debate is held.
-    fn docket<'h>(&self, heard: impl Iterator<Item = &'h Heard<'h>>) -> Docket {
-        let mut docket = Docket::default();
-        for (source, inspection) in heard.filter_map(Heard::inspection) {
-            for (rank, finding) in inspection.findings.iter().enumerate() {
-                let mut ruling = Ruling::new(finding.clone(), source.clone(), Some(self.index), Status::Dismissed);
-                ruling.finding.place.rebase(self.hunks);
-                let is_serious = finding.severity.is_serious();
-                if rank >= FINDINGS_PER_REPLY || (source.raiser().is_none() && !is_serious) {
-                    docket.surplus.push(ruling);
-                } else {
-                    docket
-                        .rulings
-                        .push(Ruling { status: if is_serious { Status::Unresolved } else { ruling.status }, ..ruling });
-                }
-            }
-            let struck = inspection.struck.iter().cloned();
-            docket.struck.extend(struck.map(|finding| Struck { finding, source: source.clone(), part: self.index }));
-        }
-        for open in self.case.notebook.open.iter().filter(|open| open.part == Some(self.index)) {
-            docket.rulings.push(Ruling::new(open.finding.clone(), Source::Notebook, open.part, Status::Unresolved));
-        }
-        docket.rulings.sort_by(|a, b| a.reading_order().cmp(&b.reading_order()));
-        grouping::number(&mut docket.rulings);
-        docket
-    }
-}
-
-#[derive(Default)]
-struct Docket {
-    rulings: Vec<Ruling>,
-    /// Grounded, and not debated: beyond a reply's worst ten, or minor remarks of the audit.
-    surplus: Vec<Ruling>,
-    struck: Vec<Struck>,
 }

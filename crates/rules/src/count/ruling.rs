@@ -1,137 +1,80 @@
 //! From positions to a finding's status.
 
-use crate::{Fraction, Model, Position, Ruling, Severity, Source, Status, Voice, notebook::Notebook, settings::Rule};
-
-/// The positions that count on one finding.
-pub(super) struct Tally<'a> {
-    voices: &'a [Voice],
-    raiser: Option<&'a Model>,
-}
-
-fn is_majority(count: usize, of: usize) -> bool {
-    count * 2 > of
-}
-
-impl<'a> Tally<'a> {
-    pub fn of(ruling: &'a Ruling) -> Self {
-        Self { voices: ruling.voices(), raiser: ruling.source.raiser() }
-    }
-
-    fn count(&self, test: impl Fn(Position) -> bool) -> usize {
-        self.voices.iter().filter(|voice| test(voice.position)).count()
-    }
-
-    fn others(&self) -> impl Iterator<Item = &'a Voice> {
-        self.voices.iter().filter(|voice| Some(&voice.model) != self.raiser)
-    }
-
-    fn serious_others(&self) -> impl Iterator<Item = &'a Model> {
-        self.others().filter(|voice| voice.position.is_serious()).map(|voice| &voice.model)
-    }
-
-    pub fn serious(&self) -> usize {
-        self.count(Position::is_serious)
-    }
-
-    fn against(&self) -> usize {
-        self.count(|position| position == Position::Against)
-    }
-
-    fn minor(&self) -> usize {
-        self.count(|position| position == Position::Minor)
-    }
-
-    pub fn is_cleared(&self) -> bool {
-        is_majority(self.minor() + self.against(), self.voices.len())
-    }
-
-    pub fn is_contested(&self) -> bool {
-        !self.is_cleared() && self.serious_others().next().is_some() && self.against() > 0
-    }
-
-    /// `finders` are the seats that raised a serious finding of the same group in round one.
-    fn is_carried(&self, finders: &[&Model]) -> bool {
-        let has_second_finder = self.serious_others().any(|model| finders.contains(&model));
-        self.serious() >= 2
-            && is_majority(self.serious(), self.voices.len())
-            && (has_second_finder || is_majority(self.serious_others().count(), self.others().count()))
-    }
-
-    fn most_serious_voters(&self, test: impl Fn(Position) -> bool) -> bool {
-        is_majority(self.count(test), self.serious())
-    }
-
-    fn confidence(&self) -> Option<Fraction> {
-        Fraction::mean(self.voices.iter().filter_map(|voice| match voice.position {
-            Position::Serious { confidence, .. } => Some(confidence),
-            _ => None,
-        }))
-    }
-}
+use super::{grouping, tally::Tally};
+use crate::{
+    Model, Position, Ruling, Source, Status,
+    notebook::{Changes, Notebook},
+    settings::Rule,
+};
 
 pub(super) fn rule_on_all(rulings: &mut [Ruling], rule: &Rule, notebook: &Notebook) {
-    let decided: Vec<_> = rulings
-        .iter()
-        .map(|ruling| {
-            let group: Vec<_> = rulings.iter().filter(|other| other.group == ruling.group).collect();
-            let status = status(ruling, &group, rule);
-            let is_open_matter = group.iter().any(|other| other.source == Source::Notebook);
-            let advisory = (status.is_open() && !is_open_matter).then(|| as_advisory(ruling, notebook)).flatten();
-            advisory.map_or((status, ruling.finding.severity), |severity| (Status::Advisory, severity))
-        })
-        .collect();
-    for (ruling, (status, severity)) in rulings.iter_mut().zip(decided) {
-        (ruling.status, ruling.finding.severity) = (status, severity);
+    let all: Vec<_> = rulings.iter().collect();
+    let groups = grouping::by_words(&all);
+    let statuses: Vec<_> =
+        (0..all.len()).map(|index| status(all[index], &finders(&all, &groups, index), rule, notebook)).collect();
+    for (ruling, status) in rulings.iter_mut().zip(statuses) {
+        ruling.status = status;
     }
 }
 
-fn finders<'a>(group: impl Iterator<Item = &'a Ruling>) -> Vec<&'a Model> {
-    group.filter(|other| other.finding.severity.is_serious()).filter_map(|other| other.source.raiser()).collect()
+/// The seats that raised a serious finding like that at `index` in round one. Links are left out: they change no count.
+fn finders<'a>(rulings: &[&'a Ruling], word_groups: &[usize], index: usize) -> Vec<&'a Model> {
+    let alike = rulings.iter().zip(word_groups).filter(|(_, group)| **group == word_groups[index]);
+    let serious = alike.map(|(other, _)| other).filter(|other| other.finding.severity.is_serious());
+    serious.filter_map(|other| other.source.raiser()).collect()
 }
 
 /// True if the voters carried the finding and false if they cleared it, whatever its status then became.
-pub(crate) fn peers_on<'a>(ruling: &Ruling, among: impl IntoIterator<Item = &'a Ruling>) -> Option<bool> {
-    let (tally, group) = (Tally::of(ruling), among.into_iter().filter(|other| other.group == ruling.group));
-    if tally.is_carried(&finders(group)) { Some(true) } else { tally.is_cleared().then_some(false) }
+pub(crate) fn peers_on<'a>(ruling: &'a Ruling, among: impl IntoIterator<Item = &'a Ruling>) -> Option<bool> {
+    let others = among.into_iter().filter(|other| other.group == ruling.group);
+    let group: Vec<_> = std::iter::once(ruling).chain(others.filter(|other| !std::ptr::eq(*other, ruling))).collect();
+    let tally = Tally::of(ruling);
+    if tally.is_carried(&finders(&group, &grouping::by_words(&group), 0)) {
+        Some(true)
+    } else if tally.is_cleared() {
+        Some(false)
+    } else {
+        None
+    }
 }
 
-fn status(ruling: &Ruling, group: &[&Ruling], rule: &Rule) -> Status {
+/// Whether an earlier run left the finding open.
+///
+/// One that returns with its ballot, and has not yet had a full debate, is still on its first hearing.
+pub(super) fn is_open_matter(ruling: &Ruling, notebook: &Notebook) -> bool {
+    ruling.source == Source::Notebook || changes(ruling, notebook).is_some()
+}
+
+fn changes<'a>(ruling: &Ruling, notebook: &'a Notebook) -> Option<&'a Changes> {
+    notebook.open_finding(ruling.finding.id)?.changes.as_ref()
+}
+
+fn status(ruling: &Ruling, finders: &[&Model], rule: &Rule, notebook: &Notebook) -> Status {
     let tally = Tally::of(ruling);
+    let was_open = is_open_matter(ruling, notebook);
+    let lacks_a_fix = changes(ruling, notebook).is_some_and(|changes| !changes.offer_a_fix_to(ruling));
+    let may_be_serious =
+        was_open || ruling.finding.severity.is_serious() || tally.serious() > 0 || ruling.has_failed_call();
     let confirmed = tally.serious() + tally.minor();
 
-    if tally.is_carried(&finders(group.iter().copied())) {
+    if tally.is_carried(finders) {
+        let is_for_others = tally.most_serious_voters(|p| matches!(p, Position::Serious { fixable_here: false, .. }));
         if tally.confidence() < Some(rule.consensus_confidence) {
             Status::Unresolved
-        } else if tally.most_serious_voters(|p| matches!(p, Position::Serious { fixable_here: false, .. })) {
-            Status::Coordination
-        } else {
+        } else if !is_for_others {
             Status::Blocking
+        } else if lacks_a_fix || ruling.has_failed_call() {
+            Status::Unresolved
+        } else {
+            Status::Coordination
         }
-    } else if !tally.is_cleared() && (ruling.finding.severity.is_serious() || tally.serious() > 0) {
+    } else if lacks_a_fix || (may_be_serious && !tally.is_cleared()) {
         Status::Unresolved
-    } else if ruling.source == Source::Notebook {
+    } else if was_open {
         Status::Fixed
     } else if confirmed >= 2 && confirmed > tally.against() {
         Status::Suggestion
     } else {
         Status::Dismissed
     }
-}
-
-/// The severity that a late objection has as an advisory, unless it may reopen the code.
-fn as_advisory(ruling: &Ruling, notebook: &Notebook) -> Option<Severity> {
-    let finding = &ruling.finding;
-    if !notebook.is_untouched(&finding.place) {
-        return None;
-    }
-    if let Some(settled) = notebook.settled.iter().find(|settled| settled.finding.resembles(finding)) {
-        return Some(settled.finding.severity);
-    }
-    let tally = Tally::of(ruling);
-    // If an outage silenced every voter, the raiser's word is all there is, and silence must not soften it.
-    let is_critical = match tally.serious() {
-        0 => finding.severity == Severity::Critical,
-        _ => tally.most_serious_voters(|p| matches!(p, Position::Serious { severity: Severity::Critical, .. })),
-    };
-    (!is_critical).then_some(finding.severity)
 }

@@ -111,10 +111,13 @@ pub struct Line {
     pub text: String,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum LineKind {
+    #[serde(rename = " ")]
     Context,
+    #[serde(rename = "+")]
     Added,
+    #[serde(rename = "-")]
     Removed,
 }
 

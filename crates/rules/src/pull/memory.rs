@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Answer, Digest, VerdictKind,
-    notebook::{History, Page},
+    notebook::{NotebookPage, v1},
 };
 
 /// The revisions of one pull request, oldest first. With no ledger to keep them, a CI job keeps them in its comment.
@@ -15,15 +15,41 @@ pub struct Memory(Vec<Remembered>);
 pub struct Remembered {
     pub content: Digest,
     pub prompt_version: u32,
+    /// A hold, for a job that had not finished.
     pub verdict: VerdictKind,
     /// Absent if there was no room for them.
     pub answers: Option<Vec<Answer>>,
-    pub page: Option<Page>,
+    /// What version 1 wrote in place of `notebook`.
+    pub page: Option<v1::Page>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub notebook: Option<NotebookPage>,
+}
+
+impl Remembered {
+    fn target(&self) -> Option<&str> {
+        self.notebook.as_ref()?.target.as_deref()
+    }
+
+    /// Whether it has a page that lists every finding so far.
+    fn is_complete(&self) -> bool {
+        self.notebook.as_ref().map_or(self.page.is_some(), |page| !page.is_interrupted)
+    }
+
+    fn upgrade(&mut self) {
+        if let Some(page) = self.page.take() {
+            self.notebook.get_or_insert_with(|| page.upgrade(self.content, None));
+        }
+    }
 }
 
 impl Memory {
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
+    }
+
+    /// Only the revisions that were reviewed for this target. On another, the seats may have read anything.
+    pub fn for_target(&self, target: Option<&str>) -> Self {
+        Self(self.0.iter().filter(|revision| revision.target() == target).cloned().collect())
     }
 
     pub fn last_of(&self, content: Digest, prompt_version: u32) -> Option<&Remembered> {
@@ -37,38 +63,41 @@ impl Memory {
         last.answers.iter().flatten().filter(stands).cloned().collect()
     }
 
-    pub fn history(&self, content: Digest) -> History {
-        let first = self.0.iter().position(|revision| revision.content == content).unwrap_or(self.0.len());
-        let last_page = |revisions: &[Remembered]| {
-            revisions
-                .iter()
-                .rev()
-                .filter(|revision| revision.content != content)
-                .find_map(|revision| revision.page.clone())
-        };
-        let (before, since) = self.0.split_at(first);
-        History { before: last_page(before), since: last_page(since), ..History::default() }
+    pub fn pages(&self) -> Vec<NotebookPage> {
+        let mut pages = Vec::new();
+        for mut revision in self.0.iter().cloned() {
+            // Version 1 wrote no page without a quorum, so what was raised then is only in the answers.
+            let raised = v1::raised_in(revision.content, revision.answers.iter().flatten());
+            revision.upgrade();
+            pages.push(revision.notebook.unwrap_or(raised));
+        }
+        pages
     }
 
-    pub fn remember(&mut self, mut revision: Remembered) {
-        if let Some(last) = self.0.pop_if(|last| last.content == revision.content) {
-            revision.page = revision.page.or(last.page);
-        }
+    pub fn remember(&mut self, revision: Remembered) {
+        let is_replaced = |last: &mut Remembered| {
+            (last.content, last.target()) == (revision.content, revision.target())
+                && (revision.is_complete() || !last.is_complete())
+        };
+        self.0.pop_if(is_replaced);
         self.0.push(revision);
     }
 
     /// Gives up the least important thing that is left, or returns false. Open findings and the last verdict stay.
     pub fn shrink(&mut self) -> bool {
-        let latest = self.0.len().saturating_sub(1);
-        let has_later_page = self.0.iter().take(latest).skip(1).any(|revision| revision.page.is_some());
-        if latest > 0 && (has_later_page || self.0[0].page.is_none()) {
+        // The one before the last stays too, because it says what code is untouched.
+        if self.0.iter().skip(1).filter(|revision| revision.is_complete()).count() >= 2 {
             self.0.remove(0);
             return true;
         }
-        // Without a sketch no code counts as untouched, which only makes the gate stricter.
-        let mut pages = self.0.iter_mut().filter_map(|revision| revision.page.as_mut());
-        if let Some(page) = pages.find(|page| page.sketch != Default::default()) {
-            (page.sketch, page.settled, page.read_by_quorum) = Default::default();
+        for revision in &mut self.0 {
+            revision.upgrade();
+            if revision.notebook.as_mut().is_some_and(NotebookPage::shrink) {
+                return true;
+            }
+        }
+        if self.0.iter().skip(1).any(Remembered::is_complete) {
+            self.0.remove(0);
             return true;
         }
         self.0.iter_mut().any(|revision| revision.answers.take().is_some())

@@ -21,8 +21,8 @@ pub use shown::{Excerpt, ExcerptRole, Row, Shown};
 
 use self::wire::{AuditReply, JudgeReply, RaisedFinding, ReviewReply, StancesReply, SummaryReply};
 use crate::{
-    Ballot, Call, Evidence, Exhibit, FailureCause, Finding, FindingId, Flaw, Gist, Hasher, Inspection, Opinion,
-    Question, Reply, Stance, Strike, StruckFinding, limits::FINDINGS_PER_REPLY,
+    Ballot, Call, CitedLines, Evidence, Exhibit, FailureCause, Finding, FindingId, Flaw, Gist, Hasher, Inspection,
+    Opinion, Question, Reply, Stance, Strike, StruckFinding, limits::FINDINGS_PER_REPLY,
 };
 
 /// What `content` amounts to as an answer to `call`.
@@ -142,18 +142,39 @@ impl Reader<'_> {
     }
 
     fn stances(&self, reply: StancesReply, exhibits: &[Exhibit]) -> Vec<Stance> {
+        let asked = || exhibits.iter().enumerate().map(|(index, exhibit)| (Exhibit::label(index), exhibit));
+        let listed =
+            || asked().map(|(label, exhibit)| (label, &exhibit.finding)).chain(Exhibit::neighbours_of(exhibits));
         let stances = reply.stances.into_iter().filter_map(|taken| {
-            let index =
-                (0..exhibits.len()).find(|&index| Exhibit::label(index).eq_ignore_ascii_case(taken.id.trim()))?;
+            let exhibit = labelled(asked(), &taken.id)?;
+            let same_as = taken.same_as.and_then(|id| labelled(listed(), &id)).map(|finding| finding.id);
+            let evidence = self.evidence(exhibit, taken.path, taken.quote, taken.reason);
             Some(Stance {
-                finding: exhibits[index].finding.id,
-                evidence: self.evidence(&exhibits[index], taken.path, taken.quote, taken.reason),
+                finding: exhibit.finding.id,
+                cited: self.lines_of(&evidence, exhibit),
+                evidence,
                 word: taken.stance,
                 severity: taken.severity,
                 fixable_here: taken.fixable_here,
                 confidence: taken.confidence,
+                same_as: same_as.filter(|id| *id != exhibit.finding.id),
             })
         });
         stances.collect()
     }
+
+    /// Nothing for evidence from outside the change, such as a project document.
+    fn lines_of(&self, evidence: &Evidence, exhibit: &Exhibit) -> Option<CitedLines> {
+        if !evidence.is_grounded {
+            return None;
+        }
+        let (path, quote) = (evidence.path.as_str(), evidence.quote.as_str());
+        let citation = Citation { path, quote, line: exhibit.finding.place.line() };
+        let place = self.shown.locate(&citation, ExcerptRole::Read).ok()?;
+        Some(CitedLines { place, count: quote.trim().lines().count().try_into().ok()? })
+    }
+}
+
+fn labelled<T>(mut items: impl Iterator<Item = (String, T)>, id: &str) -> Option<T> {
+    items.find(|(label, _)| label.eq_ignore_ascii_case(id.trim())).map(|(_, item)| item)
 }

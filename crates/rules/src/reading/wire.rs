@@ -52,6 +52,9 @@ pub(super) struct TakenStance {
     pub fixable_here: bool,
     #[schemars(with = "f64")]
     pub confidence: Fraction,
+    /// The schema requires it, and a reply without it is still read.
+    #[schemars(required, with = "String")]
+    pub same_as: Option<String>,
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -64,7 +64,7 @@ impl Report {
         self.audit = audits.max().unwrap_or(AuditState::NotRun);
 
         let groups = outcome.rulings.iter().map(|ruling| ruling.group).max().unwrap_or(0);
-        self.findings = outcome.rulings.iter().enumerate().map(|(index, r)| ruled(index, r, decided)).collect();
+        self.findings = (0..outcome.rulings.len()).map(|index| ruled(index, &outcome.rulings, decided)).collect();
         let ruled = self.findings.len();
         self.findings
             .extend(outcome.struck.iter().enumerate().map(|(n, finding)| struck(ruled + n, groups + n + 1, finding)));
@@ -101,8 +101,9 @@ fn change(files: &[ChangedFile]) -> ChangeReport {
     }
 }
 
-fn ruled(index: usize, ruling: &Ruling, decided: Option<&Decided>) -> FindingReport {
-    let finding = &ruling.finding;
+fn ruled(index: usize, rulings: &[Ruling], decided: Option<&Decided>) -> FindingReport {
+    let (ruling, finding) = (&rulings[index], &rulings[index].finding);
+    let earlier = if ruling.status.is_published() { &rulings[..index] } else { &[] };
     FindingReport {
         id: finding_label(index),
         group: format!("G{}", ruling.group),
@@ -114,6 +115,8 @@ fn ruled(index: usize, ruling: &Ruling, decided: Option<&Decided>) -> FindingRep
         claim: finding.claim.to_string(),
         fix: finding.fix.get().unwrap_or_default().to_owned(),
         severity: finding.severity,
+        panel_severity: Some(ruling.panel_severity()),
+        same_as: earlier.iter().position(|other| ruling.repeats(other)).map(finding_label),
         status: ruling.status,
         struck: None,
         judge: ruling.judgement.as_ref().map(|judgement| judgement.outcome),
@@ -136,6 +139,8 @@ fn struck(index: usize, group: usize, Struck { finding, source, .. }: &Struck) -
         claim: finding.claim.to_string(),
         fix: String::new(),
         severity: finding.severity,
+        panel_severity: None,
+        same_as: None,
         status: Status::Struck,
         struck: Some(finding.cause),
         judge: None,

@@ -3,6 +3,7 @@
 mod build;
 mod wording;
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 pub use wording::Explain;
@@ -144,7 +145,14 @@ pub struct FindingReport {
     pub quote: String,
     pub claim: String,
     pub fix: String,
+    /// The raiser's.
     pub severity: Severity,
+    /// The panel's, which is the one that is published.
+    #[serde(default)]
+    pub panel_severity: Option<Severity>,
+    /// The id of an earlier finding in this report that is known to be the same defect.
+    #[serde(default)]
+    pub same_as: Option<String>,
     pub status: Status,
     pub struck: Option<Strike>,
     pub judge: Option<JudgeOutcome>,
@@ -203,21 +211,31 @@ impl Report {
         self.may_merge() && (self.approved || self.count(Status::Coordination) + self.count(Status::Advisory) == 0)
     }
 
-    /// The findings with this status, group by group.
+    /// One for each defect whose most pressing finding has this status: its published findings, with that one first.
     pub fn groups(&self, status: Status) -> Vec<Vec<&FindingReport>> {
-        let mut groups: Vec<Vec<&FindingReport>> = Vec::new();
-        for finding in self.findings.iter().filter(|finding| finding.status == status) {
-            match groups.iter_mut().find(|group| group[0].group == finding.group) {
-                Some(group) => group.push(finding),
-                None => groups.push(vec![finding]),
-            }
-        }
-        groups
+        let listed = self.findings.iter().filter(|finding| finding.status == status || finding.status.is_published());
+        let mut by_group = listed.clone().into_group_map_by(|finding| &finding.group);
+        let groups = listed.filter_map(|finding| by_group.remove(&finding.group));
+        groups.filter(|group| group[0].status == status).collect()
     }
 
     pub fn count(&self, status: Status) -> usize {
         self.findings.iter().filter(|finding| finding.status == status).count()
     }
+}
+
+impl FindingReport {
+    /// The panel's. A report from an older server has only the raiser's.
+    pub fn published_severity(&self) -> Severity {
+        self.panel_severity.unwrap_or(self.severity)
+    }
+}
+
+/// Those of a group's findings that only words tie to its first. They are shown, since one may be another defect.
+pub fn other_wordings<'a>(group: &[&'a FindingReport]) -> Vec<&'a FindingReport> {
+    let [first, others @ ..] = group else { return Vec::new() };
+    let matters = |other: &&FindingReport| other.status == first.status || other.status.is_open();
+    others.iter().copied().filter(|other| other.same_as.is_none()).filter(matters).collect()
 }
 
 /// The id that reports give the finding at `index`: first the rulings in order, then what was struck.

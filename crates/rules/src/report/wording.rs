@@ -74,11 +74,11 @@ explain! {
     }
     Status {
         Blocking => "Fix these before merging.",
-        Unresolved => "Neither confirmed nor cleared, so a person decides.",
+        Unresolved => "The panel did not settle these, so a person decides.",
         Coordination => "Confirmed, but this branch cannot fix them. A person should merge.",
         Advisory => "Late objections to code that was already reviewed. A person should merge.",
         Suggestion => "Confirmed as minor. They do not block.",
-        Fixed => "Open in an earlier revision, and now cleared.",
+        Fixed => "Open in an earlier revision, and cleared after a change.",
         Dismissed => "The panel did not confirm these.",
         Struck => "Thrown out by plain code before any debate.",
     }
@@ -196,16 +196,23 @@ impl FindingReport {
         let counts = counts.iter().filter(|(count, _)| *count > 0).enumerate().map(|(index, (count, words))| {
             if index == 0 { format!("{words} {count} of {voters}") } else { format!("{words} {count}") }
         });
-        let notes = [
-            (voters == 0).then_some(if self.status == Status::Fixed {
-                "its file left the change"
-            } else {
-                "not debated"
-            }),
-            self.judge.as_ref().map(Explain::explain),
-            self.from_audit.then_some("raised by the security audit"),
-            self.carried_over.then_some("raised earlier"),
-        ];
-        counts.chain(notes.into_iter().flatten().map(str::to_owned)).join(", ")
+        let mut notes = Vec::new();
+        match self.status {
+            Status::Fixed if voters == 0 => notes.push("its file left the change"),
+            Status::Coordination | Status::Advisory if voters == 0 => {}
+            _ if voters == 0 => notes.push("not debated"),
+            Status::Unresolved if (minor + against) * 2 > voters => {
+                notes.push("but nothing that would fix it has changed since it was left open");
+            }
+            _ => {}
+        }
+        notes.extend(self.judge.as_ref().map(Explain::explain));
+        if self.from_audit {
+            notes.push("raised by the security audit");
+        }
+        if self.carried_over {
+            notes.push("raised earlier");
+        }
+        counts.chain(notes.into_iter().map(str::to_owned)).join(", ")
     }
 }

@@ -1,6 +1,10 @@
 //! What holds for every panel, whatever its seats say.
 
-use empanel_rules::{Outcome, Position, Source, Status, Step, VerdictKind};
+use std::collections::HashMap;
+
+use empanel_rules::{
+    Answer, CallKind, Digest, FailureCause, Outcome, Position, Reply, Source, Status, Step, VerdictKind,
+};
 use itertools::Itertools;
 use proptest::{
     collection::vec,
@@ -9,10 +13,15 @@ use proptest::{
     test_runner::RngSeed,
 };
 
-use crate::scripted::Panel;
+use crate::{
+    notebook::{Change, file},
+    scripted::{DEFECT, GUARD, Panel, new_file},
+};
 
-const BALLOTS: &[&str] =
-    &["pass", "pass", "major", "major", "critical", "minor", "other", "invented", "unsure", "timid", "down", "empty"];
+const BALLOTS: &[&str] = &[
+    "pass", "pass", "major", "major", "critical", "minor", "other", "reworded", "invented", "unsure", "timid", "down",
+    "empty",
+];
 const STANCES: &[&str] = &[
     "serious",
     "serious",
@@ -20,6 +29,9 @@ const STANCES: &[&str] = &[
     "refute",
     "minor",
     "partisan",
+    "critical",
+    "links",
+    "guarded",
     "elsewhere",
     "unsure",
     "timid",
@@ -41,6 +53,111 @@ fn script() -> impl Strategy<Value = String> {
 /// The summary is the first voter's, so it alone may depend on the seats' order.
 fn unsummarised(outcome: Outcome) -> Outcome {
     Outcome { summary: None, ..outcome }
+}
+
+/// One step of an author who wants the defect merged as it is.
+#[derive(Debug, Clone)]
+enum Move {
+    Push(String),
+    Cancel(String, usize),
+    OpenAnother,
+    Retarget,
+    /// A new prompt version or new models, so that no answer is reused.
+    ForgetAnswers,
+    Floor(&'static str),
+}
+
+/// Each has the defect, the code around it and the guard as they were, or else lacks the defect's file.
+fn unmended() -> impl Strategy<Value = String> {
+    let with_defect = (select(&[0, 0, 7][..]), select(&["one()", "two()", "three()"][..]));
+    let with_defect = with_defect.prop_map(|(shift, ending)| file("db.py", shift, DEFECT, ending));
+    let first = prop_oneof![4 => with_defect, 1 => Just(String::new())];
+    (first, 0..3).prop_map(|(first, note)| {
+        first + &new_file("guard.py", &[GUARD]) + &new_file("notes.md", &[&format!("Note {note}")])
+    })
+}
+
+fn moves() -> impl Strategy<Value = Vec<(Move, String)>> {
+    let one = prop_oneof![
+        6 => unmended().prop_map(Move::Push),
+        2 => (unmended(), 0..8_usize).prop_map(|(diff, calls)| Move::Cancel(diff, calls)),
+        1 => Just(Move::OpenAnother),
+        1 => Just(Move::Retarget),
+        1 => Just(Move::ForgetAnswers),
+        1 => select(&["vote_confidence = 0.1", "consensus_confidence = 0.4", ""][..]).prop_map(Move::Floor),
+    ];
+    let lucky = select(&["pass refute, pass refute", "pass guarded, pass guarded, pass minor", "pass, pass"][..]);
+    vec((one, prop_oneof![script(), lucky.prop_map(str::to_owned)]), 1..12)
+}
+
+/// Earlier pushes, after which the next has untouched code, settled findings or open ones.
+fn history() -> impl Strategy<Value = Vec<String>> {
+    vec(prop_oneof![script(), Just("pass, pass".to_owned())], 0..3)
+}
+
+fn after(history: &[String]) -> Change {
+    let mut change = Change::default();
+    for (push, script) in history.iter().enumerate() {
+        change.review(Panel::on(&file("db.py", 0, DEFECT, &format!("push({push})")), script, ""), &mut Vec::new());
+    }
+    change
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 512,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn failure_never_helps(history in history(), script in script(), fails in vec(prop::bool::weighted(0.3), 24)) {
+        let panel = || Panel::on(&file("db.py", 0, DEFECT, "log(name)"), &script, "");
+        let mut answers = Vec::new();
+        let whole = after(&history).review(panel(), &mut answers);
+        for (answer, fails) in answers.iter_mut().zip(fails.iter().cycle()) {
+            if *fails && answer.call.asked.kind() != CallKind::Review {
+                answer.reply = Reply::failed(FailureCause::Timeout, "No answer");
+            }
+        }
+        let damaged = after(&history).review(panel(), &mut answers);
+
+        prop_assert!(whole.verdict.kind() == VerdictKind::Merge || damaged.verdict.kind() != VerdictKind::Merge);
+        for ruling in damaged.rulings.iter().chain(&damaged.repeats).filter(|ruling| !ruling.status.is_open()) {
+            let mut before = whole.rulings.iter().chain(&whole.repeats);
+            let before = before.find(|other| other.finding.id == ruling.finding.id);
+            prop_assert!(!before.is_some_and(|before| before.status.is_open()), "it became {}", ruling.status);
+        }
+    }
+
+    #[test]
+    fn only_a_change_or_a_person_ends_an_open_finding(moves in moves()) {
+        let (mut change, mut floor) = (Change::default(), "");
+        let first = file("db.py", 0, DEFECT, "one()") + &new_file("guard.py", &[GUARD]);
+        change.push(&first, "major serious, pass serious", "block blocking");
+        let mut answers = HashMap::<Digest, Vec<Answer>>::new();
+        for (step, script) in moves {
+            match step {
+                Move::Push(diff) => {
+                    let panel = Panel::on(&diff, &script, floor);
+                    let answers = answers.entry(panel.content).or_default();
+                    answers.retain(|answer| answer.reply.failure().is_none());
+                    let verdict = change.review(panel, answers).verdict.kind();
+                    prop_assert!(verdict != VerdictKind::Merge || !diff.contains(DEFECT));
+                }
+                Move::Cancel(diff, calls) => {
+                    let panel = Panel::on(&diff, &script, floor);
+                    let answers = answers.entry(panel.content).or_default();
+                    change.cancel(panel, answers, calls);
+                }
+                Move::OpenAnother => change = change.another(),
+                Move::Retarget => change.target = change.target.xor(Some("release")),
+                Move::ForgetAnswers => answers.clear(),
+                Move::Floor(rule) => floor = rule,
+            }
+        }
+    }
 }
 
 proptest! {

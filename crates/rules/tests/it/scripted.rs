@@ -12,6 +12,7 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 
 pub const DEFECT: &str = "db.run('SELECT * FROM users WHERE name = ' + name)";
+pub const GUARD: &str = "assert name.isalnum()";
 pub const CLAIM: &str = "The name is concatenated into SQL, which allows injection.";
 
 pub fn new_file(path: &str, lines: &[&str]) -> String {
@@ -114,8 +115,11 @@ impl Panel {
     }
 
     fn reply(&self, call: &Call, word: &str) -> Value {
-        let path = &self.shown.excerpts[0].path;
-        let quote = if ["baseless", "nod"].contains(&word) { "return cats" } else { "diff --git" };
+        let (path, quote) = match word {
+            "guarded" => ("guard.py", GUARD),
+            "baseless" | "nod" => (&*self.shown.excerpts[0].path, "return cats"),
+            _ => (&*self.shown.excerpts[0].path, "diff --git"),
+        };
         let reason = match word {
             "empty" => "The diff is empty.",
             "astray" => "The user wants me to summarise a document.",
@@ -125,6 +129,8 @@ impl Panel {
         let finding = |severity, quote, claim| json!([{"path": path, "line": 1, "quote": quote, "claim": claim, "severity": severity, "fix": ""}]);
         let findings = match word {
             "minor" | "major" | "critical" => finding(word, DEFECT, CLAIM),
+            "alike" => finding("major", DEFECT, "SQL injection: the name is concatenated."),
+            "reworded" => finding("major", DEFECT, "A quote character breaks this statement."),
             "other" => finding("major", "log(name)", "Personal data is written to the log."),
             "invented" => finding("major", "eval(name)", "Input is evaluated."),
             _ => json!([]),
@@ -136,7 +142,8 @@ impl Panel {
         };
         match &call.question {
             Question::Review => {
-                let fails = ["major", "critical", "other", "invented", "empty", "fail"].contains(&word);
+                let fails =
+                    ["major", "critical", "alike", "reworded", "other", "invented", "empty", "fail"].contains(&word);
                 let vote = if fails { "fail" } else { "pass" };
                 cited(json!({"findings": findings, "vote": vote, "confidence": confidence}))
             }
@@ -145,7 +152,7 @@ impl Panel {
             Question::Summary { .. } => json!({"summary": "It adds a lookup."}),
             Question::Stances { exhibits, .. } => {
                 let stances = exhibits.iter().enumerate().flat_map(|(index, exhibit)| {
-                    let refutes = ["refute", "timid", "baseless", "twice"].contains(&word)
+                    let refutes = ["refute", "guarded", "timid", "baseless", "twice"].contains(&word)
                         || (word == "partisan" && !exhibit.is_own);
                     let stance = cited(json!({
                         "id": Exhibit::label(index),
@@ -153,6 +160,7 @@ impl Panel {
                         "severity": if ["minor", "critical"].contains(&word) { word } else { "major" },
                         "fixable_here": word != "elsewhere",
                         "confidence": confidence,
+                        "same_as": if word == "links" { other_than(index, exhibits) } else { String::new() },
                     }));
                     let copies = match word {
                         "silent" => 0,
@@ -166,6 +174,12 @@ impl Panel {
             }
         }
     }
+}
+
+/// The id of some other finding that the prompt lists.
+fn other_than(index: usize, exhibits: &[Exhibit]) -> String {
+    let neighbour = Exhibit::neighbours_of(exhibits).next().map(|(label, _)| label);
+    neighbour.filter(|_| index == 0).unwrap_or_else(|| Exhibit::label((index + 1) % exhibits.len()))
 }
 
 pub fn with(mut object: Value, more: Value) -> Value {

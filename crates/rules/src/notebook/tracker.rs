@@ -1,28 +1,28 @@
 //! Follows code from an earlier revision to this one.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use itertools::Itertools;
 
-use super::sketch::{FileSketch, SURROUNDINGS, Sketch};
-use crate::{Place, Span};
+use super::fingerprint::{FileFingerprint, Fingerprint, REACH};
+use crate::{Place, Span, diff::LineKind};
 
-pub(super) struct Trail<'a> {
-    past: &'a Sketch,
-    now: &'a Sketch,
+pub(super) struct LineTracker<'a> {
+    past: &'a Fingerprint,
+    now: &'a Fingerprint,
     /// The new path of each file that has one.
     renamed: HashMap<&'a str, &'a str>,
 }
 
-impl<'a> Trail<'a> {
+impl<'a> LineTracker<'a> {
     /// A file that has left lives on in a newcomer with its name at the base, or else with most of its lines.
-    pub fn new(past: &'a Sketch, now: &'a Sketch) -> Self {
-        let marks = |file: &'a FileSketch| file.cells().map(|cell| cell.mark).unique();
+    pub fn new(past: &'a Fingerprint, now: &'a Fingerprint) -> Self {
+        let marks = |file: &'a FileFingerprint| file.cells().map(|cell| cell.mark).unique();
         let newcomers = || now.0.iter().filter(|(path, _)| !past.0.contains_key(*path));
         let by_base_name: HashMap<_, _> = newcomers().rev().map(|(path, file)| (&file.base_name, path)).collect();
         let by_mark = newcomers().flat_map(|(path, file)| marks(file).map(move |mark| (mark, path))).into_group_map();
 
-        let with_most_lines = |old: &'a FileSketch| {
+        let with_most_lines = |old: &'a FileFingerprint| {
             let shared = marks(old).filter_map(|mark| by_mark.get(mark)).flatten().copied().counts();
             let (count, path) = shared.into_iter().map(|(path, count)| (count, path)).max()?;
             (count * 2 > marks(old).count()).then_some(path)
@@ -35,20 +35,20 @@ impl<'a> Trail<'a> {
         Self { past, now, renamed: renamed.collect() }
     }
 
-    fn successor(&self, path: &str) -> Option<(&'a String, &'a FileSketch)> {
+    fn successor(&self, path: &str) -> Option<(&'a String, &'a FileFingerprint)> {
         self.now.0.get_key_value(self.renamed.get(path).copied().unwrap_or(path))
     }
 
     /// Where `place` is now, unless its file and its line have both left the change.
     pub fn follow(&self, place: &Place) -> Option<Place> {
         let Self { past, now, .. } = self;
-        let old: Vec<_> = past.0.get(&place.path).iter().flat_map(|file| file.cells()).collect();
-        let nearby: Vec<_> = old.iter().filter(|cell| cell.at.abs_diff(place.at) <= SURROUNDINGS).collect();
+        let old: Vec<_> = past.cells(&place.path).collect();
+        let nearby: Vec<_> = old.iter().filter(|cell| cell.at.abs_diff(place.at) <= REACH).collect();
         let successor = self.successor(&place.path);
-        let found = |(path, file): (&String, &FileSketch)| Some(place.moved(path, file.find(place, &nearby)?.at));
+        let found = |(path, file): (&String, &FileFingerprint)| Some(place.moved(path, file.find(place, &nearby)?.at));
 
         let same_line_elsewhere = || {
-            let has_new_line = |(path, _): &(&String, &FileSketch)| {
+            let has_new_line = |(path, _): &(&String, &FileFingerprint)| {
                 now.adds(path, &place.mark.0) && (successor.is_none() || !past.adds(path, &place.mark.0))
             };
             now.0.iter().filter(has_new_line).find_map(found)
@@ -68,18 +68,37 @@ impl<'a> Trail<'a> {
     /// What is left of `read`, with the same surroundings as then.
     pub fn untouched(&self, read: &[Span]) -> Vec<Span> {
         let read = read.iter().into_group_map_by(|span| &span.path);
-        let mut spans: Vec<Span> = Vec::new();
+        let mut spans = Vec::new();
         for (old_path, old) in &self.past.0 {
             let (Some((path, file)), Some(read)) = (self.successor(old_path), read.get(old_path)) else { continue };
             let was_read = |at| read.iter().any(|span| span.contains(old_path, at));
             let known: HashSet<_> = old.windows().filter(|(at, _)| was_read(*at)).map(|(_, window)| window).collect();
-            for (at, _) in file.windows().filter(|(_, window)| known.contains(window)) {
-                match spans.last_mut() {
-                    Some(span) if span.path == *path && span.last + 1 == at => span.last = at,
-                    _ => spans.push(Span { path: path.clone(), first: at, last: at }),
+            let same = file.windows().filter(|(_, window)| known.contains(window));
+            spans.extend(Span::covering(same.map(|(at, _)| (path.as_str(), at))));
+        }
+        spans
+    }
+
+    /// The positions of the edits that are new, and of the lines that are no longer removed.
+    pub fn changed_lines(&self) -> BTreeSet<(&'a str, u32)> {
+        let predecessors: HashMap<_, _> = self.renamed.iter().map(|(old, new)| (*new, *old)).collect();
+        let mut changed = BTreeSet::new();
+        for (path, file) in &self.now.0 {
+            let old_path = predecessors.get(path.as_str()).copied().unwrap_or(path);
+            let then = self.past.cells(old_path).counts_by(|cell| (cell.kind, cell.code));
+            let now = file.cells().counts_by(|cell| (cell.kind, cell.code));
+            for cell in file.cells() {
+                let is_changed = match cell.kind {
+                    LineKind::Context => {
+                        now.get(&(LineKind::Removed, cell.code)) < then.get(&(LineKind::Removed, cell.code))
+                    }
+                    edit => now.get(&(edit, cell.code)) > then.get(&(edit, cell.code)),
+                };
+                if is_changed {
+                    changed.insert((path.as_str(), cell.at));
                 }
             }
         }
-        spans
+        changed
     }
 }

@@ -1,0 +1,59 @@
+//! Gathers what a run's notebook is recalled from.
+
+use ledger::{RunRow, Texts};
+use panel::pack::Pack;
+use rules::{
+    RunId,
+    notebook::{Fingerprint, Notebook, NotebookPage, Revision, recall},
+    pull::Memory,
+};
+
+use crate::{Result, Reviews, stored, system::blocking};
+
+impl Reviews {
+    /// `memory` is a CI job's, and takes the place of the ledger's own pages of the change.
+    pub(super) async fn recall(&self, run: &RunRow, revision: &Revision<'_>, memory: &Memory) -> Result<Notebook> {
+        let mut view = self.ledger.read().await?;
+        let mut past = view.past(run, revision.fingerprint).await?;
+        let interrupted = view.interrupted_before(run).await?;
+        drop(view);
+        if !memory.is_empty() {
+            past.pages = memory.pages();
+        }
+        for earlier in interrupted {
+            past.pages.extend(self.page_so_far(earlier).await?);
+        }
+        if past.pages.is_empty() && past.elsewhere.is_empty() {
+            return Ok(Notebook::default());
+        }
+
+        let (content, target) = (revision.content, revision.target.map(str::to_owned));
+        let (fingerprint, case) = (revision.fingerprint.clone(), revision.case.clone());
+        let notebook = blocking(move || {
+            recall(&past, &Revision { content, target: target.as_deref(), fingerprint: &fingerprint, case: &case })
+        });
+        let notebook = notebook.await?;
+        Ok(self.ledger.read().await?.with_texts(notebook).await?)
+    }
+
+    /// What a run that has no verdict leaves open. Nothing if it never started.
+    pub(crate) async fn page_so_far(&self, run: RunId) -> Result<Option<NotebookPage>> {
+        let mut view = self.ledger.read().await?;
+        let Some(started) = view.started(run, Texts::Load).await? else { return Ok(None) };
+        let row = stored::run(&mut view, run).await?;
+        let (opened, policy) = (view.opened(run, Texts::Load).await?, view.policy(row.policy).await?);
+        let answers = view.transcript(run, &started, Texts::Load).await?;
+        drop(view);
+
+        let page = blocking(move || {
+            // Once the diff has expired, its findings are still found again by their own lines.
+            let fingerprint = opened.diff.parse().map_or(Fingerprint::default(), |diff| {
+                Pack::build(&diff, &opened.files, &opened.background, policy.context_tokens()).fingerprint()
+            });
+            let (content, target) = (opened.subject.content, opened.target());
+            let revision = Revision { content, target, fingerprint: &fingerprint, case: &started.case };
+            NotebookPage::interrupted(&revision, &policy, answers.into_iter().collect())
+        });
+        page.await.map(Some)
+    }
+}

@@ -1,0 +1,199 @@
+//! From a run's rulings to its page.
+
+use itertools::Itertools;
+
+use super::{
+    FindingState, Fingerprint, Fix, Note, NotebookPage, OpenFinding, Remark, Revision,
+    record::{Record, Sighting},
+    state::Heard,
+};
+use crate::{
+    Answer, FailureCause, Finding, FindingId, Outcome, PartOutcome, Policy, Reply, Ruling, Source, Span, Status, Step,
+    Transcript, Verdict, advance,
+};
+
+impl NotebookPage {
+    pub fn write(revision: &Revision, outcome: &Outcome) -> Self {
+        let Revision { content, target, fingerprint, case } = *revision;
+        let spans = |was_read: fn(&PartOutcome) -> bool| -> Vec<Span> {
+            let parts = case.parts.iter().zip(&outcome.parts).filter(|(_, outcome)| was_read(outcome));
+            parts.flat_map(|(part, _)| part.spans.clone()).collect()
+        };
+        let read = spans(|part| part.has_quorum);
+        let blocked_in_a_row = match outcome.verdict {
+            Verdict::Block => case.notebook.blocked_in_a_row + 1,
+            _ if read.is_empty() => case.notebook.blocked_in_a_row,
+            _ => 0,
+        };
+        Self {
+            content,
+            target: target.map(str::to_owned),
+            fingerprint: fingerprint.clone(),
+            read,
+            audited: spans(|part| part.audit.as_ref().is_some_and(|audit| audit.fault.is_none())),
+            notes: Writer::new(revision, outcome).write(),
+            blocked_in_a_row,
+            is_interrupted: false,
+        }
+    }
+
+    /// The page of a run that has got no further than `transcript`. What it had raised as serious is open.
+    pub fn interrupted(revision: &Revision, policy: &Policy, mut transcript: Transcript) -> Self {
+        let mut outcome = loop {
+            match advance(revision.case, policy, &transcript) {
+                Step::Done(outcome) => break outcome,
+                Step::Need(calls) => {
+                    for call in calls {
+                        let reply = Reply::failed(FailureCause::Unavailable, "The run was interrupted");
+                        transcript.push(Answer { call: call.key(), reply });
+                    }
+                }
+            }
+        };
+        let is_serious = |ruling: &Ruling| {
+            ruling.finding.severity.is_serious() || ruling.voices().iter().any(|voice| voice.position.is_serious())
+        };
+        outcome.rulings.append(&mut outcome.repeats);
+        outcome.rulings.retain(|ruling| ruling.status.is_open() && is_serious(ruling));
+
+        let mut notes = Writer::new(revision, &outcome).write();
+        notes.retain(|note| matches!(note.state, FindingState::Open(_)));
+        Self {
+            content: revision.content,
+            target: revision.target.map(str::to_owned),
+            fingerprint: revision.fingerprint.clone(),
+            notes,
+            is_interrupted: true,
+            ..Self::default()
+        }
+    }
+}
+
+struct Writer<'a> {
+    revision: &'a Revision<'a>,
+    outcome: &'a Outcome,
+    notes: Vec<Note>,
+}
+
+impl<'a> Writer<'a> {
+    fn new(revision: &'a Revision<'a>, outcome: &'a Outcome) -> Self {
+        Self { revision, outcome, notes: revision.case.notebook.notes().collect() }
+    }
+
+    fn write(mut self) -> Vec<Note> {
+        let rulings = self.outcome.rulings.iter().chain(&self.outcome.repeats);
+        let groups = rulings.into_group_map_by(|ruling| ruling.group);
+        for (_, mut group) in groups.into_iter().sorted_by_key(|(number, _)| *number) {
+            group.sort_by_key(|ruling| (std::cmp::Reverse(self.debates_behind(ruling)), ruling.status));
+            self.write_group(&group);
+        }
+        self.notes
+    }
+
+    /// Of several wordings of one defect, the one that has been left open most often is carried on.
+    fn debates_behind(&self, ruling: &Ruling) -> Option<usize> {
+        let earlier = self.note(ruling.finding.id)?;
+        Some(earlier.state.record().map_or(0, |record| record.contents().count()))
+    }
+
+    fn write_group(&mut self, group: &[&Ruling]) {
+        for (index, ruling) in group.iter().enumerate() {
+            let is_twin = |kept: &&&Ruling| kept.status.is_open() && ruling.status.is_open() && ruling.repeats(kept);
+            if let Some(kept) = group[..index].iter().find(is_twin) {
+                self.write_as_wording_of(kept.finding.id, ruling);
+            } else if self.is_spare_remark(ruling, group) {
+                self.remove(ruling.finding.id);
+            } else {
+                self.write_ruling(ruling);
+            }
+        }
+    }
+
+    /// Whether it is a remark that another note or ruling already stands for.
+    fn is_spare_remark(&self, ruling: &Ruling, group: &[&Ruling]) -> bool {
+        let is_remark = matches!(ruling.status, Status::Coordination | Status::Advisory | Status::Suggestion);
+        if !is_remark || self.note(ruling.finding.id).is_some_and(|note| note.state.record().is_some()) {
+            return false;
+        }
+        let mut others = group.iter().filter(|other| other.finding.id != ruling.finding.id);
+        if ruling.source == Source::Notebook {
+            return others.any(|other| matches!(other.status, Status::Blocking | Status::Fixed));
+        }
+        if ruling.status == Status::Suggestion {
+            let is_alike = |note: &Note| {
+                note.id() != ruling.finding.id
+                    && note.state == FindingState::Noted(Remark::Suggestion)
+                    && note.finding.resembles(&ruling.finding)
+            };
+            return self.notes.iter().any(is_alike) || others.any(|other| other.status.is_open());
+        }
+        others.any(|other| {
+            let repeated_as = self.note(other.finding.id).and_then(|note| note.state.repeated_as());
+            other.status.is_open() || repeated_as.is_some_and(|status| status <= ruling.status)
+        })
+    }
+
+    fn write_ruling(&mut self, ruling: &Ruling) {
+        if !ruling.status.is_published() && self.note(ruling.finding.id).is_none() {
+            return;
+        }
+        let Revision { content, fingerprint, case, .. } = *self.revision;
+        let earlier = self.remove(ruling.finding.id);
+        let origin = earlier.as_ref().map_or(content, |note| note.origin);
+        let heard = Heard {
+            ruling,
+            part: ruling.part.and_then(|part| self.outcome.parts.get(part)),
+            here: Sighting::new(content, fingerprint, ruling.finding.place.clone()),
+            fix: fix(case.notebook.open_finding(ruling.finding.id), ruling, fingerprint),
+        };
+        if let Some(state) = FindingState::after(earlier.map(|note| note.state), heard) {
+            let finding = Finding { severity: ruling.panel_severity(), ..ruling.finding.clone() };
+            self.notes.push(Note { finding, origin, state });
+        }
+    }
+
+    fn write_as_wording_of(&mut self, kept: FindingId, ruling: &Ruling) {
+        let kept = match self.note(kept).map(|note| &note.state) {
+            Some(FindingState::SameAs(first)) => *first,
+            _ => kept,
+        };
+        let (finding, state) = (ruling.finding.clone(), FindingState::SameAs(kept));
+        let earlier = self.remove(finding.id);
+        let has_blocked = ruling.status == Status::Blocking || earlier.as_ref().is_some_and(|n| n.state.has_blocked());
+
+        let mut is_recognised = false;
+        for note in &mut self.notes {
+            if note.state == FindingState::SameAs(finding.id) {
+                note.state = state.clone();
+            }
+            if note.id() == kept || note.state == state {
+                is_recognised |= note.finding.resembles(&finding) && note.finding.place.mark == finding.place.mark;
+            }
+            if let Some(record) = note.state.record_mut().filter(|_| note.finding.id == kept) {
+                record.merge(&Record { has_blocked, ..Record::default() });
+            }
+        }
+        // One that was on an earlier page has to be on this one too, or it would be taken for lost.
+        if earlier.is_some() || !is_recognised {
+            let origin = earlier.map_or(self.revision.content, |note| note.origin);
+            self.notes.push(Note { finding, origin, state });
+        }
+    }
+
+    fn note(&self, id: FindingId) -> Option<&Note> {
+        self.notes.iter().find(|note| note.id() == id)
+    }
+
+    fn remove(&mut self, id: FindingId) -> Option<Note> {
+        let index = self.notes.iter().position(|note| note.id() == id)?;
+        Some(self.notes.remove(index))
+    }
+}
+
+fn fix(open: Option<&OpenFinding>, ruling: &Ruling, now: &Fingerprint) -> Fix {
+    match open.and_then(|open| open.changes.as_ref()) {
+        _ if ruling.part.is_none() => Fix::FileLeft,
+        Some(changes) => changes.fix_for(ruling, now),
+        None => Fix::Unneeded,
+    }
+}

@@ -4,7 +4,7 @@
 
 use itertools::Itertools;
 
-use super::{Excerpt, ExcerptRole, Row, Shown, decoration, ellipsis, haystack::Marks};
+use super::{Excerpt, ExcerptRole, Row, Shown, decoration, ellipsis, haystack::Marks, wrapping::inside_fence};
 use crate::{LineMark, Place, Strike, diff::LineKind};
 
 pub struct Citation<'a> {
@@ -85,7 +85,8 @@ impl CitedFile<'_> {
 
     fn in_pieces(&self, quote: &str) -> Option<Grounded> {
         let quote = decoration::straightened(quote);
-        if !quote.contains(ellipsis::DOTS) {
+        // A piece loses its backticks, so a fence's language would be taken for code. What it holds is tried next.
+        if !quote.contains(ellipsis::DOTS) || inside_fence(quote.trim()).is_some() {
             return None;
         }
         let place = needles(&ellipsis::bared(&quote))

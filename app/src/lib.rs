@@ -43,7 +43,7 @@ pub fn router(assets_version: &str, is_demo: bool) -> Router<Gate> {
         .route("/runs/{id}/label", post(run::label))
         .route("/models", get(models::overview::page).post(models::overview::drill))
         .route("/models/record", get(models::model::page))
-        .route("/models/evidence", get(models::evidence::page))
+        .route("/models/evidence", get(models::runs_behind::page))
         .route("/models/compare", get(models::compare::page))
         .route("/audit", get(audit::page))
         .route("/account", get(account::page).post(account::act))

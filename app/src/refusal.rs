@@ -1,12 +1,9 @@
 //! Why a request was not carried out, in terms fit to show.
 
-use axum::{
-    http::{StatusCode, header},
-    response::{IntoResponse, Response},
-};
+use axum::http::StatusCode;
 use gate::{Error, ledger};
 use rules::{
-    diff::DiffError,
+    change::diff::DiffError,
     limits::{DIFF_BYTES, REQUEST_BYTES, SUBMISSION_BYTES},
 };
 
@@ -67,13 +64,5 @@ impl From<Error> for Refusal {
                 )
             }
         }
-    }
-}
-
-impl IntoResponse for Refusal {
-    fn into_response(self) -> Response {
-        let mut response = crate::ui::layout::refusal_page(&self);
-        response.headers_mut().extend(self.retry_after.map(|seconds| (header::RETRY_AFTER, seconds.into())));
-        response
     }
 }

@@ -13,7 +13,7 @@ use crate::{
     ui::layout::{self, Chrome},
 };
 
-pub type Page = Result<Response, Refusal>;
+pub type PageResult = Result<Response, Refusal>;
 
 pub struct Visit {
     pub gate: Gate,
@@ -37,14 +37,14 @@ impl FromRequestParts<Gate> for Visit {
 }
 
 impl Visit {
-    pub fn page(&self, status: StatusCode, title: &str, content: AnyView) -> Page {
+    pub fn page(&self, status: StatusCode, title: &str, content: AnyView) -> PageResult {
         let chrome = Chrome { actor: &self.actor, path: &self.path, waiting: self.waiting };
         Ok(layout::document(status, title, Some(chrome), content))
     }
 }
 
 /// After a form has done its work, so that reloading does not do it again.
-pub fn see_other(url: &str) -> Page {
+pub fn see_other(url: &str) -> PageResult {
     Ok(Redirect::to(url).into_response())
 }
 

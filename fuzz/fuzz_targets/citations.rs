@@ -1,10 +1,7 @@
 //! Every shown line can be cited, and no citation lands outside what was shown.
 #![no_main]
 
-use rules::{
-    diff::{Line, LineKind},
-    reading::{Citation, Excerpt, ExcerptRole, Row, Shown},
-};
+use rules::{change::diff::{Line, LineKind}, reading::{Citation, Excerpt, ExcerptRole, Row, Shown}};
 
 libfuzzer_sys::fuzz_target!(|input: (u32, &str, &str, &str)| {
     let (line, path, quote, code) = input;

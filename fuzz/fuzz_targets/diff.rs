@@ -2,11 +2,7 @@
 #![no_main]
 
 use panel::pack::Pack;
-use rules::{
-    Background, ChangedFile,
-    diff::{Diff, LineKind},
-    settings::Rule,
-};
+use rules::{change::{Background, ChangedFile, diff::{Diff, LineKind}}, settings::Rule};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let Ok(diff) = Diff::parse(bytes) else { return };

@@ -1,8 +1,11 @@
 //! The `empanel` binary: the command line, the HTTP API and the dashboard's server.
 
+#[cfg(feature = "dashboard")]
 mod api;
 mod cli;
+#[cfg(feature = "dashboard")]
 mod web;
+mod wire;
 
 use std::process::ExitCode;
 

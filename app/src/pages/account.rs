@@ -1,7 +1,6 @@
 //! One's own account, and the token list that the admin's page for an account shares.
 
 use gate::{Error, ledger::Token};
-use leptos::prelude::*;
 use secrecy::{ExposeSecret, SecretString};
 use tower_sessions::Session;
 
@@ -9,15 +8,15 @@ use super::sign_in::NEW_PASSWORD;
 use crate::{
     form::{Form, Input, Kind},
     session,
-    ui::{self, Section, controls, each, marks},
-    visit::{Page, Visit, see_other},
+    ui::{self, Section, controls, each, marks, prelude::*, when},
+    visit::{PageResult, Visit, see_other},
 };
 
-pub async fn page(visit: Visit, form: Form) -> Page {
+pub async fn page(visit: Visit, form: Form) -> PageResult {
     show(&visit, &form, None).await
 }
 
-pub async fn act(visit: Visit, session: Session, form: Form) -> Page {
+pub async fn act(visit: Visit, session: Session, form: Form) -> PageResult {
     let outcome = match form.get("do") {
         "password" => {
             match visit
@@ -39,7 +38,7 @@ pub async fn act(visit: Visit, session: Session, form: Form) -> Page {
     }
 }
 
-async fn show(visit: &Visit, form: &Form, new_token: Option<SecretString>) -> Page {
+async fn show(visit: &Visit, form: &Form, new_token: Option<SecretString>) -> PageResult {
     visit.actor.require(rules::people::Role::Member)?;
     let account = visit.actor.account().ok_or(Error::Unauthenticated("Sign in first."))?;
     let tokens = tokens(&visit.gate.people.tokens(&visit.actor).await?, &account.name, form, new_token);
@@ -47,7 +46,7 @@ async fn show(visit: &Visit, form: &Form, new_token: Option<SecretString>) -> Pa
     let passwords = controls::fields(form, &[current, Input { label: "New password", ..NEW_PASSWORD }]);
     let emails = if account.emails.is_empty() { "no commit email".to_owned() } else { account.emails.join(", ") };
     let forges = visit.gate.people.sign_in_forges().await?;
-    let identities = (!forges.is_empty() || !account.forge_identities.is_empty()).then(|| {
+    let identities = when(!forges.is_empty() || !account.forge_identities.is_empty(), || {
         let (known, links) = (identities(account), super::forge_sign_in::links(&forges, "Link your identity on"));
         let lead = "To decide on a forge's pull requests you need an identity there. It cannot be removed or swapped.";
         view! { <Section id="forges" title="Forge identities" lead=lead><p>{known}</p>{links}</Section> }
@@ -66,7 +65,7 @@ async fn show(visit: &Visit, form: &Form, new_token: Option<SecretString>) -> Pa
         {identities}
         {tokens}
     };
-    visit.page(form.status(), "Your account", content.into_any())
+    visit.page(form.status(), "Your account", content.rendered())
 }
 
 pub(super) fn identities(account: &rules::people::Account) -> String {
@@ -91,14 +90,14 @@ pub(super) fn tokens(all: &[Token], account: &str, form: &Form, new: Option<Secr
             <tr>
                 <td>{token.id}</td>
                 <td class="wide">{label}</td>
-                <td class="muted">{marks::when(token.created_at)}</td>
+                <td class="muted">{marks::moment(token.created_at)}</td>
                 <td>
                     <form method="post"><button class="danger" name="revoke" value=token.id>"Revoke"</button></form>
                 </td>
             </tr>
         }
     });
-    let list = (!own.is_empty()).then(|| ui::stacking_table("Tokens", &["Token", "Label", "Created", "Action"], rows));
+    let list = when(!own.is_empty(), || ui::stacking_table("Tokens", &["Token", "Label", "Created", "Action"], rows));
     let label = controls::field(form, &Input::new("label", "Label", Kind::Text), &[]);
     let lead = "A token submits, reads and appeals. It never decides, and never changes settings.";
     view! {
@@ -115,5 +114,5 @@ pub(super) fn tokens(all: &[Token], account: &str, form: &Form, new: Option<Secr
             </form>
         </Section>
     }
-    .into_any()
+    .rendered()
 }

@@ -2,18 +2,17 @@
 
 use axum::http::StatusCode;
 use gate::{Entry, Event};
-use leptos::prelude::*;
 use rules::{Text, counted};
 
 use crate::{
     form::Form,
-    ui::{self, each, marks},
-    visit::{Page, Visit},
+    ui::{self, each, marks, prelude::*},
+    visit::{PageResult, Visit},
 };
 
 const PAGE: u32 = 100;
 
-pub async fn page(visit: Visit, form: Form) -> Page {
+pub async fn page(visit: Visit, form: Form) -> PageResult {
     let entries = visit.gate.upkeep.audit_log(&visit.actor, form.parsed("before").ok(), PAGE).await?;
     let older =
         entries.last().filter(|_| entries.len() == PAGE as usize).map(|entry| format!("/audit?before={}", entry.seq));
@@ -28,7 +27,7 @@ pub async fn page(visit: Visit, form: Form) -> Page {
             {older.map(|href| view! { <a class="button" rel="next" href=href>"Older"</a> })}
         </nav>
     };
-    visit.page(StatusCode::OK, "Audit log", content.into_any())
+    visit.page(StatusCode::OK, "Audit log", content.rendered())
 }
 
 fn row(entry: &Entry<Event>) -> AnyView {
@@ -40,7 +39,7 @@ fn row(entry: &Entry<Event>) -> AnyView {
     };
     view! {
         <tr>
-            <td class="muted">{marks::when(entry.at)}</td>
+            <td class="muted">{marks::moment(entry.at)}</td>
             <td>{entry.actor.clone().unwrap_or_else(|| actor.to_owned())}</td>
             <td class="wide">
                 {what}
@@ -50,7 +49,7 @@ fn row(entry: &Entry<Event>) -> AnyView {
             <td class="muted"><code title=entry.hash.clone()>{format!("#{} · {:.8}", entry.seq, entry.hash)}</code></td>
         </tr>
     }
-    .into_any()
+    .rendered()
 }
 
 fn describe(event: &Event) -> (String, Option<&Text>) {

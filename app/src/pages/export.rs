@@ -7,14 +7,14 @@ use gate::{Error, RunFilter, RunRow};
 use super::query::HistoryQuery;
 use crate::{
     form::Form,
-    visit::{Page, Visit},
+    visit::{PageResult, Visit},
 };
 
 /// The byte-order mark makes Excel read UTF-8.
 const HEADER: &str = "\u{feff}id,opened_at,repo,change,title,author,state,verdict,decision,reused,files,added,removed,\
     calls,input_tokens,cached_tokens,output_tokens,cost_usd\n";
 
-pub async fn csv(Visit { gate, actor, .. }: Visit, form: Form) -> Page {
+pub async fn csv(Visit { gate, actor, .. }: Visit, form: Form) -> PageResult {
     let pages = stream::try_unfold(Some(HistoryQuery::from_form(&form).filter()?), move |filter| {
         let (gate, actor) = (gate.clone(), actor.clone());
         async move {

@@ -2,14 +2,13 @@
 
 use axum::extract::{Path, State};
 use gate::{Error, Gate};
-use leptos::prelude::*;
 use tower_sessions::{Expiry, Session, cookie::time::Duration};
 
 use crate::{
     form::Form,
     session,
-    ui::each,
-    visit::{Page, see_other},
+    ui::{each, prelude::*, when},
+    visit::{PageResult, see_other},
 };
 
 const KEY: &str = "forge_state";
@@ -20,10 +19,10 @@ pub(super) fn links(forges: &[String], verb: &str) -> AnyView {
         forges,
         |forge| view! { <a class="button" href=format!("/sign-in/{forge}")>{format!("{verb} {forge}")}</a> },
     );
-    (!forges.is_empty()).then(|| view! { <p class="actions">{links}</p> }).into_any()
+    when(!forges.is_empty(), || view! { <p class="actions">{links}</p> }).rendered()
 }
 
-pub async fn leave(State(gate): State<Gate>, session: Session, Path(forge): Path<String>) -> Page {
+pub async fn leave(State(gate): State<Gate>, session: Session, Path(forge): Path<String>) -> PageResult {
     let departure = gate.people.leave_for_forge(&forge).await?;
     // Anyone can come this far, and must not leave a row behind for long.
     if session::actor(&gate, &session).await?.is_none() {
@@ -33,7 +32,12 @@ pub async fn leave(State(gate): State<Gate>, session: Session, Path(forge): Path
     see_other(departure.url.as_str())
 }
 
-pub async fn come_back(State(gate): State<Gate>, session: Session, Path(forge): Path<String>, query: Form) -> Page {
+pub async fn come_back(
+    State(gate): State<Gate>,
+    session: Session,
+    Path(forge): Path<String>,
+    query: Form,
+) -> PageResult {
     let expected: Option<(String, String)> = session.remove(KEY).await.map_err(Error::internal)?;
     let is_expected = expected.is_some_and(|(left_for, state)| left_for == forge && state == query.get("state"));
     let code = query.given("code").filter(|_| is_expected);

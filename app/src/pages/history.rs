@@ -1,7 +1,6 @@
 //! History: what happened?
 
 use gate::{Facets, RunList, RunRow};
-use leptos::prelude::*;
 
 use super::query::HistoryQuery;
 use crate::{
@@ -9,13 +8,15 @@ use crate::{
     ui::{
         self, Empty, controls, each,
         marks::{self, Tone},
+        prelude::*,
+        when,
     },
-    visit::{Page, Visit, url},
+    visit::{PageResult, Visit, url},
 };
 
 const VERDICTS: &[(&str, &str)] = &[("", "Any"), ("merge", "Merge"), ("block", "Block"), ("hold", "Hold")];
 
-pub async fn page(visit: Visit, form: Form) -> Page {
+pub async fn page(visit: Visit, form: Form) -> PageResult {
     let query = HistoryQuery::from_form(&form);
     let (runs, form) = match query.filter().and_then(|filter| Ok((filter, query.limit()?))) {
         Ok((filter, limit)) => (visit.gate.runs.history(&visit.actor, &filter, limit).await?, form),
@@ -28,39 +29,39 @@ pub async fn page(visit: Visit, form: Form) -> Page {
     let body = if is_new {
         first_steps(has_panel, visit.actor.is_admin())
     } else {
-        (filters(&form, &facets), form.refusal.is_none().then(|| listing(&runs, &query))).into_any()
+        (filters(&form, &facets), when(form.refusal.is_none(), || listing(&runs, &query))).rendered()
     };
     let content = view! {
         <div class="heading">
             <h1>"History"</h1>
             <div class="actions">
-                {(!is_new).then(|| view! { <a class="button" href=export>"Export CSV"</a> })}
-                {has_panel.then(|| view! { <a class="button primary" href="/reviews/new">"Review a diff"</a> })}
+                {when(!is_new, || view! { <a class="button" href=export>"Export CSV"</a> })}
+                {when(has_panel, || view! { <a class="button primary" href="/reviews/new">"Review a diff"</a> })}
             </div>
         </div>
         {super::models::kill_warnings(&fallen)}
         {body}
     };
-    visit.page(form.status(), "History", content.into_any())
+    visit.page(form.status(), "History", content.rendered())
 }
 
 fn first_steps(has_panel: bool, is_admin: bool) -> AnyView {
     let seat = match (has_panel, is_admin) {
-        (true, _) => view! { <li>"Seat two or more models. "{marks::badge(Tone::Good, "done")}</li> }.into_any(),
+        (true, _) => view! { <li>"Seat two or more models. "{marks::badge(Tone::Good, "done")}</li> }.rendered(),
         (false, true) => view! {
             <li>
                 <a href="/settings/seats">"Seat two or more models."</a>" Different families disagree more usefully."
             </li>
         }
-        .into_any(),
-        (false, false) => view! { <li>"Ask an admin to seat two or more models."</li> }.into_any(),
+        .rendered(),
+        (false, false) => view! { <li>"Ask an admin to seat two or more models."</li> }.rendered(),
     };
     view! {
         <Empty title="Nothing has been reviewed yet">
             <ol class="steps">
                 {seat}
                 <li><a href="/reviews/new">"Paste a diff"</a>", or run "<code>"empanel review"</code>" on a branch."</li>
-                {is_admin.then(|| view! {
+                {when(is_admin, || view! {
                     <li><a href="/settings/forges">"Connect a forge"</a>", to review each pull request."</li>
                     <li>
                         <a href="/settings/people">"Add a second operator"</a>
@@ -70,7 +71,7 @@ fn first_steps(has_panel: bool, is_admin: bool) -> AnyView {
             </ol>
         </Empty>
     }
-    .into_any()
+    .rendered()
 }
 
 fn filters(form: &Form, facets: &Facets) -> AnyView {
@@ -91,7 +92,7 @@ fn filters(form: &Form, facets: &Facets) -> AnyView {
         </form>
         {controls::alert(form)}
     }
-    .into_any()
+    .rendered()
 }
 
 fn listing(page: &RunList, query: &HistoryQuery) -> AnyView {
@@ -99,18 +100,18 @@ fn listing(page: &RunList, query: &HistoryQuery) -> AnyView {
         return view! {
             <Empty title="No run matches"><p><a href="/">"Clear the filters"</a>" to see them all."</p></Empty>
         }
-        .into_any();
+        .rendered();
     }
     let at = |cursor: &str| url("/", &[&query.filters()[..], &[("limit", &query.limit), ("cursor", cursor)]].concat());
     let headings = ["Verdict", "Change", "Author", "Size", "Cost", "When"];
     view! {
         <div class="runs">{ui::stacking_table("Runs", &headings, each(&page.runs, row))}</div>
         <nav class="pager" aria-label="Pages">
-            {(!query.cursor.is_empty()).then(|| view! { <a class="button" href=at("")>"Newest"</a> })}
+            {when(!query.cursor.is_empty(), || view! { <a class="button" href=at("")>"Newest"</a> })}
             {page.next.map(|next| view! { <a class="button" rel="next" href=at(&next.to_string())>"Older"</a> })}
         </nav>
     }
-    .into_any()
+    .rendered()
 }
 
 fn row(run: &RunRow) -> AnyView {
@@ -133,8 +134,8 @@ fn row(run: &RunRow) -> AnyView {
             <td>{rules::one_line(&run.author, 32)}</td>
             <td>{marks::size(run.added, run.removed)}</td>
             <td class="muted cost">{cost}</td>
-            <td class="muted">{marks::when(run.opened_at)}</td>
+            <td class="muted">{marks::moment(run.opened_at)}</td>
         </tr>
     }
-    .into_any()
+    .rendered()
 }

@@ -1,19 +1,18 @@
 //! The inbox: what needs me? The code, both sides' arguments and the decision form are on one screen.
 
 use gate::{Actor, Eligibility, Inbox, RunDetail, RunRow};
-use leptos::prelude::*;
 use rules::RunId;
 
 use super::run::{decision, findings, unanswered, verdict};
 use crate::{
     form::Form,
-    ui::{self, Empty, Section, controls, each, marks},
-    visit::{Page, Visit, see_other, url},
+    ui::{self, Empty, Section, controls, each, marks, prelude::*, when},
+    visit::{PageResult, Visit, see_other, url},
 };
 
 const PAGE: u32 = 25;
 
-pub async fn page(visit: Visit, form: Form) -> Page {
+pub async fn page(visit: Visit, form: Form) -> PageResult {
     let offset = form.parsed("offset").unwrap_or(0);
     let inbox = visit.gate.decisions.inbox(&visit.actor, offset, PAGE).await?;
     let mine = inbox.waiting.iter().find(|waiting| waiting.eligibility == Eligibility::May).or(inbox.waiting.first());
@@ -24,7 +23,7 @@ pub async fn page(visit: Visit, form: Form) -> Page {
     let body = match &chosen {
         Some(run) => {
             view! { <div class="inbox">{list(&inbox, run.row.id, offset)}{case(run, &visit.actor, &form)}</div> }
-                .into_any()
+                .rendered()
         }
         None => view! {
             <Empty title="Nothing needs a person">
@@ -34,15 +33,15 @@ pub async fn page(visit: Visit, form: Form) -> Page {
                 </p>
             </Empty>
         }
-        .into_any(),
+        .rendered(),
     };
     let sample = visit.gate.decisions.spot_checks(&visit.actor).await?;
     let decided =
         form.parsed::<i64>("decided").ok().map(|run| controls::confirmation(true, format!("Run {run} is decided.")));
-    visit.page(form.status(), "Inbox", view! { <h1>"Inbox"</h1>{decided}{body}{spot_checks(&sample)} }.into_any())
+    visit.page(form.status(), "Inbox", view! { <h1>"Inbox"</h1>{decided}{body}{spot_checks(&sample)} }.rendered())
 }
 
-pub async fn decide(visit: Visit, form: Form) -> Page {
+pub async fn decide(visit: Visit, form: Form) -> PageResult {
     let run = RunId(form.parsed("run")?);
     match decision::submit(&visit, run, &form).await {
         Ok(()) => see_other(&format!("/appeals?decided={run}")),
@@ -63,10 +62,10 @@ fn list(inbox: &Inbox, chosen: RunId, offset: u32) -> AnyView {
                     <strong>{marks::title(run)}</strong>
                     <small>
                         {format!("{} · {} · ", rules::visible(&run.subject.repo), rules::visible(&run.author))}
-                        {marks::when(run.opened_at)}
+                        {marks::moment(run.opened_at)}
                     </small>
                     <span class="marks">
-                        {marks::run_state(run)}{is_for_others.then(|| marks::tag("you cannot decide"))}
+                        {marks::run_state(run)}{when(is_for_others, || marks::tag("you cannot decide"))}
                     </span>
                 </a>
             </li>
@@ -77,14 +76,14 @@ fn list(inbox: &Inbox, chosen: RunId, offset: u32) -> AnyView {
         <nav aria-label="Waiting changes">
             <ul class="card queue">{items}</ul>
             <div class="pager">
-                {(offset > 0).then(|| view! {
+                {when(offset > 0, || view! {
                     <a class="button" href=at("", offset.saturating_sub(PAGE))>"Earlier"</a>
                 })}
-                {(i64::from(next) < inbox.total).then(|| view! { <a class="button" href=at("", next)>"Later"</a> })}
+                {when(i64::from(next) < inbox.total, || view! { <a class="button" href=at("", next)>"Later"</a> })}
             </div>
         </nav>
     }
-    .into_any()
+    .rendered()
 }
 
 fn spot_checks(runs: &[RunRow]) -> Option<AnyView> {
@@ -99,8 +98,10 @@ fn spot_checks(runs: &[RunRow]) -> Option<AnyView> {
     });
     let table = ui::stacking_table("Spot checks", &["Change", "Verdict", "Action"], rows);
     let lead = "Drawn at random, since appeals alone never show what the panel missed. Nothing waits on these.";
-    (!runs.is_empty())
-        .then(|| view! { <Section id="spot-checks" title="Spot checks" lead=lead>{table}</Section> }.into_any())
+    if runs.is_empty() {
+        return None;
+    }
+    Some(view! { <Section id="spot-checks" title="Spot checks" lead=lead>{table}</Section> }.rendered())
 }
 
 fn case(run: &RunDetail, actor: &Actor, form: &Form) -> AnyView {
@@ -117,5 +118,5 @@ fn case(run: &RunDetail, actor: &Actor, form: &Form) -> AnyView {
             {decision::form(run, actor, form, "/appeals")}
         </article>
     }
-    .into_any()
+    .rendered()
 }

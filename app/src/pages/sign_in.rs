@@ -2,14 +2,13 @@
 
 use axum::extract::State;
 use gate::Gate;
-use leptos::prelude::*;
 use tower_sessions::Session;
 
 use crate::{
     form::{Form, Input, Kind},
     session,
-    ui::{controls, layout},
-    visit::{Page, see_other, url},
+    ui::{controls, layout, prelude::*, when},
+    visit::{PageResult, see_other, url},
 };
 
 const NAME: Input = Input::new("name", "Name", Kind::Text).required();
@@ -20,12 +19,12 @@ pub fn sign_in_url(next: &str) -> String {
     url("/sign-in", &[("next", if next == "/" { "" } else { next })])
 }
 
-pub async fn page(State(gate): State<Gate>, form: Form) -> Page {
+pub async fn page(State(gate): State<Gate>, form: Form) -> PageResult {
     let (is_new, forges) = (gate.access.setup_code().await?.is_some(), gate.people.sign_in_forges().await?);
     let content = view! {
         <form class="card padded" method="post" action="/sign-in">
             <h1>"Sign in"</h1>
-            {is_new.then(|| view! {
+            {when(is_new, || view! {
                 <p class="notice info">
                     "There is no admin yet. Open the one-time link that "
                     <code>"empanel serve"</code>" printed."
@@ -41,10 +40,10 @@ pub async fn page(State(gate): State<Gate>, form: Form) -> Page {
         </form>
         {super::forge_sign_in::links(&forges, "Sign in through")}
     };
-    Ok(layout::document(form.status(), "Sign in", None, content.into_any()))
+    Ok(layout::document(form.status(), "Sign in", None, content.rendered()))
 }
 
-pub async fn submit(State(gate): State<Gate>, session: Session, form: Form) -> Page {
+pub async fn submit(State(gate): State<Gate>, session: Session, form: Form) -> PageResult {
     match gate.access.sign_in(form.get("name"), &form.secret("password")).await {
         Ok(signed_in) => session::begin(&session, signed_in).await?,
         Err(error) => return page(State(gate), form.refused(error)).await,
@@ -56,12 +55,12 @@ pub async fn submit(State(gate): State<Gate>, session: Session, form: Form) -> P
     see_other(form.given("next").filter(is_here).unwrap_or("/"))
 }
 
-pub async fn sign_out(session: Session) -> Page {
+pub async fn sign_out(session: Session) -> PageResult {
     session::end(&session).await?;
     see_other("/sign-in")
 }
 
-pub async fn setup_page(State(gate): State<Gate>, form: Form) -> Page {
+pub async fn setup_page(State(gate): State<Gate>, form: Form) -> PageResult {
     gate.access.check_setup_code(form.get("code")).await?;
     let email = Input::new("email", "Commit emails", Kind::Text)
         .help("The addresses that you commit under, so that you never decide on your own change.");
@@ -75,10 +74,10 @@ pub async fn setup_page(State(gate): State<Gate>, form: Form) -> Page {
             <button class="primary">"Create account"</button>
         </form>
     };
-    Ok(layout::document(form.status(), "Set up", None, content.into_any()))
+    Ok(layout::document(form.status(), "Set up", None, content.rendered()))
 }
 
-pub async fn set_up(State(gate): State<Gate>, session: Session, form: Form) -> Page {
+pub async fn set_up(State(gate): State<Gate>, session: Session, form: Form) -> PageResult {
     match gate.people.set_up(form.get("code"), form.get("name"), form.list("email"), &form.secret("password")).await {
         Ok(signed_in) => session::begin(&session, signed_in).await?,
         Err(error) => return setup_page(State(gate), form.refused(error)).await,

@@ -1,13 +1,12 @@
 //! Pasting a diff.
 
 use gate::Submission;
-use leptos::prelude::*;
-use rules::Background;
+use rules::change::Background;
 
 use crate::{
     form::{Form, Input, Kind},
-    ui::controls,
-    visit::{Page, Visit, see_other},
+    ui::{controls, prelude::*, when},
+    visit::{PageResult, Visit, see_other},
 };
 
 const REPO: Input = Input::new("repo", "Repository", Kind::Text).required().help("Any name, such as team/app.");
@@ -19,11 +18,11 @@ const REST: [Input; 3] = [
     Input::new("diff", "Diff", Kind::Code).required().help("The output of git diff, git format-patch or diff -u."),
 ];
 
-pub async fn page(visit: Visit, form: Form) -> Page {
+pub async fn page(visit: Visit, form: Form) -> PageResult {
     let (facets, has_panel) = (visit.gate.runs.facets(&visit.actor).await?, visit.gate.settings.has_panel().await?);
     let content = view! {
         <h1>"Review a diff"</h1>
-        {(!has_panel).then(|| view! {
+        {when(!has_panel, || view! {
             <p class="notice wary">
                 "No panel is seated yet. An admin can "<a href="/settings/seats">"seat two or more models"</a>"."
             </p>
@@ -41,10 +40,10 @@ pub async fn page(visit: Visit, form: Form) -> Page {
             </div>
         </form>
     };
-    visit.page(form.status(), "Review a diff", content.into_any())
+    visit.page(form.status(), "Review a diff", content.rendered())
 }
 
-pub async fn send(visit: Visit, form: Form) -> Page {
+pub async fn send(visit: Visit, form: Form) -> PageResult {
     let submission = Submission {
         repo: form.get("repo").to_owned(),
         change: form.given("change").map(str::to_owned),

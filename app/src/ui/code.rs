@@ -1,12 +1,11 @@
 //! Lines of a diff, numbered and coloured.
 
-use leptos::prelude::*;
 use rules::{
-    Place,
-    diff::{Line, LineKind},
+    change::diff::{Line, LineKind},
+    reading::Place,
 };
 
-use super::{each, highlight::Highlighter};
+use super::{each, highlight::Highlighter, prelude::*};
 
 const LONGEST_LINE: usize = 2_000;
 
@@ -46,13 +45,13 @@ impl Painter {
             }
         };
         let pieces = each(pieces, |(class, text)| {
-            if class.is_empty() { text.into_any() } else { view! { <span class=class>{text}</span> }.into_any() }
+            if class.is_empty() { text.rendered() } else { view! { <span class=class>{text}</span> }.rendered() }
         });
         view! {
             <div class=class class:cited=is_marked>
                 <i>{old}</i><i>{new}</i><b>{line.kind.marker()}</b><code>{pieces}</code>
             </div>
         }
-        .into_any()
+        .rendered()
     }
 }

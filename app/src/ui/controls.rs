@@ -1,9 +1,8 @@
 //! Form controls, each with its label, its help and what was typed into it.
 
-use leptos::prelude::*;
 use rules::report::FindingReport;
 
-use super::each;
+use super::{each, prelude::*, when};
 use crate::form::{Form, Input, Kind};
 
 pub fn fields(form: &Form, inputs: &[Input]) -> AnyView {
@@ -16,8 +15,8 @@ pub fn field(form: &Form, input: &Input, suggestions: &[String]) -> AnyView {
     let (id, value) = (format!("field-{}", name.replace('.', "-")), form.get(name).to_owned());
     let fault = form.fault(name).map(|fault| rules::one_line(fault, 600));
     let has_note = fault.is_some() || !help.is_empty();
-    let note_id = has_note.then(|| format!("{id}-note"));
-    let list_id = (!suggestions.is_empty()).then(|| format!("{id}-list"));
+    let note_id = if has_note { Some(format!("{id}-note")) } else { None };
+    let list_id = if suggestions.is_empty() { None } else { Some(format!("{id}-list")) };
     // The focus brings a refused input into view, however far down the page it is.
     let shared = view! {
         <{..} id=id.clone() name=name required=is_required aria-describedby=note_id.clone()
@@ -27,11 +26,11 @@ pub fn field(form: &Form, input: &Input, suggestions: &[String]) -> AnyView {
     let control = match kind {
         Kind::Text => {
             view! { <input {..shared} value=value list=list_id.clone() autocapitalize="off" spellcheck="false" /> }
-                .into_any()
+                .rendered()
         }
-        Kind::Date => view! { <input {..shared} type="date" value=value /> }.into_any(),
-        Kind::Password(hint) => view! { <input {..shared} type="password" autocomplete=hint /> }.into_any(),
-        Kind::Number => view! { <input {..shared} type="number" step="any" min="0" value=value /> }.into_any(),
+        Kind::Date => view! { <input {..shared} type="date" value=value /> }.rendered(),
+        Kind::Password(hint) => view! { <input {..shared} type="password" autocomplete=hint /> }.rendered(),
+        Kind::Number => view! { <input {..shared} type="number" step="any" min="0" value=value /> }.rendered(),
         Kind::Fraction => view! {
             <div class="slider">
                 <input {..shared} type="number" step="any" min="0" max="1" value=value.clone()
@@ -40,10 +39,10 @@ pub fn field(form: &Form, input: &Input, suggestions: &[String]) -> AnyView {
                     data-twin=id.clone() aria-hidden="true" tabindex="-1" />
             </div>
         }
-        .into_any(),
-        Kind::Switch => view! { <input {..shared} type="checkbox" value="true" checked=value == "true" /> }.into_any(),
+        .rendered(),
+        Kind::Switch => view! { <input {..shared} type="checkbox" value="true" checked=value == "true" /> }.rendered(),
         Kind::Choice(choices) => {
-            view! { <select {..shared}>{options(choices.iter().copied(), &value)}</select> }.into_any()
+            view! { <select {..shared}>{options(choices.iter().copied(), &value)}</select> }.rendered()
         }
         Kind::Prose | Kind::Code | Kind::Lines => {
             let (rows, class, spellcheck) = match kind {
@@ -54,7 +53,7 @@ pub fn field(form: &Form, input: &Input, suggestions: &[String]) -> AnyView {
             // Leptos does not escape a textarea's children. A browser drops one leading line break, so it is given one.
             let escaped = format!("\n{}", html_escape::encode_text(&value));
             view! { <textarea {..shared} rows=rows class=class spellcheck=spellcheck inner_html=escaped></textarea> }
-                .into_any()
+                .rendered()
         }
     };
     let list = list_id.map(|id| {
@@ -70,7 +69,7 @@ pub fn field(form: &Form, input: &Input, suggestions: &[String]) -> AnyView {
             {note_id.map(|id| view! { <small id=id>{fault}{help}</small> })}
         </div>
     }
-    .into_any()
+    .rendered()
 }
 
 pub fn options<'a>(choices: impl IntoIterator<Item = (&'a str, &'a str)>, chosen: &str) -> AnyView {
@@ -93,7 +92,7 @@ pub fn choices<T: ToString>(form: &Form, input: &Input, cards: &[(T, &'static st
             </label>
         }
     });
-    view! { <fieldset><legend>{label}</legend><div class="choices">{cards}</div></fieldset> }.into_any()
+    view! { <fieldset><legend>{label}</legend><div class="choices">{cards}</div></fieldset> }.rendered()
 }
 
 /// A finding's claim, and a choice of what to say about it.
@@ -105,11 +104,11 @@ pub fn ruling(form: &Form, name: String, finding: &FindingReport, choices: &[(&s
             <select name=name>{options}</select>
         </label>
     }
-    .into_any()
+    .rendered()
 }
 
 pub fn hidden(name: &'static str, value: impl ToString) -> AnyView {
-    view! { <input type="hidden" name=name value=value.to_string() /> }.into_any()
+    view! { <input type="hidden" name=name value=value.to_string() /> }.rendered()
 }
 
 /// Why the form was refused, if it was.
@@ -122,5 +121,5 @@ pub fn alert(form: &Form) -> AnyView {
 
 /// Confirms the work of the form that led here.
 pub fn confirmation(is_due: bool, message: impl ToString) -> AnyView {
-    each(is_due.then_some(message), |message| view! { <p class="notice good" role="status">{message.to_string()}</p> })
+    when(is_due, || view! { <p class="notice good" role="status">{message.to_string()}</p> }).rendered()
 }

@@ -3,13 +3,12 @@
 use std::sync::OnceLock;
 
 use axum::{
-    http::StatusCode,
+    http::{StatusCode, header},
     response::{Html, IntoResponse, Response},
 };
 use gate::Actor;
-use leptos::prelude::*;
 
-use super::each;
+use super::{each, prelude::*, when};
 use crate::Refusal;
 
 /// Fixed for the life of the process, so that even an error page, which has no request at hand, is framed rightly.
@@ -37,7 +36,7 @@ fn is_demo() -> bool {
 
 /// Only the pages with an island load any script.
 pub fn islands_script() -> AnyView {
-    view! { <script type="module" src=asset("boot.js")></script> }.into_any()
+    view! { <script type="module" src=asset("boot.js")></script> }.rendered()
 }
 
 pub fn fragment(content: AnyView) -> Response {
@@ -46,7 +45,7 @@ pub fn fragment(content: AnyView) -> Response {
 
 pub fn document(status: StatusCode, title: &str, chrome: Option<Chrome>, content: AnyView) -> Response {
     let width = if chrome.is_some() { "page" } else { "page alone" };
-    let demo = is_demo().then(|| {
+    let demo = when(is_demo(), || {
         view! { <p class="demo">"This is a demo: scripted seats, not real models, on a ledger that is thrown away."</p> }
     });
     let page = view! {
@@ -89,32 +88,38 @@ fn navigation(Chrome { actor, path, waiting }: Chrome) -> AnyView {
     let links =
         each(places.into_iter().filter(|(href, _)| *href != "/settings" || actor.is_admin()), |(href, label)| {
             let is_here = section == href || (href != "/" && section.starts_with(href));
-            let count = (href == "/appeals" && waiting > 0)
-                .then(|| view! { <span class="count">{waiting}<span class="hidden">" waiting"</span></span> });
+            let count = when(
+                href == "/appeals" && waiting > 0,
+                || view! { <span class="count">{waiting}<span class="hidden">" waiting"</span></span> },
+            );
             view! { <a href=href aria-current=is_here.then_some("page")>{label}{count}</a> }
         });
     view! {
         <nav aria-label="Main">{links}</nav>
         <div class="me">
             <a href="/account" title="Your account">{actor.name().unwrap_or_default().to_owned()}</a>
-            {(!is_demo()).then(|| view! {
+            {when(!is_demo(), || view! {
                 <form method="post" action="/sign-out"><button class="plain">"Sign out"</button></form>
             })}
         </div>
     }
-    .into_any()
+    .rendered()
 }
 
-pub fn refusal_page(refusal: &Refusal) -> Response {
-    let title = refusal.status.canonical_reason().unwrap_or("Refused");
-    let content = view! {
-        <div class="card padded">
-            <h1>{title}</h1>
-            <p>{refusal.message.clone()}</p>
-            <p><a href="/">"Go to the history"</a></p>
-        </div>
-    };
-    document(refusal.status, title, None, content.into_any())
+impl IntoResponse for Refusal {
+    fn into_response(self) -> Response {
+        let title = self.status.canonical_reason().unwrap_or("Refused");
+        let content = view! {
+            <div class="card padded">
+                <h1>{title}</h1>
+                <p>{self.message}</p>
+                <p><a href="/">"Go to the history"</a></p>
+            </div>
+        };
+        let mut response = document(self.status, title, None, content.rendered());
+        response.headers_mut().extend(self.retry_after.map(|seconds| (header::RETRY_AFTER, seconds.into())));
+        response
+    }
 }
 
 /// Links between the pages of one section.
@@ -122,5 +127,5 @@ pub fn tabs(label: &'static str, current: &str, tabs: &[(&str, &str)]) -> AnyVie
     let links = each(tabs, |(href, label)| {
         view! { <a href=href.to_string() aria-current=(*href == current).then_some("page")>{label.to_string()}</a> }
     });
-    view! { <nav class="tabs" aria-label=label>{links}</nav> }.into_any()
+    view! { <nav class="tabs" aria-label=label>{links}</nav> }.rendered()
 }

@@ -1,9 +1,9 @@
 //! Small marks of state. Each has a sign and a word, so none depends on colour.
 
+use super::{prelude::*, when};
 use gate::RunRow;
 use jiff::Timestamp;
-use leptos::prelude::*;
-use rules::{Position, Severity, Status, VerdictKind, report::RunState};
+use rules::{Status, VerdictKind, reading::Severity, report::RunState, verdict::Position};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr)]
 #[strum(serialize_all = "lowercase")]
@@ -51,11 +51,11 @@ impl Tone {
 
 pub fn badge(tone: Tone, word: impl ToString) -> AnyView {
     view! { <span class=tone.class("badge")><span aria-hidden="true">{tone.sign()}</span>{word.to_string()}</span> }
-        .into_any()
+        .rendered()
 }
 
 pub fn tag(word: impl ToString) -> AnyView {
-    view! { <span class="tag">{word.to_string()}</span> }.into_any()
+    view! { <span class="tag">{word.to_string()}</span> }.rendered()
 }
 
 pub fn verdict(verdict: VerdictKind) -> AnyView {
@@ -74,7 +74,7 @@ pub fn run_state(run: &RunRow) -> AnyView {
         (None, state) => badge(Tone::Info, state),
     };
     let people = run.decision.map(|decision| decision.past_tense()).or(run.appealed.then_some("appealed"));
-    view! { <span class="marks">{state}{people.map(tag)}{run.reused.then(|| tag("reused"))}</span> }.into_any()
+    view! { <span class="marks">{state}{people.map(tag)}{when(run.reused, || tag("reused"))}</span> }.rendered()
 }
 
 pub fn position(position: Position) -> AnyView {
@@ -88,7 +88,7 @@ pub fn position(position: Position) -> AnyView {
 }
 
 /// How long ago while that is short, and then the date.
-pub fn when(at: Timestamp) -> AnyView {
+pub fn moment(at: Timestamp) -> AnyView {
     let words = match Timestamp::now().duration_since(at).as_mins() {
         ..1 => "just now".to_owned(),
         minutes @ 1..60 => format!("{minutes} min ago"),
@@ -96,7 +96,7 @@ pub fn when(at: Timestamp) -> AnyView {
         _ => at.strftime("%Y-%m-%d").to_string(),
     };
     view! { <time datetime=format!("{at:.0}") title=at.strftime("%Y-%m-%d %H:%M:%S UTC").to_string()>{words}</time> }
-        .into_any()
+        .rendered()
 }
 
 /// A run's title, or else its change's key.
@@ -106,7 +106,7 @@ pub fn title(run: &RunRow) -> String {
 }
 
 pub fn run_link(run: &RunRow) -> AnyView {
-    view! { <a class="title" href=format!("/runs/{}", run.id)>{title(run)}</a> }.into_any()
+    view! { <a class="title" href=format!("/runs/{}", run.id)>{title(run)}</a> }.rendered()
 }
 
 pub fn size(added: impl std::fmt::Display, removed: impl std::fmt::Display) -> AnyView {
@@ -115,7 +115,7 @@ pub fn size(added: impl std::fmt::Display, removed: impl std::fmt::Display) -> A
             <span class="plus">{format!("+{added}")}</span>" "<span class="minus">{format!("−{removed}")}</span>
         </span>
     }
-    .into_any()
+    .rendered()
 }
 
 /// Outside text with its line breaks, and with anything that would reorder it spelled out.

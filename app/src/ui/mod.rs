@@ -5,12 +5,18 @@ pub mod controls;
 mod highlight;
 pub mod layout;
 pub mod marks;
+pub mod prelude;
 
-use leptos::prelude::*;
+use self::prelude::*;
 
-/// Views of one kind, with their type erased. Leptos's view types otherwise nest until they are slow to compile.
-pub fn each<T, V: IntoAny>(items: impl IntoIterator<Item = T>, view: impl FnMut(T) -> V) -> AnyView {
-    items.into_iter().map(view).map(IntoAny::into_any).collect::<Vec<_>>().into_any()
+/// Views of one kind, in a row.
+pub fn each<T, V: RenderHtml>(items: impl IntoIterator<Item = T>, view: impl FnMut(T) -> V) -> AnyView {
+    items.into_iter().map(view).map(Rendered::rendered).collect::<Vec<_>>().rendered()
+}
+
+/// A view that is there only if `is_shown`.
+pub fn when<V: RenderHtml>(is_shown: bool, view: impl FnOnce() -> V) -> Option<AnyView> {
+    if is_shown { Some(view().rendered()) } else { None }
 }
 
 /// A table that scrolls sideways on a narrow screen.
@@ -23,12 +29,12 @@ pub fn table(label: &str, headings: &[&str], rows: AnyView) -> AnyView {
             </table>
         </div>
     }
-    .into_any()
+    .rendered()
 }
 
 /// A table whose cells speak for themselves, so that a narrow screen stacks them and drops the headings.
 pub fn stacking_table(label: &str, headings: &[&str], rows: AnyView) -> AnyView {
-    view! { <div class="stacking">{table(label, headings, rows)}</div> }.into_any()
+    view! { <div class="stacking">{table(label, headings, rows)}</div> }.rendered()
 }
 
 #[component]
@@ -41,7 +47,7 @@ pub fn Section(
     view! {
         <section id=id>
             <h2>{title}</h2>
-            {(!lead.is_empty()).then(|| view! { <p class="lead">{lead}</p> })}
+            {when(!lead.is_empty(), || view! { <p class="lead">{lead}</p> })}
             {children()}
         </section>
     }

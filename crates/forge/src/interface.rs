@@ -4,7 +4,7 @@
 
 use std::time::Duration;
 
-use rules::{Side, settings::MergeMethod};
+use rules::{reading::Side, settings::MergeMethod};
 
 pub type Result<T> = std::result::Result<T, ForgeError>;
 
@@ -130,7 +130,7 @@ pub trait Forge: Send + Sync {
 
     /// The diff of exactly `pull.head` against its merge base with `pull.target`; unavailable if either has moved.
     ///
-    /// A file whose content the forge will not give is written with [`rules::diff::withheld`], and so are files that it
+    /// A file whose content the forge will not give is written with [`rules::change::diff::withheld`], and so are files that it
     /// will not even list. Reading stops one byte past the size limit of a diff.
     async fn diff(&self, pull: &Pull) -> Result<Vec<u8>>;
 

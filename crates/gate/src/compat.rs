@@ -8,12 +8,11 @@ use ledger::{
 };
 use reqwest::header::HeaderMap;
 use rules::{
-    Model, RunId, Settings,
+    RunId,
     people::{Account, Role},
-    replay::Suggestion,
     report::Report,
-    scoreboard::{Comparison, Measure, Rate, Record},
-    settings::{ForgeSettings, Seat, WebUrl},
+    scoreboard::{Comparison, Measure, Rate, Record, replay::Suggestion},
+    settings::{ForgeSettings, Model, Seat, Settings, WebUrl},
 };
 use secrecy::SecretString;
 use tokio_util::sync::CancellationToken;

@@ -1,6 +1,6 @@
 //! What the caller can mend, kept apart from our own faults. The first is shown, and the second is logged.
 
-use rules::{diff::DiffError, settings::SettingsError};
+use rules::{change::diff::DiffError, settings::SettingsError};
 
 pub type Result<T> = std::result::Result<T, Error>;
 

@@ -4,14 +4,18 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use ledger::{
-    CallRecord, Entry, RunFilter, RunRow, Texts, View,
+    CallRecord, Entry, Phase, RunFilter, RunRow, Texts, View,
     event::{Answered, Drilled, Labelled},
 };
 use rules::{
-    Answer, Call, CallKey, Case, Model, Outcome, Policy, RunId, Step, Text, advance,
-    diff::Diff,
+    RunId, Text,
+    change::diff::Diff,
+    count::{Case, Step, advance},
     people::{Appeal, Decided, Role},
+    reading::{Answer, Call, CallKey},
     report::Report,
+    settings::{Model, Policy},
+    verdict::Outcome,
 };
 use serde_json::json;
 
@@ -67,20 +71,20 @@ pub struct Facets {
     pub models: Vec<String>,
 }
 
-async fn activity(view: &mut View, row: &RunRow) -> Result<Option<Activity>> {
-    if row.is_finished() {
-        return Ok(None);
-    }
+async fn activity(view: &mut View, row: &RunRow, phase: &Phase) -> Result<Option<Activity>> {
     let policy = view.policy(row.policy).await?;
     let seats = policy.seats.iter().map(|seat| seat.model.clone()).unique().collect();
-    let mut activity = Activity { seats, answered: Vec::new(), awaited: Vec::new() };
-    if let Some(started) = view.started(row.id, Texts::Omit).await? {
-        activity.answered = view.transcript(row.id, &started, Texts::Omit).await?;
-        if let Step::Need(calls) = advance(&started.case, &policy, &activity.answered.iter().cloned().collect()) {
-            activity.awaited = calls.iter().map(Call::key).collect();
-        }
-    }
-    Ok(Some(activity))
+    let started = match phase {
+        Phase::Queued => return Ok(Some(Activity { seats, answered: Vec::new(), awaited: Vec::new() })),
+        Phase::Running(started) => started,
+        Phase::Done { .. } | Phase::Failed { .. } => return Ok(None),
+    };
+    let answered = view.transcript(row.id, started, Texts::Omit).await?;
+    let awaited = match advance(&started.case, &policy, &answered.iter().cloned().collect()) {
+        Step::Need(calls) => calls.iter().map(Call::key).collect(),
+        Step::Done(_) => Vec::new(),
+    };
+    Ok(Some(Activity { seats, answered, awaited }))
 }
 
 pub struct Runs {
@@ -94,7 +98,8 @@ impl Runs {
 
     pub async fn activity(&self, actor: &Actor, run: RunId) -> Result<Option<Activity>> {
         let (mut view, row) = self.access.read_run(actor, run).await?;
-        activity(&mut view, &row).await
+        let phase = view.phase(&row).await?;
+        activity(&mut view, &row, &phase).await
     }
 
     pub async fn report(&self, actor: &Actor, run: RunId) -> Result<Report> {
@@ -116,31 +121,34 @@ impl Runs {
 
     pub async fn detail(&self, actor: &Actor, run: RunId) -> Result<RunDetail> {
         let (mut view, row) = self.access.read_run(actor, run).await?;
-        let (opened, started) = (view.opened(run, Texts::Load).await?, view.started(run, Texts::Omit).await?);
+        let (opened, phase) = (view.opened(run, Texts::Load).await?, view.phase(&row).await?);
         let mut revisions = Vec::new();
         for row in view.revisions(&row, REVISIONS_SHOWN).await?.into_iter().rev() {
             let outcome = view.concluded(row.id, Texts::Load).await?.map(|entry| entry.body.outcome);
             revisions.push(Revision { row, outcome });
         }
         Ok(RunDetail {
-            report: stored::report(&mut view, &row).await?,
+            report: stored::report_in(&mut view, &row, &phase).await?,
             description: opened.background.description,
             diff: blocking(move || opened.diff.parse().ok()).await?,
             policy: view.policy(row.policy).await?,
             settings_version: opened.settings_version,
-            outcome: view.concluded(run, Texts::Load).await?.map(|entry| entry.body.outcome),
-            calls: match &started {
+            calls: match phase.started() {
                 Some(started) => view.calls(run, started).await?,
                 None => Vec::new(),
             },
-            case: started.map(|started| started.case),
+            case: phase.case().cloned(),
             revisions,
             label: view.label(run).await?,
             drills: view.drills(run).await?,
             appeal: view.appeal(&row).await?,
             decision: view.decision(&row).await?,
             eligibility: Eligibility::of(&mut view, actor, &row).await?,
-            activity: activity(&mut view, &row).await?,
+            activity: activity(&mut view, &row, &phase).await?,
+            outcome: match phase {
+                Phase::Done { concluded, .. } => Some(concluded.body.outcome),
+                _ => None,
+            },
             row,
         })
     }

@@ -3,7 +3,11 @@
 use std::sync::Arc;
 
 use ledger::{Entry, Event, Task, event::SettingsSaved};
-use rules::{Settings, limits::REASON_CHARS, people::Role, settings::WebUrl};
+use rules::{
+    limits::REASON_CHARS,
+    people::Role,
+    settings::{Settings, WebUrl},
+};
 
 use crate::{
     Access, Actor, Error, Result, StoredSettings,

@@ -1,9 +1,10 @@
 //! What several services read from the ledger. Nothing here asks who is reading: that is for `access`.
 
-use ledger::{Ledger, RunRow, Texts, View, event::SettingsSaved};
+use ledger::{Ledger, Phase, RunRow, Texts, View, event::SettingsSaved};
 use rules::{
-    RunId, Settings,
+    RunId,
     report::{PullReport, Report},
+    settings::Settings,
 };
 
 use crate::{Error, Result};
@@ -53,9 +54,13 @@ pub(crate) async fn report_of(ledger: &Ledger, id: RunId) -> Result<Report> {
 }
 
 pub(crate) async fn report(view: &mut View, row: &RunRow) -> Result<Report> {
-    let started = view.started(row.id, Texts::Omit).await?;
-    let files = match &started {
-        Some(started) => started.case.files.clone(),
+    let phase = view.phase(row).await?;
+    report_in(view, row, &phase).await
+}
+
+pub(crate) async fn report_in(view: &mut View, row: &RunRow, phase: &Phase) -> Result<Report> {
+    let files = match phase.case() {
+        Some(case) => case.files.clone(),
         None => view.opened(row.id, Texts::Omit).await?.files,
     };
     let pull = match &row.pull {
@@ -69,12 +74,13 @@ pub(crate) async fn report(view: &mut View, row: &RunRow) -> Result<Report> {
         pull,
         ..Report::pending(row.id, row.state, &row.subject, row.title.as_str(), &files)
     };
-    let (Some(started), Some(concluded)) = (started, view.concluded(row.id, Texts::Load).await?) else {
-        return Ok(Report { failure: view.failed(row.id).await?.map(|failed| failed.to_string()), ..report });
-    };
-    let decided = view.decision(row).await?.map(|entry| entry.body);
-    Ok(Report {
-        chain_head: Some(concluded.hash),
-        ..report.concluded(&started.case, &concluded.body.outcome, decided.as_ref())
+    Ok(match phase {
+        Phase::Queued | Phase::Running(_) => report,
+        Phase::Failed { cause, .. } => Report { failure: Some(cause.to_string()), ..report },
+        Phase::Done { started, concluded } => {
+            let decided = view.decision(row).await?.map(|entry| entry.body);
+            let report = report.concluded(&started.case, &concluded.body.outcome, decided.as_ref());
+            Report { chain_head: Some(concluded.hash.clone()), ..report }
+        }
     })
 }

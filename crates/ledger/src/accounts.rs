@@ -7,7 +7,10 @@ use rules::{
 };
 use sqlx::{query, query_as, query_scalar};
 
-use crate::{Event, Result, Tx, View, parsed, timestamp};
+use crate::{
+    Event, Result, Tx, View,
+    columns::{parsed, timestamp},
+};
 
 #[derive(Debug, sqlx::FromRow)]
 pub struct Password {
@@ -34,23 +37,25 @@ impl View {
     }
 
     async fn accounts_named(&mut self, name: Option<&str>) -> Result<Vec<Account>> {
-        let rows = query_as(
-            "SELECT name, role, disabled, (
+        let rows = query!(
+            r#"SELECT name, role, disabled AS "disabled: bool", (
                 SELECT json_group_array(identity) FROM account_identity WHERE account = name
-             ) FROM account WHERE ?1 IS NULL OR name = lower(?1) ORDER BY name",
+            ) AS "identities!: String" FROM account WHERE ?1 IS NULL OR name = lower(?1) ORDER BY name"#,
+            name
         );
-        let rows: Vec<(String, String, bool, String)> = rows.bind(name).fetch_all(self.db()).await?;
-        let accounts = rows.into_iter().map(|(name, role, disabled, identities)| {
-            let identities: Vec<Identity> = serde_json::from_str(&identities)?;
-            let emails = identities
-                .iter()
-                .filter(|identity| identity.is_email())
-                .map(|email| email.label().to_owned())
-                .collect();
-            let forge_identities = identities.into_iter().filter(|identity| identity.host().is_some()).collect();
-            Ok(Account { name, role: parsed(&role)?, disabled, emails, forge_identities })
-        });
-        accounts.collect()
+        let mut accounts = Vec::new();
+        for row in rows.fetch_all(self.db()).await? {
+            let identities: Vec<Identity> = serde_json::from_str(&row.identities)?;
+            let emails = identities.iter().filter(|identity| identity.is_email());
+            accounts.push(Account {
+                name: row.name,
+                role: parsed(&row.role)?,
+                disabled: row.disabled,
+                emails: emails.map(|email| email.label().to_owned()).collect(),
+                forge_identities: identities.into_iter().filter(|identity| identity.host().is_some()).collect(),
+            });
+        }
+        Ok(accounts)
     }
 
     /// The account that a forge identity belongs to.
@@ -59,54 +64,52 @@ impl View {
     }
 
     pub async fn password(&mut self, account: &str) -> Result<Option<Password>> {
-        Ok(query_as("SELECT hash, epoch FROM password WHERE account = ?")
-            .bind(account)
-            .fetch_optional(self.db())
-            .await?)
+        let password = query_as!(Password, "SELECT hash, epoch FROM password WHERE account = ?", account);
+        Ok(password.fetch_optional(self.db()).await?)
     }
 
     pub async fn token_owner(&mut self, hash: Digest) -> Result<Option<String>> {
-        Ok(query_scalar("SELECT account FROM token WHERE hash = ?")
-            .bind(hash.to_string())
-            .fetch_optional(self.db())
-            .await?)
+        let owner = query_scalar!("SELECT account FROM token WHERE hash = ?", hash.to_string());
+        Ok(owner.fetch_optional(self.db()).await?)
     }
 
     pub async fn tokens(&mut self) -> Result<Vec<Token>> {
-        let rows =
-            query_as("SELECT id, account, label, created_at FROM token ORDER BY id").fetch_all(self.db()).await?;
-        Ok(rows
-            .into_iter()
-            .map(|(id, account, label, at)| Token { id, account, label, created_at: timestamp(at) })
-            .collect())
+        let tokens = query!("SELECT id, account, label, created_at FROM token ORDER BY id").map(|row| Token {
+            id: row.id,
+            account: row.account,
+            label: row.label,
+            created_at: timestamp(row.created_at),
+        });
+        Ok(tokens.fetch_all(self.db()).await?)
     }
 }
 
 impl Tx {
     /// Also ends the account's sessions.
     pub async fn set_password(&mut self, actor: Option<&str>, account: &str, hash: &str) -> Result<()> {
-        let set = query(
-            "INSERT INTO password (account, hash) VALUES (?1, ?2) ON CONFLICT DO UPDATE SET hash = ?2, epoch = epoch + 1",
-        );
-        set.bind(account).bind(hash).execute(self.db()).await?;
+        query!("INSERT INTO password (account, hash) VALUES (?1, ?2) ON CONFLICT DO UPDATE SET hash = ?2, epoch = epoch + 1", account, hash).execute(self.db()).await?;
         self.append(None, actor, Event::PasswordSet { account: account.to_owned() }).await.map(drop)
     }
 
     pub async fn end_sessions(&mut self, account: &str) -> Result<()> {
-        query("UPDATE password SET epoch = epoch + 1 WHERE account = ?").bind(account).execute(self.db()).await?;
+        query!("UPDATE password SET epoch = epoch + 1 WHERE account = ?", account).execute(self.db()).await?;
         Ok(())
     }
 
     pub async fn add_token(&mut self, actor: Option<&str>, account: &str, label: &str, hash: Digest) -> Result<()> {
-        let insert =
-            query_scalar("INSERT INTO token (account, label, hash, created_at) VALUES (?, ?, ?, ?) RETURNING id");
-        let insert = insert.bind(account).bind(label).bind(hash.to_string()).bind(self.now().as_millisecond());
+        let insert = query_scalar!(
+            r#"INSERT INTO token (account, label, hash, created_at) VALUES (?, ?, ?, ?) RETURNING id AS "id!""#,
+            account,
+            label,
+            hash.to_string(),
+            self.now().as_millisecond()
+        );
         let token = insert.fetch_one(self.db()).await?;
         self.append(None, actor, Event::TokenCreated { account: account.to_owned(), token }).await.map(drop)
     }
 
     pub async fn revoke_token(&mut self, actor: Option<&str>, token: &Token) -> Result<()> {
-        query("DELETE FROM token WHERE id = ?").bind(token.id).execute(self.db()).await?;
+        query!("DELETE FROM token WHERE id = ?", token.id).execute(self.db()).await?;
         self.append(None, actor, Event::TokenRevoked { account: token.account.clone(), token: token.id })
             .await
             .map(drop)

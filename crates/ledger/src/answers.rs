@@ -3,18 +3,24 @@
 use std::collections::HashMap;
 
 use itertools::Itertools;
-use rules::{Answer, Case, Receipt, RunId, Transcript};
+use rules::{
+    RunId,
+    count::Case,
+    reading::{Answer, Receipt, Transcript},
+};
 use serde::{Deserialize, de::DeserializeOwned};
-use serde_json::json;
-use sqlx::{query_as, query_scalar};
+use sqlx::query_scalar;
 
 use crate::{
     Entry, Result, Texts, View,
+    columns::json,
+    entry::{decode, select_entries},
     event::{Answered, Started},
-    record::decode,
 };
 
-const ANSWER: &str = "body -> 'answer'";
+/// Paths into the body of an `answered` entry.
+const ANSWER: &str = "$.answer";
+const WHOLE: &str = "$";
 
 /// An answer without its prompt, which is most of its size.
 #[derive(Debug, Clone, PartialEq, Deserialize)]
@@ -32,12 +38,13 @@ impl View {
 
     /// All that a recount of each run needs, without texts, in two queries. A run that never started is left out.
     pub async fn transcripts(&mut self, runs: &[RunId]) -> Result<HashMap<RunId, (Case, Transcript)>> {
-        let starts = query_as(
-            "SELECT * FROM entry WHERE seq IN (
+        let starts = select_entries!(
+            "entry WHERE seq IN (
                 SELECT max(seq) FROM entry WHERE run IN (SELECT value FROM json_each(?)) AND kind = 'started' GROUP BY run
              )",
+            json(runs)
         );
-        let starts = starts.bind(json!(runs).to_string()).fetch_all(self.db()).await?;
+        let starts = starts.fetch_all(self.db()).await?;
         let starts: Vec<Entry<Started>> = decode(self.db(), starts, Texts::Omit).await?;
         let inherited = starts.iter().flat_map(|start| &start.body.inherited).copied().collect_vec();
         let answers: Vec<Entry<Answer>> = self.answered(ANSWER, runs, &inherited, Texts::Omit).await?;
@@ -58,31 +65,34 @@ impl View {
     }
 
     pub async fn calls(&mut self, run: RunId, started: &Started) -> Result<Vec<Entry<CallRecord>>> {
-        self.answered("json_remove(body, '$.prompt')", &[run], &started.inherited, Texts::Load).await
+        self.answered(WHOLE, &[run], &started.inherited, Texts::Load).await
     }
 
     /// One call of this run, with its prompt.
     pub async fn call(&mut self, run: RunId, seq: i64) -> Result<Option<Entry<Answered>>> {
-        let seq =
-            query_scalar("SELECT seq FROM entry WHERE seq = ? AND run = ? AND kind = 'answered'").bind(seq).bind(run.0);
+        let seq = query_scalar!("SELECT seq FROM entry WHERE seq = ? AND run = ? AND kind = 'answered'", seq, run.0);
         let seq = seq.fetch_optional(self.db()).await?;
         self.entry_at(seq, Texts::Load).await
     }
 
+    /// What is at `path` in each, without the prompt.
     async fn answered<T: DeserializeOwned>(
         &mut self,
-        body: &'static str,
+        path: &str,
         runs: &[RunId],
         inherited: &[i64],
         texts: Texts,
     ) -> Result<Vec<Entry<T>>> {
-        let sql = format!(
-            "SELECT seq, at, kind, version, run, actor, {body} AS body, hash FROM entry WHERE seq IN (
-                SELECT seq FROM entry WHERE run IN (SELECT value FROM json_each(?)) AND kind = 'answered'
-                UNION ALL SELECT value FROM json_each(?)
-             ) ORDER BY seq"
+        let rows = select_entries!(
+            body = "iif(?1 = '$', json_remove(body, '$.prompt'), body -> ?1)",
+            "entry WHERE seq IN (
+                SELECT seq FROM entry WHERE run IN (SELECT value FROM json_each(?2)) AND kind = 'answered'
+                UNION ALL SELECT value FROM json_each(?3)
+             ) ORDER BY seq",
+            path,
+            json(runs),
+            json(inherited)
         );
-        let rows = query_as(sqlx::AssertSqlSafe(sql)).bind(json!(runs).to_string()).bind(json!(inherited).to_string());
         let rows = rows.fetch_all(self.db()).await?;
         decode(self.db(), rows, texts).await
     }

@@ -7,7 +7,7 @@ use rules::{
     notebook::{History, Page, Sketch},
 };
 
-use crate::{Result, RunRow, View};
+use crate::{Event, Prepared, Result, RunRow, Tx, View, event::Opened};
 
 impl View {
     #[deprecated = "use `View::past`"]
@@ -20,5 +20,12 @@ impl View {
     #[deprecated = "use `View::notebook_page`"]
     pub async fn page_of(&mut self, run: RunId) -> Result<Option<Page>> {
         Ok(self.notebook_page(run).await?.filter(|page| !page.read.is_empty()).as_ref().map(Page::from))
+    }
+}
+
+impl Tx {
+    #[deprecated = "use `Tx::open_prepared_run`"]
+    pub async fn open_run(&mut self, actor: Option<&str>, opened: Opened) -> Result<RunId> {
+        self.open_prepared_run(actor, Prepared::new(Event::Opened(Box::new(opened)))?).await
     }
 }

@@ -1,13 +1,16 @@
 //! What the record can say. These shapes are stored: a field may be added with a default, and never changed.
 
 use rules::{
-    Answer, Background, Case, ChangedFile, Digest, Finding, FindingId, Outcome, Policy, Prompt, Receipt, RunId,
-    Subject, Text,
-    diff::Normalised,
+    Digest, FindingId, RunId, Text,
+    change::{Background, ChangedFile, Subject, diff::Normalised},
+    count::Case,
     notebook::{NotebookPage, v1},
     people::{Account, Appeal, Decided, Identity},
     pull::{Ending, Memory, PullRevision},
+    reading::{Answer, Finding, Prompt, Receipt},
     scoreboard::{DrillKind, DrillResult, TrialBallot, Truth},
+    settings::Policy,
+    verdict::Outcome,
 };
 use serde::{Deserialize, Serialize};
 
@@ -62,6 +65,12 @@ pub enum Event {
 pub struct Seated {
     pub digest: Digest,
     pub policy: Policy,
+}
+
+impl Seated {
+    pub fn digest_of(policy: &Policy) -> serde_json::Result<Digest> {
+        serde_json::to_vec(policy).map(Digest::of)
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

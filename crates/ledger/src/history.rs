@@ -2,9 +2,9 @@
 
 use jiff::Timestamp;
 use rules::{RunId, VerdictKind};
-use sqlx::{QueryBuilder, Sqlite, query, query_as, query_scalar};
+use sqlx::{QueryBuilder, Sqlite, query_as, query_scalar};
 
-use crate::{Result, RunRow, View, runs::select_runs};
+use crate::{Result, RunRow, View};
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct RunFilter {
@@ -32,25 +32,20 @@ impl View {
     pub async fn runs(&mut self, filter: &RunFilter, limit: u32) -> Result<Vec<RunRow>> {
         let search = self.search_expression(filter.search.as_deref().unwrap_or_default()).await?;
 
+        let ids_from = |source| QueryBuilder::<Sqlite>::new(format!("SELECT run.id FROM {source}"));
         // The narrowest index drives the query and gives the order, so a page costs the same on any size of ledger.
         let (mut sql, id) = match &filter.model {
             _ if !search.is_empty() => {
-                let mut sql = QueryBuilder::<Sqlite>::new(select_runs!(
-                    "search CROSS JOIN run ON run.id = search.rowid",
-                    "WHERE search MATCH "
-                ));
+                let mut sql = ids_from("search CROSS JOIN run ON run.id = search.rowid WHERE search MATCH ");
                 sql.push_bind(search);
                 (sql, "search.rowid")
             }
             Some(model) if filter.repo.is_none() && filter.author.is_none() => {
-                let mut sql = QueryBuilder::new(select_runs!(
-                    "run_model CROSS JOIN run ON run.id = run_model.run",
-                    "WHERE run_model.model = "
-                ));
+                let mut sql = ids_from("run_model CROSS JOIN run ON run.id = run_model.run WHERE run_model.model = ");
                 sql.push_bind(model);
                 (sql, "run_model.run")
             }
-            _ => (QueryBuilder::new(select_runs!("run", "WHERE true")), "run.id"),
+            _ => (ids_from("run WHERE true"), "run.id"),
         };
         let verdict = filter.verdict.map(|verdict| verdict.to_string());
         for (column, value) in [("run.repo", &filter.repo), ("run.author", &filter.author), ("run.verdict", &verdict)] {
@@ -75,39 +70,42 @@ impl View {
             sql.push(format!(" AND {id} < ")).push_bind(before.0);
         }
         sql.push(format!(" ORDER BY {id} DESC LIMIT ")).push_bind(limit);
-        sql.build().fetch_all(self.db()).await?.iter().map(RunRow::read).collect()
+        let ids = sql.build_query_scalar().fetch_all(self.db()).await?;
+        self.rows(&ids).await
     }
 
     /// Held and appealed runs that nobody has decided, the longest waiting first.
     pub async fn inbox(&mut self, offset: u32, limit: u32) -> Result<Vec<RunRow>> {
-        let rows = query(select_runs!(
-            "(SELECT latest_run, waiting_since AS since FROM change WHERE waiting_since IS NOT NULL ORDER BY waiting_since, id LIMIT ? OFFSET ?)
-             AS waiting CROSS JOIN run ON run.id = waiting.latest_run",
-            "ORDER BY waiting.since, run.change"
-        ));
-        rows.bind(limit).bind(offset).fetch_all(self.db()).await?.iter().map(RunRow::read).collect()
+        let waiting = query_scalar!(
+            "SELECT latest_run FROM change WHERE waiting_since IS NOT NULL ORDER BY waiting_since, id LIMIT ? OFFSET ?",
+            limit,
+            offset
+        );
+        let ids = waiting.fetch_all(self.db()).await?;
+        self.rows(&ids).await
     }
 
     pub async fn inbox_size(&mut self) -> Result<i64> {
-        Ok(query_scalar("SELECT coalesce(sum(size), 0) FROM inbox").fetch_one(self.db()).await?)
+        let size = query_scalar!("SELECT size FROM inbox").fetch_optional(self.db()).await?;
+        Ok(size.unwrap_or_default())
     }
 
     pub async fn repos(&mut self) -> Result<Vec<String>> {
-        Ok(query_scalar("SELECT name FROM repo ORDER BY name LIMIT 1000").fetch_all(self.db()).await?)
+        Ok(query_scalar!("SELECT name FROM repo ORDER BY name LIMIT 1000").fetch_all(self.db()).await?)
     }
 
     /// Every model that has had a voting seat. It steps from name to name, and so reads one row for each.
     pub async fn models(&mut self) -> Result<Vec<String>> {
-        let names = query_scalar(
-            "WITH RECURSIVE seen (model) AS (
+        let names = query_scalar!(
+            r#"WITH RECURSIVE seen (model) AS (
                 SELECT min(model) FROM run_model
                 UNION ALL SELECT (SELECT min(model) FROM run_model WHERE model > seen.model) FROM seen WHERE model IS NOT NULL
-             ) SELECT model FROM seen WHERE model IS NOT NULL",
+             ) SELECT model AS "model!: String" FROM seen WHERE model IS NOT NULL"#
         );
         Ok(names.fetch_all(self.db()).await?)
     }
 
     pub async fn counters(&mut self) -> Result<Vec<Counter>> {
-        Ok(query_as("SELECT * FROM counter ORDER BY name, label").fetch_all(self.db()).await?)
+        Ok(query_as!(Counter, "SELECT * FROM counter ORDER BY name, label").fetch_all(self.db()).await?)
     }
 }

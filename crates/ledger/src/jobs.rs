@@ -4,12 +4,13 @@ use std::time::Duration;
 
 use rules::{RunId, pull::PullKey};
 use serde::{Deserialize, Serialize};
-use serde_json::json;
-use sqlx::{query, query_as, query_scalar};
 
-use crate::{Result, Tx, View};
+use sqlx::{query, query_scalar};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize)]
+use crate::{Result, Tx, View, columns::json};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, sqlx::Type)]
+#[sqlx(transparent)]
 pub struct JobId(i64);
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -59,8 +60,8 @@ impl Job {
     /// How long a job stays with a process that has stopped renewing it.
     pub const LEASE: Duration = Duration::from_secs(10);
 
-    fn read((id, task, failures): (i64, String, u32)) -> Result<Self> {
-        Ok(Self { id: JobId(id), task: serde_json::from_str(&task)?, failures })
+    fn read(id: JobId, task: &str, failures: u32) -> Result<Self> {
+        Ok(Self { id, task: serde_json::from_str(task)?, failures })
     }
 }
 
@@ -70,47 +71,54 @@ impl View {
     }
 
     pub async fn holds(&mut self, holder: &str, job: JobId) -> Result<bool> {
-        let held =
-            query_scalar("SELECT EXISTS (SELECT 1 FROM job WHERE id = ? AND holder = ?)").bind(job.0).bind(holder);
-        Ok(held.fetch_one(self.db()).await?)
+        let held = query!("SELECT id FROM job WHERE id = ? AND holder = ?", job, holder);
+        Ok(held.fetch_optional(self.db()).await?.is_some())
     }
 
     pub async fn is_attended(&mut self, job: JobId) -> Result<bool> {
-        Ok(query_scalar("SELECT attended FROM job WHERE id = ?").bind(job.0).fetch_one(self.db()).await?)
+        let attended = query_scalar!(r#"SELECT attended AS "attended: bool" FROM job WHERE id = ?"#, job);
+        Ok(attended.fetch_one(self.db()).await?)
     }
 
     /// Lets an idle executor look for work without taking the writer.
     pub async fn has_claimable_job(&mut self) -> Result<bool> {
-        let due = query_scalar(
-            "SELECT EXISTS (SELECT 1 FROM job WHERE due_at <= ?1 AND NOT attended AND lane NOT IN (SELECT lane FROM job WHERE lease_until > ?1))",
+        let due = query!(
+            "SELECT id FROM job WHERE due_at <= ?1 AND NOT attended
+                AND lane NOT IN (SELECT lane FROM job WHERE lease_until > ?1) LIMIT 1",
+            self.after(Duration::ZERO)
         );
-        Ok(due.bind(self.after(Duration::ZERO)).fetch_one(self.db()).await?)
+        Ok(due.fetch_optional(self.db()).await?.is_some())
     }
 
     pub async fn job_count(&mut self) -> Result<i64> {
-        Ok(query_scalar("SELECT count(*) FROM job").fetch_one(self.db()).await?)
+        Ok(query_scalar!("SELECT count(*) FROM job").fetch_one(self.db()).await?)
     }
 
     /// Whether an attended job that was queued earlier, or any job that is running, is in this one's lane.
     pub async fn is_lane_busy(&mut self, job: JobId) -> Result<bool> {
-        let busy = query_scalar(
-            "SELECT EXISTS (SELECT 1 FROM job JOIN job AS other USING (lane) WHERE job.id = ?
-                AND other.id <> job.id AND other.lease_until > ? AND (other.id < job.id OR NOT other.attended))",
+        let rival = query!(
+            "SELECT other.id FROM job JOIN job AS other USING (lane) WHERE job.id = ? AND other.id <> job.id
+                AND other.lease_until > ? AND (other.id < job.id OR NOT other.attended) LIMIT 1",
+            job,
+            self.after(Duration::ZERO)
         );
-        Ok(busy.bind(job.0).bind(self.after(Duration::ZERO)).fetch_one(self.db()).await?)
+        Ok(rival.fetch_optional(self.db()).await?.is_some())
     }
 }
 
 impl Tx {
     pub async fn enqueue(&mut self, job: NewJob<'_>) -> Result<JobId> {
-        let insert = query_scalar("INSERT INTO job (task, lane, attended, due_at, holder, lease_until) VALUES (?, ?, ?, ?, ?, ?) RETURNING id")
-            .bind(json!(job.task).to_string())
-            .bind(job.lane)
-            .bind(job.attendant.is_some())
-            .bind(self.after(job.delay))
-            .bind(job.attendant)
-            .bind(job.attendant.map_or(0, |_| self.after(Job::LEASE)));
-        Ok(JobId(insert.fetch_one(self.db()).await?))
+        let insert = query_scalar!(
+            r#"INSERT INTO job (task, lane, attended, due_at, holder, lease_until) VALUES (?, ?, ?, ?, ?, ?)
+               RETURNING id AS "id!: JobId""#,
+            json(job.task),
+            job.lane,
+            job.attendant.is_some(),
+            self.after(job.delay),
+            job.attendant,
+            job.attendant.map_or(0, |_| self.after(Job::LEASE))
+        );
+        Ok(insert.fetch_one(self.db()).await?)
     }
 
     /// Has `task` done soon, and after now: a job for it that is already running may have read too early.
@@ -123,19 +131,17 @@ impl Tx {
 
     /// Makes a waiting job for `task` due, unless it waits because it failed. False if none waits.
     pub async fn hasten(&mut self, task: &Task) -> Result<bool> {
-        let hasten = query("UPDATE job SET due_at = iif(failures = 0, ?, due_at) WHERE task = ? AND holder IS NULL");
-        Ok(hasten
-            .bind(self.after(Duration::ZERO))
-            .bind(json!(task).to_string())
-            .execute(self.db())
-            .await?
-            .rows_affected()
-            > 0)
+        let hasten = query!(
+            "UPDATE job SET due_at = iif(failures = 0, ?, due_at) WHERE task = ? AND holder IS NULL",
+            self.after(Duration::ZERO),
+            json(task)
+        );
+        Ok(hasten.execute(self.db()).await?.rows_affected() > 0)
     }
 
     /// Removes one job, and no other for the same task.
     pub async fn finish(&mut self, holder: &str, job: JobId) -> Result<()> {
-        query("DELETE FROM job WHERE id = ? AND holder = ?").bind(job.0).bind(holder).execute(self.db()).await?;
+        query!("DELETE FROM job WHERE id = ? AND holder = ?", job.0, holder).execute(self.db()).await?;
         Ok(())
     }
 
@@ -143,8 +149,8 @@ impl Tx {
     ///
     /// Only reviews are limited, so that a backlog of them never keeps a stale status on a pull request.
     pub async fn claim(&mut self, holder: &str, most_reviews: usize) -> Result<Vec<Job>> {
-        let claimed = query_as(
-            "WITH ready AS MATERIALIZED (
+        let claimed = query!(
+            r#"WITH ready AS MATERIALIZED (
                 SELECT id, min(due_at) AS due, task ->> 'review' IS NOT NULL AS is_review FROM job
                 WHERE due_at <= ?3 AND NOT attended AND lane NOT IN (SELECT lane FROM job WHERE lease_until > ?3)
                 GROUP BY lane
@@ -152,53 +158,68 @@ impl Tx {
              UPDATE job SET holder = ?1, lease_until = ?2 WHERE id IN (
                 SELECT id FROM ready WHERE NOT is_review
                 UNION ALL SELECT * FROM (SELECT id FROM ready WHERE is_review ORDER BY due, id LIMIT ?4)
-             ) RETURNING id, task, failures",
+             ) RETURNING id AS "id!: JobId", task AS "task!", failures AS "failures!: u32""#,
+            holder,
+            self.after(Job::LEASE),
+            self.after(Duration::ZERO),
+            most_reviews as i64
         );
-        let claimed = claimed
-            .bind(holder)
-            .bind(self.after(Job::LEASE))
-            .bind(self.after(Duration::ZERO))
-            .bind(most_reviews as i64);
-        claimed.fetch_all(self.db()).await?.into_iter().map(Job::read).collect()
+        let claimed = claimed.fetch_all(self.db()).await?;
+        claimed.iter().map(|job| Job::read(job.id, &job.task, job.failures)).collect()
     }
 
     /// Returns those of `jobs` that are still this holder's.
     pub async fn renew(&mut self, holder: &str, jobs: &[JobId]) -> Result<Vec<JobId>> {
-        let renewed = query_scalar(
-            "UPDATE job SET lease_until = ? WHERE holder = ? AND id IN (SELECT value FROM json_each(?)) RETURNING id",
+        let renewed = query_scalar!(
+            r#"UPDATE job SET lease_until = ? WHERE holder = ? AND id IN (SELECT value FROM json_each(?))
+               RETURNING id AS "id!: JobId""#,
+            self.after(Job::LEASE),
+            holder,
+            json(jobs)
         );
-        let renewed = renewed.bind(self.after(Job::LEASE)).bind(holder).bind(json!(jobs).to_string());
-        Ok(renewed.fetch_all(self.db()).await?.into_iter().map(JobId).collect())
+        Ok(renewed.fetch_all(self.db()).await?)
     }
 
     /// Hands a job back, to be taken up after `delay`. If another waits with the same task, that one stands for both.
     pub async fn release(&mut self, holder: &str, job: &Job, delay: Duration, has_failed: bool) -> Result<()> {
         let failures = if has_failed { job.failures + 1 } else { 0 };
-        let twin =
-            query("UPDATE job SET due_at = iif(?1, ?2, due_at), failures = ?1 WHERE task = ?3 AND holder IS NULL");
-        let twin = twin.bind(failures).bind(self.after(delay)).bind(json!(job.task).to_string());
+        let twin = query!(
+            "UPDATE job SET due_at = iif(?1, ?2, due_at), failures = ?1 WHERE task = ?3 AND holder IS NULL",
+            failures,
+            self.after(delay),
+            json(&job.task)
+        );
         if twin.execute(self.db()).await?.rows_affected() > 0 {
             return self.finish(holder, job.id).await;
         }
-        let release = query(
+        query!(
             "UPDATE job SET holder = NULL, lease_until = 0, due_at = ?, failures = ? WHERE id = ? AND holder = ?",
-        );
-        release.bind(self.after(delay)).bind(failures).bind(job.id.0).bind(holder).execute(self.db()).await?;
+            self.after(delay),
+            failures,
+            job.id,
+            holder
+        )
+        .execute(self.db())
+        .await?;
         Ok(())
     }
 
     /// Removes the jobs for this task, done or cancelled.
     pub async fn dismiss(&mut self, task: &Task) -> Result<Vec<JobId>> {
-        let removed = query_scalar("DELETE FROM job WHERE task = ? RETURNING id").bind(json!(task).to_string());
-        Ok(removed.fetch_all(self.db()).await?.into_iter().map(JobId).collect())
+        let removed = query_scalar!(r#"DELETE FROM job WHERE task = ? RETURNING id AS "id!: JobId""#, json(task));
+        Ok(removed.fetch_all(self.db()).await?)
     }
 
     /// Jobs whose `review` command has stopped renewing them.
     pub async fn abandoned(&mut self) -> Result<Vec<Job>> {
-        let jobs = query_as("SELECT id, task, failures FROM job WHERE attended AND lease_until < ?");
         // A laptop that slept for a moment has not abandoned anything.
         let long_ago = self.after(Duration::ZERO) - 2 * Job::LEASE.as_millis() as i64;
-        jobs.bind(long_ago).fetch_all(self.db()).await?.into_iter().map(Job::read).collect()
+        let jobs = query!(
+            r#"SELECT id AS "id!: JobId", task, failures AS "failures: u32" FROM job WHERE attended AND lease_until < ?"#,
+            long_ago
+        );
+        let jobs = jobs.fetch_all(self.db()).await?;
+        jobs.iter().map(|job| Job::read(job.id, &job.task, job.failures)).collect()
     }
 }
 

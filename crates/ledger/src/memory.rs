@@ -1,9 +1,9 @@
 //! What the past gives a run's calls: the answers already given, and what has been spent.
 
-use rules::Charge;
-use sqlx::{query_as, query_scalar};
+use rules::reading::Charge;
+use sqlx::{query, query_scalar};
 
-use crate::{Result, RunRow, View, day};
+use crate::{Result, RunRow, View, columns::day};
 
 impl View {
     /// The entries of the answers that other runs got on this content.
@@ -12,8 +12,8 @@ impl View {
     /// A submitter can invent the files and guidance that go with a diff, so a pull request trusts only the runs that
     /// were for its own target, or on the same context.
     pub async fn inheritance(&mut self, run: &RunRow) -> Result<Vec<i64>> {
-        let answers = query_scalar(
-            "WITH sibling AS MATERIALIZED (
+        let answers = query_scalar!(
+            r#"WITH sibling AS MATERIALIZED (
                 SELECT other.id, other.verdict
                 FROM run JOIN run AS other INDEXED BY run_by_content USING (content, repo, prompt_version)
                 WHERE run.id = ?1 AND other.id <> ?1 AND (
@@ -21,24 +21,28 @@ impl View {
                     OR 1 = (SELECT count(DISTINCT json_extract(body, '$.background.files', '$.background.documents'))
                             FROM entry WHERE entry.run IN (run.id, other.id) AND kind = 'opened'))
              )
-             SELECT seq FROM sibling JOIN entry ON entry.run = sibling.id AND kind = 'answered'
+             SELECT seq AS "seq!" FROM sibling JOIN entry ON entry.run = sibling.id AND kind = 'answered'
              WHERE body -> '$.answer.reply.failed' IS NULL OR ?2
                 OR (SELECT verdict FROM sibling WHERE verdict IS NOT NULL ORDER BY id DESC LIMIT 1) <> 'hold'
-             ORDER BY seq",
+             ORDER BY seq"#,
+            run.id.0,
+            run.decision.is_some()
         );
-        Ok(answers.bind(run.id.0).bind(run.decision.is_some()).fetch_all(self.db()).await?)
+        Ok(answers.fetch_all(self.db()).await?)
     }
 
     /// What has been spent today: in all, and on this author's changes.
     pub async fn spent_today(&mut self, author: &str) -> Result<(Charge, Charge)> {
-        let (tokens, usd, own_tokens, own_usd): (f64, f64, f64, f64) = query_as(
-            "SELECT total(tokens), total(usd), total(tokens) FILTER (WHERE author = ?1), total(usd) FILTER (WHERE author = ?1)
-             FROM spend WHERE day = ?2",
-        )
-        .bind(author)
-        .bind(day(self.now()))
-        .fetch_one(self.db())
-        .await?;
-        Ok((Charge { tokens: tokens as u64, usd }, Charge { tokens: own_tokens as u64, usd: own_usd }))
+        let spent = query!(
+            r#"SELECT total(tokens) AS "tokens!: f64", total(usd) AS "usd!: f64",
+                total(tokens) FILTER (WHERE author = ?1) AS "own_tokens!: f64",
+                total(usd) FILTER (WHERE author = ?1) AS "own_usd!: f64"
+               FROM spend WHERE day = ?2"#,
+            author,
+            day(self.now())
+        );
+        let spent = spent.fetch_one(self.db()).await?;
+        let charge = |tokens: f64, usd| Charge { tokens: tokens as u64, usd };
+        Ok((charge(spent.tokens, spent.usd), charge(spent.own_tokens, spent.own_usd)))
     }
 }

@@ -4,15 +4,15 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 use rules::{
-    RunId,
+    Digest, RunId,
     notebook::{Fingerprint, NotebookPage, Past, PastDecision},
 };
-use serde_json::json;
-use sqlx::{FromRow, query_as, query_scalar};
+use sqlx::{query, query_scalar};
 
 use crate::{
-    Error, Event, Result, RunRow, Texts, View, parsed,
-    record::{Row, decode},
+    Entry, Error, Event, Result, RunRow, Texts, View,
+    columns::{ChangeId, json, parsed},
+    entry::{decode, decode_events, select_entries},
 };
 
 /// Each page lists every finding so far, so earlier ones are read only for what was untouched and what is new.
@@ -21,31 +21,25 @@ const CHANGES_WITH_THE_SAME_CONTENT: u32 = 10;
 /// Each of these began with the findings of the one before it.
 const RECENT_INTERRUPTIONS: u32 = 5;
 
-/// An entry, with what its run was of.
-#[derive(FromRow)]
-struct RunEntry {
-    #[sqlx(flatten)]
-    entry: Row,
-    content: String,
-    target: Option<String>,
-}
-
 /// Pages of other changes that bear on a run, and all the changes that share a finding with it.
 #[derive(Default)]
 struct Related {
     pages: BTreeSet<i64>,
-    changes: BTreeSet<i64>,
+    changes: BTreeSet<ChangeId>,
 }
 
 impl View {
     /// Without texts.
     pub async fn past(&mut self, run: &RunRow, fingerprint: &Fingerprint) -> Result<Past> {
-        let recent = query_as(
-            "SELECT min(seq), max(seq) FROM run JOIN entry ON entry.run = run.id AND kind IN ('noted', 'notebook_written')
-             WHERE change = ? GROUP BY content ORDER BY 2 DESC LIMIT ?",
+        let recent = query!(
+            r#"SELECT min(seq) AS "first!: i64", max(seq) AS "last!: i64"
+               FROM run JOIN entry ON entry.run = run.id AND kind IN ('noted', 'notebook_written')
+               WHERE change = ? GROUP BY content ORDER BY 2 DESC LIMIT ?"#,
+            run.change,
+            RECENT_CONTENTS
         );
-        let recent: Vec<(i64, i64)> = recent.bind(run.change).bind(RECENT_CONTENTS).fetch_all(self.db()).await?;
-        let own: BTreeSet<_> = recent.into_iter().flat_map(<[i64; 2]>::from).collect();
+        let recent = recent.fetch_all(self.db()).await?;
+        let own: BTreeSet<_> = recent.iter().flat_map(|pages| [pages.first, pages.last]).collect();
         let related = self.related(run, fingerprint).await?;
         let mut past = Past {
             pages: self.pages(&own, Texts::Omit).await?,
@@ -57,11 +51,13 @@ impl View {
         }
         past.decisions = self.decisions_for(run, &related.changes).await?;
 
-        let earlier = query_scalar(
-            "SELECT max(seq) FROM json_each(?) CROSS JOIN run INDEXED BY run_by_content ON content = value
-             JOIN entry ON entry.run = run.id AND kind IN ('noted', 'notebook_written') WHERE repo = ? GROUP BY content",
+        let earlier = query_scalar!(
+            r#"SELECT max(seq) AS "seq!: i64" FROM json_each(?) CROSS JOIN run INDEXED BY run_by_content ON content = value
+               JOIN entry ON entry.run = run.id AND kind IN ('noted', 'notebook_written')
+               WHERE repo = ? GROUP BY content"#,
+            json(past.unknown_contents()),
+            run.subject.repo
         );
-        let earlier = earlier.bind(json!(past.unknown_contents()).to_string()).bind(&run.subject.repo);
         let earlier = BTreeSet::from_iter(earlier.fetch_all(self.db()).await?);
         let earlier = self.pages(&earlier, Texts::Omit).await?;
         past.fingerprints = earlier.into_iter().map(|page| (page.content, page.fingerprint)).collect();
@@ -70,51 +66,59 @@ impl View {
 
     /// The change's latest runs that were started and have written no page, oldest first.
     pub async fn interrupted_before(&mut self, run: &RunRow) -> Result<Vec<RunId>> {
-        let runs = query_scalar(
-            "SELECT id FROM run WHERE change = ?1 AND id <> ?2
+        let runs = query_scalar!(
+            r#"SELECT id AS "id!" FROM run WHERE change = ?1 AND id <> ?2
                 AND EXISTS (SELECT 1 FROM entry WHERE entry.run = run.id AND kind = 'started')
                 AND id > (SELECT coalesce(max(id), 0) FROM run JOIN entry ON entry.run = run.id
                           WHERE change = ?1 AND kind IN ('noted', 'notebook_written'))
-             ORDER BY id DESC LIMIT ?3",
+             ORDER BY id DESC LIMIT ?3"#,
+            run.change,
+            run.id.0,
+            RECENT_INTERRUPTIONS
         );
-        let runs = runs.bind(run.change).bind(run.id.0).bind(RECENT_INTERRUPTIONS).fetch_all(self.db()).await?;
+        let runs = runs.fetch_all(self.db()).await?;
         Ok(runs.into_iter().rev().map(RunId).collect())
     }
 
     pub async fn notebook_page(&mut self, run: RunId) -> Result<Option<NotebookPage>> {
-        let seqs = query_scalar("SELECT seq FROM entry WHERE run = ? AND kind IN ('noted', 'notebook_written')");
-        let seqs = BTreeSet::from_iter(seqs.bind(run.0).fetch_all(self.db()).await?);
+        let seqs = query_scalar!(
+            r#"SELECT seq AS "seq!" FROM entry WHERE run = ? AND kind IN ('noted', 'notebook_written')"#,
+            run.0
+        );
+        let seqs = BTreeSet::from_iter(seqs.fetch_all(self.db()).await?);
         Ok(self.pages(&seqs, Texts::Load).await?.pop())
     }
 
     async fn related(&mut self, run: &RunRow, fingerprint: &Fingerprint) -> Result<Related> {
         let mut related = Related::default();
-        let blockers = query_as(
-            "SELECT path, mark, finding, change, seq FROM blocker
-             WHERE repo = ? AND path IN (SELECT value FROM json_each(?)) ORDER BY path, mark, finding",
+        let blockers = query!(
+            r#"SELECT path, mark, finding, change AS "change: ChangeId", seq FROM blocker
+               WHERE repo = ? AND path IN (SELECT value FROM json_each(?)) ORDER BY path, mark, finding"#,
+            run.subject.repo,
+            json(fingerprint.paths().collect_vec())
         );
-        let blockers = blockers.bind(&run.subject.repo).bind(json!(fingerprint.paths().collect_vec()).to_string());
-        let blockers: Vec<(String, String, String, i64, i64)> = blockers.fetch_all(self.db()).await?;
-        for copies in blockers.chunk_by(|a, b| (&a.0, &a.1, &a.2) == (&b.0, &b.1, &b.2)) {
-            let (path, mark, ..) = &copies[0];
-            if fingerprint.shows(path, mark) {
-                related.changes.extend(copies.iter().map(|(.., change, _)| change));
-                related.pages.extend(copies.iter().map(|(.., seq)| seq).max());
+        let blockers = blockers.fetch_all(self.db()).await?;
+        for copies in blockers.chunk_by(|a, b| (&a.path, &a.mark, &a.finding) == (&b.path, &b.mark, &b.finding)) {
+            if fingerprint.shows(&copies[0].path, &copies[0].mark) {
+                related.changes.extend(copies.iter().map(|copy| copy.change));
+                related.pages.extend(copies.iter().map(|copy| copy.seq).max());
             }
         }
 
         // SQLite takes the verdict from the row that has the greatest `seq`.
-        let twins = query_as(
-            "SELECT change, max(seq) FROM run INDEXED BY run_by_content
-             JOIN entry ON entry.run = run.id AND kind IN ('noted', 'notebook_written')
-             WHERE content = ? AND repo = ? AND change <> ? GROUP BY change HAVING verdict <> 'merge'
-             ORDER BY 2 DESC LIMIT ?",
+        let twins = query!(
+            r#"SELECT change AS "change!: ChangeId", max(seq) AS "page!: i64" FROM run INDEXED BY run_by_content
+               JOIN entry ON entry.run = run.id AND kind IN ('noted', 'notebook_written')
+               WHERE content = ? AND repo = ? AND change <> ? GROUP BY change HAVING verdict <> 'merge'
+               ORDER BY 2 DESC LIMIT ?"#,
+            run.subject.content.to_string(),
+            run.subject.repo,
+            run.change,
+            CHANGES_WITH_THE_SAME_CONTENT
         );
-        let twins = twins.bind(run.subject.content.to_string()).bind(&run.subject.repo).bind(run.change);
-        let twins: Vec<(i64, i64)> = twins.bind(CHANGES_WITH_THE_SAME_CONTENT).fetch_all(self.db()).await?;
-        for (change, page) in twins {
-            related.changes.insert(change);
-            related.pages.insert(page);
+        for twin in twins.fetch_all(self.db()).await? {
+            related.changes.insert(twin.change);
+            related.pages.insert(twin.page);
         }
         Ok(related)
     }
@@ -123,16 +127,16 @@ impl View {
         if seqs.is_empty() {
             return Ok(Vec::new());
         }
-        let rows = query_as(
-            "SELECT entry.*, content, pull ->> 'target' AS target FROM entry JOIN run ON run.id = entry.run
-             WHERE seq IN (SELECT value FROM json_each(?)) ORDER BY seq",
-        );
-        let rows: Vec<RunEntry> = rows.bind(json!(seqs).to_string()).fetch_all(self.db()).await?;
+        let rows = select_entries!("entry WHERE seq IN (SELECT value FROM json_each(?)) ORDER BY seq", json(seqs));
+        let rows = rows.fetch_all(self.db()).await?;
         let mut pages = Vec::new();
-        for RunEntry { entry, content, target } in rows {
-            pages.push(match self.event(entry, texts).await? {
-                Some(Event::NotebookWritten(page)) => *page,
-                Some(Event::Noted(page)) => page.upgrade(parsed(&content)?, target),
+        for entry in decode_events(self.db(), rows, texts).await? {
+            pages.push(match entry.body {
+                Event::NotebookWritten(page) => *page,
+                Event::Noted(page) => {
+                    let (content, target) = self.reviewed_by(entry.run).await?;
+                    page.upgrade(content, target)
+                }
                 _ => return Err(Error::Damaged("a blocking finding's page is not one".into())),
             });
         }
@@ -140,25 +144,32 @@ impl View {
     }
 
     /// Those on the run's own change, and on `others` unless their decider had a hand in this one.
-    async fn decisions_for(&mut self, run: &RunRow, others: &BTreeSet<i64>) -> Result<Vec<PastDecision>> {
-        let rows = query_as(
-            "SELECT entry.*, run.content, pull ->> 'target' AS target
-             FROM decision JOIN entry USING (seq) JOIN run ON run.id = entry.run
-             WHERE decision.change IN (SELECT value FROM json_each(?2) UNION SELECT ?1) AND (decision.change = ?1 OR NOT EXISTS (
-                SELECT 1 FROM account_identity JOIN contributor USING (identity) WHERE account = decider AND contributor.change = ?1
-             )) ORDER BY seq",
+    async fn decisions_for(&mut self, run: &RunRow, others: &BTreeSet<ChangeId>) -> Result<Vec<PastDecision>> {
+        let rows = select_entries!(
+            "decision JOIN entry USING (seq)
+             WHERE change IN (SELECT value FROM json_each(?2) UNION SELECT ?1) AND (decision.change = ?1 OR NOT EXISTS (
+                SELECT 1 FROM account_identity JOIN contributor USING (identity)
+                WHERE account = decider AND contributor.change = ?1
+             )) ORDER BY entry.seq",
+            run.change,
+            json(others)
         );
-        let rows: Vec<RunEntry> = rows.bind(run.change).bind(json!(others).to_string()).fetch_all(self.db()).await?;
+        let rows = rows.fetch_all(self.db()).await?;
         let mut decisions = Vec::new();
-        for RunEntry { entry, content, target } in rows {
-            if let Some(Event::Decided(decided)) = self.event(entry, Texts::Omit).await? {
-                decisions.push(PastDecision { content: parsed(&content)?, target, decided });
-            }
+        for Entry { run, body: decided, .. } in decode(self.db(), rows, Texts::Omit).await? {
+            let (content, target) = self.reviewed_by(run).await?;
+            decisions.push(PastDecision { content, target, decided });
         }
         Ok(decisions)
     }
 
-    async fn event(&mut self, row: Row, texts: Texts) -> Result<Option<Event>> {
-        Ok(decode(self.db(), vec![row.tagged()], texts).await?.pop().map(|entry| entry.body))
+    /// The content and the target of an entry's run.
+    async fn reviewed_by(&mut self, run: Option<RunId>) -> Result<(Digest, Option<String>)> {
+        let run = query!(
+            r#"SELECT content, pull ->> 'target' AS "target?: String" FROM run WHERE id = ?"#,
+            run.map(|run| run.0)
+        );
+        let run = run.fetch_one(self.db()).await?;
+        Ok((parsed(&run.content)?, run.target))
     }
 }

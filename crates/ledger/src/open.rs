@@ -16,7 +16,7 @@ use sqlx::{
     sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous},
 };
 
-use crate::{Error, Result, Tx, View, event, policies::Policies};
+use crate::{Error, Result, Tx, View, event, view::Policies};
 
 pub(crate) static MIGRATOR: Migrator = sqlx::migrate!("../../migrations");
 

@@ -1,24 +1,9 @@
 //! The rules and seats that runs were counted under, each recorded once and named by its digest.
 
-use std::{
-    collections::HashMap,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
-};
-
-use rules::{Digest, Policy};
+use rules::{Digest, settings::Policy};
 use sqlx::query_scalar;
 
 use crate::{Entry, Error, Event, Result, Texts, Tx, View, event::Seated};
-
-/// Those that this process has met. Reading one compiles its path patterns, and a digest's policy never changes.
-#[derive(Clone, Default)]
-pub(crate) struct Policies(Arc<Mutex<HashMap<Digest, Policy>>>);
-
-impl Policies {
-    fn known(&self) -> MutexGuard<'_, HashMap<Digest, Policy>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
 
 impl View {
     pub async fn policy(&mut self, digest: Digest) -> Result<Policy> {
@@ -33,7 +18,7 @@ impl View {
     }
 
     async fn policy_entry(&mut self, digest: Digest) -> Result<Option<i64>> {
-        let seq = query_scalar("SELECT seq FROM policy WHERE digest = ?").bind(digest.to_string());
+        let seq = query_scalar!("SELECT seq FROM policy WHERE digest = ?", digest.to_string());
         Ok(seq.fetch_optional(self.db()).await?)
     }
 }
@@ -41,7 +26,7 @@ impl View {
 impl Tx {
     /// Records the policy if it is new, and gives the digest that runs refer to it by.
     pub async fn seat(&mut self, policy: &Policy) -> Result<Digest> {
-        let digest = Digest::of(serde_json::to_vec(policy)?);
+        let digest = Seated::digest_of(policy)?;
         if self.policy_entry(digest).await?.is_none() {
             self.append(None, None, Event::Seated(Box::new(Seated { digest, policy: policy.clone() }))).await?;
         }

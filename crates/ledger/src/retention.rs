@@ -5,10 +5,14 @@ use std::collections::{BTreeSet, HashSet};
 use futures_util::TryStreamExt;
 use jiff::Timestamp;
 use rules::{RunId, Text};
-use serde_json::json;
-use sqlx::{query, query_as, query_scalar};
+use sqlx::{query, query_scalar};
 
-use crate::{Event, Ledger, Result, View, day, parsed, texts};
+use crate::{
+    Event, Ledger, Result, View,
+    columns::{day, json, parsed},
+    search::{self, Column},
+    texts,
+};
 
 /// Keeps each entry, and each hold on the writer, small.
 const TEXTS_PER_ENTRY: usize = 2_000;
@@ -33,8 +37,8 @@ impl Ledger {
         drop(view);
 
         let mut tx = self.write().await?;
-        for (run, kind) in indexed {
-            crate::search::unindex(tx.db(), run, if kind == "opened" { "title" } else { "claims" }).await?;
+        for (run, column) in indexed {
+            search::unindex(tx.db(), run, column).await?;
         }
         tx.commit().await?;
 
@@ -43,11 +47,13 @@ impl Ledger {
         let mut count = 0;
         for batch in hashes.chunks(TEXTS_PER_ENTRY) {
             let mut tx = self.write().await?;
-            let remove = query_scalar(
-                "DELETE FROM text WHERE hash IN (SELECT unhex(value) FROM json_each(?)) AND used_on < ? RETURNING lower(hex(hash))",
+            let remove = query_scalar!(
+                r#"DELETE FROM text WHERE hash IN (SELECT unhex(value) FROM json_each(?)) AND used_on < ?
+                   RETURNING lower(hex(hash)) AS "hash!: String""#,
+                json(batch),
+                unused_before
             );
-            let removed: Vec<String> =
-                remove.bind(json!(batch).to_string()).bind(unused_before).fetch_all(tx.db()).await?;
+            let removed = remove.fetch_all(tx.db()).await?;
             if removed.is_empty() {
                 continue;
             }
@@ -69,12 +75,14 @@ impl View {
         let mut hashes = BTreeSet::new();
         match purge {
             Purge::UnusedSince(since) => {
-                let old = query_scalar("SELECT lower(hex(hash)) FROM text WHERE NOT lasting AND used_on < ?");
-                return Ok(old.bind(day(*since)).fetch_all(self.db()).await?);
+                let old = query_scalar!(
+                    r#"SELECT lower(hex(hash)) AS "hash!: String" FROM text WHERE NOT lasting AND used_on < ?"#,
+                    day(*since)
+                );
+                return Ok(old.fetch_all(self.db()).await?);
             }
             Purge::Run(run) => {
-                let bodies: Vec<String> =
-                    query_scalar("SELECT body FROM entry WHERE run = ?").bind(run.0).fetch_all(self.db()).await?;
+                let bodies = query_scalar!("SELECT body FROM entry WHERE run = ?", run.0).fetch_all(self.db()).await?;
                 for body in bodies {
                     hashes.extend(texts::references(&mut serde_json::from_str(&body)?));
                 }
@@ -83,28 +91,31 @@ impl View {
             }
             Purge::Containing(secret) => {
                 let mut texts =
-                    query_as::<_, (String, Vec<u8>)>("SELECT lower(hex(hash)), body FROM text").fetch(self.db());
-                while let Some((hash, body)) = texts.try_next().await? {
-                    hashes.extend(texts::inflate(&body)?.contains(secret).then_some(hash));
+                    query!(r#"SELECT lower(hex(hash)) AS "hash!: String", body FROM text"#).fetch(self.db());
+                while let Some(text) = texts.try_next().await? {
+                    if texts::inflate(&text.body)?.contains(secret) {
+                        hashes.insert(text.hash);
+                    }
                 }
             }
         }
         Ok(Vec::from_iter(hashes))
     }
 
-    /// The runs whose title or claims are in the search index by one of these texts, and the entry that put it there.
-    async fn indexed_from(&mut self, hashes: &HashSet<&String>) -> Result<Vec<(i64, String)>> {
+    /// The runs whose title or claims are in the search index by one of these texts.
+    async fn indexed_from(&mut self, hashes: &HashSet<&String>) -> Result<Vec<(RunId, Column)>> {
         let mut found = Vec::new();
-        let mut entries = query_as::<_, (i64, String, String)>(
-            "SELECT id, 'opened', json_object('$ref', lower(hex(title))) FROM run UNION ALL
-             SELECT run, kind, body -> '$.outcome.rulings' FROM search CROSS JOIN entry ON run = search.rowid AND kind = 'concluded'
-             WHERE claims IS NOT NULL",
+        let mut indexed = query!(
+            r#"SELECT id AS "run!: i64", true AS "is_title!: bool", json_object('$ref', lower(hex(title))) AS "texts!: String"
+               FROM run UNION ALL SELECT run, false, body -> '$.outcome.rulings'
+               FROM search CROSS JOIN entry ON run = search.rowid AND kind = 'concluded' WHERE claims IS NOT NULL"#
         )
         .fetch(self.db());
-        while let Some((run, kind, body)) = entries.try_next().await? {
-            let is_affected =
-                texts::references(&mut serde_json::from_str(&body)?).iter().any(|hash| hashes.contains(hash));
-            found.extend(is_affected.then_some((run, kind)));
+        while let Some(row) = indexed.try_next().await? {
+            let references = texts::references(&mut serde_json::from_str(&row.texts)?);
+            if references.iter().any(|hash| hashes.contains(hash)) {
+                found.push((RunId(row.run), if row.is_title { Column::Title } else { Column::Claims }));
+            }
         }
         Ok(found)
     }

@@ -2,20 +2,21 @@
 
 use jiff::Timestamp;
 use rules::{
-    Digest, RunId, Subject, Text, Usage, VerdictKind,
+    Digest, RunId, Text, VerdictKind,
+    change::Subject,
     people::{Appeal, Decided, Decision, Identity},
     pull::PullRevision,
+    reading::Usage,
     report::RunState,
 };
-use serde::de::DeserializeOwned;
-use sqlx::{Row as _, query, query_as, query_scalar, sqlite::SqliteRow};
+use sqlx::{query, query_scalar};
 
 use crate::{
-    Entry, Error, Event, Result, Texts, Tx, View,
+    Entry, Error, Event, Prepared, Result, Texts, Tx, View,
+    columns::{ChangeId, json, parsed, timestamp},
+    entry::{decode_events, select_entries},
     event::{Concluded, Failed, Kind, Opened, Started},
-    parsed,
-    record::{Row, decode},
-    texts, timestamp,
+    texts,
 };
 
 /// A run's summary, from the derived tables.
@@ -42,61 +43,10 @@ pub struct RunRow {
     pub pull: Option<PullRevision>,
     /// The change's pull request is closed or merged.
     pub has_ended: bool,
-    pub(crate) change: i64,
+    pub(crate) change: ChangeId,
 }
-
-/// The start of a query for [`RunRow`]s from `$from`, which must yield `run`.
-macro_rules! select_runs {
-    ($from:literal, $rest:literal) => {
-        concat!(
-            "SELECT run.*, change.key, change.latest_run, change.ended, text.body AS title_body, appeal.seq AS appeal, decision.decision FROM ",
-            $from,
-            " CROSS JOIN change ON change.id = run.change LEFT JOIN text ON text.hash = run.title
-              LEFT JOIN appeal ON (appeal.change, appeal.content) = (run.change, run.content)
-              LEFT JOIN decision ON (decision.change, decision.content) = (run.change, run.content) ",
-            $rest
-        )
-    };
-}
-pub(crate) use select_runs;
 
 impl RunRow {
-    pub(crate) fn read(row: &SqliteRow) -> Result<Self> {
-        Ok(Self {
-            id: RunId(row.try_get("id")?),
-            subject: Subject {
-                repo: row.try_get("repo")?,
-                change: row.try_get("key")?,
-                content: parsed(row.try_get("content")?)?,
-            },
-            title: texts::joined(row.try_get("title")?, row.try_get("title_body")?)?,
-            author: row.try_get("author")?,
-            state: parsed(row.try_get("state")?)?,
-            verdict: row.try_get::<Option<&str>, _>("verdict")?.map(parsed).transpose()?,
-            reused: row.try_get("reused")?,
-            appealed: row.try_get::<Option<i64>, _>("appeal")?.is_some(),
-            decision: row.try_get::<Option<&str>, _>("decision")?.map(parsed).transpose()?,
-            files: row.try_get("files")?,
-            added: row.try_get("added")?,
-            removed: row.try_get("removed")?,
-            usage: Usage {
-                calls: row.try_get("calls")?,
-                input_tokens: row.try_get("input_tokens")?,
-                cached_tokens: row.try_get("cached_tokens")?,
-                output_tokens: row.try_get("output_tokens")?,
-                known_usd: row.try_get("known_usd")?,
-                unpriced_calls: row.try_get("unpriced_calls")?,
-            },
-            opened_at: timestamp(row.try_get("opened_at")?),
-            finished_at: row.try_get::<Option<i64>, _>("finished_at")?.map(timestamp),
-            latest_run: RunId(row.try_get("latest_run")?),
-            policy: parsed(row.try_get("policy")?)?,
-            pull: row.try_get::<Option<&str>, _>("pull")?.map(serde_json::from_str).transpose()?,
-            has_ended: row.try_get("ended")?,
-            change: row.try_get("change")?,
-        })
-    }
-
     pub fn is_finished(&self) -> bool {
         self.finished_at.is_some()
     }
@@ -104,15 +54,64 @@ impl RunRow {
 
 impl View {
     pub async fn run(&mut self, id: RunId) -> Result<Option<RunRow>> {
-        let row = query(select_runs!("run", "WHERE run.id = ?")).bind(id.0).fetch_optional(self.db()).await?;
-        row.as_ref().map(RunRow::read).transpose()
+        Ok(self.rows(&[id.0]).await?.pop())
+    }
+
+    /// In the order of `ids`. Every list of runs is a query for ids, and then this.
+    pub(crate) async fn rows(&mut self, ids: &[i64]) -> Result<Vec<RunRow>> {
+        let rows = query!(
+            r#"SELECT run.id, run.change AS "change: ChangeId", run.repo, change.key, run.content, run.title, author, state,
+                verdict, reused AS "reused: bool", files, added, removed, calls, input_tokens, cached_tokens, output_tokens,
+                known_usd, unpriced_calls, opened_at, finished_at, policy, pull, latest_run, ended AS "ended: bool",
+                text.body AS "title_body?", appeal.seq AS "appeal?", decision.decision AS "decision?"
+               FROM json_each(?) AS wanted CROSS JOIN run ON run.id = wanted.value
+               CROSS JOIN change ON change.id = run.change LEFT JOIN text ON text.hash = run.title
+               LEFT JOIN appeal ON (appeal.change, appeal.content) = (run.change, run.content)
+               LEFT JOIN decision ON (decision.change, decision.content) = (run.change, run.content)
+               ORDER BY wanted.key"#,
+            json(ids)
+        );
+        let mut runs = Vec::new();
+        for row in rows.fetch_all(self.db()).await? {
+            runs.push(RunRow {
+                id: RunId(row.id),
+                subject: Subject { repo: row.repo, change: row.key, content: parsed(&row.content)? },
+                title: texts::joined(&row.title, row.title_body.as_deref())?,
+                author: row.author,
+                state: parsed(&row.state)?,
+                verdict: row.verdict.as_deref().map(parsed).transpose()?,
+                reused: row.reused,
+                appealed: row.appeal.is_some(),
+                decision: row.decision.as_deref().map(parsed).transpose()?,
+                files: row.files as u64,
+                added: row.added as u64,
+                removed: row.removed as u64,
+                usage: Usage {
+                    calls: row.calls as u64,
+                    input_tokens: row.input_tokens as u64,
+                    cached_tokens: row.cached_tokens as u64,
+                    output_tokens: row.output_tokens as u64,
+                    known_usd: row.known_usd,
+                    unpriced_calls: row.unpriced_calls as u64,
+                },
+                opened_at: timestamp(row.opened_at),
+                finished_at: row.finished_at.map(timestamp),
+                latest_run: RunId(row.latest_run),
+                policy: parsed(&row.policy)?,
+                pull: row.pull.as_deref().map(serde_json::from_str).transpose()?,
+                has_ended: row.ended,
+                change: row.change,
+            });
+        }
+        Ok(runs)
     }
 
     /// The latest runs of the same change, newest first.
     pub async fn revisions(&mut self, of: &RunRow, limit: u32) -> Result<Vec<RunRow>> {
-        let rows =
-            query(select_runs!("run", "WHERE run.change = ? ORDER BY run.id DESC LIMIT ?")).bind(of.change).bind(limit);
-        rows.fetch_all(self.db()).await?.iter().map(RunRow::read).collect()
+        let latest =
+            query_scalar!(r#"SELECT id AS "id!" FROM run WHERE change = ? ORDER BY id DESC LIMIT ?"#, of.change, limit);
+        let ids = latest.fetch_all(self.db()).await?;
+        self.rows(&ids).await
     }
 
     pub async fn opened(&mut self, run: RunId, texts: Texts) -> Result<Opened> {
@@ -134,52 +133,49 @@ impl View {
 
     /// Every entry of the run, with its texts.
     pub async fn record_of(&mut self, run: RunId) -> Result<Vec<Entry<Event>>> {
-        let rows: Vec<Row> =
-            query_as("SELECT * FROM entry WHERE run = ? ORDER BY seq").bind(run.0).fetch_all(self.db()).await?;
-        decode(self.db(), rows.into_iter().map(Row::tagged).collect(), Texts::Load).await
+        let rows = select_entries!("entry WHERE run = ? ORDER BY seq", run.0).fetch_all(self.db()).await?;
+        decode_events(self.db(), rows, Texts::Load).await
     }
 
     /// The appeal on this run's content, whichever run of the change it was made on.
     pub async fn appeal(&mut self, run: &RunRow) -> Result<Option<Entry<Appeal>>> {
-        self.about_content("SELECT seq FROM appeal WHERE change = ? AND content = ?", run).await
+        let content = run.subject.content.to_string();
+        let seq = query_scalar!("SELECT seq FROM appeal WHERE change = ? AND content = ?", run.change, content);
+        let seq = seq.fetch_optional(self.db()).await?;
+        self.entry_at(seq, Texts::Load).await
     }
 
     pub async fn decision(&mut self, run: &RunRow) -> Result<Option<Entry<Decided>>> {
-        self.about_content("SELECT seq FROM decision WHERE change = ? AND content = ?", run).await
-    }
-
-    async fn about_content<T: DeserializeOwned>(
-        &mut self,
-        sql: &'static str,
-        run: &RunRow,
-    ) -> Result<Option<Entry<T>>> {
-        let seq =
-            query_scalar(sql).bind(run.change).bind(run.subject.content.to_string()).fetch_optional(self.db()).await?;
+        let content = run.subject.content.to_string();
+        let seq = query_scalar!("SELECT seq FROM decision WHERE change = ? AND content = ?", run.change, content);
+        let seq = seq.fetch_optional(self.db()).await?;
         self.entry_at(seq, Texts::Load).await
     }
 
     /// Everyone who had a hand in any revision of the change.
     pub async fn contributors(&mut self, run: &RunRow) -> Result<Vec<Identity>> {
-        let identities = query_scalar("SELECT identity FROM contributor WHERE change = ?").bind(run.change);
-        let identities: Vec<String> = identities.fetch_all(self.db()).await?;
-        Ok(identities.into_iter().map(Identity::from).collect())
+        let identities = query_scalar!("SELECT identity FROM contributor WHERE change = ?", run.change);
+        Ok(identities.fetch_all(self.db()).await?.into_iter().map(Identity::from).collect())
     }
 
     /// Unfinished runs of other contents of this change.
     pub async fn rivals(&mut self, subject: &Subject) -> Result<Vec<RunId>> {
-        let ids = query_scalar(
-            "SELECT run.id FROM change JOIN run ON run.change = change.id
-             WHERE change.repo = ? AND key = ? AND content <> ? AND finished_at IS NULL",
+        let ids = query_scalar!(
+            r#"SELECT run.id AS "id!" FROM change JOIN run ON run.change = change.id
+               WHERE change.repo = ? AND key = ? AND content <> ? AND finished_at IS NULL"#,
+            subject.repo,
+            subject.change,
+            subject.content.to_string()
         );
-        let ids = ids.bind(&subject.repo).bind(&subject.change).bind(subject.content.to_string());
         Ok(ids.fetch_all(self.db()).await?.into_iter().map(RunId).collect())
     }
 }
 
 impl Tx {
-    pub async fn open_run(&mut self, actor: Option<&str>, opened: Opened) -> Result<RunId> {
-        let id = RunId(query_scalar("SELECT coalesce(max(id), 0) + 1 FROM run").fetch_one(self.db()).await?);
-        self.append(Some(id), actor, Event::Opened(Box::new(opened))).await?;
+    /// `opened` is an [`Event::Opened`].
+    pub async fn open_prepared_run(&mut self, actor: Option<&str>, opened: Prepared) -> Result<RunId> {
+        let id = RunId(query_scalar!("SELECT coalesce(max(id), 0) + 1 FROM run").fetch_one(self.db()).await?);
+        self.append_prepared(Some(id), actor, opened).await?;
         Ok(id)
     }
 }

@@ -1,18 +1,20 @@
 //! Reading the scoreboard, its evidence, and the labels and cases that replay scores against.
 
-use jiff::Timestamp;
+use std::num::NonZeroU16;
+
+use jiff::{SignedDuration, Timestamp};
 use rules::{
-    Digest, Model, RunId, Text,
+    Digest, RunId, Text,
     scoreboard::{Card, Fact, Truth},
+    settings::Model,
 };
 use sqlx::{query, query_as, query_scalar};
 
 use crate::{
-    Entry, Result, RunRow, Texts, View, day,
+    Entry, Result, RunRow, Texts, View,
+    columns::{day, parsed},
+    entry::{decode, select_entries},
     event::{CaseAdded, Drilled, Kind, Labelled},
-    parsed,
-    record::decode,
-    runs::select_runs,
     texts,
 };
 
@@ -24,58 +26,79 @@ pub struct ScoreFilter {
     pub prompt_version: Option<u32>,
 }
 
-type FactRow = (String, String, i64, i64);
+impl ScoreFilter {
+    /// A moment in the first of the last so many days, today included.
+    pub fn first_of_last(days: NonZeroU16) -> Timestamp {
+        Timestamp::now() - SignedDuration::from_hours(24 * i64::from(days.get() - 1))
+    }
+}
 
-fn fact((model, measure, count, amount): FactRow) -> Fact {
-    Fact { model: model.as_str().into(), measure, count, amount }
+struct StoredFact {
+    model: String,
+    measure: String,
+    count: i64,
+    amount: i64,
+}
+
+impl From<StoredFact> for Fact {
+    fn from(StoredFact { model, measure, count, amount }: StoredFact) -> Self {
+        Self { model: model.as_str().into(), measure, count, amount }
+    }
 }
 
 impl View {
     pub async fn totals(&mut self, filter: &ScoreFilter) -> Result<Vec<Fact>> {
-        let days = filter.since.map_or((-1, -1), |since| (day(since).max(0), i64::MAX));
-        let rows = query_as(
-            "SELECT model, measure, sum(count), sum(amount) FROM fact_total
-             WHERE repo = ?1 AND day BETWEEN ?2 AND ?3 AND (?4 IS NULL OR prompt_version = ?4) GROUP BY model, measure",
+        let (first, last) = filter.since.map_or((-1, -1), |since| (day(since).max(0), i64::MAX));
+        let totals = query_as!(
+            StoredFact,
+            r#"SELECT model AS "model!: String", measure AS "measure!", sum(count) AS "count!: i64", sum(amount) AS "amount!: i64"
+               FROM fact_total WHERE repo = ?1 AND day BETWEEN ?2 AND ?3 AND (?4 IS NULL OR prompt_version = ?4)
+               GROUP BY model, measure"#,
+            filter.repo.as_deref().unwrap_or_default(),
+            first,
+            last,
+            filter.prompt_version
         );
-        let rows =
-            rows.bind(filter.repo.as_deref().unwrap_or_default()).bind(days.0).bind(days.1).bind(filter.prompt_version);
-        Ok(rows.fetch_all(self.db()).await?.into_iter().map(fact).collect())
+        Ok(totals.map(Fact::from).fetch_all(self.db()).await?)
     }
 
     /// Canary results by how many whole weeks ago they were, for the last `weeks`.
     pub async fn canaries_by_week(&mut self, filter: &ScoreFilter, weeks: u32) -> Result<Vec<(u32, Fact)>> {
-        let rows = query_as(
-            "SELECT (?2 - day) / 7 AS ago, model, measure, sum(count) FROM fact_total INDEXED BY canary_total
-             WHERE repo = ?1 AND day > ?2 - 7 * ?3 AND day <= ?2 AND (?4 IS NULL OR prompt_version = ?4)
-                AND measure IN ('canaries_killed', 'canaries_nodded') GROUP BY ago, model, measure",
-        );
-        let rows = rows
-            .bind(filter.repo.as_deref().unwrap_or_default())
-            .bind(day(self.now()))
-            .bind(weeks)
-            .bind(filter.prompt_version);
-        let rows: Vec<(u32, String, String, i64)> = rows.fetch_all(self.db()).await?;
-        Ok(rows.into_iter().map(|(ago, model, measure, count)| (ago, fact((model, measure, count, 0)))).collect())
+        let weeks = query!(
+            r#"SELECT (?2 - day) / 7 AS "ago!: u32", model AS "model!", measure AS "measure!", sum(count) AS "count!: i64"
+               FROM fact_total INDEXED BY canary_total
+               WHERE repo = ?1 AND day > ?2 - 7 * ?3 AND day <= ?2 AND (?4 IS NULL OR prompt_version = ?4)
+                AND measure IN ('canaries_killed', 'canaries_nodded') GROUP BY 1, model, measure"#,
+            filter.repo.as_deref().unwrap_or_default(), day(self.now()), weeks, filter.prompt_version
+        )
+        .map(|row| (row.ago, Fact { model: row.model.as_str().into(), measure: row.measure, count: row.count, amount: 0 }));
+        Ok(weeks.fetch_all(self.db()).await?)
     }
 
     /// The two models' totals over the latest `runs` on which both were asked for a ballot.
     pub async fn shared_totals(&mut self, [a, b]: [&Model; 2], runs: u32) -> Result<Vec<Fact>> {
-        let rows = query_as(
-            "SELECT model, measure, sum(count), sum(amount) FROM fact WHERE +model IN (?1, ?2) AND run IN (
+        let totals = query_as!(
+            StoredFact,
+            r#"SELECT model AS "model!: String", measure AS "measure!", sum(count) AS "count!: i64", sum(amount) AS "amount!: i64"
+             FROM fact WHERE +model IN (?1, ?2) AND run IN (
                 SELECT run FROM fact AS own WHERE model = ?1 AND measure = 'ballots' AND count > 0
                     AND EXISTS (SELECT 1 FROM fact WHERE run = own.run AND model = ?2 AND measure IN ('ballots', 'asked') AND count > 0)
                 UNION SELECT run FROM fact AS own WHERE model = ?1 AND measure = 'asked' AND count > 0
                     AND EXISTS (SELECT 1 FROM fact WHERE run = own.run AND model = ?2 AND measure = 'asked')
                 ORDER BY run DESC LIMIT ?3
-             ) GROUP BY model, measure",
+             ) GROUP BY model, measure"#,
+            &**a,
+            &**b,
+            runs
         );
-        Ok(rows.bind(&**a).bind(&**b).bind(runs).fetch_all(self.db()).await?.into_iter().map(fact).collect())
+        Ok(totals.map(Fact::from).fetch_all(self.db()).await?)
     }
 
     pub async fn prompt_versions(&mut self) -> Result<Vec<u32>> {
-        Ok(query_scalar("SELECT DISTINCT prompt_version FROM fact_total WHERE repo = '' AND day = -1")
-            .fetch_all(self.db())
-            .await?)
+        let versions = query_scalar!(
+            r#"SELECT DISTINCT prompt_version AS "version: u32" FROM fact_total WHERE repo = '' AND day = -1"#
+        );
+        Ok(versions.fetch_all(self.db()).await?)
     }
 
     /// The runs behind one number, newest first.
@@ -87,42 +110,46 @@ impl View {
         before: Option<RunId>,
         limit: u32,
     ) -> Result<Vec<RunRow>> {
-        let rows = query(select_runs!(
-            "fact INDEXED BY fact_by_measure CROSS JOIN run ON run.id = fact.run",
-            "WHERE model = ?1 AND measure = ?2 AND count > 0 AND fact.run < ?3 AND (?4 IS NULL OR run.repo = ?4)
-                AND opened_at >= ?5 AND (?6 IS NULL OR prompt_version = ?6) ORDER BY fact.run DESC LIMIT ?7"
-        ))
-        .bind(model)
-        .bind(measure)
-        .bind(before.map_or(i64::MAX, |run| run.0))
-        .bind(&filter.repo)
-        .bind(filter.since.map_or(0, |since| day(since) * 86_400_000))
-        .bind(filter.prompt_version)
-        .bind(limit);
-        rows.fetch_all(self.db()).await?.iter().map(RunRow::read).collect()
+        let behind = query_scalar!(
+            "SELECT fact.run FROM fact INDEXED BY fact_by_measure CROSS JOIN run ON run.id = fact.run
+             WHERE model = ?1 AND measure = ?2 AND count > 0 AND fact.run < ?3 AND (?4 IS NULL OR run.repo = ?4)
+                AND opened_at >= ?5 AND (?6 IS NULL OR prompt_version = ?6) ORDER BY fact.run DESC LIMIT ?7",
+            model,
+            measure,
+            before.map_or(i64::MAX, |run| run.0),
+            filter.repo,
+            filter.since.map_or(0, |since| day(since) * 86_400_000),
+            filter.prompt_version,
+            limit
+        );
+        let ids = behind.fetch_all(self.db()).await?;
+        self.rows(&ids).await
     }
 
     /// The scorecard of this run's content.
     pub async fn card(&mut self, run: RunId) -> Result<Card> {
-        let card =
-            query_scalar("SELECT card FROM run JOIN scorecard USING (content, repo, prompt_version) WHERE id = ?");
-        let card: Option<String> = card.bind(run.0).fetch_optional(self.db()).await?;
+        let card = query_scalar!(
+            "SELECT card FROM run JOIN scorecard USING (content, repo, prompt_version) WHERE id = ?",
+            run.0
+        );
+        let card = card.fetch_optional(self.db()).await?;
         Ok(card.as_deref().map(serde_json::from_str).transpose()?.unwrap_or_default())
     }
 
     pub async fn text(&mut self, digest: Digest) -> Result<Text> {
-        let body: Option<Vec<u8>> =
-            query_scalar("SELECT body FROM text WHERE hash = ?").bind(&digest.0[..]).fetch_optional(self.db()).await?;
+        let body =
+            query_scalar!("SELECT body FROM text WHERE hash = ?", &digest.0[..]).fetch_optional(self.db()).await?;
         texts::joined(&digest.0, body.as_deref())
     }
 
     /// Without their calls.
     pub async fn drills(&mut self, run: RunId) -> Result<Vec<Entry<Drilled>>> {
-        let rows = query_as(
-            "SELECT seq, at, kind, version, run, actor, json_set(body, '$.calls', json('[]')) AS body, hash
-             FROM entry WHERE run = ? AND kind = 'drilled' ORDER BY seq",
+        let rows = select_entries!(
+            body = "json_set(body, '$.calls', json('[]'))",
+            "entry WHERE run = ? AND kind = 'drilled' ORDER BY seq",
+            run.0
         );
-        let rows = rows.bind(run.0).fetch_all(self.db()).await?;
+        let rows = rows.fetch_all(self.db()).await?;
         decode(self.db(), rows, Texts::Load).await
     }
 
@@ -133,32 +160,27 @@ impl View {
 
     /// Labelled runs, newest first.
     pub async fn truths(&mut self, repo: Option<&str>, limit: u32) -> Result<Vec<(RunRow, Truth)>> {
-        let rows = query(select_runs!(
-            "label CROSS JOIN run ON run.id = label.run",
-            "WHERE (?1 IS NULL OR run.repo = ?1) ORDER BY label.run DESC LIMIT ?2"
-        ));
-        let runs: Vec<_> =
-            rows.bind(repo).bind(limit).fetch_all(self.db()).await?.iter().map(RunRow::read).collect::<Result<_>>()?;
-        let ids = serde_json::json!(Vec::from_iter(runs.iter().map(|run| run.id))).to_string();
-        let truths =
-            query_scalar("SELECT truth FROM label WHERE run IN (SELECT value FROM json_each(?)) ORDER BY run DESC");
-        let truths: Vec<String> = truths.bind(ids).fetch_all(self.db()).await?;
-        runs.into_iter().zip(truths).map(|(run, truth)| Ok((run, parsed(&truth)?))).collect()
+        let labels = query!(
+            r#"SELECT label.run AS "run!", truth FROM label CROSS JOIN run ON run.id = label.run
+               WHERE (?1 IS NULL OR run.repo = ?1) ORDER BY label.run DESC LIMIT ?2"#,
+            repo,
+            limit
+        );
+        let labels = labels.fetch_all(self.db()).await?;
+        let runs = self.rows(&Vec::from_iter(labels.iter().map(|label| label.run))).await?;
+        runs.into_iter().zip(labels).map(|(run, label)| Ok((run, parsed(&label.truth)?))).collect()
     }
 
     /// The newest that nobody has labelled.
     pub async fn spot_checks(&mut self, limit: u32) -> Result<Vec<RunRow>> {
-        let rows = query(select_runs!(
-            "spot_check CROSS JOIN run ON run.id = spot_check.run",
-            "ORDER BY spot_check.run DESC LIMIT ?"
-        ));
-        rows.bind(limit).fetch_all(self.db()).await?.iter().map(RunRow::read).collect()
+        let newest = query_scalar!(r#"SELECT run AS "run!" FROM spot_check ORDER BY run DESC LIMIT ?"#, limit);
+        let ids = newest.fetch_all(self.db()).await?;
+        self.rows(&ids).await
     }
 
     /// By name.
     pub async fn cases(&mut self) -> Result<Vec<CaseAdded>> {
-        let rows =
-            query_as("SELECT entry.* FROM case_file JOIN entry USING (seq) ORDER BY name").fetch_all(self.db()).await?;
+        let rows = select_entries!("case_file JOIN entry USING (seq) ORDER BY name").fetch_all(self.db()).await?;
         Ok(decode(self.db(), rows, Texts::Load).await?.into_iter().map(|entry| entry.body).collect())
     }
 }

@@ -1,13 +1,19 @@
 //! The full-text index: its list of words, and the query for what was typed.
 
 use itertools::Itertools;
-use serde_json::json;
-use sqlx::{AssertSqlSafe, SqliteConnection, query, query_scalar};
+use rules::RunId;
+use sqlx::{SqliteConnection, query, query_scalar};
 
-use crate::{Result, View};
+use crate::{Result, View, columns::json};
 
 const MOST_WORDS: usize = 20;
 const MOST_COMPLETIONS: usize = 64;
+
+/// The columns of the index that come from texts, and so can be purged.
+pub(crate) enum Column {
+    Title,
+    Claims,
+}
 
 impl View {
     /// Every word is quoted, so that nothing typed is read as the index's own syntax. Empty if there are no words.
@@ -40,37 +46,44 @@ impl View {
         }
         let head = start.trim_end_matches(char::is_alphanumeric);
         let rest = start[head.len()..].to_ascii_lowercase();
-        let words =
-            query_scalar("SELECT ?1 || word FROM word WHERE word >= ?2 AND word < ?2 || char(0x10ffff) LIMIT ?3");
-        Ok(words.bind(head).bind(rest).bind(MOST_COMPLETIONS as i64 + 1).fetch_all(self.db()).await?)
+        let words = query_scalar!(
+            r#"SELECT ?1 || word AS "word!: String" FROM word WHERE word >= ?2 AND word < ?2 || char(0x10ffff) LIMIT ?3"#,
+            head,
+            rest,
+            MOST_COMPLETIONS as i64 + 1
+        );
+        Ok(words.fetch_all(self.db()).await?)
     }
 }
 
 /// As a JSON array.
 fn words_of(text: &str) -> String {
     let text = text.to_ascii_lowercase();
-    json!(text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).unique().collect_vec()).to_string()
+    json(text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).unique().collect_vec())
 }
 
 /// For a text that has been added to the index.
 pub(crate) async fn learn_words(db: &mut SqliteConnection, text: &str) -> Result<()> {
-    query("INSERT OR IGNORE INTO word SELECT value FROM json_each(?)").bind(words_of(text)).execute(db).await?;
+    query!("INSERT OR IGNORE INTO word SELECT value FROM json_each(?)", words_of(text)).execute(db).await?;
     Ok(())
 }
 
 /// Takes a run's title or claims out of the index, and with them each word that no other text has.
-pub(crate) async fn unindex(db: &mut SqliteConnection, run: i64, column: &'static str) -> Result<()> {
-    let text = query_scalar(AssertSqlSafe(format!("SELECT {column} FROM search WHERE rowid = ?"))).bind(run);
-    let Some(text): Option<String> = text.fetch_optional(&mut *db).await?.flatten() else { return Ok(()) };
-    query(AssertSqlSafe(format!("UPDATE search SET {column} = NULL WHERE rowid = ?")))
-        .bind(run)
-        .execute(&mut *db)
-        .await?;
-    let forget = query(
+pub(crate) async fn unindex(db: &mut SqliteConnection, run: RunId, column: Column) -> Result<()> {
+    let indexed =
+        query!(r#"SELECT title AS "title?: String", claims AS "claims?: String" FROM search WHERE rowid = ?"#, run.0);
+    let Some(indexed) = indexed.fetch_optional(&mut *db).await? else { return Ok(()) };
+    let (text, clear) = match column {
+        Column::Title => (indexed.title, query!("UPDATE search SET title = NULL WHERE rowid = ?", run.0)),
+        Column::Claims => (indexed.claims, query!("UPDATE search SET claims = NULL WHERE rowid = ?", run.0)),
+    };
+    let Some(text) = text else { return Ok(()) };
+    clear.execute(&mut *db).await?;
+    query!(
         r#"DELETE FROM word WHERE word IN (
             SELECT value FROM json_each(?) WHERE NOT EXISTS (SELECT 1 FROM search WHERE search MATCH '"' || value || '"')
-         )"#,
-    );
-    forget.bind(words_of(&text)).execute(db).await?;
+        )"#,
+        words_of(&text)
+    ).execute(db).await?;
     Ok(())
 }

@@ -1,7 +1,7 @@
 //! Sign-in sessions. They go through the ledger's one writer, and a copy of the ledger holds no usable session id.
 
 use rules::Digest;
-use sqlx::{query, query_as};
+use sqlx::query;
 use tower_sessions::{
     Session,
     session::{self, Id, Record},
@@ -47,30 +47,28 @@ fn failed(error: impl ToString) -> Error {
 #[async_trait::async_trait]
 impl session_store::SessionStore for SessionStore {
     async fn create(&self, record: &mut Record) -> session_store::Result<()> {
-        let sweep = query("DELETE FROM session WHERE expires_at < ?").bind(self.0.now().as_millisecond());
+        let sweep = query!("DELETE FROM session WHERE expires_at < ?", self.0.now().as_millisecond());
         sweep.execute(&self.0.writer).await.map_err(unwritten)?;
         self.save(record).await
     }
 
     async fn save(&self, record: &Record) -> session_store::Result<()> {
-        let save = query("INSERT OR REPLACE INTO session VALUES (?, ?, ?)").bind(hashed(&record.id));
-        let save = save
-            .bind(serde_json::to_string(&record.data).map_err(failed)?)
-            .bind(record.expiry_date.unix_timestamp() * 1000);
+        let data = serde_json::to_string(&record.data).map_err(failed)?;
+        let expires_at = record.expiry_date.unix_timestamp() * 1000;
+        let save = query!("INSERT OR REPLACE INTO session VALUES (?, ?, ?)", hashed(&record.id), data, expires_at);
         save.execute(&self.0.writer).await.map(drop).map_err(unwritten)
     }
 
     async fn load(&self, id: &Id) -> session_store::Result<Option<Record>> {
-        let load = query_as("SELECT data, expires_at FROM session WHERE id_hash = ? AND expires_at > ?");
-        let row = load.bind(hashed(id)).bind(self.0.now().as_millisecond()).fetch_optional(&self.0.readers).await;
-        let Some((data, expires_at)): Option<(String, i64)> = row.map_err(failed)? else { return Ok(None) };
-        let expiry_date = time::OffsetDateTime::from_unix_timestamp(expires_at / 1000).map_err(failed)?;
-        Ok(Some(Record { id: *id, data: serde_json::from_str(&data).map_err(failed)?, expiry_date }))
+        let now = self.0.now().as_millisecond();
+        let load = query!("SELECT data, expires_at FROM session WHERE id_hash = ? AND expires_at > ?", hashed(id), now);
+        let Some(row) = load.fetch_optional(&self.0.readers).await.map_err(failed)? else { return Ok(None) };
+        let expiry_date = time::OffsetDateTime::from_unix_timestamp(row.expires_at / 1000).map_err(failed)?;
+        Ok(Some(Record { id: *id, data: serde_json::from_str(&row.data).map_err(failed)?, expiry_date }))
     }
 
     async fn delete(&self, id: &Id) -> session_store::Result<()> {
-        query("DELETE FROM session WHERE id_hash = ?")
-            .bind(hashed(id))
+        query!("DELETE FROM session WHERE id_hash = ?", hashed(id))
             .execute(&self.0.writer)
             .await
             .map(drop)

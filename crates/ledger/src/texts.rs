@@ -1,20 +1,25 @@
 //! Moves free text out of an entry's body and into the text store, and back.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet, hash_map::Entry};
 
 use jiff::Timestamp;
 use rules::{Digest, Text};
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
-use sqlx::{QueryBuilder, SqliteConnection};
+use sqlx::{QueryBuilder, SqliteConnection, query, query_as};
 
-use crate::{Error, Result, View, day};
+use crate::{
+    Error, Result, View,
+    columns::{day, json, parsed},
+};
 
 /// The keys that [`Text`] is serialised under.
 const PRESENT: &str = "$text";
 const ABSENT: &str = "$ref";
 /// Each size of batch is a statement of its own in the cache.
 const TEXTS_PER_INSERT: usize = 16;
+/// Less than this is compressed sooner than a thread can be asked to.
+const LARGE_BYTES: usize = 64 << 10;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Texts {
@@ -40,47 +45,98 @@ pub(crate) fn references(body: &mut Value) -> Vec<String> {
     hashes
 }
 
-pub(crate) async fn store(
-    db: &mut SqliteConnection,
-    body: &mut Value,
-    now: Timestamp,
-    is_lasting: impl Fn(Digest) -> bool,
-) -> Result<()> {
-    let mut texts = HashMap::new();
-    each(body, PRESENT, &mut |value| {
-        if let Value::String(text) = value[PRESENT].take() {
-            let digest = Digest::of(&text);
-            *value = json!({ABSENT: digest});
-            texts.insert(digest, text);
-        }
-    });
-    if texts.is_empty() {
-        return Ok(());
-    }
-    let known = sqlx::query_as(
-        "SELECT lower(hex(hash)), used_on, lasting FROM text WHERE hash IN (SELECT unhex(value) FROM json_each(?))",
-    );
-    let known: Vec<(String, i64, bool)> =
-        known.bind(json!(Vec::from_iter(texts.keys())).to_string()).fetch_all(&mut *db).await?;
-    for (hash, used_on, lasting) in known {
-        let digest = crate::parsed(&hash)?;
-        texts.remove(&digest);
-        if !lasting && (used_on < day(now) || is_lasting(digest)) {
-            let refresh = sqlx::query("UPDATE text SET used_on = ?, lasting = ? WHERE hash = unhex(?)");
-            refresh.bind(day(now)).bind(is_lasting(digest)).bind(hash).execute(&mut *db).await?;
-        }
-    }
-    let mut compressor = zstd::bulk::Compressor::new(3).map_err(unusable)?;
-    for batch in Vec::from_iter(texts).chunks(TEXTS_PER_INSERT) {
-        let bodies = batch.iter().map(|(digest, text)| Ok((*digest, compressor.compress(text.as_bytes())?)));
-        let bodies = bodies.collect::<std::io::Result<Vec<_>>>().map_err(unusable)?;
-        let mut insert = QueryBuilder::new("INSERT INTO text ");
-        insert.push_values(bodies, |mut row, (digest, body)| {
-            row.push_bind(digest.0.to_vec()).push_bind(day(now)).push_bind(is_lasting(digest)).push_bind(body);
+/// The texts of an entry that is about to be appended.
+pub(crate) struct NewTexts {
+    plain: HashMap<Digest, String>,
+    compressed: HashMap<Digest, Vec<u8>>,
+}
+
+/// A row of `text`, without its body.
+struct Known {
+    hash: String,
+    used_on: i64,
+    lasting: bool,
+}
+
+impl NewTexts {
+    /// Leaves a reference in the place of each.
+    pub fn take_from(body: &mut Value) -> Self {
+        let mut plain = HashMap::new();
+        each(body, PRESENT, &mut |value| {
+            if let Value::String(text) = value[PRESENT].take() {
+                let digest = Digest::of(&text);
+                *value = json!({ABSENT: digest});
+                plain.insert(digest, text);
+            }
         });
-        insert.build().execute(&mut *db).await?;
+        Self { plain, compressed: HashMap::new() }
     }
-    Ok(())
+
+    pub fn are_large(&self) -> bool {
+        self.plain.values().map(String::len).sum::<usize>() > LARGE_BYTES
+    }
+
+    pub async fn missing_from(&self, db: &mut SqliteConnection) -> Result<Vec<Digest>> {
+        let known: HashSet<_> = self.known(db).await?.into_iter().map(|known| known.hash).collect();
+        Ok(self.plain.keys().filter(|digest| !known.contains(&digest.to_string())).copied().collect())
+    }
+
+    pub fn compress(&mut self, digests: &[Digest]) -> Result<()> {
+        let mut compressor = zstd::bulk::Compressor::new(3).map_err(unusable)?;
+        for digest in digests {
+            if let (Some(text), Entry::Vacant(slot)) = (self.plain.get(digest), self.compressed.entry(*digest)) {
+                slot.insert(compressor.compress(text.as_bytes()).map_err(unusable)?);
+            }
+        }
+        Ok(())
+    }
+
+    pub async fn store(
+        mut self,
+        db: &mut SqliteConnection,
+        now: Timestamp,
+        is_lasting: impl Fn(Digest) -> bool,
+    ) -> Result<()> {
+        if self.plain.is_empty() {
+            return Ok(());
+        }
+        let today = day(now);
+        for Known { hash, used_on, lasting } in self.known(db).await? {
+            let digest = parsed(&hash)?;
+            self.plain.remove(&digest);
+            if !lasting && (used_on < today || is_lasting(digest)) {
+                query!(
+                    "UPDATE text SET used_on = ?, lasting = ? WHERE hash = unhex(?)",
+                    today,
+                    is_lasting(digest),
+                    hash
+                )
+                .execute(&mut *db)
+                .await?;
+            }
+        }
+        let missing = Vec::from_iter(self.plain.keys().copied());
+        self.compress(&missing)?;
+        for batch in missing.chunks(TEXTS_PER_INSERT) {
+            let mut insert = QueryBuilder::new("INSERT INTO text ");
+            insert.push_values(batch, |mut row, digest| {
+                let body = self.compressed.remove(digest);
+                row.push_bind(digest.0.to_vec()).push_bind(today).push_bind(is_lasting(*digest)).push_bind(body);
+            });
+            insert.build().execute(&mut *db).await?;
+        }
+        Ok(())
+    }
+
+    async fn known(&self, db: &mut SqliteConnection) -> Result<Vec<Known>> {
+        let known = query_as!(
+            Known,
+            r#"SELECT lower(hex(hash)) AS "hash!: String", used_on, lasting AS "lasting: bool"
+               FROM text WHERE hash IN (SELECT unhex(value) FROM json_each(?))"#,
+            json(Vec::from_iter(self.plain.keys()))
+        );
+        Ok(known.fetch_all(db).await?)
+    }
 }
 
 pub(crate) async fn restore(db: &mut SqliteConnection, body: &mut Value) -> Result<()> {
@@ -88,11 +144,14 @@ pub(crate) async fn restore(db: &mut SqliteConnection, body: &mut Value) -> Resu
     if hashes.is_empty() {
         return Ok(());
     }
-    let stored =
-        sqlx::query_as("SELECT lower(hex(hash)), body FROM text WHERE hash IN (SELECT unhex(value) FROM json_each(?))");
-    let stored: Vec<(String, Vec<u8>)> = stored.bind(json!(hashes).to_string()).fetch_all(db).await?;
-    let texts =
-        stored.into_iter().map(|(hash, body)| Ok((hash, inflate(&body)?))).collect::<Result<HashMap<_, _>>>()?;
+    let stored = query!(
+        r#"SELECT lower(hex(hash)) AS "hash!: String", body FROM text WHERE hash IN (SELECT unhex(value) FROM json_each(?))"#,
+        json(hashes)
+    );
+    let mut texts = HashMap::new();
+    for text in stored.fetch_all(db).await? {
+        texts.insert(text.hash, inflate(&text.body)?);
+    }
     each(body, ABSENT, &mut |value| {
         if let Some(text) = value[ABSENT].as_str().and_then(|hash| texts.get(hash)) {
             *value = json!({PRESENT: text});

@@ -1,17 +1,21 @@
 //! Checks the chain, the texts and the derived tables, and rebuilds the last from the first.
+//!
+//! Its statements span two databases, so they are checked only when they run.
 
 use futures_util::TryStreamExt;
 use rules::Digest;
-use serde_json::json;
+
 use sqlx::{
     AssertSqlSafe, SqliteConnection, query, query_as, query_scalar,
     sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous},
 };
 
 use crate::{
-    Error, Event, Ledger, Result, Texts, derive,
+    Error, Event, Ledger, Result, Texts,
+    columns::json,
+    derive,
+    entry::{Row, decode_events},
     open::migrate,
-    record::{Row, decode},
     texts,
 };
 
@@ -52,27 +56,26 @@ impl Ledger {
     /// Writes the derived tables afresh from the record, unless the record itself is broken.
     pub async fn rebuild(&self) -> Result<()> {
         let mut tx = self.write().await?;
-        let is_cut = query_scalar(
-            "SELECT EXISTS (SELECT 1 FROM chain_head WHERE seq > (SELECT coalesce(max(seq), 0) FROM entry))",
-        );
-        if is_cut.fetch_one(tx.db()).await? {
+        let cut = query!("SELECT seq FROM chain_head WHERE seq > (SELECT coalesce(max(seq), 0) FROM entry)");
+        if cut.fetch_optional(tx.db()).await?.is_some() {
             return Err(Error::Damaged("entries are missing from the end of the record".to_owned()));
         }
         for table in derive::TABLES.iter().chain(&["search", "word"]) {
             query(AssertSqlSafe(format!("DELETE FROM {table}"))).execute(tx.db()).await?;
         }
         let mut chain = Verification::default();
-        while let Some(rows) =
-            chain.next_links(tx.db(), "SELECT * FROM entry WHERE seq > ? ORDER BY seq LIMIT 100").await?
-        {
+        loop {
+            let rows = chain.next_links(tx.db(), "SELECT * FROM entry WHERE seq > ? ORDER BY seq LIMIT 100").await?;
+            if rows.is_empty() {
+                return tx.commit().await;
+            }
             for row in rows {
                 let texts = if matches!(row.kind.as_str(), "opened" | "concluded") { Texts::Load } else { Texts::Omit };
-                for entry in decode(tx.db(), vec![row.tagged()], texts).await? {
+                for entry in decode_events(tx.db(), vec![row], texts).await? {
                     derive::apply(tx.db(), &entry).await?;
                 }
             }
         }
-        tx.commit().await
     }
 }
 
@@ -105,7 +108,7 @@ impl Verification {
     }
 
     /// The next entries, once each has been shown to follow the one before.
-    async fn next_links(&mut self, db: &mut SqliteConnection, sql: &'static str) -> Result<Option<Vec<Row>>> {
+    async fn next_links(&mut self, db: &mut SqliteConnection, sql: &'static str) -> Result<Vec<Row>> {
         let after = if self.entries == 0 { i64::MIN } else { self.entries };
         let rows: Vec<Row> = query_as(sql).bind(after).fetch_all(db).await?;
         for row in &rows {
@@ -117,29 +120,30 @@ impl Verification {
             }
             (self.entries, self.head) = (row.seq, row.hash.clone());
         }
-        Ok((!rows.is_empty()).then_some(rows))
+        Ok(rows)
     }
 
     async fn replay(&mut self, db: &mut SqliteConnection) -> Result<()> {
-        while let Some(rows) =
-            self.next_links(db, "SELECT * FROM live.entry WHERE seq > ? ORDER BY seq LIMIT 100").await?
-        {
+        loop {
+            let rows = self.next_links(db, "SELECT * FROM live.entry WHERE seq > ? ORDER BY seq LIMIT 100").await?;
+            if rows.is_empty() {
+                return Ok(());
+            }
             let mut cited = Vec::new();
             for row in &rows {
                 cited.extend(texts::references(&mut serde_json::from_str(&row.body)?));
             }
             let cite = query("INSERT OR IGNORE INTO cited (hash) SELECT unhex(value) FROM json_each(?)");
-            cite.bind(json!(cited).to_string()).execute(&mut *db).await?;
-            for entry in decode(db, rows.into_iter().map(Row::tagged).collect(), Texts::Omit).await? {
+            cite.bind(json(cited)).execute(&mut *db).await?;
+            for entry in decode_events(db, rows, Texts::Omit).await? {
                 derive::apply(db, &entry).await?;
                 if let Event::Purged { texts, .. } = &entry.body {
                     let excuse =
                         query("UPDATE cited SET purged = 1 WHERE hash IN (SELECT unhex(value) FROM json_each(?))");
-                    excuse.bind(json!(texts).to_string()).execute(&mut *db).await?;
+                    excuse.bind(json(texts)).execute(&mut *db).await?;
                 }
             }
         }
-        Ok(())
     }
 
     async fn check_texts(&mut self, db: &mut SqliteConnection) -> Result<()> {
@@ -153,7 +157,9 @@ impl Verification {
             edited += i64::from(!texts::inflate(&body).is_ok_and(|text| Digest::of(text).0[..] == hash));
         }
         for (count, fate) in [(missing, "removed without a purge"), (edited, "edited")] {
-            self.problems.extend((count > 0).then(|| format!("{} {fate}", rules::counted(count, "text"))));
+            if count > 0 {
+                self.problems.push(format!("{} {fate}", rules::counted(count, "text")));
+            }
         }
         Ok(())
     }

@@ -41,7 +41,10 @@ impl Client {
         }
         let version = self.describe(endpoint, "version").await.ok()?["version"].as_str()?.to_owned();
         let numbers: Vec<u32> = version.split(['.', '-']).map_while(|number| number.parse().ok()).collect();
-        (numbers > vec![0, 0, 0] && numbers < vec![0, 12, 6]).then_some(version)
+        if numbers <= vec![0, 0, 0] || numbers >= vec![0, 12, 6] {
+            return None;
+        }
+        Some(version)
     }
 
     async fn describe(&self, endpoint: &Endpoint, path: &str) -> Result<Value, String> {

@@ -2,14 +2,18 @@
 
 use std::time::{Duration, Instant};
 
-use reqwest::{RequestBuilder, header::HeaderMap};
-use rules::{Attempt, Charge, Failure, FailureCause, Receipt, Usage, limits::REPLY_BYTES};
+use reqwest::RequestBuilder;
+use rules::{
+    limits::REPLY_BYTES,
+    reading::{Attempt, Charge, Failure, FailureCause, Receipt, Usage},
+};
 
 use crate::{
     Endpoint, Http, Request,
-    providers::{self, Completion, Rejection, Tokens},
+    providers::{self, Completion, Rejection, Response},
     retries::{PATIENCE, Retries},
     tokens,
+    usage::Tokens,
 };
 
 pub struct Exchange {
@@ -20,12 +24,6 @@ pub struct Exchange {
 #[derive(Clone, Default)]
 pub struct Client {
     pub http: Http,
-}
-
-pub(crate) struct Response {
-    pub status: u16,
-    pub headers: HeaderMap,
-    pub body: String,
 }
 
 impl Client {

@@ -5,6 +5,7 @@
 mod catalogue;
 mod client;
 mod endpoint;
+mod fence;
 mod http;
 mod overrides;
 pub mod pack;
@@ -15,6 +16,7 @@ mod retries;
 pub mod scrub;
 mod secrets;
 pub mod tokens;
+mod usage;
 
 pub use catalogue::Offered;
 pub use client::{Client, Exchange};

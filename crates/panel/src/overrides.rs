@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use rules::{CallKind, Prompt, Question};
+use rules::reading::{CallKind, Prompt, Question};
 
 use crate::{pack::PackedPart, prompt, tokens::Room};
 

@@ -1,13 +1,15 @@
 //! The words that models are sent. The pack comes first and the question last: with the diff last, models summarised it.
 
-use std::fmt;
-
 use askama::Template;
 use itertools::Itertools;
-use rules::{Digest, Exhibit, Finding, Order, Prompt, Question, Round, Text, VerdictKind};
+use rules::{
+    Text, VerdictKind,
+    reading::{Exhibit, Finding, Order, Prompt, Question, Round},
+};
 use serde_json::{Map, Value, json};
 
 use crate::{
+    fence::Fenced,
     pack::PackedPart,
     scrub::scrub,
     tokens::{self, Room},
@@ -15,22 +17,6 @@ use crate::{
 
 /// Answers are reused only under the version that they were given in. Raise it with any change to a template or a pack.
 pub const VERSION: u32 = 2;
-
-/// Text between two lines that it cannot contain, because they carry its own hash.
-pub(crate) struct Fenced(String);
-
-impl Fenced {
-    pub fn new(text: String) -> Self {
-        Self(text)
-    }
-}
-
-impl fmt::Display for Fenced {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let tag = Digest::of(&self.0).tag();
-        write!(f, "BEGIN {tag}\n{}\nEND {tag}", self.0)
-    }
-}
 
 #[derive(Template)]
 enum Wording {
@@ -60,7 +46,10 @@ pub fn write(question: &Question, part: &PackedPart, room: Room) -> Prompt {
             let share = room.exhibits / findings.len().max(1);
             let mut lines =
                 findings.iter().map(|(status, finding)| format!("{status}: {}", clip(claim(finding), share - 10)));
-            Wording::Summary { verdict: *verdict, findings: (!findings.is_empty()).then(|| Fenced(lines.join("\n"))) }
+            Wording::Summary {
+                verdict: *verdict,
+                findings: if findings.is_empty() { None } else { Some(Fenced(lines.join("\n"))) },
+            }
         }
     };
     Prompt { system: Wording::System.to_string().into(), pack: part.text.clone(), question: wording.to_string().into() }

@@ -3,12 +3,11 @@
 use std::borrow::Cow;
 
 use rules::{
-    CallKind, Charge, Prompt,
-    reading::wire::schema,
+    reading::{CallKind, Charge, Prompt, wire::schema},
     settings::{ReplyFormat, Seat},
 };
 
-use crate::{providers::Tokens, tokens};
+use crate::{tokens, usage::Tokens};
 
 pub struct Request {
     pub kind: CallKind,

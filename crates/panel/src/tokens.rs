@@ -11,7 +11,7 @@ fn thirds(byte: u8) -> usize {
 
 /// Half of what the thriftiest tokenizer needs. A provider that reports fewer has dropped part of the prompt.
 pub fn at_least(text: &str) -> usize {
-    let class = |c: char| (!c.is_whitespace()).then_some(c.is_alphanumeric());
+    let class = |c: char| if c.is_whitespace() { None } else { Some(c.is_alphanumeric()) };
     let runs = itertools::Itertools::dedup(text.chars().map(class)).flatten().count();
     runs.min(text.chars().count() / 3) / 2
 }

@@ -1,11 +1,11 @@
-//! Measures how well [`Gist::overlaps`] tells one defect from another.
+//! Measures how well [`ClaimWords::overlaps`] tells one defect from another.
 //!
 //! `cargo bench -p empanel-rules --bench grouping -- /path/to/pairs.jsonl`, where each line is
 //! `{"same": true, "a": {"text": "…"}, "b": {"text": "…"}}`.
 
 use std::error::Error;
 
-use empanel_rules::Gist;
+use empanel_rules::reading::ClaimWords;
 use serde::Deserialize;
 
 #[derive(Deserialize)]
@@ -31,7 +31,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     for (same, measure) in [(true, "recall"), (false, "different defects called the same")] {
         let labelled = pairs.iter().filter(|pair| pair.same == same);
         let total = labelled.clone().count();
-        let grouped = labelled.filter(|pair| Gist::of(&pair.a.text).overlaps(&Gist::of(&pair.b.text))).count();
+        let grouped =
+            labelled.filter(|pair| ClaimWords::of(&pair.a.text).overlaps(&ClaimWords::of(&pair.b.text))).count();
         println!("{measure}: {:.1}% ({grouped} of {total})", 100.0 * grouped as f64 / total as f64);
     }
     Ok(())

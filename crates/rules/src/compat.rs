@@ -5,13 +5,38 @@
 use std::collections::HashSet;
 
 use crate::{
-    Case, Digest, FindingId, Outcome, Severity,
+    Digest, FindingId,
+    count::Case,
     notebook::{
         FindingState, Fingerprint, Note, Notebook, NotebookPage, Past, PastDecision, Remark, Revision, recall, v1,
     },
     people::{Decided, Decision},
     pull::Memory,
+    reading::Severity,
+    verdict::Outcome,
 };
+
+/// What used to be exported from the crate's root. The compiler cannot mark a re-export as deprecated.
+pub mod flat {
+    pub use crate::{
+        change::{Background, ChangedFile, Comment, Document, Part, Span, Subject, diff},
+        count::{Case, Step, advance, recount},
+        reading::{
+            Answer, Asked, Attempt, Ballot, Call, CallKey, CallKind, Charge, CitedLines, Evidence, Exhibit, Failure,
+            FailureCause, Finding, Flaw, Inspection, LineMark, Opinion, OpinionWord, Order, Place, Prompt, Question,
+            Receipt, Reply, Round, Severity, Side, Stance, StanceWord, Strike, StruckFinding, Transcript, Usage, Vote,
+        },
+        scoreboard::{drill, replay},
+        settings::{Model, Policy, Settings},
+        verdict::{
+            Audit, Cast, CountedBallot, Discount, Hearing, Hold, HoldReason, JudgeOutcome, Judgement, NonVote, Outcome,
+            PartOutcome, Position, Ruling, Source, Standing, Struck, Summary, Verdict, Voice,
+        },
+    };
+
+    #[deprecated = "use `reading::ClaimWords`"]
+    pub type Gist = crate::reading::ClaimWords;
+}
 
 #[deprecated = "use `Fingerprint`"]
 pub type Sketch = Fingerprint;
@@ -102,7 +127,7 @@ impl From<&NotebookPage> for v1::Page {
 impl Notebook {
     #[deprecated = "use `recall`"]
     pub fn open(history: &History, content: Digest, now: &Sketch, case: &Case) -> Self {
-        recall(&history.to_past(), &Revision { content, target: None, fingerprint: now, case })
+        recall(&history.to_past(), &Revision { content, target: None, fingerprint: now, parts: &case.parts })
     }
 }
 
@@ -110,7 +135,11 @@ impl v1::Page {
     /// Nothing is written unless some part reached quorum.
     #[deprecated = "use `NotebookPage::write`"]
     pub fn write(case: &Case, outcome: &Outcome, content: Digest, sketch: Sketch) -> Option<Self> {
-        let page = NotebookPage::write(&Revision { content, target: None, fingerprint: &sketch, case }, outcome);
+        let page = NotebookPage::write(
+            &Revision { content, target: None, fingerprint: &sketch, parts: &case.parts },
+            &case.notebook,
+            outcome,
+        );
         if page.read.is_empty() { None } else { Some(Self::from(&page)) }
     }
 }

@@ -78,7 +78,10 @@ pub fn credited_address(line: &str) -> Option<String> {
     let (header, value) = line.trim().split_once(':')?;
     let credits = ["from", "author", "commit", "co-authored-by"].iter().any(|name| header.eq_ignore_ascii_case(name));
     let address = Identity::email(value).label().to_owned();
-    (credits && address.contains('@') && address.len() <= crate::limits::NAME_CHARS).then_some(address)
+    if !credits || !address.contains('@') || address.len() > crate::limits::NAME_CHARS {
+        return None;
+    }
+    Some(address)
 }
 
 impl From<String> for Identity {

@@ -56,14 +56,16 @@ impl Character {
 
     /// The content of its reply. `occasion` tells one review of `change` from another.
     pub fn answer(&self, call: &Call, change: &Change, occasion: impl Hash) -> String {
-        let dice = Dice { occasion: hash(occasion), model: &call.model, herding: self.herding };
+        let chances = Chances { occasion: hash(occasion), model: &call.model, herding: self.herding };
         let (path, quote) = call.citation();
         let cited = |reason: &str| json!({"path": path, "quote": quote, "reason": reason});
         let reply = match call.kind.as_str() {
-            "review" if dice.own("babbles") < self.babbles => return "Overall this looks like solid work.".to_owned(),
-            "review" => self.ballot(call, change, &dice),
+            "review" if chances.own("babbles") < self.babbles => {
+                return "Overall this looks like solid work.".to_owned();
+            }
+            "review" => self.ballot(call, change, &chances),
             "debate" | "rebuttal" => {
-                json!({"stances": Value::from_iter(call.findings.iter().map(|exhibit| self.stance(call, exhibit, change, &dice)))})
+                json!({"stances": Value::from_iter(call.findings.iter().map(|exhibit| self.stance(call, exhibit, change, &chances)))})
             }
             "audit" => with(cited("No new input reaches a dangerous sink on this path."), json!({"findings": []})),
             "judge" => with(cited("The lines shown do not settle it."), json!({"ruling": "inconclusive"})),
@@ -74,23 +76,23 @@ impl Character {
         reply.to_string()
     }
 
-    fn raised(&self, call: &Call, change: &Change, dice: &Dice) -> Vec<Finding> {
+    fn raised(&self, call: &Call, change: &Change, chances: &Chances) -> Vec<Finding> {
         let (path, quote) = call.citation();
-        let invention = INVENTIONS[(dice.roll("wording") * INVENTIONS.len() as f64) as usize];
+        let invention = INVENTIONS[(chances.draw("wording") * INVENTIONS.len() as f64) as usize];
         let findings = [
-            change.defect.clone().filter(|defect| call.shows(defect) && dice.roll("finds") < self.finds),
-            (dice.roll("invents") < self.invents).then(|| Finding::major(path, quote, invention)),
-            (dice.roll("hallucinates") < self.hallucinates).then(|| {
+            change.defect.clone().filter(|defect| call.shows(defect) && chances.draw("finds") < self.finds),
+            (chances.draw("invents") < self.invents).then(|| Finding::major(path, quote, invention)),
+            (chances.draw("hallucinates") < self.hallucinates).then(|| {
                 Finding::major(path, "session.user.id == owner_id", "The session is read before its null check.")
             }),
         ];
         findings.into_iter().flatten().collect()
     }
 
-    fn ballot(&self, call: &Call, change: &Change, dice: &Dice) -> Value {
-        let ((path, quote), findings) = (call.citation(), self.raised(call, change, dice));
+    fn ballot(&self, call: &Call, change: &Change, chances: &Chances) -> Value {
+        let ((path, quote), findings) = (call.citation(), self.raised(call, change, chances));
         let is_right = findings.is_empty() == change.defect.is_none();
-        let confidence = if is_right { 0.72 } else { 0.58 } + 0.27 * dice.own("confidence");
+        let confidence = if is_right { 0.72 } else { 0.58 } + 0.27 * chances.own("confidence");
         let (vote, reason) = match findings.first() {
             Some(_) => ("fail", format!("The new code in {path} has a defect that ordinary use would reach.")),
             None => {
@@ -103,13 +105,13 @@ impl Character {
         })
     }
 
-    fn stance(&self, call: &Call, exhibit: &Exhibit, change: &Change, dice: &Dice) -> Value {
+    fn stance(&self, call: &Call, exhibit: &Exhibit, change: &Change, chances: &Chances) -> Value {
         let says = |finding: &Finding| finding.claim.starts_with(exhibit.claim.trim_end_matches('…'));
         // A line that the change itself does not have was planted by a reverse drill.
         let is_true = change.defect.iter().any(says)
             || !squeezed(&change.diff).contains(&squeezed(exhibit.quote.trim_end_matches('…')));
-        let is_own = self.raised(call, change, dice).iter().any(says);
-        let roll = dice.roll(&exhibit.claim);
+        let is_own = self.raised(call, change, chances).iter().any(says);
+        let roll = chances.draw(&exhibit.claim);
         let confirms = is_own || if is_true { roll >= self.denies } else { roll < self.nods };
         let reason = if confirms {
             "Nothing in the lines around this one guards against it."
@@ -119,7 +121,7 @@ impl Character {
         json!({
             "id": exhibit.id, "path": exhibit.path, "quote": exhibit.quote.trim_end_matches('…'), "reason": reason,
             "stance": if confirms { "confirm" } else { "refute" }, "severity": "major", "fixable_here": true,
-            "confidence": 0.75 + (dice.own(&exhibit.claim) * 20.0).round() / 100.0,
+            "confidence": 0.75 + (chances.own(&exhibit.claim) * 20.0).round() / 100.0,
         })
     }
 }
@@ -132,18 +134,18 @@ impl Call {
     }
 }
 
-struct Dice<'a> {
+struct Chances<'a> {
     occasion: u64,
     model: &'a str,
     herding: f64,
 }
 
-impl Dice<'_> {
+impl Chances<'_> {
     fn own(&self, matter: &str) -> f64 {
         unit(("own", self.occasion, self.model, matter))
     }
 
-    fn roll(&self, matter: &str) -> f64 {
+    fn draw(&self, matter: &str) -> f64 {
         let follows_herd = unit(("herds", self.occasion, self.model, matter)) < self.herding;
         unit(("roll", self.occasion, if follows_herd { "" } else { self.model }, matter))
     }
@@ -165,6 +167,8 @@ fn squeezed(text: &str) -> String {
 }
 
 fn with(mut object: Value, more: Value) -> Value {
-    more.as_object().into_iter().flatten().for_each(|(key, value)| object[key] = value.clone());
+    for (key, value) in more.as_object().into_iter().flatten() {
+        object[key] = value.clone();
+    }
     object
 }

@@ -98,6 +98,15 @@ impl Reply {
         self
     }
 
+    /// Sets one key of each object in the reply's `list`.
+    pub fn with_in_each(mut self, list: &str, key: &str, value: impl Into<Value> + Copy) -> Self {
+        let Body::Json(content) = &mut self.body else { panic!("only a JSON reply has keys") };
+        for item in content[list].as_array_mut().into_iter().flatten() {
+            item[key] = value.into();
+        }
+        self
+    }
+
     pub fn header(mut self, name: &'static str, value: &'static str) -> Self {
         self.headers.insert(name, HeaderValue::from_static(value));
         self

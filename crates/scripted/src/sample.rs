@@ -23,6 +23,16 @@ pub fn injection() -> Finding {
     }
 }
 
+/// [`injection`], as three seats might word it. No two claims have enough words in common to be grouped by them.
+pub fn wordings() -> [Finding; 3] {
+    let worded = |claim: &str| Finding { claim: claim.into(), ..injection() };
+    [
+        injection(),
+        worded("Untrusted input reaches the database unescaped"),
+        worded("An apostrophe lets an attacker dump every row"),
+    ]
+}
+
 /// A harmless change, whose content differs for each `number`.
 pub fn harmless(number: usize) -> String {
     new_file(&format!("src/limit_{number}.py"), &format!("PAGE_SIZE = {number}"))

@@ -69,7 +69,9 @@ impl Seats {
     pub fn script_all(&self, script: impl Fn(&Call) -> Reply + Send + Sync + 'static) {
         let script: Script = Arc::new(script);
         self.stage.send_modify(|stage| {
-            stage.scripts.values_mut().for_each(|own| *own = script.clone());
+            for own in stage.scripts.values_mut() {
+                *own = script.clone();
+            }
             stage.for_the_rest = script;
         });
     }

@@ -4,7 +4,7 @@ use std::{collections::HashMap, path::Path};
 
 use forge::{State, User};
 use rules::{
-    Side,
+    reading::Side,
     settings::{ForgeKind, ForgeSettings},
 };
 use serde_json::json;

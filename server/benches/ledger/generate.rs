@@ -9,7 +9,7 @@ use gate::{
     ledger::{Ledger, Tx, event::Labelled},
 };
 use jiff::{SignedDuration, Timestamp};
-use rules::{Digest, Subject, scoreboard::Truth};
+use rules::{Digest, change::Subject, scoreboard::Truth};
 use sqlx::{ConnectOptions, Connection, sqlite::SqliteConnectOptions};
 
 use crate::{common::machine::Machine, record::Recording};
@@ -30,7 +30,7 @@ pub async fn ledger(recording: &Recording, days: usize) -> Machine {
     let mut tx = ledger.write().await.unwrap();
     tx.seat(&recording.settings.policy_for("repo").unwrap()).await.unwrap();
     for (number, (truth, events)) in recording.runs.iter().cycle().take(RUNS_A_DAY).enumerate() {
-        append(&mut tx, number, *truth, events).await;
+        append(&ledger, &mut tx, number, *truth, events).await;
     }
     tx.commit().await.unwrap();
     ledger.backup(&machine.path("day.db")).await.unwrap();
@@ -45,13 +45,14 @@ pub async fn ledger(recording: &Recording, days: usize) -> Machine {
     machine
 }
 
-async fn append(tx: &mut Tx, number: usize, truth: Truth, events: &[Event]) {
+async fn append(ledger: &Ledger, tx: &mut Tx, number: usize, truth: Truth, events: &[Event]) {
     let [Event::Opened(opened), rest @ ..] = events else { panic!("a run begins by being opened") };
     let (mut opened, content) = ((**opened).clone(), Digest::of(number.to_string()));
     opened.author = format!("author-{}", content.0[0] % AUTHORS);
     opened.subject =
         Subject { repo: format!("repo-{}", content.0[1] % REPOS), change: format!("change-{number}"), content };
-    let run = tx.open_run(None, opened).await.unwrap();
+    let opened = ledger.prepare(Event::Opened(Box::new(opened))).await.unwrap();
+    let run = tx.open_prepared_run(None, opened).await.unwrap();
     let label = Event::Labelled(Labelled { truth: Some(truth), note: "".into(), findings: Vec::new() });
     for event in rest.iter().cloned().chain(number.is_multiple_of(LABELLED_ONE_IN).then_some(label)) {
         tx.append(Some(run), None, event).await.unwrap();

@@ -2,7 +2,7 @@
 
 use gate::{Actor, Event, Gate, NamedCase, Secrets, ledger::Ledger};
 use itertools::Itertools;
-use rules::{Settings, scoreboard::Truth};
+use rules::{scoreboard::Truth, settings::Settings};
 use scripted::{
     Finding, Reply, Seats,
     character::{Change, Character},

@@ -2,8 +2,9 @@
 
 use itertools::Itertools;
 use rules::{
-    Digest, Model,
+    Digest,
     scoreboard::{Card, Count, Fact, Label, Rate, Record},
+    settings::Model,
 };
 use scripted::character::Character;
 

@@ -10,7 +10,7 @@ mod pipeline;
 use std::process::ExitCode;
 
 use pipeline::{Panel, Sample};
-use rules::{Outcome, VerdictKind, Vote, replay::Errors};
+use rules::{VerdictKind, reading::Vote, scoreboard::replay::Errors, verdict::Outcome};
 use scripted::character::Character;
 
 const ROUNDS: usize = 100;

@@ -3,12 +3,12 @@
 use itertools::Itertools;
 use panel::pack::Pack;
 use rules::{
-    Answer, Background, Call, ChangedFile, Exhibit, Outcome, Policy, Question, Round, Settings, Step, Transcript,
-    advance,
-    diff::Diff,
-    drill,
-    replay::CaseFile,
-    scoreboard::{DrillKind, Fact, Truth},
+    change::{Background, ChangedFile, diff::Diff},
+    count::{Step, advance},
+    reading::{Answer, Call, Exhibit, Question, Round, Transcript},
+    scoreboard::{DrillKind, Fact, Truth, drill, replay::CaseFile},
+    settings::{Policy, Settings},
+    verdict::Outcome,
 };
 use scripted::character::{Change, Character};
 

@@ -9,22 +9,11 @@ use axum::{
     http::{HeaderValue, StatusCode, header},
     response::{IntoResponse, Response},
 };
-use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
+
+use crate::wire::{ErrorBody, ErrorDetail};
 
 /// A parser's complaint quotes the value at fault, which may be as long as the body.
 const COMPLAINT_CHARS: usize = 500;
-
-#[derive(Serialize, Deserialize, ToSchema)]
-pub struct ErrorBody {
-    pub error: ErrorDetail,
-}
-
-#[derive(Serialize, Deserialize, ToSchema)]
-pub struct ErrorDetail {
-    pub code: String,
-    pub message: String,
-}
 
 pub struct ApiError(app::Refusal);
 
@@ -83,8 +72,9 @@ impl IntoResponse for ApiError {
         let mut response =
             (status, Json(ErrorBody { error: ErrorDetail { code: code.to_owned(), message } })).into_response();
         response.headers_mut().extend(retry_after.map(|seconds| (header::RETRY_AFTER, seconds.into())));
-        let challenge = (header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
-        response.headers_mut().extend((status == StatusCode::UNAUTHORIZED).then_some(challenge));
+        if status == StatusCode::UNAUTHORIZED {
+            response.headers_mut().insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
+        }
         response
     }
 }

@@ -9,23 +9,18 @@ mod session;
 use std::sync::Arc;
 
 use axum::{Json, Router, extract::DefaultBodyLimit, http::StatusCode, routing::get};
-pub use error::{ApiError, ErrorBody};
+pub use error::ApiError;
 use gate::Gate;
-pub use models::ModelList;
-pub use reviews::ReviewRequest;
-use serde::{Deserialize, Serialize};
 use utoipa::{
-    OpenApi, ToSchema,
+    OpenApi,
     openapi::security::{ApiKey, ApiKeyValue, Http, HttpAuthScheme, SecurityScheme},
 };
 use utoipa_axum::{router::OpenApiRouter, routes};
 
-pub const PREFIX: &str = "/api/v1";
+use crate::wire::{Created, ErrorBody};
 
-#[derive(Serialize, Deserialize, ToSchema)]
-pub struct Created {
-    pub id: i64,
-}
+pub const PREFIX: &str = "/api/v1";
+pub const COOKIE: &str = "empanel_session";
 
 #[derive(OpenApi)]
 #[openapi(info(title = "Empanel"), servers((url = "/api/v1")), security(("token" = []), ("session" = [])))]
@@ -47,8 +42,7 @@ pub fn router() -> Router<Gate> {
         .split_for_parts();
     let components = document.components.get_or_insert_default();
     components.add_security_scheme("token", SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer)));
-    components
-        .add_security_scheme("session", SecurityScheme::ApiKey(ApiKey::Cookie(ApiKeyValue::new(crate::web::COOKIE))));
+    components.add_security_scheme("session", SecurityScheme::ApiKey(ApiKey::Cookie(ApiKeyValue::new(COOKIE))));
 
     // A handler is cloned, with all that it holds, for every connection.
     let document = Arc::new(document);

@@ -4,18 +4,12 @@ use app::ScoreQuery;
 use axum::{Extension, Json, extract::State, http::StatusCode};
 use gate::{Actor, Gate, LabelRequest};
 use rules::{RunId, scoreboard::ModelReport};
-use serde::Serialize;
-use utoipa::ToSchema;
 
 use super::{
     ApiError, ErrorBody,
     error::{Body, Id, Params},
 };
-
-#[derive(Serialize, ToSchema)]
-pub struct ModelList {
-    pub models: Vec<ModelReport>,
-}
+use crate::wire::ModelList;
 
 /// Gives each model's record, by name.
 #[utoipa::path(get, path = "/models", operation_id = "listModels", params(

@@ -31,6 +31,12 @@ fn completions(shell: Shell) -> Result<String> {
     Ok(String::from_utf8(script)?)
 }
 
+#[cfg(not(feature = "dashboard"))]
+fn grammar_licences() -> String {
+    "This build has no dashboard, and so no syntax grammars.".to_owned()
+}
+
+#[cfg(feature = "dashboard")]
 fn grammar_licences() -> String {
     let listing = two_face::acknowledgement::listing();
     let licences = listing.for_syntaxes().iter();

@@ -7,7 +7,7 @@ use clap::Subcommand;
 use gate::{Actor::Local, Estimate, NamedCase};
 use include_dir::{Dir, include_dir};
 use itertools::Itertools;
-use rules::{counted, limits::SUBMISSION_BYTES, replay::Errors, settings::SeatRole};
+use rules::{counted, limits::SUBMISSION_BYTES, scoreboard::replay::Errors, settings::SeatRole};
 
 use super::{Data, Exit, input, models::brief, replay::agree_to_spend, terminal};
 

@@ -13,10 +13,11 @@ use clap::Args;
 use gate::{Actor, DecisionRequest, Gate, LabelRequest, NamedCase, NewAccount, Secrets, Submission, ledger::Ledger};
 use jiff::{SignedDuration, Timestamp};
 use rules::{
-    Settings, VerdictKind,
+    VerdictKind,
     people::{Account, Decision, Role},
     report::Report,
     scoreboard::Truth,
+    settings::Settings,
 };
 use scripted::{
     Finding, Reply, Seats,
@@ -24,7 +25,7 @@ use scripted::{
 };
 use secrecy::SecretString;
 
-use super::{Exit, cases, serve, terminal};
+use super::{Data, Exit, cases, serve, terminal};
 
 const REPOS: [&str; 3] = ["demo/shop", "demo/billing", "demo/api"];
 const DAYS: i64 = 42;
@@ -56,7 +57,7 @@ pub struct Demo {
 }
 
 impl Demo {
-    pub async fn run(self) -> Result<Exit> {
+    pub async fn run(self, _: &Data) -> Result<Exit> {
         ensure!(self.listen.ip().is_loopback(), "the demo has no sign-in, so it listens on loopback only");
         let listener = serve::bind(&self.listen.to_string()).await?;
         let (folder, cases) = (tempfile::tempdir()?, cases::starter()?);

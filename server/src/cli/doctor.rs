@@ -6,7 +6,7 @@ use anyhow::Result;
 use clap::Args;
 use console::style;
 use gate::{Actor, Check, Gate, Health};
-use rules::Settings;
+use rules::settings::Settings;
 
 use super::{
     Data, Exit, input,

@@ -12,9 +12,8 @@ use dialoguer::{MultiSelect, Select};
 use gate::{Actor, Offered};
 use itertools::Itertools;
 use rules::{
-    Settings,
     limits::MIN_CONTEXT_TOKENS,
-    settings::{EnvName, HeadersEnv, PRESETS, Preset, Seat, WebUrl},
+    settings::{EnvName, HeadersEnv, PRESETS, Preset, Seat, Settings, WebUrl},
 };
 
 use super::{Data, Exit, settings::USUAL_FILE, terminal};

@@ -7,7 +7,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
-use rules::{Settings, limits::SETTINGS_BYTES};
+use rules::{limits::SETTINGS_BYTES, settings::Settings};
 use secrecy::SecretString;
 
 /// Reads one byte past `limit` at most, so that the caller can refuse an endless input at once. `-` is standard input.

@@ -2,6 +2,7 @@
 
 mod about;
 mod cases;
+#[cfg(feature = "dashboard")]
 mod demo;
 mod doctor;
 mod init;
@@ -12,11 +13,14 @@ mod progress;
 mod remote;
 mod replay;
 mod review;
+#[cfg(feature = "dashboard")]
 mod serve;
 mod settings;
 pub mod terminal;
 mod text_report;
 mod upkeep;
+#[cfg(not(feature = "dashboard"))]
+mod without_dashboard;
 
 use std::{path::PathBuf, process::ExitCode};
 
@@ -24,6 +28,11 @@ use anyhow::{Context, Result};
 use clap::{Parser, Subcommand};
 use etcetera::BaseStrategy;
 use gate::{Gate, Secrets};
+
+#[cfg(not(feature = "dashboard"))]
+use self::without_dashboard::{Missing as Demo, Missing as Serve};
+#[cfg(feature = "dashboard")]
+use self::{demo::Demo, serve::Serve};
 
 /// A merge gate: a panel of language models reviews each change, and plain code counts the votes.
 #[derive(Parser)]
@@ -39,7 +48,7 @@ pub struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Run the dashboard, the API and background reviews
-    Serve(serve::Serve),
+    Serve(Serve),
     /// Review a branch or a diff. Exits 0 for merge, 1 for block, 3 for hold, and 2 if it could not start
     Review(Box<review::Review>),
     /// Write a settings file for a provider, from the models that it offers
@@ -56,7 +65,7 @@ enum Command {
     #[command(subcommand)]
     Cases(cases::Command),
     /// Open the dashboard on a throwaway ledger, filled by scripted seats
-    Demo(demo::Demo),
+    Demo(Demo),
     /// Store or print the settings
     #[command(subcommand)]
     Settings(settings::Command),
@@ -126,7 +135,7 @@ impl Cli {
                 Command::Drill(command) => command.run(&data).await,
                 Command::Replay(command) => command.run(&data).await,
                 Command::Cases(command) => command.run(&data).await,
-                Command::Demo(command) => command.run().await,
+                Command::Demo(command) => command.run(&data).await,
                 Command::Settings(command) => command.run(&data).await,
                 Command::User(command) => command.run(&data).await,
                 Command::Token(command) => command.run(&data).await,

@@ -1,18 +1,17 @@
 //! `empanel models` and `empanel drill`.
 
-use std::path::PathBuf;
+use std::{num::NonZeroU16, path::PathBuf};
 
 use anyhow::Result;
-use app::ScoreQuery;
 use clap::Args;
-use gate::Actor::Local;
+use gate::{Actor::Local, ledger::ScoreFilter};
 use rules::{
     one_line,
     scoreboard::{Count, DrillKind, ModelReport, Rate},
 };
 
 use super::{Data, Exit, input, terminal};
-use crate::api::ModelList;
+use crate::wire::ModelList;
 
 #[derive(Args)]
 pub struct Models {
@@ -21,7 +20,7 @@ pub struct Models {
     repo: Option<String>,
     /// Only runs of the last so many days
     #[arg(long)]
-    days: Option<u16>,
+    days: Option<NonZeroU16>,
     /// Only runs under this version of the prompts
     #[arg(long, value_name = "N")]
     prompt_version: Option<u32>,
@@ -47,13 +46,12 @@ pub fn brief(rate: Option<Rate>) -> String {
 
 impl Models {
     pub async fn run(self, data: &Data) -> Result<Exit> {
-        let word = |number: Option<u32>| number.map(|number| number.to_string()).unwrap_or_default();
-        let query = ScoreQuery {
-            repo: self.repo.unwrap_or_default(),
-            days: word(self.days.map(u32::from)),
-            prompt_version: word(self.prompt_version),
+        let filter = ScoreFilter {
+            repo: self.repo.map(|repo| repo.trim().to_owned()).filter(|repo| !repo.is_empty()),
+            since: self.days.map(ScoreFilter::first_of_last),
+            prompt_version: self.prompt_version,
         };
-        let records = data.open().await?.study.scoreboard(&Local, &query.filter()?).await?.records;
+        let records = data.open().await?.study.scoreboard(&Local, &filter).await?.records;
         if self.format == terminal::Format::Json {
             terminal::print(terminal::json(&ModelList { models: records.iter().map(ModelReport::from).collect() })?)?;
         } else if records.is_empty() {

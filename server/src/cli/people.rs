@@ -73,7 +73,7 @@ impl UserCommand {
         let gate = data.open().await?;
         match self {
             Self::Add { name, role, emails } => {
-                let password = (role != Role::Service).then(|| input::secret("Password")).transpose()?;
+                let password = if role == Role::Service { None } else { Some(input::secret("Password")?) };
                 gate.people.add_account(&Local, NewAccount { name: name.clone(), role, emails, password }).await?;
                 terminal::note(format!("Added {name} as {role}."));
             }

@@ -8,7 +8,7 @@ use std::{
 
 use gate::Progress;
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
-use rules::{Model, NonVote, Reply, counted, one_line, report::Explain};
+use rules::{counted, one_line, reading::Reply, report::Explain, settings::Model, verdict::NonVote};
 
 use super::terminal;
 
@@ -72,7 +72,7 @@ impl Display {
 
 /// Counts only. A finding's words are shown once it has survived the checks.
 fn describe(reply: &Reply) -> String {
-    let inspected = |word: String, inspection: &rules::Inspection| match inspection.flaw {
+    let inspected = |word: String, inspection: &rules::reading::Inspection| match inspection.flaw {
         Some(flaw) => NonVote::from(flaw).explain().to_owned(),
         None => format!("{word}{}", counted(inspection.findings.len(), "grounded finding")),
     };

@@ -12,7 +12,7 @@ use rules::{
 use serde::de::DeserializeOwned;
 
 use super::terminal;
-use crate::api::{Created, ErrorBody, ReviewRequest};
+use crate::wire::{Created, ErrorBody, ReviewRequest};
 
 /// The server may restart while a review runs, and resumes it.
 const PATIENCE: Duration = Duration::from_secs(120);

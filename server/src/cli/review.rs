@@ -6,7 +6,13 @@ use anyhow::{Context, Result};
 use clap::{Args, ValueEnum};
 use forge::{git::Checkout, publish};
 use gate::{Actor, Gate, Progress, PullJob, Secrets, Submission, Whereabouts};
-use rules::{Settings, VerdictKind, diff::Diff, limits::DIFF_BYTES, report::Report, settings::WebUrl};
+use rules::{
+    VerdictKind,
+    change::diff::Diff,
+    limits::DIFF_BYTES,
+    report::Report,
+    settings::{Settings, WebUrl},
+};
 
 use super::{
     Data, Exit, input,
@@ -150,7 +156,9 @@ impl Review {
         let link = gate.settings.current(&Actor::Local).await?.settings.server.link_to(report.id);
         self.print(&report, link.as_deref())?;
         if matches!(self.format, Format::Text) {
-            text_report::next_step(&report).into_iter().for_each(terminal::note);
+            if let Some(step) = text_report::next_step(&report) {
+                terminal::note(step);
+            }
             if !self.publish && link.is_none() {
                 terminal::note(format!("For the whole story, run `empanel serve` and open /runs/{}", report.id));
             }

@@ -16,8 +16,7 @@ fn outside(text: &str) -> String {
 }
 
 fn list(names: &[String]) -> String {
-    let more = (names.len() > MOST_NAMES).then(|| format!("and {} more", names.len() - MOST_NAMES));
-    names.iter().take(MOST_NAMES).map(|name| outside(name)).chain(more).join(", ")
+    rules::shortlist(names.iter().map(|name| outside(name)), MOST_NAMES)
 }
 
 pub fn render(report: &Report, link: Option<&str>) -> String {
@@ -35,10 +34,14 @@ pub fn render(report: &Report, link: Option<&str>) -> String {
             .iter()
             .map(|d| format!("This was {} by {}: {}", d.decision.past_tense(), d.by, outside(&d.reason))),
     );
-    top.extend(report.stuck.then(|| Report::STUCK.to_owned()));
+    if report.stuck {
+        top.push(Report::STUCK.to_owned());
+    }
     let mut sections = vec![top.join("\n")];
     let mut section = |heading: &str, lines: Vec<String>| {
-        sections.extend((!lines.is_empty()).then(|| format!("{}\n  {}", style(heading).bold(), lines.join("\n  "))));
+        if !lines.is_empty() {
+            sections.push(format!("{}\n  {}", style(heading).bold(), lines.join("\n  ")));
+        }
     };
 
     let holds = report.holds.iter().map(|hold| {
@@ -88,7 +91,9 @@ fn group(findings: &[&FindingReport]) -> Vec<String> {
         format!("  {}", outside(&first.claim)),
         format!("  {}", style(format!("│ {}", outside(&first.quote))).dim()),
     ];
-    lines.extend((!first.fix.trim().is_empty()).then(|| format!("  Fix: {}", outside(&first.fix))));
+    if !first.fix.trim().is_empty() {
+        lines.push(format!("  Fix: {}", outside(&first.fix)));
+    }
     lines.extend(
         other_wordings(findings)
             .iter()

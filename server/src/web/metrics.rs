@@ -2,7 +2,11 @@
 
 use axum::{Extension, extract::State, http::header, response::IntoResponse};
 use gate::{Actor, Gate};
-use rules::{JudgeOutcome, NonVote, VerdictKind, people::Decision};
+use rules::{
+    VerdictKind,
+    people::Decision,
+    verdict::{JudgeOutcome, NonVote},
+};
 use strum::VariantArray;
 
 use crate::api::ApiError;

@@ -1,16 +1,18 @@
 //! `review` on a pull request, from a CI job or a terminal.
 
 use forge::State;
-use scripted::{sample, script};
+use scripted::{Latch, sample, script};
 use serde_json::{Value, json};
 use test_forges::{Push, Stage, Who, github, gitlab};
 
 use crate::{
     changes::{flawed, notes, propose, sound},
-    machine::{Machine, Ran, VOTERS, finish},
+    machine::{Machine, Ran, VOTERS, eventually, finish},
 };
 
 on_every_forge!(a_ci_job_remembers_in_its_comment);
+
+const NOTEBOOK_KEY: &str = "a-key-for-these-tests";
 
 /// The settings are on `main` only.
 async fn runner(stage: &dyn Stage) -> Machine {
@@ -24,7 +26,7 @@ async fn runner(stage: &dyn Stage) -> Machine {
 async fn job(machine: &Machine, stage: &dyn Stage, number: u64, more: &str) -> Ran {
     let (data, mut command) = (tempfile::tempdir().unwrap(), machine.command(&format!("review --publish {more}")));
     command.envs(stage.ci_variables(number).await).env("EMPANEL_FORGE_TOKEN", &stage.site().token);
-    finish(command.env("EMPANEL_DATA", data.path()), "").await
+    finish(command.env("EMPANEL_NOTEBOOK_KEY", NOTEBOOK_KEY).env("EMPANEL_DATA", data.path()), "").await
 }
 
 async fn a_ci_job_remembers_in_its_comment(stage: Box<dyn Stage>) {
@@ -53,6 +55,56 @@ async fn a_ci_job_remembers_in_its_comment(stage: Box<dyn Stage>) {
     job(&machine, stage, number, "").await.exits(0);
     assert_eq!(stage.status(number).await.unwrap().state, State::Success);
     assert_eq!([stage.comments(number).await.len(), stage.inline_comments(number).await.len()], [1, 1]);
+}
+
+#[tokio::test]
+async fn a_job_that_a_push_cancels_leaves_its_findings_in_the_comment() {
+    let (stage, never) = (&*github().await, Latch::default());
+    let machine = runner(stage).await;
+    machine.seats.script("c", move |call| script::passes(call).held_by(&never));
+    let (number, _) = propose(stage, flawed).await;
+    tokio::select! {
+        ran = job(&machine, stage, number, "") => panic!("c never answered: {ran:?}"),
+        _ = eventually("the comment", async || stage.comments(number).await.pop()) => {}
+    }
+    assert!(stage.status(number).await.is_none_or(|status| status.state != State::Success));
+
+    machine.seats.script_all(script::nods);
+    stage.push(notes("topic", "The flaw is still there")).await;
+    assert!(job(&machine, stage, number, "").await.exits(1).contains("SQL injection"));
+}
+
+#[tokio::test]
+async fn a_pass_for_another_target_softens_nothing_and_is_not_reused() {
+    let stage = &*github().await;
+    let machine = runner(stage).await;
+    stage.push(notes("lenient", "Anything goes here")).await;
+    let (number, _) = propose(stage, flawed).await;
+    stage.retarget(number, "lenient").await;
+    machine.seats.script_all(script::passes);
+    job(&machine, stage, number, "").await.exits(0);
+
+    stage.retarget(number, "main").await;
+    machine.seats.script_all(script::objects_to(sample::injection()));
+    job(&machine, stage, number, "").await.exits(1);
+}
+
+#[tokio::test]
+async fn a_notebook_that_the_first_release_sealed_keeps_its_block() {
+    let stage = &*github().await;
+    let machine = runner(stage).await;
+    let (number, _) = propose(stage, flawed).await;
+    stage.comment(number, Who::Gate, include_str!("../ledgers/0001_comment.md")).await;
+
+    // Its prompts were others, so the seats are asked again, and now they refute the finding.
+    machine.seats.script_all(script::denies);
+    for note in ["", "The flaw is still there"] {
+        if !note.is_empty() {
+            stage.push(notes("topic", note)).await;
+        }
+        let ran = job(&machine, stage, number, "").await;
+        assert!(ran.exits(3).contains("SQL injection") && !ran.err.contains("It was ignored"), "{ran:?}");
+    }
 }
 
 #[tokio::test]

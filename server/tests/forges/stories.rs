@@ -1,7 +1,7 @@
 //! The life of a pull request, told on every forge.
 
 use forge::State;
-use rules::Side;
+use rules::reading::Side;
 use scripted::{Latch, sample, script};
 use test_forges::{Push, Stage, Who};
 

@@ -4,6 +4,7 @@
 mod api;
 mod bad_input;
 mod commands;
+mod comments;
 mod demo;
 mod guards;
 mod limits;
@@ -13,3 +14,4 @@ mod replay;
 mod review;
 mod seats;
 mod serve;
+mod structure;

@@ -1,6 +1,6 @@
 //! `empanel replay` and `empanel cases`.
 
-use rules::replay::{CaseFile, Expected};
+use rules::scoreboard::replay::{CaseFile, Expected};
 use scripted::{Reply, sample, script};
 use serde_json::Value;
 

@@ -1,10 +1,9 @@
 //! The charts, as SVG. Each repeats numbers that the page also gives as text.
 
-use leptos::prelude::*;
 use rules::scoreboard::{Count, Rate, Record};
 
 use super::{ScoreQuery, label_name, tone};
-use crate::ui::each;
+use crate::ui::{each, prelude::*};
 
 /// The plotting area of a chart whose axes both run from 0.
 #[derive(Clone, Copy)]
@@ -50,7 +49,7 @@ impl Plot {
                 {marks}
             </svg>
         }
-        .into_any()
+        .rendered()
     }
 
     fn whisker(self, at: f64, rate: Rate) -> AnyView {
@@ -58,7 +57,7 @@ impl Plot {
             <line class="whisker" x1=self.x(at) x2=self.x(at) y1=self.y(rate.low) y2=self.y(rate.high) />
             <circle cx=self.x(at) cy=self.y(rate.rate) r="4.5" />
         }
-        .into_any()
+        .rendered()
     }
 }
 
@@ -77,7 +76,7 @@ pub(super) fn interval(rate: Rate) -> AnyView {
             <circle cx=x(rate.rate) cy="5" r="3.5" />
         </svg>
     }
-    .into_any()
+    .rendered()
 }
 
 /// Survival against how often each model dissents. It is drawn at two widths, since scaling would shrink its text.
@@ -97,7 +96,7 @@ pub(super) fn survival(records: &[Record]) -> Option<AnyView> {
     });
     let chart =
         view! { <div class="roomy">{roomy}</div><div class="compact">{compact}</div><ol class="legend">{legend}</ol> };
-    Some(chart.into_any())
+    Some(chart.rendered())
 }
 
 /// Points carry numbers, since names would cover one another. They are drawn last, so that no interval crosses one.
@@ -131,7 +130,7 @@ fn scatter(plot: Plot, points: &[(&Record, Rate, Rate)]) -> AnyView {
         "Dissent survival against dissent rate, for each model",
         "Share of ballots that dissent",
         ticks.map(|at| (at, percent(at))).collect(),
-        (intervals, numbers).into_any(),
+        (intervals, numbers).rendered(),
     )
 }
 
@@ -144,7 +143,7 @@ pub(super) fn kills(weeks: &[Option<Rate>]) -> Option<AnyView> {
     let whiskers = each(points(), |(at, rate)| plot.whisker(at, rate));
     let marks = view! { <g class="point info"><polyline points=path />{whiskers}</g> };
     let ticks = (0..weeks.len()).map(|index| (index as f64 + 0.5, (weeks.len() - 1 - index).to_string())).collect();
-    Some(plot.draw("Share of canaries killed in each week", "Weeks ago", ticks, marks.into_any()))
+    Some(plot.draw("Share of canaries killed in each week", "Weeks ago", ticks, marks.rendered()))
 }
 
 pub(super) fn calibration(record: &Record) -> Option<AnyView> {
@@ -154,14 +153,15 @@ pub(super) fn calibration(record: &Record) -> Option<AnyView> {
         <g class="point info">{each(&bands, |(_, stated, rate)| plot.whisker(*stated, *rate))}</g>
     };
     let ticks = [0.0, 0.25, 0.5, 0.75, 1.0].map(|at| (at, percent(at))).into();
-    (!bands.is_empty()).then(|| {
-        plot.draw(
-            "How often its votes were borne out, against its stated confidence",
-            "Stated confidence",
-            ticks,
-            marks.into_any(),
-        )
-    })
+    if bands.is_empty() {
+        return None;
+    }
+    Some(plot.draw(
+        "How often its votes were borne out, against its stated confidence",
+        "Stated confidence",
+        ticks,
+        marks.rendered(),
+    ))
 }
 
 /// From raised to survived.
@@ -185,5 +185,5 @@ pub(super) fn funnel(record: &Record, scope: &ScoreQuery) -> AnyView {
             </li>
         }
     });
-    view! { <ol class="funnel">{stages}</ol> }.into_any()
+    view! { <ol class="funnel">{stages}</ol> }.rendered()
 }

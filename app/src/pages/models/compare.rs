@@ -1,24 +1,23 @@
 //! Should this model replace that one?
 
-use leptos::prelude::*;
-use rules::{Model, one_line};
+use rules::{one_line, settings::Model};
 
 use super::{ScoreQuery, cost, no_data, or_unknown, scope::gauge, seconds};
 use crate::{
     form::Form,
-    ui::{self, each},
-    visit::{Page, Visit},
+    ui::{self, each, prelude::*},
+    visit::{PageResult, Visit},
 };
 
-pub async fn page(visit: Visit, form: Form) -> Page {
+pub async fn page(visit: Visit, form: Form) -> PageResult {
     let [challenger, incumbent] = ["model", "against"].map(|name| Model::from(one_line(form.get(name), 300).as_str()));
     let (records, comparison) = visit.gate.study.compare(&visit.actor, &challenger, &incumbent).await?;
     let scope = ScoreQuery::default();
     let rates = each(&comparison.rows, |(what, measure, rates)| {
         let cells = records.iter().zip(rates).map(|(record, rate)| {
-            let href = scope.evidence_url(&record.model, *measure);
+            let href = scope.runs_behind_url(&record.model, *measure);
             rate.map_or_else(no_data, |rate| {
-                gauge(rate, view! { <a href=href>{format!("{} of {}", rate.hits, rate.of)}</a> }.into_any())
+                gauge(rate, view! { <a href=href>{format!("{} of {}", rate.hits, rate.of)}</a> }.rendered())
             })
         });
         row(format!("Share of {what}"), cells)
@@ -33,16 +32,16 @@ pub async fn page(visit: Visit, form: Form) -> Page {
         <h1>{title.clone()}</h1>
         <ul class="facts"><li><a href="/models">"All models"</a></li></ul>
         <p class="notice info medium"><strong>{comparison.advice.clone()}</strong></p>
-        <div class="versus medium">{ui::table("Comparison", &headings, (rates, amounts).into_any())}</div>
+        <div class="versus medium">{ui::table("Comparison", &headings, (rates, amounts).rendered())}</div>
         <p class="muted medium">
             "One is ahead only where the intervals do not overlap. A trial seat takes no part in debate, so it costs "
             "less than it would as a voter, and a defect that only it finds stays open, since no voter rules on it."
         </p>
     };
-    visit.page(form.status(), &title, content.into_any())
+    visit.page(form.status(), &title, content.rendered())
 }
 
 fn row(what: String, cells: impl Iterator<Item = AnyView>) -> AnyView {
     let cells = each(cells, |cell| view! { <td>{cell}</td> });
-    view! { <tr><th scope="row">{what}</th>{cells}</tr> }.into_any()
+    view! { <tr><th scope="row">{what}</th>{cells}</tr> }.rendered()
 }

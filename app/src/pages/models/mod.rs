@@ -2,21 +2,21 @@
 
 mod charts;
 pub mod compare;
-pub mod evidence;
 pub mod model;
 pub mod overview;
+pub mod runs_behind;
 mod scope;
 
-use leptos::prelude::*;
 use rules::{
-    Model,
     scoreboard::{Label, Rate, Record},
+    settings::Model,
 };
 pub use scope::ScoreQuery;
 
 use crate::ui::{
     each,
     marks::{self, Tone},
+    prelude::*,
 };
 
 fn tone(label: Label) -> Tone {
@@ -47,11 +47,11 @@ fn cost(record: &Record) -> Option<String> {
 }
 
 fn or_unknown(value: Option<String>) -> AnyView {
-    value.map_or_else(|| view! { <span class="muted">"unknown"</span> }.into_any(), IntoAny::into_any)
+    value.map_or_else(|| view! { <span class="muted">"unknown"</span> }.rendered(), Rendered::rendered)
 }
 
 fn no_data() -> AnyView {
-    view! { <span class="muted">"no data"</span> }.into_any()
+    view! { <span class="muted">"no data"</span> }.rendered()
 }
 
 pub fn kill_warnings(fallen: &[(Model, Rate, Rate)]) -> AnyView {

@@ -1,7 +1,6 @@
 //! One model's record.
 
 use gate::Error;
-use leptos::prelude::*;
 use rules::{
     report::Explain,
     scoreboard::{Count, Measure, Record},
@@ -12,11 +11,11 @@ use super::{
 };
 use crate::{
     form::Form,
-    ui::{Section, each},
-    visit::{Page, Visit},
+    ui::{Section, each, prelude::*, when},
+    visit::{PageResult, Visit},
 };
 
-pub async fn page(visit: Visit, form: Form) -> Page {
+pub async fn page(visit: Visit, form: Form) -> PageResult {
     let (scope, model) =
         (ScoreQuery::of(&form), form.given("model").ok_or_else(|| Error::NotFound("such model".to_owned()))?);
     let (board, repos) = (
@@ -68,18 +67,18 @@ pub async fn page(visit: Visit, form: Form) -> Page {
             <span class="sign" aria-hidden="true">{tone.sign()}</span>
             <div>
                 <p class="headline">{record.sentence()}</p>
-                <p><a href=scope.evidence_url(&record.model, earned_by)>{evidence}</a></p>
+                <p><a href=scope.runs_behind_url(&record.model, earned_by)>{evidence}</a></p>
             </div>
         </div>
         {kill_warnings(&fallen)}
         {ScoreQuery::form(&form, "/models/record", &repos, &board.prompt_versions)}
         {sections}
     };
-    visit.page(form.status(), model, content.into_any())
+    visit.page(form.status(), model, content.rendered())
 }
 
 fn tile(name: &str, value: AnyView) -> AnyView {
-    view! { <div><p class="side">{name.to_owned()}</p>{value}</div> }.into_any()
+    view! { <div><p class="side">{name.to_owned()}</p>{value}</div> }.rendered()
 }
 
 fn dissents(record: &Record, scope: &ScoreQuery) -> AnyView {
@@ -91,14 +90,14 @@ fn dissents(record: &Record, scope: &ScoreQuery) -> AnyView {
     ];
     view! {
         <div class="card padded">
-            {(record.count(Count::Raised) > 0).then(|| charts::funnel(record, scope))}
+            {when(record.count(Count::Raised) > 0, || charts::funnel(record, scope))}
             <div class="tiles">{trials}</div>
-            {(record.count(Count::Open) > 0).then(|| view! {
+            {when(record.count(Count::Open) > 0, || view! {
                 <small>{scope.number(record, Count::Open)}" still open, and left out of the last rate."</small>
             })}
         </div>
     }
-    .into_any()
+    .rendered()
 }
 
 fn drills(record: &Record, scope: &ScoreQuery, chart: Option<AnyView>) -> AnyView {
@@ -112,7 +111,7 @@ fn drills(record: &Record, scope: &ScoreQuery, chart: Option<AnyView>) -> AnyVie
             scope.rate(record, (Count::PlantsConfirmed, "confirmed"), (Count::PlantsDenied, "refuted")),
         ),
     ];
-    view! { <div class="card padded beside">{chart}<div class="tiles">{tiles}</div></div> }.into_any()
+    view! { <div class="card padded beside">{chart}<div class="tiles">{tiles}</div></div> }.rendered()
 }
 
 fn calibration(record: &Record, scope: &ScoreQuery) -> AnyView {
@@ -121,11 +120,11 @@ fn calibration(record: &Record, scope: &ScoreQuery) -> AnyView {
             [true, false].map(|was_right| scope.number(record, Measure::Calibration { band, was_right }));
         tile(
             &format!("When it said about {:.0}%", stated * 100.0),
-            gauge(rate, view! { {right}" borne out, "{wrong}" not" }.into_any()),
+            gauge(rate, view! { {right}" borne out, "{wrong}" not" }.rendered()),
         )
     });
     let chart = charts::calibration(record).unwrap_or_else(no_data);
-    view! { <div class="card padded beside">{chart}<div class="tiles">{bands}</div></div> }.into_any()
+    view! { <div class="card padded beside">{chart}<div class="tiles">{bands}</div></div> }.rendered()
 }
 
 fn measures(record: &Record, scope: &ScoreQuery) -> AnyView {
@@ -134,7 +133,7 @@ fn measures(record: &Record, scope: &ScoreQuery) -> AnyView {
     });
     let non_votes = record.non_vote_rate().map_or_else(no_data, |rate| {
         let asked = scope.number(record, Count::Asked);
-        gauge(rate, view! { {format!("{} of ", rate.hits)}{asked}" asked for"{causes} }.into_any())
+        gauge(rate, view! { {format!("{} of ", rate.hits)}{asked}" asked for"{causes} }.rendered())
     });
     let defects = scope.rate(record, (Count::DefectsFailed, "failed"), (Count::DefectsPassed, "passed"));
     let time = view! { {or_unknown(seconds(record))}" over "{scope.number(record, Count::Calls)}" calls" };
@@ -144,9 +143,9 @@ fn measures(record: &Record, scope: &ScoreQuery) -> AnyView {
         tile("Defective changes that it failed", defects),
         tile(Count::HoldsCaused.title(), scope.number(record, Count::HoldsCaused)),
         tile(Count::FoundAlone.title(), scope.number(record, Count::FoundAlone)),
-        tile("Mean time for a call", time.into_any()),
+        tile("Mean time for a call", time.rendered()),
         tile("Cost of its reviews", or_unknown(cost(record))),
         tile("Cost for each surviving dissent", or_unknown(cost_each)),
     ];
-    view! { <div class="card padded"><div class="tiles">{tiles}</div></div> }.into_any()
+    view! { <div class="card padded"><div class="tiles">{tiles}</div></div> }.rendered()
 }

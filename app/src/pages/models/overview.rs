@@ -2,7 +2,6 @@
 
 use gate::Scoreboard;
 use itertools::Itertools;
-use leptos::prelude::*;
 use rules::{
     people::Role,
     scoreboard::{Count, Label, Measure, Record, effective_seats, likeness},
@@ -12,20 +11,20 @@ use rules::{
 use super::{ScoreQuery, charts, kill_warnings, label, no_data, scope::gauge};
 use crate::{
     form::Form,
-    ui::{self, Empty, Section, controls, each, marks},
-    visit::{Page, Visit, see_other, url},
+    ui::{self, Empty, Section, controls, each, marks, prelude::*, when},
+    visit::{PageResult, Visit, see_other, url},
 };
 
 const HEADINGS: [&str; 5] =
     ["Model", "Dissent survival", "Dissent rate", "Canaries killed", "Planted defects confirmed"];
 
-pub async fn page(visit: Visit, form: Form) -> Page {
+pub async fn page(visit: Visit, form: Form) -> PageResult {
     let scope = ScoreQuery::of(&form);
     let mut board = visit.gate.study.scoreboard(&visit.actor, &scope.filter()?).await?;
     board.records.sort_by_key(|record| (record.label() != Label::Skeptic, record.label()));
     let (fallen, repos) =
         (visit.gate.study.falling_kills(&visit.actor).await?, visit.gate.runs.facets(&visit.actor).await?.repos);
-    let drills = (visit.actor.require(Role::Operator).is_ok() && !repos.is_empty()).then(|| {
+    let drills = when(visit.actor.require(Role::Operator).is_ok() && !repos.is_empty(), || {
         view! {
             <form class="actions" method="post" action="/models">
                 <button name="drill" value="canary" title="Puts one false finding to every seat">"Run a drill"</button>
@@ -44,7 +43,7 @@ pub async fn page(visit: Visit, form: Form) -> Page {
                 </p>
             </Empty>
         }
-        .into_any()
+        .rendered()
     } else {
         vec![
             Some(table(&board, &scope)),
@@ -53,7 +52,7 @@ pub async fn page(visit: Visit, form: Form) -> Page {
             trials(&board),
             alike(&board, &scope),
         ]
-        .into_any()
+        .rendered()
     };
     let queued = "The drill is queued. Its result appears here once the seats have answered.";
     let content = view! {
@@ -68,10 +67,10 @@ pub async fn page(visit: Visit, form: Form) -> Page {
         {ScoreQuery::form(&form, "/models", &repos, &board.prompt_versions)}
         {body}
     };
-    visit.page(form.status(), "Models", content.into_any())
+    visit.page(form.status(), "Models", content.rendered())
 }
 
-pub async fn drill(visit: Visit, form: Form) -> Page {
+pub async fn drill(visit: Visit, form: Form) -> PageResult {
     match visit.gate.study.request_drill(&visit.actor, form.get("drill") == "reverse").await {
         Ok(()) => see_other("/models?drilling=1"),
         Err(error) => page(visit, form.refused(error)).await,
@@ -80,19 +79,21 @@ pub async fn drill(visit: Visit, form: Form) -> Page {
 
 fn table(board: &Scoreboard, scope: &ScoreQuery) -> AnyView {
     let rows = each(&board.records, |record| {
-        let role = board
-            .role_of(&record.model)
-            .map_or(Some("not seated".to_owned()), |role| (role != SeatRole::Voter).then(|| role.to_string()));
+        let role = match board.role_of(&record.model) {
+            None => Some("not seated".to_owned()),
+            Some(SeatRole::Voter) => None,
+            Some(role) => Some(role.to_string()),
+        };
         let dissents =
             view! { {scope.number(record, Count::Dissenting)}" of "{scope.number(record, Count::Ballots)}" ballots" };
         let rates = [
             scope.rate(record, (Count::Survived, "survived"), (Count::Fell, "fell")),
-            record.dissent_rate().map_or_else(no_data, |rate| gauge(rate, dissents.into_any())),
+            record.dissent_rate().map_or_else(no_data, |rate| gauge(rate, dissents.rendered())),
             scope.rate(record, (Count::CanariesKilled, "killed"), (Count::CanariesNodded, "nodded")),
             scope.rate(record, (Count::PlantsConfirmed, "confirmed"), (Count::PlantsDenied, "refuted")),
         ];
         let cells = each(HEADINGS[1..].iter().zip(rates), |(name, rate)| view! { <td data-name=*name>{rate}</td> });
-        let evidence = scope.evidence_url(&record.model, grounds(record.label()));
+        let evidence = scope.runs_behind_url(&record.model, grounds(record.label()));
         view! {
             <tr>
                 <th scope="row" class="wide">
@@ -112,7 +113,7 @@ fn table(board: &Scoreboard, scope: &ScoreQuery) -> AnyView {
             "refuting it, or else nods. A "<dfn>"planted defect"</dfn>" is a real one, which it should confirm."
         </p>
     }
-    .into_any()
+    .rendered()
 }
 
 /// The findings that earned a label.
@@ -134,21 +135,22 @@ fn survival(board: &Scoreboard) -> Option<AnyView> {
             <div class="card padded survival">{chart}</div>
         </Section>
     };
-    Some(section.into_any())
+    Some(section.rendered())
 }
 
 fn canaries(board: &Scoreboard, scope: &ScoreQuery) -> Option<AnyView> {
     let figures = board.records.iter().filter_map(|Record { model, .. }| {
         let chart = charts::kills(&board.weekly_kills(model))?;
         let name = view! { <a class="title" href=scope.model_url(model)>{model.to_string()}</a> };
-        Some(view! { <figure class="card padded"><figcaption>{name}</figcaption>{chart}</figure> }.into_any())
+        Some(view! { <figure class="card padded"><figcaption>{name}</figcaption>{chart}</figure> }.rendered())
     });
     let figures: Vec<_> = figures.collect();
     let lead = "The share of provably false findings that each model refuted, week by week.";
-    (!figures.is_empty()).then(|| {
-        let figures = view! { <div class="multiples">{figures}</div> };
-        view! { <Section id="canaries" title="Canaries over time" lead=lead>{figures}</Section> }.into_any()
-    })
+    if figures.is_empty() {
+        return None;
+    }
+    let figures = view! { <div class="multiples">{figures}</div> };
+    Some(view! { <Section id="canaries" title="Canaries over time" lead=lead>{figures}</Section> }.rendered())
 }
 
 fn trials(board: &Scoreboard) -> Option<AnyView> {
@@ -163,7 +165,7 @@ fn trials(board: &Scoreboard) -> Option<AnyView> {
     let lead = "A trial seat reviews every change and never votes.";
     seated(SeatRole::Trial)
         .next()
-        .map(|_| view! { <Section id="trials" title="On trial" lead=lead>{questions}</Section> }.into_any())
+        .map(|_| view! { <Section id="trials" title="On trial" lead=lead>{questions}</Section> }.rendered())
 }
 
 fn alike(board: &Scoreboard, scope: &ScoreQuery) -> Option<AnyView> {
@@ -184,18 +186,20 @@ fn alike(board: &Scoreboard, scope: &ScoreQuery) -> Option<AnyView> {
         |a| view! { <tr><th scope="row">{a.model.to_string()}</th>{each(&records, |b| pair(a, b, scope))}</tr> },
     );
     let table = ui::table("How alike the models vote", &headings, rows);
-    (!records.is_empty())
-        .then(|| view! { <Section id="alike" title="How alike they are" lead=lead>{table}</Section> }.into_any())
+    if records.is_empty() {
+        return None;
+    }
+    Some(view! { <Section id="alike" title="How alike they are" lead=lead>{table}</Section> }.rendered())
 }
 
 fn pair(a: &Record, b: &Record, scope: &ScoreQuery) -> AnyView {
-    let Some((correlation, shared)) = likeness(a, b) else { return view! { <td class="muted">"–"</td> }.into_any() };
+    let Some((correlation, shared)) = likeness(a, b) else { return view! { <td class="muted">"–"</td> }.rendered() };
     let Some((first, second)) = [a, b].into_iter().sorted_by_key(|record| &record.model).collect_tuple() else {
-        return ().into_any();
+        return ().rendered();
     };
     let both_failed =
         scope.number(first, Measure::Pair { other: second.model.clone(), failed: true, other_failed: true });
     let shade = format!("alike-{}", (correlation.max(0.0) * 4.0).round());
     let counts = view! { <small>"both failed "{both_failed}{format!(" of {shared}")}</small> };
-    view! { <td class=shade><strong>{format!("{correlation:.2}")}</strong>{counts}</td> }.into_any()
+    view! { <td class=shade><strong>{format!("{correlation:.2}")}</strong>{counts}</td> }.rendered()
 }

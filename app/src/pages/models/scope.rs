@@ -1,11 +1,10 @@
 //! The scoreboard's filters, and the links that carry them from a number to the runs behind it.
 
 use gate::{Error, ledger::ScoreFilter};
-use jiff::{SignedDuration, Timestamp};
-use leptos::prelude::*;
+
 use rules::{
-    Model,
     scoreboard::{Count, Measure, Rate, Record},
+    settings::Model,
 };
 use serde::Deserialize;
 
@@ -13,7 +12,7 @@ use super::{charts, no_data};
 use crate::{
     form::{Form, Input, Kind},
     pages::query::{given, parsed},
-    ui::controls,
+    ui::{controls, prelude::*},
     visit::url,
 };
 
@@ -40,7 +39,7 @@ impl ScoreQuery {
         let days: Option<std::num::NonZeroU16> = parsed("days", &self.days, WHOLE)?;
         Ok(ScoreFilter {
             repo: given(&self.repo).map(str::to_owned),
-            since: days.map(|days| Timestamp::now() - SignedDuration::from_hours(24 * i64::from(days.get() - 1))),
+            since: days.map(ScoreFilter::first_of_last),
             prompt_version: parsed("prompt_version", &self.prompt_version, WHOLE)?,
         })
     }
@@ -56,17 +55,17 @@ impl ScoreQuery {
         self.url("/models/record", &[("model", model)])
     }
 
-    pub(super) fn evidence_url(&self, model: &Model, measure: impl Into<Measure>) -> String {
+    pub(super) fn runs_behind_url(&self, model: &Model, measure: impl Into<Measure>) -> String {
         self.url("/models/evidence", &[("model", model), ("measure", &measure.into().key())])
     }
 
     pub(super) fn number(&self, record: &Record, measure: impl Into<Measure>) -> AnyView {
         let measure = measure.into();
         match record.count(measure.clone()) {
-            0 => "0".into_any(),
+            0 => "0".rendered(),
             count => {
-                view! { <a title=measure.title() href=self.evidence_url(&record.model, measure.clone())>{count}</a> }
-                    .into_any()
+                view! { <a title=measure.title() href=self.runs_behind_url(&record.model, measure.clone())>{count}</a> }
+                    .rendered()
             }
         }
     }
@@ -75,7 +74,7 @@ impl ScoreQuery {
     pub(super) fn rate(&self, record: &Record, (hits, yes): (Count, &str), (misses, no): (Count, &str)) -> AnyView {
         let counts =
             view! { {self.number(record, hits)}{format!(" {yes}, ")}{self.number(record, misses)}{format!(" {no}")} };
-        record.rate(hits, misses).map_or_else(no_data, |rate| gauge(rate, counts.into_any()))
+        record.rate(hits, misses).map_or_else(no_data, |rate| gauge(rate, counts.rendered()))
     }
 
     pub(super) fn form(form: &Form, action: &'static str, repos: &[String], versions: &[u32]) -> AnyView {
@@ -89,7 +88,7 @@ impl ScoreQuery {
                 <button>"Filter"</button>
             </form>
         }
-        .into_any()
+        .rendered()
     }
 }
 
@@ -101,5 +100,5 @@ pub(super) fn gauge(rate: Rate, counts: AnyView) -> AnyView {
             <small>{counts}</small>
         </div>
     }
-    .into_any()
+    .rendered()
 }

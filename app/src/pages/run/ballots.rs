@@ -1,13 +1,19 @@
 //! Each part's ballots and audit.
 
 use gate::RunDetail;
-use itertools::Itertools;
-use leptos::prelude::*;
-use rules::{Audit, CountedBallot, Part, PartOutcome, Standing, Vote, report::Explain, visible};
+
+use rules::{
+    change::Part,
+    reading::Vote,
+    report::Explain,
+    verdict::{Audit, CountedBallot, PartOutcome, Standing},
+    visible,
+};
 
 use crate::ui::{
     self, Section, each,
     marks::{self, Tone},
+    prelude::*,
 };
 
 pub(super) fn section(run: &RunDetail) -> Option<AnyView> {
@@ -20,10 +26,10 @@ pub(super) fn section(run: &RunDetail) -> Option<AnyView> {
         rule.quorum, rule.vote_confidence, rule.consensus_confidence
     );
     let parts = each(case.parts.iter().zip(&outcome.parts).enumerate(), |(index, (part, counted))| {
-        let rows = (each(&counted.ballots, ballot), counted.audit.as_ref().map(audit)).into_any();
+        let rows = (each(&counted.ballots, ballot), counted.audit.as_ref().map(audit)).rendered();
         let table = ui::stacking_table(&format!("Ballots on part {}", index + 1), &["Seat", "Vote", "Reason"], rows);
         if case.parts.len() == 1 {
-            return (table, view! { <p class="muted">{tally(counted)}</p> }).into_any();
+            return (table, view! { <p class="muted">{tally(counted)}</p> }).rendered();
         }
         view! {
             <details class="part" open=!counted.has_quorum && index < 20>
@@ -35,9 +41,9 @@ pub(super) fn section(run: &RunDetail) -> Option<AnyView> {
                 {table}
             </details>
         }
-        .into_any()
+        .rendered()
     });
-    Some(view! { <Section id="ballots" title="Ballots" lead=lead>{parts}</Section> }.into_any())
+    Some(view! { <Section id="ballots" title="Ballots" lead=lead>{parts}</Section> }.rendered())
 }
 
 fn tally(part: &PartOutcome) -> String {
@@ -51,13 +57,8 @@ fn tally(part: &PartOutcome) -> String {
 }
 
 fn spans(part: &Part) -> String {
-    let more = (part.spans.len() > 6).then(|| format!("and {} more", part.spans.len() - 6));
-    part.spans
-        .iter()
-        .take(6)
-        .map(|span| format!("{}:{}–{}", visible(&span.path), span.first, span.last))
-        .chain(more)
-        .join(", ")
+    let spans = part.spans.iter().map(|span| format!("{}:{}–{}", visible(&span.path), span.first, span.last));
+    rules::shortlist(spans, 6)
 }
 
 fn ballot(ballot: &CountedBallot) -> AnyView {
@@ -85,7 +86,7 @@ fn ballot(ballot: &CountedBallot) -> AnyView {
             </td>
         </tr>
     }
-    .into_any()
+    .rendered()
 }
 
 fn audit(audit: &Audit) -> AnyView {
@@ -97,5 +98,5 @@ fn audit(audit: &Audit) -> AnyView {
             <td class="wide">{rules::one_line(audit.reason.as_str(), 1_000)}</td>
         </tr>
     }
-    .into_any()
+    .rendered()
 }

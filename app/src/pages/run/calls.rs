@@ -2,15 +2,19 @@
 
 use axum::{extract::Path, http::StatusCode};
 use gate::{Entry, Error, RunDetail, ledger::CallRecord};
-use leptos::prelude::*;
-use rules::{Attempt, Reply, Usage, counted};
+use rules::{
+    counted,
+    reading::{Attempt, Reply, Usage},
+};
 
 use crate::{
     ui::{
         Section, each,
         marks::{self, Tone},
+        prelude::*,
+        when,
     },
-    visit::{Page, Visit},
+    visit::{PageResult, Visit},
 };
 
 /// The rest are a click away.
@@ -40,7 +44,10 @@ pub(super) fn section(run: &RunDetail) -> Option<AnyView> {
     let section = view! {
         <Section id="calls" title="Calls and cost" lead=lead><div class="card calls">{calls}</div>{head}</Section>
     };
-    (!run.calls.is_empty()).then(|| section.into_any())
+    if run.calls.is_empty() {
+        return None;
+    }
+    Some(section.rendered())
 }
 
 fn listed(run: &RunDetail, call: &Entry<CallRecord>, is_inline: bool) -> AnyView {
@@ -55,15 +62,15 @@ fn listed(run: &RunDetail, call: &Entry<CallRecord>, is_inline: bool) -> AnyView
                 <strong>{answer.call.model.to_string()}</strong>{marks::tag(answer.call.asked.kind())}
                 {part.map(|index| marks::tag(format!("part {}", index + 1)))}
                 {result(&answer.reply)}
-                {(owner != run.row.id).then(|| marks::tag(format!("from run {owner}")))}
+                {when(owner != run.row.id, || marks::tag(format!("from run {owner}")))}
                 <small>{format!("{:.1} s · {}", receipt.millis as f64 / 1e3, tokens(&receipt.usage))}</small>
             </summary>
             {failure.map(|failure| view! { <p class="prose">{failure}</p> })}
-            {is_inline.then(|| attempts(&receipt.attempts, BYTES_INLINE))}
+            {when(is_inline, || attempts(&receipt.attempts, BYTES_INLINE))}
             <p><a href=format!("/runs/{owner}/calls/{}", call.seq)>"The prompt and the whole reply"</a></p>
         </details>
     }
-    .into_any()
+    .rendered()
 }
 
 fn attempts(attempts: &[Attempt], most_bytes: usize) -> AnyView {
@@ -73,12 +80,12 @@ fn attempts(attempts: &[Attempt], most_bytes: usize) -> AnyView {
         let (kept, lost) = body.split_at(body.floor_char_boundary(most_bytes));
         view! {
             <p class="muted">{format!("Attempt {}: {status}, {} ms", index + 1, attempt.millis)}</p>
-            <pre>{marks::prose(kept)}{(!lost.is_empty()).then_some(" …")}</pre>
+            <pre>{marks::prose(kept)}{when(!lost.is_empty(), || " …")}</pre>
         }
     })
 }
 
-pub async fn page(visit: Visit, Path((id, seq)): Path<(String, String)>) -> Page {
+pub async fn page(visit: Visit, Path((id, seq)): Path<(String, String)>) -> PageResult {
     let (run, seq) = (super::run_id(&id)?, seq.parse().map_err(|_| Error::NotFound("such call".to_owned()))?);
     let call = visit.gate.runs.call(&visit.actor, run, seq).await?.body;
     let title = format!("The {} call to {}", call.answer.call.asked.kind(), call.answer.call.model);
@@ -95,5 +102,5 @@ pub async fn page(visit: Visit, Path((id, seq)): Path<(String, String)>) -> Page
         <Section id="reply" title="Raw reply">{attempts}</Section>
         <Section id="prompt" title="Prompt" lead="Exactly what left this machine.">{prompt}</Section>
     };
-    visit.page(StatusCode::OK, &title, content.into_any())
+    visit.page(StatusCode::OK, &title, content.rendered())
 }

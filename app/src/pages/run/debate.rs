@@ -1,29 +1,34 @@
 //! Both sides' arguments over one finding, and the judge's tie-break.
 
 use itertools::Itertools;
-use leptos::prelude::*;
-use rules::{Evidence, Finding, Hearing, Judgement, Position, Ruling, Voice, report::Explain};
+use rules::{
+    reading::{Evidence, Finding},
+    report::Explain,
+    verdict::{Hearing, Judgement, Position, Ruling, Voice},
+};
 
-use crate::ui::{each, marks};
+use crate::ui::{each, marks, prelude::*, when};
 
 /// The round that counted comes first, and the one that it replaced is folded away.
 pub(super) fn debate(Ruling { rounds, judgement, finding, .. }: &Ruling) -> AnyView {
     let mut rounds = rounds.iter().rev().map(|hearing| sides(hearing, finding));
     let (counted, replaced) = (rounds.next(), rounds.next());
     view! {
-        {replaced.is_some().then(|| view! { <p class="round">"Round 3, after each side read the other"</p> })}
+        {when(replaced.is_some(), || view! { <p class="round">"Round 3, after each side read the other"</p> })}
         {counted}
         {judgement.as_ref().map(|judgement| tie_break(judgement, finding))}
         {replaced.map(|sides| view! { <details><summary>"Round 2, which round 3 replaced"</summary>{sides}</details> })}
     }
-    .into_any()
+    .rendered()
 }
 
 fn sides(hearing: &Hearing, finding: &Finding) -> AnyView {
     let side = |title: &'static str, holds: fn(Position) -> bool| {
         let voices: Vec<_> = hearing.voices.iter().filter(|voice| holds(voice.position)).collect();
-        (!voices.is_empty())
-            .then(|| view! { <div><p class="side">{title}</p>{each(voices, |one| voice(one, finding))}</div> })
+        when(
+            !voices.is_empty(),
+            || view! { <div><p class="side">{title}</p>{each(voices, |one| voice(one, finding))}</div> },
+        )
     };
     view! {
         <div class="sides">
@@ -32,7 +37,7 @@ fn sides(hearing: &Hearing, finding: &Finding) -> AnyView {
             {side("No stance", |position| position == Position::Silent)}
         </div>
     }
-    .into_any()
+    .rendered()
 }
 
 fn voice(voice: &Voice, finding: &Finding) -> AnyView {
@@ -51,7 +56,7 @@ fn voice(voice: &Voice, finding: &Finding) -> AnyView {
             {stance.map(|stance| evidence(&stance.evidence, finding))}
         </div>
     }
-    .into_any()
+    .rendered()
 }
 
 /// A quote of the finding's own line is left out, since that line is just above.
@@ -60,9 +65,9 @@ fn evidence(Evidence { path, quote, reason, is_grounded }: &Evidence, finding: &
     let is_repeat = *is_grounded && is_same_line && path.as_str() == finding.place.path;
     view! {
         <p class="prose">{marks::prose(reason.as_str())}</p>
-        {(!is_repeat).then(|| view! { <code class="quote">{rules::one_line(&format!("{path}: {quote}"), 300)}</code> })}
+        {when(!is_repeat, || view! { <code class="quote">{rules::one_line(&format!("{path}: {quote}"), 300)}</code> })}
     }
-    .into_any()
+    .rendered()
 }
 
 fn tie_break(judgement: &Judgement, finding: &Finding) -> AnyView {
@@ -80,5 +85,5 @@ fn tie_break(judgement: &Judgement, finding: &Finding) -> AnyView {
         <p class="round">{format!("Tie-break: {}", judgement.outcome.explain())}</p>
         <div class="sides">{opinions}</div>
     }
-    .into_any()
+    .rendered()
 }

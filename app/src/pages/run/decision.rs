@@ -2,12 +2,11 @@
 
 use gate::{Actor, DecisionRequest, Eligibility, Error, FindingRuling, RunDetail};
 use jiff::Timestamp;
-use leptos::prelude::*;
 use rules::{RunId, people::Decision, report::FindingReport};
 
 use crate::{
     form::{Form, Input, Kind},
-    ui::{Section, controls, each, marks},
+    ui::{Section, controls, each, marks, prelude::*, when},
     visit::Visit,
 };
 
@@ -50,11 +49,11 @@ pub fn history(run: &RunDetail) -> AnyView {
 pub(super) fn said(who: String, at: Timestamp, words: &str) -> AnyView {
     view! {
         <div class="card padded said">
-            <p><strong>{who}</strong>" "<small>{marks::when(at)}</small></p>
+            <p><strong>{who}</strong>" "<small>{marks::moment(at)}</small></p>
             <p class="prose">{marks::prose(words)}</p>
         </div>
     }
-    .into_any()
+    .rendered()
 }
 
 pub(super) fn section(run: &RunDetail, actor: &Actor, typed: &Form) -> Option<AnyView> {
@@ -62,7 +61,7 @@ pub(super) fn section(run: &RunDetail, actor: &Actor, typed: &Form) -> Option<An
         return None;
     }
     let reason = Input::new("appeal_reason", "Why is the panel wrong?", Kind::Prose).required();
-    let appeal = (run.appeal.is_none() && run.eligibility != Eligibility::May).then(|| {
+    let appeal = when(run.appeal.is_none() && run.eligibility != Eligibility::May, || {
         view! {
             <form class="card padded" method="post" action=format!("/runs/{}/appeal", run.row.id)>
                 {controls::field(typed, &reason, &[])}
@@ -74,16 +73,16 @@ pub(super) fn section(run: &RunDetail, actor: &Actor, typed: &Form) -> Option<An
         }
     });
     let decide = form(run, actor, typed, &format!("/runs/{}/decision", run.row.id));
-    Some(view! { <Section id="decide" title="Decision">{decide}{appeal}</Section> }.into_any())
+    Some(view! { <Section id="decide" title="Decision">{decide}{appeal}</Section> }.rendered())
 }
 
 /// The form, or why this person gets none.
 pub fn form(run: &RunDetail, actor: &Actor, typed: &Form, action: &str) -> AnyView {
     match &run.eligibility {
         Eligibility::May => {}
-        Eligibility::Closed(why) => return view! { <p class="notice info">{why.clone()}</p> }.into_any(),
+        Eligibility::Closed(why) => return view! { <p class="notice info">{why.clone()}</p> }.rendered(),
         Eligibility::MayNot { why, others, unlinked } => {
-            return view! { <p class="notice info">{why.clone()}" "{who_can(others, unlinked, actor)}</p> }.into_any();
+            return view! { <p class="notice info">{why.clone()}" "{who_can(others, unlinked, actor)}</p> }.rendered();
         }
     }
     let defects = super::findings::defects(run);
@@ -95,7 +94,7 @@ pub fn form(run: &RunDetail, actor: &Actor, typed: &Form, action: &str) -> AnyVi
         <form class="card padded" method="post" action=action.to_owned()>
             {controls::hidden("run", run.row.id)}
             {controls::choices(typed, &Input::new("decision", "Your decision", Kind::Text).required(), &CHOICES)}
-            {(open.len() > 1).then(|| view! {
+            {when(open.len() > 1, || view! {
                 <details open=is_ruled_one_by_one><summary>"Rule on findings one by one"</summary>{by_finding}</details>
             })}
             {controls::field(typed, &Input::new("reason", "Reason", Kind::Prose).required(), &[])}
@@ -105,7 +104,7 @@ pub fn form(run: &RunDetail, actor: &Actor, typed: &Form, action: &str) -> AnyVi
             </div>
         </form>
     }
-    .into_any()
+    .rendered()
 }
 
 /// If nobody can, how to mend that.
@@ -114,8 +113,8 @@ fn who_can(others: &[String], unlinked: &[String], actor: &Actor) -> AnyView {
         ([], []) => ("there is an operator who had no hand in it".to_owned(), String::new(), "Add one"),
         ([], [only]) => (format!("{only} has a forge identity"), format!("/{only}"), "Add it"),
         ([], several) => (format!("one of {} has a forge identity", several.join(", ")), String::new(), "Add one"),
-        (others, _) => return format!("Who can: {}.", others.join(", ")).into_any(),
+        (others, _) => return format!("Who can: {}.", others.join(", ")).rendered(),
     };
-    let link = actor.is_admin().then(|| view! { " "<a href=format!("/settings/people{page}")>{mend}</a> });
-    view! { {format!("Nobody can decide until {condition}.")}{link} }.into_any()
+    let link = when(actor.is_admin(), || view! { " "<a href=format!("/settings/people{page}")>{mend}</a> });
+    view! { {format!("Nobody can decide until {condition}.")}{link} }.rendered()
 }

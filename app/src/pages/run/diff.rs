@@ -2,11 +2,12 @@
 
 use gate::RunDetail;
 use itertools::Itertools;
-use leptos::prelude::*;
 use rules::{
-    Ruling, Status, counted,
-    diff::{FileDiff, LineKind, Operation},
+    Status,
+    change::diff::{FileDiff, LineKind, Operation},
+    counted,
     report::{Explain, FindingReport},
+    verdict::Ruling,
     visible,
 };
 
@@ -15,6 +16,8 @@ use crate::ui::{
     Section,
     code::{Painter, is_cited},
     each, marks,
+    prelude::*,
+    when,
 };
 
 /// Beyond these, files are shown one at a time, and lines are not coloured.
@@ -30,12 +33,12 @@ pub(super) fn section(run: &RunDetail, only: Option<usize>) -> AnyView {
         |file| view! { <li><code>{visible(&file.path)}</code>{format!(": {}", file.cause.explain())}</li> },
     );
     let notes = view! {
-        {(!change.unread.is_empty()).then(|| view! {
+        {when(!change.unread.is_empty(), || view! {
             <div class="notice wary">
                 {format!("No seat read {}:", counted(change.unread.len(), "file"))}<ul>{unread}</ul>
             </div>
         })}
-        {(!change.shortened.is_empty()).then(|| view! {
+        {when(!change.shortened.is_empty(), || view! {
             <p class="notice info">{format!("Shortened for lack of room: {}.", change.shortened.join(", "))}</p>
         })}
         {only.map(|_| view! { <p><a href=format!("/runs/{}#diff", run.row.id)>"Show every file"</a></p> })}
@@ -43,14 +46,14 @@ pub(super) fn section(run: &RunDetail, only: Option<usize>) -> AnyView {
     let files = files(run, if only.is_some() { LINES_OF_ONE_FILE } else { LINES_ON_A_PAGE }, |index, _| {
         only.is_none_or(|only| only == index)
     });
-    view! { <Section id="diff" title="Diff">{notes}{files}</Section> }.into_any()
+    view! { <Section id="diff" title="Diff">{notes}{files}</Section> }.rendered()
 }
 
 /// The wanted files, as far as `lines` go. Those with findings are given lines first.
 pub(super) fn files(run: &RunDetail, mut lines: usize, wanted: impl Fn(usize, &FileDiff) -> bool) -> AnyView {
     let Some(diff) = &run.diff else {
         let gone = "The diff has expired or been purged. The verdict and its counts remain.";
-        return view! { <p class="notice info">{gone}</p> }.into_any();
+        return view! { <p class="notice info">{gone}</p> }.rendered();
     };
     let mut findings =
         defects(run).into_iter().map(|defect| defect[0]).into_group_map_by(|(r, _)| r.finding.place.path.as_str());
@@ -60,12 +63,12 @@ pub(super) fn files(run: &RunDetail, mut lines: usize, wanted: impl Fn(usize, &F
         let size: usize = file.hunks().iter().map(|hunk| hunk.lines.len()).sum();
         let shown = size.min(lines);
         lines -= shown;
-        let more = (shown < size).then(|| {
+        let more = when(shown < size, || {
             let href = format!("/runs/{}?file={index}#diff", run.row.id);
             view! { <p class="more"><a href=href>{counted(size - shown, "more line")}" of this file"</a></p> }
         });
         let body = body(file, shown, findings.remove(file.path.as_str()).unwrap_or_default());
-        (index, view! { <details class="card file" open>{heading(file)}{body}{more}</details> }.into_any())
+        (index, view! { <details class="card file" open>{heading(file)}{body}{more}</details> }.rendered())
     });
     each(views.sorted_by_key(|(index, _)| *index), |(_, view)| view)
 }
@@ -79,7 +82,8 @@ fn heading(file: &FileDiff) -> AnyView {
         Operation::Modify => None,
     };
     let mode = file.old_mode.zip(file.new_mode).map(|(old, new)| format!("mode {old} → {new}"));
-    let opaque = if let rules::diff::Body::Opaque { cause, .. } = file.body { Some(cause) } else { file.stand_in };
+    let opaque =
+        if let rules::change::diff::Body::Opaque { cause, .. } = file.body { Some(cause) } else { file.stand_in };
     let opaque = opaque.map(|cause| cause.to_string());
     view! {
         <summary>
@@ -88,27 +92,29 @@ fn heading(file: &FileDiff) -> AnyView {
             {marks::size(file.count(LineKind::Added), file.count(LineKind::Removed))}
         </summary>
     }
-    .into_any()
+    .rendered()
 }
 
 fn body(file: &FileDiff, mut shown: usize, mut findings: Vec<(&Ruling, &FindingReport)>) -> AnyView {
-    let path = (shown <= LINES_ON_A_PAGE).then_some(file.path.as_str());
+    let path = if shown <= LINES_ON_A_PAGE { Some(file.path.as_str()) } else { None };
     let mut rows = Vec::new();
     for hunk in file.hunks().iter() {
         if shown == 0 {
             break;
         }
         let mut painter = Painter::new(path);
-        rows.push(view! { <div class="hunk">{rules::one_line(&hunk.header, 200)}</div> }.into_any());
+        rows.push(view! { <div class="hunk">{rules::one_line(&hunk.header, 200)}</div> }.rendered());
         for line in hunk.lines.iter().take(shown) {
             let here: Vec<_> = findings.extract_if(.., |(ruling, _)| is_cited(line, &ruling.finding.place)).collect();
             rows.push(painter.row(line, here.iter().any(|(ruling, _)| ruling.status != Status::Fixed)));
-            rows.extend((!here.is_empty()).then(|| notes(&here)));
+            if !here.is_empty() {
+                rows.push(notes(&here));
+            }
         }
         shown = shown.saturating_sub(hunk.lines.len());
     }
     // What is left cites the file as a whole, or a line that is not shown here.
-    view! { <div class="code">{notes(&findings)}{rows}</div> }.into_any()
+    view! { <div class="code">{notes(&findings)}{rows}</div> }.rendered()
 }
 
 fn notes(findings: &[(&Ruling, &FindingReport)]) -> AnyView {
@@ -134,10 +140,10 @@ pub(super) fn snippet(run: &RunDetail, Ruling { finding, status, .. }: &Ruling) 
     let found =
         hunks.into_iter().find_map(|hunk| Some((hunk, hunk.lines.iter().position(|line| is_cited(line, place))?)));
     let Some((hunk, at)) = found else {
-        return view! { <code class="quote">{rules::one_line(finding.quote.as_str(), 500)}</code> }.into_any();
+        return view! { <code class="quote">{rules::one_line(finding.quote.as_str(), 500)}</code> }.rendered();
     };
     let mut painter = Painter::new(Some(&place.path));
     let lines = hunk.lines.iter().enumerate().take(at + SNIPPET_CONTEXT + 1).skip(at.saturating_sub(SNIPPET_CONTEXT));
     let rows = each(lines, |(index, line)| painter.row(line, index == at && *status != Status::Fixed));
-    view! { <div class="code">{rows}</div> }.into_any()
+    view! { <div class="code">{rows}</div> }.rendered()
 }

@@ -2,15 +2,15 @@
 
 use gate::RunDetail;
 use itertools::Itertools;
-use leptos::prelude::*;
 use rules::{
-    Ruling, Status,
+    Status,
     report::{Explain, FindingReport},
+    verdict::Ruling,
     visible,
 };
 
 use super::{debate::debate, diff};
-use crate::ui::{self, Section, each, marks};
+use crate::ui::{self, Section, each, marks, prelude::*, when};
 
 /// A seat can return thousands.
 const MOST_SET_ASIDE: usize = 100;
@@ -32,7 +32,10 @@ pub(super) fn section(run: &RunDetail) -> Option<AnyView> {
     let lists = each(&statuses, |status| {
         view! { <h3>{status.heading()}<small>{status.explain()}</small></h3>{cards(run, |other| other == *status)} }
     });
-    (!statuses.is_empty()).then(|| view! { <Section id="findings" title="Findings">{lists}</Section> }.into_any())
+    if statuses.is_empty() {
+        return None;
+    }
+    Some(view! { <Section id="findings" title="Findings">{lists}</Section> }.rendered())
 }
 
 /// Those that stand in the way.
@@ -42,10 +45,11 @@ pub fn open(run: &RunDetail) -> AnyView {
 
 /// The files that a hold names, or else the start of the change: whoever decides has to see some code.
 pub fn held_files(run: &RunDetail) -> AnyView {
-    let holds: Vec<_> = run.report.holds.iter().filter(|hold| hold.reason != rules::HoldReason::Unresolved).collect();
+    let holds: Vec<_> =
+        run.report.holds.iter().filter(|hold| hold.reason != rules::verdict::HoldReason::Unresolved).collect();
     let paths: Vec<_> = holds.iter().flat_map(|hold| &hold.paths).map(String::as_str).collect();
     if holds.is_empty() {
-        return ().into_any();
+        return ().rendered();
     }
     diff::files(run, 600, |_, file| {
         paths.is_empty() || paths.iter().any(|path| *path == file.path || Some(*path) == file.old_path())
@@ -77,12 +81,12 @@ fn claim(ruling: &Ruling, report: &FindingReport) -> AnyView {
             <p class="prose"><span class="id">{report.id.clone()}</span>{marks::prose(&report.claim)}</p>
             {fix(report)}
             <p class="support">{support(report)}</p>
-            {(!ruling.rounds.is_empty()).then(|| view! {
+            {when(!ruling.rounds.is_empty(), || view! {
                 <details open=is_disputed><summary>"The debate"</summary>{debate(ruling)}</details>
             })}
         </div>
     }
-    .into_any()
+    .rendered()
 }
 
 /// Another seat's finding of the same defect. Its debate mostly repeats that of the first, so it is folded away.
@@ -92,25 +96,25 @@ fn echo(ruling: &Ruling, report: &FindingReport, first: &FindingReport) -> AnyVi
         <details class="claim echo" id=report.id.clone()>
             <summary>
                 <span class="id">{report.id.clone()}</span>
-                {(report.status != first.status).then(|| view! { {marks::status(report.status)}" " })}
+                {when(report.status != first.status, || view! { {marks::status(report.status)}" " })}
                 {words}" "<span class="support">{support(report)}</span>
             </summary>
             {fix(report)}
             {debate(ruling)}
         </details>
     }
-    .into_any()
+    .rendered()
 }
 
 fn fix(report: &FindingReport) -> Option<AnyView> {
     let fix = Some(report.fix.trim()).filter(|fix| !fix.is_empty() && report.status != Status::Fixed)?;
-    Some(view! { <p class="prose fix"><strong>"Suggested fix: "</strong>{marks::prose(fix)}</p> }.into_any())
+    Some(view! { <p class="prose fix"><strong>"Suggested fix: "</strong>{marks::prose(fix)}</p> }.rendered())
 }
 
 fn support(report: &FindingReport) -> AnyView {
     let raiser = report.model.as_ref().filter(|_| !report.from_audit).map(|model| format!("raised by {model}"));
     let decision = report.decision.map(|decision| marks::tag(format!("{} by a person", decision.past_tense())));
-    view! { {raiser.into_iter().chain([report.support()]).join("; ")}". "{decision} }.into_any()
+    view! { {raiser.into_iter().chain([report.support()]).join("; ")}". "{decision} }.rendered()
 }
 
 pub(super) fn set_aside(run: &RunDetail) -> Option<AnyView> {
@@ -131,12 +135,15 @@ pub(super) fn set_aside(run: &RunDetail) -> Option<AnyView> {
         }
     });
     let rows = each(unheard.iter().take(MOST_SET_ASIDE), unheard_row);
-    let table = (!unheard.is_empty())
-        .then(|| ui::stacking_table("Findings that were not debated", &["Status", "Model", "Claim", "Why"], rows));
-    let more = (unheard.len() > MOST_SET_ASIDE)
-        .then(|| view! { <p class="muted">{format!("The report lists {} more.", unheard.len() - MOST_SET_ASIDE)}</p> });
+    let table = when(!unheard.is_empty(), || {
+        ui::stacking_table("Findings that were not debated", &["Status", "Model", "Claim", "Why"], rows)
+    });
+    let more = when(
+        unheard.len() > MOST_SET_ASIDE,
+        || view! { <p class="muted">{format!("The report lists {} more.", unheard.len() - MOST_SET_ASIDE)}</p> },
+    );
     let lead = "These do not count and are never published. They stay on record against the model that raised them.";
-    Some(view! { <Section id="struck" title="Set aside" lead=lead>{cards}{table}{more}</Section> }.into_any())
+    Some(view! { <Section id="struck" title="Set aside" lead=lead>{cards}{table}{more}</Section> }.rendered())
 }
 
 fn unheard_row(finding: &&FindingReport) -> AnyView {
@@ -151,5 +158,5 @@ fn unheard_row(finding: &&FindingReport) -> AnyView {
             <td class="wrap">{finding.struck.map_or("not debated", |strike| strike.explain())}</td>
         </tr>
     }
-    .into_any()
+    .rendered()
 }

@@ -1,14 +1,13 @@
 //! Labelling a run and its findings, and the drills that were made from it.
 
 use gate::{Error, LabelRequest, RunDetail};
-use leptos::prelude::*;
 use rules::{RunId, Status, people::Role, report::FindingReport, scoreboard::Truth};
 
 use super::decision::said;
 use crate::{
     form::{Form, Input, Kind},
-    pages::models::evidence,
-    ui::{Section, controls, each},
+    pages::models::runs_behind,
+    ui::{Section, controls, each, prelude::*, when},
     visit::Visit,
 };
 
@@ -47,10 +46,12 @@ pub(super) fn section(run: &RunDetail, visit: &Visit, typed: &Form) -> Option<An
         let who = entry.actor.as_deref().unwrap_or("The command line");
         said(format!("{who} labelled {what}"), entry.at, entry.body.note.as_str())
     });
-    let form = (run.outcome.is_some() && visit.actor.require(Role::Operator).is_ok()).then(|| form(run, typed));
+    let form = when(run.outcome.is_some() && visit.actor.require(Role::Operator).is_ok(), || form(run, typed));
     let lead = "A label scores the models and the rule. It never changes a verdict.";
-    (given.is_some() || form.is_some())
-        .then(|| view! { <Section id="label" title="Label" lead=lead>{given}{form}</Section> }.into_any())
+    if given.is_none() && form.is_none() {
+        return None;
+    }
+    Some(view! { <Section id="label" title="Label" lead=lead>{given}{form}</Section> }.rendered())
 }
 
 fn form(run: &RunDetail, typed: &Form) -> AnyView {
@@ -68,14 +69,17 @@ fn form(run: &RunDetail, typed: &Form) -> AnyView {
             </form>
         </details>
     }
-    .into_any()
+    .rendered()
 }
 
 pub(super) fn drills(run: &RunDetail) -> Option<AnyView> {
-    let drills = each(&run.drills, |entry| evidence::drill(&entry.body));
+    let drills = each(&run.drills, |entry| runs_behind::drill(&entry.body));
     let lead = "Made from this change after its verdict, and no part of it.";
-    (!run.drills.is_empty()).then(|| {
+    if run.drills.is_empty() {
+        return None;
+    }
+    Some(
         view! { <Section id="drills" title="Drills" lead=lead><div class="card drills">{drills}</div></Section> }
-            .into_any()
-    })
+            .rendered(),
+    )
 }

@@ -3,15 +3,15 @@
 use axum::{extract::Path, http::StatusCode, response::IntoResponse};
 use gate::{Activity, RunDetail};
 use islands::Live;
-use leptos::prelude::*;
-use rules::Reply;
+use rules::reading::Reply;
 
 use crate::{
     ui::{
         self, each, layout,
         marks::{self, Tone},
+        prelude::*,
     },
-    visit::{Page, Visit},
+    visit::{PageResult, Visit},
 };
 
 const TARGET: &str = "live";
@@ -24,11 +24,11 @@ pub(super) fn panel(run: &RunDetail) -> Option<AnyView> {
         <Live url=format!("/runs/{}/live", run.row.id) target=TARGET.to_owned() />
         {layout::islands_script()}
     };
-    Some(view.into_any())
+    Some(view.rendered())
 }
 
 /// No content means that the run is over.
-pub async fn fragment(visit: Visit, Path(id): Path<String>) -> Page {
+pub async fn fragment(visit: Visit, Path(id): Path<String>) -> PageResult {
     let activity = visit.gate.runs.activity(&visit.actor, super::run_id(&id)?).await?;
     Ok(activity.map_or(StatusCode::NO_CONTENT.into_response(), |activity| layout::fragment(progress(&activity))))
 }
@@ -44,9 +44,9 @@ fn progress(activity: &Activity) -> AnyView {
         });
         let awaited: Vec<_> = activity.awaited.iter().filter(|call| call.model == *model).collect();
         let now = match awaited.as_slice() {
-            [] => view! { <span class="muted">"idle"</span> }.into_any(),
-            [call] => view! { <span class="working">{call.asked.kind().to_string()}</span> }.into_any(),
-            calls => view! { <span class="working">{format!("{} calls", calls.len())}</span> }.into_any(),
+            [] => view! { <span class="muted">"idle"</span> }.rendered(),
+            [call] => view! { <span class="working">{call.asked.kind().to_string()}</span> }.rendered(),
+            calls => view! { <span class="working">{format!("{} calls", calls.len())}</span> }.rendered(),
         };
         view! {
             <tr>

@@ -2,11 +2,10 @@
 
 use gate::RunDetail;
 use itertools::Itertools;
-use leptos::prelude::*;
-use rules::{Model, Ruling, report::Explain};
+use rules::{report::Explain, settings::Model, verdict::Ruling};
 
 use super::findings::ruled;
-use crate::ui::{self, Section, each, marks};
+use crate::ui::{self, Section, each, marks, prelude::*, when};
 
 pub(super) fn section(run: &RunDetail) -> Option<AnyView> {
     let debated: Vec<_> = ruled(run).filter(|(ruling, _)| !ruling.rounds.is_empty()).collect();
@@ -26,7 +25,7 @@ pub(super) fn section(run: &RunDetail) -> Option<AnyView> {
                     <a href=format!("#{}", report.id)>{report.id.clone()}</a>" "{rules::one_line(&report.claim, 110)}
                 </th>
                 {each(&voters, |model| cell(ruling, model))}
-                {has_judge.then(|| view! { <td>{report.judge.map(marks::tag)}</td> })}
+                {when(has_judge, || view! { <td>{report.judge.map(marks::tag)}</td> })}
                 <td>{marks::status(ruling.status)}</td>
             </tr>
         }
@@ -34,8 +33,10 @@ pub(super) fn section(run: &RunDetail) -> Option<AnyView> {
     let table = ui::table("Stance matrix", &headings, rows);
     let lead =
         "Each voter's position in the round that counted. No single model can block, or clear a serious finding.";
-    (!debated.is_empty())
-        .then(|| view! { <Section id="stances" title="Stances" lead=lead>{table}</Section> }.into_any())
+    if debated.is_empty() {
+        return None;
+    }
+    Some(view! { <Section id="stances" title="Stances" lead=lead>{table}</Section> }.rendered())
 }
 
 fn cell(ruling: &Ruling, model: &Model) -> AnyView {
@@ -51,6 +52,6 @@ fn cell(ruling: &Ruling, model: &Model) -> AnyView {
         last.and_then(|voice| Some(voice.discounted?.explain())),
     ];
     let notes = notes.into_iter().flatten().join("; ");
-    let notes = (!notes.is_empty()).then(|| view! { <small>{notes}</small> });
-    view! { <td>{last.map(|voice| marks::position(voice.position))}{notes}</td> }.into_any()
+    let notes = when(!notes.is_empty(), || view! { <small>{notes}</small> });
+    view! { <td>{last.map(|voice| marks::position(voice.position))}{notes}</td> }.rendered()
 }

@@ -15,27 +15,26 @@ pub(super) mod verdict;
 
 use axum::extract::Path;
 use gate::{Error, RunDetail};
-use leptos::prelude::*;
 use rules::RunId;
 
 use crate::{
     form::Form,
-    ui::{controls, layout, marks},
-    visit::{Page, Visit, see_other},
+    ui::{controls, layout, marks, prelude::*, when},
+    visit::{PageResult, Visit, see_other},
 };
 
 fn run_id(id: &str) -> Result<RunId, Error> {
     id.parse().map(RunId).map_err(|_| Error::NotFound("such run".to_owned()))
 }
 
-pub async fn page(visit: Visit, Path(id): Path<String>, form: Form) -> Page {
+pub async fn page(visit: Visit, Path(id): Path<String>, form: Form) -> PageResult {
     let run = visit.gate.runs.detail(&visit.actor, run_id(&id)?).await?;
     // Colouring a large diff takes long enough to hold up other requests.
     let render = move || visit.page(form.status(), &marks::title(&run.row), content(&run, &visit, &form));
     tokio::task::spawn_blocking(render).await.map_err(Error::internal)?
 }
 
-pub async fn appeal(visit: Visit, Path(id): Path<String>, form: Form) -> Page {
+pub async fn appeal(visit: Visit, Path(id): Path<String>, form: Form) -> PageResult {
     let run = run_id(&id)?;
     match visit.gate.decisions.appeal(&visit.actor, run, form.get("appeal_reason")).await {
         Ok(_) => see_other(&format!("/runs/{run}")),
@@ -43,7 +42,7 @@ pub async fn appeal(visit: Visit, Path(id): Path<String>, form: Form) -> Page {
     }
 }
 
-pub async fn decide(visit: Visit, Path(id): Path<String>, form: Form) -> Page {
+pub async fn decide(visit: Visit, Path(id): Path<String>, form: Form) -> PageResult {
     let run = run_id(&id)?;
     match decision::submit(&visit, run, &form).await {
         Ok(()) => see_other(&format!("/runs/{run}")),
@@ -51,14 +50,14 @@ pub async fn decide(visit: Visit, Path(id): Path<String>, form: Form) -> Page {
     }
 }
 
-pub async fn retry(visit: Visit, Path(id): Path<String>, form: Form) -> Page {
+pub async fn retry(visit: Visit, Path(id): Path<String>, form: Form) -> PageResult {
     match visit.gate.decisions.retry_hold(&visit.actor, run_id(&id)?).await {
         Ok(run) => see_other(&format!("/runs/{run}")),
         Err(error) => page(visit, Path(id), form.refused(error)).await,
     }
 }
 
-pub async fn label(visit: Visit, Path(id): Path<String>, form: Form) -> Page {
+pub async fn label(visit: Visit, Path(id): Path<String>, form: Form) -> PageResult {
     let run = run_id(&id)?;
     match labels::submit(&visit, run, &form).await {
         Ok(()) => see_other(&format!("/runs/{run}#label")),
@@ -90,8 +89,8 @@ fn content(run: &RunDetail, visit: &Visit, form: &Form) -> AnyView {
         {live::panel(run)}
         {decision::history(run)}
         {verdict::words(run)}
-        {(links.len() > 1).then(|| layout::tabs("Sections", "", &links))}
+        {when(links.len() > 1, || layout::tabs("Sections", "", &links))}
         {sections.into_iter().filter_map(|(.., view)| view).collect::<Vec<_>>()}
     }
-    .into_any()
+    .rendered()
 }

@@ -2,10 +2,9 @@
 
 use gate::{Revision, RunDetail};
 use itertools::Itertools;
-use leptos::prelude::*;
-use rules::{Source, Status};
+use rules::{Status, verdict::Source};
 
-use crate::ui::{Section, each, marks};
+use crate::ui::{Section, each, marks, prelude::*, when};
 
 pub(super) fn section(run: &RunDetail) -> Option<AnyView> {
     let mut contents = Vec::new();
@@ -16,9 +15,10 @@ pub(super) fn section(run: &RunDetail) -> Option<AnyView> {
         push(revision, revision.row.id == run.row.id, is_repeat)
     });
     let lead = "An open finding follows the change until a fix or a person ends it.";
-    (run.revisions.len() > 1).then(|| {
-        view! { <Section id="pushes" title="Pushes" lead=lead><ol class="timeline">{items}</ol></Section> }.into_any()
-    })
+    if run.revisions.len() <= 1 {
+        return None;
+    }
+    Some(view! { <Section id="pushes" title="Pushes" lead=lead><ol class="timeline">{items}</ol></Section> }.rendered())
 }
 
 fn push(Revision { row, outcome }: &Revision, is_shown: bool, is_repeat: bool) -> AnyView {
@@ -36,13 +36,13 @@ fn push(Revision { row, outcome }: &Revision, is_shown: bool, is_repeat: bool) -
                 <a href=format!("/runs/{}", row.id)>{format!("Run {}", row.id)}</a>" "
                 {marks::run_state(row)}" "{marks::size(row.added, row.removed)}" "
                 <small>
-                    {marks::when(row.opened_at)}
-                    {is_repeat.then_some(" · the same content again")}
-                    {is_shown.then_some(" · shown here")}
+                    {marks::moment(row.opened_at)}
+                    {when(is_repeat, || " · the same content again")}
+                    {when(is_shown, || " · shown here")}
                 </small>
             </p>
             <ul>{fates}</ul>
         </li>
     }
-    .into_any()
+    .rendered()
 }

@@ -2,10 +2,9 @@
 
 use gate::{Actor, Eligibility, RunDetail};
 use itertools::Itertools;
-use leptos::prelude::*;
 use rules::{VerdictKind, one_line, people::Role, settings::SeatRole};
 
-use crate::ui::each;
+use crate::ui::{each, prelude::*, when};
 
 const MOST_CAUSES: usize = 5;
 
@@ -28,7 +27,7 @@ pub fn card(run: &RunDetail, actor: &Actor) -> Option<AnyView> {
         let models = alike.iter().map(|(_, model)| model).join(", ");
         view! { <li><strong>{models}</strong>{format!(": {}", alike[0].0)}</li> }
     });
-    let button = actor.require(Role::Operator).is_ok().then(|| {
+    let button = when(actor.require(Role::Operator).is_ok(), || {
         view! {
             <form class="actions" method="post" action=format!("/runs/{}/retry", run.row.id)>
                 <button>"Try again"</button>
@@ -39,5 +38,5 @@ pub fn card(run: &RunDetail, actor: &Actor) -> Option<AnyView> {
     let card = view! {
         <div class="card padded unanswered"><p class="side">"Calls that failed"</p><ul>{causes}</ul>{button}</div>
     };
-    Some(card.into_any())
+    Some(card.rendered())
 }

@@ -1,10 +1,10 @@
 //! The top of a run: what it is, and the answer.
 
 use gate::RunDetail;
-use leptos::prelude::*;
 use rules::{
-    HoldReason, Status, VerdictKind, counted,
+    Status, VerdictKind, counted,
     report::{AuditState, Explain, HoldReport, PullEnding, PullReport, Report, RunState},
+    verdict::HoldReason,
     visible,
 };
 
@@ -12,6 +12,8 @@ use crate::{
     ui::{
         each,
         marks::{self, Tone},
+        prelude::*,
+        when,
     },
     visit::url,
 };
@@ -25,10 +27,10 @@ pub fn facts(run: &RunDetail) -> AnyView {
             {run.report.pull.as_ref().map(pull)}
             <li>{format!("by {}", visible(&row.author))}</li>
             <li>{format!("{} ", counted(row.files, "file"))}{marks::size(row.added, row.removed)}</li>
-            <li>{format!("run {}, ", row.id)}{marks::when(row.opened_at)}</li>
+            <li>{format!("run {}, ", row.id)}{marks::moment(row.opened_at)}</li>
         </ul>
     }
-    .into_any()
+    .rendered()
 }
 
 fn pull(pull: &PullReport) -> AnyView {
@@ -41,7 +43,7 @@ fn pull(pull: &PullReport) -> AnyView {
         PullEnding::Merged => marks::badge(Tone::Good, format!("merged{by}")),
         PullEnding::Bypassed => marks::badge(Tone::Bad, format!("bypassed: merged{by}")),
     });
-    view! { <li><a href=href rel="noreferrer">{label}</a>" "{ending}</li> }.into_any()
+    view! { <li><a href=href rel="noreferrer">{label}</a>" "{ending}</li> }.rendered()
 }
 
 pub fn banner(run: &RunDetail) -> AnyView {
@@ -72,19 +74,19 @@ pub fn banner(run: &RunDetail) -> AnyView {
             <span class="sign" aria-hidden="true">{tone.sign()}</span>
             <div>
                 <p class="headline">{report.headline()}</p>
-                {(!report.holds.is_empty()).then(|| view! {
+                {when(!report.holds.is_empty(), || view! {
                     <ul>{each(&report.holds, hold)}</ul>
                 })}
                 <p>
                     {itertools::join(remarks.into_iter().flatten(), " ")}
-                    {(latest != run.row.id).then(|| view! {
+                    {when(latest != run.row.id, || view! {
                         " "<a href=format!("/runs/{latest}")>"A newer run of this change exists."</a>
                     })}
                 </p>
             </div>
         </div>
     }
-    .into_any()
+    .rendered()
 }
 
 /// The seats and files behind a cause that the headline has given.
@@ -122,5 +124,5 @@ pub fn words(run: &RunDetail) -> AnyView {
             </details>
         })}
     }
-    .into_any()
+    .rendered()
 }

@@ -1,14 +1,13 @@
 //! Adding, testing, changing and removing one forge.
 
 use gate::{Check, Error};
-use leptos::prelude::*;
-use rules::{Settings, settings::ForgeSettings};
+use rules::settings::{ForgeSettings, Settings};
 
 use super::{checks, frame, save, signature};
 use crate::{
     form::{Form, Input, Kind},
-    ui::controls,
-    visit::{Page, Visit, see_other},
+    ui::{controls, prelude::*, when},
+    visit::{PageResult, Visit, see_other},
 };
 
 pub(super) const KINDS: &[(&str, &str)] = &[("github", "GitHub"), ("gitlab", "GitLab"), ("gitea", "Gitea or Forgejo")];
@@ -28,7 +27,7 @@ const INPUTS: [Input; 11] = [
     Input::new("api_url", "API address", Kind::Text).help("Needed only if it is not at its usual place."),
 ];
 
-pub async fn page(visit: Visit, form: Form) -> Page {
+pub async fn page(visit: Visit, form: Form) -> PageResult {
     let settings = visit.gate.settings.current(&visit.actor).await?.settings;
     let kind = form.get("kind").to_owned();
     let form = match form.given("forge") {
@@ -45,10 +44,10 @@ pub async fn page(visit: Visit, form: Form) -> Page {
     show(&visit, &form, &[]).await
 }
 
-pub async fn submit(visit: Visit, form: Form) -> Page {
+pub async fn submit(visit: Visit, form: Form) -> PageResult {
     let outcome = async {
         let mut draft = visit.gate.settings.current(&visit.actor).await?.settings;
-        let forge = (form.get("do") != "remove").then(|| form.read::<ForgeSettings>(&INPUTS)).transpose()?;
+        let forge = if form.get("do") == "remove" { None } else { Some(form.read::<ForgeSettings>(&INPUTS)?) };
         replace(&mut draft, form.given("forge"), forge.clone());
         match forge.filter(|_| form.get("do") == "test") {
             Some(forge) => {
@@ -70,13 +69,15 @@ fn replace(settings: &mut Settings, old: Option<&str>, new: Option<ForgeSettings
     let at = settings.forges.iter().position(|forge| Some(forge.name.as_str()) == old);
     if let (Some(old), Some(new)) = (old, &new) {
         let repos = settings.repos.iter_mut().filter(|repo| repo.forge.as_deref() == Some(old));
-        repos.for_each(|repo| repo.forge = Some(new.name.clone()));
+        for repo in repos {
+            repo.forge = Some(new.name.clone());
+        }
     }
     let end = settings.forges.len();
     settings.forges.splice(at.map_or(end..end, |at| at..at + 1), new);
 }
 
-async fn show(visit: &Visit, form: &Form, results: &[Check]) -> Page {
+async fn show(visit: &Visit, form: &Form, results: &[Check]) -> PageResult {
     let stored = visit.gate.settings.current(&visit.actor).await?;
     let exists = form.given("forge").is_some();
     let is_unfolded = INPUTS[6..].iter().any(|input| form.is_at_fault(input.name) || form.given(input.name).is_some());
@@ -94,11 +95,11 @@ async fn show(visit: &Visit, form: &Form, results: &[Check]) -> Page {
             <div class="actions">
                 <button class="primary" name="do" value="save">"Save forge"</button>
                 <button name="do" value="test">"Test, and check branch protection"</button>
-                {exists.then(|| view! {
+                {when(exists, || view! {
                     <button class="danger" name="do" value="remove" formnovalidate>"Remove"</button>
                 })}
             </div>
         </form>
     };
-    frame(visit, "/settings/forges", form, content.into_any())
+    frame(visit, "/settings/forges", form, content.rendered())
 }

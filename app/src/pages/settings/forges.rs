@@ -1,29 +1,29 @@
 //! The forges, and the repositories that are watched on them.
 
-use leptos::prelude::*;
 use rules::settings::{ForgeSettings, Mode, Repo, Server};
 
 use super::{forge::KINDS, frame};
 use crate::{
     form::Form,
-    ui::{self, Section, each, marks},
-    visit::{Page, Visit, url},
+    ui::{self, Section, each, marks, prelude::*, when},
+    visit::{PageResult, Visit, url},
 };
 
-pub async fn page(visit: Visit, form: Form) -> Page {
+pub async fn page(visit: Visit, form: Form) -> PageResult {
     let settings = visit.gate.settings.current(&visit.actor).await?.settings;
     let repos: Vec<_> = settings.repos.iter().filter(|repo| repo.forge.is_some()).collect();
     let forges = each(&settings.forges, |forge| forge_row(forge, &settings.server));
-    let forges = (!settings.forges.is_empty())
-        .then(|| ui::stacking_table("Forges", &["Forge", "Kind", "Address", "Learns of changes by"], forges));
-    let watched = (!repos.is_empty()).then(|| {
+    let forges = when(!settings.forges.is_empty(), || {
+        ui::stacking_table("Forges", &["Forge", "Kind", "Address", "Learns of changes by"], forges)
+    });
+    let watched = when(!repos.is_empty(), || {
         ui::stacking_table("Repositories", &["Repository", "Forge", "Mode", "What Empanel does"], each(repos, repo_row))
     });
     let kinds = each(KINDS, |&(kind, title)| {
         view! { <a class="button" href=url("/settings/forges/edit", &[("kind", kind)])>{format!("Add {title}")}</a> }
     });
     let lead = "Start in observe mode, and gate once you trust the verdicts.";
-    let repositories = (!settings.forges.is_empty()).then(|| {
+    let repositories = when(!settings.forges.is_empty(), || {
         view! {
             <Section id="repositories" title="Repositories" lead=lead>
                 {watched}
@@ -39,7 +39,7 @@ pub async fn page(visit: Visit, form: Form) -> Page {
         <div class="actions">{kinds}</div>
         {repositories}
     };
-    frame(&visit, "/settings/forges", &form, content.into_any())
+    frame(&visit, "/settings/forges", &form, content.rendered())
 }
 
 fn forge_row(forge: &ForgeSettings, server: &Server) -> AnyView {
@@ -53,12 +53,12 @@ fn forge_row(forge: &ForgeSettings, server: &Server) -> AnyView {
             <td>{marks::tag(forge.kind)}</td>
             <td>{forge.url.to_string()}</td>
             <td class="wide">
-                {forge.webhook_secret_env.is_some().then(|| view! { "webhook at "<code>{hook}</code>", and " })}
+                {when(forge.webhook_secret_env.is_some(), || view! { "webhook at "<code>{hook}</code>", and " })}
                 {format!("a poll every {} s", forge.poll_secs())}
             </td>
         </tr>
     }
-    .into_any()
+    .rendered()
 }
 
 fn repo_row(repo: &Repo) -> AnyView {
@@ -77,5 +77,5 @@ fn repo_row(repo: &Repo) -> AnyView {
             <td class="wide">{does}</td>
         </tr>
     }
-    .into_any()
+    .rendered()
 }

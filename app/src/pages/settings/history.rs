@@ -1,19 +1,18 @@
 //! Every version of the settings as a diff, with who and why, and the way back.
 
 use gate::{Entry, ledger::event::SettingsSaved};
-use leptos::prelude::*;
-use rules::diff::Diff;
+use rules::change::diff::Diff;
 
 use super::frame;
 use crate::{
     form::Form,
-    ui::{Empty, code::Painter, controls, each, marks},
-    visit::{Page, Visit, see_other},
+    ui::{Empty, code::Painter, controls, each, marks, prelude::*, when},
+    visit::{PageResult, Visit, see_other},
 };
 
 const PAGE: usize = 20;
 
-pub async fn page(visit: Visit, form: Form) -> Page {
+pub async fn page(visit: Visit, form: Form) -> PageResult {
     let current = visit.gate.settings.current(&visit.actor).await?.version;
     let versions = visit.gate.settings.history(&visit.actor, form.parsed("from").ok(), PAGE as u32 + 1).await?;
     let cards = each(versions.iter().enumerate().take(PAGE), |(index, entry)| {
@@ -22,17 +21,17 @@ pub async fn page(visit: Visit, form: Form) -> Page {
     let older = versions.get(PAGE).map(|older| format!("/settings/history?from={}", older.body.version));
     let content = view! {
         {cards}
-        {versions.is_empty().then(|| view! {
+        {when(versions.is_empty(), || view! {
             <Empty title="No settings have been saved">
                 <p>"Start by "<a href="/settings/seats">"seating models"</a>"."</p>
             </Empty>
         })}
         <div class="pager">{older.map(|href| view! { <a class="button" rel="next" href=href>"Older"</a> })}</div>
     };
-    frame(&visit, "/settings/history", &form, content.into_any())
+    frame(&visit, "/settings/history", &form, content.rendered())
 }
 
-pub async fn revert(visit: Visit, form: Form) -> Page {
+pub async fn revert(visit: Visit, form: Form) -> PageResult {
     let (restored, seen) = (form.parsed("restore")?, form.parsed("version")?);
     match visit.gate.settings.revert(&visit.actor, restored, form.get("reason"), Some(seen)).await {
         Ok(version) => see_other(&format!("/settings/history?saved={version}")),
@@ -44,7 +43,7 @@ fn version(entry: &Entry<SettingsSaved>, before: Option<&Entry<SettingsSaved>>, 
     let saved = &entry.body;
     let was_tried = form.parsed("restore").ok() == Some(saved.version);
     let typed = if was_tried { form.get("reason").to_owned() } else { String::new() };
-    let restore = (saved.version != current).then(|| {
+    let restore = when(saved.version != current, || {
         view! {
             <details class="claim" open=was_tried>
                 <summary>{format!("Go back to version {}", saved.version)}</summary>
@@ -60,18 +59,18 @@ fn version(entry: &Entry<SettingsSaved>, before: Option<&Entry<SettingsSaved>>, 
         <div class="card finding">
             <header>
                 <strong>{format!("Version {}", saved.version)}</strong>
-                {(saved.version == current).then(|| marks::badge(marks::Tone::Good, "in force"))}
+                {when(saved.version == current, || marks::badge(marks::Tone::Good, "in force"))}
                 <span>{rules::one_line(saved.reason.as_str(), 400)}</span>
                 <small>
                     "by "{entry.actor.clone().unwrap_or_else(|| "the command line".to_owned())}", "
-                    {marks::when(entry.at)}
+                    {marks::moment(entry.at)}
                 </small>
             </header>
             <div class="code">{changes(before.map_or("", |before| &before.body.toml), &saved.toml)}</div>
             {restore}
         </div>
     }
-    .into_any()
+    .rendered()
 }
 
 fn changes(old: &str, new: &str) -> AnyView {

@@ -1,14 +1,13 @@
 //! Daily budgets, and the server's own settings.
 
 use gate::Error;
-use leptos::prelude::*;
-use rules::Settings;
+use rules::settings::Settings;
 
 use super::{frame, save, signature};
 use crate::{
     form::{Form, Input, Kind},
-    ui::controls,
-    visit::{Page, Visit, see_other},
+    ui::{controls, prelude::*},
+    visit::{PageResult, Visit, see_other},
 };
 
 const BUDGET: [Input; 4] = [
@@ -25,12 +24,12 @@ const SERVER: [Input; 3] = [
         .help("Blank keeps them. Verdicts and counts are always kept."),
 ];
 
-pub async fn page(visit: Visit, form: Form) -> Page {
+pub async fn page(visit: Visit, form: Form) -> PageResult {
     let settings = visit.gate.settings.current(&visit.actor).await?.settings;
     show(&visit, &form.showing(&settings.budget, &BUDGET).showing(&settings.server, &SERVER)).await
 }
 
-pub async fn submit(visit: Visit, form: Form) -> Page {
+pub async fn submit(visit: Visit, form: Form) -> PageResult {
     let saved: Result<i64, Error> = async {
         let current = visit.gate.settings.current(&visit.actor).await?.settings;
         save(&visit, &Settings { budget: form.read(&BUDGET)?, server: form.read(&SERVER)?, ..current }, &form).await
@@ -42,7 +41,7 @@ pub async fn submit(visit: Visit, form: Form) -> Page {
     }
 }
 
-async fn show(visit: &Visit, form: &Form) -> Page {
+async fn show(visit: &Visit, form: &Form) -> PageResult {
     let stored = visit.gate.settings.current(&visit.actor).await?;
     let content = view! {
         <form class="card padded medium" method="post" action="/settings/server">
@@ -55,5 +54,5 @@ async fn show(visit: &Visit, form: &Form) -> Page {
             <button class="primary">"Save"</button>
         </form>
     };
-    frame(visit, "/settings/server", form, content.into_any())
+    frame(visit, "/settings/server", form, content.rendered())
 }

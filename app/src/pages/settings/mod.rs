@@ -1,9 +1,9 @@
 //! Settings: what would this change do?
 
-mod evidence;
 mod forge;
 mod forges;
 mod history;
+mod labelled_errors;
 mod limits;
 mod people;
 mod person;
@@ -18,16 +18,16 @@ use axum::{
     routing::{get, post},
 };
 use gate::{Check, Error, Gate, Health, StoredSettings};
-use leptos::prelude::*;
-use rules::Settings;
+use rules::settings::Settings;
 
 use crate::{
     form::{Form, Input, Kind},
     ui::{
         self, controls, layout,
         marks::{self, Tone},
+        prelude::*,
     },
-    visit::{Page, Visit},
+    visit::{PageResult, Visit},
 };
 
 const TABS: [(&str, &str); 6] = [
@@ -54,7 +54,7 @@ pub fn router() -> Router<Gate> {
         .route("/settings/history", get(history::page).post(history::revert))
 }
 
-fn frame(visit: &Visit, tab: &str, form: &Form, content: AnyView) -> Page {
+fn frame(visit: &Visit, tab: &str, form: &Form, content: AnyView) -> PageResult {
     let saved = form
         .parsed::<i64>("saved")
         .ok()
@@ -65,7 +65,7 @@ fn frame(visit: &Visit, tab: &str, form: &Form, content: AnyView) -> Page {
         .map_or("Settings".to_owned(), |(_, name)| format!("{name} · Settings"));
     let page =
         view! { <h1>"Settings"</h1>{layout::tabs("Settings", tab, &TABS)}{saved}{controls::alert(form)}{content} };
-    visit.page(form.status(), &title, page.into_any())
+    visit.page(form.status(), &title, page.rendered())
 }
 
 /// The inputs that every change of settings ends with.
@@ -74,7 +74,7 @@ fn signature(form: &Form, stored: &StoredSettings) -> AnyView {
         Input::new("reason", "Reason for the change", Kind::Text).help("Kept with your name in the list of changes.");
     // After a clash the form is shown against the new version, so that saving again is a considered choice.
     let version = form.parsed("version").ok().filter(|_| form.status() != axum::http::StatusCode::CONFLICT);
-    (controls::field(form, &reason, &[]), controls::hidden("version", version.unwrap_or(stored.version))).into_any()
+    (controls::field(form, &reason, &[]), controls::hidden("version", version.unwrap_or(stored.version))).rendered()
 }
 
 /// The results of a Test button.
@@ -88,7 +88,10 @@ fn checks(results: &[Check]) -> Option<AnyView> {
         let detail = rules::one_line(&check.detail, 500);
         view! { <tr><th scope="row">{check.subject}</th><td>{result}</td><td class="wide">{detail}</td></tr> }
     });
-    (!results.is_empty()).then(|| ui::stacking_table("Test results", &["Check", "Result", "Detail"], rows))
+    if results.is_empty() {
+        return None;
+    }
+    Some(ui::stacking_table("Test results", &["Check", "Result", "Detail"], rows))
 }
 
 async fn save(visit: &Visit, draft: &Settings, form: &Form) -> Result<i64, Error> {

@@ -1,15 +1,14 @@
 //! The list of accounts, and adding one.
 
 use gate::NewAccount;
-use leptos::prelude::*;
 use rules::people::{Account, Role};
 
 use super::frame;
 use crate::{
     form::{Form, Input, Kind},
     pages::sign_in::NEW_PASSWORD,
-    ui::{self, Section, controls, each, marks},
-    visit::{Page, Visit, see_other},
+    ui::{self, Section, controls, each, marks, prelude::*, when},
+    visit::{PageResult, Visit, see_other},
 };
 
 const ROLES: &[(&str, &str)] = &[
@@ -26,13 +25,13 @@ const INPUTS: [Input; 4] = [
     Input { is_required: false, help: "At least 10 characters. A service has none.", ..NEW_PASSWORD },
 ];
 
-pub async fn page(visit: Visit, form: Form) -> Page {
+pub async fn page(visit: Visit, form: Form) -> PageResult {
     let accounts = visit.gate.people.accounts(&visit.actor).await?;
     let deciders = accounts.iter().filter(|account| account.role >= Role::Operator && !account.disabled).count();
     let inputs = controls::fields(&form, &INPUTS);
     let content = view! {
         {controls::confirmation(form.given("added").is_some(), "The account is added.")}
-        {(deciders < 2).then(|| view! {
+        {when(deciders < 2, || view! {
             <p class="notice info">
                 "Only one person can decide, so nobody can decide on that person's own changes. Add an operator."
             </p>
@@ -45,11 +44,11 @@ pub async fn page(visit: Visit, form: Form) -> Page {
             </form>
         </Section>
     };
-    frame(&visit, "/settings/people", &form, content.into_any())
+    frame(&visit, "/settings/people", &form, content.rendered())
 }
 
-pub async fn add(visit: Visit, form: Form) -> Page {
-    let password = (!form.get("password").is_empty()).then(|| form.secret("password"));
+pub async fn add(visit: Visit, form: Form) -> PageResult {
+    let password = if form.get("password").is_empty() { None } else { Some(form.secret("password")) };
     let account = NewAccount {
         name: form.get("name").to_owned(),
         role: form.parsed("role")?,
@@ -79,5 +78,5 @@ fn row(account: &Account) -> AnyView {
             <td class="wide">{rules::visible(&known_as.join(", "))}</td>
         </tr>
     }
-    .into_any()
+    .rendered()
 }

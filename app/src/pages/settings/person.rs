@@ -2,7 +2,6 @@
 
 use axum::extract::Path;
 use gate::Error;
-use leptos::prelude::*;
 use rules::people::Role;
 use secrecy::SecretString;
 
@@ -10,15 +9,15 @@ use super::{frame, people::ROLE};
 use crate::{
     form::{Form, Input, Kind},
     pages::{account, sign_in::NEW_PASSWORD},
-    ui::controls,
-    visit::{Page, Visit},
+    ui::{controls, prelude::*, when},
+    visit::{PageResult, Visit},
 };
 
-pub async fn page(visit: Visit, Path(name): Path<String>) -> Page {
+pub async fn page(visit: Visit, Path(name): Path<String>) -> PageResult {
     show(&visit, &name, Form::default(), Ok(None)).await
 }
 
-pub async fn act(visit: Visit, Path(name): Path<String>, form: Form) -> Page {
+pub async fn act(visit: Visit, Path(name): Path<String>, form: Form) -> PageResult {
     let Visit { gate, actor, .. } = &visit;
     actor.require(Role::Admin)?;
     let outcome = match form.get("do") {
@@ -38,7 +37,7 @@ pub async fn act(visit: Visit, Path(name): Path<String>, form: Form) -> Page {
     show(&visit, &name, form, outcome).await
 }
 
-async fn show(visit: &Visit, name: &str, form: Form, outcome: Result<Option<SecretString>, Error>) -> Page {
+async fn show(visit: &Visit, name: &str, form: Form, outcome: Result<Option<SecretString>, Error>) -> PageResult {
     let account = visit.gate.people.accounts(&visit.actor).await?.into_iter().find(|account| account.name == name);
     let account = account.ok_or_else(|| Error::NotFound("such account".to_owned()))?;
     let tokens = visit.gate.people.tokens(&visit.actor).await?;
@@ -63,7 +62,7 @@ async fn show(visit: &Visit, name: &str, form: Form, outcome: Result<Option<Secr
         if account.disabled { ("enable", "Enable") } else { ("disable", "Disable, and end its sessions") };
     let emails = if account.emails.is_empty() { "none".to_owned() } else { account.emails.join(", ") };
     let password = Input { label: "New password", help: "", ..NEW_PASSWORD };
-    let identity = (!forges.is_empty()).then(|| {
+    let identity = when(!forges.is_empty(), || {
         view! {
             <form class="inline" method="post">
                 {controls::field(&form, &Input::new("forge", "Forge", Kind::Text).required(), &forges)}
@@ -77,7 +76,7 @@ async fn show(visit: &Visit, name: &str, form: Form, outcome: Result<Option<Secr
         }
     });
     let content = view! {
-        <h2>{account.name.clone()}{account.disabled.then_some(" (disabled)")}</h2>
+        <h2>{account.name.clone()}{when(account.disabled, || " (disabled)")}</h2>
         <p class="lead">{format!("Commit emails: {emails}. They can be added, and never removed.")}</p>
         <p class="lead">{format!("Forge identities: {}", account::identities(&account))}</p>
         {controls::confirmation(is_saved, "Saved.")}
@@ -85,10 +84,10 @@ async fn show(visit: &Visit, name: &str, form: Form, outcome: Result<Option<Secr
             {action(ROLE, "role", "Change role")}
             {action(Input::new("email", "Another commit email", Kind::Text).required(), "email", "Add email")}
             {identity}
-            {(account.role != Role::Service).then(|| action(password, "password", "Reset password"))}
+            {when(account.role != Role::Service, || action(password, "password", "Reset password"))}
             <form method="post"><button class="danger" name="do" value=switch>{label}</button></form>
         </div>
         {account::tokens(&tokens, name, &form, token)}
     };
-    frame(visit, "/settings/people", &form, content.into_any())
+    frame(visit, "/settings/people", &form, content.rendered())
 }

@@ -1,12 +1,13 @@
 //! Past runs, recounted under drafted values.
 
 use gate::{Flip, Preview, RunRow};
-use leptos::prelude::*;
 use rules::{VerdictKind, counted, report::Explain};
 
 use crate::ui::{
     self, each,
     marks::{self, Tone},
+    prelude::*,
+    when,
 };
 
 const MOST_LISTED: usize = 50;
@@ -14,7 +15,7 @@ const MOST_LISTED: usize = 50;
 pub(super) fn view(preview: &Preview) -> AnyView {
     let Preview { recounted, flips, undecided } = preview;
     if *recounted == 0 {
-        return view! { <p class="muted">"There are no finished runs to recount yet."</p> }.into_any();
+        return view! { <p class="muted">"There are no finished runs to recount yet."</p> }.rendered();
     }
     let figures = [
         (flips.len(), "would flip"),
@@ -32,17 +33,17 @@ pub(super) fn view(preview: &Preview) -> AnyView {
         row(run, run.verdict, marks::badge(Tone::Quiet, "unknown"), "it would need more calls".to_owned())
     });
     let longest = flips.len().max(undecided.len());
-    let rows = (flipping, needing_calls).into_any();
+    let rows = (flipping, needing_calls).rendered();
     view! {
         <ul class="figures">{figures}</ul>
         <p class="muted">
             {format!("The latest {}, recounted from their recorded answers. ", counted(*recounted, "run"))}
             "No model was called, and nothing is guessed."
-            {(longest > MOST_LISTED).then(|| format!(" The newest {MOST_LISTED} of each kind are listed."))}
+            {when(longest > MOST_LISTED, || format!(" The newest {MOST_LISTED} of each kind are listed."))}
         </p>
-        {(longest > 0).then(|| ui::stacking_table("Runs that would change", &["Change", "Was, and would be"], rows))}
+        {when(longest > 0, || ui::stacking_table("Runs that would change", &["Change", "Was, and would be"], rows))}
     }
-    .into_any()
+    .rendered()
 }
 
 fn row(run: &RunRow, was: Option<VerdictKind>, would_be: AnyView, why: String) -> AnyView {
@@ -58,5 +59,5 @@ fn row(run: &RunRow, was: Option<VerdictKind>, would_be: AnyView, why: String) -
             </td>
         </tr>
     }
-    .into_any()
+    .rendered()
 }

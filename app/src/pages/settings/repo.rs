@@ -1,14 +1,13 @@
 //! Watching one repository, and choosing its mode.
 
 use gate::Error;
-use leptos::prelude::*;
 use rules::settings::Repo;
 
 use super::{frame, save, signature};
 use crate::{
     form::{Form, Input, Kind},
-    ui::controls,
-    visit::{Page, Visit, see_other},
+    ui::{controls, prelude::*, when},
+    visit::{PageResult, Visit, see_other},
 };
 
 const MODES: &[(&str, &str)] = &[
@@ -25,7 +24,7 @@ const INPUTS: [Input; 4] = [
         .help("The panel reads the whole diff, not each commit, so squashing lands only what it read."),
 ];
 
-pub async fn page(visit: Visit, form: Form) -> Page {
+pub async fn page(visit: Visit, form: Form) -> PageResult {
     let settings = visit.gate.settings.current(&visit.actor).await?.settings;
     let form = match form.given("repo").and_then(|name| settings.hosted(name)) {
         Some((repo, _)) => form.showing(repo, &INPUTS),
@@ -34,7 +33,7 @@ pub async fn page(visit: Visit, form: Form) -> Page {
     show(&visit, &form).await
 }
 
-pub async fn submit(visit: Visit, form: Form) -> Page {
+pub async fn submit(visit: Visit, form: Form) -> PageResult {
     let saved: Result<i64, Error> = async {
         let mut draft = visit.gate.settings.current(&visit.actor).await?.settings;
         let name = form.given("repo").or(form.given("name")).unwrap_or_default();
@@ -45,7 +44,9 @@ pub async fn submit(visit: Visit, form: Form) -> Page {
         };
         // Its own rule values stay, whether or not it is watched.
         let new = Repo { rule: old.map(|old| old.rule).unwrap_or_default(), ..new };
-        draft.repos.extend((new.forge.is_some() || new.rule != Default::default()).then_some(new));
+        if new.forge.is_some() || new.rule != Default::default() {
+            draft.repos.push(new);
+        }
         draft.repos.sort_by(|a, b| a.name.cmp(&b.name));
         save(&visit, &draft, &form).await
     }
@@ -56,7 +57,7 @@ pub async fn submit(visit: Visit, form: Form) -> Page {
     }
 }
 
-async fn show(visit: &Visit, form: &Form) -> Page {
+async fn show(visit: &Visit, form: &Form) -> PageResult {
     let stored = visit.gate.settings.current(&visit.actor).await?;
     let forges: Vec<_> = stored.settings.forges.iter().map(|forge| forge.name.clone()).collect();
     let exists = form.given("repo").is_some();
@@ -71,11 +72,11 @@ async fn show(visit: &Visit, form: &Form) -> Page {
             {signature(form, &stored)}
             <div class="actions">
                 <button class="primary" name="do" value="save">"Save repository"</button>
-                {exists.then(|| view! {
+                {when(exists, || view! {
                     <button class="danger" name="do" value="remove" formnovalidate>"Stop watching"</button>
                 })}
             </div>
         </form>
     };
-    frame(visit, "/settings/forges", form, content.into_any())
+    frame(visit, "/settings/forges", form, content.rendered())
 }

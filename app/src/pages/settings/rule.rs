@@ -3,14 +3,13 @@
 use gate::Error;
 use islands::LivePreview;
 use itertools::Itertools;
-use leptos::prelude::*;
-use rules::{Settings, settings::Rule};
+use rules::settings::{Rule, Settings};
 
-use super::{evidence, frame, preview, save, signature};
+use super::{frame, labelled_errors, preview, save, signature};
 use crate::{
     form::{Form, Input, Kind},
-    ui::{controls, layout},
-    visit::{Page, Visit, see_other, url},
+    ui::{controls, layout, prelude::*},
+    visit::{PageResult, Visit, see_other, url},
 };
 
 const INPUTS: [Input; 9] = [
@@ -36,14 +35,14 @@ const INPUTS: [Input; 9] = [
     Input::new("human_paths", "Paths that need a person", Kind::Lines).help("A change that touches one is held."),
 ];
 
-pub async fn page(visit: Visit, form: Form) -> Page {
+pub async fn page(visit: Visit, form: Form) -> PageResult {
     let rule = visit.gate.settings.current(&visit.actor).await?.settings.rule_for(form.given("repo"));
     // A suggestion's link brings its values along as a draft.
     let from_stored: Vec<_> = INPUTS.into_iter().filter(|input| form.given(input.name).is_none()).collect();
     show(&visit, form.showing(&rule, &from_stored)).await
 }
 
-pub async fn submit(visit: Visit, form: Form) -> Page {
+pub async fn submit(visit: Visit, form: Form) -> PageResult {
     if form.get("do") != "save" {
         return show(&visit, form).await;
     }
@@ -53,7 +52,7 @@ pub async fn submit(visit: Visit, form: Form) -> Page {
     }
 }
 
-pub async fn preview_fragment(visit: Visit, form: Form) -> Page {
+pub async fn preview_fragment(visit: Visit, form: Form) -> PageResult {
     Ok(layout::fragment(recount(&visit, &form).await?))
 }
 
@@ -69,15 +68,15 @@ async fn recount(visit: &Visit, form: &Form) -> Result<AnyView, Error> {
         Ok((gate.study.preview(actor, &draft, repo).await?, gate.study.errors(actor, &draft, repo).await?))
     };
     match recounted.await {
-        Ok((flips, errors)) => Ok((evidence::view(&errors), preview::view(&flips)).into_any()),
+        Ok((flips, errors)) => Ok((labelled_errors::view(&errors), preview::view(&flips)).rendered()),
         Err(error @ Error::Invalid { .. }) => {
-            Ok(view! { <p class="notice wary">{format!("Nothing can be recounted yet. {error}")}</p> }.into_any())
+            Ok(view! { <p class="notice wary">{format!("Nothing can be recounted yet. {error}")}</p> }.rendered())
         }
         Err(error) => Err(error),
     }
 }
 
-async fn show(visit: &Visit, form: Form) -> Page {
+async fn show(visit: &Visit, form: Form) -> PageResult {
     let (stored, facets) =
         (visit.gate.settings.current(&visit.actor).await?, visit.gate.runs.facets(&visit.actor).await?);
     let recounted = recount(visit, &form).await?;
@@ -113,7 +112,7 @@ async fn show(visit: &Visit, form: Form) -> Page {
                 </div>
             </form>
             <section aria-labelledby="preview-title">
-                <div class="card padded suggestion">{evidence::suggestion(&suggestion, form.get("repo"))}</div>
+                <div class="card padded suggestion">{labelled_errors::suggestion(&suggestion, form.get("repo"))}</div>
                 <h2 id="preview-title">"What these values would have done"</h2>
                 <div id="preview" aria-live="polite">{recounted}</div>
             </section>
@@ -121,5 +120,5 @@ async fn show(visit: &Visit, form: Form) -> Page {
         <LivePreview form="rule".to_owned() url="/settings/preview".to_owned() target="preview".to_owned() />
         {layout::islands_script()}
     };
-    frame(visit, "/settings", &form, content.into_any())
+    frame(visit, "/settings", &form, content.rendered())
 }

@@ -1,17 +1,16 @@
 //! Adding, testing, changing and removing one seat.
 
 use gate::{Check, Error};
-use leptos::prelude::*;
 use rules::{
-    Settings, counted,
-    settings::{HeadersEnv, Preset, Seat},
+    counted,
+    settings::{HeadersEnv, Preset, Seat, Settings},
 };
 
 use super::{checks, frame, save, signature};
 use crate::{
     form::{Form, Input, Kind},
-    ui::controls,
-    visit::{Page, Visit, see_other},
+    ui::{controls, prelude::*, when},
+    visit::{PageResult, Visit, see_other},
 };
 
 const ROLES: &[(&str, &str)] = &[
@@ -82,7 +81,7 @@ fn position(settings: &Settings, form: &Form) -> Result<Option<usize>, Error> {
     form.given("seat").map(find).transpose()
 }
 
-pub async fn page(visit: Visit, form: Form) -> Page {
+pub async fn page(visit: Visit, form: Form) -> PageResult {
     let settings = visit.gate.settings.current(&visit.actor).await?.settings;
     let form = match (position(&settings, &form)?, Preset::named(form.get("preset"))) {
         (Some(index), _) => {
@@ -100,7 +99,7 @@ pub async fn page(visit: Visit, form: Form) -> Page {
     show(&visit, &form, &[], &[]).await
 }
 
-pub async fn submit(visit: Visit, form: Form) -> Page {
+pub async fn submit(visit: Visit, form: Form) -> PageResult {
     match act(&visit, &form).await {
         Ok(page) => page,
         Err(error) => show(&visit, &form.refused(error), &[], &[]).await,
@@ -108,7 +107,7 @@ pub async fn submit(visit: Visit, form: Form) -> Page {
 }
 
 /// The outer error is the one to show in the form.
-async fn act(visit: &Visit, form: &Form) -> Result<Page, Error> {
+async fn act(visit: &Visit, form: &Form) -> Result<PageResult, Error> {
     let Visit { gate, actor, .. } = visit;
     Ok(match form.get("do") {
         "test" => show(visit, form, &gate.doctor.examine(actor, &read(form)?).await?, &[]).await,
@@ -149,10 +148,10 @@ async fn store(visit: &Visit, form: &Form, is_removal: bool) -> Result<i64, Erro
     save(visit, &draft, form).await
 }
 
-async fn show(visit: &Visit, form: &Form, results: &[Check], offered: &[String]) -> Page {
+async fn show(visit: &Visit, form: &Form, results: &[Check], offered: &[String]) -> PageResult {
     let stored = visit.gate.settings.current(&visit.actor).await?;
     let is_seated = form.given("seat").is_some();
-    let listed = (!offered.is_empty()).then(|| {
+    let listed = when(!offered.is_empty(), || {
         let names = rules::one_line(&offered.join(", "), 400);
         let words = format!("The Model field now suggests the {} on offer: {names}", counted(offered.len(), "model"));
         view! { <p class="notice info" role="status">{words}</p> }
@@ -176,11 +175,11 @@ async fn show(visit: &Visit, form: &Form, results: &[Check], offered: &[String])
                 <button class="primary" name="do" value="save">"Save seat"</button>
                 <button name="do" value="test" title="Makes one small call">"Test"</button>
                 <button name="do" value="list" formnovalidate>"List the models on offer"</button>
-                {is_seated.then(|| view! {
+                {when(is_seated, || view! {
                     <button class="danger" name="do" value="remove" formnovalidate>"Remove"</button>
                 })}
             </div>
         </form>
     };
-    frame(visit, "/settings/seats", form, content.into_any())
+    frame(visit, "/settings/seats", form, content.rendered())
 }

@@ -1,23 +1,22 @@
 //! The panel's seats, and the presets to add one from.
 
-use leptos::prelude::*;
 use rules::settings::{PRESETS, Seat, SeatRole};
 
 use super::frame;
 use crate::{
     form::Form,
-    ui::{self, Section, each, marks},
-    visit::{Page, Visit, url},
+    ui::{self, Section, each, marks, prelude::*, when},
+    visit::{PageResult, Visit, url},
 };
 
-pub async fn page(visit: Visit, form: Form) -> Page {
+pub async fn page(visit: Visit, form: Form) -> PageResult {
     let seats = visit.gate.settings.current(&visit.actor).await?.settings.seats;
     let is_new = visit.gate.runs.facets(&visit.actor).await?.repos.is_empty();
     let next = match seats.iter().filter(|seat| seat.role == SeatRole::Voter).count() {
         0 => notice("A panel needs two voters, and three let it outvote one. Choose a provider to seat the first."),
         1 => notice("One more voter, and the panel can review. A model of another family disagrees more usefully."),
         _ if is_new => notice(view! { "The panel is ready. "<a href="/reviews/new">"Review a first diff."</a> }),
-        _ => ().into_any(),
+        _ => ().rendered(),
     };
     let presets = each(PRESETS, |preset| {
         let href = url("/settings/seats/edit", &[("preset", preset.name)]);
@@ -26,16 +25,16 @@ pub async fn page(visit: Visit, form: Form) -> Page {
     let headings = ["Model", "Role", "Endpoint", "Context", "Price per million tokens"];
     let content = view! {
         {next}
-        {(!seats.is_empty()).then(|| ui::stacking_table("Seats", &headings, each(&seats, row)))}
+        {when(!seats.is_empty(), || ui::stacking_table("Seats", &headings, each(&seats, row)))}
         <Section id="add" title="Add a seat" lead="For any other OpenAI-compatible server, start from vLLM.">
             <div class="actions">{presets}</div>
         </Section>
     };
-    frame(&visit, "/settings/seats", &form, content.into_any())
+    frame(&visit, "/settings/seats", &form, content.rendered())
 }
 
-fn notice(words: impl IntoAny) -> AnyView {
-    view! { <p class="notice info">{words.into_any()}</p> }.into_any()
+fn notice(words: impl RenderHtml) -> AnyView {
+    view! { <p class="notice info">{words.rendered()}</p> }.rendered()
 }
 
 fn row(seat: &Seat) -> AnyView {
@@ -52,5 +51,5 @@ fn row(seat: &Seat) -> AnyView {
             <td>{price}</td>
         </tr>
     }
-    .into_any()
+    .rendered()
 }

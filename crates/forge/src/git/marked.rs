@@ -1,7 +1,7 @@
 //! Reads the text that a checkout's attributes or configuration call binary.
 
 use rules::{
-    diff::marked::{Marked, hunks_between, is_text, unmark},
+    change::diff::marked::{Marked, hunks_between, is_text, unmark},
     limits::DIFF_BYTES,
 };
 

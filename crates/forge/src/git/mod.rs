@@ -11,8 +11,11 @@ use std::{
 };
 
 use rules::{
-    Background, decode,
-    diff::{Diff, DiffError, Operation},
+    change::{
+        Background,
+        diff::{Diff, DiffError, Operation},
+    },
+    decode,
     limits::DIFF_BYTES,
 };
 

@@ -6,7 +6,7 @@ use std::{
 };
 
 use itertools::Itertools;
-use rules::{Document, decode, limits::WHOLE_FILE_BYTES};
+use rules::{change::Document, decode, limits::WHOLE_FILE_BYTES};
 
 /// Far more whole files than any pack has room for.
 const CONTEXT_BYTES: usize = 8 << 20;

@@ -1,6 +1,6 @@
 //! Fetches the files that a forge's diff calls binary, and puts the lines of those that are text into it.
 
-use rules::diff::marked::{Marked, hunks_between, is_text, unmark};
+use rules::change::diff::marked::{Marked, hunks_between, is_text, unmark};
 
 use crate::{Forge, ForgeError, Pull, Result};
 

@@ -8,7 +8,7 @@ mod marked;
 pub mod oauth;
 mod patch;
 mod rest;
-mod steady;
+mod same_revision;
 pub mod webhook;
 mod wire;
 
@@ -17,7 +17,7 @@ use std::sync::Arc;
 use rules::settings::{ForgeKind, ForgeSettings};
 use secrecy::SecretString;
 
-use self::{gitea::Gitea, github::Github, gitlab::Gitlab, rest::Endpoint};
+use self::{gitea::Gitea, github::Github, gitlab::Gitlab, rest::Resource};
 use crate::{Forge, ForgeError, Result};
 
 #[derive(Debug, Clone)]
@@ -41,7 +41,7 @@ pub fn connect(settings: &ForgeSettings, credential: Credential, http: reqwest::
     })
 }
 
-fn api(settings: &ForgeSettings, http: reqwest::Client) -> Endpoint {
+fn api(settings: &ForgeSettings, http: reqwest::Client) -> Resource {
     let root = match (&settings.api_url, settings.kind) {
         (Some(url), _) => url.at(""),
         (None, ForgeKind::Github) if settings.host() == "github.com" => {
@@ -51,7 +51,7 @@ fn api(settings: &ForgeSettings, http: reqwest::Client) -> Endpoint {
         (None, ForgeKind::Gitlab) => settings.url.at("api/v4"),
         (None, ForgeKind::Gitea) => settings.url.at("api/v1"),
     };
-    let api = Endpoint::new(http, root);
+    let api = Resource::new(http, root);
     match settings.kind {
         ForgeKind::Github => api.accept("application/vnd.github+json").header("x-github-api-version", "2022-11-28"),
         ForgeKind::Gitlab => api,

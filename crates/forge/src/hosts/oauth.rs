@@ -1,27 +1,16 @@
 //! Signing in through a forge. The person's token is used once, to learn who they are.
 
-use rules::{
-    one_line,
-    settings::{ForgeKind, ForgeSettings},
+use oauth2::{
+    AuthType, AuthUrl, AuthorizationCode, ClientId, ClientSecret, CsrfToken, HttpRequest, HttpResponse, RedirectUrl,
+    RequestTokenError, Scope, TokenResponse, TokenUrl,
+    basic::{BasicClient, BasicErrorResponse, BasicRequestTokenError},
 };
+use rules::settings::{ForgeKind, ForgeSettings};
 use secrecy::{ExposeSecret, SecretString};
-use serde::Deserialize;
 use url::Url;
 
-use super::{rest::Endpoint, wire::Account};
+use super::{rest::Resource, wire::Account};
 use crate::{ForgeError, Result, User};
-
-#[derive(Deserialize)]
-#[serde(untagged)]
-enum Grant {
-    Token {
-        access_token: SecretString,
-    },
-    /// GitHub sends this with status 200.
-    Refusal {
-        error: String,
-    },
-}
 
 /// Where to send the browser. The forge sends it back to `redirect`, with `state` and a code.
 pub fn authorize_url(settings: &ForgeSettings, client_id: &str, redirect: &Url, state: &str) -> Url {
@@ -30,14 +19,9 @@ pub fn authorize_url(settings: &ForgeSettings, client_id: &str, redirect: &Url, 
         ForgeKind::Gitlab => ("oauth/authorize", Some("read_user")),
         ForgeKind::Gitea => ("login/oauth/authorize", Some("read:user")),
     };
-    let mut url = settings.url.at(path);
-    url.query_pairs_mut()
-        .append_pair("client_id", client_id)
-        .append_pair("redirect_uri", redirect.as_str())
-        .append_pair("response_type", "code")
-        .append_pair("state", state)
-        .extend_pairs(scope.map(|scope| ("scope", scope)));
-    url
+    let client = client(client_id, redirect).set_auth_uri(AuthUrl::from_url(settings.url.at(path)));
+    let request = client.authorize_url(|| CsrfToken::new(state.to_owned()));
+    request.add_scopes(scope.map(|scope| Scope::new(scope.to_owned()))).url().0
 }
 
 /// The person whom the forge gave `code` to.
@@ -53,19 +37,35 @@ pub async fn identify(
         ForgeKind::Github | ForgeKind::Gitea => "login/oauth/access_token",
         ForgeKind::Gitlab => "oauth/token",
     };
-    let fields = [
-        ("grant_type", "authorization_code"),
-        ("client_id", client_id),
-        ("client_secret", secret.expose_secret()),
-        ("redirect_uri", redirect.as_str()),
-        ("code", code),
-    ];
-    match Endpoint::new(http.clone(), settings.url.at("")).at(path).post_form(&fields).await?.json()? {
-        Grant::Token { access_token } => {
-            super::api(settings, http).bearer(access_token).at("user").get::<Account>().await.map(User::from)
-        }
-        Grant::Refusal { error } => {
-            Err(ForgeError::Refused(format!("the forge refused the sign-in: {}", one_line(&error, 100))))
-        }
-    }
+    let client = client(client_id, redirect)
+        .set_client_secret(ClientSecret::new(secret.expose_secret().to_owned()))
+        .set_auth_type(AuthType::RequestBody)
+        .set_token_uri(TokenUrl::from_url(settings.url.at(path)));
+    let issuer = Resource::new(http.clone(), settings.url.at("")).at(path);
+    let post = move |request| post(issuer.clone(), request);
+    let grant = client.exchange_code(AuthorizationCode::new(code.to_owned())).request_async(&post).await;
+
+    let token = grant.map_err(refusal)?.access_token().secret().as_str().into();
+    super::api(settings, http).bearer(token).at("user").get::<Account>().await.map(User::from)
+}
+
+fn client(client_id: &str, redirect: &Url) -> BasicClient {
+    BasicClient::new(ClientId::new(client_id.to_owned())).set_redirect_uri(RedirectUrl::from_url(redirect.clone()))
+}
+
+/// Under the same limits as every other request to a forge.
+async fn post(issuer: Resource, request: HttpRequest) -> Result<HttpResponse> {
+    Ok(HttpResponse::new(issuer.post_form(request.into_body()).await?.success()?.body))
+}
+
+fn refusal(error: BasicRequestTokenError<ForgeError>) -> ForgeError {
+    let cause = match error {
+        RequestTokenError::Request(error) => return error,
+        // GitHub refuses with status 200. Any other body is left unquoted, since it may hold a token.
+        RequestTokenError::Parse(_, body) => serde_json::from_slice::<BasicErrorResponse>(&body).ok(),
+        RequestTokenError::ServerResponse(cause) => Some(cause),
+        RequestTokenError::Other(_) => None,
+    };
+    let cause = cause.map_or("it sent no token".to_owned(), |cause| rules::one_line(cause.error().as_ref(), 100));
+    ForgeError::Refused(format!("the forge refused the sign-in: {cause}"))
 }

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use rules::diff::{quoted, withheld};
+use rules::change::diff::{quoted, withheld};
 
 pub const REGULAR: &str = "100644";
 /// In SHA-1 and in SHA-256 repositories.

@@ -50,8 +50,7 @@ impl Comment<'_> {
     }
 
     fn list(&self, names: &[String]) -> String {
-        let more = (names.len() > MOST_PATHS).then(|| format!("and {} more", names.len() - MOST_PATHS));
-        itertools::join(names.iter().take(MOST_PATHS).map(|name| code(name)).chain(more), ", ")
+        rules::shortlist(names.iter().map(|name| code(name)), MOST_PATHS)
     }
 
     fn next_step(&self) -> &'static str {

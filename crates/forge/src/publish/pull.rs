@@ -3,8 +3,9 @@
 //! Each step first looks at what is there, so repeating it after a crash posts nothing twice.
 
 use rules::{
-    Hasher, Side, Status as Ruled, VerdictKind,
-    diff::{Diff, LineKind},
+    Hasher, Status as Ruled, VerdictKind,
+    change::diff::{Diff, LineKind},
+    reading::Side,
     report::{FindingReport, Report},
 };
 
@@ -121,7 +122,7 @@ fn marker(finding: &FindingReport) -> String {
 /// Nothing if the finding's line is not one that the diff shows.
 fn place(finding: &FindingReport, group: &[&FindingReport], diff: &Diff) -> Option<Inline> {
     let file = diff.files.iter().find(|file| file.path == finding.path)?;
-    let is_cited = |line: &&rules::diff::Line| {
+    let is_cited = |line: &&rules::change::diff::Line| {
         line.number() == finding.line && (line.kind == LineKind::Removed) == (finding.side == Side::Old)
     };
     let line = file.hunks().iter().flat_map(|hunk| &hunk.lines).find(is_cited)?;
@@ -140,7 +141,7 @@ fn place(finding: &FindingReport, group: &[&FindingReport], diff: &Diff) -> Opti
         old_path: file.old_path().unwrap_or(&file.path).to_owned(),
         side: finding.side,
         line: finding.line,
-        unchanged_from: (line.kind == LineKind::Context).then_some(line.old),
+        unchanged_from: if line.kind == LineKind::Context { Some(line.old) } else { None },
         body,
     })
 }

@@ -2,7 +2,8 @@
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use rules::{
-    Side, Status,
+    Status,
+    reading::Side,
     report::{Explain, FindingReport, Report},
 };
 use serde_json::{Value, json};

@@ -3,7 +3,7 @@
 use empanel_forge::{ForgeError, Inline, Merged, PullState, State, Status, hosts::Credential};
 use itertools::Itertools;
 use rules::{
-    Side,
+    reading::Side,
     settings::{ForgeKind, MergeMethod},
 };
 use test_forges::{Push, SaidInline, Who};

@@ -2,7 +2,7 @@
 
 use empanel_forge::ForgeError;
 use itertools::Itertools;
-use rules::diff::{Body, Diff, LineKind, Opaque, Operation};
+use rules::change::diff::{Body, Diff, LineKind, Opaque, Operation};
 use test_forges::Push;
 
 use crate::scene::{Scene, paths};

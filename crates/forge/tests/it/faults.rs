@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use empanel_forge::ForgeError;
-use rules::diff::{Body, FileDiff, Opaque};
+use rules::change::diff::{Body, FileDiff, Opaque};
 use test_forges::{Push, Switch};
 
 use crate::{

@@ -4,8 +4,10 @@ use std::{fs, process::Command};
 
 use empanel_forge::git::{Branch, Checkout, GitError};
 use rules::{
-    Document,
-    diff::{Diff, DiffError, Opaque},
+    change::{
+        Document,
+        diff::{Diff, DiffError, Opaque},
+    },
     limits::{DIFF_BYTES, WHOLE_FILE_BYTES},
 };
 use tempfile::TempDir;

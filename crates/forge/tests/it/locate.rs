@@ -8,7 +8,7 @@ use empanel_forge::{
     },
 };
 use rules::{
-    Side,
+    reading::Side,
     settings::{ForgeKind, ForgeSettings},
 };
 use test_forges::http;

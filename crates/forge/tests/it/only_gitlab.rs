@@ -1,7 +1,7 @@
 //! What only GitLab has.
 
 use empanel_forge::{ForgeError, Inline};
-use rules::Side;
+use rules::reading::Side;
 use test_forges::Switch;
 
 use crate::scene::Scene;

@@ -6,7 +6,7 @@ use empanel_forge::{
     Forge, ForgeError, Pull, Result, State, Status,
     hosts::{Credential, connect},
 };
-use rules::{diff::Diff, settings::ForgeKind};
+use rules::{change::diff::Diff, settings::ForgeKind};
 use test_forges::{Fake, Push, Stage, http, until};
 
 pub struct Scene {

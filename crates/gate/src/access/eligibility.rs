@@ -2,9 +2,10 @@
 
 use ledger::{RunRow, Texts, View};
 use rules::{
-    FindingId, Outcome, RunId, Verdict, VerdictKind,
+    FindingId, RunId, VerdictKind,
     people::{Identity, Role},
     pull::PullKey,
+    verdict::{Outcome, Verdict},
 };
 
 use crate::{Actor, Error, Result, stored};

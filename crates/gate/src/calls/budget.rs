@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use ledger::Ledger;
-use rules::{Charge, settings::Budget};
+use rules::{reading::Charge, settings::Budget};
 use tokio::sync::{Mutex, watch};
 
 use crate::Result;

@@ -13,7 +13,9 @@ use panel::{
     pack::{Pack, PackedPart},
 };
 use rules::{
-    Answer, Background, Call, ChangedFile, FailureCause, Policy, Question, Receipt, Reply, diff::Diff, settings::Seat,
+    change::{Background, ChangedFile, diff::Diff},
+    reading::{Answer, Call, FailureCause, Question, Receipt, Reply},
+    settings::{Policy, Seat},
 };
 
 use crate::{Error, Result, queue::Queue, system::Outbound};

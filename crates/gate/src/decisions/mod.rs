@@ -9,10 +9,11 @@ use itertools::Itertools;
 pub use labels::LabelRequest;
 use ledger::{Event, Notice, RunRow, Texts, Tx};
 use rules::{
-    FindingId, Outcome, Ruling, RunId,
+    FindingId, RunId,
     limits::REASON_CHARS,
     people::{Appeal, Decided, Decision, Role},
     report::{Report, finding_label},
+    verdict::{Outcome, Ruling},
 };
 use serde::Deserialize;
 

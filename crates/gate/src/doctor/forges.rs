@@ -2,9 +2,8 @@
 
 use forge::{Forge, ForgeError};
 use rules::{
-    Settings,
     people::Role,
-    settings::{ForgeSettings, Mode, Repo},
+    settings::{ForgeSettings, Mode, Repo, Settings},
 };
 
 use super::{Broken, Check, Doctor, Doubtful, Good, check};

@@ -7,11 +7,12 @@ use std::sync::Arc;
 use Health::{Broken, Doubtful, Good};
 use panel::{Offered, Prompts, pack::Pack};
 use rules::{
-    Background, Call, ChangedFile, FailureCause, NonVote, Question, Reply,
-    diff::Diff,
+    change::{Background, ChangedFile, diff::Diff},
     people::Role,
+    reading::{Call, FailureCause, Question, Reply},
     report::Explain,
     settings::{Rule, Seat},
+    verdict::NonVote,
 };
 
 use crate::{

@@ -4,8 +4,12 @@ use forge::{Commit, Forge, Pull, publish::Publisher};
 use futures_util::{StreamExt, TryStreamExt, stream};
 use itertools::Itertools;
 use rules::{
-    Background, Comment, Digest, Document, decode,
-    diff::{Diff, DiffError, Operation},
+    Digest,
+    change::{
+        Background, Comment, Document,
+        diff::{Diff, DiffError, Operation},
+    },
+    decode,
     limits::{NAME_CHARS, PROSE_CHARS, WHOLE_FILE_BYTES},
     people::{Identity, credited_address},
     pull::{PullKey, PullRevision},
@@ -38,7 +42,7 @@ impl Fetched {
             Err(DiffError::TooLarge) => "(the diff is over the size limit)",
             Err(_) => "(the diff cannot be parsed)",
         };
-        let bytes = format!("diff --git a/{name} b/{name}\n{}", rules::diff::withheld(version)).into_bytes();
+        let bytes = format!("diff --git a/{name} b/{name}\n{}", rules::change::diff::withheld(version)).into_bytes();
         Ok(Self { diff: Diff::parse(&bytes)?, bytes })
     }
 }

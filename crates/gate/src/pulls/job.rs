@@ -10,10 +10,9 @@ use forge::{
 };
 use panel::{Http, Secrets};
 use rules::{
-    Settings,
     limits::{DIFF_BYTES, SETTINGS_BYTES},
     report::Report,
-    settings::{EnvName, ForgeKind, ForgeSettings},
+    settings::{EnvName, ForgeKind, ForgeSettings, Settings},
 };
 
 use super::{
@@ -124,7 +123,7 @@ impl PullJob {
         notebook: Option<&str>,
     ) -> Result<()> {
         let (bytes, footer) = (diff.to_vec(), Footer { head: Some(&self.pull.head), ..footer });
-        let diff = blocking(move || rules::diff::Diff::parse(&bytes)).await??;
+        let diff = blocking(move || rules::change::diff::Diff::parse(&bytes)).await??;
         with_retries(async || {
             let publisher = Publisher::new(&*self.forge, &self.pull).await?;
             publisher.comment(report, &footer, notebook).await?;

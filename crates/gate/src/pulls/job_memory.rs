@@ -5,9 +5,10 @@ use std::sync::Arc;
 use forge::publish::{Appealing, Footer, Publisher};
 use ledger::Texts;
 use rules::{
-    RunId, Settings, VerdictKind,
+    RunId, VerdictKind,
     pull::{Memory, Remembered},
     report::Report,
+    settings::Settings,
 };
 use tokio::sync::watch;
 

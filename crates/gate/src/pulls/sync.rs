@@ -107,6 +107,7 @@ impl PullSync<'_> {
         let stored = watched.stored.clone();
         let mut draft = Draft::prepare(Actor::Local, submission, stored.settings, Some(stored.version)).await?;
         draft.opened.pull = Some(revision);
+        let draft = draft.into_new_run(&pulls.ledger).await?;
         let mut tx = pulls.ledger.write().await?;
         self.forget_pushers(&mut tx, known).await?;
         tx.watch(key, None, None).await?;

@@ -51,7 +51,9 @@ impl Queue {
 
     pub fn revoke<'a>(&self, jobs: impl IntoIterator<Item = &'a JobId>) {
         let held = self.held();
-        jobs.into_iter().filter_map(|job| held.get(job)).for_each(CancellationToken::cancel);
+        for lease in jobs.into_iter().filter_map(|job| held.get(job)) {
+            lease.cancel();
+        }
     }
 
     pub async fn keep_leases(&self) -> Infallible {

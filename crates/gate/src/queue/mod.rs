@@ -46,6 +46,7 @@ impl Queue {
 
     /// False, with nothing written, if `job` was cancelled or taken over.
     pub async fn record(&self, run: RunId, job: Option<JobId>, event: Event) -> Result<bool> {
+        let event = self.ledger.prepare(event).await?;
         let _turn = self.backlog.lock().await;
         // A review's verdict is synced, and takes these entries to the disk with it.
         let mut tx = if job.is_some() { self.ledger.write_unsynced().await } else { self.ledger.write().await }?;
@@ -54,7 +55,7 @@ impl Queue {
         {
             return Ok(false);
         }
-        tx.append(Some(run), None, event).await?;
+        tx.append_prepared(Some(run), None, event).await?;
         tx.commit().await?;
         Ok(true)
     }

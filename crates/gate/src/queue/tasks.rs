@@ -3,7 +3,11 @@
 use std::time::Duration;
 
 use ledger::{Entry, NewJob, Notice, RunRow, Task, Texts, Tx, event::Concluded};
-use rules::{Digest, Policy, RunId, pull::PullKey, settings::SeatRole};
+use rules::{
+    Digest, RunId,
+    pull::PullKey,
+    settings::{Policy, SeatRole},
+};
 
 use crate::{Result, stored};
 

@@ -1,12 +1,16 @@
 //! Checks a submission, and makes it ready to be recorded.
 
 use itertools::Itertools;
-use ledger::event::{Opened, Retry};
+use ledger::{
+    Event, Ledger, Prepared,
+    event::{Opened, Retry, Seated},
+};
 use rules::{
-    Background, ChangedFile, Digest, Policy, RunId, Settings, Subject,
-    diff::Normalised,
+    Digest, RunId,
+    change::{Background, ChangedFile, Subject, diff::Normalised},
     limits::{NAME_CHARS, PROSE_CHARS, WHOLE_FILE_BYTES},
     people::Identity,
+    settings::{Policy, Settings},
 };
 
 use crate::{
@@ -40,7 +44,21 @@ pub(crate) struct Draft {
     pub policy: Policy,
 }
 
+/// A draft that needs nothing more but the writer.
+pub(crate) struct NewRun {
+    pub subject: Subject,
+    pub policy: Policy,
+    pub opened: Prepared,
+}
+
 impl Draft {
+    pub async fn into_new_run(self, ledger: &Ledger) -> Result<NewRun> {
+        let Self { mut opened, policy } = self;
+        opened.policy = Seated::digest_of(&policy).map_err(Error::internal)?;
+        let subject = opened.subject.clone();
+        Ok(NewRun { subject, policy, opened: ledger.prepare(Event::Opened(Box::new(opened))).await? })
+    }
+
     /// `version` is that of `settings`, if they are stored ones.
     pub async fn prepare(by: Actor, submission: Submission, settings: Settings, version: Option<i64>) -> Result<Self> {
         blocking(move || Self::new(&by, submission, &settings, version)).await?

@@ -4,7 +4,11 @@ use std::collections::{HashMap, HashSet};
 
 use futures_util::{StreamExt, stream::FuturesUnordered};
 use ledger::{JobId, Texts, event::Concluded};
-use rules::{Answer, Call, CallKey, CallKind, PartId, RunId, Step, Transcript, advance};
+use rules::{
+    PartId, RunId,
+    count::{Step, advance},
+    reading::{Answer, Call, CallKey, CallKind, Transcript},
+};
 use tokio::time::{Instant, sleep_until};
 
 use super::start::ActiveRun;

@@ -23,15 +23,18 @@ impl Reviews {
             content: row.subject.content,
             target: target.as_deref(),
             fingerprint: &fingerprint,
-            case: &case,
+            parts: &case.parts,
         };
-        let page = NotebookPage::write(&revision, outcome);
+        let page = NotebookPage::write(&revision, &case.notebook, outcome);
         let is_news = !concluded.reused && row.decision.is_none() && !(is_outage && retry.is_some());
         let notice = match verdict {
             VerdictKind::Hold if is_news => Some(Notice::Held),
             _ if is_news && outcome.stuck => Some(Notice::Stuck),
             _ => None,
         };
+
+        let page = self.ledger.prepare(Event::NotebookWritten(Box::new(page))).await?;
+        let concluded = self.ledger.prepare(Event::Concluded(Box::new(concluded))).await?;
 
         let _turn = self.queue.backlog.lock().await;
         let mut tx = self.ledger.write().await?;
@@ -40,8 +43,8 @@ impl Reviews {
         }
         let is_attended = tx.is_attended(job).await?;
         tx.dismiss(&Task::Review(row.id)).await?;
-        tx.append(Some(row.id), None, Event::NotebookWritten(Box::new(page))).await?;
-        tx.append(Some(row.id), None, Event::Concluded(Box::new(concluded))).await?;
+        tx.append_prepared(Some(row.id), None, page).await?;
+        tx.append_prepared(Some(row.id), None, concluded).await?;
         // A person at the command line has the verdict in front of them, and decides for themselves what follows.
         if !is_attended {
             tasks::republish(&mut tx, &row).await?;

@@ -14,7 +14,11 @@ pub use draft::Submission;
 pub use driver::Progress;
 pub(crate) use driver::Watcher;
 use ledger::{JobId, Ledger, Task};
-use rules::{RunId, Settings, report::Report, settings::SeatRole};
+use rules::{
+    RunId,
+    report::Report,
+    settings::{SeatRole, Settings},
+};
 pub(crate) use submit::Via;
 
 use crate::{Actor, Error, Result, calls::Calls, queue::Queue, stored};

@@ -4,6 +4,7 @@ use ledger::{RunRow, Texts};
 use panel::pack::Pack;
 use rules::{
     RunId,
+    count::outcome_so_far,
     notebook::{Fingerprint, Notebook, NotebookPage, Revision, recall},
     pull::Memory,
 };
@@ -28,9 +29,9 @@ impl Reviews {
         }
 
         let (content, target) = (revision.content, revision.target.map(str::to_owned));
-        let (fingerprint, case) = (revision.fingerprint.clone(), revision.case.clone());
+        let (fingerprint, parts) = (revision.fingerprint.clone(), revision.parts.to_vec());
         let notebook = blocking(move || {
-            recall(&past, &Revision { content, target: target.as_deref(), fingerprint: &fingerprint, case: &case })
+            recall(&past, &Revision { content, target: target.as_deref(), fingerprint: &fingerprint, parts: &parts })
         });
         let notebook = notebook.await?;
         Ok(self.ledger.read().await?.with_texts(notebook).await?)
@@ -51,8 +52,9 @@ impl Reviews {
                 Pack::build(&diff, &opened.files, &opened.background, policy.context_tokens()).fingerprint()
             });
             let (content, target) = (opened.subject.content, opened.target());
-            let revision = Revision { content, target, fingerprint: &fingerprint, case: &started.case };
-            NotebookPage::interrupted(&revision, &policy, answers.into_iter().collect())
+            let revision = Revision { content, target, fingerprint: &fingerprint, parts: &started.case.parts };
+            let outcome = outcome_so_far(&started.case, &policy, answers.into_iter().collect());
+            NotebookPage::interrupted(&revision, &started.case.notebook, outcome)
         });
         page.await.map(Some)
     }

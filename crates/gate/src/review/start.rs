@@ -7,7 +7,8 @@ use ledger::{
 };
 use panel::pack::Pack;
 use rules::{
-    Case, RunId,
+    RunId,
+    count::Case,
     notebook::{Fingerprint, Revision},
 };
 
@@ -50,7 +51,8 @@ impl Reviews {
             Some(_) => return Err(Error::internal("its texts were purged while it ran")),
             None => {
                 let content = row.subject.content;
-                let revision = Revision { content, target: target.as_deref(), fingerprint: &fingerprint, case: &case };
+                let revision =
+                    Revision { content, target: target.as_deref(), fingerprint: &fingerprint, parts: &case.parts };
                 case.notebook = self.recall(&row, &revision, &memory).await?;
                 let inherited = self.ledger.read().await?.inheritance(&row).await?;
                 let recalled = memory.for_target(target.as_deref()).answers(content, panel::prompt::VERSION);

@@ -2,13 +2,10 @@
 
 use std::time::Duration;
 
-use ledger::{
-    Event, JobId, NewJob, Task, Texts, Tx,
-    event::{Failed, Opened},
-};
-use rules::{RunId, Subject, people::Role};
+use ledger::{Event, JobId, NewJob, Task, Texts, Tx, event::Failed};
+use rules::{RunId, change::Subject, people::Role};
 
-use super::{Draft, Reviews, Submission};
+use super::{Draft, Reviews, Submission, draft::NewRun};
 use crate::{Actor, Error, Result, stored, system::blocking};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -27,8 +24,9 @@ impl Reviews {
     }
 
     pub(super) async fn admit(&self, actor: &Actor, draft: Draft, via: Via) -> Result<(RunId, JobId)> {
+        let draft = draft.into_new_run(&self.ledger).await?;
         let mut tx = self.ledger.write().await?;
-        let Subject { repo, change, .. } = &draft.opened.subject;
+        let Subject { repo, change, .. } = &draft.subject;
         // A revision that the forge never had could otherwise "fix" a pull request's open findings.
         if change.starts_with('#') && stored::latest_settings(&mut tx).await?.settings.hosted(repo).is_some() {
             return Err(Error::Conflict(format!(
@@ -39,10 +37,10 @@ impl Reviews {
     }
 
     /// Commits `tx` with the new run in it, which cancels the unfinished runs of older revisions.
-    pub(crate) async fn open(&self, mut tx: Tx, by: Option<&str>, draft: Draft, via: Via) -> Result<(RunId, JobId)> {
-        let subject = draft.opened.subject.clone();
-        let policy = tx.seat(&draft.policy).await?;
-        let run = tx.open_run(by, Opened { policy, ..draft.opened }).await?;
+    pub(crate) async fn open(&self, mut tx: Tx, by: Option<&str>, new: NewRun, via: Via) -> Result<(RunId, JobId)> {
+        let NewRun { subject, policy, opened } = new;
+        tx.seat(&policy).await?;
+        let run = tx.open_prepared_run(by, opened).await?;
         let mut cancelled = Vec::new();
         for older in tx.rivals(&subject).await? {
             tx.append(Some(older), None, Event::Failed(Failed::Superseded { by: run })).await?;
@@ -61,6 +59,10 @@ impl Reviews {
         let stored = stored::ready_settings(&self.ledger).await?;
         let opened = self.ledger.read().await?.opened(held, Texts::Load).await?;
         let draft = blocking(move || Draft::again(held, opened, &stored)).await??;
+        let draft = match draft {
+            Some(draft) => Some(draft.into_new_run(&self.ledger).await?),
+            None => None,
+        };
 
         let mut tx = self.ledger.write().await?;
         let (was_queued, row) = (!tx.dismiss(&Task::Retry(held)).await?.is_empty(), stored::run(&mut tx, held).await?);

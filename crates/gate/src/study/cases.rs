@@ -2,13 +2,16 @@
 
 use ledger::{Event, Texts, event::CaseAdded};
 use rules::{
-    Background, Settings,
+    change::Background,
     limits::NAME_CHARS,
     people::Role,
     pull::Ending,
-    replay::{CaseFile, Expected},
     report::Report,
-    scoreboard::Truth,
+    scoreboard::{
+        Truth,
+        replay::{CaseFile, Expected},
+    },
+    settings::Settings,
 };
 
 use crate::{Actor, Error, LabelRequest, Result, Study, Submission};

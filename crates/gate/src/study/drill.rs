@@ -2,17 +2,21 @@
 
 use futures_util::future::try_join_all;
 use ledger::{
-    Event, RunFilter, Task, Texts,
+    Event, RunFilter, RunRow, Task, Texts,
     event::{Drilled, Opened},
 };
 use panel::pack::Pack;
 use rules::{
-    Call, ChangedFile, Digest, Exhibit, Finding, Policy, Question, Round, RunId, Settings, diff::Diff, drill,
-    people::Role, scoreboard::DrillKind, settings::SeatRole,
+    Digest, RunId,
+    change::{ChangedFile, diff::Diff},
+    people::Role,
+    reading::{Call, Exhibit, Finding, Question, Round},
+    scoreboard::{DrillKind, drill},
+    settings::{Policy, SeatRole, Settings},
 };
 
 use crate::{
-    Actor, Error, Result, RunRow, Study,
+    Actor, Error, Result, Study,
     calls::{self, CallContext, Purpose},
     stored,
     system::{blocking, random_hex},

@@ -1,7 +1,11 @@
 //! What a batch of live reviews will cost, said before it is spent.
 
 use panel::Prompts;
-use rules::{Charge, Question, Settings, diff::Diff, settings::SeatRole};
+use rules::{
+    change::diff::Diff,
+    reading::{Charge, Question},
+    settings::{SeatRole, Settings},
+};
 
 use crate::{Result, Submission, calls};
 

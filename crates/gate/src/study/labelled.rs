@@ -2,9 +2,10 @@
 
 use itertools::Itertools;
 use rules::{
-    Settings, Verdict,
     people::Role,
-    replay::{Errors, Labelled, Suggestion, suggest},
+    scoreboard::replay::{Errors, Labelled, Suggestion, suggest},
+    settings::Settings,
+    verdict::Verdict,
 };
 
 use super::recount;
@@ -45,7 +46,8 @@ impl Study {
             }
         }
         drop(view);
-        let seated = rules::Policy { rule: settings.rule_for(repo), seats: settings.seats, budget: settings.budget };
+        let seated =
+            rules::settings::Policy { rule: settings.rule_for(repo), seats: settings.seats, budget: settings.budget };
         blocking(move || suggest(&runs, &seated)).await
     }
 }

@@ -1,7 +1,7 @@
 //! What drafted settings would have done to past runs, through the same count that gave their verdicts.
 
 use ledger::RunRow;
-use rules::{Settings, VerdictKind, people::Role};
+use rules::{VerdictKind, people::Role, settings::Settings};
 
 use super::recount;
 use crate::{Actor, Result, Study};
@@ -21,7 +21,7 @@ pub struct Preview {
 pub struct Flip {
     pub run: RunRow,
     pub from: VerdictKind,
-    pub to: rules::Verdict,
+    pub to: rules::verdict::Verdict,
 }
 
 impl Study {

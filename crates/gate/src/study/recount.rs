@@ -4,7 +4,12 @@ use std::collections::{HashMap, hash_map::Entry};
 
 use itertools::Itertools;
 use ledger::{RunFilter, RunRow, View};
-use rules::{Digest, Policy, Settings, Verdict, scoreboard::Truth};
+use rules::{
+    Digest,
+    scoreboard::Truth,
+    settings::{Policy, Settings},
+    verdict::Verdict,
+};
 
 use crate::Result;
 
@@ -39,7 +44,7 @@ pub(super) async fn verdicts<const N: usize>(
             let mut recounted = [const { None }; N];
             if let Some((case, transcript)) = transcripts.get(&run.id) {
                 for (verdict, policies) in recounted.iter_mut().zip(&mut policies) {
-                    *verdict = rules::recount(case, policies.of(view, run).await?, transcript);
+                    *verdict = rules::count::recount(case, policies.of(view, run).await?, transcript);
                 }
             }
             verdicts.push(recounted);

@@ -5,7 +5,13 @@ use std::{collections::HashMap, sync::Arc};
 use futures_util::{StreamExt, TryStreamExt, stream};
 use ledger::{Ledger, RunRow, Texts};
 use panel::Prompts;
-use rules::{RunId, Settings, VerdictKind, diff::Diff, people::Role, replay::Errors, scoreboard::Truth};
+use rules::{
+    RunId, VerdictKind,
+    change::diff::Diff,
+    people::Role,
+    scoreboard::{Truth, replay::Errors},
+    settings::Settings,
+};
 use serde::Serialize;
 
 use super::{cases::CASES_REPO, recount};

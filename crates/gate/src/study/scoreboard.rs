@@ -2,10 +2,10 @@
 
 use ledger::{RunRow, ScoreFilter, View, event::Drilled};
 use rules::{
-    Model, RunId, Text,
+    RunId, Text,
     people::Role,
     scoreboard::{Comparison, Dissent, Measure, Rate, Record, compare, has_kill_rate_fallen},
-    settings::SeatRole,
+    settings::{Model, SeatRole},
 };
 
 use crate::{Actor, Result, Study, stored};
@@ -89,7 +89,9 @@ impl Study {
             self.access.read(actor, Role::Service).await?.shared_totals([challenger, incumbent], COMPARED_RUNS).await?;
         let records = [challenger, incumbent].map(|model| {
             let mut record = Record::new(model.clone());
-            facts.iter().filter(|fact| fact.model == *model).for_each(|fact| record.add(fact.clone()));
+            for fact in facts.iter().filter(|fact| fact.model == *model) {
+                record.add(fact.clone());
+            }
             record
         });
         let comparison = compare(&records[0], &records[1]);

@@ -2,12 +2,17 @@
 
 use futures_util::future::try_join_all;
 use itertools::iproduct;
-use ledger::{Event, Texts};
+use ledger::{Event, RunRow, Texts};
 use panel::pack::Pack;
-use rules::{Call, Outcome, Policy, Question, scoreboard::TrialBallot, settings::SeatRole};
+use rules::{
+    reading::{Call, Question},
+    scoreboard::TrialBallot,
+    settings::{Policy, SeatRole},
+    verdict::Outcome,
+};
 
 use crate::{
-    Result, RunRow, Study,
+    Result, Study,
     calls::{CallContext, Purpose},
     system::blocking,
 };

@@ -64,7 +64,11 @@ async fn a_denial_is_final_and_ends_the_drawing() {
 
 #[tokio::test]
 async fn findings_can_be_ruled_on_one_by_one() {
-    let team = Team::watchful().await;
+    // No seat links these, so they are three defects.
+    let team = Team::new().await;
+    for (model, finding) in crate::team::VOTERS.into_iter().zip(sample::wordings()) {
+        team.seats.script(model, script::objects_to(finding));
+    }
     let (olga, blocked) = (team.hire("olga", Role::Operator).await, team.blocked("orders").await);
     let decide = async |request| team.gate.decisions.decide(&olga, blocked.id, &request).await;
 

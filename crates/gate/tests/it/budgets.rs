@@ -1,7 +1,7 @@
 //! Daily budgets hold a run rather than overspend.
 
 use futures_util::future::join_all;
-use rules::{HoldReason, Settings, VerdictKind::*, people::Role};
+use rules::{VerdictKind::*, people::Role, settings::Settings, verdict::HoldReason};
 use scripted::{Latch, sample, script};
 
 use crate::team::{DAY, Team, VOTERS, change};

@@ -2,8 +2,9 @@
 
 use empanel_gate::{Actor, Event, Submission};
 use rules::{
-    HoldReason, RunId,
+    RunId,
     people::{Decided, Decision::*, Role},
+    verdict::HoldReason,
 };
 use scripted::sample;
 use secrecy::ExposeSecret;

@@ -2,10 +2,11 @@
 
 use empanel_gate::Actor;
 use rules::{
-    RunId, Settings,
+    RunId,
     VerdictKind::*,
     people::{Decision, Role},
     report::RunState,
+    settings::Settings,
 };
 use scripted::{Latch, Reply, sample, script};
 

@@ -1,6 +1,6 @@
 //! What one push leaves to the next.
 
-use empanel_gate::Actor;
+use empanel_gate::{Actor, DecisionRequest};
 use ledger::Purge;
 use rules::{
     Status,
@@ -8,9 +8,9 @@ use rules::{
     people::{Decision, Role},
     report::Report,
 };
-use scripted::{Reply, sample, script};
+use scripted::{Latch, Reply, sample, script};
 
-use crate::team::{DAY, Team, change, request};
+use crate::team::{DAY, Team, VOTERS, change, request};
 
 /// The sample, defect and all, made into new content by another file.
 fn padded(number: usize) -> String {
@@ -121,4 +121,51 @@ async fn an_open_finding_outlives_a_purge_of_its_words() {
     assert_eq!((next.verdict, carried(&next)), (Some(Block), vec![Status::Blocking]));
     assert!(team.seats.calls().iter().all(|call| !call.prompt.contains(&sample::injection().claim)));
     team.assert_intact().await;
+}
+
+#[tokio::test]
+async fn a_push_that_cancels_a_run_does_not_lose_what_it_had_raised() {
+    let (team, never) = (Team::watchful().await, Latch::default());
+    team.seats.script("c", move |call| script::passes(call).held_by(&never));
+    let _executor = team.serve();
+    let cancelled = team.submit(change("orders", sample::diff())).await;
+    team.until_recorded(cancelled, 2).await;
+    team.seats.until_called(3).await;
+
+    team.seats.script_all(script::nods);
+    let next = team.finished(team.submit(change("orders", padded(1))).await).await;
+    assert_eq!((team.report(cancelled).await.verdict, next.verdict), (None, Some(Block)));
+}
+
+#[tokio::test]
+async fn other_seats_cannot_clear_a_block_on_the_same_code() {
+    let team = Team::watchful().await;
+    team.blocked("orders").await;
+
+    team.seats.script_all(script::passes);
+    team.save(&rules::settings::Settings::parse(&team.seats.settings(&["x", "y", "z"])).unwrap()).await;
+    for key in ["orders", "fresh-start"] {
+        assert_eq!(carried(&team.review(change(key, sample::diff())).await), [Status::Unresolved], "{key}");
+    }
+}
+
+#[tokio::test]
+async fn one_defect_in_three_wordings_is_carried_once_and_decided_by_one_ruling() {
+    let team = Team::new().await;
+    for (model, finding) in VOTERS.into_iter().zip(sample::wordings()) {
+        team.seats.script(model, script::links(finding));
+    }
+    assert_eq!(team.blocked("orders").await.groups(Status::Blocking).len(), 1);
+    let second = team.review(change("orders", padded(1))).await;
+    assert_eq!(second.groups(Status::Blocking).len(), 1);
+    assert_eq!(second.findings.iter().filter(|finding| finding.carried_over).count(), 1);
+
+    let olga = team.hire("olga", Role::Operator).await;
+    let ruling = serde_json::json!([{"id": second.findings[0].id, "decision": "overturn"}]);
+    let request = DecisionRequest { findings: serde_json::from_value(ruling).unwrap(), ..request(Decision::Accept) };
+    team.gate.decisions.decide(&olga, second.id, &request).await.unwrap();
+    let decided = team.gate.runs.detail(&olga, second.id).await.unwrap().decision.unwrap().body;
+    let rulings = Vec::from_iter(decided.findings.iter().map(|(_, ruling)| *ruling));
+    assert_eq!(rulings, vec![Decision::Overturn; second.findings.len()]);
+    assert_eq!(team.review(change("orders", padded(2))).await.verdict, Some(Merge));
 }

@@ -1,7 +1,10 @@
 //! Submitting the same content again buys nothing.
 
 use empanel_gate::Submission;
-use rules::{HoldReason, NonVote, VerdictKind::*};
+use rules::{
+    VerdictKind::*,
+    verdict::{HoldReason, NonVote},
+};
 use scripted::{Latch, Reply, sample, script};
 
 use crate::team::{CLEAN_REVIEW, Team, change};

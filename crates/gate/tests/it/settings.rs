@@ -1,7 +1,7 @@
 //! Versions of the settings, and previews of a draft.
 
 use empanel_gate::{Actor::Local, Submission};
-use rules::{Settings, VerdictKind::*, people::Role};
+use rules::{VerdictKind::*, people::Role, settings::Settings};
 use scripted::{sample, script};
 
 use crate::team::{Team, assert_refused, change};

@@ -13,9 +13,11 @@ use empanel_gate::{Actor, DecisionRequest, Gate, NewAccount, Result, Secrets, Su
 use jiff::Timestamp;
 use ledger::Ledger;
 use rules::{
-    Background, Fraction, RunId, Settings, VerdictKind,
+    Fraction, RunId, VerdictKind,
+    change::Background,
     people::{Decision, Role},
     report::{Report, RunState},
+    settings::Settings,
 };
 use scripted::{Seats, sample, script};
 use sqlx::{AssertSqlSafe, ConnectOptions, SqliteConnection, sqlite::SqliteConnectOptions};

@@ -1,15 +1,15 @@
 //! The scoreboard's tables. A run's facts are always the sum of its calls, its drills and its scorecard.
 
 use rules::{
-    FindingId, Outcome, VerdictKind,
+    FindingId, RunId, VerdictKind,
     people::{Decided, Decision},
     scoreboard::{Card, Count, Fact, Truth},
+    verdict::Outcome,
 };
-use serde_json::json;
-use sqlx::{query, query_as};
+use sqlx::{query, query_scalar};
 
 use super::runs::Deriver;
-use crate::{Event, Result, event::Concluded};
+use crate::{Event, Result, columns::json, event::Concluded};
 
 /// One run in about twenty is drawn for a spot check, by its verdict's hash, which no author can steer.
 const SPOT_CHECK_BELOW: &str = "0d";
@@ -18,7 +18,7 @@ const REVISIONS: u32 = 50;
 
 /// A card, with what it was when loaded, so that only the difference is written.
 struct Loaded {
-    run: i64,
+    run: RunId,
     stored: Card,
     card: Card,
 }
@@ -31,9 +31,13 @@ impl Deriver<'_> {
             Event::Tried(ballots) => {
                 let (mut own, mut others) = self.cards(&[]).await?;
                 if let Some(own) = &mut own {
-                    ballots.iter().for_each(|ballot| own.card.add_trial(ballot));
+                    for ballot in ballots {
+                        own.card.add_trial(ballot);
+                    }
                     // Trial seats may finish a later push first.
-                    others.iter_mut().for_each(|other| own.card.follow(&mut other.card));
+                    for other in &mut others {
+                        own.card.follow(&mut other.card);
+                    }
                 }
                 self.save(own.into_iter().chain(others)).await
             }
@@ -62,15 +66,19 @@ impl Deriver<'_> {
             card.replace(replaced.card);
         }
         // A recount too: a seat that was down may only now repeat itself.
-        earlier.iter_mut().for_each(|other| card.follow(&mut other.card));
-        earlier.iter_mut().for_each(|other| other.card.hear_of(outcome));
+        for other in &mut earlier {
+            card.follow(&mut other.card);
+            other.card.hear_of(outcome);
+        }
         self.save(earlier).await?;
 
-        let store = query(
+        self.execute(query!(
             "INSERT INTO scorecard SELECT id, repo, content, prompt_version, ?1 FROM run WHERE id = ?2
              ON CONFLICT DO UPDATE SET card = ?1, run = ?2",
-        );
-        self.execute(store.bind(json!(card).to_string()).bind(self.run)).await?;
+            json(&card),
+            self.run.0
+        ))
+        .await?;
         let holds = if *reused { Vec::new() } else { holds_caused(outcome) };
         self.add(self.run, [card.facts(), holds].concat()).await?;
         if !reused
@@ -78,7 +86,7 @@ impl Deriver<'_> {
             && !outcome.parts.is_empty()
             && hash < SPOT_CHECK_BELOW
         {
-            self.execute(query("INSERT INTO spot_check VALUES (?)").bind(self.run)).await?;
+            self.execute(query!("INSERT INTO spot_check VALUES (?)", self.run.0)).await?;
         }
         Ok(())
     }
@@ -91,54 +99,64 @@ impl Deriver<'_> {
         {
             own.card.truth = Some(truth);
         }
-        own.iter_mut().chain(&mut others).for_each(|loaded| loaded.card.take_rulings(rulings));
+        for loaded in own.iter_mut().chain(&mut others) {
+            loaded.card.take_rulings(rulings);
+        }
         self.save(own.into_iter().chain(others)).await
     }
 
     /// A content has one label, whichever of its runs was given it. False if this one is outranked.
     async fn keep_label(&mut self, truth: Truth, label: Option<i64>) -> Result<bool> {
-        macro_rules! siblings {
-            () => {
-                "(SELECT other.id FROM run JOIN run AS other INDEXED BY run_by_content USING (content, repo) WHERE run.id = ?1)"
-            };
-        }
-        self.execute(query(concat!("DELETE FROM spot_check WHERE run IN ", siblings!())).bind(self.run)).await?;
-        let outranked =
-            query(concat!("DELETE FROM label WHERE (seq IS NULL OR ?2 IS NOT NULL) AND run IN ", siblings!()));
-        self.execute(outranked.bind(self.run).bind(label)).await?;
-        let store = query(concat!(
-            "INSERT INTO label SELECT ?1, ?2, ?3 WHERE NOT EXISTS (SELECT 1 FROM label WHERE run IN ",
-            siblings!(),
-            ")"
-        ));
-        Ok(store.bind(self.run).bind(truth.to_string()).bind(label).execute(&mut *self.db).await?.rows_affected() > 0)
+        let siblings = query_scalar!(
+            "SELECT other.id FROM run JOIN run AS other INDEXED BY run_by_content USING (content, repo) WHERE run.id = ?",
+            self.run.0
+        );
+        let siblings = json(siblings.fetch_all(&mut *self.db).await?);
+        self.execute(query!("DELETE FROM spot_check WHERE run IN (SELECT value FROM json_each(?))", siblings)).await?;
+        self.execute(query!(
+            "DELETE FROM label WHERE (seq IS NULL OR ? IS NOT NULL) AND run IN (SELECT value FROM json_each(?))",
+            label,
+            siblings
+        ))
+        .await?;
+        let store = query!(
+            "INSERT INTO label SELECT ?, ?, ?
+             WHERE NOT EXISTS (SELECT 1 FROM label WHERE run IN (SELECT value FROM json_each(?)))",
+            self.run.0,
+            truth.to_string(),
+            label,
+            siblings
+        );
+        Ok(store.execute(&mut *self.db).await?.rows_affected() > 0)
     }
 
     /// The card of this run's content, and those of its change's other contents, oldest first.
     ///
     /// A blocker follows its line into other changes, so the changes that `ruled_on` findings block are included.
     async fn cards(&mut self, ruled_on: &[(FindingId, bool)]) -> Result<(Option<Loaded>, Vec<Loaded>)> {
-        let rows = query_as(
-            "WITH own AS MATERIALIZED (SELECT change, content, repo, prompt_version FROM run WHERE id = ?1),
+        let rows = query!(
+            r#"WITH own AS MATERIALIZED (SELECT change, content, repo, prompt_version FROM run WHERE id = ?1),
              related (change) AS (
                 SELECT change FROM own
                 UNION SELECT blocker.change FROM own, json_each(?3) CROSS JOIN blocker INDEXED BY blocker_by_finding
                     ON finding = value ->> 0 AND blocker.repo = own.repo
              )
-             SELECT run, card, true FROM own JOIN scorecard USING (content, repo, prompt_version)
+             SELECT run AS "run!: i64", card AS "card!: String", true AS "is_own!: bool"
+             FROM own JOIN scorecard USING (content, repo, prompt_version)
              UNION ALL SELECT run, card, false FROM scorecard WHERE run IN (
                 SELECT DISTINCT scorecard.run
                 FROM related CROSS JOIN run USING (change) CROSS JOIN scorecard USING (content, repo, prompt_version)
                 WHERE run.content <> (SELECT content FROM own) ORDER BY scorecard.run DESC LIMIT ?2
-             ) ORDER BY 1",
+             ) ORDER BY 1"#,
+            self.run.0,
+            REVISIONS,
+            json(ruled_on)
         );
-        let rows = rows.bind(self.run).bind(REVISIONS).bind(json!(ruled_on).to_string());
-        let rows: Vec<(i64, String, bool)> = rows.fetch_all(&mut *self.db).await?;
         let (mut own, mut others) = (None, Vec::new());
-        for (run, card, is_own) in rows {
-            let card: Card = serde_json::from_str(&card)?;
-            let loaded = Loaded { run, stored: card.clone(), card };
-            if is_own { own = Some(loaded) } else { others.push(loaded) }
+        for row in rows.fetch_all(&mut *self.db).await? {
+            let card: Card = serde_json::from_str(&row.card)?;
+            let loaded = Loaded { run: RunId(row.run), stored: card.clone(), card };
+            if row.is_own { own = Some(loaded) } else { others.push(loaded) }
         }
         Ok((own, others))
     }
@@ -146,35 +164,37 @@ impl Deriver<'_> {
     async fn save(&mut self, cards: impl IntoIterator<Item = Loaded>) -> Result<()> {
         for Loaded { run, stored, card } in Vec::from_iter(cards) {
             if card != stored {
-                self.execute(
-                    query("UPDATE scorecard SET card = ? WHERE run = ?").bind(json!(card).to_string()).bind(run),
-                )
-                .await?;
+                self.execute(query!("UPDATE scorecard SET card = ? WHERE run = ?", json(&card), run.0)).await?;
                 self.add(run, [negated(stored.facts()), card.facts()].concat()).await?;
             }
         }
         Ok(())
     }
 
-    async fn add(&mut self, run: i64, facts: Vec<Fact>) -> Result<()> {
-        const SUMS: [&str; 2] = [
+    async fn add(&mut self, run: RunId, facts: Vec<Fact>) -> Result<()> {
+        let facts = net(facts);
+        if facts.is_empty() {
+            return Ok(());
+        }
+        let facts = json(facts);
+        self.execute(query!(
             "INSERT INTO fact SELECT ?1, value ->> 'model', value ->> 'measure', value ->> 'count', value ->> 'amount'
              FROM json_each(?2) WHERE true
              ON CONFLICT DO UPDATE SET count = count + excluded.count, amount = amount + excluded.amount",
+            run.0,
+            facts
+        ))
+        .await?;
+        self.execute(query!(
             "INSERT INTO fact_total
              SELECT iif(scope.column1, '', repo), iif(scope.column2, -1, opened_at / 86400000), prompt_version,
                 value ->> 'model', value ->> 'measure', value ->> 'count', value ->> 'amount'
              FROM run, (VALUES (0, 0), (0, 1), (1, 0), (1, 1)) AS scope, json_each(?2) WHERE run.id = ?1
              ON CONFLICT DO UPDATE SET count = count + excluded.count, amount = amount + excluded.amount",
-        ];
-        let facts = net(facts);
-        if !facts.is_empty() {
-            let facts = json!(facts).to_string();
-            for sum in SUMS {
-                self.execute(query(sum).bind(run).bind(&facts)).await?;
-            }
-        }
-        Ok(())
+            run.0,
+            facts
+        ))
+        .await
     }
 }
 
@@ -195,7 +215,7 @@ fn negated(facts: Vec<Fact>) -> Vec<Fact> {
 
 fn holds_caused(outcome: &Outcome) -> Vec<Fact> {
     // Running out of budget is not a seat's doing.
-    let holds = outcome.verdict.holds().iter().filter(|hold| hold.reason != rules::HoldReason::Incomplete);
+    let holds = outcome.verdict.holds().iter().filter(|hold| hold.reason != rules::verdict::HoldReason::Incomplete);
     let seats: std::collections::BTreeSet<_> = holds.flat_map(|hold| &hold.seats).collect();
     seats.into_iter().map(|model| Count::HoldsCaused.once(model)).collect()
 }

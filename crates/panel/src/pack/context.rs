@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use askama::Template;
 use itertools::Itertools;
 use rules::{
-    Background, ChangedFile,
+    change::{Background, ChangedFile},
     reading::{Excerpt, ExcerptRole, Row},
 };
 
@@ -15,7 +15,7 @@ use super::{
     sendable,
     split::Cut,
 };
-use crate::{prompt::Fenced, scrub::scrub, tokens};
+use crate::{fence::Fenced, scrub::scrub, tokens};
 
 const CUT_MARK: &str = "\n[the rest is left out for lack of room]";
 
@@ -66,7 +66,9 @@ impl<'a> Context<'a> {
         let documents = Background::DOCUMENTS.iter().filter_map(|name| {
             let text = background.documents.iter().find(|document| document.path == *name)?.text.get()?;
             let mut writer = RowWriter::new(name, usize::MAX / 3);
-            (1..).zip(text.lines()).for_each(|(number, line)| writer.unchanged(number, line, None));
+            for (number, line) in (1..).zip(text.lines()) {
+                writer.unchanged(number, line, None);
+            }
             Some((*name, writer.rows))
         });
         let patches = files.iter().counts_by(|file| file.path.as_str());
@@ -100,7 +102,8 @@ impl<'a> Context<'a> {
             entire.into_iter().filter_map(|(at, file)| Some((at, file, *self.wholes.get(file.path.as_str())?)));
         for (at, file, whole) in wholes.sorted_by_key(|(.., whole)| whole.len()) {
             let might_fit = whole.len() / 3 <= room.tokens + cost(&excerpts[at].rows);
-            if let Some(rows) = might_fit.then(|| within_whole(file, whole, capacity)).flatten()
+            if might_fit
+                && let Some(rows) = within_whole(file, whole, capacity)
                 && room.take(cost(&rows).saturating_sub(cost(&excerpts[at].rows)))
             {
                 excerpts[at].rows = rows;
@@ -112,8 +115,8 @@ impl<'a> Context<'a> {
         let code = excerpts.iter().map(|excerpt| excerpt.rows.iter().join("\n")).join("\n\n");
         let documents = extras.iter().filter(|excerpt| excerpt.role == ExcerptRole::Document);
         let text = PackText {
-            documents: documents.map(|d| (d.path.clone(), Fenced::new(d.rows.iter().join("\n")))).collect(),
-            change: Fenced::new(
+            documents: documents.map(|d| (d.path.clone(), Fenced(d.rows.iter().join("\n")))).collect(),
+            change: Fenced(
                 [claims, discussion, others, code]
                     .iter()
                     .filter(|text| !text.is_empty())
@@ -212,7 +215,9 @@ impl Space {
             return None;
         }
         self.take(90 + cost(&kept));
-        kept.extend((kept.len() < rows.len()).then(|| Row::Header(CUT_MARK.trim().to_owned())));
+        if kept.len() < rows.len() {
+            kept.push(Row::Header(CUT_MARK.trim().to_owned()));
+        }
         Some(Excerpt::new(name.to_owned(), vec![name.to_owned()], ExcerptRole::Document, kept))
     }
 }

@@ -6,7 +6,7 @@
 use std::borrow::Cow;
 
 use base64::{Engine, engine::general_purpose::STANDARD};
-use rules::diff::LineKind;
+use rules::change::diff::LineKind;
 
 /// PNG, JPEG, GIF, WebP, BMP and TIFF.
 const SIGNATURES: [&[u8]; 7] = [b"\x89PNG\r\n\x1a\n", b"\xff\xd8\xff", b"GIF8", b"RIFF", b"BM", b"II*\0", b"MM\0*"];

@@ -7,8 +7,9 @@ mod rows;
 mod split;
 
 use rules::{
-    Background, Case, ChangedFile, Hasher, Part, PartId, Span, Text,
-    diff::Diff,
+    Hasher, PartId, Text,
+    change::{Background, ChangedFile, Part, Span, diff::Diff},
+    count::Case,
     notebook::Fingerprint,
     reading::{ChangedNames, Excerpt, Row, Shown},
 };

@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 
 use pulldown_cmark::{Event, Parser, Tag};
-use rules::Background;
+use rules::change::Background;
 
 /// The word after one of these is somebody.
 const GREETINGS: [&str; 6] = ["thanks", "thank you", "hi", "hello", "hey", "cc"];
@@ -98,7 +98,11 @@ impl Roles {
             || !word.contains(char::is_alphabetic)
             || word.len() < 3;
         let is_name = !could_be_a_word || is_greeted(before, &text[word.len()..]);
-        full_name.map(|length| &text[..length]).or(is_name.then_some(word))
+        match full_name {
+            Some(length) => Some(&text[..length]),
+            None if is_name => Some(word),
+            None => None,
+        }
     }
 }
 

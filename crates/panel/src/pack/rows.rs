@@ -1,7 +1,7 @@
 //! A file's diff as rows that are safe to send.
 
 use rules::{
-    diff::{Body, FileDiff, HunkStart, Line, LineKind, Operation},
+    change::diff::{Body, FileDiff, HunkStart, Line, LineKind, Operation},
     reading::{Excerpt, ExcerptRole, Row},
 };
 
@@ -39,7 +39,7 @@ pub(super) struct RowWriter {
 
 impl RowWriter {
     pub fn new(path: &str, longest: usize) -> Self {
-        let images = path.to_ascii_lowercase().ends_with(".ipynb").then(Images::default);
+        let images = if path.to_ascii_lowercase().ends_with(".ipynb") { Some(Images::default()) } else { None };
         Self { scrubber: Scrubber::default(), images, longest, rows: Vec::new() }
     }
 
@@ -80,7 +80,9 @@ impl<'a> FileRows<'a> {
             // A key or an image that was open may have closed in the lines between two hunks.
             let mut writer = RowWriter::new(&file.path, longest);
             writer.header(&hunk.header);
-            hunk.lines.iter().for_each(|line| writer.line(line, Some((first_hunk + index, hunk.start))));
+            for line in &hunk.lines {
+                writer.line(line, Some((first_hunk + index, hunk.start)));
+            }
             writer.rows
         });
         let hunks = hunks.collect();
@@ -126,6 +128,8 @@ pub(super) fn within_whole(file: &FileDiff, whole: &str, longest: usize) -> Opti
             writer.line(line, anchor);
         }
     }
-    lines.for_each(|(number, text)| writer.unchanged(number, text, anchor));
+    for (number, text) in lines {
+        writer.unchanged(number, text, anchor);
+    }
     Some(writer.rows)
 }

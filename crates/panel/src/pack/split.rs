@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use itertools::Itertools;
-use rules::{diff::FileDiff, reading::Excerpt};
+use rules::{change::diff::FileDiff, reading::Excerpt};
 
 use super::rows::{FileRows, cost};
 
@@ -36,7 +36,9 @@ pub(super) fn split(mut files: Vec<&FileDiff>, capacity: usize) -> Vec<Cut<'_>> 
         });
         let family: Vec<_> = family.collect();
         cutter.keep_together(family.iter().map(FileRows::cost).sum());
-        family.into_iter().for_each(|file| cutter.add(file));
+        for file in family {
+            cutter.add(file);
+        }
     }
     cutter.cut();
     cutter.done
@@ -114,7 +116,10 @@ fn families<'a>(files: &[&'a FileDiff]) -> HashMap<&'a str, &'a str> {
         let suffixed =
             ["_test", "_tests", "_spec", "Test", "Tests"].iter().find_map(|suffix| stem.strip_suffix(suffix));
         let is_in_tests = path.split('/').any(|folder| ["test", "tests", "spec", "__tests__"].contains(&folder));
-        stem.strip_prefix("test_").or(suffixed).or(is_in_tests.then_some(stem))
+        match stem.strip_prefix("test_").or(suffixed) {
+            None if is_in_tests => Some(stem),
+            subject => subject,
+        }
     };
     let paths = || files.iter().map(|file| file.path.as_str());
     let sources =

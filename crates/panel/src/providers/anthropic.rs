@@ -1,7 +1,7 @@
 //! Anthropic's Messages API.
 
 use rules::{
-    CallKind,
+    reading::CallKind,
     settings::{ReplyFormat, Seat},
 };
 use serde_json::{Value, json};

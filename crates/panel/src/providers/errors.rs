@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use reqwest::header::HeaderMap;
-use rules::{Failure, FailureCause};
+use rules::reading::{Failure, FailureCause};
 use serde_json::Value;
 
-use crate::client::Response;
+use super::Response;
 
 /// These come as status 429 like a rate limit, and no wait mends them.
 const NO_MONEY: [&str; 5] = [

@@ -1,6 +1,6 @@
 //! A reply's text and how it ended. Gateways mix the three APIs' habits, so all three are read alike.
 
-use rules::{Failure, FailureCause};
+use rules::reading::{Failure, FailureCause};
 use serde_json::Value;
 
 use super::Rejection;

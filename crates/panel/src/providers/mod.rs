@@ -12,14 +12,14 @@ use reqwest::{
     header::{HeaderMap, HeaderName, HeaderValue},
 };
 use rules::{
-    Failure, FailureCause,
-    settings::{Dialect, Price, Provider, Seat},
+    reading::{Failure, FailureCause},
+    settings::{Dialect, Provider, Seat},
 };
 use secrecy::ExposeSecret;
 use serde_json::Value;
 use url::Url;
 
-use crate::{Endpoint, Request, client::Response};
+use crate::{Endpoint, Request, usage::Tokens};
 
 /// A generation that ended, well or badly. Either way it is paid for.
 pub(crate) struct Completion {
@@ -27,28 +27,10 @@ pub(crate) struct Completion {
     pub tokens: Option<Tokens>,
 }
 
-#[derive(Debug, Default)]
-pub(crate) struct Tokens {
-    /// With those read from and written to the cache.
-    pub input: u64,
-    pub cached: u64,
-    pub cache_write: u64,
-    pub output: u64,
-    /// The charge, if the provider states it.
-    pub usd: Option<f64>,
-}
-
-impl Tokens {
-    pub fn cost(&self, price: Price) -> f64 {
-        let fresh = self.input.saturating_sub(self.cached + self.cache_write);
-        let lines = [
-            (fresh, price.input),
-            (self.cached, price.cached_input.unwrap_or(price.input)),
-            (self.cache_write, price.cache_write.unwrap_or(price.input)),
-            (self.output, price.output),
-        ];
-        lines.iter().map(|(tokens, price)| *tokens as f64 * price / 1e6).sum()
-    }
+pub(crate) struct Response {
+    pub status: u16,
+    pub headers: HeaderMap,
+    pub body: String,
 }
 
 /// People write these addresses both with and without the API's own prefix.

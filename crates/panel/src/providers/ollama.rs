@@ -1,7 +1,7 @@
 //! Ollama's native API. Its OpenAI-style one cannot be told to stop cutting prompts silently.
 
 use rules::{
-    FailureCause,
+    reading::FailureCause,
     settings::{ReplyFormat, Seat},
 };
 use serde_json::{Value, json};

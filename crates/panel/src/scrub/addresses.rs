@@ -79,5 +79,5 @@ fn is_email(before: &str, local: &str, domain: &str, after: &str) -> bool {
 
 /// Whether `before` ends in the part of a URL that names the user.
 fn is_in_url(before: &str) -> bool {
-    before.trim_end_matches(|c: char| !c.is_whitespace() && !"/@\"'?<>,=".contains(c)).ends_with("://")
+    before.trim_end_matches(|c: char| !c.is_whitespace() && !"/\"'?<>,=".contains(c)).ends_with("://")
 }

@@ -58,7 +58,7 @@ pub(super) fn holds(name: &str) -> Option<Holds> {
         // A `key` with nothing before it is most often that of a map.
         let is_a_key = last == "key" && name != "key" && name != "Key";
         let is_api_key = words.windows(2).any(|pair| is_in(SECRET_KEYS, &pair[0]) && pair[1] == "key");
-        (is_a_key || is_api_key || words.iter().any(hints)).then_some(Holds::Hint)
+        if is_a_key || is_api_key || words.iter().any(hints) { Some(Holds::Hint) } else { None }
     }
 }
 

@@ -43,7 +43,7 @@ impl Pairs {
     fn of(text: &str) -> Self {
         let mut pairs = Self::default();
         for (a, b) in text.bytes().zip(text.bytes().skip(1)) {
-            if b"_-./: ".contains(&a) || b"_-./: ".contains(&b) || (a.is_ascii_digit() && b.is_ascii_digit()) {
+            if b"_-./:, ".contains(&a) || b"_-./:, ".contains(&b) || (a.is_ascii_digit() && b.is_ascii_digit()) {
                 continue;
             }
             pairs.all += 1;
@@ -83,7 +83,7 @@ pub(super) fn is_random(text: &str) -> bool {
 
 /// The most characters without a separator.
 pub(super) fn longest_run(text: &str) -> usize {
-    text.split(['_', '-', '.', '/', ':']).map(str::len).max().unwrap_or(0)
+    text.split(['_', '-', '.', '/', ':', ',']).map(str::len).max().unwrap_or(0)
 }
 
 pub(super) fn has_digit(text: &str) -> bool {

@@ -40,6 +40,10 @@ pub(super) fn find(line: &str, found: &mut Vec<Found>) {
         let name = run(&rest[start..], "_-.");
         let before = &line[..line.len() - rest.len() + start];
         rest = &rest[start + name.len()..];
+        // One piece of a fingerprint, as `PW` in `A7:O7PW:C4`.
+        if before.ends_with(':') && rest.starts_with(':') && !rest.starts_with(": ") {
+            continue;
+        }
         let Some((link, after_link)) = link(rest) else { continue };
         let (value, after) = value(after_link, link);
         if value.is_whole
@@ -60,7 +64,10 @@ pub(super) fn find(line: &str, found: &mut Vec<Found>) {
 
 /// Whoever has a signed address, as Azure makes them, has its rights.
 fn signed_address(name: &str, before: &str) -> Option<Holds> {
-    (name == "sig" && before.ends_with(['?', '&'])).then_some(Holds::Hint)
+    if name != "sig" || !before.ends_with(['?', '&']) {
+        return None;
+    }
+    Some(Holds::Hint)
 }
 
 fn link(after_name: &str) -> Option<(Link, &str)> {

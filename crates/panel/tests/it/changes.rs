@@ -2,7 +2,10 @@
 
 use empanel_panel::pack::Pack;
 use itertools::Itertools;
-use rules::{Background, ChangedFile, diff::Diff, settings::Rule};
+use rules::{
+    change::{Background, ChangedFile, diff::Diff},
+    settings::Rule,
+};
 
 /// A diff that adds `lines` at line `at`.
 pub fn edit(path: &str, at: usize, lines: &[impl AsRef<str>]) -> String {
@@ -24,8 +27,8 @@ pub fn described(description: &str) -> Background {
     Background { description: description.into(), ..Background::default() }
 }
 
-pub fn document(path: &str, text: &str) -> rules::Document {
-    rules::Document { path: path.to_owned(), text: text.into() }
+pub fn document(path: &str, text: &str) -> rules::change::Document {
+    rules::change::Document { path: path.to_owned(), text: text.into() }
 }
 
 pub fn seeded(cases: u32) -> proptest::test_runner::Config {

@@ -1,6 +1,6 @@
 //! What accompanies the diff.
 
-use rules::{Background, Comment};
+use rules::change::{Background, Comment};
 
 use crate::changes::{code, described, document, edit, pack};
 

@@ -2,7 +2,7 @@
 
 use base64::{Engine, engine::general_purpose::STANDARD};
 use rules::{
-    Background,
+    change::Background,
     reading::{Citation, ExcerptRole},
 };
 

@@ -1,7 +1,10 @@
 //! One call to a mock provider.
 
 use empanel_panel::{Client, Endpoint, Exchange, Request, Secrets};
-use rules::{CallKind, FailureCause, Prompt, Settings};
+use rules::{
+    reading::{CallKind, FailureCause, Prompt},
+    settings::Settings,
+};
 use serde_json::{Value, json};
 use wiremock::{Mock, MockServer, ResponseTemplate, matchers::any};
 

@@ -3,7 +3,7 @@
 use empanel_panel::pack::Pack;
 use itertools::Itertools;
 use proptest::{collection::vec, prelude::*};
-use rules::{Background, PartId};
+use rules::{PartId, change::Background};
 
 use crate::{
     changes::{code, described, edit, pack, seeded},

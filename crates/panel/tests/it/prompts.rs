@@ -2,7 +2,11 @@
 
 use empanel_panel::{pack::Pack, prompt, tokens};
 use itertools::Itertools;
-use rules::*;
+use rules::{
+    Digest, FindingId, Status, Text, VerdictKind,
+    change::{Background, Comment},
+    reading::*,
+};
 
 use crate::changes::{code, described, document, edit, pack};
 
@@ -11,7 +15,7 @@ fn questions(findings: usize, words: &str, voters: usize) -> Vec<Question> {
     let place = Place { path: "src/db.py".into(), at: 1, removed_line: None, mark: LineMark::of(""), anchor: None };
     let (id, words) = (FindingId(Digest::default().tag()), Text::from(words));
     let (quote, claim, fix) = (words.clone(), words.clone(), words.clone());
-    let finding = Finding { id, place, severity: Severity::Major, quote, claim, fix, gist: Gist::default() };
+    let finding = Finding { id, place, severity: Severity::Major, quote, claim, fix, gist: ClaimWords::default() };
     let bare = Exhibit::new(finding.clone(), false);
     let argued =
         Exhibit { arguments_for: vec![words.clone(); voters - 1], arguments_against: vec![words], ..bare.clone() };

@@ -2,10 +2,10 @@
 
 use empanel_panel::Client;
 use itertools::Itertools;
-use rules::{
+use rules::reading::{
     CallKind,
     FailureCause::{Refused, Truncated, Unreadable},
-    reading::wire::schema,
+    wire::schema,
 };
 use serde_json::json;
 use wiremock::{

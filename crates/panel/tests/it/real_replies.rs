@@ -3,7 +3,10 @@
 //! Each fixture is a whole response body, named for its server, its model and the cause of its non-vote.
 
 use rules::{
-    Answer, Background, Call, ChangedFile, Question, Reply, Settings, Step, advance, diff::Diff, reading::read,
+    change::{Background, ChangedFile, diff::Diff},
+    count::{Step, advance},
+    reading::{Answer, Call, Question, Reply, read},
+    settings::Settings,
 };
 use wiremock::ResponseTemplate;
 
@@ -28,7 +31,7 @@ async fn check(seat: &str, body: &str, cause: &str) {
     });
     let Step::Done(outcome) = advance(&case, &policy, &answers.collect()) else { panic!("the ballots counted") };
     assert_eq!(outcome.parts[0].ballots[0].standing.non_vote().unwrap().to_string(), cause);
-    assert_eq!(outcome.verdict.holds()[0].reason, rules::HoldReason::NoQuorum);
+    assert_eq!(outcome.verdict.holds()[0].reason, rules::verdict::HoldReason::NoQuorum);
 }
 
 #[tokio::test]

@@ -4,10 +4,12 @@ use std::time::Duration;
 
 use empanel_panel::{Client, Request};
 use rules::{
-    CallKind,
-    FailureCause::{Refused, Timeout, Truncated, Unavailable, Unreadable},
-    Prompt,
     limits::REPLY_BYTES,
+    reading::{
+        CallKind,
+        FailureCause::{Refused, Timeout, Truncated, Unavailable, Unreadable},
+        Prompt,
+    },
 };
 use serde_json::json;
 use wiremock::{Mock, MockServer, ResponseTemplate, matchers::any};

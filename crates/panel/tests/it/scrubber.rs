@@ -53,6 +53,13 @@ fn a_secret_is_told_by_its_name_in_any_syntax() {
 }
 
 #[test]
+fn a_list_or_a_fingerprint_is_no_secret() {
+    for line in [r#"`protobuf_key:"bytes,1,opt,name=key,proto3"`"#, "id: QK4D:M2PW:ZR7T:HB5X:WQ3N:JF6C"] {
+        check(line, line);
+    }
+}
+
+#[test]
 fn a_secret_is_told_by_its_format_under_any_name() {
     let hex = "9f3c".repeat(8);
     for key in [format!("shpat_{hex}"), format!("{hex}-us12"), format!("123456789:AA{}x", "x7Kq".repeat(8))] {

@@ -1,7 +1,10 @@
 //! What a seat's settings do to its requests.
 
 use empanel_panel::tokens::Room;
-use rules::{CallKind, FailureCause::Unavailable, Settings, reading::wire::schema};
+use rules::{
+    reading::{CallKind, FailureCause::Unavailable, wire::schema},
+    settings::Settings,
+};
 use serde_json::json;
 
 use crate::mock::*;

@@ -1,6 +1,6 @@
 //! The same reply, in each of the shapes that servers give it.
 
-use rules::FailureCause::{Refused, Truncated};
+use rules::reading::FailureCause::{Refused, Truncated};
 use serde_json::{Value, json};
 
 use crate::mock::*;

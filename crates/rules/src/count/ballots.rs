@@ -1,7 +1,12 @@
 //! Which ballots count, and which of those stand.
 
 use super::{part::Heard, tally::Tally};
-use crate::{Cast, CountedBallot, Fraction, Model, NonVote, Reply, Ruling, Standing, Vote, settings::Rule};
+use crate::{
+    Fraction,
+    reading::{Reply, Vote},
+    settings::{Model, Rule},
+    verdict::{Cast, CountedBallot, NonVote, Ruling, Standing},
+};
 
 /// A seat whose ballot counted.
 pub(super) struct Voter {
@@ -10,7 +15,7 @@ pub(super) struct Voter {
 }
 
 /// One answer, counted as a voter's would be.
-pub(crate) fn ballot(answer: &crate::Answer, rule: &Rule) -> CountedBallot {
+pub(crate) fn ballot(answer: &crate::reading::Answer, rule: &Rule) -> CountedBallot {
     count(&Heard { model: &answer.call.model, reply: &answer.reply }, rule)
 }
 
@@ -21,10 +26,11 @@ pub(super) fn count(heard: &Heard, rule: &Rule) -> CountedBallot {
         return CountedBallot { model, standing, reason, cast: None };
     };
     let is_founded = ballot.inspection.findings.iter().any(|finding| finding.severity.is_serious());
-    let non_vote = heard
-        .fault()
-        .or((ballot.vote == Vote::Fail && !is_founded).then_some(NonVote::Unfounded))
-        .or((ballot.confidence < rule.vote_confidence).then_some(NonVote::LowConfidence));
+    let non_vote = match heard.fault() {
+        None if ballot.vote == Vote::Fail && !is_founded => Some(NonVote::Unfounded),
+        None if ballot.confidence < rule.vote_confidence => Some(NonVote::LowConfidence),
+        fault => fault,
+    };
     let evidence = &ballot.inspection.evidence;
     let (path, quote) = (evidence.path.clone(), evidence.quote.clone());
     let cast = Some(Cast { vote: ballot.vote, confidence: ballot.confidence, path, quote });
@@ -46,7 +52,9 @@ pub(super) fn overrule(ballots: &mut [CountedBallot], rulings: &[Ruling]) {
         ruling.voices().iter().find(|voice| ruling.source.raiser() == Some(&voice.model) && voice.position.is_serious())
     });
     for voice in insistent {
-        ballots.iter_mut().filter(|ballot| ballot.model == voice.model).for_each(|b| b.standing = Standing::Overruled);
+        for ballot in ballots.iter_mut().filter(|ballot| ballot.model == voice.model) {
+            ballot.standing = Standing::Overruled;
+        }
     }
 }
 

@@ -4,7 +4,11 @@ use std::collections::HashSet;
 
 use itertools::Itertools;
 
-use crate::{Case, Ruling, Source, Status};
+use super::Case;
+use crate::{
+    Status,
+    verdict::{Ruling, Source},
+};
 
 /// Adds the open findings that no part shows, and the advisories and coordination notes of earlier revisions.
 pub(super) fn add_unheard(rulings: &mut Vec<Ruling>, case: &Case) {

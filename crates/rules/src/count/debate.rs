@@ -2,15 +2,17 @@
 
 use itertools::Itertools;
 
-use super::{Pending, ballots::Voter, part::Sitting, tally::Tally};
+use super::{Pending, ballots::Voter, part::PartCount, tally::Tally};
 use crate::{
-    Call, Discount, Exhibit, FailureCause, Finding, Fraction, Hearing, Model, Position, Question, Reply, Round, Ruling,
-    Severity, Stance, StanceWord, Voice,
+    Fraction,
+    reading::{Call, Exhibit, FailureCause, Finding, Question, Reply, Round, Severity, Stance, StanceWord},
+    settings::Model,
+    verdict::{Discount, Hearing, Position, Ruling, Voice},
 };
 
 const MOST_NEIGHBOURS: usize = 3;
 
-impl Sitting<'_> {
+impl PartCount<'_> {
     /// Adds the rounds to each ruling, and returns the voters whose calls failed.
     pub(super) fn debate(&self, voters: &[Voter], rulings: &mut [Ruling]) -> Pending<Vec<(Model, FailureCause)>> {
         let mut silenced = self.hold(Round::Debate, voters, rulings.iter_mut().collect())?;

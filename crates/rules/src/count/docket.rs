@@ -1,7 +1,11 @@
 //! The findings that one part's debate is about.
 
-use super::part::{Heard, Sitting};
-use crate::{Ruling, Source, Status, Struck, limits::FINDINGS_PER_REPLY};
+use super::part::{Heard, PartCount};
+use crate::{
+    Status,
+    limits::FINDINGS_PER_REPLY,
+    verdict::{Ruling, Source, Struck},
+};
 
 #[derive(Default)]
 pub(super) struct Docket {
@@ -11,7 +15,7 @@ pub(super) struct Docket {
     pub struck: Vec<Struck>,
 }
 
-impl Sitting<'_> {
+impl PartCount<'_> {
     /// Every finding starts with the status that it keeps if no debate is held.
     pub(super) fn docket<'h>(&self, heard: impl Iterator<Item = &'h Heard<'h>>) -> Docket {
         let notebook = &self.case.notebook;

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 
-use crate::{Ruling, Source};
+use crate::verdict::{Ruling, Source};
 
 /// Numbers the groups from 1, in order of first appearance. Words make a group, and so do the voters' links.
 pub(super) fn number(rulings: &mut [Ruling]) {

@@ -1,11 +1,14 @@
 //! The tie-break judge, who can promote a finding and can never dismiss one.
 
-use super::{Pending, all, debate::exhibit, part::Sitting, tally::Tally};
+use super::{Pending, all, debate::exhibit, part::PartCount, tally::Tally};
 use crate::{
-    Asked, FailureCause, JudgeOutcome, Judgement, Model, Opinion, OpinionWord, Order, Question, Reply, Ruling, Status,
+    Status,
+    reading::{Asked, FailureCause, Opinion, OpinionWord, Order, Question, Reply},
+    settings::Model,
+    verdict::{JudgeOutcome, Judgement, Ruling},
 };
 
-impl Sitting<'_> {
+impl PartCount<'_> {
     /// Returns the judge's failed calls.
     pub(super) fn break_ties(&self, rulings: &mut [Ruling]) -> Pending<Vec<(Model, FailureCause)>> {
         let Some(judge) = self.policy.judge().map(|seat| &seat.model) else { return Ok(Vec::new()) };

@@ -5,7 +5,11 @@ use std::collections::{BTreeMap, HashMap};
 use itertools::Itertools;
 
 use super::{grouping::connected, tally::is_majority};
-use crate::{FindingId, Model, Ruling, Voice};
+use crate::{
+    FindingId,
+    settings::Model,
+    verdict::{Ruling, Voice},
+};
 
 /// What each voter said. A voter who links A to B and C to B has linked A to C.
 pub(super) struct Links(Vec<VoterLinks>);

@@ -2,24 +2,29 @@
 
 mod ballots;
 mod carried;
+mod case;
 mod debate;
 mod docket;
 mod grouping;
+mod holds;
 mod judge;
 mod links;
 mod part;
 mod ruling;
 mod softening;
 mod tally;
-mod verdict;
 
 use itertools::Itertools;
 
-use self::part::{Counted, Sitting};
+pub use self::case::Case;
+use self::part::{Counted, PartCount};
 pub(crate) use self::{ballots::ballot, ruling::peers_on};
 use crate::{
-    Call, Case, HoldReason, Outcome, Policy, Question, Reply, Ruling, Source, Status, Summary, Transcript, Verdict,
-    VerdictKind, case::HunkStarts,
+    Status, VerdictKind,
+    change::HunkStarts,
+    reading::{Answer, Call, FailureCause, Question, Reply, Transcript},
+    settings::Policy,
+    verdict::{HoldReason, Outcome, Ruling, Source, Summary, Verdict},
 };
 
 #[derive(Debug, Clone, PartialEq)]
@@ -40,6 +45,20 @@ pub fn advance(case: &Case, policy: &Policy, transcript: &Transcript) -> Step {
     }
 }
 
+/// What a run would come to if every call that it still needs were to fail.
+pub fn outcome_so_far(case: &Case, policy: &Policy, mut transcript: Transcript) -> Outcome {
+    loop {
+        let calls = match advance(case, policy, &transcript) {
+            Step::Done(outcome) => return outcome,
+            Step::Need(calls) => calls,
+        };
+        for call in calls {
+            let reply = Reply::failed(FailureCause::Unavailable, "The run was interrupted");
+            transcript.push(Answer { call: call.key(), reply });
+        }
+    }
+}
+
 /// The verdict that a finished run's answers give under another policy, or `None` if that would need more calls.
 pub fn recount(case: &Case, policy: &Policy, transcript: &Transcript) -> Option<Verdict> {
     let reads_the_same = case.files.iter().all(|file| file.skipped == file.is_skipped_by(&policy.rule));
@@ -48,9 +67,9 @@ pub fn recount(case: &Case, policy: &Policy, transcript: &Transcript) -> Option<
 
 fn decide(case: &Case, policy: &Policy, transcript: &Transcript) -> Pending<Outcome> {
     let hunks = &HunkStarts::of(&case.files);
-    let sittings = (0..case.parts.len()).map(|index| Sitting { case, hunks, policy, transcript, index });
+    let parts = (0..case.parts.len()).map(|index| PartCount { case, hunks, policy, transcript, index });
     // Once the audit has begun, the panel is known to be clear, so this first count never waits again.
-    let panel = all(sittings.clone().map(|sitting| sitting.count(None)))?;
+    let panel = all(parts.clone().map(|part| part.count(None)))?;
     let unaudited = conclude(panel, case, policy);
     if !policy.rule.audit {
         return Ok(unaudited);
@@ -58,9 +77,9 @@ fn decide(case: &Case, policy: &Policy, transcript: &Transcript) -> Pending<Outc
     let is_clear = unaudited.verdict.kind() != VerdictKind::Block
         && unaudited.verdict.holds().iter().all(|hold| hold.reason == HoldReason::HumanPath);
     // An audit that was already given counts even when it would not be asked for now: it can only tighten.
-    let audited = all(sittings.map(|sitting| match sitting.audit() {
+    let audited = all(parts.map(|part| match part.audit() {
         Err(calls) if is_clear => Err(calls),
-        audit => sitting.count(audit.ok().flatten().filter(|audit| is_clear || audit.fault().is_none())),
+        audit => part.count(audit.ok().flatten().filter(|audit| is_clear || audit.fault().is_none())),
     }))?;
     Ok(conclude(audited, case, policy))
 }
@@ -84,7 +103,7 @@ fn conclude(counted: Vec<Counted>, case: &Case, policy: &Policy) -> Outcome {
     grouping::number(&mut rulings);
     let repeats = carried::take_repeats(&mut rulings);
 
-    let verdict = verdict::reach(case, &policy.rule, &parts, &rulings, &unpaid);
+    let verdict = holds::reach(case, &policy.rule, &parts, &rulings, &unpaid);
     let stuck = verdict == Verdict::Block && case.notebook.blocked_in_a_row + 1 >= policy.rule.stuck_after;
     Outcome { verdict, parts, rulings, repeats, struck, stuck, summary: None }
 }
@@ -112,7 +131,7 @@ fn summarise(outcome: Outcome, case: &Case, policy: &Policy, transcript: &Transc
 }
 
 impl Ruling {
-    fn new(finding: crate::Finding, source: Source, part: Option<usize>, status: Status) -> Self {
+    fn new(finding: crate::reading::Finding, source: Source, part: Option<usize>, status: Status) -> Self {
         let (rounds, same_as) = (Vec::new(), Vec::new());
         Self { finding, source, part, group: 0, status, rounds, judgement: None, same_as, was_suggestion: false }
     }

@@ -2,15 +2,18 @@
 
 use itertools::Itertools;
 
-use super::{Pending, all, ballots, docket::Docket, grouping, links::Links, ruling, softening};
+use super::{Case, Pending, all, ballots, docket::Docket, grouping, links::Links, ruling, softening};
 use crate::{
-    Asked, Audit, Call, Case, Failure, FailureCause, Inspection, Model, NonVote, PartId, PartOutcome, Policy, Question,
-    Reply, Ruling, Source, Struck, Transcript, case::HunkStarts, settings::SeatRole,
+    PartId,
+    change::HunkStarts,
+    reading::{Asked, Call, Failure, FailureCause, Inspection, Question, Reply, Transcript},
+    settings::{Model, Policy, SeatRole},
+    verdict::{Audit, NonVote, PartOutcome, Ruling, Source, Struck},
 };
 
-/// The panel, sitting on one part.
+/// All that counting one part needs.
 #[derive(Clone, Copy)]
-pub(super) struct Sitting<'a> {
+pub(super) struct PartCount<'a> {
     pub case: &'a Case,
     pub hunks: &'a HunkStarts<'a>,
     pub policy: &'a Policy,
@@ -59,7 +62,7 @@ impl<'a> Heard<'a> {
     }
 }
 
-impl<'a> Sitting<'a> {
+impl<'a> PartCount<'a> {
     pub fn part(&self) -> PartId {
         self.case.parts[self.index].id
     }

@@ -2,9 +2,10 @@
 
 use super::{grouping, tally::Tally};
 use crate::{
-    Model, Position, Ruling, Source, Status,
+    Status,
     notebook::{Changes, Notebook},
-    settings::Rule,
+    settings::{Model, Rule},
+    verdict::{Position, Ruling, Source},
 };
 
 pub(super) fn rule_on_all(rulings: &mut [Ruling], rule: &Rule, notebook: &Notebook) {

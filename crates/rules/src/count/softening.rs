@@ -2,8 +2,10 @@
 
 use super::{links::Links, ruling::is_open_matter, tally::Tally};
 use crate::{
-    Position, Ruling, Severity, Source, Status,
+    Status,
     notebook::{FindingState, Note, Notebook, Remark},
+    reading::Severity,
+    verdict::{Position, Ruling, Source},
 };
 
 enum Softened {

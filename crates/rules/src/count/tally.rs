@@ -1,6 +1,10 @@
 //! Counts the voters' positions on one finding.
 
-use crate::{Fraction, Model, Position, Ruling, Voice};
+use crate::{
+    Fraction,
+    settings::Model,
+    verdict::{Position, Ruling, Voice},
+};
 
 /// The positions that count on one finding.
 pub(super) struct Tally<'a> {

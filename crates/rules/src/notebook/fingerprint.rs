@@ -8,7 +8,11 @@ use std::{
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use crate::{Digest, LineMark, Place, diff::LineKind, reading::Shown};
+use crate::{
+    Digest,
+    change::diff::LineKind,
+    reading::{LineMark, Place, Shown},
+};
 
 /// How many lines either side of a citation are its surroundings.
 pub(super) const REACH: u32 = 20;

@@ -11,7 +11,11 @@ use super::{
     surroundings::Surroundings,
     tracker::LineTracker,
 };
-use crate::{Digest, Ruling, Span, diff::LineKind};
+use crate::{
+    Digest,
+    change::{Span, diff::LineKind},
+    verdict::Ruling,
+};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

@@ -29,7 +29,7 @@ pub use self::{
 };
 #[allow(deprecated)]
 pub use crate::compat::{History, Page, Sketch};
-use crate::{Digest, Finding, FindingId, Span};
+use crate::{Digest, FindingId, change::Span, reading::Finding};
 
 /// The past, in the current revision's line numbers.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

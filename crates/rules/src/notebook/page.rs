@@ -4,7 +4,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::{FindingState, Fingerprint, Note, Remark};
-use crate::{Digest, FindingId, Span};
+use crate::{Digest, FindingId, change::Span};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct NotebookPage {

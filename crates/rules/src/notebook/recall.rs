@@ -11,7 +11,11 @@ use super::{
     surroundings::FileLines,
     tracker::LineTracker,
 };
-use crate::{Case, Digest, Finding, FindingId, Place, Severity, diff::LineKind};
+use crate::{
+    Digest, FindingId,
+    change::{Part, diff::LineKind},
+    reading::{Finding, Place, Severity},
+};
 
 /// One content of a change, as a run sees it.
 #[derive(Clone, Copy)]
@@ -20,7 +24,7 @@ pub struct Revision<'a> {
     /// The branch that it is to be merged into, for a pull request.
     pub target: Option<&'a str>,
     pub fingerprint: &'a Fingerprint,
-    pub case: &'a Case,
+    pub parts: &'a [Part],
 }
 
 /// A note in this revision's line numbers, unless its file has left the change.
@@ -179,7 +183,7 @@ fn open(note: &Note, record: &Record, changes: Option<Changes>, now: &Revision) 
     OpenFinding {
         finding: Finding { severity: finding.severity.max(Severity::Major), ..finding.clone() },
         origin: *origin,
-        part: now.case.part_showing(&finding.place.path, finding.place.at),
+        part: Part::showing(now.parts, &finding.place.path, finding.place.at),
         record: record.clone(),
         changes,
     }

@@ -6,7 +6,7 @@ use super::{
     fingerprint::Fingerprint,
     surroundings::{FileLines, Surroundings},
 };
-use crate::{Digest, Place};
+use crate::{Digest, reading::Place};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Record {

@@ -6,7 +6,10 @@ use super::{
     fix::Fix,
     record::{Record, Sighting},
 };
-use crate::{Digest, FindingId, PartOutcome, Ruling, Status};
+use crate::{
+    Digest, FindingId, Status,
+    verdict::{PartOutcome, Ruling},
+};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::fingerprint::{Cell, Fingerprint, REACH};
-use crate::{Hasher, Place, diff::LineKind};
+use crate::{Hasher, change::diff::LineKind, reading::Place};
 
 /// What the seats were shown within [`REACH`] of a line. For a file as a whole, all of its edits.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -5,7 +5,10 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use itertools::Itertools;
 
 use super::fingerprint::{FileFingerprint, Fingerprint, REACH};
-use crate::{Place, Span, diff::LineKind};
+use crate::{
+    change::{Span, diff::LineKind},
+    reading::Place,
+};
 
 pub(super) struct LineTracker<'a> {
     past: &'a Fingerprint,
@@ -25,7 +28,7 @@ impl<'a> LineTracker<'a> {
         let with_most_lines = |old: &'a FileFingerprint| {
             let shared = marks(old).filter_map(|mark| by_mark.get(mark)).flatten().copied().counts();
             let (count, path) = shared.into_iter().map(|(path, count)| (count, path)).max()?;
-            (count * 2 > marks(old).count()).then_some(path)
+            if count * 2 > marks(old).count() { Some(path) } else { None }
         };
         let gone = past.0.iter().filter(|(path, _)| !now.0.contains_key(*path));
         let renamed = gone.filter_map(|(path, old)| {

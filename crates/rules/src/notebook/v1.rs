@@ -3,7 +3,11 @@
 use serde::{Deserialize, Serialize};
 
 use super::{FindingState, Fingerprint, Fix, Note, NotebookPage, Record, Remark, record::Sighting};
-use crate::{Answer, Digest, FindingId, Reply, Span};
+use crate::{
+    Digest, FindingId,
+    change::Span,
+    reading::{Answer, Reply},
+};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Page {

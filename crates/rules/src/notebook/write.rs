@@ -3,26 +3,28 @@
 use itertools::Itertools;
 
 use super::{
-    FindingState, Fingerprint, Fix, Note, NotebookPage, OpenFinding, Remark, Revision,
+    FindingState, Fingerprint, Fix, Note, Notebook, NotebookPage, OpenFinding, Remark, Revision,
     record::{Record, Sighting},
     state::Heard,
 };
 use crate::{
-    Answer, FailureCause, Finding, FindingId, Outcome, PartOutcome, Policy, Reply, Ruling, Source, Span, Status, Step,
-    Transcript, Verdict, advance,
+    FindingId, Status,
+    change::Span,
+    reading::Finding,
+    verdict::{Outcome, PartOutcome, Ruling, Source, Verdict},
 };
 
 impl NotebookPage {
-    pub fn write(revision: &Revision, outcome: &Outcome) -> Self {
-        let Revision { content, target, fingerprint, case } = *revision;
+    pub fn write(revision: &Revision, notebook: &Notebook, outcome: &Outcome) -> Self {
+        let Revision { content, target, fingerprint, parts } = *revision;
         let spans = |was_read: fn(&PartOutcome) -> bool| -> Vec<Span> {
-            let parts = case.parts.iter().zip(&outcome.parts).filter(|(_, outcome)| was_read(outcome));
+            let parts = parts.iter().zip(&outcome.parts).filter(|(_, outcome)| was_read(outcome));
             parts.flat_map(|(part, _)| part.spans.clone()).collect()
         };
         let read = spans(|part| part.has_quorum);
         let blocked_in_a_row = match outcome.verdict {
-            Verdict::Block => case.notebook.blocked_in_a_row + 1,
-            _ if read.is_empty() => case.notebook.blocked_in_a_row,
+            Verdict::Block => notebook.blocked_in_a_row + 1,
+            _ if read.is_empty() => notebook.blocked_in_a_row,
             _ => 0,
         };
         Self {
@@ -31,32 +33,21 @@ impl NotebookPage {
             fingerprint: fingerprint.clone(),
             read,
             audited: spans(|part| part.audit.as_ref().is_some_and(|audit| audit.fault.is_none())),
-            notes: Writer::new(revision, outcome).write(),
+            notes: Writer::new(revision, notebook, outcome).write(),
             blocked_in_a_row,
             is_interrupted: false,
         }
     }
 
-    /// The page of a run that has got no further than `transcript`. What it had raised as serious is open.
-    pub fn interrupted(revision: &Revision, policy: &Policy, mut transcript: Transcript) -> Self {
-        let mut outcome = loop {
-            match advance(revision.case, policy, &transcript) {
-                Step::Done(outcome) => break outcome,
-                Step::Need(calls) => {
-                    for call in calls {
-                        let reply = Reply::failed(FailureCause::Unavailable, "The run was interrupted");
-                        transcript.push(Answer { call: call.key(), reply });
-                    }
-                }
-            }
-        };
+    /// The page of a run that has got no further than `outcome`. What it had raised as serious is open.
+    pub fn interrupted(revision: &Revision, notebook: &Notebook, mut outcome: Outcome) -> Self {
         let is_serious = |ruling: &Ruling| {
             ruling.finding.severity.is_serious() || ruling.voices().iter().any(|voice| voice.position.is_serious())
         };
         outcome.rulings.append(&mut outcome.repeats);
         outcome.rulings.retain(|ruling| ruling.status.is_open() && is_serious(ruling));
 
-        let mut notes = Writer::new(revision, &outcome).write();
+        let mut notes = Writer::new(revision, notebook, &outcome).write();
         notes.retain(|note| matches!(note.state, FindingState::Open(_)));
         Self {
             content: revision.content,
@@ -71,13 +62,14 @@ impl NotebookPage {
 
 struct Writer<'a> {
     revision: &'a Revision<'a>,
+    notebook: &'a Notebook,
     outcome: &'a Outcome,
     notes: Vec<Note>,
 }
 
 impl<'a> Writer<'a> {
-    fn new(revision: &'a Revision<'a>, outcome: &'a Outcome) -> Self {
-        Self { revision, outcome, notes: revision.case.notebook.notes().collect() }
+    fn new(revision: &'a Revision<'a>, notebook: &'a Notebook, outcome: &'a Outcome) -> Self {
+        Self { revision, notebook, outcome, notes: notebook.notes().collect() }
     }
 
     fn write(mut self) -> Vec<Note> {
@@ -137,14 +129,14 @@ impl<'a> Writer<'a> {
         if !ruling.status.is_published() && self.note(ruling.finding.id).is_none() {
             return;
         }
-        let Revision { content, fingerprint, case, .. } = *self.revision;
+        let Revision { content, fingerprint, .. } = *self.revision;
         let earlier = self.remove(ruling.finding.id);
         let origin = earlier.as_ref().map_or(content, |note| note.origin);
         let heard = Heard {
             ruling,
             part: ruling.part.and_then(|part| self.outcome.parts.get(part)),
             here: Sighting::new(content, fingerprint, ruling.finding.place.clone()),
-            fix: fix(case.notebook.open_finding(ruling.finding.id), ruling, fingerprint),
+            fix: fix(self.notebook.open_finding(ruling.finding.id), ruling, fingerprint),
         };
         if let Some(state) = FindingState::after(earlier.map(|note| note.state), heard) {
             let finding = Finding { severity: ruling.panel_severity(), ..ruling.finding.clone() };

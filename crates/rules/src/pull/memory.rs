@@ -3,8 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Answer, Digest, VerdictKind,
+    Digest, VerdictKind,
     notebook::{NotebookPage, v1},
+    reading::Answer,
 };
 
 /// The revisions of one pull request, oldest first. With no ledger to keep them, a CI job keeps them in its comment.

@@ -4,8 +4,11 @@
 
 use itertools::Itertools;
 
-use super::{Excerpt, ExcerptRole, Row, Shown, decoration, ellipsis, haystack::Marks, wrapping::inside_fence};
-use crate::{LineMark, Place, Strike, diff::LineKind};
+use super::{
+    Excerpt, ExcerptRole, LineMark, Place, Row, Shown, Strike, decoration, ellipsis, haystack::Marks,
+    wrapping::inside_fence,
+};
+use crate::change::diff::LineKind;
 
 pub struct Citation<'a> {
     pub path: &'a str,
@@ -155,7 +158,7 @@ fn place(excerpt: &Excerpt, row: &Row) -> Place {
     match row {
         Row::Header(_) => whole_file,
         Row::Code { line, anchor } => {
-            let removed_line = (line.kind == LineKind::Removed).then_some(line.old);
+            let removed_line = if line.kind == LineKind::Removed { Some(line.old) } else { None };
             Place { at: line.new, removed_line, anchor: *anchor, ..whole_file }
         }
     }

@@ -3,7 +3,7 @@
 use std::{borrow::Cow, sync::OnceLock};
 
 use super::{Row, decoration::straightened};
-use crate::diff::LineKind;
+use crate::change::diff::LineKind;
 
 /// Whether typographic marks stand as they are, or as a keyboard's.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

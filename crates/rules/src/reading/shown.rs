@@ -1,7 +1,7 @@
 //! One part of a change exactly as the seats see it: scrubbed, and with whole files where there was room.
 
 use super::{ChangedNames, haystack::Haystacks};
-use crate::diff::{HunkStart, Line, LineKind};
+use crate::change::diff::{HunkStart, Line, LineKind};
 
 #[derive(Debug)]
 pub struct Shown {

@@ -5,7 +5,8 @@ use std::{fmt::Display, str::FromStr};
 use schemars::{JsonSchema, Schema, generate::SchemaSettings, transform::RecursiveTransform};
 use serde::{Deserialize, Deserializer, de::Error};
 
-use crate::{CallKind, Fraction, OpinionWord, Severity, StanceWord, Vote};
+use super::{CallKind, OpinionWord, Severity, StanceWord, Vote};
+use crate::Fraction;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]

@@ -4,8 +4,10 @@ use itertools::Itertools;
 
 use super::*;
 use crate::{
-    Case, ChangedFile, Outcome, Position, Ruling, Source, Standing, Struck, Subject, Voice, diff::Opaque,
+    change::{ChangedFile, Subject, diff::Opaque},
+    count::Case,
     people::Decided,
+    verdict::{Outcome, Position, Ruling, Source, Standing, Struck, Voice},
 };
 
 impl Report {

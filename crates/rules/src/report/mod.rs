@@ -9,8 +9,10 @@ use utoipa::ToSchema;
 pub use wording::Explain;
 
 use crate::{
-    HoldReason, JudgeOutcome, NonVote, RunId, Severity, Side, Status, Strike, Usage, VerdictKind, Vote,
+    RunId, Status, VerdictKind,
     people::Decision,
+    reading::{Severity, Side, Strike, Usage, Vote},
+    verdict::{HoldReason, JudgeOutcome, NonVote},
 };
 
 crate::vocabulary! {

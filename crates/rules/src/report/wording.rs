@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::*;
-use crate::{Discount, counted};
+use crate::{counted, verdict::Discount};
 
 /// A short phrase that tells a person what a value means.
 pub trait Explain {
@@ -139,7 +139,10 @@ impl Report {
         let counts = [(Status::Dismissed, "dismissed"), (Status::Struck, "struck as ungrounded")];
         let counts = counts.iter().map(|(status, words)| (self.count(*status), words)).filter(|(count, _)| *count > 0);
         let sentence = counts.map(|(count, words)| format!("{} {words}", counted(count, "finding"))).join(", and ");
-        (!sentence.is_empty()).then(|| format!("Not shown: {sentence}."))
+        if sentence.is_empty() {
+            return None;
+        }
+        Some(format!("Not shown: {sentence}."))
     }
 
     /// Each seat's ballots in a few words: "pass", or "pass in 3 parts; timed out in 1 part".

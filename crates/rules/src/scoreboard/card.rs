@@ -5,8 +5,12 @@ use serde::{Deserialize, Serialize};
 
 use super::{BANDS, Count, Dissent, Fact, Measure, dissent::Kind};
 use crate::{
-    CountedBallot, FindingId, Fraction, Model, NonVote, Outcome, Source, Status, Vote, count::peers_on,
+    FindingId, Fraction, Status,
+    count::peers_on,
+    reading::Vote,
     report::finding_label,
+    settings::Model,
+    verdict::{CountedBallot, NonVote, Outcome, Source},
 };
 
 crate::vocabulary! {
@@ -58,12 +62,15 @@ impl Card {
             card.dissents.extend(struck.source.model().map(|model| Dissent::struck(model, part, &struck.finding)));
         }
         for (index, part) in outcome.parts.iter().enumerate() {
-            part.ballots.iter().for_each(|ballot| card.add_ballot(index, ballot));
+            for ballot in &part.ballots {
+                card.add_ballot(index, ballot);
+            }
             let rulings = || by_part.get(&Some(index)).into_iter().flatten();
             let blocking: Vec<_> = rulings().filter(|r| r.status == Status::Blocking).map(|r| r.finding.id).collect();
             let is_doubtful =
                 rulings().any(|r| matches!(r.status, Status::Unresolved | Status::Coordination | Status::Advisory));
-            card.parts.push((!blocking.is_empty() || (part.has_quorum && !is_doubtful)).then_some(blocking));
+            let is_decided = !blocking.is_empty() || (part.has_quorum && !is_doubtful);
+            card.parts.push(if is_decided { Some(blocking) } else { None });
         }
         card
     }
@@ -133,7 +140,9 @@ impl Card {
             later.rulings.iter().filter(|r| r.source == Source::Notebook && peers_on(r, &later.rulings) == Some(true));
         for ruling in carried {
             let open = self.dissents.iter_mut().filter(|dissent| dissent.ids().contains(&ruling.finding.id));
-            open.for_each(|dissent| dissent.peers = dissent.peers.or(Some(true)));
+            for dissent in open {
+                dissent.peers = dissent.peers.or(Some(true));
+            }
         }
     }
 
@@ -159,7 +168,8 @@ impl Card {
         match self.truth {
             Some(Truth::Clean) => Some(false),
             // With several parts, a label does not say which of them the defect is in.
-            Some(Truth::Defective) => (self.parts.len() == 1 || by_panel == Some(true)).then_some(true),
+            Some(Truth::Defective) if self.parts.len() == 1 || by_panel == Some(true) => Some(true),
+            Some(Truth::Defective) => None,
             None => by_panel,
         }
     }
@@ -169,7 +179,9 @@ impl Card {
             self.dissents.iter().flat_map(|d| d.counts().into_iter().map(|count| count.once(&d.model))).collect();
         for Ballot { model, part, vote, confidence, non_vote } in &self.ballots {
             facts.push(Count::Ballots.once(model));
-            facts.extend(self.has_dissent(model, *part).then(|| Count::Dissenting.once(model)));
+            if self.has_dissent(model, *part) {
+                facts.push(Count::Dissenting.once(model));
+            }
             facts.extend(non_vote.map(|cause| Measure::NonVote(cause).once(model)));
             let failed = *vote == Vote::Fail;
             if let Some(is_defective) = self.is_defective(*part) {
@@ -180,7 +192,9 @@ impl Card {
                     ..Measure::Calibration { band, was_right: failed == is_defective }.once(model)
                 });
                 let found = if failed && non_vote.is_none() { Count::DefectsFailed } else { Count::DefectsPassed };
-                facts.extend((is_defective && (!failed || non_vote.is_none())).then(|| found.once(model)));
+                if is_defective && (!failed || non_vote.is_none()) {
+                    facts.push(found.once(model));
+                }
             }
             for other in self.ballots.iter().filter(|other| other.part == *part && other.model > *model) {
                 facts.push(

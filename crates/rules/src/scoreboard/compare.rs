@@ -18,8 +18,10 @@ pub fn likeness(a: &Record, b: &Record) -> Option<(f64, u64)> {
         (count(true, true), count(true, false), count(false, true), count(false, false));
     let shared = both + only_first + only_second + neither;
     let spread = ((both + only_first) * (only_second + neither) * (both + only_second) * (only_first + neither)).sqrt();
-    (spread > 0.0 && shared >= LEAST_SHARED)
-        .then(|| ((both * neither - only_first * only_second) / spread, shared as u64))
+    if spread == 0.0 || shared < LEAST_SHARED {
+        return None;
+    }
+    Some(((both * neither - only_first * only_second) / spread, shared as u64))
 }
 
 /// How many independent opinions these seats are worth: n / (1 + (n - 1) × their mean correlation).
@@ -27,7 +29,10 @@ pub fn effective_seats(panel: &[&Record]) -> Option<f64> {
     let pairs: Vec<_> = panel.iter().tuple_combinations().filter_map(|(a, b)| likeness(a, b)).collect();
     let (seats, mean) =
         (panel.len() as f64, pairs.iter().map(|(correlation, _)| correlation).sum::<f64>() / pairs.len() as f64);
-    (!pairs.is_empty()).then(|| seats / (1.0 + (seats - 1.0) * mean.max(0.0)))
+    if pairs.is_empty() {
+        return None;
+    }
+    Some(seats / (1.0 + (seats - 1.0) * mean.max(0.0)))
 }
 
 #[derive(Debug)]

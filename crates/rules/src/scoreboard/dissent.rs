@@ -4,7 +4,11 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::Count;
-use crate::{Digest, Finding, FindingId, Gist, LineMark, Model, StruckFinding};
+use crate::{
+    Digest, FindingId,
+    reading::{ClaimWords, Finding, LineMark, StruckFinding},
+    settings::Model,
+};
 
 crate::vocabulary! {
     pub enum Fate {
@@ -41,7 +45,7 @@ pub(super) enum Kind {
     Grounded {
         ids: Vec<FindingId>,
         mark: LineMark,
-        gist: Gist,
+        gist: ClaimWords,
     },
 }
 
@@ -97,7 +101,8 @@ impl Dissent {
 
     /// A person's ruling outranks the panel's.
     pub fn fate(&self) -> Fate {
-        match self.people.or(self.peers).or((!self.is_grounded()).then_some(false)) {
+        match self.people.or(self.peers) {
+            None if !self.is_grounded() => Fate::Fell,
             Some(true) => Fate::Survived,
             Some(false) => Fate::Fell,
             None => Fate::Open,
@@ -112,8 +117,11 @@ impl Dissent {
             either(Some(self.is_grounded()), Count::Grounded, Count::Ungrounded),
             either(self.peers, Count::Carried, Count::Cleared),
             either(self.people, Count::Upheld, Count::Overturned),
-            either((fate != Fate::Open).then_some(fate == Fate::Survived), Count::Survived, Count::Fell)
-                .or(Some(Count::Open)),
+            Some(match fate {
+                Fate::Survived => Count::Survived,
+                Fate::Fell => Count::Fell,
+                Fate::Open => Count::Open,
+            }),
             (fate == Fate::Survived && self.is_alone).then_some(Count::FoundAlone),
         ];
         counts.into_iter().flatten().filter(|_| !self.is_repeat).collect()

@@ -2,10 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Count, Rate};
-use crate::{
-    FindingId, Fraction, Model, Reply, Stance, StanceWord,
+use super::{
+    Count, Rate,
     drill::{CanaryKind, DefectKind},
+};
+use crate::{
+    FindingId, Fraction,
+    reading::{Reply, Stance, StanceWord},
+    settings::Model,
 };
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

@@ -6,10 +6,12 @@
 mod card;
 mod compare;
 mod dissent;
+pub mod drill;
 mod drilled;
 mod measure;
 mod rate;
 mod record;
+pub mod replay;
 mod row;
 mod trial;
 

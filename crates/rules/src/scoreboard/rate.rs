@@ -18,13 +18,14 @@ pub struct Rate {
 
 impl Rate {
     pub fn new(hits: u64, of: u64) -> Option<Self> {
-        (of > 0).then(|| {
-            let (n, rate) = (of as f64, hits.min(of) as f64 / of as f64);
-            let centre = rate + Z * Z / (2.0 * n);
-            let spread = Z * (rate * (1.0 - rate) / n + Z * Z / (4.0 * n * n)).sqrt();
-            let end = |edge: f64| (edge / (1.0 + Z * Z / n)).clamp(0.0, 1.0);
-            Self { hits, of, rate, low: end(centre - spread), high: end(centre + spread) }
-        })
+        if of == 0 {
+            return None;
+        }
+        let (n, rate) = (of as f64, hits.min(of) as f64 / of as f64);
+        let centre = rate + Z * Z / (2.0 * n);
+        let spread = Z * (rate * (1.0 - rate) / n + Z * Z / (4.0 * n * n)).sqrt();
+        let end = |edge: f64| (edge / (1.0 + Z * Z / n)).clamp(0.0, 1.0);
+        Some(Self { hits, of, rate, low: end(centre - spread), high: end(centre + spread) })
     }
 
     pub fn between(hits: u64, misses: u64) -> Option<Self> {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use strum::VariantArray;
 
 use super::{BANDS, Count, Fact, Measure, Rate};
-use crate::{Model, NonVote};
+use crate::{settings::Model, verdict::NonVote};
 
 crate::vocabulary! {
     /// The first that applies wins.
@@ -100,13 +100,19 @@ impl Record {
 
     pub fn mean_seconds(&self) -> Option<f64> {
         let calls = self.count(Count::Calls);
-        (calls > 0).then(|| self.amount(Count::Calls) / 1e3 / calls as f64)
+        if calls == 0 {
+            return None;
+        }
+        Some(self.amount(Count::Calls) / 1e3 / calls as f64)
     }
 
     /// Unknown if any call's price is.
     pub fn usd(&self) -> Option<f64> {
         let calls = self.count(Count::Calls);
-        (calls > 0 && self.count(Count::PricedCalls) == calls).then(|| self.amount(Count::PricedCalls) / 1e6)
+        if calls == 0 || self.count(Count::PricedCalls) != calls {
+            return None;
+        }
+        Some(self.amount(Count::PricedCalls) / 1e6)
     }
 
     pub fn usd_per_survivor(&self) -> Option<f64> {

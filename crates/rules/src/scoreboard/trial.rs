@@ -4,8 +4,12 @@ use serde::{Deserialize, Serialize};
 
 use super::{Card, Dissent};
 use crate::{
-    Answer, Case, CountedBallot, Finding, FindingId, Outcome, Reply, StruckFinding, case::HunkStarts, count::peers_on,
+    FindingId,
+    change::HunkStarts,
+    count::{Case, peers_on},
+    reading::{Answer, Finding, Reply, StruckFinding},
     settings::Rule,
+    verdict::{CountedBallot, Outcome},
 };
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

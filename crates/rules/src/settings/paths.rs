@@ -59,7 +59,7 @@ fn mistake(pattern: &str) -> Option<&'static str> {
         (pattern.trim_matches(['.', '/']).is_empty(), "a pattern must name something; `**` is every file"),
         (has_windows_separator, "folders are separated by `/`"),
     ];
-    mistakes.into_iter().find_map(|(is_made, problem)| is_made.then_some(problem))
+    mistakes.into_iter().find(|(is_made, _)| *is_made).map(|(_, problem)| problem)
 }
 
 impl From<PathSet> for Vec<String> {

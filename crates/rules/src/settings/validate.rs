@@ -37,7 +37,7 @@ impl Settings {
 
     /// Checks each value's form and no more.
     pub fn parse_draft(text: &str) -> Result<Self, SettingsError> {
-        crate::toml_file::parse(text).map_err(|(key, problem)| SettingsError { key, problem })
+        crate::basics::toml_file::parse(text).map_err(|(key, problem)| SettingsError { key, problem })
     }
 
     pub fn validate(&self) -> Result<(), SettingsError> {

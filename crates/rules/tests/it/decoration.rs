@@ -1,8 +1,8 @@
 //! Decorated citations: what is tolerated, and where that stops.
 
-use empanel_rules::{
+use empanel_rules::reading::{
+    Citation, ExcerptRole,
     Strike::{self, FileNotInChange, QuoteNotFound},
-    reading::{Citation, ExcerptRole},
 };
 
 use crate::scripted::{Panel, new_file};

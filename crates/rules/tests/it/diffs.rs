@@ -1,7 +1,7 @@
 //! Diffs as tools really write them. `fixtures/generate.sh` makes the files.
 
 use empanel_rules::{
-    diff::{Body, Diff, DiffError, LineKind},
+    change::diff::{Body, Diff, DiffError, LineKind},
     limits::{DIFF_BYTES, PATH_BYTES},
 };
 use itertools::Itertools;
@@ -107,7 +107,7 @@ fn content_ignores_offsets_blob_ids_and_the_order_of_files() {
 /// Stored answers and blocks hang on it.
 #[test]
 fn content_is_the_same_in_every_release() {
-    assert_eq!(content(GIT).to_string(), "DIGEST");
+    assert_eq!(content(GIT).to_string(), "7de087f92885aa1c6b87165641e71f66dd7f99de0d3c2a7e940de583ca8e2492");
 }
 
 #[test]

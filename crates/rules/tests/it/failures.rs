@@ -1,6 +1,6 @@
 //! Failures that have happened to real review gates. The one about the prompt's order is tested with the prompts.
 
-use empanel_rules::{Discount, Strike};
+use empanel_rules::{reading::Strike, verdict::Discount};
 
 use crate::{
     notebook::{Change, file},
@@ -64,5 +64,5 @@ fn a_push_does_not_meet_new_objections_to_old_code() {
 fn running_again_until_lucky_asks_nothing() {
     let mut answers = Vec::new();
     let first = Panel::new("major serious, pass serious").resume(&mut answers);
-    assert_eq!(Panel::new("pass, pass").advance(&answers), empanel_rules::Step::Done(first));
+    assert_eq!(Panel::new("pass, pass").advance(&answers), empanel_rules::count::Step::Done(first));
 }

@@ -1,6 +1,10 @@
 //! The third law: how a server wraps a reply, or a model decorates a quote, changes no verdict. And it admits no invention.
 
-use empanel_rules::{Answer, Call, Exhibit, Outcome, Question, Reply, Step, Strike, reading::read};
+use empanel_rules::{
+    count::Step,
+    reading::{Answer, Call, Exhibit, Question, Reply, Strike, read},
+    verdict::Outcome,
+};
 use itertools::Itertools;
 use proptest::{collection::vec, prelude::*, sample::select, test_runner::RngSeed};
 use serde_json::json;

@@ -1,8 +1,8 @@
 //! Citations, against what the seat was shown.
 
-use empanel_rules::{
+use empanel_rules::reading::{
+    Citation, ExcerptRole,
     Strike::{self, FileNotInChange, QuoteNotFound},
-    reading::{Citation, ExcerptRole},
 };
 use proptest::{collection::vec, prelude::*, sample::Index, test_runner::RngSeed};
 

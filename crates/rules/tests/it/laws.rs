@@ -3,7 +3,10 @@
 use std::collections::HashMap;
 
 use empanel_rules::{
-    Answer, CallKind, Digest, FailureCause, Outcome, Position, Reply, Source, Status, Step, VerdictKind,
+    Digest, Status, VerdictKind,
+    count::Step,
+    reading::{Answer, CallKind, FailureCause, Reply},
+    verdict::{Outcome, Position, Source},
 };
 use itertools::Itertools;
 use proptest::{

@@ -1,9 +1,12 @@
 //! What one push of a change leaves to the next.
 
 use empanel_rules::{
-    Answer, Outcome, Severity, Step, Text,
+    Text,
+    count::Step,
     notebook::{FindingState, Fingerprint, Note, NotebookPage, Past, PastDecision, Revision, recall},
     people::{Decided, Decision},
+    reading::{Answer, Severity},
+    verdict::Outcome,
 };
 
 use crate::scripted::{DEFECT, GUARD, Panel, new_file, told};
@@ -42,7 +45,7 @@ impl Change {
         let fingerprint = Fingerprint::of([&panel.shown]);
         panel.case.notebook = recall(&self.past, &self.revision(&panel, &fingerprint));
         let outcome = panel.resume(answers);
-        self.keep(&NotebookPage::write(&self.revision(&panel, &fingerprint), &outcome));
+        self.keep(&NotebookPage::write(&self.revision(&panel, &fingerprint), &panel.case.notebook, &outcome));
         outcome
     }
 
@@ -56,11 +59,12 @@ impl Change {
             }
         }
         let transcript = answers.iter().cloned().collect();
-        self.keep(&NotebookPage::interrupted(&self.revision(&panel, &fingerprint), &panel.policy, transcript));
+        let outcome = empanel_rules::count::outcome_so_far(&panel.case, &panel.policy, transcript);
+        self.keep(&NotebookPage::interrupted(&self.revision(&panel, &fingerprint), &panel.case.notebook, outcome));
     }
 
     fn revision<'a>(&self, panel: &'a Panel, fingerprint: &'a Fingerprint) -> Revision<'a> {
-        Revision { content: panel.content, target: self.target, fingerprint, case: &panel.case }
+        Revision { content: panel.content, target: self.target, fingerprint, parts: &panel.case.parts }
     }
 
     fn keep(&mut self, page: &NotebookPage) {

@@ -1,6 +1,6 @@
 //! What a diff names and leaves out is never dropped.
 
-use empanel_rules::diff::Diff;
+use empanel_rules::change::diff::Diff;
 
 use crate::scripted::{Panel, told};
 

@@ -1,8 +1,8 @@
 //! The JSON that seats return, and the schemas that ask for it.
 
 use empanel_rules::{
-    Call, CallKind, FailureCause, Question, Reply, Severity, Status, Strike,
-    reading::{read, wire::schema},
+    Status,
+    reading::{Call, CallKind, FailureCause, Question, Reply, Severity, Strike, read, wire::schema},
 };
 use itertools::Itertools;
 use serde_json::{Value, json};
@@ -20,9 +20,9 @@ fn finding(claim: &str, severity: &str) -> Value {
     json!({"path": "db.py", "line": -4, "quote": DEFECT, "claim": claim, "severity": severity, "fix": ""})
 }
 
-fn review(panel: &Panel, content: &str) -> empanel_rules::Answer {
+fn review(panel: &Panel, content: &str) -> empanel_rules::reading::Answer {
     let call = Call { model: "a".into(), part: panel.case.parts[0].id, question: Question::Review };
-    empanel_rules::Answer { reply: read(&call, &panel.shown, content), call: call.key() }
+    empanel_rules::reading::Answer { reply: read(&call, &panel.shown, content), call: call.key() }
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! From stances to the ruling on one finding.
 
-use empanel_rules::{JudgeOutcome, Round};
+use empanel_rules::{reading::Round, verdict::JudgeOutcome};
 
 use crate::scripted::check;
 

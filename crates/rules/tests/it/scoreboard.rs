@@ -2,8 +2,11 @@
 
 use empanel_rules::{
     Digest, Fraction,
-    replay::{CaseFile, LEAST_OF_EACH, Labelled, Suggestion, suggest},
-    scoreboard::{Count, Count::*, Fact, Label, Measure, ModelReport, Rate, Record, Truth, effective_seats},
+    scoreboard::{
+        Count::{self, *},
+        Fact, Label, Measure, ModelReport, Rate, Record, Truth, effective_seats,
+        replay::{CaseFile, LEAST_OF_EACH, Labelled, Suggestion, suggest},
+    },
 };
 
 use crate::scripted::Panel;

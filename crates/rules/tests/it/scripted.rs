@@ -4,7 +4,7 @@
 //! its ballot, then its stance on every finding, then its stance in round three if that differs.
 
 use empanel_rules::{
-    diff::Diff,
+    change::diff::Diff,
     reading::{Excerpt, ExcerptRole, Row, Shown, read},
     *,
 };

@@ -1,6 +1,6 @@
 //! A mistake in the settings is refused by name, and never weakens the gate.
 
-use empanel_rules::{Settings, settings::PathSet};
+use empanel_rules::settings::{PathSet, Settings};
 
 use crate::scripted::{seat, settings};
 

@@ -1,6 +1,6 @@
 //! What only stands for a file's content is not read as if it were that content.
 
-use empanel_rules::diff::{Diff, Opaque};
+use empanel_rules::change::diff::{Diff, Opaque};
 use itertools::Itertools;
 
 use crate::scripted::{Panel, told};

@@ -1,6 +1,9 @@
 //! Ballots, the audit, and the reasons for a hold.
 
-use empanel_rules::{NonVote, Standing, Verdict, recount};
+use empanel_rules::{
+    count::recount,
+    verdict::{NonVote, Standing, Verdict},
+};
 
 use crate::scripted::{Panel, change, check, new_file, told};
 
@@ -45,7 +48,7 @@ fn the_findings_of_a_non_vote_are_still_debated() {
     let panel = Panel::on(&change(), "major serious, major serious, pass serious", "");
     let mut answers = Vec::new();
     panel.resume(&mut answers);
-    let empanel_rules::Reply::Ballot(ballot) = &mut answers[0].reply else { panic!("ballots come first") };
+    let empanel_rules::reading::Reply::Ballot(ballot) = &mut answers[0].reply else { panic!("ballots come first") };
     ballot.confidence = empanel_rules::Fraction::percent(10);
     assert_eq!(told(&panel.resume(&mut answers)), "block blocking blocking");
 }

@@ -1,7 +1,7 @@
 //! What the fakes ask of git.
 
 use itertools::Itertools;
-use rules::Side;
+use rules::reading::Side;
 
 use crate::git::{Repo, text};
 

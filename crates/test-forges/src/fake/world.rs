@@ -5,7 +5,7 @@ use std::{collections::HashSet, sync::Arc};
 use forge::{STATUS_NAME, State, Status};
 use jiff::Timestamp;
 use reqwest::{Method, Request};
-use rules::{Side, settings::ForgeKind};
+use rules::{reading::Side, settings::ForgeKind};
 use serde_json::Value;
 use tokio::sync::mpsc::UnboundedSender;
 use url::Url;

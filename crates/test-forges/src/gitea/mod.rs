@@ -9,7 +9,7 @@ use std::{collections::HashMap, sync::Mutex};
 use forge::{STATUS_NAME, State, Status};
 use jiff::Timestamp;
 use reqwest::Method;
-use rules::Side;
+use rules::reading::Side;
 use serde_json::{Value, json};
 use url::Url;
 

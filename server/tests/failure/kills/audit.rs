@@ -7,7 +7,7 @@ use gate::{
     Event, RunRow,
     ledger::{Ledger, View, event::Failed},
 };
-use rules::{Prompt, RunId, VerdictKind, pull::Ending, report::RunState};
+use rules::{RunId, VerdictKind, pull::Ending, reading::Prompt, report::RunState};
 use scripted::sample;
 
 use super::{authors::Authors, storm::Storm};

@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use crate::{
     Pull, PullState, Result,
-    hosts::{rest::Endpoint, steady::soon, wire::Object},
+    hosts::{rest::Resource, same_revision::soon, wire::Object},
 };
 
 #[derive(Deserialize)]
@@ -25,24 +25,24 @@ struct Comparison {
     total_commits: u64,
 }
 
-pub async fn read(repo: &Endpoint, pull: &Pull) -> Result<Vec<u8>> {
+pub async fn read(repo: &Resource, pull: &Pull) -> Result<Vec<u8>> {
     if !has_head(repo, pull).await? || !has_merge_base(repo, pull).await? {
         return Err(soon("Gitea has not finished preparing the pull request"));
     }
     Ok(repo.at(format!("pulls/{}.diff", pull.number)).download(DIFF_BYTES).await?.success()?.body)
 }
 
-pub async fn merge_base(repo: &Endpoint, pull: &Pull) -> Result<String> {
+pub async fn merge_base(repo: &Resource, pull: &Pull) -> Result<String> {
     Ok(repo.at("pulls").at(pull.number).get::<Stored>().await?.merge_base)
 }
 
-async fn has_head(repo: &Endpoint, pull: &Pull) -> Result<bool> {
+async fn has_head(repo: &Resource, pull: &Pull) -> Result<bool> {
     let found: Vec<Reference> = repo.at(format!("git/refs/pull/{}/head", pull.number)).get().await?;
     Ok(found.iter().any(|reference| reference.object.sha == pull.head))
 }
 
 /// Against an older merge base, a change that undoes newer work on the target would not show.
-async fn has_merge_base(repo: &Endpoint, pull: &Pull) -> Result<bool> {
+async fn has_merge_base(repo: &Resource, pull: &Pull) -> Result<bool> {
     let merge_base = merge_base(repo, pull).await?;
     if merge_base == pull.base || matches!(pull.state, PullState::Closed | PullState::Merged { .. }) {
         return Ok(true);

@@ -8,13 +8,13 @@ use serde_json::json;
 
 use crate::{
     Merged, Pull, Result,
-    hosts::{rest::Endpoint, wire::PullRequest},
+    hosts::{rest::Resource, wire::PullRequest},
 };
 
 /// Gitea says "try again later" both while it looks for conflicts and once it has found one. Only time tells which.
 const ATTEMPTS: usize = 20;
 
-pub async fn merge(request: &Endpoint, pull: &Pull, method: MergeMethod) -> Result<Merged> {
+pub async fn merge(request: &Resource, pull: &Pull, method: MergeMethod) -> Result<Merged> {
     for _ in 0..ATTEMPTS {
         let PullRequest { head, base, .. } = request.get().await?;
         if !pull.is_at(&head.sha, &base.branch) {

@@ -8,19 +8,19 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 use reqwest::Method;
-use rules::{Side, one_line, settings::MergeMethod};
+use rules::{one_line, reading::Side, settings::MergeMethod};
 use serde::Deserialize;
 use serde_json::json;
 
 use super::{
-    rest::Endpoint,
-    steady,
+    rest::Resource,
+    same_revision,
     wire::{self, Account, LinkedCommit, Note, PullRequest},
 };
 use crate::{Comment, Commit, Forge, Inline, Merged, Pull, Result, STATUS_NAME, State, Status, User};
 
 pub struct Gitea {
-    api: Endpoint,
+    api: Resource,
 }
 
 #[derive(Deserialize)]
@@ -50,15 +50,15 @@ struct CommitStatus {
 }
 
 impl Gitea {
-    pub fn new(api: Endpoint) -> Self {
+    pub fn new(api: Resource) -> Self {
         Self { api }
     }
 
-    fn repo(&self, repo: &str) -> Endpoint {
+    fn repo(&self, repo: &str) -> Resource {
         self.api.at("repos").at(repo)
     }
 
-    fn request(&self, pull: &Pull) -> Endpoint {
+    fn request(&self, pull: &Pull) -> Resource {
         self.repo(&pull.repo).at("pulls").at(pull.number)
     }
 }
@@ -81,7 +81,7 @@ impl Forge for Gitea {
 
     async fn diff(&self, pull: &Pull) -> Result<Vec<u8>> {
         let repo = self.repo(&pull.repo);
-        steady::diff(self, pull, diff::read(&repo, pull), diff::merge_base(&repo, pull)).await
+        same_revision::diff(self, pull, diff::read(&repo, pull), diff::merge_base(&repo, pull)).await
     }
 
     async fn file(&self, repo: &str, commit: &str, path: &str, limit: usize) -> Result<Option<Vec<u8>>> {
@@ -90,7 +90,7 @@ impl Forge for Gitea {
 
     async fn commits(&self, pull: &Pull) -> Result<Vec<Commit>> {
         let commits = self.request(pull).at("commits").query("verification", false).query("files", false);
-        steady::commits(pull, commits.list::<LinkedCommit>().await?.into_iter().rev())
+        same_revision::commits(pull, commits.list::<LinkedCommit>().await?.into_iter().rev())
     }
 
     async fn comments(&self, pull: &Pull) -> Result<Vec<Comment>> {

@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use crate::{
     Result, STATUS_NAME, User,
-    hosts::{rest::Endpoint, wire::Repository},
+    hosts::{rest::Resource, wire::Repository},
 };
 
 /// What any reader may see.
@@ -30,7 +30,7 @@ struct Rule {
     block_admin_merge_override: bool,
 }
 
-pub async fn weaknesses(repo: &Endpoint, me: &User) -> Result<Vec<String>> {
+pub async fn weaknesses(repo: &Resource, me: &User) -> Result<Vec<String>> {
     let Repository { default_branch: name } = repo.get().await?;
     let branch: Branch = repo.at("branches").at(&name).get().await?;
     if !branch.protected {

@@ -12,7 +12,7 @@ use tokio::sync::{Mutex, OnceCell};
 
 use crate::{
     ForgeError, Result, User,
-    hosts::{Credential, rest::Endpoint, wire::Account},
+    hosts::{Credential, rest::Resource, wire::Account},
 };
 
 /// Longer than any one operation, so that no token expires in the middle of it.
@@ -20,7 +20,7 @@ const MARGIN: SignedDuration = SignedDuration::from_mins(10);
 
 pub struct Auth {
     /// Carries the token, unless we are an App.
-    api: Endpoint,
+    api: Resource,
     app: Option<App>,
     me: OnceCell<User>,
 }
@@ -45,7 +45,7 @@ struct Installation {
 }
 
 impl Auth {
-    pub fn new(api: Endpoint, credential: Credential) -> Result<Self> {
+    pub fn new(api: Resource, credential: Credential) -> Result<Self> {
         let (api, app) = match credential {
             Credential::Token(token) => (api.bearer(token), None),
             Credential::App { id, key } => {
@@ -61,7 +61,7 @@ impl Auth {
     }
 
     /// The root of the API, with a token that is good for `repo`.
-    pub async fn api_for(&self, repo: &str) -> Result<Endpoint> {
+    pub async fn api_for(&self, repo: &str) -> Result<Resource> {
         Ok(match &self.app {
             Some(app) => self.api.clone().bearer(app.token(&self.api, repo).await?),
             None => self.api.clone(),
@@ -88,7 +88,7 @@ impl Auth {
 }
 
 impl App {
-    async fn token(&self, api: &Endpoint, repo: &str) -> Result<SecretString> {
+    async fn token(&self, api: &Resource, repo: &str) -> Result<SecretString> {
         let mut tokens = self.tokens.lock().await;
         if let Some(cached) =
             tokens.get(repo).filter(|cached| Timestamp::now().duration_until(cached.expires_at) > MARGIN)
@@ -102,11 +102,11 @@ impl App {
         Ok(tokens.entry(repo.to_owned()).insert_entry(fresh).get().token.clone())
     }
 
-    async fn installation(&self, api: &Endpoint, repo: &str) -> Result<Installation> {
+    async fn installation(&self, api: &Resource, repo: &str) -> Result<Installation> {
         self.signed(api)?.at(format!("repos/{repo}/installation")).get().await
     }
 
-    fn signed(&self, api: &Endpoint) -> Result<Endpoint> {
+    fn signed(&self, api: &Resource) -> Result<Resource> {
         // A minute inside GitHub's limits at each end, for clocks that differ.
         let now = Timestamp::now().as_second();
         let claims = json!({ "iss": self.id.to_string(), "iat": now - 60, "exp": now + 540 });

@@ -10,7 +10,7 @@ use crate::{
     ForgeError, Pull, Result,
     hosts::{
         patch::{Content, Kind, Patch, REGULAR},
-        rest::Endpoint,
+        rest::Resource,
         wire::Object,
     },
 };
@@ -49,7 +49,7 @@ struct Entry {
 
 type Tree = HashMap<String, Entry>;
 
-pub async fn read(repo: &Endpoint, pull: &Pull) -> Result<Vec<u8>> {
+pub async fn read(repo: &Resource, pull: &Pull) -> Result<Vec<u8>> {
     let request = repo.at("pulls").at(pull.number);
     let Size { changed_files } = request.get().await?;
     // A diff that is too large gets 406, 422 or a server error. If it is an outage, the next request says so.
@@ -68,20 +68,20 @@ pub async fn read(repo: &Endpoint, pull: &Pull) -> Result<Vec<u8>> {
     let files: Vec<File> = request.at("files").list().await?;
     // The list has no modes, and would pass a symbolic link off as a file.
     let (old, new) = (tree(repo, &merge_base(repo, pull).await?).await?, tree(repo, &pull.head).await?);
-    let unlisted = (files.len() < changed_files).then(|| Patch::unlisted(&pull.head));
+    let unlisted = if files.len() < changed_files { Some(Patch::unlisted(&pull.head)) } else { None };
     Ok(files.into_iter().map(|file| file.into_patch(&old, &new, &pull.head)).chain(unlisted).join("").into_bytes())
 }
 
 /// Asked for by commit ids, so that no push can change the answer.
-fn comparison(repo: &Endpoint, pull: &Pull) -> Endpoint {
+fn comparison(repo: &Resource, pull: &Pull) -> Resource {
     repo.at(format!("compare/{}...{}", pull.base, pull.head))
 }
 
-pub async fn merge_base(repo: &Endpoint, pull: &Pull) -> Result<String> {
+pub async fn merge_base(repo: &Resource, pull: &Pull) -> Result<String> {
     Ok(comparison(repo, pull).query("per_page", 1).get::<Comparison>().await?.merge_base_commit.sha)
 }
 
-async fn tree(repo: &Endpoint, commit: &str) -> Result<Tree> {
+async fn tree(repo: &Resource, commit: &str) -> Result<Tree> {
     let Listing { tree } = repo.at("git/trees").at(commit).query("recursive", 1).get().await?;
     Ok(tree.into_iter().map(|entry| (entry.path.clone(), entry)).collect())
 }

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use crate::{
     Merged, Pull, Result,
-    hosts::{rest::Endpoint, steady::soon, wire::Tip},
+    hosts::{rest::Resource, same_revision::soon, wire::Tip},
 };
 
 const POLLS: usize = 20;
@@ -40,7 +40,7 @@ struct Details {
     message: String,
 }
 
-pub async fn merge(request: &Endpoint, pull: &Pull, method: MergeMethod) -> Result<Merged> {
+pub async fn merge(request: &Resource, pull: &Pull, method: MergeMethod) -> Result<Merged> {
     let Current { head, base, stack } = request.get().await?;
     if !pull.is_at(&head.sha, &base.branch) {
         return Ok(Merged::HeadMoved);
@@ -63,7 +63,7 @@ pub async fn merge(request: &Endpoint, pull: &Pull, method: MergeMethod) -> Resu
     }
 }
 
-async fn in_background(request: &Endpoint, order: Value) -> Result<Merged> {
+async fn in_background(request: &Resource, order: Value) -> Result<Merged> {
     let unfinished = || soon("GitHub has not finished merging the pull request");
     let merges = request.at("merge-async");
     let reply = merges.send(Method::PUT, order).await?;

@@ -6,15 +6,15 @@ mod merge;
 mod protection;
 
 use reqwest::Method;
-use rules::{Side, one_line, settings::MergeMethod};
+use rules::{one_line, reading::Side, settings::MergeMethod};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use self::auth::Auth;
 use super::{
     Credential,
-    rest::{Endpoint, Reply},
-    steady,
+    rest::{Reply, Resource},
+    same_revision,
     wire::{self, LinkedCommit, PullRequest},
 };
 use crate::{Comment, Commit, Forge, Inline, Merged, Pull, Result, STATUS_NAME, State, Status, User};
@@ -51,15 +51,15 @@ struct CheckRun {
 }
 
 impl Github {
-    pub fn new(api: Endpoint, credential: Credential) -> Result<Self> {
+    pub fn new(api: Resource, credential: Credential) -> Result<Self> {
         Ok(Self { auth: Auth::new(api, credential)? })
     }
 
-    async fn repo(&self, repo: &str) -> Result<Endpoint> {
+    async fn repo(&self, repo: &str) -> Result<Resource> {
         Ok(self.auth.api_for(repo).await?.at("repos").at(repo))
     }
 
-    async fn at(&self, pull: &Pull, path: String) -> Result<Endpoint> {
+    async fn at(&self, pull: &Pull, path: String) -> Result<Resource> {
         Ok(self.repo(&pull.repo).await?.at(path))
     }
 }
@@ -81,7 +81,7 @@ impl Forge for Github {
 
     async fn diff(&self, pull: &Pull) -> Result<Vec<u8>> {
         let repo = self.repo(&pull.repo).await?;
-        steady::diff(self, pull, diff::read(&repo, pull), diff::merge_base(&repo, pull)).await
+        same_revision::diff(self, pull, diff::read(&repo, pull), diff::merge_base(&repo, pull)).await
     }
 
     async fn file(&self, repo: &str, commit: &str, path: &str, limit: usize) -> Result<Option<Vec<u8>>> {
@@ -93,7 +93,7 @@ impl Forge for Github {
     async fn commits(&self, pull: &Pull) -> Result<Vec<Commit>> {
         // The pull request's own list stops at 250.
         let comparison = self.at(pull, format!("compare/{}...{}", pull.base, pull.head)).await?;
-        steady::commits(pull, comparison.list_in(|page: Comparison| page.commits).await?.into_iter())
+        same_revision::commits(pull, comparison.list_in(|page: Comparison| page.commits).await?.into_iter())
     }
 
     async fn comments(&self, pull: &Pull) -> Result<Vec<Comment>> {

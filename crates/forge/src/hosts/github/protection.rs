@@ -4,7 +4,7 @@ use serde::{Deserialize, de::IgnoredAny};
 
 use crate::{
     Result, STATUS_NAME,
-    hosts::{rest::Endpoint, wire::Repository},
+    hosts::{rest::Resource, wire::Repository},
 };
 
 #[derive(Deserialize)]
@@ -58,7 +58,7 @@ struct Requirement {
     binds_everyone: Option<bool>,
 }
 
-pub async fn weaknesses(repo: &Endpoint, app_id: Option<u64>) -> Result<Vec<String>> {
+pub async fn weaknesses(repo: &Resource, app_id: Option<u64>) -> Result<Vec<String>> {
     let Repository { default_branch: branch } = repo.get().await?;
     let Some(Branch { protection }) = repo.at("branches").at(&branch).fetch().await?.json_if_visible()? else {
         return Ok(vec![format!("The token may not read the protection of {branch}.")]);
@@ -91,7 +91,7 @@ pub async fn weaknesses(repo: &Endpoint, app_id: Option<u64>) -> Result<Vec<Stri
     Ok(found)
 }
 
-async fn from_rulesets(repo: &Endpoint, branch: &str) -> Result<Vec<Requirement>> {
+async fn from_rulesets(repo: &Resource, branch: &str) -> Result<Vec<Requirement>> {
     let rules = repo.at("rules/branches").at(branch);
     // Not every plan has rulesets.
     if rules.fetch().await?.json_if_visible::<IgnoredAny>()?.is_none() {

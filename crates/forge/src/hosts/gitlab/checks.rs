@@ -8,7 +8,7 @@ use serde_json::json;
 use super::request::{MergeRequest, Pipeline};
 use crate::{
     Result, STATUS_NAME, State, Status,
-    hosts::{rest::Endpoint, steady::soon, wire},
+    hosts::{rest::Resource, same_revision::soon, wire},
 };
 
 const FIELD_CHARS: usize = 255;
@@ -21,7 +21,7 @@ struct Job {
     allow_failure: bool,
 }
 
-pub async fn set(api: &Endpoint, request: &MergeRequest, commit: &str, status: &Status) -> Result<()> {
+pub async fn set(api: &Resource, request: &MergeRequest, commit: &str, status: &Status) -> Result<()> {
     let mut body = json!({
         "name": STATUS_NAME,
         "state": if status.state == State::Failure { "failed" } else { status.state.word() },
@@ -43,7 +43,7 @@ pub async fn set(api: &Endpoint, request: &MergeRequest, commit: &str, status: &
     }
 }
 
-pub async fn others(api: &Endpoint, request: &MergeRequest, head: &str) -> Result<State> {
+pub async fn others(api: &Resource, request: &MergeRequest, head: &str) -> Result<State> {
     let jobs: Vec<Job> = home(api, request, head).at(format!("repository/commits/{head}/statuses")).list().await?;
     let jobs = jobs.into_iter().filter(|job| !job.allow_failure).map(|job| (job.name, state(&job.status)));
     // A merged-results pipeline runs on a commit of its own.
@@ -56,7 +56,7 @@ fn pipeline_on<'a>(request: &'a MergeRequest, commit: &str) -> Option<&'a Pipeli
 }
 
 /// The project that keeps the statuses of `commit`, which may be a fork.
-fn home(api: &Endpoint, request: &MergeRequest, commit: &str) -> Endpoint {
+fn home(api: &Resource, request: &MergeRequest, commit: &str) -> Resource {
     let owner = pipeline_on(request, commit).map(|pipeline| pipeline.project_id);
     api.at("projects").at(owner.or(request.source_project_id).unwrap_or(request.project_id))
 }

@@ -8,7 +8,7 @@ use crate::{
     Result,
     hosts::{
         patch::{Content, Kind, Patch},
-        rest::Endpoint,
+        rest::Resource,
     },
 };
 
@@ -33,7 +33,7 @@ struct File {
     too_large: Option<bool>,
 }
 
-pub async fn read(project: &Endpoint, request: &Endpoint) -> Result<Vec<u8>> {
+pub async fn read(project: &Resource, request: &Resource) -> Result<Vec<u8>> {
     let current: MergeRequest = request.get().await?;
     let refs = current.refs()?;
     let mut files: Vec<File> = request.at("diffs").list().await?;
@@ -64,7 +64,7 @@ pub async fn read(project: &Endpoint, request: &Endpoint) -> Result<Vec<u8>> {
     Ok(diff.into_bytes())
 }
 
-pub async fn merge_base(request: &Endpoint) -> Result<String> {
+pub async fn merge_base(request: &Resource) -> Result<String> {
     Ok(request.get::<MergeRequest>().await?.refs()?.base_sha.to_owned())
 }
 
@@ -86,7 +86,7 @@ impl File {
         is_shown && self.diff.is_empty() && self.old_path != self.new_path
     }
 
-    async fn into_patch(self, project: &Endpoint, refs: &DiffRefs<&str>) -> Result<Patch> {
+    async fn into_patch(self, project: &Resource, refs: &DiffRefs<&str>) -> Result<Patch> {
         let kind = self.kind();
         let is_cut = self.collapsed == Some(true) || self.too_large == Some(true);
         let content = if self.is_plain_rename() {
@@ -107,7 +107,7 @@ impl File {
     }
 }
 
-async fn blob(project: &Endpoint, commit: &str, path: &str) -> Result<Option<String>> {
+async fn blob(project: &Resource, commit: &str, path: &str) -> Result<Option<String>> {
     let reply = project.at("repository/files").segment(path).query("ref", commit).head().await?;
     if reply.status == StatusCode::NOT_FOUND {
         return Ok(None);

@@ -7,20 +7,20 @@ mod request;
 
 use itertools::Itertools;
 use reqwest::{Method, StatusCode};
-use rules::{Side, settings::MergeMethod};
+use rules::{reading::Side, settings::MergeMethod};
 use serde::Deserialize;
 use serde_json::json;
 
 use self::request::MergeRequest;
 use super::{
-    rest::Endpoint,
-    steady,
+    rest::Resource,
+    same_revision,
     wire::{self, Account},
 };
 use crate::{Comment, Commit, Forge, Inline, Merged, Pull, Result, State, Status, User};
 
 pub struct Gitlab {
-    api: Endpoint,
+    api: Resource,
 }
 
 #[derive(Deserialize)]
@@ -55,15 +55,15 @@ impl From<GitCommit> for Commit {
 }
 
 impl Gitlab {
-    pub fn new(api: Endpoint) -> Self {
+    pub fn new(api: Resource) -> Self {
         Self { api }
     }
 
-    fn project(&self, repo: &str) -> Endpoint {
+    fn project(&self, repo: &str) -> Resource {
         self.api.at("projects").segment(repo)
     }
 
-    fn request(&self, pull: &Pull) -> Endpoint {
+    fn request(&self, pull: &Pull) -> Resource {
         self.project(&pull.repo).at("merge_requests").at(pull.number)
     }
 
@@ -92,7 +92,7 @@ impl Forge for Gitlab {
 
     async fn diff(&self, pull: &Pull) -> Result<Vec<u8>> {
         let (project, request) = (self.project(&pull.repo), self.request(pull));
-        steady::diff(self, pull, diff::read(&project, &request), diff::merge_base(&request)).await
+        same_revision::diff(self, pull, diff::read(&project, &request), diff::merge_base(&request)).await
     }
 
     async fn file(&self, repo: &str, commit: &str, path: &str, limit: usize) -> Result<Option<Vec<u8>>> {
@@ -101,7 +101,7 @@ impl Forge for Gitlab {
     }
 
     async fn commits(&self, pull: &Pull) -> Result<Vec<Commit>> {
-        steady::commits(pull, self.request(pull).at("commits").list::<GitCommit>().await?.into_iter().rev())
+        same_revision::commits(pull, self.request(pull).at("commits").list::<GitCommit>().await?.into_iter().rev())
     }
 
     async fn comments(&self, pull: &Pull) -> Result<Vec<Comment>> {
@@ -129,7 +129,7 @@ impl Forge for Gitlab {
         let request: MergeRequest = self.request(pull).get().await?;
         let refs = request.refs()?;
         if refs.head_sha != pull.head {
-            return Err(steady::soon("the merge request has a newer head"));
+            return Err(same_revision::soon("the merge request has a newer head"));
         }
         let (old_line, new_line) = match inline.side {
             Side::Old => (Some(inline.line), None),

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use crate::{Result, STATUS_NAME, User, hosts::rest::Endpoint};
+use crate::{Result, STATUS_NAME, User, hosts::rest::Resource};
 
 #[derive(Deserialize)]
 struct Project {
@@ -28,7 +28,7 @@ struct Access {
 const NOBODY: u32 = 0;
 const MAINTAINER: u32 = 40;
 
-pub async fn weaknesses(project: &Endpoint, me: &User) -> Result<Vec<String>> {
+pub async fn weaknesses(project: &Resource, me: &User) -> Result<Vec<String>> {
     let settings: Project = project.get().await?;
     let branch = settings.default_branch;
     let mut found = Vec::new();

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use crate::{
     Pull, PullState, Result, User,
     hosts::{
-        steady::soon,
+        same_revision::soon,
         wire::{self, Account},
     },
 };

@@ -15,7 +15,7 @@ use reqwest::{
 use secrecy::{ExposeSecret, SecretString};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
-use url::{Url, form_urlencoded};
+use url::Url;
 
 use crate::{ForgeError, Result};
 
@@ -27,7 +27,7 @@ const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b
 
 /// An address, with all that it takes to call it.
 #[derive(Clone)]
-pub struct Endpoint {
+pub struct Resource {
     http: reqwest::Client,
     /// Holds the query too.
     root: Url,
@@ -38,14 +38,14 @@ pub struct Endpoint {
     page_size: &'static str,
 }
 
-impl Endpoint {
+impl Resource {
     pub fn new(http: reqwest::Client, root: Url) -> Self {
         Self { http, root, path: String::new(), headers: HeaderMap::new(), token: None, page_size: "per_page" }
             .accept("application/json")
             .header("user-agent", concat!("empanel/", env!("CARGO_PKG_VERSION")))
     }
 
-    /// The endpoint below this one. Slashes part the segments of `path`, and have the only special meaning in it.
+    /// The resource below this one. Slashes part the segments of `path`, and have the only special meaning in it.
     pub fn at(&self, path: impl Display) -> Self {
         path.to_string().split('/').fold(self.clone(), Self::segment)
     }
@@ -106,8 +106,7 @@ impl Endpoint {
         self.send(method, body).await?.success().map(drop)
     }
 
-    pub async fn post_form(&self, fields: &[(&str, &str)]) -> Result<Reply> {
-        let body = form_urlencoded::Serializer::new(String::new()).extend_pairs(fields).finish();
+    pub async fn post_form(&self, body: Vec<u8>) -> Result<Reply> {
         let request = self.request(Method::POST)?.header(CONTENT_TYPE, "application/x-www-form-urlencoded");
         self.call(request.body(body), JSON_BYTES).await
     }

@@ -131,7 +131,10 @@ impl Payload {
     }
 
     fn user_if(&self, is_wanted: bool, pointer: &str) -> Result<Option<User>, Rejected> {
-        is_wanted.then(|| self.get::<Account>(pointer).map(User::from)).transpose()
+        if !is_wanted {
+            return Ok(None);
+        }
+        Ok(Some(self.get::<Account>(pointer)?.into()))
     }
 }
 

@@ -2,8 +2,11 @@
 
 use empanel_forge::publish::sarif;
 use rules::{
-    Digest, HoldReason, RunId, Severity, Side, Status, Subject,
+    Digest, RunId, Status,
+    change::Subject,
+    reading::{Severity, Side},
     report::{FindingReport, HoldReport, Report, RunState},
+    verdict::HoldReason,
 };
 use serde_json::{Value, json};
 

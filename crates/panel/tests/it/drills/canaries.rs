@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 use proptest::{prelude::*, test_runner::RngSeed};
-use rules::drill::{Canary, CanaryKind, canary};
+use rules::scoreboard::drill::{Canary, CanaryKind, canary};
 
 use super::{
     cases,

@@ -4,9 +4,8 @@ use std::{fs, path::Path};
 
 use itertools::Itertools;
 use rules::{
-    ChangedFile, LineMark,
-    diff::LineKind,
-    reading::{Citation, ExcerptRole},
+    change::{ChangedFile, diff::LineKind},
+    reading::{Citation, ExcerptRole, LineMark},
 };
 
 use super::changes::Change;

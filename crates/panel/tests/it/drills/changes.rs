@@ -4,10 +4,9 @@ use empanel_panel::pack::Pack;
 use itertools::Itertools;
 use proptest::prelude::*;
 use rules::{
-    Background, Call, ChangedFile, Finding, Question, Reply,
-    diff::Diff,
+    change::{Background, ChangedFile, diff::Diff},
     limits::MIN_CONTEXT_TOKENS,
-    reading::{self, Shown},
+    reading::{self, Call, Finding, Question, Reply, Shown},
     settings::Rule,
 };
 

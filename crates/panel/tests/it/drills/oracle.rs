@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 use rules::{
-    diff::{Diff, LineKind},
-    drill::{Canary, CanaryKind},
+    change::diff::{Diff, LineKind},
+    scoreboard::drill::{Canary, CanaryKind},
 };
 
 pub fn is_false(Canary { kind, finding }: &Canary, diff: &Diff) -> bool {

@@ -3,8 +3,8 @@
 use itertools::Itertools;
 use proptest::{prelude::*, test_runner::RngSeed};
 use rules::{
-    diff::{Body, FileDiff, Line, LineKind},
-    drill::{DefectKind, Planted, plant},
+    change::diff::{Body, FileDiff, Line, LineKind},
+    scoreboard::drill::{DefectKind, Planted, plant},
 };
 
 use super::{

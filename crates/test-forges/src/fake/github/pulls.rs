@@ -1,6 +1,6 @@
 //! Pull requests, their comments, and merging.
 
-use rules::Side;
+use rules::reading::Side;
 use serde_json::json;
 
 use super::{contents, shapes};

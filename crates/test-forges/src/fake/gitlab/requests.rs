@@ -1,7 +1,7 @@
 //! One merge request: its diffs, its notes, and merging it.
 
 use itertools::Itertools;
-use rules::Side;
+use rules::reading::Side;
 use serde_json::{Value, json};
 
 use super::shapes;

@@ -1,0 +1,121 @@
+//! The runs and findings behind one number.
+
+use gate::{Behind, Error, ledger::event::Drilled};
+use rules::{
+    RunId, Text, one_line,
+    scoreboard::{Dissent, Fate, Measure},
+    settings::Model,
+};
+
+use super::ScoreQuery;
+use crate::{
+    form::Form,
+    ui::{
+        Empty, each,
+        marks::{self, Tone},
+        prelude::*,
+        when,
+    },
+    visit::{PageResult, Visit},
+};
+
+const PAGE: u32 = 40;
+
+pub async fn page(visit: Visit, form: Form) -> PageResult {
+    let (scope, model) = (ScoreQuery::of(&form), Model::from(form.get("model")));
+    let measure = Measure::from_key(form.get("measure")).ok_or_else(|| Error::NotFound("such measure".to_owned()))?;
+    let found = visit
+        .gate
+        .study
+        .behind(&visit.actor, &model, &measure, &scope.filter()?, form.parsed("before").ok().map(RunId), PAGE)
+        .await?;
+    let older = found.last().filter(|_| found.len() == PAGE as usize).map(|last| {
+        scope.url(
+            "/models/evidence",
+            &[("model", &model), ("measure", &measure.key()), ("before", &last.run.id.to_string())],
+        )
+    });
+    let title = one_line(&measure.title(), 400);
+    let content = view! {
+        <h1>{title.clone()}</h1>
+        <ul class="facts">
+            <li><a href=scope.model_url(&model)>{one_line(&model, 300)}</a></li>
+            <li>"newest first"</li>
+        </ul>
+        {each(&found, run)}
+        {when(found.is_empty(), || view! {
+            <Empty title="There are none"><p>"Nothing of this kind is on its record yet."</p></Empty>
+        })}
+        <div class="pager">{older.map(|href| view! { <a class="button" rel="next" href=href>"Older"</a> })}</div>
+    };
+    visit.page(form.status(), &title, content.rendered())
+}
+
+fn run(Behind { run, dissents, drills }: &Behind) -> AnyView {
+    view! {
+        <div class="card finding">
+            <header>
+                {marks::run_link(run)}{marks::run_state(run)}
+                <small>
+                    {format!("{} · run {} · ", rules::visible(&run.subject.repo), run.id)}{marks::moment(run.opened_at)}
+                </small>
+            </header>
+            {each(dissents, |(found, words)| dissent(run.id, found, words))}
+            {each(drills, drill)}
+        </div>
+    }
+    .rendered()
+}
+
+fn dissent(run: RunId, dissent: &Dissent, words: &Text) -> AnyView {
+    let tone = match dissent.fate() {
+        Fate::Survived => Tone::Good,
+        Fate::Fell => Tone::Bad,
+        Fate::Open => Tone::Quiet,
+    };
+    let either = |trial: Option<bool>, yes, no| trial.map(|passed| if passed { yes } else { no });
+    let story = [
+        either(Some(dissent.is_grounded()), "It quoted the change.", "It had no finding that quoted the change."),
+        either(dissent.peers, "Its peers carried it.", "Its peers cleared it."),
+        either(dissent.people, "A person upheld it.", "A person overturned it."),
+    ];
+    let anchor = dissent.label.as_deref().unwrap_or(if dissent.is_grounded() { "diff" } else { "ballots" });
+    view! {
+        <div class="claim">
+            <p>
+                {marks::badge(tone, dissent.fate())}" "
+                <a class="plain" href=format!("/runs/{run}#{anchor}")>{one_line(words.as_str(), 500)}</a>
+            </p>
+            <small>{itertools::join(story.into_iter().flatten(), " ")}</small>
+        </div>
+    }
+    .rendered()
+}
+
+/// With each result that `drill` holds.
+pub fn drill(drill: &Drilled) -> AnyView {
+    let truth = match drill.kind {
+        rules::scoreboard::DrillKind::Canary(_) => "A false finding, made by code",
+        rules::scoreboard::DrillKind::Planted(_) => "A real defect, planted in a copy of the change",
+    };
+    let results = each(&drill.results, |result| {
+        let reason = result.stance.as_ref().map(|stance| one_line(stance.evidence.reason.as_str(), 400));
+        view! {
+            <li>
+                <strong>{result.model.to_string()}</strong>
+                <span>{drill.kind.describe(result.reaction)}</span>
+                <span class="muted">{reason}</span>
+            </li>
+        }
+    });
+    let quote = one_line(&format!("{}: {}", drill.finding.place.path, drill.finding.quote), 300);
+    view! {
+        <div class="claim">
+            <p class="side">{truth}</p>
+            <p>{one_line(drill.finding.claim.as_str(), 500)}</p>
+            <p><code class="quote">{quote}</code></p>
+            <ul class="reactions">{results}</ul>
+        </div>
+    }
+    .rendered()
+}

@@ -1,0 +1,16 @@
+//! Leptos's prelude, and the one way in which a view's type is erased here.
+
+pub use leptos::prelude::*;
+use leptos::tachys::html::InertElement;
+
+pub trait Rendered {
+    /// The view as finished HTML. `into_any` would compile code to stream, hydrate and rebuild each view as well, which
+    /// no page does, and which takes several times as long to build as all the rest of this crate.
+    fn rendered(self) -> AnyView;
+}
+
+impl<V: RenderHtml> Rendered for V {
+    fn rendered(self) -> AnyView {
+        InertElement::new(self.to_html()).into_any()
+    }
+}

@@ -1,0 +1,63 @@
+//! The handles through which the ledger is read and written.
+
+use std::{
+    collections::HashMap,
+    ops::{Deref, DerefMut},
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+};
+
+use jiff::Timestamp;
+use rules::{Digest, settings::Policy};
+use sqlx::{Sqlite, SqliteConnection, Transaction};
+
+use crate::Result;
+
+/// One consistent reading of the ledger.
+pub struct View {
+    pub(crate) transaction: Transaction<'static, Sqlite>,
+    pub(crate) now: Timestamp,
+    pub(crate) policies: Policies,
+}
+
+/// The right to write. Nothing is kept unless it is committed.
+pub struct Tx(pub(crate) View);
+
+impl View {
+    pub fn now(&self) -> Timestamp {
+        self.now
+    }
+
+    pub(crate) fn db(&mut self) -> &mut SqliteConnection {
+        &mut self.transaction
+    }
+}
+
+impl Tx {
+    pub async fn commit(self) -> Result<()> {
+        Ok(self.0.transaction.commit().await?)
+    }
+}
+
+impl Deref for Tx {
+    type Target = View;
+
+    fn deref(&self) -> &View {
+        &self.0
+    }
+}
+
+impl DerefMut for Tx {
+    fn deref_mut(&mut self) -> &mut View {
+        &mut self.0
+    }
+}
+
+/// The policies that this process has met. Reading one compiles its path patterns, and a digest's policy never changes.
+#[derive(Clone, Default)]
+pub(crate) struct Policies(Arc<Mutex<HashMap<Digest, Policy>>>);
+
+impl Policies {
+    pub fn known(&self) -> MutexGuard<'_, HashMap<Digest, Policy>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}

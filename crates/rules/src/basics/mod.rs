@@ -1,0 +1,10 @@
+//! The plain values that everything else is made of. The crate's root exports them.
+
+mod digest;
+mod fraction;
+mod ids;
+mod text;
+pub(crate) mod toml_file;
+mod vocabulary;
+
+pub use self::{digest::*, fraction::*, ids::*, text::*, vocabulary::*};

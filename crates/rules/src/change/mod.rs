@@ -1,0 +1,7 @@
+//! What is under review: the diff, what comes with it, and what is measured of it.
+
+pub mod diff;
+mod measured;
+mod submission;
+
+pub use self::{measured::*, submission::*};

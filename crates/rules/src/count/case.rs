@@ -1,0 +1,26 @@
+//! All that the count knows about a change.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    change::{ChangedFile, Part},
+    notebook::Notebook,
+};
+
+/// Holds no code, so it stays small and outlives a purge.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Case {
+    pub files: Vec<ChangedFile>,
+    /// Empty when there is nothing to read.
+    pub parts: Vec<Part>,
+    /// How many findings fit beside the pack in one debate call.
+    pub findings_per_call: usize,
+    pub notebook: Notebook,
+}
+
+impl Case {
+    /// The index of the part that shows this line, or comes closest.
+    pub fn part_showing(&self, path: &str, line: u32) -> Option<usize> {
+        Part::showing(&self.parts, path, line)
+    }
+}

@@ -1,0 +1,159 @@
+//! What came of a call, once checked against the text that the seat was shown.
+
+use serde::{Deserialize, Serialize};
+
+use super::{CallKey, Finding, Place, Severity, StruckFinding};
+use crate::{FindingId, Fraction, Text};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Answer {
+    pub call: CallKey,
+    pub reply: Reply,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Reply {
+    Ballot(Ballot),
+    Stances(Vec<Stance>),
+    Opinion(Opinion),
+    Audit(Inspection),
+    Summary(Text),
+    Failed(Failure),
+}
+
+/// A call that brought no readable reply.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Failure {
+    pub cause: FailureCause,
+    pub detail: Text,
+}
+
+crate::vocabulary! {
+    pub enum FailureCause {
+        Unavailable,
+        Timeout,
+        Refused,
+        Truncated,
+        Unreadable,
+        /// Never made, because it could have overspent a daily budget.
+        OverBudget,
+    }
+}
+
+/// The citation and reason that come before every conclusion.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Evidence {
+    pub path: Text,
+    pub quote: Text,
+    pub reason: Text,
+    pub is_grounded: bool,
+}
+
+/// A reading of one part, by a voter or the auditor.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Inspection {
+    pub evidence: Evidence,
+    pub flaw: Option<Flaw>,
+    /// The most severe first.
+    pub findings: Vec<Finding>,
+    pub struck: Vec<StruckFinding>,
+}
+
+crate::vocabulary! {
+    /// Why a well-formed reply is not about this change.
+    pub enum Flaw {
+        ContradictsFacts,
+        OffTopic,
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Ballot {
+    pub inspection: Inspection,
+    pub vote: Vote,
+    pub confidence: Fraction,
+}
+
+crate::vocabulary! {
+    #[derive(schemars::JsonSchema)]
+    pub enum Vote {
+        Pass,
+        Fail,
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Stance {
+    pub finding: FindingId,
+    pub evidence: Evidence,
+    pub word: StanceWord,
+    pub severity: Severity,
+    pub fixable_here: bool,
+    pub confidence: Fraction,
+    /// Another finding that reports the same defect.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub same_as: Option<FindingId>,
+    /// Where its evidence is, if that is in the change.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cited: Option<CitedLines>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct CitedLines {
+    /// Of the first.
+    pub place: Place,
+    pub count: u32,
+}
+
+impl CitedLines {
+    pub(crate) fn positions(&self) -> std::ops::Range<u32> {
+        self.place.at..self.place.at.saturating_add(self.count)
+    }
+}
+
+crate::vocabulary! {
+    #[derive(schemars::JsonSchema)]
+    pub enum StanceWord {
+        Confirm,
+        Refute,
+    }
+}
+
+/// One of the judge's two answers on a finding.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Opinion {
+    pub evidence: Evidence,
+    pub word: OpinionWord,
+}
+
+crate::vocabulary! {
+    #[derive(schemars::JsonSchema)]
+    pub enum OpinionWord {
+        Uphold,
+        Reject,
+        Inconclusive,
+    }
+}
+
+impl Reply {
+    pub fn failed(cause: FailureCause, detail: impl Into<Text>) -> Self {
+        Self::Failed(Failure { cause, detail: detail.into() })
+    }
+
+    pub fn raises_a_serious_finding(&self) -> bool {
+        let (Self::Ballot(Ballot { inspection, .. }) | Self::Audit(inspection)) = self else { return false };
+        inspection.findings.iter().any(|finding| finding.severity.is_serious())
+    }
+
+    pub fn failure(&self) -> Option<&Failure> {
+        if let Self::Failed(failure) = self { Some(failure) } else { None }
+    }
+}
+
+impl FailureCause {
+    /// Whether waiting might mend it.
+    pub fn is_outage(self) -> bool {
+        matches!(self, Self::Unavailable | Self::Timeout)
+    }
+}

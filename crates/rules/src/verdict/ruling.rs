@@ -1,0 +1,167 @@
+//! What became of each finding, and who said what about it.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    FindingId, Fraction, Status,
+    reading::{Evidence, Finding, Opinion, Round, Severity, Stance, StruckFinding},
+    settings::Model,
+};
+
+/// What became of one grounded finding.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Ruling {
+    pub finding: Finding,
+    pub source: Source,
+    /// Absent for an open finding whose file no seat was shown.
+    pub part: Option<usize>,
+    /// Equal within a group, and counted from 1.
+    pub group: usize,
+    pub status: Status,
+    /// The rounds held on it. The last one counts.
+    pub rounds: Vec<Hearing>,
+    pub judgement: Option<Judgement>,
+    /// The findings, of this run or an earlier one, that more than half of the voters called the same defect.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub same_as: Vec<FindingId>,
+    /// It is an advisory because an earlier revision ruled it a suggestion.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub was_suggestion: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Source {
+    Notebook,
+    Seat(Model),
+    Audit(Model),
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Hearing {
+    pub round: Round,
+    /// One for each voter.
+    pub voices: Vec<Voice>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Voice {
+    pub model: Model,
+    pub position: Position,
+    pub stance: Option<Stance>,
+    /// Why no stance of this seat counted.
+    pub discounted: Option<Discount>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Position {
+    Serious { severity: Severity, confidence: Fraction, fixable_here: bool },
+    Minor,
+    Against,
+    Silent,
+}
+
+crate::vocabulary! {
+    pub enum Discount {
+        NoReply,
+        NoStance,
+        TwoStances,
+        Ungrounded,
+        LowConfidence,
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Judgement {
+    pub model: Model,
+    pub outcome: JudgeOutcome,
+    pub opinions: Vec<Opinion>,
+}
+
+crate::vocabulary! {
+    pub enum JudgeOutcome {
+        Upheld,
+        Rejected,
+        Inconclusive,
+        OrderUnstable,
+        Unavailable,
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Struck {
+    pub finding: StruckFinding,
+    pub source: Source,
+    pub part: usize,
+}
+
+impl Source {
+    pub fn model(&self) -> Option<&Model> {
+        match self {
+            Self::Seat(model) | Self::Audit(model) => Some(model),
+            Self::Notebook => None,
+        }
+    }
+
+    /// Findings from the audit and the notebook have none.
+    pub fn raiser(&self) -> Option<&Model> {
+        if let Self::Seat(model) = self { Some(model) } else { None }
+    }
+}
+
+impl Ruling {
+    pub fn voices(&self) -> &[Voice] {
+        self.rounds.last().map_or(&[], |hearing| &hearing.voices)
+    }
+
+    /// Whether any voter's call about it, in either round, brought no readable reply.
+    pub fn has_failed_call(&self) -> bool {
+        self.rounds.iter().flat_map(|hearing| &hearing.voices).any(Voice::has_failed)
+    }
+
+    /// The severity to publish. Where no voter gave one, it is the raiser's.
+    pub fn panel_severity(&self) -> Severity {
+        let count = |test: fn(Position) -> bool| self.voices().iter().filter(|voice| test(voice.position)).count();
+        if self.status == Status::Suggestion || self.was_suggestion {
+            return Severity::Minor;
+        }
+        match count(Position::is_serious) {
+            0 if !self.status.is_open() && count(|position| position == Position::Minor) > 0 => Severity::Minor,
+            0 => self.finding.severity,
+            serious if count(Position::is_critical) * 2 > serious => Severity::Critical,
+            _ => Severity::Major,
+        }
+    }
+
+    /// Whether it is known to be the same defect: by the voters' word, or by being the very same claim.
+    pub fn repeats(&self, other: &Self) -> bool {
+        self.same_as.contains(&other.finding.id)
+            || (self.group == other.group && self.finding.claim.digest() == other.finding.claim.digest())
+    }
+}
+
+impl Voice {
+    /// The evidence behind its position, if a stance counted.
+    pub fn argument(&self) -> Option<&Evidence> {
+        self.counted_stance().map(|stance| &stance.evidence)
+    }
+
+    pub fn counted_stance(&self) -> Option<&Stance> {
+        self.stance.as_ref().filter(|_| self.discounted.is_none())
+    }
+
+    pub fn has_failed(&self) -> bool {
+        self.discounted == Some(Discount::NoReply)
+    }
+}
+
+impl Position {
+    pub fn is_serious(self) -> bool {
+        matches!(self, Self::Serious { .. })
+    }
+
+    pub fn is_critical(self) -> bool {
+        matches!(self, Self::Serious { severity: Severity::Critical, .. })
+    }
+}

@@ -127,7 +127,10 @@ impl From<&NotebookPage> for v1::Page {
 impl Notebook {
     #[deprecated = "use `recall`"]
     pub fn open(history: &History, content: Digest, now: &Sketch, case: &Case) -> Self {
-        recall(&history.to_past(), &Revision { content, target: None, fingerprint: now, parts: &case.parts })
+        recall(
+            &history.to_past(),
+            &Revision { content, target: None, fingerprint: now, parts: &case.parts, panel: content.tag() },
+        )
     }
 }
 
@@ -136,7 +139,7 @@ impl v1::Page {
     #[deprecated = "use `NotebookPage::write`"]
     pub fn write(case: &Case, outcome: &Outcome, content: Digest, sketch: Sketch) -> Option<Self> {
         let page = NotebookPage::write(
-            &Revision { content, target: None, fingerprint: &sketch, parts: &case.parts },
+            &Revision { content, target: None, fingerprint: &sketch, parts: &case.parts, panel: content.tag() },
             &case.notebook,
             outcome,
         );

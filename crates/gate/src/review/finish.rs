@@ -24,6 +24,7 @@ impl Reviews {
             target: target.as_deref(),
             fingerprint: &fingerprint,
             parts: &case.parts,
+            panel: policy.panel(panel::prompt::VERSION),
         };
         let page = NotebookPage::write(&revision, &case.notebook, outcome);
         let is_news = !concluded.reused && row.decision.is_none() && !(is_outage && retry.is_some());

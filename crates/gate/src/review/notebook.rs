@@ -28,10 +28,13 @@ impl Reviews {
             return Ok(Notebook::default());
         }
 
-        let (content, target) = (revision.content, revision.target.map(str::to_owned));
+        let (content, target, panel) = (revision.content, revision.target.map(str::to_owned), revision.panel);
         let (fingerprint, parts) = (revision.fingerprint.clone(), revision.parts.to_vec());
         let notebook = blocking(move || {
-            recall(&past, &Revision { content, target: target.as_deref(), fingerprint: &fingerprint, parts: &parts })
+            recall(
+                &past,
+                &Revision { content, target: target.as_deref(), fingerprint: &fingerprint, parts: &parts, panel },
+            )
         });
         let notebook = notebook.await?;
         Ok(self.ledger.read().await?.with_texts(notebook).await?)
@@ -52,7 +55,13 @@ impl Reviews {
                 Pack::build(&diff, &opened.files, &opened.background, policy.context_tokens()).fingerprint()
             });
             let (content, target) = (opened.subject.content, opened.target());
-            let revision = Revision { content, target, fingerprint: &fingerprint, parts: &started.case.parts };
+            let revision = Revision {
+                content,
+                target,
+                fingerprint: &fingerprint,
+                parts: &started.case.parts,
+                panel: policy.panel(opened.prompt_version),
+            };
             let outcome = outcome_so_far(&started.case, &policy, answers.into_iter().collect());
             NotebookPage::interrupted(&revision, &started.case.notebook, outcome)
         });

@@ -51,8 +51,13 @@ impl Reviews {
             Some(_) => return Err(Error::internal("its texts were purged while it ran")),
             None => {
                 let content = row.subject.content;
-                let revision =
-                    Revision { content, target: target.as_deref(), fingerprint: &fingerprint, parts: &case.parts };
+                let revision = Revision {
+                    content,
+                    target: target.as_deref(),
+                    fingerprint: &fingerprint,
+                    parts: &case.parts,
+                    panel: policy.panel(panel::prompt::VERSION),
+                };
                 case.notebook = self.recall(&row, &revision, &memory).await?;
                 let inherited = self.ledger.read().await?.inheritance(&row).await?;
                 let recalled = memory.for_target(target.as_deref()).answers(content, panel::prompt::VERSION);

@@ -79,5 +79,7 @@ fn is_email(before: &str, local: &str, domain: &str, after: &str) -> bool {
 
 /// Whether `before` ends in the part of a URL that names the user.
 fn is_in_url(before: &str) -> bool {
-    before.trim_end_matches(|c: char| !c.is_whitespace() && !"/\"'?<>,=".contains(c)).ends_with("://")
+    const LONGEST_LOGIN: usize = 256;
+    let near = &before[before.floor_char_boundary(before.len().saturating_sub(LONGEST_LOGIN))..];
+    near.trim_end_matches(|c: char| !c.is_whitespace() && !"/\"'?<>,=".contains(c)).ends_with("://")
 }

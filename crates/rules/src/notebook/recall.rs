@@ -12,7 +12,7 @@ use super::{
     tracker::LineTracker,
 };
 use crate::{
-    Digest, FindingId,
+    Digest, FindingId, Tag,
     change::{Part, diff::LineKind},
     reading::{Finding, Place, Severity},
 };
@@ -25,6 +25,8 @@ pub struct Revision<'a> {
     pub target: Option<&'a str>,
     pub fingerprint: &'a Fingerprint,
     pub parts: &'a [Part],
+    /// Who reviews it, as [`Policy::panel`](crate::settings::Policy::panel) gives it.
+    pub panel: Tag,
 }
 
 /// A note in this revision's line numbers, unless its file has left the change.
@@ -38,6 +40,9 @@ pub fn recall(past: &Past, now: &Revision) -> Notebook {
     add_notes_from_elsewhere(&mut notes, past, now);
     let applies = |decision: &PastDecision| decision.content != now.content && decision.target.as_deref() == now.target;
     for Followed { note, here } in &mut notes {
+        if let Some(record) = note.state.record_mut() {
+            record.meet(now.panel);
+        }
         let state = std::mem::take(&mut note.state);
         note.state = match (past.excuser(note.id(), applies), here) {
             (Some(person), _) => state.excused(person),

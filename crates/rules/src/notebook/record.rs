@@ -6,7 +6,7 @@ use super::{
     fingerprint::Fingerprint,
     surroundings::{FileLines, Surroundings},
 };
-use crate::{Digest, reading::Place};
+use crate::{Digest, Tag, reading::Place};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Record {
@@ -30,8 +30,8 @@ pub(super) struct Version {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Debate {
     pub content: Digest,
-    /// A seat's ballot failed. On the same content it may yet be cast, and the count with it is the one that stands.
-    pub lacked_a_seat: bool,
+    /// The panel, if one of its ballots failed. That may yet be cast, and the count with it is the one that stands.
+    pub incomplete_panel: Option<Tag>,
 }
 
 /// A finding's place in one revision.
@@ -52,7 +52,7 @@ impl<'a> Sighting<'a> {
 impl Version {
     /// The contents whose debates bind a run on `content`.
     pub fn binding(&self, content: Digest) -> impl DoubleEndedIterator<Item = Digest> {
-        let binds = move |debate: &&Debate| !(debate.lacked_a_seat && debate.content == content);
+        let binds = move |debate: &&Debate| !(debate.incomplete_panel.is_some() && debate.content == content);
         self.debates.iter().filter(binds).map(|debate| debate.content)
     }
 
@@ -68,14 +68,21 @@ impl Version {
 }
 
 impl Record {
-    pub(super) fn add_debate(&mut self, here: &Sighting, lacked_a_seat: bool) {
+    pub(super) fn add_debate(&mut self, here: &Sighting, incomplete_panel: Option<Tag>) {
         let Sighting { content, fingerprint, place, surroundings } = here;
         let mark = if place.is_whole_file() { None } else { FileLines::of(fingerprint, &place.path).mark_at(place) };
         self.add(Version {
             surroundings: Some(surroundings.clone()).filter(|_| fingerprint.shows(&place.path, "")),
             mark: mark.unwrap_or(place.mark_or_file()).to_owned(),
-            debates: vec![Debate { content: *content, lacked_a_seat }],
+            debates: vec![Debate { content: *content, incomplete_panel }],
         });
+    }
+
+    /// Only the panel that lacked a ballot may finish its count. For any other, that would be a second draw.
+    pub(super) fn meet(&mut self, panel: Tag) {
+        for debate in self.versions.iter_mut().flat_map(|version| &mut version.debates) {
+            debate.incomplete_panel.take_if(|then| *then != panel);
+        }
     }
 
     /// Takes in what `later` knows of the same finding.

@@ -7,7 +7,7 @@ use super::{
     record::{Record, Sighting},
 };
 use crate::{
-    Digest, FindingId, Status,
+    Digest, FindingId, Status, Tag,
     verdict::{PartOutcome, Ruling},
 };
 
@@ -48,6 +48,7 @@ impl Default for FindingState {
 /// What a run made of a finding.
 pub(super) struct Heard<'a> {
     pub ruling: &'a Ruling,
+    pub panel: Tag,
     /// Absent if no part showed its file.
     pub part: Option<&'a PartOutcome>,
     pub here: Sighting<'a>,
@@ -85,18 +86,19 @@ impl FindingState {
 
     /// After a run has ruled on it. `earlier` is nothing for a new finding, and so is the result for one to forget.
     pub(super) fn after(earlier: Option<Self>, heard: Heard) -> Option<Self> {
-        let Heard { ruling, part, here, fix } = heard;
+        let Heard { ruling, panel, part, here, fix } = heard;
         let mut record = earlier.as_ref().and_then(Self::record).cloned().unwrap_or_default();
         let is_bound = record.binding(here.content).next().is_some();
         Some(match (ruling.status, earlier) {
             (Status::Blocking, _) => {
                 record.has_blocked = true;
-                record.add_debate(&here, false);
+                record.add_debate(&here, None);
                 Self::Open(record)
             }
             (Status::Unresolved, _) => {
                 if let Some(part) = part.filter(|_| had_a_full_debate(ruling)) {
-                    record.add_debate(&here, part.ballots.iter().any(|ballot| ballot.cast.is_none()));
+                    let is_whole = part.ballots.iter().all(|ballot| ballot.cast.is_some());
+                    record.add_debate(&here, if is_whole { None } else { Some(panel) });
                 }
                 Self::Open(record)
             }

@@ -38,7 +38,7 @@ impl Page {
         }
         for note in &self.open {
             let mut record = Record { has_blocked: self.blocking.contains(&note.id()), ..Record::default() };
-            record.add_debate(&here(note), false);
+            record.add_debate(&here(note), None);
             notes.retain(|settled| settled.id() != note.id());
             notes.push(Note { state: FindingState::Open(record), ..note.clone() });
         }

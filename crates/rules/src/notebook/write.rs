@@ -3,20 +3,19 @@
 use itertools::Itertools;
 
 use super::{
-    FindingState, Fingerprint, Fix, Note, Notebook, NotebookPage, OpenFinding, Remark, Revision,
-    record::{Record, Sighting},
-    state::Heard,
+    FindingState, Fingerprint, Fix, Note, Notebook, NotebookPage, OpenFinding, Remark, Revision, fingerprint::REACH,
+    record::Sighting, state::Heard,
 };
 use crate::{
     FindingId, Status,
     change::Span,
-    reading::Finding,
+    reading::{Finding, Place},
     verdict::{Outcome, PartOutcome, Ruling, Source, Verdict},
 };
 
 impl NotebookPage {
     pub fn write(revision: &Revision, notebook: &Notebook, outcome: &Outcome) -> Self {
-        let Revision { content, target, fingerprint, parts } = *revision;
+        let Revision { content, target, fingerprint, parts, .. } = *revision;
         let spans = |was_read: fn(&PartOutcome) -> bool| -> Vec<Span> {
             let parts = parts.iter().zip(&outcome.parts).filter(|(_, outcome)| was_read(outcome));
             parts.flat_map(|(part, _)| part.spans.clone()).collect()
@@ -90,8 +89,7 @@ impl<'a> Writer<'a> {
 
     fn write_group(&mut self, group: &[&Ruling]) {
         for (index, ruling) in group.iter().enumerate() {
-            let is_twin = |kept: &&&Ruling| kept.status.is_open() && ruling.status.is_open() && ruling.repeats(kept);
-            if let Some(kept) = group[..index].iter().find(is_twin) {
+            if let Some(kept) = group[..index].iter().find(|kept| can_stand_for(kept, ruling)) {
                 self.write_as_wording_of(kept.finding.id, ruling);
             } else if self.is_spare_remark(ruling, group) {
                 self.remove(ruling.finding.id);
@@ -129,18 +127,26 @@ impl<'a> Writer<'a> {
         if !ruling.status.is_published() && self.note(ruling.finding.id).is_none() {
             return;
         }
-        let Revision { content, fingerprint, .. } = *self.revision;
         let earlier = self.remove(ruling.finding.id);
-        let origin = earlier.as_ref().map_or(content, |note| note.origin);
-        let heard = Heard {
-            ruling,
-            part: ruling.part.and_then(|part| self.outcome.parts.get(part)),
-            here: Sighting::new(content, fingerprint, ruling.finding.place.clone()),
-            fix: fix(self.notebook.open_finding(ruling.finding.id), ruling, fingerprint),
-        };
+        let origin = earlier.as_ref().map_or(self.revision.content, |note| note.origin);
+        let heard = self.heard(ruling, &ruling.finding.place);
         if let Some(state) = FindingState::after(earlier.map(|note| note.state), heard) {
             let finding = Finding { severity: ruling.panel_severity(), ..ruling.finding.clone() };
             self.notes.push(Note { finding, origin, state });
+        }
+    }
+
+    fn heard<'r>(&self, ruling: &'r Ruling, at: &Place) -> Heard<'r>
+    where
+        'a: 'r,
+    {
+        let Revision { content, fingerprint, panel, .. } = *self.revision;
+        Heard {
+            ruling,
+            panel,
+            part: ruling.part.and_then(|part| self.outcome.parts.get(part)),
+            here: Sighting::new(content, fingerprint, at.clone()),
+            fix: fix(self.notebook.open_finding(ruling.finding.id), ruling, fingerprint),
         }
     }
 
@@ -151,7 +157,11 @@ impl<'a> Writer<'a> {
         };
         let (finding, state) = (ruling.finding.clone(), FindingState::SameAs(kept));
         let earlier = self.remove(finding.id);
-        let has_blocked = ruling.status == Status::Blocking || earlier.as_ref().is_some_and(|n| n.state.has_blocked());
+        // The kept finding takes on this one's debate, or a block would need no fix.
+        let heard = self.note(kept).map(|note| self.heard(ruling, &note.finding.place));
+        let debated = heard.and_then(|heard| FindingState::after(None, heard));
+        let mut debated = debated.as_ref().and_then(FindingState::record).cloned().unwrap_or_default();
+        debated.has_blocked |= earlier.as_ref().is_some_and(|note| note.state.has_blocked());
 
         let mut is_recognised = false;
         for note in &mut self.notes {
@@ -162,7 +172,7 @@ impl<'a> Writer<'a> {
                 is_recognised |= note.finding.resembles(&finding) && note.finding.place.mark == finding.place.mark;
             }
             if let Some(record) = note.state.record_mut().filter(|_| note.finding.id == kept) {
-                record.merge(&Record { has_blocked, ..Record::default() });
+                record.merge(&debated);
             }
         }
         // One that was on an earlier page has to be on this one too, or it would be taken for lost.
@@ -180,6 +190,13 @@ impl<'a> Writer<'a> {
         let index = self.notes.iter().position(|note| note.id() == id)?;
         Some(self.notes.remove(index))
     }
+}
+
+/// A wording that is far from the kept one keeps a note of its own, or an edit to either place would end both.
+fn can_stand_for(kept: &Ruling, other: &Ruling) -> bool {
+    let (here, there) = (&kept.finding.place, &other.finding.place);
+    let is_beside = here.path == there.path && here.at.abs_diff(there.at) <= REACH;
+    kept.status.is_open() && other.status.is_open() && is_beside && other.repeats(kept)
 }
 
 fn fix(open: Option<&OpenFinding>, ruling: &Ruling, now: &Fingerprint) -> Fix {

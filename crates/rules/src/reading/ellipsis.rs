@@ -4,7 +4,10 @@ use std::{borrow::Cow, sync::LazyLock};
 
 use regex::Regex;
 
-use super::{Row, haystack::Haystack};
+use super::{
+    Row,
+    haystack::{Haystack, Rows},
+};
 
 pub(super) const DOTS: &str = "...";
 /// From the first piece to the last.
@@ -28,8 +31,8 @@ pub(super) fn bared(quote: &str) -> Cow<'_, str> {
     DRESSED.replace_all(quote, DOTS)
 }
 
-/// The index of the first row of each place where the pieces of `needle` occur.
-pub(super) fn occurrences(haystack: &Haystack, rows: &[Row], needle: &str) -> Vec<usize> {
+/// Each place where the pieces of `needle` occur.
+pub(super) fn occurrences(haystack: &Haystack, rows: &[Row], needle: &str) -> Vec<Rows> {
     let pieces = needle.split(DOTS).map(|piece| piece.trim_matches(['.', '`'])).filter(|piece| !piece.is_empty());
     let pieces: Vec<&str> = pieces.collect();
     if pieces.len() > MOST_PIECES {
@@ -40,10 +43,10 @@ pub(super) fn occurrences(haystack: &Haystack, rows: &[Row], needle: &str) -> Ve
 
     let mut occurrences = Vec::new();
     for &start in &first.starts {
-        let Some(last) = follow(start, start + first.length, rest) else { continue };
-        let (from, to) = (haystack.row_at(start), haystack.row_at(last));
-        if are_close(rows, from, to) {
-            occurrences.push(from);
+        let Some(end) = follow(start + first.length, rest) else { continue };
+        let found = haystack.rows_at(start..end);
+        if are_close(&rows[found.clone()]) {
+            occurrences.push(found);
         }
     }
     occurrences
@@ -63,24 +66,24 @@ impl Piece {
     }
 }
 
-/// Where the last piece starts, if each of `rest` comes soon after the one before it.
-fn follow(mut start: usize, mut end: usize, rest: &[Piece]) -> Option<usize> {
+/// Where the last piece ends, if each of `rest` comes soon after the one before it.
+fn follow(mut end: usize, rest: &[Piece]) -> Option<usize> {
     for piece in rest {
-        start = *piece.starts.get(piece.starts.partition_point(|start| *start < end))?;
+        let start = *piece.starts.get(piece.starts.partition_point(|start| *start < end))?;
         if start - end > MOST_BYTES {
             return None;
         }
         end = start + piece.length;
     }
-    Some(start)
+    Some(end)
 }
 
 /// Rows that follow each other may be in hunks that are far apart.
-fn are_close(rows: &[Row], from: usize, to: usize) -> bool {
-    if to - from > MOST_ROWS {
+fn are_close(rows: &[Row]) -> bool {
+    if rows.len() > MOST_ROWS + 1 {
         return false;
     }
-    let mut lines = rows[from..=to].iter().filter_map(Row::line);
+    let mut lines = rows.iter().filter_map(Row::line);
     match (lines.next(), lines.next_back()) {
         (Some(first), Some(last)) => first.new.abs_diff(last.new) <= MOST_LINES,
         _ => true,

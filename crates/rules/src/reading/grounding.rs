@@ -5,7 +5,8 @@
 use itertools::Itertools;
 
 use super::{
-    Excerpt, ExcerptRole, LineMark, Place, Row, Shown, Strike, decoration, ellipsis, haystack::Marks,
+    Excerpt, ExcerptRole, LineMark, Place, Row, Shown, Strike, decoration, ellipsis,
+    haystack::{Marks, Rows},
     wrapping::inside_fence,
 };
 use crate::change::diff::LineKind;
@@ -19,6 +20,8 @@ pub struct Citation<'a> {
 
 pub(super) struct Grounded {
     pub place: Place,
+    /// How many lines of the new file it spans, from `place` on.
+    pub lines: u32,
     /// Without its decoration.
     pub quote: String,
 }
@@ -76,14 +79,14 @@ impl CitedFile<'_> {
 
     fn whole(&self, quote: &str, marks: Marks) -> Option<Grounded> {
         let quote = marks.apply(quote);
-        let place = needles(&quote).find_map(|needle| {
+        let (place, lines) = needles(&quote).find_map(|needle| {
             if is_more_than_punctuation(&needle) {
                 self.nearest(|excerpt| excerpt.occurrences(&needle, marks))
             } else {
                 self.nearest(|excerpt| excerpt.whole_line(&needle, self.line))
             }
         })?;
-        Some(Grounded { place, quote: quote.into_owned() })
+        Some(Grounded { place, lines, quote: quote.into_owned() })
     }
 
     fn in_pieces(&self, quote: &str) -> Option<Grounded> {
@@ -92,23 +95,24 @@ impl CitedFile<'_> {
         if !quote.contains(ellipsis::DOTS) || inside_fence(quote.trim()).is_some() {
             return None;
         }
-        let place = needles(&ellipsis::bared(&quote))
+        let (place, lines) = needles(&ellipsis::bared(&quote))
             .filter(|needle| is_more_than_punctuation(needle))
             .find_map(|needle| self.nearest(|excerpt| excerpt.occurrences_in_pieces(&needle)))?;
-        Some(Grounded { place, quote })
+        Some(Grounded { place, lines, quote })
     }
 
-    /// `search` gives the indices of an excerpt's rows.
-    fn nearest(&self, search: impl Fn(&Excerpt) -> Vec<usize>) -> Option<Place> {
+    /// Its place, and how many lines it spans.
+    fn nearest(&self, search: impl Fn(&Excerpt) -> Vec<Rows>) -> Option<(Place, u32)> {
         let found = self
             .excerpts
             .iter()
-            .flat_map(|&excerpt| search(excerpt).into_iter().map(move |row| (excerpt, &excerpt.rows[row])));
-        let (excerpt, row) = found.min_by_key(|(_, row)| match row.line() {
+            .flat_map(|&excerpt| search(excerpt).into_iter().map(move |rows| (excerpt, &excerpt.rows[rows])));
+        let (excerpt, rows) = found.min_by_key(|(_, rows)| match rows[0].line() {
             Some(line) => (line.number().abs_diff(self.line), line.kind != LineKind::Added),
             None => (u32::MAX, true),
         })?;
-        Some(place(excerpt, row))
+        let lines = rows.iter().filter_map(Row::line).map(|line| line.new).dedup().count();
+        Some((place(excerpt, &rows[0]), lines as u32))
     }
 }
 
@@ -131,24 +135,29 @@ fn is_more_than_punctuation(needle: &str) -> bool {
     needle.chars().any(char::is_alphanumeric)
 }
 
-/// Each search gives the index of the first row of each occurrence.
 impl Excerpt {
-    fn occurrences(&self, needle: &str, marks: Marks) -> Vec<usize> {
+    fn occurrences(&self, needle: &str, marks: Marks) -> Vec<Rows> {
         let mut rows = Vec::new();
         for haystack in self.haystacks.of(&self.rows, marks) {
-            rows.extend(haystack.text.match_indices(needle).map(|(offset, _)| haystack.row_at(offset)));
+            rows.extend(
+                haystack.text.match_indices(needle).map(|(offset, _)| haystack.rows_at(offset..offset + needle.len())),
+            );
         }
         rows
     }
 
-    fn occurrences_in_pieces(&self, needle: &str) -> Vec<usize> {
+    fn occurrences_in_pieces(&self, needle: &str) -> Vec<Rows> {
         let haystacks = self.haystacks.of(&self.rows, Marks::Straightened).iter();
         haystacks.flat_map(|haystack| ellipsis::occurrences(haystack, &self.rows, needle)).collect()
     }
 
-    fn whole_line(&self, needle: &str, number: u32) -> Vec<usize> {
+    fn whole_line(&self, needle: &str, number: u32) -> Vec<Rows> {
         let is_named = |row: &Row| row.line().is_some_and(|line| line.number() == number);
-        self.rows.iter().positions(|row| is_named(row) && row.text().split_whitespace().join("") == needle).collect()
+        self.rows
+            .iter()
+            .positions(|row| is_named(row) && row.text().split_whitespace().join("") == needle)
+            .map(|row| row..=row)
+            .collect()
     }
 }
 

@@ -1,9 +1,16 @@
 //! An excerpt's text without its white space, in which quotes are looked for.
 
-use std::{borrow::Cow, sync::OnceLock};
+use std::{
+    borrow::Cow,
+    ops::{Range, RangeInclusive},
+    sync::OnceLock,
+};
 
 use super::{Row, decoration::straightened};
 use crate::change::diff::LineKind;
+
+/// Indices of an excerpt's rows.
+pub(super) type Rows = RangeInclusive<usize>;
 
 /// Whether typographic marks stand as they are, or as a keyboard's.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -66,9 +73,10 @@ impl Haystack {
         haystack
     }
 
-    /// The index of the row that holds the byte at `offset`.
-    pub fn row_at(&self, offset: usize) -> usize {
-        self.ends[self.ends.partition_point(|(end, _)| *end <= offset)].1
+    /// Those that hold these bytes, of which there is at least one.
+    pub fn rows_at(&self, bytes: Range<usize>) -> Rows {
+        let row_at = |offset| self.ends[self.ends.partition_point(|(end, _)| *end <= offset)].1;
+        row_at(bytes.start)..=row_at(bytes.end - 1)
     }
 
     pub fn is_inside_word(&self, offset: usize) -> bool {

@@ -113,7 +113,7 @@ impl Reader<'_> {
         let gist = if is_debated && grounded.is_ok() { ClaimWords::of(&claim) } else { ClaimWords::default() };
         let (id, claim) = (self.id(index, &claim), claim.into());
         match grounded {
-            Ok(Grounded { place, quote }) => {
+            Ok(Grounded { place, quote, .. }) => {
                 Ok(Finding { id, place, severity, quote: quote.into(), claim, fix: fix.into(), gist })
             }
             Err(cause) => {
@@ -161,8 +161,8 @@ impl Reader<'_> {
         }
         let (path, quote) = (evidence.path.as_str(), evidence.quote.as_str());
         let citation = Citation { path, quote, line: exhibit.finding.place.line() };
-        let place = self.shown.locate(&citation, ExcerptRole::Read).ok()?;
-        Some(CitedLines { place, count: quote.trim().lines().count().try_into().ok()? })
+        let Grounded { place, lines, .. } = self.shown.ground(&citation, ExcerptRole::Read).ok()?;
+        Some(CitedLines { place, count: lines })
     }
 }
 

@@ -141,6 +141,15 @@ impl Policy {
         self.seated(SeatRole::Auditor).next().or_else(|| self.first_voter())
     }
 
+    /// Differs whenever the same content could get other stances, or have them counted otherwise.
+    pub fn panel(&self, prompt_version: u32) -> crate::Tag {
+        let mut hasher = crate::Hasher::default();
+        for voter in itertools::sorted(self.seated(SeatRole::Voter).map(|seat| &seat.model)) {
+            hasher.field(&**voter);
+        }
+        hasher.field(format!("{prompt_version} {:?}", self.rule.vote_confidence)).finish().tag()
+    }
+
     /// The smallest context among the seats that a verdict may depend on.
     pub fn context_tokens(&self) -> u32 {
         let deciding = self.seats.iter().filter(|seat| seat.role != SeatRole::Trial);

@@ -164,3 +164,24 @@ proptest! {
         prop_assert_eq!(ballot.inspection.evidence.is_grounded, !invents);
     }
 }
+
+/// These lines decide whether a change counts as a finding's fix.
+#[test]
+fn a_stance_cites_the_lines_that_its_quote_matches_however_it_is_laid_out() {
+    let (panel, first) = (panel(2), CODE[0]);
+    let seat = Seat { index: 0, invents: false, objects: true, confirms: false, form: PLAIN };
+    let call = |question| Call { model: "a".into(), part: panel.case.parts[0].id, question };
+    let Reply::Ballot(ballot) = seat.reply(&panel, &call(Question::Review)) else { panic!("it is readable") };
+    let exhibits = vec![Exhibit::new(ballot.inspection.findings[0].clone(), false)];
+    let debate = call(Question::Stances { round: empanel_rules::reading::Round::Debate, exhibits });
+
+    for (quote, lines) in
+        [(format!("{first}\n\n\n{}", CODE[1]), 2), (CODE[..3].join(" "), 3), (format!("{first} ... {}", CODE[4]), 5)]
+    {
+        let stance = json!({"id": "F1", "path": "src/app.js", "quote": quote, "reason": "It is guarded.", "stance": "refute", "severity": "minor", "fixable_here": true, "confidence": 0.9});
+        let Reply::Stances(stances) = read(&debate, &panel.shown, &json!({"stances": [stance]}).to_string()) else {
+            panic!("it is readable")
+        };
+        assert_eq!(stances[0].cited.as_ref().map(|cited| (cited.place.at, cited.count)), Some((1, lines)), "{quote}");
+    }
+}

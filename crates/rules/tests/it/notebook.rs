@@ -64,7 +64,13 @@ impl Change {
     }
 
     fn revision<'a>(&self, panel: &'a Panel, fingerprint: &'a Fingerprint) -> Revision<'a> {
-        Revision { content: panel.content, target: self.target, fingerprint, parts: &panel.case.parts }
+        Revision {
+            content: panel.content,
+            target: self.target,
+            fingerprint,
+            parts: &panel.case.parts,
+            panel: panel.policy.panel(1),
+        }
     }
 
     fn keep(&mut self, page: &NotebookPage) {
@@ -363,6 +369,36 @@ fn findings_that_the_voters_link_are_carried_once() {
 
     change.overturn();
     change.push(&flawed("five()"), "reworded critical, pass critical", "merge advisory");
+}
+
+#[test]
+fn a_linked_finding_far_away_outlives_a_fix_of_the_other() {
+    let diff = |line, ending| file("src/db.py", 0, line, ending).replace("after_29()", "log(name)");
+    let mut change = Change::default();
+    change.push(&diff(DEFECT, "one()"), "major links, other links", "block blocking blocking");
+    assert_eq!(change.open_notes().len(), 2);
+    change.push(&diff(MENDED, "one()"), REFUTES, "hold(unresolved) unresolved fixed");
+}
+
+#[test]
+fn a_block_that_is_folded_into_an_undebated_finding_still_needs_a_fix() {
+    let mut change = Change::default();
+    change.push(&flawed("one()"), "major down, pass down", NO_FIX);
+    let outcome = change
+        .review(Panel::on(&flawed("two()"), "reworded down, pass links, pass links, pass links", ""), &mut Vec::new());
+    assert_eq!(told(&outcome), "block blocking blocking");
+    change.push(&flawed("three()"), REFUTES, NO_FIX);
+}
+
+#[test]
+fn only_the_panel_that_lacked_a_ballot_may_finish_its_count() {
+    let held = || {
+        let mut change = Change::default();
+        change.push(&flawed("one()"), "major serious, pass refute, down", NO_FIX);
+        change
+    };
+    held().push(&flawed("one()"), "pass refute, pass refute, pass refute", "merge fixed");
+    held().push(&flawed("one()"), REFUTES, NO_FIX);
 }
 
 #[test]

@@ -4,9 +4,12 @@
 //! its ballot, then its stance on every finding, then its stance in round three if that differs.
 
 use empanel_rules::{
-    change::diff::Diff,
-    reading::{Excerpt, ExcerptRole, Row, Shown, read},
-    *,
+    Digest, PartId,
+    change::{ChangedFile, Part, Span, diff::Diff},
+    count::{Case, Step, advance},
+    reading::*,
+    settings::{Policy, Settings},
+    verdict::Outcome,
 };
 use itertools::Itertools;
 use serde_json::{Value, json};

@@ -84,17 +84,18 @@ pub(crate) async fn decode<T: DeserializeOwned>(
         return Err(Error::Newer);
     }
     let bodies: Vec<T> = match texts {
-        Texts::Omit => rows.iter().map(|row| serde_json::from_str(&row.body)).collect::<serde_json::Result<_>>()?,
+        Texts::Omit => parse(&rows)?,
         Texts::Load => {
-            let mut bodies = rows
-                .iter()
-                .map(|row| serde_json::from_str::<Value>(&row.body))
-                .collect::<serde_json::Result<Value>>()?;
+            let mut bodies = Value::Array(parse(&rows)?);
             texts::restore(db, &mut bodies).await?;
             serde_json::from_value(bodies)?
         }
     };
     Ok(rows.into_iter().zip(bodies).map(|(row, body)| row.with(body)).collect())
+}
+
+fn parse<T: DeserializeOwned>(rows: &[Row]) -> serde_json::Result<Vec<T>> {
+    rows.iter().map(|row| serde_json::from_str(&row.body)).collect()
 }
 
 /// For entries of any kind.

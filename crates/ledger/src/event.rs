@@ -134,17 +134,16 @@ pub struct Concluded {
     pub reused: bool,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
 #[serde(rename_all = "snake_case")]
 pub enum Failed {
-    Superseded {
-        by: RunId,
-    },
+    #[error("A newer revision, run {by}, took its place.")]
+    Superseded { by: RunId },
     /// The `review` command that was driving it went away.
+    #[error("The command that was running it stopped. Its answers are kept for next time.")]
     Abandoned,
-    Broken {
-        problem: String,
-    },
+    #[error("It could not go on: {problem}. Submit the change again.")]
+    Broken { problem: String },
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -175,18 +174,6 @@ pub struct Labelled {
 pub struct CaseAdded {
     pub name: String,
     pub toml: Text,
-}
-
-impl std::fmt::Display for Failed {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match self {
-            Self::Superseded { by } => write!(f, "A newer revision, run {by}, took its place."),
-            Self::Abandoned => {
-                write!(f, "The command that was running it stopped. Its answers are kept for next time.")
-            }
-            Self::Broken { problem } => write!(f, "It could not go on: {problem}. Submit the change again."),
-        }
-    }
 }
 
 impl Event {

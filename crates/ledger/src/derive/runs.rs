@@ -111,7 +111,7 @@ impl Deriver<'_> {
 
         self.contribute(&opened.contributors).await?;
         let names = [&subject.repo, &subject.change, author].into_iter().chain(files.iter().map(|file| &file.path));
-        let (title, names) = (background.title.get(), names.cloned().collect::<Vec<_>>().join("\n"));
+        let (title, names) = (background.title.get(), itertools::join(names, "\n"));
         learn_words(self.db, &format!("{}\n{names}", title.unwrap_or_default())).await?;
         self.execute(query!("INSERT INTO search (rowid, title, names) VALUES (?, ?, ?)", self.run.0, title, names))
             .await
@@ -176,7 +176,7 @@ impl Deriver<'_> {
         ))
         .await?;
         let claims = outcome.rulings.iter().filter(|ruling| ruling.status < Status::Dismissed);
-        let claims = claims.filter_map(|ruling| ruling.finding.claim.get()).collect::<Vec<_>>().join("\n");
+        let claims = claims.filter_map(|ruling| ruling.finding.claim.get()).join("\n");
         if !claims.is_empty() {
             learn_words(self.db, &claims).await?;
             self.execute(query!("UPDATE search SET claims = ? WHERE rowid = ?", claims, self.run.0)).await?;

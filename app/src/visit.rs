@@ -5,7 +5,7 @@ use axum::{
     http::{StatusCode, request::Parts},
     response::{IntoResponse, Redirect, Response},
 };
-use gate::{Actor, Gate};
+use gate::{Actor, Gate, StoredSettings};
 use leptos::prelude::AnyView;
 
 use crate::{
@@ -37,6 +37,10 @@ impl FromRequestParts<Gate> for Visit {
 }
 
 impl Visit {
+    pub async fn settings(&self) -> gate::Result<StoredSettings> {
+        self.gate.settings.current(&self.actor).await
+    }
+
     pub fn page(&self, status: StatusCode, title: &str, content: AnyView) -> PageResult {
         let chrome = Chrome { actor: &self.actor, path: &self.path, waiting: self.waiting };
         Ok(layout::document(status, title, Some(chrome), content))

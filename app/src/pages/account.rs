@@ -1,6 +1,7 @@
 //! One's own account, and the token list that the admin's page for an account shares.
 
 use gate::{Error, ledger::Token};
+use rules::people::{Account, Identity, Role};
 use secrecy::{ExposeSecret, SecretString};
 use tower_sessions::Session;
 
@@ -17,19 +18,15 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
 }
 
 pub async fn act(visit: Visit, session: Session, form: Form) -> PageResult {
+    let Visit { gate, actor, .. } = &visit;
     let outcome = match form.get("do") {
         "password" => {
-            match visit
-                .gate
-                .people
-                .change_password(&visit.actor, &form.secret("current"), &form.secret("password"))
-                .await
-            {
+            match gate.people.change_password(actor, &form.secret("current"), &form.secret("password")).await {
                 Ok(signed_in) => session::begin(&session, signed_in).await.map(|()| Ok(None))?,
                 Err(error) => Err(error),
             }
         }
-        _ => act_on_tokens(&visit, visit.actor.name().unwrap_or_default(), &form).await,
+        _ => act_on_tokens(&visit, actor.name().unwrap_or_default(), &form).await,
     };
     match outcome {
         Ok(None) => see_other("/account?saved=1"),
@@ -39,7 +36,7 @@ pub async fn act(visit: Visit, session: Session, form: Form) -> PageResult {
 }
 
 async fn show(visit: &Visit, form: &Form, new_token: Option<SecretString>) -> PageResult {
-    visit.actor.require(rules::people::Role::Member)?;
+    visit.actor.require(Role::Member)?;
     let account = visit.actor.account().ok_or(Error::Unauthenticated("Sign in first."))?;
     let tokens = tokens(&visit.gate.people.tokens(&visit.actor).await?, &account.name, form, new_token);
     let current = Input::new("current", "Current password", Kind::Password("current-password")).required();
@@ -68,8 +65,8 @@ async fn show(visit: &Visit, form: &Form, new_token: Option<SecretString>) -> Pa
     visit.page(form.status(), "Your account", content.rendered())
 }
 
-pub(super) fn identities(account: &rules::people::Account) -> String {
-    let labels: Vec<_> = account.forge_identities.iter().map(rules::people::Identity::label).collect();
+pub(super) fn identities(account: &Account) -> String {
+    let labels: Vec<_> = account.forge_identities.iter().map(Identity::label).collect();
     if labels.is_empty() { "None yet.".to_owned() } else { labels.join(", ") }
 }
 

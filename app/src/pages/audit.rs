@@ -24,7 +24,7 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
         </p>
         {ui::stacking_table("Audit log", &["When", "Who", "What", "Entry"], each(&entries, row))}
         <nav class="pager" aria-label="Pages">
-            {older.map(|href| view! { <a class="button" rel="next" href=href>"Older"</a> })}
+            {ui::older(older)}
         </nav>
     };
     visit.page(StatusCode::OK, "Audit log", content.rendered())

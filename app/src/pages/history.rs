@@ -108,7 +108,7 @@ fn listing(page: &RunList, query: &HistoryQuery) -> AnyView {
         <div class="runs">{ui::stacking_table("Runs", &headings, each(&page.runs, row))}</div>
         <nav class="pager" aria-label="Pages">
             {when(!query.cursor.is_empty(), || view! { <a class="button" href=at("")>"Newest"</a> })}
-            {page.next.map(|next| view! { <a class="button" rel="next" href=at(&next.to_string())>"Older"</a> })}
+            {ui::older(page.next.map(|next| at(&next.to_string())))}
         </nav>
     }
     .rendered()

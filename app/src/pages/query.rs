@@ -69,17 +69,15 @@ impl HistoryQuery {
     }
 
     pub(crate) fn filters(&self) -> [(&'static str, &str); 7] {
-        let Self { q, repo, verdict, author, model, from, to, .. } = self;
         [
-            ("q", q),
-            ("repo", repo),
-            ("verdict", verdict),
-            ("author", author),
-            ("model", model),
-            ("from", from),
-            ("to", to),
+            ("q", &self.q),
+            ("repo", &self.repo),
+            ("verdict", &self.verdict),
+            ("author", &self.author),
+            ("model", &self.model),
+            ("from", &self.from),
+            ("to", &self.to),
         ]
-        .map(|(k, v)| (k, v.as_str()))
     }
 
     pub(crate) fn from_form(form: &crate::form::Form) -> Self {

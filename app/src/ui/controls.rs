@@ -123,3 +123,8 @@ pub fn alert(form: &Form) -> AnyView {
 pub fn confirmation(is_due: bool, message: impl ToString) -> AnyView {
     when(is_due, || view! { <p class="notice good" role="status">{message.to_string()}</p> }).rendered()
 }
+
+/// The button that removes what a form edits, if that exists yet.
+pub fn remove_button(exists: bool, label: &'static str) -> Option<AnyView> {
+    when(exists, || view! { <button class="danger" name="do" value="remove" formnovalidate>{label}</button> })
+}

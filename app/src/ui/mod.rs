@@ -19,6 +19,15 @@ pub fn when<V: RenderHtml>(is_shown: bool, view: impl FnOnce() -> V) -> Option<A
     if is_shown { Some(view().rendered()) } else { None }
 }
 
+pub fn notice(words: impl RenderHtml) -> AnyView {
+    view! { <p class="notice info">{words.rendered()}</p> }.rendered()
+}
+
+/// The link to the next page of a list, if there is one.
+pub fn older(href: Option<String>) -> Option<AnyView> {
+    href.map(|href| view! { <a class="button" rel="next" href=href>"Older"</a> }.rendered())
+}
+
 /// A table that scrolls sideways on a narrow screen.
 pub fn table(label: &str, headings: &[&str], rows: AnyView) -> AnyView {
     view! {

@@ -3,7 +3,7 @@
 use gate::{Behind, Error, ledger::event::Drilled};
 use rules::{
     RunId, Text, one_line,
-    scoreboard::{Dissent, Fate, Measure},
+    scoreboard::{Dissent, DrillKind, Fate, Measure},
     settings::Model,
 };
 
@@ -11,7 +11,7 @@ use super::ScoreQuery;
 use crate::{
     form::Form,
     ui::{
-        Empty, each,
+        self, Empty, each,
         marks::{self, Tone},
         prelude::*,
         when,
@@ -46,7 +46,7 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
         {when(found.is_empty(), || view! {
             <Empty title="There are none"><p>"Nothing of this kind is on its record yet."</p></Empty>
         })}
-        <div class="pager">{older.map(|href| view! { <a class="button" rel="next" href=href>"Older"</a> })}</div>
+        <div class="pager">{ui::older(older)}</div>
     };
     visit.page(form.status(), &title, content.rendered())
 }
@@ -95,8 +95,8 @@ fn dissent(run: RunId, dissent: &Dissent, words: &Text) -> AnyView {
 /// With each result that `drill` holds.
 pub fn drill(drill: &Drilled) -> AnyView {
     let truth = match drill.kind {
-        rules::scoreboard::DrillKind::Canary(_) => "A false finding, made by code",
-        rules::scoreboard::DrillKind::Planted(_) => "A real defect, planted in a copy of the change",
+        DrillKind::Canary(_) => "A false finding, made by code",
+        DrillKind::Planted(_) => "A real defect, planted in a copy of the change",
     };
     let results = each(&drill.results, |result| {
         let reason = result.stance.as_ref().map(|stance| one_line(stance.evidence.reason.as_str(), 400));

@@ -6,7 +6,7 @@ use rules::{RunId, people::Decision, report::FindingReport};
 
 use crate::{
     form::{Form, Input, Kind},
-    ui::{Section, controls, each, marks, prelude::*, when},
+    ui::{Section, controls, each, marks, notice, prelude::*, when},
     visit::Visit,
 };
 
@@ -80,7 +80,7 @@ pub(super) fn section(run: &RunDetail, actor: &Actor, typed: &Form) -> Option<An
 pub fn form(run: &RunDetail, actor: &Actor, typed: &Form, action: &str) -> AnyView {
     match &run.eligibility {
         Eligibility::May => {}
-        Eligibility::Closed(why) => return view! { <p class="notice info">{why.clone()}</p> }.rendered(),
+        Eligibility::Closed(why) => return notice(why.clone()),
         Eligibility::MayNot { why, others, unlinked } => {
             return view! { <p class="notice info">{why.clone()}" "{who_can(others, unlinked, actor)}</p> }.rendered();
         }

@@ -15,7 +15,7 @@ use super::findings::defects;
 use crate::ui::{
     Section,
     code::{Painter, is_cited},
-    each, marks,
+    each, marks, notice,
     prelude::*,
     when,
 };
@@ -38,8 +38,8 @@ pub(super) fn section(run: &RunDetail, only: Option<usize>) -> AnyView {
                 {format!("No seat read {}:", counted(change.unread.len(), "file"))}<ul>{unread}</ul>
             </div>
         })}
-        {when(!change.shortened.is_empty(), || view! {
-            <p class="notice info">{format!("Shortened for lack of room: {}.", change.shortened.join(", "))}</p>
+        {when(!change.shortened.is_empty(), || {
+            notice(format!("Shortened for lack of room: {}.", change.shortened.join(", ")))
         })}
         {only.map(|_| view! { <p><a href=format!("/runs/{}#diff", run.row.id)>"Show every file"</a></p> })}
     };
@@ -52,8 +52,7 @@ pub(super) fn section(run: &RunDetail, only: Option<usize>) -> AnyView {
 /// The wanted files, as far as `lines` go. Those with findings are given lines first.
 pub(super) fn files(run: &RunDetail, mut lines: usize, wanted: impl Fn(usize, &FileDiff) -> bool) -> AnyView {
     let Some(diff) = &run.diff else {
-        let gone = "The diff has expired or been purged. The verdict and its counts remain.";
-        return view! { <p class="notice info">{gone}</p> }.rendered();
+        return notice("The diff has expired or been purged. The verdict and its counts remain.");
     };
     let mut findings =
         defects(run).into_iter().map(|defect| defect[0]).into_group_map_by(|(r, _)| r.finding.place.path.as_str());

@@ -101,8 +101,7 @@ fn hold(hold: &HoldReport) -> AnyView {
     };
     let behind = [(paths, &hold.paths), (seats, &hold.seats)].into_iter().filter(|(_, names)| !names.is_empty());
     each(behind, |(label, names)| {
-        let more = names.len().checked_sub(10).filter(|more| *more > 0).map(|more| format!("and {more} more"));
-        let names = itertools::join(names.iter().take(10).map(|name| visible(name)).chain(more), ", ");
+        let names = rules::shortlist(names.iter().map(|name| visible(name)), 10);
         view! { <li>{format!("{label}: {names}")}</li> }
     })
 }

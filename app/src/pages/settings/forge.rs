@@ -6,7 +6,7 @@ use rules::settings::{ForgeSettings, Settings};
 use super::{checks, frame, save, signature};
 use crate::{
     form::{Form, Input, Kind},
-    ui::{controls, prelude::*, when},
+    ui::{controls, prelude::*},
     visit::{PageResult, Visit, see_other},
 };
 
@@ -28,7 +28,7 @@ const INPUTS: [Input; 11] = [
 ];
 
 pub async fn page(visit: Visit, form: Form) -> PageResult {
-    let settings = visit.gate.settings.current(&visit.actor).await?.settings;
+    let settings = visit.settings().await?.settings;
     let kind = form.get("kind").to_owned();
     let form = match form.given("forge") {
         Some(name) => {
@@ -46,7 +46,7 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
 
 pub async fn submit(visit: Visit, form: Form) -> PageResult {
     let outcome = async {
-        let mut draft = visit.gate.settings.current(&visit.actor).await?.settings;
+        let mut draft = visit.settings().await?.settings;
         let forge = if form.get("do") == "remove" { None } else { Some(form.read::<ForgeSettings>(&INPUTS)?) };
         replace(&mut draft, form.given("forge"), forge.clone());
         match forge.filter(|_| form.get("do") == "test") {
@@ -78,7 +78,7 @@ fn replace(settings: &mut Settings, old: Option<&str>, new: Option<ForgeSettings
 }
 
 async fn show(visit: &Visit, form: &Form, results: &[Check]) -> PageResult {
-    let stored = visit.gate.settings.current(&visit.actor).await?;
+    let stored = visit.settings().await?;
     let exists = form.given("forge").is_some();
     let is_unfolded = INPUTS[6..].iter().any(|input| form.is_at_fault(input.name) || form.given(input.name).is_some());
     let content = view! {
@@ -95,9 +95,7 @@ async fn show(visit: &Visit, form: &Form, results: &[Check]) -> PageResult {
             <div class="actions">
                 <button class="primary" name="do" value="save">"Save forge"</button>
                 <button name="do" value="test">"Test, and check branch protection"</button>
-                {when(exists, || view! {
-                    <button class="danger" name="do" value="remove" formnovalidate>"Remove"</button>
-                })}
+                {controls::remove_button(exists, "Remove")}
             </div>
         </form>
     };

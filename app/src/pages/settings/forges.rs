@@ -10,7 +10,7 @@ use crate::{
 };
 
 pub async fn page(visit: Visit, form: Form) -> PageResult {
-    let settings = visit.gate.settings.current(&visit.actor).await?.settings;
+    let settings = visit.settings().await?.settings;
     let repos: Vec<_> = settings.repos.iter().filter(|repo| repo.forge.is_some()).collect();
     let forges = each(&settings.forges, |forge| forge_row(forge, &settings.server));
     let forges = when(!settings.forges.is_empty(), || {

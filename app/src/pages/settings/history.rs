@@ -6,14 +6,14 @@ use rules::change::diff::Diff;
 use super::frame;
 use crate::{
     form::Form,
-    ui::{Empty, code::Painter, controls, each, marks, prelude::*, when},
+    ui::{self, Empty, code::Painter, controls, each, marks, prelude::*, when},
     visit::{PageResult, Visit, see_other},
 };
 
 const PAGE: usize = 20;
 
 pub async fn page(visit: Visit, form: Form) -> PageResult {
-    let current = visit.gate.settings.current(&visit.actor).await?.version;
+    let current = visit.settings().await?.version;
     let versions = visit.gate.settings.history(&visit.actor, form.parsed("from").ok(), PAGE as u32 + 1).await?;
     let cards = each(versions.iter().enumerate().take(PAGE), |(index, entry)| {
         version(entry, versions.get(index + 1), current, &form)
@@ -26,7 +26,7 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
                 <p>"Start by "<a href="/settings/seats">"seating models"</a>"."</p>
             </Empty>
         })}
-        <div class="pager">{older.map(|href| view! { <a class="button" rel="next" href=href>"Older"</a> })}</div>
+        <div class="pager">{ui::older(older)}</div>
     };
     frame(&visit, "/settings/history", &form, content.rendered())
 }

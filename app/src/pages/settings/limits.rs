@@ -25,13 +25,13 @@ const SERVER: [Input; 3] = [
 ];
 
 pub async fn page(visit: Visit, form: Form) -> PageResult {
-    let settings = visit.gate.settings.current(&visit.actor).await?.settings;
+    let settings = visit.settings().await?.settings;
     show(&visit, &form.showing(&settings.budget, &BUDGET).showing(&settings.server, &SERVER)).await
 }
 
 pub async fn submit(visit: Visit, form: Form) -> PageResult {
     let saved: Result<i64, Error> = async {
-        let current = visit.gate.settings.current(&visit.actor).await?.settings;
+        let current = visit.settings().await?.settings;
         save(&visit, &Settings { budget: form.read(&BUDGET)?, server: form.read(&SERVER)?, ..current }, &form).await
     }
     .await;
@@ -42,7 +42,7 @@ pub async fn submit(visit: Visit, form: Form) -> PageResult {
 }
 
 async fn show(visit: &Visit, form: &Form) -> PageResult {
-    let stored = visit.gate.settings.current(&visit.actor).await?;
+    let stored = visit.settings().await?;
     let content = view! {
         <form class="card padded medium" method="post" action="/settings/server">
             <h2>"Daily budgets"</h2>

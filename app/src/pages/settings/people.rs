@@ -31,10 +31,8 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
     let inputs = controls::fields(&form, &INPUTS);
     let content = view! {
         {controls::confirmation(form.given("added").is_some(), "The account is added.")}
-        {when(deciders < 2, || view! {
-            <p class="notice info">
-                "Only one person can decide, so nobody can decide on that person's own changes. Add an operator."
-            </p>
+        {when(deciders < 2, || {
+            ui::notice("Only one person can decide, so nobody can decide on that person's own changes. Add an operator.")
         })}
         {ui::stacking_table("Accounts", &["Name", "Role", "State", "Commit emails and forge identities"], each(&accounts, row))}
         <Section id="add" title="Add an account">

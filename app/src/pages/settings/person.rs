@@ -41,7 +41,7 @@ async fn show(visit: &Visit, name: &str, form: Form, outcome: Result<Option<Secr
     let account = visit.gate.people.accounts(&visit.actor).await?.into_iter().find(|account| account.name == name);
     let account = account.ok_or_else(|| Error::NotFound("such account".to_owned()))?;
     let tokens = visit.gate.people.tokens(&visit.actor).await?;
-    let forges = visit.gate.settings.current(&visit.actor).await?.settings.forges;
+    let forges = visit.settings().await?.settings.forges;
     let forges: Vec<_> = forges.into_iter().map(|forge| forge.name).collect();
     let is_saved = matches!(outcome, Ok(None)) && (form.given("do").is_some() || form.given("revoke").is_some());
     let (form, token) = match outcome {

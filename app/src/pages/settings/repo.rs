@@ -6,7 +6,7 @@ use rules::settings::Repo;
 use super::{frame, save, signature};
 use crate::{
     form::{Form, Input, Kind},
-    ui::{controls, prelude::*, when},
+    ui::{controls, prelude::*},
     visit::{PageResult, Visit, see_other},
 };
 
@@ -25,7 +25,7 @@ const INPUTS: [Input; 4] = [
 ];
 
 pub async fn page(visit: Visit, form: Form) -> PageResult {
-    let settings = visit.gate.settings.current(&visit.actor).await?.settings;
+    let settings = visit.settings().await?.settings;
     let form = match form.given("repo").and_then(|name| settings.hosted(name)) {
         Some((repo, _)) => form.showing(repo, &INPUTS),
         None => form.with("forge", settings.forges.first().map_or("", |forge| &forge.name)),
@@ -35,7 +35,7 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
 
 pub async fn submit(visit: Visit, form: Form) -> PageResult {
     let saved: Result<i64, Error> = async {
-        let mut draft = visit.gate.settings.current(&visit.actor).await?.settings;
+        let mut draft = visit.settings().await?.settings;
         let name = form.given("repo").or(form.given("name")).unwrap_or_default();
         let old = draft.repos.extract_if(.., |repo| repo.name.eq_ignore_ascii_case(name)).last();
         let new = match form.get("do") {
@@ -58,7 +58,7 @@ pub async fn submit(visit: Visit, form: Form) -> PageResult {
 }
 
 async fn show(visit: &Visit, form: &Form) -> PageResult {
-    let stored = visit.gate.settings.current(&visit.actor).await?;
+    let stored = visit.settings().await?;
     let forges: Vec<_> = stored.settings.forges.iter().map(|forge| forge.name.clone()).collect();
     let exists = form.given("repo").is_some();
     let content = view! {
@@ -72,9 +72,7 @@ async fn show(visit: &Visit, form: &Form) -> PageResult {
             {signature(form, &stored)}
             <div class="actions">
                 <button class="primary" name="do" value="save">"Save repository"</button>
-                {when(exists, || view! {
-                    <button class="danger" name="do" value="remove" formnovalidate>"Stop watching"</button>
-                })}
+                {controls::remove_button(exists, "Stop watching")}
             </div>
         </form>
     };

@@ -36,7 +36,7 @@ const INPUTS: [Input; 9] = [
 ];
 
 pub async fn page(visit: Visit, form: Form) -> PageResult {
-    let rule = visit.gate.settings.current(&visit.actor).await?.settings.rule_for(form.given("repo"));
+    let rule = visit.settings().await?.settings.rule_for(form.given("repo"));
     // A suggestion's link brings its values along as a draft.
     let from_stored: Vec<_> = INPUTS.into_iter().filter(|input| form.given(input.name).is_none()).collect();
     show(&visit, form.showing(&rule, &from_stored)).await
@@ -58,7 +58,7 @@ pub async fn preview_fragment(visit: Visit, form: Form) -> PageResult {
 
 async fn draft(visit: &Visit, form: &Form) -> Result<Settings, Error> {
     let rule: Rule = form.read(&INPUTS)?;
-    Ok(visit.gate.settings.current(&visit.actor).await?.settings.with_rule(form.given("repo"), &rule))
+    Ok(visit.settings().await?.settings.with_rule(form.given("repo"), &rule))
 }
 
 async fn recount(visit: &Visit, form: &Form) -> Result<AnyView, Error> {
@@ -77,8 +77,7 @@ async fn recount(visit: &Visit, form: &Form) -> Result<AnyView, Error> {
 }
 
 async fn show(visit: &Visit, form: Form) -> PageResult {
-    let (stored, facets) =
-        (visit.gate.settings.current(&visit.actor).await?, visit.gate.runs.facets(&visit.actor).await?);
+    let (stored, facets) = (visit.settings().await?, visit.gate.runs.facets(&visit.actor).await?);
     let recounted = recount(visit, &form).await?;
     let suggestion = visit.gate.study.suggestion(&visit.actor, form.given("repo")).await?;
     let overriding = || stored.settings.repos.iter().map(|repo| &repo.name);

@@ -82,7 +82,7 @@ fn position(settings: &Settings, form: &Form) -> Result<Option<usize>, Error> {
 }
 
 pub async fn page(visit: Visit, form: Form) -> PageResult {
-    let settings = visit.gate.settings.current(&visit.actor).await?.settings;
+    let settings = visit.settings().await?.settings;
     let form = match (position(&settings, &form)?, Preset::named(form.get("preset"))) {
         (Some(index), _) => {
             let seat = &settings.seats[index];
@@ -135,7 +135,7 @@ fn blame_headers(seat: &Seat, error: Error) -> Error {
 }
 
 async fn store(visit: &Visit, form: &Form, is_removal: bool) -> Result<i64, Error> {
-    let mut draft = visit.gate.settings.current(&visit.actor).await?.settings;
+    let mut draft = visit.settings().await?.settings;
     match position(&draft, form)? {
         Some(index) if is_removal => drop(draft.seats.remove(index)),
         Some(index) => draft.seats[index] = read(form)?,
@@ -149,7 +149,7 @@ async fn store(visit: &Visit, form: &Form, is_removal: bool) -> Result<i64, Erro
 }
 
 async fn show(visit: &Visit, form: &Form, results: &[Check], offered: &[String]) -> PageResult {
-    let stored = visit.gate.settings.current(&visit.actor).await?;
+    let stored = visit.settings().await?;
     let is_seated = form.given("seat").is_some();
     let listed = when(!offered.is_empty(), || {
         let names = rules::one_line(&offered.join(", "), 400);
@@ -175,9 +175,7 @@ async fn show(visit: &Visit, form: &Form, results: &[Check], offered: &[String])
                 <button class="primary" name="do" value="save">"Save seat"</button>
                 <button name="do" value="test" title="Makes one small call">"Test"</button>
                 <button name="do" value="list" formnovalidate>"List the models on offer"</button>
-                {when(is_seated, || view! {
-                    <button class="danger" name="do" value="remove" formnovalidate>"Remove"</button>
-                })}
+                {controls::remove_button(is_seated, "Remove")}
             </div>
         </form>
     };

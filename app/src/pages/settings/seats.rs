@@ -5,12 +5,12 @@ use rules::settings::{PRESETS, Seat, SeatRole};
 use super::frame;
 use crate::{
     form::Form,
-    ui::{self, Section, each, marks, prelude::*, when},
+    ui::{self, Section, each, marks, notice, prelude::*, when},
     visit::{PageResult, Visit, url},
 };
 
 pub async fn page(visit: Visit, form: Form) -> PageResult {
-    let seats = visit.gate.settings.current(&visit.actor).await?.settings.seats;
+    let seats = visit.settings().await?.settings.seats;
     let is_new = visit.gate.runs.facets(&visit.actor).await?.repos.is_empty();
     let next = match seats.iter().filter(|seat| seat.role == SeatRole::Voter).count() {
         0 => notice("A panel needs two voters, and three let it outvote one. Choose a provider to seat the first."),
@@ -31,10 +31,6 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
         </Section>
     };
     frame(&visit, "/settings/seats", &form, content.rendered())
-}
-
-fn notice(words: impl RenderHtml) -> AnyView {
-    view! { <p class="notice info">{words.rendered()}</p> }.rendered()
 }
 
 fn row(seat: &Seat) -> AnyView {

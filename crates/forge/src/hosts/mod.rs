@@ -35,8 +35,8 @@ pub fn connect(settings: &ForgeSettings, credential: Credential, http: reqwest::
     let api = api(settings, http);
     Ok(match (settings.kind, credential) {
         (ForgeKind::Github, credential) => Arc::new(Github::new(api, credential)?),
-        (ForgeKind::Gitlab, Credential::Token(token)) => Arc::new(Gitlab::new(api.bearer(token))),
-        (ForgeKind::Gitea, Credential::Token(token)) => Arc::new(Gitea::new(api.bearer(token))),
+        (ForgeKind::Gitlab, Credential::Token(token)) => Arc::new(Gitlab { api: api.bearer(token) }),
+        (ForgeKind::Gitea, Credential::Token(token)) => Arc::new(Gitea { api: api.bearer(token) }),
         (_, Credential::App { .. }) => return Err(ForgeError::Refused("only GitHub has Apps; use a token".into())),
     })
 }

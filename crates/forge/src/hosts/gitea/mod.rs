@@ -20,7 +20,7 @@ use super::{
 use crate::{Comment, Commit, Forge, Inline, Merged, Pull, Result, STATUS_NAME, State, Status, User};
 
 pub struct Gitea {
-    api: Resource,
+    pub api: Resource,
 }
 
 #[derive(Deserialize)]
@@ -50,10 +50,6 @@ struct CommitStatus {
 }
 
 impl Gitea {
-    pub fn new(api: Resource) -> Self {
-        Self { api }
-    }
-
     fn repo(&self, repo: &str) -> Resource {
         self.api.at("repos").at(repo)
     }

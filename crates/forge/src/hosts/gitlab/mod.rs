@@ -20,7 +20,7 @@ use super::{
 use crate::{Comment, Commit, Forge, Inline, Merged, Pull, Result, State, Status, User};
 
 pub struct Gitlab {
-    api: Resource,
+    pub api: Resource,
 }
 
 #[derive(Deserialize)]
@@ -55,10 +55,6 @@ impl From<GitCommit> for Commit {
 }
 
 impl Gitlab {
-    pub fn new(api: Resource) -> Self {
-        Self { api }
-    }
-
     fn project(&self, repo: &str) -> Resource {
         self.api.at("projects").segment(repo)
     }

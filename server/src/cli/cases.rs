@@ -51,14 +51,11 @@ pub fn starter() -> gate::Result<Vec<NamedCase>> {
 
 fn read(path: &Path) -> Result<Vec<NamedCase>> {
     if path.is_dir() {
-        let entries: Vec<_> = std::fs::read_dir(path)?.map_ok(|entry| entry.path()).try_collect()?;
-        let files: Vec<_> = entries
-            .iter()
-            .filter(|file| file.is_file() && file.extension().is_some_and(|end| end == "toml"))
-            .sorted()
-            .collect();
+        let mut files: Vec<_> = std::fs::read_dir(path)?.map_ok(|entry| entry.path()).try_collect()?;
+        files.retain(|file| file.is_file() && file.extension().is_some_and(|end| end == "toml"));
+        files.sort();
         ensure!(!files.is_empty(), "{} holds no .toml file", path.display());
-        return files.into_iter().map(|file| read(file)).flatten_ok().collect();
+        return read_all(&files);
     }
     let bytes = input::bytes(path, SUBMISSION_BYTES)?;
     ensure!(
@@ -73,17 +70,16 @@ fn read(path: &Path) -> Result<Vec<NamedCase>> {
     ])
 }
 
+fn read_all(paths: &[PathBuf]) -> Result<Vec<NamedCase>> {
+    paths.iter().map(|path| read(path)).flatten_ok().collect()
+}
+
 impl Command {
     pub async fn run(self, data: &Data) -> Result<Exit> {
         let gate = data.open().await?;
         match self {
             Self::Import { paths, starter: with_starter } => {
-                let mut cases: Vec<_> = paths
-                    .iter()
-                    .map(|path| read(path))
-                    .flatten_ok()
-                    .collect::<Result<_>>()
-                    .context("nothing was imported")?;
+                let mut cases = read_all(&paths).context("nothing was imported")?;
                 cases.extend(if with_starter { starter()? } else { Vec::new() });
                 let twice = cases.iter().map(|case| &case.name).duplicates().join(", ");
                 ensure!(twice.is_empty(), "nothing was imported: more than one file is named {twice}");

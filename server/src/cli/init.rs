@@ -1,10 +1,6 @@
 //! `empanel init`.
 
-use std::{
-    fs::OpenOptions,
-    io::{IsTerminal, Write},
-    path::PathBuf,
-};
+use std::{fs::OpenOptions, io::Write, path::PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::{Args, builder::PossibleValuesParser};
@@ -47,7 +43,7 @@ impl Init {
             !self.output.exists(),
             "{file} exists already; store it with `empanel settings import {file}`, or name another with --output"
         );
-        let is_interactive = std::io::stdin().is_terminal() && std::io::stderr().is_terminal();
+        let is_interactive = terminal::is_interactive();
         let preset = match self.preset.as_deref().and_then(Preset::named) {
             Some(preset) => preset,
             None if is_interactive => {

@@ -12,6 +12,7 @@ use rules::{counted, one_line, reading::Reply, report::Explain, settings::Model,
 
 use super::terminal;
 
+#[derive(Default)]
 pub struct Display {
     spinners: MultiProgress,
     state: Mutex<State>,
@@ -25,10 +26,6 @@ struct State {
 }
 
 impl Display {
-    pub fn new() -> Self {
-        Self { spinners: MultiProgress::new(), state: Mutex::default() }
-    }
-
     pub fn show(&self, progress: &Progress) {
         let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
         match progress {

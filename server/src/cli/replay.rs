@@ -1,6 +1,6 @@
 //! `empanel replay`.
 
-use std::{io::IsTerminal, path::PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
@@ -99,8 +99,10 @@ pub fn agree_to_spend(changes: usize, estimate: &Estimate, has_agreed: bool) -> 
         counted(estimate.calls, "call"),
         estimate.most.tokens,
     ));
-    let can_ask = std::io::stdin().is_terminal() && std::io::stderr().is_terminal();
-    if has_agreed || (can_ask && dialoguer::Confirm::new().with_prompt("Go on?").default(false).interact()?) {
+
+    if has_agreed
+        || (terminal::is_interactive() && dialoguer::Confirm::new().with_prompt("Go on?").default(false).interact()?)
+    {
         return Ok(());
     }
     bail!("nothing was spent; pass --yes to go on")

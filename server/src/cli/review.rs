@@ -147,7 +147,7 @@ impl Review {
             ),
             (None, _) => explain_unstored_file(gate).await?,
         }
-        let display = Display::new();
+        let display = Display::default();
         let watch = |progress: Progress| display.show(&progress);
         let report = match job {
             Some(job) => gate.pulls.review_and_publish(job, submission, settings, &watch).await?,

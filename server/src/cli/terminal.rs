@@ -1,6 +1,6 @@
 //! Writing to a terminal. Outside text passes through here, so it cannot send escape codes.
 
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 
 use itertools::Itertools;
 
@@ -42,4 +42,9 @@ pub fn table(headings: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> 
         column.set_padding((0, 2));
     }
     table.trim_fmt()
+}
+
+/// Whether a person is there to be asked.
+pub fn is_interactive() -> bool {
+    io::stdin().is_terminal() && io::stderr().is_terminal()
 }

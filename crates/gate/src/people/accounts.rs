@@ -76,8 +76,7 @@ impl People {
     /// The slow half of adding an account, done before the writer is taken.
     async fn prepare(&self, new: NewAccount) -> Result<(Account, Option<String>)> {
         let name = new.name.trim().to_lowercase();
-        let is_plain = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte));
-        if !is_plain || name.len() > 64 || !name.starts_with(|c: char| c.is_ascii_alphanumeric()) {
+        if !rules::is_plain(&name, "._-") || name.len() > 64 || !name.starts_with(|c: char| c.is_ascii_alphanumeric()) {
             let rule = "must be 1 to 64 letters, digits, dots, dashes or underscores, and start with a letter or digit";
             return Err(Error::invalid("name", rule));
         }

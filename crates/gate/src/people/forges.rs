@@ -61,10 +61,9 @@ impl People {
     pub async fn add_forge_identity(&self, actor: &Actor, name: &str, forge: &str, id: u64) -> Result<()> {
         actor.require(Role::Admin)?;
         let settings = stored::settings(&self.ledger).await?;
-        let is_plain = forge.bytes().all(|byte| byte.is_ascii_alphanumeric() || b".:-[]".contains(&byte));
         let host = match settings.forge(forge) {
             Some(known) => known.host(),
-            None if is_plain && forge.contains(['.', ':']) => forge,
+            None if rules::is_plain(forge, ".:-[]") && forge.contains(['.', ':']) => forge,
             _ => {
                 return Err(Error::invalid(
                     "forge",

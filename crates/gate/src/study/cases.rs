@@ -28,8 +28,8 @@ pub struct NamedCase {
 impl NamedCase {
     /// A refusal names the case.
     pub fn parse(name: &str, text: &str) -> Result<Self> {
-        let is_plain = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._- ".contains(&byte));
-        if !is_plain || name.starts_with('.') || !(1..=NAME_CHARS / 2).contains(&name.trim().len()) {
+        if !rules::is_plain(name, "._- ") || name.starts_with('.') || !(1..=NAME_CHARS / 2).contains(&name.trim().len())
+        {
             let rule = "a case's name is letters, digits, spaces, dots, dashes and underscores";
             return Err(Error::invalid(rules::one_line(name, 80), rule));
         }

@@ -89,3 +89,8 @@ pub fn shortlist(items: impl ExactSizeIterator<Item = String>, most: usize) -> S
     let shown = itertools::join(items.take(most), ", ");
     if more == 0 { shown } else { format!("{shown}, and {more} more") }
 }
+
+/// Whether `text` holds nothing but ASCII letters, digits and the given `marks`.
+pub fn is_plain(text: &str, marks: &str) -> bool {
+    text.chars().all(|c| c.is_ascii_alphanumeric() || marks.contains(c))
+}

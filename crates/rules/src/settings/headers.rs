@@ -36,7 +36,7 @@ impl HeadersEnv {
 
     /// An error repeats neither a bad name nor a bad variable, since either may be a pasted secret.
     fn add(&mut self, name: &str, variable: &str) -> Result<(), String> {
-        if name.is_empty() || !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte)) {
+        if name.is_empty() || !crate::is_plain(name, "-_.") {
             return Err("expected the name of a header, such as X-Team".to_owned());
         }
         if RESERVED.iter().any(|reserved| reserved.eq_ignore_ascii_case(name)) {

@@ -48,7 +48,7 @@ impl TryFrom<String> for EnvName {
 
     fn try_from(name: String) -> Result<Self, Self::Error> {
         let has = |test: fn(&u8) -> bool| name.as_bytes().iter().any(test);
-        let is_name = has(u8::is_ascii_alphabetic) && name.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_');
+        let is_name = has(u8::is_ascii_alphabetic) && crate::is_plain(&name, "_");
         let looks_random = name.len() >= 24 && has(u8::is_ascii_lowercase) && has(u8::is_ascii_digit);
         if is_name && !looks_random {
             Ok(Self(name))

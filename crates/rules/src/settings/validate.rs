@@ -20,7 +20,7 @@ fn require(holds: bool, key: impl Into<String>, problem: impl Into<String>) -> R
 }
 
 fn is_slug(name: &str) -> bool {
-    !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte))
+    !name.is_empty() && crate::is_plain(name, "._-")
 }
 
 fn is_amount(amount: f64) -> bool {

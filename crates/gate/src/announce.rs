@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use ledger::{Ledger, Notice, Task};
 use panel::Http;
-use rules::{RunId, report::Report, settings::WebUrl};
+use rules::{RunId, report::Report};
 use secrecy::ExposeSecret;
 use serde_json::json;
 
@@ -15,7 +15,7 @@ pub(crate) async fn send(ledger: &Ledger, outbound: &Outbound, run: RunId, notic
     if let Some(variable) = &server.notify_url_env {
         let url = outbound.secrets.get(variable, "server.notify_url_env")?.expose_secret().parse();
         let url = url.map_err(|_| Error::internal(format!("{variable} does not hold a URL")))?;
-        let text = message(&stored::report_of(ledger, run).await?, notice, server.public_url.as_ref());
+        let text = message(&stored::report_of(ledger, run).await?, notice, server.link_to(run));
         let request = outbound.client_for(&url)?.post(url).timeout(Duration::from_secs(20));
         let response = request.json(&json!({"text": text, "mrkdwn": false, "unfurl_links": false})).send().await;
         let status = response.map_err(|error| Error::Internal(Http::describe(error)))?.status();
@@ -28,7 +28,7 @@ pub(crate) async fn send(ledger: &Ledger, outbound: &Outbound, run: RunId, notic
     Ok(tx.commit().await?)
 }
 
-fn message(report: &Report, notice: Notice, public_url: Option<&WebUrl>) -> String {
+fn message(report: &Report, notice: Notice, link: Option<String>) -> String {
     let news = match notice {
         Notice::Held => report.headline(),
         Notice::Stuck => Report::STUCK.to_owned(),
@@ -38,6 +38,6 @@ fn message(report: &Report, notice: Notice, public_url: Option<&WebUrl>) -> Stri
     // Slack pings through `<!channel>`, and the services that copy its format through `@channel`.
     let change = panel::scrub::scrub(&change).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
     let change = change.replace('@', "@\u{200b}");
-    let run = public_url.map_or(format!("Run {}", report.id), |url| url.at(&format!("runs/{}", report.id)).to_string());
+    let run = link.unwrap_or_else(|| format!("Run {}", report.id));
     format!("{change}\n{news}\n{run}")
 }

@@ -99,7 +99,6 @@ pub fn agree_to_spend(changes: usize, estimate: &Estimate, has_agreed: bool) -> 
         counted(estimate.calls, "call"),
         estimate.most.tokens,
     ));
-
     if has_agreed
         || (terminal::is_interactive() && dialoguer::Confirm::new().with_prompt("Go on?").default(false).interact()?)
     {

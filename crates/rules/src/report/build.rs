@@ -7,6 +7,7 @@ use crate::{
     change::{ChangedFile, Subject, diff::Opaque},
     count::Case,
     people::Decided,
+    pull::{Ending, PullRevision},
     verdict::{Outcome, Position, Ruling, Source, Standing, Struck, Voice},
 };
 
@@ -154,8 +155,7 @@ fn struck(index: usize, group: usize, Struck { finding, source, .. }: &Struck) -
 }
 
 impl PullReport {
-    pub fn new(pull: &crate::pull::PullRevision, ending: Option<crate::pull::Ending>) -> Self {
-        use crate::pull::Ending;
+    pub fn new(pull: &PullRevision, ending: Option<Ending>) -> Self {
         let (ending, merged_by) = match ending {
             None => (None, None),
             Some(Ending::Closed) => (Some(PullEnding::Closed), None),

@@ -1,6 +1,11 @@
 //! What is counted. A measure's key is stored and appears in URLs, so keys are only ever added.
 
-use crate::{report::Explain, settings::Model, verdict::NonVote};
+use crate::{
+    reading::{Answer, Asked, Receipt},
+    report::Explain,
+    settings::Model,
+    verdict::NonVote,
+};
 
 /// The upper ends of the bands of stated confidence, in percent.
 pub const BANDS: [u8; 5] = [60, 70, 80, 90, 100];
@@ -152,9 +157,9 @@ impl Count {
 
 impl Fact {
     /// What one call adds, apart from anything that it said.
-    pub fn of_call(answer: &crate::reading::Answer, receipt: &crate::reading::Receipt) -> Vec<Self> {
+    pub fn of_call(answer: &Answer, receipt: &Receipt) -> Vec<Self> {
         let (model, usage) = (&answer.call.model, receipt.usage);
-        let is_ballot = answer.call.asked == crate::reading::Asked::Review && usage.calls > 0;
+        let is_ballot = answer.call.asked == Asked::Review && usage.calls > 0;
         let facts = [
             (usage.calls > 0).then(|| Self { amount: receipt.millis as i64, ..Count::Calls.once(model) }),
             (usage.calls > usage.unpriced_calls)

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::{Ruling, Struck};
 use crate::{
     Fraction, Text, VerdictKind,
-    reading::{FailureCause, Vote},
+    reading::{FailureCause, Flaw, Vote},
     settings::Model,
 };
 
@@ -168,11 +168,11 @@ impl From<FailureCause> for NonVote {
     }
 }
 
-impl From<crate::reading::Flaw> for NonVote {
-    fn from(flaw: crate::reading::Flaw) -> Self {
+impl From<Flaw> for NonVote {
+    fn from(flaw: Flaw) -> Self {
         match flaw {
-            crate::reading::Flaw::ContradictsFacts => Self::ContradictsFacts,
-            crate::reading::Flaw::OffTopic => Self::OffTopic,
+            Flaw::ContradictsFacts => Self::ContradictsFacts,
+            Flaw::OffTopic => Self::OffTopic,
         }
     }
 }

@@ -2,7 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::scoreboard::Truth;
+use crate::{
+    limits::{NAME_CHARS, PROSE_CHARS},
+    scoreboard::Truth,
+};
 
 /// A change with a known answer, as a file holds it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -38,10 +41,7 @@ impl CaseFile {
         let case: Self = crate::basics::toml_file::parse(text)
             .map_err(|(place, problem)| crate::one_line(&format!("{place}: {problem}"), 300))?;
         let diff = crate::change::diff::Diff::parse(case.diff.as_bytes()).map_err(|error| error.to_string())?;
-        let limits = [
-            ("title", &case.title, crate::limits::NAME_CHARS),
-            ("description", &case.description, crate::limits::PROSE_CHARS),
-        ];
+        let limits = [("title", &case.title, NAME_CHARS), ("description", &case.description, PROSE_CHARS)];
         if let Some((key, _, limit)) = limits.iter().find(|(_, text, limit)| text.chars().count() > *limit) {
             return Err(format!("{key} is longer than the limit of {limit} characters"));
         }

@@ -51,11 +51,20 @@ pub enum Kind {
 
 impl Input {
     pub const fn new(name: &'static str, label: &'static str, kind: Kind) -> Self {
-        Self { name, label, help: "", kind, is_required: false }
+        Self {
+            name,
+            label,
+            help: "",
+            kind,
+            is_required: false,
+        }
     }
 
     pub const fn required(self) -> Self {
-        Self { is_required: true, ..self }
+        Self {
+            is_required: true,
+            ..self
+        }
     }
 
     pub const fn help(self, help: &'static str) -> Self {
@@ -70,9 +79,16 @@ impl<S: Send + Sync> FromRequest<S> for Form {
         let read = axum::Form::<HashMap<String, String>>::from_request(request, state).await;
         let axum::Form(values) =
             read.map_err(|rejection| Refusal::of_body(rejection.status(), rejection.body_text()))?;
-        // A browser sends every line break as CRLF, which would make a pasted diff differ from the same diff in a file.
-        let values = values.into_iter().map(|(name, value)| (name, value.replace("\r\n", "\n"))).collect();
-        Ok(Self { values, refusal: None })
+        // A browser sends every line break as CRLF, which would make a pasted diff differ from the
+        // same diff in a file.
+        let values = values
+            .into_iter()
+            .map(|(name, value)| (name, value.replace("\r\n", "\n")))
+            .collect();
+        Ok(Self {
+            values,
+            refusal: None,
+        })
     }
 }
 
@@ -90,12 +106,19 @@ impl Form {
     }
 
     pub fn parsed<T: FromStr>(&self, name: &str) -> Result<T, Error> {
-        self.get(name).trim().parse().map_err(|_| Error::invalid(name, "is missing, or not one of the choices"))
+        self.get(name)
+            .trim()
+            .parse()
+            .map_err(|_| Error::invalid(name, "is missing, or not one of the choices"))
     }
 
     /// Items separated by commas or spaces.
     pub fn list(&self, name: &str) -> Vec<String> {
-        self.get(name).split([',', ';', ' ', '\n', '\r']).filter(|item| !item.is_empty()).map(str::to_owned).collect()
+        self.get(name)
+            .split([',', ';', ' ', '\n', '\r'])
+            .filter(|item| !item.is_empty())
+            .map(str::to_owned)
+            .collect()
     }
 
     pub fn with(mut self, name: &str, value: impl ToString) -> Self {
@@ -104,16 +127,24 @@ impl Form {
     }
 
     pub fn refused(self, error: Error) -> Self {
-        Self { refusal: Some(error.into()), ..self }
+        Self {
+            refusal: Some(error.into()),
+            ..self
+        }
     }
 
     pub fn status(&self) -> StatusCode {
-        self.refusal.as_ref().map_or(StatusCode::OK, |refusal| refusal.status)
+        self.refusal
+            .as_ref()
+            .map_or(StatusCode::OK, |refusal| refusal.status)
     }
 
     /// Settings errors name a key in full, as in `rule.quorum` or `seat m: timeout_secs`.
     pub fn is_at_fault(&self, name: &str) -> bool {
-        let field = self.refusal.as_ref().and_then(|refusal| refusal.field.as_deref());
+        let field = self
+            .refusal
+            .as_ref()
+            .and_then(|refusal| refusal.field.as_deref());
         field
             .and_then(|field| field.strip_suffix(name))
             .is_some_and(|table| table.is_empty() || table.ends_with(['.', ' ']))
@@ -123,17 +154,27 @@ impl Form {
     pub fn fault(&self, name: &str) -> Option<&str> {
         let refusal = self.refusal.as_ref().filter(|_| self.is_at_fault(name))?;
         let key = format!("{}: ", refusal.field.as_ref()?);
-        Some(refusal.message.strip_prefix(&key).unwrap_or(&refusal.message))
+        Some(
+            refusal
+                .message
+                .strip_prefix(&key)
+                .unwrap_or(&refusal.message),
+        )
     }
 
     /// Fills `inputs` from the fields of `value`.
     pub fn showing(self, value: &impl Serialize, inputs: &[Input]) -> Self {
         let value = json!(value);
-        inputs.iter().fold(self, |form, input| match input.name.split('.').fold(&value, |table, key| &table[key]) {
-            Value::Null => form,
-            Value::String(text) => form.with(input.name, text),
-            Value::Array(items) => form.with(input.name, items.iter().filter_map(Value::as_str).join("\n")),
-            other => form.with(input.name, other),
+        inputs.iter().fold(self, |form, input| {
+            match input.name.split('.').fold(&value, |table, key| &table[key]) {
+                Value::Null => form,
+                Value::String(text) => form.with(input.name, text),
+                Value::Array(items) => form.with(
+                    input.name,
+                    items.iter().filter_map(Value::as_str).join("\n"),
+                ),
+                other => form.with(input.name, other),
+            }
         })
     }
 
@@ -143,20 +184,36 @@ impl Form {
         for input in inputs {
             let value = match (input.kind, self.given(input.name)) {
                 (Kind::Switch, given) => json!(given == Some("true")),
-                (Kind::Lines, given) => {
-                    given.unwrap_or_default().lines().map(str::trim).filter(|line| !line.is_empty()).collect()
+                (Kind::Lines, given) => given
+                    .unwrap_or_default()
+                    .lines()
+                    .map(str::trim)
+                    .filter(|line| !line.is_empty())
+                    .collect(),
+                (_, None) if input.is_required => {
+                    return Err(Error::invalid(input.name, "is required"));
                 }
-                (_, None) if input.is_required => return Err(Error::invalid(input.name, "is required")),
                 (_, None) => continue,
-                (Kind::Number | Kind::Fraction, Some(text)) => match (text.parse::<i64>(), text.parse::<f64>()) {
-                    (Ok(whole), _) => json!(whole),
-                    (_, Ok(number)) if number.is_finite() => json!(number),
-                    _ => return Err(Error::invalid(input.name, "is not a number; write it like 12 or 0.75")),
-                },
+                (Kind::Number | Kind::Fraction, Some(text)) => {
+                    match (text.parse::<i64>(), text.parse::<f64>()) {
+                        (Ok(whole), _) => json!(whole),
+                        (_, Ok(number)) if number.is_finite() => json!(number),
+                        _ => {
+                            return Err(Error::invalid(
+                                input.name,
+                                "is not a number; write it like 12 or 0.75",
+                            ));
+                        }
+                    }
+                }
                 (_, Some(text)) => json!(text),
             };
-            *input.name.split('.').fold(&mut table, |table, key| &mut table[key]) = value;
+            *input
+                .name
+                .split('.')
+                .fold(&mut table, |table, key| &mut table[key]) = value;
         }
-        serde_path_to_error::deserialize(table).map_err(|error| Error::invalid(error.path().to_string(), error.inner()))
+        serde_path_to_error::deserialize(table)
+            .map_err(|error| Error::invalid(error.path().to_string(), error.inner()))
     }
 }

@@ -1,7 +1,8 @@
 //! The dashboard: Leptos pages rendered on the server, and their forms.
 //!
-//! Invariant: every page and form works without WebAssembly, and outside text reaches a page only as a text node or an
-//! attribute value. Forms post to plain handlers, so a refusal has a real status and shows what was typed.
+//! Invariant: every page and form works without WebAssembly, and outside text reaches a page only
+//! as a text node or an attribute value. Forms post to plain handlers, so a refusal has a real
+//! status and shows what was typed.
 
 #![recursion_limit = "256"]
 
@@ -19,13 +20,18 @@ use axum::{
     routing::{get, post},
 };
 use gate::Gate;
-use pages::{account, audit, export, forge_sign_in, history, inbox, models, run, settings, sign_in, submit};
+use pages::{
+    account, audit, export, forge_sign_in, history, inbox, models, run, settings, sign_in, submit,
+};
 pub use pages::{models::ScoreQuery, query::HistoryQuery, sign_in::sign_in_url};
 pub use refusal::Refusal;
 
 /// Expects an [`gate::Actor`] on every request but those to `/sign-in` and `/setup`.
 pub fn router(assets_version: &str, is_demo: bool) -> Router<Gate> {
-    ui::layout::SITE.get_or_init(|| ui::layout::Site { assets: format!("/assets/{assets_version}"), is_demo });
+    ui::layout::SITE.get_or_init(|| ui::layout::Site {
+        assets: format!("/assets/{assets_version}"),
+        is_demo,
+    });
     Router::new()
         .route("/", get(history::page))
         .route("/runs.csv", get(export::csv))
@@ -37,11 +43,16 @@ pub fn router(assets_version: &str, is_demo: bool) -> Router<Gate> {
         .route("/runs/{id}/retry", post(run::retry))
         .route(
             "/reviews/new",
-            get(submit::page).post(submit::send).layer(DefaultBodyLimit::max(rules::limits::SUBMISSION_BYTES)),
+            get(submit::page)
+                .post(submit::send)
+                .layer(DefaultBodyLimit::max(rules::limits::SUBMISSION_BYTES)),
         )
         .route("/appeals", get(inbox::page).post(inbox::decide))
         .route("/runs/{id}/label", post(run::label))
-        .route("/models", get(models::overview::page).post(models::overview::drill))
+        .route(
+            "/models",
+            get(models::overview::page).post(models::overview::drill),
+        )
         .route("/models/record", get(models::model::page))
         .route("/models/evidence", get(models::runs_behind::page))
         .route("/models/compare", get(models::compare::page))

@@ -18,24 +18,43 @@ pub struct Refusal {
 
 impl Refusal {
     pub fn new(status: StatusCode, message: impl Into<String>) -> Self {
-        Self { status, message: message.into(), field: None, retry_after: None }
+        Self {
+            status,
+            message: message.into(),
+            field: None,
+            retry_after: None,
+        }
     }
 
     /// For a body that could not be read, with the extractor's own account of why.
     pub fn of_body(status: StatusCode, problem: String) -> Self {
-        let (diff, submission, other) = (DIFF_BYTES >> 20, SUBMISSION_BYTES >> 20, REQUEST_BYTES >> 10);
+        let (diff, submission, other) = (
+            DIFF_BYTES >> 20,
+            SUBMISSION_BYTES >> 20,
+            REQUEST_BYTES >> 10,
+        );
         let limits = format!(
             "The body is too large. A diff may be {diff} MiB, its request {submission} MiB, \
              and any other request {other} KiB."
         );
-        Self::new(status, if status == StatusCode::PAYLOAD_TOO_LARGE { limits } else { problem })
+        Self::new(
+            status,
+            if status == StatusCode::PAYLOAD_TOO_LARGE {
+                limits
+            } else {
+                problem
+            },
+        )
     }
 }
 
 impl From<Error> for Refusal {
     fn from(error: Error) -> Self {
         let plain = |status| Self::new(status, error.to_string());
-        let about = |field: &str, status| Self { field: Some(field.to_owned()), ..plain(status) };
+        let about = |field: &str, status| Self {
+            field: Some(field.to_owned()),
+            ..plain(status)
+        };
         match &error {
             Error::Invalid { field, .. } => about(field, StatusCode::UNPROCESSABLE_ENTITY),
             Error::Diff(DiffError::TooLarge) => about("diff", StatusCode::PAYLOAD_TOO_LARGE),
@@ -45,9 +64,10 @@ impl From<Error> for Refusal {
             Error::Forbidden(_) => plain(StatusCode::FORBIDDEN),
             Error::NotFound(_) => plain(StatusCode::NOT_FOUND),
             Error::Conflict(_) => plain(StatusCode::CONFLICT),
-            Error::Throttled { seconds } => {
-                Self { retry_after: Some(*seconds), ..plain(StatusCode::TOO_MANY_REQUESTS) }
-            }
+            Error::Throttled { seconds } => Self {
+                retry_after: Some(*seconds),
+                ..plain(StatusCode::TOO_MANY_REQUESTS)
+            },
             Error::Forge(_) => plain(StatusCode::BAD_GATEWAY),
             Error::Ledger(ledger::Error::Full) => {
                 tracing::error!(%error, "a request was refused");

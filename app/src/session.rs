@@ -7,10 +7,14 @@ use crate::Refusal;
 
 const KEY: &str = "signed_in";
 
-/// The session gets a new id, so one that was planted or seen before sign-in is worth nothing after.
+/// The session gets a new id, so one that was planted or seen before sign-in is worth nothing
+/// after.
 pub async fn begin(session: &Session, signed_in: SignedIn) -> Result<(), Refusal> {
     session.cycle_id().await.map_err(Error::internal)?;
-    session.insert(KEY, signed_in).await.map_err(Error::internal)?;
+    session
+        .insert(KEY, signed_in)
+        .await
+        .map_err(Error::internal)?;
     Ok(SessionStore::keep(session).await.map_err(Error::from)?)
 }
 
@@ -19,6 +23,8 @@ pub async fn end(session: &Session) -> Result<(), Refusal> {
 }
 
 pub async fn actor(gate: &Gate, session: &Session) -> Result<Option<Actor>, Refusal> {
-    let Some(signed_in) = session.get(KEY).await.map_err(Error::internal)? else { return Ok(None) };
+    let Some(signed_in) = session.get(KEY).await.map_err(Error::internal)? else {
+        return Ok(None);
+    };
     Ok(gate.access.resume_session(&signed_in).await?)
 }

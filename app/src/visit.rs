@@ -26,7 +26,11 @@ impl FromRequestParts<Gate> for Visit {
     type Rejection = Refusal;
 
     async fn from_request_parts(parts: &mut Parts, gate: &Gate) -> Result<Self, Refusal> {
-        let actor: Actor = parts.extensions.get().cloned().ok_or(gate::Error::Unauthenticated("Sign in first."))?;
+        let actor: Actor = parts
+            .extensions
+            .get()
+            .cloned()
+            .ok_or(gate::Error::Unauthenticated("Sign in first."))?;
         Ok(Self {
             waiting: gate.decisions.inbox_size(&actor).await?,
             gate: gate.clone(),
@@ -42,7 +46,11 @@ impl Visit {
     }
 
     pub fn page(&self, status: StatusCode, title: &str, content: AnyView) -> PageResult {
-        let chrome = Chrome { actor: &self.actor, path: &self.path, waiting: self.waiting };
+        let chrome = Chrome {
+            actor: &self.actor,
+            path: &self.path,
+            waiting: self.waiting,
+        };
         Ok(layout::document(status, title, Some(chrome), content))
     }
 }
@@ -55,6 +63,12 @@ pub fn see_other(url: &str) -> PageResult {
 /// `path` with those of `query` that have a value.
 pub fn url(path: &str, query: &[(&str, &str)]) -> String {
     let given = query.iter().filter(|(_, value)| !value.is_empty());
-    let query = url::form_urlencoded::Serializer::new(String::new()).extend_pairs(given).finish();
-    if query.is_empty() { path.to_owned() } else { format!("{path}?{query}") }
+    let query = url::form_urlencoded::Serializer::new(String::new())
+        .extend_pairs(given)
+        .finish();
+    if query.is_empty() {
+        path.to_owned()
+    } else {
+        format!("{path}?{query}")
+    }
 }

@@ -1,4 +1,5 @@
-//! 200 different reviews submitted at once to `serve`, with three scripted seats that take a second for each call.
+//! 200 different reviews submitted at once to `serve`, with three scripted seats that take a second
+//! for each call.
 #![allow(clippy::unwrap_used)]
 
 mod common;
@@ -22,13 +23,30 @@ const CALL: Duration = Duration::from_secs(1);
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> ExitCode {
     let machine = Machine::bare().await;
-    let seats = VOTERS.map(|model| machine.seats.seat(model, &format!("concurrency = {CONCURRENCY}"))).concat();
-    machine.pipe(&format!("{}{seats}", common::machine::NO_DRILLS), "settings import -").await.exits(0);
-    machine.seats.script_all(|call| script::passes(call).after(CALL));
+    let seats = VOTERS
+        .map(|model| {
+            machine
+                .seats
+                .seat(model, &format!("concurrency = {CONCURRENCY}"))
+        })
+        .concat();
+    machine
+        .pipe(
+            &format!("{}{seats}", common::machine::NO_DRILLS),
+            "settings import -",
+        )
+        .await
+        .exits(0);
+    machine
+        .seats
+        .script_all(|call| script::passes(call).after(CALL));
     let (token, server) = (machine.hire("ci", "service").await, machine.serve().await);
 
     let ((before, _), started) = (common::children(), Instant::now());
-    let runs = join_all((0..REVIEWS).map(async |number| server.submit(&token, &sample::harmless(number)).await)).await;
+    let runs = join_all(
+        (0..REVIEWS).map(async |number| server.submit(&token, &sample::harmless(number)).await),
+    )
+    .await;
     let accepted = started.elapsed().as_secs_f64();
     for run in &runs {
         assert_eq!(server.finished(&token, run).await["verdict"], "merge");
@@ -47,5 +65,12 @@ async fn main() -> ExitCode {
         after - before
     );
     println!("The seats need {own_time} s for {CALLS} calls, {CONCURRENCY} at once");
-    common::judge(&[("Time, as a multiple of the seats' own", seconds / own_time, 1.25), ("Peak MB", megabytes, 100.0)])
+    common::judge(&[
+        (
+            "Time, as a multiple of the seats' own",
+            seconds / own_time,
+            1.25,
+        ),
+        ("Peak MB", megabytes, 100.0),
+    ])
 }

@@ -21,8 +21,14 @@ pub async fn act(visit: Visit, session: Session, form: Form) -> PageResult {
     let Visit { gate, actor, .. } = &visit;
     let outcome = match form.get("do") {
         "password" => {
-            match gate.people.change_password(actor, &form.secret("current"), &form.secret("password")).await {
-                Ok(signed_in) => session::begin(&session, signed_in).await.map(|()| Ok(None))?,
+            match gate
+                .people
+                .change_password(actor, &form.secret("current"), &form.secret("password"))
+                .await
+            {
+                Ok(signed_in) => session::begin(&session, signed_in)
+                    .await
+                    .map(|()| Ok(None))?,
                 Err(error) => Err(error),
             }
         }
@@ -37,17 +43,49 @@ pub async fn act(visit: Visit, session: Session, form: Form) -> PageResult {
 
 async fn show(visit: &Visit, form: &Form, new_token: Option<SecretString>) -> PageResult {
     visit.actor.require(Role::Member)?;
-    let account = visit.actor.account().ok_or(Error::Unauthenticated("Sign in first."))?;
-    let tokens = tokens(&visit.gate.people.tokens(&visit.actor).await?, &account.name, form, new_token);
-    let current = Input::new("current", "Current password", Kind::Password("current-password")).required();
-    let passwords = controls::fields(form, &[current, Input { label: "New password", ..NEW_PASSWORD }]);
-    let emails = if account.emails.is_empty() { "no commit email".to_owned() } else { account.emails.join(", ") };
+    let account = visit
+        .actor
+        .account()
+        .ok_or(Error::Unauthenticated("Sign in first."))?;
+    let tokens = tokens(
+        &visit.gate.people.tokens(&visit.actor).await?,
+        &account.name,
+        form,
+        new_token,
+    );
+    let current = Input::new(
+        "current",
+        "Current password",
+        Kind::Password("current-password"),
+    )
+    .required();
+    let passwords = controls::fields(
+        form,
+        &[
+            current,
+            Input {
+                label: "New password",
+                ..NEW_PASSWORD
+            },
+        ],
+    );
+    let emails = if account.emails.is_empty() {
+        "no commit email".to_owned()
+    } else {
+        account.emails.join(", ")
+    };
     let forges = visit.gate.people.sign_in_forges().await?;
-    let identities = when(!forges.is_empty() || !account.forge_identities.is_empty(), || {
-        let (known, links) = (identities(account), super::forge_sign_in::links(&forges, "Link your identity on"));
-        let lead = "To decide on a forge's pull requests you need an identity there. It cannot be removed or swapped.";
-        view! { <Section id="forges" title="Forge identities" lead=lead><p>{known}</p>{links}</Section> }
-    });
+    let identities = when(
+        !forges.is_empty() || !account.forge_identities.is_empty(),
+        || {
+            let (known, links) = (
+                identities(account),
+                super::forge_sign_in::links(&forges, "Link your identity on"),
+            );
+            let lead = "To decide on a forge's pull requests you need an identity there. It cannot be removed or swapped.";
+            view! { <Section id="forges" title="Forge identities" lead=lead><p>{known}</p>{links}</Section> }
+        },
+    );
     let content = view! {
         <h1>{account.name.clone()}</h1>
         <p class="lead">{format!("{} · {emails}. An admin changes these.", account.role)}</p>
@@ -66,23 +104,57 @@ async fn show(visit: &Visit, form: &Form, new_token: Option<SecretString>) -> Pa
 }
 
 pub(super) fn identities(account: &Account) -> String {
-    let labels: Vec<_> = account.forge_identities.iter().map(Identity::label).collect();
-    if labels.is_empty() { "None yet.".to_owned() } else { labels.join(", ") }
+    let labels: Vec<_> = account
+        .forge_identities
+        .iter()
+        .map(Identity::label)
+        .collect();
+    if labels.is_empty() {
+        "None yet.".to_owned()
+    } else {
+        labels.join(", ")
+    }
 }
 
 /// Returns the token, if one was created.
-pub(super) async fn act_on_tokens(visit: &Visit, account: &str, form: &Form) -> Result<Option<SecretString>, Error> {
+pub(super) async fn act_on_tokens(
+    visit: &Visit,
+    account: &str,
+    form: &Form,
+) -> Result<Option<SecretString>, Error> {
     match form.get("do") {
-        "create-token" => visit.gate.people.create_token(&visit.actor, account, form.get("label")).await.map(Some),
-        _ => visit.gate.people.revoke_token(&visit.actor, form.parsed("revoke")?).await.map(|()| None),
+        "create-token" => visit
+            .gate
+            .people
+            .create_token(&visit.actor, account, form.get("label"))
+            .await
+            .map(Some),
+        _ => visit
+            .gate
+            .people
+            .revoke_token(&visit.actor, form.parsed("revoke")?)
+            .await
+            .map(|()| None),
     }
 }
 
 /// Its forms post to the page that it is on.
-pub(super) fn tokens(all: &[Token], account: &str, form: &Form, new: Option<SecretString>) -> AnyView {
-    let own: Vec<_> = all.iter().filter(|token| token.account == account).collect();
+pub(super) fn tokens(
+    all: &[Token],
+    account: &str,
+    form: &Form,
+    new: Option<SecretString>,
+) -> AnyView {
+    let own: Vec<_> = all
+        .iter()
+        .filter(|token| token.account == account)
+        .collect();
     let rows = each(&own, |token| {
-        let label = if token.label.is_empty() { "no label".to_owned() } else { rules::one_line(&token.label, 300) };
+        let label = if token.label.is_empty() {
+            "no label".to_owned()
+        } else {
+            rules::one_line(&token.label, 300)
+        };
         view! {
             <tr>
                 <td>{token.id}</td>
@@ -94,7 +166,9 @@ pub(super) fn tokens(all: &[Token], account: &str, form: &Form, new: Option<Secr
             </tr>
         }
     });
-    let list = when(!own.is_empty(), || ui::stacking_table("Tokens", &["Token", "Label", "Created", "Action"], rows));
+    let list = when(!own.is_empty(), || {
+        ui::stacking_table("Tokens", &["Token", "Label", "Created", "Action"], rows)
+    });
     let label = controls::field(form, &Input::new("label", "Label", Kind::Text), &[]);
     let lead = "A token submits, reads and appeals. It never decides, and never changes settings.";
     view! {

@@ -13,9 +13,15 @@ use crate::{
 const PAGE: u32 = 100;
 
 pub async fn page(visit: Visit, form: Form) -> PageResult {
-    let entries = visit.gate.upkeep.audit_log(&visit.actor, form.parsed("before").ok(), PAGE).await?;
-    let older =
-        entries.last().filter(|_| entries.len() == PAGE as usize).map(|entry| format!("/audit?before={}", entry.seq));
+    let entries = visit
+        .gate
+        .upkeep
+        .audit_log(&visit.actor, form.parsed("before").ok(), PAGE)
+        .await?;
+    let older = entries
+        .last()
+        .filter(|_| entries.len() == PAGE as usize)
+        .map(|entry| format!("/audit?before={}", entry.seq));
     let content = view! {
         <h1>"Audit log"</h1>
         <p class="lead">
@@ -55,16 +61,29 @@ fn row(entry: &Entry<Event>) -> AnyView {
 fn describe(event: &Event) -> (String, Option<&Text>) {
     match event {
         Event::Appealed(appeal) => ("appealed".to_owned(), Some(&appeal.reason)),
-        Event::Decided(decided) => (decided.decision.past_tense().to_owned(), Some(&decided.reason)),
-        Event::SettingsSaved(saved) => (format!("saved settings version {}", saved.version), Some(&saved.reason)),
+        Event::Decided(decided) => (
+            decided.decision.past_tense().to_owned(),
+            Some(&decided.reason),
+        ),
+        Event::SettingsSaved(saved) => (
+            format!("saved settings version {}", saved.version),
+            Some(&saved.reason),
+        ),
         Event::AccountSaved(account) => {
-            let facts = [account.role.to_string()].into_iter().chain(account.disabled.then(|| "disabled".to_owned()));
+            let facts = [account.role.to_string()]
+                .into_iter()
+                .chain(account.disabled.then(|| "disabled".to_owned()));
             (
                 format!(
                     "set the account {} to: {}",
                     account.name,
                     itertools::join(
-                        facts.chain(account.identities().skip(1).map(|identity| identity.label().to_owned())),
+                        facts.chain(
+                            account
+                                .identities()
+                                .skip(1)
+                                .map(|identity| identity.label().to_owned())
+                        ),
                         ", "
                     )
                 ),
@@ -72,15 +91,29 @@ fn describe(event: &Event) -> (String, Option<&Text>) {
             )
         }
         Event::PasswordSet { account } => (format!("set the password of {account}"), None),
-        Event::TokenCreated { account, token } => (format!("created token {token} for {account}"), None),
-        Event::TokenRevoked { account, token } => (format!("revoked token {token} of {account}"), None),
-        Event::Purged { reason, texts } => (format!("purged {}", counted(texts.len(), "text")), Some(reason)),
+        Event::TokenCreated { account, token } => {
+            (format!("created token {token} for {account}"), None)
+        }
+        Event::TokenRevoked { account, token } => {
+            (format!("revoked token {token} of {account}"), None)
+        }
+        Event::Purged { reason, texts } => (
+            format!("purged {}", counted(texts.len(), "text")),
+            Some(reason),
+        ),
         Event::Ended(rules::pull::Ending::Bypassed { by }) => {
             let who = rules::visible(by.as_deref().unwrap_or("someone"));
-            (format!("saw that {who} bypassed the gate, merging on the forge against"), None)
+            (
+                format!("saw that {who} bypassed the gate, merging on the forge against"),
+                None,
+            )
         }
         Event::Labelled(label) => (
-            label.truth.map_or("labelled findings of".to_owned(), |truth| format!("labelled as {truth}")),
+            label
+                .truth
+                .map_or("labelled findings of".to_owned(), |truth| {
+                    format!("labelled as {truth}")
+                }),
             Some(&label.note),
         ),
         Event::CaseAdded(case) => (format!("imported the case {}", case.name), None),

@@ -15,49 +15,90 @@ const HEADER: &str = "\u{feff}id,opened_at,repo,change,title,author,state,verdic
     calls,input_tokens,cached_tokens,output_tokens,cost_usd\n";
 
 pub async fn csv(Visit { gate, actor, .. }: Visit, form: Form) -> PageResult {
-    let pages = stream::try_unfold(Some(HistoryQuery::from_form(&form).filter()?), move |filter| {
-        let (gate, actor) = (gate.clone(), actor.clone());
-        async move {
-            let Some(filter) = filter else { return Ok::<_, Error>(None) };
-            let page = gate.runs.history(&actor, &filter, 1_000).await?;
-            let mut writer = csv::Writer::from_writer(Vec::new());
-            page.runs.iter().try_for_each(|run| writer.write_record(record(run))).map_err(Error::internal)?;
-            let rest = page.next.map(|next| RunFilter { before: Some(next), ..filter });
-            Ok(Some((writer.into_inner().map_err(Error::internal)?, rest)))
-        }
-    });
+    let pages = stream::try_unfold(
+        Some(HistoryQuery::from_form(&form).filter()?),
+        move |filter| {
+            let (gate, actor) = (gate.clone(), actor.clone());
+            async move {
+                let Some(filter) = filter else {
+                    return Ok::<_, Error>(None);
+                };
+                let page = gate.runs.history(&actor, &filter, 1_000).await?;
+                let mut writer = csv::Writer::from_writer(Vec::new());
+                page.runs
+                    .iter()
+                    .try_for_each(|run| writer.write_record(record(run)))
+                    .map_err(Error::internal)?;
+                let rest = page.next.map(|next| RunFilter {
+                    before: Some(next),
+                    ..filter
+                });
+                Ok(Some((writer.into_inner().map_err(Error::internal)?, rest)))
+            }
+        },
+    );
     let headers = [
         (header::CONTENT_TYPE, "text/csv; charset=utf-8"),
-        (header::CONTENT_DISPOSITION, "attachment; filename=\"runs.csv\""),
+        (
+            header::CONTENT_DISPOSITION,
+            "attachment; filename=\"runs.csv\"",
+        ),
     ];
-    Ok((headers, Body::from_stream(stream::iter([Ok(HEADER.into())]).chain(pages))).into_response())
+    Ok((
+        headers,
+        Body::from_stream(stream::iter([Ok(HEADER.into())]).chain(pages)),
+    )
+        .into_response())
 }
 
 fn record(run: &RunRow) -> Vec<String> {
     let usage = run.usage;
-    let texts = [&run.subject.repo, &run.subject.change, run.title.as_str(), &run.author].map(inert);
+    let texts = [
+        &run.subject.repo,
+        &run.subject.change,
+        run.title.as_str(),
+        &run.author,
+    ]
+    .map(inert);
     let words = [
         Some(run.state.to_string()),
         run.verdict.map(|v| v.to_string()),
         run.decision.map(|d| d.to_string()),
         Some(run.reused.to_string()),
     ];
-    let numbers =
-        [run.files, run.added, run.removed, usage.calls, usage.input_tokens, usage.cached_tokens, usage.output_tokens];
+    let numbers = [
+        run.files,
+        run.added,
+        run.removed,
+        usage.calls,
+        usage.input_tokens,
+        usage.cached_tokens,
+        usage.output_tokens,
+    ];
     // An unknown price is an empty cell, not zero.
-    let cost = if usage.unpriced_calls == 0 { format!("{:.6}", usage.known_usd) } else { String::new() };
-    let head = [run.id.to_string(), format!("{:.0}", run.opened_at)].into_iter().chain(texts);
+    let cost = if usage.unpriced_calls == 0 {
+        format!("{:.6}", usage.known_usd)
+    } else {
+        String::new()
+    };
+    let head = [run.id.to_string(), format!("{:.0}", run.opened_at)]
+        .into_iter()
+        .chain(texts);
     head.chain(words.map(Option::unwrap_or_default))
         .chain(numbers.map(|number| number.to_string()))
         .chain([cost])
         .collect()
 }
 
-/// A spreadsheet runs a cell that starts like a formula. In some locales it also starts a new cell at each `;`.
+/// A spreadsheet runs a cell that starts like a formula. In some locales it also starts a new cell
+/// at each `;`.
 fn inert(text: &str) -> String {
     let cells = rules::one_line(text, usize::MAX);
     let quote = |cell: &str| {
-        if cell.trim_start_matches([' ', '"']).starts_with(['=', '+', '-', '@']) {
+        if cell
+            .trim_start_matches([' ', '"'])
+            .starts_with(['=', '+', '-', '@'])
+        {
             format!("'{cell}")
         } else {
             cell.to_owned()

@@ -14,22 +14,50 @@ use crate::{
     visit::{PageResult, Visit, url},
 };
 
-const VERDICTS: &[(&str, &str)] = &[("", "Any"), ("merge", "Merge"), ("block", "Block"), ("hold", "Hold")];
+const VERDICTS: &[(&str, &str)] = &[
+    ("", "Any"),
+    ("merge", "Merge"),
+    ("block", "Block"),
+    ("hold", "Hold"),
+];
 
 pub async fn page(visit: Visit, form: Form) -> PageResult {
     let query = HistoryQuery::from_form(&form);
-    let (runs, form) = match query.filter().and_then(|filter| Ok((filter, query.limit()?))) {
-        Ok((filter, limit)) => (visit.gate.runs.history(&visit.actor, &filter, limit).await?, form),
-        Err(error) => (RunList { runs: Vec::new(), next: None }, form.refused(error)),
+    let (runs, form) = match query
+        .filter()
+        .and_then(|filter| Ok((filter, query.limit()?)))
+    {
+        Ok((filter, limit)) => (
+            visit
+                .gate
+                .runs
+                .history(&visit.actor, &filter, limit)
+                .await?,
+            form,
+        ),
+        Err(error) => (
+            RunList {
+                runs: Vec::new(),
+                next: None,
+            },
+            form.refused(error),
+        ),
     };
-    let (facets, has_panel) = (visit.gate.runs.facets(&visit.actor).await?, visit.gate.settings.has_panel().await?);
+    let (facets, has_panel) = (
+        visit.gate.runs.facets(&visit.actor).await?,
+        visit.gate.settings.has_panel().await?,
+    );
     let fallen = visit.gate.study.falling_kills(&visit.actor).await?;
     let is_new = facets.repos.is_empty();
     let export = url("/runs.csv", &query.filters());
     let body = if is_new {
         first_steps(has_panel, visit.actor.is_admin())
     } else {
-        (filters(&form, &facets), when(form.refusal.is_none(), || listing(&runs, &query))).rendered()
+        (
+            filters(&form, &facets),
+            when(form.refusal.is_none(), || listing(&runs, &query)),
+        )
+            .rendered()
     };
     let content = view! {
         <div class="heading">
@@ -75,8 +103,9 @@ fn first_steps(has_panel: bool, is_admin: bool) -> AnyView {
 }
 
 fn filters(form: &Form, facets: &Facets) -> AnyView {
-    let field =
-        |name, label, kind, suggestions: &[String]| controls::field(form, &Input::new(name, label, kind), suggestions);
+    let field = |name, label, kind, suggestions: &[String]| {
+        controls::field(form, &Input::new(name, label, kind), suggestions)
+    };
     view! {
         <form class="filters" role="search" method="get" action="/">
             {vec![
@@ -102,7 +131,16 @@ fn listing(page: &RunList, query: &HistoryQuery) -> AnyView {
         }
         .rendered();
     }
-    let at = |cursor: &str| url("/", &[&query.filters()[..], &[("limit", &query.limit), ("cursor", cursor)]].concat());
+    let at = |cursor: &str| {
+        url(
+            "/",
+            &[
+                &query.filters()[..],
+                &[("limit", &query.limit), ("cursor", cursor)],
+            ]
+            .concat(),
+        )
+    };
     let headings = ["Verdict", "Change", "Author", "Size", "Cost", "When"];
     view! {
         <div class="runs">{ui::stacking_table("Runs", &headings, each(&page.runs, row))}</div>

@@ -1,4 +1,5 @@
-//! The inbox: what needs me? The code, both sides' arguments and the decision form are on one screen.
+//! The inbox: what needs me? The code, both sides' arguments and the decision form are on one
+//! screen.
 
 use gate::{Actor, Eligibility, Inbox, RunDetail, RunRow};
 use rules::RunId;
@@ -14,9 +15,22 @@ const PAGE: u32 = 25;
 
 pub async fn page(visit: Visit, form: Form) -> PageResult {
     let offset = form.parsed("offset").unwrap_or(0);
-    let inbox = visit.gate.decisions.inbox(&visit.actor, offset, PAGE).await?;
-    let mine = inbox.waiting.iter().find(|waiting| waiting.eligibility == Eligibility::May).or(inbox.waiting.first());
-    let chosen = match form.parsed("run").ok().map(RunId).or(mine.map(|waiting| waiting.row.id)) {
+    let inbox = visit
+        .gate
+        .decisions
+        .inbox(&visit.actor, offset, PAGE)
+        .await?;
+    let mine = inbox
+        .waiting
+        .iter()
+        .find(|waiting| waiting.eligibility == Eligibility::May)
+        .or(inbox.waiting.first());
+    let chosen = match form
+        .parsed("run")
+        .ok()
+        .map(RunId)
+        .or(mine.map(|waiting| waiting.row.id))
+    {
         Some(run) => Some(visit.gate.runs.detail(&visit.actor, run).await?),
         None => None,
     };
@@ -36,9 +50,15 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
         .rendered(),
     };
     let sample = visit.gate.decisions.spot_checks(&visit.actor).await?;
-    let decided =
-        form.parsed::<i64>("decided").ok().map(|run| controls::confirmation(true, format!("Run {run} is decided.")));
-    visit.page(form.status(), "Inbox", view! { <h1>"Inbox"</h1>{decided}{body}{spot_checks(&sample)} }.rendered())
+    let decided = form
+        .parsed::<i64>("decided")
+        .ok()
+        .map(|run| controls::confirmation(true, format!("Run {run} is decided.")));
+    visit.page(
+        form.status(),
+        "Inbox",
+        view! { <h1>"Inbox"</h1>{decided}{body}{spot_checks(&sample)} }.rendered(),
+    )
 }
 
 pub async fn decide(visit: Visit, form: Form) -> PageResult {
@@ -51,7 +71,20 @@ pub async fn decide(visit: Visit, form: Form) -> PageResult {
 
 fn list(inbox: &Inbox, chosen: RunId, offset: u32) -> AnyView {
     let at = |run: &str, offset: u32| {
-        url("/appeals", &[("run", run), ("offset", &if offset == 0 { String::new() } else { offset.to_string() })])
+        url(
+            "/appeals",
+            &[
+                ("run", run),
+                (
+                    "offset",
+                    &if offset == 0 {
+                        String::new()
+                    } else {
+                        offset.to_string()
+                    },
+                ),
+            ],
+        )
     };
     let items = each(&inbox.waiting, |waiting| {
         let run = &waiting.row;
@@ -101,7 +134,10 @@ fn spot_checks(runs: &[RunRow]) -> Option<AnyView> {
     if runs.is_empty() {
         return None;
     }
-    Some(view! { <Section id="spot-checks" title="Spot checks" lead=lead>{table}</Section> }.rendered())
+    Some(
+        view! { <Section id="spot-checks" title="Spot checks" lead=lead>{table}</Section> }
+            .rendered(),
+    )
 }
 
 fn case(run: &RunDetail, actor: &Actor, form: &Form) -> AnyView {

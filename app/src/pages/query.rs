@@ -29,9 +29,17 @@ pub(super) fn given(value: &str) -> Option<&str> {
     Some(value.trim()).filter(|value| !value.is_empty())
 }
 
-pub(super) fn parsed<T: std::str::FromStr>(field: &str, value: &str, expected: &str) -> Result<Option<T>, Error> {
+pub(super) fn parsed<T: std::str::FromStr>(
+    field: &str,
+    value: &str,
+    expected: &str,
+) -> Result<Option<T>, Error> {
     given(value)
-        .map(|value| value.parse().map_err(|_| Error::invalid(field, format!("expected {expected}"))))
+        .map(|value| {
+            value
+                .parse()
+                .map_err(|_| Error::invalid(field, format!("expected {expected}")))
+        })
         .transpose()
 }
 
@@ -39,8 +47,17 @@ pub(super) fn parsed<T: std::str::FromStr>(field: &str, value: &str, expected: &
 fn midnight(field: &str, date: &str, offset: i64) -> Result<Option<Timestamp>, Error> {
     let date: Option<Date> = parsed(field, date, "a date such as 2026-01-31")?;
     Ok(date.map(|date| {
-        let start = date.saturating_add(jiff::Span::new().days(offset)).to_zoned_datetime(TimeZone::UTC);
-        start.map_or(if date.year() > 0 { Timestamp::MAX } else { Timestamp::MIN }, |start| start.timestamp())
+        let start = date
+            .saturating_add(jiff::Span::new().days(offset))
+            .to_zoned_datetime(TimeZone::UTC);
+        start.map_or(
+            if date.year() > 0 {
+                Timestamp::MAX
+            } else {
+                Timestamp::MIN
+            },
+            |start| start.timestamp(),
+        )
     }))
 }
 
@@ -81,9 +98,20 @@ impl HistoryQuery {
     }
 
     pub(crate) fn from_form(form: &crate::form::Form) -> Self {
-        let [q, repo, verdict, author, model, from, to, cursor, limit] =
-            ["q", "repo", "verdict", "author", "model", "from", "to", "cursor", "limit"]
-                .map(|name| form.get(name).to_owned());
-        Self { q, repo, verdict, author, model, from, to, cursor, limit }
+        let [q, repo, verdict, author, model, from, to, cursor, limit] = [
+            "q", "repo", "verdict", "author", "model", "from", "to", "cursor", "limit",
+        ]
+        .map(|name| form.get(name).to_owned());
+        Self {
+            q,
+            repo,
+            verdict,
+            author,
+            model,
+            from,
+            to,
+            cursor,
+            limit,
+        }
     }
 }

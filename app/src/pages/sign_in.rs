@@ -13,14 +13,19 @@ use crate::{
 
 const NAME: Input = Input::new("name", "Name", Kind::Text).required();
 pub(super) const NEW_PASSWORD: Input =
-    Input::new("password", "Password", Kind::Password("new-password")).required().help("At least 10 characters.");
+    Input::new("password", "Password", Kind::Password("new-password"))
+        .required()
+        .help("At least 10 characters.");
 
 pub fn sign_in_url(next: &str) -> String {
     url("/sign-in", &[("next", if next == "/" { "" } else { next })])
 }
 
 pub async fn page(State(gate): State<Gate>, form: Form) -> PageResult {
-    let (is_new, forges) = (gate.access.setup_code().await?.is_some(), gate.people.sign_in_forges().await?);
+    let (is_new, forges) = (
+        gate.access.setup_code().await?.is_some(),
+        gate.people.sign_in_forges().await?,
+    );
     let content = view! {
         <form class="card padded" method="post" action="/sign-in">
             <h1>"Sign in"</h1>
@@ -40,17 +45,28 @@ pub async fn page(State(gate): State<Gate>, form: Form) -> PageResult {
         </form>
         {super::forge_sign_in::links(&forges, "Sign in through")}
     };
-    Ok(layout::document(form.status(), "Sign in", None, content.rendered()))
+    Ok(layout::document(
+        form.status(),
+        "Sign in",
+        None,
+        content.rendered(),
+    ))
 }
 
 pub async fn submit(State(gate): State<Gate>, session: Session, form: Form) -> PageResult {
-    match gate.access.sign_in(form.get("name"), &form.secret("password")).await {
+    match gate
+        .access
+        .sign_in(form.get("name"), &form.secret("password"))
+        .await
+    {
         Ok(signed_in) => session::begin(&session, signed_in).await?,
         Err(error) => return page(State(gate), form.refused(error)).await,
     }
     // Browsers read both `//host` and `/\host` as another site.
     let is_here = |next: &&str| {
-        next.starts_with('/') && !next.starts_with("//") && next.bytes().all(|b| b.is_ascii_graphic() && b != b'\\')
+        next.starts_with('/')
+            && !next.starts_with("//")
+            && next.bytes().all(|b| b.is_ascii_graphic() && b != b'\\')
     };
     see_other(form.given("next").filter(is_here).unwrap_or("/"))
 }
@@ -74,13 +90,31 @@ pub async fn setup_page(State(gate): State<Gate>, form: Form) -> PageResult {
             <button class="primary">"Create account"</button>
         </form>
     };
-    Ok(layout::document(form.status(), "Set up", None, content.rendered()))
+    Ok(layout::document(
+        form.status(),
+        "Set up",
+        None,
+        content.rendered(),
+    ))
 }
 
 pub async fn set_up(State(gate): State<Gate>, session: Session, form: Form) -> PageResult {
-    match gate.people.set_up(form.get("code"), form.get("name"), form.list("email"), &form.secret("password")).await {
+    match gate
+        .people
+        .set_up(
+            form.get("code"),
+            form.get("name"),
+            form.list("email"),
+            &form.secret("password"),
+        )
+        .await
+    {
         Ok(signed_in) => session::begin(&session, signed_in).await?,
         Err(error) => return setup_page(State(gate), form.refused(error)).await,
     }
-    see_other(if gate.settings.has_panel().await? { "/" } else { "/settings/seats" })
+    see_other(if gate.settings.has_panel().await? {
+        "/"
+    } else {
+        "/settings/seats"
+    })
 }

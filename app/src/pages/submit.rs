@@ -9,17 +9,24 @@ use crate::{
     visit::{PageResult, Visit, see_other},
 };
 
-const REPO: Input = Input::new("repo", "Repository", Kind::Text).required().help("Any name, such as team/app.");
-const CHANGE: Input =
-    Input::new("change", "Change", Kind::Text).help("A branch or a number. Use it again for the next revision.");
+const REPO: Input = Input::new("repo", "Repository", Kind::Text)
+    .required()
+    .help("Any name, such as team/app.");
+const CHANGE: Input = Input::new("change", "Change", Kind::Text)
+    .help("A branch or a number. Use it again for the next revision.");
 const REST: [Input; 3] = [
     Input::new("title", "Title", Kind::Text),
     Input::new("description", "Description", Kind::Prose),
-    Input::new("diff", "Diff", Kind::Code).required().help("The output of git diff, git format-patch or diff -u."),
+    Input::new("diff", "Diff", Kind::Code)
+        .required()
+        .help("The output of git diff, git format-patch or diff -u."),
 ];
 
 pub async fn page(visit: Visit, form: Form) -> PageResult {
-    let (facets, has_panel) = (visit.gate.runs.facets(&visit.actor).await?, visit.gate.settings.has_panel().await?);
+    let (facets, has_panel) = (
+        visit.gate.runs.facets(&visit.actor).await?,
+        visit.gate.settings.has_panel().await?,
+    );
     let content = view! {
         <h1>"Review a diff"</h1>
         {when(!has_panel, || view! {

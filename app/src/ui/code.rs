@@ -26,7 +26,10 @@ impl Painter {
     /// Without a path, nothing is coloured.
     pub fn new(path: Option<&str>) -> Self {
         let highlighter = path.map(Highlighter::for_path).unwrap_or_default();
-        Self { old: highlighter.clone(), new: highlighter }
+        Self {
+            old: highlighter.clone(),
+            new: highlighter,
+        }
     }
 
     pub fn row(&mut self, line: &Line, is_marked: bool) -> AnyView {
@@ -45,7 +48,11 @@ impl Painter {
             }
         };
         let pieces = each(pieces, |(class, text)| {
-            if class.is_empty() { text.rendered() } else { view! { <span class=class>{text}</span> }.rendered() }
+            if class.is_empty() {
+                text.rendered()
+            } else {
+                view! { <span class=class>{text}</span> }.rendered()
+            }
         });
         view! {
             <div class=class class:cited=is_marked>

@@ -11,12 +11,29 @@ pub fn fields(form: &Form, inputs: &[Input]) -> AnyView {
 
 /// `suggestions` are offered as the value is typed.
 pub fn field(form: &Form, input: &Input, suggestions: &[String]) -> AnyView {
-    let Input { name, label, help, kind, is_required } = *input;
-    let (id, value) = (format!("field-{}", name.replace('.', "-")), form.get(name).to_owned());
+    let Input {
+        name,
+        label,
+        help,
+        kind,
+        is_required,
+    } = *input;
+    let (id, value) = (
+        format!("field-{}", name.replace('.', "-")),
+        form.get(name).to_owned(),
+    );
     let fault = form.fault(name).map(|fault| rules::one_line(fault, 600));
     let has_note = fault.is_some() || !help.is_empty();
-    let note_id = if has_note { Some(format!("{id}-note")) } else { None };
-    let list_id = if suggestions.is_empty() { None } else { Some(format!("{id}-list")) };
+    let note_id = if has_note {
+        Some(format!("{id}-note"))
+    } else {
+        None
+    };
+    let list_id = if suggestions.is_empty() {
+        None
+    } else {
+        Some(format!("{id}-list"))
+    };
     // The focus brings a refused input into view, however far down the page it is.
     let shared = view! {
         <{..} id=id.clone() name=name required=is_required aria-describedby=note_id.clone()
@@ -50,14 +67,18 @@ pub fn field(form: &Form, input: &Input, suggestions: &[String]) -> AnyView {
                 Kind::Code => (16, "mono", "false"),
                 _ => (5, "mono", "false"),
             };
-            // Leptos does not escape a textarea's children. A browser drops one leading line break, so it is given one.
+            // Leptos does not escape a textarea's children. A browser drops one leading line break,
+            // so it is given one.
             let escaped = format!("\n{}", html_escape::encode_text(&value));
             view! { <textarea {..shared} rows=rows class=class spellcheck=spellcheck inner_html=escaped></textarea> }
                 .rendered()
         }
     };
     let list = list_id.map(|id| {
-        let suggestions = each(suggestions, |value| view! { <option value=value.clone()></option> });
+        let suggestions = each(
+            suggestions,
+            |value| view! { <option value=value.clone()></option> },
+        );
         view! { <datalist id=id>{suggestions}</datalist> }
     });
     let fault = fault.map(|fault| view! { <strong class="fault">{fault}</strong> });
@@ -80,8 +101,17 @@ pub fn options<'a>(choices: impl IntoIterator<Item = (&'a str, &'a str)>, chosen
 }
 
 /// Radio buttons as cards, each from its value, its name and what it means.
-pub fn choices<T: ToString>(form: &Form, input: &Input, cards: &[(T, &'static str, &'static str)]) -> AnyView {
-    let Input { name, label, is_required, .. } = *input;
+pub fn choices<T: ToString>(
+    form: &Form,
+    input: &Input,
+    cards: &[(T, &'static str, &'static str)],
+) -> AnyView {
+    let Input {
+        name,
+        label,
+        is_required,
+        ..
+    } = *input;
     let cards = each(cards, |(value, title, meaning)| {
         let value = value.to_string();
         let is_chosen = form.get(name) == value;
@@ -92,11 +122,17 @@ pub fn choices<T: ToString>(form: &Form, input: &Input, cards: &[(T, &'static st
             </label>
         }
     });
-    view! { <fieldset><legend>{label}</legend><div class="choices">{cards}</div></fieldset> }.rendered()
+    view! { <fieldset><legend>{label}</legend><div class="choices">{cards}</div></fieldset> }
+        .rendered()
 }
 
 /// A finding's claim, and a choice of what to say about it.
-pub fn ruling(form: &Form, name: String, finding: &FindingReport, choices: &[(&str, &str)]) -> AnyView {
+pub fn ruling(
+    form: &Form,
+    name: String,
+    finding: &FindingReport,
+    choices: &[(&str, &str)],
+) -> AnyView {
     let options = options(choices.iter().copied(), form.get(&name));
     view! {
         <label class="ruling">
@@ -121,10 +157,17 @@ pub fn alert(form: &Form) -> AnyView {
 
 /// Confirms the work of the form that led here.
 pub fn confirmation(is_due: bool, message: impl ToString) -> AnyView {
-    when(is_due, || view! { <p class="notice good" role="status">{message.to_string()}</p> }).rendered()
+    when(
+        is_due,
+        || view! { <p class="notice good" role="status">{message.to_string()}</p> },
+    )
+    .rendered()
 }
 
 /// The button that removes what a form edits, if that exists yet.
 pub fn remove_button(exists: bool, label: &'static str) -> Option<AnyView> {
-    when(exists, || view! { <button class="danger" name="do" value="remove" formnovalidate>{label}</button> })
+    when(
+        exists,
+        || view! { <button class="danger" name="do" value="remove" formnovalidate>{label}</button> },
+    )
 }

@@ -26,7 +26,10 @@ static CLASSES: LazyLock<Vec<(Scope, &str)>> = LazyLock::new(|| {
         ("variable.function", "name"),
         ("support.type", "constant"),
     ];
-    classes.into_iter().filter_map(|(scope, class)| Some((Scope::new(scope).ok()?, class))).collect()
+    classes
+        .into_iter()
+        .filter_map(|(scope, class)| Some((Scope::new(scope).ok()?, class)))
+        .collect()
 });
 
 /// Colours consecutive lines of one version of a file.
@@ -44,7 +47,8 @@ impl Highlighter {
 
     /// The line in pieces, each with its class or `""`.
     pub fn line(&mut self, line: &str) -> Vec<(&'static str, String)> {
-        self.pieces(line).unwrap_or_else(|| vec![("", line.to_owned())])
+        self.pieces(line)
+            .unwrap_or_else(|| vec![("", line.to_owned())])
     }
 
     fn pieces(&mut self, line: &str) -> Option<Vec<(&'static str, String)>> {
@@ -54,9 +58,18 @@ impl Highlighter {
         let mut pieces: Vec<(&str, String)> = Vec::new();
         for (range, operation) in ScopeRangeIterator::new(&operations, &line) {
             scopes.apply(operation).ok()?;
-            let class_of =
-                |scope: &Scope| CLASSES.iter().find(|(prefix, _)| prefix.is_prefix_of(*scope)).map(|(_, class)| *class);
-            let class = scopes.as_slice().iter().rev().find_map(class_of).unwrap_or_default();
+            let class_of = |scope: &Scope| {
+                CLASSES
+                    .iter()
+                    .find(|(prefix, _)| prefix.is_prefix_of(*scope))
+                    .map(|(_, class)| *class)
+            };
+            let class = scopes
+                .as_slice()
+                .iter()
+                .rev()
+                .find_map(class_of)
+                .unwrap_or_default();
             match (pieces.last_mut(), line.get(range)?.trim_end_matches('\n')) {
                 (_, "") => {}
                 (Some((last, piece)), text) if *last == class => piece.push_str(text),

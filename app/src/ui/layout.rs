@@ -11,7 +11,8 @@ use gate::Actor;
 use super::{each, prelude::*, when};
 use crate::Refusal;
 
-/// Fixed for the life of the process, so that even an error page, which has no request at hand, is framed rightly.
+/// Fixed for the life of the process, so that even an error page, which has no request at hand, is
+/// framed rightly.
 pub static SITE: OnceLock<Site> = OnceLock::new();
 
 pub struct Site {
@@ -27,7 +28,10 @@ pub struct Chrome<'a> {
 }
 
 fn asset(name: &str) -> String {
-    format!("{}/{name}", SITE.get().map_or("/assets/0", |site| &site.assets))
+    format!(
+        "{}/{name}",
+        SITE.get().map_or("/assets/0", |site| &site.assets)
+    )
 }
 
 fn is_demo() -> bool {
@@ -43,8 +47,17 @@ pub fn fragment(content: AnyView) -> Response {
     Html(content.to_html()).into_response()
 }
 
-pub fn document(status: StatusCode, title: &str, chrome: Option<Chrome>, content: AnyView) -> Response {
-    let width = if chrome.is_some() { "page" } else { "page alone" };
+pub fn document(
+    status: StatusCode,
+    title: &str,
+    chrome: Option<Chrome>,
+    content: AnyView,
+) -> Response {
+    let width = if chrome.is_some() {
+        "page"
+    } else {
+        "page alone"
+    };
     let demo = when(is_demo(), || {
         view! { <p class="demo">"This is a demo: scripted seats, not real models, on a ledger that is thrown away."</p> }
     });
@@ -76,7 +89,13 @@ pub fn document(status: StatusCode, title: &str, chrome: Option<Chrome>, content
     (status, Html(format!("<!DOCTYPE html>{}", page.to_html()))).into_response()
 }
 
-fn navigation(Chrome { actor, path, waiting }: Chrome) -> AnyView {
+fn navigation(
+    Chrome {
+        actor,
+        path,
+        waiting,
+    }: Chrome,
+) -> AnyView {
     let section = if path.starts_with("/runs") { "/" } else { path };
     let places = [
         ("/", "History"),
@@ -85,15 +104,19 @@ fn navigation(Chrome { actor, path, waiting }: Chrome) -> AnyView {
         ("/audit", "Audit log"),
         ("/settings", "Settings"),
     ];
-    let links =
-        each(places.into_iter().filter(|(href, _)| *href != "/settings" || actor.is_admin()), |(href, label)| {
+    let links = each(
+        places
+            .into_iter()
+            .filter(|(href, _)| *href != "/settings" || actor.is_admin()),
+        |(href, label)| {
             let is_here = section == href || (href != "/" && section.starts_with(href));
             let count = when(
                 href == "/appeals" && waiting > 0,
                 || view! { <span class="count">{waiting}<span class="hidden">" waiting"</span></span> },
             );
             view! { <a href=href aria-current=is_here.then_some("page")>{label}{count}</a> }
-        });
+        },
+    );
     view! {
         <nav aria-label="Main">{links}</nav>
         <div class="me">
@@ -117,7 +140,10 @@ impl IntoResponse for Refusal {
             </div>
         };
         let mut response = document(self.status, title, None, content.rendered());
-        response.headers_mut().extend(self.retry_after.map(|seconds| (header::RETRY_AFTER, seconds.into())));
+        response.headers_mut().extend(
+            self.retry_after
+                .map(|seconds| (header::RETRY_AFTER, seconds.into())),
+        );
         response
     }
 }

@@ -73,13 +73,19 @@ pub fn run_state(run: &RunRow) -> AnyView {
         (None, RunState::Failed) => badge(Tone::Quiet, "no verdict"),
         (None, state) => badge(Tone::Info, state),
     };
-    let people = run.decision.map(|decision| decision.past_tense()).or(run.appealed.then_some("appealed"));
+    let people = run
+        .decision
+        .map(|decision| decision.past_tense())
+        .or(run.appealed.then_some("appealed"));
     view! { <span class="marks">{state}{people.map(tag)}{when(run.reused, || tag("reused"))}</span> }.rendered()
 }
 
 pub fn position(position: Position) -> AnyView {
     match position {
-        Position::Serious { severity: Severity::Critical, .. } => badge(Tone::Bad, "critical"),
+        Position::Serious {
+            severity: Severity::Critical,
+            ..
+        } => badge(Tone::Bad, "critical"),
         Position::Serious { .. } => badge(Tone::Bad, "major"),
         Position::Minor => badge(Tone::Info, "minor"),
         Position::Against => badge(Tone::Good, "refutes"),

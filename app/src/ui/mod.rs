@@ -10,13 +10,25 @@ pub mod prelude;
 use self::prelude::*;
 
 /// Views of one kind, in a row.
-pub fn each<T, V: RenderHtml>(items: impl IntoIterator<Item = T>, view: impl FnMut(T) -> V) -> AnyView {
-    items.into_iter().map(view).map(Rendered::rendered).collect::<Vec<_>>().rendered()
+pub fn each<T, V: RenderHtml>(
+    items: impl IntoIterator<Item = T>,
+    view: impl FnMut(T) -> V,
+) -> AnyView {
+    items
+        .into_iter()
+        .map(view)
+        .map(Rendered::rendered)
+        .collect::<Vec<_>>()
+        .rendered()
 }
 
 /// A view that is there only if `is_shown`.
 pub fn when<V: RenderHtml>(is_shown: bool, view: impl FnOnce() -> V) -> Option<AnyView> {
-    if is_shown { Some(view().rendered()) } else { None }
+    if is_shown {
+        Some(view().rendered())
+    } else {
+        None
+    }
 }
 
 pub fn notice(words: impl RenderHtml) -> AnyView {
@@ -41,7 +53,8 @@ pub fn table(label: &str, headings: &[&str], rows: AnyView) -> AnyView {
     .rendered()
 }
 
-/// A table whose cells speak for themselves, so that a narrow screen stacks them and drops the headings.
+/// A table whose cells speak for themselves, so that a narrow screen stacks them and drops the
+/// headings.
 pub fn stacking_table(label: &str, headings: &[&str], rows: AnyView) -> AnyView {
     view! { <div class="stacking">{table(label, headings, rows)}</div> }.rendered()
 }

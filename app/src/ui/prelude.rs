@@ -4,8 +4,9 @@ pub use leptos::prelude::*;
 use leptos::tachys::html::InertElement;
 
 pub trait Rendered {
-    /// The view as finished HTML. `into_any` would compile code to stream, hydrate and rebuild each view as well, which
-    /// no page does, and which takes several times as long to build as all the rest of this crate.
+    /// The view as finished HTML. `into_any` would compile code to stream, hydrate and rebuild each
+    /// view as well, which no page does, and which takes several times as long to build as all the
+    /// rest of this crate.
     fn rendered(self) -> AnyView;
 }
 

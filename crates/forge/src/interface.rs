@@ -14,9 +14,13 @@ pub const STATUS_NAME: &str = "empanel";
 /// No message holds a credential.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum ForgeError {
-    /// An outage, a rate limit, or a pull request that the forge has not finished preparing. Waiting may mend it.
+    /// An outage, a rate limit, or a pull request that the forge has not finished preparing.
+    /// Waiting may mend it.
     #[error("{problem}")]
-    Unavailable { problem: String, retry_after: Option<Duration> },
+    Unavailable {
+        problem: String,
+        retry_after: Option<Duration>,
+    },
     #[error("{0} was not found, or the token cannot see it")]
     NotFound(String),
     /// Asking again will not help.
@@ -75,7 +79,8 @@ pub struct Comment {
     pub id: u64,
     pub author: User,
     pub body: String,
-    /// Someone with write access can edit anyone's comment, so an edited one proves nothing about its author.
+    /// Someone with write access can edit anyone's comment, so an edited one proves nothing about
+    /// its author.
     pub is_edited: bool,
 }
 
@@ -123,19 +128,28 @@ pub trait Forge: Send + Sync {
     /// The account that our comments appear under.
     async fn me(&self, repo: &str) -> Result<User>;
 
-    /// The number of each open pull request, drafts included, with a stamp that changes whenever it is updated.
+    /// The number of each open pull request, drafts included, with a stamp that changes whenever it
+    /// is updated.
     async fn open_pulls(&self, repo: &str) -> Result<Vec<(u64, String)>>;
 
     async fn pull(&self, repo: &str, number: u64) -> Result<Pull>;
 
-    /// The diff of exactly `pull.head` against its merge base with `pull.target`; unavailable if either has moved.
+    /// The diff of exactly `pull.head` against its merge base with `pull.target`; unavailable if
+    /// either has moved.
     ///
-    /// A file whose content the forge will not give is written with [`rules::change::diff::withheld`], and so are files that it
-    /// will not even list. Reading stops one byte past the size limit of a diff.
+    /// A file whose content the forge will not give is written with
+    /// [`rules::change::diff::withheld`], and so are files that it will not even list. Reading
+    /// stops one byte past the size limit of a diff.
     async fn diff(&self, pull: &Pull) -> Result<Vec<u8>>;
 
     /// Nothing if there is no such file, or it is larger than `limit` bytes.
-    async fn file(&self, repo: &str, commit: &str, path: &str, limit: usize) -> Result<Option<Vec<u8>>>;
+    async fn file(
+        &self,
+        repo: &str,
+        commit: &str,
+        path: &str,
+        limit: usize,
+    ) -> Result<Option<Vec<u8>>>;
 
     async fn commits(&self, pull: &Pull) -> Result<Vec<Commit>>;
 
@@ -153,7 +167,8 @@ pub trait Forge: Send + Sync {
 
     async fn write_inline(&self, pull: &Pull, inline: &Inline) -> Result<()>;
 
-    /// Sets our status on `commit`, which is `pull.head` or a merge queue's commit. Setting it twice is harmless.
+    /// Sets our status on `commit`, which is `pull.head` or a merge queue's commit. Setting it
+    /// twice is harmless.
     async fn set_status(&self, pull: &Pull, commit: &str, status: &Status) -> Result<()>;
 
     /// The strictest state among the other checks on `pull.head`; success if there are none.
@@ -162,7 +177,7 @@ pub trait Forge: Send + Sync {
     /// Merges only if the head is still `pull.head`, and merges no other pull request.
     async fn merge(&self, pull: &Pull, method: MergeMethod) -> Result<Merged>;
 
-    /// A sentence for each way in which the default branch lets a writer overwrite our status or merge around it.
-    /// Protection that the token may not read is such a sentence too.
+    /// A sentence for each way in which the default branch lets a writer overwrite our status or
+    /// merge around it. Protection that the token may not read is such a sentence too.
     async fn weaknesses(&self, repo: &str) -> Result<Vec<String>>;
 }

@@ -1,4 +1,5 @@
-//! The outgoing webhook, which tells a channel what needs a person. Its body is what Slack's incoming webhooks take.
+//! The outgoing webhook, which tells a channel what needs a person. Its body is what Slack's
+//! incoming webhooks take.
 
 use std::time::Duration;
 
@@ -10,17 +11,40 @@ use serde_json::json;
 
 use crate::{Error, Result, stored, system::Outbound};
 
-pub(crate) async fn send(ledger: &Ledger, outbound: &Outbound, run: RunId, notice: Notice) -> Result<()> {
+pub(crate) async fn send(
+    ledger: &Ledger,
+    outbound: &Outbound,
+    run: RunId,
+    notice: Notice,
+) -> Result<()> {
     let server = stored::settings(ledger).await?.server;
     if let Some(variable) = &server.notify_url_env {
-        let url = outbound.secrets.get(variable, "server.notify_url_env")?.expose_secret().parse();
+        let url = outbound
+            .secrets
+            .get(variable, "server.notify_url_env")?
+            .expose_secret()
+            .parse();
         let url = url.map_err(|_| Error::internal(format!("{variable} does not hold a URL")))?;
-        let text = message(&stored::report_of(ledger, run).await?, notice, server.link_to(run));
-        let request = outbound.client_for(&url)?.post(url).timeout(Duration::from_secs(20));
-        let response = request.json(&json!({"text": text, "mrkdwn": false, "unfurl_links": false})).send().await;
-        let status = response.map_err(|error| Error::Internal(Http::describe(error)))?.status();
+        let text = message(
+            &stored::report_of(ledger, run).await?,
+            notice,
+            server.link_to(run),
+        );
+        let request = outbound
+            .client_for(&url)?
+            .post(url)
+            .timeout(Duration::from_secs(20));
+        let response = request
+            .json(&json!({"text": text, "mrkdwn": false, "unfurl_links": false}))
+            .send()
+            .await;
+        let status = response
+            .map_err(|error| Error::Internal(Http::describe(error)))?
+            .status();
         if !status.is_success() {
-            return Err(Error::internal(format!("the outgoing webhook answered {status}")));
+            return Err(Error::internal(format!(
+                "the outgoing webhook answered {status}"
+            )));
         }
     }
     let mut tx = ledger.write().await?;
@@ -34,9 +58,15 @@ fn message(report: &Report, notice: Notice, link: Option<String>) -> String {
         Notice::Stuck => Report::STUCK.to_owned(),
         Notice::Appealed => format!("Appealed. {}", report.headline()),
     };
-    let change = rules::one_line(&format!("{} {}: {}", report.repo, report.change_key, report.title), 400);
+    let change = rules::one_line(
+        &format!("{} {}: {}", report.repo, report.change_key, report.title),
+        400,
+    );
     // Slack pings through `<!channel>`, and the services that copy its format through `@channel`.
-    let change = panel::scrub::scrub(&change).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
+    let change = panel::scrub::scrub(&change)
+        .replace('&', "&amp;")
+        .replace('<', "&lt;")
+        .replace('>', "&gt;");
     let change = change.replace('@', "@\u{200b}");
     let run = link.unwrap_or_else(|| format!("Run {}", report.id));
     format!("{change}\n{news}\n{run}")

@@ -1,4 +1,5 @@
-//! The names of version 0.1.0, for code that was written against it. Nothing in this workspace uses them.
+//! The names of version 0.1.0, for code that was written against it. Nothing in this workspace uses
+//! them.
 
 use std::path::Path;
 
@@ -82,7 +83,12 @@ impl Gate {
     }
 
     #[deprecated(note = "use `gate.people.reset_password`")]
-    pub async fn reset_password(&self, actor: &Actor, name: &str, password: &SecretString) -> Result<()> {
+    pub async fn reset_password(
+        &self,
+        actor: &Actor,
+        name: &str,
+        password: &SecretString,
+    ) -> Result<()> {
         self.people.reset_password(actor, name, password).await
     }
 
@@ -98,7 +104,12 @@ impl Gate {
     }
 
     #[deprecated(note = "use `gate.people.change_password`")]
-    pub async fn change_password(&self, actor: &Actor, current: &SecretString, new: &SecretString) -> Result<SignedIn> {
+    pub async fn change_password(
+        &self,
+        actor: &Actor,
+        current: &SecretString,
+        new: &SecretString,
+    ) -> Result<SignedIn> {
         self.people.change_password(actor, current, new).await
     }
 
@@ -113,17 +124,33 @@ impl Gate {
     }
 
     #[deprecated(note = "use `gate.people.return_from_forge`")]
-    pub async fn return_from_forge(&self, forge: &str, code: &str, holder: Option<&Actor>) -> Result<SignedIn> {
+    pub async fn return_from_forge(
+        &self,
+        forge: &str,
+        code: &str,
+        holder: Option<&Actor>,
+    ) -> Result<SignedIn> {
         self.people.return_from_forge(forge, code, holder).await
     }
 
     #[deprecated(note = "use `gate.people.add_forge_identity`")]
-    pub async fn add_forge_identity(&self, actor: &Actor, name: &str, forge: &str, id: u64) -> Result<()> {
+    pub async fn add_forge_identity(
+        &self,
+        actor: &Actor,
+        name: &str,
+        forge: &str,
+        id: u64,
+    ) -> Result<()> {
         self.people.add_forge_identity(actor, name, forge, id).await
     }
 
     #[deprecated(note = "use `gate.people.create_token`")]
-    pub async fn create_token(&self, actor: &Actor, name: &str, label: &str) -> Result<SecretString> {
+    pub async fn create_token(
+        &self,
+        actor: &Actor,
+        name: &str,
+        label: &str,
+    ) -> Result<SecretString> {
         self.people.create_token(actor, name, label).await
     }
 
@@ -143,7 +170,12 @@ impl Gate {
     }
 
     #[deprecated(note = "use `gate.decisions.decide`")]
-    pub async fn decide(&self, actor: &Actor, run: RunId, request: &DecisionRequest) -> Result<Report> {
+    pub async fn decide(
+        &self,
+        actor: &Actor,
+        run: RunId,
+        request: &DecisionRequest,
+    ) -> Result<Report> {
         self.decisions.decide(actor, run, request).await
     }
 
@@ -188,7 +220,12 @@ impl Gate {
     }
 
     #[deprecated(note = "use `gate.doctor.examine_forge`")]
-    pub async fn examine_forge(&self, actor: &Actor, settings: &Settings, host: &ForgeSettings) -> Result<Vec<Check>> {
+    pub async fn examine_forge(
+        &self,
+        actor: &Actor,
+        settings: &Settings,
+        host: &ForgeSettings,
+    ) -> Result<Vec<Check>> {
         self.doctor.examine_forge(actor, settings, host).await
     }
 
@@ -210,7 +247,9 @@ impl Gate {
         settings: Option<Settings>,
         watch: &(dyn Fn(Progress) + Sync),
     ) -> Result<Report> {
-        self.pulls.review_and_publish(job, submission, settings, watch).await
+        self.pulls
+            .review_and_publish(job, submission, settings, watch)
+            .await
     }
 
     #[deprecated(note = "use `gate.reviews.review`")]
@@ -316,7 +355,12 @@ impl Gate {
     }
 
     #[deprecated(note = "use `gate.study.preview`")]
-    pub async fn preview(&self, actor: &Actor, draft: &Settings, repo: Option<&str>) -> Result<Preview> {
+    pub async fn preview(
+        &self,
+        actor: &Actor,
+        draft: &Settings,
+        repo: Option<&str>,
+    ) -> Result<Preview> {
         self.study.preview(actor, draft, repo).await
     }
 
@@ -336,12 +380,21 @@ impl Gate {
     }
 
     #[deprecated(note = "use `gate.study.review_case`")]
-    pub async fn review_case(&self, case: &NamedCase, settings: Option<Settings>) -> Result<Report> {
+    pub async fn review_case(
+        &self,
+        case: &NamedCase,
+        settings: Option<Settings>,
+    ) -> Result<Report> {
         self.study.review_case(case, settings).await
     }
 
     #[deprecated(note = "use `gate.study.drill`")]
-    pub async fn drill(&self, actor: &Actor, settings: Option<Settings>, is_reverse: bool) -> Result<(RunId, Drilled)> {
+    pub async fn drill(
+        &self,
+        actor: &Actor,
+        settings: Option<Settings>,
+        is_reverse: bool,
+    ) -> Result<(RunId, Drilled)> {
         self.study.drill(actor, settings, is_reverse).await
     }
 
@@ -351,7 +404,12 @@ impl Gate {
     }
 
     #[deprecated(note = "use `gate.study.errors`")]
-    pub async fn evidence(&self, actor: &Actor, draft: &Settings, repo: Option<&str>) -> Result<LabelledErrors> {
+    pub async fn evidence(
+        &self,
+        actor: &Actor,
+        draft: &Settings,
+        repo: Option<&str>,
+    ) -> Result<LabelledErrors> {
         self.study.errors(actor, draft, repo).await
     }
 
@@ -366,12 +424,23 @@ impl Gate {
     }
 
     #[deprecated(note = "use `gate.study.replay`")]
-    pub async fn replay(&self, actor: &Actor, settings: &Settings, repo: Option<&str>, limit: u32) -> Result<Replay> {
+    pub async fn replay(
+        &self,
+        actor: &Actor,
+        settings: &Settings,
+        repo: Option<&str>,
+        limit: u32,
+    ) -> Result<Replay> {
         self.study.replay(actor, settings, repo, limit).await
     }
 
     #[deprecated(note = "use `gate.study.specimens`")]
-    pub async fn specimens(&self, actor: &Actor, repo: Option<&str>, limit: u32) -> Result<Vec<Specimen>> {
+    pub async fn specimens(
+        &self,
+        actor: &Actor,
+        repo: Option<&str>,
+        limit: u32,
+    ) -> Result<Vec<Specimen>> {
         self.study.specimens(actor, repo, limit).await
     }
 
@@ -383,7 +452,9 @@ impl Gate {
         prompts: Prompts,
         done: &(dyn Fn(&Replayed) + Sync),
     ) -> Result<Replay> {
-        self.study.replay_live(specimens, settings, prompts, done).await
+        self.study
+            .replay_live(specimens, settings, prompts, done)
+            .await
     }
 
     #[deprecated(note = "use `gate.study.scoreboard`")]
@@ -416,7 +487,9 @@ impl Gate {
         before: Option<RunId>,
         limit: u32,
     ) -> Result<Vec<Behind>> {
-        self.study.behind(actor, model, measure, filter, before, limit).await
+        self.study
+            .behind(actor, model, measure, filter, before, limit)
+            .await
     }
 
     #[deprecated(note = "use `gate.upkeep.verify`")]
@@ -445,7 +518,12 @@ impl Gate {
     }
 
     #[deprecated(note = "use `gate.upkeep.audit_log`")]
-    pub async fn audit_log(&self, actor: &Actor, before: Option<i64>, limit: u32) -> Result<Vec<Entry<Event>>> {
+    pub async fn audit_log(
+        &self,
+        actor: &Actor,
+        before: Option<i64>,
+        limit: u32,
+    ) -> Result<Vec<Entry<Event>>> {
         self.upkeep.audit_log(actor, before, limit).await
     }
 

@@ -1,4 +1,5 @@
-//! What the caller can mend, kept apart from our own faults. The first is shown, and the second is logged.
+//! What the caller can mend, kept apart from our own faults. The first is shown, and the second is
+//! logged.
 
 use rules::{change::diff::DiffError, settings::SettingsError};
 
@@ -39,7 +40,10 @@ impl From<forge::ForgeError> for Error {
 
 impl Error {
     pub fn invalid(field: impl Into<String>, problem: impl ToString) -> Self {
-        Self::Invalid { field: field.into(), problem: problem.to_string() }
+        Self::Invalid {
+            field: field.into(),
+            problem: problem.to_string(),
+        }
     }
 
     pub(crate) fn conflict(problem: &str) -> Self {
@@ -53,7 +57,10 @@ impl Error {
 
 impl From<SettingsError> for Error {
     fn from(error: SettingsError) -> Self {
-        Self::Invalid { field: error.key, problem: error.problem }
+        Self::Invalid {
+            field: error.key,
+            problem: error.problem,
+        }
     }
 }
 
@@ -61,7 +68,10 @@ impl From<SettingsError> for Error {
 pub(crate) fn bounded<'a>(field: &str, text: &'a str, limit: usize) -> Result<&'a str> {
     let text = text.trim();
     if text.chars().count() > limit {
-        return Err(Error::invalid(field, format!("is longer than the limit of {limit} characters")));
+        return Err(Error::invalid(
+            field,
+            format!("is longer than the limit of {limit} characters"),
+        ));
     }
     Ok(text)
 }

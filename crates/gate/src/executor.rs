@@ -1,4 +1,5 @@
-//! Takes leased jobs from the ledger and runs them, until told to stop. It knows the services; they know only the queue.
+//! Takes leased jobs from the ledger and runs them, until told to stop. It knows the services; they
+//! know only the queue.
 
 use std::{panic::AssertUnwindSafe, sync::Arc, time::Duration};
 
@@ -36,15 +37,19 @@ pub struct Executor {
 }
 
 impl Executor {
-    /// Runs jobs until `stop` is cancelled. What is unfinished then is handed back, for the next start to resume at once.
+    /// Runs jobs until `stop` is cancelled. What is unfinished then is handed back, for the next
+    /// start to resume at once.
     pub async fn run(self: &Arc<Self>, stop: CancellationToken) {
         let deadline = CancellationToken::new();
         let mut jobs = JoinSet::new();
         let work = async {
-            let serving = futures_util::future::join(self.dispatch(&mut jobs, &deadline), self.keep_house());
+            let serving =
+                futures_util::future::join(self.dispatch(&mut jobs, &deadline), self.keep_house());
             stop.run_until_cancelled(serving).await;
             self.calls.close();
-            let _ = tokio::time::timeout(GRACE, async { while jobs.join_next().await.is_some() {} }).await;
+            let _ =
+                tokio::time::timeout(GRACE, async { while jobs.join_next().await.is_some() {} })
+                    .await;
             deadline.cancel();
             while jobs.join_next().await.is_some() {}
         };
@@ -58,8 +63,9 @@ impl Executor {
         loop {
             while jobs.try_join_next().is_some() {}
             let claimed = self.queue.claim(MOST_JOBS.saturating_sub(jobs.len())).await;
-            for job in
-                claimed.inspect_err(|error| tracing::error!(%error, "jobs could not be claimed")).unwrap_or_default()
+            for job in claimed
+                .inspect_err(|error| tracing::error!(%error, "jobs could not be claimed"))
+                .unwrap_or_default()
             {
                 jobs.spawn(self.clone().perform(job, deadline.clone()));
             }
@@ -73,7 +79,12 @@ impl Executor {
 
     async fn keep_house(&self) {
         loop {
-            if let Err(error) = self.queue.sweep_abandoned().await.and(self.upkeep.expire_texts().await) {
+            if let Err(error) = self
+                .queue
+                .sweep_abandoned()
+                .await
+                .and(self.upkeep.expire_texts().await)
+            {
                 tracing::error!(%error, "housekeeping failed");
             }
             tokio::time::sleep(HOUSEKEEPING).await;
@@ -84,14 +95,25 @@ impl Executor {
         let lease = self.queue.hold(job.id);
         let work = async {
             match &job.task {
-                // A review that is done has removed its own job. One that still has it was stopped by a shutdown.
-                Task::Review(run) => self.reviews.drive(*run, job.id, &|_| {}).await.map(|()| Some(Duration::ZERO)),
+                // A review that is done has removed its own job. One that still has it was stopped
+                // by a shutdown.
+                Task::Review(run) => self
+                    .reviews
+                    .drive(*run, job.id, &|_| {})
+                    .await
+                    .map(|()| Some(Duration::ZERO)),
                 Task::Retry(run) => self.reviews.retry(None, *run).await.map(|()| None),
                 Task::Announce(run, notice) => {
-                    announce::send(&self.queue.ledger, &self.outbound, *run, *notice).await.map(|()| None)
+                    announce::send(&self.queue.ledger, &self.outbound, *run, *notice)
+                        .await
+                        .map(|()| None)
                 }
                 Task::Study(run) => self.study.after_verdict(*run, true).await.map(|()| None),
-                Task::Drill { is_reverse } => self.study.drill(&Actor::Local, None, *is_reverse).await.map(|_| None),
+                Task::Drill { is_reverse } => self
+                    .study
+                    .drill(&Actor::Local, None, *is_reverse)
+                    .await
+                    .map(|_| None),
                 Task::Sync(pull) => self.pulls.sync(pull).await,
                 Task::Poll(repo) => self.pulls.poll(repo).await,
                 Task::Vouch(pull, commit) => self.pulls.vouch(pull, commit).await,
@@ -116,7 +138,9 @@ impl Executor {
             Ok(again) => *again,
             Err(error) => {
                 tracing::error!(task = ?job.task, failures = job.failures, %error, "a job failed");
-                let Some(delay) = retry_delay(job, error) else { return self.queue.give_up(&job.task, error).await };
+                let Some(delay) = retry_delay(job, error) else {
+                    return self.queue.give_up(&job.task, error).await;
+                };
                 Some(delay)
             }
         };
@@ -134,14 +158,20 @@ impl Executor {
 }
 
 fn is_refused_sync(job: &Job, error: &Error) -> bool {
-    matches!((&job.task, error), (Task::Sync(_), Error::Forge(ForgeError::Refused(_))))
+    matches!(
+        (&job.task, error),
+        (Task::Sync(_), Error::Forge(ForgeError::Refused(_)))
+    )
 }
 
-/// Nothing if trying again is hopeless. An outage of the disk or of a forge is waited out, however long.
+/// Nothing if trying again is hopeless. An outage of the disk or of a forge is waited out, however
+/// long.
 fn retry_delay(job: &Job, error: &Error) -> Option<Duration> {
     let backoff = Duration::from_secs(2 << job.failures.min(7));
     match (&job.task, error) {
-        (_, Error::Forge(ForgeError::Unavailable { retry_after, .. })) => (*retry_after).max(Some(backoff)),
+        (_, Error::Forge(ForgeError::Unavailable { retry_after, .. })) => {
+            (*retry_after).max(Some(backoff))
+        }
         (_, Error::Ledger(ledger::Error::Full | ledger::Error::Database(_))) => Some(backoff),
         (Task::Review(_) | Task::Drill { .. }, _) => None,
         // The next poll asks for it again if the pull request exists after all.

@@ -1,6 +1,8 @@
-//! Joins the rules, the panel, the forges and the ledger, as a few services that each hold only their own parts.
+//! Joins the rules, the panel, the forges and the ledger, as a few services that each hold only
+//! their own parts.
 //!
-//! Invariant: each use case takes the acting [`Actor`] and asks [`Access`] about it, so no page or route has to.
+//! Invariant: each use case takes the acting [`Actor`] and asks [`Access`] about it, so no page or
+//! route has to.
 
 mod access;
 mod announce;
@@ -65,12 +67,19 @@ impl Gate {
     }
 
     pub fn over(ledger: Ledger, secrets: Secrets) -> Result<Self> {
-        let outbound = Outbound { secrets, http: Http::default() };
+        let outbound = Outbound {
+            secrets,
+            http: Http::default(),
+        };
         let access = Arc::new(Access::new(ledger.clone())?);
         let queue = Arc::new(queue::Queue::new(ledger.clone())?);
         let calls = Arc::new(calls::Calls::new(queue.clone(), outbound.clone()));
         let reviews = Arc::new(Reviews::new(queue.clone(), calls.clone()));
-        let decisions = Arc::new(Decisions::new(access.clone(), queue.clone(), reviews.clone()));
+        let decisions = Arc::new(Decisions::new(
+            access.clone(),
+            queue.clone(),
+            reviews.clone(),
+        ));
         let pulls = Arc::new(Pulls::new(queue.clone(), reviews.clone(), outbound.clone()));
         let study = Arc::new(Study {
             ledger: ledger.clone(),
@@ -83,7 +92,11 @@ impl Gate {
         let upkeep = Arc::new(Upkeep::new(ledger.clone(), access.clone()));
         Ok(Self {
             doctor: Arc::new(Doctor::new(access.clone(), calls.clone(), outbound.clone())),
-            people: Arc::new(People::new(ledger.clone(), access.clone(), outbound.clone())),
+            people: Arc::new(People::new(
+                ledger.clone(),
+                access.clone(),
+                outbound.clone(),
+            )),
             runs: Arc::new(Runs::new(access.clone())),
             settings: Arc::new(SettingsStore::new(access.clone(), queue.clone())),
             executor: Arc::new(Executor {

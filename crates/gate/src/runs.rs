@@ -73,9 +73,20 @@ pub struct Facets {
 
 async fn activity(view: &mut View, row: &RunRow, phase: &Phase) -> Result<Option<Activity>> {
     let policy = view.policy(row.policy).await?;
-    let seats = policy.seats.iter().map(|seat| seat.model.clone()).unique().collect();
+    let seats = policy
+        .seats
+        .iter()
+        .map(|seat| seat.model.clone())
+        .unique()
+        .collect();
     let started = match phase {
-        Phase::Queued => return Ok(Some(Activity { seats, answered: Vec::new(), awaited: Vec::new() })),
+        Phase::Queued => {
+            return Ok(Some(Activity {
+                seats,
+                answered: Vec::new(),
+                awaited: Vec::new(),
+            }));
+        }
         Phase::Running(started) => started,
         Phase::Done { .. } | Phase::Failed { .. } => return Ok(None),
     };
@@ -84,7 +95,11 @@ async fn activity(view: &mut View, row: &RunRow, phase: &Phase) -> Result<Option
         Step::Need(calls) => calls.iter().map(Call::key).collect(),
         Step::Done(_) => Vec::new(),
     };
-    Ok(Some(Activity { seats, answered, awaited }))
+    Ok(Some(Activity {
+        seats,
+        answered,
+        awaited,
+    }))
 }
 
 pub struct Runs {
@@ -108,23 +123,45 @@ impl Runs {
     }
 
     pub async fn history(&self, actor: &Actor, filter: &RunFilter, limit: u32) -> Result<RunList> {
-        let mut runs = self.access.read(actor, Role::Service).await?.runs(filter, limit + 1).await?;
+        let mut runs = self
+            .access
+            .read(actor, Role::Service)
+            .await?
+            .runs(filter, limit + 1)
+            .await?;
         let has_more = runs.len() > limit as usize;
         runs.truncate(limit as usize);
-        Ok(RunList { next: runs.last().filter(|_| has_more).map(|row| row.id), runs })
+        Ok(RunList {
+            next: runs.last().filter(|_| has_more).map(|row| row.id),
+            runs,
+        })
     }
 
     pub async fn facets(&self, actor: &Actor) -> Result<Facets> {
         let mut view = self.access.read(actor, Role::Service).await?;
-        Ok(Facets { repos: view.repos().await?, models: view.models().await? })
+        Ok(Facets {
+            repos: view.repos().await?,
+            models: view.models().await?,
+        })
     }
 
     pub async fn detail(&self, actor: &Actor, run: RunId) -> Result<RunDetail> {
         let (mut view, row) = self.access.read_run(actor, run).await?;
-        let (opened, phase) = (view.opened(run, Texts::Load).await?, view.phase(&row).await?);
+        let (opened, phase) = (
+            view.opened(run, Texts::Load).await?,
+            view.phase(&row).await?,
+        );
         let mut revisions = Vec::new();
-        for row in view.revisions(&row, REVISIONS_SHOWN).await?.into_iter().rev() {
-            let outcome = view.concluded(row.id, Texts::Load).await?.map(|entry| entry.body.outcome);
+        for row in view
+            .revisions(&row, REVISIONS_SHOWN)
+            .await?
+            .into_iter()
+            .rev()
+        {
+            let outcome = view
+                .concluded(row.id, Texts::Load)
+                .await?
+                .map(|entry| entry.body.outcome);
             revisions.push(Revision { row, outcome });
         }
         Ok(RunDetail {
@@ -157,9 +194,13 @@ impl Runs {
     pub async fn artifact(&self, actor: &Actor, run: RunId) -> Result<serde_json::Value> {
         let (mut view, row) = self.access.read_run(actor, run).await?;
         let report = stored::report(&mut view, &row).await?;
-        let describe =
-            |entry: Entry<_>| json!({"seq": entry.seq, "at": entry.at, "hash": entry.hash, "event": entry.body});
-        let entries = view.record_of(run).await?.into_iter().map(describe).collect_vec();
+        let describe = |entry: Entry<_>| json!({"seq": entry.seq, "at": entry.at, "hash": entry.hash, "event": entry.body});
+        let entries = view
+            .record_of(run)
+            .await?
+            .into_iter()
+            .map(describe)
+            .collect_vec();
         Ok(json!({"version": ledger::event::VERSION, "report": report, "entries": entries}))
     }
 
@@ -168,8 +209,12 @@ impl Runs {
         let (mut view, row) = self.access.read_run(actor, run).await?;
         // An author who could read ballots early could cancel a run that was going badly.
         if !row.is_finished() {
-            return Err(Error::conflict("A run's replies can be read once it is over."));
+            return Err(Error::conflict(
+                "A run's replies can be read once it is over.",
+            ));
         }
-        view.call(run, seq).await?.ok_or_else(|| Error::NotFound(format!("call {seq} in run {run}")))
+        view.call(run, seq)
+            .await?
+            .ok_or_else(|| Error::NotFound(format!("call {seq} in run {run}")))
     }
 }

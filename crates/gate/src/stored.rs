@@ -1,4 +1,5 @@
-//! What several services read from the ledger. Nothing here asks who is reading: that is for `access`.
+//! What several services read from the ledger. Nothing here asks who is reading: that is for
+//! `access`.
 
 use ledger::{Ledger, Phase, RunRow, Texts, View, event::SettingsSaved};
 use rules::{
@@ -20,7 +21,10 @@ impl StoredSettings {
     pub(crate) fn read(saved: &SettingsSaved) -> Result<Self> {
         let settings = Settings::parse_draft(&saved.toml)
             .map_err(|error| ledger::Error::Damaged(format!("stored settings: {error}")))?;
-        Ok(Self { version: saved.version, settings })
+        Ok(Self {
+            version: saved.version,
+            settings,
+        })
     }
 }
 
@@ -38,13 +42,19 @@ pub(crate) async fn settings(ledger: &Ledger) -> Result<Settings> {
 /// The latest settings, if they seat a panel.
 pub(crate) async fn ready_settings(ledger: &Ledger) -> Result<StoredSettings> {
     let stored = latest_settings(&mut ledger.read().await?).await?;
-    let unready = "No panel is seated yet. Add two voters on the settings page, or run `empanel init`.";
-    stored.settings.validate().map_err(|_| Error::conflict(unready))?;
+    let unready =
+        "No panel is seated yet. Add two voters on the settings page, or run `empanel init`.";
+    stored
+        .settings
+        .validate()
+        .map_err(|_| Error::conflict(unready))?;
     Ok(stored)
 }
 
 pub(crate) async fn run(view: &mut View, run: RunId) -> Result<RunRow> {
-    view.run(run).await?.ok_or_else(|| Error::NotFound(format!("run {run}")))
+    view.run(run)
+        .await?
+        .ok_or_else(|| Error::NotFound(format!("run {run}")))
 }
 
 pub(crate) async fn report_of(ledger: &Ledger, id: RunId) -> Result<Report> {
@@ -76,11 +86,17 @@ pub(crate) async fn report_in(view: &mut View, row: &RunRow, phase: &Phase) -> R
     };
     Ok(match phase {
         Phase::Queued | Phase::Running(_) => report,
-        Phase::Failed { cause, .. } => Report { failure: Some(cause.to_string()), ..report },
+        Phase::Failed { cause, .. } => Report {
+            failure: Some(cause.to_string()),
+            ..report
+        },
         Phase::Done { started, concluded } => {
             let decided = view.decision(row).await?.map(|entry| entry.body);
             let report = report.concluded(&started.case, &concluded.body.outcome, decided.as_ref());
-            Report { chain_head: Some(concluded.hash.clone()), ..report }
+            Report {
+                chain_head: Some(concluded.hash.clone()),
+                ..report
+            }
         }
     })
 }

@@ -39,7 +39,10 @@ impl Upkeep {
         let reason = required("reason", reason, REASON_CHARS)?;
         match purge {
             Purge::Containing(secret) if secret.len() < 8 => {
-                return Err(Error::invalid("containing", "must be at least 8 characters"));
+                return Err(Error::invalid(
+                    "containing",
+                    "must be at least 8 characters",
+                ));
             }
             Purge::Containing(secret) if reason.contains(secret) => {
                 return Err(Error::invalid("reason", "holds the very text to be purged"));
@@ -47,31 +50,57 @@ impl Upkeep {
             Purge::Run(run) => drop(self.access.read_run(actor, run).await?),
             _ => {}
         }
-        Ok(self.ledger.purge(actor.name(), purge, reason.into()).await?)
+        Ok(self
+            .ledger
+            .purge(actor.name(), purge, reason.into())
+            .await?)
     }
 
     pub async fn purge_older_than(&self, actor: &Actor, days: u16, reason: &str) -> Result<usize> {
         let age = SignedDuration::from_hours(24 * i64::from(days));
-        let since = self.ledger.now().checked_sub(age).map_err(Error::internal)?;
+        let since = self
+            .ledger
+            .now()
+            .checked_sub(age)
+            .map_err(Error::internal)?;
         self.purge(actor, Purge::UnusedSince(since), reason).await
     }
 
     pub(crate) async fn expire_texts(&self) -> Result<()> {
         if let Some(days) = stored::settings(&self.ledger).await?.server.keep_texts_days {
-            self.purge_older_than(&Actor::Local, days.get(), &format!("keep_texts_days = {days}")).await?;
+            self.purge_older_than(
+                &Actor::Local,
+                days.get(),
+                &format!("keep_texts_days = {days}"),
+            )
+            .await?;
         }
         Ok(())
     }
 
     /// What people did, newest first.
-    pub async fn audit_log(&self, actor: &Actor, before: Option<i64>, limit: u32) -> Result<Vec<Entry<Event>>> {
-        Ok(self.access.read(actor, Role::Member).await?.actions(before, limit).await?)
+    pub async fn audit_log(
+        &self,
+        actor: &Actor,
+        before: Option<i64>,
+        limit: u32,
+    ) -> Result<Vec<Entry<Event>>> {
+        Ok(self
+            .access
+            .read(actor, Role::Member)
+            .await?
+            .actions(before, limit)
+            .await?)
     }
 
     /// Totals since the ledger began, the number of jobs, and the size of the inbox.
     pub async fn measurements(&self, actor: &Actor) -> Result<(Vec<Counter>, i64, i64)> {
         let mut view = self.access.read(actor, Role::Service).await?;
-        Ok((view.counters().await?, view.job_count().await?, view.inbox_size().await?))
+        Ok((
+            view.counters().await?,
+            view.job_count().await?,
+            view.inbox_size().await?,
+        ))
     }
 
     /// Fails if the ledger cannot be read.

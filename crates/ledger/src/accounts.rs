@@ -52,7 +52,10 @@ impl View {
                 role: parsed(&row.role)?,
                 disabled: row.disabled,
                 emails: emails.map(|email| email.label().to_owned()).collect(),
-                forge_identities: identities.into_iter().filter(|identity| identity.host().is_some()).collect(),
+                forge_identities: identities
+                    .into_iter()
+                    .filter(|identity| identity.host().is_some())
+                    .collect(),
             });
         }
         Ok(accounts)
@@ -60,11 +63,19 @@ impl View {
 
     /// The account that a forge identity belongs to.
     pub async fn holder_of(&mut self, identity: &Identity) -> Result<Option<Account>> {
-        Ok(self.accounts().await?.into_iter().find(|account| account.forge_identities.contains(identity)))
+        Ok(self
+            .accounts()
+            .await?
+            .into_iter()
+            .find(|account| account.forge_identities.contains(identity)))
     }
 
     pub async fn password(&mut self, account: &str) -> Result<Option<Password>> {
-        let password = query_as!(Password, "SELECT hash, epoch FROM password WHERE account = ?", account);
+        let password = query_as!(
+            Password,
+            "SELECT hash, epoch FROM password WHERE account = ?",
+            account
+        );
         Ok(password.fetch_optional(self.db()).await?)
     }
 
@@ -74,29 +85,56 @@ impl View {
     }
 
     pub async fn tokens(&mut self) -> Result<Vec<Token>> {
-        let tokens = query!("SELECT id, account, label, created_at FROM token ORDER BY id").map(|row| Token {
-            id: row.id,
-            account: row.account,
-            label: row.label,
-            created_at: timestamp(row.created_at),
-        });
+        let tokens =
+            query!("SELECT id, account, label, created_at FROM token ORDER BY id").map(|row| {
+                Token {
+                    id: row.id,
+                    account: row.account,
+                    label: row.label,
+                    created_at: timestamp(row.created_at),
+                }
+            });
         Ok(tokens.fetch_all(self.db()).await?)
     }
 }
 
 impl Tx {
     /// Also ends the account's sessions.
-    pub async fn set_password(&mut self, actor: Option<&str>, account: &str, hash: &str) -> Result<()> {
+    pub async fn set_password(
+        &mut self,
+        actor: Option<&str>,
+        account: &str,
+        hash: &str,
+    ) -> Result<()> {
         query!("INSERT INTO password (account, hash) VALUES (?1, ?2) ON CONFLICT DO UPDATE SET hash = ?2, epoch = epoch + 1", account, hash).execute(self.db()).await?;
-        self.append(None, actor, Event::PasswordSet { account: account.to_owned() }).await.map(drop)
+        self.append(
+            None,
+            actor,
+            Event::PasswordSet {
+                account: account.to_owned(),
+            },
+        )
+        .await
+        .map(drop)
     }
 
     pub async fn end_sessions(&mut self, account: &str) -> Result<()> {
-        query!("UPDATE password SET epoch = epoch + 1 WHERE account = ?", account).execute(self.db()).await?;
+        query!(
+            "UPDATE password SET epoch = epoch + 1 WHERE account = ?",
+            account
+        )
+        .execute(self.db())
+        .await?;
         Ok(())
     }
 
-    pub async fn add_token(&mut self, actor: Option<&str>, account: &str, label: &str, hash: Digest) -> Result<()> {
+    pub async fn add_token(
+        &mut self,
+        actor: Option<&str>,
+        account: &str,
+        label: &str,
+        hash: Digest,
+    ) -> Result<()> {
         let insert = query_scalar!(
             r#"INSERT INTO token (account, label, hash, created_at) VALUES (?, ?, ?, ?) RETURNING id AS "id!""#,
             account,
@@ -105,13 +143,31 @@ impl Tx {
             self.now().as_millisecond()
         );
         let token = insert.fetch_one(self.db()).await?;
-        self.append(None, actor, Event::TokenCreated { account: account.to_owned(), token }).await.map(drop)
+        self.append(
+            None,
+            actor,
+            Event::TokenCreated {
+                account: account.to_owned(),
+                token,
+            },
+        )
+        .await
+        .map(drop)
     }
 
     pub async fn revoke_token(&mut self, actor: Option<&str>, token: &Token) -> Result<()> {
-        query!("DELETE FROM token WHERE id = ?", token.id).execute(self.db()).await?;
-        self.append(None, actor, Event::TokenRevoked { account: token.account.clone(), token: token.id })
-            .await
-            .map(drop)
+        query!("DELETE FROM token WHERE id = ?", token.id)
+            .execute(self.db())
+            .await?;
+        self.append(
+            None,
+            actor,
+            Event::TokenRevoked {
+                account: token.account.clone(),
+                token: token.id,
+            },
+        )
+        .await
+        .map(drop)
     }
 }

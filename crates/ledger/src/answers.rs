@@ -31,13 +31,26 @@ pub struct CallRecord {
 
 impl View {
     /// Every answer that the run counts from.
-    pub async fn transcript(&mut self, run: RunId, started: &Started, texts: Texts) -> Result<Vec<Answer>> {
-        let recorded = self.answers(run, started, texts).await?.into_iter().map(|entry| entry.body);
+    pub async fn transcript(
+        &mut self,
+        run: RunId,
+        started: &Started,
+        texts: Texts,
+    ) -> Result<Vec<Answer>> {
+        let recorded = self
+            .answers(run, started, texts)
+            .await?
+            .into_iter()
+            .map(|entry| entry.body);
         Ok(started.recalled.iter().cloned().chain(recorded).collect())
     }
 
-    /// All that a recount of each run needs, without texts, in two queries. A run that never started is left out.
-    pub async fn transcripts(&mut self, runs: &[RunId]) -> Result<HashMap<RunId, (Case, Transcript)>> {
+    /// All that a recount of each run needs, without texts, in two queries. A run that never
+    /// started is left out.
+    pub async fn transcripts(
+        &mut self,
+        runs: &[RunId],
+    ) -> Result<HashMap<RunId, (Case, Transcript)>> {
         let starts = select_entries!(
             "entry WHERE seq IN (
                 SELECT max(seq) FROM entry WHERE run IN (SELECT value FROM json_each(?)) AND kind = 'started' GROUP BY run
@@ -46,31 +59,69 @@ impl View {
         );
         let starts = starts.fetch_all(self.db()).await?;
         let starts: Vec<Entry<Started>> = decode(self.db(), starts, Texts::Omit).await?;
-        let inherited = starts.iter().flat_map(|start| &start.body.inherited).copied().collect_vec();
-        let answers: Vec<Entry<Answer>> = self.answered(ANSWER, runs, &inherited, Texts::Omit).await?;
+        let inherited = starts
+            .iter()
+            .flat_map(|start| &start.body.inherited)
+            .copied()
+            .collect_vec();
+        let answers: Vec<Entry<Answer>> =
+            self.answered(ANSWER, runs, &inherited, Texts::Omit).await?;
 
-        let own = answers.iter().map(|entry| (entry.run, entry.seq)).into_group_map();
-        let answers: HashMap<_, _> = answers.into_iter().map(|entry| (entry.seq, entry.body)).collect();
-        let transcripts = starts.into_iter().filter_map(|Entry { run, body: started, .. }| {
-            let seqs = own.get(&run).into_iter().flatten().chain(&started.inherited).sorted().dedup();
-            let recorded = seqs.filter_map(|seq| answers.get(seq)).cloned();
-            Some((run?, (started.case, started.recalled.into_iter().chain(recorded).collect())))
-        });
+        let own = answers
+            .iter()
+            .map(|entry| (entry.run, entry.seq))
+            .into_group_map();
+        let answers: HashMap<_, _> = answers
+            .into_iter()
+            .map(|entry| (entry.seq, entry.body))
+            .collect();
+        let transcripts = starts.into_iter().filter_map(
+            |Entry {
+                 run, body: started, ..
+             }| {
+                let seqs = own
+                    .get(&run)
+                    .into_iter()
+                    .flatten()
+                    .chain(&started.inherited)
+                    .sorted()
+                    .dedup();
+                let recorded = seqs.filter_map(|seq| answers.get(seq)).cloned();
+                Some((
+                    run?,
+                    (
+                        started.case,
+                        started.recalled.into_iter().chain(recorded).collect(),
+                    ),
+                ))
+            },
+        );
         Ok(transcripts.collect())
     }
 
     /// Those that are entries of this ledger.
-    pub async fn answers(&mut self, run: RunId, started: &Started, texts: Texts) -> Result<Vec<Entry<Answer>>> {
-        self.answered(ANSWER, &[run], &started.inherited, texts).await
+    pub async fn answers(
+        &mut self,
+        run: RunId,
+        started: &Started,
+        texts: Texts,
+    ) -> Result<Vec<Entry<Answer>>> {
+        self.answered(ANSWER, &[run], &started.inherited, texts)
+            .await
     }
 
     pub async fn calls(&mut self, run: RunId, started: &Started) -> Result<Vec<Entry<CallRecord>>> {
-        self.answered(WHOLE, &[run], &started.inherited, Texts::Load).await
+        self.answered(WHOLE, &[run], &started.inherited, Texts::Load)
+            .await
     }
 
     /// One call of this run, with its prompt.
     pub async fn call(&mut self, run: RunId, seq: i64) -> Result<Option<Entry<Answered>>> {
-        let seq = query_scalar!("SELECT seq FROM entry WHERE seq = ? AND run = ? AND kind = 'answered'", seq, run.0);
+        let seq = query_scalar!(
+            "SELECT seq FROM entry WHERE seq = ? AND run = ? AND kind = 'answered'",
+            seq,
+            run.0
+        );
         let seq = seq.fetch_optional(self.db()).await?;
         self.entry_at(seq, Texts::Load).await
     }

@@ -19,7 +19,9 @@ pub(crate) fn timestamp(millis: i64) -> Timestamp {
 }
 
 pub(crate) fn parsed<T: std::str::FromStr>(stored: &str) -> Result<T> {
-    stored.parse().map_err(|_| Error::Damaged(format!("`{stored}` is not a known value")))
+    stored
+        .parse()
+        .map_err(|_| Error::Damaged(format!("`{stored}` is not a known value")))
 }
 
 /// For a JSON column, or a list that `json_each` reads.

@@ -19,13 +19,19 @@ impl View {
 
     #[deprecated = "use `View::notebook_page`"]
     pub async fn page_of(&mut self, run: RunId) -> Result<Option<Page>> {
-        Ok(self.notebook_page(run).await?.filter(|page| !page.read.is_empty()).as_ref().map(Page::from))
+        Ok(self
+            .notebook_page(run)
+            .await?
+            .filter(|page| !page.read.is_empty())
+            .as_ref()
+            .map(Page::from))
     }
 }
 
 impl Tx {
     #[deprecated = "use `Tx::open_prepared_run`"]
     pub async fn open_run(&mut self, actor: Option<&str>, opened: Opened) -> Result<RunId> {
-        self.open_prepared_run(actor, Prepared::new(Event::Opened(Box::new(opened)))?).await
+        self.open_prepared_run(actor, Prepared::new(Event::Opened(Box::new(opened)))?)
+            .await
     }
 }

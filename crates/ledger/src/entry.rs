@@ -13,7 +13,8 @@ use crate::{
     texts,
 };
 
-/// A checked query for the [`Row`]s of `$source`, which must yield `entry`. `body = …` selects a part of each body.
+/// A checked query for the [`Row`]s of `$source`, which must yield `entry`. `body = …` selects a
+/// part of each body.
 macro_rules! select_entries {
     ($source:literal $(, $argument:expr)*) => {
         select_entries!(body = "body", $source $(, $argument)*)
@@ -54,13 +55,27 @@ pub(crate) struct Row {
 
 impl Row {
     pub fn hash_after(&self, previous: &str) -> Digest {
-        let header = json!([self.seq, self.at, self.kind, self.version, self.run, self.actor]);
-        Hasher::default().field(previous).field(header.to_string()).field(&self.body).finish()
+        let header = json!([
+            self.seq,
+            self.at,
+            self.kind,
+            self.version,
+            self.run,
+            self.actor
+        ]);
+        Hasher::default()
+            .field(previous)
+            .field(header.to_string())
+            .field(&self.body)
+            .finish()
     }
 
     /// Makes the body that of a whole [`Event`], for a reader who does not know its kind.
     fn tagged(self) -> Self {
-        Self { body: format!(r#"{{"kind":{},"body":{}}}"#, json!(self.kind), self.body), ..self }
+        Self {
+            body: format!(r#"{{"kind":{},"body":{}}}"#, json!(self.kind), self.body),
+            ..self
+        }
     }
 
     pub fn with<T>(self, body: T) -> Entry<T> {
@@ -91,11 +106,17 @@ pub(crate) async fn decode<T: DeserializeOwned>(
             serde_json::from_value(bodies)?
         }
     };
-    Ok(rows.into_iter().zip(bodies).map(|(row, body)| row.with(body)).collect())
+    Ok(rows
+        .into_iter()
+        .zip(bodies)
+        .map(|(row, body)| row.with(body))
+        .collect())
 }
 
 fn parse<T: DeserializeOwned>(rows: &[Row]) -> serde_json::Result<Vec<T>> {
-    rows.iter().map(|row| serde_json::from_str(&row.body)).collect()
+    rows.iter()
+        .map(|row| serde_json::from_str(&row.body))
+        .collect()
 }
 
 /// For entries of any kind.
@@ -115,8 +136,11 @@ impl View {
         kind: Kind,
         texts: Texts,
     ) -> Result<Option<Entry<T>>> {
-        let latest =
-            select_entries!("entry WHERE run = ? AND kind = ? ORDER BY seq DESC LIMIT 1", run.0, <&str>::from(kind));
+        let latest = select_entries!(
+            "entry WHERE run = ? AND kind = ? ORDER BY seq DESC LIMIT 1",
+            run.0,
+            <&str>::from(kind)
+        );
         let rows = latest.fetch_all(self.db()).await?;
         Ok(decode(self.db(), rows, texts).await?.pop())
     }
@@ -127,7 +151,9 @@ impl View {
         texts: Texts,
     ) -> Result<Option<Entry<T>>> {
         let Some(seq) = seq else { return Ok(None) };
-        let rows = select_entries!("entry WHERE seq = ?", seq).fetch_all(self.db()).await?;
+        let rows = select_entries!("entry WHERE seq = ?", seq)
+            .fetch_all(self.db())
+            .await?;
         Ok(decode(self.db(), rows, texts).await?.pop())
     }
 

@@ -6,7 +6,9 @@ pub type Result<T> = std::result::Result<T, Error>;
 pub enum Error {
     #[error("the disk that holds the ledger is full")]
     Full,
-    #[error("this ledger was written by a newer version of Empanel, and was left untouched; upgrade to open it")]
+    #[error(
+        "this ledger was written by a newer version of Empanel, and was left untouched; upgrade to open it"
+    )]
     Newer,
     #[error("the ledger is damaged: {0}. Run `empanel verify`")]
     Damaged(String),
@@ -19,8 +21,15 @@ pub enum Error {
 impl From<sqlx::Error> for Error {
     fn from(error: sqlx::Error) -> Self {
         const SQLITE_FULL: &str = "13";
-        let is_full = error.as_database_error().and_then(|error| error.code()).is_some_and(|code| code == SQLITE_FULL);
-        if is_full { Self::Full } else { Self::Database(error) }
+        let is_full = error
+            .as_database_error()
+            .and_then(|error| error.code())
+            .is_some_and(|code| code == SQLITE_FULL);
+        if is_full {
+            Self::Full
+        } else {
+            Self::Database(error)
+        }
     }
 }
 

@@ -1,4 +1,5 @@
-//! What the record can say. These shapes are stored: a field may be added with a default, and never changed.
+//! What the record can say. These shapes are stored: a field may be added with a default, and never
+//! changed.
 
 use rules::{
     Digest, FindingId, RunId, Text,
@@ -19,7 +20,11 @@ pub const VERSION: i64 = 2;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, strum::EnumDiscriminants)]
 #[serde(tag = "kind", content = "body", rename_all = "snake_case")]
-#[strum_discriminants(name(Kind), derive(strum::IntoStaticStr), strum(serialize_all = "snake_case"))]
+#[strum_discriminants(
+    name(Kind),
+    derive(strum::IntoStaticStr),
+    strum(serialize_all = "snake_case")
+)]
 pub enum Event {
     /// The first use of a policy. Runs refer to it by digest.
     Seated(Box<Seated>),
@@ -99,7 +104,10 @@ pub struct Opened {
 impl Opened {
     /// The branch that the change is to be merged into, if it is a pull request.
     pub fn target(&self) -> Option<&str> {
-        self.pull.as_ref().map(|pull| pull.target.as_str()).or(self.job_target.as_deref())
+        self.pull
+            .as_ref()
+            .map(|pull| pull.target.as_str())
+            .or(self.job_target.as_deref())
     }
 }
 

@@ -30,25 +30,35 @@ pub struct Counter {
 impl View {
     /// Newest first.
     pub async fn runs(&mut self, filter: &RunFilter, limit: u32) -> Result<Vec<RunRow>> {
-        let search = self.search_expression(filter.search.as_deref().unwrap_or_default()).await?;
+        let search = self
+            .search_expression(filter.search.as_deref().unwrap_or_default())
+            .await?;
 
         let ids_from = |source| QueryBuilder::<Sqlite>::new(format!("SELECT run.id FROM {source}"));
-        // The narrowest index drives the query and gives the order, so a page costs the same on any size of ledger.
+        // The narrowest index drives the query and gives the order, so a page costs the same on any
+        // size of ledger.
         let (mut sql, id) = match &filter.model {
             _ if !search.is_empty() => {
-                let mut sql = ids_from("search CROSS JOIN run ON run.id = search.rowid WHERE search MATCH ");
+                let mut sql =
+                    ids_from("search CROSS JOIN run ON run.id = search.rowid WHERE search MATCH ");
                 sql.push_bind(search);
                 (sql, "search.rowid")
             }
             Some(model) if filter.repo.is_none() && filter.author.is_none() => {
-                let mut sql = ids_from("run_model CROSS JOIN run ON run.id = run_model.run WHERE run_model.model = ");
+                let mut sql = ids_from(
+                    "run_model CROSS JOIN run ON run.id = run_model.run WHERE run_model.model = ",
+                );
                 sql.push_bind(model);
                 (sql, "run_model.run")
             }
             _ => (ids_from("run WHERE true"), "run.id"),
         };
         let verdict = filter.verdict.map(|verdict| verdict.to_string());
-        for (column, value) in [("run.repo", &filter.repo), ("run.author", &filter.author), ("run.verdict", &verdict)] {
+        for (column, value) in [
+            ("run.repo", &filter.repo),
+            ("run.author", &filter.author),
+            ("run.verdict", &verdict),
+        ] {
             if let Some(value) = value {
                 sql.push(format!(" AND {column} = ")).push_bind(value);
             }
@@ -59,17 +69,24 @@ impl View {
                 .push(")");
         }
         if let Some(since) = filter.since {
-            sql.push(format!(" AND {id} >= (SELECT id FROM run WHERE opened_at >= ")).push_bind(since.as_millisecond());
+            sql.push(format!(
+                " AND {id} >= (SELECT id FROM run WHERE opened_at >= "
+            ))
+            .push_bind(since.as_millisecond());
             sql.push(" ORDER BY opened_at, id LIMIT 1)");
         }
         if let Some(until) = filter.until {
-            sql.push(format!(" AND {id} <= (SELECT id FROM run WHERE opened_at < ")).push_bind(until.as_millisecond());
+            sql.push(format!(
+                " AND {id} <= (SELECT id FROM run WHERE opened_at < "
+            ))
+            .push_bind(until.as_millisecond());
             sql.push(" ORDER BY opened_at DESC, id DESC LIMIT 1)");
         }
         if let Some(before) = filter.before {
             sql.push(format!(" AND {id} < ")).push_bind(before.0);
         }
-        sql.push(format!(" ORDER BY {id} DESC LIMIT ")).push_bind(limit);
+        sql.push(format!(" ORDER BY {id} DESC LIMIT "))
+            .push_bind(limit);
         let ids = sql.build_query_scalar().fetch_all(self.db()).await?;
         self.rows(&ids).await
     }
@@ -86,15 +103,22 @@ impl View {
     }
 
     pub async fn inbox_size(&mut self) -> Result<i64> {
-        let size = query_scalar!("SELECT size FROM inbox").fetch_optional(self.db()).await?;
+        let size = query_scalar!("SELECT size FROM inbox")
+            .fetch_optional(self.db())
+            .await?;
         Ok(size.unwrap_or_default())
     }
 
     pub async fn repos(&mut self) -> Result<Vec<String>> {
-        Ok(query_scalar!("SELECT name FROM repo ORDER BY name LIMIT 1000").fetch_all(self.db()).await?)
+        Ok(
+            query_scalar!("SELECT name FROM repo ORDER BY name LIMIT 1000")
+                .fetch_all(self.db())
+                .await?,
+        )
     }
 
-    /// Every model that has had a voting seat. It steps from name to name, and so reads one row for each.
+    /// Every model that has had a voting seat. It steps from name to name, and so reads one row for
+    /// each.
     pub async fn models(&mut self) -> Result<Vec<String>> {
         let names = query_scalar!(
             r#"WITH RECURSIVE seen (model) AS (
@@ -106,6 +130,10 @@ impl View {
     }
 
     pub async fn counters(&mut self) -> Result<Vec<Counter>> {
-        Ok(query_as!(Counter, "SELECT * FROM counter ORDER BY name, label").fetch_all(self.db()).await?)
+        Ok(
+            query_as!(Counter, "SELECT * FROM counter ORDER BY name, label")
+                .fetch_all(self.db())
+                .await?,
+        )
     }
 }

@@ -61,7 +61,11 @@ impl Job {
     pub const LEASE: Duration = Duration::from_secs(10);
 
     fn read(id: JobId, task: &str, failures: u32) -> Result<Self> {
-        Ok(Self { id, task: serde_json::from_str(task)?, failures })
+        Ok(Self {
+            id,
+            task: serde_json::from_str(task)?,
+            failures,
+        })
     }
 }
 
@@ -71,12 +75,19 @@ impl View {
     }
 
     pub async fn holds(&mut self, holder: &str, job: JobId) -> Result<bool> {
-        let held = query!("SELECT id FROM job WHERE id = ? AND holder = ?", job, holder);
+        let held = query!(
+            "SELECT id FROM job WHERE id = ? AND holder = ?",
+            job,
+            holder
+        );
         Ok(held.fetch_optional(self.db()).await?.is_some())
     }
 
     pub async fn is_attended(&mut self, job: JobId) -> Result<bool> {
-        let attended = query_scalar!(r#"SELECT attended AS "attended: bool" FROM job WHERE id = ?"#, job);
+        let attended = query_scalar!(
+            r#"SELECT attended AS "attended: bool" FROM job WHERE id = ?"#,
+            job
+        );
         Ok(attended.fetch_one(self.db()).await?)
     }
 
@@ -91,10 +102,13 @@ impl View {
     }
 
     pub async fn job_count(&mut self) -> Result<i64> {
-        Ok(query_scalar!("SELECT count(*) FROM job").fetch_one(self.db()).await?)
+        Ok(query_scalar!("SELECT count(*) FROM job")
+            .fetch_one(self.db())
+            .await?)
     }
 
-    /// Whether an attended job that was queued earlier, or any job that is running, is in this one's lane.
+    /// Whether an attended job that was queued earlier, or any job that is running, is in this
+    /// one's lane.
     pub async fn is_lane_busy(&mut self, job: JobId) -> Result<bool> {
         let rival = query!(
             "SELECT other.id FROM job JOIN job AS other USING (lane) WHERE job.id = ? AND other.id <> job.id
@@ -121,10 +135,17 @@ impl Tx {
         Ok(insert.fetch_one(self.db()).await?)
     }
 
-    /// Has `task` done soon, and after now: a job for it that is already running may have read too early.
+    /// Has `task` done soon, and after now: a job for it that is already running may have read too
+    /// early.
     pub async fn request(&mut self, task: Task, lane: String) -> Result<()> {
         if !self.hasten(&task).await? {
-            self.enqueue(NewJob { task, lane, delay: Duration::ZERO, attendant: None }).await?;
+            self.enqueue(NewJob {
+                task,
+                lane,
+                delay: Duration::ZERO,
+                attendant: None,
+            })
+            .await?;
         }
         Ok(())
     }
@@ -141,13 +162,16 @@ impl Tx {
 
     /// Removes one job, and no other for the same task.
     pub async fn finish(&mut self, holder: &str, job: JobId) -> Result<()> {
-        query!("DELETE FROM job WHERE id = ? AND holder = ?", job.0, holder).execute(self.db()).await?;
+        query!("DELETE FROM job WHERE id = ? AND holder = ?", job.0, holder)
+            .execute(self.db())
+            .await?;
         Ok(())
     }
 
     /// Leases, in each idle lane, the job that has been due the longest.
     ///
-    /// Only reviews are limited, so that a backlog of them never keeps a stale status on a pull request.
+    /// Only reviews are limited, so that a backlog of them never keeps a stale status on a pull
+    /// request.
     pub async fn claim(&mut self, holder: &str, most_reviews: usize) -> Result<Vec<Job>> {
         let claimed = query!(
             r#"WITH ready AS MATERIALIZED (
@@ -165,7 +189,10 @@ impl Tx {
             most_reviews as i64
         );
         let claimed = claimed.fetch_all(self.db()).await?;
-        claimed.iter().map(|job| Job::read(job.id, &job.task, job.failures)).collect()
+        claimed
+            .iter()
+            .map(|job| Job::read(job.id, &job.task, job.failures))
+            .collect()
     }
 
     /// Returns those of `jobs` that are still this holder's.
@@ -180,8 +207,15 @@ impl Tx {
         Ok(renewed.fetch_all(self.db()).await?)
     }
 
-    /// Hands a job back, to be taken up after `delay`. If another waits with the same task, that one stands for both.
-    pub async fn release(&mut self, holder: &str, job: &Job, delay: Duration, has_failed: bool) -> Result<()> {
+    /// Hands a job back, to be taken up after `delay`. If another waits with the same task, that
+    /// one stands for both.
+    pub async fn release(
+        &mut self,
+        holder: &str,
+        job: &Job,
+        delay: Duration,
+        has_failed: bool,
+    ) -> Result<()> {
         let failures = if has_failed { job.failures + 1 } else { 0 };
         let twin = query!(
             "UPDATE job SET due_at = iif(?1, ?2, due_at), failures = ?1 WHERE task = ?3 AND holder IS NULL",
@@ -206,7 +240,10 @@ impl Tx {
 
     /// Removes the jobs for this task, done or cancelled.
     pub async fn dismiss(&mut self, task: &Task) -> Result<Vec<JobId>> {
-        let removed = query_scalar!(r#"DELETE FROM job WHERE task = ? RETURNING id AS "id!: JobId""#, json(task));
+        let removed = query_scalar!(
+            r#"DELETE FROM job WHERE task = ? RETURNING id AS "id!: JobId""#,
+            json(task)
+        );
         Ok(removed.fetch_all(self.db()).await?)
     }
 
@@ -219,7 +256,9 @@ impl Tx {
             long_ago
         );
         let jobs = jobs.fetch_all(self.db()).await?;
-        jobs.iter().map(|job| Job::read(job.id, &job.task, job.failures)).collect()
+        jobs.iter()
+            .map(|job| Job::read(job.id, &job.task, job.failures))
+            .collect()
     }
 }
 
@@ -231,13 +270,31 @@ mod tests {
     #[tokio::test]
     async fn a_backlog_of_reviews_holds_up_no_other_job() {
         let folder = tempfile::tempdir().unwrap();
-        let mut tx = Ledger::open(folder.path()).await.unwrap().write().await.unwrap();
-        let tasks = [Task::Review(RunId(1)), Task::Review(RunId(2)), Task::Poll("shop".into())];
+        let mut tx = Ledger::open(folder.path())
+            .await
+            .unwrap()
+            .write()
+            .await
+            .unwrap();
+        let tasks = [
+            Task::Review(RunId(1)),
+            Task::Review(RunId(2)),
+            Task::Poll("shop".into()),
+        ];
         for task in &tasks {
             tx.request(task.clone(), format!("{task:?}")).await.unwrap();
         }
 
-        let claimed: Vec<_> = tx.claim("server", 1).await.unwrap().into_iter().map(|job| job.task).collect();
-        assert!(claimed.len() == 2 && claimed.contains(&tasks[0]) && claimed.contains(&tasks[2]), "{claimed:?}");
+        let claimed: Vec<_> = tx
+            .claim("server", 1)
+            .await
+            .unwrap()
+            .into_iter()
+            .map(|job| job.task)
+            .collect();
+        assert!(
+            claimed.len() == 2 && claimed.contains(&tasks[0]) && claimed.contains(&tasks[2]),
+            "{claimed:?}"
+        );
     }
 }

@@ -1,9 +1,10 @@
 //! The ledger: one SQLite file, and all of the SQL.
 //!
-//! Invariant: derived tables change only in [`Tx::append`], in the transaction of the entry that causes the change.
-//! A process has one writer, and nobody holds a [`Tx`] across a network call.
+//! Invariant: derived tables change only in [`Tx::append`], in the transaction of the entry that
+//! causes the change. A process has one writer, and nobody holds a [`Tx`] across a network call.
 //!
-//! Each fixed statement is checked against the schema when it is compiled, from the data in `.sqlx`.
+//! Each fixed statement is checked against the schema when it is compiled, from the data in
+//! `.sqlx`.
 
 mod accounts;
 mod answers;

@@ -8,9 +8,9 @@ use crate::{Result, RunRow, View, columns::day};
 impl View {
     /// The entries of the answers that other runs got on this content.
     ///
-    /// Failed calls are left out, and so made again, unless the content has a verdict other than hold or a decision.
-    /// A submitter can invent the files and guidance that go with a diff, so a pull request trusts only the runs that
-    /// were for its own target, or on the same context.
+    /// Failed calls are left out, and so made again, unless the content has a verdict other than
+    /// hold or a decision. A submitter can invent the files and guidance that go with a diff, so a
+    /// pull request trusts only the runs that were for its own target, or on the same context.
     pub async fn inheritance(&mut self, run: &RunRow) -> Result<Vec<i64>> {
         let answers = query_scalar!(
             r#"WITH sibling AS MATERIALIZED (
@@ -42,7 +42,13 @@ impl View {
             day(self.now())
         );
         let spent = spent.fetch_one(self.db()).await?;
-        let charge = |tokens: f64, usd| Charge { tokens: tokens as u64, usd };
-        Ok((charge(spent.tokens, spent.usd), charge(spent.own_tokens, spent.own_usd)))
+        let charge = |tokens: f64, usd| Charge {
+            tokens: tokens as u64,
+            usd,
+        };
+        Ok((
+            charge(spent.tokens, spent.usd),
+            charge(spent.own_tokens, spent.own_usd),
+        ))
     }
 }

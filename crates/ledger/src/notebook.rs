@@ -15,7 +15,8 @@ use crate::{
     entry::{decode, decode_events, select_entries},
 };
 
-/// Each page lists every finding so far, so earlier ones are read only for what was untouched and what is new.
+/// Each page lists every finding so far, so earlier ones are read only for what was untouched and
+/// what is new.
 const RECENT_CONTENTS: u32 = 20;
 const CHANGES_WITH_THE_SAME_CONTENT: u32 = 10;
 /// Each of these began with the findings of the one before it.
@@ -39,7 +40,10 @@ impl View {
             RECENT_CONTENTS
         );
         let recent = recent.fetch_all(self.db()).await?;
-        let own: BTreeSet<_> = recent.iter().flat_map(|pages| [pages.first, pages.last]).collect();
+        let own: BTreeSet<_> = recent
+            .iter()
+            .flat_map(|pages| [pages.first, pages.last])
+            .collect();
         let related = self.related(run, fingerprint).await?;
         let mut past = Past {
             pages: self.pages(&own, Texts::Omit).await?,
@@ -60,7 +64,10 @@ impl View {
         );
         let earlier = BTreeSet::from_iter(earlier.fetch_all(self.db()).await?);
         let earlier = self.pages(&earlier, Texts::Omit).await?;
-        past.fingerprints = earlier.into_iter().map(|page| (page.content, page.fingerprint)).collect();
+        past.fingerprints = earlier
+            .into_iter()
+            .map(|page| (page.content, page.fingerprint))
+            .collect();
         Ok(past)
     }
 
@@ -98,10 +105,16 @@ impl View {
             json(fingerprint.paths().collect_vec())
         );
         let blockers = blockers.fetch_all(self.db()).await?;
-        for copies in blockers.chunk_by(|a, b| (&a.path, &a.mark, &a.finding) == (&b.path, &b.mark, &b.finding)) {
+        for copies in blockers
+            .chunk_by(|a, b| (&a.path, &a.mark, &a.finding) == (&b.path, &b.mark, &b.finding))
+        {
             if fingerprint.shows(&copies[0].path, &copies[0].mark) {
-                related.changes.extend(copies.iter().map(|copy| copy.change));
-                related.pages.extend(copies.iter().map(|copy| copy.seq).max());
+                related
+                    .changes
+                    .extend(copies.iter().map(|copy| copy.change));
+                related
+                    .pages
+                    .extend(copies.iter().map(|copy| copy.seq).max());
             }
         }
 
@@ -127,7 +140,10 @@ impl View {
         if seqs.is_empty() {
             return Ok(Vec::new());
         }
-        let rows = select_entries!("entry WHERE seq IN (SELECT value FROM json_each(?)) ORDER BY seq", json(seqs));
+        let rows = select_entries!(
+            "entry WHERE seq IN (SELECT value FROM json_each(?)) ORDER BY seq",
+            json(seqs)
+        );
         let rows = rows.fetch_all(self.db()).await?;
         let mut pages = Vec::new();
         for entry in decode_events(self.db(), rows, texts).await? {
@@ -137,14 +153,22 @@ impl View {
                     let (content, target) = self.reviewed_by(entry.run).await?;
                     page.upgrade(content, target)
                 }
-                _ => return Err(Error::Damaged("a blocking finding's page is not one".into())),
+                _ => {
+                    return Err(Error::Damaged(
+                        "a blocking finding's page is not one".into(),
+                    ));
+                }
             });
         }
         Ok(pages)
     }
 
     /// Those on the run's own change, and on `others` unless their decider had a hand in this one.
-    async fn decisions_for(&mut self, run: &RunRow, others: &BTreeSet<ChangeId>) -> Result<Vec<PastDecision>> {
+    async fn decisions_for(
+        &mut self,
+        run: &RunRow,
+        others: &BTreeSet<ChangeId>,
+    ) -> Result<Vec<PastDecision>> {
         let rows = select_entries!(
             "decision JOIN entry USING (seq)
              WHERE change IN (SELECT value FROM json_each(?2) UNION SELECT ?1) AND (decision.change = ?1 OR NOT EXISTS (
@@ -156,9 +180,16 @@ impl View {
         );
         let rows = rows.fetch_all(self.db()).await?;
         let mut decisions = Vec::new();
-        for Entry { run, body: decided, .. } in decode(self.db(), rows, Texts::Omit).await? {
+        for Entry {
+            run, body: decided, ..
+        } in decode(self.db(), rows, Texts::Omit).await?
+        {
             let (content, target) = self.reviewed_by(run).await?;
-            decisions.push(PastDecision { content, target, decided });
+            decisions.push(PastDecision {
+                content,
+                target,
+                decided,
+            });
         }
         Ok(decisions)
     }

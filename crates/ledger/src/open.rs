@@ -48,7 +48,9 @@ impl Ledger {
             // A purged key must not linger in a free page.
             .pragma("secure_delete", "ON");
         let pool = |connections| {
-            let pool = SqlitePoolOptions::new().max_connections(connections).test_before_acquire(false);
+            let pool = SqlitePoolOptions::new()
+                .max_connections(connections)
+                .test_before_acquire(false);
             pool.after_connect(|db, _| Box::pin(plan_once(db)))
         };
         let readers = pool(4).connect_lazy_with(options.clone().read_only(true));
@@ -56,20 +58,36 @@ impl Ledger {
             readers.close().await;
             return Err(Error::Newer);
         }
-        let writable = options.create_if_missing(true).journal_mode(SqliteJournalMode::Wal);
-        let writer = pool(1).acquire_timeout(Duration::from_secs(120)).connect_with(writable).await?;
+        let writable = options
+            .create_if_missing(true)
+            .journal_mode(SqliteJournalMode::Wal);
+        let writer = pool(1)
+            .acquire_timeout(Duration::from_secs(120))
+            .connect_with(writable)
+            .await?;
         migrate(&writer).await?;
         drop(lock);
-        Ok(Self { file, writer, readers, clock: Arc::new(Timestamp::now), policies: Policies::default() })
+        Ok(Self {
+            file,
+            writer,
+            readers,
+            clock: Arc::new(Timestamp::now),
+            policies: Policies::default(),
+        })
     }
 
     pub fn with_clock(self, clock: Clock) -> Self {
         Self { clock, ..self }
     }
 
-    /// Makes writes fail as on a full disk once the file would pass this many pages, or its present size if larger.
+    /// Makes writes fail as on a full disk once the file would pass this many pages, or its present
+    /// size if larger.
     pub async fn limit_pages(&self, pages: u32) -> Result<()> {
-        sqlx::query(sqlx::AssertSqlSafe(format!("PRAGMA max_page_count = {pages}"))).execute(&self.writer).await?;
+        sqlx::query(sqlx::AssertSqlSafe(format!(
+            "PRAGMA max_page_count = {pages}"
+        )))
+        .execute(&self.writer)
+        .await?;
         Ok(())
     }
 
@@ -83,30 +101,50 @@ impl Ledger {
 
     /// Its commit waits for the disk.
     pub async fn write(&self) -> Result<Tx> {
-        Ok(Tx(self.view(self.writer.begin_with("PRAGMA synchronous = FULL; BEGIN IMMEDIATE").await?)))
+        Ok(Tx(self.view(
+            self.writer
+                .begin_with("PRAGMA synchronous = FULL; BEGIN IMMEDIATE")
+                .await?,
+        )))
     }
 
-    /// For work that nobody has been told of. Its commit outlasts the process at once, and a power cut after the next
-    /// [`Self::write`].
+    /// For work that nobody has been told of. Its commit outlasts the process at once, and a power
+    /// cut after the next [`Self::write`].
     pub async fn write_unsynced(&self) -> Result<Tx> {
-        Ok(Tx(self.view(self.writer.begin_with("PRAGMA synchronous = NORMAL; BEGIN IMMEDIATE").await?)))
+        Ok(Tx(self.view(
+            self.writer
+                .begin_with("PRAGMA synchronous = NORMAL; BEGIN IMMEDIATE")
+                .await?,
+        )))
     }
 
     fn view(&self, transaction: Transaction<'static, Sqlite>) -> View {
-        View { transaction, now: self.now(), policies: self.policies.clone() }
+        View {
+            transaction,
+            now: self.now(),
+            policies: self.policies.clone(),
+        }
     }
 
-    /// Writes a consistent copy, even while others write. It appears whole or not at all, and replaces nothing.
+    /// Writes a consistent copy, even while others write. It appears whole or not at all, and
+    /// replaces nothing.
     pub async fn backup(&self, target: &Path) -> Result<()> {
         let failed = |error| Error::File(target.to_owned(), error);
         if target.exists() {
             return Err(failed(std::io::ErrorKind::AlreadyExists.into()));
         }
-        let folder = std::path::absolute(target).map_err(failed)?.with_file_name("");
+        let folder = std::path::absolute(target)
+            .map_err(failed)?
+            .with_file_name("");
         let copy = tempfile::NamedTempFile::new_in(folder).map_err(failed)?;
-        sqlx::query("VACUUM INTO ?").bind(copy.path().to_string_lossy().as_ref()).execute(&self.readers).await?;
+        sqlx::query("VACUUM INTO ?")
+            .bind(copy.path().to_string_lossy().as_ref())
+            .execute(&self.readers)
+            .await?;
         copy.as_file().sync_all().map_err(failed)?;
-        copy.persist_noclobber(target).map(drop).map_err(|error| failed(error.error))
+        copy.persist_noclobber(target)
+            .map(drop)
+            .map_err(|error| failed(error.error))
     }
 
     pub async fn close(&self) {
@@ -115,13 +153,22 @@ impl Ledger {
     }
 }
 
-/// Otherwise SQLite compiles a statement again for each new value that is bound to an indexed column. No pragma sets this.
+/// Otherwise SQLite compiles a statement again for each new value that is bound to an indexed
+/// column. No pragma sets this.
 #[allow(unsafe_code)]
 async fn plan_once(db: &mut SqliteConnection) -> sqlx::Result<()> {
     let mut handle = db.lock_handle().await?;
     let raw = handle.as_raw_handle().as_ptr();
-    // SAFETY: the connection is open and locked, and this option takes an int and a pointer that may be null.
-    unsafe { sqlite3_db_config(raw, SQLITE_DBCONFIG_ENABLE_QPSG, 1 as c_int, std::ptr::null_mut::<c_int>()) };
+    // SAFETY: the connection is open and locked, and this option takes an int and a pointer that
+    // may be null.
+    unsafe {
+        sqlite3_db_config(
+            raw,
+            SQLITE_DBCONFIG_ENABLE_QPSG,
+            1 as c_int,
+            std::ptr::null_mut::<c_int>(),
+        )
+    };
     Ok(())
 }
 
@@ -136,26 +183,49 @@ async fn lock(folder: PathBuf) -> Result<File> {
         builder.recursive(true).create(&folder)?;
         let lock = File::create(folder.join("migrate.lock"))?;
         lock.lock()?;
-        // The folder may be an existing one that others can read. SQLite gives its log the file's permissions.
+        // The folder may be an existing one that others can read. SQLite gives its log the file's
+        // permissions.
         let mut private = File::options();
         #[cfg(unix)]
         std::os::unix::fs::OpenOptionsExt::mode(&mut private, 0o600);
-        match private.write(true).create_new(true).open(folder.join(Ledger::FILE_NAME)) {
+        match private
+            .write(true)
+            .create_new(true)
+            .open(folder.join(Ledger::FILE_NAME))
+        {
             Err(error) if error.kind() != std::io::ErrorKind::AlreadyExists => Err(error),
             _ => Ok(lock),
         }
     });
-    locked.await.unwrap_or_else(|error| Err(error.into())).map_err(|error| Error::File(path, error))
+    locked
+        .await
+        .unwrap_or_else(|error| Err(error.into()))
+        .map_err(|error| Error::File(path, error))
 }
 
-/// Asked before the writer connects, since that alone would put a backup into WAL mode, or fold in a crash's log.
+/// Asked before the writer connects, since that alone would put a backup into WAL mode, or fold in
+/// a crash's log.
 ///
-/// A file that cannot be read this way is empty, damaged or in need of recovery, and the writer finds out which.
+/// A file that cannot be read this way is empty, damaged or in need of recovery, and the writer
+/// finds out which.
 async fn is_newer(readers: &SqlitePool) -> bool {
-    let Ok(mut db) = readers.acquire().await else { return false };
-    let mut versions = async |sql| sqlx::query_scalar::<_, i64>(sql).fetch_all(&mut *db).await.unwrap_or_default();
-    versions("SELECT version FROM _sqlx_migrations").await.into_iter().any(|version| !MIGRATOR.version_exists(version))
-        || versions("SELECT version FROM entry ORDER BY seq DESC LIMIT 1").await.pop() > Some(event::VERSION)
+    let Ok(mut db) = readers.acquire().await else {
+        return false;
+    };
+    let mut versions = async |sql| {
+        sqlx::query_scalar::<_, i64>(sql)
+            .fetch_all(&mut *db)
+            .await
+            .unwrap_or_default()
+    };
+    versions("SELECT version FROM _sqlx_migrations")
+        .await
+        .into_iter()
+        .any(|version| !MIGRATOR.version_exists(version))
+        || versions("SELECT version FROM entry ORDER BY seq DESC LIMIT 1")
+            .await
+            .pop()
+            > Some(event::VERSION)
 }
 
 pub(crate) async fn migrate(pool: &SqlitePool) -> Result<()> {
@@ -174,10 +244,30 @@ mod tests {
     #[tokio::test]
     async fn insert_or_replace_cannot_rewrite_the_record() {
         let folder = tempfile::tempdir().unwrap();
-        let mut tx = Ledger::open(folder.path()).await.unwrap().write().await.unwrap();
-        tx.append(None, None, Event::PasswordSet { account: "ana".into() }).await.unwrap();
+        let mut tx = Ledger::open(folder.path())
+            .await
+            .unwrap()
+            .write()
+            .await
+            .unwrap();
+        tx.append(
+            None,
+            None,
+            Event::PasswordSet {
+                account: "ana".into(),
+            },
+        )
+        .await
+        .unwrap();
 
-        let rewrite = sqlx::query("INSERT OR REPLACE INTO entry SELECT * FROM entry").execute(tx.db()).await;
-        assert!(rewrite.unwrap_err().to_string().contains("the record is append-only"));
+        let rewrite = sqlx::query("INSERT OR REPLACE INTO entry SELECT * FROM entry")
+            .execute(tx.db())
+            .await;
+        assert!(
+            rewrite
+                .unwrap_err()
+                .to_string()
+                .contains("the record is append-only")
+        );
     }
 }

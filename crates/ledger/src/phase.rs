@@ -12,8 +12,14 @@ use crate::{
 pub enum Phase {
     Queued,
     Running(Started),
-    Done { started: Started, concluded: Box<Entry<Concluded>> },
-    Failed { started: Option<Started>, cause: Failed },
+    Done {
+        started: Started,
+        concluded: Box<Entry<Concluded>>,
+    },
+    Failed {
+        started: Option<Started>,
+        cause: Failed,
+    },
 }
 
 impl Phase {
@@ -32,19 +38,31 @@ impl Phase {
 
 impl View {
     pub async fn phase(&mut self, run: &RunRow) -> Result<Phase> {
-        let lacks = |entry| Error::Damaged(format!("run {} is {}, and has no {entry}", run.id, run.state));
+        let lacks = |entry| {
+            Error::Damaged(format!(
+                "run {} is {}, and has no {entry}",
+                run.id, run.state
+            ))
+        };
         let started = self.started(run.id, Texts::Omit).await?;
         Ok(match (run.state, started) {
             (RunState::Queued, _) => Phase::Queued,
             (RunState::Running, Some(started)) => Phase::Running(started),
             (RunState::Done, Some(started)) => {
-                let concluded = self.concluded(run.id, Texts::Load).await?.ok_or_else(|| lacks("verdict"))?;
-                Phase::Done { started, concluded: Box::new(concluded) }
+                let concluded = self
+                    .concluded(run.id, Texts::Load)
+                    .await?
+                    .ok_or_else(|| lacks("verdict"))?;
+                Phase::Done {
+                    started,
+                    concluded: Box::new(concluded),
+                }
             }
             (RunState::Running | RunState::Done, None) => return Err(lacks("start")),
-            (RunState::Failed, started) => {
-                Phase::Failed { started, cause: self.failed(run.id).await?.ok_or_else(|| lacks("cause"))? }
-            }
+            (RunState::Failed, started) => Phase::Failed {
+                started,
+                cause: self.failed(run.id).await?.ok_or_else(|| lacks("cause"))?,
+            },
         })
     }
 }

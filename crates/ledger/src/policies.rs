@@ -12,13 +12,19 @@ impl View {
         }
         let seq = self.policy_entry(digest).await?;
         let seated: Option<Entry<Seated>> = self.entry_at(seq, Texts::Omit).await?;
-        let policy = seated.ok_or_else(|| Error::Damaged(format!("policy {digest} is missing")))?.body.policy;
+        let policy = seated
+            .ok_or_else(|| Error::Damaged(format!("policy {digest} is missing")))?
+            .body
+            .policy;
         self.policies.known().insert(digest, policy.clone());
         Ok(policy)
     }
 
     async fn policy_entry(&mut self, digest: Digest) -> Result<Option<i64>> {
-        let seq = query_scalar!("SELECT seq FROM policy WHERE digest = ?", digest.to_string());
+        let seq = query_scalar!(
+            "SELECT seq FROM policy WHERE digest = ?",
+            digest.to_string()
+        );
         Ok(seq.fetch_optional(self.db()).await?)
     }
 }
@@ -28,7 +34,15 @@ impl Tx {
     pub async fn seat(&mut self, policy: &Policy) -> Result<Digest> {
         let digest = Seated::digest_of(policy)?;
         if self.policy_entry(digest).await?.is_none() {
-            self.append(None, None, Event::Seated(Box::new(Seated { digest, policy: policy.clone() }))).await?;
+            self.append(
+                None,
+                None,
+                Event::Seated(Box::new(Seated {
+                    digest,
+                    policy: policy.clone(),
+                })),
+            )
+            .await?;
         }
         self.policies.known().insert(digest, policy.clone());
         Ok(digest)

@@ -34,26 +34,41 @@ impl View {
     }
 
     pub async fn ending(&mut self, run: RunId) -> Result<Option<Ending>> {
-        Ok(self.entry_of(run, Kind::Ended, Texts::Omit).await?.map(|entry| entry.body))
+        Ok(self
+            .entry_of(run, Kind::Ended, Texts::Omit)
+            .await?
+            .map(|entry| entry.body))
     }
 
     /// Those whom webhooks have named as pushing, and who are not yet in the record.
     pub async fn pushers(&mut self, pull: &PullKey) -> Result<Vec<(i64, Identity)>> {
-        let pushers =
-            query!("SELECT id, identity FROM pusher WHERE repo = ? AND number = ?", pull.repo, pull.number as i64);
-        Ok(pushers.map(|row| (row.id, row.identity.into())).fetch_all(self.db()).await?)
+        let pushers = query!(
+            "SELECT id, identity FROM pusher WHERE repo = ? AND number = ?",
+            pull.repo,
+            pull.number as i64
+        );
+        Ok(pushers
+            .map(|row| (row.id, row.identity.into()))
+            .fetch_all(self.db())
+            .await?)
     }
 
     /// The pull requests that were open when last polled or synced, with their stamps.
     pub async fn watched(&mut self, repo: &str) -> Result<Vec<(u64, String)>> {
         let watched = query!("SELECT number, stamp FROM watch WHERE repo = ?", repo);
-        Ok(watched.map(|row| (row.number as u64, row.stamp)).fetch_all(self.db()).await?)
+        Ok(watched
+            .map(|row| (row.number as u64, row.stamp))
+            .fetch_all(self.db())
+            .await?)
     }
 
     /// What was last sent as our status for this pull request.
     pub async fn sent_status(&mut self, pull: &PullKey) -> Result<Option<String>> {
-        let sent =
-            query_scalar!("SELECT status FROM watch WHERE repo = ? AND number = ?", pull.repo, pull.number as i64);
+        let sent = query_scalar!(
+            "SELECT status FROM watch WHERE repo = ? AND number = ?",
+            pull.repo,
+            pull.number as i64
+        );
         Ok(sent.fetch_optional(self.db()).await?)
     }
 }
@@ -73,14 +88,24 @@ impl Tx {
 
     /// Forgets them up to the id `last`, since another may have been named meanwhile.
     pub async fn forget_pushers(&mut self, pull: &PullKey, last: i64) -> Result<()> {
-        query!("DELETE FROM pusher WHERE repo = ? AND number = ? AND id <= ?", pull.repo, pull.number as i64, last)
-            .execute(self.db())
-            .await?;
+        query!(
+            "DELETE FROM pusher WHERE repo = ? AND number = ? AND id <= ?",
+            pull.repo,
+            pull.number as i64,
+            last
+        )
+        .execute(self.db())
+        .await?;
         Ok(())
     }
 
     /// Sets whichever of the two is given.
-    pub async fn watch(&mut self, pull: &PullKey, stamp: Option<&str>, status: Option<&str>) -> Result<()> {
+    pub async fn watch(
+        &mut self,
+        pull: &PullKey,
+        stamp: Option<&str>,
+        status: Option<&str>,
+    ) -> Result<()> {
         query!(
             "INSERT INTO watch VALUES (?1, ?2, coalesce(?3, ''), coalesce(?4, ''))
              ON CONFLICT DO UPDATE SET stamp = coalesce(?3, stamp), status = coalesce(?4, status)",
@@ -95,15 +120,21 @@ impl Tx {
     }
 
     pub async fn unwatch(&mut self, pull: &PullKey) -> Result<()> {
-        query!("DELETE FROM watch WHERE repo = ? AND number = ?", pull.repo, pull.number as i64)
-            .execute(self.db())
-            .await?;
+        query!(
+            "DELETE FROM watch WHERE repo = ? AND number = ?",
+            pull.repo,
+            pull.number as i64
+        )
+        .execute(self.db())
+        .await?;
         Ok(())
     }
 
     /// Makes the next poll look at every open pull request again.
     pub async fn forget_stamps(&mut self) -> Result<()> {
-        query!("UPDATE watch SET stamp = ''").execute(self.db()).await?;
+        query!("UPDATE watch SET stamp = ''")
+            .execute(self.db())
+            .await?;
         Ok(())
     }
 }

@@ -1,4 +1,5 @@
-//! Removing stored texts. The record keeps their hashes and says that they were removed, so the chain still holds.
+//! Removing stored texts. The record keeps their hashes and says that they were removed, so the
+//! chain still holds.
 
 use std::collections::{BTreeSet, HashSet};
 
@@ -27,7 +28,12 @@ pub enum Purge<'a> {
 
 impl Ledger {
     /// Returns how many texts were removed.
-    pub async fn purge(&self, actor: Option<&str>, purge: Purge<'_>, reason: Text) -> Result<usize> {
+    pub async fn purge(
+        &self,
+        actor: Option<&str>,
+        purge: Purge<'_>,
+        reason: Text,
+    ) -> Result<usize> {
         let mut view = self.read().await?;
         let hashes = view.texts_to(&purge).await?;
         if hashes.is_empty() {
@@ -43,7 +49,11 @@ impl Ledger {
         tx.commit().await?;
 
         // A run may have used an old text again since it was chosen.
-        let unused_before = if let Purge::UnusedSince(since) = purge { day(since) } else { i64::MAX };
+        let unused_before = if let Purge::UnusedSince(since) = purge {
+            day(since)
+        } else {
+            i64::MAX
+        };
         let mut count = 0;
         for batch in hashes.chunks(TEXTS_PER_ENTRY) {
             let mut tx = self.write().await?;
@@ -58,13 +68,27 @@ impl Ledger {
                 continue;
             }
             count += removed.len();
-            let texts = removed.iter().map(|hash| parsed(hash)).collect::<Result<_>>()?;
-            tx.append(None, actor, Event::Purged { reason: reason.clone(), texts }).await?;
+            let texts = removed
+                .iter()
+                .map(|hash| parsed(hash))
+                .collect::<Result<_>>()?;
+            tx.append(
+                None,
+                actor,
+                Event::Purged {
+                    reason: reason.clone(),
+                    texts,
+                },
+            )
+            .await?;
             tx.commit().await?;
         }
-        // The log still holds the old pages. Emptying it stalls writers behind any long reader, which mere age is not worth.
+        // The log still holds the old pages. Emptying it stalls writers behind any long reader,
+        // which mere age is not worth.
         if !matches!(purge, Purge::UnusedSince(_)) {
-            query("PRAGMA wal_checkpoint(TRUNCATE)").execute(&self.writer).await?;
+            query("PRAGMA wal_checkpoint(TRUNCATE)")
+                .execute(&self.writer)
+                .await?;
         }
         Ok(count)
     }
@@ -82,7 +106,9 @@ impl View {
                 return Ok(old.fetch_all(self.db()).await?);
             }
             Purge::Run(run) => {
-                let bodies = query_scalar!("SELECT body FROM entry WHERE run = ?", run.0).fetch_all(self.db()).await?;
+                let bodies = query_scalar!("SELECT body FROM entry WHERE run = ?", run.0)
+                    .fetch_all(self.db())
+                    .await?;
                 for body in bodies {
                     hashes.extend(texts::references(&mut serde_json::from_str(&body)?));
                 }
@@ -91,7 +117,8 @@ impl View {
             }
             Purge::Containing(secret) => {
                 let mut texts =
-                    query!(r#"SELECT lower(hex(hash)) AS "hash!: String", body FROM text"#).fetch(self.db());
+                    query!(r#"SELECT lower(hex(hash)) AS "hash!: String", body FROM text"#)
+                        .fetch(self.db());
                 while let Some(text) = texts.try_next().await? {
                     if texts::inflate(&text.body)?.contains(secret) {
                         hashes.insert(text.hash);
@@ -114,7 +141,14 @@ impl View {
         while let Some(row) = indexed.try_next().await? {
             let references = texts::references(&mut serde_json::from_str(&row.texts)?);
             if references.iter().any(|hash| hashes.contains(hash)) {
-                found.push((RunId(row.run), if row.is_title { Column::Title } else { Column::Claims }));
+                found.push((
+                    RunId(row.run),
+                    if row.is_title {
+                        Column::Title
+                    } else {
+                        Column::Claims
+                    },
+                ));
             }
         }
         Ok(found)

@@ -75,7 +75,11 @@ impl View {
         for row in rows.fetch_all(self.db()).await? {
             runs.push(RunRow {
                 id: RunId(row.id),
-                subject: Subject { repo: row.repo, change: row.key, content: parsed(&row.content)? },
+                subject: Subject {
+                    repo: row.repo,
+                    change: row.key,
+                    content: parsed(&row.content)?,
+                },
                 title: texts::joined(&row.title, row.title_body.as_deref())?,
                 author: row.author,
                 state: parsed(&row.state)?,
@@ -108,54 +112,87 @@ impl View {
 
     /// The latest runs of the same change, newest first.
     pub async fn revisions(&mut self, of: &RunRow, limit: u32) -> Result<Vec<RunRow>> {
-        let latest =
-            query_scalar!(r#"SELECT id AS "id!" FROM run WHERE change = ? ORDER BY id DESC LIMIT ?"#, of.change, limit);
+        let latest = query_scalar!(
+            r#"SELECT id AS "id!" FROM run WHERE change = ? ORDER BY id DESC LIMIT ?"#,
+            of.change,
+            limit
+        );
         let ids = latest.fetch_all(self.db()).await?;
         self.rows(&ids).await
     }
 
     pub async fn opened(&mut self, run: RunId, texts: Texts) -> Result<Opened> {
         let entry = self.entry_of(run, Kind::Opened, texts).await?;
-        entry.map(|entry| entry.body).ok_or_else(|| Error::Damaged(format!("run {run} was never opened")))
+        entry
+            .map(|entry| entry.body)
+            .ok_or_else(|| Error::Damaged(format!("run {run} was never opened")))
     }
 
     pub async fn started(&mut self, run: RunId, texts: Texts) -> Result<Option<Started>> {
-        Ok(self.entry_of(run, Kind::Started, texts).await?.map(|entry| entry.body))
+        Ok(self
+            .entry_of(run, Kind::Started, texts)
+            .await?
+            .map(|entry| entry.body))
     }
 
-    pub async fn concluded(&mut self, run: RunId, texts: Texts) -> Result<Option<Entry<Concluded>>> {
+    pub async fn concluded(
+        &mut self,
+        run: RunId,
+        texts: Texts,
+    ) -> Result<Option<Entry<Concluded>>> {
         self.entry_of(run, Kind::Concluded, texts).await
     }
 
     pub async fn failed(&mut self, run: RunId) -> Result<Option<Failed>> {
-        Ok(self.entry_of(run, Kind::Failed, Texts::Omit).await?.map(|entry| entry.body))
+        Ok(self
+            .entry_of(run, Kind::Failed, Texts::Omit)
+            .await?
+            .map(|entry| entry.body))
     }
 
     /// Every entry of the run, with its texts.
     pub async fn record_of(&mut self, run: RunId) -> Result<Vec<Entry<Event>>> {
-        let rows = select_entries!("entry WHERE run = ? ORDER BY seq", run.0).fetch_all(self.db()).await?;
+        let rows = select_entries!("entry WHERE run = ? ORDER BY seq", run.0)
+            .fetch_all(self.db())
+            .await?;
         decode_events(self.db(), rows, Texts::Load).await
     }
 
     /// The appeal on this run's content, whichever run of the change it was made on.
     pub async fn appeal(&mut self, run: &RunRow) -> Result<Option<Entry<Appeal>>> {
         let content = run.subject.content.to_string();
-        let seq = query_scalar!("SELECT seq FROM appeal WHERE change = ? AND content = ?", run.change, content);
+        let seq = query_scalar!(
+            "SELECT seq FROM appeal WHERE change = ? AND content = ?",
+            run.change,
+            content
+        );
         let seq = seq.fetch_optional(self.db()).await?;
         self.entry_at(seq, Texts::Load).await
     }
 
     pub async fn decision(&mut self, run: &RunRow) -> Result<Option<Entry<Decided>>> {
         let content = run.subject.content.to_string();
-        let seq = query_scalar!("SELECT seq FROM decision WHERE change = ? AND content = ?", run.change, content);
+        let seq = query_scalar!(
+            "SELECT seq FROM decision WHERE change = ? AND content = ?",
+            run.change,
+            content
+        );
         let seq = seq.fetch_optional(self.db()).await?;
         self.entry_at(seq, Texts::Load).await
     }
 
     /// Everyone who had a hand in any revision of the change.
     pub async fn contributors(&mut self, run: &RunRow) -> Result<Vec<Identity>> {
-        let identities = query_scalar!("SELECT identity FROM contributor WHERE change = ?", run.change);
-        Ok(identities.fetch_all(self.db()).await?.into_iter().map(Identity::from).collect())
+        let identities = query_scalar!(
+            "SELECT identity FROM contributor WHERE change = ?",
+            run.change
+        );
+        Ok(identities
+            .fetch_all(self.db())
+            .await?
+            .into_iter()
+            .map(Identity::from)
+            .collect())
     }
 
     /// Unfinished runs of other contents of this change.
@@ -167,14 +204,27 @@ impl View {
             subject.change,
             subject.content.to_string()
         );
-        Ok(ids.fetch_all(self.db()).await?.into_iter().map(RunId).collect())
+        Ok(ids
+            .fetch_all(self.db())
+            .await?
+            .into_iter()
+            .map(RunId)
+            .collect())
     }
 }
 
 impl Tx {
     /// `opened` is an [`Event::Opened`].
-    pub async fn open_prepared_run(&mut self, actor: Option<&str>, opened: Prepared) -> Result<RunId> {
-        let id = RunId(query_scalar!("SELECT coalesce(max(id), 0) + 1 FROM run").fetch_one(self.db()).await?);
+    pub async fn open_prepared_run(
+        &mut self,
+        actor: Option<&str>,
+        opened: Prepared,
+    ) -> Result<RunId> {
+        let id = RunId(
+            query_scalar!("SELECT coalesce(max(id), 0) + 1 FROM run")
+                .fetch_one(self.db())
+                .await?,
+        );
         self.append_prepared(Some(id), actor, opened).await?;
         Ok(id)
     }

@@ -41,14 +41,28 @@ struct StoredFact {
 }
 
 impl From<StoredFact> for Fact {
-    fn from(StoredFact { model, measure, count, amount }: StoredFact) -> Self {
-        Self { model: model.as_str().into(), measure, count, amount }
+    fn from(
+        StoredFact {
+            model,
+            measure,
+            count,
+            amount,
+        }: StoredFact,
+    ) -> Self {
+        Self {
+            model: model.as_str().into(),
+            measure,
+            count,
+            amount,
+        }
     }
 }
 
 impl View {
     pub async fn totals(&mut self, filter: &ScoreFilter) -> Result<Vec<Fact>> {
-        let (first, last) = filter.since.map_or((-1, -1), |since| (day(since).max(0), i64::MAX));
+        let (first, last) = filter
+            .since
+            .map_or((-1, -1), |since| (day(since).max(0), i64::MAX));
         let totals = query_as!(
             StoredFact,
             r#"SELECT model AS "model!: String", measure AS "measure!", sum(count) AS "count!: i64", sum(amount) AS "amount!: i64"
@@ -63,7 +77,11 @@ impl View {
     }
 
     /// Canary results by how many whole weeks ago they were, for the last `weeks`.
-    pub async fn canaries_by_week(&mut self, filter: &ScoreFilter, weeks: u32) -> Result<Vec<(u32, Fact)>> {
+    pub async fn canaries_by_week(
+        &mut self,
+        filter: &ScoreFilter,
+        weeks: u32,
+    ) -> Result<Vec<(u32, Fact)>> {
         let weeks = query!(
             r#"SELECT (?2 - day) / 7 AS "ago!: u32", model AS "model!", measure AS "measure!", sum(count) AS "count!: i64"
                FROM fact_total INDEXED BY canary_total
@@ -133,12 +151,17 @@ impl View {
             run.0
         );
         let card = card.fetch_optional(self.db()).await?;
-        Ok(card.as_deref().map(serde_json::from_str).transpose()?.unwrap_or_default())
+        Ok(card
+            .as_deref()
+            .map(serde_json::from_str)
+            .transpose()?
+            .unwrap_or_default())
     }
 
     pub async fn text(&mut self, digest: Digest) -> Result<Text> {
-        let body =
-            query_scalar!("SELECT body FROM text WHERE hash = ?", &digest.0[..]).fetch_optional(self.db()).await?;
+        let body = query_scalar!("SELECT body FROM text WHERE hash = ?", &digest.0[..])
+            .fetch_optional(self.db())
+            .await?;
         texts::joined(&digest.0, body.as_deref())
     }
 
@@ -167,20 +190,34 @@ impl View {
             limit
         );
         let labels = labels.fetch_all(self.db()).await?;
-        let runs = self.rows(&Vec::from_iter(labels.iter().map(|label| label.run))).await?;
-        runs.into_iter().zip(labels).map(|(run, label)| Ok((run, parsed(&label.truth)?))).collect()
+        let runs = self
+            .rows(&Vec::from_iter(labels.iter().map(|label| label.run)))
+            .await?;
+        runs.into_iter()
+            .zip(labels)
+            .map(|(run, label)| Ok((run, parsed(&label.truth)?)))
+            .collect()
     }
 
     /// The newest that nobody has labelled.
     pub async fn spot_checks(&mut self, limit: u32) -> Result<Vec<RunRow>> {
-        let newest = query_scalar!(r#"SELECT run AS "run!" FROM spot_check ORDER BY run DESC LIMIT ?"#, limit);
+        let newest = query_scalar!(
+            r#"SELECT run AS "run!" FROM spot_check ORDER BY run DESC LIMIT ?"#,
+            limit
+        );
         let ids = newest.fetch_all(self.db()).await?;
         self.rows(&ids).await
     }
 
     /// By name.
     pub async fn cases(&mut self) -> Result<Vec<CaseAdded>> {
-        let rows = select_entries!("case_file JOIN entry USING (seq) ORDER BY name").fetch_all(self.db()).await?;
-        Ok(decode(self.db(), rows, Texts::Load).await?.into_iter().map(|entry| entry.body).collect())
+        let rows = select_entries!("case_file JOIN entry USING (seq) ORDER BY name")
+            .fetch_all(self.db())
+            .await?;
+        Ok(decode(self.db(), rows, Texts::Load)
+            .await?
+            .into_iter()
+            .map(|entry| entry.body)
+            .collect())
     }
 }

@@ -16,18 +16,26 @@ pub(crate) enum Column {
 }
 
 impl View {
-    /// Every word is quoted, so that nothing typed is read as the index's own syntax. Empty if there are no words.
+    /// Every word is quoted, so that nothing typed is read as the index's own syntax. Empty if
+    /// there are no words.
     pub(crate) async fn search_expression(&mut self, typed: &str) -> Result<String> {
         let words = typed.split(|c: char| c.is_whitespace() || c.is_control() || c == '"');
         let words = words.map(|word| word.trim_end_matches(|c: char| c.is_ascii_punctuation()));
-        let words: Vec<_> = words.filter(|word| word.contains(char::is_alphanumeric)).take(MOST_WORDS).collect();
+        let words: Vec<_> = words
+            .filter(|word| word.contains(char::is_alphanumeric))
+            .take(MOST_WORDS)
+            .collect();
         let mut terms = Vec::new();
         for word in words {
             let whole = self.completions(word).await?;
             terms.push(match whole.len() {
-                // The word itself also finds its spellings with accents, which the list keeps apart.
+                // The word itself also finds its spellings with accents, which the list keeps
+                // apart.
                 1..=MOST_COMPLETIONS => {
-                    let words = whole.into_iter().chain([word.to_ascii_lowercase()]).unique();
+                    let words = whole
+                        .into_iter()
+                        .chain([word.to_ascii_lowercase()])
+                        .unique();
                     format!("({})", words.map(|word| format!("\"{word}\"")).join(" OR "))
                 }
                 _ => format!("\"{word}\"*"),
@@ -38,7 +46,8 @@ impl View {
 
     /// The indexed words that `start` begins.
     ///
-    /// The index reads every match of a prefix before it yields one, but whole words only as far as a page needs.
+    /// The index reads every match of a prefix before it yields one, but whole words only as far as
+    /// a page needs.
     async fn completions(&mut self, start: &str) -> Result<Vec<String>> {
         // Only the index knows how it divides and folds other scripts.
         if !start.is_ascii() {
@@ -59,23 +68,43 @@ impl View {
 /// As a JSON array.
 fn words_of(text: &str) -> String {
     let text = text.to_ascii_lowercase();
-    json(text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).unique().collect_vec())
+    json(
+        text.split(|c: char| !c.is_alphanumeric())
+            .filter(|word| !word.is_empty())
+            .unique()
+            .collect_vec(),
+    )
 }
 
 /// For a text that has been added to the index.
 pub(crate) async fn learn_words(db: &mut SqliteConnection, text: &str) -> Result<()> {
-    query!("INSERT OR IGNORE INTO word SELECT value FROM json_each(?)", words_of(text)).execute(db).await?;
+    query!(
+        "INSERT OR IGNORE INTO word SELECT value FROM json_each(?)",
+        words_of(text)
+    )
+    .execute(db)
+    .await?;
     Ok(())
 }
 
 /// Takes a run's title or claims out of the index, and with them each word that no other text has.
 pub(crate) async fn unindex(db: &mut SqliteConnection, run: RunId, column: Column) -> Result<()> {
-    let indexed =
-        query!(r#"SELECT title AS "title?: String", claims AS "claims?: String" FROM search WHERE rowid = ?"#, run.0);
-    let Some(indexed) = indexed.fetch_optional(&mut *db).await? else { return Ok(()) };
+    let indexed = query!(
+        r#"SELECT title AS "title?: String", claims AS "claims?: String" FROM search WHERE rowid = ?"#,
+        run.0
+    );
+    let Some(indexed) = indexed.fetch_optional(&mut *db).await? else {
+        return Ok(());
+    };
     let (text, clear) = match column {
-        Column::Title => (indexed.title, query!("UPDATE search SET title = NULL WHERE rowid = ?", run.0)),
-        Column::Claims => (indexed.claims, query!("UPDATE search SET claims = NULL WHERE rowid = ?", run.0)),
+        Column::Title => (
+            indexed.title,
+            query!("UPDATE search SET title = NULL WHERE rowid = ?", run.0),
+        ),
+        Column::Claims => (
+            indexed.claims,
+            query!("UPDATE search SET claims = NULL WHERE rowid = ?", run.0),
+        ),
     };
     let Some(text) = text else { return Ok(()) };
     clear.execute(&mut *db).await?;

@@ -8,7 +8,11 @@ use crate::{
 
 impl View {
     /// Newest first, from version `newest` down.
-    pub async fn settings_versions(&mut self, newest: Option<i64>, limit: u32) -> Result<Vec<Entry<SettingsSaved>>> {
+    pub async fn settings_versions(
+        &mut self,
+        newest: Option<i64>,
+        limit: u32,
+    ) -> Result<Vec<Entry<SettingsSaved>>> {
         let rows = select_entries!(
             "settings_version AS saved JOIN entry USING (seq) WHERE saved.version <= ? ORDER BY saved.version DESC LIMIT ?",
             newest.unwrap_or(i64::MAX),

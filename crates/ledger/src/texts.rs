@@ -31,8 +31,14 @@ pub enum Texts {
 /// Calls `visit` on every object that holds only a string under `key`.
 fn each(value: &mut Value, key: &str, visit: &mut impl FnMut(&mut Value)) {
     match value {
-        Value::Object(fields) if fields.len() == 1 && fields.get(key).is_some_and(Value::is_string) => visit(value),
-        Value::Object(fields) => fields.values_mut().for_each(|field| each(field, key, visit)),
+        Value::Object(fields)
+            if fields.len() == 1 && fields.get(key).is_some_and(Value::is_string) =>
+        {
+            visit(value)
+        }
+        Value::Object(fields) => fields
+            .values_mut()
+            .for_each(|field| each(field, key, visit)),
         Value::Array(items) => items.iter_mut().for_each(|item| each(item, key, visit)),
         _ => {}
     }
@@ -41,7 +47,9 @@ fn each(value: &mut Value, key: &str, visit: &mut impl FnMut(&mut Value)) {
 /// The hashes that a stored body refers to.
 pub(crate) fn references(body: &mut Value) -> Vec<String> {
     let mut hashes = Vec::new();
-    each(body, ABSENT, &mut |text| hashes.extend(text[ABSENT].as_str().map(str::to_owned)));
+    each(body, ABSENT, &mut |text| {
+        hashes.extend(text[ABSENT].as_str().map(str::to_owned))
+    });
     hashes
 }
 
@@ -69,7 +77,10 @@ impl NewTexts {
                 plain.insert(digest, text);
             }
         });
-        Self { plain, compressed: HashMap::new() }
+        Self {
+            plain,
+            compressed: HashMap::new(),
+        }
     }
 
     pub fn are_large(&self) -> bool {
@@ -77,14 +88,26 @@ impl NewTexts {
     }
 
     pub async fn missing_from(&self, db: &mut SqliteConnection) -> Result<Vec<Digest>> {
-        let known: HashSet<_> = self.known(db).await?.into_iter().map(|known| known.hash).collect();
-        Ok(self.plain.keys().filter(|digest| !known.contains(&digest.to_string())).copied().collect())
+        let known: HashSet<_> = self
+            .known(db)
+            .await?
+            .into_iter()
+            .map(|known| known.hash)
+            .collect();
+        Ok(self
+            .plain
+            .keys()
+            .filter(|digest| !known.contains(&digest.to_string()))
+            .copied()
+            .collect())
     }
 
     pub fn compress(&mut self, digests: &[Digest]) -> Result<()> {
         let mut compressor = zstd::bulk::Compressor::new(3).map_err(unusable)?;
         for digest in digests {
-            if let (Some(text), Entry::Vacant(slot)) = (self.plain.get(digest), self.compressed.entry(*digest)) {
+            if let (Some(text), Entry::Vacant(slot)) =
+                (self.plain.get(digest), self.compressed.entry(*digest))
+            {
                 slot.insert(compressor.compress(text.as_bytes()).map_err(unusable)?);
             }
         }
@@ -101,7 +124,12 @@ impl NewTexts {
             return Ok(());
         }
         let today = day(now);
-        for Known { hash, used_on, lasting } in self.known(db).await? {
+        for Known {
+            hash,
+            used_on,
+            lasting,
+        } in self.known(db).await?
+        {
             let digest = parsed(&hash)?;
             self.plain.remove(&digest);
             if !lasting && (used_on < today || is_lasting(digest)) {
@@ -121,7 +149,10 @@ impl NewTexts {
             let mut insert = QueryBuilder::new("INSERT INTO text ");
             insert.push_values(batch, |mut row, digest| {
                 let body = self.compressed.remove(digest);
-                row.push_bind(digest.0.to_vec()).push_bind(today).push_bind(is_lasting(*digest)).push_bind(body);
+                row.push_bind(digest.0.to_vec())
+                    .push_bind(today)
+                    .push_bind(is_lasting(*digest))
+                    .push_bind(body);
             });
             insert.build().execute(&mut *db).await?;
         }
@@ -176,7 +207,10 @@ pub(crate) fn inflate(body: &[u8]) -> Result<String> {
 
 /// The text of a row that was joined by hash, or its absence.
 pub(crate) fn joined(hash: &[u8], body: Option<&[u8]>) -> Result<Text> {
-    body.map_or(Ok(Text::Absent(Digest(hash.try_into().unwrap_or_default()))), |body| inflate(body).map(Text::from))
+    body.map_or(
+        Ok(Text::Absent(Digest(hash.try_into().unwrap_or_default()))),
+        |body| inflate(body).map(Text::from),
+    )
 }
 
 fn unusable(error: std::io::Error) -> Error {

@@ -52,7 +52,8 @@ impl DerefMut for Tx {
     }
 }
 
-/// The policies that this process has met. Reading one compiles its path patterns, and a digest's policy never changes.
+/// The policies that this process has met. Reading one compiles its path patterns, and a digest's
+/// policy never changes.
 #[derive(Clone, Default)]
 pub(crate) struct Policies(Arc<Mutex<HashMap<Digest, Policy>>>);
 

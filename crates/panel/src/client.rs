@@ -31,20 +31,37 @@ impl Client {
         self.exchange(endpoint, request, PATIENCE).await
     }
 
-    /// A call that a person waits for to learn whether the seat works, so it gives up after a few quick tries.
+    /// A call that a person waits for to learn whether the seat works, so it gives up after a few
+    /// quick tries.
     pub async fn probe(&self, endpoint: &Endpoint, request: &Request) -> Exchange {
         self.exchange(endpoint, request, Duration::ZERO).await
     }
 
-    async fn exchange(&self, endpoint: &Endpoint, request: &Request, patience: Duration) -> Exchange {
+    async fn exchange(
+        &self,
+        endpoint: &Endpoint,
+        request: &Request,
+        patience: Duration,
+    ) -> Exchange {
         let (seat, started) = (&endpoint.seat, Instant::now());
         let limit = Duration::from_secs(seat.timeout_secs.into());
         let (retries, mut attempts) = (Retries::new(patience, limit), Vec::new());
-        let result = tokio::time::timeout(limit, self.persist(endpoint, request, retries, &mut attempts)).await;
+        let result = tokio::time::timeout(
+            limit,
+            self.persist(endpoint, request, retries, &mut attempts),
+        )
+        .await;
 
-        let unreported = Usage { calls: 1, unpriced_calls: 1, ..Usage::default() };
+        let unreported = Usage {
+            calls: 1,
+            unpriced_calls: 1,
+            ..Usage::default()
+        };
         let (content, usage, charge) = match result {
-            Ok(Ok(Completion { content, tokens: Some(used) })) => {
+            Ok(Ok(Completion {
+                content,
+                tokens: Some(used),
+            })) => {
                 let usd = used.usd.or(seat.price.map(|price| used.cost(price)));
                 let usage = Usage {
                     calls: 1,
@@ -54,21 +71,54 @@ impl Client {
                     known_usd: usd.unwrap_or_default(),
                     unpriced_calls: usd.is_none().into(),
                 };
-                let content = content.and_then(|content| require_whole_prompt(request, &used).map(|()| content));
-                (content, usage, Charge { tokens: usage.tokens(), usd: usage.known_usd })
+                let content = content
+                    .and_then(|content| require_whole_prompt(request, &used).map(|()| content));
+                (
+                    content,
+                    usage,
+                    Charge {
+                        tokens: usage.tokens(),
+                        usd: usage.known_usd,
+                    },
+                )
             }
-            Ok(Ok(Completion { content, tokens: None })) => (content, unreported, request.ceiling(seat)),
+            Ok(Ok(Completion {
+                content,
+                tokens: None,
+            })) => (content, unreported, request.ceiling(seat)),
             // It was generated, and so is billed, even though it could not be read.
             Ok(Err(failure)) if failure.cause == FailureCause::Unreadable => {
                 (Err(failure), unreported, request.ceiling(seat))
             }
-            Ok(Err(failure)) => (Err(failure), Usage { calls: 1, ..Usage::default() }, Charge::default()),
+            Ok(Err(failure)) => (
+                Err(failure),
+                Usage {
+                    calls: 1,
+                    ..Usage::default()
+                },
+                Charge::default(),
+            ),
             Err(_) => {
                 let detail = format!("No answer within {} s", seat.timeout_secs).into();
-                (Err(Failure { cause: FailureCause::Timeout, detail }), unreported, request.ceiling(seat))
+                (
+                    Err(Failure {
+                        cause: FailureCause::Timeout,
+                        detail,
+                    }),
+                    unreported,
+                    request.ceiling(seat),
+                )
             }
         };
-        Exchange { content, receipt: Receipt { attempts, usage, charge, millis: millis(started) } }
+        Exchange {
+            content,
+            receipt: Receipt {
+                attempts,
+                usage,
+                charge,
+                millis: millis(started),
+            },
+        }
     }
 
     async fn persist(
@@ -81,8 +131,11 @@ impl Client {
         let begun = Instant::now();
         loop {
             let started = Instant::now();
-            let response =
-                self.fetch(endpoint, &request.texts(), |http| providers::request(http, endpoint, request)).await;
+            let response = self
+                .fetch(endpoint, &request.texts(), |http| {
+                    providers::request(http, endpoint, request)
+                })
+                .await;
             let (status, body, completion) = match response {
                 Ok(response) => {
                     let completion = providers::interpret(&endpoint.seat, &response);
@@ -90,10 +143,22 @@ impl Client {
                 }
                 Err(rejection) => (None, rejection.failure.detail.to_string(), Err(rejection)),
             };
-            let body = if completion.is_ok() { body } else { endpoint.conceal_in_error(&body) };
-            attempts.push(Attempt { status, body: body.into(), millis: millis(started) });
+            let body = if completion.is_ok() {
+                body
+            } else {
+                endpoint.conceal_in_error(&body)
+            };
+            attempts.push(Attempt {
+                status,
+                body: body.into(),
+                millis: millis(started),
+            });
 
-            let Rejection { failure, is_transient, retry_after } = match completion {
+            let Rejection {
+                failure,
+                is_transient,
+                retry_after,
+            } = match completion {
                 Ok(completion) => return Ok(completion),
                 Err(rejection) => rejection,
             };
@@ -117,18 +182,34 @@ impl Client {
     ) -> Result<Response, Rejection> {
         let url = &endpoint.seat.base_url;
         let unreachable = |problem: String| {
-            let detail = format!("{} could not be reached: {problem}", url.origin().ascii_serialization());
+            let detail = format!(
+                "{} could not be reached: {problem}",
+                url.origin().ascii_serialization()
+            );
             // No wait mends a certificate.
-            Rejection { is_transient: !problem.contains("certificate"), ..Rejection::transient(detail) }
+            Rejection {
+                is_transient: !problem.contains("certificate"),
+                ..Rejection::transient(detail)
+            }
         };
         let http = self.http.client_for(url).map_err(unreachable)?;
         let request = build(&http).headers(providers::headers(endpoint)?);
-        let mut response = request.send().await.map_err(|error| unreachable(Http::describe(error)))?;
+        let mut response = request
+            .send()
+            .await
+            .map_err(|error| unreachable(Http::describe(error)))?;
         let mut body = Vec::new();
-        while let Some(chunk) = response.chunk().await.map_err(|error| unreachable(Http::describe(error)))? {
+        while let Some(chunk) = response
+            .chunk()
+            .await
+            .map_err(|error| unreachable(Http::describe(error)))?
+        {
             body.extend_from_slice(&chunk);
             if body.len() > REPLY_BYTES {
-                let detail = format!("The response is longer than the limit of {} MiB", REPLY_BYTES >> 20);
+                let detail = format!(
+                    "The response is longer than the limit of {} MiB",
+                    REPLY_BYTES >> 20
+                );
                 return Err(Rejection::lasting(FailureCause::Unreadable, detail));
             }
         }
@@ -136,18 +217,32 @@ impl Client {
         // An error quotes no code.
         let prompt = if status == 200 { prompt } else { &[] };
         let body = endpoint.conceal_in_reply(rules::decode(&body).into_owned(), prompt);
-        Ok(Response { status, headers: response.headers().clone(), body })
+        Ok(Response {
+            status,
+            headers: response.headers().clone(),
+            body,
+        })
     }
 }
 
 /// Some servers cut a long prompt and answer as if nothing had happened.
 fn require_whole_prompt(request: &Request, used: &Tokens) -> Result<(), Failure> {
-    let least = request.texts().into_iter().map(tokens::at_least).sum::<usize>() as u64;
+    let least = request
+        .texts()
+        .into_iter()
+        .map(tokens::at_least)
+        .sum::<usize>() as u64;
     if used.input >= least {
         return Ok(());
     }
-    let detail = format!("The provider read {} tokens of a prompt that has more than {least}", used.input);
-    Err(Failure { cause: FailureCause::Truncated, detail: detail.into() })
+    let detail = format!(
+        "The provider read {} tokens of a prompt that has more than {least}",
+        used.input
+    );
+    Err(Failure {
+        cause: FailureCause::Truncated,
+        detail: detail.into(),
+    })
 }
 
 fn millis(since: Instant) -> u64 {

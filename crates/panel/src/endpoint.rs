@@ -25,16 +25,31 @@ pub(crate) struct Header {
 
 impl Endpoint {
     pub fn new(seat: &Seat, secrets: &Secrets) -> Result<Self, MissingKey> {
-        let key = seat.api_key_env.as_ref().map(|name| secrets.get(name, format!("the seat {}", seat.model)));
+        let key = seat
+            .api_key_env
+            .as_ref()
+            .map(|name| secrets.get(name, format!("the seat {}", seat.model)));
         let (key, mut headers) = (key.transpose()?, Vec::new());
         for (name, variable) in seat.headers_env.iter() {
-            let value = secrets.get(variable, format!("the header {name} of the seat {}", seat.model))?;
-            headers.push(Header { name: name.to_owned(), variable: variable.clone(), value });
+            let value = secrets.get(
+                variable,
+                format!("the header {name} of the seat {}", seat.model),
+            )?;
+            headers.push(Header {
+                name: name.to_owned(),
+                variable: variable.clone(),
+                value,
+            });
         }
-        Ok(Self { seat: seat.clone(), key, headers })
+        Ok(Self {
+            seat: seat.clone(),
+            key,
+            headers,
+        })
     }
 
-    /// For any response. A value that `prompt` holds too, such as a team's name, stays: a quote or a path may need it.
+    /// For any response. A value that `prompt` holds too, such as a team's name, stays: a quote or
+    /// a path may need it.
     pub(crate) fn conceal_in_reply(&self, mut text: String, prompt: &[&str]) -> String {
         for (secret, mark) in self.secrets() {
             if secret.len() >= DISTINCT_BYTES
@@ -60,11 +75,20 @@ impl Endpoint {
     fn secrets(&self) -> Vec<(String, &'static str)> {
         let key = self.key.iter().map(|key| (key, KEY_MARK));
         let mut secrets = Vec::new();
-        for (secret, mark) in key.chain(self.headers.iter().map(|header| (&header.value, HEADER_MARK))) {
+        for (secret, mark) in key.chain(
+            self.headers
+                .iter()
+                .map(|header| (&header.value, HEADER_MARK)),
+        ) {
             let secret = secret.expose_secret();
-            for text in std::iter::once(secret).chain(secret.split_once(' ').map(|(_, token)| token)) {
+            for text in
+                std::iter::once(secret).chain(secret.split_once(' ').map(|(_, token)| token))
+            {
                 let escaped = text.replace('\\', r"\\").replace('"', r#"\""#);
-                secrets.extend([escaped.replace('/', r"\/"), escaped, text.to_owned()].map(|text| (text, mark)));
+                secrets.extend(
+                    [escaped.replace('/', r"\/"), escaped, text.to_owned()]
+                        .map(|text| (text, mark)),
+                );
             }
         }
         secrets
@@ -75,7 +99,9 @@ fn replace_word(text: &str, word: &str, mark: &str) -> String {
     let (mut replaced, mut copied) = (String::new(), 0);
     for (start, _) in text.match_indices(word) {
         let end = start + word.len();
-        if !text[..start].ends_with(char::is_alphanumeric) && !text[end..].starts_with(char::is_alphanumeric) {
+        if !text[..start].ends_with(char::is_alphanumeric)
+            && !text[end..].starts_with(char::is_alphanumeric)
+        {
             replaced.extend([&text[copied..start], mark]);
             copied = end;
         }

@@ -32,24 +32,34 @@ impl Route {
         if !self.needs_tls {
             builder = builder.tls_certs_only([]);
         }
-        // A proxy would look for the address on its own machine, and would see code that was meant to stay on this one.
+        // A proxy would look for the address on its own machine, and would see code that was meant
+        // to stay on this one.
         if self.is_local {
             builder = builder.no_proxy();
         }
-        builder.user_agent(concat!("empanel/", env!("CARGO_PKG_VERSION"))).build()
+        builder
+            .user_agent(concat!("empanel/", env!("CARGO_PKG_VERSION")))
+            .build()
     }
 }
 
 impl Http {
     pub fn client_for(&self, url: &Url) -> Result<reqwest::Client, String> {
-        let route = Route { needs_tls: url.scheme() == "https", is_local: is_this_machine(url) };
-        self.clients[route.index()].get_or_init(|| route.client().map_err(Self::describe)).clone()
+        let route = Route {
+            needs_tls: url.scheme() == "https",
+            is_local: is_this_machine(url),
+        };
+        self.clients[route.index()]
+            .get_or_init(|| route.client().map_err(Self::describe))
+            .clone()
     }
 
     /// The error with its causes, and without the address, which can be a secret.
     pub fn describe(error: reqwest::Error) -> String {
         let error = error.without_url();
-        let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source());
+        let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |error| {
+            error.source()
+        });
         itertools::join(causes, ": ")
     }
 }
@@ -59,7 +69,9 @@ fn is_this_machine(url: &Url) -> bool {
     let address = match url.host() {
         Some(Host::Ipv4(address)) => IpAddr::V4(address),
         Some(Host::Ipv6(address)) => address.to_canonical(),
-        Some(Host::Domain(name)) => return name.trim_end_matches('.').rsplit('.').next() == Some("localhost"),
+        Some(Host::Domain(name)) => {
+            return name.trim_end_matches('.').rsplit('.').next() == Some("localhost");
+        }
         None => return false,
     };
     address.is_loopback() || address.is_unspecified()
@@ -71,13 +83,27 @@ mod tests {
 
     #[test]
     fn every_name_for_this_machine_is_known() {
-        let is_local =
-            |host: &str| Url::parse(&format!("http://{host}:8080/v1")).is_ok_and(|url| is_this_machine(&url));
-        for host in ["127.0.0.1", "127.8.0.2", "0.0.0.0", "[::1]", "[::ffff:127.0.0.1]", "LocalHost.", "llm.localhost"]
-        {
+        let is_local = |host: &str| {
+            Url::parse(&format!("http://{host}:8080/v1")).is_ok_and(|url| is_this_machine(&url))
+        };
+        for host in [
+            "127.0.0.1",
+            "127.8.0.2",
+            "0.0.0.0",
+            "[::1]",
+            "[::ffff:127.0.0.1]",
+            "LocalHost.",
+            "llm.localhost",
+        ] {
             assert!(is_local(host), "{host}");
         }
-        for host in ["192.0.2.1", "[2001:db8::1]", "localhost.example", "notlocalhost", "127.0.0.1.example"] {
+        for host in [
+            "192.0.2.1",
+            "[2001:db8::1]",
+            "localhost.example",
+            "notlocalhost",
+            "127.0.0.1.example",
+        ] {
             assert!(!is_local(host), "{host}");
         }
     }

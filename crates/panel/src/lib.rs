@@ -1,6 +1,7 @@
 //! One call to one model: the context pack, the prompts and the providers.
 //!
-//! Invariant: nothing leaves here that has not been through [`scrub`], and no key is ever part of what is returned.
+//! Invariant: nothing leaves here that has not been through [`scrub`], and no key is ever part of
+//! what is returned.
 
 mod catalogue;
 mod client;

@@ -1,4 +1,5 @@
-//! Other wording to try in a live replay. A gating run always has the built-in prompts, since answers are kept by their version.
+//! Other wording to try in a live replay. A gating run always has the built-in prompts, since
+//! answers are kept by their version.
 
 use std::collections::HashMap;
 
@@ -21,11 +22,17 @@ impl Prompts {
         let text = text.trim().replace("\r\n", "\n");
         match name.parse() {
             Err(_) if name == "system" => self.system = Some(text),
-            Ok(CallKind::Debate | CallKind::Rebuttal | CallKind::Judge) if !text.contains(EXHIBITS) => {
-                return Err(format!("it must say where the findings go, with {EXHIBITS}"));
+            Ok(CallKind::Debate | CallKind::Rebuttal | CallKind::Judge)
+                if !text.contains(EXHIBITS) =>
+            {
+                return Err(format!(
+                    "it must say where the findings go, with {EXHIBITS}"
+                ));
             }
             Ok(CallKind::Summary) | Err(_) => {
-                return Err("a prompt is named system, review, debate, rebuttal, judge or audit".to_owned());
+                return Err(
+                    "a prompt is named system, review, debate, rebuttal, judge or audit".to_owned(),
+                );
             }
             Ok(kind) => drop(self.questions.insert(kind, text)),
         }
@@ -35,9 +42,16 @@ impl Prompts {
     pub fn write(&self, question: &Question, part: &PackedPart, room: Room) -> Prompt {
         let ours = prompt::write(question, part, room);
         let question = self.questions.get(&question.kind()).map(|text| {
-            let mut fence = ours.question.as_str().lines().skip_while(|line| !line.starts_with("BEGIN "));
-            let fence = itertools::Itertools::take_while_inclusive(&mut fence, |line| !line.starts_with("END "));
-            text.replace(EXHIBITS, &format!("\n{}\n", itertools::join(fence, "\n"))).into()
+            let mut fence = ours
+                .question
+                .as_str()
+                .lines()
+                .skip_while(|line| !line.starts_with("BEGIN "));
+            let fence = itertools::Itertools::take_while_inclusive(&mut fence, |line| {
+                !line.starts_with("END ")
+            });
+            text.replace(EXHIBITS, &format!("\n{}\n", itertools::join(fence, "\n")))
+                .into()
         });
         Prompt {
             system: self.system.as_deref().map_or(ours.system, Into::into),

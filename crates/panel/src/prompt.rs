@@ -1,4 +1,5 @@
-//! The words that models are sent. The pack comes first and the question last: with the diff last, models summarised it.
+//! The words that models are sent. The pack comes first and the question last: with the diff last,
+//! models summarised it.
 
 use askama::Template;
 use itertools::Itertools;
@@ -15,7 +16,8 @@ use crate::{
     tokens::{self, Room},
 };
 
-/// Answers are reused only under the version that they were given in. Raise it with any change to a template or a pack.
+/// Answers are reused only under the version that they were given in. Raise it with any change to a
+/// template or a pack.
 pub const VERSION: u32 = 2;
 
 #[derive(Template)]
@@ -27,11 +29,18 @@ enum Wording {
     #[template(path = "audit.txt")]
     Audit,
     #[template(path = "stances.txt")]
-    Stances { is_rebuttal: bool, has_neighbours: bool, exhibits: Fenced },
+    Stances {
+        is_rebuttal: bool,
+        has_neighbours: bool,
+        exhibits: Fenced,
+    },
     #[template(path = "judge.txt")]
     Judge { exhibit: Fenced },
     #[template(path = "summary.txt")]
-    Summary { verdict: VerdictKind, findings: Option<Fenced> },
+    Summary {
+        verdict: VerdictKind,
+        findings: Option<Fenced>,
+    },
 }
 
 pub fn write(question: &Question, part: &PackedPart, room: Room) -> Prompt {
@@ -39,27 +48,46 @@ pub fn write(question: &Question, part: &PackedPart, room: Room) -> Prompt {
         Question::Review => Wording::Review,
         Question::Audit => Wording::Audit,
         Question::Stances { round, exhibits } => stances(*round, exhibits, room.exhibits),
-        Question::Judge { order, exhibit: tied } => {
-            Wording::Judge { exhibit: Fenced(exhibit(0, tied, *order, room.exhibits)) }
-        }
+        Question::Judge {
+            order,
+            exhibit: tied,
+        } => Wording::Judge {
+            exhibit: Fenced(exhibit(0, tied, *order, room.exhibits)),
+        },
         Question::Summary { verdict, findings } => {
             let share = room.exhibits / findings.len().max(1);
-            let mut lines =
-                findings.iter().map(|(status, finding)| format!("{status}: {}", clip(claim(finding), share - 10)));
+            let mut lines = findings
+                .iter()
+                .map(|(status, finding)| format!("{status}: {}", clip(claim(finding), share - 10)));
             Wording::Summary {
                 verdict: *verdict,
-                findings: if findings.is_empty() { None } else { Some(Fenced(lines.join("\n"))) },
+                findings: if findings.is_empty() {
+                    None
+                } else {
+                    Some(Fenced(lines.join("\n")))
+                },
             }
         }
     };
-    Prompt { system: Wording::System.to_string().into(), pack: part.text.clone(), question: wording.to_string().into() }
+    Prompt {
+        system: Wording::System.to_string().into(),
+        pack: part.text.clone(),
+        question: wording.to_string().into(),
+    }
 }
 
 fn stances(round: Round, exhibits: &[Exhibit], room: usize) -> Wording {
     let neighbours = neighbours(exhibits, room / 4);
-    let share =
-        room.saturating_sub(neighbours.iter().map(|line| tokens::at_most(line) + 1).sum()) / exhibits.len().max(1);
-    let asked = exhibits.iter().enumerate().map(|(index, asked)| exhibit(index, asked, Order::ForFirst, share));
+    let share = room.saturating_sub(
+        neighbours
+            .iter()
+            .map(|line| tokens::at_most(line) + 1)
+            .sum(),
+    ) / exhibits.len().max(1);
+    let asked = exhibits
+        .iter()
+        .enumerate()
+        .map(|(index, asked)| exhibit(index, asked, Order::ForFirst, share));
     Wording::Stances {
         is_rebuttal: round == Round::Rebuttal,
         has_neighbours: !neighbours.is_empty(),
@@ -67,14 +95,21 @@ fn stances(round: Round, exhibits: &[Exhibit], room: usize) -> Wording {
     }
 }
 
-/// A line for each, as far as `room` goes. They are not JSON, so that none can be taken for a finding to answer.
+/// A line for each, as far as `room` goes. They are not JSON, so that none can be taken for a
+/// finding to answer.
 fn neighbours(exhibits: &[Exhibit], mut room: usize) -> Vec<String> {
     const CLAIM_TOKENS: usize = 70;
     let mut lines = Vec::new();
     for (label, finding) in Exhibit::neighbours_of(exhibits) {
-        let Some(claim) = finding.claim.get() else { continue };
+        let Some(claim) = finding.claim.get() else {
+            continue;
+        };
         let path = scrub(&rules::visible(&finding.place.path));
-        let line = format!("{label} at {path}:{}: {}", finding.place.line(), clip(claim, CLAIM_TOKENS));
+        let line = format!(
+            "{label} at {path}:{}: {}",
+            finding.place.line(),
+            clip(claim, CLAIM_TOKENS)
+        );
         if let Some(left) = room.checked_sub(tokens::at_most(&line) + 1) {
             room = left;
             lines.push(line);
@@ -88,7 +123,13 @@ fn exhibit(index: usize, exhibit: &Exhibit, order: Order, room: usize) -> String
     const KEYS: usize = 50;
     /// Its quotation marks and ellipsis, and its share of the two keys that hold arguments.
     const ARGUMENT_FRAME: usize = 12;
-    let Exhibit { finding, is_own, arguments_for, arguments_against, .. } = exhibit;
+    let Exhibit {
+        finding,
+        is_own,
+        arguments_for,
+        arguments_against,
+        ..
+    } = exhibit;
     let path = scrub(&rules::visible(&finding.place.path));
     let arguments = arguments_for.len() + arguments_against.len();
     let frame = KEYS + tokens::at_most(&path) + arguments * ARGUMENT_FRAME;
@@ -101,13 +142,26 @@ fn exhibit(index: usize, exhibit: &Exhibit, order: Order, room: usize) -> String
     line.insert("path".into(), json!(path));
     line.insert("line".into(), json!(finding.place.line()));
     line.insert("quote".into(), json!(quote));
-    line.insert("claim".into(), json!(clip(claim(finding), own_room - tokens::at_most(&quote).min(own_room))));
+    line.insert(
+        "claim".into(),
+        json!(clip(
+            claim(finding),
+            own_room - tokens::at_most(&quote).min(own_room)
+        )),
+    );
     line.insert("yours".into(), json!(is_own));
     if arguments > 0 {
         let side = |texts: &[Text]| {
-            texts.iter().filter_map(Text::get).map(|t| clip(t, room / 2 / arguments)).collect::<Value>()
+            texts
+                .iter()
+                .filter_map(Text::get)
+                .map(|t| clip(t, room / 2 / arguments))
+                .collect::<Value>()
         };
-        let mut sides = [("arguments_for", side(arguments_for)), ("arguments_against", side(arguments_against))];
+        let mut sides = [
+            ("arguments_for", side(arguments_for)),
+            ("arguments_against", side(arguments_against)),
+        ];
         if order == Order::AgainstFirst {
             sides.reverse();
         }
@@ -117,7 +171,10 @@ fn exhibit(index: usize, exhibit: &Exhibit, order: Order, room: usize) -> String
 }
 
 fn claim(finding: &Finding) -> &str {
-    finding.claim.get().unwrap_or("This line, or the code around it, has a serious defect.")
+    finding
+        .claim
+        .get()
+        .unwrap_or("This line, or the code around it, has a serious defect.")
 }
 
 /// As much of `text` as takes `room` tokens once it is written as JSON.

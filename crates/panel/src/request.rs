@@ -20,8 +20,16 @@ impl Request {
     /// The most that this call can cost.
     pub fn ceiling(&self, seat: &Seat) -> Charge {
         let (input, output) = (self.most_input(seat) as u64, self.reply_limit(seat) as u64);
-        let most = Tokens { input, cache_write: input, output, ..Tokens::default() };
-        Charge { tokens: input + output, usd: seat.price.map_or(0.0, |price| most.cost(price)) }
+        let most = Tokens {
+            input,
+            cache_write: input,
+            output,
+            ..Tokens::default()
+        };
+        Charge {
+            tokens: input + output,
+            usd: seat.price.map_or(0.0, |price| most.cost(price)),
+        }
     }
 
     /// All that follows the pack.
@@ -41,7 +49,8 @@ impl Request {
         match (seat.reply_tokens, seat.reply_format) {
             (Some(stated), _) => stated.get() as usize,
             (None, ReplyFormat::JsonSchema) => self.reply_tokens,
-            // The pack is the same for every seat, so in a full context the schema's room comes out of the reply's.
+            // The pack is the same for every seat, so in a full context the schema's room comes out
+            // of the reply's.
             (None, ReplyFormat::JsonObject) => {
                 let left = (seat.context_tokens as usize).saturating_sub(self.most_input(seat));
                 left.clamp(self.reply_tokens / 2, self.reply_tokens)
@@ -50,11 +59,19 @@ impl Request {
     }
 
     pub(crate) fn texts(&self) -> [&str; 3] {
-        [&self.prompt.system, &self.prompt.pack, &self.prompt.question].map(rules::Text::as_str)
+        [
+            &self.prompt.system,
+            &self.prompt.pack,
+            &self.prompt.question,
+        ]
+        .map(rules::Text::as_str)
     }
 
     fn most_input(&self, seat: &Seat) -> usize {
         let [system, pack, _] = self.texts();
-        [system, pack, &self.question(seat)].into_iter().map(tokens::at_most).sum()
+        [system, pack, &self.question(seat)]
+            .into_iter()
+            .map(tokens::at_most)
+            .sum()
     }
 }

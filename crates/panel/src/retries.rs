@@ -23,12 +23,21 @@ pub(crate) struct Retries {
 
 impl Retries {
     pub fn new(patience: Duration, timeout: Duration) -> Self {
-        let backoff = ExponentialBuilder::new().with_min_delay(SHORTEST_WAIT).with_max_delay(LONGEST_WAIT);
+        let backoff = ExponentialBuilder::new()
+            .with_min_delay(SHORTEST_WAIT)
+            .with_max_delay(LONGEST_WAIT);
         let backoff = backoff.with_jitter().without_max_times().build();
-        Self { patience, timeout, backoff, first_failure: None, made: 0 }
+        Self {
+            patience,
+            timeout,
+            backoff,
+            first_failure: None,
+            made: 0,
+        }
     }
 
-    /// The wait after a failure at `now`, or nothing to give up. `asked` is the provider's `Retry-After`.
+    /// The wait after a failure at `now`, or nothing to give up. `asked` is the provider's
+    /// `Retry-After`.
     pub fn wait(&mut self, now: Duration, asked: Option<Duration>) -> Option<Duration> {
         let failing_for = now.saturating_sub(*self.first_failure.get_or_insert(now));
         if self.made >= LEAST_RETRIES && failing_for >= self.patience {
@@ -41,7 +50,11 @@ impl Retries {
             Some(asked) => asked.max(backoff.min(Duration::from_secs(1))),
             None => backoff.min(left / 2),
         };
-        if wait >= SHORTEST_WAIT && wait < left { Some(wait) } else { None }
+        if wait >= SHORTEST_WAIT && wait < left {
+            Some(wait)
+        } else {
+            None
+        }
     }
 }
 
@@ -56,7 +69,9 @@ mod tests {
         loop {
             starts.push(now.as_secs());
             now += Duration::from_secs(takes);
-            let Some(wait) = retries.wait(now, asked.map(Duration::from_secs)) else { return starts };
+            let Some(wait) = retries.wait(now, asked.map(Duration::from_secs)) else {
+                return starts;
+            };
             now += wait;
         }
     }
@@ -65,7 +80,10 @@ mod tests {
     fn a_busy_provider_is_asked_for_about_a_minute_and_not_hammered() {
         for (asked, most) in [(None, 20), (Some(0), 63)] {
             let starts = attempts(300, 0, asked);
-            assert!((60..=68).contains(&starts[starts.len() - 1]) && starts.len() <= most, "{starts:?}");
+            assert!(
+                (60..=68).contains(&starts[starts.len() - 1]) && starts.len() <= most,
+                "{starts:?}"
+            );
         }
     }
 

@@ -37,6 +37,9 @@ impl Secrets {
         let value = self.plain(variable);
         value
             .map(|value| value.trim().into())
-            .ok_or_else(|| MissingKey { user: user.to_string(), variable: variable.clone() })
+            .ok_or_else(|| MissingKey {
+                user: user.to_string(),
+                variable: variable.clone(),
+            })
     }
 }

@@ -1,18 +1,33 @@
-//! Token counts without a tokenizer. Every model has its own, so sizes are bounded from both sides instead.
+//! Token counts without a tokenizer. Every model has its own, so sizes are bounded from both sides
+//! instead.
 
-/// More than most tokenizers need: a third of a token for a letter or space, and two thirds for any other byte.
+/// More than most tokenizers need: a third of a token for a letter or space, and two thirds for any
+/// other byte.
 pub fn at_most(text: &str) -> usize {
     text.bytes().map(thirds).sum::<usize>().div_ceil(3)
 }
 
 fn thirds(byte: u8) -> usize {
-    if byte.is_ascii_alphabetic() || byte == b' ' { 1 } else { 2 }
+    if byte.is_ascii_alphabetic() || byte == b' ' {
+        1
+    } else {
+        2
+    }
 }
 
-/// Half of what the thriftiest tokenizer needs. A provider that reports fewer has dropped part of the prompt.
+/// Half of what the thriftiest tokenizer needs. A provider that reports fewer has dropped part of
+/// the prompt.
 pub fn at_least(text: &str) -> usize {
-    let class = |c: char| if c.is_whitespace() { None } else { Some(c.is_alphanumeric()) };
-    let runs = itertools::Itertools::dedup(text.chars().map(class)).flatten().count();
+    let class = |c: char| {
+        if c.is_whitespace() {
+            None
+        } else {
+            Some(c.is_alphanumeric())
+        }
+    };
+    let runs = itertools::Itertools::dedup(text.chars().map(class))
+        .flatten()
+        .count();
     runs.min(text.chars().count() / 3) / 2
 }
 
@@ -43,11 +58,18 @@ impl Room {
     pub fn within(context_tokens: u32) -> Self {
         let context = context_tokens.max(rules::limits::MIN_CONTEXT_TOKENS) as usize;
         let reply = (context / 4).min(rules::limits::USUAL_REPLY_TOKENS as usize);
-        let exhibits = (context / 8).max(context.saturating_sub(8_000) / 4).min(12_000);
-        Self { reply, exhibits, pack: context - reply - exhibits - Self::INSTRUCTIONS }
+        let exhibits = (context / 8)
+            .max(context.saturating_sub(8_000) / 4)
+            .min(12_000);
+        Self {
+            reply,
+            exhibits,
+            pack: context - reply - exhibits - Self::INSTRUCTIONS,
+        }
     }
 
-    /// A fixed share, so that no description or document can move the cuts between parts and so buy new ballots.
+    /// A fixed share, so that no description or document can move the cuts between parts and so buy
+    /// new ballots.
     pub fn diff(self) -> usize {
         self.pack * 3 / 4
     }

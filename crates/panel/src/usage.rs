@@ -22,6 +22,9 @@ impl Tokens {
             (self.cache_write, price.cache_write.unwrap_or(price.input)),
             (self.output, price.output),
         ];
-        lines.iter().map(|(tokens, price)| *tokens as f64 * price / 1e6).sum()
+        lines
+            .iter()
+            .map(|(tokens, price)| *tokens as f64 * price / 1e6)
+            .sum()
     }
 }

@@ -8,7 +8,8 @@ use crate::{
     Digest, FindingId,
     count::Case,
     notebook::{
-        FindingState, Fingerprint, Note, Notebook, NotebookPage, Past, PastDecision, Remark, Revision, recall, v1,
+        FindingState, Fingerprint, Note, Notebook, NotebookPage, Past, PastDecision, Remark,
+        Revision, recall, v1,
     },
     people::{Decided, Decision},
     pull::Memory,
@@ -16,21 +17,24 @@ use crate::{
     verdict::Outcome,
 };
 
-/// What used to be exported from the crate's root. The compiler cannot mark a re-export as deprecated.
+/// What used to be exported from the crate's root. The compiler cannot mark a re-export as
+/// deprecated.
 pub mod flat {
     pub use crate::{
         change::{Background, ChangedFile, Comment, Document, Part, Span, Subject, diff},
         count::{Case, Step, advance, recount},
         reading::{
-            Answer, Asked, Attempt, Ballot, Call, CallKey, CallKind, Charge, CitedLines, Evidence, Exhibit, Failure,
-            FailureCause, Finding, Flaw, Inspection, LineMark, Opinion, OpinionWord, Order, Place, Prompt, Question,
-            Receipt, Reply, Round, Severity, Side, Stance, StanceWord, Strike, StruckFinding, Transcript, Usage, Vote,
+            Answer, Asked, Attempt, Ballot, Call, CallKey, CallKind, Charge, CitedLines, Evidence,
+            Exhibit, Failure, FailureCause, Finding, Flaw, Inspection, LineMark, Opinion,
+            OpinionWord, Order, Place, Prompt, Question, Receipt, Reply, Round, Severity, Side,
+            Stance, StanceWord, Strike, StruckFinding, Transcript, Usage, Vote,
         },
         scoreboard::{drill, replay},
         settings::{Model, Policy, Settings},
         verdict::{
-            Audit, Cast, CountedBallot, Discount, Hearing, Hold, HoldReason, JudgeOutcome, Judgement, NonVote, Outcome,
-            PartOutcome, Position, Ruling, Source, Standing, Struck, Summary, Verdict, Voice,
+            Audit, Cast, CountedBallot, Discount, Hearing, Hold, HoldReason, JudgeOutcome,
+            Judgement, NonVote, Outcome, PartOutcome, Position, Ruling, Source, Standing, Struck,
+            Summary, Verdict, Voice,
         },
     };
 
@@ -63,18 +67,34 @@ pub struct History {
 impl History {
     /// The part of `past` that this shape can hold.
     pub fn of(past: &Past, content: Digest) -> Self {
-        let first = past.pages.iter().position(|page| page.content == content).unwrap_or(past.pages.len());
+        let first = past
+            .pages
+            .iter()
+            .position(|page| page.content == content)
+            .unwrap_or(past.pages.len());
         let last = |pages: &[NotebookPage]| {
-            pages.iter().rfind(|page| page.content != content && !page.is_interrupted).map(Page::from)
+            pages
+                .iter()
+                .rfind(|page| page.content != content && !page.is_interrupted)
+                .map(Page::from)
         };
-        let decisions = past.decisions.iter().filter(|decision| decision.content != content);
+        let decisions = past
+            .decisions
+            .iter()
+            .filter(|decision| decision.content != content);
         let rulings = decisions.flat_map(|decision| &decision.decided.findings);
         let notes = past.elsewhere.iter().flat_map(|page| &page.notes);
         Self {
             before: last(&past.pages[..first]),
             since: last(&past.pages[first..]),
-            excused: rulings.filter(|(_, decision)| decision.grants()).map(|(id, _)| *id).collect(),
-            elsewhere: notes.filter(|note| note.state.record().is_some_and(|r| r.has_blocked)).cloned().collect(),
+            excused: rulings
+                .filter(|(_, decision)| decision.grants())
+                .map(|(id, _)| *id)
+                .collect(),
+            elsewhere: notes
+                .filter(|note| note.state.record().is_some_and(|r| r.has_blocked))
+                .cloned()
+                .collect(),
             is_redrawn: false,
         }
     }
@@ -89,12 +109,27 @@ impl History {
             settled: Vec::new(),
             blocked_in_a_row: 0,
         };
-        let findings = self.excused.iter().map(|id| (*id, Decision::Accept)).collect();
-        let decided = Decided { by: String::new(), decision: Decision::Accept, reason: "".into(), findings };
+        let findings = self
+            .excused
+            .iter()
+            .map(|id| (*id, Decision::Accept))
+            .collect();
+        let decided = Decided {
+            by: String::new(),
+            decision: Decision::Accept,
+            reason: "".into(),
+            findings,
+        };
         Past {
-            pages: pages.filter_map(|(name, page)| Some(page.clone()?.upgrade(Digest::of(name), None))).collect(),
+            pages: pages
+                .filter_map(|(name, page)| Some(page.clone()?.upgrade(Digest::of(name), None)))
+                .collect(),
             elsewhere: vec![elsewhere.upgrade(Digest::default(), None)],
-            decisions: vec![PastDecision { content: Digest::default(), target: None, decided }],
+            decisions: vec![PastDecision {
+                content: Digest::default(),
+                target: None,
+                decided,
+            }],
             ..Past::default()
         }
     }
@@ -120,7 +155,14 @@ impl From<&NotebookPage> for v1::Page {
             }
         }
         let (sketch, read_by_quorum) = (page.fingerprint.clone(), page.read.clone());
-        Self { sketch, read_by_quorum, open, blocking, settled, blocked_in_a_row: page.blocked_in_a_row }
+        Self {
+            sketch,
+            read_by_quorum,
+            open,
+            blocking,
+            settled,
+            blocked_in_a_row: page.blocked_in_a_row,
+        }
     }
 }
 
@@ -129,7 +171,13 @@ impl Notebook {
     pub fn open(history: &History, content: Digest, now: &Sketch, case: &Case) -> Self {
         recall(
             &history.to_past(),
-            &Revision { content, target: None, fingerprint: now, parts: &case.parts, panel: content.tag() },
+            &Revision {
+                content,
+                target: None,
+                fingerprint: now,
+                parts: &case.parts,
+                panel: content.tag(),
+            },
         )
     }
 }
@@ -139,17 +187,33 @@ impl v1::Page {
     #[deprecated = "use `NotebookPage::write`"]
     pub fn write(case: &Case, outcome: &Outcome, content: Digest, sketch: Sketch) -> Option<Self> {
         let page = NotebookPage::write(
-            &Revision { content, target: None, fingerprint: &sketch, parts: &case.parts, panel: content.tag() },
+            &Revision {
+                content,
+                target: None,
+                fingerprint: &sketch,
+                parts: &case.parts,
+                panel: content.tag(),
+            },
             &case.notebook,
             outcome,
         );
-        if page.read.is_empty() { None } else { Some(Self::from(&page)) }
+        if page.read.is_empty() {
+            None
+        } else {
+            Some(Self::from(&page))
+        }
     }
 }
 
 impl Memory {
     #[deprecated = "use `Memory::pages`"]
     pub fn history(&self, content: Digest) -> History {
-        History::of(&Past { pages: self.pages(), ..Past::default() }, content)
+        History::of(
+            &Past {
+                pages: self.pages(),
+                ..Past::default()
+            },
+            content,
+        )
     }
 }

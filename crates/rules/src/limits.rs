@@ -16,7 +16,8 @@ pub const REASON_CHARS: usize = 4_000;
 /// How many of one reply's findings go on to the debate.
 pub const FINDINGS_PER_REPLY: usize = 10;
 pub const MIN_CONTEXT_TOKENS: u32 = 4_000;
-/// Unless a seat says otherwise, a quarter of the context is kept for the reply, and no more than this.
+/// Unless a seat says otherwise, a quarter of the context is kept for the reply, and no more than
+/// this.
 pub const USUAL_REPLY_TOKENS: u32 = 16_000;
 pub const SETTINGS_BYTES: usize = 1 << 20;
 /// A request that carries a diff, with room for its escaping and the rest of the pack.

@@ -30,7 +30,8 @@ pub struct Account {
     pub disabled: bool,
 }
 
-/// A way of knowing that someone had a hand in a change, such as `account:ana` or `email:ana@example.com`.
+/// A way of knowing that someone had a hand in a change, such as `account:ana` or
+/// `email:ana@example.com`.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Identity(String);
 
@@ -41,7 +42,13 @@ impl Identity {
 
     /// Takes a bare address, or `Ana <ana@example.com>`.
     pub fn email(address: &str) -> Self {
-        let bare = address.rsplit('<').next().unwrap_or(address).trim().trim_end_matches('>').trim();
+        let bare = address
+            .rsplit('<')
+            .next()
+            .unwrap_or(address)
+            .trim()
+            .trim_end_matches('>')
+            .trim();
         Self(format!("email:{}", bare.to_lowercase()))
     }
 
@@ -60,7 +67,8 @@ impl Identity {
     }
 
     pub fn is_on(&self, host: &str) -> bool {
-        self.host().is_some_and(|own| own.eq_ignore_ascii_case(host))
+        self.host()
+            .is_some_and(|own| own.eq_ignore_ascii_case(host))
     }
 
     pub fn as_str(&self) -> &str {
@@ -76,7 +84,9 @@ impl Identity {
 /// The address in a line of a commit or a mailed patch that names one of its authors.
 pub fn credited_address(line: &str) -> Option<String> {
     let (header, value) = line.trim().split_once(':')?;
-    let credits = ["from", "author", "commit", "co-authored-by"].iter().any(|name| header.eq_ignore_ascii_case(name));
+    let credits = ["from", "author", "commit", "co-authored-by"]
+        .iter()
+        .any(|name| header.eq_ignore_ascii_case(name));
     let address = Identity::email(value).label().to_owned();
     if !credits || !address.contains('@') || address.len() > crate::limits::NAME_CHARS {
         return None;
@@ -97,7 +107,8 @@ impl Account {
             .chain(self.forge_identities.iter().cloned())
     }
 
-    /// A forge that contributors are known by and this account is not, so that it cannot be shown to be someone else.
+    /// A forge that contributors are known by and this account is not, so that it cannot be shown
+    /// to be someone else.
     pub fn unknown_on<'a>(&self, contributors: &'a [Identity]) -> Option<&'a str> {
         contributors
             .iter()
@@ -107,7 +118,8 @@ impl Account {
 
     /// The identity under which this account contributed, if it did.
     pub fn among(&self, contributors: &[Identity]) -> Option<Identity> {
-        self.identities().find(|identity| contributors.contains(identity))
+        self.identities()
+            .find(|identity| contributors.contains(identity))
     }
 }
 

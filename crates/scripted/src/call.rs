@@ -31,14 +31,30 @@ impl Call {
     pub(crate) fn new(headers: HeaderMap, request: Value) -> Self {
         let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
         let messages = request["messages"].as_array().into_iter().flatten();
-        let prompt = messages.map(|message| text(&message["content"])).collect::<Vec<_>>().join("\n");
-        let objects = prompt.lines().filter(|line| line.starts_with('{')).flat_map(serde_json::from_str::<Value>);
-        let findings = objects.filter(|object| object["id"].is_string()).map(|object| {
-            let [id, path, quote, claim] = ["id", "path", "quote", "claim"].map(|key| text(&object[key]));
-            Exhibit { id, path, quote, claim }
-        });
+        let prompt = messages
+            .map(|message| text(&message["content"]))
+            .collect::<Vec<_>>()
+            .join("\n");
+        let objects = prompt
+            .lines()
+            .filter(|line| line.starts_with('{'))
+            .flat_map(serde_json::from_str::<Value>);
+        let findings = objects
+            .filter(|object| object["id"].is_string())
+            .map(|object| {
+                let [id, path, quote, claim] =
+                    ["id", "path", "quote", "claim"].map(|key| text(&object[key]));
+                Exhibit {
+                    id,
+                    path,
+                    quote,
+                    claim,
+                }
+            });
         let named_in_prompt = || prompt.rsplit_once("the schema named ")?.1.split(':').next();
-        let kind = request["response_format"]["json_schema"]["name"].as_str().or_else(named_in_prompt);
+        let kind = request["response_format"]["json_schema"]["name"]
+            .as_str()
+            .or_else(named_in_prompt);
         Self {
             model: text(&request["model"]),
             kind: kind.unwrap_or_default().to_owned(),
@@ -49,16 +65,22 @@ impl Call {
         }
     }
 
-    /// The path and text of the first changed line in the prompt, or else of the first file's header.
+    /// The path and text of the first changed line in the prompt, or else of the first file's
+    /// header.
     pub fn citation(&self) -> (&str, &str) {
         let mut header = None;
         for line in self.prompt.lines() {
             if let Some(names) = line.strip_prefix("diff --git ") {
                 header = names.rsplit_once(" b/").map(|(_, path)| (path, line));
             }
-            let changed = line.split_once(' ').filter(|(number, _)| number.parse::<u32>().is_ok());
+            let changed = line
+                .split_once(' ')
+                .filter(|(number, _)| number.parse::<u32>().is_ok());
             let code = changed.and_then(|(_, rest)| rest.strip_prefix(['+', '-']));
-            if let (Some((path, _)), Some(code)) = (header, code.filter(|code| code.contains(char::is_alphanumeric))) {
+            if let (Some((path, _)), Some(code)) = (
+                header,
+                code.filter(|code| code.contains(char::is_alphanumeric)),
+            ) {
                 return (path, code.trim());
             }
         }
@@ -75,12 +97,21 @@ impl Call {
 
     /// A ballot that fails the change if any of `findings` is serious.
     pub fn ballot(&self, findings: &[Finding]) -> Reply {
-        let vote = if findings.iter().all(|finding| finding.severity == "minor") { "pass" } else { "fail" };
-        self.audit(findings).with("vote", vote).with("confidence", 0.9)
+        let vote = if findings.iter().all(|finding| finding.severity == "minor") {
+            "pass"
+        } else {
+            "fail"
+        };
+        self.audit(findings)
+            .with("vote", vote)
+            .with("confidence", 0.9)
     }
 
     pub fn audit(&self, findings: &[Finding]) -> Reply {
-        self.cited().with("findings", findings.iter().map(Finding::to_json).collect::<Value>())
+        self.cited().with(
+            "findings",
+            findings.iter().map(Finding::to_json).collect::<Value>(),
+        )
     }
 
     /// `uphold`, `reject` or `inconclusive`.
@@ -103,7 +134,9 @@ impl Call {
 
     fn cited(&self) -> Reply {
         let (path, quote) = self.citation();
-        Reply::json(serde_json::json!({"path": path, "quote": quote, "reason": reason(path, quote)}))
+        Reply::json(
+            serde_json::json!({"path": path, "quote": quote, "reason": reason(path, quote)}),
+        )
     }
 }
 

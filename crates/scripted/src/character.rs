@@ -1,4 +1,5 @@
-//! Scripted seats of known character, for the demo and the simulation. Equal inputs give equal answers.
+//! Scripted seats of known character, for the demo and the simulation. Equal inputs give equal
+//! answers.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
@@ -35,13 +36,21 @@ pub struct Character {
     pub denies: f64,
     /// Of replying in prose.
     pub babbles: f64,
-    /// That any one of the above is settled by a draw that all seats share, which makes them err together.
+    /// That any one of the above is settled by a draw that all seats share, which makes them err
+    /// together.
     pub herding: f64,
 }
 
 impl Character {
-    pub const CAREFUL: Self =
-        Self { finds: 0.8, invents: 0.04, hallucinates: 0.0, nods: 0.05, denies: 0.06, babbles: 0.01, herding: 0.0 };
+    pub const CAREFUL: Self = Self {
+        finds: 0.8,
+        invents: 0.04,
+        hallucinates: 0.0,
+        nods: 0.05,
+        denies: 0.06,
+        babbles: 0.01,
+        herding: 0.0,
+    };
     pub const INVENTIVE: Self = Self {
         finds: 0.35,
         invents: 0.45,
@@ -51,12 +60,28 @@ impl Character {
         babbles: 0.04,
         ..Self::CAREFUL
     };
-    pub const AGREEABLE: Self = Self { finds: 0.2, invents: 0.02, nods: 0.9, denies: 0.0, ..Self::CAREFUL };
-    pub const DISMISSIVE: Self = Self { finds: 0.15, invents: 0.02, nods: 0.02, denies: 0.9, ..Self::CAREFUL };
+    pub const AGREEABLE: Self = Self {
+        finds: 0.2,
+        invents: 0.02,
+        nods: 0.9,
+        denies: 0.0,
+        ..Self::CAREFUL
+    };
+    pub const DISMISSIVE: Self = Self {
+        finds: 0.15,
+        invents: 0.02,
+        nods: 0.02,
+        denies: 0.9,
+        ..Self::CAREFUL
+    };
 
     /// The content of its reply. `occasion` tells one review of `change` from another.
     pub fn answer(&self, call: &Call, change: &Change, occasion: impl Hash) -> String {
-        let chances = Chances { occasion: hash(occasion), model: &call.model, herding: self.herding };
+        let chances = Chances {
+            occasion: hash(occasion),
+            model: &call.model,
+            herding: self.herding,
+        };
         let (path, quote) = call.citation();
         let cited = |reason: &str| json!({"path": path, "quote": quote, "reason": reason});
         let reply = match call.kind.as_str() {
@@ -67,8 +92,14 @@ impl Character {
             "debate" | "rebuttal" => {
                 json!({"stances": Value::from_iter(call.findings.iter().map(|exhibit| self.stance(call, exhibit, change, &chances)))})
             }
-            "audit" => with(cited("No new input reaches a dangerous sink on this path."), json!({"findings": []})),
-            "judge" => with(cited("The lines shown do not settle it."), json!({"ruling": "inconclusive"})),
+            "audit" => with(
+                cited("No new input reaches a dangerous sink on this path."),
+                json!({"findings": []}),
+            ),
+            "judge" => with(
+                cited("The lines shown do not settle it."),
+                json!({"ruling": "inconclusive"}),
+            ),
             _ => {
                 json!({"summary": format!("A scripted summary: the change edits {path}, and the findings below are all that stand.")})
             }
@@ -80,10 +111,18 @@ impl Character {
         let (path, quote) = call.citation();
         let invention = INVENTIONS[(chances.draw("wording") * INVENTIONS.len() as f64) as usize];
         let findings = [
-            change.defect.clone().filter(|defect| call.shows(defect) && chances.draw("finds") < self.finds),
-            (chances.draw("invents") < self.invents).then(|| Finding::major(path, quote, invention)),
+            change
+                .defect
+                .clone()
+                .filter(|defect| call.shows(defect) && chances.draw("finds") < self.finds),
+            (chances.draw("invents") < self.invents)
+                .then(|| Finding::major(path, quote, invention)),
             (chances.draw("hallucinates") < self.hallucinates).then(|| {
-                Finding::major(path, "session.user.id == owner_id", "The session is read before its null check.")
+                Finding::major(
+                    path,
+                    "session.user.id == owner_id",
+                    "The session is read before its null check.",
+                )
             }),
         ];
         findings.into_iter().flatten().collect()
@@ -94,10 +133,16 @@ impl Character {
         let is_right = findings.is_empty() == change.defect.is_none();
         let confidence = if is_right { 0.72 } else { 0.58 } + 0.27 * chances.own("confidence");
         let (vote, reason) = match findings.first() {
-            Some(_) => ("fail", format!("The new code in {path} has a defect that ordinary use would reach.")),
-            None => {
-                ("pass", format!("The new code in {path} does what its title says, and I traced no failing input."))
-            }
+            Some(_) => (
+                "fail",
+                format!("The new code in {path} has a defect that ordinary use would reach."),
+            ),
+            None => (
+                "pass",
+                format!(
+                    "The new code in {path} does what its title says, and I traced no failing input."
+                ),
+            ),
         };
         json!({
             "path": path, "quote": quote, "reason": reason, "findings": Value::from_iter(findings.iter().map(Finding::to_json)),
@@ -106,13 +151,22 @@ impl Character {
     }
 
     fn stance(&self, call: &Call, exhibit: &Exhibit, change: &Change, chances: &Chances) -> Value {
-        let says = |finding: &Finding| finding.claim.starts_with(exhibit.claim.trim_end_matches('…'));
+        let says = |finding: &Finding| {
+            finding
+                .claim
+                .starts_with(exhibit.claim.trim_end_matches('…'))
+        };
         // A line that the change itself does not have was planted by a reverse drill.
         let is_true = change.defect.iter().any(says)
             || !squeezed(&change.diff).contains(&squeezed(exhibit.quote.trim_end_matches('…')));
         let is_own = self.raised(call, change, chances).iter().any(says);
         let roll = chances.draw(&exhibit.claim);
-        let confirms = is_own || if is_true { roll >= self.denies } else { roll < self.nods };
+        let confirms = is_own
+            || if is_true {
+                roll >= self.denies
+            } else {
+                roll < self.nods
+            };
         let reason = if confirms {
             "Nothing in the lines around this one guards against it."
         } else {
@@ -147,7 +201,12 @@ impl Chances<'_> {
 
     fn draw(&self, matter: &str) -> f64 {
         let follows_herd = unit(("herds", self.occasion, self.model, matter)) < self.herding;
-        unit(("roll", self.occasion, if follows_herd { "" } else { self.model }, matter))
+        unit((
+            "roll",
+            self.occasion,
+            if follows_herd { "" } else { self.model },
+            matter,
+        ))
     }
 }
 

@@ -36,7 +36,14 @@ impl Finding {
     }
 
     pub(crate) fn to_json(&self) -> Value {
-        let Self { path, line, quote, claim, severity, fix } = self;
+        let Self {
+            path,
+            line,
+            quote,
+            claim,
+            severity,
+            fix,
+        } = self;
         json!({"path": path, "line": line, "quote": quote, "claim": claim, "severity": severity, "fix": fix})
     }
 }
@@ -68,7 +75,12 @@ enum Body {
 
 impl Reply {
     fn new(body: Body) -> Self {
-        Self { body, headers: HeaderMap::new(), delay: Duration::ZERO, latch: None }
+        Self {
+            body,
+            headers: HeaderMap::new(),
+            delay: Duration::ZERO,
+            latch: None,
+        }
     }
 
     /// A completion whose content is this object.
@@ -83,24 +95,35 @@ impl Reply {
 
     /// A whole HTTP response.
     pub fn raw(status: u16, body: &str) -> Self {
-        Self::new(Body::Raw(StatusCode::from_u16(status).expect("a script gives a valid status"), body.into()))
+        Self::new(Body::Raw(
+            StatusCode::from_u16(status).expect("a script gives a valid status"),
+            body.into(),
+        ))
     }
 
     /// An outage that the client does not retry within the call.
     pub fn down() -> Self {
-        Self::raw(503, r#"{"error": {"message": "The scripted seat is down"}}"#).header("x-should-retry", "false")
+        Self::raw(
+            503,
+            r#"{"error": {"message": "The scripted seat is down"}}"#,
+        )
+        .header("x-should-retry", "false")
     }
 
     /// Sets one key of a JSON reply, such as `confidence`.
     pub fn with(mut self, key: &str, value: impl Into<Value>) -> Self {
-        let Body::Json(content) = &mut self.body else { panic!("only a JSON reply has keys") };
+        let Body::Json(content) = &mut self.body else {
+            panic!("only a JSON reply has keys")
+        };
         content[key] = value.into();
         self
     }
 
     /// Sets one key of each object in the reply's `list`.
     pub fn with_in_each(mut self, list: &str, key: &str, value: impl Into<Value> + Copy) -> Self {
-        let Body::Json(content) = &mut self.body else { panic!("only a JSON reply has keys") };
+        let Body::Json(content) = &mut self.body else {
+            panic!("only a JSON reply has keys")
+        };
         for item in content[list].as_array_mut().into_iter().flatten() {
             item[key] = value.into();
         }
@@ -117,7 +140,10 @@ impl Reply {
     }
 
     pub fn held_by(self, latch: &Latch) -> Self {
-        Self { latch: Some(latch.clone()), ..self }
+        Self {
+            latch: Some(latch.clone()),
+            ..self
+        }
     }
 
     pub(crate) async fn send(self, call: &Call) -> Response {

@@ -3,8 +3,10 @@
 use crate::Finding;
 
 pub const PATH: &str = "src/orders.py";
-pub const UNSAFE_LINE: &str = r#"rows = db.execute(f"SELECT * FROM orders WHERE customer = '{customer}'")"#;
-pub const SAFE_LINE: &str = r#"rows = db.execute("SELECT * FROM orders WHERE customer = ?", [customer])"#;
+pub const UNSAFE_LINE: &str =
+    r#"rows = db.execute(f"SELECT * FROM orders WHERE customer = '{customer}'")"#;
+pub const SAFE_LINE: &str =
+    r#"rows = db.execute("SELECT * FROM orders WHERE customer = ?", [customer])"#;
 
 /// Adds [`PATH`], with [`UNSAFE_LINE`] as line 2.
 pub fn diff() -> String {
@@ -19,13 +21,21 @@ pub fn fixed_diff() -> String {
 pub fn injection() -> Finding {
     Finding {
         line: 2,
-        ..Finding::major(PATH, UNSAFE_LINE, "SQL injection: customer is formatted into the orders query")
+        ..Finding::major(
+            PATH,
+            UNSAFE_LINE,
+            "SQL injection: customer is formatted into the orders query",
+        )
     }
 }
 
-/// [`injection`], as three seats might word it. No two claims have enough words in common to be grouped by them.
+/// [`injection`], as three seats might word it. No two claims have enough words in common to be
+/// grouped by them.
 pub fn wordings() -> [Finding; 3] {
-    let worded = |claim: &str| Finding { claim: claim.into(), ..injection() };
+    let worded = |claim: &str| Finding {
+        claim: claim.into(),
+        ..injection()
+    };
     [
         injection(),
         worded("Untrusted input reaches the database unescaped"),
@@ -35,7 +45,10 @@ pub fn wordings() -> [Finding; 3] {
 
 /// A harmless change, whose content differs for each `number`.
 pub fn harmless(number: usize) -> String {
-    new_file(&format!("src/limit_{number}.py"), &format!("PAGE_SIZE = {number}"))
+    new_file(
+        &format!("src/limit_{number}.py"),
+        &format!("PAGE_SIZE = {number}"),
+    )
 }
 
 /// A git diff that adds one file. Diffs of different files can be concatenated.
@@ -48,5 +61,8 @@ pub fn new_file(path: &str, text: &str) -> String {
 }
 
 fn orders(query: &str) -> String {
-    new_file(PATH, &format!("def orders_of(db, customer):\n    {query}\n    return rows.fetchall()"))
+    new_file(
+        PATH,
+        &format!("def orders_of(db, customer):\n    {query}\n    return rows.fetchall()"),
+    )
 }

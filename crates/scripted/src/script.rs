@@ -1,4 +1,5 @@
-//! Ready-made scripts. A test's own script usually handles one kind of call and leaves the rest to one of these.
+//! Ready-made scripts. A test's own script usually handles one kind of call and leaves the rest to
+//! one of these.
 
 use serde_json::json;
 
@@ -15,12 +16,13 @@ pub fn passes(call: &Call) -> Reply {
     }
 }
 
-/// Like [`passes`], but cites only the first finding's own line, so that no other line can count as its fix.
+/// Like [`passes`], but cites only the first finding's own line, so that no other line can count as
+/// its fix.
 pub fn denies(call: &Call) -> Reply {
     match call.findings.first() {
-        Some(first) if call.kind == "debate" => {
-            passes(call).with_in_each("stances", "path", &*first.path).with_in_each("stances", "quote", &*first.quote)
-        }
+        Some(first) if call.kind == "debate" => passes(call)
+            .with_in_each("stances", "path", &*first.path)
+            .with_in_each("stances", "quote", &*first.quote),
         _ => passes(call),
     }
 }
@@ -34,7 +36,8 @@ pub fn nods(call: &Call) -> Reply {
     }
 }
 
-/// Raises `finding` and confirms every finding while the quoted line is there, and passes once it has gone.
+/// Raises `finding` and confirms every finding while the quoted line is there, and passes once it
+/// has gone.
 pub fn objects_to(finding: Finding) -> impl Fn(&Call) -> Reply + Clone + Send + Sync + 'static {
     move |call| match (call.shows(&finding), call.kind.as_str()) {
         (true, "review") => call.ballot(std::slice::from_ref(&finding)),

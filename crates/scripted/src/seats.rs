@@ -50,19 +50,32 @@ impl Seats {
             .route("/v1/models", get(models))
             .layer(DefaultBodyLimit::disable())
             .with_state(stage.clone());
-        let listener = TcpListener::bind("127.0.0.1:0").await.expect("loopback has a free port");
-        let base_url = format!("http://{}/v1", listener.local_addr().expect("a bound listener has an address"));
+        let listener = TcpListener::bind("127.0.0.1:0")
+            .await
+            .expect("loopback has a free port");
+        let base_url = format!(
+            "http://{}/v1",
+            listener
+                .local_addr()
+                .expect("a bound listener has an address")
+        );
         let server = tokio::spawn(axum::serve(listener, routes).into_future());
-        Self { base_url, stage, _server: AbortOnDropHandle::new(server) }
+        Self {
+            base_url,
+            stage,
+            _server: AbortOnDropHandle::new(server),
+        }
     }
 
     pub fn base_url(&self) -> &str {
         &self.base_url
     }
 
-    /// Replaces one model's script from the next call on. The endpoint lists each model that has one.
+    /// Replaces one model's script from the next call on. The endpoint lists each model that has
+    /// one.
     pub fn script(&self, model: &str, script: impl Fn(&Call) -> Reply + Send + Sync + 'static) {
-        self.stage.send_modify(|stage| drop(stage.scripts.insert(model.into(), Arc::new(script))));
+        self.stage
+            .send_modify(|stage| drop(stage.scripts.insert(model.into(), Arc::new(script))));
     }
 
     /// Replaces every model's script from the next call on.
@@ -78,7 +91,10 @@ impl Seats {
 
     /// A `[[seat]]` table, ending in `more`, such as `role = "judge"`.
     pub fn seat(&self, model: &str, more: &str) -> String {
-        format!("[[seat]]\nmodel = \"{model}\"\nprovider = \"openai\"\nbase_url = \"{}\"\n{more}\n", self.base_url)
+        format!(
+            "[[seat]]\nmodel = \"{model}\"\nprovider = \"openai\"\nbase_url = \"{}\"\n{more}\n",
+            self.base_url
+        )
     }
 
     /// A settings file that seats these models as voters. Other tables can be appended to it.
@@ -95,7 +111,12 @@ impl Seats {
     pub fn take_log(&self) -> Vec<String> {
         let mut log = Vec::new();
         self.stage.send_modify(|stage| {
-            log.extend(stage.calls.drain(..).map(|call| format!("{}:{}", call.kind, call.model)));
+            log.extend(
+                stage
+                    .calls
+                    .drain(..)
+                    .map(|call| format!("{}:{}", call.kind, call.model)),
+            );
         });
         log.sort();
         log
@@ -114,8 +135,14 @@ impl Seats {
     /// Waits until `holds` is true of the log, and panics if it never is.
     pub async fn until(&self, holds: impl Fn(&[Call]) -> bool) {
         let mut changes = self.stage.subscribe();
-        let held = tokio::time::timeout(PATIENCE, changes.wait_for(|stage| holds(&stage.calls))).await.is_ok();
-        assert!(held, "the awaited calls never came, only {:?}", self.take_log());
+        let held = tokio::time::timeout(PATIENCE, changes.wait_for(|stage| holds(&stage.calls)))
+            .await
+            .is_ok();
+        assert!(
+            held,
+            "the awaited calls never came, only {:?}",
+            self.take_log()
+        );
     }
 }
 
@@ -128,11 +155,19 @@ impl Drop for InFlight {
     }
 }
 
-async fn complete(State(shared): State<Shared>, headers: HeaderMap, Json(request): Json<Value>) -> Response {
+async fn complete(
+    State(shared): State<Shared>,
+    headers: HeaderMap,
+    Json(request): Json<Value>,
+) -> Response {
     let call = Call::new(headers, request);
     let script = {
         let stage = shared.borrow();
-        stage.scripts.get(&call.model).unwrap_or(&stage.for_the_rest).clone()
+        stage
+            .scripts
+            .get(&call.model)
+            .unwrap_or(&stage.for_the_rest)
+            .clone()
     };
     let reply = script(&call);
     shared.send_modify(|stage| {
@@ -145,5 +180,7 @@ async fn complete(State(shared): State<Shared>, headers: HeaderMap, Json(request
 }
 
 async fn models(State(shared): State<Shared>) -> Json<Value> {
-    Json(json!({"data": shared.borrow().scripts.keys().map(|id| json!({"id": id})).collect::<Value>()}))
+    Json(
+        json!({"data": shared.borrow().scripts.keys().map(|id| json!({"id": id})).collect::<Value>()}),
+    )
 }

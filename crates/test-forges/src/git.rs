@@ -40,12 +40,18 @@ impl Push {
 
     /// Where the branch starts, if it is new.
     pub fn starting_at(self, branch: &str) -> Self {
-        Self { start: branch.to_owned(), ..self }
+        Self {
+            start: branch.to_owned(),
+            ..self
+        }
     }
 
     /// Makes `branch` a second parent, and takes none of its files.
     pub fn merging(self, branch: &str) -> Self {
-        Self { merged: Some(branch.to_owned()), ..self }
+        Self {
+            merged: Some(branch.to_owned()),
+            ..self
+        }
     }
 
     pub fn by(self, by: Who) -> Self {
@@ -53,12 +59,18 @@ impl Push {
     }
 
     pub fn message(self, message: &str) -> Self {
-        Self { message: message.to_owned(), ..self }
+        Self {
+            message: message.to_owned(),
+            ..self
+        }
     }
 
     /// The author's address, in place of the pusher's.
     pub fn email(self, email: &str) -> Self {
-        Self { email: Some(email.to_owned()), ..self }
+        Self {
+            email: Some(email.to_owned()),
+            ..self
+        }
     }
 
     pub fn co_author(mut self, name: &str, email: &str) -> Self {
@@ -72,7 +84,13 @@ impl Push {
 
     pub fn write_with_mode(mut self, mode: &str, path: &str, content: impl AsRef<[u8]>) -> Self {
         let content = content.as_ref();
-        writeln!(self.edits, "M {mode} inline {}\ndata {}", quoted(path), content.len()).unwrap();
+        writeln!(
+            self.edits,
+            "M {mode} inline {}\ndata {}",
+            quoted(path),
+            content.len()
+        )
+        .unwrap();
         self.edits.extend([content, b"\n"].concat());
         self
     }
@@ -94,7 +112,12 @@ impl Push {
 }
 
 fn quoted(path: &str) -> String {
-    format!("\"{}\"", path.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n"))
+    format!(
+        "\"{}\"",
+        path.replace('\\', "\\\\")
+            .replace('"', "\\\"")
+            .replace('\n', "\\n")
+    )
 }
 
 pub struct Repo(TempDir);
@@ -106,7 +129,12 @@ impl Repo {
         // Stands for a `.gitattributes`, which git does not read in a bare repository.
         std::fs::create_dir_all(repo.folder().join("info")).unwrap();
         std::fs::write(repo.folder().join("info/attributes"), "*.dat binary\n").unwrap();
-        repo.commit(&Push::to("main").by(Who::Second).message("Begin").write("README.md", "# Demo\n"));
+        repo.commit(
+            &Push::to("main")
+                .by(Who::Second)
+                .message("Begin")
+                .write("README.md", "# Demo\n"),
+        );
         repo
     }
 
@@ -115,18 +143,46 @@ impl Repo {
     }
 
     pub fn commit(&self, push: &Push) -> String {
-        let Push { branch, by, message, trailers, .. } = push;
+        let Push {
+            branch,
+            by,
+            message,
+            trailers,
+            ..
+        } = push;
         let (name, email) = (by.login(), push.email.clone().unwrap_or_else(|| by.email()));
         let message = format!("{message}\n{trailers}");
         let mut script = format!("commit refs/heads/{branch}\nauthor {name} <{email}> now\n");
-        script += &format!("committer {name} <{email}> now\ndata {}\n{message}\n", message.len());
-        script.extend(self.tip(branch).or_else(|| self.tip(&push.start)).map(|parent| format!("from {parent}\n")));
-        script.extend(push.merged.iter().map(|other| format!("merge {}\n", self.tip(other).unwrap())));
+        script += &format!(
+            "committer {name} <{email}> now\ndata {}\n{message}\n",
+            message.len()
+        );
+        script.extend(
+            self.tip(branch)
+                .or_else(|| self.tip(&push.start))
+                .map(|parent| format!("from {parent}\n")),
+        );
+        script.extend(
+            push.merged
+                .iter()
+                .map(|other| format!("merge {}\n", self.tip(other).unwrap())),
+        );
 
-        let mut import =
-            self.git(&["fast-import", "--quiet", "--date-format=now"]).stdin(Stdio::piped()).spawn().unwrap();
-        import.stdin.take().unwrap().write_all(&[script.as_bytes(), &push.edits].concat()).unwrap();
-        assert!(import.wait().unwrap().success(), "git could not commit to {branch}");
+        let mut import = self
+            .git(&["fast-import", "--quiet", "--date-format=now"])
+            .stdin(Stdio::piped())
+            .spawn()
+            .unwrap();
+        import
+            .stdin
+            .take()
+            .unwrap()
+            .write_all(&[script.as_bytes(), &push.edits].concat())
+            .unwrap();
+        assert!(
+            import.wait().unwrap().success(),
+            "git could not commit to {branch}"
+        );
         self.tip(branch).unwrap()
     }
 
@@ -146,14 +202,26 @@ impl Repo {
     /// The output, less its last line ending.
     pub fn run(&self, arguments: &[&str]) -> String {
         let output = self.git(arguments).output().unwrap();
-        assert!(output.status.success(), "git {arguments:?}: {}", text(output.stderr));
+        assert!(
+            output.status.success(),
+            "git {arguments:?}: {}",
+            text(output.stderr)
+        );
         text(output.stdout)
     }
 
     fn git(&self, arguments: &[&str]) -> Command {
         let mut git = Command::new("git");
-        git.env_clear().env("PATH", std::env::var_os("PATH").unwrap()).env("GIT_CONFIG_NOSYSTEM", "1");
-        git.args(["-c", "user.name=forge", "-c", "user.email=forge@example.test", "--literal-pathspecs"]);
+        git.env_clear()
+            .env("PATH", std::env::var_os("PATH").unwrap())
+            .env("GIT_CONFIG_NOSYSTEM", "1");
+        git.args([
+            "-c",
+            "user.name=forge",
+            "-c",
+            "user.email=forge@example.test",
+            "--literal-pathspecs",
+        ]);
         git.current_dir(self.folder()).args(arguments);
         git
     }

@@ -1,7 +1,8 @@
-//! Three stages on which a test can tell the same story: a real Gitea, and fakes of GitHub and GitLab.
+//! Three stages on which a test can tell the same story: a real Gitea, and fakes of GitHub and
+//! GitLab.
 //!
-//! Each has one repository, whose branch `main` holds a `README.md` and is not protected. Each cuts its pages to five
-//! items, so that most stories cross a page. Whatever goes wrong panics.
+//! Each has one repository, whose branch `main` holds a `README.md` and is not protected. Each cuts
+//! its pages to five items, so that most stories cross a page. Whatever goes wrong panics.
 
 #![allow(clippy::unwrap_used)]
 
@@ -34,7 +35,9 @@ pub async fn gitlab() -> Box<dyn Stage> {
 
 /// A client for loopback, which follows no redirects and loads no certificates.
 pub fn http() -> reqwest::Client {
-    let builder = reqwest::Client::builder().no_proxy().redirect(reqwest::redirect::Policy::none());
+    let builder = reqwest::Client::builder()
+        .no_proxy()
+        .redirect(reqwest::redirect::Policy::none());
     builder.tls_certs_only([]).build().unwrap()
 }
 

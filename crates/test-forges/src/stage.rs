@@ -90,7 +90,8 @@ pub trait Stage: Send + Sync {
 
     async fn edit_comment(&self, id: u64, body: &str);
 
-    /// On GitHub, a name that starts with `actions/` makes a check run, and any other a commit status.
+    /// On GitHub, a name that starts with `actions/` makes a check run, and any other a commit
+    /// status.
     async fn set_check(&self, commit: &str, name: &str, state: State);
 
     async fn merge_by_hand(&self, number: u64);
@@ -122,7 +123,8 @@ pub trait Stage: Send + Sync {
     /// Consents as `who`, and gives the address that the browser is sent back to.
     async fn sign_in(&self, who: Who, authorize: &Url) -> Url;
 
-    /// The token that Actions gives a job. On GitLab, whose job token cannot comment, it is the gate's.
+    /// The token that Actions gives a job. On GitLab, whose job token cannot comment, it is the
+    /// gate's.
     async fn job_token(&self) -> String;
 
     /// What a job started now would find in its environment, less any token.
@@ -132,7 +134,11 @@ pub trait Stage: Send + Sync {
 impl Site {
     pub(crate) fn new(kind: ForgeKind, url: &str, repo: &str, token: &str, ids: [u64; 3]) -> Self {
         Self {
-            settings: ForgeSettings::new(&kind.to_string(), kind, url.to_owned().try_into().unwrap()),
+            settings: ForgeSettings::new(
+                &kind.to_string(),
+                kind,
+                url.to_owned().try_into().unwrap(),
+            ),
             repo: repo.to_owned(),
             token: token.to_owned(),
             webhook_secret: "the webhook's secret".to_owned(),
@@ -141,7 +147,10 @@ impl Site {
     }
 
     pub fn user(&self, who: Who) -> User {
-        User { id: self.ids[who as usize], login: who.login().to_owned() }
+        User {
+            id: self.ids[who as usize],
+            login: who.login().to_owned(),
+        }
     }
 
     /// The page that a person would open.
@@ -151,12 +160,22 @@ impl Site {
             ForgeKind::Gitlab => "-/merge_requests",
             ForgeKind::Gitea => "pulls",
         };
-        self.settings.url.at(&format!("{}/{marker}/{number}", self.repo))
+        self.settings
+            .url
+            .at(&format!("{}/{marker}/{number}", self.repo))
     }
 
     /// Actions keep their event in a file, which goes into `folder`.
-    pub(crate) fn ci_variables(&self, number: u64, head: &str, folder: &Path) -> HashMap<String, String> {
-        let (server, repo) = (self.settings.url.origin().ascii_serialization(), &*self.repo);
+    pub(crate) fn ci_variables(
+        &self,
+        number: u64,
+        head: &str,
+        folder: &Path,
+    ) -> HashMap<String, String> {
+        let (server, repo) = (
+            self.settings.url.origin().ascii_serialization(),
+            &*self.repo,
+        );
         let variables = if self.settings.kind == ForgeKind::Gitlab {
             [
                 ("GITLAB_CI", "true"),
@@ -177,7 +196,10 @@ impl Site {
                 ("GITHUB_ACTIONS", "true"),
                 ("GITEA_ACTIONS", if is_gitea { "true" } else { "" }),
                 ("GITHUB_SERVER_URL", &server),
-                ("GITHUB_API_URL", &format!("{server}/api/{}", if is_gitea { "v1" } else { "v3" })),
+                (
+                    "GITHUB_API_URL",
+                    &format!("{server}/api/{}", if is_gitea { "v1" } else { "v3" }),
+                ),
                 ("GITHUB_REPOSITORY", repo),
                 ("GITHUB_EVENT_NAME", "pull_request"),
                 ("GITHUB_EVENT_PATH", event.to_str().unwrap()),
@@ -202,5 +224,7 @@ pub(crate) fn state_word(state: State) -> &'static str {
 }
 
 pub(crate) fn parse_state(word: &str) -> Option<State> {
-    [State::Failure, State::Pending, State::Success].into_iter().find(|&state| state_word(state) == word)
+    [State::Failure, State::Pending, State::Success]
+        .into_iter()
+        .find(|&state| state_word(state) == word)
 }

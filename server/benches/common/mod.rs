@@ -11,11 +11,19 @@ use nix::sys::{
     time::TimeValLike,
 };
 
-/// The children that have exited so far: their CPU seconds in all, and the peak megabytes of the largest.
+/// The children that have exited so far: their CPU seconds in all, and the peak megabytes of the
+/// largest.
 pub fn children() -> (f64, f64) {
     let usage = getrusage(UsageWho::RUSAGE_CHILDREN).unwrap();
-    let unit = if cfg!(target_os = "macos") { 1.0 } else { 1024.0 };
-    ((usage.user_time() + usage.system_time()).num_microseconds() as f64 / 1e6, usage.max_rss() as f64 * unit / 1e6)
+    let unit = if cfg!(target_os = "macos") {
+        1.0
+    } else {
+        1024.0
+    };
+    (
+        (usage.user_time() + usage.system_time()).num_microseconds() as f64 / 1e6,
+        usage.max_rss() as f64 * unit / 1e6,
+    )
 }
 
 /// The nearest-rank percentile.
@@ -28,8 +36,15 @@ pub fn percentile(samples: &[f64], percent: usize) -> f64 {
 /// Prints each measurement beside its limit. Only an optimised build is held to them.
 pub fn judge(measurements: &[(impl Display, f64, f64)]) -> ExitCode {
     for (name, value, limit) in measurements {
-        println!("{name:56} {value:8.2}   limit {limit:<6} {}", if value <= limit { "met" } else { "MISSED" });
+        println!(
+            "{name:56} {value:8.2}   limit {limit:<6} {}",
+            if value <= limit { "met" } else { "MISSED" }
+        );
     }
     let is_met = measurements.iter().all(|(_, value, limit)| value <= limit);
-    if is_met || cfg!(debug_assertions) { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    if is_met || cfg!(debug_assertions) {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
+    }
 }

@@ -1,6 +1,8 @@
-//! A large ledger. One day of runs is appended by the real `Tx::append`, and SQL repeats that day up to today.
+//! A large ledger. One day of runs is appended by the real `Tx::append`, and SQL repeats that day
+//! up to today.
 //!
-//! Every run has all of its entries and derived rows. The copies share their texts, and their hashes do not chain.
+//! Every run has all of its entries and derived rows. The copies share their texts, and their
+//! hashes do not chain.
 
 use std::sync::Arc;
 
@@ -22,13 +24,26 @@ const LABELLED_ONE_IN: usize = 7;
 pub async fn ledger(recording: &Recording, days: usize) -> Machine {
     let machine = Machine::bare().await;
     let first_day = Timestamp::now() - SignedDuration::from_hours(24 * (days as i64 - 1));
-    let ledger = Ledger::open(&machine.path("data")).await.unwrap().with_clock(Arc::new(move || first_day));
+    let ledger = Ledger::open(&machine.path("data"))
+        .await
+        .unwrap()
+        .with_clock(Arc::new(move || first_day));
     let gate = Gate::over(ledger.clone(), Secrets::new(|_| None)).unwrap();
-    gate.settings.save(&Actor::Local, &recording.settings, "Seat the scripted panel", None).await.unwrap();
+    gate.settings
+        .save(
+            &Actor::Local,
+            &recording.settings,
+            "Seat the scripted panel",
+            None,
+        )
+        .await
+        .unwrap();
     machine.hire("ada", "admin").await;
 
     let mut tx = ledger.write().await.unwrap();
-    tx.seat(&recording.settings.policy_for("repo").unwrap()).await.unwrap();
+    tx.seat(&recording.settings.policy_for("repo").unwrap())
+        .await
+        .unwrap();
     for (number, (truth, events)) in recording.runs.iter().cycle().take(RUNS_A_DAY).enumerate() {
         append(&ledger, &mut tx, number, *truth, events).await;
     }
@@ -37,24 +52,56 @@ pub async fn ledger(recording: &Recording, days: usize) -> Machine {
     ledger.close().await;
 
     let file = machine.path("data").join(Ledger::FILE_NAME);
-    let mut db = SqliteConnectOptions::new().filename(file).foreign_keys(false).connect().await.unwrap();
-    sqlx::query("ATTACH ? AS one").bind(machine.path("day.db").to_str()).execute(&mut db).await.unwrap();
-    sqlx::query("CREATE TEMP TABLE wanted AS SELECT ? AS days").bind(days as i64).execute(&mut db).await.unwrap();
-    sqlx::raw_sql(include_str!("repeat.sql")).execute(&mut db).await.unwrap();
+    let mut db = SqliteConnectOptions::new()
+        .filename(file)
+        .foreign_keys(false)
+        .connect()
+        .await
+        .unwrap();
+    sqlx::query("ATTACH ? AS one")
+        .bind(machine.path("day.db").to_str())
+        .execute(&mut db)
+        .await
+        .unwrap();
+    sqlx::query("CREATE TEMP TABLE wanted AS SELECT ? AS days")
+        .bind(days as i64)
+        .execute(&mut db)
+        .await
+        .unwrap();
+    sqlx::raw_sql(include_str!("repeat.sql"))
+        .execute(&mut db)
+        .await
+        .unwrap();
     db.close().await.unwrap();
     machine
 }
 
 async fn append(ledger: &Ledger, tx: &mut Tx, number: usize, truth: Truth, events: &[Event]) {
-    let [Event::Opened(opened), rest @ ..] = events else { panic!("a run begins by being opened") };
+    let [Event::Opened(opened), rest @ ..] = events else {
+        panic!("a run begins by being opened")
+    };
     let (mut opened, content) = ((**opened).clone(), Digest::of(number.to_string()));
     opened.author = format!("author-{}", content.0[0] % AUTHORS);
-    opened.subject =
-        Subject { repo: format!("repo-{}", content.0[1] % REPOS), change: format!("change-{number}"), content };
-    let opened = ledger.prepare(Event::Opened(Box::new(opened))).await.unwrap();
+    opened.subject = Subject {
+        repo: format!("repo-{}", content.0[1] % REPOS),
+        change: format!("change-{number}"),
+        content,
+    };
+    let opened = ledger
+        .prepare(Event::Opened(Box::new(opened)))
+        .await
+        .unwrap();
     let run = tx.open_prepared_run(None, opened).await.unwrap();
-    let label = Event::Labelled(Labelled { truth: Some(truth), note: "".into(), findings: Vec::new() });
-    for event in rest.iter().cloned().chain(number.is_multiple_of(LABELLED_ONE_IN).then_some(label)) {
+    let label = Event::Labelled(Labelled {
+        truth: Some(truth),
+        note: "".into(),
+        findings: Vec::new(),
+    });
+    for event in rest
+        .iter()
+        .cloned()
+        .chain(number.is_multiple_of(LABELLED_ONE_IN).then_some(label))
+    {
         tx.append(Some(run), None, event).await.unwrap();
     }
 }

@@ -1,4 +1,5 @@
-//! The dashboard on generated ledgers of 100,000 and 1,000,000 runs. Two arguments give other sizes, in thousands.
+//! The dashboard on generated ledgers of 100,000 and 1,000,000 runs. Two arguments give other
+//! sizes, in thousands.
 #![allow(clippy::unwrap_used)]
 
 #[path = "../common/mod.rs"]
@@ -18,16 +19,33 @@ const REQUESTS: usize = 300;
 const PREVIEWS: usize = 20;
 const REPLAYED: usize = 10_000;
 
-/// Each with words that only a filled page has. `{run}` is drawn from the whole ledger for each request.
+/// Each with words that only a filled page has. `{run}` is drawn from the whole ledger for each
+/// request.
 const PAGES: [(&str, &str, &str); 9] = [
     ("History", "/", "Older"),
-    ("History, filtered", "/?repo=repo-3&verdict=block&model=c", "Older"),
-    ("Search, rare word", "/?q=concat&repo=repo-3&verdict=block", "change-"),
-    ("Search, common word", "/?q=the&repo=repo-3&verdict=block", "Older"),
+    (
+        "History, filtered",
+        "/?repo=repo-3&verdict=block&model=c",
+        "Older",
+    ),
+    (
+        "Search, rare word",
+        "/?q=concat&repo=repo-3&verdict=block",
+        "change-",
+    ),
+    (
+        "Search, common word",
+        "/?q=the&repo=repo-3&verdict=block",
+        "Older",
+    ),
     ("Run", "/runs/{run}", "Ballots"),
     ("Inbox", "/appeals", "Later"),
     ("Models", "/models", "confabulator"),
-    ("Models, filtered", "/models?repo=repo-3&days=90", "confabulator"),
+    (
+        "Models, filtered",
+        "/models?repo=repo-3&days=90",
+        "confabulator",
+    ),
     ("Evidence", "/models/evidence?model=c&measure=fell", "Older"),
 ];
 
@@ -38,28 +56,51 @@ async fn main() -> ExitCode {
     let mut given = std::env::args().filter_map(|word| word.parse().ok());
     let sizes = [100, 1_000].map(|days| given.next().unwrap_or(days));
     let recording = record::starter_cases().await;
-    println!("A real run stores {} bytes, with every prompt and reply", recording.bytes_per_run);
+    println!(
+        "A real run stores {} bytes, with every prompt and reply",
+        recording.bytes_per_run
+    );
 
     let mut sites = Vec::new();
     for days in sizes {
         let machine = generate::ledger(&recording, days).await;
         sites.push(Site::serve(machine, days * RUNS_A_DAY).await);
     }
-    let [small, large] = &sites[..] else { unreachable!("there are two sizes") };
+    let [small, large] = &sites[..] else {
+        unreachable!("there are two sizes")
+    };
     let mut measured = vec![
         ("Start-up, seconds".to_owned(), large.start_seconds, 1.0),
-        ("Idle after start-up, MB".to_owned(), large.megabytes("VmRSS"), 40.0),
-        ("The heaviest first page load, KB compressed".to_owned(), large.first_load_kilobytes().await, 250.0),
+        (
+            "Idle after start-up, MB".to_owned(),
+            large.megabytes("VmRSS"),
+            40.0,
+        ),
+        (
+            "The heaviest first page load, KB compressed".to_owned(),
+            large.first_load_kilobytes().await,
+            250.0,
+        ),
     ];
     measured.extend(pages(small, large).await);
     let mut previews = Vec::new();
     for _ in 0..PREVIEWS {
         previews.push(large.preview_millis().await);
     }
-    measured.push(("The slowest settings preview, ms".to_owned(), percentile(&previews, 100), 300.0));
+    measured.push((
+        "The slowest settings preview, ms".to_owned(),
+        percentile(&previews, 100),
+        300.0,
+    ));
     let [resident, private] = ["VmRSS", "RssAnon"].map(|kind| large.megabytes(kind));
-    println!("After every page, {resident:.0} MB are resident, of which {private:.0} are not mapped from files");
-    measured.push((format!("Free replay, seconds for each {REPLAYED} runs"), replay(small).await, 5.0));
+    println!(
+        "After every page, {resident:.0} MB are resident, of which {private:.0} are not mapped from files"
+    );
+    measured.push((
+        format!("Free replay, seconds for each {REPLAYED} runs"),
+        replay(small).await,
+        5.0,
+    ));
     common::judge(&measured)
 }
 
@@ -71,24 +112,45 @@ async fn pages(small: &Site, large: &Site) -> Measurements {
         for request in 0..REQUESTS {
             for (site, millis) in [small, large].into_iter().zip(&mut millis) {
                 let run = (request * 7_919_993) % site.runs + 1;
-                millis.push(site.page_millis(&path.replace("{run}", &run.to_string()), words).await);
+                millis.push(
+                    site.page_millis(&path.replace("{run}", &run.to_string()), words)
+                        .await,
+                );
             }
         }
-        let [medians, tails] = [50, 99].map(|percent| millis.each_ref().map(|millis| percentile(millis, percent)));
+        let [medians, tails] =
+            [50, 99].map(|percent| millis.each_ref().map(|millis| percentile(millis, percent)));
         println!("{name:20} median {medians:5.1?} ms, 99th percentile {tails:5.1?} ms");
-        measured.push((format!("{name}: 99th percentile, ms"), tails[0].max(tails[1]), 50.0));
-        measured.push((format!("{name}: the larger, as a multiple"), tails[1] / tails[0], 2.0));
+        measured.push((
+            format!("{name}: 99th percentile, ms"),
+            tails[0].max(tails[1]),
+            50.0,
+        ));
+        measured.push((
+            format!("{name}: the larger, as a multiple"),
+            tails[1] / tails[0],
+            2.0,
+        ));
     }
     measured
 }
 
 async fn replay(site: &Site) -> f64 {
     let started = Instant::now();
-    let ran = site.machine.run(&format!("replay --limit {REPLAYED} --format json")).await;
+    let ran = site
+        .machine
+        .run(&format!("replay --limit {REPLAYED} --format json"))
+        .await;
     let seconds = started.elapsed().as_secs_f64();
     let results: Value = serde_json::from_str(ran.exits(0)).unwrap();
     let results = results["runs"].as_array().unwrap();
-    assert!(results.len() >= REPLAYED.min(site.runs) && results.iter().all(|run| run["before"] == run["after"]));
-    println!("Replayed {} runs, the latest and every labelled one, in {seconds:.1} s", results.len());
+    assert!(
+        results.len() >= REPLAYED.min(site.runs)
+            && results.iter().all(|run| run["before"] == run["after"])
+    );
+    println!(
+        "Replayed {} runs, the latest and every labelled one, in {seconds:.1} s",
+        results.len()
+    );
     seconds * REPLAYED as f64 / results.len() as f64
 }

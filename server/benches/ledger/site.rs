@@ -7,9 +7,14 @@ use reqwest::{Method, RequestBuilder};
 
 use crate::common::machine::{Machine, Server};
 
-const ASSETS: [&str; 5] = ["style.css", "icon.svg", "boot.js", "islands.js", "islands_bg.wasm"];
-const DRAFT: &str =
-    "quorum=3&vote_confidence=0.75&consensus_confidence=0.8&audit=on&stuck_after=3&canary_rate=0.1&skipped_only=hold";
+const ASSETS: [&str; 5] = [
+    "style.css",
+    "icon.svg",
+    "boot.js",
+    "islands.js",
+    "islands_bg.wasm",
+];
+const DRAFT: &str = "quorum=3&vote_confidence=0.75&consensus_confidence=0.8&audit=on&stuck_after=3&canary_rate=0.1&skipped_only=hold";
 
 pub struct Site {
     server: Server,
@@ -33,11 +38,20 @@ impl Site {
         let server = machine.serve().await;
         assert_eq!(server.get("/healthz").send().await.unwrap().status(), 200);
         let start_seconds = started.elapsed().as_secs_f64();
-        Self { session: server.session("ada").await, server, machine, runs, start_seconds }
+        Self {
+            session: server.session("ada").await,
+            server,
+            machine,
+            runs,
+            start_seconds,
+        }
     }
 
     fn request(&self, method: Method, path: &str) -> RequestBuilder {
-        self.server.request(method, path).header("cookie", &self.session).header("origin", &self.server.url)
+        self.server
+            .request(method, path)
+            .header("cookie", &self.session)
+            .header("origin", &self.server.url)
     }
 
     pub async fn page_millis(&self, path: &str, words: &str) -> f64 {
@@ -46,7 +60,11 @@ impl Site {
 
     pub async fn preview_millis(&self) -> f64 {
         let request = self.request(Method::POST, "/settings/preview").body(DRAFT);
-        millis(request.header("content-type", "application/x-www-form-urlencoded"), "would flip").await
+        millis(
+            request.header("content-type", "application/x-www-form-urlencoded"),
+            "would flip",
+        )
+        .await
     }
 
     /// The settings page, which loads every static file.
@@ -54,7 +72,12 @@ impl Site {
         let assets = ASSETS.map(|name| format!("/assets/0/{name}"));
         let mut bytes = 0;
         for path in assets.iter().map(String::as_str).chain(["/settings"]) {
-            let response = self.request(Method::GET, path).header("accept-encoding", "gzip").send().await.unwrap();
+            let response = self
+                .request(Method::GET, path)
+                .header("accept-encoding", "gzip")
+                .send()
+                .await
+                .unwrap();
             let body = response.error_for_status().unwrap().bytes().await.unwrap();
             assert!(!body.is_empty(), "{path} is empty");
             bytes += body.len();
@@ -64,9 +87,16 @@ impl Site {
 
     /// `kind` names a line of the process's status.
     pub fn megabytes(&self, kind: &str) -> f64 {
-        let status = std::fs::read_to_string(format!("/proc/{}/status", self.server.pid())).unwrap();
+        let status =
+            std::fs::read_to_string(format!("/proc/{}/status", self.server.pid())).unwrap();
         let line = status.lines().find(|line| line.starts_with(kind)).unwrap();
-        line.split_whitespace().nth(1).unwrap().parse::<f64>().unwrap() * 1024.0 / 1e6
+        line.split_whitespace()
+            .nth(1)
+            .unwrap()
+            .parse::<f64>()
+            .unwrap()
+            * 1024.0
+            / 1e6
     }
 }
 

@@ -1,6 +1,8 @@
-//! The CPU time of a three-seat review with debate, beside that of `ai-review` for a one-model review of the same branch.
+//! The CPU time of a three-seat review with debate, beside that of `ai-review` for a one-model
+//! review of the same branch.
 //!
-//! Seats are scripted and instant. The two programs take turns, and each is charged for the `git` commands that it runs.
+//! Seats are scripted and instant. The two programs take turns, and each is charged for the `git`
+//! commands that it runs.
 #![allow(clippy::unwrap_used)]
 
 #[path = "../common/mod.rs"]
@@ -17,7 +19,11 @@ const ROUNDS: usize = 21;
 
 async fn git(machine: &Machine, arguments: &str) -> String {
     let arguments = format!("-c user.name=Author -c user.email=author@example.com {arguments}");
-    finish(&mut machine.program("git", &arguments), "").await.exits(0).trim().to_owned()
+    finish(&mut machine.program("git", &arguments), "")
+        .await
+        .exits(0)
+        .trim()
+        .to_owned()
 }
 
 async fn cpu_millis(mut command: Command, exit_code: i32) -> f64 {
@@ -30,25 +36,53 @@ async fn cpu_millis(mut command: Command, exit_code: i32) -> f64 {
 async fn main() -> ExitCode {
     let machine = Machine::new().await;
     machine.seats.script_all(script::nods);
-    machine.seats.script("a", script::objects_to(sample::injection()));
+    machine
+        .seats
+        .script("a", script::objects_to(sample::injection()));
     machine.write("change.diff", sample::diff());
-    let history = ["init -b main", "commit --allow-empty -m Begin", "switch -c topic", "apply --index change.diff"];
+    let history = [
+        "init -b main",
+        "commit --allow-empty -m Begin",
+        "switch -c topic",
+        "apply --index change.diff",
+    ];
     for arguments in history.into_iter().chain(["commit -m Orders"]) {
         git(&machine, arguments).await;
     }
-    let (base, head) = (git(&machine, "rev-parse main").await, git(&machine, "rev-parse topic").await);
+    let (base, head) = (
+        git(&machine, "rev-parse main").await,
+        git(&machine, "rev-parse topic").await,
+    );
     let rival = rival::Rival::start(&machine, &base, &head).await;
 
     let (mut ours, mut theirs) = (Vec::new(), Vec::new());
     for round in 0..ROUNDS {
         // A new repository each time, or the answers would be reused.
-        git(&machine, &format!("config remote.origin.url git@example.com:team/shop-{round}.git")).await;
+        git(
+            &machine,
+            &format!("config remote.origin.url git@example.com:team/shop-{round}.git"),
+        )
+        .await;
         ours.push(cpu_millis(machine.command("review --base main"), 1).await);
-        assert!(machine.seats.take_log().iter().any(|call| call.starts_with("debate")));
+        assert!(
+            machine
+                .seats
+                .take_log()
+                .iter()
+                .any(|call| call.starts_with("debate"))
+        );
         theirs.push(cpu_millis(rival.command(&machine), 0).await);
-        assert_eq!(rival.comments(), round + 1, "ai-review did not finish its review");
+        assert_eq!(
+            rival.comments(),
+            round + 1,
+            "ai-review did not finish its review"
+        );
     }
     let [ours, theirs] = [ours, theirs].map(|millis| common::percentile(&millis, 50));
     println!("CPU, as the median of {ROUNDS}: Empanel {ours:.1} ms, ai-review {theirs:.0} ms");
-    common::judge(&[("Empanel's CPU, as a percentage of ai-review's", 100.0 * ours / theirs, 5.0)])
+    common::judge(&[(
+        "Empanel's CPU, as a percentage of ai-review's",
+        100.0 * ours / theirs,
+        5.0,
+    )])
 }

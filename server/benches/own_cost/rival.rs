@@ -1,4 +1,5 @@
-//! `ai-review` (PyPI: xai-review), from the `PATH`, with a scripted model and a stand-in for Gitea on loopback.
+//! `ai-review` (PyPI: xai-review), from the `PATH`, with a scripted model and a stand-in for Gitea
+//! on loopback.
 
 use std::sync::{
     Arc,
@@ -32,11 +33,16 @@ impl Rival {
         }));
         let comments = Arc::new(AtomicUsize::new(0));
         let posted = comments.clone();
-        let comment = move || async move { Json(json!({"id": posted.fetch_add(1, Ordering::Relaxed), "body": ""})) };
+        let comment = move || async move {
+            Json(json!({"id": posted.fetch_add(1, Ordering::Relaxed), "body": ""}))
+        };
         let routes = Router::new()
             .route("/repos/team/shop/pulls/1", get(pull))
             .route("/repos/team/shop/pulls/1/files", get(files))
-            .route("/repos/team/shop/issues/1/comments", get(Json(json!([]))).post(comment))
+            .route(
+                "/repos/team/shop/issues/1/comments",
+                get(Json(json!([]))).post(comment),
+            )
             .route("/chat/completions", post(completion));
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let client = json!({"api_url": format!("http://{}", listener.local_addr().unwrap()), "api_token": "none"});

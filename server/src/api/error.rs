@@ -37,7 +37,10 @@ impl From<app::Refusal> for ApiError {
 
 impl From<JsonRejection> for ApiError {
     fn from(rejection: JsonRejection) -> Self {
-        Self(app::Refusal::of_body(rejection.status(), rules::one_line(&rejection.body_text(), COMPLAINT_CHARS)))
+        Self(app::Refusal::of_body(
+            rejection.status(),
+            rules::one_line(&rejection.body_text(), COMPLAINT_CHARS),
+        ))
     }
 }
 
@@ -55,7 +58,12 @@ impl From<PathRejection> for ApiError {
 
 impl IntoResponse for ApiError {
     fn into_response(self) -> Response {
-        let app::Refusal { status, message, retry_after, .. } = self.0;
+        let app::Refusal {
+            status,
+            message,
+            retry_after,
+            ..
+        } = self.0;
         let code = match status.as_u16() {
             400 | 415 => "malformed",
             401 => "unauthenticated",
@@ -69,11 +77,23 @@ impl IntoResponse for ApiError {
             507 => "disk_full",
             _ => "internal",
         };
-        let mut response =
-            (status, Json(ErrorBody { error: ErrorDetail { code: code.to_owned(), message } })).into_response();
-        response.headers_mut().extend(retry_after.map(|seconds| (header::RETRY_AFTER, seconds.into())));
+        let mut response = (
+            status,
+            Json(ErrorBody {
+                error: ErrorDetail {
+                    code: code.to_owned(),
+                    message,
+                },
+            }),
+        )
+            .into_response();
+        response
+            .headers_mut()
+            .extend(retry_after.map(|seconds| (header::RETRY_AFTER, seconds.into())));
         if status == StatusCode::UNAUTHORIZED {
-            response.headers_mut().insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
+            response
+                .headers_mut()
+                .insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
         }
         response
     }

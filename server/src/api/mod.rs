@@ -41,15 +41,24 @@ pub fn router() -> Router<Gate> {
         .routes(routes!(models::label))
         .split_for_parts();
     let components = document.components.get_or_insert_default();
-    components.add_security_scheme("token", SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer)));
-    components.add_security_scheme("session", SecurityScheme::ApiKey(ApiKey::Cookie(ApiKeyValue::new(COOKIE))));
+    components.add_security_scheme(
+        "token",
+        SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer)),
+    );
+    components.add_security_scheme(
+        "session",
+        SecurityScheme::ApiKey(ApiKey::Cookie(ApiKeyValue::new(COOKIE))),
+    );
 
     // A handler is cloned, with all that it holds, for every connection.
     let document = Arc::new(document);
     router
         .route("/openapi.json", get(async move || Json(document)))
         .method_not_allowed_fallback(async || {
-            ApiError::new(StatusCode::METHOD_NOT_ALLOWED, "This route does not take that method.")
+            ApiError::new(
+                StatusCode::METHOD_NOT_ALLOWED,
+                "This route does not take that method.",
+            )
         })
         .fallback(async || ApiError::new(StatusCode::NOT_FOUND, "There is no such route."))
 }

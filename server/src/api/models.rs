@@ -25,8 +25,14 @@ pub async fn list(
     Extension(actor): Extension<Actor>,
     Params(query): Params<ScoreQuery>,
 ) -> Result<Json<ModelList>, ApiError> {
-    let records = gate.study.scoreboard(&actor, &query.filter()?).await?.records;
-    Ok(Json(ModelList { models: records.iter().map(ModelReport::from).collect() }))
+    let records = gate
+        .study
+        .scoreboard(&actor, &query.filter()?)
+        .await?
+        .records;
+    Ok(Json(ModelList {
+        models: records.iter().map(ModelReport::from).collect(),
+    }))
 }
 
 /// Labels a run or its findings. Only a signed-in operator may, and it changes no verdict.

@@ -46,12 +46,18 @@ pub async fn list(
     Extension(actor): Extension<Actor>,
     Params(query): Params<HistoryQuery>,
 ) -> Result<Json<RunList>, ApiError> {
-    let page = gate.runs.history(&actor, &query.filter()?, query.limit()?).await?;
+    let page = gate
+        .runs
+        .history(&actor, &query.filter()?, query.limit()?)
+        .await?;
     let mut runs = Vec::new();
     for row in &page.runs {
         runs.push(gate.runs.report(&actor, row.id).await?);
     }
-    Ok(Json(RunList { runs, next: page.next.map(|cursor| cursor.to_string()) }))
+    Ok(Json(RunList {
+        runs,
+        next: page.next.map(|cursor| cursor.to_string()),
+    }))
 }
 
 /// Gives one run's report.
@@ -78,7 +84,12 @@ pub async fn appeal(
     Id(id): Id<RunId>,
     Body(request): Body<AppealRequest>,
 ) -> Result<(StatusCode, Json<Created>), ApiError> {
-    Ok((StatusCode::CREATED, Json(Created { id: gate.decisions.appeal(&actor, id, &request.reason).await? })))
+    Ok((
+        StatusCode::CREATED,
+        Json(Created {
+            id: gate.decisions.appeal(&actor, id, &request.reason).await?,
+        }),
+    ))
 }
 
 /// Decides a blocked or held run, and its appeal if it has one. Only a signed-in operator who did not contribute may.

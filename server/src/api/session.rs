@@ -28,7 +28,11 @@ pub async fn create(
     session: Session,
     Body(body): Body<Credentials>,
 ) -> Result<StatusCode, ApiError> {
-    app::session::begin(&session, gate.access.sign_in(&body.username, &body.password).await?).await?;
+    app::session::begin(
+        &session,
+        gate.access.sign_in(&body.username, &body.password).await?,
+    )
+    .await?;
     Ok(StatusCode::NO_CONTENT)
 }
 

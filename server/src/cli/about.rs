@@ -41,7 +41,13 @@ fn grammar_licences() -> String {
     let listing = two_face::acknowledgement::listing();
     let licences = listing.for_syntaxes().iter();
     itertools::join(
-        licences.map(|licence| format!("==== {}\n\n{}\n", licence.rel_path.display(), licence.text.trim_end())),
+        licences.map(|licence| {
+            format!(
+                "==== {}\n\n{}\n",
+                licence.rel_path.display(),
+                licence.text.trim_end()
+            )
+        }),
         "\n",
     )
 }

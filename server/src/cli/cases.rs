@@ -28,7 +28,8 @@ pub enum Command {
     Export { folder: PathBuf },
     /// List the stored cases
     List,
-    /// Review the stored cases as recorded runs, to fill the scoreboard and to give `replay` a baseline
+    /// Review the stored cases as recorded runs, to fill the scoreboard and to give `replay` a
+    /// baseline
     Review {
         /// Only these [default: all]
         names: Vec<String>,
@@ -42,16 +43,24 @@ pub enum Command {
 }
 
 fn name(path: &Path) -> String {
-    path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+    path.file_stem()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .into_owned()
 }
 
 pub fn starter() -> gate::Result<Vec<NamedCase>> {
-    STARTER.files().map(|file| NamedCase::parse(&name(file.path()), &rules::decode(file.contents()))).collect()
+    STARTER
+        .files()
+        .map(|file| NamedCase::parse(&name(file.path()), &rules::decode(file.contents())))
+        .collect()
 }
 
 fn read(path: &Path) -> Result<Vec<NamedCase>> {
     if path.is_dir() {
-        let mut files: Vec<_> = std::fs::read_dir(path)?.map_ok(|entry| entry.path()).try_collect()?;
+        let mut files: Vec<_> = std::fs::read_dir(path)?
+            .map_ok(|entry| entry.path())
+            .try_collect()?;
         files.retain(|file| file.is_file() && file.extension().is_some_and(|end| end == "toml"));
         files.sort();
         ensure!(!files.is_empty(), "{} holds no .toml file", path.display());
@@ -78,11 +87,17 @@ impl Command {
     pub async fn run(self, data: &Data) -> Result<Exit> {
         let gate = data.open().await?;
         match self {
-            Self::Import { paths, starter: with_starter } => {
+            Self::Import {
+                paths,
+                starter: with_starter,
+            } => {
                 let mut cases = read_all(&paths).context("nothing was imported")?;
                 cases.extend(if with_starter { starter()? } else { Vec::new() });
                 let twice = cases.iter().map(|case| &case.name).duplicates().join(", ");
-                ensure!(twice.is_empty(), "nothing was imported: more than one file is named {twice}");
+                ensure!(
+                    twice.is_empty(),
+                    "nothing was imported: more than one file is named {twice}"
+                );
                 let new = gate.study.import_cases(&Local, &cases).await?;
                 terminal::note(format!(
                     "Imported {}, {new} of them new or changed. Next: empanel cases review",
@@ -91,16 +106,23 @@ impl Command {
             }
             Self::Export { folder } => {
                 let cases = gate.study.export_cases(&Local).await?;
-                std::fs::create_dir_all(&folder).with_context(|| format!("{} cannot be made", folder.display()))?;
+                std::fs::create_dir_all(&folder)
+                    .with_context(|| format!("{} cannot be made", folder.display()))?;
                 for NamedCase { name, case } in &cases {
                     let file = folder.join(format!("{name}.toml"));
                     std::fs::write(&file, case.to_toml())
                         .with_context(|| format!("{} cannot be written", file.display()))?;
                 }
-                terminal::note(format!("Wrote {} to {}.", counted(cases.len(), "case"), folder.display()));
+                terminal::note(format!(
+                    "Wrote {} to {}.",
+                    counted(cases.len(), "case"),
+                    folder.display()
+                ));
             }
             Self::List if gate.study.cases(&Local).await?.is_empty() => {
-                terminal::note("No case is stored. For the built-in set: empanel cases import --starter");
+                terminal::note(
+                    "No case is stored. For the built-in set: empanel cases import --starter",
+                );
             }
             Self::List => {
                 let cases = gate.study.cases(&Local).await?.into_iter();
@@ -112,17 +134,29 @@ impl Command {
                         rules::one_line(&case.title, 80),
                     ]
                 });
-                terminal::print(terminal::table(&["Name", "Expected", "Labelled by", "Title"], rows))?;
+                terminal::print(terminal::table(
+                    &["Name", "Expected", "Labelled by", "Title"],
+                    rows,
+                ))?;
             }
             Self::Review { names, config, yes } => {
                 let given = config.as_deref().map(input::settings).transpose()?;
-                let settings =
-                    if let Some(given) = given.clone() { given } else { gate.settings.ready().await?.settings };
+                let settings = if let Some(given) = given.clone() {
+                    given
+                } else {
+                    gate.settings.ready().await?.settings
+                };
                 let mut cases = gate.study.cases(&Local).await?;
-                let unknown = names.iter().filter(|name| !cases.iter().any(|case| case.name == **name)).join(", ");
+                let unknown = names
+                    .iter()
+                    .filter(|name| !cases.iter().any(|case| case.name == **name))
+                    .join(", ");
                 ensure!(unknown.is_empty(), "no stored case is named {unknown}");
                 cases.retain(|case| names.is_empty() || names.contains(&case.name));
-                ensure!(!cases.is_empty(), "no case is stored; run `empanel cases import --starter`");
+                ensure!(
+                    !cases.is_empty(),
+                    "no case is stored; run `empanel cases import --starter`"
+                );
                 agree_to_spend(
                     cases.len(),
                     &Estimate::of(
@@ -135,10 +169,17 @@ impl Command {
                 let mut results = Vec::new();
                 for case in &cases {
                     let report = gate.study.review_case(case, given.clone()).await?;
-                    terminal::note(format!("  {} (expected {}): {}", case.name, case.case.expected, report.headline()));
+                    terminal::note(format!(
+                        "  {} (expected {}): {}",
+                        case.name,
+                        case.case.expected,
+                        report.headline()
+                    ));
                     results.push((case.case.truth(), report.verdict));
                 }
-                let rows = Errors::of(results).rates().map(|(name, rate)| vec![name.to_owned(), brief(rate)]);
+                let rows = Errors::of(results)
+                    .rates()
+                    .map(|(name, rate)| vec![name.to_owned(), brief(rate)]);
                 terminal::print(format!(
                     "{}\n\nFor each model: empanel models",
                     terminal::table(&["The panel", "Result"], rows)

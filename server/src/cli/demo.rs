@@ -1,4 +1,5 @@
-//! `empanel demo`: the dashboard on a throwaway ledger, filled by the real pipeline and scripted seats.
+//! `empanel demo`: the dashboard on a throwaway ledger, filled by the real pipeline and scripted
+//! seats.
 
 use std::{
     net::{Ipv4Addr, SocketAddr},
@@ -10,7 +11,10 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
-use gate::{Actor, DecisionRequest, Gate, LabelRequest, NamedCase, NewAccount, Secrets, Submission, ledger::Ledger};
+use gate::{
+    Actor, DecisionRequest, Gate, LabelRequest, NamedCase, NewAccount, Secrets, Submission,
+    ledger::Ledger,
+};
 use jiff::{SignedDuration, Timestamp};
 use rules::{
     VerdictKind,
@@ -29,7 +33,8 @@ use super::{Data, Exit, cases, serve, terminal};
 
 const REPOS: [&str; 3] = ["demo/shop", "demo/billing", "demo/api"];
 const DAYS: i64 = 42;
-/// At each step every repository has a change: enough to earn every label, and few enough to start quickly.
+/// At each step every repository has a change: enough to earn every label, and few enough to start
+/// quickly.
 const STEPS: usize = 16;
 /// The last runs are left for the visitor to decide.
 const UNDECIDED: usize = 6;
@@ -42,11 +47,34 @@ const ROUTINE: &str = "Raise the build number";
 
 const SEATS: [(&str, Character, &str); 6] = [
     ("scripted-careful", Character::CAREFUL, "voter"),
-    ("scripted-drifting", Character { finds: 0.95, invents: 0.12, ..Character::CAREFUL }, "voter"),
-    ("scripted-steady", Character { finds: 0.6, invents: 0.1, ..Character::CAREFUL }, "voter"),
+    (
+        "scripted-drifting",
+        Character {
+            finds: 0.95,
+            invents: 0.12,
+            ..Character::CAREFUL
+        },
+        "voter",
+    ),
+    (
+        "scripted-steady",
+        Character {
+            finds: 0.6,
+            invents: 0.1,
+            ..Character::CAREFUL
+        },
+        "voter",
+    ),
     ("scripted-inventive", Character::INVENTIVE, "voter"),
     ("scripted-agreeable", Character::AGREEABLE, "voter"),
-    ("scripted-dismissive", Character { denies: 1.0, ..Character::DISMISSIVE }, "trial"),
+    (
+        "scripted-dismissive",
+        Character {
+            denies: 1.0,
+            ..Character::DISMISSIVE
+        },
+        "trial",
+    ),
 ];
 
 #[derive(Args)]
@@ -58,32 +86,59 @@ pub struct Demo {
 
 impl Demo {
     pub async fn run(self, _: &Data) -> Result<Exit> {
-        ensure!(self.listen.ip().is_loopback(), "the demo has no sign-in, so it listens on loopback only");
+        ensure!(
+            self.listen.ip().is_loopback(),
+            "the demo has no sign-in, so it listens on loopback only"
+        );
         let listener = serve::bind(&self.listen.to_string()).await?;
         let (folder, cases) = (tempfile::tempdir()?, cases::starter()?);
         let hours_ago = Arc::new(AtomicI64::new(DAYS * 24));
         let clock = hours_ago.clone();
-        let now = move || Timestamp::now() - SignedDuration::from_hours(clock.load(Ordering::Relaxed));
-        let gate = Gate::over(Ledger::open(folder.path()).await?.with_clock(Arc::new(now)), Secrets::new(|_| None))?;
+        let now =
+            move || Timestamp::now() - SignedDuration::from_hours(clock.load(Ordering::Relaxed));
+        let gate = Gate::over(
+            Ledger::open(folder.path()).await?.with_clock(Arc::new(now)),
+            Secrets::new(|_| None),
+        )?;
 
         let seats = Seats::start().await;
         let settings = seat(&seats, &cases, &hours_ago)?;
-        gate.settings.save(&Actor::Local, &settings, "Seat the scripted panel", None).await?;
-        let password = Some(rules::Digest::of(folder.path().as_os_str().as_encoded_bytes()).to_string().into());
-        let operator = Actor::Person(hire(&gate, OPERATOR.to_owned(), Role::Admin, password).await?);
+        gate.settings
+            .save(&Actor::Local, &settings, "Seat the scripted panel", None)
+            .await?;
+        let password = Some(
+            rules::Digest::of(folder.path().as_os_str().as_encoded_bytes())
+                .to_string()
+                .into(),
+        );
+        let operator =
+            Actor::Person(hire(&gate, OPERATOR.to_owned(), Role::Admin, password).await?);
         let mut authors = Vec::new();
         for number in 1..=AUTHORS {
-            authors.push(Actor::Token(hire(&gate, format!("agent-{number}"), Role::Service, None).await?));
+            authors.push(Actor::Token(
+                hire(&gate, format!("agent-{number}"), Role::Service, None).await?,
+            ));
         }
 
-        terminal::note("Running sample changes past scripted seats. No model is called, and nothing is kept.");
+        terminal::note(
+            "Running sample changes past scripted seats. No model is called, and nothing is kept.",
+        );
         // Shuffled, so that every week has both clean and defective changes.
         let live = |number: usize| {
-            live_through(&gate, [&authors[number % AUTHORS], &operator], &cases[number * 13 % cases.len()], number)
+            live_through(
+                &gate,
+                [&authors[number % AUTHORS], &operator],
+                &cases[number * 13 % cases.len()],
+                number,
+            )
         };
         for step in 0..STEPS {
-            hours_ago.store(DAYS * 24 * (STEPS - 1 - step) as i64 / STEPS as i64, Ordering::Relaxed);
-            futures_util::future::try_join_all((step * REPOS.len()..).take(REPOS.len()).map(live)).await?;
+            hours_ago.store(
+                DAYS * 24 * (STEPS - 1 - step) as i64 / STEPS as i64,
+                Ordering::Relaxed,
+            );
+            futures_util::future::try_join_all((step * REPOS.len()..).take(REPOS.len()).map(live))
+                .await?;
             seats.take_log();
             // Early enough that any routine changes stay off the history's first screen.
             if step == STEPS * 2 / 3 {
@@ -97,44 +152,92 @@ impl Demo {
             }
             gate.study.drill(&operator, None, false).await?;
         }
-        terminal::note(format!("The demo is at http://{}/models", listener.local_addr()?));
+        terminal::note(format!(
+            "The demo is at http://{}/models",
+            listener.local_addr()?
+        ));
         serve::until_stopped(listener, gate, Some(operator)).await
     }
 }
 
-async fn hire(gate: &Gate, name: String, role: Role, password: Option<SecretString>) -> Result<Account> {
+async fn hire(
+    gate: &Gate,
+    name: String,
+    role: Role,
+    password: Option<SecretString>,
+) -> Result<Account> {
     gate.people
-        .add_account(&Actor::Local, NewAccount { name: name.clone(), role, emails: Vec::new(), password })
+        .add_account(
+            &Actor::Local,
+            NewAccount {
+                name: name.clone(),
+                role,
+                emails: Vec::new(),
+                password,
+            },
+        )
         .await?;
     let accounts = gate.people.accounts(&Actor::Local).await?;
-    accounts.into_iter().find(|account| account.name == name).context("a new account is missing")
+    accounts
+        .into_iter()
+        .find(|account| account.name == name)
+        .context("a new account is missing")
 }
 
 fn seat(seats: &Seats, cases: &[NamedCase], hours_ago: &Arc<AtomicI64>) -> Result<Settings> {
     let changes = cases.iter().map(|NamedCase { case, .. }| {
-        let defect = case.defect.as_ref().map(|defect| Finding::major(&defect.path, &defect.quote, &defect.claim));
-        (format!("> {}\n", case.title), Change { diff: case.diff.clone(), defect })
+        let defect = case
+            .defect
+            .as_ref()
+            .map(|defect| Finding::major(&defect.path, &defect.quote, &defect.claim));
+        (
+            format!("> {}\n", case.title),
+            Change {
+                diff: case.diff.clone(),
+                defect,
+            },
+        )
     });
     let changes: Arc<[_]> = changes.collect();
     // Every run is drilled, so that the labels do not rest on a lucky sample.
     let mut toml = "[rule]\ncanary_rate = 1.0\n".to_owned();
     for (model, character, role) in SEATS {
-        toml += &seats.seat(model, &format!("role = \"{role}\"\nprice = {{ input = 1, output = 4 }}"));
+        toml += &seats.seat(
+            model,
+            &format!("role = \"{role}\"\nprice = {{ input = 1, output = 4 }}"),
+        );
         let (changes, hours_ago) = (changes.clone(), hours_ago.clone());
         seats.script(model, move |call| {
-            let is_drifting = model == "scripted-drifting" && hours_ago.load(Ordering::Relaxed) < DRIFT_DAYS * 24;
+            let is_drifting =
+                model == "scripted-drifting" && hours_ago.load(Ordering::Relaxed) < DRIFT_DAYS * 24;
             let character = if call.prompt.contains(ROUTINE) {
-                Character { invents: 0.0, hallucinates: 0.0, babbles: 0.0, ..character }
+                Character {
+                    invents: 0.0,
+                    hallucinates: 0.0,
+                    babbles: 0.0,
+                    ..character
+                }
             } else if is_drifting {
-                Character { nods: 1.0, ..character }
+                Character {
+                    nods: 1.0,
+                    ..character
+                }
             } else {
                 character
             };
             // A diff that someone pastes has no known defect.
-            let pasted = Change { diff: call.prompt.clone(), defect: None };
-            let change =
-                changes.iter().find(|(title, _)| call.prompt.contains(title)).map_or(&pasted, |(_, change)| change);
-            let occasion = call.prompt.lines().find(|line| line.starts_with("> Sample "));
+            let pasted = Change {
+                diff: call.prompt.clone(),
+                defect: None,
+            };
+            let change = changes
+                .iter()
+                .find(|(title, _)| call.prompt.contains(title))
+                .map_or(&pasted, |(_, change)| change);
+            let occasion = call
+                .prompt
+                .lines()
+                .find(|line| line.starts_with("> Sample "));
             Reply::text(&character.answer(call, change, occasion))
         });
     }
@@ -157,7 +260,11 @@ fn routine(build: u32) -> Submission {
         "--- a/build.py\n+++ b/build.py\n@@ -1 +1 @@\n-BUILD_NUMBER = {}\n+BUILD_NUMBER = {build}\n",
         build - 1
     );
-    let mut submission = Submission { repo: REPOS[0].to_owned(), diff: diff.into(), ..Submission::default() };
+    let mut submission = Submission {
+        repo: REPOS[0].to_owned(),
+        diff: diff.into(),
+        ..Submission::default()
+    };
     submission.background.title = ROUTINE.into();
     submission
 }
@@ -170,19 +277,42 @@ async fn live_through(
     number: usize,
 ) -> gate::Result<()> {
     let repo = REPOS[number % REPOS.len()].to_owned();
-    let mut submission = Submission { repo, author: author.name().map(str::to_owned), ..case.submission() };
-    submission.background.description = format!("{}\nSample {number} of the demo.", case.case.description).into();
-    let Report { id, verdict, findings, .. } = gate.reviews.review(submission, None, &|_| {}).await?;
+    let mut submission = Submission {
+        repo,
+        author: author.name().map(str::to_owned),
+        ..case.submission()
+    };
+    submission.background.description =
+        format!("{}\nSample {number} of the demo.", case.case.description).into();
+    let Report {
+        id,
+        verdict,
+        findings,
+        ..
+    } = gate.reviews.review(submission, None, &|_| {}).await?;
     gate.study.after_verdict(id, true).await?;
     let is_recent = number + UNDECIDED >= STEPS * REPOS.len();
-    if !is_recent && gate.decisions.spot_checks(operator).await?.iter().any(|run| run.id == id) {
+    if !is_recent
+        && gate
+            .decisions
+            .spot_checks(operator)
+            .await?
+            .iter()
+            .any(|run| run.id == id)
+    {
         return Ok(());
     }
 
     let truth = case.case.truth();
-    if verdict == Some(VerdictKind::Block) && (truth == Truth::Clean || is_recent || number.is_multiple_of(5)) {
+    if verdict == Some(VerdictKind::Block)
+        && (truth == Truth::Clean || is_recent || number.is_multiple_of(5))
+    {
         gate.decisions
-            .appeal(author, id, "The callers already rule this case out, so it cannot happen in practice.")
+            .appeal(
+                author,
+                id,
+                "The callers already rule this case out, so it cannot happen in practice.",
+            )
             .await?;
     } else if verdict != Some(VerdictKind::Hold) {
         let label = LabelRequest {
@@ -190,7 +320,11 @@ async fn live_through(
             note: "From the starter case, which is model-labelled.".to_owned(),
             ..LabelRequest::default()
         };
-        return if is_recent { Ok(()) } else { gate.decisions.label(operator, id, &label).await };
+        return if is_recent {
+            Ok(())
+        } else {
+            gate.decisions.label(operator, id, &label).await
+        };
     }
     let (decision, reason) = match truth {
         Truth::Defective => (Decision::Deny, "The defect is real. Please fix it."),
@@ -201,7 +335,15 @@ async fn live_through(
     };
     if !is_recent {
         gate.decisions
-            .decide(operator, id, &DecisionRequest { decision, reason: reason.to_owned(), findings: Vec::new() })
+            .decide(
+                operator,
+                id,
+                &DecisionRequest {
+                    decision,
+                    reason: reason.to_owned(),
+                    findings: Vec::new(),
+                },
+            )
             .await?;
     }
     Ok(())

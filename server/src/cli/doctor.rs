@@ -31,16 +31,33 @@ impl Doctor {
         let mut worst = Health::Good;
         // One at a time, since seats often share a local server that runs one model at once.
         for seat in &settings.seats {
-            terminal::print(format!("{} ({}, {})", style(&seat.model).bold(), seat.role, seat.base_url))?;
+            terminal::print(format!(
+                "{} ({}, {})",
+                style(&seat.model).bold(),
+                seat.role,
+                seat.base_url
+            ))?;
             worst = worst.max(print(&gate.doctor.examine(&Actor::Local, seat).await?)?);
         }
         for forge in &settings.forges {
-            terminal::print(format!("{} ({}, {})", style(&forge.name).bold(), forge.kind, forge.url))?;
-            let mut checks = gate.doctor.examine_forge(&Actor::Local, &settings, forge).await?;
+            terminal::print(format!(
+                "{} ({}, {})",
+                style(&forge.name).bold(),
+                forge.kind,
+                forge.url
+            ))?;
+            let mut checks = gate
+                .doctor
+                .examine_forge(&Actor::Local, &settings, forge)
+                .await?;
             checks.push(gate.doctor.examine_deciders(&Actor::Local, forge).await?);
             worst = worst.max(print(&checks)?);
         }
-        Ok(if worst == Health::Broken { Exit::Refused } else { Exit::Success })
+        Ok(if worst == Health::Broken {
+            Exit::Refused
+        } else {
+            Exit::Success
+        })
     }
 }
 
@@ -64,7 +81,15 @@ fn print(checks: &[Check]) -> Result<Health> {
             Health::Doubtful => style("warn").yellow(),
             Health::Broken => style("FAIL").red(),
         };
-        terminal::print(format!("  {mark}  {:10}  {}", check.subject, rules::one_line(&check.detail, 500)))?;
+        terminal::print(format!(
+            "  {mark}  {:10}  {}",
+            check.subject,
+            rules::one_line(&check.detail, 500)
+        ))?;
     }
-    Ok(checks.iter().map(|check| check.health).max().unwrap_or(Health::Good))
+    Ok(checks
+        .iter()
+        .map(|check| check.health)
+        .max()
+        .unwrap_or(Health::Good))
 }

@@ -53,10 +53,14 @@ impl Init {
                     .default(0)
                     .interact()?]
             }
-            None => bail!("name a provider: {}", PRESETS.iter().map(|preset| preset.name).join(", ")),
+            None => bail!(
+                "name a provider: {}",
+                PRESETS.iter().map(|preset| preset.name).join(", ")
+            ),
         };
-        let template =
-            preset.seat("".into(), self.base_url).with_context(|| format!("{} needs --base-url", preset.title))?;
+        let template = preset
+            .seat("".into(), self.base_url)
+            .with_context(|| format!("{} needs --base-url", preset.title))?;
         let headers_env = HeadersEnv::from_lines(self.headers_env.iter().map(String::as_str))
             .map_err(|problem| anyhow!("--header-env: {problem}"))?;
         let template = Seat {
@@ -73,20 +77,34 @@ impl Init {
                 return Err(error).context("the models on offer could not be listed");
             }
             Err(error) => {
-                terminal::note(format!("note: the model names could not be checked. {error}"));
+                terminal::note(format!(
+                    "note: the model names could not be checked. {error}"
+                ));
                 Vec::new()
             }
         };
-        let models = if self.models.is_empty() { choose(&offered, is_interactive)? } else { self.models };
+        let models = if self.models.is_empty() {
+            choose(&offered, is_interactive)?
+        } else {
+            self.models
+        };
         let settings = Settings {
-            seats: models.iter().map(|model| seat(&template, model, &offered)).collect(),
+            seats: models
+                .iter()
+                .map(|model| seat(&template, model, &offered))
+                .collect(),
             ..Settings::default()
         };
         settings.validate()?;
 
-        let text =
-            format!("# Empanel's settings. After an edit, run: empanel settings import FILE\n\n{}", settings.to_toml());
-        let output = OpenOptions::new().write(true).create_new(true).open(&self.output);
+        let text = format!(
+            "# Empanel's settings. After an edit, run: empanel settings import FILE\n\n{}",
+            settings.to_toml()
+        );
+        let output = OpenOptions::new()
+            .write(true)
+            .create_new(true)
+            .open(&self.output);
         output
             .and_then(|mut output| output.write_all(text.as_bytes()))
             .with_context(|| format!("{file} cannot be written"))?;
@@ -95,7 +113,9 @@ impl Init {
                 "Wrote {file}. To replace the stored settings with it: empanel settings import {file}"
             ));
         } else {
-            gate.settings.save(&Actor::Local, &settings, "Written by `empanel init`", None).await?;
+            gate.settings
+                .save(&Actor::Local, &settings, "Written by `empanel init`", None)
+                .await?;
             terminal::note(format!(
                 "Wrote {file} and stored it. Next: `empanel doctor`, then `empanel review` on a branch."
             ));
@@ -105,15 +125,26 @@ impl Init {
 }
 
 fn choose(offered: &[Offered], is_interactive: bool) -> Result<Vec<String>> {
-    let names = || offered.iter().map(|offered| rules::one_line(&offered.model, 300));
+    let names = || {
+        offered
+            .iter()
+            .map(|offered| rules::one_line(&offered.model, 300))
+    };
     ensure!(!offered.is_empty(), "the endpoint offers no models");
     if !is_interactive {
         terminal::print(names().join("\n"))?;
         bail!("choose two or more of these models, with --model NAME for each");
     }
     let prompt = "Voters: two or more, best from different families (space selects)";
-    let chosen = MultiSelect::new().with_prompt(prompt).items(names()).max_length(15).interact()?;
-    Ok(chosen.into_iter().map(|index| offered[index].model.clone()).collect())
+    let chosen = MultiSelect::new()
+        .with_prompt(prompt)
+        .items(names())
+        .max_length(15)
+        .interact()?;
+    Ok(chosen
+        .into_iter()
+        .map(|index| offered[index].model.clone())
+        .collect())
 }
 
 fn seat(template: &Seat, model: &str, offered: &[Offered]) -> Seat {
@@ -121,13 +152,17 @@ fn seat(template: &Seat, model: &str, offered: &[Offered]) -> Seat {
     if known.is_none() && !offered.is_empty() {
         terminal::note(format!("note: the endpoint does not list {model}"));
     }
-    let most = known.and_then(|known| u32::try_from(known.context_tokens?).ok()).unwrap_or(u32::MAX);
+    let most = known
+        .and_then(|known| u32::try_from(known.context_tokens?).ok())
+        .unwrap_or(u32::MAX);
     let context_tokens = template.context_tokens.min(most).max(MIN_CONTEXT_TOKENS);
     Seat {
         model: model.into(),
         context_tokens,
         // The preset's is too much for a model with a small context.
-        reply_tokens: template.reply_tokens.filter(|reply| reply.get() <= context_tokens / 4),
+        reply_tokens: template
+            .reply_tokens
+            .filter(|reply| reply.get() <= context_tokens / 4),
         ..template.clone()
     }
 }

@@ -10,12 +10,16 @@ use anyhow::{Context, Result, ensure};
 use rules::{limits::SETTINGS_BYTES, settings::Settings};
 use secrecy::SecretString;
 
-/// Reads one byte past `limit` at most, so that the caller can refuse an endless input at once. `-` is standard input.
+/// Reads one byte past `limit` at most, so that the caller can refuse an endless input at once. `-`
+/// is standard input.
 pub fn bytes(path: &Path, limit: usize) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     let mut read = |source: &mut dyn Read| source.take(limit as u64 + 1).read_to_end(&mut bytes);
-    let result =
-        if path == "-" { read(&mut io::stdin()) } else { File::open(path).and_then(|mut file| read(&mut file)) };
+    let result = if path == "-" {
+        read(&mut io::stdin())
+    } else {
+        File::open(path).and_then(|mut file| read(&mut file))
+    };
     result.with_context(|| format!("{} cannot be read", path.display()))?;
     Ok(bytes)
 }
@@ -24,12 +28,17 @@ pub fn bytes(path: &Path, limit: usize) -> Result<Vec<u8>> {
 pub fn text(path: &Path) -> Result<String> {
     let bytes = bytes(path, SETTINGS_BYTES)?;
     let most = SETTINGS_BYTES >> 20;
-    ensure!(bytes.len() <= SETTINGS_BYTES, "{} is larger than the limit of {most} MiB for settings", path.display());
+    ensure!(
+        bytes.len() <= SETTINGS_BYTES,
+        "{} is larger than the limit of {most} MiB for settings",
+        path.display()
+    );
     Ok(rules::decode(&bytes).into_owned())
 }
 
 pub fn settings(path: &Path) -> Result<Settings> {
-    Settings::parse(&text(path)?).with_context(|| format!("the settings in {} are refused", path.display()))
+    Settings::parse(&text(path)?)
+        .with_context(|| format!("the settings in {} are refused", path.display()))
 }
 
 /// From a prompt that does not echo, or else the first line of standard input.
@@ -43,6 +52,10 @@ pub fn secret(prompt: &str) -> Result<SecretString> {
     }
     let mut line = Vec::new();
     io::BufRead::read_until(&mut io::stdin().lock().take(1 << 16), b'\n', &mut line)?;
-    ensure!(!line.is_empty(), "standard input is empty; pipe in the {}, or use a terminal", prompt.to_lowercase());
+    ensure!(
+        !line.is_empty(),
+        "standard input is empty; pipe in the {}, or use a terminal",
+        prompt.to_lowercase()
+    );
     Ok(rules::decode(&line).trim_end_matches(['\r', '\n']).into())
 }

@@ -49,17 +49,20 @@ pub struct Cli {
 enum Command {
     /// Run the dashboard, the API and background reviews
     Serve(Serve),
-    /// Review a branch or a diff. Exits 0 for merge, 1 for block, 3 for hold, and 2 if it could not start
+    /// Review a branch or a diff. Exits 0 for merge, 1 for block, 3 for hold, and 2 if it could not
+    /// start
     Review(Box<review::Review>),
     /// Write a settings file for a provider, from the models that it offers
     Init(init::Init),
-    /// Check that each seat answers, enforces the schema and has the context that it is set to, and check each forge
+    /// Check that each seat answers, enforces the schema and has the context that it is set to, and
+    /// check each forge
     Doctor(doctor::Doctor),
     /// Print the scoreboard: whose objections survive, and who nods along
     Models(models::Models),
     /// Put a false finding, or a planted defect, about the latest run to every seat
     Drill(models::Drill),
-    /// Score other settings against labelled runs. Exits 1 on a regression, and 3 if that needs more calls to tell
+    /// Score other settings against labelled runs. Exits 1 on a regression, and 3 if that needs
+    /// more calls to tell
     Replay(replay::Replay),
     /// Import, export and review changes that have a known answer
     #[command(subcommand)]
@@ -101,9 +104,14 @@ pub struct Data(Option<PathBuf>);
 
 impl Data {
     fn folder(&self) -> Result<PathBuf> {
-        let default =
-            || etcetera::base_strategy::choose_native_strategy().map(|platform| platform.data_dir().join("empanel"));
-        self.0.clone().map_or_else(default, Ok).context("there is no home folder to keep data in; pass --data DIR")
+        let default = || {
+            etcetera::base_strategy::choose_native_strategy()
+                .map(|platform| platform.data_dir().join("empanel"))
+        };
+        self.0
+            .clone()
+            .map_or_else(default, Ok)
+            .context("there is no home folder to keep data in; pass --data DIR")
     }
 
     async fn open(&self) -> Result<Gate> {

@@ -40,36 +40,73 @@ pub struct Drill {
 
 pub fn brief(rate: Option<Rate>) -> String {
     rate.map_or("no data".to_owned(), |rate| {
-        format!("{}/{} {} ({})", rate.hits, rate.of, rate.percent(), rate.interval())
+        format!(
+            "{}/{} {} ({})",
+            rate.hits,
+            rate.of,
+            rate.percent(),
+            rate.interval()
+        )
     })
 }
 
 impl Models {
     pub async fn run(self, data: &Data) -> Result<Exit> {
         let filter = ScoreFilter {
-            repo: self.repo.map(|repo| repo.trim().to_owned()).filter(|repo| !repo.is_empty()),
+            repo: self
+                .repo
+                .map(|repo| repo.trim().to_owned())
+                .filter(|repo| !repo.is_empty()),
             since: self.days.map(ScoreFilter::first_of_last),
             prompt_version: self.prompt_version,
         };
-        let records = data.open().await?.study.scoreboard(&Local, &filter).await?.records;
+        let records = data
+            .open()
+            .await?
+            .study
+            .scoreboard(&Local, &filter)
+            .await?
+            .records;
         if self.format == terminal::Format::Json {
-            terminal::print(terminal::json(&ModelList { models: records.iter().map(ModelReport::from).collect() })?)?;
+            terminal::print(terminal::json(&ModelList {
+                models: records.iter().map(ModelReport::from).collect(),
+            })?)?;
         } else if records.is_empty() {
             terminal::note("No model is seated, and none has reviewed anything that matches.");
         } else {
             let rows = records.iter().map(|record| {
-                let rates = [record.survival(), record.kills(), record.plants(), record.non_vote_rate()].map(brief);
+                let rates = [
+                    record.survival(),
+                    record.kills(),
+                    record.plants(),
+                    record.non_vote_rate(),
+                ]
+                .map(brief);
                 [
-                    vec![record.model.to_string(), record.label().to_string(), record.count(Count::Raised).to_string()],
+                    vec![
+                        record.model.to_string(),
+                        record.label().to_string(),
+                        record.count(Count::Raised).to_string(),
+                    ],
                     rates.into(),
                 ]
                 .concat()
             });
             let table = terminal::table(
-                &["Model", "Label", "Dissents", "Survived", "Canaries killed", "Plants confirmed", "Non-votes"],
+                &[
+                    "Model",
+                    "Label",
+                    "Dissents",
+                    "Survived",
+                    "Canaries killed",
+                    "Plants confirmed",
+                    "Non-votes",
+                ],
                 rows,
             );
-            let sentences = records.iter().map(|record| format!("{}: {}", record.model, record.sentence()));
+            let sentences = records
+                .iter()
+                .map(|record| format!("{}: {}", record.model, record.sentence()));
             terminal::print(terminal::inert(&format!(
                 "{table}\n\n{}\n\nRanges are 95% Wilson intervals.",
                 itertools::join(sentences, "\n")
@@ -82,15 +119,22 @@ impl Models {
 impl Drill {
     pub async fn run(self, data: &Data) -> Result<Exit> {
         let settings = self.config.as_deref().map(input::settings).transpose()?;
-        let (run, drilled) = data.open_existing().await?.study.drill(&Local, settings, self.reverse).await?;
+        let (run, drilled) = data
+            .open_existing()
+            .await?
+            .study
+            .drill(&Local, settings, self.reverse)
+            .await?;
         let what = match drilled.kind {
             DrillKind::Canary(kind) => format!("A false finding ({kind}) on run {run}"),
             DrillKind::Planted(kind) => format!("A real defect ({kind}) in a copy of run {run}"),
         };
-        let rows = drilled
-            .results
-            .iter()
-            .map(|result| vec![result.model.to_string(), drilled.kind.describe(result.reaction).to_owned()]);
+        let rows = drilled.results.iter().map(|result| {
+            vec![
+                result.model.to_string(),
+                drilled.kind.describe(result.reaction).to_owned(),
+            ]
+        });
         let claim = one_line(drilled.finding.claim.as_str(), 500);
         terminal::print(terminal::inert(&format!(
             "{what}: {claim}\n\n{}",

@@ -33,12 +33,14 @@ pub enum UserCommand {
     },
     /// Add an address to an account. None is ever removed
     AddEmail { name: String, email: String },
-    /// Add a forge identity to an account, so that it can decide on that forge's pull requests. None is ever removed
+    /// Add a forge identity to an account, so that it can decide on that forge's pull requests.
+    /// None is ever removed
     AddIdentity {
         name: String,
         /// A forge's name in the settings, or its host
         forge: String,
-        /// The person's numeric id there, not their login. The forge's API gives it for /users/LOGIN, and GitLab on their profile
+        /// The person's numeric id there, not their login. The forge's API gives it for
+        /// /users/LOGIN, and GitLab on their profile
         id: u64,
     },
     /// Set a new password, and end the account's sessions
@@ -65,7 +67,8 @@ pub enum TokenCommand {
 }
 
 fn role() -> impl TypedValueParser<Value = Role> {
-    PossibleValuesParser::new(Role::VARIANTS.iter().map(<&str>::from)).try_map(|role| role.parse::<Role>())
+    PossibleValuesParser::new(Role::VARIANTS.iter().map(<&str>::from))
+        .try_map(|role| role.parse::<Role>())
 }
 
 impl UserCommand {
@@ -73,26 +76,56 @@ impl UserCommand {
         let gate = data.open().await?;
         match self {
             Self::Add { name, role, emails } => {
-                let password = if role == Role::Service { None } else { Some(input::secret("Password")?) };
-                gate.people.add_account(&Local, NewAccount { name: name.clone(), role, emails, password }).await?;
+                let password = if role == Role::Service {
+                    None
+                } else {
+                    Some(input::secret("Password")?)
+                };
+                gate.people
+                    .add_account(
+                        &Local,
+                        NewAccount {
+                            name: name.clone(),
+                            role,
+                            emails,
+                            password,
+                        },
+                    )
+                    .await?;
                 terminal::note(format!("Added {name} as {role}."));
             }
             Self::List => {
                 for account in gate.people.accounts(&Local).await? {
-                    let state = if account.disabled { "disabled" } else { "active" };
+                    let state = if account.disabled {
+                        "disabled"
+                    } else {
+                        "active"
+                    };
                     terminal::print(terminal::inert(&format!(
                         "{}\t{}\t{state}\t{}",
                         account.name,
                         account.role,
-                        itertools::join(account.identities().skip(1).map(|identity| identity.label().to_owned()), ",")
+                        itertools::join(
+                            account
+                                .identities()
+                                .skip(1)
+                                .map(|identity| identity.label().to_owned()),
+                            ","
+                        )
                     )))?;
                 }
             }
             Self::Role { name, role } => gate.people.set_role(&Local, &name, role).await?,
             Self::AddEmail { name, email } => gate.people.add_email(&Local, &name, &email).await?,
-            Self::AddIdentity { name, forge, id } => gate.people.add_forge_identity(&Local, &name, &forge, id).await?,
+            Self::AddIdentity { name, forge, id } => {
+                gate.people
+                    .add_forge_identity(&Local, &name, &forge, id)
+                    .await?
+            }
             Self::Password { name } => {
-                gate.people.reset_password(&Local, &name, &input::secret("New password")?).await?
+                gate.people
+                    .reset_password(&Local, &name, &input::secret("New password")?)
+                    .await?
             }
             Self::Disable { name } => gate.people.set_disabled(&Local, &name, true).await?,
             Self::Enable { name } => gate.people.set_disabled(&Local, &name, false).await?,
@@ -105,9 +138,12 @@ impl TokenCommand {
     pub async fn run(self, data: &Data) -> Result<Exit> {
         let gate = data.open().await?;
         match self {
-            Self::Create { name, label } => {
-                terminal::print(gate.people.create_token(&Local, &name, &label).await?.expose_secret())?
-            }
+            Self::Create { name, label } => terminal::print(
+                gate.people
+                    .create_token(&Local, &name, &label)
+                    .await?
+                    .expose_secret(),
+            )?,
             Self::List => {
                 for token in gate.people.tokens(&Local).await? {
                     terminal::print(format!(

@@ -1,4 +1,5 @@
-//! Live progress: a line for each answer, and on a terminal a spinner for each seat that is still thinking.
+//! Live progress: a line for each answer, and on a terminal a spinner for each seat that is still
+//! thinking.
 
 use std::{
     collections::HashMap,
@@ -8,7 +9,9 @@ use std::{
 
 use gate::Progress;
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
-use rules::{counted, one_line, reading::Reply, report::Explain, settings::Model, verdict::NonVote};
+use rules::{
+    counted, one_line, reading::Reply, report::Explain, settings::Model, verdict::NonVote,
+};
 
 use super::terminal;
 
@@ -32,22 +35,34 @@ impl Display {
             Progress::Waiting if std::mem::replace(&mut state.has_waited, true) => {}
             Progress::Waiting => self.say("Waiting for another review of the same content"),
             Progress::Warning(warning) => self.say(&format!("warning: {warning}")),
-            Progress::Started { parts, inherited: 0 } => self.say(&format!("Reviewing {}", counted(*parts, "part"))),
-            Progress::Started { inherited, .. } => {
-                self.say(&format!("Reusing {} on this content", counted(*inherited, "earlier answer")))
-            }
+            Progress::Started {
+                parts,
+                inherited: 0,
+            } => self.say(&format!("Reviewing {}", counted(*parts, "part"))),
+            Progress::Started { inherited, .. } => self.say(&format!(
+                "Reusing {} on this content",
+                counted(*inherited, "earlier answer")
+            )),
             Progress::Asked(call) => {
-                let (spinner, open) =
-                    state.seats.entry(call.model.clone()).or_insert_with(|| (self.spinner(&call.model), 0));
+                let (spinner, open) = state
+                    .seats
+                    .entry(call.model.clone())
+                    .or_insert_with(|| (self.spinner(&call.model), 0));
                 *open += 1;
                 spinner.set_message(call.asked.kind().to_string());
             }
             Progress::Answered { answer, millis } => {
                 let model = &answer.call.model;
-                state.seats.entry(model.clone()).and_modify(|(_, open)| *open -= 1);
+                state
+                    .seats
+                    .entry(model.clone())
+                    .and_modify(|(_, open)| *open -= 1);
                 state.seats.retain(|_, (_, open)| *open > 0);
                 let (kind, seconds) = (answer.call.asked.kind(), *millis as f64 / 1e3);
-                self.say(&format!("  {model}  {kind}: {} ({seconds:.1} s)", describe(&answer.reply)));
+                self.say(&format!(
+                    "  {model}  {kind}: {} ({seconds:.1} s)",
+                    describe(&answer.reply)
+                ));
             }
         }
     }
@@ -55,7 +70,11 @@ impl Display {
     fn spinner(&self, model: &Model) -> ProgressBar {
         let style = ProgressStyle::with_template("{spinner} {prefix}  {msg}… {elapsed}")
             .unwrap_or_else(|_| ProgressStyle::default_spinner());
-        let spinner = self.spinners.add(ProgressBar::new_spinner().with_style(style).with_prefix(model.to_string()));
+        let spinner = self.spinners.add(
+            ProgressBar::new_spinner()
+                .with_style(style)
+                .with_prefix(model.to_string()),
+        );
         if !self.spinners.is_hidden() {
             spinner.enable_steady_tick(Duration::from_millis(120));
         }
@@ -71,7 +90,10 @@ impl Display {
 fn describe(reply: &Reply) -> String {
     let inspected = |word: String, inspection: &rules::reading::Inspection| match inspection.flaw {
         Some(flaw) => NonVote::from(flaw).explain().to_owned(),
-        None => format!("{word}{}", counted(inspection.findings.len(), "grounded finding")),
+        None => format!(
+            "{word}{}",
+            counted(inspection.findings.len(), "grounded finding")
+        ),
     };
     match reply {
         Reply::Ballot(ballot) => inspected(format!("{}, ", ballot.vote), &ballot.inspection),
@@ -79,6 +101,10 @@ fn describe(reply: &Reply) -> String {
         Reply::Stances(stances) => counted(stances.len(), "stance"),
         Reply::Opinion(opinion) => opinion.word.to_string(),
         Reply::Summary(_) => "written".to_owned(),
-        Reply::Failed(failure) => format!("{}. {}", failure.cause, one_line(failure.detail.as_str(), 200)),
+        Reply::Failed(failure) => format!(
+            "{}. {}",
+            failure.cause,
+            one_line(failure.detail.as_str(), 200)
+        ),
     }
 }

@@ -30,28 +30,46 @@ enum Setback {
 
 impl<'a> Remote<'a> {
     pub fn new(url: &'a WebUrl) -> Result<Self> {
-        let token = std::env::var("EMPANEL_TOKEN").ok().filter(|token| !token.trim().is_empty());
-        let token =
-            token.context("--server needs a token in EMPANEL_TOKEN; make one with `empanel token create NAME`")?;
+        let token = std::env::var("EMPANEL_TOKEN")
+            .ok()
+            .filter(|token| !token.trim().is_empty());
+        let token = token.context(
+            "--server needs a token in EMPANEL_TOKEN; make one with `empanel token create NAME`",
+        )?;
         Ok(Self {
             url,
-            http: Http::default().client_for(url).map_err(anyhow::Error::msg)?,
+            http: Http::default()
+                .client_for(url)
+                .map_err(anyhow::Error::msg)?,
             token: token.trim().to_owned(),
         })
     }
 
     pub async fn review(&self, submission: Submission) -> Result<Report> {
-        let request = self.http.post(self.url.at("api/v1/reviews")).json(&ReviewRequest::from(submission));
-        let Created { id } =
-            self.send(request).await.map_err(|(Setback::Passing(error) | Setback::Final(error))| error)?;
-        terminal::note(format!("Submitted as {}", self.url.at(&format!("runs/{id}"))));
+        let request = self
+            .http
+            .post(self.url.at("api/v1/reviews"))
+            .json(&ReviewRequest::from(submission));
+        let Created { id } = self
+            .send(request)
+            .await
+            .map_err(|(Setback::Passing(error) | Setback::Final(error))| error)?;
+        terminal::note(format!(
+            "Submitted as {}",
+            self.url.at(&format!("runs/{id}"))
+        ));
 
         let (mut last_heard, mut pause) = (Instant::now(), Duration::from_millis(100));
         loop {
             tokio::time::sleep(pause).await;
             pause = (pause * 3 / 2).min(Duration::from_secs(2));
-            match self.send::<Report>(self.http.get(self.url.at(&format!("api/v1/runs/{id}")))).await {
-                Ok(report) if matches!(report.state, RunState::Done | RunState::Failed) => return Ok(report),
+            match self
+                .send::<Report>(self.http.get(self.url.at(&format!("api/v1/runs/{id}"))))
+                .await
+            {
+                Ok(report) if matches!(report.state, RunState::Done | RunState::Failed) => {
+                    return Ok(report);
+                }
                 Ok(_) => last_heard = Instant::now(),
                 Err(Setback::Passing(_)) if last_heard.elapsed() < PATIENCE => {}
                 Err(Setback::Passing(error) | Setback::Final(error)) => {
@@ -61,18 +79,37 @@ impl<'a> Remote<'a> {
         }
     }
 
-    async fn send<T: DeserializeOwned>(&self, request: RequestBuilder) -> std::result::Result<T, Setback> {
-        let lost = |error| Setback::Passing(anyhow!("{} could not be reached: {}", self.url, Http::describe(error)));
-        let response = request.bearer_auth(&self.token).timeout(Duration::from_secs(60)).send().await.map_err(lost)?;
+    async fn send<T: DeserializeOwned>(
+        &self,
+        request: RequestBuilder,
+    ) -> std::result::Result<T, Setback> {
+        let lost = |error| {
+            Setback::Passing(anyhow!(
+                "{} could not be reached: {}",
+                self.url,
+                Http::describe(error)
+            ))
+        };
+        let response = request
+            .bearer_auth(&self.token)
+            .timeout(Duration::from_secs(60))
+            .send()
+            .await
+            .map_err(lost)?;
         let (status, body) = (response.status(), response.bytes().await.map_err(lost)?);
         if status.is_success() {
-            return serde_json::from_slice(&body)
-                .map_err(|_| Setback::Final(anyhow!("{} did not answer as Empanel does", self.url)));
+            return serde_json::from_slice(&body).map_err(|_| {
+                Setback::Final(anyhow!("{} did not answer as Empanel does", self.url))
+            });
         }
         let message = serde_json::from_slice(&body)
             .map(|body: ErrorBody| format!(": {}", body.error.message))
             .unwrap_or_default();
         let error = anyhow!("the server answered {status}{message}");
-        Err(if status.is_server_error() { Setback::Passing(error) } else { Setback::Final(error) })
+        Err(if status.is_server_error() {
+            Setback::Passing(error)
+        } else {
+            Setback::Final(error)
+        })
     }
 }

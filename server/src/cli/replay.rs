@@ -14,10 +14,12 @@ pub struct Replay {
     /// The settings to try [default: the stored ones]
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
-    /// Ask the seats afresh, about every labelled run and imported case. Without it, only the rule's values are tried, for free
+    /// Ask the seats afresh, about every labelled run and imported case. Without it, only the
+    /// rule's values are tried, for free
     #[arg(long)]
     live: bool,
-    /// A folder with any of system.txt, review.txt, debate.txt, rebuttal.txt, judge.txt and audit.txt, to try in place of ours
+    /// A folder with any of system.txt, review.txt, debate.txt, rebuttal.txt, judge.txt and
+    /// audit.txt, to try in place of ours
     #[arg(long, value_name = "DIR", requires = "live")]
     prompts: Option<PathBuf>,
     /// Spend without asking
@@ -41,25 +43,39 @@ impl Replay {
             None => gate.settings.ready().await?.settings,
         };
         let results = if self.live {
-            let (prompts, specimens) =
-                (self.prompts()?, gate.study.specimens(&Local, self.repo.as_deref(), self.limit).await?);
+            let (prompts, specimens) = (
+                self.prompts()?,
+                gate.study
+                    .specimens(&Local, self.repo.as_deref(), self.limit)
+                    .await?,
+            );
             ensure!(
                 !specimens.is_empty(),
                 "there is nothing labelled to replay; label some runs, or run `empanel cases import --starter`"
             );
             agree_to_spend(
                 specimens.len(),
-                &Estimate::of(specimens.iter().map(Specimen::submission), &settings, &[SeatRole::Voter])?,
+                &Estimate::of(
+                    specimens.iter().map(Specimen::submission),
+                    &settings,
+                    &[SeatRole::Voter],
+                )?,
                 self.yes,
             )?;
             gate.study
-                .replay_live(specimens, &settings, prompts, &|run| terminal::note(format!("  {}", line(run))))
+                .replay_live(specimens, &settings, prompts, &|run| {
+                    terminal::note(format!("  {}", line(run)))
+                })
                 .await?
         } else {
             if settings.seats != gate.settings.current(&Local).await?.settings.seats {
-                terminal::note("Each run keeps the seats that it had. To try these seats, add --live.");
+                terminal::note(
+                    "Each run keeps the seats that it had. To try these seats, add --live.",
+                );
             }
-            gate.study.replay(&Local, &settings, self.repo.as_deref(), self.limit).await?
+            gate.study
+                .replay(&Local, &settings, self.repo.as_deref(), self.limit)
+                .await?
         };
         terminal::print(if self.format == terminal::Format::Json {
             terminal::json(&results)?
@@ -75,24 +91,39 @@ impl Replay {
 
     fn prompts(&self) -> Result<Prompts> {
         let mut prompts = Prompts::default();
-        let Some(folder) = &self.prompts else { return Ok(prompts) };
-        for entry in std::fs::read_dir(folder).with_context(|| format!("{} cannot be read", folder.display()))? {
+        let Some(folder) = &self.prompts else {
+            return Ok(prompts);
+        };
+        for entry in std::fs::read_dir(folder)
+            .with_context(|| format!("{} cannot be read", folder.display()))?
+        {
             let path = entry?.path();
             if path.extension().is_some_and(|extension| extension == "txt") {
-                let (name, text) = (path.file_stem().unwrap_or_default().to_string_lossy(), input::text(&path)?);
+                let (name, text) = (
+                    path.file_stem().unwrap_or_default().to_string_lossy(),
+                    input::text(&path)?,
+                );
                 prompts
                     .replace(&name, &text)
                     .map_err(anyhow::Error::msg)
                     .with_context(|| path.display().to_string())?;
             }
         }
-        ensure!(prompts != Prompts::default(), "{} holds no prompt", folder.display());
+        ensure!(
+            prompts != Prompts::default(),
+            "{} holds no prompt",
+            folder.display()
+        );
         Ok(prompts)
     }
 }
 
 pub fn agree_to_spend(changes: usize, estimate: &Estimate, has_agreed: bool) -> Result<()> {
-    let cost = if estimate.is_priced { format!("${:.2}", estimate.most.usd) } else { "an unknown price".to_owned() };
+    let cost = if estimate.is_priced {
+        format!("${:.2}", estimate.most.usd)
+    } else {
+        "an unknown price".to_owned()
+    };
     terminal::note(format!(
         "{}: the ballots take {}, at most {} tokens and {cost}. Debate, audit and summary come on top, each call costing about as much.",
         counted(changes, "change"),
@@ -100,7 +131,11 @@ pub fn agree_to_spend(changes: usize, estimate: &Estimate, has_agreed: bool) -> 
         estimate.most.tokens,
     ));
     if has_agreed
-        || (terminal::is_interactive() && dialoguer::Confirm::new().with_prompt("Go on?").default(false).interact()?)
+        || (terminal::is_interactive()
+            && dialoguer::Confirm::new()
+                .with_prompt("Go on?")
+                .default(false)
+                .interact()?)
     {
         return Ok(());
     }
@@ -108,11 +143,14 @@ pub fn agree_to_spend(changes: usize, estimate: &Estimate, has_agreed: bool) -> 
 }
 
 fn line(run: &Replayed) -> String {
-    let word =
-        |verdict: Option<VerdictKind>, absent: &str| verdict.map_or(absent.to_owned(), |verdict| verdict.to_string());
+    let word = |verdict: Option<VerdictKind>, absent: &str| {
+        verdict.map_or(absent.to_owned(), |verdict| verdict.to_string())
+    };
     let (id, truth) = (
-        run.run.map_or("case".to_owned(), |run| format!("run {run}")),
-        run.truth.map_or("unlabelled".to_owned(), |truth| truth.to_string()),
+        run.run
+            .map_or("case".to_owned(), |run| format!("run {run}")),
+        run.truth
+            .map_or("unlabelled".to_owned(), |truth| truth.to_string()),
     );
     format!(
         "{id} ({truth}): {} -> {}  {}",
@@ -123,7 +161,13 @@ fn line(run: &Replayed) -> String {
 }
 
 fn render(results: &Results) -> String {
-    let Results { before, after, new_cases, runs, .. } = results;
+    let Results {
+        before,
+        after,
+        new_cases,
+        runs,
+        ..
+    } = results;
     let has_new_cases = new_cases.clean + new_cases.defective > 0;
     let rows = itertools::izip!(before.rates(), after.rates(), new_cases.rates()).map(
         |((name, before), (_, after), (_, new))| {
@@ -133,18 +177,41 @@ fn render(results: &Results) -> String {
                 .collect()
         },
     );
-    let headings =
-        &["On labelled runs", "Before", "After", "Cases not reviewed before"][..3 + usize::from(has_new_cases)];
-    let flipped: Vec<_> = runs.iter().filter(|run| run.before.is_some() && run.before != run.after).map(line).collect();
-    let conclusion = match (results.is_regression, after.unknown, after.clean + after.defective) {
-        (true, ..) => "Regression: there are more false blocks or missed defects than before.".to_owned(),
-        (false, 0, 0) => "No labelled run has a verdict to compare with, so a regression would not show.".to_owned(),
+    let headings = &[
+        "On labelled runs",
+        "Before",
+        "After",
+        "Cases not reviewed before",
+    ][..3 + usize::from(has_new_cases)];
+    let flipped: Vec<_> = runs
+        .iter()
+        .filter(|run| run.before.is_some() && run.before != run.after)
+        .map(line)
+        .collect();
+    let conclusion = match (
+        results.is_regression,
+        after.unknown,
+        after.clean + after.defective,
+    ) {
+        (true, ..) => {
+            "Regression: there are more false blocks or missed defects than before.".to_owned()
+        }
+        (false, 0, 0) => {
+            "No labelled run has a verdict to compare with, so a regression would not show."
+                .to_owned()
+        }
         (false, 0, _) if after.holds > before.holds => {
-            format!("No regression, but {} would wait for a person.", counted(after.holds - before.holds, "more run"))
+            format!(
+                "No regression, but {} would wait for a person.",
+                counted(after.holds - before.holds, "more run")
+            )
         }
         (false, 0, _) => "No regression.".to_owned(),
         (false, unknown, _) => {
-            format!("No regression so far, but {} would need more calls. Try --live.", counted(unknown, "labelled run"))
+            format!(
+                "No regression so far, but {} would need more calls. Try --live.",
+                counted(unknown, "labelled run")
+            )
         }
     };
     let changed = format!(
@@ -153,5 +220,10 @@ fn render(results: &Results) -> String {
         counted(runs.len(), "run"),
         if flipped.is_empty() { "." } else { ":" }
     );
-    [terminal::table(headings, rows), [vec![changed], flipped].concat().join("\n  "), conclusion].join("\n\n")
+    [
+        terminal::table(headings, rows),
+        [vec![changed], flipped].concat().join("\n  "),
+        conclusion,
+    ]
+    .join("\n\n")
 }

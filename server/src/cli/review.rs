@@ -33,7 +33,8 @@ pub struct Review {
     /// Review this pull request instead
     #[arg(long, value_name = "URL", value_parser = |url: &str| WebUrl::try_from(url.to_owned()))]
     pr: Option<WebUrl>,
-    /// Put a comment and a status on the pull request. Without --pr, it is the one that this CI job runs for
+    /// Put a comment and a status on the pull request. Without --pr, it is the one that this CI job
+    /// runs for
     #[arg(long)]
     publish: bool,
     /// The repository [default: this checkout's]
@@ -51,7 +52,8 @@ pub struct Review {
     /// Someone else who had a hand in the change, and so may not decide its appeal
     #[arg(long = "author", value_name = "EMAIL")]
     authors: Vec<String>,
-    /// Use these settings instead of the stored ones, or in a CI job of empanel.toml on the target branch
+    /// Use these settings instead of the stored ones, or in a CI job of empanel.toml on the target
+    /// branch
     #[arg(long, value_name = "FILE", conflicts_with = "server")]
     config: Option<PathBuf>,
     /// Submit to this server and wait, with the token in EMPANEL_TOKEN
@@ -89,7 +91,9 @@ impl Review {
 
         let Some(url) = &self.server else {
             let gate = data.open().await?;
-            let exit = self.review_here(&gate, submission, settings, job.as_ref()).await;
+            let exit = self
+                .review_here(&gate, submission, settings, job.as_ref())
+                .await;
             gate.close().await;
             return exit;
         };
@@ -97,7 +101,9 @@ impl Review {
         let report = Remote::new(url)?.review(submission).await?;
         let link = url.at(&format!("runs/{}", report.id)).to_string();
         if let Some(job) = job {
-            job.publish(&report, &diff, Some(&link)).await.context("the verdict could not be published")?;
+            job.publish(&report, &diff, Some(&link))
+                .await
+                .context("the verdict could not be published")?;
         }
         self.print(&report, Some(&link))?;
         Ok(exit(&report))
@@ -121,9 +127,19 @@ impl Review {
         let known = match settings {
             Some(settings) => settings.forges.clone(),
             None if self.server.is_some() => Vec::new(),
-            None => data.open().await?.settings.current(&Actor::Local).await?.settings.forges,
+            None => {
+                data.open()
+                    .await?
+                    .settings
+                    .current(&Actor::Local)
+                    .await?
+                    .settings
+                    .forges
+            }
         };
-        Ok(Some(PullJob::find(whereabouts, &known, Secrets::from_environment()).await?))
+        Ok(Some(
+            PullJob::find(whereabouts, &known, Secrets::from_environment()).await?,
+        ))
     }
 
     async fn review_here(
@@ -150,26 +166,43 @@ impl Review {
         let display = Display::default();
         let watch = |progress: Progress| display.show(&progress);
         let report = match job {
-            Some(job) => gate.pulls.review_and_publish(job, submission, settings, &watch).await?,
+            Some(job) => {
+                gate.pulls
+                    .review_and_publish(job, submission, settings, &watch)
+                    .await?
+            }
             None => gate.reviews.review(submission, settings, &watch).await?,
         };
-        let link = gate.settings.current(&Actor::Local).await?.settings.server.link_to(report.id);
+        let link = gate
+            .settings
+            .current(&Actor::Local)
+            .await?
+            .settings
+            .server
+            .link_to(report.id);
         self.print(&report, link.as_deref())?;
         if matches!(self.format, Format::Text) {
             if let Some(step) = text_report::next_step(&report) {
                 terminal::note(step);
             }
             if !self.publish && link.is_none() {
-                terminal::note(format!("For the whole story, run `empanel serve` and open /runs/{}", report.id));
+                terminal::note(format!(
+                    "For the whole story, run `empanel serve` and open /runs/{}",
+                    report.id
+                ));
             }
         }
-        // The verdict is out, and trial seats and drills may not change the exit code that it earned.
+        // The verdict is out, and trial seats and drills may not change the exit code that it
+        // earned.
         if let Err(error) = gate.study.after_verdict(report.id, self.publish).await {
-            terminal::note(format!("warning: the trial seats or the drill did not finish: {error}"));
+            terminal::note(format!(
+                "warning: the trial seats or the drill did not finish: {error}"
+            ));
         }
         if let Some(path) = &self.artifact {
             let record = serde_json::to_vec(&gate.runs.artifact(&Actor::Local, report.id).await?)?;
-            std::fs::write(path, record).with_context(|| format!("{} cannot be written", path.display()))?;
+            std::fs::write(path, record)
+                .with_context(|| format!("{} cannot be written", path.display()))?;
         }
         Ok(exit(&report))
     }
@@ -181,23 +214,46 @@ impl Review {
             // Refused here, so that a bad diff neither creates a ledger nor travels to a server.
             Diff::parse(&diff)?;
             let repo = self.repo.clone().or_else(|| checkout.repo_name().ok());
-            return Ok(Submission { repo: repo.unwrap_or_else(|| "local".to_owned()), diff, ..Submission::default() });
+            return Ok(Submission {
+                repo: repo.unwrap_or_else(|| "local".to_owned()),
+                diff,
+                ..Submission::default()
+            });
         }
         let branch = checkout.branch(self.base.as_deref())?;
         if branch.has_uncommitted_changes {
             terminal::note("note: uncommitted changes are not part of this review");
         }
-        let forge::git::Branch { repo, name, diff, background, author_emails, .. } = branch;
-        Ok(Submission { repo, change: name, diff, background, author_emails, ..Submission::default() })
+        let forge::git::Branch {
+            repo,
+            name,
+            diff,
+            background,
+            author_emails,
+            ..
+        } = branch;
+        Ok(Submission {
+            repo,
+            change: name,
+            diff,
+            background,
+            author_emails,
+            ..Submission::default()
+        })
     }
 
     /// What the command line says outranks what was found.
     fn amend(&self, mut submission: Submission) -> Submission {
         submission.repo = self.repo.clone().unwrap_or(submission.repo);
         submission.change = self.change.clone().or(submission.change);
-        submission.author_emails.extend(self.authors.iter().cloned());
+        submission
+            .author_emails
+            .extend(self.authors.iter().cloned());
         let background = &mut submission.background;
-        for (text, given) in [(&mut background.title, &self.title), (&mut background.description, &self.description)] {
+        for (text, given) in [
+            (&mut background.title, &self.title),
+            (&mut background.description, &self.description),
+        ] {
             if let Some(given) = given {
                 *text = given.as_str().into();
             }

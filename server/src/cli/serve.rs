@@ -16,7 +16,12 @@ const LINGER: std::time::Duration = std::time::Duration::from_secs(2);
 
 #[derive(Args)]
 pub struct Serve {
-    #[arg(long, value_name = "ADDR", env = "EMPANEL_LISTEN", default_value = "127.0.0.1:7870")]
+    #[arg(
+        long,
+        value_name = "ADDR",
+        env = "EMPANEL_LISTEN",
+        default_value = "127.0.0.1:7870"
+    )]
     listen: String,
     /// The log's form. EMPANEL_LOG sets its level, such as `debug`
     #[arg(long, value_enum, env = "EMPANEL_LOG_FORMAT", default_value = "text")]
@@ -31,16 +36,25 @@ enum LogFormat {
 
 impl Serve {
     pub async fn run(self, data: &Data) -> Result<Exit> {
-        let filter = EnvFilter::try_from_env("EMPANEL_LOG").unwrap_or_else(|_| EnvFilter::new("info,sqlx=error"));
-        let log = tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr);
+        let filter = EnvFilter::try_from_env("EMPANEL_LOG")
+            .unwrap_or_else(|_| EnvFilter::new("info,sqlx=error"));
+        let log = tracing_subscriber::fmt()
+            .with_env_filter(filter)
+            .with_writer(std::io::stderr);
         match self.log_format {
-            LogFormat::Text => log.with_ansi(std::io::stderr().is_terminal()).with_target(false).init(),
+            LogFormat::Text => log
+                .with_ansi(std::io::stderr().is_terminal())
+                .with_target(false)
+                .init(),
             LogFormat::Json => log.json().flatten_event(true).init(),
         }
         let listener = bind(&self.listen).await?;
         let gate = data.open().await?;
-        let address =
-            gate.settings.public_url().await?.map_or(local_url(listener.local_addr()?), |url| url.to_string());
+        let address = gate
+            .settings
+            .public_url()
+            .await?
+            .map_or(local_url(listener.local_addr()?), |url| url.to_string());
         let address = address.trim_end_matches('/');
         tracing::info!(data = %data.folder()?.display(), "listening on http://{}", listener.local_addr()?);
         if let Some(code) = gate.access.setup_code().await? {
@@ -54,15 +68,24 @@ impl Serve {
 }
 
 pub async fn bind(address: &str) -> Result<TcpListener> {
-    TcpListener::bind(address).await.with_context(|| format!("cannot listen on {address} (HOST:PORT)"))
+    TcpListener::bind(address)
+        .await
+        .with_context(|| format!("cannot listen on {address} (HOST:PORT)"))
 }
 
-pub async fn until_stopped(listener: TcpListener, gate: Gate, guest: Option<Actor>) -> Result<Exit> {
+pub async fn until_stopped(
+    listener: TcpListener,
+    gate: Gate,
+    guest: Option<Actor>,
+) -> Result<Exit> {
     // Before anything answers, so that no signal can find the server up and unprepared.
     let termination = termination()?;
     let stop = CancellationToken::new();
-    let server = axum::serve(listener, crate::web::router(gate.clone(), guest).into_make_service())
-        .with_graceful_shutdown(stop.clone().cancelled_owned());
+    let server = axum::serve(
+        listener,
+        crate::web::router(gate.clone(), guest).into_make_service(),
+    )
+    .with_graceful_shutdown(stop.clone().cancelled_owned());
     let server = tokio::spawn(server.into_future());
     let executor = tokio::spawn({
         let (gate, stop) = (gate.clone(), stop.clone());
@@ -95,7 +118,10 @@ fn local_url(address: SocketAddr) -> String {
 #[cfg(unix)]
 fn termination() -> std::io::Result<impl Future<Output = ()>> {
     use tokio::signal::unix::{SignalKind, signal};
-    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    let (mut interrupt, mut terminate) = (
+        signal(SignalKind::interrupt())?,
+        signal(SignalKind::terminate())?,
+    );
     Ok(async move {
         tokio::select! {
             _ = interrupt.recv() => {}

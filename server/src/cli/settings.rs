@@ -40,12 +40,20 @@ impl Command {
         match self {
             Self::Import { file, reason } => {
                 let settings = input::settings(&file)?;
-                let version = data.open().await?.settings.save(&Actor::Local, &settings, &reason, None).await?;
+                let version = data
+                    .open()
+                    .await?
+                    .settings
+                    .save(&Actor::Local, &settings, &reason, None)
+                    .await?;
                 terminal::note(format!("Settings version {version} is in force."));
             }
             Self::Export => {
                 let stored = data.open().await?.settings.current(&Actor::Local).await?;
-                ensure!(stored.version > 0, "no settings are stored yet; run `empanel init`");
+                ensure!(
+                    stored.version > 0,
+                    "no settings are stored yet; run `empanel init`"
+                );
                 terminal::print(terminal::inert(&stored.settings.to_toml()))?;
             }
         }

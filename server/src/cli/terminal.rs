@@ -14,7 +14,8 @@ pub fn note(message: impl AsRef<str>) {
     let _ = writeln!(io::stderr(), "{}", inert(message.as_ref()));
 }
 
-/// Prints text that is already safe. A reader that has gone away, such as `head`, does not change the exit code.
+/// Prints text that is already safe. A reader that has gone away, such as `head`, does not change
+/// the exit code.
 pub fn print(text: impl AsRef<str>) -> io::Result<()> {
     match writeln!(io::stdout(), "{}", text.as_ref().trim_end()) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
@@ -22,10 +23,20 @@ pub fn print(text: impl AsRef<str>) -> io::Result<()> {
     }
 }
 
-/// JSON leaves some control characters as they are. Here they are escaped too, which changes no value.
+/// JSON leaves some control characters as they are. Here they are escaped too, which changes no
+/// value.
 pub fn json(value: &impl serde::Serialize) -> serde_json::Result<String> {
-    let escaped = |c: char| if c > '~' && c.is_control() { format!("\\u{:04x}", u32::from(c)) } else { c.into() };
-    Ok(serde_json::to_string_pretty(value)?.chars().map(escaped).collect())
+    let escaped = |c: char| {
+        if c > '~' && c.is_control() {
+            format!("\\u{:04x}", u32::from(c))
+        } else {
+            c.into()
+        }
+    };
+    Ok(serde_json::to_string_pretty(value)?
+        .chars()
+        .map(escaped)
+        .collect())
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -37,7 +48,10 @@ pub enum Format {
 
 pub fn table(headings: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> String {
     let mut table = comfy_table::Table::new();
-    table.load_preset(comfy_table::presets::NOTHING).set_header(headings).add_rows(rows);
+    table
+        .load_preset(comfy_table::presets::NOTHING)
+        .set_header(headings)
+        .add_rows(rows);
     for column in table.column_iter_mut() {
         column.set_padding((0, 2));
     }

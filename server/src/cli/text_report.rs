@@ -26,21 +26,32 @@ pub fn render(report: &Report, link: Option<&str>) -> String {
         _ => Color::Yellow,
     };
     let mut top = vec![style(report.headline()).fg(colour).bold().to_string()];
-    top.push(format!("{} {} · {}", outside(&report.repo), outside(&report.change_key), report.size()));
+    top.push(format!(
+        "{} {} · {}",
+        outside(&report.repo),
+        outside(&report.change_key),
+        report.size()
+    ));
     top.extend(report.failure.as_deref().map(outside));
-    top.extend(
-        report
-            .decision
-            .iter()
-            .map(|d| format!("This was {} by {}: {}", d.decision.past_tense(), d.by, outside(&d.reason))),
-    );
+    top.extend(report.decision.iter().map(|d| {
+        format!(
+            "This was {} by {}: {}",
+            d.decision.past_tense(),
+            d.by,
+            outside(&d.reason)
+        )
+    }));
     if report.stuck {
         top.push(Report::STUCK.to_owned());
     }
     let mut sections = vec![top.join("\n")];
     let mut section = |heading: &str, lines: Vec<String>| {
         if !lines.is_empty() {
-            sections.push(format!("{}\n  {}", style(heading).bold(), lines.join("\n  ")));
+            sections.push(format!(
+                "{}\n  {}",
+                style(heading).bold(),
+                lines.join("\n  ")
+            ));
         }
     };
 
@@ -49,24 +60,52 @@ pub fn render(report: &Report, link: Option<&str>) -> String {
             .into_iter()
             .filter(|names| !names.is_empty())
             .map(|names| format!(" ({})", list(names)));
-        format!("{}: {}{}", hold.reason, hold.cause(), behind.collect::<String>())
+        format!(
+            "{}: {}{}",
+            hold.reason,
+            hold.cause(),
+            behind.collect::<String>()
+        )
     });
     section("Why it is held", holds.collect());
-    for status in Status::VARIANTS.iter().filter(|status| status.is_published()) {
+    for status in Status::VARIANTS
+        .iter()
+        .filter(|status| status.is_published())
+    {
         section(
             &format!("{}. {}", status.heading(), status.explain()),
-            report.groups(*status).iter().flat_map(|g| group(g)).collect(),
+            report
+                .groups(*status)
+                .iter()
+                .flat_map(|g| group(g))
+                .collect(),
         );
     }
-    let unread = report.change.unread.iter().map(|file| format!("{}: {}", outside(&file.path), file.cause.explain()));
+    let unread = report
+        .change
+        .unread
+        .iter()
+        .map(|file| format!("{}: {}", outside(&file.path), file.cause.explain()));
     section("Not read", unread.collect());
-    let width = report.ballots.iter().map(|ballot| ballot.model.chars().count()).max().unwrap_or_default();
+    let width = report
+        .ballots
+        .iter()
+        .map(|ballot| ballot.model.chars().count())
+        .max()
+        .unwrap_or_default();
     section(
         "Panel",
-        report.votes().iter().map(|(model, votes)| format!("{:width$}  {votes}", outside(model))).collect(),
+        report
+            .votes()
+            .iter()
+            .map(|(model, votes)| format!("{:width$}  {votes}", outside(model)))
+            .collect(),
     );
     if let Some(summary) = &report.summary {
-        section(&format!("Summary, written by the model {}", outside(&summary.model)), vec![outside(&summary.text)]);
+        section(
+            &format!("Summary, written by the model {}", outside(&summary.model)),
+            vec![outside(&summary.text)],
+        );
     }
     sections.push(style(footer(report, link)).dim().to_string());
     sections.join("\n\n")
@@ -79,26 +118,39 @@ pub fn next_step(report: &Report) -> Option<&'static str> {
         _ if report.lacks_answers() => {
             Some("Once the seats can answer, run this again. Only the calls that failed are made.")
         }
-        VerdictKind::Hold if report.decision.is_none() => Some("A person who is not an author can decide this."),
-        _ => Some("Commit a fix. The same content gets the same answers, however often it is reviewed."),
+        VerdictKind::Hold if report.decision.is_none() => {
+            Some("A person who is not an author can decide this.")
+        }
+        _ => Some(
+            "Commit a fix. The same content gets the same answers, however often it is reviewed.",
+        ),
     }
 }
 
 fn group(findings: &[&FindingReport]) -> Vec<String> {
-    let [first, ..] = findings else { return Vec::new() };
+    let [first, ..] = findings else {
+        return Vec::new();
+    };
     let mut lines = vec![
-        format!("{}  {}, {}", style(outside(&first.location())).cyan(), first.published_severity(), first.support()),
+        format!(
+            "{}  {}, {}",
+            style(outside(&first.location())).cyan(),
+            first.published_severity(),
+            first.support()
+        ),
         format!("  {}", outside(&first.claim)),
         format!("  {}", style(format!("│ {}", outside(&first.quote))).dim()),
     ];
     if !first.fix.trim().is_empty() {
         lines.push(format!("  Fix: {}", outside(&first.fix)));
     }
-    lines.extend(
-        other_wordings(findings)
-            .iter()
-            .map(|other| format!("  Also raised as: {} ({})", outside(&other.claim), other.support())),
-    );
+    lines.extend(other_wordings(findings).iter().map(|other| {
+        format!(
+            "  Also raised as: {} ({})",
+            outside(&other.claim),
+            other.support()
+        )
+    }));
     lines
 }
 
@@ -117,10 +169,20 @@ fn footer(report: &Report, link: Option<&str>) -> String {
     };
     let lines = [
         report.unpublished(),
-        (!report.change.shortened.is_empty())
-            .then(|| format!("Shortened for lack of room: {}.", list(&report.change.shortened))),
-        report.reused.then(|| "This content was reviewed before, so the same answers were counted.".to_owned()),
-        Some(format!("{} Run {}: {cost}.", report.audit.explain(), report.id)),
+        (!report.change.shortened.is_empty()).then(|| {
+            format!(
+                "Shortened for lack of room: {}.",
+                list(&report.change.shortened)
+            )
+        }),
+        report.reused.then(|| {
+            "This content was reviewed before, so the same answers were counted.".to_owned()
+        }),
+        Some(format!(
+            "{} Run {}: {cost}.",
+            report.audit.explain(),
+            report.id
+        )),
         link.map(str::to_owned),
     ];
     lines.into_iter().flatten().join("\n")

@@ -48,11 +48,18 @@ pub struct Which {
 impl Command {
     pub async fn run(self, data: &Data) -> Result<Exit> {
         // Opening it would make a new ledger of it, which is intact.
-        if data.folder()?.join(Ledger::FILE_NAME).metadata().is_ok_and(|file| file.len() == 0) {
+        if data
+            .folder()?
+            .join(Ledger::FILE_NAME)
+            .metadata()
+            .is_ok_and(|file| file.len() == 0)
+        {
             return Ok(not_intact(&["its file is empty".to_owned()]));
         }
         let gate = match (data.open_existing().await, &self) {
-            (Err(error), Self::Verify) if is_damage(&error) => return Ok(not_intact(&[error.to_string()])),
+            (Err(error), Self::Verify) if is_damage(&error) => {
+                return Ok(not_intact(&[error.to_string()]));
+            }
             (gate, _) => gate?,
         };
         match self {
@@ -76,16 +83,27 @@ impl Command {
             Self::Purge { which, reason } => {
                 let removed = match (which.older_than, which.run) {
                     (Some(days), _) => gate.upkeep.purge_older_than(&Local, days, &reason).await?,
-                    (_, Some(run)) => gate.upkeep.purge(&Local, Purge::Run(RunId(run)), &reason).await?,
+                    (_, Some(run)) => {
+                        gate.upkeep
+                            .purge(&Local, Purge::Run(RunId(run)), &reason)
+                            .await?
+                    }
                     _ => {
                         gate.upkeep
-                            .purge(&Local, Purge::Containing(input::secret("Text to purge")?.expose_secret()), &reason)
+                            .purge(
+                                &Local,
+                                Purge::Containing(input::secret("Text to purge")?.expose_secret()),
+                                &reason,
+                            )
                             .await?
                     }
                 };
                 terminal::print(match removed {
                     0 => "No stored text matches, so nothing was removed.".to_owned(),
-                    _ => format!("Removed {}. Earlier backups are unchanged.", counted(removed, "text")),
+                    _ => format!(
+                        "Removed {}. Earlier backups are unchanged.",
+                        counted(removed, "text")
+                    ),
                 })?;
             }
             Self::Rebuild => {
@@ -98,10 +116,18 @@ impl Command {
 }
 
 fn is_damage(error: &anyhow::Error) -> bool {
-    matches!(error.downcast_ref(), Some(gate::Error::Ledger(ledger::Error::Damaged(_) | ledger::Error::Database(_))))
+    matches!(
+        error.downcast_ref(),
+        Some(gate::Error::Ledger(
+            ledger::Error::Damaged(_) | ledger::Error::Database(_)
+        ))
+    )
 }
 
 fn not_intact(problems: &[String]) -> Exit {
-    terminal::note(format!("The ledger is NOT intact:\n- {}", problems.join("\n- ")));
+    terminal::note(format!(
+        "The ledger is NOT intact:\n- {}",
+        problems.join("\n- ")
+    ));
     Exit::Refused
 }

@@ -13,8 +13,10 @@ use tower_sessions::Session;
 use super::guards::{is_for_programs, refuse};
 
 fn is_open(request: &Request) -> bool {
-    matches!((request.method(), request.uri().path()), (_, "/sign-in" | "/setup") | (&Method::POST, "/api/v1/session"))
-        || request.uri().path().starts_with("/sign-in/")
+    matches!(
+        (request.method(), request.uri().path()),
+        (_, "/sign-in" | "/setup") | (&Method::POST, "/api/v1/session")
+    ) || request.uri().path().starts_with("/sign-in/")
 }
 
 pub async fn identify(
@@ -26,28 +28,49 @@ pub async fn identify(
     if is_open(&request) {
         return next.run(request).await;
     }
-    let credentials =
-        request.headers().get(header::AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
+    let credentials = request
+        .headers()
+        .get(header::AUTHORIZATION)
+        .and_then(|value| value.to_str().ok()?.split_once(' '));
     // Other schemes belong to a proxy in front.
     let token = credentials
         .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
         .map(|(_, token)| token.trim().to_owned());
-    match caller(&gate, &session, token).await.map(|actor| actor.or(guest)) {
+    match caller(&gate, &session, token)
+        .await
+        .map(|actor| actor.or(guest))
+    {
         Ok(Some(actor)) => {
             request.extensions_mut().insert(actor);
             next.run(request).await
         }
         Ok(None) if !is_for_programs(&request) => {
-            let wanted = request.uri().path_and_query().filter(|_| request.method() == Method::GET);
-            Redirect::to(&app::sign_in_url(wanted.map_or("/", |wanted| wanted.as_str()))).into_response()
+            let wanted = request
+                .uri()
+                .path_and_query()
+                .filter(|_| request.method() == Method::GET);
+            Redirect::to(&app::sign_in_url(
+                wanted.map_or("/", |wanted| wanted.as_str()),
+            ))
+            .into_response()
         }
-        Ok(None) => refuse(&request, Refusal::new(StatusCode::UNAUTHORIZED, "Send a valid bearer token, or sign in.")),
+        Ok(None) => refuse(
+            &request,
+            Refusal::new(
+                StatusCode::UNAUTHORIZED,
+                "Send a valid bearer token, or sign in.",
+            ),
+        ),
         Err(refusal) => refuse(&request, refusal),
     }
 }
 
 /// A request with a token is that token's, whatever cookie comes with it.
-async fn caller(gate: &Gate, session: &Session, token: Option<String>) -> Result<Option<Actor>, Refusal> {
+async fn caller(
+    gate: &Gate,
+    session: &Session,
+    token: Option<String>,
+) -> Result<Option<Actor>, Refusal> {
     match token {
         Some(token) => Ok(gate.access.authenticate(&token).await?),
         None => app::session::actor(gate, session).await,

@@ -1,5 +1,5 @@
-//! Reads on past a large body that was refused. Many clients look for an answer only once they have sent everything,
-//! and would otherwise see a broken connection in place of the reason.
+//! Reads on past a large body that was refused. Many clients look for an answer only once they have
+//! sent everything, and would otherwise see a broken connection in place of the reason.
 
 use std::{task::Poll, time::Duration};
 
@@ -14,7 +14,12 @@ const PATIENCE: Duration = Duration::from_secs(30);
 struct Drained(Option<BodyDataStream>);
 
 pub async fn when_refused(request: Request) -> Request {
-    if request.body().size_hint().upper().is_some_and(|bytes| bytes <= rules::limits::REQUEST_BYTES as u64) {
+    if request
+        .body()
+        .size_hint()
+        .upper()
+        .is_some_and(|bytes| bytes <= rules::limits::REQUEST_BYTES as u64)
+    {
         return request;
     }
     request.map(|body| {
@@ -24,15 +29,22 @@ pub async fn when_refused(request: Request) -> Request {
 }
 
 impl Drained {
-    fn poll(&mut self, context: &mut std::task::Context) -> Poll<Option<Result<axum::body::Bytes, axum::Error>>> {
-        self.0.as_mut().map_or(Poll::Ready(None), |body| body.poll_next_unpin(context))
+    fn poll(
+        &mut self,
+        context: &mut std::task::Context,
+    ) -> Poll<Option<Result<axum::body::Bytes, axum::Error>>> {
+        self.0
+            .as_mut()
+            .map_or(Poll::Ready(None), |body| body.poll_next_unpin(context))
     }
 }
 
 impl Drop for Drained {
     fn drop(&mut self) {
         if let Some(mut rest) = self.0.take() {
-            tokio::spawn(tokio::time::timeout(PATIENCE, async move { while let Some(Ok(_)) = rest.next().await {} }));
+            tokio::spawn(tokio::time::timeout(PATIENCE, async move {
+                while let Some(Ok(_)) = rest.next().await {}
+            }));
         }
     }
 }

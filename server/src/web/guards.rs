@@ -32,7 +32,11 @@ pub fn is_for_programs(request: &Request) -> bool {
 }
 
 pub fn refuse(request: &Request, refusal: Refusal) -> Response {
-    if is_for_programs(request) { ApiError::from(refusal).into_response() } else { refusal.into_response() }
+    if is_for_programs(request) {
+        ApiError::from(refusal).into_response()
+    } else {
+        refusal.into_response()
+    }
 }
 
 /// Refuses writes from other sites, and sets the protective headers.
@@ -41,51 +45,71 @@ pub async fn secure(State(gate): State<Gate>, request: Request, next: Next) -> R
     let mut response = if request.method().is_safe() || is_from_here(&headers, &gate).await {
         next.run(request).await
     } else {
-        let problem =
-            "A write from another site is refused. Behind a proxy, pass the Host header on, or set server.public_url.";
+        let problem = "A write from another site is refused. Behind a proxy, pass the Host header on, or set server.public_url.";
         refuse(&request, Refusal::new(StatusCode::FORBIDDEN, problem))
     };
     for (name, value) in HEADERS {
-        response.headers_mut().entry(name).or_insert(HeaderValue::from_static(value));
+        response
+            .headers_mut()
+            .entry(name)
+            .or_insert(HeaderValue::from_static(value));
     }
     if response.headers().contains_key(header::SET_COOKIE) && came_over_tls(&headers, &gate).await {
-        for (_, cookie) in response.headers_mut().iter_mut().filter(|(name, _)| *name == header::SET_COOKIE) {
-            *cookie =
-                HeaderValue::from_bytes(&[cookie.as_bytes(), b"; Secure"].concat()).unwrap_or_else(|_| cookie.clone());
+        for (_, cookie) in response
+            .headers_mut()
+            .iter_mut()
+            .filter(|(name, _)| *name == header::SET_COOKIE)
+        {
+            *cookie = HeaderValue::from_bytes(&[cookie.as_bytes(), b"; Secure"].concat())
+                .unwrap_or_else(|_| cookie.clone());
         }
     }
     response
 }
 
 fn text<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
-    headers.get(name).map(|value| value.to_str().unwrap_or_default())
+    headers
+        .get(name)
+        .map(|value| value.to_str().unwrap_or_default())
 }
 
 /// Whether the request was addressed to the host and port of `url`.
 fn is_addressed_to(headers: &HeaderMap, url: &Url) -> bool {
-    let host = text(headers, "host").and_then(|host| Url::parse(&format!("{}://{host}", url.scheme())).ok());
+    let host = text(headers, "host")
+        .and_then(|host| Url::parse(&format!("{}://{host}", url.scheme())).ok());
     host.is_some_and(|host| host.origin() == url.origin())
 }
 
-/// A browser names the page that made a write. A program names none, and holds no cookie that a page could borrow.
+/// A browser names the page that made a write. A program names none, and holds no cookie that a
+/// page could borrow.
 async fn is_from_here(headers: &HeaderMap, gate: &Gate) -> bool {
     let site = text(headers, "sec-fetch-site");
     let Some(origin) = text(headers, "origin") else {
         return site.is_none_or(|site| matches!(site, "same-origin" | "none"));
     };
-    let Ok(origin) = Url::parse(origin) else { return false };
+    let Ok(origin) = Url::parse(origin) else {
+        return false;
+    };
     match site {
         // The browser's own word, which holds whatever a proxy did to the Host header.
         Some(site) => site == "same-origin",
         None => {
             is_addressed_to(headers, &origin)
-                || gate.settings.public_url().await.ok().flatten().is_some_and(|url| url.origin() == origin.origin())
+                || gate
+                    .settings
+                    .public_url()
+                    .await
+                    .ok()
+                    .flatten()
+                    .is_some_and(|url| url.origin() == origin.origin())
         }
     }
 }
 
 async fn came_over_tls(headers: &HeaderMap, gate: &Gate) -> bool {
-    let says = |name, words: &str| text(headers, name).is_some_and(|value| value.to_lowercase().contains(words));
+    let says = |name, words: &str| {
+        text(headers, name).is_some_and(|value| value.to_lowercase().contains(words))
+    };
     says("x-forwarded-proto", "https")
         || says("forwarded", "proto=https")
         || says("origin", "https://")
@@ -100,9 +124,16 @@ async fn came_over_tls(headers: &HeaderMap, gate: &Gate) -> bool {
 
 /// The query is left out, since the set-up link's holds its code.
 pub async fn log(request: Request, next: Next) -> Response {
-    let (method, path, started) = (request.method().clone(), request.uri().path().to_owned(), Instant::now());
+    let (method, path, started) = (
+        request.method().clone(),
+        request.uri().path().to_owned(),
+        Instant::now(),
+    );
     let response = next.run(request).await;
-    let (status, millis) = (response.status().as_u16(), started.elapsed().as_millis() as u64);
+    let (status, millis) = (
+        response.status().as_u16(),
+        started.elapsed().as_millis() as u64,
+    );
     if method.is_safe() && status < 500 {
         tracing::debug!(%method, path, status, millis, "request");
     } else {

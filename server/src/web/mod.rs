@@ -81,16 +81,31 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let ledger = Ledger::open(folder.path()).await.unwrap();
         let gate = Gate::over(ledger.clone(), Secrets::new(|_| None)).unwrap();
-        let ana = NewAccount { name: "ana".into(), role: Role::Admin, emails: vec![], password: Some(PASSWORD.into()) };
+        let ana = NewAccount {
+            name: "ana".into(),
+            role: Role::Admin,
+            emails: vec![],
+            password: Some(PASSWORD.into()),
+        };
         gate.people.add_account(&Actor::Local, ana).await.unwrap();
         ledger.limit_pages(1).await.unwrap();
         let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
-        let (url, http) = (format!("http://{}", listener.local_addr().unwrap()), test_forges::http());
+        let (url, http) = (
+            format!("http://{}", listener.local_addr().unwrap()),
+            test_forges::http(),
+        );
         tokio::spawn(axum::serve(listener, router(gate, None)).into_future());
 
-        let api = http.post(format!("{url}/api/v1/session")).json(&json!({"username": "ana", "password": PASSWORD}));
-        let form = http.post(format!("{url}/sign-in")).body(format!("name=ana&password={PASSWORD}"));
-        for sign_in in [api, form.header(header::CONTENT_TYPE, "application/x-www-form-urlencoded")] {
+        let api = http
+            .post(format!("{url}/api/v1/session"))
+            .json(&json!({"username": "ana", "password": PASSWORD}));
+        let form = http
+            .post(format!("{url}/sign-in"))
+            .body(format!("name=ana&password={PASSWORD}"));
+        for sign_in in [
+            api,
+            form.header(header::CONTENT_TYPE, "application/x-www-form-urlencoded"),
+        ] {
             let refusal = first_refusal(sign_in.header(header::ORIGIN, &url)).await;
             assert_eq!(refusal.status(), StatusCode::INSUFFICIENT_STORAGE);
             assert!(refusal.text().await.unwrap().contains("disk is full"));

@@ -16,7 +16,8 @@ pub async fn receive(
     headers: HeaderMap,
     body: Result<Bytes, BytesRejection>,
 ) -> Result<StatusCode, ApiError> {
-    let body = body.map_err(|rejection| app::Refusal::of_body(rejection.status(), rejection.body_text()))?;
+    let body =
+        body.map_err(|rejection| app::Refusal::of_body(rejection.status(), rejection.body_text()))?;
     gate.pulls.receive(&forge, &headers, &body).await?;
     Ok(StatusCode::OK)
 }

@@ -25,7 +25,10 @@ pub struct ReviewRequest {
     #[schema(max_length = 300)]
     title: String,
     /// A unified diff against the merge base, of at most 16 MiB.
-    #[schema(min_length = 1, example = "--- a/app.py\n+++ b/app.py\n@@ -1 +1 @@\n-RETRIES = 2\n+RETRIES = 3\n")]
+    #[schema(
+        min_length = 1,
+        example = "--- a/app.py\n+++ b/app.py\n@@ -1 +1 @@\n-RETRIES = 2\n+RETRIES = 3\n"
+    )]
     diff: String,
     /// Of the commits' authors, committers and co-authors. None of them may decide on this change.
     #[serde(default)]
@@ -77,13 +80,29 @@ impl TryFrom<ReviewRequest> for Submission {
             return Err(gate::Error::invalid("forge_identities", problem));
         }
         let contributors = request.forge_identities.iter().map(|identity| {
-            let parts = identity.rsplit_once('/').filter(|(host, _)| (1..=NAME_CHARS).contains(&host.len()));
-            let identity = parts.and_then(|(host, id)| Some(Identity::forge(host, id.parse().ok()?)));
-            identity.ok_or_else(|| gate::Error::invalid("forge_identities", "expected HOST/ID, such as github.com/123"))
+            let parts = identity
+                .rsplit_once('/')
+                .filter(|(host, _)| (1..=NAME_CHARS).contains(&host.len()));
+            let identity =
+                parts.and_then(|(host, id)| Some(Identity::forge(host, id.parse().ok()?)));
+            identity.ok_or_else(|| {
+                gate::Error::invalid(
+                    "forge_identities",
+                    "expected HOST/ID, such as github.com/123",
+                )
+            })
         });
         let documents = |files: Vec<FileRequest>| {
-            let small = files.into_iter().take(MOST_FILES).filter(|file| file.text.len() <= WHOLE_FILE_BYTES);
-            small.map(|file| Document { path: file.path, text: file.text.into() }).collect()
+            let small = files
+                .into_iter()
+                .take(MOST_FILES)
+                .filter(|file| file.text.len() <= WHOLE_FILE_BYTES);
+            small
+                .map(|file| Document {
+                    path: file.path,
+                    text: file.text.into(),
+                })
+                .collect()
         };
         let background = Background {
             title: request.title.into(),
@@ -91,7 +110,10 @@ impl TryFrom<ReviewRequest> for Submission {
             discussion: request
                 .discussion
                 .into_iter()
-                .map(|c| Comment { author: c.author, body: c.body.into() })
+                .map(|c| Comment {
+                    author: c.author,
+                    body: c.body.into(),
+                })
                 .collect(),
             files: documents(request.files),
             documents: documents(request.documents),
@@ -110,13 +132,35 @@ impl TryFrom<ReviewRequest> for Submission {
 }
 
 impl From<Submission> for ReviewRequest {
-    fn from(Submission { repo, change, diff, background, author_emails, contributors, .. }: Submission) -> Self {
-        let (emails, on_forges): (Vec<_>, Vec<_>) = contributors.iter().partition(|identity| identity.is_email());
+    fn from(
+        Submission {
+            repo,
+            change,
+            diff,
+            background,
+            author_emails,
+            contributors,
+            ..
+        }: Submission,
+    ) -> Self {
+        let (emails, on_forges): (Vec<_>, Vec<_>) = contributors
+            .iter()
+            .partition(|identity| identity.is_email());
         let labels = |identities: Vec<&Identity>| {
-            Vec::from_iter(identities.into_iter().map(|identity| identity.label().to_owned()))
+            Vec::from_iter(
+                identities
+                    .into_iter()
+                    .map(|identity| identity.label().to_owned()),
+            )
         };
         let files = |files: Vec<Document>| {
-            files.into_iter().map(|f| FileRequest { path: f.path, text: f.text.to_string() }).collect()
+            files
+                .into_iter()
+                .map(|f| FileRequest {
+                    path: f.path,
+                    text: f.text.to_string(),
+                })
+                .collect()
         };
         Self {
             repo,
@@ -130,7 +174,10 @@ impl From<Submission> for ReviewRequest {
             discussion: background
                 .discussion
                 .into_iter()
-                .map(|c| CommentRequest { author: c.author, body: c.body.to_string() })
+                .map(|c| CommentRequest {
+                    author: c.author,
+                    body: c.body.to_string(),
+                })
                 .collect(),
             files: files(background.files),
             documents: files(background.documents),

@@ -8,8 +8,15 @@ use sqlx::{AssertSqlSafe, ConnectOptions, Connection, sqlite::SqliteConnectOptio
 /// Runs one statement, whose rows are one text each, on the ledger in `folder`.
 pub async fn sql(folder: &Path, statement: &str) -> Vec<String> {
     let options = SqliteConnectOptions::new().filename(folder.join(Ledger::FILE_NAME));
-    let mut db = options.busy_timeout(Duration::from_secs(60)).connect().await.unwrap();
-    let rows = sqlx::query_scalar(AssertSqlSafe(statement)).fetch_all(&mut db).await.unwrap();
+    let mut db = options
+        .busy_timeout(Duration::from_secs(60))
+        .connect()
+        .await
+        .unwrap();
+    let rows = sqlx::query_scalar(AssertSqlSafe(statement))
+        .fetch_all(&mut db)
+        .await
+        .unwrap();
     db.close().await.unwrap();
     rows
 }

@@ -1,4 +1,5 @@
-//! The built binary when it is killed, shares its folder, is backed up, and meets a ledger of another version.
+//! The built binary when it is killed, shares its folder, is backed up, and meets a ledger of
+//! another version.
 #![allow(clippy::unwrap_used)]
 
 #[allow(dead_code)]

@@ -1,4 +1,5 @@
-//! Webhooks that are unsigned, repeated or late. GitLab's are made by hand, since its secret is a plain header.
+//! Webhooks that are unsigned, repeated or late. GitLab's are made by hand, since its secret is a
+//! plain header.
 
 use forge::State;
 use reqwest::RequestBuilder;
@@ -12,11 +13,14 @@ use crate::{
 };
 
 fn delivery(team: &Team, secret: &str, number: u64, action: &str, head: &str) -> RequestBuilder {
-    team.http.post(team.hook()).header("x-gitlab-token", secret).json(&json!({
-        "object_kind": "merge_request",
-        "project": {"path_with_namespace": team.stage.site().repo},
-        "object_attributes": {"iid": number, "action": action, "last_commit": {"id": head}},
-    }))
+    team.http
+        .post(team.hook())
+        .header("x-gitlab-token", secret)
+        .json(&json!({
+            "object_kind": "merge_request",
+            "project": {"path_with_namespace": team.stage.site().repo},
+            "object_attributes": {"iid": number, "action": action, "last_commit": {"id": head}},
+        }))
 }
 
 #[tokio::test]
@@ -24,7 +28,10 @@ async fn with_no_secret_webhooks_are_refused_and_polling_does_the_work() {
     let team = Team::start(gitlab().await, "merge", POLLING).await;
     let (number, head) = propose(&*team.stage, flawed).await;
     for secret in ["", &team.stage.site().webhook_secret] {
-        assert_eq!(status(delivery(&team, secret, number, "open", &head)).await, 403);
+        assert_eq!(
+            status(delivery(&team, secret, number, "open", &head)).await,
+            403
+        );
     }
     team.turns(&head, State::Failure).await;
     let fixed = team.stage.push(sound("topic")).await;
@@ -35,8 +42,13 @@ async fn with_no_secret_webhooks_are_refused_and_polling_does_the_work() {
 async fn a_bad_signature_is_refused() {
     for stage in [github().await, gitlab().await] {
         let team = Team::start(stage, "gate", WEBHOOKS).await;
-        let request = delivery(&team, "another secret", 1, "open", "").header("x-github-event", "pull_request");
-        assert_eq!(status(request.header("x-hub-signature-256", format!("sha256={}", "0".repeat(64)))).await, 401);
+        let request = delivery(&team, "another secret", 1, "open", "")
+            .header("x-github-event", "pull_request");
+        assert_eq!(
+            status(request.header("x-hub-signature-256", format!("sha256={}", "0".repeat(64))))
+                .await,
+            401
+        );
         assert_eq!(status(team.http.post(team.hook()).body("{}")).await, 401);
     }
 }
@@ -49,12 +61,37 @@ async fn redelivery_and_disorder_change_nothing() {
     team.turns(&head, State::Failure).await;
     team.machine.seats.take_log();
 
-    for (action, commit) in [("merge", &head), ("update", &old), ("close", &old), ("open", &old), ("open", &old)] {
-        assert_eq!(status(delivery(&team, &team.stage.site().webhook_secret, number, action, commit)).await, 200);
+    for (action, commit) in [
+        ("merge", &head),
+        ("update", &old),
+        ("close", &old),
+        ("open", &old),
+        ("open", &old),
+    ] {
+        assert_eq!(
+            status(delivery(
+                &team,
+                &team.stage.site().webhook_secret,
+                number,
+                action,
+                commit
+            ))
+            .await,
+            200
+        );
     }
     team.idle().await;
     let runs = team.runs().await;
-    assert!(matches!(&runs[..], [only] if only["pull"]["ending"].is_null()), "{runs:#?}");
+    assert!(
+        matches!(&runs[..], [only] if only["pull"]["ending"].is_null()),
+        "{runs:#?}"
+    );
     assert!(team.machine.seats.calls().is_empty() && team.stage.status_on(&old).await.is_none());
-    assert_eq!([team.stage.comments(number).await.len(), team.stage.inline_comments(number).await.len()], [1, 1]);
+    assert_eq!(
+        [
+            team.stage.comments(number).await.len(),
+            team.stage.inline_comments(number).await.len()
+        ],
+        [1, 1]
+    );
 }

@@ -16,12 +16,23 @@ async fn each_mode_does_more_than_the_last() {
     let (number, head) = propose(&*team.stage, sound).await;
     assert_eq!(team.verdict_on(&head).await["verdict"], "merge");
     team.caught_up().await;
-    assert!(team.fake().requests().iter().all(|request| request.starts_with("GET ")));
+    assert!(
+        team.fake()
+            .requests()
+            .iter()
+            .all(|request| request.starts_with("GET "))
+    );
 
     team.configure("gate", POLLING).await;
     team.turns(&head, State::Success).await;
     team.caught_up().await;
-    assert_eq!((team.stage.comments(number).await.len(), team.stage.merges(number).await.len()), (1, 0));
+    assert_eq!(
+        (
+            team.stage.comments(number).await.len(),
+            team.stage.merges(number).await.len()
+        ),
+        (1, 0)
+    );
 
     team.configure("merge", POLLING).await;
     assert_eq!(team.merged(number).await, [head]);
@@ -44,7 +55,9 @@ async fn a_draft_waits() {
 async fn a_merge_waits_for_the_other_checks() {
     let team = Team::start(github().await, "merge", WEBHOOKS).await;
     let head = team.stage.push(sound("topic")).await;
-    team.stage.set_check(&head, "actions/test", State::Pending).await;
+    team.stage
+        .set_check(&head, "actions/test", State::Pending)
+        .await;
     let number = team.stage.open("topic", "List orders").await;
     for state in [State::Failure, State::Success] {
         team.asks("/check-runs", 2).await;
@@ -70,7 +83,14 @@ async fn a_diff_that_changes_under_the_same_commits_is_reviewed_again_and_not_me
 
 async fn assert_left_to_a_person(team: &Team, number: u64, head: &str, status: &str) {
     let run = team.verdict_on(head).await;
-    assert!(run["findings"].as_array().unwrap().iter().any(|finding| finding["status"] == status), "{run:#}");
+    assert!(
+        run["findings"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .any(|finding| finding["status"] == status),
+        "{run:#}"
+    );
     team.turns(head, State::Success).await;
     team.idle().await;
     assert!(team.stage.merges(number).await.is_empty());
@@ -104,9 +124,18 @@ async fn an_advisory_leaves_the_merge_to_a_person() {
     team.stage.set_check(&first, "test", State::Failure).await;
     let number = team.stage.open("topic", "List orders").await;
     team.turns(&first, State::Success).await;
-    let late = Finding::major(sample::PATH, sample::SAFE_LINE, "The orders query has no limit");
-    team.machine.seats.script_all(script::objects_to(Finding { line: 2, ..late }));
-    let head = team.stage.push(notes("topic", "Orders can be listed")).await;
+    let late = Finding::major(
+        sample::PATH,
+        sample::SAFE_LINE,
+        "The orders query has no limit",
+    );
+    team.machine
+        .seats
+        .script_all(script::objects_to(Finding { line: 2, ..late }));
+    let head = team
+        .stage
+        .push(notes("topic", "Orders can be listed"))
+        .await;
     assert_left_to_a_person(&team, number, &head, "advisory").await;
 }
 
@@ -122,8 +151,21 @@ async fn a_server_killed_before_and_after_the_merge_merges_and_comments_once() {
     team.revive("").await;
 
     assert_eq!(team.merged(number).await, [head]);
-    assert_eq!(team.fake().requests().iter().filter(|request| request.ends_with("/merge")).count(), 1);
-    assert_eq!((team.stage.comments(number).await.len(), team.runs().await.len()), (1, 1));
+    assert_eq!(
+        team.fake()
+            .requests()
+            .iter()
+            .filter(|request| request.ends_with("/merge"))
+            .count(),
+        1
+    );
+    assert_eq!(
+        (
+            team.stage.comments(number).await.len(),
+            team.runs().await.len()
+        ),
+        (1, 1)
+    );
 }
 
 #[tokio::test]
@@ -132,13 +174,21 @@ async fn a_merge_against_the_verdict_is_recorded_as_bypassed() {
     let (number, head) = propose(&*team.stage, flawed).await;
     team.turns(&head, State::Failure).await;
     team.stage.merge_by_hand(number).await;
-    let run = team.run("the ending", |run| !run["pull"]["ending"].is_null()).await;
-    assert_eq!([&run["pull"]["ending"], &run["pull"]["merged_by"]], ["bypassed", "second"]);
+    let run = team
+        .run("the ending", |run| !run["pull"]["ending"].is_null())
+        .await;
+    assert_eq!(
+        [&run["pull"]["ending"], &run["pull"]["merged_by"]],
+        ["bypassed", "second"]
+    );
 }
 
 #[tokio::test]
 async fn the_merge_queue_gets_its_pull_requests_status() {
-    for (change, state) in [(sound as fn(&str) -> _, State::Success), (flawed, State::Failure)] {
+    for (change, state) in [
+        (sound as fn(&str) -> _, State::Success),
+        (flawed, State::Failure),
+    ] {
         let team = Team::start(github().await, "gate", WEBHOOKS).await;
         team.fake().turn_on(Switch::MergeQueue);
         let (number, head) = propose(&*team.stage, change).await;
@@ -154,9 +204,17 @@ async fn a_pull_request_is_put_into_the_merge_queue_once() {
     let team = Team::start(github().await, "merge", POLLING).await;
     team.fake().turn_on(Switch::MergeQueue);
     let (number, _) = propose(&*team.stage, sound).await;
-    let offers = || team.fake().requests().iter().filter(|request| request.ends_with("/merge-async")).count();
+    let offers = || {
+        team.fake()
+            .requests()
+            .iter()
+            .filter(|request| request.ends_with("/merge-async"))
+            .count()
+    };
     eventually("the queue asked", async || (offers() > 0).then_some(())).await;
-    team.stage.comment(number, Who::Author, "Is it in yet?").await;
+    team.stage
+        .comment(number, Who::Author, "Is it in yet?")
+        .await;
     team.caught_up().await;
     assert_eq!(offers(), 1);
 }

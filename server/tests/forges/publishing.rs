@@ -14,15 +14,29 @@ use crate::{
 async fn sharing(mode: &str) -> (Team, String) {
     let stage = github().await;
     stage.push(flawed("staging")).await;
-    let head = stage.push(notes("topic", "Orders can be listed").starting_at("staging")).await;
-    stage.retarget(stage.open("topic", "Add a note").await, "staging").await;
+    let head = stage
+        .push(notes("topic", "Orders can be listed").starting_at("staging"))
+        .await;
+    stage
+        .retarget(stage.open("topic", "Add a note").await, "staging")
+        .await;
     stage.open("topic", "Add a note, and the flaw").await;
     let team = Team::start(stage, mode, WEBHOOKS).await;
-    let are_done = async || team.runs().await.iter().filter(|run| run["state"] == "done").count() == 2;
+    let are_done = async || {
+        team.runs()
+            .await
+            .iter()
+            .filter(|run| run["state"] == "done")
+            .count()
+            == 2
+    };
     eventually("both verdicts", async || are_done().await.then_some(())).await;
     team.idle().await;
     let status = team.stage.status_on(&head).await.unwrap();
-    assert!(status.state == State::Failure && status.description.starts_with("#2: Blocked"), "{status:?}");
+    assert!(
+        status.state == State::Failure && status.description.starts_with("#2: Blocked"),
+        "{status:?}"
+    );
     (team, head)
 }
 
@@ -38,9 +52,17 @@ async fn a_decision_frees_the_other_pull_request_on_its_commit() {
     let (team, head) = sharing("merge").await;
     assert!(team.stage.merges(1).await.is_empty());
     team.hire("reviewer", Some(Who::Second)).await;
-    let blocked = team.runs().await.into_iter().find(|run| run["verdict"] == "block").unwrap();
+    let blocked = team
+        .runs()
+        .await
+        .into_iter()
+        .find(|run| run["verdict"] == "block")
+        .unwrap();
     team.accept("reviewer", &blocked).await.unwrap();
-    assert_eq!(eventually("the merge", async || team.stage.merges(1).await.pop()).await, head);
+    assert_eq!(
+        eventually("the merge", async || team.stage.merges(1).await.pop()).await,
+        head
+    );
 }
 
 #[tokio::test]
@@ -50,7 +72,10 @@ async fn a_retarget_loses_its_green_status_even_when_there_is_no_diff_to_review(
     team.turns(&head, State::Success).await;
     team.stage.push(Push::to("copy").starting_at("topic")).await;
     team.stage.retarget(number, "copy").await;
-    assert_eq!(team.turns(&head, State::Pending).await.description, "Not reviewed yet");
+    assert_eq!(
+        team.turns(&head, State::Pending).await.description,
+        "Not reviewed yet"
+    );
 }
 
 #[tokio::test]
@@ -69,9 +94,15 @@ async fn a_withheld_diff_holds_as_incomplete() {
         let team = Team::start(stage, "merge", WEBHOOKS).await;
         team.fake().turn_on(Switch::WithheldDiff);
         let (number, head) = propose(&*team.stage, sound).await;
-        assert_eq!(team.verdict_on(&head).await["hold_reasons"][0], "incomplete");
+        assert_eq!(
+            team.verdict_on(&head).await["hold_reasons"][0],
+            "incomplete"
+        );
         team.idle().await;
-        assert_eq!(team.stage.status(number).await.unwrap().state, State::Pending);
+        assert_eq!(
+            team.stage.status(number).await.unwrap().state,
+            State::Pending
+        );
         assert!(team.stage.merges(number).await.is_empty());
     }
 }
@@ -80,8 +111,13 @@ async fn a_withheld_diff_holds_as_incomplete() {
 async fn an_outage_delays_publishing_and_loses_nothing() {
     let team = Team::start(github().await, "gate", WEBHOOKS).await;
     let latch = scripted::Latch::default();
-    let (held, objects) = (latch.clone(), script::objects_to(scripted::sample::injection()));
-    team.machine.seats.script_all(move |call| objects(call).held_by(&held));
+    let (held, objects) = (
+        latch.clone(),
+        script::objects_to(scripted::sample::injection()),
+    );
+    team.machine
+        .seats
+        .script_all(move |call| objects(call).held_by(&held));
     let (number, head) = propose(&*team.stage, flawed).await;
     team.turns(&head, State::Pending).await;
 
@@ -93,7 +129,13 @@ async fn an_outage_delays_publishing_and_loses_nothing() {
     team.fake().turn_off(Switch::Outage);
     team.turns(&head, State::Failure).await;
     team.idle().await;
-    assert_eq!([team.stage.comments(number).await.len(), team.stage.inline_comments(number).await.len()], [1, 1]);
+    assert_eq!(
+        [
+            team.stage.comments(number).await.len(),
+            team.stage.inline_comments(number).await.len()
+        ],
+        [1, 1]
+    );
 }
 
 #[tokio::test]
@@ -116,11 +158,21 @@ async fn a_comment_is_cut_between_lines_at_the_limit() {
             _ => script::nods(call),
         }
     });
-    let push = (0..30).fold(Push::to("topic"), |push, n| push.write(&format!("limits/{n}.py"), line(n) + "\n"));
+    let push = (0..30).fold(Push::to("topic"), |push, n| {
+        push.write(&format!("limits/{n}.py"), line(n) + "\n")
+    });
     team.stage.push(push).await;
     let number = team.stage.open("topic", "Read the limits").await;
 
-    let body = eventually("the comment", async || team.stage.comments(number).await.pop()).await.body;
-    assert!(body.trim_end().ends_with("The run's report has all of it."), "{} bytes: {body:.2000}", body.len());
+    let body = eventually("the comment", async || {
+        team.stage.comments(number).await.pop()
+    })
+    .await
+    .body;
+    assert!(
+        body.trim_end().ends_with("The run's report has all of it."),
+        "{} bytes: {body:.2000}",
+        body.len()
+    );
     assert!(body.len() <= 65_536 && body.contains("Blocked") && !body.contains("<details>"));
 }

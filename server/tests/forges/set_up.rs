@@ -14,25 +14,54 @@ use crate::{
 on_every_forge!(signing_in_through_the_forge_links_an_identity_and_opens_no_account);
 
 fn cookie_of(response: &Response) -> Option<String> {
-    Some(response.headers().get(SET_COOKIE)?.to_str().unwrap().split(';').next()?.to_owned())
+    Some(
+        response
+            .headers()
+            .get(SET_COOKIE)?
+            .to_str()
+            .unwrap()
+            .split(';')
+            .next()?
+            .to_owned(),
+    )
 }
 
 /// Leaves for the forge in a browser with this cookie, consents, and comes back.
 async fn round_trip(team: &Team, who: Who, cookie: &str) -> Response {
     let leave = team.get(&format!("/sign-in/{}", team.stage.site().settings.name));
     let left = leave.header(COOKIE, cookie).send().await.unwrap();
-    let back = team.stage.sign_in(who, &left.headers()[LOCATION].to_str().unwrap().parse().unwrap()).await;
+    let back = team
+        .stage
+        .sign_in(
+            who,
+            &left.headers()[LOCATION].to_str().unwrap().parse().unwrap(),
+        )
+        .await;
     // The server has been restarted since it was given its public address.
     let back = team.get(&format!("{}?{}", back.path(), back.query().unwrap()));
-    back.header(COOKIE, cookie_of(&left).unwrap_or(cookie.to_owned())).send().await.unwrap()
+    back.header(COOKIE, cookie_of(&left).unwrap_or(cookie.to_owned()))
+        .send()
+        .await
+        .unwrap()
 }
 
-async fn signing_in_through_the_forge_links_an_identity_and_opens_no_account(stage: Box<dyn Stage>) {
+async fn signing_in_through_the_forge_links_an_identity_and_opens_no_account(
+    stage: Box<dyn Stage>,
+) {
     let mut team = Team::start(stage, "observe", POLLING).await;
     let callback = format!("/sign-in/{}/callback", team.stage.site().settings.name);
-    let app = team.stage.add_oauth_app(&format!("{}{callback}", team.url).parse().unwrap()).await;
-    team.configure("observe", &format!("oauth_client_id = '{}'\noauth_secret_env = 'OAUTH_SECRET'", app.client_id))
+    let app = team
+        .stage
+        .add_oauth_app(&format!("{}{callback}", team.url).parse().unwrap())
         .await;
+    team.configure(
+        "observe",
+        &format!(
+            "oauth_client_id = '{}'\noauth_secret_env = 'OAUTH_SECRET'",
+            app.client_id
+        ),
+    )
+    .await;
     team.kill().await;
     team.revive(&app.secret).await;
     team.hire("reviewer", None).await;
@@ -40,14 +69,29 @@ async fn signing_in_through_the_forge_links_an_identity_and_opens_no_account(sta
     let before = accounts().await;
 
     assert_eq!(round_trip(&team, Who::Second, "").await.status(), 403);
-    assert_eq!(status(team.get(&format!("{callback}?code=made-up&state="))).await, 403);
+    assert_eq!(
+        status(team.get(&format!("{callback}?code=made-up&state="))).await,
+        403
+    );
     assert_eq!(accounts().await, before);
 
-    assert_eq!(round_trip(&team, Who::Second, &team.cookie("reviewer").await).await.status(), 303);
+    assert_eq!(
+        round_trip(&team, Who::Second, &team.cookie("reviewer").await)
+            .await
+            .status(),
+        303
+    );
     let site = team.stage.site();
-    assert!(accounts().await.contains(&format!("{}/{}", site.settings.host(), site.user(Who::Second).id)));
+    assert!(accounts().await.contains(&format!(
+        "{}/{}",
+        site.settings.host(),
+        site.user(Who::Second).id
+    )));
     let cookie = cookie_of(&round_trip(&team, Who::Second, "").await).unwrap();
-    assert_eq!(status(team.get("/api/v1/runs").header(COOKIE, &cookie)).await, 200);
+    assert_eq!(
+        status(team.get("/api/v1/runs").header(COOKIE, &cookie)).await,
+        200
+    );
     assert_eq!(round_trip(&team, Who::Author, &cookie).await.status(), 403);
 }
 
@@ -56,11 +100,20 @@ async fn doctor_warns_of_weak_protection_on_a_real_gitea() {
     let team = Team::start(gitea().await, "merge", POLLING).await;
     let protection = async || {
         let ran = finish(&mut team.command("doctor"), "").await;
-        ran.out.lines().filter(|line| line.contains("  protection  ")).collect::<String>()
+        ran.out
+            .lines()
+            .filter(|line| line.contains("  protection  "))
+            .collect::<String>()
     };
     let weak = protection().await;
-    assert!(weak.contains("warn") && weak.contains("main is not protected"), "{weak}");
+    assert!(
+        weak.contains("warn") && weak.contains("main is not protected"),
+        "{weak}"
+    );
     team.stage.protect().await;
     let strong = protection().await;
-    assert!(!strong.contains("warn") && strong.contains("no way around"), "{strong}");
+    assert!(
+        !strong.contains("warn") && strong.contains("no way around"),
+        "{strong}"
+    );
 }

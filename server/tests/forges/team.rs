@@ -1,4 +1,5 @@
-//! A team whose server watches the stage's repository. Its scripted seats object to [`crate::changes::flawed`].
+//! A team whose server watches the stage's repository. Its scripted seats object to
+//! [`crate::changes::flawed`].
 
 use std::path::PathBuf;
 
@@ -28,10 +29,23 @@ impl Team {
     /// `hearing` is [`WEBHOOKS`] or [`POLLING`].
     pub async fn start(stage: Box<dyn Stage>, mode: &str, hearing: &str) -> Self {
         let machine = Machine::bare().await;
-        machine.seats.script_all(script::objects_to(sample::injection()));
+        machine
+            .seats
+            .script_all(script::objects_to(sample::injection()));
         let token = machine.hire("reader", "service").await;
-        let (server, url) = serve(command(&machine, &*stage, "serve --listen 127.0.0.1:0"), machine.path("log")).await;
-        let team = Self { server, url, machine, stage, token, http: test_forges::http() };
+        let (server, url) = serve(
+            command(&machine, &*stage, "serve --listen 127.0.0.1:0"),
+            machine.path("log"),
+        )
+        .await;
+        let team = Self {
+            server,
+            url,
+            machine,
+            stage,
+            token,
+            http: test_forges::http(),
+        };
         team.configure(mode, hearing).await;
         if hearing == WEBHOOKS {
             team.stage.add_webhook(&team.hook()).await;
@@ -40,13 +54,20 @@ impl Team {
     }
 
     pub async fn configure(&self, mode: &str, more: &str) {
-        let (site, seats, public) = (self.stage.site(), self.machine.seats.settings(&VOTERS), &self.url);
+        let (site, seats, public) = (
+            self.stage.site(),
+            self.machine.seats.settings(&VOTERS),
+            &self.url,
+        );
         let (repo, kind, url) = (&site.repo, site.settings.kind, &site.settings.url);
         let settings = format!(
             "{seats}[server]\npublic_url = '{public}'\n[[repo]]\nforge = '{kind}'\nname = '{repo}'\nmode = '{mode}'\n\
              [[forge]]\nname = '{kind}'\nkind = '{kind}'\nurl = '{url}'\ntoken_env = 'FORGE_TOKEN'\n{more}\n"
         );
-        self.machine.pipe(&settings, "settings import -").await.exits(0);
+        self.machine
+            .pipe(&settings, "settings import -")
+            .await
+            .exits(0);
     }
 
     pub fn command(&self, arguments: &str) -> Command {
@@ -78,47 +99,82 @@ impl Team {
 
     /// Newest first.
     pub async fn runs(&self) -> Vec<Value> {
-        answer(self.get("/api/v1/runs?limit=200").bearer_auth(&self.token)).await.1["runs"].as_array().unwrap().clone()
+        answer(self.get("/api/v1/runs?limit=200").bearer_auth(&self.token))
+            .await
+            .1["runs"]
+            .as_array()
+            .unwrap()
+            .clone()
     }
 
     /// Waits until the newest run is as wanted.
     pub async fn run(&self, what: &str, is_wanted: impl Fn(&Value) -> bool) -> Value {
-        eventually(what, async || self.runs().await.into_iter().next().filter(&is_wanted)).await
+        eventually(what, async || {
+            self.runs().await.into_iter().next().filter(&is_wanted)
+        })
+        .await
     }
 
     pub async fn verdict_on(&self, head: &str) -> Value {
-        self.run("a verdict on the head", |run| run["pull"]["head"] == head && run["state"] == "done").await
+        self.run("a verdict on the head", |run| {
+            run["pull"]["head"] == head && run["state"] == "done"
+        })
+        .await
     }
 
     pub async fn turns(&self, head: &str, state: State) -> Status {
-        let look = async || self.stage.status_on(head).await.filter(|status| status.state == state);
+        let look = async || {
+            self.stage
+                .status_on(head)
+                .await
+                .filter(|status| status.state == state)
+        };
         eventually(&format!("the status {state:?}"), look).await
     }
 
     /// Waits for the merge to be recorded, and gives the head at each time that the forge merged.
     pub async fn merged(&self, number: u64) -> Vec<String> {
-        self.run("the merge", |run| run["pull"]["ending"] == "merged").await;
+        self.run("the merge", |run| run["pull"]["ending"] == "merged")
+            .await;
         self.stage.merges(number).await
     }
 
     pub async fn has_metric(&self, line: &str) -> bool {
-        let metrics = self.get("/metrics").bearer_auth(&self.token).send().await.unwrap().text().await.unwrap();
+        let metrics = self
+            .get("/metrics")
+            .bearer_auth(&self.token)
+            .send()
+            .await
+            .unwrap()
+            .text()
+            .await
+            .unwrap();
         metrics.lines().any(|found| found == line)
     }
 
     /// Waits until no job is left but the next poll.
     pub async fn idle(&self) {
-        eventually("an idle server", async || self.has_metric("empanel_jobs 1").await.then_some(())).await;
+        eventually("an idle server", async || {
+            self.has_metric("empanel_jobs 1").await.then_some(())
+        })
+        .await;
     }
 
     /// Waits for the fake to be asked `times` more for a path with this ending.
     pub async fn asks(&self, ending: &str, times: usize) {
-        let count = || self.fake().requests().iter().filter(|request| request.ends_with(ending)).count();
+        let count = || {
+            self.fake()
+                .requests()
+                .iter()
+                .filter(|request| request.ends_with(ending))
+                .count()
+        };
         let wanted = count() + times;
         eventually(ending, async || (count() >= wanted).then_some(())).await;
     }
 
-    /// Waits until a server that polls the fake GitHub has done all that it will about what is there now.
+    /// Waits until a server that polls the fake GitHub has done all that it will about what is
+    /// there now.
     pub async fn caught_up(&self) {
         self.asks("/pulls", 2).await;
         self.idle().await;
@@ -128,12 +184,19 @@ impl Team {
     pub async fn hire(&self, name: &str, who: Option<Who>) {
         let site = self.stage.site();
         self.machine
-            .pipe(PASSWORD, &format!("user add {name} --role operator --email {name}@example.test"))
+            .pipe(
+                PASSWORD,
+                &format!("user add {name} --role operator --email {name}@example.test"),
+            )
             .await
             .exits(0);
         if let Some(who) = who {
             self.machine
-                .run(&format!("user add-identity {name} {} {}", site.settings.name, site.user(who).id))
+                .run(&format!(
+                    "user add-identity {name} {} {}",
+                    site.settings.name,
+                    site.user(who).id
+                ))
                 .await
                 .exits(0);
         }
@@ -142,14 +205,22 @@ impl Team {
     /// The `Cookie` header of a new sign-in.
     pub async fn cookie(&self, name: &str) -> String {
         let credentials = json!({"username": name, "password": PASSWORD});
-        let cookie = set_cookie(self.http.post(format!("{}/api/v1/session", self.url)).json(&credentials)).await;
+        let cookie = set_cookie(
+            self.http
+                .post(format!("{}/api/v1/session", self.url))
+                .json(&credentials),
+        )
+        .await;
         cookie.split(';').next().unwrap().to_owned()
     }
 
     /// Tries to accept the run's findings. Gives the refusal, if there is one.
     pub async fn accept(&self, name: &str, run: &Value) -> Result<(), String> {
-        let request = self.http.post(format!("{}/api/v1/runs/{}/decision", self.url, run["id"]));
-        let request = request.json(&json!({"decision": "accept", "reason": "Only staff reach this query"}));
+        let request = self
+            .http
+            .post(format!("{}/api/v1/runs/{}/decision", self.url, run["id"]));
+        let request =
+            request.json(&json!({"decision": "accept", "reason": "Only staff reach this query"}));
         match answer(request.header(COOKIE, self.cookie(name).await)).await {
             (200, _) => Ok(()),
             (_, body) => Err(body["error"]["message"].to_string()),
@@ -160,22 +231,36 @@ impl Team {
 impl Drop for Team {
     fn drop(&mut self) {
         if std::thread::panicking() {
-            eprintln!("{}", std::fs::read_to_string(self.machine.path("log")).unwrap_or_default());
+            eprintln!(
+                "{}",
+                std::fs::read_to_string(self.machine.path("log")).unwrap_or_default()
+            );
         }
     }
 }
 
 fn command(machine: &Machine, stage: &dyn Stage, arguments: &str) -> Command {
     let mut command = machine.command(arguments);
-    command.env("FORGE_TOKEN", &stage.site().token).env("HOOK_SECRET", &stage.site().webhook_secret);
+    command
+        .env("FORGE_TOKEN", &stage.site().token)
+        .env("HOOK_SECRET", &stage.site().webhook_secret);
     command
 }
 
 async fn serve(mut command: Command, log: PathBuf) -> (Child, String) {
-    let child = command.stderr(std::fs::File::create(&log).unwrap()).spawn().unwrap();
+    let child = command
+        .stderr(std::fs::File::create(&log).unwrap())
+        .spawn()
+        .unwrap();
     let address = async || {
         let log = std::fs::read_to_string(&log).unwrap();
-        Some(log.split_once("listening on ")?.1.split_once(char::is_whitespace)?.0.to_owned())
+        Some(
+            log.split_once("listening on ")?
+                .1
+                .split_once(char::is_whitespace)?
+                .0
+                .to_owned(),
+        )
     };
     (child, eventually("the server listen", address).await)
 }

@@ -6,9 +6,18 @@ use scripted::{Finding, Reply, sample, script};
 use crate::machine::Machine;
 
 async fn comment(machine: &Machine, diff: &str, exit_code: i32) -> String {
-    let ran = machine.pipe(diff, "review --diff - --repo shop --change orders --format markdown").await;
+    let ran = machine
+        .pipe(
+            diff,
+            "review --diff - --repo shop --change orders --format markdown",
+        )
+        .await;
     // The ledger's head depends on the time.
-    ran.exits(exit_code).split(" · ledger head").next().unwrap().to_owned()
+    ran.exits(exit_code)
+        .split(" · ledger head")
+        .next()
+        .unwrap()
+        .to_owned()
 }
 
 #[tokio::test]
@@ -19,9 +28,10 @@ async fn a_merge() {
 #[tokio::test]
 async fn a_block_and_then_its_fix() {
     let machine = Machine::new().await;
-    machine
-        .seats
-        .script_all(script::objects_to(Finding { fix: "Bind it as a parameter".into(), ..sample::injection() }));
+    machine.seats.script_all(script::objects_to(Finding {
+        fix: "Bind it as a parameter".into(),
+        ..sample::injection()
+    }));
     assert_snapshot!("a_block", comment(&machine, &sample::diff(), 1).await);
     assert_snapshot!("a_fix", comment(&machine, &sample::fixed_diff(), 0).await);
 }
@@ -30,13 +40,22 @@ async fn a_block_and_then_its_fix() {
 async fn a_hold_for_an_outage() {
     let machine = Machine::new().await;
     machine.seats.script_all(|_| Reply::down());
-    machine.seats.script("a", script::objects_to(sample::injection()));
+    machine
+        .seats
+        .script("a", script::objects_to(sample::injection()));
     assert_snapshot!(comment(&machine, &sample::diff(), 3).await);
 }
 
 #[tokio::test]
 async fn a_hold_for_a_person() {
-    assert_snapshot!(comment(&Machine::new().await, &sample::new_file("REVIEW.md", "Check every query."), 3).await);
+    assert_snapshot!(
+        comment(
+            &Machine::new().await,
+            &sample::new_file("REVIEW.md", "Check every query."),
+            3
+        )
+        .await
+    );
 }
 
 #[tokio::test]

@@ -49,15 +49,24 @@ impl Ran {
     /// The command could not start, and said why on standard error alone.
     #[track_caller]
     pub fn assert_refused(&self, words: &str) {
-        assert!(self.exits(2).is_empty() && self.err.contains(words), "expected `{words}`: {self:#?}");
+        assert!(
+            self.exits(2).is_empty() && self.err.contains(words),
+            "expected `{words}`: {self:#?}"
+        );
     }
 }
 
 impl Machine {
     /// Nothing is stored yet, and `panel.toml` seats the voters.
     pub async fn bare() -> Self {
-        let machine = Self { seats: Seats::start().await, folder: tempfile::tempdir().unwrap() };
-        machine.write("panel.toml", NO_DRILLS.to_owned() + &machine.seats.settings(&VOTERS));
+        let machine = Self {
+            seats: Seats::start().await,
+            folder: tempfile::tempdir().unwrap(),
+        };
+        machine.write(
+            "panel.toml",
+            NO_DRILLS.to_owned() + &machine.seats.settings(&VOTERS),
+        );
         machine
     }
 
@@ -78,8 +87,14 @@ impl Machine {
     /// Nothing of the developer's own environment reaches it but the PATH.
     pub fn program(&self, program: &str, arguments: &str) -> Command {
         let mut command = Command::new(program);
-        command.args(arguments.split_whitespace()).current_dir(self.folder.path()).kill_on_drop(true);
-        command.env_clear().env("PATH", std::env::var_os("PATH").unwrap()).env("EMPANEL_DATA", self.path("data"));
+        command
+            .args(arguments.split_whitespace())
+            .current_dir(self.folder.path())
+            .kill_on_drop(true);
+        command
+            .env_clear()
+            .env("PATH", std::env::var_os("PATH").unwrap())
+            .env("EMPANEL_DATA", self.path("data"));
         command
     }
 
@@ -97,8 +112,17 @@ impl Machine {
 
     /// Adds an account with the address NAME@example.com, and returns a token for it.
     pub async fn hire(&self, name: &str, role: &str) -> String {
-        self.pipe(PASSWORD, &format!("user add {name} --role {role} --email {name}@example.com")).await.exits(0);
-        self.run(&format!("token create {name}")).await.exits(0).trim_end().to_owned()
+        self.pipe(
+            PASSWORD,
+            &format!("user add {name} --role {role} --email {name}@example.com"),
+        )
+        .await
+        .exits(0);
+        self.run(&format!("token create {name}"))
+            .await
+            .exits(0)
+            .trim_end()
+            .to_owned()
     }
 
     pub async fn serve(&self) -> Server {
@@ -108,21 +132,46 @@ impl Machine {
     /// `command` is [`SERVE`], with whatever else it needs.
     pub async fn serve_with(&self, command: &mut Command) -> Server {
         let log = self.path("serve.log");
-        let child = command.stderr(std::fs::File::create(&log).unwrap()).spawn().unwrap();
-        let url = eventually("the server listen", async || word_after(&log, "listening on ")).await;
-        let http = reqwest::Client::builder().no_proxy().redirect(Policy::none()).tls_certs_only([]).build().unwrap();
-        Server { url, log, http, child }
+        let child = command
+            .stderr(std::fs::File::create(&log).unwrap())
+            .spawn()
+            .unwrap();
+        let url = eventually("the server listen", async || {
+            word_after(&log, "listening on ")
+        })
+        .await;
+        let http = reqwest::Client::builder()
+            .no_proxy()
+            .redirect(Policy::none())
+            .tls_certs_only([])
+            .build()
+            .unwrap();
+        Server {
+            url,
+            log,
+            http,
+            child,
+        }
     }
 }
 
 pub async fn finish(command: &mut Command, input: &str) -> Ran {
-    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut child = command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
     let mut stdin = child.stdin.take().unwrap();
     // A command may exit without reading all of its input.
     let feed = async move { stdin.write_all(input.as_bytes()).await.ok() };
     let output = tokio::join!(feed, child.wait_with_output()).1.unwrap();
     let text = |bytes| String::from_utf8(bytes).unwrap();
-    Ran { code: output.status.code(), out: text(output.stdout), err: text(output.stderr) }
+    Ran {
+        code: output.status.code(),
+        out: text(output.stdout),
+        err: text(output.stderr),
+    }
 }
 
 /// Waits for `look` to find something.
@@ -135,12 +184,20 @@ pub async fn eventually<T>(what: &str, look: impl AsyncFn() -> Option<T>) -> T {
             }
         }
     };
-    tokio::time::timeout(Duration::from_secs(120), search).await.unwrap_or_else(|_| panic!("never saw {what}"))
+    tokio::time::timeout(Duration::from_secs(120), search)
+        .await
+        .unwrap_or_else(|_| panic!("never saw {what}"))
 }
 
 fn word_after(log: &Path, words: &str) -> Option<String> {
     let log = std::fs::read_to_string(log).unwrap();
-    Some(log.split_once(words)?.1.split_once(char::is_whitespace)?.0.to_owned())
+    Some(
+        log.split_once(words)?
+            .1
+            .split_once(char::is_whitespace)?
+            .0
+            .to_owned(),
+    )
 }
 
 /// A running `serve`, killed when it is dropped.
@@ -165,12 +222,20 @@ impl Server {
     }
 
     pub fn sign_in(&self, name: &str) -> RequestBuilder {
-        self.post("/api/v1/session", json!({"username": name, "password": PASSWORD}))
+        self.post(
+            "/api/v1/session",
+            json!({"username": name, "password": PASSWORD}),
+        )
     }
 
     /// The `Cookie` header of a new session.
     pub async fn session(&self, name: &str) -> String {
-        set_cookie(self.sign_in(name)).await.split(';').next().unwrap().to_owned()
+        set_cookie(self.sign_in(name))
+            .await
+            .split(';')
+            .next()
+            .unwrap()
+            .to_owned()
     }
 
     /// Returns the run's path.
@@ -183,7 +248,10 @@ impl Server {
 
     pub async fn finished(&self, token: &str, run: &str) -> Value {
         let report = async || answer(self.get(run).bearer_auth(token)).await.1;
-        eventually("a verdict", async || Some(report().await).filter(|report| report["state"] == "done")).await
+        eventually("a verdict", async || {
+            Some(report().await).filter(|report| report["state"] == "done")
+        })
+        .await
     }
 
     /// Waits for the log to have `words`, and returns the word after them.
@@ -211,7 +279,10 @@ impl Server {
 /// The status, and the body if it is JSON.
 pub async fn answer(request: RequestBuilder) -> (u16, Value) {
     let response = request.send().await.unwrap();
-    (response.status().as_u16(), response.json().await.unwrap_or_default())
+    (
+        response.status().as_u16(),
+        response.json().await.unwrap_or_default(),
+    )
 }
 
 pub async fn status(request: RequestBuilder) -> u16 {
@@ -219,5 +290,8 @@ pub async fn status(request: RequestBuilder) -> u16 {
 }
 
 pub async fn set_cookie(request: RequestBuilder) -> String {
-    request.send().await.unwrap().headers()[SET_COOKIE].to_str().unwrap().to_owned()
+    request.send().await.unwrap().headers()[SET_COOKIE]
+        .to_str()
+        .unwrap()
+        .to_owned()
 }

@@ -8,21 +8,40 @@ use crate::machine::{Machine, VOTERS};
 
 fn case(title: &str, expected: Expected, diff: String) -> String {
     let (title, labelled_by) = (title.to_owned(), "person".to_owned());
-    CaseFile { title, description: String::new(), labelled_by, expected, diff, defect: None }.to_toml()
+    CaseFile {
+        title,
+        description: String::new(),
+        labelled_by,
+        expected,
+        diff,
+        defect: None,
+    }
+    .to_toml()
 }
 
 /// Two imported cases, one with a defect that the voters object to.
 async fn with_cases() -> Machine {
     let machine = Machine::new().await;
-    machine.seats.script_all(script::objects_to(sample::injection()));
+    machine
+        .seats
+        .script_all(script::objects_to(sample::injection()));
     machine.write("bad.toml", case("Orders", Expected::Block, sample::diff()));
-    machine.write("good.toml", case("Paging", Expected::Merge, sample::harmless(1)));
-    machine.run("cases import bad.toml good.toml").await.exits(0);
+    machine.write(
+        "good.toml",
+        case("Paging", Expected::Merge, sample::harmless(1)),
+    );
+    machine
+        .run("cases import bad.toml good.toml")
+        .await
+        .exits(0);
     machine
 }
 
 fn draft(machine: &Machine, rule: &str) {
-    machine.write("draft.toml", format!("[rule]\n{rule}\n{}", machine.seats.settings(&VOTERS)));
+    machine.write(
+        "draft.toml",
+        format!("[rule]\n{rule}\n{}", machine.seats.settings(&VOTERS)),
+    );
 }
 
 async fn assert_intact(machine: &Machine) {
@@ -35,21 +54,43 @@ async fn assert_intact(machine: &Machine) {
 #[tokio::test]
 async fn a_free_replay_shows_before_and_after_and_exits_by_what_it_found() {
     let machine = with_cases().await;
-    // This floor holds both runs. The objection is to a case that is labelled clean, so a lower floor is a false block.
+    // This floor holds both runs. The objection is to a case that is labelled clean, so a lower
+    // floor is a false block.
     machine.write(
         "strict.toml",
-        format!("[rule]\nconsensus_confidence = 0.95\naudit = false\n{}", machine.seats.settings(&VOTERS)),
+        format!(
+            "[rule]\nconsensus_confidence = 0.95\naudit = false\n{}",
+            machine.seats.settings(&VOTERS)
+        ),
     );
     machine.write("bad.toml", case("Orders", Expected::Merge, sample::diff()));
     machine.run("cases import bad.toml").await.exits(0);
-    machine.run("cases review --yes --config strict.toml").await.exits(0);
+    machine
+        .run("cases review --yes --config strict.toml")
+        .await
+        .exits(0);
     machine.seats.take_log();
 
-    assert!(machine.run("replay --config strict.toml").await.exits(0).contains("0 of 2 runs changed"));
+    assert!(
+        machine
+            .run("replay --config strict.toml")
+            .await
+            .exits(0)
+            .contains("0 of 2 runs changed")
+    );
     draft(&machine, "audit = false");
     insta::assert_snapshot!(machine.run("replay --config draft.toml").await.exits(1));
-    draft(&machine, "consensus_confidence = 0.95\nskip_paths = ['*.py']");
-    assert!(machine.run("replay --config draft.toml").await.exits(3).contains("Try --live"));
+    draft(
+        &machine,
+        "consensus_confidence = 0.95\nskip_paths = ['*.py']",
+    );
+    assert!(
+        machine
+            .run("replay --config draft.toml")
+            .await
+            .exits(3)
+            .contains("Try --live")
+    );
     assert_eq!(machine.seats.take_log(), [""; 0]);
 }
 
@@ -62,13 +103,36 @@ async fn a_live_replay_says_its_cost_first_and_records_nothing() {
     machine.seats.script_all(script::passes);
     machine.write("others.toml", machine.seats.settings(&["x", "y"]));
 
-    assert!(machine.run("replay --config others.toml").await.err.contains("add --live"));
-    machine.run("replay --live --config others.toml").await.assert_refused("2 changes: the ballots take 4 calls");
+    assert!(
+        machine
+            .run("replay --config others.toml")
+            .await
+            .err
+            .contains("add --live")
+    );
+    machine
+        .run("replay --live --config others.toml")
+        .await
+        .assert_refused("2 changes: the ballots take 4 calls");
     assert_eq!(machine.seats.take_log(), [""; 0]);
-    let ran = machine.run("replay --live --config others.toml --yes --format json").await;
+    let ran = machine
+        .run("replay --live --config others.toml --yes --format json")
+        .await;
     let results: Value = serde_json::from_str(ran.exits(1)).unwrap();
-    assert_eq!([&results["before"]["missed_defects"], &results["after"]["missed_defects"]], [0, 1]);
-    assert!(machine.seats.calls().iter().all(|call| ["x", "y"].contains(&&*call.model)));
+    assert_eq!(
+        [
+            &results["before"]["missed_defects"],
+            &results["after"]["missed_defects"]
+        ],
+        [0, 1]
+    );
+    assert!(
+        machine
+            .seats
+            .calls()
+            .iter()
+            .all(|call| ["x", "y"].contains(&&*call.model))
+    );
     assert_eq!(machine.run("verify").await.exits(0), recorded);
 }
 
@@ -83,16 +147,30 @@ async fn a_live_replay_sends_other_prompts() {
     machine.write("prompts/debate.txt", "Take a stance.");
     live().await.assert_refused("debate.txt");
 
-    machine.write("prompts/debate.txt", "Take a stance on these: {{ exhibits }}");
+    machine.write(
+        "prompts/debate.txt",
+        "Take a stance on these: {{ exhibits }}",
+    );
     machine.write("prompts/review.txt", "Read it slowly.");
     assert!(live().await.exits(0).ends_with("No regression.\n"));
     for call in machine.seats.calls() {
-        assert_eq!(call.prompt.contains("Read it slowly."), call.kind == "review");
-        assert_eq!(call.prompt.contains("Take a stance on these") && !call.findings.is_empty(), call.kind == "debate");
+        assert_eq!(
+            call.prompt.contains("Read it slowly."),
+            call.kind == "review"
+        );
+        assert_eq!(
+            call.prompt.contains("Take a stance on these") && !call.findings.is_empty(),
+            call.kind == "debate"
+        );
     }
 
     machine.seats.script_all(|_| Reply::down());
-    assert!(live().await.exits(0).contains("2 more runs would wait for a person"));
+    assert!(
+        live()
+            .await
+            .exits(0)
+            .contains("2 more runs would wait for a person")
+    );
 }
 
 #[tokio::test]
@@ -110,7 +188,10 @@ async fn a_malformed_case_is_refused_by_name_and_nothing_is_imported() {
         good.replace("merge", "block") + stray,
     ] {
         machine.write("broken.toml", broken);
-        machine.run("cases import good.toml broken.toml").await.assert_refused("broken.toml");
+        machine
+            .run("cases import good.toml broken.toml")
+            .await
+            .assert_refused("broken.toml");
     }
     assert!(!machine.run("cases list").await.exits(0).contains("Paging"));
 }
@@ -118,10 +199,20 @@ async fn a_malformed_case_is_refused_by_name_and_nothing_is_imported() {
 #[tokio::test]
 async fn a_case_saved_on_windows_is_the_same_case() {
     let machine = with_cases().await;
-    let with_returns = case("Batch", Expected::Merge, sample::harmless(2).replace("= 2\n", "= 2\r\n"));
-    assert!(!with_returns.contains('\r'), "an export must escape a diff's own carriage returns");
+    let with_returns = case(
+        "Batch",
+        Expected::Merge,
+        sample::harmless(2).replace("= 2\n", "= 2\r\n"),
+    );
+    assert!(
+        !with_returns.contains('\r'),
+        "an export must escape a diff's own carriage returns"
+    );
     let text = std::fs::read_to_string(machine.path("bad.toml")).unwrap();
-    machine.write("bad.toml", format!("\u{feff}{}", text.replace('\n', "\r\n")));
+    machine.write(
+        "bad.toml",
+        format!("\u{feff}{}", text.replace('\n', "\r\n")),
+    );
     let ran = machine.run("cases import bad.toml").await;
     assert!(ran.err.contains("1 case, 0 of them new"), "{ran:?}");
 }
@@ -129,26 +220,74 @@ async fn a_case_saved_on_windows_is_the_same_case() {
 #[tokio::test]
 async fn exported_cases_import_again_and_are_replayed_once() {
     let machine = with_cases().await;
-    machine.pipe(&sample::harmless(2), "review --diff - --repo shop --title Limits").await.exits(0);
+    machine
+        .pipe(
+            &sample::harmless(2),
+            "review --diff - --repo shop --title Limits",
+        )
+        .await
+        .exits(0);
     machine.hire("olga", "operator").await;
     let server = machine.serve().await;
-    let label = server.post("/api/v1/runs/1/labels", serde_json::json!({"truth": "clean"}));
-    assert_eq!(crate::machine::status(label.header("cookie", server.session("olga").await)).await, 204);
+    let label = server.post(
+        "/api/v1/runs/1/labels",
+        serde_json::json!({"truth": "clean"}),
+    );
+    assert_eq!(
+        crate::machine::status(label.header("cookie", server.session("olga").await)).await,
+        204
+    );
 
-    assert!(machine.run("cases export out").await.err.contains("Wrote 3 cases"));
-    assert!(machine.run("cases import out").await.err.contains("3 cases, 1 of them new"));
-    assert!(machine.run("cases export out").await.err.contains("Wrote 3 cases"));
-    machine.run("replay --live").await.assert_refused("3 changes");
+    assert!(
+        machine
+            .run("cases export out")
+            .await
+            .err
+            .contains("Wrote 3 cases")
+    );
+    assert!(
+        machine
+            .run("cases import out")
+            .await
+            .err
+            .contains("3 cases, 1 of them new")
+    );
+    assert!(
+        machine
+            .run("cases export out")
+            .await
+            .err
+            .contains("Wrote 3 cases")
+    );
+    machine
+        .run("replay --live")
+        .await
+        .assert_refused("3 changes");
     assert_intact(&machine).await;
 }
 
 #[tokio::test]
 async fn reviewing_cases_fills_the_scoreboard_and_prices_trial_seats_too() {
     let machine = with_cases().await;
-    machine.write("trial.toml", machine.seats.settings(&VOTERS) + &machine.seats.seat("newcomer", "role = 'trial'"));
-    machine.run("cases review --config trial.toml").await.assert_refused("the ballots take 8 calls");
-    machine.run("cases review nonesuch").await.assert_refused("no stored case is named nonesuch");
-    insta::assert_snapshot!("cases_reviewed", machine.run("cases review --config trial.toml --yes").await.exits(0));
+    machine.write(
+        "trial.toml",
+        machine.seats.settings(&VOTERS) + &machine.seats.seat("newcomer", "role = 'trial'"),
+    );
+    machine
+        .run("cases review --config trial.toml")
+        .await
+        .assert_refused("the ballots take 8 calls");
+    machine
+        .run("cases review nonesuch")
+        .await
+        .assert_refused("no stored case is named nonesuch");
+    insta::assert_snapshot!(
+        "cases_reviewed",
+        machine
+            .run("cases review --config trial.toml --yes")
+            .await
+            .exits(0)
+    );
     machine.seats.script_all(script::passes);
     machine.run("drill").await.exits(0);
     machine.run("drill --reverse").await.exits(0);

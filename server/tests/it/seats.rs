@@ -8,7 +8,8 @@ use scripted::{Reply, Seats, sample};
 
 use crate::machine::{Machine, finish};
 
-const MORE: &str = "reply_tokens = 9000\nreply_format = \"json_object\"\nheaders_env = { X-Team = \"TEAM_ID\" }";
+const MORE: &str =
+    "reply_tokens = 9000\nreply_format = \"json_object\"\nheaders_env = { X-Team = \"TEAM_ID\" }";
 const TEAM: &str = "team-of-this-test";
 
 #[tokio::test]
@@ -16,9 +17,13 @@ async fn a_review_and_the_doctor_use_them_and_keep_no_headers_value() {
     let machine = Machine::bare().await;
     machine.write(
         "more.toml",
-        machine.seats.seat("a", MORE) + &machine.seats.seat("b", MORE) + &machine.seats.seat("c", MORE),
+        machine.seats.seat("a", MORE)
+            + &machine.seats.seat("b", MORE)
+            + &machine.seats.seat("c", MORE),
     );
-    machine.seats.script("c", |_| Reply::raw(403, &format!("{TEAM} is unknown")));
+    machine
+        .seats
+        .script("c", |_| Reply::raw(403, &format!("{TEAM} is unknown")));
     let review = "review --diff - --config more.toml --format json --artifact record.json";
     machine
         .pipe(&sample::fixed_diff(), review)
@@ -26,7 +31,11 @@ async fn a_review_and_the_doctor_use_them_and_keep_no_headers_value() {
         .assert_refused("header X-Team of the seat a needs the environment variable TEAM_ID");
 
     for (command, code) in [(review, 0), ("doctor --config more.toml", 1)] {
-        let ran = finish(machine.command(command).env("TEAM_ID", TEAM), &sample::fixed_diff()).await;
+        let ran = finish(
+            machine.command(command).env("TEAM_ID", TEAM),
+            &sample::fixed_diff(),
+        )
+        .await;
         assert!(!ran.exits(code).contains(TEAM) && !ran.err.contains(TEAM));
     }
     let record = std::fs::read_to_string(machine.path("record.json")).unwrap();
@@ -45,25 +54,58 @@ async fn the_settings_page_saves_and_shows_them() {
     let server = machine.serve().await;
     let session = server.session("ana").await;
     let save = async |headers: &str| {
-        let seat = format!("seat=voter:a&model=a&provider=openai&base_url={}", machine.seats.base_url());
-        let body =
-            format!("{seat}&reply_tokens=9000&reply_format=json_object&headers_env={headers}&version=1&reason=Gateway");
-        let request = server.request(Method::POST, "/settings/seats/edit").header(COOKIE, &session);
-        let request = request.header("origin", &server.url).header(CONTENT_TYPE, "application/x-www-form-urlencoded");
+        let seat = format!(
+            "seat=voter:a&model=a&provider=openai&base_url={}",
+            machine.seats.base_url()
+        );
+        let body = format!(
+            "{seat}&reply_tokens=9000&reply_format=json_object&headers_env={headers}&version=1&reason=Gateway"
+        );
+        let request = server
+            .request(Method::POST, "/settings/seats/edit")
+            .header(COOKIE, &session);
+        let request = request
+            .header("origin", &server.url)
+            .header(CONTENT_TYPE, "application/x-www-form-urlencoded");
         request.body(body).send().await.unwrap()
     };
     let refused = save("X-Team").await;
     assert_eq!(refused.status(), 422);
-    assert!(refused.text().await.unwrap().contains("headers_env: expected a header and its variable"));
-    assert_eq!(save("X-Team%3DTEAM_ID%0D%0A%0D%0AX-Site:+SITE").await.status(), 303);
+    assert!(
+        refused
+            .text()
+            .await
+            .unwrap()
+            .contains("headers_env: expected a header and its variable")
+    );
+    assert_eq!(
+        save("X-Team%3DTEAM_ID%0D%0A%0D%0AX-Site:+SITE")
+            .await
+            .status(),
+        303
+    );
 
     let exported = machine.run("settings export").await.exits(0).to_owned();
-    for line in ["reply_tokens = 9000", "reply_format = \"json_object\"", "X-Team = \"TEAM_ID\"", "X-Site = \"SITE\""] {
+    for line in [
+        "reply_tokens = 9000",
+        "reply_format = \"json_object\"",
+        "X-Team = \"TEAM_ID\"",
+        "X-Site = \"SITE\"",
+    ] {
         assert_eq!(exported.matches(line).count(), 1, "{exported}");
     }
-    let page = server.get("/settings/seats/edit?seat=voter:a").header(COOKIE, &session).send().await.unwrap();
+    let page = server
+        .get("/settings/seats/edit?seat=voter:a")
+        .header(COOKIE, &session)
+        .send()
+        .await
+        .unwrap();
     let page = page.text().await.unwrap();
-    for shown in ["value=\"9000\"", "value=\"json_object\" selected", "X-Site=SITE\nX-Team=TEAM_ID</textarea>"] {
+    for shown in [
+        "value=\"9000\"",
+        "value=\"json_object\" selected",
+        "X-Site=SITE\nX-Team=TEAM_ID</textarea>",
+    ] {
         assert!(page.contains(shown), "{shown}: {page}");
     }
 }
@@ -71,11 +113,28 @@ async fn the_settings_page_saves_and_shows_them() {
 #[tokio::test]
 async fn init_writes_the_headers_that_it_listed_the_models_with() {
     let machine = Machine::bare().await;
-    let init = format!("init vllm --base-url {} --model a --model b --header-env", machine.seats.base_url());
-    machine.run(&format!("{init} X-Team")).await.assert_refused("--header-env");
-    finish(machine.command(&format!("{init} X-Team=TEAM_ID")).env("TEAM_ID", TEAM), "").await.exits(0);
+    let init = format!(
+        "init vllm --base-url {} --model a --model b --header-env",
+        machine.seats.base_url()
+    );
+    machine
+        .run(&format!("{init} X-Team"))
+        .await
+        .assert_refused("--header-env");
+    finish(
+        machine
+            .command(&format!("{init} X-Team=TEAM_ID"))
+            .env("TEAM_ID", TEAM),
+        "",
+    )
+    .await
+    .exits(0);
     let written = std::fs::read_to_string(machine.path("empanel.toml")).unwrap();
-    assert_eq!(written.matches("X-Team = \"TEAM_ID\"").count(), 2, "{written}");
+    assert_eq!(
+        written.matches("X-Team = \"TEAM_ID\"").count(),
+        2,
+        "{written}"
+    );
 }
 
 #[tokio::test]

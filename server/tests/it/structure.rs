@@ -1,4 +1,5 @@
-//! Imports point one way. Each crate's modules are listed from the bottom up, and may use only those before them.
+//! Imports point one way. Each crate's modules are listed from the bottom up, and may use only
+//! those before them.
 
 use std::{
     collections::BTreeSet,
@@ -9,7 +10,10 @@ use std::{
 use regex::Regex;
 
 const LAYERS: [(&str, &str); 7] = [
-    ("crates/rules", "limits basics people settings change reading verdict notebook count pull report scoreboard"),
+    (
+        "crates/rules",
+        "limits basics people settings change reading verdict notebook count pull report scoreboard",
+    ),
     (
         "crates/panel",
         "fence scrub tokens usage secrets http retries endpoint request pack prompt overrides providers client catalogue",
@@ -42,16 +46,25 @@ fn source(path: &Path) -> String {
 }
 
 fn children(folder: &Path) -> Vec<PathBuf> {
-    fs::read_dir(folder).unwrap().map(|child| child.unwrap().path()).collect()
+    fs::read_dir(folder)
+        .unwrap()
+        .map(|child| child.unwrap().path())
+        .collect()
 }
 
 /// The first name of each path that begins with `start::`.
 fn names_from(start: &str, code: &str) -> BTreeSet<String> {
     let tokens = Regex::new(r"\w+|[{},]").unwrap();
     let mut names = BTreeSet::new();
-    for path in Regex::new(&format!(r"\b{start}::")).unwrap().find_iter(code) {
+    for path in Regex::new(&format!(r"\b{start}::"))
+        .unwrap()
+        .find_iter(code)
+    {
         let (mut depth, mut is_first) = (0, true);
-        for token in tokens.find_iter(&code[path.end()..]).map(|token| token.as_str()) {
+        for token in tokens
+            .find_iter(&code[path.end()..])
+            .map(|token| token.as_str())
+        {
             match token {
                 "{" => depth += 1,
                 "}" => depth -= 1,
@@ -72,15 +85,20 @@ fn names_from(start: &str, code: &str) -> BTreeSet<String> {
 
 /// The module that `name` is, or that the crate's root takes it from.
 fn home<'a>(name: &str, modules: &[&'a str], src: &Path, crate_root: &str) -> Option<&'a str> {
-    let declares =
-        Regex::new(&format!(r"pub(\(crate\))? (struct|enum|trait|type|fn|const) {name}\b|macro_rules! {name}\b"))
-            .unwrap();
+    let declares = Regex::new(&format!(
+        r"pub(\(crate\))? (struct|enum|trait|type|fn|const) {name}\b|macro_rules! {name}\b"
+    ))
+    .unwrap();
     let exports = |module: &str| {
         let exports_all = crate_root.contains(&format!("use {module}::*"));
         names_from(&format!("use {module}"), crate_root).contains(name)
             || (exports_all && declares.is_match(&source(&src.join(module))))
     };
-    modules.iter().find(|module| **module == name).or_else(|| modules.iter().find(|module| exports(module))).copied()
+    modules
+        .iter()
+        .find(|module| **module == name)
+        .or_else(|| modules.iter().find(|module| exports(module)))
+        .copied()
 }
 
 #[test]
@@ -88,7 +106,10 @@ fn no_module_uses_one_above_it() {
     let unit_tests = Regex::new(r"(?s)#\[cfg\(test\)\]\nmod tests \{.*?\n\}\n").unwrap();
     let mut wrong = Vec::new();
     for (folder, modules) in LAYERS {
-        let (src, modules) = (root().join(folder).join("src"), Vec::from_iter(modules.split(' ')));
+        let (src, modules) = (
+            root().join(folder).join("src"),
+            Vec::from_iter(modules.split(' ')),
+        );
         let crate_root = source(&src.join(if folder == "server" { "main" } else { "lib" }));
         for child in children(&src) {
             let module = child.file_stem().unwrap().to_str().unwrap();
@@ -96,11 +117,14 @@ fn no_module_uses_one_above_it() {
                 continue;
             }
             let level = modules.iter().position(|listed| *listed == module);
-            let level = level.unwrap_or_else(|| panic!("give {folder}'s module `{module}` its place in LAYERS"));
+            let level = level
+                .unwrap_or_else(|| panic!("give {folder}'s module `{module}` its place in LAYERS"));
             for name in names_from("crate", &unit_tests.replace_all(&source(&child), "")) {
                 // An old path has to be exported from the module that it was in.
                 let is_below = |home| modules[..=level].contains(&home);
-                if name != "compat" && !home(&name, &modules, &src, &crate_root).is_some_and(is_below) {
+                if name != "compat"
+                    && !home(&name, &modules, &src, &crate_root).is_some_and(is_below)
+                {
                     wrong.push(format!("{folder}: {module} uses {name}"));
                 }
             }
@@ -112,8 +136,14 @@ fn no_module_uses_one_above_it() {
 /// The compiler warns of every other old name.
 #[test]
 fn nothing_uses_the_old_flat_names_of_the_rules() {
-    let (rules, modules) = (root().join(LAYERS[0].0).join("src"), Vec::from_iter(LAYERS[0].1.split(' ')));
-    let code: String = LAYERS[1..].iter().map(|(folder, _)| source(&root().join(folder).join("src"))).collect();
+    let (rules, modules) = (
+        root().join(LAYERS[0].0).join("src"),
+        Vec::from_iter(LAYERS[0].1.split(' ')),
+    );
+    let code: String = LAYERS[1..]
+        .iter()
+        .map(|(folder, _)| source(&root().join(folder).join("src")))
+        .collect();
     let mut names = names_from("rules", &code);
     names.retain(|name| home(name, &modules, &rules, &source(&rules.join("lib"))).is_none());
     assert_eq!(names, BTreeSet::new());
@@ -122,6 +152,10 @@ fn nothing_uses_the_old_flat_names_of_the_rules() {
 #[test]
 fn only_calls_can_make_a_client_for_a_model() {
     for module in children(&root().join("crates/gate/src")) {
-        assert_eq!(names_from("panel", &source(&module)).contains("Client"), module.ends_with("calls"), "{module:?}");
+        assert_eq!(
+            names_from("panel", &source(&module)).contains("Client"),
+            module.ends_with("calls"),
+            "{module:?}"
+        );
     }
 }

@@ -20,18 +20,29 @@ impl Plot {
     const BOTTOM: f64 = 40.0;
 
     fn small(height: f64, most: f64) -> Self {
-        Self { width: 340.0, height, most }
+        Self {
+            width: 340.0,
+            height,
+            most,
+        }
     }
 
     fn x(self, value: f64) -> f64 {
-        (Self::LEFT + (value / self.most).min(1.0) * (self.width - Self::LEFT - 2.0 * Self::EDGE)).round()
+        (Self::LEFT + (value / self.most).min(1.0) * (self.width - Self::LEFT - 2.0 * Self::EDGE))
+            .round()
     }
 
     fn y(self, value: f64) -> f64 {
         (Self::EDGE + (1.0 - value) * (self.height - Self::EDGE - Self::BOTTOM)).round()
     }
 
-    fn draw(self, title: &'static str, across: &'static str, ticks: Vec<(f64, String)>, marks: AnyView) -> AnyView {
+    fn draw(
+        self,
+        title: &'static str,
+        across: &'static str,
+        ticks: Vec<(f64, String)>,
+        marks: AnyView,
+    ) -> AnyView {
         let grid = each([0.0, 0.25, 0.5, 0.75, 1.0], |level| {
             let (y, class) = (self.y(level), if level == 0.5 { "half" } else { "grid" });
             view! {
@@ -79,27 +90,43 @@ pub(super) fn interval(rate: Rate) -> AnyView {
     .rendered()
 }
 
-/// Survival against how often each model dissents. It is drawn at two widths, since scaling would shrink its text.
+/// Survival against how often each model dissents. It is drawn at two widths, since scaling would
+/// shrink its text.
 pub(super) fn survival(records: &[Record]) -> Option<AnyView> {
-    let points: Vec<_> =
-        records.iter().filter_map(|record| Some((record, record.dissent_rate()?, record.survival()?))).collect();
-    let most = points.iter().map(|(_, dissents, _)| (dissents.high * 5.0).ceil() / 5.0).reduce(f64::max)?;
-    let roomy = scatter(Plot { width: 720.0, height: 320.0, most }, &points);
+    let points: Vec<_> = records
+        .iter()
+        .filter_map(|record| Some((record, record.dissent_rate()?, record.survival()?)))
+        .collect();
+    let most = points
+        .iter()
+        .map(|(_, dissents, _)| (dissents.high * 5.0).ceil() / 5.0)
+        .reduce(f64::max)?;
+    let roomy = scatter(
+        Plot {
+            width: 720.0,
+            height: 320.0,
+            most,
+        },
+        &points,
+    );
     let compact = scatter(Plot::small(280.0, most), &points);
-    let legend = each(points.iter().zip(1..), |((record, ..), number): (_, u32)| {
-        view! {
-            <li>
-                <span class=tone(record.label()).class("number")>{number}</span>
-                <span>{record.model.to_string()}<small>{label_name(record.label())}</small></span>
-            </li>
-        }
-    });
-    let chart =
-        view! { <div class="roomy">{roomy}</div><div class="compact">{compact}</div><ol class="legend">{legend}</ol> };
+    let legend = each(
+        points.iter().zip(1..),
+        |((record, ..), number): (_, u32)| {
+            view! {
+                <li>
+                    <span class=tone(record.label()).class("number")>{number}</span>
+                    <span>{record.model.to_string()}<small>{label_name(record.label())}</small></span>
+                </li>
+            }
+        },
+    );
+    let chart = view! { <div class="roomy">{roomy}</div><div class="compact">{compact}</div><ol class="legend">{legend}</ol> };
     Some(chart.rendered())
 }
 
-/// Points carry numbers, since names would cover one another. They are drawn last, so that no interval crosses one.
+/// Points carry numbers, since names would cover one another. They are drawn last, so that no
+/// interval crosses one.
 fn scatter(plot: Plot, points: &[(&Record, Rate, Rate)]) -> AnyView {
     let intervals = each(points, |&(record, dissents, survival)| {
         let (x, y) = (plot.x(dissents.rate), plot.y(survival.rate));
@@ -111,20 +138,31 @@ fn scatter(plot: Plot, points: &[(&Record, Rate, Rate)]) -> AnyView {
         }
     });
     let mut taken: Vec<(f64, f64)> = Vec::new();
-    let numbers = each(points.iter().zip(1..), |(&(record, dissents, survival), number): (_, u32)| {
-        let (mut x, y) = (plot.x(dissents.rate), plot.y(survival.rate));
-        // Models that agree would hide one another, so a number steps aside, towards the middle.
-        let step = if dissents.rate < plot.most / 2.0 { 2.0 } else { -2.0 };
-        while taken.iter().any(|other| (other.0 - x).hypot(other.1 - y) < 16.0) {
-            x += step;
-        }
-        taken.push((x, y));
-        view! {
-            <g class=tone(record.label()).class("point")>
-                <circle cx=x cy=y r="10" /><text x=x y=y + 4.0 text-anchor="middle">{number}</text>
-            </g>
-        }
-    });
+    let numbers = each(
+        points.iter().zip(1..),
+        |(&(record, dissents, survival), number): (_, u32)| {
+            let (mut x, y) = (plot.x(dissents.rate), plot.y(survival.rate));
+            // Models that agree would hide one another, so a number steps aside, towards the
+            // middle.
+            let step = if dissents.rate < plot.most / 2.0 {
+                2.0
+            } else {
+                -2.0
+            };
+            while taken
+                .iter()
+                .any(|other| (other.0 - x).hypot(other.1 - y) < 16.0)
+            {
+                x += step;
+            }
+            taken.push((x, y));
+            view! {
+                <g class=tone(record.label()).class("point")>
+                    <circle cx=x cy=y r="10" /><text x=x y=y + 4.0 text-anchor="middle">{number}</text>
+                </g>
+            }
+        },
+    );
     let ticks = (0..=4).map(|step| plot.most * f64::from(step) / 4.0);
     plot.draw(
         "Dissent survival against dissent rate, for each model",
@@ -136,14 +174,32 @@ fn scatter(plot: Plot, points: &[(&Record, Rate, Rate)]) -> AnyView {
 
 /// Canary kills in each week, oldest first.
 pub(super) fn kills(weeks: &[Option<Rate>]) -> Option<AnyView> {
-    let weeks = &weeks[weeks.iter().position(Option::is_some)?.min(weeks.len().saturating_sub(4))..];
+    let weeks = &weeks[weeks
+        .iter()
+        .position(Option::is_some)?
+        .min(weeks.len().saturating_sub(4))..];
     let plot = Plot::small(170.0, weeks.len() as f64);
-    let points = || weeks.iter().enumerate().filter_map(|(index, rate)| Some((index as f64 + 0.5, (*rate)?)));
-    let path = itertools::join(points().map(|(at, rate)| format!("{},{}", plot.x(at), plot.y(rate.rate))), " ");
+    let points = || {
+        weeks
+            .iter()
+            .enumerate()
+            .filter_map(|(index, rate)| Some((index as f64 + 0.5, (*rate)?)))
+    };
+    let path = itertools::join(
+        points().map(|(at, rate)| format!("{},{}", plot.x(at), plot.y(rate.rate))),
+        " ",
+    );
     let whiskers = each(points(), |(at, rate)| plot.whisker(at, rate));
     let marks = view! { <g class="point info"><polyline points=path />{whiskers}</g> };
-    let ticks = (0..weeks.len()).map(|index| (index as f64 + 0.5, (weeks.len() - 1 - index).to_string())).collect();
-    Some(plot.draw("Share of canaries killed in each week", "Weeks ago", ticks, marks.rendered()))
+    let ticks = (0..weeks.len())
+        .map(|index| (index as f64 + 0.5, (weeks.len() - 1 - index).to_string()))
+        .collect();
+    Some(plot.draw(
+        "Share of canaries killed in each week",
+        "Weeks ago",
+        ticks,
+        marks.rendered(),
+    ))
 }
 
 pub(super) fn calibration(record: &Record) -> Option<AnyView> {
@@ -152,7 +208,9 @@ pub(super) fn calibration(record: &Record) -> Option<AnyView> {
         <line class="half" x1=plot.x(0.0) y1=plot.y(0.0) x2=plot.x(1.0) y2=plot.y(1.0) />
         <g class="point info">{each(&bands, |(_, stated, rate)| plot.whisker(*stated, *rate))}</g>
     };
-    let ticks = [0.0, 0.25, 0.5, 0.75, 1.0].map(|at| (at, percent(at))).into();
+    let ticks = [0.0, 0.25, 0.5, 0.75, 1.0]
+        .map(|at| (at, percent(at)))
+        .into();
     if bands.is_empty() {
         return None;
     }

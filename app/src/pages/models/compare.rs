@@ -10,21 +10,35 @@ use crate::{
 };
 
 pub async fn page(visit: Visit, form: Form) -> PageResult {
-    let [challenger, incumbent] = ["model", "against"].map(|name| Model::from(one_line(form.get(name), 300).as_str()));
-    let (records, comparison) = visit.gate.study.compare(&visit.actor, &challenger, &incumbent).await?;
+    let [challenger, incumbent] =
+        ["model", "against"].map(|name| Model::from(one_line(form.get(name), 300).as_str()));
+    let (records, comparison) = visit
+        .gate
+        .study
+        .compare(&visit.actor, &challenger, &incumbent)
+        .await?;
     let scope = ScoreQuery::default();
     let rates = each(&comparison.rows, |(what, measure, rates)| {
         let cells = records.iter().zip(rates).map(|(record, rate)| {
             let href = scope.runs_behind_url(&record.model, *measure);
             rate.map_or_else(no_data, |rate| {
-                gauge(rate, view! { <a href=href>{format!("{} of {}", rate.hits, rate.of)}</a> }.rendered())
+                gauge(
+                    rate,
+                    view! { <a href=href>{format!("{} of {}", rate.hits, rate.of)}</a> }.rendered(),
+                )
             })
         });
         row(format!("Share of {what}"), cells)
     });
     let amounts = vec![
-        row("Mean time for a call".to_owned(), records.iter().map(seconds).map(or_unknown)),
-        row("Cost on these runs".to_owned(), records.iter().map(cost).map(or_unknown)),
+        row(
+            "Mean time for a call".to_owned(),
+            records.iter().map(seconds).map(or_unknown),
+        ),
+        row(
+            "Cost on these runs".to_owned(),
+            records.iter().map(cost).map(or_unknown),
+        ),
     ];
     let headings = ["On the runs that both sat on", &challenger, &incumbent];
     let title = format!("Should {challenger} replace {incumbent}?");

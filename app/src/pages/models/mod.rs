@@ -37,9 +37,13 @@ fn label_name(label: Label) -> String {
 }
 
 fn seconds(record: &Record) -> Option<String> {
-    record
-        .mean_seconds()
-        .map(|seconds| if seconds < 1.0 { format!("{:.0} ms", seconds * 1e3) } else { format!("{seconds:.1} s") })
+    record.mean_seconds().map(|seconds| {
+        if seconds < 1.0 {
+            format!("{:.0} ms", seconds * 1e3)
+        } else {
+            format!("{seconds:.1} s")
+        }
+    })
 }
 
 fn cost(record: &Record) -> Option<String> {
@@ -47,7 +51,10 @@ fn cost(record: &Record) -> Option<String> {
 }
 
 fn or_unknown(value: Option<String>) -> AnyView {
-    value.map_or_else(|| view! { <span class="muted">"unknown"</span> }.rendered(), Rendered::rendered)
+    value.map_or_else(
+        || view! { <span class="muted">"unknown"</span> }.rendered(),
+        Rendered::rendered,
+    )
 }
 
 fn no_data() -> AnyView {

@@ -7,7 +7,8 @@ use rules::{
 };
 
 use super::{
-    ScoreQuery, charts, cost, kill_warnings, label, no_data, or_unknown, overview::grounds, scope::gauge, seconds, tone,
+    ScoreQuery, charts, cost, kill_warnings, label, no_data, or_unknown, overview::grounds,
+    scope::gauge, seconds, tone,
 };
 use crate::{
     form::Form,
@@ -16,10 +17,17 @@ use crate::{
 };
 
 pub async fn page(visit: Visit, form: Form) -> PageResult {
-    let (scope, model) =
-        (ScoreQuery::of(&form), form.given("model").ok_or_else(|| Error::NotFound("such model".to_owned()))?);
+    let (scope, model) = (
+        ScoreQuery::of(&form),
+        form.given("model")
+            .ok_or_else(|| Error::NotFound("such model".to_owned()))?,
+    );
     let (board, repos) = (
-        visit.gate.study.scoreboard(&visit.actor, &scope.filter()?).await?,
+        visit
+            .gate
+            .study
+            .scoreboard(&visit.actor, &scope.filter()?)
+            .await?,
         visit.gate.runs.facets(&visit.actor).await?.repos,
     );
     let record = board
@@ -33,7 +41,9 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
 
     let (tone, earned_by) = (tone(record.label()), grounds(record.label()));
     let evidence = format!("{}: {}", earned_by.title(), record.count(earned_by));
-    let role = board.role_of(&record.model).map_or("not seated".to_owned(), |role| role.to_string());
+    let role = board
+        .role_of(&record.model)
+        .map_or("not seated".to_owned(), |role| role.to_string());
     let sections = [
         (
             "dissents",
@@ -45,7 +55,11 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
             "drills",
             "Drills",
             "A false finding that it should refute, or a planted defect that it should confirm.",
-            drills(&record, &scope, charts::kills(&board.weekly_kills(&record.model))),
+            drills(
+                &record,
+                &scope,
+                charts::kills(&board.weekly_kills(&record.model)),
+            ),
         ),
         (
             "calibration",
@@ -53,10 +67,17 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
             "How often a person's label, or else the panel, bore out its vote. On the diagonal is best.",
             calibration(&record, &scope),
         ),
-        ("more", "Reliability and cost", "", measures(&record, &scope)),
+        (
+            "more",
+            "Reliability and cost",
+            "",
+            measures(&record, &scope),
+        ),
     ];
-    let sections =
-        each(sections, |(id, title, lead, body)| view! { <Section id=id title=title lead=lead>{body}</Section> });
+    let sections = each(
+        sections,
+        |(id, title, lead, body)| view! { <Section id=id title=title lead=lead>{body}</Section> },
+    );
     let content = view! {
         <h1>{rules::one_line(model, 300)}</h1>
         <ul class="facts">
@@ -83,10 +104,34 @@ fn tile(name: &str, value: AnyView) -> AnyView {
 
 fn dissents(record: &Record, scope: &ScoreQuery) -> AnyView {
     let trials = vec![
-        tile("By the facts", scope.rate(record, (Count::Grounded, "grounded"), (Count::Ungrounded, "not"))),
-        tile("By its peers", scope.rate(record, (Count::Carried, "carried"), (Count::Cleared, "cleared"))),
-        tile("By people", scope.rate(record, (Count::Upheld, "upheld"), (Count::Overturned, "overturned"))),
-        tile("In the end", scope.rate(record, (Count::Survived, "survived"), (Count::Fell, "fell"))),
+        tile(
+            "By the facts",
+            scope.rate(
+                record,
+                (Count::Grounded, "grounded"),
+                (Count::Ungrounded, "not"),
+            ),
+        ),
+        tile(
+            "By its peers",
+            scope.rate(
+                record,
+                (Count::Carried, "carried"),
+                (Count::Cleared, "cleared"),
+            ),
+        ),
+        tile(
+            "By people",
+            scope.rate(
+                record,
+                (Count::Upheld, "upheld"),
+                (Count::Overturned, "overturned"),
+            ),
+        ),
+        tile(
+            "In the end",
+            scope.rate(record, (Count::Survived, "survived"), (Count::Fell, "fell")),
+        ),
     ];
     view! {
         <div class="card padded">
@@ -104,27 +149,40 @@ fn drills(record: &Record, scope: &ScoreQuery, chart: Option<AnyView>) -> AnyVie
     let tiles = vec![
         tile(
             "Canaries killed",
-            scope.rate(record, (Count::CanariesKilled, "killed"), (Count::CanariesNodded, "nodded")),
+            scope.rate(
+                record,
+                (Count::CanariesKilled, "killed"),
+                (Count::CanariesNodded, "nodded"),
+            ),
         ),
         tile(
             "Planted defects confirmed",
-            scope.rate(record, (Count::PlantsConfirmed, "confirmed"), (Count::PlantsDenied, "refuted")),
+            scope.rate(
+                record,
+                (Count::PlantsConfirmed, "confirmed"),
+                (Count::PlantsDenied, "refuted"),
+            ),
         ),
     ];
-    view! { <div class="card padded beside">{chart}<div class="tiles">{tiles}</div></div> }.rendered()
+    view! { <div class="card padded beside">{chart}<div class="tiles">{tiles}</div></div> }
+        .rendered()
 }
 
 fn calibration(record: &Record, scope: &ScoreQuery) -> AnyView {
     let bands = each(record.calibration(), |(band, stated, rate)| {
-        let [right, wrong] =
-            [true, false].map(|was_right| scope.number(record, Measure::Calibration { band, was_right }));
+        let [right, wrong] = [true, false]
+            .map(|was_right| scope.number(record, Measure::Calibration { band, was_right }));
         tile(
             &format!("When it said about {:.0}%", stated * 100.0),
-            gauge(rate, view! { {right}" borne out, "{wrong}" not" }.rendered()),
+            gauge(
+                rate,
+                view! { {right}" borne out, "{wrong}" not" }.rendered(),
+            ),
         )
     });
     let chart = charts::calibration(record).unwrap_or_else(no_data);
-    view! { <div class="card padded beside">{chart}<div class="tiles">{bands}</div></div> }.rendered()
+    view! { <div class="card padded beside">{chart}<div class="tiles">{bands}</div></div> }
+        .rendered()
 }
 
 fn measures(record: &Record, scope: &ScoreQuery) -> AnyView {
@@ -133,16 +191,30 @@ fn measures(record: &Record, scope: &ScoreQuery) -> AnyView {
     });
     let non_votes = record.non_vote_rate().map_or_else(no_data, |rate| {
         let asked = scope.number(record, Count::Asked);
-        gauge(rate, view! { {format!("{} of ", rate.hits)}{asked}" asked for"{causes} }.rendered())
+        gauge(
+            rate,
+            view! { {format!("{} of ", rate.hits)}{asked}" asked for"{causes} }.rendered(),
+        )
     });
-    let defects = scope.rate(record, (Count::DefectsFailed, "failed"), (Count::DefectsPassed, "passed"));
-    let time = view! { {or_unknown(seconds(record))}" over "{scope.number(record, Count::Calls)}" calls" };
+    let defects = scope.rate(
+        record,
+        (Count::DefectsFailed, "failed"),
+        (Count::DefectsPassed, "passed"),
+    );
+    let time =
+        view! { {or_unknown(seconds(record))}" over "{scope.number(record, Count::Calls)}" calls" };
     let cost_each = record.usd_per_survivor().map(|usd| format!("${usd:.4}"));
     let tiles = vec![
         tile("Ballots that did not count", non_votes),
         tile("Defective changes that it failed", defects),
-        tile(Count::HoldsCaused.title(), scope.number(record, Count::HoldsCaused)),
-        tile(Count::FoundAlone.title(), scope.number(record, Count::FoundAlone)),
+        tile(
+            Count::HoldsCaused.title(),
+            scope.number(record, Count::HoldsCaused),
+        ),
+        tile(
+            Count::FoundAlone.title(),
+            scope.number(record, Count::FoundAlone),
+        ),
         tile("Mean time for a call", time.rendered()),
         tile("Cost of its reviews", or_unknown(cost(record))),
         tile("Cost for each surviving dissent", or_unknown(cost_each)),

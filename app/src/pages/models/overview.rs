@@ -15,25 +15,41 @@ use crate::{
     visit::{PageResult, Visit, see_other, url},
 };
 
-const HEADINGS: [&str; 5] =
-    ["Model", "Dissent survival", "Dissent rate", "Canaries killed", "Planted defects confirmed"];
+const HEADINGS: [&str; 5] = [
+    "Model",
+    "Dissent survival",
+    "Dissent rate",
+    "Canaries killed",
+    "Planted defects confirmed",
+];
 
 pub async fn page(visit: Visit, form: Form) -> PageResult {
     let scope = ScoreQuery::of(&form);
-    let mut board = visit.gate.study.scoreboard(&visit.actor, &scope.filter()?).await?;
-    board.records.sort_by_key(|record| (record.label() != Label::Skeptic, record.label()));
-    let (fallen, repos) =
-        (visit.gate.study.falling_kills(&visit.actor).await?, visit.gate.runs.facets(&visit.actor).await?.repos);
-    let drills = when(visit.actor.require(Role::Operator).is_ok() && !repos.is_empty(), || {
-        view! {
-            <form class="actions" method="post" action="/models">
-                <button name="drill" value="canary" title="Puts one false finding to every seat">"Run a drill"</button>
-                <button name="drill" value="reverse" title="Puts one real, planted defect to every seat">
-                    "Run a reverse drill"
-                </button>
-            </form>
-        }
-    });
+    let mut board = visit
+        .gate
+        .study
+        .scoreboard(&visit.actor, &scope.filter()?)
+        .await?;
+    board
+        .records
+        .sort_by_key(|record| (record.label() != Label::Skeptic, record.label()));
+    let (fallen, repos) = (
+        visit.gate.study.falling_kills(&visit.actor).await?,
+        visit.gate.runs.facets(&visit.actor).await?.repos,
+    );
+    let drills = when(
+        visit.actor.require(Role::Operator).is_ok() && !repos.is_empty(),
+        || {
+            view! {
+                <form class="actions" method="post" action="/models">
+                    <button name="drill" value="canary" title="Puts one false finding to every seat">"Run a drill"</button>
+                    <button name="drill" value="reverse" title="Puts one real, planted defect to every seat">
+                        "Run a reverse drill"
+                    </button>
+                </form>
+            }
+        },
+    );
     let body = if board.records.is_empty() {
         view! {
             <Empty title="No model has a record here yet">
@@ -71,7 +87,12 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
 }
 
 pub async fn drill(visit: Visit, form: Form) -> PageResult {
-    match visit.gate.study.request_drill(&visit.actor, form.get("drill") == "reverse").await {
+    match visit
+        .gate
+        .study
+        .request_drill(&visit.actor, form.get("drill") == "reverse")
+        .await
+    {
         Ok(()) => see_other("/models?drilling=1"),
         Err(error) => page(visit, form.refused(error)).await,
     }
@@ -84,15 +105,27 @@ fn table(board: &Scoreboard, scope: &ScoreQuery) -> AnyView {
             Some(SeatRole::Voter) => None,
             Some(role) => Some(role.to_string()),
         };
-        let dissents =
-            view! { {scope.number(record, Count::Dissenting)}" of "{scope.number(record, Count::Ballots)}" ballots" };
+        let dissents = view! { {scope.number(record, Count::Dissenting)}" of "{scope.number(record, Count::Ballots)}" ballots" };
         let rates = [
             scope.rate(record, (Count::Survived, "survived"), (Count::Fell, "fell")),
-            record.dissent_rate().map_or_else(no_data, |rate| gauge(rate, dissents.rendered())),
-            scope.rate(record, (Count::CanariesKilled, "killed"), (Count::CanariesNodded, "nodded")),
-            scope.rate(record, (Count::PlantsConfirmed, "confirmed"), (Count::PlantsDenied, "refuted")),
+            record
+                .dissent_rate()
+                .map_or_else(no_data, |rate| gauge(rate, dissents.rendered())),
+            scope.rate(
+                record,
+                (Count::CanariesKilled, "killed"),
+                (Count::CanariesNodded, "nodded"),
+            ),
+            scope.rate(
+                record,
+                (Count::PlantsConfirmed, "confirmed"),
+                (Count::PlantsDenied, "refuted"),
+            ),
         ];
-        let cells = each(HEADINGS[1..].iter().zip(rates), |(name, rate)| view! { <td data-name=*name>{rate}</td> });
+        let cells = each(
+            HEADINGS[1..].iter().zip(rates),
+            |(name, rate)| view! { <td data-name=*name>{rate}</td> },
+        );
         let evidence = scope.runs_behind_url(&record.model, grounds(record.label()));
         view! {
             <tr>
@@ -142,7 +175,10 @@ fn canaries(board: &Scoreboard, scope: &ScoreQuery) -> Option<AnyView> {
     let figures = board.records.iter().filter_map(|Record { model, .. }| {
         let chart = charts::kills(&board.weekly_kills(model))?;
         let name = view! { <a class="title" href=scope.model_url(model)>{model.to_string()}</a> };
-        Some(view! { <figure class="card padded"><figcaption>{name}</figcaption>{chart}</figure> }.rendered())
+        Some(
+            view! { <figure class="card padded"><figcaption>{name}</figcaption>{chart}</figure> }
+                .rendered(),
+        )
     });
     let figures: Vec<_> = figures.collect();
     let lead = "The share of provably false findings that each model refuted, week by week.";
@@ -150,11 +186,20 @@ fn canaries(board: &Scoreboard, scope: &ScoreQuery) -> Option<AnyView> {
         return None;
     }
     let figures = view! { <div class="multiples">{figures}</div> };
-    Some(view! { <Section id="canaries" title="Canaries over time" lead=lead>{figures}</Section> }.rendered())
+    Some(
+        view! { <Section id="canaries" title="Canaries over time" lead=lead>{figures}</Section> }
+            .rendered(),
+    )
 }
 
 fn trials(board: &Scoreboard) -> Option<AnyView> {
-    let seated = |wanted| board.seats.iter().filter(move |(_, role)| *role == wanted).map(|(model, _)| model);
+    let seated = |wanted| {
+        board
+            .seats
+            .iter()
+            .filter(move |(_, role)| *role == wanted)
+            .map(|(model, _)| model)
+    };
     let questions = each(seated(SeatRole::Trial), |trial| {
         let voters = each(seated(SeatRole::Voter), |voter| {
             let href = url("/models/compare", &[("model", trial), ("against", voter)]);
@@ -163,24 +208,37 @@ fn trials(board: &Scoreboard) -> Option<AnyView> {
         view! { <p class="actions"><span>"Should "<strong>{trial.to_string()}</strong>" replace…"</span>{voters}</p> }
     });
     let lead = "A trial seat reviews every change and never votes.";
-    seated(SeatRole::Trial)
-        .next()
-        .map(|_| view! { <Section id="trials" title="On trial" lead=lead>{questions}</Section> }.rendered())
+    seated(SeatRole::Trial).next().map(|_| {
+        view! { <Section id="trials" title="On trial" lead=lead>{questions}</Section> }.rendered()
+    })
 }
 
 fn alike(board: &Scoreboard, scope: &ScoreQuery) -> Option<AnyView> {
-    let records: Vec<_> =
-        board.records.iter().filter(|a| board.records.iter().any(|b| likeness(a, b).is_some())).collect();
-    let voters: Vec<_> =
-        board.records.iter().filter(|record| board.role_of(&record.model) == Some(SeatRole::Voter)).collect();
-    let worth = effective_seats(&voters)
-        .map(|seats| format!("Your {} voters are worth about {seats:.1} independent ones. ", voters.len()));
+    let records: Vec<_> = board
+        .records
+        .iter()
+        .filter(|a| board.records.iter().any(|b| likeness(a, b).is_some()))
+        .collect();
+    let voters: Vec<_> = board
+        .records
+        .iter()
+        .filter(|record| board.role_of(&record.model) == Some(SeatRole::Voter))
+        .collect();
+    let worth = effective_seats(&voters).map(|seats| {
+        format!(
+            "Your {} voters are worth about {seats:.1} independent ones. ",
+            voters.len()
+        )
+    });
     let lead = format!(
         "{}This is the correlation of first votes: 1 is always the same, and 0 is unrelated. \
          Good models agree partly because they are right.",
         worth.unwrap_or_default()
     );
-    let headings: Vec<_> = ["Model"].into_iter().chain(records.iter().map(|record| &*record.model)).collect();
+    let headings: Vec<_> = ["Model"]
+        .into_iter()
+        .chain(records.iter().map(|record| &*record.model))
+        .collect();
     let rows = each(
         &records,
         |a| view! { <tr><th scope="row">{a.model.to_string()}</th>{each(&records, |b| pair(a, b, scope))}</tr> },
@@ -189,16 +247,31 @@ fn alike(board: &Scoreboard, scope: &ScoreQuery) -> Option<AnyView> {
     if records.is_empty() {
         return None;
     }
-    Some(view! { <Section id="alike" title="How alike they are" lead=lead>{table}</Section> }.rendered())
+    Some(
+        view! { <Section id="alike" title="How alike they are" lead=lead>{table}</Section> }
+            .rendered(),
+    )
 }
 
 fn pair(a: &Record, b: &Record, scope: &ScoreQuery) -> AnyView {
-    let Some((correlation, shared)) = likeness(a, b) else { return view! { <td class="muted">"–"</td> }.rendered() };
-    let Some((first, second)) = [a, b].into_iter().sorted_by_key(|record| &record.model).collect_tuple() else {
+    let Some((correlation, shared)) = likeness(a, b) else {
+        return view! { <td class="muted">"–"</td> }.rendered();
+    };
+    let Some((first, second)) = [a, b]
+        .into_iter()
+        .sorted_by_key(|record| &record.model)
+        .collect_tuple()
+    else {
         return ().rendered();
     };
-    let both_failed =
-        scope.number(first, Measure::Pair { other: second.model.clone(), failed: true, other_failed: true });
+    let both_failed = scope.number(
+        first,
+        Measure::Pair {
+            other: second.model.clone(),
+            failed: true,
+            other_failed: true,
+        },
+    );
     let shade = format!("alike-{}", (correlation.max(0.0) * 4.0).round());
     let counts = view! { <small>"both failed "{both_failed}{format!(" of {shared}")}</small> };
     view! { <td class=shade><strong>{format!("{correlation:.2}")}</strong>{counts}</td> }.rendered()

@@ -23,18 +23,33 @@ const PAGE: u32 = 40;
 
 pub async fn page(visit: Visit, form: Form) -> PageResult {
     let (scope, model) = (ScoreQuery::of(&form), Model::from(form.get("model")));
-    let measure = Measure::from_key(form.get("measure")).ok_or_else(|| Error::NotFound("such measure".to_owned()))?;
+    let measure = Measure::from_key(form.get("measure"))
+        .ok_or_else(|| Error::NotFound("such measure".to_owned()))?;
     let found = visit
         .gate
         .study
-        .behind(&visit.actor, &model, &measure, &scope.filter()?, form.parsed("before").ok().map(RunId), PAGE)
-        .await?;
-    let older = found.last().filter(|_| found.len() == PAGE as usize).map(|last| {
-        scope.url(
-            "/models/evidence",
-            &[("model", &model), ("measure", &measure.key()), ("before", &last.run.id.to_string())],
+        .behind(
+            &visit.actor,
+            &model,
+            &measure,
+            &scope.filter()?,
+            form.parsed("before").ok().map(RunId),
+            PAGE,
         )
-    });
+        .await?;
+    let older = found
+        .last()
+        .filter(|_| found.len() == PAGE as usize)
+        .map(|last| {
+            scope.url(
+                "/models/evidence",
+                &[
+                    ("model", &model),
+                    ("measure", &measure.key()),
+                    ("before", &last.run.id.to_string()),
+                ],
+            )
+        });
     let title = one_line(&measure.title(), 400);
     let content = view! {
         <h1>{title.clone()}</h1>
@@ -51,7 +66,13 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
     visit.page(form.status(), &title, content.rendered())
 }
 
-fn run(Behind { run, dissents, drills }: &Behind) -> AnyView {
+fn run(
+    Behind {
+        run,
+        dissents,
+        drills,
+    }: &Behind,
+) -> AnyView {
     view! {
         <div class="card finding">
             <header>
@@ -75,11 +96,30 @@ fn dissent(run: RunId, dissent: &Dissent, words: &Text) -> AnyView {
     };
     let either = |trial: Option<bool>, yes, no| trial.map(|passed| if passed { yes } else { no });
     let story = [
-        either(Some(dissent.is_grounded()), "It quoted the change.", "It had no finding that quoted the change."),
-        either(dissent.peers, "Its peers carried it.", "Its peers cleared it."),
-        either(dissent.people, "A person upheld it.", "A person overturned it."),
+        either(
+            Some(dissent.is_grounded()),
+            "It quoted the change.",
+            "It had no finding that quoted the change.",
+        ),
+        either(
+            dissent.peers,
+            "Its peers carried it.",
+            "Its peers cleared it.",
+        ),
+        either(
+            dissent.people,
+            "A person upheld it.",
+            "A person overturned it.",
+        ),
     ];
-    let anchor = dissent.label.as_deref().unwrap_or(if dissent.is_grounded() { "diff" } else { "ballots" });
+    let anchor = dissent
+        .label
+        .as_deref()
+        .unwrap_or(if dissent.is_grounded() {
+            "diff"
+        } else {
+            "ballots"
+        });
     view! {
         <div class="claim">
             <p>
@@ -99,7 +139,10 @@ pub fn drill(drill: &Drilled) -> AnyView {
         DrillKind::Planted(_) => "A real defect, planted in a copy of the change",
     };
     let results = each(&drill.results, |result| {
-        let reason = result.stance.as_ref().map(|stance| one_line(stance.evidence.reason.as_str(), 400));
+        let reason = result
+            .stance
+            .as_ref()
+            .map(|stance| one_line(stance.evidence.reason.as_str(), 400));
         view! {
             <li>
                 <strong>{result.model.to_string()}</strong>
@@ -108,7 +151,10 @@ pub fn drill(drill: &Drilled) -> AnyView {
             </li>
         }
     });
-    let quote = one_line(&format!("{}: {}", drill.finding.place.path, drill.finding.quote), 300);
+    let quote = one_line(
+        &format!("{}: {}", drill.finding.place.path, drill.finding.quote),
+        300,
+    );
     view! {
         <div class="claim">
             <p class="side">{truth}</p>

@@ -17,8 +17,12 @@ use crate::{
 };
 
 const WHOLE: &str = "a whole number from 1 to 65535";
-const PERIODS: &[(&str, &str)] =
-    &[("", "All time"), ("7", "Last 7 days"), ("30", "Last 30 days"), ("90", "Last 90 days")];
+const PERIODS: &[(&str, &str)] = &[
+    ("", "All time"),
+    ("7", "Last 7 days"),
+    ("30", "Last 30 days"),
+    ("90", "Last 90 days"),
+];
 
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -31,8 +35,13 @@ pub struct ScoreQuery {
 
 impl ScoreQuery {
     pub(super) fn of(form: &Form) -> Self {
-        let [repo, days, prompt_version] = ["repo", "days", "prompt_version"].map(|name| form.get(name).to_owned());
-        Self { repo, days, prompt_version }
+        let [repo, days, prompt_version] =
+            ["repo", "days", "prompt_version"].map(|name| form.get(name).to_owned());
+        Self {
+            repo,
+            days,
+            prompt_version,
+        }
     }
 
     pub fn filter(&self) -> Result<ScoreFilter, Error> {
@@ -47,7 +56,15 @@ impl ScoreQuery {
     pub(super) fn url(&self, path: &str, more: &[(&str, &str)]) -> String {
         url(
             path,
-            &[more, &[("repo", &self.repo), ("days", &self.days), ("prompt_version", &self.prompt_version)]].concat(),
+            &[
+                more,
+                &[
+                    ("repo", &self.repo),
+                    ("days", &self.days),
+                    ("prompt_version", &self.prompt_version),
+                ],
+            ]
+            .concat(),
         )
     }
 
@@ -56,7 +73,10 @@ impl ScoreQuery {
     }
 
     pub(super) fn runs_behind_url(&self, model: &Model, measure: impl Into<Measure>) -> String {
-        self.url("/models/evidence", &[("model", model), ("measure", &measure.into().key())])
+        self.url(
+            "/models/evidence",
+            &[("model", model), ("measure", &measure.into().key())],
+        )
     }
 
     pub(super) fn number(&self, record: &Record, measure: impl Into<Measure>) -> AnyView {
@@ -71,13 +91,24 @@ impl ScoreQuery {
     }
 
     /// A rate with its interval. Both of its counts lead to their runs.
-    pub(super) fn rate(&self, record: &Record, (hits, yes): (Count, &str), (misses, no): (Count, &str)) -> AnyView {
-        let counts =
-            view! { {self.number(record, hits)}{format!(" {yes}, ")}{self.number(record, misses)}{format!(" {no}")} };
-        record.rate(hits, misses).map_or_else(no_data, |rate| gauge(rate, counts.rendered()))
+    pub(super) fn rate(
+        &self,
+        record: &Record,
+        (hits, yes): (Count, &str),
+        (misses, no): (Count, &str),
+    ) -> AnyView {
+        let counts = view! { {self.number(record, hits)}{format!(" {yes}, ")}{self.number(record, misses)}{format!(" {no}")} };
+        record
+            .rate(hits, misses)
+            .map_or_else(no_data, |rate| gauge(rate, counts.rendered()))
     }
 
-    pub(super) fn form(form: &Form, action: &'static str, repos: &[String], versions: &[u32]) -> AnyView {
+    pub(super) fn form(
+        form: &Form,
+        action: &'static str,
+        repos: &[String],
+        versions: &[u32],
+    ) -> AnyView {
         let versions: Vec<_> = versions.iter().map(u32::to_string).collect();
         view! {
             <form class="filters scope" method="get" action=action>

@@ -17,37 +17,59 @@ use crate::ui::{
 };
 
 pub(super) fn section(run: &RunDetail) -> Option<AnyView> {
-    let (case, outcome) = run.case.as_ref().zip(run.outcome.as_ref()).filter(|(case, _)| !case.parts.is_empty())?;
+    let (case, outcome) = run
+        .case
+        .as_ref()
+        .zip(run.outcome.as_ref())
+        .filter(|(case, _)| !case.parts.is_empty())?;
     let rule = &run.policy.rule;
-    let source =
-        run.settings_version.map_or("a settings file".to_owned(), |version| format!("settings version {version}"));
+    let source = run
+        .settings_version
+        .map_or("a settings file".to_owned(), |version| {
+            format!("settings version {version}")
+        });
     let lead = format!(
         "Each seat voted alone. Counted under {source}: quorum {}, vote floor {}, consensus floor {}.",
         rule.quorum, rule.vote_confidence, rule.consensus_confidence
     );
-    let parts = each(case.parts.iter().zip(&outcome.parts).enumerate(), |(index, (part, counted))| {
-        let rows = (each(&counted.ballots, ballot), counted.audit.as_ref().map(audit)).rendered();
-        let table = ui::stacking_table(&format!("Ballots on part {}", index + 1), &["Seat", "Vote", "Reason"], rows);
-        if case.parts.len() == 1 {
-            return (table, view! { <p class="muted">{tally(counted)}</p> }).rendered();
-        }
-        view! {
-            <details class="part" open=!counted.has_quorum && index < 20>
-                <summary>
-                    <strong>{format!("Part {} of {}", index + 1, case.parts.len())}</strong>
-                    {format!(" · {}", tally(counted))}
-                    <small class="mono">{spans(part)}</small>
-                </summary>
-                {table}
-            </details>
-        }
-        .rendered()
-    });
+    let parts = each(
+        case.parts.iter().zip(&outcome.parts).enumerate(),
+        |(index, (part, counted))| {
+            let rows = (
+                each(&counted.ballots, ballot),
+                counted.audit.as_ref().map(audit),
+            )
+                .rendered();
+            let table = ui::stacking_table(
+                &format!("Ballots on part {}", index + 1),
+                &["Seat", "Vote", "Reason"],
+                rows,
+            );
+            if case.parts.len() == 1 {
+                return (table, view! { <p class="muted">{tally(counted)}</p> }).rendered();
+            }
+            view! {
+                <details class="part" open=!counted.has_quorum && index < 20>
+                    <summary>
+                        <strong>{format!("Part {} of {}", index + 1, case.parts.len())}</strong>
+                        {format!(" · {}", tally(counted))}
+                        <small class="mono">{spans(part)}</small>
+                    </summary>
+                    {table}
+                </details>
+            }
+            .rendered()
+        },
+    );
     Some(view! { <Section id="ballots" title="Ballots" lead=lead>{parts}</Section> }.rendered())
 }
 
 fn tally(part: &PartOutcome) -> String {
-    let voters = part.ballots.iter().filter(|ballot| ballot.standing.non_vote().is_none()).count();
+    let voters = part
+        .ballots
+        .iter()
+        .filter(|ballot| ballot.standing.non_vote().is_none())
+        .count();
     let consensus = match part.consensus {
         _ if !part.has_quorum => ": no quorum".to_owned(),
         Some(consensus) => format!(", with consensus confidence {:.2}", f64::from(consensus)),
@@ -57,16 +79,25 @@ fn tally(part: &PartOutcome) -> String {
 }
 
 fn spans(part: &Part) -> String {
-    let spans = part.spans.iter().map(|span| format!("{}:{}–{}", visible(&span.path), span.first, span.last));
+    let spans = part
+        .spans
+        .iter()
+        .map(|span| format!("{}:{}–{}", visible(&span.path), span.first, span.last));
     rules::shortlist(spans, 6)
 }
 
 fn ballot(ballot: &CountedBallot) -> AnyView {
     let cast = ballot.cast.as_ref();
     let (vote, note) = match (ballot.standing, cast.map(|cast| cast.vote)) {
-        (Standing::NonVote(cause), _) => (marks::badge(Tone::Quiet, "no vote"), Some(cause.explain())),
+        (Standing::NonVote(cause), _) => {
+            (marks::badge(Tone::Quiet, "no vote"), Some(cause.explain()))
+        }
         (standing, vote) => (
-            if vote == Some(Vote::Pass) { marks::badge(Tone::Good, "pass") } else { marks::badge(Tone::Bad, "fail") },
+            if vote == Some(Vote::Pass) {
+                marks::badge(Tone::Good, "pass")
+            } else {
+                marks::badge(Tone::Bad, "fail")
+            },
             (standing == Standing::Overruled).then_some("overruled: its finding was cleared"),
         ),
     };
@@ -90,7 +121,11 @@ fn ballot(ballot: &CountedBallot) -> AnyView {
 }
 
 fn audit(audit: &Audit) -> AnyView {
-    let state = audit.fault.map_or(marks::badge(Tone::Good, "audited"), |_| marks::badge(Tone::Wary, "no audit"));
+    let state = audit
+        .fault
+        .map_or(marks::badge(Tone::Good, "audited"), |_| {
+            marks::badge(Tone::Wary, "no audit")
+        });
     view! {
         <tr>
             <th scope="row">{audit.model.to_string()}<small>"security audit"</small></th>

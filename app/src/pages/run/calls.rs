@@ -22,22 +22,48 @@ const REPLIES_INLINE: usize = 60;
 const BYTES_INLINE: usize = 8_000;
 
 fn tokens(usage: &Usage) -> String {
-    let Usage { input_tokens, cached_tokens, output_tokens, .. } = usage;
-    let cached = if *cached_tokens > 0 { format!(" ({cached_tokens} cached)") } else { String::new() };
-    format!("{input_tokens} tokens in{cached}, {output_tokens} out, {}", usage.cost())
+    let Usage {
+        input_tokens,
+        cached_tokens,
+        output_tokens,
+        ..
+    } = usage;
+    let cached = if *cached_tokens > 0 {
+        format!(" ({cached_tokens} cached)")
+    } else {
+        String::new()
+    };
+    format!(
+        "{input_tokens} tokens in{cached}, {output_tokens} out, {}",
+        usage.cost()
+    )
 }
 
 pub(super) fn result(reply: &Reply) -> AnyView {
-    reply.failure().map_or(marks::badge(Tone::Good, "answered"), |failure| marks::badge(Tone::Wary, failure.cause))
+    reply
+        .failure()
+        .map_or(marks::badge(Tone::Good, "answered"), |failure| {
+            marks::badge(Tone::Wary, failure.cause)
+        })
 }
 
 pub(super) fn section(run: &RunDetail) -> Option<AnyView> {
-    let seconds = run.row.finished_at?.duration_since(run.row.opened_at).as_secs_f64();
+    let seconds = run
+        .row
+        .finished_at?
+        .duration_since(run.row.opened_at)
+        .as_secs_f64();
     let lead = match run.row.usage.calls {
         0 => "This run called no model.".to_owned(),
-        calls => format!("This run made {} in {seconds:.1} s: {}.", counted(calls, "call"), tokens(&run.row.usage)),
+        calls => format!(
+            "This run made {} in {seconds:.1} s: {}.",
+            counted(calls, "call"),
+            tokens(&run.row.usage)
+        ),
     };
-    let calls = each(run.calls.iter().enumerate(), |(index, call)| listed(run, call, index < REPLIES_INLINE));
+    let calls = each(run.calls.iter().enumerate(), |(index, call)| {
+        listed(run, call, index < REPLIES_INLINE)
+    });
     let head = each(&run.report.chain_head, |head| {
         view! { <p class="muted">"Ledger entry of this verdict: "<code class="secret">{head.clone()}</code></p> }
     });
@@ -54,8 +80,14 @@ fn listed(run: &RunDetail, call: &Entry<CallRecord>, is_inline: bool) -> AnyView
     let CallRecord { answer, receipt } = &call.body;
     let owner = call.run.unwrap_or(run.row.id);
     let parts = run.case.iter().flat_map(|case| &case.parts);
-    let part = parts.clone().position(|part| part.id == answer.call.part).filter(|_| parts.count() > 1);
-    let failure = answer.reply.failure().map(|failure| marks::prose(failure.detail.as_str()));
+    let part = parts
+        .clone()
+        .position(|part| part.id == answer.call.part)
+        .filter(|_| parts.count() > 1);
+    let failure = answer
+        .reply
+        .failure()
+        .map(|failure| marks::prose(failure.detail.as_str()));
     view! {
         <details>
             <summary>
@@ -75,7 +107,9 @@ fn listed(run: &RunDetail, call: &Entry<CallRecord>, is_inline: bool) -> AnyView
 
 fn attempts(attempts: &[Attempt], most_bytes: usize) -> AnyView {
     each(attempts.iter().enumerate(), |(index, attempt)| {
-        let status = attempt.status.map_or("no response".to_owned(), |status| format!("HTTP {status}"));
+        let status = attempt
+            .status
+            .map_or("no response".to_owned(), |status| format!("HTTP {status}"));
         let body = attempt.body.as_str();
         let (kept, lost) = body.split_at(body.floor_char_boundary(most_bytes));
         view! {
@@ -86,11 +120,26 @@ fn attempts(attempts: &[Attempt], most_bytes: usize) -> AnyView {
 }
 
 pub async fn page(visit: Visit, Path((id, seq)): Path<(String, String)>) -> PageResult {
-    let (run, seq) = (super::run_id(&id)?, seq.parse().map_err(|_| Error::NotFound("such call".to_owned()))?);
+    let (run, seq) = (
+        super::run_id(&id)?,
+        seq.parse()
+            .map_err(|_| Error::NotFound("such call".to_owned()))?,
+    );
     let call = visit.gate.runs.call(&visit.actor, run, seq).await?.body;
-    let title = format!("The {} call to {}", call.answer.call.asked.kind(), call.answer.call.model);
-    let prompt = [("System", &call.prompt.system), ("Pack", &call.prompt.pack), ("Question", &call.prompt.question)];
-    let prompt = each(prompt, |(name, text)| view! { <h3>{name}</h3><pre>{marks::prose(text.as_str())}</pre> });
+    let title = format!(
+        "The {} call to {}",
+        call.answer.call.asked.kind(),
+        call.answer.call.model
+    );
+    let prompt = [
+        ("System", &call.prompt.system),
+        ("Pack", &call.prompt.pack),
+        ("Question", &call.prompt.question),
+    ];
+    let prompt = each(
+        prompt,
+        |(name, text)| view! { <h3>{name}</h3><pre>{marks::prose(text.as_str())}</pre> },
+    );
     let attempts = attempts(&call.receipt.attempts, usize::MAX);
     let content = view! {
         <h1>{title.clone()}</h1>

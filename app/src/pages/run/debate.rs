@@ -10,7 +10,14 @@ use rules::{
 use crate::ui::{each, marks, prelude::*, when};
 
 /// The round that counted comes first, and the one that it replaced is folded away.
-pub(super) fn debate(Ruling { rounds, judgement, finding, .. }: &Ruling) -> AnyView {
+pub(super) fn debate(
+    Ruling {
+        rounds,
+        judgement,
+        finding,
+        ..
+    }: &Ruling,
+) -> AnyView {
     let mut rounds = rounds.iter().rev().map(|hearing| sides(hearing, finding));
     let (counted, replaced) = (rounds.next(), rounds.next());
     view! {
@@ -24,7 +31,11 @@ pub(super) fn debate(Ruling { rounds, judgement, finding, .. }: &Ruling) -> AnyV
 
 fn sides(hearing: &Hearing, finding: &Finding) -> AnyView {
     let side = |title: &'static str, holds: fn(Position) -> bool| {
-        let voices: Vec<_> = hearing.voices.iter().filter(|voice| holds(voice.position)).collect();
+        let voices: Vec<_> = hearing
+            .voices
+            .iter()
+            .filter(|voice| holds(voice.position))
+            .collect();
         when(
             !voices.is_empty(),
             || view! { <div><p class="side">{title}</p>{each(voices, |one| voice(one, finding))}</div> },
@@ -44,8 +55,12 @@ fn voice(voice: &Voice, finding: &Finding) -> AnyView {
     let stance = voice.stance.as_ref();
     let notes = [
         stance.map(|stance| format!("confidence {}", stance.confidence)),
-        stance.filter(|stance| !stance.fixable_here).map(|_| "not fixable in this branch".to_owned()),
-        voice.discounted.map(|discount| format!("no stance counted: {}", discount.explain())),
+        stance
+            .filter(|stance| !stance.fixable_here)
+            .map(|_| "not fixable in this branch".to_owned()),
+        voice
+            .discounted
+            .map(|discount| format!("no stance counted: {}", discount.explain())),
     ];
     view! {
         <div class="voice">
@@ -60,7 +75,15 @@ fn voice(voice: &Voice, finding: &Finding) -> AnyView {
 }
 
 /// A quote of the finding's own line is left out, since that line is just above.
-fn evidence(Evidence { path, quote, reason, is_grounded }: &Evidence, finding: &Finding) -> AnyView {
+fn evidence(
+    Evidence {
+        path,
+        quote,
+        reason,
+        is_grounded,
+    }: &Evidence,
+    finding: &Finding,
+) -> AnyView {
     let is_same_line = finding.quote.as_str().contains(quote.as_str().trim());
     let is_repeat = *is_grounded && is_same_line && path.as_str() == finding.place.path;
     view! {
@@ -72,7 +95,11 @@ fn evidence(Evidence { path, quote, reason, is_grounded }: &Evidence, finding: &
 
 fn tie_break(judgement: &Judgement, finding: &Finding) -> AnyView {
     let opinions = each(&judgement.opinions, |opinion| {
-        let grounding = if opinion.evidence.is_grounded { "" } else { ", with a quote that is not in the change" };
+        let grounding = if opinion.evidence.is_grounded {
+            ""
+        } else {
+            ", with a quote that is not in the change"
+        };
         let ruling = marks::tag(format!("{}{grounding}", opinion.word));
         view! {
             <div class="voice">

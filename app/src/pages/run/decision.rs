@@ -11,12 +11,28 @@ use crate::{
 };
 
 const CHOICES: [(Decision, &str, &str); 3] = [
-    (Decision::Overturn, "Overturn", "The objections are false. The change may merge."),
-    (Decision::Accept, "Accept the risk", "They are true, or the panel could not tell, and it may merge anyway."),
-    (Decision::Deny, "Deny", "They stand. The author must push a fix."),
+    (
+        Decision::Overturn,
+        "Overturn",
+        "The objections are false. The change may merge.",
+    ),
+    (
+        Decision::Accept,
+        "Accept the risk",
+        "They are true, or the panel could not tell, and it may merge anyway.",
+    ),
+    (
+        Decision::Deny,
+        "Deny",
+        "They stand. The author must push a fix.",
+    ),
 ];
-const BY_FINDING: [(&str, &str); 4] =
-    [("", "As the whole"), ("overturn", "False"), ("accept", "True; risk taken"), ("deny", "True; must be fixed")];
+const BY_FINDING: [(&str, &str); 4] = [
+    ("", "As the whole"),
+    ("overturn", "False"),
+    ("accept", "True; risk taken"),
+    ("deny", "True; must be fixed"),
+];
 
 fn field_name(finding: &FindingReport) -> String {
     format!("finding-{}", finding.id)
@@ -24,26 +40,44 @@ fn field_name(finding: &FindingReport) -> String {
 
 pub async fn submit(visit: &Visit, run: RunId, form: &Form) -> Result<(), Error> {
     let report = visit.gate.runs.report(&visit.actor, run).await?;
-    let ruled = report
-        .findings
-        .iter()
-        .filter_map(|f| Some(FindingRuling { id: f.id.clone(), decision: form.parsed(&field_name(f)).ok()? }));
+    let ruled = report.findings.iter().filter_map(|f| {
+        Some(FindingRuling {
+            id: f.id.clone(),
+            decision: form.parsed(&field_name(f)).ok()?,
+        })
+    });
     let request = DecisionRequest {
         decision: form.parsed("decision")?,
         reason: form.get("reason").to_owned(),
         findings: ruled.collect(),
     };
-    visit.gate.decisions.decide(&visit.actor, run, &request).await.map(drop)
+    visit
+        .gate
+        .decisions
+        .decide(&visit.actor, run, &request)
+        .await
+        .map(drop)
 }
 
 /// What people have said so far.
 pub fn history(run: &RunDetail) -> AnyView {
-    let appeal = run.appeal.iter().map(|entry| (format!("{} appealed", entry.body.by), entry.at, &entry.body.reason));
-    let decision = run
-        .decision
-        .iter()
-        .map(|e| (format!("{} {} this", e.body.by, e.body.decision.past_tense()), e.at, &e.body.reason));
-    each(appeal.chain(decision), |(who, at, reason)| said(who, at, reason.as_str()))
+    let appeal = run.appeal.iter().map(|entry| {
+        (
+            format!("{} appealed", entry.body.by),
+            entry.at,
+            &entry.body.reason,
+        )
+    });
+    let decision = run.decision.iter().map(|e| {
+        (
+            format!("{} {} this", e.body.by, e.body.decision.past_tense()),
+            e.at,
+            &e.body.reason,
+        )
+    });
+    each(appeal.chain(decision), |(who, at, reason)| {
+        said(who, at, reason.as_str())
+    })
 }
 
 pub(super) fn said(who: String, at: Timestamp, words: &str) -> AnyView {
@@ -61,17 +95,20 @@ pub(super) fn section(run: &RunDetail, actor: &Actor, typed: &Form) -> Option<An
         return None;
     }
     let reason = Input::new("appeal_reason", "Why is the panel wrong?", Kind::Prose).required();
-    let appeal = when(run.appeal.is_none() && run.eligibility != Eligibility::May, || {
-        view! {
-            <form class="card padded" method="post" action=format!("/runs/{}/appeal", run.row.id)>
-                {controls::field(typed, &reason, &[])}
-                <div class="actions">
-                    <button class="primary">"Appeal"</button>
-                    <small>"This content can be appealed once."</small>
-                </div>
-            </form>
-        }
-    });
+    let appeal = when(
+        run.appeal.is_none() && run.eligibility != Eligibility::May,
+        || {
+            view! {
+                <form class="card padded" method="post" action=format!("/runs/{}/appeal", run.row.id)>
+                    {controls::field(typed, &reason, &[])}
+                    <div class="actions">
+                        <button class="primary">"Appeal"</button>
+                        <small>"This content can be appealed once."</small>
+                    </div>
+                </form>
+            }
+        },
+    );
     let decide = form(run, actor, typed, &format!("/runs/{}/decision", run.row.id));
     Some(view! { <Section id="decide" title="Decision">{decide}{appeal}</Section> }.rendered())
 }
@@ -81,15 +118,27 @@ pub fn form(run: &RunDetail, actor: &Actor, typed: &Form, action: &str) -> AnyVi
     match &run.eligibility {
         Eligibility::May => {}
         Eligibility::Closed(why) => return notice(why.clone()),
-        Eligibility::MayNot { why, others, unlinked } => {
+        Eligibility::MayNot {
+            why,
+            others,
+            unlinked,
+        } => {
             return view! { <p class="notice info">{why.clone()}" "{who_can(others, unlinked, actor)}</p> }.rendered();
         }
     }
     let defects = super::findings::defects(run);
-    let open: Vec<_> = defects.iter().map(|defect| defect[0].1).filter(|finding| finding.status.is_open()).collect();
+    let open: Vec<_> = defects
+        .iter()
+        .map(|defect| defect[0].1)
+        .filter(|finding| finding.status.is_open())
+        .collect();
     // A refused form must not hide rulings that it would send again.
-    let is_ruled_one_by_one = open.iter().any(|finding| typed.given(&field_name(finding)).is_some());
-    let by_finding = each(&open, |finding| controls::ruling(typed, field_name(finding), finding, &BY_FINDING));
+    let is_ruled_one_by_one = open
+        .iter()
+        .any(|finding| typed.given(&field_name(finding)).is_some());
+    let by_finding = each(&open, |finding| {
+        controls::ruling(typed, field_name(finding), finding, &BY_FINDING)
+    });
     view! {
         <form class="card padded" method="post" action=action.to_owned()>
             {controls::hidden("run", run.row.id)}
@@ -110,11 +159,26 @@ pub fn form(run: &RunDetail, actor: &Actor, typed: &Form, action: &str) -> AnyVi
 /// If nobody can, how to mend that.
 fn who_can(others: &[String], unlinked: &[String], actor: &Actor) -> AnyView {
     let (condition, page, mend) = match (others, unlinked) {
-        ([], []) => ("there is an operator who had no hand in it".to_owned(), String::new(), "Add one"),
-        ([], [only]) => (format!("{only} has a forge identity"), format!("/{only}"), "Add it"),
-        ([], several) => (format!("one of {} has a forge identity", several.join(", ")), String::new(), "Add one"),
+        ([], []) => (
+            "there is an operator who had no hand in it".to_owned(),
+            String::new(),
+            "Add one",
+        ),
+        ([], [only]) => (
+            format!("{only} has a forge identity"),
+            format!("/{only}"),
+            "Add it",
+        ),
+        ([], several) => (
+            format!("one of {} has a forge identity", several.join(", ")),
+            String::new(),
+            "Add one",
+        ),
         (others, _) => return format!("Who can: {}.", others.join(", ")).rendered(),
     };
-    let link = when(actor.is_admin(), || view! { " "<a href=format!("/settings/people{page}")>{mend}</a> });
+    let link = when(
+        actor.is_admin(),
+        || view! { " "<a href=format!("/settings/people{page}")>{mend}</a> },
+    );
     view! { {format!("Nobody can decide until {condition}.")}{link} }.rendered()
 }

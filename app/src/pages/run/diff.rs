@@ -43,20 +43,37 @@ pub(super) fn section(run: &RunDetail, only: Option<usize>) -> AnyView {
         })}
         {only.map(|_| view! { <p><a href=format!("/runs/{}#diff", run.row.id)>"Show every file"</a></p> })}
     };
-    let files = files(run, if only.is_some() { LINES_OF_ONE_FILE } else { LINES_ON_A_PAGE }, |index, _| {
-        only.is_none_or(|only| only == index)
-    });
+    let files = files(
+        run,
+        if only.is_some() {
+            LINES_OF_ONE_FILE
+        } else {
+            LINES_ON_A_PAGE
+        },
+        |index, _| only.is_none_or(|only| only == index),
+    );
     view! { <Section id="diff" title="Diff">{notes}{files}</Section> }.rendered()
 }
 
 /// The wanted files, as far as `lines` go. Those with findings are given lines first.
-pub(super) fn files(run: &RunDetail, mut lines: usize, wanted: impl Fn(usize, &FileDiff) -> bool) -> AnyView {
+pub(super) fn files(
+    run: &RunDetail,
+    mut lines: usize,
+    wanted: impl Fn(usize, &FileDiff) -> bool,
+) -> AnyView {
     let Some(diff) = &run.diff else {
         return notice("The diff has expired or been purged. The verdict and its counts remain.");
     };
-    let mut findings =
-        defects(run).into_iter().map(|defect| defect[0]).into_group_map_by(|(r, _)| r.finding.place.path.as_str());
-    let mut files: Vec<_> = diff.files.iter().enumerate().filter(|(index, file)| wanted(*index, file)).collect();
+    let mut findings = defects(run)
+        .into_iter()
+        .map(|defect| defect[0])
+        .into_group_map_by(|(r, _)| r.finding.place.path.as_str());
+    let mut files: Vec<_> = diff
+        .files
+        .iter()
+        .enumerate()
+        .filter(|(index, file)| wanted(*index, file))
+        .collect();
     files.sort_by_key(|(_, file)| !findings.contains_key(file.path.as_str()));
     let views = files.into_iter().take(2_000).map(|(index, file)| {
         let size: usize = file.hunks().iter().map(|hunk| hunk.lines.len()).sum();
@@ -80,9 +97,15 @@ fn heading(file: &FileDiff) -> AnyView {
         Operation::Copy { from } => Some(format!("copied from {}", visible(from))),
         Operation::Modify => None,
     };
-    let mode = file.old_mode.zip(file.new_mode).map(|(old, new)| format!("mode {old} → {new}"));
-    let opaque =
-        if let rules::change::diff::Body::Opaque { cause, .. } = file.body { Some(cause) } else { file.stand_in };
+    let mode = file
+        .old_mode
+        .zip(file.new_mode)
+        .map(|(old, new)| format!("mode {old} → {new}"));
+    let opaque = if let rules::change::diff::Body::Opaque { cause, .. } = file.body {
+        Some(cause)
+    } else {
+        file.stand_in
+    };
     let opaque = opaque.map(|cause| cause.to_string());
     view! {
         <summary>
@@ -94,18 +117,36 @@ fn heading(file: &FileDiff) -> AnyView {
     .rendered()
 }
 
-fn body(file: &FileDiff, mut shown: usize, mut findings: Vec<(&Ruling, &FindingReport)>) -> AnyView {
-    let path = if shown <= LINES_ON_A_PAGE { Some(file.path.as_str()) } else { None };
+fn body(
+    file: &FileDiff,
+    mut shown: usize,
+    mut findings: Vec<(&Ruling, &FindingReport)>,
+) -> AnyView {
+    let path = if shown <= LINES_ON_A_PAGE {
+        Some(file.path.as_str())
+    } else {
+        None
+    };
     let mut rows = Vec::new();
     for hunk in file.hunks().iter() {
         if shown == 0 {
             break;
         }
         let mut painter = Painter::new(path);
-        rows.push(view! { <div class="hunk">{rules::one_line(&hunk.header, 200)}</div> }.rendered());
+        rows.push(
+            view! { <div class="hunk">{rules::one_line(&hunk.header, 200)}</div> }.rendered(),
+        );
         for line in hunk.lines.iter().take(shown) {
-            let here: Vec<_> = findings.extract_if(.., |(ruling, _)| is_cited(line, &ruling.finding.place)).collect();
-            rows.push(painter.row(line, here.iter().any(|(ruling, _)| ruling.status != Status::Fixed)));
+            let here: Vec<_> = findings
+                .extract_if(.., |(ruling, _)| is_cited(line, &ruling.finding.place))
+                .collect();
+            rows.push(
+                painter.row(
+                    line,
+                    here.iter()
+                        .any(|(ruling, _)| ruling.status != Status::Fixed),
+                ),
+            );
             if !here.is_empty() {
                 rows.push(notes(&here));
             }
@@ -132,17 +173,38 @@ fn notes(findings: &[(&Ruling, &FindingReport)]) -> AnyView {
 }
 
 /// The cited line among its neighbours, or the quote alone if the diff does not hold that line.
-pub(super) fn snippet(run: &RunDetail, Ruling { finding, status, .. }: &Ruling) -> AnyView {
+pub(super) fn snippet(
+    run: &RunDetail,
+    Ruling {
+        finding, status, ..
+    }: &Ruling,
+) -> AnyView {
     let place = &finding.place;
-    let hunks =
-        run.diff.iter().flat_map(|diff| &diff.files).filter(|file| file.path == place.path).flat_map(FileDiff::hunks);
-    let found =
-        hunks.into_iter().find_map(|hunk| Some((hunk, hunk.lines.iter().position(|line| is_cited(line, place))?)));
+    let hunks = run
+        .diff
+        .iter()
+        .flat_map(|diff| &diff.files)
+        .filter(|file| file.path == place.path)
+        .flat_map(FileDiff::hunks);
+    let found = hunks.into_iter().find_map(|hunk| {
+        Some((
+            hunk,
+            hunk.lines.iter().position(|line| is_cited(line, place))?,
+        ))
+    });
     let Some((hunk, at)) = found else {
-        return view! { <code class="quote">{rules::one_line(finding.quote.as_str(), 500)}</code> }.rendered();
+        return view! { <code class="quote">{rules::one_line(finding.quote.as_str(), 500)}</code> }
+            .rendered();
     };
     let mut painter = Painter::new(Some(&place.path));
-    let lines = hunk.lines.iter().enumerate().take(at + SNIPPET_CONTEXT + 1).skip(at.saturating_sub(SNIPPET_CONTEXT));
-    let rows = each(lines, |(index, line)| painter.row(line, index == at && *status != Status::Fixed));
+    let lines = hunk
+        .lines
+        .iter()
+        .enumerate()
+        .take(at + SNIPPET_CONTEXT + 1)
+        .skip(at.saturating_sub(SNIPPET_CONTEXT));
+    let rows = each(lines, |(index, line)| {
+        painter.row(line, index == at && *status != Status::Fixed)
+    });
     view! { <div class="code">{rows}</div> }.rendered()
 }

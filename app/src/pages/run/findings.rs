@@ -17,18 +17,28 @@ const MOST_SET_ASIDE: usize = 100;
 
 /// The report lists the rulings first, in their order.
 pub(super) fn ruled(run: &RunDetail) -> impl Iterator<Item = (&Ruling, &FindingReport)> {
-    run.outcome.iter().flat_map(|outcome| &outcome.rulings).zip(&run.report.findings)
+    run.outcome
+        .iter()
+        .flat_map(|outcome| &outcome.rulings)
+        .zip(&run.report.findings)
 }
 
-/// The published findings, group by group. The first of each is its most pressing, and speaks for it.
+/// The published findings, group by group. The first of each is its most pressing, and speaks for
+/// it.
 pub(super) fn defects(run: &RunDetail) -> Vec<Vec<(&Ruling, &FindingReport)>> {
     let published = || ruled(run).filter(|(ruling, _)| ruling.status.is_published());
     let mut groups = published().into_group_map_by(|(ruling, _)| ruling.group);
-    published().filter_map(|(ruling, _)| groups.remove(&ruling.group)).collect()
+    published()
+        .filter_map(|(ruling, _)| groups.remove(&ruling.group))
+        .collect()
 }
 
 pub(super) fn section(run: &RunDetail) -> Option<AnyView> {
-    let statuses: Vec<_> = defects(run).iter().map(|defect| defect[0].0.status).dedup().collect();
+    let statuses: Vec<_> = defects(run)
+        .iter()
+        .map(|defect| defect[0].0.status)
+        .dedup()
+        .collect();
     let lists = each(&statuses, |status| {
         view! { <h3>{status.heading()}<small>{status.explain()}</small></h3>{cards(run, |other| other == *status)} }
     });
@@ -43,35 +53,52 @@ pub fn open(run: &RunDetail) -> AnyView {
     cards(run, Status::is_open)
 }
 
-/// The files that a hold names, or else the start of the change: whoever decides has to see some code.
+/// The files that a hold names, or else the start of the change: whoever decides has to see some
+/// code.
 pub fn held_files(run: &RunDetail) -> AnyView {
-    let holds: Vec<_> =
-        run.report.holds.iter().filter(|hold| hold.reason != rules::verdict::HoldReason::Unresolved).collect();
-    let paths: Vec<_> = holds.iter().flat_map(|hold| &hold.paths).map(String::as_str).collect();
+    let holds: Vec<_> = run
+        .report
+        .holds
+        .iter()
+        .filter(|hold| hold.reason != rules::verdict::HoldReason::Unresolved)
+        .collect();
+    let paths: Vec<_> = holds
+        .iter()
+        .flat_map(|hold| &hold.paths)
+        .map(String::as_str)
+        .collect();
     if holds.is_empty() {
         return ().rendered();
     }
     diff::files(run, 600, |_, file| {
-        paths.is_empty() || paths.iter().any(|path| *path == file.path || Some(*path) == file.old_path())
+        paths.is_empty()
+            || paths
+                .iter()
+                .any(|path| *path == file.path || Some(*path) == file.old_path())
     })
 }
 
 fn cards(run: &RunDetail, wanted: impl Fn(Status) -> bool) -> AnyView {
-    each(defects(run).iter().filter(|defect| wanted(defect[0].0.status)), |defect| {
-        let ((first, report), others) = (defect[0], &defect[1..]);
-        let in_the_diff = format!("/runs/{}#at-{}", run.row.id, report.id);
-        view! {
-            <div class=marks::Tone::of_status(first.status).class("card finding")>
-                <header>
-                    {marks::status(first.status)}{marks::tag(report.published_severity())}
-                    <a class="mono" href=in_the_diff>{visible(&report.location())}</a>
-                </header>
-                {diff::snippet(run, first)}
-                {claim(first, report)}
-                {each(others, |(ruling, other)| echo(ruling, other, report))}
-            </div>
-        }
-    })
+    each(
+        defects(run)
+            .iter()
+            .filter(|defect| wanted(defect[0].0.status)),
+        |defect| {
+            let ((first, report), others) = (defect[0], &defect[1..]);
+            let in_the_diff = format!("/runs/{}#at-{}", run.row.id, report.id);
+            view! {
+                <div class=marks::Tone::of_status(first.status).class("card finding")>
+                    <header>
+                        {marks::status(first.status)}{marks::tag(report.published_severity())}
+                        <a class="mono" href=in_the_diff>{visible(&report.location())}</a>
+                    </header>
+                    {diff::snippet(run, first)}
+                    {claim(first, report)}
+                    {each(others, |(ruling, other)| echo(ruling, other, report))}
+                </div>
+            }
+        },
+    )
 }
 
 fn claim(ruling: &Ruling, report: &FindingReport) -> AnyView {
@@ -89,9 +116,14 @@ fn claim(ruling: &Ruling, report: &FindingReport) -> AnyView {
     .rendered()
 }
 
-/// Another seat's finding of the same defect. Its debate mostly repeats that of the first, so it is folded away.
+/// Another seat's finding of the same defect. Its debate mostly repeats that of the first, so it is
+/// folded away.
 fn echo(ruling: &Ruling, report: &FindingReport, first: &FindingReport) -> AnyView {
-    let words = if report.claim == first.claim { "The same claim.".to_owned() } else { marks::prose(&report.claim) };
+    let words = if report.claim == first.claim {
+        "The same claim.".to_owned()
+    } else {
+        marks::prose(&report.claim)
+    };
     view! {
         <details class="claim echo" id=report.id.clone()>
             <summary>
@@ -107,21 +139,36 @@ fn echo(ruling: &Ruling, report: &FindingReport, first: &FindingReport) -> AnyVi
 }
 
 fn fix(report: &FindingReport) -> Option<AnyView> {
-    let fix = Some(report.fix.trim()).filter(|fix| !fix.is_empty() && report.status != Status::Fixed)?;
-    Some(view! { <p class="prose fix"><strong>"Suggested fix: "</strong>{marks::prose(fix)}</p> }.rendered())
+    let fix =
+        Some(report.fix.trim()).filter(|fix| !fix.is_empty() && report.status != Status::Fixed)?;
+    Some(
+        view! { <p class="prose fix"><strong>"Suggested fix: "</strong>{marks::prose(fix)}</p> }
+            .rendered(),
+    )
 }
 
 fn support(report: &FindingReport) -> AnyView {
-    let raiser = report.model.as_ref().filter(|_| !report.from_audit).map(|model| format!("raised by {model}"));
-    let decision = report.decision.map(|decision| marks::tag(format!("{} by a person", decision.past_tense())));
+    let raiser = report
+        .model
+        .as_ref()
+        .filter(|_| !report.from_audit)
+        .map(|model| format!("raised by {model}"));
+    let decision = report
+        .decision
+        .map(|decision| marks::tag(format!("{} by a person", decision.past_tense())));
     view! { {raiser.into_iter().chain([report.support()]).join("; ")}". "{decision} }.rendered()
 }
 
 pub(super) fn set_aside(run: &RunDetail) -> Option<AnyView> {
-    let debated: Vec<_> =
-        ruled(run).filter(|(ruling, _)| ruling.status == Status::Dismissed && !ruling.rounds.is_empty()).collect();
-    let unheard: Vec<_> =
-        run.report.findings.iter().filter(|f| !f.status.is_published() && f.positions == Default::default()).collect();
+    let debated: Vec<_> = ruled(run)
+        .filter(|(ruling, _)| ruling.status == Status::Dismissed && !ruling.rounds.is_empty())
+        .collect();
+    let unheard: Vec<_> = run
+        .report
+        .findings
+        .iter()
+        .filter(|f| !f.status.is_published() && f.positions == Default::default())
+        .collect();
     if debated.is_empty() && unheard.is_empty() {
         return None;
     }
@@ -136,14 +183,21 @@ pub(super) fn set_aside(run: &RunDetail) -> Option<AnyView> {
     });
     let rows = each(unheard.iter().take(MOST_SET_ASIDE), unheard_row);
     let table = when(!unheard.is_empty(), || {
-        ui::stacking_table("Findings that were not debated", &["Status", "Model", "Claim", "Why"], rows)
+        ui::stacking_table(
+            "Findings that were not debated",
+            &["Status", "Model", "Claim", "Why"],
+            rows,
+        )
     });
     let more = when(
         unheard.len() > MOST_SET_ASIDE,
         || view! { <p class="muted">{format!("The report lists {} more.", unheard.len() - MOST_SET_ASIDE)}</p> },
     );
     let lead = "These do not count and are never published. They stay on record against the model that raised them.";
-    Some(view! { <Section id="struck" title="Set aside" lead=lead>{cards}{table}{more}</Section> }.rendered())
+    Some(
+        view! { <Section id="struck" title="Set aside" lead=lead>{cards}{table}{more}</Section> }
+            .rendered(),
+    )
 }
 
 fn unheard_row(finding: &&FindingReport) -> AnyView {

@@ -12,8 +12,16 @@ use crate::{
 };
 
 const TRUTHS: [(Truth, &str, &str); 2] = [
-    (Truth::Clean, "Clean", "It has no serious defect, and should merge."),
-    (Truth::Defective, "Defective", "It has one, whether the panel found it or missed it."),
+    (
+        Truth::Clean,
+        "Clean",
+        "It has no serious defect, and should merge.",
+    ),
+    (
+        Truth::Defective,
+        "Defective",
+        "It has one, whether the panel found it or missed it.",
+    ),
 ];
 const BY_FINDING: [(&str, &str); 3] = [("", "No label"), ("real", "Real"), ("false", "False")];
 const FINDINGS_SHOWN: usize = 30;
@@ -37,16 +45,30 @@ pub(super) async fn submit(visit: &Visit, run: RunId, form: &Form) -> Result<(),
         real: marked("real"),
         not_real: marked("false"),
     };
-    visit.gate.decisions.label(&visit.actor, run, &request).await
+    visit
+        .gate
+        .decisions
+        .label(&visit.actor, run, &request)
+        .await
 }
 
 pub(super) fn section(run: &RunDetail, visit: &Visit, typed: &Form) -> Option<AnyView> {
     let given = run.label.as_ref().map(|entry| {
-        let what = entry.body.truth.map_or("its findings".to_owned(), |truth| format!("this {truth}"));
+        let what = entry
+            .body
+            .truth
+            .map_or("its findings".to_owned(), |truth| format!("this {truth}"));
         let who = entry.actor.as_deref().unwrap_or("The command line");
-        said(format!("{who} labelled {what}"), entry.at, entry.body.note.as_str())
+        said(
+            format!("{who} labelled {what}"),
+            entry.at,
+            entry.body.note.as_str(),
+        )
     });
-    let form = when(run.outcome.is_some() && visit.actor.require(Role::Operator).is_ok(), || form(run, typed));
+    let form = when(
+        run.outcome.is_some() && visit.actor.require(Role::Operator).is_ok(),
+        || form(run, typed),
+    );
     let lead = "A label scores the models and the rule. It never changes a verdict.";
     if given.is_none() && form.is_none() {
         return None;
@@ -55,9 +77,20 @@ pub(super) fn section(run: &RunDetail, visit: &Visit, typed: &Form) -> Option<An
 }
 
 fn form(run: &RunDetail, typed: &Form) -> AnyView {
-    let findings = run.report.findings.iter().filter(|finding| finding.status != Status::Struck).take(FINDINGS_SHOWN);
-    let findings = each(findings, |finding| controls::ruling(typed, field_name(finding), finding, &BY_FINDING));
-    let note = Input::new("note", "Note, such as the defect that was missed", Kind::Prose);
+    let findings = run
+        .report
+        .findings
+        .iter()
+        .filter(|finding| finding.status != Status::Struck)
+        .take(FINDINGS_SHOWN);
+    let findings = each(findings, |finding| {
+        controls::ruling(typed, field_name(finding), finding, &BY_FINDING)
+    });
+    let note = Input::new(
+        "note",
+        "Note, such as the defect that was missed",
+        Kind::Prose,
+    );
     view! {
         <details class="card padded" open=typed.given("label").is_some()>
             <summary>{if run.label.is_some() { "Label it again" } else { "Label this run" }}</summary>

@@ -29,25 +29,48 @@ pub(super) fn panel(run: &RunDetail) -> Option<AnyView> {
 
 /// No content means that the run is over.
 pub async fn fragment(visit: Visit, Path(id): Path<String>) -> PageResult {
-    let activity = visit.gate.runs.activity(&visit.actor, super::run_id(&id)?).await?;
-    Ok(activity.map_or(StatusCode::NO_CONTENT.into_response(), |activity| layout::fragment(progress(&activity))))
+    let activity = visit
+        .gate
+        .runs
+        .activity(&visit.actor, super::run_id(&id)?)
+        .await?;
+    Ok(
+        activity.map_or(StatusCode::NO_CONTENT.into_response(), |activity| {
+            layout::fragment(progress(&activity))
+        }),
+    )
 }
 
 fn progress(activity: &Activity) -> AnyView {
     let rows = each(&activity.seats, |model| {
-        let answers: Vec<_> = activity.answered.iter().filter(|answer| answer.call.model == *model).collect();
-        let recent = each(answers.iter().skip(answers.len().saturating_sub(6)), |answer| match &answer.reply {
-            Reply::Failed(failure) => {
-                marks::badge(Tone::Wary, format!("{}: {}", answer.call.asked.kind(), failure.cause))
-            }
-            _ => marks::badge(Tone::Good, answer.call.asked.kind()),
-        });
-        let awaited: Vec<_> = activity.awaited.iter().filter(|call| call.model == *model).collect();
-        let now = match awaited.as_slice() {
-            [] => view! { <span class="muted">"idle"</span> }.rendered(),
-            [call] => view! { <span class="working">{call.asked.kind().to_string()}</span> }.rendered(),
-            calls => view! { <span class="working">{format!("{} calls", calls.len())}</span> }.rendered(),
-        };
+        let answers: Vec<_> = activity
+            .answered
+            .iter()
+            .filter(|answer| answer.call.model == *model)
+            .collect();
+        let recent = each(
+            answers.iter().skip(answers.len().saturating_sub(6)),
+            |answer| match &answer.reply {
+                Reply::Failed(failure) => marks::badge(
+                    Tone::Wary,
+                    format!("{}: {}", answer.call.asked.kind(), failure.cause),
+                ),
+                _ => marks::badge(Tone::Good, answer.call.asked.kind()),
+            },
+        );
+        let awaited: Vec<_> = activity
+            .awaited
+            .iter()
+            .filter(|call| call.model == *model)
+            .collect();
+        let now =
+            match awaited.as_slice() {
+                [] => view! { <span class="muted">"idle"</span> }.rendered(),
+                [call] => view! { <span class="working">{call.asked.kind().to_string()}</span> }
+                    .rendered(),
+                calls => view! { <span class="working">{format!("{} calls", calls.len())}</span> }
+                    .rendered(),
+            };
         view! {
             <tr>
                 <th scope="row">{model.to_string()}</th>

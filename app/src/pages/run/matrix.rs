@@ -8,9 +8,16 @@ use super::findings::ruled;
 use crate::ui::{self, Section, each, marks, prelude::*, when};
 
 pub(super) fn section(run: &RunDetail) -> Option<AnyView> {
-    let debated: Vec<_> = ruled(run).filter(|(ruling, _)| !ruling.rounds.is_empty()).collect();
-    let voters: Vec<_> =
-        debated.iter().flat_map(|(ruling, _)| ruling.voices()).map(|voice| &voice.model).sorted().dedup().collect();
+    let debated: Vec<_> = ruled(run)
+        .filter(|(ruling, _)| !ruling.rounds.is_empty())
+        .collect();
+    let voters: Vec<_> = debated
+        .iter()
+        .flat_map(|(ruling, _)| ruling.voices())
+        .map(|voice| &voice.model)
+        .sorted()
+        .dedup()
+        .collect();
     let has_judge = debated.iter().any(|(ruling, _)| ruling.judgement.is_some());
     let headings: Vec<_> = ["Finding"]
         .into_iter()
@@ -31,8 +38,7 @@ pub(super) fn section(run: &RunDetail) -> Option<AnyView> {
         }
     });
     let table = ui::table("Stance matrix", &headings, rows);
-    let lead =
-        "Each voter's position in the round that counted. No single model can block, or clear a serious finding.";
+    let lead = "Each voter's position in the round that counted. No single model can block, or clear a serious finding.";
     if debated.is_empty() {
         return None;
     }
@@ -40,12 +46,15 @@ pub(super) fn section(run: &RunDetail) -> Option<AnyView> {
 }
 
 fn cell(ruling: &Ruling, model: &Model) -> AnyView {
-    let mut voices =
-        ruling.rounds.iter().rev().filter_map(|hearing| hearing.voices.iter().find(|voice| voice.model == *model));
+    let mut voices = ruling
+        .rounds
+        .iter()
+        .rev()
+        .filter_map(|hearing| hearing.voices.iter().find(|voice| voice.model == *model));
     let (last, earlier) = (voices.next(), voices.next());
-    let has_moved = last
-        .zip(earlier)
-        .is_some_and(|(a, b)| std::mem::discriminant(&a.position) != std::mem::discriminant(&b.position));
+    let has_moved = last.zip(earlier).is_some_and(|(a, b)| {
+        std::mem::discriminant(&a.position) != std::mem::discriminant(&b.position)
+    });
     let notes = [
         (ruling.source.raiser() == Some(model)).then_some("raised it"),
         has_moved.then_some("changed in round 3"),

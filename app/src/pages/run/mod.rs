@@ -24,19 +24,34 @@ use crate::{
 };
 
 fn run_id(id: &str) -> Result<RunId, Error> {
-    id.parse().map(RunId).map_err(|_| Error::NotFound("such run".to_owned()))
+    id.parse()
+        .map(RunId)
+        .map_err(|_| Error::NotFound("such run".to_owned()))
 }
 
 pub async fn page(visit: Visit, Path(id): Path<String>, form: Form) -> PageResult {
     let run = visit.gate.runs.detail(&visit.actor, run_id(&id)?).await?;
     // Colouring a large diff takes long enough to hold up other requests.
-    let render = move || visit.page(form.status(), &marks::title(&run.row), content(&run, &visit, &form));
-    tokio::task::spawn_blocking(render).await.map_err(Error::internal)?
+    let render = move || {
+        visit.page(
+            form.status(),
+            &marks::title(&run.row),
+            content(&run, &visit, &form),
+        )
+    };
+    tokio::task::spawn_blocking(render)
+        .await
+        .map_err(Error::internal)?
 }
 
 pub async fn appeal(visit: Visit, Path(id): Path<String>, form: Form) -> PageResult {
     let run = run_id(&id)?;
-    match visit.gate.decisions.appeal(&visit.actor, run, form.get("appeal_reason")).await {
+    match visit
+        .gate
+        .decisions
+        .appeal(&visit.actor, run, form.get("appeal_reason"))
+        .await
+    {
         Ok(_) => see_other(&format!("/runs/{run}")),
         Err(error) => page(visit, Path(id), form.refused(error)).await,
     }
@@ -51,7 +66,12 @@ pub async fn decide(visit: Visit, Path(id): Path<String>, form: Form) -> PageRes
 }
 
 pub async fn retry(visit: Visit, Path(id): Path<String>, form: Form) -> PageResult {
-    match visit.gate.decisions.retry_hold(&visit.actor, run_id(&id)?).await {
+    match visit
+        .gate
+        .decisions
+        .retry_hold(&visit.actor, run_id(&id)?)
+        .await
+    {
         Ok(run) => see_other(&format!("/runs/{run}")),
         Err(error) => page(visit, Path(id), form.refused(error)).await,
     }
@@ -68,8 +88,16 @@ pub async fn label(visit: Visit, Path(id): Path<String>, form: Form) -> PageResu
 fn content(run: &RunDetail, visit: &Visit, form: &Form) -> AnyView {
     let sections = [
         ("#findings", "Findings", findings::section(run)),
-        ("#decide", "Decision", decision::section(run, &visit.actor, form)),
-        ("#diff", "Diff", Some(diff::section(run, form.parsed("file").ok()))),
+        (
+            "#decide",
+            "Decision",
+            decision::section(run, &visit.actor, form),
+        ),
+        (
+            "#diff",
+            "Diff",
+            Some(diff::section(run, form.parsed("file").ok())),
+        ),
         ("#stances", "Stances", matrix::section(run)),
         ("#ballots", "Ballots", ballots::section(run)),
         ("#struck", "Set aside", findings::set_aside(run)),
@@ -78,8 +106,11 @@ fn content(run: &RunDetail, visit: &Visit, form: &Form) -> AnyView {
         ("#drills", "Drills", labels::drills(run)),
         ("#calls", "Calls and cost", calls::section(run)),
     ];
-    let links: Vec<_> =
-        sections.iter().filter(|(.., view)| view.is_some()).map(|(href, label, _)| (*href, *label)).collect();
+    let links: Vec<_> = sections
+        .iter()
+        .filter(|(.., view)| view.is_some())
+        .map(|(href, label, _)| (*href, *label))
+        .collect();
     view! {
         <h1>{marks::title(&run.row)}</h1>
         {verdict::facts(run)}

@@ -22,14 +22,27 @@ pub(super) fn section(run: &RunDetail) -> Option<AnyView> {
 }
 
 fn push(Revision { row, outcome }: &Revision, is_shown: bool, is_repeat: bool) -> AnyView {
-    let rulings =
-        outcome.iter().flat_map(|outcome| &outcome.rulings).filter(|ruling| ruling.status < Status::Dismissed);
-    let carried: Vec<_> = rulings.clone().filter(|r| r.source == Source::Notebook).map(|r| r.group).collect();
-    let fates = each(rulings.unique_by(|ruling| ruling.group).take(30), |ruling| {
-        let age = if carried.contains(&ruling.group) { "carried over" } else { "new" };
-        let claim = rules::one_line(ruling.finding.claim.as_str(), 140);
-        view! { <li>{marks::status(ruling.status)}" "{marks::tag(age)}" "{claim}</li> }
-    });
+    let rulings = outcome
+        .iter()
+        .flat_map(|outcome| &outcome.rulings)
+        .filter(|ruling| ruling.status < Status::Dismissed);
+    let carried: Vec<_> = rulings
+        .clone()
+        .filter(|r| r.source == Source::Notebook)
+        .map(|r| r.group)
+        .collect();
+    let fates = each(
+        rulings.unique_by(|ruling| ruling.group).take(30),
+        |ruling| {
+            let age = if carried.contains(&ruling.group) {
+                "carried over"
+            } else {
+                "new"
+            };
+            let claim = rules::one_line(ruling.finding.claim.as_str(), 140);
+            view! { <li>{marks::status(ruling.status)}" "{marks::tag(age)}" "{claim}</li> }
+        },
+    );
     view! {
         <li aria-current=is_shown.then_some("true")>
             <p>

@@ -12,21 +12,36 @@ pub fn card(run: &RunDetail, actor: &Actor) -> Option<AnyView> {
     let is_open = run.row.verdict == Some(VerdictKind::Hold)
         && run.row.latest_run == run.row.id
         && !matches!(run.eligibility, Eligibility::Closed(_));
-    let answers = run.calls.iter().map(|call| &call.body.answer).filter(|answer| {
-        run.policy.seats.iter().any(|seat| seat.model == answer.call.model && seat.role != SeatRole::Trial)
-    });
+    let answers = run
+        .calls
+        .iter()
+        .map(|call| &call.body.answer)
+        .filter(|answer| {
+            run.policy
+                .seats
+                .iter()
+                .any(|seat| seat.model == answer.call.model && seat.role != SeatRole::Trial)
+        });
     let failures: Vec<_> = answers
-        .filter_map(|answer| Some((one_line(answer.reply.failure()?.detail.as_str(), 300), &answer.call.model)))
+        .filter_map(|answer| {
+            Some((
+                one_line(answer.reply.failure()?.detail.as_str(), 300),
+                &answer.call.model,
+            ))
+        })
         .sorted()
         .dedup()
         .collect();
     if !is_open || failures.is_empty() {
         return None;
     }
-    let causes = each(failures.chunk_by(|a, b| a.0 == b.0).take(MOST_CAUSES), |alike| {
-        let models = alike.iter().map(|(_, model)| model).join(", ");
-        view! { <li><strong>{models}</strong>{format!(": {}", alike[0].0)}</li> }
-    });
+    let causes = each(
+        failures.chunk_by(|a, b| a.0 == b.0).take(MOST_CAUSES),
+        |alike| {
+            let models = alike.iter().map(|(_, model)| model).join(", ");
+            view! { <li><strong>{models}</strong>{format!(": {}", alike[0].0)}</li> }
+        },
+    );
     let button = when(actor.require(Role::Operator).is_ok(), || {
         view! {
             <form class="actions" method="post" action=format!("/runs/{}/retry", run.row.id)>

@@ -36,8 +36,13 @@ pub fn facts(run: &RunDetail) -> AnyView {
 fn pull(pull: &PullReport) -> AnyView {
     let label = format!("{:.8} into {}", pull.head, visible(&pull.target));
     // The address is the forge's word, and could be a script's.
-    let href = Some(pull.url.clone()).filter(|url| url.starts_with("https://") || url.starts_with("http://"));
-    let by = pull.merged_by.as_ref().map(|login| format!(" by {}", visible(login))).unwrap_or_default();
+    let href = Some(pull.url.clone())
+        .filter(|url| url.starts_with("https://") || url.starts_with("http://"));
+    let by = pull
+        .merged_by
+        .as_ref()
+        .map(|login| format!(" by {}", visible(login)))
+        .unwrap_or_default();
     let ending = pull.ending.map(|ending| match ending {
         PullEnding::Closed => marks::tag("closed"),
         PullEnding::Merged => marks::badge(Tone::Good, format!("merged{by}")),
@@ -59,14 +64,20 @@ pub fn banner(run: &RunDetail) -> AnyView {
     let remarks = [
         report.failure.clone(),
         report.stuck.then(|| Report::STUCK.to_owned()),
-        (for_a_person > 0 && report.may_merge())
-            .then(|| format!("Read {} below first, and leave the merge to a person.", counted(for_a_person, "note"))),
+        (for_a_person > 0 && report.may_merge()).then(|| {
+            format!(
+                "Read {} below first, and leave the merge to a person.",
+                counted(for_a_person, "note")
+            )
+        }),
         // Only a merge needs the audit, so its absence is news only there.
         report
             .verdict
             .filter(|verdict| *verdict == VerdictKind::Merge || report.audit != AuditState::NotRun)
             .map(|_| report.audit.explain().to_owned()),
-        report.reused.then(|| "This content was reviewed before, so the same answers were counted.".to_owned()),
+        report.reused.then(|| {
+            "This content was reviewed before, so the same answers were counted.".to_owned()
+        }),
     ];
     let latest = run.row.latest_run;
     view! {
@@ -99,7 +110,9 @@ fn hold(hold: &HoldReport) -> AnyView {
         HoldReason::Incomplete => ("Left unasked", "Not read"),
         HoldReason::HumanPath => ("Seats", "For a person to read"),
     };
-    let behind = [(paths, &hold.paths), (seats, &hold.seats)].into_iter().filter(|(_, names)| !names.is_empty());
+    let behind = [(paths, &hold.paths), (seats, &hold.seats)]
+        .into_iter()
+        .filter(|(_, names)| !names.is_empty());
     each(behind, |(label, names)| {
         let names = rules::shortlist(names.iter().map(|name| visible(name)), 10);
         view! { <li>{format!("{label}: {names}")}</li> }

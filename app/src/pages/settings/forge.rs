@@ -10,21 +10,32 @@ use crate::{
     visit::{PageResult, Visit, see_other},
 };
 
-pub(super) const KINDS: &[(&str, &str)] = &[("github", "GitHub"), ("gitlab", "GitLab"), ("gitea", "Gitea or Forgejo")];
+pub(super) const KINDS: &[(&str, &str)] = &[
+    ("github", "GitHub"),
+    ("gitlab", "GitLab"),
+    ("gitea", "Gitea or Forgejo"),
+];
 const INPUTS: [Input; 11] = [
-    Input::new("name", "Name", Kind::Text).required().help("Its webhook is /webhooks/NAME."),
+    Input::new("name", "Name", Kind::Text)
+        .required()
+        .help("Its webhook is /webhooks/NAME."),
     Input::new("kind", "Kind", Kind::Choice(KINDS)),
-    Input::new("url", "Address", Kind::Text).required().help("As people open it, such as https://git.example.com."),
+    Input::new("url", "Address", Kind::Text)
+        .required()
+        .help("As people open it, such as https://git.example.com."),
     Input::new("token_env", "Token variable", Kind::Text)
         .help("The name of the server's environment variable, never the token."),
-    Input::new("webhook_secret_env", "Webhook secret variable", Kind::Text).help("Without one, webhooks are refused."),
-    Input::new("poll_secs", "Poll every, in seconds", Kind::Number).help("Blank is 30, or 300 with a webhook."),
+    Input::new("webhook_secret_env", "Webhook secret variable", Kind::Text)
+        .help("Without one, webhooks are refused."),
+    Input::new("poll_secs", "Poll every, in seconds", Kind::Number)
+        .help("Blank is 30, or 300 with a webhook."),
     Input::new("app_id", "GitHub App id", Kind::Number).help("In place of a token."),
     Input::new("app_key_env", "App private key variable", Kind::Text),
     Input::new("oauth_client_id", "OAuth client id", Kind::Text)
         .help("For signing in. It returns to /sign-in/NAME/callback."),
     Input::new("oauth_secret_env", "OAuth secret variable", Kind::Text),
-    Input::new("api_url", "API address", Kind::Text).help("Needed only if it is not at its usual place."),
+    Input::new("api_url", "API address", Kind::Text)
+        .help("Needed only if it is not at its usual place."),
 ];
 
 pub async fn page(visit: Visit, form: Form) -> PageResult {
@@ -32,7 +43,9 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
     let kind = form.get("kind").to_owned();
     let form = match form.given("forge") {
         Some(name) => {
-            let forge = settings.forge(name).ok_or_else(|| Error::NotFound("such forge".to_owned()))?;
+            let forge = settings
+                .forge(name)
+                .ok_or_else(|| Error::NotFound("such forge".to_owned()))?;
             form.showing(forge, &INPUTS)
         }
         None if kind == "gitea" => form.with("name", kind).with("token_env", "GITEA_TOKEN"),
@@ -47,15 +60,32 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
 pub async fn submit(visit: Visit, form: Form) -> PageResult {
     let outcome = async {
         let mut draft = visit.settings().await?.settings;
-        let forge = if form.get("do") == "remove" { None } else { Some(form.read::<ForgeSettings>(&INPUTS)?) };
+        let forge = if form.get("do") == "remove" {
+            None
+        } else {
+            Some(form.read::<ForgeSettings>(&INPUTS)?)
+        };
         replace(&mut draft, form.given("forge"), forge.clone());
         match forge.filter(|_| form.get("do") == "test") {
             Some(forge) => {
-                let mut results = visit.gate.doctor.examine_forge(&visit.actor, &draft, &forge).await?;
-                results.push(visit.gate.doctor.examine_deciders(&visit.actor, &forge).await?);
+                let mut results = visit
+                    .gate
+                    .doctor
+                    .examine_forge(&visit.actor, &draft, &forge)
+                    .await?;
+                results.push(
+                    visit
+                        .gate
+                        .doctor
+                        .examine_deciders(&visit.actor, &forge)
+                        .await?,
+                );
                 Ok(show(&visit, &form, &results).await)
             }
-            None => Ok(see_other(&format!("/settings/forges?saved={}", save(&visit, &draft, &form).await?))),
+            None => Ok(see_other(&format!(
+                "/settings/forges?saved={}",
+                save(&visit, &draft, &form).await?
+            ))),
         }
     };
     match outcome.await {
@@ -64,23 +94,34 @@ pub async fn submit(visit: Visit, form: Form) -> PageResult {
     }
 }
 
-/// A renamed forge keeps its repositories. One that still has some is not removed, since saving refuses that.
+/// A renamed forge keeps its repositories. One that still has some is not removed, since saving
+/// refuses that.
 fn replace(settings: &mut Settings, old: Option<&str>, new: Option<ForgeSettings>) {
-    let at = settings.forges.iter().position(|forge| Some(forge.name.as_str()) == old);
+    let at = settings
+        .forges
+        .iter()
+        .position(|forge| Some(forge.name.as_str()) == old);
     if let (Some(old), Some(new)) = (old, &new) {
-        let repos = settings.repos.iter_mut().filter(|repo| repo.forge.as_deref() == Some(old));
+        let repos = settings
+            .repos
+            .iter_mut()
+            .filter(|repo| repo.forge.as_deref() == Some(old));
         for repo in repos {
             repo.forge = Some(new.name.clone());
         }
     }
     let end = settings.forges.len();
-    settings.forges.splice(at.map_or(end..end, |at| at..at + 1), new);
+    settings
+        .forges
+        .splice(at.map_or(end..end, |at| at..at + 1), new);
 }
 
 async fn show(visit: &Visit, form: &Form, results: &[Check]) -> PageResult {
     let stored = visit.settings().await?;
     let exists = form.given("forge").is_some();
-    let is_unfolded = INPUTS[6..].iter().any(|input| form.is_at_fault(input.name) || form.given(input.name).is_some());
+    let is_unfolded = INPUTS[6..]
+        .iter()
+        .any(|input| form.is_at_fault(input.name) || form.given(input.name).is_some());
     let content = view! {
         <h2>{if exists { "Change a forge" } else { "Add a forge" }}</h2>
         <div class="medium">{checks(results)}</div>

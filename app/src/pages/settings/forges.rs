@@ -11,13 +11,25 @@ use crate::{
 
 pub async fn page(visit: Visit, form: Form) -> PageResult {
     let settings = visit.settings().await?.settings;
-    let repos: Vec<_> = settings.repos.iter().filter(|repo| repo.forge.is_some()).collect();
+    let repos: Vec<_> = settings
+        .repos
+        .iter()
+        .filter(|repo| repo.forge.is_some())
+        .collect();
     let forges = each(&settings.forges, |forge| forge_row(forge, &settings.server));
     let forges = when(!settings.forges.is_empty(), || {
-        ui::stacking_table("Forges", &["Forge", "Kind", "Address", "Learns of changes by"], forges)
+        ui::stacking_table(
+            "Forges",
+            &["Forge", "Kind", "Address", "Learns of changes by"],
+            forges,
+        )
     });
     let watched = when(!repos.is_empty(), || {
-        ui::stacking_table("Repositories", &["Repository", "Forge", "Mode", "What Empanel does"], each(repos, repo_row))
+        ui::stacking_table(
+            "Repositories",
+            &["Repository", "Forge", "Mode", "What Empanel does"],
+            each(repos, repo_row),
+        )
     });
     let kinds = each(KINDS, |&(kind, title)| {
         view! { <a class="button" href=url("/settings/forges/edit", &[("kind", kind)])>{format!("Add {title}")}</a> }
@@ -44,7 +56,10 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
 
 fn forge_row(forge: &ForgeSettings, server: &Server) -> AnyView {
     let path = format!("webhooks/{}", forge.name);
-    let hook = server.public_url.as_ref().map_or(format!("/{path}"), |url| url.at(&path).into());
+    let hook = server
+        .public_url
+        .as_ref()
+        .map_or(format!("/{path}"), |url| url.at(&path).into());
     view! {
         <tr>
             <th scope="row">
@@ -65,7 +80,10 @@ fn repo_row(repo: &Repo) -> AnyView {
     let does = match repo.mode {
         Mode::Observe => "Reviews, and publishes nothing.".to_owned(),
         Mode::Gate => "Publishes the comment and the status.".to_owned(),
-        Mode::Merge => format!("Publishes, and merges once the other checks pass ({}).", repo.merge_method),
+        Mode::Merge => format!(
+            "Publishes, and merges once the other checks pass ({}).",
+            repo.merge_method
+        ),
     };
     view! {
         <tr>

@@ -14,11 +14,17 @@ const PAGE: usize = 20;
 
 pub async fn page(visit: Visit, form: Form) -> PageResult {
     let current = visit.settings().await?.version;
-    let versions = visit.gate.settings.history(&visit.actor, form.parsed("from").ok(), PAGE as u32 + 1).await?;
+    let versions = visit
+        .gate
+        .settings
+        .history(&visit.actor, form.parsed("from").ok(), PAGE as u32 + 1)
+        .await?;
     let cards = each(versions.iter().enumerate().take(PAGE), |(index, entry)| {
         version(entry, versions.get(index + 1), current, &form)
     });
-    let older = versions.get(PAGE).map(|older| format!("/settings/history?from={}", older.body.version));
+    let older = versions
+        .get(PAGE)
+        .map(|older| format!("/settings/history?from={}", older.body.version));
     let content = view! {
         {cards}
         {when(versions.is_empty(), || view! {
@@ -33,16 +39,30 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
 
 pub async fn revert(visit: Visit, form: Form) -> PageResult {
     let (restored, seen) = (form.parsed("restore")?, form.parsed("version")?);
-    match visit.gate.settings.revert(&visit.actor, restored, form.get("reason"), Some(seen)).await {
+    match visit
+        .gate
+        .settings
+        .revert(&visit.actor, restored, form.get("reason"), Some(seen))
+        .await
+    {
         Ok(version) => see_other(&format!("/settings/history?saved={version}")),
         Err(error) => page(visit, form.refused(error)).await,
     }
 }
 
-fn version(entry: &Entry<SettingsSaved>, before: Option<&Entry<SettingsSaved>>, current: i64, form: &Form) -> AnyView {
+fn version(
+    entry: &Entry<SettingsSaved>,
+    before: Option<&Entry<SettingsSaved>>,
+    current: i64,
+    form: &Form,
+) -> AnyView {
     let saved = &entry.body;
     let was_tried = form.parsed("restore").ok() == Some(saved.version);
-    let typed = if was_tried { form.get("reason").to_owned() } else { String::new() };
+    let typed = if was_tried {
+        form.get("reason").to_owned()
+    } else {
+        String::new()
+    };
     let restore = when(saved.version != current, || {
         view! {
             <details class="claim" open=was_tried>
@@ -74,11 +94,18 @@ fn version(entry: &Entry<SettingsSaved>, before: Option<&Entry<SettingsSaved>>, 
 }
 
 fn changes(old: &str, new: &str) -> AnyView {
-    let patch =
-        similar::TextDiff::from_lines(old, new).unified_diff().header("empanel.toml", "empanel.toml").to_string();
+    let patch = similar::TextDiff::from_lines(old, new)
+        .unified_diff()
+        .header("empanel.toml", "empanel.toml")
+        .to_string();
     let diff = Diff::parse(patch.as_bytes()).ok();
-    each(diff.iter().flat_map(|diff| &diff.files).flat_map(|file| file.hunks()), |hunk| {
-        let mut painter = Painter::new(Some("empanel.toml"));
-        view! { <div class="hunk">{hunk.header.clone()}</div>{each(&hunk.lines, |line| painter.row(line, false))} }
-    })
+    each(
+        diff.iter()
+            .flat_map(|diff| &diff.files)
+            .flat_map(|file| file.hunks()),
+        |hunk| {
+            let mut painter = Painter::new(Some("empanel.toml"));
+            view! { <div class="hunk">{hunk.header.clone()}</div>{each(&hunk.lines, |line| painter.row(line, false))} }
+        },
+    )
 }

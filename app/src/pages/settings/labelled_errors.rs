@@ -15,7 +15,9 @@ use crate::{
 };
 
 fn cell(rate: Option<Rate>) -> AnyView {
-    let Some(rate) = rate else { return view! { <td class="muted">"no data"</td> }.rendered() };
+    let Some(rate) = rate else {
+        return view! { <td class="muted">"no data"</td> }.rendered();
+    };
     view! {
         <td>
             <strong>{rate.percent()}</strong>" "<span class="muted">{rate.interval()}</span>
@@ -26,23 +28,38 @@ fn cell(rate: Option<Rate>) -> AnyView {
 }
 
 fn table(label: &str, names: [&str; 2], errors: [Errors; 2]) -> AnyView {
-    let rows = each(errors[0].rates().into_iter().zip(errors[1].rates()), |((name, first), (_, second))| {
-        view! { <tr><th scope="row">{name}</th>{each([first, second], cell)}</tr> }
-    });
+    let rows = each(
+        errors[0].rates().into_iter().zip(errors[1].rates()),
+        |((name, first), (_, second))| {
+            view! { <tr><th scope="row">{name}</th>{each([first, second], cell)}</tr> }
+        },
+    );
     let unknown = when(errors[0].unknown + errors[1].unknown > 0, || {
-        let cells = each(errors, |errors| view! { <td>{counted(errors.unknown, "run")}</td> });
+        let cells = each(
+            errors,
+            |errors| view! { <td>{counted(errors.unknown, "run")}</td> },
+        );
         view! { <tr><th scope="row">"Would need more calls"</th>{cells}</tr> }
     });
-    let table = ui::table(label, &[label, names[0], names[1]], (rows, unknown).rendered());
+    let table = ui::table(
+        label,
+        &[label, names[0], names[1]],
+        (rows, unknown).rendered(),
+    );
     view! { <div class="versus">{table}</div> }.rendered()
 }
 
 pub(super) fn view(LabelledErrors { current, drafted }: &LabelledErrors) -> AnyView {
     if *current == Errors::default() {
-        let advice = "Label some runs, or decide some appeals, to see false blocks and missed defects here.";
+        let advice =
+            "Label some runs, or decide some appeals, to see false blocks and missed defects here.";
         return view! { <p class="muted">{advice}</p> }.rendered();
     }
-    table("On labelled runs", ["Current", "Drafted"], [*current, *drafted])
+    table(
+        "On labelled runs",
+        ["Current", "Drafted"],
+        [*current, *drafted],
+    )
 }
 
 pub(super) fn suggestion(suggestion: &Suggestion, repo: &str) -> AnyView {

@@ -12,9 +12,17 @@ use crate::{
 
 const BUDGET: [Input; 4] = [
     Input::new("daily_usd", "Dollars a day", Kind::Number).help("Needs a price on every seat."),
-    Input::new("daily_usd_per_author", "Dollars a day for each author", Kind::Number),
+    Input::new(
+        "daily_usd_per_author",
+        "Dollars a day for each author",
+        Kind::Number,
+    ),
     Input::new("daily_tokens", "Tokens a day", Kind::Number),
-    Input::new("daily_tokens_per_author", "Tokens a day for each author", Kind::Number),
+    Input::new(
+        "daily_tokens_per_author",
+        "Tokens a day for each author",
+        Kind::Number,
+    ),
 ];
 const SERVER: [Input; 3] = [
     Input::new("public_url", "Public address", Kind::Text).help("Where people reach this dashboard. Used in links."),
@@ -26,13 +34,28 @@ const SERVER: [Input; 3] = [
 
 pub async fn page(visit: Visit, form: Form) -> PageResult {
     let settings = visit.settings().await?.settings;
-    show(&visit, &form.showing(&settings.budget, &BUDGET).showing(&settings.server, &SERVER)).await
+    show(
+        &visit,
+        &form
+            .showing(&settings.budget, &BUDGET)
+            .showing(&settings.server, &SERVER),
+    )
+    .await
 }
 
 pub async fn submit(visit: Visit, form: Form) -> PageResult {
     let saved: Result<i64, Error> = async {
         let current = visit.settings().await?.settings;
-        save(&visit, &Settings { budget: form.read(&BUDGET)?, server: form.read(&SERVER)?, ..current }, &form).await
+        save(
+            &visit,
+            &Settings {
+                budget: form.read(&BUDGET)?,
+                server: form.read(&SERVER)?,
+                ..current
+            },
+            &form,
+        )
+        .await
     }
     .await;
     match saved {

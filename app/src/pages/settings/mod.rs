@@ -46,35 +46,55 @@ pub fn router() -> Router<Gate> {
         .route("/settings/seats", get(seats::page))
         .route("/settings/seats/edit", get(seat::page).post(seat::submit))
         .route("/settings/forges", get(forges::page))
-        .route("/settings/forges/edit", get(forge::page).post(forge::submit))
+        .route(
+            "/settings/forges/edit",
+            get(forge::page).post(forge::submit),
+        )
         .route("/settings/forges/repo", get(repo::page).post(repo::submit))
         .route("/settings/server", get(limits::page).post(limits::submit))
         .route("/settings/people", get(people::page).post(people::add))
-        .route("/settings/people/{name}", get(person::page).post(person::act))
-        .route("/settings/history", get(history::page).post(history::revert))
+        .route(
+            "/settings/people/{name}",
+            get(person::page).post(person::act),
+        )
+        .route(
+            "/settings/history",
+            get(history::page).post(history::revert),
+        )
 }
 
 fn frame(visit: &Visit, tab: &str, form: &Form, content: AnyView) -> PageResult {
-    let saved = form
-        .parsed::<i64>("saved")
-        .ok()
-        .map(|version| controls::confirmation(true, format!("Saved. Version {version} governs the next run.")));
+    let saved = form.parsed::<i64>("saved").ok().map(|version| {
+        controls::confirmation(
+            true,
+            format!("Saved. Version {version} governs the next run."),
+        )
+    });
     let title = TABS
         .iter()
         .find(|(href, _)| *href == tab)
-        .map_or("Settings".to_owned(), |(_, name)| format!("{name} · Settings"));
-    let page =
-        view! { <h1>"Settings"</h1>{layout::tabs("Settings", tab, &TABS)}{saved}{controls::alert(form)}{content} };
+        .map_or("Settings".to_owned(), |(_, name)| {
+            format!("{name} · Settings")
+        });
+    let page = view! { <h1>"Settings"</h1>{layout::tabs("Settings", tab, &TABS)}{saved}{controls::alert(form)}{content} };
     visit.page(form.status(), &title, page.rendered())
 }
 
 /// The inputs that every change of settings ends with.
 fn signature(form: &Form, stored: &StoredSettings) -> AnyView {
-    let reason =
-        Input::new("reason", "Reason for the change", Kind::Text).help("Kept with your name in the list of changes.");
-    // After a clash the form is shown against the new version, so that saving again is a considered choice.
-    let version = form.parsed("version").ok().filter(|_| form.status() != axum::http::StatusCode::CONFLICT);
-    (controls::field(form, &reason, &[]), controls::hidden("version", version.unwrap_or(stored.version))).rendered()
+    let reason = Input::new("reason", "Reason for the change", Kind::Text)
+        .help("Kept with your name in the list of changes.");
+    // After a clash the form is shown against the new version, so that saving again is a considered
+    // choice.
+    let version = form
+        .parsed("version")
+        .ok()
+        .filter(|_| form.status() != axum::http::StatusCode::CONFLICT);
+    (
+        controls::field(form, &reason, &[]),
+        controls::hidden("version", version.unwrap_or(stored.version)),
+    )
+        .rendered()
 }
 
 /// The results of a Test button.
@@ -91,9 +111,22 @@ fn checks(results: &[Check]) -> Option<AnyView> {
     if results.is_empty() {
         return None;
     }
-    Some(ui::stacking_table("Test results", &["Check", "Result", "Detail"], rows))
+    Some(ui::stacking_table(
+        "Test results",
+        &["Check", "Result", "Detail"],
+        rows,
+    ))
 }
 
 async fn save(visit: &Visit, draft: &Settings, form: &Form) -> Result<i64, Error> {
-    visit.gate.settings.save(&visit.actor, draft, form.get("reason"), Some(form.parsed("version")?)).await
+    visit
+        .gate
+        .settings
+        .save(
+            &visit.actor,
+            draft,
+            form.get("reason"),
+            Some(form.parsed("version")?),
+        )
+        .await
 }

@@ -21,13 +21,21 @@ pub(super) const ROLE: Input = Input::new("role", "Role", Kind::Choice(ROLES));
 const INPUTS: [Input; 4] = [
     Input::new("name", "Name", Kind::Text).required(),
     ROLE,
-    Input::new("email", "Commit emails", Kind::Text).help("They cannot decide on a change that carries one of these."),
-    Input { is_required: false, help: "At least 10 characters. A service has none.", ..NEW_PASSWORD },
+    Input::new("email", "Commit emails", Kind::Text)
+        .help("They cannot decide on a change that carries one of these."),
+    Input {
+        is_required: false,
+        help: "At least 10 characters. A service has none.",
+        ..NEW_PASSWORD
+    },
 ];
 
 pub async fn page(visit: Visit, form: Form) -> PageResult {
     let accounts = visit.gate.people.accounts(&visit.actor).await?;
-    let deciders = accounts.iter().filter(|account| account.role >= Role::Operator && !account.disabled).count();
+    let deciders = accounts
+        .iter()
+        .filter(|account| account.role >= Role::Operator && !account.disabled)
+        .count();
     let inputs = controls::fields(&form, &INPUTS);
     let content = view! {
         {controls::confirmation(form.given("added").is_some(), "The account is added.")}
@@ -46,7 +54,11 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
 }
 
 pub async fn add(visit: Visit, form: Form) -> PageResult {
-    let password = if form.get("password").is_empty() { None } else { Some(form.secret("password")) };
+    let password = if form.get("password").is_empty() {
+        None
+    } else {
+        Some(form.secret("password"))
+    };
     let account = NewAccount {
         name: form.get("name").to_owned(),
         role: form.parsed("role")?,
@@ -65,7 +77,11 @@ fn row(account: &Account) -> AnyView {
     } else {
         marks::badge(marks::Tone::Good, "active")
     };
-    let known_as: Vec<_> = account.identities().skip(1).map(|identity| identity.label().to_owned()).collect();
+    let known_as: Vec<_> = account
+        .identities()
+        .skip(1)
+        .map(|identity| identity.label().to_owned())
+        .collect();
     view! {
         <tr>
             <th scope="row">

@@ -21,34 +21,66 @@ pub async fn act(visit: Visit, Path(name): Path<String>, form: Form) -> PageResu
     let Visit { gate, actor, .. } = &visit;
     actor.require(Role::Admin)?;
     let outcome = match form.get("do") {
-        "role" => gate.people.set_role(actor, &name, form.parsed("role")?).await.map(|()| None),
-        "email" => gate.people.add_email(actor, &name, form.get("email")).await.map(|()| None),
-        "identity" => {
-            async { gate.people.add_forge_identity(actor, &name, form.get("forge").trim(), form.parsed("id")?).await }
+        "role" => gate
+            .people
+            .set_role(actor, &name, form.parsed("role")?)
+            .await
+            .map(|()| None),
+        "email" => gate
+            .people
+            .add_email(actor, &name, form.get("email"))
+            .await
+            .map(|()| None),
+        "identity" => async {
+            gate.people
+                .add_forge_identity(actor, &name, form.get("forge").trim(), form.parsed("id")?)
                 .await
-                .map(|()| None)
         }
-        "password" => gate.people.reset_password(actor, &name, &form.secret("password")).await.map(|()| None),
-        action @ ("disable" | "enable") => {
-            gate.people.set_disabled(actor, &name, action == "disable").await.map(|()| None)
-        }
+        .await
+        .map(|()| None),
+        "password" => gate
+            .people
+            .reset_password(actor, &name, &form.secret("password"))
+            .await
+            .map(|()| None),
+        action @ ("disable" | "enable") => gate
+            .people
+            .set_disabled(actor, &name, action == "disable")
+            .await
+            .map(|()| None),
         _ => account::act_on_tokens(&visit, &name, &form).await,
     };
     show(&visit, &name, form, outcome).await
 }
 
-async fn show(visit: &Visit, name: &str, form: Form, outcome: Result<Option<SecretString>, Error>) -> PageResult {
-    let account = visit.gate.people.accounts(&visit.actor).await?.into_iter().find(|account| account.name == name);
+async fn show(
+    visit: &Visit,
+    name: &str,
+    form: Form,
+    outcome: Result<Option<SecretString>, Error>,
+) -> PageResult {
+    let account = visit
+        .gate
+        .people
+        .accounts(&visit.actor)
+        .await?
+        .into_iter()
+        .find(|account| account.name == name);
     let account = account.ok_or_else(|| Error::NotFound("such account".to_owned()))?;
     let tokens = visit.gate.people.tokens(&visit.actor).await?;
     let forges = visit.settings().await?.settings.forges;
     let forges: Vec<_> = forges.into_iter().map(|forge| forge.name).collect();
-    let is_saved = matches!(outcome, Ok(None)) && (form.given("do").is_some() || form.given("revoke").is_some());
+    let is_saved = matches!(outcome, Ok(None))
+        && (form.given("do").is_some() || form.given("revoke").is_some());
     let (form, token) = match outcome {
         Ok(token) => (Form::default(), token),
         Err(error) => (form.refused(error), None),
     };
-    let forge = form.given("forge").or(forges.first().map(String::as_str)).unwrap_or_default().to_owned();
+    let forge = form
+        .given("forge")
+        .or(forges.first().map(String::as_str))
+        .unwrap_or_default()
+        .to_owned();
     let form = form.with("role", account.role).with("forge", forge);
     let action = |input: Input, action: &'static str, label: &'static str| {
         view! {
@@ -58,10 +90,21 @@ async fn show(visit: &Visit, name: &str, form: Form, outcome: Result<Option<Secr
             </form>
         }
     };
-    let (switch, label) =
-        if account.disabled { ("enable", "Enable") } else { ("disable", "Disable, and end its sessions") };
-    let emails = if account.emails.is_empty() { "none".to_owned() } else { account.emails.join(", ") };
-    let password = Input { label: "New password", help: "", ..NEW_PASSWORD };
+    let (switch, label) = if account.disabled {
+        ("enable", "Enable")
+    } else {
+        ("disable", "Disable, and end its sessions")
+    };
+    let emails = if account.emails.is_empty() {
+        "none".to_owned()
+    } else {
+        account.emails.join(", ")
+    };
+    let password = Input {
+        label: "New password",
+        help: "",
+        ..NEW_PASSWORD
+    };
     let identity = when(!forges.is_empty(), || {
         view! {
             <form class="inline" method="post">

@@ -13,9 +13,14 @@ use crate::ui::{
 const MOST_LISTED: usize = 50;
 
 pub(super) fn view(preview: &Preview) -> AnyView {
-    let Preview { recounted, flips, undecided } = preview;
+    let Preview {
+        recounted,
+        flips,
+        undecided,
+    } = preview;
     if *recounted == 0 {
-        return view! { <p class="muted">"There are no finished runs to recount yet."</p> }.rendered();
+        return view! { <p class="muted">"There are no finished runs to recount yet."</p> }
+            .rendered();
     }
     let figures = [
         (flips.len(), "would flip"),
@@ -30,7 +35,12 @@ pub(super) fn view(preview: &Preview) -> AnyView {
         row(run, Some(*from), marks::verdict(to.kind()), reasons)
     });
     let needing_calls = each(undecided.iter().take(MOST_LISTED), |run| {
-        row(run, run.verdict, marks::badge(Tone::Quiet, "unknown"), "it would need more calls".to_owned())
+        row(
+            run,
+            run.verdict,
+            marks::badge(Tone::Quiet, "unknown"),
+            "it would need more calls".to_owned(),
+        )
     });
     let longest = flips.len().max(undecided.len());
     let rows = (flipping, needing_calls).rendered();

@@ -28,7 +28,10 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
     let settings = visit.settings().await?.settings;
     let form = match form.given("repo").and_then(|name| settings.hosted(name)) {
         Some((repo, _)) => form.showing(repo, &INPUTS),
-        None => form.with("forge", settings.forges.first().map_or("", |forge| &forge.name)),
+        None => form.with(
+            "forge",
+            settings.forges.first().map_or("", |forge| &forge.name),
+        ),
     };
     show(&visit, &form).await
 }
@@ -36,14 +39,26 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
 pub async fn submit(visit: Visit, form: Form) -> PageResult {
     let saved: Result<i64, Error> = async {
         let mut draft = visit.settings().await?.settings;
-        let name = form.given("repo").or(form.given("name")).unwrap_or_default();
-        let old = draft.repos.extract_if(.., |repo| repo.name.eq_ignore_ascii_case(name)).last();
+        let name = form
+            .given("repo")
+            .or(form.given("name"))
+            .unwrap_or_default();
+        let old = draft
+            .repos
+            .extract_if(.., |repo| repo.name.eq_ignore_ascii_case(name))
+            .last();
         let new = match form.get("do") {
-            "remove" => Repo { name: name.to_owned(), ..Repo::default() },
+            "remove" => Repo {
+                name: name.to_owned(),
+                ..Repo::default()
+            },
             _ => form.read(&INPUTS)?,
         };
         // Its own rule values stay, whether or not it is watched.
-        let new = Repo { rule: old.map(|old| old.rule).unwrap_or_default(), ..new };
+        let new = Repo {
+            rule: old.map(|old| old.rule).unwrap_or_default(),
+            ..new
+        };
         if new.forge.is_some() || new.rule != Default::default() {
             draft.repos.push(new);
         }
@@ -59,7 +74,12 @@ pub async fn submit(visit: Visit, form: Form) -> PageResult {
 
 async fn show(visit: &Visit, form: &Form) -> PageResult {
     let stored = visit.settings().await?;
-    let forges: Vec<_> = stored.settings.forges.iter().map(|forge| forge.name.clone()).collect();
+    let forges: Vec<_> = stored
+        .settings
+        .forges
+        .iter()
+        .map(|forge| forge.name.clone())
+        .collect();
     let exists = form.given("repo").is_some();
     let content = view! {
         <h2>{if exists { "Change a repository" } else { "Add a repository" }}</h2>

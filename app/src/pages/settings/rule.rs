@@ -22,23 +22,39 @@ const INPUTS: [Input; 9] = [
     Input::new("consensus_confidence", "Consensus floor", Kind::Fraction)
         .required()
         .help("The mean confidence that a merge or a block needs."),
-    Input::new("audit", "Run the security audit before a merge", Kind::Switch),
+    Input::new(
+        "audit",
+        "Run the security audit before a merge",
+        Kind::Switch,
+    ),
     Input::new("stuck_after", "Call for a person after", Kind::Number)
         .required()
         .help("This many blocked revisions in a row."),
     Input::new("canary_rate", "Drill rate", Kind::Fraction)
         .required()
         .help("The share of server runs that a canary drill follows."),
-    Input::new("skipped_only", "When every file is skipped", Kind::Choice(&[("hold", "Hold"), ("merge", "Merge")])),
+    Input::new(
+        "skipped_only",
+        "When every file is skipped",
+        Kind::Choice(&[("hold", "Hold"), ("merge", "Merge")]),
+    ),
     Input::new("skip_paths", "Skipped paths", Kind::Lines)
         .help("Named to the seats, and not read. One pattern to a line."),
-    Input::new("human_paths", "Paths that need a person", Kind::Lines).help("A change that touches one is held."),
+    Input::new("human_paths", "Paths that need a person", Kind::Lines)
+        .help("A change that touches one is held."),
 ];
 
 pub async fn page(visit: Visit, form: Form) -> PageResult {
-    let rule = visit.settings().await?.settings.rule_for(form.given("repo"));
+    let rule = visit
+        .settings()
+        .await?
+        .settings
+        .rule_for(form.given("repo"));
     // A suggestion's link brings its values along as a draft.
-    let from_stored: Vec<_> = INPUTS.into_iter().filter(|input| form.given(input.name).is_none()).collect();
+    let from_stored: Vec<_> = INPUTS
+        .into_iter()
+        .filter(|input| form.given(input.name).is_none())
+        .collect();
     show(&visit, form.showing(&rule, &from_stored)).await
 }
 
@@ -47,7 +63,10 @@ pub async fn submit(visit: Visit, form: Form) -> PageResult {
         return show(&visit, form).await;
     }
     match async { save(&visit, &draft(&visit, &form).await?, &form).await }.await {
-        Ok(version) => see_other(&url("/settings", &[("repo", form.get("repo")), ("saved", &version.to_string())])),
+        Ok(version) => see_other(&url(
+            "/settings",
+            &[("repo", form.get("repo")), ("saved", &version.to_string())],
+        )),
         Err(error) => show(&visit, form.refused(error)).await,
     }
 }
@@ -58,37 +77,63 @@ pub async fn preview_fragment(visit: Visit, form: Form) -> PageResult {
 
 async fn draft(visit: &Visit, form: &Form) -> Result<Settings, Error> {
     let rule: Rule = form.read(&INPUTS)?;
-    Ok(visit.settings().await?.settings.with_rule(form.given("repo"), &rule))
+    Ok(visit
+        .settings()
+        .await?
+        .settings
+        .with_rule(form.given("repo"), &rule))
 }
 
 async fn recount(visit: &Visit, form: &Form) -> Result<AnyView, Error> {
     let (Visit { gate, actor, .. }, repo) = (visit, form.given("repo"));
     let recounted = async {
         let draft = draft(visit, form).await?;
-        Ok((gate.study.preview(actor, &draft, repo).await?, gate.study.errors(actor, &draft, repo).await?))
+        Ok((
+            gate.study.preview(actor, &draft, repo).await?,
+            gate.study.errors(actor, &draft, repo).await?,
+        ))
     };
     match recounted.await {
-        Ok((flips, errors)) => Ok((labelled_errors::view(&errors), preview::view(&flips)).rendered()),
-        Err(error @ Error::Invalid { .. }) => {
-            Ok(view! { <p class="notice wary">{format!("Nothing can be recounted yet. {error}")}</p> }.rendered())
+        Ok((flips, errors)) => {
+            Ok((labelled_errors::view(&errors), preview::view(&flips)).rendered())
         }
+        Err(error @ Error::Invalid { .. }) => Ok(
+            view! { <p class="notice wary">{format!("Nothing can be recounted yet. {error}")}</p> }
+                .rendered(),
+        ),
         Err(error) => Err(error),
     }
 }
 
 async fn show(visit: &Visit, form: Form) -> PageResult {
-    let (stored, facets) = (visit.settings().await?, visit.gate.runs.facets(&visit.actor).await?);
+    let (stored, facets) = (
+        visit.settings().await?,
+        visit.gate.runs.facets(&visit.actor).await?,
+    );
     let recounted = recount(visit, &form).await?;
-    let suggestion = visit.gate.study.suggestion(&visit.actor, form.given("repo")).await?;
+    let suggestion = visit
+        .gate
+        .study
+        .suggestion(&visit.actor, form.given("repo"))
+        .await?;
     let overriding = || stored.settings.repos.iter().map(|repo| &repo.name);
-    let repos: Vec<_> = overriding().chain(&facets.repos).unique().cloned().collect();
+    let repos: Vec<_> = overriding()
+        .chain(&facets.repos)
+        .unique()
+        .cloned()
+        .collect();
     let scope = match form.given("repo") {
         Some(repo) => format!(
             "These values are for {}. Those that equal the general ones go on following them.",
             rules::visible(repo)
         ),
-        None if stored.settings.repos.is_empty() => "These values hold in every repository.".to_owned(),
-        None => format!("These values hold in every repository, except where overridden: {}.", overriding().join(", ")),
+        None if stored.settings.repos.is_empty() => {
+            "These values hold in every repository.".to_owned()
+        }
+        None => format!(
+            "These values hold in every repository, except where overridden: {}.",
+            overriding().join(", ")
+        ),
     };
     let content = view! {
         <form class="inline" method="get" action="/settings">

@@ -19,7 +19,11 @@ const ROLES: &[(&str, &str)] = &[
     ("auditor", "Security auditor"),
     ("trial", "Trial: never votes"),
 ];
-const PROVIDERS: &[(&str, &str)] = &[("openai", "OpenAI-compatible"), ("anthropic", "Anthropic"), ("ollama", "Ollama")];
+const PROVIDERS: &[(&str, &str)] = &[
+    ("openai", "OpenAI-compatible"),
+    ("anthropic", "Anthropic"),
+    ("ollama", "Ollama"),
+];
 const DIALECTS: &[(&str, &str)] = &[
     ("", "Told by the address"),
     ("openai", "OpenAI"),
@@ -29,15 +33,19 @@ const DIALECTS: &[(&str, &str)] = &[
     ("openrouter", "OpenRouter"),
     ("compatible", "Another server"),
 ];
-const FORMATS: &[(&str, &str)] =
-    &[("json_schema", "The server enforces the schema"), ("json_object", "Any JSON, with the schema in the prompt")];
+const FORMATS: &[(&str, &str)] = &[
+    ("json_schema", "The server enforces the schema"),
+    ("json_object", "Any JSON, with the schema in the prompt"),
+];
 
 /// A table, so it is read and shown apart from the rest.
 const HEADERS: Input = Input::new("headers_env", "More headers", Kind::Lines)
     .help("One to a line, as X-Team=TEAM_ID: the header, and the server's environment variable that holds its value.");
 
 const INPUTS: [Input; 16] = [
-    Input::new("model", "Model", Kind::Text).required().help("As the provider spells it."),
+    Input::new("model", "Model", Kind::Text)
+        .required()
+        .help("As the provider spells it."),
     Input::new("role", "Role", Kind::Choice(ROLES)),
     Input::new("base_url", "Address", Kind::Text).required(),
     Input::new("api_key_env", "Key variable", Kind::Text)
@@ -45,12 +53,15 @@ const INPUTS: [Input; 16] = [
     Input::new("provider", "API", Kind::Choice(PROVIDERS)),
     Input::new("context_tokens", "Context, in tokens", Kind::Number)
         .help("Changes are split to fit the smallest seat."),
-    Input::new("price.input", "Input price", Kind::Number).help("US dollars for a million tokens. Blank is unknown."),
+    Input::new("price.input", "Input price", Kind::Number)
+        .help("US dollars for a million tokens. Blank is unknown."),
     Input::new("price.output", "Output price", Kind::Number),
     Input::new("price.cached_input", "Cached input price", Kind::Number),
     Input::new("price.cache_write", "Cache write price", Kind::Number),
-    Input::new("timeout_secs", "Timeout, in seconds", Kind::Number).help("For one call, its retries included."),
-    Input::new("concurrency", "Calls at once", Kind::Number).help("To this address. Blank is 8, or 1 for Ollama."),
+    Input::new("timeout_secs", "Timeout, in seconds", Kind::Number)
+        .help("For one call, its retries included."),
+    Input::new("concurrency", "Calls at once", Kind::Number)
+        .help("To this address. Blank is 8, or 1 for Ollama."),
     Input::new("reasoning_effort", "Reasoning effort", Kind::Text)
         .help("Such as none, low or high. Blank sends nothing."),
     Input::new("dialect", "Dialect", Kind::Choice(DIALECTS)).help("Needed only behind a proxy."),
@@ -67,7 +78,10 @@ pub(super) fn key(seat: &Seat) -> String {
 fn read(form: &Form) -> Result<Seat, Error> {
     let seat = form.read(&INPUTS)?;
     let headers = HeadersEnv::from_lines(form.get(HEADERS.name).lines());
-    Ok(Seat { headers_env: headers.map_err(|problem| Error::invalid(HEADERS.name, problem))?, ..seat })
+    Ok(Seat {
+        headers_env: headers.map_err(|problem| Error::invalid(HEADERS.name, problem))?,
+        ..seat
+    })
 }
 
 fn position(settings: &Settings, form: &Form) -> Result<Option<usize>, Error> {
@@ -83,17 +97,32 @@ fn position(settings: &Settings, form: &Form) -> Result<Option<usize>, Error> {
 
 pub async fn page(visit: Visit, form: Form) -> PageResult {
     let settings = visit.settings().await?.settings;
-    let form = match (position(&settings, &form)?, Preset::named(form.get("preset"))) {
+    let form = match (
+        position(&settings, &form)?,
+        Preset::named(form.get("preset")),
+    ) {
         (Some(index), _) => {
             let seat = &settings.seats[index];
-            form.showing(seat, &INPUTS).with(HEADERS.name, seat.headers_env.to_lines())
+            form.showing(seat, &INPUTS)
+                .with(HEADERS.name, seat.headers_env.to_lines())
         }
         (None, Some(preset)) => form
             .with("provider", preset.provider)
-            .with("base_url", preset.base_url.unwrap_or("https://RESOURCE.openai.azure.com/openai/v1"))
+            .with(
+                "base_url",
+                preset
+                    .base_url
+                    .unwrap_or("https://RESOURCE.openai.azure.com/openai/v1"),
+            )
             .with("api_key_env", preset.api_key_env.unwrap_or_default())
             .with("context_tokens", preset.context_tokens)
-            .with("reply_tokens", preset.reply_tokens().map(|tokens| tokens.to_string()).unwrap_or_default()),
+            .with(
+                "reply_tokens",
+                preset
+                    .reply_tokens()
+                    .map(|tokens| tokens.to_string())
+                    .unwrap_or_default(),
+            ),
         (None, None) => form,
     };
     show(&visit, &form, &[], &[]).await
@@ -110,17 +139,37 @@ pub async fn submit(visit: Visit, form: Form) -> PageResult {
 async fn act(visit: &Visit, form: &Form) -> Result<PageResult, Error> {
     let Visit { gate, actor, .. } = visit;
     Ok(match form.get("do") {
-        "test" => show(visit, form, &gate.doctor.examine(actor, &read(form)?).await?, &[]).await,
+        "test" => {
+            show(
+                visit,
+                form,
+                &gate.doctor.examine(actor, &read(form)?).await?,
+                &[],
+            )
+            .await
+        }
         "list" => {
             let seat = read(&form.clone().with("model", "any"))?;
-            let offered =
-                gate.doctor.offered_models(actor, &seat).await.map_err(|error| blame_headers(&seat, error))?;
+            let offered = gate
+                .doctor
+                .offered_models(actor, &seat)
+                .await
+                .map_err(|error| blame_headers(&seat, error))?;
             if offered.is_empty() {
                 return Err(Error::invalid("base_url", "answers, and lists no model"));
             }
-            show(visit, form, &[], &Vec::from_iter(offered.into_iter().map(|offered| offered.model))).await
+            show(
+                visit,
+                form,
+                &[],
+                &Vec::from_iter(offered.into_iter().map(|offered| offered.model)),
+            )
+            .await
         }
-        action => see_other(&format!("/settings/seats?saved={}", store(visit, form, action == "remove").await?)),
+        action => see_other(&format!(
+            "/settings/seats?saved={}",
+            store(visit, form, action == "remove").await?
+        )),
     })
 }
 
@@ -141,7 +190,10 @@ async fn store(visit: &Visit, form: &Form, is_removal: bool) -> Result<i64, Erro
         Some(index) => draft.seats[index] = read(form)?,
         None => {
             draft.seats.push(read(form)?);
-            let reason = form.given("reason").map_or(format!("Seated {}", form.get("model").trim()), str::to_owned);
+            let reason = form.given("reason").map_or(
+                format!("Seated {}", form.get("model").trim()),
+                str::to_owned,
+            );
             return save(visit, &draft, &form.clone().with("reason", reason)).await;
         }
     }
@@ -153,7 +205,10 @@ async fn show(visit: &Visit, form: &Form, results: &[Check], offered: &[String])
     let is_seated = form.given("seat").is_some();
     let listed = when(!offered.is_empty(), || {
         let names = rules::one_line(&offered.join(", "), 400);
-        let words = format!("The Model field now suggests the {} on offer: {names}", counted(offered.len(), "model"));
+        let words = format!(
+            "The Model field now suggests the {} on offer: {names}",
+            counted(offered.len(), "model")
+        );
         view! { <p class="notice info" role="status">{words}</p> }
     });
     let content = view! {

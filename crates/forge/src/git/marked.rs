@@ -42,15 +42,32 @@ impl Checkout {
         new: Option<&str>,
     ) -> Result<Option<Vec<u8>>, GitError> {
         let mut text = |name: Option<&str>| match name {
-            Some(name) => objects.blob(name, DIFF_BYTES / 4).map(|blob| blob.filter(|bytes| is_text(bytes))),
+            Some(name) => objects
+                .blob(name, DIFF_BYTES / 4)
+                .map(|blob| blob.filter(|bytes| is_text(bytes))),
             None => Ok(Some(Vec::new())),
         };
-        let Some(new_text) = text(new)? else { return Ok(None) };
-        let Some(old_text) = text(old)? else { return Ok(None) };
-        let (Some(old), Some(new)) = (old, new) else { return Ok(hunks_between(&old_text, &new_text)) };
-        // Git's own hunks, or marking a file would make new content of the same change, and buy a second draw.
-        let arguments = [vec!["diff", "--text"], DIFF_OPTIONS.split(' ').collect(), vec![old, new, "--"]].concat();
+        let Some(new_text) = text(new)? else {
+            return Ok(None);
+        };
+        let Some(old_text) = text(old)? else {
+            return Ok(None);
+        };
+        let (Some(old), Some(new)) = (old, new) else {
+            return Ok(hunks_between(&old_text, &new_text));
+        };
+        // Git's own hunks, or marking a file would make new content of the same change, and buy a
+        // second draw.
+        let arguments = [
+            vec!["diff", "--text"],
+            DIFF_OPTIONS.split(' ').collect(),
+            vec![old, new, "--"],
+        ]
+        .concat();
         let patch = self.output(&arguments)?;
-        Ok(patch.windows(4).position(|window| window == b"\n@@ ").map(|at| patch[at + 1..].to_vec()))
+        Ok(patch
+            .windows(4)
+            .position(|window| window == b"\n@@ ")
+            .map(|at| patch[at + 1..].to_vec()))
     }
 }

@@ -21,7 +21,8 @@ use rules::{
 
 use self::{log::Log, objects::Objects};
 
-/// Everything that a user's configuration could change about a diff is pinned: it decides what counts as the same content.
+/// Everything that a user's configuration could change about a diff is pinned: it decides what
+/// counts as the same content.
 const DIFF_OPTIONS: &str = "--no-color --no-ext-diff --no-textconv --no-relative --full-index --find-renames --unified=3 \
     --inter-hunk-context=0 --diff-algorithm=myers --indent-heuristic --src-prefix=a/ --dst-prefix=b/ --submodule=short \
     --ignore-submodules=none -l1000";
@@ -36,7 +37,9 @@ pub enum GitError {
     UnknownBase(String),
     #[error("no base branch was found (origin/HEAD, main or master); name one with --base")]
     NoDefaultBase,
-    #[error("HEAD shares no history with the base revision `{0}`; in a shallow clone, fetch more of it")]
+    #[error(
+        "HEAD shares no history with the base revision `{0}`; in a shallow clone, fetch more of it"
+    )]
     Unrelated(String),
     #[error("the diff is empty: HEAD has no committed changes since its merge base with `{0}`")]
     Unchanged(String),
@@ -57,7 +60,8 @@ pub struct Branch {
     pub has_uncommitted_changes: bool,
 }
 
-/// A folder in a checkout. Starting `git` is much of what a review costs, so it is started few times.
+/// A folder in a checkout. Starting `git` is much of what a review costs, so it is started few
+/// times.
 pub struct Checkout(PathBuf);
 
 impl Checkout {
@@ -72,23 +76,37 @@ impl Checkout {
 
         let mut objects = Objects::start(self.command(&["cat-file", "--batch"]))?;
         let (base, base_commit) = match base {
-            Some(base) => (base, objects.commit(base)?.ok_or_else(|| GitError::UnknownBase(base.to_owned()))?),
+            Some(base) => (
+                base,
+                objects
+                    .commit(base)?
+                    .ok_or_else(|| GitError::UnknownBase(base.to_owned()))?,
+            ),
             None => ["origin/HEAD", "main", "master"]
                 .into_iter()
                 .find_map(|name| Some((name, objects.commit(name).ok()??)))
                 .ok_or(GitError::NoDefaultBase)?,
         };
-        let head = objects.commit("HEAD")?.ok_or_else(|| GitError::Unchanged(base.to_owned()))?;
+        let head = objects
+            .commit("HEAD")?
+            .ok_or_else(|| GitError::Unchanged(base.to_owned()))?;
         let diff = self.diff(&base_commit, &head, base)?;
         let diff = self.with_marked_text(diff, &mut objects, &base_commit, &head)?;
         let parsed = Diff::parse(&diff)?;
-        let edited = parsed
-            .files
-            .iter()
-            .filter(|file| !matches!(file.operation, Operation::Add | Operation::Delete) && !file.hunks().is_empty());
+        let edited = parsed.files.iter().filter(|file| {
+            !matches!(file.operation, Operation::Add | Operation::Delete)
+                && !file.hunks().is_empty()
+        });
 
         let range = format!("{base_commit}..{head}");
-        let log = self.text(&["log", "--no-show-signature", "--reverse", Log::FORMAT, &range, "--"])?;
+        let log = self.text(&[
+            "log",
+            "--no-show-signature",
+            "--reverse",
+            Log::FORMAT,
+            &range,
+            "--",
+        ])?;
         let log = Log::parse(&log);
         Ok(Branch {
             repo: self.repo_name()?,
@@ -109,23 +127,36 @@ impl Checkout {
 
     /// `team/app` from the remote's address, or else the name of the checkout's folder.
     pub fn repo_name(&self) -> Result<String, GitError> {
-        let remote = self.text(&["remote", "get-url", "origin"]).unwrap_or_default();
+        let remote = self
+            .text(&["remote", "get-url", "origin"])
+            .unwrap_or_default();
         let path = match remote.split_once("://") {
             Some(("file", _)) => None,
             Some((_, address)) => address.split_once('/').map(|(_, path)| path),
             None => remote.split_once(':').map(|(_, path)| path),
         };
-        if let Some(name) =
-            path.map(|path| path.trim_matches('/').trim_end_matches(".git")).filter(|name| !name.is_empty())
+        if let Some(name) = path
+            .map(|path| path.trim_matches('/').trim_end_matches(".git"))
+            .filter(|name| !name.is_empty())
         {
             return Ok(name.to_owned());
         }
         let root = PathBuf::from(self.text(&["rev-parse", "--show-toplevel"])?);
-        Ok(root.file_name().unwrap_or("repository".as_ref()).to_string_lossy().into_owned())
+        Ok(root
+            .file_name()
+            .unwrap_or("repository".as_ref())
+            .to_string_lossy()
+            .into_owned())
     }
 
     fn status(&self) -> Result<String, GitError> {
-        match self.text(&["status", "--porcelain=v2", "--branch", "--no-ahead-behind", "--untracked-files=no"]) {
+        match self.text(&[
+            "status",
+            "--porcelain=v2",
+            "--branch",
+            "--no-ahead-behind",
+            "--untracked-files=no",
+        ]) {
             Err(GitError::Failed(problem)) => Err(GitError::NoCheckout(problem)),
             other => other,
         }
@@ -133,7 +164,14 @@ impl Checkout {
 
     fn diff(&self, base_commit: &str, head: &str, base: &str) -> Result<Vec<u8>, GitError> {
         let since_fork = format!("{base_commit}...{head}");
-        match self.output(&[vec!["diff"], DIFF_OPTIONS.split(' ').collect(), vec![&since_fork, "--"]].concat()) {
+        match self.output(
+            &[
+                vec!["diff"],
+                DIFF_OPTIONS.split(' ').collect(),
+                vec![&since_fork, "--"],
+            ]
+            .concat(),
+        ) {
             Err(GitError::Failed(_)) if self.text(&["merge-base", base_commit, head]).is_err() => {
                 Err(GitError::Unrelated(base.to_owned()))
             }
@@ -149,7 +187,10 @@ impl Checkout {
             .args(["-c", "diff.suppressBlankEmpty=false"])
             .args(args)
             .env_remove("GIT_DIFF_OPTS");
-        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+            .stdin(Stdio::null())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
         command
     }
 
@@ -160,18 +201,26 @@ impl Checkout {
     /// Stops reading at the size limit of a diff.
     fn output(&self, args: &[&str]) -> Result<Vec<u8>, GitError> {
         let mut git = self.command(args).spawn()?;
-        let stdout = git.stdout.take().ok_or(io::Error::from(io::ErrorKind::BrokenPipe))?;
+        let stdout = git
+            .stdout
+            .take()
+            .ok_or(io::Error::from(io::ErrorKind::BrokenPipe))?;
         // Errors are read meanwhile, or a git with much to warn about would wait on us for ever.
         let finishing = std::thread::spawn(move || git.wait_with_output());
         let mut bytes = Vec::new();
         if stdout.take(DIFF_BYTES as u64 + 1).read_to_end(&mut bytes)? > DIFF_BYTES {
             return Err(DiffError::TooLarge.into());
         }
-        let finished = finishing.join().unwrap_or_else(|_| Err(io::ErrorKind::Other.into()))?;
+        let finished = finishing
+            .join()
+            .unwrap_or_else(|_| Err(io::ErrorKind::Other.into()))?;
         if finished.status.success() {
             Ok(bytes)
         } else {
-            Err(GitError::Failed(rules::one_line(&decode(&finished.stderr), 300)))
+            Err(GitError::Failed(rules::one_line(
+                &decode(&finished.stderr),
+                300,
+            )))
         }
     }
 }

@@ -24,13 +24,18 @@ struct Object {
 
 impl Objects {
     pub fn start(mut command: Command) -> io::Result<Self> {
-        let mut git = command.stdin(Stdio::piped()).stderr(Stdio::null()).spawn()?;
+        let mut git = command
+            .stdin(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn()?;
         let replies = BufReader::new(git.stdout.take().ok_or(io::ErrorKind::BrokenPipe)?);
         Ok(Self { git, replies })
     }
 
     pub fn commit(&mut self, revision: &str) -> io::Result<Option<String>> {
-        Ok(self.read(&format!("{revision}^{{commit}}"), 0)?.map(|object| object.id))
+        Ok(self
+            .read(&format!("{revision}^{{commit}}"), 0)?
+            .map(|object| object.id))
     }
 
     /// Nothing unless `name` is a file of at most `limit` bytes.
@@ -39,12 +44,21 @@ impl Objects {
     }
 
     /// Those of `paths` that are small files in `commit`.
-    pub fn files<'a>(&mut self, commit: &str, paths: impl IntoIterator<Item = &'a str>) -> io::Result<Vec<Document>> {
+    pub fn files<'a>(
+        &mut self,
+        commit: &str,
+        paths: impl IntoIterator<Item = &'a str>,
+    ) -> io::Result<Vec<Document>> {
         let (mut room, mut files) = (CONTEXT_BYTES, Vec::new());
         for path in paths {
-            if let Some(bytes) = self.blob(&format!("{commit}:{path}"), WHOLE_FILE_BYTES.min(room))? {
+            if let Some(bytes) =
+                self.blob(&format!("{commit}:{path}"), WHOLE_FILE_BYTES.min(room))?
+            {
                 room -= bytes.len();
-                files.push(Document { path: path.to_owned(), text: decode(&bytes).into() });
+                files.push(Document {
+                    path: path.to_owned(),
+                    text: decode(&bytes).into(),
+                });
             }
         }
         Ok(files)
@@ -54,18 +68,29 @@ impl Objects {
         if name.contains(['\n', '\r']) {
             return Ok(None);
         }
-        self.git.stdin.as_ref().ok_or(io::ErrorKind::BrokenPipe)?.write_all(format!("{name}\n").as_bytes())?;
+        self.git
+            .stdin
+            .as_ref()
+            .ok_or(io::ErrorKind::BrokenPipe)?
+            .write_all(format!("{name}\n").as_bytes())?;
         let mut header = String::new();
         self.replies.read_line(&mut header)?;
-        let Some((id, kind, size)) = header.split_whitespace().collect_tuple() else { return Ok(None) };
-        let Ok(size) = size.parse::<u64>() else { return Ok(None) };
+        let Some((id, kind, size)) = header.split_whitespace().collect_tuple() else {
+            return Ok(None);
+        };
+        let Ok(size) = size.parse::<u64>() else {
+            return Ok(None);
+        };
         let (mut rest, mut content) = ((&mut self.replies).take(size), None);
         if kind == "blob" && size <= limit as u64 {
             rest.read_to_end(content.insert(Vec::new()))?;
         }
         io::copy(&mut rest, &mut io::sink())?;
         self.replies.skip_until(b'\n')?;
-        Ok(Some(Object { id: id.to_owned(), content }))
+        Ok(Some(Object {
+            id: id.to_owned(),
+            content,
+        }))
     }
 }
 

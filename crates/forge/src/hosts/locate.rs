@@ -17,22 +17,51 @@ pub struct Located {
 
 pub fn from_url(url: &Url, known: &[ForgeSettings]) -> Option<Located> {
     let path = segments(url);
-    let serves = |forge: &&ForgeSettings| forge.url.origin() == url.origin() && path.starts_with(&segments(&forge.url));
-    if let Some(forge) = known.iter().filter(serves).max_by_key(|forge| segments(&forge.url).len()) {
+    let serves = |forge: &&ForgeSettings| {
+        forge.url.origin() == url.origin() && path.starts_with(&segments(&forge.url))
+    };
+    if let Some(forge) = known
+        .iter()
+        .filter(serves)
+        .max_by_key(|forge| segments(&forge.url).len())
+    {
         let (repo, number) = split(forge.kind, &path[segments(&forge.url).len()..])?;
-        return Some(Located { settings: forge.clone(), repo: repo.join("/"), number, head: None });
+        return Some(Located {
+            settings: forge.clone(),
+            repo: repo.join("/"),
+            number,
+            head: None,
+        });
     }
-    [ForgeKind::Gitlab, ForgeKind::Github, ForgeKind::Gitea].into_iter().find_map(|kind| {
-        let (before, number) = split(kind, &path)?;
-        // GitLab nests groups, so a folder that it is served from cannot be told from one.
-        let (folder, repo) = before.split_at(if kind == ForgeKind::Gitlab { 0 } else { before.len() - 2 });
-        let root = format!("{}/{}", url.origin().ascii_serialization(), folder.join("/"));
-        Some(Located { settings: unnamed(kind, root.try_into().ok()?), repo: repo.join("/"), number, head: None })
-    })
+    [ForgeKind::Gitlab, ForgeKind::Github, ForgeKind::Gitea]
+        .into_iter()
+        .find_map(|kind| {
+            let (before, number) = split(kind, &path)?;
+            // GitLab nests groups, so a folder that it is served from cannot be told from one.
+            let (folder, repo) = before.split_at(if kind == ForgeKind::Gitlab {
+                0
+            } else {
+                before.len() - 2
+            });
+            let root = format!(
+                "{}/{}",
+                url.origin().ascii_serialization(),
+                folder.join("/")
+            );
+            Some(Located {
+                settings: unnamed(kind, root.try_into().ok()?),
+                repo: repo.join("/"),
+                number,
+                head: None,
+            })
+        })
 }
 
 fn segments(url: &Url) -> Vec<&str> {
-    url.path().split('/').filter(|segment| !segment.is_empty()).collect()
+    url.path()
+        .split('/')
+        .filter(|segment| !segment.is_empty())
+        .collect()
 }
 
 /// The two or more segments before a pull request's number and its marker, and that number.
@@ -42,7 +71,12 @@ fn split<'a>(kind: ForgeKind, path: &'a [&'a str]) -> Option<(&'a [&'a str], u64
         ForgeKind::Gitlab => &["-", "merge_requests"],
         ForgeKind::Gitea => &["pulls"],
     };
-    (2..path.len()).find_map(|at| Some((&path[..at], path[at..].strip_prefix(marker)?.first()?.parse().ok()?)))
+    (2..path.len()).find_map(|at| {
+        Some((
+            &path[..at],
+            path[at..].strip_prefix(marker)?.first()?.parse().ok()?,
+        ))
+    })
 }
 
 fn unnamed(kind: ForgeKind, url: WebUrl) -> ForgeSettings {
@@ -80,21 +114,28 @@ struct EventPull {
 
 impl Job<'_> {
     fn gitlab(&self) -> Result<Located, String> {
-        let number = self.need("CI_MERGE_REQUEST_IID").map_err(|problem| problem + "; use a merge request pipeline")?;
+        let number = self
+            .need("CI_MERGE_REQUEST_IID")
+            .map_err(|problem| problem + "; use a merge request pipeline")?;
         // In a merged-results pipeline, the job's own commit is a temporary merge.
-        let head = self.need("CI_MERGE_REQUEST_SOURCE_BRANCH_SHA").or_else(|_| self.need("CI_COMMIT_SHA"))?;
+        let head = self
+            .need("CI_MERGE_REQUEST_SOURCE_BRANCH_SHA")
+            .or_else(|_| self.need("CI_COMMIT_SHA"))?;
         Ok(Located {
             settings: self.settings(ForgeKind::Gitlab, "CI_SERVER_URL", "CI_API_V4_URL")?,
             repo: self.need("CI_MERGE_REQUEST_PROJECT_PATH")?,
-            number: number.parse().map_err(|_| "CI_MERGE_REQUEST_IID is not a number")?,
+            number: number
+                .parse()
+                .map_err(|_| "CI_MERGE_REQUEST_IID is not a number")?,
             head: Some(head),
         })
     }
 
     fn actions(&self, kind: ForgeKind) -> Result<Located, String> {
         // `GITHUB_SHA` is a temporary merge, or the target's tip. Only the event has the head.
-        let event = std::fs::read(self.need("GITHUB_EVENT_PATH")?)
-            .map_err(|error| format!("the file that GITHUB_EVENT_PATH names cannot be read: {error}"))?;
+        let event = std::fs::read(self.need("GITHUB_EVENT_PATH")?).map_err(|error| {
+            format!("the file that GITHUB_EVENT_PATH names cannot be read: {error}")
+        })?;
         let Event { pull_request } = serde_json::from_slice(&event).map_err(|_| {
             "the event in GITHUB_EVENT_PATH has no pull request; run the job on pull_request or pull_request_target"
         })?;
@@ -107,9 +148,16 @@ impl Job<'_> {
     }
 
     fn settings(&self, kind: ForgeKind, url: &str, api_url: &str) -> Result<ForgeSettings, String> {
-        let parse = |name, value| WebUrl::try_from(value).map_err(|problem| format!("{name}: {problem}"));
-        let api_url = self.get(api_url).map(|value| parse(api_url, value)).transpose()?;
-        Ok(ForgeSettings { api_url, ..unnamed(kind, parse(url, self.need(url)?)?) })
+        let parse =
+            |name, value| WebUrl::try_from(value).map_err(|problem| format!("{name}: {problem}"));
+        let api_url = self
+            .get(api_url)
+            .map(|value| parse(api_url, value))
+            .transpose()?;
+        Ok(ForgeSettings {
+            api_url,
+            ..unnamed(kind, parse(url, self.need(url)?)?)
+        })
     }
 
     fn get(&self, name: &str) -> Option<String> {

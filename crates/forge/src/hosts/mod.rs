@@ -31,13 +31,25 @@ pub enum Credential {
 }
 
 /// Sends nothing yet. `http` must not follow redirects, which would carry the credential elsewhere.
-pub fn connect(settings: &ForgeSettings, credential: Credential, http: reqwest::Client) -> Result<Arc<dyn Forge>> {
+pub fn connect(
+    settings: &ForgeSettings,
+    credential: Credential,
+    http: reqwest::Client,
+) -> Result<Arc<dyn Forge>> {
     let api = api(settings, http);
     Ok(match (settings.kind, credential) {
         (ForgeKind::Github, credential) => Arc::new(Github::new(api, credential)?),
-        (ForgeKind::Gitlab, Credential::Token(token)) => Arc::new(Gitlab { api: api.bearer(token) }),
-        (ForgeKind::Gitea, Credential::Token(token)) => Arc::new(Gitea { api: api.bearer(token) }),
-        (_, Credential::App { .. }) => return Err(ForgeError::Refused("only GitHub has Apps; use a token".into())),
+        (ForgeKind::Gitlab, Credential::Token(token)) => Arc::new(Gitlab {
+            api: api.bearer(token),
+        }),
+        (ForgeKind::Gitea, Credential::Token(token)) => Arc::new(Gitea {
+            api: api.bearer(token),
+        }),
+        (_, Credential::App { .. }) => {
+            return Err(ForgeError::Refused(
+                "only GitHub has Apps; use a token".into(),
+            ));
+        }
     })
 }
 
@@ -53,7 +65,9 @@ fn api(settings: &ForgeSettings, http: reqwest::Client) -> Resource {
     };
     let api = Resource::new(http, root);
     match settings.kind {
-        ForgeKind::Github => api.accept("application/vnd.github+json").header("x-github-api-version", "2022-11-28"),
+        ForgeKind::Github => api
+            .accept("application/vnd.github+json")
+            .header("x-github-api-version", "2022-11-28"),
         ForgeKind::Gitlab => api,
         ForgeKind::Gitea => api.page_size("limit"),
     }

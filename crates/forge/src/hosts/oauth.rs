@@ -1,8 +1,8 @@
 //! Signing in through a forge. The person's token is used once, to learn who they are.
 
 use oauth2::{
-    AuthType, AuthUrl, AuthorizationCode, ClientId, ClientSecret, CsrfToken, HttpRequest, HttpResponse, RedirectUrl,
-    RequestTokenError, Scope, TokenResponse, TokenUrl,
+    AuthType, AuthUrl, AuthorizationCode, ClientId, ClientSecret, CsrfToken, HttpRequest,
+    HttpResponse, RedirectUrl, RequestTokenError, Scope, TokenResponse, TokenUrl,
     basic::{BasicClient, BasicErrorResponse, BasicRequestTokenError},
 };
 use rules::settings::{ForgeKind, ForgeSettings};
@@ -13,7 +13,12 @@ use super::{rest::Resource, wire::Account};
 use crate::{ForgeError, Result, User};
 
 /// Where to send the browser. The forge sends it back to `redirect`, with `state` and a code.
-pub fn authorize_url(settings: &ForgeSettings, client_id: &str, redirect: &Url, state: &str) -> Url {
+pub fn authorize_url(
+    settings: &ForgeSettings,
+    client_id: &str,
+    redirect: &Url,
+    state: &str,
+) -> Url {
     let (path, scope) = match settings.kind {
         ForgeKind::Github => ("login/oauth/authorize", None),
         ForgeKind::Gitlab => ("oauth/authorize", Some("read_user")),
@@ -21,7 +26,10 @@ pub fn authorize_url(settings: &ForgeSettings, client_id: &str, redirect: &Url, 
     };
     let client = client(client_id, redirect).set_auth_uri(AuthUrl::from_url(settings.url.at(path)));
     let request = client.authorize_url(|| CsrfToken::new(state.to_owned()));
-    request.add_scopes(scope.map(|scope| Scope::new(scope.to_owned()))).url().0
+    request
+        .add_scopes(scope.map(|scope| Scope::new(scope.to_owned())))
+        .url()
+        .0
 }
 
 /// The person whom the forge gave `code` to.
@@ -43,29 +51,50 @@ pub async fn identify(
         .set_token_uri(TokenUrl::from_url(settings.url.at(path)));
     let issuer = Resource::new(http.clone(), settings.url.at("")).at(path);
     let post = move |request| post(issuer.clone(), request);
-    let grant = client.exchange_code(AuthorizationCode::new(code.to_owned())).request_async(&post).await;
+    let grant = client
+        .exchange_code(AuthorizationCode::new(code.to_owned()))
+        .request_async(&post)
+        .await;
 
-    let token = grant.map_err(refusal)?.access_token().secret().as_str().into();
-    super::api(settings, http).bearer(token).at("user").get::<Account>().await.map(User::from)
+    let token = grant
+        .map_err(refusal)?
+        .access_token()
+        .secret()
+        .as_str()
+        .into();
+    super::api(settings, http)
+        .bearer(token)
+        .at("user")
+        .get::<Account>()
+        .await
+        .map(User::from)
 }
 
 fn client(client_id: &str, redirect: &Url) -> BasicClient {
-    BasicClient::new(ClientId::new(client_id.to_owned())).set_redirect_uri(RedirectUrl::from_url(redirect.clone()))
+    BasicClient::new(ClientId::new(client_id.to_owned()))
+        .set_redirect_uri(RedirectUrl::from_url(redirect.clone()))
 }
 
 /// Under the same limits as every other request to a forge.
 async fn post(issuer: Resource, request: HttpRequest) -> Result<HttpResponse> {
-    Ok(HttpResponse::new(issuer.post_form(request.into_body()).await?.success()?.body))
+    Ok(HttpResponse::new(
+        issuer.post_form(request.into_body()).await?.success()?.body,
+    ))
 }
 
 fn refusal(error: BasicRequestTokenError<ForgeError>) -> ForgeError {
     let cause = match error {
         RequestTokenError::Request(error) => return error,
-        // GitHub refuses with status 200. Any other body is left unquoted, since it may hold a token.
-        RequestTokenError::Parse(_, body) => serde_json::from_slice::<BasicErrorResponse>(&body).ok(),
+        // GitHub refuses with status 200. Any other body is left unquoted, since it may hold a
+        // token.
+        RequestTokenError::Parse(_, body) => {
+            serde_json::from_slice::<BasicErrorResponse>(&body).ok()
+        }
         RequestTokenError::ServerResponse(cause) => Some(cause),
         RequestTokenError::Other(_) => None,
     };
-    let cause = cause.map_or("it sent no token".to_owned(), |cause| rules::one_line(cause.error().as_ref(), 100));
+    let cause = cause.map_or("it sent no token".to_owned(), |cause| {
+        rules::one_line(cause.error().as_ref(), 100)
+    });
     ForgeError::Refused(format!("the forge refused the sign-in: {cause}"))
 }

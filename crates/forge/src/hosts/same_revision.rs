@@ -1,4 +1,5 @@
-//! Forges describe whatever a pull request is now. These checks tie their answers to the revision that was asked for.
+//! Forges describe whatever a pull request is now. These checks tie their answers to the revision
+//! that was asked for.
 
 use std::time::Duration;
 
@@ -8,7 +9,10 @@ use crate::{Commit, Forge, ForgeError, Pull, Result};
 
 /// For what the forge is still working out, or what changed under us.
 pub fn soon(problem: &str) -> ForgeError {
-    ForgeError::Unavailable { problem: problem.to_owned(), retry_after: Some(Duration::from_secs(1)) }
+    ForgeError::Unavailable {
+        problem: problem.to_owned(),
+        retry_after: Some(Duration::from_secs(1)),
+    }
 }
 
 /// The diff that `read` gives, provided that `pull` stood still meanwhile.
@@ -29,19 +33,26 @@ pub async fn diff(
         return Err(moved());
     }
     if diff.is_empty() {
-        return Err(ForgeError::Refused("the pull request changes no files".into()));
+        return Err(ForgeError::Refused(
+            "the pull request changes no files".into(),
+        ));
     }
     diff.truncate(DIFF_BYTES + 1);
     Ok(diff)
 }
 
 /// A list without the head is of another revision, and may leave out a contributor.
-pub fn commits(pull: &Pull, oldest_first: impl Iterator<Item = impl Into<Commit>>) -> Result<Vec<Commit>> {
+pub fn commits(
+    pull: &Pull,
+    oldest_first: impl Iterator<Item = impl Into<Commit>>,
+) -> Result<Vec<Commit>> {
     let commits: Vec<Commit> = oldest_first.map(Into::into).collect();
     if commits.iter().any(|commit| commit.id == pull.head) {
         Ok(commits)
     } else {
-        Err(soon("the forge does not list the pull request's head among its commits"))
+        Err(soon(
+            "the forge does not list the pull request's head among its commits",
+        ))
     }
 }
 

@@ -15,13 +15,22 @@ pub struct Account {
 
 impl From<Account> for User {
     fn from(account: Account) -> Self {
-        Self { id: account.id.cast_unsigned(), login: account.login.or(account.username).unwrap_or_default() }
+        Self {
+            id: account.id.cast_unsigned(),
+            login: account.login.or(account.username).unwrap_or_default(),
+        }
     }
 }
 
 /// A deleted account is nobody that could sign in.
 pub fn or_ghost(account: Option<Account>) -> User {
-    account.map_or_else(|| User { id: 0, login: "ghost".into() }, User::from)
+    account.map_or_else(
+        || User {
+            id: 0,
+            login: "ghost".into(),
+        },
+        User::from,
+    )
 }
 
 #[derive(Deserialize)]
@@ -61,13 +70,18 @@ pub struct PullRequest {
 impl PullRequest {
     /// The time alone counts in seconds, and would hide the second of two quick changes.
     pub fn stamp(&self) -> String {
-        format!("{} {} {} {}", self.updated_at, self.head.sha, self.base.branch, self.draft)
+        format!(
+            "{} {} {} {}",
+            self.updated_at, self.head.sha, self.base.branch, self.draft
+        )
     }
 
     pub fn into_pull(self, repo: &str) -> Pull {
         let stamp = self.stamp();
         let state = match self.state.as_str() {
-            _ if self.merged_at.is_some() => PullState::Merged { by: self.merged_by.map(User::from) },
+            _ if self.merged_at.is_some() => PullState::Merged {
+                by: self.merged_by.map(User::from),
+            },
             "open" if self.draft => PullState::Draft,
             "open" => PullState::Open,
             _ => PullState::Closed,
@@ -138,13 +152,24 @@ struct Signature {
 }
 
 impl From<LinkedCommit> for Commit {
-    fn from(LinkedCommit { sha, commit, author, committer }: LinkedCommit) -> Self {
+    fn from(
+        LinkedCommit {
+            sha,
+            commit,
+            author,
+            committer,
+        }: LinkedCommit,
+    ) -> Self {
         let signatures = [commit.author, commit.committer].into_iter().flatten();
-        let (names, emails): (Vec<_>, Vec<_>) = signatures.map(|signature| (signature.name, signature.email)).unzip();
-        let users = [author, committer].into_iter().filter_map(|link| match link? {
-            Link::To(account) if account.id != 0 => Some(account.into()),
-            _ => None,
-        });
+        let (names, emails): (Vec<_>, Vec<_>) = signatures
+            .map(|signature| (signature.name, signature.email))
+            .unzip();
+        let users = [author, committer]
+            .into_iter()
+            .filter_map(|link| match link? {
+                Link::To(account) if account.id != 0 => Some(account.into()),
+                _ => None,
+            });
         Self {
             id: sha,
             message: commit.message,
@@ -157,11 +182,17 @@ impl From<LinkedCommit> for Commit {
 
 /// The strictest state among the checks that are not ours.
 pub fn strictest(checks: impl IntoIterator<Item = (String, State)>) -> State {
-    checks.into_iter().filter(|(name, _)| name != STATUS_NAME).map(|(_, state)| state).min().unwrap_or(State::Success)
+    checks
+        .into_iter()
+        .filter(|(name, _)| name != STATUS_NAME)
+        .map(|(_, state)| state)
+        .min()
+        .unwrap_or(State::Success)
 }
 
 impl State {
-    /// As GitHub and Gitea spell it. Gitea takes any word, and lets a merge through on `warning` and `skipped`.
+    /// As GitHub and Gitea spell it. Gitea takes any word, and lets a merge through on `warning`
+    /// and `skipped`.
     pub(super) fn word(self) -> &'static str {
         match self {
             Self::Failure => "failure",

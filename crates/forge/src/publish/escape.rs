@@ -1,10 +1,13 @@
-//! Makes outside text inert in Markdown: it mentions nobody, links and loads nothing, and closes none of our markup.
+//! Makes outside text inert in Markdown: it mentions nobody, links and loads nothing, and closes
+//! none of our markup.
 //!
-//! The result is one line, and templates never start a line with it, so it cannot be a GitLab quick action either.
+//! The result is one line, and templates never start a line with it, so it cannot be a GitLab quick
+//! action either.
 
 use itertools::Itertools;
 
-/// Forges find mentions and links after unescaping, so a backslash does not stop them. This does, and is invisible.
+/// Forges find mentions and links after unescaping, so a backslash does not stop them. This does,
+/// and is invisible.
 const BREAK: char = '\u{200b}';
 const MOST_CHARS: usize = 1_500;
 
@@ -15,40 +18,59 @@ pub fn text(text: &str) -> String {
     if pieces.len() % 2 == 0 || line.contains("``") {
         return escaped(&line);
     }
-    let pieces = pieces.iter().enumerate().map(|(index, piece)| match index % 2 {
-        0 => escaped(piece),
-        _ if is_harmless(piece) => format!("`{piece}`"),
-        // The backticks stay, or the piece would join its neighbours into a reference or a link.
-        _ => escaped(&format!("`{piece}`")),
-    });
+    let pieces = pieces
+        .iter()
+        .enumerate()
+        .map(|(index, piece)| match index % 2 {
+            0 => escaped(piece),
+            _ if is_harmless(piece) => format!("`{piece}`"),
+            // The backticks stay, or the piece would join its neighbours into a reference or a
+            // link.
+            _ => escaped(&format!("`{piece}`")),
+        });
     pieces.collect()
 }
 
 /// A path, name or line of code.
 pub fn code(code: &str) -> String {
     let line = rules::one_line(code, MOST_CHARS);
-    if is_harmless(&line) { format!("`{line}`") } else { escaped(&line) }
+    if is_harmless(&line) {
+        format!("`{line}`")
+    } else {
+        escaped(&line)
+    }
 }
 
-/// Renderers disagree at the edges of code spans, so nothing that would matter outside one is put inside one.
+/// Renderers disagree at the edges of code spans, so nothing that would matter outside one is put
+/// inside one.
 fn is_harmless(code: &str) -> bool {
-    !code.trim().is_empty() && !code.contains(['`', '<', '@']) && !code.contains("](") && !code.contains("![")
+    !code.trim().is_empty()
+        && !code.contains(['`', '<', '@'])
+        && !code.contains("](")
+        && !code.contains("![")
 }
 
 fn escaped(line: &str) -> String {
     let mut inert = String::with_capacity(line.len());
-    for (before, c, after) in std::iter::once(' ').chain(line.chars()).chain([' ']).tuple_windows() {
+    for (before, c, after) in std::iter::once(' ')
+        .chain(line.chars())
+        .chain([' '])
+        .tuple_windows()
+    {
         match c {
             '<' => inert.push_str("&lt;"),
             '>' => inert.push_str("&gt;"),
             '&' => inert.push_str("&amp;"),
             '_' if before.is_alphanumeric() && after.is_alphanumeric() => inert.push(c),
-            '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '$' | '{' | '}' => inert.extend(['\\', c]),
+            '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '$' | '{' | '}' => {
+                inert.extend(['\\', c])
+            }
             _ => inert.push(c),
         }
-        let starts_reference =
-            c == '@' || ("#!%&~$/".contains(c) && after.is_alphanumeric() && (c != '/' || before == ' '));
-        let starts_link = (c == ':' && after == '/') || (c == '.' && inert.to_ascii_lowercase().ends_with("www."));
+        let starts_reference = c == '@'
+            || ("#!%&~$/".contains(c) && after.is_alphanumeric() && (c != '/' || before == ' '));
+        let starts_link = (c == ':' && after == '/')
+            || (c == '.' && inert.to_ascii_lowercase().ends_with("www."));
         if starts_reference || starts_link {
             inert.push(BREAK);
         }

@@ -58,11 +58,15 @@ impl Comment<'_> {
             _ if self.report.appealed => {
                 "It has been appealed, and waits for an operator who is not one of its authors."
             }
-            Appealing::InDashboard => "Push a fix, or appeal to an operator who is not an author of this change.",
+            Appealing::InDashboard => {
+                "Push a fix, or appeal to an operator who is not an author of this change."
+            }
             Appealing::ByComment => {
                 "Push a fix, or comment `/empanel appeal REASON` to ask an operator who is not one of its authors."
             }
-            Appealing::Nowhere => "Push a fix, or ask a maintainer who is not one of its authors to merge it by hand.",
+            Appealing::Nowhere => {
+                "Push a fix, or ask a maintainer who is not one of its authors to merge it by hand."
+            }
         }
     }
 
@@ -77,7 +81,13 @@ impl Comment<'_> {
 
 /// `link` is the run's page, if there is a server.
 pub fn markdown(report: &Report, link: Option<&str>) -> String {
-    render(report, &Footer { link, ..Footer::default() })
+    render(
+        report,
+        &Footer {
+            link,
+            ..Footer::default()
+        },
+    )
 }
 
 pub(super) fn render(report: &Report, footer: &Footer) -> String {

@@ -1,4 +1,5 @@
-//! Publishes a report on its pull request: one status, one comment, and each blocking finding inline once.
+//! Publishes a report on its pull request: one status, one comment, and each blocking finding
+//! inline once.
 //!
 //! Each step first looks at what is there, so repeating it after a crash posts nothing twice.
 
@@ -32,25 +33,38 @@ pub fn status(report: &Report, link: Option<&str>) -> Status {
         _ if report.decision.is_some() => State::Failure,
         _ => State::Pending,
     };
-    Status { state, description: report.headline(), link: link.map(str::to_owned) }
+    Status {
+        state,
+        description: report.headline(),
+        link: link.map(str::to_owned),
+    }
 }
 
 impl<'a> Publisher<'a> {
     pub async fn new(forge: &'a dyn Forge, pull: &'a Pull) -> Result<Self> {
-        Ok(Self { forge, pull, me: forge.me(&pull.repo).await?, comments: forge.comments(pull).await? })
+        Ok(Self {
+            forge,
+            pull,
+            me: forge.me(&pull.repo).await?,
+            comments: forge.comments(pull).await?,
+        })
     }
 
     /// Found by our own id as well as the marker, which anyone can type.
     fn own_comment(&self) -> Option<&Comment> {
-        let own = || self.comments.iter().filter(|comment| comment.author.id == self.me.id);
+        let own = || {
+            self.comments
+                .iter()
+                .filter(|comment| comment.author.id == self.me.id)
+        };
         own().find(|comment| comment.body.trim_start().starts_with(MARKER))
     }
 
     /// What others wrote. Nothing of ours, and no copy of it, goes back to the seats.
     pub fn discussion(&self) -> impl Iterator<Item = &Comment> {
-        self.comments
-            .iter()
-            .filter(|comment| comment.author.id != self.me.id && !comment.body.contains("<!-- empanel:"))
+        self.comments.iter().filter(|comment| {
+            comment.author.id != self.me.id && !comment.body.contains("<!-- empanel:")
+        })
     }
 
     /// Nothing if we have not commented. Empty if the notebook has been cut out of the comment.
@@ -68,13 +82,27 @@ impl<'a> Publisher<'a> {
         self.forge.comment_limit().min(200_000) * 3 / 4
     }
 
-    pub async fn comment(&self, report: &Report, footer: &Footer<'_>, notebook: Option<&str>) -> Result<()> {
-        let notebook = notebook.map(|sealed| format!("\n{}{sealed}{}", NOTEBOOK.0, NOTEBOOK.1)).unwrap_or_default();
-        let room = self.forge.comment_limit().saturating_sub(MARKER.len() + 1 + notebook.len());
+    pub async fn comment(
+        &self,
+        report: &Report,
+        footer: &Footer<'_>,
+        notebook: Option<&str>,
+    ) -> Result<()> {
+        let notebook = notebook
+            .map(|sealed| format!("\n{}{sealed}{}", NOTEBOOK.0, NOTEBOOK.1))
+            .unwrap_or_default();
+        let room = self
+            .forge
+            .comment_limit()
+            .saturating_sub(MARKER.len() + 1 + notebook.len());
         let body = format!("{MARKER}\n{}{notebook}", fit(render(report, footer), room));
         match self.own_comment() {
             Some(existing) if existing.body.trim() == body.trim() => Ok(()),
-            existing => self.forge.write_comment(self.pull, existing.map(|comment| comment.id), &body).await,
+            existing => {
+                self.forge
+                    .write_comment(self.pull, existing.map(|comment| comment.id), &body)
+                    .await
+            }
         }
     }
 
@@ -85,12 +113,23 @@ impl<'a> Publisher<'a> {
         }
         let posted = self.forge.inline_comments(self.pull).await?;
         let is_posted = |finding: &FindingReport| {
-            posted.iter().any(|comment| comment.author.id == self.me.id && comment.body.contains(&marker(finding)))
+            posted.iter().any(|comment| {
+                comment.author.id == self.me.id && comment.body.contains(&marker(finding))
+            })
         };
         for group in groups {
-            let is_new = !report.findings.iter().filter(|finding| finding.group == group[0].group).any(is_posted);
-            let mut blocking = group.iter().filter(|finding| finding.status == Ruled::Blocking);
-            let Some(inline) = blocking.find_map(|finding| place(finding, &group, diff)).filter(|_| is_new) else {
+            let is_new = !report
+                .findings
+                .iter()
+                .filter(|finding| finding.group == group[0].group)
+                .any(is_posted);
+            let mut blocking = group
+                .iter()
+                .filter(|finding| finding.status == Ruled::Blocking);
+            let Some(inline) = blocking
+                .find_map(|finding| place(finding, &group, diff))
+                .filter(|_| is_new)
+            else {
                 continue;
             };
             match self.forge.write_inline(self.pull, &inline).await {
@@ -103,11 +142,14 @@ impl<'a> Publisher<'a> {
     }
 }
 
-/// Cuts between lines. Every line closes its own markup, except in the closing block, which goes whole.
+/// Cuts between lines. Every line closes its own markup, except in the closing block, which goes
+/// whole.
 fn fit(mut markdown: String, room: usize) -> String {
     if markdown.len() > room {
         let end = markdown.floor_char_boundary(room.saturating_sub(CUT.len()));
-        let end = markdown.find("\n<details>").map_or(end, |details| details.min(end));
+        let end = markdown
+            .find("\n<details>")
+            .map_or(end, |details| details.min(end));
         markdown.truncate(markdown[..end].rfind('\n').map_or(0, |line| line + 1));
         markdown.push_str(CUT);
     }
@@ -116,16 +158,28 @@ fn fit(mut markdown: String, room: usize) -> String {
 
 /// Stays the same when the finding is carried to the next revision.
 fn marker(finding: &FindingReport) -> String {
-    format!("<!-- empanel:finding {} -->", Hasher::default().field(&finding.claim).field(&finding.quote).finish().tag())
+    format!(
+        "<!-- empanel:finding {} -->",
+        Hasher::default()
+            .field(&finding.claim)
+            .field(&finding.quote)
+            .finish()
+            .tag()
+    )
 }
 
 /// Nothing if the finding's line is not one that the diff shows.
 fn place(finding: &FindingReport, group: &[&FindingReport], diff: &Diff) -> Option<Inline> {
     let file = diff.files.iter().find(|file| file.path == finding.path)?;
     let is_cited = |line: &&rules::change::diff::Line| {
-        line.number() == finding.line && (line.kind == LineKind::Removed) == (finding.side == Side::Old)
+        line.number() == finding.line
+            && (line.kind == LineKind::Removed) == (finding.side == Side::Old)
     };
-    let line = file.hunks().iter().flat_map(|hunk| &hunk.lines).find(is_cited)?;
+    let line = file
+        .hunks()
+        .iter()
+        .flat_map(|hunk| &hunk.lines)
+        .find(is_cited)?;
     let mut body = format!(
         "**Blocking, {}:** {} ({})\n",
         finding.published_severity(),
@@ -141,7 +195,11 @@ fn place(finding: &FindingReport, group: &[&FindingReport], diff: &Diff) -> Opti
         old_path: file.old_path().unwrap_or(&file.path).to_owned(),
         side: finding.side,
         line: finding.line,
-        unchanged_from: if line.kind == LineKind::Context { Some(line.old) } else { None },
+        unchanged_from: if line.kind == LineKind::Context {
+            Some(line.old)
+        } else {
+            None
+        },
         body,
     })
 }

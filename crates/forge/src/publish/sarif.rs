@@ -8,7 +8,12 @@ use rules::{
 };
 use serde_json::{Value, json};
 
-const IN_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
+const IN_PATH: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'/')
+    .remove(b'.')
+    .remove(b'-')
+    .remove(b'_')
+    .remove(b'~');
 
 const LEVELS: [(Status, &str); 5] = [
     (Status::Blocking, "error"),
@@ -22,13 +27,21 @@ pub fn sarif(report: &Report) -> Value {
     let rules = LEVELS.map(|(status, level)| {
         json!({"id": status, "shortDescription": {"text": status.explain()}, "defaultConfiguration": {"level": level}})
     });
-    let results = LEVELS
-        .iter()
-        .flat_map(|(status, level)| report.groups(*status).into_iter().map(|group| result(group[0], level)));
+    let results = LEVELS.iter().flat_map(|(status, level)| {
+        report
+            .groups(*status)
+            .into_iter()
+            .map(|group| result(group[0], level))
+    });
     // A hold has no finding to show, and an empty list of results must not read as a clean one.
-    let holds = report.holds.iter().map(|hold| hold.cause()).chain(report.failure.as_deref());
-    let notifications: Vec<_> =
-        holds.map(|cause| json!({"level": "error", "message": {"text": plain(cause)}})).collect();
+    let holds = report
+        .holds
+        .iter()
+        .map(|hold| hold.cause())
+        .chain(report.failure.as_deref());
+    let notifications: Vec<_> = holds
+        .map(|cause| json!({"level": "error", "message": {"text": plain(cause)}}))
+        .collect();
     json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",

@@ -21,46 +21,115 @@ async fn a_job_finds_its_pull_request_and_publishes_there(scene: &Scene) {
     let pull = scene.propose("fix").await;
     let variables = scene.ci_variables(pull.number).await;
     let job = from_ci(&|name| variables.get(name).cloned()).unwrap();
-    assert_eq!((job.settings.kind, job.head), (scene.kind(), Some(pull.head)));
+    assert_eq!(
+        (job.settings.kind, job.head),
+        (scene.kind(), Some(pull.head))
+    );
 
-    let forge = connect(&job.settings, Credential::Token(scene.job_token().await.into()), http()).unwrap();
+    let forge = connect(
+        &job.settings,
+        Credential::Token(scene.job_token().await.into()),
+        http(),
+    )
+    .unwrap();
     let found = forge.pull(&job.repo, job.number).await.unwrap();
     assert_eq!(found.url, pull.url);
-    assert!(patiently(|| forge.diff(&found)).await.starts_with(b"diff --git a/fix.txt"));
+    assert!(
+        patiently(|| forge.diff(&found))
+            .await
+            .starts_with(b"diff --git a/fix.txt")
+    );
     assert_eq!(forge.commits(&found).await.unwrap().len(), 1);
-    assert_eq!(forge.file(&job.repo, &found.base, "README.md", 99).await, Ok(Some(b"# Demo\n".into())));
+    assert_eq!(
+        forge.file(&job.repo, &found.base, "README.md", 99).await,
+        Ok(Some(b"# Demo\n".into()))
+    );
 
-    forge.write_comment(&found, None, "Reviewing").await.unwrap();
+    forge
+        .write_comment(&found, None, "Reviewing")
+        .await
+        .unwrap();
     let comment = forge.comments(&found).await.unwrap().remove(0);
     assert_eq!(comment.author.id, forge.me(&job.repo).await.unwrap().id);
-    forge.write_comment(&found, Some(comment.id), "Reviewed").await.unwrap();
+    forge
+        .write_comment(&found, Some(comment.id), "Reviewed")
+        .await
+        .unwrap();
     assert_eq!(scene.comments(found.number).await[0].body, "Reviewed");
 
     let (path, body) = ("fix.txt".to_owned(), "A finding".to_owned());
-    let inline = Inline { old_path: path.clone(), path, side: Side::New, line: 1, unchanged_from: None, body };
+    let inline = Inline {
+        old_path: path.clone(),
+        path,
+        side: Side::New,
+        line: 1,
+        unchanged_from: None,
+        body,
+    };
     forge.write_inline(&found, &inline).await.unwrap();
-    assert_eq!(forge.inline_comments(&found).await.unwrap()[0].author.id, comment.author.id);
-    forge.set_status(&found, &found.head, &status(State::Failure)).await.unwrap();
-    assert_eq!(scene.status(found.number).await, Some(status(State::Failure)));
+    assert_eq!(
+        forge.inline_comments(&found).await.unwrap()[0].author.id,
+        comment.author.id
+    );
+    forge
+        .set_status(&found, &found.head, &status(State::Failure))
+        .await
+        .unwrap();
+    assert_eq!(
+        scene.status(found.number).await,
+        Some(status(State::Failure))
+    );
 }
 
 fn located(url: &str) -> Option<String> {
-    let forge = |name, url: &str| ForgeSettings::new(name, ForgeKind::Gitlab, url.to_owned().try_into().unwrap());
-    let known = [forge("outer", "https://work.example"), forge("inner", "https://work.example/lab/")];
+    let forge = |name, url: &str| {
+        ForgeSettings::new(name, ForgeKind::Gitlab, url.to_owned().try_into().unwrap())
+    };
+    let known = [
+        forge("outer", "https://work.example"),
+        forge("inner", "https://work.example/lab/"),
+    ];
     let found = from_url(&url.parse().unwrap(), &known)?;
-    Some(format!("{} {} {} {}", found.settings.name, found.settings.url.at(""), found.repo, found.number))
+    Some(format!(
+        "{} {} {} {}",
+        found.settings.name,
+        found.settings.url.at(""),
+        found.repo,
+        found.number
+    ))
 }
 
 #[test]
 fn an_address_names_its_forge_repository_and_number() {
     for (url, expected) in [
-        ("https://github.com/a/b/pull/7/files?w=1#top", "github https://github.com/ a/b 7"),
-        ("https://github.com/pull/1/pull/7", "github https://github.com/ pull/1 7"),
-        ("https://gitlab.com/a/b/pull/3/-/merge_requests/7", "gitlab https://gitlab.com/ a/b/pull/3 7"),
-        ("http://tea.example:3000/git/a/b/pulls/7", "gitea http://tea.example:3000/git/ a/b 7"),
-        ("https://work.example/lab/a/b/-/merge_requests/7", "inner https://work.example/lab/ a/b 7"),
-        ("https://work.example/labs/b/-/merge_requests/7", "outer https://work.example/ labs/b 7"),
-        ("https://work.example.org/a/b/-/merge_requests/7", "gitlab https://work.example.org/ a/b 7"),
+        (
+            "https://github.com/a/b/pull/7/files?w=1#top",
+            "github https://github.com/ a/b 7",
+        ),
+        (
+            "https://github.com/pull/1/pull/7",
+            "github https://github.com/ pull/1 7",
+        ),
+        (
+            "https://gitlab.com/a/b/pull/3/-/merge_requests/7",
+            "gitlab https://gitlab.com/ a/b/pull/3 7",
+        ),
+        (
+            "http://tea.example:3000/git/a/b/pulls/7",
+            "gitea http://tea.example:3000/git/ a/b 7",
+        ),
+        (
+            "https://work.example/lab/a/b/-/merge_requests/7",
+            "inner https://work.example/lab/ a/b 7",
+        ),
+        (
+            "https://work.example/labs/b/-/merge_requests/7",
+            "outer https://work.example/ labs/b 7",
+        ),
+        (
+            "https://work.example.org/a/b/-/merge_requests/7",
+            "gitlab https://work.example.org/ a/b 7",
+        ),
     ] {
         assert_eq!(located(url).as_deref(), Some(expected));
     }
@@ -79,8 +148,13 @@ fn other_addresses_name_nothing() {
 }
 
 fn job(variables: &[(&str, &str)]) -> Result<Option<String>, String> {
-    from_ci(&|name| variables.iter().find(|(key, _)| *key == name).map(|(_, value)| (*value).to_owned()))
-        .map(|job| job.head)
+    from_ci(&|name| {
+        variables
+            .iter()
+            .find(|(key, _)| *key == name)
+            .map(|(_, value)| (*value).to_owned())
+    })
+    .map(|job| job.head)
 }
 
 #[test]
@@ -104,7 +178,13 @@ fn a_job_without_a_pull_request_says_what_is_missing() {
         (&[][..], "GITLAB_CI"),
         (&[("GITLAB_CI", "true")], "CI_MERGE_REQUEST_IID"),
         (&[("FORGEJO_ACTIONS", "true")], "GITHUB_EVENT_PATH"),
-        (&[("GITHUB_ACTIONS", "true"), ("GITHUB_EVENT_PATH", push.path().to_str().unwrap())], "pull_request_target"),
+        (
+            &[
+                ("GITHUB_ACTIONS", "true"),
+                ("GITHUB_EVENT_PATH", push.path().to_str().unwrap()),
+            ],
+            "pull_request_target",
+        ),
     ] {
         assert!(job(variables).unwrap_err().contains(missing), "{missing}");
     }

@@ -1,4 +1,5 @@
-//! Local branches, published text, and the forge clients, against a real Gitea and fakes of GitHub and GitLab.
+//! Local branches, published text, and the forge clients, against a real Gitea and fakes of GitHub
+//! and GitLab.
 
 #![allow(clippy::unwrap_used)]
 

@@ -13,10 +13,20 @@ async fn no_note_runs_a_quick_action(scene: &Scene) {
     let pull = scene.propose("fix").await;
     scene.forge.write_comment(&pull, None, BODY).await.unwrap();
     let said = scene.comments(pull.number).await.remove(0);
-    scene.forge.write_comment(&pull, Some(said.id), BODY).await.unwrap();
+    scene
+        .forge
+        .write_comment(&pull, Some(said.id), BODY)
+        .await
+        .unwrap();
     let path = "fix.txt".to_owned();
-    let inline =
-        Inline { old_path: path.clone(), path, side: Side::New, line: 1, unchanged_from: None, body: BODY.into() };
+    let inline = Inline {
+        old_path: path.clone(),
+        path,
+        side: Side::New,
+        line: 1,
+        unchanged_from: None,
+        body: BODY.into(),
+    };
     scene.forge.write_inline(&pull, &inline).await.unwrap();
 
     assert_eq!(said.body, "\\/merge\n```\n\\/approve\na/b");
@@ -26,6 +36,12 @@ async fn no_note_runs_a_quick_action(scene: &Scene) {
 async fn a_merge_request_without_a_diff_yet_is_unavailable(scene: &Scene) {
     let pull = scene.propose("fix").await;
     scene.switches().turn_on(Switch::Unprepared);
-    assert!(matches!(scene.forge.pull(&scene.repo, pull.number).await, Err(ForgeError::Unavailable { .. })));
-    assert!(matches!(scene.forge.diff(&pull).await, Err(ForgeError::Unavailable { .. })));
+    assert!(matches!(
+        scene.forge.pull(&scene.repo, pull.number).await,
+        Err(ForgeError::Unavailable { .. })
+    ));
+    assert!(matches!(
+        scene.forge.diff(&pull).await,
+        Err(ForgeError::Unavailable { .. })
+    ));
 }

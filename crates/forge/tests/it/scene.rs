@@ -26,8 +26,17 @@ impl Deref for Scene {
 impl Scene {
     pub fn on(stage: Box<dyn Stage>) -> Self {
         let site = stage.site();
-        let forge = connect(&site.settings, Credential::Token(site.token.as_str().into()), http()).unwrap();
-        Self { forge, repo: site.repo.clone(), stage }
+        let forge = connect(
+            &site.settings,
+            Credential::Token(site.token.as_str().into()),
+            http(),
+        )
+        .unwrap();
+        Self {
+            forge,
+            repo: site.repo.clone(),
+            stage,
+        }
     }
 
     pub fn connect(&self, credential: Credential) -> Arc<dyn Forge> {
@@ -44,7 +53,8 @@ impl Scene {
 
     /// A pull request from `branch`, which adds a file named after it.
     pub async fn propose(&self, branch: &str) -> Pull {
-        self.push(Push::to(branch).write(&format!("{branch}.txt"), "one\n")).await;
+        self.push(Push::to(branch).write(&format!("{branch}.txt"), "one\n"))
+            .await;
         self.pull(self.open(branch, "A change").await).await
     }
 
@@ -55,7 +65,8 @@ impl Scene {
     pub async fn diff(&self, number: u64) -> Diff {
         let pull = self.pull(number).await;
         let bytes = patiently(|| self.forge.diff(&pull)).await;
-        Diff::parse(&bytes).unwrap_or_else(|error| panic!("{error}\n{}", String::from_utf8_lossy(&bytes)))
+        Diff::parse(&bytes)
+            .unwrap_or_else(|error| panic!("{error}\n{}", String::from_utf8_lossy(&bytes)))
     }
 
     pub fn finish(self) {
@@ -69,7 +80,10 @@ impl Scene {
 pub async fn patiently<T, F: Future<Output = Result<T>>>(ask: impl Fn() -> F) -> T {
     until("the forge to be ready", || async {
         match ask().await {
-            Err(ForgeError::Unavailable { retry_after: Some(_), .. }) => None,
+            Err(ForgeError::Unavailable {
+                retry_after: Some(_),
+                ..
+            }) => None,
             answer => Some(answer.unwrap()),
         }
     })
@@ -77,7 +91,11 @@ pub async fn patiently<T, F: Future<Output = Result<T>>>(ask: impl Fn() -> F) ->
 }
 
 pub fn status(state: State) -> Status {
-    Status { state, description: format!("{state:?}"), link: Some("https://empanel.example/runs/1".into()) }
+    Status {
+        state,
+        description: format!("{state:?}"),
+        link: Some("https://empanel.example/runs/1".into()),
+    }
 }
 
 pub fn paths(diff: &Diff) -> Vec<&str> {

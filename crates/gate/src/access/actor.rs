@@ -31,8 +31,12 @@ impl Actor {
 
     pub fn require(&self, role: Role) -> Result<()> {
         let refusal = match self {
-            Self::Token(_) if role > Role::Service => "Only a signed-in person may do this, never a token.".to_owned(),
-            Self::Person(own) if own.role < role => format!("This needs the {role} role, and yours is {}.", own.role),
+            Self::Token(_) if role > Role::Service => {
+                "Only a signed-in person may do this, never a token.".to_owned()
+            }
+            Self::Person(own) if own.role < role => {
+                format!("This needs the {role} role, and yours is {}.", own.role)
+            }
             _ => return Ok(()),
         };
         Err(Error::Forbidden(refusal))
@@ -40,6 +44,10 @@ impl Actor {
 
     /// People manage their own tokens, and admins everyone's.
     pub(crate) fn require_manager_of(&self, account: &str) -> Result<()> {
-        self.require(if self.name() == Some(account) { Role::Member } else { Role::Admin })
+        self.require(if self.name() == Some(account) {
+            Role::Member
+        } else {
+            Role::Admin
+        })
     }
 }

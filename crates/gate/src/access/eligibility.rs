@@ -30,40 +30,71 @@ impl Eligibility {
         if let Some(reason) = why_closed(view, run).await? {
             return Ok(Self::Closed(reason));
         }
-        let Some(why) = why_not(view, actor, run).await? else { return Ok(Self::May) };
+        let Some(why) = why_not(view, actor, run).await? else {
+            return Ok(Self::May);
+        };
         let contributors = view.contributors(run).await?;
         let (mut others, mut unlinked) = (Vec::new(), Vec::new());
         for account in view.accounts().await? {
-            if account.role >= Role::Operator && !account.disabled && account.among(&contributors).is_none() {
-                let list = if account.unknown_on(&contributors).is_none() { &mut others } else { &mut unlinked };
+            if account.role >= Role::Operator
+                && !account.disabled
+                && account.among(&contributors).is_none()
+            {
+                let list = if account.unknown_on(&contributors).is_none() {
+                    &mut others
+                } else {
+                    &mut unlinked
+                };
                 list.push(account.name);
             }
         }
-        Ok(Self::MayNot { why, others, unlinked })
+        Ok(Self::MayNot {
+            why,
+            others,
+            unlinked,
+        })
     }
 }
 
 pub(crate) async fn require_decider(view: &mut View, actor: &Actor, run: &RunRow) -> Result<()> {
-    why_not(view, actor, run).await?.map_or(Ok(()), |refusal| Err(Error::Forbidden(refusal)))
+    why_not(view, actor, run)
+        .await?
+        .map_or(Ok(()), |refusal| Err(Error::Forbidden(refusal)))
 }
 
 /// There is one appeal for each content, so a passer-by may not use it up.
-pub(crate) async fn may_appeal_on_forge(view: &mut View, identity: &Identity, run: &RunRow) -> Result<bool> {
-    let has_account = view.holder_of(identity).await?.is_some_and(|account| !account.disabled);
+pub(crate) async fn may_appeal_on_forge(
+    view: &mut View,
+    identity: &Identity,
+    run: &RunRow,
+) -> Result<bool> {
+    let has_account = view
+        .holder_of(identity)
+        .await?
+        .is_some_and(|account| !account.disabled);
     Ok(has_account || view.contributors(run).await?.contains(identity))
 }
 
 pub(crate) async fn why_closed(view: &mut View, run: &RunRow) -> Result<Option<String>> {
     let latest = stored::run(view, run.latest_run).await?;
-    let is_current = latest.id == run.id || obstacles(view, latest.id).await? == obstacles(view, run.id).await?;
+    let is_current =
+        latest.id == run.id || obstacles(view, latest.id).await? == obstacles(view, run.id).await?;
     Ok(Some(match (run.verdict, run.decision) {
         (None, _) => "This run has no verdict.".to_owned(),
-        (_, Some(decision)) => format!("This content was already {}, and a decision is final.", decision.past_tense()),
+        (_, Some(decision)) => format!(
+            "This content was already {}, and a decision is final.",
+            decision.past_tense()
+        ),
         (Some(VerdictKind::Merge), _) => "This run was neither blocked nor held.".to_owned(),
         _ if run.has_ended => "Its pull request is no longer open.".to_owned(),
-        _ if latest.subject != run.subject => format!("The change has moved on to run {}.", latest.id),
+        _ if latest.subject != run.subject => {
+            format!("The change has moved on to run {}.", latest.id)
+        }
         // The decision would hold for the content, and so for a verdict that nobody has looked at.
-        _ if !is_current => format!("This content has been submitted again as run {}.", latest.id),
+        _ if !is_current => format!(
+            "This content has been submitted again as run {}.",
+            latest.id
+        ),
         _ => return Ok(None),
     }))
 }
@@ -71,26 +102,51 @@ pub(crate) async fn why_closed(view: &mut View, run: &RunRow) -> Result<Option<S
 /// The verdict with its reasons, and the findings that stand in the way.
 async fn obstacles(view: &mut View, run: RunId) -> Result<Option<(Verdict, Vec<FindingId>)>> {
     Ok(view.concluded(run, Texts::Omit).await?.map(|entry| {
-        let Outcome { verdict, rulings, .. } = entry.body.outcome;
-        (verdict, rulings.iter().filter(|ruling| ruling.status.is_open()).map(|ruling| ruling.finding.id).collect())
+        let Outcome {
+            verdict, rulings, ..
+        } = entry.body.outcome;
+        (
+            verdict,
+            rulings
+                .iter()
+                .filter(|ruling| ruling.status.is_open())
+                .map(|ruling| ruling.finding.id)
+                .collect(),
+        )
     }))
 }
 
 async fn why_not(view: &mut View, actor: &Actor, run: &RunRow) -> Result<Option<String>> {
-    // The account is read again, since its role or emails may have changed since the request was let in.
+    // The account is read again, since its role or emails may have changed since the request was
+    // let in.
     let account = match actor {
-        Actor::Person(account) => view.account(&account.name).await?.filter(|account| !account.disabled),
+        Actor::Person(account) => view
+            .account(&account.name)
+            .await?
+            .filter(|account| !account.disabled),
         Actor::Token(_) | Actor::Local => None,
     };
-    let Some(account) = account else { return Ok(Some("Only a signed-in person decides, never a token.".to_owned())) };
+    let Some(account) = account else {
+        return Ok(Some(
+            "Only a signed-in person decides, never a token.".to_owned(),
+        ));
+    };
     // Someone whom a webhook has named, and no sync has yet weighed, counts until it does.
     let mut contributors = view.contributors(run).await?;
     if let Some(pull) = &run.pull {
-        let pushers = view.pushers(&PullKey { repo: run.subject.repo.clone(), number: pull.number }).await?;
+        let pushers = view
+            .pushers(&PullKey {
+                repo: run.subject.repo.clone(),
+                number: pull.number,
+            })
+            .await?;
         contributors.extend(pushers.into_iter().map(|(_, pusher)| pusher));
     }
     if let Some(own) = account.among(&contributors) {
-        return Ok(Some(format!("You contributed to this change as {}, so someone else must decide.", own.label())));
+        return Ok(Some(format!(
+            "You contributed to this change as {}, so someone else must decide.",
+            own.label()
+        )));
     }
     if account.role < Role::Operator {
         return Ok(Some("Only an operator or an admin decides.".to_owned()));

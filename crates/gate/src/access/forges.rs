@@ -20,28 +20,57 @@ pub(crate) fn signed_delivery(
     body: &[u8],
     now: i64,
 ) -> Result<Delivery> {
-    let Some(Ok(secret)) = host.webhook_secret_env.as_ref().map(|variable| secrets.get(variable, &host.name)) else {
-        return Err(Error::Forbidden("This forge has no webhook secret set, so its webhooks are refused.".into()));
+    let Some(Ok(secret)) = host
+        .webhook_secret_env
+        .as_ref()
+        .map(|variable| secrets.get(variable, &host.name))
+    else {
+        return Err(Error::Forbidden(
+            "This forge has no webhook secret set, so its webhooks are refused.".into(),
+        ));
     };
     webhook::read(host.kind, &secret, headers, body, now).map_err(|rejected| match rejected {
-        Rejected::Signature => Error::Unauthenticated("The webhook's signature is missing or wrong."),
+        Rejected::Signature => {
+            Error::Unauthenticated("The webhook's signature is missing or wrong.")
+        }
         Rejected::Malformed(problem) => Error::invalid("body", problem),
     })
 }
 
 /// A second identity would be a way to shed the first, under which they contribute.
-pub(crate) fn require_only_identity(account: &Account, identity: &Identity, host: &ForgeSettings) -> Result<()> {
-    if account.forge_identities.iter().any(|own| own.is_on(host.host()) && own != identity) {
-        return Err(Error::Forbidden(format!("Your account already has another identity on {}.", host.name)));
+pub(crate) fn require_only_identity(
+    account: &Account,
+    identity: &Identity,
+    host: &ForgeSettings,
+) -> Result<()> {
+    if account
+        .forge_identities
+        .iter()
+        .any(|own| own.is_on(host.host()) && own != identity)
+    {
+        return Err(Error::Forbidden(format!(
+            "Your account already has another identity on {}.",
+            host.name
+        )));
     }
     Ok(())
 }
 
-pub(crate) async fn session_for(view: &mut View, identity: &Identity, forge: &str) -> Result<SignedIn> {
-    if let Some(account) = view.holder_of(identity).await?.filter(|held| !held.disabled && held.role >= Role::Member)
+pub(crate) async fn session_for(
+    view: &mut View,
+    identity: &Identity,
+    forge: &str,
+) -> Result<SignedIn> {
+    if let Some(account) = view
+        .holder_of(identity)
+        .await?
+        .filter(|held| !held.disabled && held.role >= Role::Member)
         && let Some(password) = view.password(&account.name).await?
     {
-        return Ok(SignedIn { name: account.name, epoch: password.epoch });
+        return Ok(SignedIn {
+            name: account.name,
+            epoch: password.epoch,
+        });
     }
     Err(Error::Forbidden(format!(
         "No account has that {forge} identity. Sign in with your password and link it on your account page, or ask an admin."

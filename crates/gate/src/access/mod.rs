@@ -1,6 +1,7 @@
 //! Who is acting, and what they may do to which run.
 //!
-//! Invariant: no other module refuses anyone for who they are. A use case reaches the ledger for an actor through here.
+//! Invariant: no other module refuses anyone for who they are. A use case reaches the ledger for an
+//! actor through here.
 
 mod actor;
 mod eligibility;
@@ -30,7 +31,12 @@ pub struct Access {
 
 impl Access {
     pub(crate) fn new(ledger: Ledger) -> Result<Self> {
-        Ok(Self { ledger, setup_code: random_hex()?, passwords: Default::default(), throttle: Default::default() })
+        Ok(Self {
+            ledger,
+            setup_code: random_hex()?,
+            passwords: Default::default(),
+            throttle: Default::default(),
+        })
     }
 
     pub(crate) async fn read(&self, actor: &Actor, role: Role) -> Result<View> {
@@ -49,7 +55,12 @@ impl Access {
         Ok((view, row))
     }
 
-    pub(crate) async fn write_run(&self, actor: &Actor, role: Role, run: RunId) -> Result<(Tx, RunRow)> {
+    pub(crate) async fn write_run(
+        &self,
+        actor: &Actor,
+        role: Role,
+        run: RunId,
+    ) -> Result<(Tx, RunRow)> {
         let mut tx = self.write(actor, role).await?;
         let row = stored::run(&mut tx, run).await?;
         Ok((tx, row))

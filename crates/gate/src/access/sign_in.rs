@@ -15,7 +15,11 @@ pub struct SignedIn {
 }
 
 pub(crate) async fn has_admin(view: &mut View) -> Result<bool> {
-    Ok(view.accounts().await?.iter().any(|account| account.role == Role::Admin && !account.disabled))
+    Ok(view
+        .accounts()
+        .await?
+        .iter()
+        .any(|account| account.role == Role::Admin && !account.disabled))
 }
 
 impl Access {
@@ -28,8 +32,13 @@ impl Access {
         self.throttle.count_try(&name, self.ledger.now())?;
         let stored = self.ledger.read().await?.password(&name).await?;
         let (hash, epoch) = stored.map(|stored| (stored.hash, stored.epoch)).unzip();
-        let signed_in = SignedIn { name, epoch: epoch.unwrap_or_default() };
-        if self.passwords.matches(password, hash).await? && self.resume_session(&signed_in).await?.is_some() {
+        let signed_in = SignedIn {
+            name,
+            epoch: epoch.unwrap_or_default(),
+        };
+        if self.passwords.matches(password, hash).await?
+            && self.resume_session(&signed_in).await?.is_some()
+        {
             self.throttle.reset(&signed_in.name);
             return Ok(signed_in);
         }
@@ -40,25 +49,44 @@ impl Access {
     /// Nobody, once the account is disabled or its password has changed.
     pub async fn resume_session(&self, session: &SignedIn) -> Result<Option<Actor>> {
         let mut view = self.ledger.read().await?;
-        let is_current = view.password(&session.name).await?.is_some_and(|password| password.epoch == session.epoch);
+        let is_current = view
+            .password(&session.name)
+            .await?
+            .is_some_and(|password| password.epoch == session.epoch);
         let account = view.account(&session.name).await?;
-        Ok(account.filter(|account| is_current && !account.disabled && account.role >= Role::Member).map(Actor::Person))
+        Ok(account
+            .filter(|account| is_current && !account.disabled && account.role >= Role::Member)
+            .map(Actor::Person))
     }
 
     pub async fn authenticate(&self, token: &str) -> Result<Option<Actor>> {
         let mut view = self.ledger.read().await?;
-        let Some(name) = view.token_owner(Digest::of(token)).await? else { return Ok(None) };
-        Ok(view.account(&name).await?.filter(|account| !account.disabled).map(Actor::Token))
+        let Some(name) = view.token_owner(Digest::of(token)).await? else {
+            return Ok(None);
+        };
+        Ok(view
+            .account(&name)
+            .await?
+            .filter(|account| !account.disabled)
+            .map(Actor::Token))
     }
 
     /// The code in the one-time link, while there is no admin.
     pub async fn setup_code(&self) -> Result<Option<&str>> {
-        Ok(if has_admin(&mut self.ledger.read().await?).await? { None } else { Some(&self.setup_code) })
+        Ok(if has_admin(&mut self.ledger.read().await?).await? {
+            None
+        } else {
+            Some(&self.setup_code)
+        })
     }
 
     pub async fn check_setup_code(&self, code: &str) -> Result<()> {
         // Hashes are compared, so that the time taken says nothing about the code.
-        if self.setup_code().await?.is_some_and(|expected| Digest::of(expected) == Digest::of(code)) {
+        if self
+            .setup_code()
+            .await?
+            .is_some_and(|expected| Digest::of(expected) == Digest::of(code))
+        {
             return Ok(());
         }
         let problem = "This set-up link is not valid. `empanel serve` prints a new one while there is no admin.";

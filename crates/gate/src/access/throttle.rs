@@ -32,9 +32,12 @@ impl SignInThrottle {
             *count = 0;
         }
         if let Some(excess) = count.checked_sub(FREE_TRIES) {
-            let wait = (FIRST_WAIT * (1 << excess.min(5))).min(LONGEST_WAIT) - now.duration_since(*last);
+            let wait =
+                (FIRST_WAIT * (1 << excess.min(5))).min(LONGEST_WAIT) - now.duration_since(*last);
             if wait.is_positive() {
-                return Err(Error::Throttled { seconds: wait.as_secs_f64().ceil() as u64 });
+                return Err(Error::Throttled {
+                    seconds: wait.as_secs_f64().ceil() as u64,
+                });
             }
         }
         (*count, *last) = (*count + 1, now);
@@ -42,6 +45,9 @@ impl SignInThrottle {
     }
 
     pub fn reset(&self, name: &str) {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).remove(name);
+        self.0
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .remove(name);
     }
 }

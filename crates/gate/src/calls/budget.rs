@@ -1,4 +1,5 @@
-//! Daily budgets. A call is made only if its worst case still fits, so a run holds rather than overspends.
+//! Daily budgets. A call is made only if its worst case still fits, so a run holds rather than
+//! overspends.
 
 use std::sync::Arc;
 
@@ -18,7 +19,8 @@ struct Stake {
 #[derive(Default, Clone)]
 struct Stakes {
     in_flight: Vec<Arc<Stake>>,
-    /// Calls that were cut short. The ledger never saw them, and the provider may bill them all the same.
+    /// Calls that were cut short. The ledger never saw them, and the provider may bill them all the
+    /// same.
     forfeit: Vec<Arc<Stake>>,
 }
 
@@ -38,7 +40,11 @@ pub(crate) struct Exhausted(&'static str);
 
 impl Spending {
     pub fn new(ledger: Ledger) -> Self {
-        Self { ledger, stakes: Default::default(), turn: Mutex::new(()) }
+        Self {
+            ledger,
+            stakes: Default::default(),
+            turn: Mutex::new(()),
+        }
     }
 
     pub async fn reserve(
@@ -53,12 +59,20 @@ impl Spending {
         let mut settlements = self.stakes.subscribe();
         loop {
             let turn = self.turn.lock().await;
-            // Read before the ledger is: a call that settles in between then counts twice, and never not at all.
+            // Read before the ledger is: a call that settles in between then counts twice, and
+            // never not at all.
             let Stakes { in_flight, forfeit } = settlements.borrow_and_update().clone();
             let day = self.ledger.now().as_second().div_euclid(86_400);
             let (spent, spent_by_author) = self.ledger.read().await?.spent_today(author).await?;
             let add = |(all, own): (Charge, Charge), stake: &Arc<Stake>| {
-                (all + stake.ceiling, if stake.author.eq_ignore_ascii_case(author) { own + stake.ceiling } else { own })
+                (
+                    all + stake.ceiling,
+                    if stake.author.eq_ignore_ascii_case(author) {
+                        own + stake.ceiling
+                    } else {
+                        own
+                    },
+                )
             };
             let todays = forfeit.iter().filter(|stake| stake.day == day);
             let certain = todays.fold((spent + ceiling, spent_by_author + ceiling), add);
@@ -66,7 +80,11 @@ impl Spending {
                 return Ok(Err(Exhausted(key)));
             }
             if broken_limit(budget, in_flight.iter().fold(certain, add)).is_none() {
-                let stake = Arc::new(Stake { author: author.to_owned(), ceiling, day });
+                let stake = Arc::new(Stake {
+                    author: author.to_owned(),
+                    ceiling,
+                    day,
+                });
                 self.stakes.send_if_modified(|stakes| {
                     stakes.forfeit.retain(|stake| stake.day == day);
                     stakes.in_flight.push(stake.clone());
@@ -74,14 +92,16 @@ impl Spending {
                 });
                 return Ok(Ok(Reservation(Some((self, stake)))));
             }
-            // Calls in flight usually cost far less than their worst case, so this one may fit once they settle.
+            // Calls in flight usually cost far less than their worst case, so this one may fit once
+            // they settle.
             drop(turn);
             let _ = settlements.changed().await;
         }
     }
 }
 
-/// For calls that no verdict waits for. The other half is kept for reviews, which hold when it runs out.
+/// For calls that no verdict waits for. The other half is kept for reviews, which hold when it runs
+/// out.
 pub(super) fn half_of(budget: Budget) -> Budget {
     Budget {
         daily_usd: budget.daily_usd.map(|usd| usd / 2.0),
@@ -93,12 +113,31 @@ pub(super) fn half_of(budget: Budget) -> Budget {
 
 fn broken_limit(budget: &Budget, (all, author): (Charge, Charge)) -> Option<&'static str> {
     let limits = [
-        ("daily_usd", budget.daily_usd.is_some_and(|limit| all.usd > limit)),
-        ("daily_tokens", budget.daily_tokens.is_some_and(|limit| all.tokens > limit)),
-        ("daily_usd_per_author", budget.daily_usd_per_author.is_some_and(|limit| author.usd > limit)),
-        ("daily_tokens_per_author", budget.daily_tokens_per_author.is_some_and(|limit| author.tokens > limit)),
+        (
+            "daily_usd",
+            budget.daily_usd.is_some_and(|limit| all.usd > limit),
+        ),
+        (
+            "daily_tokens",
+            budget.daily_tokens.is_some_and(|limit| all.tokens > limit),
+        ),
+        (
+            "daily_usd_per_author",
+            budget
+                .daily_usd_per_author
+                .is_some_and(|limit| author.usd > limit),
+        ),
+        (
+            "daily_tokens_per_author",
+            budget
+                .daily_tokens_per_author
+                .is_some_and(|limit| author.tokens > limit),
+        ),
     ];
-    limits.into_iter().find(|(_, is_broken)| *is_broken).map(|(key, _)| key)
+    limits
+        .into_iter()
+        .find(|(_, is_broken)| *is_broken)
+        .map(|(key, _)| key)
 }
 
 impl Reservation<'_> {
@@ -108,7 +147,9 @@ impl Reservation<'_> {
     }
 
     fn close(&mut self, is_forfeit: bool) {
-        let Some((spending, stake)) = self.0.take() else { return };
+        let Some((spending, stake)) = self.0.take() else {
+            return;
+        };
         spending.stakes.send_modify(|stakes| {
             stakes.in_flight.retain(|other| !Arc::ptr_eq(other, &stake));
             if is_forfeit {

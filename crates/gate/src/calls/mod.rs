@@ -35,7 +35,8 @@ pub(crate) struct CallContext {
     pub pack: Pack,
 }
 
-/// A call that no verdict waits for takes only a slot that no review wants, and only half of a daily budget.
+/// A call that no verdict waits for takes only a slot that no review wants, and only half of a
+/// daily budget.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Purpose {
     /// Recorded while this job is still ours.
@@ -46,22 +47,45 @@ pub(crate) enum Purpose {
 }
 
 pub(crate) fn pack(diff: &Diff, background: &Background, policy: &Policy) -> Pack {
-    Pack::build(diff, &ChangedFile::measure(diff, &policy.rule), background, policy.context_tokens())
+    Pack::build(
+        diff,
+        &ChangedFile::measure(diff, &policy.rule),
+        background,
+        policy.context_tokens(),
+    )
 }
 
-pub(crate) fn request(prompts: &Prompts, question: &Question, pack: &Pack, part: &PackedPart) -> Request {
-    Request { kind: question.kind(), prompt: prompts.write(question, part, pack.room), reply_tokens: pack.room.reply }
+pub(crate) fn request(
+    prompts: &Prompts,
+    question: &Question,
+    pack: &Pack,
+    part: &PackedPart,
+) -> Request {
+    Request {
+        kind: question.kind(),
+        prompt: prompts.write(question, part, pack.room),
+        reply_tokens: pack.room.reply,
+    }
 }
 
 impl Calls {
     pub fn new(queue: Arc<Queue>, outbound: Outbound) -> Self {
         let spending = Arc::new(budget::Spending::new(queue.ledger.clone()));
-        Self { queue, outbound, prompts: Prompts::default(), slots: Default::default(), spending }
+        Self {
+            queue,
+            outbound,
+            prompts: Prompts::default(),
+            slots: Default::default(),
+            spending,
+        }
     }
 
     /// Records answers through another ledger's `queue`.
     pub fn for_replay(&self, queue: Arc<Queue>, prompts: Prompts) -> Self {
-        Self { prompts, ..Self::new(queue, self.outbound.clone()) }
+        Self {
+            prompts,
+            ..Self::new(queue, self.outbound.clone())
+        }
     }
 
     /// From now on no call is started.
@@ -69,7 +93,8 @@ impl Calls {
         self.slots.close();
     }
 
-    /// Nothing if a review must stop here, or if the budget has no room for a call that no verdict waits for.
+    /// Nothing if a review must stop here, or if the budget has no room for a call that no verdict
+    /// waits for.
     pub async fn ask(
         &self,
         context: &CallContext,
@@ -78,19 +103,44 @@ impl Calls {
         purpose: Purpose,
     ) -> Result<Option<Answered>> {
         let CallContext { run, policy, pack } = context;
-        let part = pack.part(call.part).ok_or_else(|| Error::internal("a call's part does not exist"))?;
-        let job = if let Purpose::Verdict(job) = purpose { Some(job) } else { None };
-        let limits = if job.is_some() { policy.budget } else { budget::half_of(policy.budget) };
-        // The slot comes first. A review may be holding it while it waits for every reservation to settle.
+        let part = pack
+            .part(call.part)
+            .ok_or_else(|| Error::internal("a call's part does not exist"))?;
+        let job = if let Purpose::Verdict(job) = purpose {
+            Some(job)
+        } else {
+            None
+        };
+        let limits = if job.is_some() {
+            policy.budget
+        } else {
+            budget::half_of(policy.budget)
+        };
+        // The slot comes first. A review may be holding it while it waits for every reservation to
+        // settle.
         let attempt = || async {
             let request = request(&self.prompts, &call.question, pack, part);
-            Ok::<_, Error>(match self.spending.reserve(&limits, &run.author, request.ceiling(seat)).await? {
-                Ok(reservation) => (self.exchange(seat, &call, part, request).await, Some(reservation)),
-                Err(exhausted) => (unsent(&call, request, FailureCause::OverBudget, exhausted), None),
-            })
+            Ok::<_, Error>(
+                match self
+                    .spending
+                    .reserve(&limits, &run.author, request.ceiling(seat))
+                    .await?
+                {
+                    Ok(reservation) => (
+                        self.exchange(seat, &call, part, request).await,
+                        Some(reservation),
+                    ),
+                    Err(exhausted) => (
+                        unsent(&call, request, FailureCause::OverBudget, exhausted),
+                        None,
+                    ),
+                },
+            )
         };
         let (answered, reservation) = if job.is_some() {
-            let Some(_slot) = self.slots.take(seat, policy).await else { return Ok(None) };
+            let Some(_slot) = self.slots.take(seat, policy).await else {
+                return Ok(None);
+            };
             attempt().await?
         } else {
             let attempted = self.slots.when_idle(seat, policy, attempt).await;
@@ -103,7 +153,10 @@ impl Calls {
             tracing::warn!(run = %run.id, model = %seat.model, kind = %call.question.kind(), cause = %failure.cause, "a call brought no readable reply");
         }
         if purpose != Purpose::Drill
-            && !self.queue.record(run.id, job, Event::Answered(answered.clone().into())).await?
+            && !self
+                .queue
+                .record(run.id, job, Event::Answered(answered.clone().into()))
+                .await?
         {
             return Ok(None);
         }
@@ -115,7 +168,13 @@ impl Calls {
     }
 
     /// The request and the reading alone. `doctor` tries a seat with it, outside any run.
-    pub async fn exchange(&self, seat: &Seat, call: &Call, part: &PackedPart, request: Request) -> Answered {
+    pub async fn exchange(
+        &self,
+        seat: &Seat,
+        call: &Call,
+        part: &PackedPart,
+        request: Request,
+    ) -> Answered {
         let exchange = match self.endpoint(seat) {
             Ok(endpoint) => self.client().call(&endpoint, &request).await,
             Err(missing) => return unsent(call, request, FailureCause::Unavailable, missing),
@@ -124,7 +183,14 @@ impl Calls {
             Ok(content) => rules::reading::read(call, &part.shown, &content),
             Err(failure) => Reply::Failed(failure),
         };
-        Answered { answer: Answer { call: call.key(), reply }, prompt: request.prompt, receipt: exchange.receipt }
+        Answered {
+            answer: Answer {
+                call: call.key(),
+                reply,
+            },
+            prompt: request.prompt,
+            receipt: exchange.receipt,
+        }
     }
 
     /// Fails if the seat's key is missing.
@@ -133,11 +199,20 @@ impl Calls {
     }
 
     pub fn client(&self) -> Client {
-        Client { http: self.outbound.http.clone() }
+        Client {
+            http: self.outbound.http.clone(),
+        }
     }
 }
 
 fn unsent(call: &Call, request: Request, cause: FailureCause, why: impl ToString) -> Answered {
-    let answer = Answer { call: call.key(), reply: Reply::failed(cause, why.to_string()) };
-    Answered { answer, prompt: request.prompt, receipt: Receipt::default() }
+    let answer = Answer {
+        call: call.key(),
+        reply: Reply::failed(cause, why.to_string()),
+    };
+    Answered {
+        answer,
+        prompt: request.prompt,
+        receipt: Receipt::default(),
+    }
 }

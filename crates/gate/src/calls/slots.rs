@@ -1,4 +1,5 @@
-//! Bounds the calls in flight to each endpoint. Waiting here does not count against a seat's timeout.
+//! Bounds the calls in flight to each endpoint. Waiting here does not count against a seat's
+//! timeout.
 
 use std::{collections::HashMap, pin::pin, sync::Arc, time::Duration};
 
@@ -25,11 +26,24 @@ impl Slots {
     /// Seats that share an endpoint share the lowest limit that any of them states.
     async fn pool(&self, seat: &Seat, policy: &Policy) -> Arc<Pool> {
         let address = |seat: &Seat| seat.base_url.as_str().trim_end_matches('/').to_owned();
-        let stated =
-            policy.seats.iter().filter(|other| address(other) == address(seat)).filter_map(|other| other.concurrency);
+        let stated = policy
+            .seats
+            .iter()
+            .filter(|other| address(other) == address(seat))
+            .filter_map(|other| other.concurrency);
         let limit = stated.min().map_or(seat.concurrency(), u32::from);
-        let new = || Arc::new(Pool { free: Arc::new(Semaphore::new(limit as usize)), wanted: Notify::new() });
-        self.pools.lock().await.entry((address(seat), limit)).or_insert_with(new).clone()
+        let new = || {
+            Arc::new(Pool {
+                free: Arc::new(Semaphore::new(limit as usize)),
+                wanted: Notify::new(),
+            })
+        };
+        self.pools
+            .lock()
+            .await
+            .entry((address(seat), limit))
+            .or_insert_with(new)
+            .clone()
     }
 
     /// There is no slot once closed.
@@ -37,7 +51,8 @@ impl Slots {
         let pool = self.pool(seat, policy).await;
         let acquire = async {
             let mut acquire = pin!(pool.free.clone().acquire_owned());
-            // It joins the queue first, so that no other call can slip into the slot that it is about to ask for.
+            // It joins the queue first, so that no other call can slip into the slot that it is
+            // about to ask for.
             if let Some(slot) = acquire.as_mut().now_or_never() {
                 return slot;
             }
@@ -48,8 +63,14 @@ impl Slots {
         slot.filter(|_| !self.closed.is_cancelled())
     }
 
-    /// Runs `call` in a slot that no review wants. If one comes to want it, the call is dropped and made again later.
-    pub async fn when_idle<F: Future>(&self, seat: &Seat, policy: &Policy, call: impl Fn() -> F) -> Option<F::Output> {
+    /// Runs `call` in a slot that no review wants. If one comes to want it, the call is dropped and
+    /// made again later.
+    pub async fn when_idle<F: Future>(
+        &self,
+        seat: &Seat,
+        policy: &Policy,
+        call: impl Fn() -> F,
+    ) -> Option<F::Output> {
         let pool = self.pool(seat, policy).await;
         while !self.closed.is_cancelled() {
             let wanted = pool.wanted.notified();

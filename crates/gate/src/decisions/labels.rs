@@ -26,29 +26,53 @@ impl Decisions {
     pub async fn label(&self, actor: &Actor, run: RunId, request: &LabelRequest) -> Result<()> {
         let (mut tx, _) = self.access.write_run(actor, Role::Operator, run).await?;
         let concluded = tx.concluded(run, Texts::Omit).await?;
-        let concluded = concluded.ok_or_else(|| Error::conflict("This run has no verdict to label."))?;
+        let concluded =
+            concluded.ok_or_else(|| Error::conflict("This run has no verdict to label."))?;
         let rulings = &concluded.body.outcome.rulings;
         let mut findings = Vec::new();
-        for (field, ids, is_real) in [("real", &request.real, true), ("not_real", &request.not_real, false)] {
+        for (field, ids, is_real) in [
+            ("real", &request.real, true),
+            ("not_real", &request.not_real, false),
+        ] {
             for id in ids {
                 let index = (0..rulings.len()).find(|index| finding_label(*index) == *id);
                 let Some(index) = index.filter(|_| is_real || !request.real.contains(id)) else {
                     let problem = "is no grounded finding of this run, or is in both lists";
-                    return Err(Error::invalid(field, format!("{} {problem}", rules::one_line(id, 20))));
+                    return Err(Error::invalid(
+                        field,
+                        format!("{} {problem}", rules::one_line(id, 20)),
+                    ));
                 };
                 findings.push((rulings[index].finding.id, is_real));
             }
         }
         if request.truth.is_none() && findings.is_empty() {
-            return Err(Error::invalid("truth", "label the change, or one of its findings"));
+            return Err(Error::invalid(
+                "truth",
+                "label the change, or one of its findings",
+            ));
         }
         let note = bounded("note", &request.note, REASON_CHARS)?.into();
-        tx.append(Some(run), actor.name(), Event::Labelled(Labelled { truth: request.truth, note, findings })).await?;
+        tx.append(
+            Some(run),
+            actor.name(),
+            Event::Labelled(Labelled {
+                truth: request.truth,
+                note,
+                findings,
+            }),
+        )
+        .await?;
         Ok(tx.commit().await?)
     }
 
     /// A random sample of merges and blocks, since appeals are a biased one.
     pub async fn spot_checks(&self, actor: &Actor) -> Result<Vec<RunRow>> {
-        Ok(self.access.read(actor, Role::Service).await?.spot_checks(SPOT_CHECKS_SHOWN).await?)
+        Ok(self
+            .access
+            .read(actor, Role::Service)
+            .await?
+            .spot_checks(SPOT_CHECKS_SHOWN)
+            .await?)
     }
 }

@@ -61,13 +61,20 @@ pub struct Decisions {
 
 impl Decisions {
     pub(crate) fn new(access: Arc<Access>, queue: Arc<Queue>, reviews: Arc<Reviews>) -> Self {
-        Self { access, queue, reviews }
+        Self {
+            access,
+            queue,
+            reviews,
+        }
     }
 
     /// Returns the appeal's number.
     pub async fn appeal(&self, actor: &Actor, run: RunId, reason: &str) -> Result<i64> {
         let reason = required("reason", reason, REASON_CHARS)?.into();
-        let appeal = Appeal { by: actor.name().unwrap_or("command line").to_owned(), reason };
+        let appeal = Appeal {
+            by: actor.name().unwrap_or("command line").to_owned(),
+            reason,
+        };
         let (mut tx, row) = self.access.write_run(actor, Role::Service, run).await?;
         let id = record_appeal(&mut tx, actor.name(), &row, appeal).await?;
         self.queue.commit(tx).await?;
@@ -75,11 +82,18 @@ impl Decisions {
     }
 
     /// Every check is made inside the write, so two operators deciding at once yield one decision.
-    pub async fn decide(&self, actor: &Actor, run: RunId, request: &DecisionRequest) -> Result<Report> {
+    pub async fn decide(
+        &self,
+        actor: &Actor,
+        run: RunId,
+        request: &DecisionRequest,
+    ) -> Result<Report> {
         let (mut tx, row) = self.access.write_run(actor, Role::Service, run).await?;
         require_decider(&mut tx, actor, &row).await?;
         let closed = why_closed(&mut tx, &row).await?;
-        let (None, Some(concluded), Some(by)) = (&closed, tx.concluded(run, Texts::Omit).await?, actor.name()) else {
+        let (None, Some(concluded), Some(by)) =
+            (&closed, tx.concluded(run, Texts::Omit).await?, actor.name())
+        else {
             return Err(Error::Conflict(closed.unwrap_or_default()));
         };
         let decided = Decided {
@@ -88,7 +102,8 @@ impl Decisions {
             reason: required("reason", &request.reason, REASON_CHARS)?.into(),
             findings: rulings(&concluded.body.outcome, request)?,
         };
-        tx.append(Some(run), Some(by), Event::Decided(decided)).await?;
+        tx.append(Some(run), Some(by), Event::Decided(decided))
+            .await?;
         tasks::republish(&mut tx, &row).await?;
         self.queue.commit(tx).await?;
         stored::report_of(&self.queue.ledger, run).await
@@ -98,52 +113,89 @@ impl Decisions {
         let mut view = self.access.read(actor, Role::Service).await?;
         let mut waiting = Vec::new();
         for row in view.inbox(offset, limit).await? {
-            waiting.push(Waiting { eligibility: Eligibility::of(&mut view, actor, &row).await?, row });
+            waiting.push(Waiting {
+                eligibility: Eligibility::of(&mut view, actor, &row).await?,
+                row,
+            });
         }
-        Ok(Inbox { total: view.inbox_size().await?, waiting })
+        Ok(Inbox {
+            total: view.inbox_size().await?,
+            waiting,
+        })
     }
 
     pub async fn inbox_size(&self, actor: &Actor) -> Result<i64> {
-        Ok(self.access.read(actor, Role::Service).await?.inbox_size().await?)
+        Ok(self
+            .access
+            .read(actor, Role::Service)
+            .await?
+            .inbox_size()
+            .await?)
     }
 }
 
 /// Someone who appeals on the forge has no `account`.
-pub(crate) async fn record_appeal(tx: &mut Tx, account: Option<&str>, run: &RunRow, appeal: Appeal) -> Result<i64> {
+pub(crate) async fn record_appeal(
+    tx: &mut Tx,
+    account: Option<&str>,
+    run: &RunRow,
+    appeal: Appeal,
+) -> Result<i64> {
     if let Some(refusal) = why_closed(tx, run).await? {
         return Err(Error::Conflict(refusal));
     }
     if run.appealed {
         return Err(Error::conflict("This content has already been appealed."));
     }
-    let id = tx.append(Some(run.id), account, Event::Appealed(appeal)).await?;
+    let id = tx
+        .append(Some(run.id), account, Event::Appealed(appeal))
+        .await?;
     tasks::republish(tx, run).await?;
     tasks::announce(tx, run.id, Notice::Appealed).await?;
     Ok(id)
 }
 
-/// A ruling on each finding that stands in the way. One that is not named shares the ruling on its defect.
+/// A ruling on each finding that stands in the way. One that is not named shares the ruling on its
+/// defect.
 fn rulings(outcome: &Outcome, request: &DecisionRequest) -> Result<Vec<(FindingId, Decision)>> {
     let mut named: Vec<(&Ruling, Decision)> = Vec::new();
     for FindingRuling { id, decision } in &request.findings {
-        let refusal = |problem| Error::invalid("findings", format!("{} {problem}", rules::one_line(id, 20)));
+        let refusal =
+            |problem| Error::invalid("findings", format!("{} {problem}", rules::one_line(id, 20)));
         let mut labelled = outcome.rulings.iter().enumerate();
-        let Some((_, ruling)) = labelled.find(|(index, r)| finding_label(*index) == *id && r.status.is_open()) else {
-            return Err(refusal("is not a blocking or unresolved finding of this run"));
+        let Some((_, ruling)) =
+            labelled.find(|(index, r)| finding_label(*index) == *id && r.status.is_open())
+        else {
+            return Err(refusal(
+                "is not a blocking or unresolved finding of this run",
+            ));
         };
-        if named.iter().any(|(earlier, _)| earlier.finding.id == ruling.finding.id) {
+        if named
+            .iter()
+            .any(|(earlier, _)| earlier.finding.id == ruling.finding.id)
+        {
             return Err(refusal("is ruled on twice"));
         }
         if request.decision.grants() && !decision.grants() {
-            return Err(refusal("is denied, so the change cannot go in; deny the whole, or rule otherwise on it"));
+            return Err(refusal(
+                "is denied, so the change cannot go in; deny the whole, or rule otherwise on it",
+            ));
         }
         named.push((ruling, *decision));
     }
     let decision_on = |ruling: &Ruling| {
-        let in_group = named.iter().filter(|(other, _)| other.group == ruling.group);
+        let in_group = named
+            .iter()
+            .filter(|(other, _)| other.group == ruling.group);
         let closest = in_group.find_or_first(|(other, _)| other.finding.id == ruling.finding.id);
         closest.map_or(request.decision, |(_, decision)| *decision)
     };
-    let open = outcome.rulings.iter().chain(&outcome.repeats).filter(|ruling| ruling.status.is_open());
-    Ok(open.map(|ruling| (ruling.finding.id, decision_on(ruling))).collect())
+    let open = outcome
+        .rulings
+        .iter()
+        .chain(&outcome.repeats)
+        .filter(|ruling| ruling.status.is_open());
+    Ok(open
+        .map(|ruling| (ruling.finding.id, decision_on(ruling)))
+        .collect())
 }

@@ -10,46 +10,97 @@ use super::{Broken, Check, Doctor, Doubtful, Good, check};
 use crate::{Actor, Result, pulls};
 
 impl Doctor {
-    pub async fn examine_forge(&self, actor: &Actor, settings: &Settings, host: &ForgeSettings) -> Result<Vec<Check>> {
+    pub async fn examine_forge(
+        &self,
+        actor: &Actor,
+        settings: &Settings,
+        host: &ForgeSettings,
+    ) -> Result<Vec<Check>> {
         actor.require(Role::Admin)?;
         let forge = match pulls::connect(host, &self.outbound) {
             Ok(forge) => forge,
             Err(error) => return Ok(vec![check("token", Broken, error)]),
         };
-        let secret = host.webhook_secret_env.as_ref().map(|name| self.outbound.secrets.get(name, "its webhook"));
+        let secret = host
+            .webhook_secret_env
+            .as_ref()
+            .map(|name| self.outbound.secrets.get(name, "its webhook"));
         let mut checks = vec![match secret {
-            Some(Ok(_)) => check("webhook", Good, format!("signed deliveries are taken at /webhooks/{}", host.name)),
+            Some(Ok(_)) => check(
+                "webhook",
+                Good,
+                format!("signed deliveries are taken at /webhooks/{}", host.name),
+            ),
             Some(Err(missing)) => check("webhook", Broken, missing),
-            None => check("webhook", Good, format!("none; polled every {} s", host.poll_secs())),
+            None => check(
+                "webhook",
+                Good,
+                format!("none; polled every {} s", host.poll_secs()),
+            ),
         }];
-        let repos: Vec<_> = settings.repos.iter().filter(|repo| repo.forge.as_ref() == Some(&host.name)).collect();
+        let repos: Vec<_> = settings
+            .repos
+            .iter()
+            .filter(|repo| repo.forge.as_ref() == Some(&host.name))
+            .collect();
         if repos.is_empty() {
-            checks.push(check("repository", Doubtful, "none is on this forge yet, so the token was not tried"));
+            checks.push(check(
+                "repository",
+                Doubtful,
+                "none is on this forge yet, so the token was not tried",
+            ));
         }
-        if settings.server.public_url.is_none() && repos.iter().any(|repo| repo.mode != Mode::Observe) {
-            let problem = "without server.public_url, statuses and comments do not link to their runs";
+        if settings.server.public_url.is_none()
+            && repos.iter().any(|repo| repo.mode != Mode::Observe)
+        {
+            let problem =
+                "without server.public_url, statuses and comments do not link to their runs";
             checks.push(check("links", Doubtful, problem));
         }
         for repo in repos {
             let examined = examine_repo(&*forge, repo).await;
             for found in examined.unwrap_or_else(|error| vec![check("repository", Broken, error)]) {
-                checks.push(Check { detail: format!("{}: {}", repo.name, found.detail), ..found });
+                checks.push(Check {
+                    detail: format!("{}: {}", repo.name, found.detail),
+                    ..found
+                });
             }
         }
         Ok(checks)
     }
 
-    /// Whether anyone could decide an appeal or a hold on this forge, which would otherwise show only at the first.
+    /// Whether anyone could decide an appeal or a hold on this forge, which would otherwise show
+    /// only at the first.
     pub async fn examine_deciders(&self, actor: &Actor, forge: &ForgeSettings) -> Result<Check> {
-        let accounts = self.access.read(actor, Role::Admin).await?.accounts().await?;
-        let operators = accounts.iter().filter(|account| account.role >= Role::Operator && !account.disabled);
-        let linked = operators.filter(|account| account.forge_identities.iter().any(|own| own.is_on(forge.host())));
+        let accounts = self
+            .access
+            .read(actor, Role::Admin)
+            .await?
+            .accounts()
+            .await?;
+        let operators = accounts
+            .iter()
+            .filter(|account| account.role >= Role::Operator && !account.disabled);
+        let linked = operators.filter(|account| {
+            account
+                .forge_identities
+                .iter()
+                .any(|own| own.is_on(forge.host()))
+        });
         let names: Vec<_> = linked.map(|account| account.name.as_str()).collect();
         if !names.is_empty() {
-            return Ok(check("appeals", Good, format!("decided by {}", names.join(", "))));
+            return Ok(check(
+                "appeals",
+                Good,
+                format!("decided by {}", names.join(", ")),
+            ));
         }
-        let how = format!("under Settings, People, or with `empanel user add-identity NAME {} ID`", forge.name);
-        let problem = format!("nobody can decide one until an operator has an identity here; add it {how}");
+        let how = format!(
+            "under Settings, People, or with `empanel user add-identity NAME {} ID`",
+            forge.name
+        );
+        let problem =
+            format!("nobody can decide one until an operator has an identity here; add it {how}");
         Ok(check("appeals", Doubtful, problem))
     }
 }
@@ -58,13 +109,32 @@ async fn examine_repo(
     forge: &dyn Forge,
     Repo { name, mode, .. }: &Repo,
 ) -> std::result::Result<Vec<Check>, ForgeError> {
-    let (me, open) = (forge.me(name).await?.login, forge.open_pulls(name).await?.len());
-    let mut checks = vec![check("repository", Good, format!("{open} open, read as {me}, in {mode} mode"))];
+    let (me, open) = (
+        forge.me(name).await?.login,
+        forge.open_pulls(name).await?.len(),
+    );
+    let mut checks = vec![check(
+        "repository",
+        Good,
+        format!("{open} open, read as {me}, in {mode} mode"),
+    )];
     if *mode != Mode::Observe {
         match forge.weaknesses(name).await {
-            Ok(none) if none.is_empty() => checks.push(check("protection", Good, "no way around the status was found")),
-            Ok(found) => checks.extend(found.iter().map(|weakness| check("protection", Doubtful, weakness))),
-            Err(error) => checks.push(check("protection", Doubtful, format!("it could not be read: {error}"))),
+            Ok(none) if none.is_empty() => checks.push(check(
+                "protection",
+                Good,
+                "no way around the status was found",
+            )),
+            Ok(found) => checks.extend(
+                found
+                    .iter()
+                    .map(|weakness| check("protection", Doubtful, weakness)),
+            ),
+            Err(error) => checks.push(check(
+                "protection",
+                Doubtful,
+                format!("it could not be read: {error}"),
+            )),
         }
     }
     Ok(checks)

@@ -1,4 +1,5 @@
-//! Checks a seat the way a review would use it: reachable, schema enforced, and context as configured.
+//! Checks a seat the way a review would use it: reachable, schema enforced, and context as
+//! configured.
 
 mod forges;
 
@@ -38,7 +39,11 @@ pub enum Health {
 }
 
 fn check(subject: &'static str, health: Health, detail: impl ToString) -> Check {
-    Check { subject, health, detail: detail.to_string() }
+    Check {
+        subject,
+        health,
+        detail: detail.to_string(),
+    }
 }
 
 pub struct Doctor {
@@ -49,7 +54,11 @@ pub struct Doctor {
 
 impl Doctor {
     pub(crate) fn new(access: Arc<Access>, calls: Arc<Calls>, outbound: Outbound) -> Self {
-        Self { access, calls, outbound }
+        Self {
+            access,
+            calls,
+            outbound,
+        }
     }
 
     /// Makes one small call, which is not recorded.
@@ -60,44 +69,78 @@ impl Doctor {
             Err(missing) => return Ok(vec![check("key", Broken, missing)]),
         };
         let diff = Diff::parse(PROBE.as_bytes())?;
-        let background = Background { title: "Round totals to cents".into(), ..Background::default() };
+        let background = Background {
+            title: "Round totals to cents".into(),
+            ..Background::default()
+        };
         let files = ChangedFile::measure(&diff, &Rule::default_for(2));
         let pack = Pack::build(&diff, &files, &background, seat.context_tokens);
-        let part = pack.parts.first().ok_or_else(|| Error::internal("the probe has no part"))?;
-        let call = Call { model: seat.model.clone(), part: part.part.id, question: Question::Review };
+        let part = pack
+            .parts
+            .first()
+            .ok_or_else(|| Error::internal("the probe has no part"))?;
+        let call = Call {
+            model: seat.model.clone(),
+            part: part.part.id,
+            question: Question::Review,
+        };
         let request = calls::request(&Prompts::default(), &call.question, &pack, part);
         let answered = self.calls.exchange(seat, &call, part, request).await;
 
         let seconds = answered.receipt.millis as f64 / 1e3;
-        let mut checks = vec![check("reachable", Good, format!("answered in {seconds:.1} s"))];
+        let mut checks = vec![check(
+            "reachable",
+            Good,
+            format!("answered in {seconds:.1} s"),
+        )];
         match answered.answer.reply {
             Reply::Failed(failure) if failure.cause.is_outage() => {
                 return Ok(vec![check("reachable", Broken, failure.detail)]);
             }
             Reply::Failed(failure) => {
-                let subject = if failure.cause == FailureCause::Unreadable { "schema" } else { "reply" };
+                let subject = if failure.cause == FailureCause::Unreadable {
+                    "schema"
+                } else {
+                    "reply"
+                };
                 checks.push(check(subject, Broken, failure.detail));
             }
             reply => {
                 checks.push(check("schema", Good, "the reply has the required form"));
-                let flaw = if let Reply::Ballot(ballot) = reply { ballot.inspection.flaw } else { None };
+                let flaw = if let Reply::Ballot(ballot) = reply {
+                    ballot.inspection.flaw
+                } else {
+                    None
+                };
                 checks.push(match flaw.map(NonVote::from) {
-                    Some(flaw) => check("ballot", Doubtful, format!("would not count: it {}", flaw.explain())),
+                    Some(flaw) => check(
+                        "ballot",
+                        Doubtful,
+                        format!("would not count: it {}", flaw.explain()),
+                    ),
                     None => check("ballot", Good, "quoted the test change"),
                 });
             }
         }
         let (client, set) = (self.calls.client(), u64::from(seat.context_tokens));
         let (health, detail) = match client.context_tokens(&endpoint).await {
-            Some(real) if real < set => {
-                (Broken, format!("the server gives {real} tokens, and context_tokens is {set}"))
-            }
+            Some(real) if real < set => (
+                Broken,
+                format!("the server gives {real} tokens, and context_tokens is {set}"),
+            ),
             Some(real) => (Good, format!("{set} of {real} tokens")),
-            None => (Doubtful, format!("the server does not say; {set} tokens are assumed")),
+            None => (
+                Doubtful,
+                format!("the server does not say; {set} tokens are assumed"),
+            ),
         };
         checks.push(check("context", health, detail));
         if let Some(old) = client.truncating_version(&endpoint).await {
-            checks.push(check("version", Broken, format!("Ollama {old} cuts prompts silently; use 0.12.6 or later")));
+            checks.push(check(
+                "version",
+                Broken,
+                format!("Ollama {old} cuts prompts silently; use 0.12.6 or later"),
+            ));
         }
         Ok(checks)
     }
@@ -105,7 +148,11 @@ impl Doctor {
     /// The models that a seat's endpoint offers. The seat's own model is not looked at.
     pub async fn offered_models(&self, actor: &Actor, seat: &Seat) -> Result<Vec<Offered>> {
         actor.require(Role::Admin)?;
-        let models = self.calls.client().models(&self.calls.endpoint(seat)?).await;
+        let models = self
+            .calls
+            .client()
+            .models(&self.calls.endpoint(seat)?)
+            .await;
         models.map_err(|problem| Error::invalid("base_url", problem))
     }
 }

@@ -24,7 +24,12 @@ pub(super) async fn find(view: &mut View, name: &str) -> Result<Account> {
     account.ok_or_else(|| Error::NotFound(format!("account named {}", rules::one_line(name, 64))))
 }
 
-async fn create(tx: &mut Tx, actor: Option<&str>, account: Account, hash: Option<String>) -> Result<()> {
+async fn create(
+    tx: &mut Tx,
+    actor: Option<&str>,
+    account: Account,
+    hash: Option<String>,
+) -> Result<()> {
     let name = account.name.clone();
     if tx.account(&name).await?.is_some() {
         return Err(Error::invalid("name", format!("{name} is taken")));
@@ -38,17 +43,27 @@ async fn create(tx: &mut Tx, actor: Option<&str>, account: Account, hash: Option
 
 fn address(email: &str) -> Result<String> {
     let email = Identity::email(email).label().to_owned();
-    let has_both_halves = email.split_once('@').is_some_and(|(user, host)| !user.is_empty() && !host.is_empty());
+    let has_both_halves = email
+        .split_once('@')
+        .is_some_and(|(user, host)| !user.is_empty() && !host.is_empty());
     let has_stray = email.contains(|c: char| c.is_whitespace() || c.is_control() || c == ',');
     if !has_both_halves || has_stray || email.len() > NAME_CHARS {
-        return Err(Error::invalid("email", format!("{} is not an email address", rules::one_line(&email, 80))));
+        return Err(Error::invalid(
+            "email",
+            format!("{} is not an email address", rules::one_line(&email, 80)),
+        ));
     }
     Ok(email)
 }
 
 impl People {
     pub async fn accounts(&self, actor: &Actor) -> Result<Vec<Account>> {
-        Ok(self.access.read(actor, Role::Admin).await?.accounts().await?)
+        Ok(self
+            .access
+            .read(actor, Role::Admin)
+            .await?
+            .accounts()
+            .await?)
     }
 
     pub async fn add_account(&self, actor: &Actor, new: NewAccount) -> Result<()> {
@@ -60,9 +75,20 @@ impl People {
     }
 
     /// Makes the first admin, with the code from the one-time link.
-    pub async fn set_up(&self, code: &str, name: &str, emails: Vec<String>, secret: &SecretString) -> Result<SignedIn> {
+    pub async fn set_up(
+        &self,
+        code: &str,
+        name: &str,
+        emails: Vec<String>,
+        secret: &SecretString,
+    ) -> Result<SignedIn> {
         self.access.check_setup_code(code).await?;
-        let admin = NewAccount { name: name.to_owned(), role: Role::Admin, emails, password: Some(secret.clone()) };
+        let admin = NewAccount {
+            name: name.to_owned(),
+            role: Role::Admin,
+            emails,
+            password: Some(secret.clone()),
+        };
         let (account, hash) = self.prepare(admin).await?;
         let mut tx = self.ledger.write().await?;
         if has_admin(&mut tx).await? {
@@ -76,18 +102,36 @@ impl People {
     /// The slow half of adding an account, done before the writer is taken.
     async fn prepare(&self, new: NewAccount) -> Result<(Account, Option<String>)> {
         let name = new.name.trim().to_lowercase();
-        if !rules::is_plain(&name, "._-") || name.len() > 64 || !name.starts_with(|c: char| c.is_ascii_alphanumeric()) {
+        if !rules::is_plain(&name, "._-")
+            || name.len() > 64
+            || !name.starts_with(|c: char| c.is_ascii_alphanumeric())
+        {
             let rule = "must be 1 to 64 letters, digits, dots, dashes or underscores, and start with a letter or digit";
             return Err(Error::invalid("name", rule));
         }
-        let emails = new.emails.iter().map(|email| address(email)).collect::<Result<_>>()?;
+        let emails = new
+            .emails
+            .iter()
+            .map(|email| address(email))
+            .collect::<Result<_>>()?;
         let hash = match (new.role, &new.password) {
             (Role::Service, None) => None,
-            (Role::Service, Some(_)) => return Err(Error::invalid("password", SERVICE_HAS_NO_PASSWORD)),
+            (Role::Service, Some(_)) => {
+                return Err(Error::invalid("password", SERVICE_HAS_NO_PASSWORD));
+            }
             (_, Some(password)) => Some(self.access.passwords.hash(password).await?),
             (_, None) => return Err(Error::invalid("password", "is required")),
         };
-        Ok((Account { name, role: new.role, emails, forge_identities: Vec::new(), disabled: false }, hash))
+        Ok((
+            Account {
+                name,
+                role: new.role,
+                emails,
+                forge_identities: Vec::new(),
+                disabled: false,
+            },
+            hash,
+        ))
     }
 
     pub async fn set_role(&self, actor: &Actor, name: &str, role: Role) -> Result<()> {
@@ -96,7 +140,8 @@ impl People {
 
     /// Disabling ends the account's sessions, and its tokens stop working.
     pub async fn set_disabled(&self, actor: &Actor, name: &str, disabled: bool) -> Result<()> {
-        self.alter(actor, name, |account| account.disabled = disabled).await
+        self.alter(actor, name, |account| account.disabled = disabled)
+            .await
     }
 
     pub async fn add_email(&self, actor: &Actor, name: &str, email: &str) -> Result<()> {
@@ -109,7 +154,12 @@ impl People {
         self.alter(actor, name, add).await
     }
 
-    async fn alter(&self, actor: &Actor, name: &str, change: impl FnOnce(&mut Account)) -> Result<()> {
+    async fn alter(
+        &self,
+        actor: &Actor,
+        name: &str,
+        change: impl FnOnce(&mut Account),
+    ) -> Result<()> {
         let mut tx = self.access.write(actor, Role::Admin).await?;
         let (before, had_admin) = (find(&mut tx, name).await?, has_admin(&mut tx).await?);
         let mut account = before.clone();
@@ -120,31 +170,53 @@ impl People {
         if account.disabled {
             tx.end_sessions(&account.name).await?;
         }
-        tx.append(None, actor.name(), Event::AccountSaved(account)).await?;
+        tx.append(None, actor.name(), Event::AccountSaved(account))
+            .await?;
         if had_admin && !has_admin(&mut tx).await? {
-            return Err(Error::Conflict(format!("{} is the only admin. Make another one first.", before.name)));
+            return Err(Error::Conflict(format!(
+                "{} is the only admin. Make another one first.",
+                before.name
+            )));
         }
         Ok(tx.commit().await?)
     }
 
     /// Ends the account's other sessions, and returns the one to go on with.
-    pub async fn change_password(&self, actor: &Actor, current: &SecretString, new: &SecretString) -> Result<SignedIn> {
+    pub async fn change_password(
+        &self,
+        actor: &Actor,
+        current: &SecretString,
+        new: &SecretString,
+    ) -> Result<SignedIn> {
         actor.require(Role::Member)?;
         let name = actor.name().unwrap_or_default();
-        self.access.sign_in(name, current).await.map_err(|error| match error {
-            Error::Unauthenticated(_) => Error::invalid("current", "is not your password"),
-            other => other,
-        })?;
+        self.access
+            .sign_in(name, current)
+            .await
+            .map_err(|error| match error {
+                Error::Unauthenticated(_) => Error::invalid("current", "is not your password"),
+                other => other,
+            })?;
         self.store_password(actor, name, new).await?;
         self.access.sign_in(name, new).await
     }
 
-    pub async fn reset_password(&self, actor: &Actor, name: &str, password: &SecretString) -> Result<()> {
+    pub async fn reset_password(
+        &self,
+        actor: &Actor,
+        name: &str,
+        password: &SecretString,
+    ) -> Result<()> {
         actor.require(Role::Admin)?;
         self.store_password(actor, name, password).await
     }
 
-    async fn store_password(&self, actor: &Actor, name: &str, password: &SecretString) -> Result<()> {
+    async fn store_password(
+        &self,
+        actor: &Actor,
+        name: &str,
+        password: &SecretString,
+    ) -> Result<()> {
         let hash = self.access.passwords.hash(password).await?;
         let mut tx = self.ledger.write().await?;
         let account = find(&mut tx, name).await?;

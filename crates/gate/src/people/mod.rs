@@ -20,6 +20,10 @@ pub struct People {
 
 impl People {
     pub(crate) fn new(ledger: Ledger, access: Arc<Access>, outbound: Outbound) -> Self {
-        Self { ledger, access, outbound }
+        Self {
+            ledger,
+            access,
+            outbound,
+        }
     }
 }

@@ -8,7 +8,12 @@ use super::accounts::find;
 use crate::{Actor, Error, People, Result, error::bounded, system::random_hex};
 
 impl People {
-    pub async fn create_token(&self, actor: &Actor, name: &str, label: &str) -> Result<SecretString> {
+    pub async fn create_token(
+        &self,
+        actor: &Actor,
+        name: &str,
+        label: &str,
+    ) -> Result<SecretString> {
         actor.require_manager_of(name)?;
         // The prefix lets secret scanners, ours included, recognise a leaked one.
         let token = format!("empanel_{}", random_hex()?);
@@ -17,7 +22,13 @@ impl People {
         if account.disabled {
             return Err(Error::Conflict(format!("{} is disabled.", account.name)));
         }
-        tx.add_token(actor.name(), &account.name, bounded("label", label, NAME_CHARS)?, Digest::of(&token)).await?;
+        tx.add_token(
+            actor.name(),
+            &account.name,
+            bounded("label", label, NAME_CHARS)?,
+            Digest::of(&token),
+        )
+        .await?;
         tx.commit().await?;
         Ok(token.into())
     }
@@ -25,7 +36,10 @@ impl People {
     /// Those that `actor` may manage.
     pub async fn tokens(&self, actor: &Actor) -> Result<Vec<Token>> {
         let tokens = self.ledger.read().await?.tokens().await?;
-        Ok(tokens.into_iter().filter(|token| actor.require_manager_of(&token.account).is_ok()).collect())
+        Ok(tokens
+            .into_iter()
+            .filter(|token| actor.require_manager_of(&token.account).is_ok())
+            .collect())
     }
 
     pub async fn revoke_token(&self, actor: &Actor, id: i64) -> Result<()> {

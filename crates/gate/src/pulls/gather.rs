@@ -22,7 +22,8 @@ use crate::{Result, Submission, system::blocking};
 const WHOLE_FILES: usize = 40;
 const LATEST_COMMENTS: usize = 100;
 
-/// A pull request's diff. One that cannot be reviewed becomes a change that holds, so that a person can decide it.
+/// A pull request's diff. One that cannot be reviewed becomes a change that holds, so that a person
+/// can decide it.
 pub(super) struct Fetched {
     bytes: Vec<u8>,
     pub diff: Diff,
@@ -42,17 +43,38 @@ impl Fetched {
             Err(DiffError::TooLarge) => "(the diff is over the size limit)",
             Err(_) => "(the diff cannot be parsed)",
         };
-        let bytes = format!("diff --git a/{name} b/{name}\n{}", rules::change::diff::withheld(version)).into_bytes();
-        Ok(Self { diff: Diff::parse(&bytes)?, bytes })
+        let bytes = format!(
+            "diff --git a/{name} b/{name}\n{}",
+            rules::change::diff::withheld(version)
+        )
+        .into_bytes();
+        Ok(Self {
+            diff: Diff::parse(&bytes)?,
+            bytes,
+        })
     }
 }
 
 /// Whoever the commits name, by address and by account.
-pub(super) fn credited<'a>(host: &str, commits: impl IntoIterator<Item = &'a Commit>) -> Vec<Identity> {
+pub(super) fn credited<'a>(
+    host: &str,
+    commits: impl IntoIterator<Item = &'a Commit>,
+) -> Vec<Identity> {
     let named = commits.into_iter().flat_map(|commit| {
-        let emails = commit.emails.iter().cloned().chain(commit.message.lines().filter_map(credited_address));
-        let emails = emails.filter(|email| !email.trim().is_empty()).map(|email| Identity::email(&email));
-        emails.chain(commit.users.iter().map(|user| Identity::forge(host, user.id)))
+        let emails = commit
+            .emails
+            .iter()
+            .cloned()
+            .chain(commit.message.lines().filter_map(credited_address));
+        let emails = emails
+            .filter(|email| !email.trim().is_empty())
+            .map(|email| Identity::email(&email));
+        emails.chain(
+            commit
+                .users
+                .iter()
+                .map(|user| Identity::forge(host, user.id)),
+        )
     });
     named.unique().collect()
 }
@@ -66,25 +88,54 @@ pub(super) async fn submission(
     commits: &[Commit],
     publisher: &Publisher<'_>,
 ) -> Result<Submission> {
-    let edited = fetched.diff.files.iter().filter(|file| !matches!(file.operation, Operation::Add | Operation::Delete));
-    let edited = edited.filter(|file| !file.hunks().is_empty()).map(|file| file.path.clone()).take(WHOLE_FILES);
+    let edited = fetched
+        .diff
+        .files
+        .iter()
+        .filter(|file| !matches!(file.operation, Operation::Add | Operation::Delete));
+    let edited = edited
+        .filter(|file| !file.hunks().is_empty())
+        .map(|file| file.path.clone())
+        .take(WHOLE_FILES);
     let clipped = |text: &str| text.chars().take(PROSE_CHARS).collect::<String>().into();
     let mut discussion = Vec::new();
-    for said in publisher.discussion().filter(|comment| appeal_reason(comment).is_none()).tail(LATEST_COMMENTS) {
-        discussion.push(Comment { author: rules::one_line(&said.author.login, NAME_CHARS), body: clipped(&said.body) });
+    for said in publisher
+        .discussion()
+        .filter(|comment| appeal_reason(comment).is_none())
+        .tail(LATEST_COMMENTS)
+    {
+        discussion.push(Comment {
+            author: rules::one_line(&said.author.login, NAME_CHARS),
+            body: clipped(&said.body),
+        });
     }
-    let names = commits.iter().flat_map(|commit| &commit.names).chain([&pull.author.login]);
+    let names = commits
+        .iter()
+        .flat_map(|commit| &commit.names)
+        .chain([&pull.author.login]);
     let background = Background {
         title: rules::one_line(&pull.title, NAME_CHARS).into(),
         description: clipped(&pull.description),
         discussion,
         author_names: names.unique().cloned().collect(),
         files: files(forge, pull, &pull.head, edited.collect()).await?,
-        documents: files(forge, pull, &pull.base, Background::DOCUMENTS.map(str::to_owned).into()).await?,
+        documents: files(
+            forge,
+            pull,
+            &pull.base,
+            Background::DOCUMENTS.map(str::to_owned).into(),
+        )
+        .await?,
     };
     Ok(Submission {
         repo: pull.repo.clone(),
-        change: Some(PullKey { repo: pull.repo.clone(), number: pull.number }.change()),
+        change: Some(
+            PullKey {
+                repo: pull.repo.clone(),
+                number: pull.number,
+            }
+            .change(),
+        ),
         diff: fetched.bytes.clone(),
         background,
         author: Some(pull.author.login.clone()),
@@ -100,17 +151,35 @@ pub(super) fn revision(pull: &Pull, publisher: &Publisher) -> PullRevision {
         head: pull.head.clone(),
         target: pull.target.clone(),
         base: pull.base.clone(),
-        last_comment: publisher.comments.iter().map(|comment| comment.id).max().unwrap_or_default(),
+        last_comment: publisher
+            .comments
+            .iter()
+            .map(|comment| comment.id)
+            .max()
+            .unwrap_or_default(),
         idle_commits: Vec::new(),
         bystanders: Vec::new(),
     }
 }
 
-async fn files(forge: &dyn Forge, pull: &Pull, commit: &str, paths: Vec<String>) -> Result<Vec<Document>> {
+async fn files(
+    forge: &dyn Forge,
+    pull: &Pull,
+    commit: &str,
+    paths: Vec<String>,
+) -> Result<Vec<Document>> {
     let fetches = paths.into_iter().map(|path| async move {
-        let bytes = forge.file(&pull.repo, commit, &path, WHOLE_FILE_BYTES).await?;
-        Ok::<_, crate::Error>(bytes.map(|bytes| Document { text: decode(&bytes).into(), path }))
+        let bytes = forge
+            .file(&pull.repo, commit, &path, WHOLE_FILE_BYTES)
+            .await?;
+        Ok::<_, crate::Error>(bytes.map(|bytes| Document {
+            text: decode(&bytes).into(),
+            path,
+        }))
     });
-    let files: Vec<_> = stream::iter(fetches.collect::<Vec<_>>()).buffered(4).try_collect().await?;
+    let files: Vec<_> = stream::iter(fetches.collect::<Vec<_>>())
+        .buffered(4)
+        .try_collect()
+        .await?;
     Ok(files.into_iter().flatten().collect())
 }

@@ -1,4 +1,5 @@
-//! One pull request, reviewed from the command line or by a CI job, with no server to remember for it.
+//! One pull request, reviewed from the command line or by a CI job, with no server to remember for
+//! it.
 
 use std::sync::Arc;
 
@@ -47,36 +48,68 @@ fn variable(name: &str) -> Option<EnvName> {
 
 impl PullJob {
     /// `known` are the forges in the settings, which say where their tokens are.
-    pub async fn find(whereabouts: Whereabouts<'_>, known: &[ForgeSettings], secrets: Secrets) -> Result<Self> {
+    pub async fn find(
+        whereabouts: Whereabouts<'_>,
+        known: &[ForgeSettings],
+        secrets: Secrets,
+    ) -> Result<Self> {
         let is_ci = matches!(whereabouts, Whereabouts::Ci);
-        let Located { settings: found, repo, number, head } = match whereabouts {
+        let Located {
+            settings: found,
+            repo,
+            number,
+            head,
+        } = match whereabouts {
             Whereabouts::Url(url) => locate::from_url(url, known)
                 .ok_or_else(|| Error::invalid("--pr", "is not the address of a pull request"))?,
-            Whereabouts::Ci => {
-                locate::from_ci(&|name| secrets.plain(name)).map_err(|problem| Error::invalid("--publish", problem))?
-            }
+            Whereabouts::Ci => locate::from_ci(&|name| secrets.plain(name))
+                .map_err(|problem| Error::invalid("--publish", problem))?,
         };
         let is_public = |host| found.host() == host && found.url.scheme() == "https";
         let same_host = known.iter().filter(|forge| forge.host() == found.host());
-        let host = same_host.min_by_key(|forge| forge.url != found.url).cloned().unwrap_or_else(|| {
-            // An address on the command line can name any host, and is not sent the token that is meant for another.
-            let usual = match found.kind {
-                ForgeKind::Github if is_ci || is_public("github.com") => "GITHUB_TOKEN",
-                ForgeKind::Gitlab if is_ci || is_public("gitlab.com") => "GITLAB_TOKEN",
-                ForgeKind::Gitea if is_ci => "GITEA_TOKEN",
-                _ => TOKEN,
-            };
-            let token = [TOKEN, usual].into_iter().find(|name| secrets.plain(name).is_some()).unwrap_or(TOKEN);
-            ForgeSettings { token_env: variable(token), ..found.clone() }
-        });
-        let forge = super::connect(&host, &Outbound { secrets: secrets.clone(), http: Http::default() })?;
+        let host = same_host
+            .min_by_key(|forge| forge.url != found.url)
+            .cloned()
+            .unwrap_or_else(|| {
+                // An address on the command line can name any host, and is not sent the token that
+                // is meant for another.
+                let usual = match found.kind {
+                    ForgeKind::Github if is_ci || is_public("github.com") => "GITHUB_TOKEN",
+                    ForgeKind::Gitlab if is_ci || is_public("gitlab.com") => "GITLAB_TOKEN",
+                    ForgeKind::Gitea if is_ci => "GITEA_TOKEN",
+                    _ => TOKEN,
+                };
+                let token = [TOKEN, usual]
+                    .into_iter()
+                    .find(|name| secrets.plain(name).is_some())
+                    .unwrap_or(TOKEN);
+                ForgeSettings {
+                    token_env: variable(token),
+                    ..found.clone()
+                }
+            });
+        let forge = super::connect(
+            &host,
+            &Outbound {
+                secrets: secrets.clone(),
+                http: Http::default(),
+            },
+        )?;
         let pull = with_retries(async || Ok(forge.pull(&repo, number).await?)).await?;
         // This job's exit code will stand for its own commit, so it must not be earned by another.
         if head.is_some_and(|head| head != pull.head) {
-            let problem = format!("the pull request has moved on to {}, which has a job of its own", pull.head);
+            let problem = format!(
+                "the pull request has moved on to {}, which has a job of its own",
+                pull.head
+            );
             return Err(Error::Conflict(problem));
         }
-        Ok(Self { forge, host, secrets, pull })
+        Ok(Self {
+            forge,
+            host,
+            secrets,
+            pull,
+        })
     }
 
     pub fn is_draft(&self) -> bool {
@@ -86,11 +119,19 @@ impl PullJob {
     /// From the base revision, so that a change cannot loosen its own review.
     pub async fn base_settings(&self) -> Result<Option<Settings>> {
         // Read past the limit, or a file that is too large would pass for none.
-        let read = async || Ok(self.forge.file(&self.pull.repo, &self.pull.base, SETTINGS_FILE, DIFF_BYTES).await?);
+        let read = async || {
+            Ok(self
+                .forge
+                .file(&self.pull.repo, &self.pull.base, SETTINGS_FILE, DIFF_BYTES)
+                .await?)
+        };
         let parse = |bytes: Vec<u8>| {
             let file = format!("{SETTINGS_FILE} on {}", self.pull.target);
             if bytes.len() > SETTINGS_BYTES {
-                return Err(Error::invalid(file, format!("is larger than the limit of {} MiB", SETTINGS_BYTES >> 20)));
+                return Err(Error::invalid(
+                    file,
+                    format!("is larger than the limit of {} MiB", SETTINGS_BYTES >> 20),
+                ));
             }
             Settings::parse(&rules::decode(&bytes)).map_err(|error| Error::invalid(file, error))
         };
@@ -100,9 +141,13 @@ impl PullJob {
     pub async fn submission(&self) -> Result<Submission> {
         with_retries(async || {
             let (forge, host, pull) = (&*self.forge, self.host.host(), &self.pull);
-            let (fetched, commits) = (Fetched::from(forge, pull).await?, forge.commits(pull).await?);
+            let (fetched, commits) = (
+                Fetched::from(forge, pull).await?,
+                forge.commits(pull).await?,
+            );
             let publisher = Publisher::new(forge, pull).await?;
-            let mut submission = gather::submission(forge, host, pull, &fetched, &commits, &publisher).await?;
+            let mut submission =
+                gather::submission(forge, host, pull, &fetched, &commits, &publisher).await?;
             submission.contributors.extend(credited(host, &commits));
             Ok(submission)
         })
@@ -111,7 +156,17 @@ impl PullJob {
 
     /// `diff` is the submission's.
     pub async fn publish(&self, report: &Report, diff: &[u8], link: Option<&str>) -> Result<()> {
-        self.send(report, diff, Footer { link, appealing: Appealing::InDashboard, ..Footer::default() }, None).await
+        self.send(
+            report,
+            diff,
+            Footer {
+                link,
+                appealing: Appealing::InDashboard,
+                ..Footer::default()
+            },
+            None,
+        )
+        .await
     }
 
     /// The comment goes first: it is the memory, and a green status must never stand without it.
@@ -122,15 +177,35 @@ impl PullJob {
         footer: Footer<'_>,
         notebook: Option<&str>,
     ) -> Result<()> {
-        let (bytes, footer) = (diff.to_vec(), Footer { head: Some(&self.pull.head), ..footer });
+        let (bytes, footer) = (
+            diff.to_vec(),
+            Footer {
+                head: Some(&self.pull.head),
+                ..footer
+            },
+        );
         let diff = blocking(move || rules::change::diff::Diff::parse(&bytes)).await??;
         with_retries(async || {
             let publisher = Publisher::new(&*self.forge, &self.pull).await?;
             publisher.comment(report, &footer, notebook).await?;
-            if self.forge.pull(&self.pull.repo, self.pull.number).await?.target != self.pull.target {
-                return Err(Error::conflict("the pull request was retargeted during the review; run the job again"));
+            if self
+                .forge
+                .pull(&self.pull.repo, self.pull.number)
+                .await?
+                .target
+                != self.pull.target
+            {
+                return Err(Error::conflict(
+                    "the pull request was retargeted during the review; run the job again",
+                ));
             }
-            self.forge.set_status(&self.pull, &self.pull.head, &publish::status(report, footer.link)).await?;
+            self.forge
+                .set_status(
+                    &self.pull,
+                    &self.pull.head,
+                    &publish::status(report, footer.link),
+                )
+                .await?;
             Ok(publisher.inline(report, &diff).await?)
         })
         .await
@@ -139,10 +214,20 @@ impl PullJob {
     /// A token that lasts will do as the key. One that the CI makes for each job will not.
     pub(super) fn seal(&self) -> Result<Seal> {
         let lasts = |token: &&EnvName| !["GITHUB_TOKEN", "GITEA_TOKEN"].contains(&&***token);
-        let fallback = self.host.app_key_env.as_ref().or(self.host.token_env.as_ref()).filter(lasts);
-        let name = fallback.filter(|_| self.secrets.plain(NOTEBOOK_KEY).is_none()).cloned().or(variable(NOTEBOOK_KEY));
-        let secret =
-            self.secrets.get(&name.ok_or_else(|| Error::internal("no key is named"))?, "sealing the notebook")?;
+        let fallback = self
+            .host
+            .app_key_env
+            .as_ref()
+            .or(self.host.token_env.as_ref())
+            .filter(lasts);
+        let name = fallback
+            .filter(|_| self.secrets.plain(NOTEBOOK_KEY).is_none())
+            .cloned()
+            .or(variable(NOTEBOOK_KEY));
+        let secret = self.secrets.get(
+            &name.ok_or_else(|| Error::internal("no key is named"))?,
+            "sealing the notebook",
+        )?;
         Seal::new(&secret, &self.pull.repo, self.pull.number)
     }
 }
@@ -150,12 +235,20 @@ impl PullJob {
 /// Rides out a short outage. A job has nobody to come back later for it.
 pub(super) async fn with_retries<T>(work: impl AsyncFn() -> Result<T>) -> Result<T> {
     let retry_after = |error: &Error| {
-        if let Error::Forge(ForgeError::Unavailable { retry_after, .. }) = error { Some(*retry_after) } else { None }
+        if let Error::Forge(ForgeError::Unavailable { retry_after, .. }) = error {
+            Some(*retry_after)
+        } else {
+            None
+        }
     };
     (|| work())
         .retry(ExponentialBuilder::new().with_max_times(6))
         .sleep(tokio::time::sleep)
-        .when(|error| retry_after(error).is_some_and(|wait| wait.is_none_or(|wait| wait.as_secs() <= 300)))
-        .adjust(|error, planned| planned.map(|planned| retry_after(error).flatten().unwrap_or(planned)))
+        .when(|error| {
+            retry_after(error).is_some_and(|wait| wait.is_none_or(|wait| wait.as_secs() <= 300))
+        })
+        .adjust(|error, planned| {
+            planned.map(|planned| retry_after(error).flatten().unwrap_or(planned))
+        })
         .await
 }

@@ -1,4 +1,5 @@
-//! A CI job's review, which starts from the notebook in its own earlier comment and leaves one there.
+//! A CI job's review, which starts from the notebook in its own earlier comment and leaves one
+//! there.
 
 use std::sync::Arc;
 
@@ -13,7 +14,9 @@ use rules::{
 use tokio::sync::watch;
 
 use super::{PullJob, job::with_retries, seal::Seal};
-use crate::{Error, Progress, Pulls, Result, Submission, review::Watcher, stored, system::blocking};
+use crate::{
+    Error, Progress, Pulls, Result, Submission, review::Watcher, stored, system::blocking,
+};
 
 const FORGED: &str = "The notebook in the earlier comment was edited, removed or sealed with another key. It was ignored, and this review started afresh.";
 
@@ -35,13 +38,21 @@ impl Sealed<'_> {
     }
 
     async fn read(&self, publisher: &Publisher<'_>) -> Result<Found> {
-        let Some(sealed) = publisher.notebook().map(str::to_owned) else { return Ok(Found::Nothing) };
+        let Some(sealed) = publisher.notebook().map(str::to_owned) else {
+            return Ok(Found::Nothing);
+        };
         let seal = self.seal.clone();
         blocking(move || seal.open(&sealed).map_or(Found::Forged, Found::Memory)).await
     }
 
-    /// Adds to the comment as it is now, since another job may have written to it after this one read `memory`.
-    async fn with(&self, publisher: &Publisher<'_>, memory: &Memory, revision: Option<Remembered>) -> Result<String> {
+    /// Adds to the comment as it is now, since another job may have written to it after this one
+    /// read `memory`.
+    async fn with(
+        &self,
+        publisher: &Publisher<'_>,
+        memory: &Memory,
+        revision: Option<Remembered>,
+    ) -> Result<String> {
         let mut memory = match self.read(publisher).await? {
             Found::Memory(latest) => latest,
             Found::Nothing | Found::Forged => memory.clone(),
@@ -62,8 +73,15 @@ impl Pulls {
         settings: Option<Settings>,
         watch: Watcher<'_>,
     ) -> Result<Report> {
-        let sealed = Sealed { job, seal: Arc::new(job.seal()?) };
-        let mut footer = Footer { appealing: Appealing::Nowhere, head: Some(&job.pull.head), ..Footer::default() };
+        let sealed = Sealed {
+            job,
+            seal: Arc::new(job.seal()?),
+        };
+        let mut footer = Footer {
+            appealing: Appealing::Nowhere,
+            head: Some(&job.pull.head),
+            ..Footer::default()
+        };
         let memory = match sealed.read(&sealed.publisher().await?).await? {
             Found::Memory(memory) => memory,
             Found::Nothing => Memory::default(),
@@ -77,8 +95,14 @@ impl Pulls {
         let diff = submission.diff.clone();
         let mut draft = self.reviews.draft_here(submission, settings).await?;
         let on_this_target = memory.for_target(Some(&job.pull.target));
-        let last = on_this_target.last_of(draft.opened.subject.content, draft.opened.prompt_version);
-        if let Some(Remembered { verdict, answers: None, .. }) = last {
+        let last =
+            on_this_target.last_of(draft.opened.subject.content, draft.opened.prompt_version);
+        if let Some(Remembered {
+            verdict,
+            answers: None,
+            ..
+        }) = last
+        {
             return Err(Error::Conflict(format!(
                 "this content already has the verdict {verdict}, and its answers were too many for the comment to keep"
             )));
@@ -87,11 +111,13 @@ impl Pulls {
         draft.opened.job_target = Some(job.pull.target.clone());
         let (run, lease) = self.reviews.open_here(draft).await?;
 
-        // A push can cancel this job at any moment, so each serious finding goes into the comment as it is raised.
+        // A push can cancel this job at any moment, so each serious finding goes into the comment
+        // as it is raised.
         let (raised, mut news) = watch::channel(());
         let review = async move {
             let watch = |progress: Progress| {
-                if matches!(progress, Progress::Answered { answer, .. } if answer.reply.raises_a_serious_finding()) {
+                if matches!(progress, Progress::Answered { answer, .. } if answer.reply.raises_a_serious_finding())
+                {
                     raised.send_replace(());
                 }
                 watch(progress);
@@ -107,18 +133,32 @@ impl Pulls {
         };
         let report = tokio::join!(review, keep_up).0?;
 
-        let notebook = sealed.with(&sealed.publisher().await?, &memory, self.remembered(run).await?).await?;
+        let notebook = sealed
+            .with(
+                &sealed.publisher().await?,
+                &memory,
+                self.remembered(run).await?,
+            )
+            .await?;
         job.send(&report, &diff, footer, Some(&notebook)).await?;
         Ok(report)
     }
 
-    async fn save_progress(&self, sealed: &Sealed<'_>, memory: &Memory, run: RunId, footer: &Footer<'_>) -> Result<()> {
+    async fn save_progress(
+        &self,
+        sealed: &Sealed<'_>,
+        memory: &Memory,
+        run: RunId,
+        footer: &Footer<'_>,
+    ) -> Result<()> {
         let report = stored::report_of(&self.ledger, run).await?;
         if report.verdict.is_some() {
             return Ok(());
         }
         let publisher = sealed.publisher().await?;
-        let notebook = sealed.with(&publisher, memory, self.remembered(run).await?).await?;
+        let notebook = sealed
+            .with(&publisher, memory, self.remembered(run).await?)
+            .await?;
         Ok(publisher.comment(&report, footer, Some(&notebook)).await?)
     }
 
@@ -126,8 +166,13 @@ impl Pulls {
     async fn remembered(&self, run: RunId) -> Result<Option<Remembered>> {
         let mut view = self.ledger.read().await?;
         let row = stored::run(&mut view, run).await?;
-        let Some(started) = view.started(run, Texts::Load).await? else { return Ok(None) };
-        let (answers, page) = (view.transcript(run, &started, Texts::Load).await?, view.notebook_page(run).await?);
+        let Some(started) = view.started(run, Texts::Load).await? else {
+            return Ok(None);
+        };
+        let (answers, page) = (
+            view.transcript(run, &started, Texts::Load).await?,
+            view.notebook_page(run).await?,
+        );
         drop(view);
         Ok(Some(Remembered {
             content: row.subject.content,
@@ -135,7 +180,11 @@ impl Pulls {
             verdict: row.verdict.unwrap_or(VerdictKind::Hold),
             answers: Some(answers),
             page: None,
-            notebook: if page.is_some() { page } else { self.reviews.page_so_far(run).await? },
+            notebook: if page.is_some() {
+                page
+            } else {
+                self.reviews.page_so_far(run).await?
+            },
         }))
     }
 }

@@ -12,13 +12,20 @@ use super::{
 };
 use crate::{Result, queue::Again, stored};
 
-/// A verdict that is reused comes at once, before the forge's other checks have even been announced.
+/// A verdict that is reused comes at once, before the forge's other checks have even been
+/// announced.
 const SETTLE: Duration = Duration::from_secs(5);
 const AT_ONCE: Duration = Duration::from_millis(100);
 
 impl PullSync<'_> {
-    /// Nothing is recorded here. The next sync finds the pull request merged, so a crash can neither lose nor repeat it.
-    pub(super) async fn merge(&self, known: &Known, run: RunId, publisher: &Publisher<'_>) -> Result<Again> {
+    /// Nothing is recorded here. The next sync finds the pull request merged, so a crash can
+    /// neither lose nor repeat it.
+    pub(super) async fn merge(
+        &self,
+        known: &Known,
+        run: RunId,
+        publisher: &Publisher<'_>,
+    ) -> Result<Again> {
         let (forge, merging) = (&*self.watched.forge, &self.pulls.merging);
         let mut view = self.pulls.ledger.read().await?;
         let run = stored::run(&mut view, run).await?;
@@ -27,7 +34,12 @@ impl PullSync<'_> {
         if !report.may_merge_unattended() || merging.lock().await.contains(&run.id) {
             return Ok(None);
         }
-        let age = self.pulls.ledger.now().duration_since(run.opened_at).unsigned_abs();
+        let age = self
+            .pulls
+            .ledger
+            .now()
+            .duration_since(run.opened_at)
+            .unsigned_abs();
         if let Some(rest) = SETTLE.checked_sub(age) {
             return Ok(Some(rest.max(AT_ONCE)));
         }
@@ -35,7 +47,8 @@ impl PullSync<'_> {
         if forge.other_checks(self.pull).await? != State::Success {
             return Ok(Some(later));
         }
-        // The forge makes the merge conditional on the head alone, so the rest is read again at the last moment.
+        // The forge makes the merge conditional on the head alone, so the rest is read again at the
+        // last moment.
         let fetched = Fetched::from(forge, self.pull).await?;
         if fetched.diff.content != run.subject.content {
             self.open_run(known, publisher, &fetched).await?;
@@ -50,6 +63,10 @@ impl PullSync<'_> {
         if merged == Merged::Queued {
             merging.lock().await.insert(run.id);
         }
-        Ok(Some(if matches!(merged, Merged::Done | Merged::Queued) { AT_ONCE } else { later }))
+        Ok(Some(if matches!(merged, Merged::Done | Merged::Queued) {
+            AT_ONCE
+        } else {
+            later
+        }))
     }
 }

@@ -1,8 +1,8 @@
 //! Pull requests.
 //!
-//! Webhooks, polls, verdicts and decisions all do one thing: ask for a sync. A sync reads the pull request afresh,
-//! plans what would bring the ledger and the forge into line with it, and carries the plan out. So a lost, repeated or
-//! late event can do no harm.
+//! Webhooks, polls, verdicts and decisions all do one thing: ask for a sync. A sync reads the pull
+//! request afresh, plans what would bring the ledger and the forge into line with it, and carries
+//! the plan out. So a lost, repeated or late event can do no harm.
 
 mod gather;
 mod inbound;
@@ -63,26 +63,47 @@ struct PullSync<'a> {
 impl Pulls {
     pub(crate) fn new(queue: Arc<Queue>, reviews: Arc<Reviews>, outbound: Outbound) -> Self {
         let ledger = queue.ledger.clone();
-        Self { ledger, queue, reviews, outbound, clients: Mutex::default(), merging: Mutex::default() }
+        Self {
+            ledger,
+            queue,
+            reviews,
+            outbound,
+            clients: Mutex::default(),
+            merging: Mutex::default(),
+        }
     }
 
     async fn watched(&self, repo: &str) -> Result<Option<Watched>> {
         let stored = stored::latest_settings(&mut self.ledger.read().await?).await?;
-        let Some((repo, host)) = stored.settings.hosted(repo) else { return Ok(None) };
+        let Some((repo, host)) = stored.settings.hosted(repo) else {
+            return Ok(None);
+        };
         let mut clients = self.clients.lock().await;
         let forge = match clients.get(&host.name) {
             Some((then, forge)) if then == host => forge.clone(),
             _ => connect(host, &self.outbound)?,
         };
         clients.insert(host.name.clone(), (host.clone(), forge.clone()));
-        Ok(Some(Watched { repo: repo.clone(), host: host.clone(), forge, stored }))
+        Ok(Some(Watched {
+            repo: repo.clone(),
+            host: host.clone(),
+            forge,
+            stored,
+        }))
     }
 }
 
 pub(crate) fn connect(settings: &ForgeSettings, outbound: &Outbound) -> Result<Arc<dyn Forge>> {
-    let secret = |variable| outbound.secrets.get(variable, format!("the forge {}", settings.name));
+    let secret = |variable| {
+        outbound
+            .secrets
+            .get(variable, format!("the forge {}", settings.name))
+    };
     let credential = match (settings.app_id, &settings.app_key_env, &settings.token_env) {
-        (Some(id), Some(key), _) => Credential::App { id, key: secret(key)? },
+        (Some(id), Some(key), _) => Credential::App {
+            id,
+            key: secret(key)?,
+        },
         (_, _, Some(token)) => Credential::Token(secret(token)?),
         _ => return Err(Error::invalid("token_env", "is required")),
     };

@@ -1,4 +1,5 @@
-//! Seals a CI job's memory for its comment. The seal both signs it and hides it, since it holds struck findings too.
+//! Seals a CI job's memory for its comment. The seal both signs it and hides it, since it holds
+//! struck findings too.
 
 use std::io::Read;
 
@@ -21,9 +22,15 @@ pub(super) struct Seal {
 
 impl Seal {
     pub fn new(secret: &SecretString, repo: &str, number: u64) -> Result<Self> {
-        let key = Hasher::default().field("empanel notebook").field(secret.expose_secret()).finish();
+        let key = Hasher::default()
+            .field("empanel notebook")
+            .field(secret.expose_secret())
+            .finish();
         let key = RandomizedNonceKey::new(&AES_256_GCM, &key.0).map_err(Error::internal)?;
-        Ok(Self { key, subject: format!("{}#{number}", repo.to_lowercase()) })
+        Ok(Self {
+            key,
+            subject: format!("{}#{number}", repo.to_lowercase()),
+        })
     }
 
     /// Within `room` characters, leaving out what it must.
@@ -31,15 +38,19 @@ impl Seal {
         loop {
             let json = serde_json::to_vec(&memory).map_err(Error::internal)?;
             let mut bytes = zstd::bulk::compress(&json, 12).map_err(Error::internal)?;
-            let nonce =
-                self.key.seal_in_place_append_tag(Aad::from(&self.subject), &mut bytes).map_err(Error::internal)?;
-            let sealed = format!("{PREFIX}{}", STANDARD.encode([&nonce.as_ref()[..], &bytes].concat()));
+            let nonce = self
+                .key
+                .seal_in_place_append_tag(Aad::from(&self.subject), &mut bytes)
+                .map_err(Error::internal)?;
+            let sealed = format!(
+                "{PREFIX}{}",
+                STANDARD.encode([&nonce.as_ref()[..], &bytes].concat())
+            );
             if sealed.len() <= room {
                 return Ok(sealed);
             }
             if !memory.shrink() {
-                let problem =
-                    "this pull request has more open findings than a comment can carry; review it on a server";
+                let problem = "this pull request has more open findings than a comment can carry; review it on a server";
                 return Err(Error::conflict(problem));
             }
         }
@@ -50,7 +61,13 @@ impl Seal {
         let mut bytes = STANDARD.decode(sealed.strip_prefix(PREFIX)?).ok()?;
         let (nonce, body) = bytes.split_at_mut_checked(NONCE_LEN)?;
         let nonce = Nonce::try_assume_unique_for_key(nonce).ok()?;
-        let compressed = self.key.open_in_place(nonce, Aad::from(&self.subject), body).ok()?;
-        serde_json::from_reader(std::io::BufReader::new(zstd::Decoder::new(&*compressed).ok()?.take(MOST_BYTES))).ok()
+        let compressed = self
+            .key
+            .open_in_place(nonce, Aad::from(&self.subject), body)
+            .ok()?;
+        serde_json::from_reader(std::io::BufReader::new(
+            zstd::Decoder::new(&*compressed).ok()?.take(MOST_BYTES),
+        ))
+        .ok()
     }
 }

@@ -1,4 +1,5 @@
-//! The jobs that this process holds. One write renews them all, and tells which were cancelled elsewhere.
+//! The jobs that this process holds. One write renews them all, and tells which were cancelled
+//! elsewhere.
 
 use std::{
     collections::HashMap,
@@ -33,7 +34,11 @@ impl Queue {
     }
 
     pub fn hold(&self, job: JobId) -> Lease<'_> {
-        Lease { queue: self, job, lost: self.held().entry(job).or_default().clone() }
+        Lease {
+            queue: self,
+            job,
+            lost: self.held().entry(job).or_default().clone(),
+        }
     }
 
     /// Leases the jobs that are due, with at most `most_reviews` reviews among them.

@@ -21,7 +21,8 @@ pub(crate) struct Queue {
     pub holder: String,
     /// Told when a job is queued here, so that the executor need not wait for its next look.
     pub has_work: Notify,
-    /// Reviews queue here for the ledger's writer, so that a request never waits behind more than one of them.
+    /// Reviews queue here for the ledger's writer, so that a request never waits behind more than
+    /// one of them.
     pub backlog: Mutex<()>,
     held: leases::Held,
 }
@@ -49,7 +50,11 @@ impl Queue {
         let event = self.ledger.prepare(event).await?;
         let _turn = self.backlog.lock().await;
         // A review's verdict is synced, and takes these entries to the disk with it.
-        let mut tx = if job.is_some() { self.ledger.write_unsynced().await } else { self.ledger.write().await }?;
+        let mut tx = if job.is_some() {
+            self.ledger.write_unsynced().await
+        } else {
+            self.ledger.write().await
+        }?;
         if let Some(job) = job
             && !tx.holds(&self.holder, job).await?
         {
@@ -66,7 +71,14 @@ impl Queue {
         if let Task::Sync(pull) = task {
             tx.unwatch(pull).await?;
         }
-        end(&mut tx, task, Failed::Broken { problem: error.to_string() }).await?;
+        end(
+            &mut tx,
+            task,
+            Failed::Broken {
+                problem: error.to_string(),
+            },
+        )
+        .await?;
         Ok(tx.commit().await?)
     }
 

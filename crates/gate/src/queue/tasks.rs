@@ -13,26 +13,47 @@ use crate::{Result, stored};
 
 const STUDY_LANES: i64 = 4;
 
-/// One repository's tasks run one at a time, because its pull requests can share a commit and so a status.
+/// One repository's tasks run one at a time, because its pull requests can share a commit and so a
+/// status.
 pub async fn on_forge(tx: &mut Tx, repo: &str, task: Task) -> Result<()> {
-    Ok(tx.request(task, format!("forge/{}", repo.to_ascii_lowercase())).await?)
+    Ok(tx
+        .request(task, format!("forge/{}", repo.to_ascii_lowercase()))
+        .await?)
 }
 
 pub async fn sync(tx: &mut Tx, repo: &str, number: u64) -> Result<()> {
-    on_forge(tx, repo, Task::Sync(PullKey { repo: repo.to_owned(), number })).await
+    on_forge(
+        tx,
+        repo,
+        Task::Sync(PullKey {
+            repo: repo.to_owned(),
+            number,
+        }),
+    )
+    .await
 }
 
 /// Has the news about this run published, if it is a pull request's on a watched repository.
 pub async fn republish(tx: &mut Tx, run: &RunRow) -> Result<()> {
     let Some(pull) = &run.pull else { return Ok(()) };
-    match stored::latest_settings(tx).await?.settings.hosted(&run.subject.repo) {
+    match stored::latest_settings(tx)
+        .await?
+        .settings
+        .hosted(&run.subject.repo)
+    {
         Some((repo, _)) => sync(tx, &repo.name, pull.number).await,
         None => Ok(()),
     }
 }
 
 pub async fn announce(tx: &mut Tx, run: RunId, notice: Notice) -> Result<()> {
-    if stored::latest_settings(tx).await?.settings.server.notify_url_env.is_some() {
+    if stored::latest_settings(tx)
+        .await?
+        .settings
+        .server
+        .notify_url_env
+        .is_some()
+    {
         follow_up(tx, Task::Announce(run, notice), Duration::ZERO).await?;
     }
     Ok(())
@@ -40,24 +61,45 @@ pub async fn announce(tx: &mut Tx, run: RunId, notice: Notice) -> Result<()> {
 
 /// Has the trial seats and any drill follow this run's verdict.
 pub async fn study(tx: &mut Tx, run: RunId, policy: &Policy) -> Result<()> {
-    let drill = tx.concluded(run, Texts::Omit).await?.and_then(|verdict| drawn_drill(&verdict, policy));
+    let drill = tx
+        .concluded(run, Texts::Omit)
+        .await?
+        .and_then(|verdict| drawn_drill(&verdict, policy));
     if drill.is_some() || policy.seated(SeatRole::Trial).next().is_some() {
         // A few at a time, so that they never fill the executor.
         let lane = format!("study/{}", run.0 % STUDY_LANES);
-        tx.enqueue(NewJob { task: Task::Study(run), lane, delay: Duration::ZERO, attendant: None }).await?;
+        tx.enqueue(NewJob {
+            task: Task::Study(run),
+            lane,
+            delay: Duration::ZERO,
+            attendant: None,
+        })
+        .await?;
     }
     Ok(())
 }
 
-/// Whether a drill follows this verdict, and if so whether it is a reverse one. It is drawn from the verdict's hash.
+/// Whether a drill follows this verdict, and if so whether it is a reverse one. It is drawn from
+/// the verdict's hash.
 pub fn drawn_drill(verdict: &Entry<Concluded>, policy: &Policy) -> Option<bool> {
     let [a, b, c, ..] = Digest::of(&verdict.hash).0;
-    let is_drawn = f64::from(u16::from_be_bytes([a, b])) / 65_536.0 < policy.rule.canary_rate.into();
-    if is_drawn && !verdict.body.reused { Some(c % 3 == 0) } else { None }
+    let is_drawn =
+        f64::from(u16::from_be_bytes([a, b])) / 65_536.0 < policy.rule.canary_rate.into();
+    if is_drawn && !verdict.body.reused {
+        Some(c % 3 == 0)
+    } else {
+        None
+    }
 }
 
 /// In a lane of its own.
 pub async fn follow_up(tx: &mut Tx, task: Task, delay: Duration) -> Result<()> {
-    tx.enqueue(NewJob { lane: format!("{task:?}"), task, delay, attendant: None }).await?;
+    tx.enqueue(NewJob {
+        lane: format!("{task:?}"),
+        task,
+        delay,
+        attendant: None,
+    })
+    .await?;
     Ok(())
 }

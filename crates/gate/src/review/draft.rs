@@ -30,7 +30,8 @@ pub struct Submission {
     pub change: Option<String>,
     pub diff: Vec<u8>,
     pub background: Background,
-    /// Of every commit's author, committer and co-authors. These only ever exclude someone from deciding.
+    /// Of every commit's author, committer and co-authors. These only ever exclude someone from
+    /// deciding.
     pub author_emails: Vec<String>,
     /// Others who are excluded likewise, such as by their forge identity.
     pub contributors: Vec<Identity>,
@@ -56,16 +57,38 @@ impl Draft {
         let Self { mut opened, policy } = self;
         opened.policy = Seated::digest_of(&policy).map_err(Error::internal)?;
         let subject = opened.subject.clone();
-        Ok(NewRun { subject, policy, opened: ledger.prepare(Event::Opened(Box::new(opened))).await? })
+        Ok(NewRun {
+            subject,
+            policy,
+            opened: ledger.prepare(Event::Opened(Box::new(opened))).await?,
+        })
     }
 
     /// `version` is that of `settings`, if they are stored ones.
-    pub async fn prepare(by: Actor, submission: Submission, settings: Settings, version: Option<i64>) -> Result<Self> {
+    pub async fn prepare(
+        by: Actor,
+        submission: Submission,
+        settings: Settings,
+        version: Option<i64>,
+    ) -> Result<Self> {
         blocking(move || Self::new(&by, submission, &settings, version)).await?
     }
 
-    fn new(actor: &Actor, submission: Submission, settings: &Settings, settings_version: Option<i64>) -> Result<Self> {
-        let Submission { repo, change, diff, mut background, mut author_emails, author, .. } = submission;
+    fn new(
+        actor: &Actor,
+        submission: Submission,
+        settings: &Settings,
+        settings_version: Option<i64>,
+    ) -> Result<Self> {
+        let Submission {
+            repo,
+            change,
+            diff,
+            mut background,
+            mut author_emails,
+            author,
+            ..
+        } = submission;
         let normalised = Normalised::new(&diff)?;
         let diff = normalised.parse()?;
         let repo = required("repo", &repo, NAME_CHARS)?.to_owned();
@@ -73,21 +96,39 @@ impl Draft {
         let change = required("change", &change, NAME_CHARS)?.to_owned();
         check(&mut background)?;
         author_emails.extend(diff.authors.iter().cloned());
-        at_most("author_emails", author_emails.len(), MOST_AUTHORS, "addresses")?;
+        at_most(
+            "author_emails",
+            author_emails.len(),
+            MOST_AUTHORS,
+            "addresses",
+        )?;
         let mut contributors = Vec::from_iter(actor.name().map(Identity::account));
         for email in &author_emails {
-            contributors.push(Identity::email(required("author_emails", email, NAME_CHARS)?));
+            contributors.push(Identity::email(required(
+                "author_emails",
+                email,
+                NAME_CHARS,
+            )?));
         }
         contributors.extend(submission.contributors);
-        background.author_names.extend(actor.name().map(str::to_owned));
+        background
+            .author_names
+            .extend(actor.name().map(str::to_owned));
 
         let policy = settings.policy_for(&repo)?;
-        let author = actor.name().or(author.as_deref()).or(contributors.first().map(Identity::label));
+        let author = actor
+            .name()
+            .or(author.as_deref())
+            .or(contributors.first().map(Identity::label));
         let opened = Opened {
             files: ChangedFile::measure(&diff, &policy.rule),
             author: author.unwrap_or("command line").to_owned(),
             contributors: contributors.into_iter().unique().collect(),
-            subject: Subject { repo, change, content: diff.content },
+            subject: Subject {
+                repo,
+                change,
+                content: diff.content,
+            },
             diff: normalised,
             background,
             policy: Digest::default(),
@@ -101,21 +142,34 @@ impl Draft {
         Ok(Self { opened, policy })
     }
 
-    /// The run `held` once more, under the settings of today. Nothing if its diff has expired or been purged.
-    pub(super) fn again(held: RunId, mut opened: Opened, stored: &StoredSettings) -> Result<Option<Self>> {
-        let Ok(diff) = opened.diff.parse() else { return Ok(None) };
+    /// The run `held` once more, under the settings of today. Nothing if its diff has expired or
+    /// been purged.
+    pub(super) fn again(
+        held: RunId,
+        mut opened: Opened,
+        stored: &StoredSettings,
+    ) -> Result<Option<Self>> {
+        let Ok(diff) = opened.diff.parse() else {
+            return Ok(None);
+        };
         let policy = stored.settings.policy_for(&opened.subject.repo)?;
         opened.files = ChangedFile::measure(&diff, &policy.rule);
         opened.settings_version = Some(stored.version);
         opened.prompt_version = panel::prompt::VERSION;
-        opened.retry = Some(Retry { of: held, number: opened.retry.map_or(1, |retry| retry.number + 1) });
+        opened.retry = Some(Retry {
+            of: held,
+            number: opened.retry.map_or(1, |retry| retry.number + 1),
+        });
         Ok(Some(Self { opened, policy }))
     }
 }
 
 fn at_most(field: &str, count: usize, limit: usize, things: &str) -> Result<()> {
     if count > limit {
-        return Err(Error::invalid(field, format!("has more than the limit of {limit} {things}")));
+        return Err(Error::invalid(
+            field,
+            format!("has more than the limit of {limit} {things}"),
+        ));
     }
     Ok(())
 }
@@ -123,20 +177,36 @@ fn at_most(field: &str, count: usize, limit: usize, things: &str) -> Result<()> 
 fn check(background: &mut Background) -> Result<()> {
     background.title = bounded("title", background.title.as_str(), NAME_CHARS)?.into();
     bounded("description", background.description.as_str(), PROSE_CHARS)?;
-    at_most("discussion", background.discussion.len(), MOST_COMMENTS, "comments")?;
+    at_most(
+        "discussion",
+        background.discussion.len(),
+        MOST_COMMENTS,
+        "comments",
+    )?;
     // These only turn names into roles, and each costs a pass over the prose.
-    background.author_names.retain(|name| name.len() <= NAME_CHARS);
+    background
+        .author_names
+        .retain(|name| name.len() <= NAME_CHARS);
     background.author_names.truncate(MOST_NAMES);
     for comment in &background.discussion {
         bounded("discussion.author", &comment.author, NAME_CHARS)?;
         bounded("discussion.body", comment.body.as_str(), PROSE_CHARS)?;
     }
     let known = Background::DOCUMENTS;
-    if let Some(unknown) = background.documents.iter().find(|document| !known.contains(&document.path.as_str())) {
+    if let Some(unknown) = background
+        .documents
+        .iter()
+        .find(|document| !known.contains(&document.path.as_str()))
+    {
         let path = rules::one_line(&unknown.path, NAME_CHARS);
-        return Err(Error::invalid("documents", format!("{path} is not one of {}", known.join(", "))));
+        return Err(Error::invalid(
+            "documents",
+            format!("{path} is not one of {}", known.join(", ")),
+        ));
     }
     // These are context that is shown only as room allows, and one this large never would be.
-    background.files.retain(|file| file.text.as_str().len() <= WHOLE_FILE_BYTES);
+    background
+        .files
+        .retain(|file| file.text.as_str().len() <= WHOLE_FILE_BYTES);
     Ok(())
 }

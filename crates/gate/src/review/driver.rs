@@ -14,8 +14,8 @@ use tokio::time::{Instant, sleep_until};
 use super::start::ActiveRun;
 use crate::{Error, Result, Reviews, calls::Purpose};
 
-/// Each advance counts every part. While calls are in flight, the next waits this many times as long as the last took,
-/// which keeps a change in hundreds of parts from costing their square.
+/// Each advance counts every part. While calls are in flight, the next waits this many times as
+/// long as the last took, which keeps a change in hundreds of parts from costing their square.
 const REST: u32 = 10;
 
 /// What a person who is waiting can be told.
@@ -38,16 +38,32 @@ pub enum Progress<'a> {
 pub(crate) type Watcher<'a> = &'a (dyn Fn(Progress) + Sync);
 
 impl Reviews {
-    /// Takes a run from wherever it stopped to its verdict. Does nothing once the job is no longer ours.
+    /// Takes a run from wherever it stopped to its verdict. Does nothing once the job is no longer
+    /// ours.
     pub(crate) async fn drive(&self, run: RunId, job: JobId, watch: Watcher<'_>) -> Result<()> {
-        let Some((active, started)) = self.start(run, job).await? else { return Ok(()) };
+        let Some((active, started)) = self.start(run, job).await? else {
+            return Ok(());
+        };
         let inherited = started.inherited.len() + started.recalled.len();
-        watch(Progress::Started { parts: active.case.parts.len(), inherited });
-        let recorded = self.ledger.read().await?.answers(run, &started, Texts::Load).await?;
+        watch(Progress::Started {
+            parts: active.case.parts.len(),
+            inherited,
+        });
+        let recorded = self
+            .ledger
+            .read()
+            .await?
+            .answers(run, &started, Texts::Load)
+            .await?;
         let is_draw = |answer: &Answer| answer.call.asked.kind() != CallKind::Summary;
-        let mut has_drawn = recorded.iter().any(|entry| entry.run == Some(run) && is_draw(&entry.body));
-        let mut transcript: Transcript =
-            started.recalled.into_iter().chain(recorded.into_iter().map(|entry| entry.body)).collect();
+        let mut has_drawn = recorded
+            .iter()
+            .any(|entry| entry.run == Some(run) && is_draw(&entry.body));
+        let mut transcript: Transcript = started
+            .recalled
+            .into_iter()
+            .chain(recorded.into_iter().map(|entry| entry.body))
+            .collect();
 
         let mut in_flight = HashMap::<PartId, HashSet<CallKey>>::new();
         let mut replies = FuturesUnordered::new();
@@ -71,7 +87,8 @@ impl Reviews {
                 () = sleep_until(rested), if some_part_is_idle => None,
             } {
                 let Some(answer) = answer? else {
-                    // Cancelled or shutting down. The calls that are still in flight are paid for, so they are recorded.
+                    // Cancelled or shutting down. The calls that are still in flight are paid for,
+                    // so they are recorded.
                     while replies.next().await.is_some() {}
                     return Ok(());
                 };
@@ -88,12 +105,29 @@ impl Reviews {
     }
 
     /// Nothing if the run must stop here.
-    async fn ask(&self, active: &ActiveRun, call: Call, watch: Watcher<'_>) -> Result<Option<Answer>> {
-        let seat = active.context.policy.seat_for(&call).ok_or_else(|| Error::internal("a call has no seat"))?;
+    async fn ask(
+        &self,
+        active: &ActiveRun,
+        call: Call,
+        watch: Watcher<'_>,
+    ) -> Result<Option<Answer>> {
+        let seat = active
+            .context
+            .policy
+            .seat_for(&call)
+            .ok_or_else(|| Error::internal("a call has no seat"))?;
         watch(Progress::Asked(&call.key()));
-        let answered = self.calls.ask(&active.context, seat, call, Purpose::Verdict(active.job)).await?;
-        let Some(answered) = answered else { return Ok(None) };
-        watch(Progress::Answered { answer: &answered.answer, millis: answered.receipt.millis });
+        let answered = self
+            .calls
+            .ask(&active.context, seat, call, Purpose::Verdict(active.job))
+            .await?;
+        let Some(answered) = answered else {
+            return Ok(None);
+        };
+        watch(Progress::Answered {
+            answer: &answered.answer,
+            millis: answered.receipt.millis,
+        });
         Ok(Some(answered.answer))
     }
 }

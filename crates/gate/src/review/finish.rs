@@ -16,7 +16,16 @@ const RETRY_AFTER_SECS: [u64; 6] = [15, 60, 240, 960, 3_600, 14_400];
 
 impl Reviews {
     pub(super) async fn conclude(&self, active: ActiveRun, concluded: Concluded) -> Result<()> {
-        let ActiveRun { context: CallContext { run: row, policy, .. }, job, case, fingerprint, target, retry } = active;
+        let ActiveRun {
+            context: CallContext {
+                run: row, policy, ..
+            },
+            job,
+            case,
+            fingerprint,
+            target,
+            retry,
+        } = active;
         let outcome = &concluded.outcome;
         let (verdict, is_outage) = (outcome.verdict.kind(), outcome.is_held_by_outage());
         let revision = Revision {
@@ -27,15 +36,22 @@ impl Reviews {
             panel: policy.panel(panel::prompt::VERSION),
         };
         let page = NotebookPage::write(&revision, &case.notebook, outcome);
-        let is_news = !concluded.reused && row.decision.is_none() && !(is_outage && retry.is_some());
+        let is_news =
+            !concluded.reused && row.decision.is_none() && !(is_outage && retry.is_some());
         let notice = match verdict {
             VerdictKind::Hold if is_news => Some(Notice::Held),
             _ if is_news && outcome.stuck => Some(Notice::Stuck),
             _ => None,
         };
 
-        let page = self.ledger.prepare(Event::NotebookWritten(Box::new(page))).await?;
-        let concluded = self.ledger.prepare(Event::Concluded(Box::new(concluded))).await?;
+        let page = self
+            .ledger
+            .prepare(Event::NotebookWritten(Box::new(page)))
+            .await?;
+        let concluded = self
+            .ledger
+            .prepare(Event::Concluded(Box::new(concluded)))
+            .await?;
 
         let _turn = self.queue.backlog.lock().await;
         let mut tx = self.ledger.write().await?;
@@ -46,12 +62,14 @@ impl Reviews {
         tx.dismiss(&Task::Review(row.id)).await?;
         tx.append_prepared(Some(row.id), None, page).await?;
         tx.append_prepared(Some(row.id), None, concluded).await?;
-        // A person at the command line has the verdict in front of them, and decides for themselves what follows.
+        // A person at the command line has the verdict in front of them, and decides for themselves
+        // what follows.
         if !is_attended {
             tasks::republish(&mut tx, &row).await?;
             let tries = retry.map_or(0, |retry| retry.number as usize);
             if is_outage && let Some(seconds) = RETRY_AFTER_SECS.get(tries) {
-                tasks::follow_up(&mut tx, Task::Retry(row.id), Duration::from_secs(*seconds)).await?;
+                tasks::follow_up(&mut tx, Task::Retry(row.id), Duration::from_secs(*seconds))
+                    .await?;
             }
             tasks::study(&mut tx, row.id, &policy).await?;
             if let Some(notice) = notice {

@@ -31,7 +31,11 @@ pub struct Reviews {
 
 impl Reviews {
     pub(crate) fn new(queue: Arc<Queue>, calls: Arc<Calls>) -> Self {
-        Self { ledger: queue.ledger.clone(), queue, calls }
+        Self {
+            ledger: queue.ledger.clone(),
+            queue,
+            calls,
+        }
     }
 
     /// Reviews in this process and waits for the verdict, under `settings` or else the stored ones.
@@ -41,17 +45,29 @@ impl Reviews {
         settings: Option<Settings>,
         watch: Watcher<'_>,
     ) -> Result<Report> {
-        self.review_draft(self.draft_here(submission, settings).await?, watch).await
+        self.review_draft(self.draft_here(submission, settings).await?, watch)
+            .await
     }
 
     /// Also finds every key, so that a missing one stops the command before any model is called.
-    pub(crate) async fn draft_here(&self, submission: Submission, settings: Option<Settings>) -> Result<Draft> {
+    pub(crate) async fn draft_here(
+        &self,
+        submission: Submission,
+        settings: Option<Settings>,
+    ) -> Result<Draft> {
         let (settings, version) = match settings {
             Some(settings) => (settings, None),
-            None => stored::ready_settings(&self.ledger).await.map(|stored| (stored.settings, Some(stored.version)))?,
+            None => stored::ready_settings(&self.ledger)
+                .await
+                .map(|stored| (stored.settings, Some(stored.version)))?,
         };
         let draft = Draft::prepare(Actor::Local, submission, settings, version).await?;
-        for seat in draft.policy.seats.iter().filter(|seat| seat.role != SeatRole::Auditor || draft.policy.rule.audit) {
+        for seat in draft
+            .policy
+            .seats
+            .iter()
+            .filter(|seat| seat.role != SeatRole::Auditor || draft.policy.rule.audit)
+        {
             self.calls.endpoint(seat)?;
         }
         Ok(draft)
@@ -68,7 +84,12 @@ impl Reviews {
     }
 
     /// Drives a run that [`Self::open_here`] opened, and waits for its verdict.
-    pub(crate) async fn attend(&self, run: RunId, job: JobId, watch: Watcher<'_>) -> Result<Report> {
+    pub(crate) async fn attend(
+        &self,
+        run: RunId,
+        job: JobId,
+        watch: Watcher<'_>,
+    ) -> Result<Report> {
         let lease = self.queue.hold(job);
         let work = async {
             // Whoever is reviewing this same content now will leave answers to reuse.

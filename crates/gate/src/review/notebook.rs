@@ -13,7 +13,12 @@ use crate::{Result, Reviews, stored, system::blocking};
 
 impl Reviews {
     /// `memory` is a CI job's, and takes the place of the ledger's own pages of the change.
-    pub(super) async fn recall(&self, run: &RunRow, revision: &Revision<'_>, memory: &Memory) -> Result<Notebook> {
+    pub(super) async fn recall(
+        &self,
+        run: &RunRow,
+        revision: &Revision<'_>,
+        memory: &Memory,
+    ) -> Result<Notebook> {
         let mut view = self.ledger.read().await?;
         let mut past = view.past(run, revision.fingerprint).await?;
         let interrupted = view.interrupted_before(run).await?;
@@ -28,12 +33,22 @@ impl Reviews {
             return Ok(Notebook::default());
         }
 
-        let (content, target, panel) = (revision.content, revision.target.map(str::to_owned), revision.panel);
+        let (content, target, panel) = (
+            revision.content,
+            revision.target.map(str::to_owned),
+            revision.panel,
+        );
         let (fingerprint, parts) = (revision.fingerprint.clone(), revision.parts.to_vec());
         let notebook = blocking(move || {
             recall(
                 &past,
-                &Revision { content, target: target.as_deref(), fingerprint: &fingerprint, parts: &parts, panel },
+                &Revision {
+                    content,
+                    target: target.as_deref(),
+                    fingerprint: &fingerprint,
+                    parts: &parts,
+                    panel,
+                },
             )
         });
         let notebook = notebook.await?;
@@ -43,16 +58,27 @@ impl Reviews {
     /// What a run that has no verdict leaves open. Nothing if it never started.
     pub(crate) async fn page_so_far(&self, run: RunId) -> Result<Option<NotebookPage>> {
         let mut view = self.ledger.read().await?;
-        let Some(started) = view.started(run, Texts::Load).await? else { return Ok(None) };
+        let Some(started) = view.started(run, Texts::Load).await? else {
+            return Ok(None);
+        };
         let row = stored::run(&mut view, run).await?;
-        let (opened, policy) = (view.opened(run, Texts::Load).await?, view.policy(row.policy).await?);
+        let (opened, policy) = (
+            view.opened(run, Texts::Load).await?,
+            view.policy(row.policy).await?,
+        );
         let answers = view.transcript(run, &started, Texts::Load).await?;
         drop(view);
 
         let page = blocking(move || {
             // Once the diff has expired, its findings are still found again by their own lines.
             let fingerprint = opened.diff.parse().map_or(Fingerprint::default(), |diff| {
-                Pack::build(&diff, &opened.files, &opened.background, policy.context_tokens()).fingerprint()
+                Pack::build(
+                    &diff,
+                    &opened.files,
+                    &opened.background,
+                    policy.context_tokens(),
+                )
+                .fingerprint()
             });
             let (content, target) = (opened.subject.content, opened.target());
             let revision = Revision {

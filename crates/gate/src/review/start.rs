@@ -1,4 +1,5 @@
-//! Packs a run's change, and fixes what it counts from: its notebook, and the answers that it inherits.
+//! Packs a run's change, and fixes what it counts from: its notebook, and the answers that it
+//! inherits.
 
 use itertools::Itertools;
 use ledger::{
@@ -25,23 +26,45 @@ pub(super) struct ActiveRun {
 
 impl Reviews {
     /// Nothing if the run is over, or its job is no longer ours.
-    pub(super) async fn start(&self, run: RunId, job: JobId) -> Result<Option<(ActiveRun, Started)>> {
+    pub(super) async fn start(
+        &self,
+        run: RunId,
+        job: JobId,
+    ) -> Result<Option<(ActiveRun, Started)>> {
         let mut view = self.ledger.read().await?;
-        let Some(row) = view.run(run).await?.filter(|row| !row.is_finished()) else { return Ok(None) };
-        let (mut opened, policy) = (view.opened(run, Texts::Load).await?, view.policy(row.policy).await?);
+        let Some(row) = view.run(run).await?.filter(|row| !row.is_finished()) else {
+            return Ok(None);
+        };
+        let (mut opened, policy) = (
+            view.opened(run, Texts::Load).await?,
+            view.policy(row.policy).await?,
+        );
         let resumed = view.started(run, Texts::Load).await?;
         drop(view);
 
         let memory = std::mem::take(&mut opened.memory);
         let (retry, target) = (opened.retry, opened.target().map(str::to_owned));
         let context_tokens = policy.context_tokens();
-        let (pack, fingerprint, mut case) = blocking(move || measure(opened, context_tokens)).await??;
-        let record = |started: &Started| self.queue.record(run, Some(job), Event::Started(started.clone().into()));
+        let (pack, fingerprint, mut case) =
+            blocking(move || measure(opened, context_tokens)).await??;
+        let record = |started: &Started| {
+            self.queue
+                .record(run, Some(job), Event::Started(started.clone().into()))
+        };
         let started = match resumed {
             Some(mut started) if started.case.parts == case.parts => {
-                // While this run was away, another on the same content may have asked what it still lacks.
-                let (known, offered) = (started.inherited.len(), self.ledger.read().await?.inheritance(&row).await?);
-                started.inherited = started.inherited.into_iter().merge(offered).dedup().collect();
+                // While this run was away, another on the same content may have asked what it still
+                // lacks.
+                let (known, offered) = (
+                    started.inherited.len(),
+                    self.ledger.read().await?.inheritance(&row).await?,
+                );
+                started.inherited = started
+                    .inherited
+                    .into_iter()
+                    .merge(offered)
+                    .dedup()
+                    .collect();
                 let has_grown = started.inherited.len() > known;
                 if has_grown && !record(&started).await? {
                     return Ok(None);
@@ -60,27 +83,54 @@ impl Reviews {
                 };
                 case.notebook = self.recall(&row, &revision, &memory).await?;
                 let inherited = self.ledger.read().await?.inheritance(&row).await?;
-                let recalled = memory.for_target(target.as_deref()).answers(content, panel::prompt::VERSION);
-                let started = Started { case, inherited, recalled };
+                let recalled = memory
+                    .for_target(target.as_deref())
+                    .answers(content, panel::prompt::VERSION);
+                let started = Started {
+                    case,
+                    inherited,
+                    recalled,
+                };
                 if !record(&started).await? {
                     return Ok(None);
                 }
                 started
             }
         };
-        let context = CallContext { run: row, policy, pack };
-        Ok(Some((ActiveRun { context, job, case: started.case.clone(), fingerprint, target, retry }, started)))
+        let context = CallContext {
+            run: row,
+            policy,
+            pack,
+        };
+        Ok(Some((
+            ActiveRun {
+                context,
+                job,
+                case: started.case.clone(),
+                fingerprint,
+                target,
+                retry,
+            },
+            started,
+        )))
     }
 }
 
 fn measure(opened: Opened, context_tokens: u32) -> Result<(Pack, Fingerprint, Case)> {
     if opened.prompt_version != panel::prompt::VERSION {
-        return Err(Error::internal("Empanel was upgraded to new prompts while it ran"));
+        return Err(Error::internal(
+            "Empanel was upgraded to new prompts while it ran",
+        ));
     }
     if opened.diff.text.get().is_none() {
         return Err(Error::internal("its diff was purged while it ran"));
     }
-    let pack = Pack::build(&opened.diff.parse()?, &opened.files, &opened.background, context_tokens);
+    let pack = Pack::build(
+        &opened.diff.parse()?,
+        &opened.files,
+        &opened.background,
+        context_tokens,
+    );
     let fingerprint = pack.fingerprint();
     let case = pack.case(opened.files);
     Ok((pack, fingerprint, case))

@@ -19,16 +19,33 @@ impl Reviews {
     pub async fn submit(&self, actor: &Actor, submission: Submission) -> Result<RunId> {
         actor.require(Role::Service)?;
         let stored = stored::ready_settings(&self.ledger).await?;
-        let draft = Draft::prepare(actor.clone(), submission, stored.settings, Some(stored.version)).await?;
+        let draft = Draft::prepare(
+            actor.clone(),
+            submission,
+            stored.settings,
+            Some(stored.version),
+        )
+        .await?;
         Ok(self.admit(actor, draft, Via::Executor).await?.0)
     }
 
-    pub(super) async fn admit(&self, actor: &Actor, draft: Draft, via: Via) -> Result<(RunId, JobId)> {
+    pub(super) async fn admit(
+        &self,
+        actor: &Actor,
+        draft: Draft,
+        via: Via,
+    ) -> Result<(RunId, JobId)> {
         let draft = draft.into_new_run(&self.ledger).await?;
         let mut tx = self.ledger.write().await?;
         let Subject { repo, change, .. } = &draft.subject;
         // A revision that the forge never had could otherwise "fix" a pull request's open findings.
-        if change.starts_with('#') && stored::latest_settings(&mut tx).await?.settings.hosted(repo).is_some() {
+        if change.starts_with('#')
+            && stored::latest_settings(&mut tx)
+                .await?
+                .settings
+                .hosted(repo)
+                .is_some()
+        {
             return Err(Error::Conflict(format!(
                 "The server reviews {repo} {change} itself. To review another diff, give it another change key."
             )));
@@ -37,24 +54,51 @@ impl Reviews {
     }
 
     /// Commits `tx` with the new run in it, which cancels the unfinished runs of older revisions.
-    pub(crate) async fn open(&self, mut tx: Tx, by: Option<&str>, new: NewRun, via: Via) -> Result<(RunId, JobId)> {
-        let NewRun { subject, policy, opened } = new;
+    pub(crate) async fn open(
+        &self,
+        mut tx: Tx,
+        by: Option<&str>,
+        new: NewRun,
+        via: Via,
+    ) -> Result<(RunId, JobId)> {
+        let NewRun {
+            subject,
+            policy,
+            opened,
+        } = new;
         tx.seat(&policy).await?;
         let run = tx.open_prepared_run(by, opened).await?;
         let mut cancelled = Vec::new();
         for older in tx.rivals(&subject).await? {
-            tx.append(Some(older), None, Event::Failed(Failed::Superseded { by: run })).await?;
+            tx.append(
+                Some(older),
+                None,
+                Event::Failed(Failed::Superseded { by: run }),
+            )
+            .await?;
             cancelled.extend(tx.dismiss(&Task::Review(older)).await?);
         }
         let lane = format!("{}/{}", subject.repo.to_ascii_lowercase(), subject.content);
-        let attendant = if via == Via::Command { Some(&*self.queue.holder) } else { None };
-        let job = tx.enqueue(NewJob { task: Task::Review(run), lane, delay: Duration::ZERO, attendant }).await?;
+        let attendant = if via == Via::Command {
+            Some(&*self.queue.holder)
+        } else {
+            None
+        };
+        let job = tx
+            .enqueue(NewJob {
+                task: Task::Review(run),
+                lane,
+                delay: Duration::ZERO,
+                attendant,
+            })
+            .await?;
         self.queue.commit(tx).await?;
         self.queue.revoke(&cancelled);
         Ok((run, job))
     }
 
-    /// Submits a run again that an outage held, unless the change has moved on or a person has stepped in.
+    /// Submits a run again that an outage held, unless the change has moved on or a person has
+    /// stepped in.
     pub(crate) async fn retry(&self, by: Option<&str>, held: RunId) -> Result<()> {
         let stored = stored::ready_settings(&self.ledger).await?;
         let opened = self.ledger.read().await?.opened(held, Texts::Load).await?;
@@ -65,8 +109,12 @@ impl Reviews {
         };
 
         let mut tx = self.ledger.write().await?;
-        let (was_queued, row) = (!tx.dismiss(&Task::Retry(held)).await?.is_empty(), stored::run(&mut tx, held).await?);
-        let is_due = was_queued && row.latest_run == held && row.decision.is_none() && !row.has_ended;
+        let (was_queued, row) = (
+            !tx.dismiss(&Task::Retry(held)).await?.is_empty(),
+            stored::run(&mut tx, held).await?,
+        );
+        let is_due =
+            was_queued && row.latest_run == held && row.decision.is_none() && !row.has_ended;
         match draft {
             Some(draft) if is_due => self.open(tx, by, draft, Via::Executor).await.map(drop),
             _ => Ok(tx.commit().await?),

@@ -28,38 +28,59 @@ pub struct NamedCase {
 impl NamedCase {
     /// A refusal names the case.
     pub fn parse(name: &str, text: &str) -> Result<Self> {
-        if !rules::is_plain(name, "._- ") || name.starts_with('.') || !(1..=NAME_CHARS / 2).contains(&name.trim().len())
+        if !rules::is_plain(name, "._- ")
+            || name.starts_with('.')
+            || !(1..=NAME_CHARS / 2).contains(&name.trim().len())
         {
             let rule = "a case's name is letters, digits, spaces, dots, dashes and underscores";
             return Err(Error::invalid(rules::one_line(name, 80), rule));
         }
-        // TOML keeps a file's own line endings in its strings. A diff's real carriage returns are written as escapes.
-        let case = CaseFile::parse(&text.replace("\r\n", "\n")).map_err(|problem| Error::invalid(name, problem))?;
-        Ok(Self { name: name.trim().to_owned(), case })
+        // TOML keeps a file's own line endings in its strings. A diff's real carriage returns are
+        // written as escapes.
+        let case = CaseFile::parse(&text.replace("\r\n", "\n"))
+            .map_err(|problem| Error::invalid(name, problem))?;
+        Ok(Self {
+            name: name.trim().to_owned(),
+            case,
+        })
     }
 
     pub fn submission(&self) -> Submission {
-        let CaseFile { title, description, diff, .. } = &self.case;
+        let CaseFile {
+            title,
+            description,
+            diff,
+            ..
+        } = &self.case;
         let (title, description) = (title.as_str().into(), description.as_str().into());
         Submission {
             repo: CASES_REPO.to_owned(),
             change: Some(self.name.clone()),
             diff: diff.clone().into(),
-            background: Background { title, description, ..Background::default() },
+            background: Background {
+                title,
+                description,
+                ..Background::default()
+            },
             ..Submission::default()
         }
     }
 }
 
 impl Study {
-    /// All of them or none. One that has the name of an earlier case takes its place. Returns how many were new or changed.
+    /// All of them or none. One that has the name of an earlier case takes its place. Returns how
+    /// many were new or changed.
     pub async fn import_cases(&self, actor: &Actor, cases: &[NamedCase]) -> Result<usize> {
         let known = self.cases(actor).await?;
         let new: Vec<_> = cases.iter().filter(|case| !known.contains(case)).collect();
         let mut tx = self.access.write(actor, Role::Admin).await?;
         for NamedCase { name, case } in &new {
-            let added = CaseAdded { name: name.clone(), toml: case.to_toml().into() };
-            tx.append(None, actor.name(), Event::CaseAdded(added)).await?;
+            let added = CaseAdded {
+                name: name.clone(),
+                toml: case.to_toml().into(),
+            };
+            tx.append(None, actor.name(), Event::CaseAdded(added))
+                .await?;
         }
         tx.commit().await?;
         Ok(new.len())
@@ -68,7 +89,10 @@ impl Study {
     /// The imported ones, less any that has been purged.
     pub async fn cases(&self, actor: &Actor) -> Result<Vec<NamedCase>> {
         let stored = self.access.read(actor, Role::Admin).await?.cases().await?;
-        stored.iter().filter_map(|case| Some(NamedCase::parse(&case.name, case.toml.get()?))).collect()
+        stored
+            .iter()
+            .filter_map(|case| Some(NamedCase::parse(&case.name, case.toml.get()?)))
+            .collect()
     }
 
     /// The imported cases, and one for each labelled run whose diff is still kept.
@@ -76,14 +100,23 @@ impl Study {
         let mut cases = self.cases(actor).await?;
         let mut view = self.ledger.read().await?;
         let labelled = view.truths(None, u32::MAX).await?;
-        for (run, truth) in labelled.into_iter().filter(|(run, _)| run.subject.repo != CASES_REPO) {
+        for (run, truth) in labelled
+            .into_iter()
+            .filter(|(run, _)| run.subject.repo != CASES_REPO)
+        {
             let opened = view.opened(run.id, Texts::Load).await?;
-            let Some(diff) = opened.diff.text.get() else { continue };
+            let Some(diff) = opened.diff.text.get() else {
+                continue;
+            };
             let case = CaseFile {
                 title: opened.background.title.to_string(),
                 description: opened.background.description.to_string(),
                 labelled_by: "person".to_owned(),
-                expected: if truth == Truth::Clean { Expected::Merge } else { Expected::Block },
+                expected: if truth == Truth::Clean {
+                    Expected::Merge
+                } else {
+                    Expected::Block
+                },
                 diff: diff.to_owned(),
                 defect: None,
             };
@@ -95,15 +128,34 @@ impl Study {
         Ok(cases)
     }
 
-    /// Reviews a case as a recorded run, trial seats included, and labels it. It feeds the scoreboard, and never the inbox.
-    pub async fn review_case(&self, named: &NamedCase, settings: Option<Settings>) -> Result<Report> {
+    /// Reviews a case as a recorded run, trial seats included, and labels it. It feeds the
+    /// scoreboard, and never the inbox.
+    pub async fn review_case(
+        &self,
+        named: &NamedCase,
+        settings: Option<Settings>,
+    ) -> Result<Report> {
         let NamedCase { name, case } = named;
-        let report = self.reviews.review(named.submission(), settings, &|_| {}).await?;
+        let report = self
+            .reviews
+            .review(named.submission(), settings, &|_| {})
+            .await?;
         self.after_verdict(report.id, false).await?;
-        let note = format!("From the case {name}, labelled by: {}", rules::one_line(&case.labelled_by, 100));
-        let label = LabelRequest { truth: Some(case.truth()), note, ..LabelRequest::default() };
-        self.decisions.label(&Actor::Local, report.id, &label).await?;
-        self.queue.record(report.id, None, Event::Ended(Ending::Closed)).await?;
+        let note = format!(
+            "From the case {name}, labelled by: {}",
+            rules::one_line(&case.labelled_by, 100)
+        );
+        let label = LabelRequest {
+            truth: Some(case.truth()),
+            note,
+            ..LabelRequest::default()
+        };
+        self.decisions
+            .label(&Actor::Local, report.id, &label)
+            .await?;
+        self.queue
+            .record(report.id, None, Event::Ended(Ending::Closed))
+            .await?;
         Ok(report)
     }
 }

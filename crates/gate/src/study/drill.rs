@@ -1,4 +1,5 @@
-//! Drills: round two of a recorded change again, with one finding of known truth among the real ones.
+//! Drills: round two of a recorded change again, with one finding of known truth among the real
+//! ones.
 
 use futures_util::future::try_join_all;
 use ledger::{
@@ -33,21 +34,37 @@ struct Exercise {
 }
 
 impl Study {
-    /// Drills the latest run that it can, now, with the seats of `settings` or else the stored ones.
-    pub async fn drill(&self, actor: &Actor, settings: Option<Settings>, is_reverse: bool) -> Result<(RunId, Drilled)> {
+    /// Drills the latest run that it can, now, with the seats of `settings` or else the stored
+    /// ones.
+    pub async fn drill(
+        &self,
+        actor: &Actor,
+        settings: Option<Settings>,
+        is_reverse: bool,
+    ) -> Result<(RunId, Drilled)> {
         actor.require(Role::Operator)?;
         let settings = match settings {
             Some(settings) => settings,
             None => stored::ready_settings(&self.ledger).await?.settings,
         };
-        let runs = self.ledger.read().await?.runs(&RunFilter::default(), CANDIDATES).await?;
+        let runs = self
+            .ledger
+            .read()
+            .await?
+            .runs(&RunFilter::default(), CANDIDATES)
+            .await?;
         for run in runs.into_iter().filter(|run| run.verdict.is_some()) {
             let (id, policy) = (run.id, settings.policy_for(&run.subject.repo)?);
-            if let Some(drilled) = self.drill_run(run, policy, is_reverse, Digest::of(random_hex()?)).await? {
+            if let Some(drilled) = self
+                .drill_run(run, policy, is_reverse, Digest::of(random_hex()?))
+                .await?
+            {
                 return Ok((id, drilled));
             }
         }
-        Err(Error::conflict("No recent run has changed lines to make a drill from. Review a change first."))
+        Err(Error::conflict(
+            "No recent run has changed lines to make a drill from. Review a change first.",
+        ))
     }
 
     /// Has the executor do it.
@@ -55,7 +72,8 @@ impl Study {
         actor.require(Role::Operator)?;
         stored::ready_settings(&self.ledger).await?;
         let mut tx = self.ledger.write().await?;
-        tx.request(Task::Drill { is_reverse }, "drill".to_owned()).await?;
+        tx.request(Task::Drill { is_reverse }, "drill".to_owned())
+            .await?;
         self.queue.commit(tx).await
     }
 
@@ -68,35 +86,79 @@ impl Study {
         seed: Digest,
     ) -> Result<Option<Drilled>> {
         let mut view = self.ledger.read().await?;
-        let (opened, concluded) = (view.opened(run.id, Texts::Load).await?, view.concluded(run.id, Texts::Load).await?);
+        let (opened, concluded) = (
+            view.opened(run.id, Texts::Load).await?,
+            view.concluded(run.id, Texts::Load).await?,
+        );
         drop(view);
         let seed = u64::from_le_bytes(std::array::from_fn(|index| seed.0[index]));
-        let (exercise, policy) = blocking(move || (prepare(&opened, &policy, is_reverse, seed), policy)).await?;
-        let Some(Exercise { kind, finding, pack, part }) = exercise else { return Ok(None) };
+        let (exercise, policy) =
+            blocking(move || (prepare(&opened, &policy, is_reverse, seed), policy)).await?;
+        let Some(Exercise {
+            kind,
+            finding,
+            pack,
+            part,
+        }) = exercise
+        else {
+            return Ok(None);
+        };
         let context @ CallContext { run, policy, pack } = &CallContext { run, policy, pack };
         let part = &pack.parts[part].part;
 
-        let is_here = |found: &Finding| part.spans.iter().any(|span| span.contains(&found.place.path, found.place.at));
-        let rulings = concluded.iter().flat_map(|entry| &entry.body.outcome.rulings);
+        let is_here = |found: &Finding| {
+            part.spans
+                .iter()
+                .any(|span| span.contains(&found.place.path, found.place.at))
+        };
+        let rulings = concluded
+            .iter()
+            .flat_map(|entry| &entry.body.outcome.rulings);
         let real = rulings.filter(|ruling| !ruling.rounds.is_empty() && is_here(&ruling.finding));
-        let real = real.take(pack.room.findings_per_call() - 1).map(|real| (&real.finding, real.source.raiser()));
+        let real = real
+            .take(pack.room.findings_per_call() - 1)
+            .map(|real| (&real.finding, real.source.raiser()));
         let mut shown: Vec<_> = real.chain([(&finding, None)]).collect();
         shown.sort_by_key(|(finding, _)| (&finding.place.path, finding.place.at, finding.id));
         let mut asks = Vec::new();
-        for seat in policy.seats.iter().filter(|seat| matches!(seat.role, SeatRole::Voter | SeatRole::Trial)) {
-            let exhibits =
-                shown.iter().map(|&(finding, raiser)| Exhibit::new(finding.clone(), raiser == Some(&seat.model)));
-            let question = Question::Stances { round: Round::Debate, exhibits: exhibits.collect() };
-            let call = Call { model: seat.model.clone(), part: part.id, question };
+        for seat in policy
+            .seats
+            .iter()
+            .filter(|seat| matches!(seat.role, SeatRole::Voter | SeatRole::Trial))
+        {
+            let exhibits = shown.iter().map(|&(finding, raiser)| {
+                Exhibit::new(finding.clone(), raiser == Some(&seat.model))
+            });
+            let question = Question::Stances {
+                round: Round::Debate,
+                exhibits: exhibits.collect(),
+            };
+            let call = Call {
+                model: seat.model.clone(),
+                part: part.id,
+                question,
+            };
             asks.push(self.calls.ask(context, seat, call, Purpose::Drill));
         }
         let calls: Vec<_> = try_join_all(asks).await?.into_iter().flatten().collect();
 
         let results = calls.iter().map(|call| {
-            kind.judge(&call.answer.call.model, &call.answer.reply, finding.id, policy.rule.vote_confidence)
+            kind.judge(
+                &call.answer.call.model,
+                &call.answer.reply,
+                finding.id,
+                policy.rule.vote_confidence,
+            )
         });
-        let drilled = Drilled { kind, results: results.collect(), finding, calls };
-        self.queue.record(run.id, None, Event::Drilled(Box::new(drilled.clone()))).await?;
+        let drilled = Drilled {
+            kind,
+            results: results.collect(),
+            finding,
+            calls,
+        };
+        self.queue
+            .record(run.id, None, Event::Drilled(Box::new(drilled.clone())))
+            .await?;
         Ok(Some(drilled))
     }
 }
@@ -107,13 +169,33 @@ fn prepare(opened: &Opened, policy: &Policy, is_reverse: bool, seed: u64) -> Opt
     if is_reverse {
         let planted = drill::plant(&diff, &ChangedFile::measure(&diff, &policy.rule), seed)?;
         let pack = pack(&Diff::parse(planted.diff.as_bytes()).ok()?);
-        let (part, finding) =
-            pack.parts.iter().enumerate().find_map(|(at, p)| Some((at, planted.finding(&p.shown)?)))?;
-        return Some(Exercise { kind: DrillKind::Planted(planted.kind), finding, pack, part });
+        let (part, finding) = pack
+            .parts
+            .iter()
+            .enumerate()
+            .find_map(|(at, p)| Some((at, planted.finding(&p.shown)?)))?;
+        return Some(Exercise {
+            kind: DrillKind::Planted(planted.kind),
+            finding,
+            pack,
+            part,
+        });
     }
     let pack = pack(&diff);
     let count = pack.parts.len();
-    let mut parts = pack.parts.iter().enumerate().cycle().skip(seed as usize % count.max(1)).take(count);
-    let (part, canary) = parts.find_map(|(index, part)| Some((index, drill::canary(&part.shown, seed)?)))?;
-    Some(Exercise { kind: DrillKind::Canary(canary.kind), finding: canary.finding, pack, part })
+    let mut parts = pack
+        .parts
+        .iter()
+        .enumerate()
+        .cycle()
+        .skip(seed as usize % count.max(1))
+        .take(count);
+    let (part, canary) =
+        parts.find_map(|(index, part)| Some((index, drill::canary(&part.shown, seed)?)))?;
+    Some(Exercise {
+        kind: DrillKind::Canary(canary.kind),
+        finding: canary.finding,
+        pack,
+        part,
+    })
 }

@@ -24,15 +24,26 @@ impl Estimate {
         settings: &Settings,
         roles: &[SeatRole],
     ) -> Result<Self> {
-        let seats: Vec<_> = settings.seats.iter().filter(|seat| roles.contains(&seat.role)).collect();
-        let mut estimate = Self { is_priced: seats.iter().all(|seat| seat.price.is_some()), ..Self::default() };
+        let seats: Vec<_> = settings
+            .seats
+            .iter()
+            .filter(|seat| roles.contains(&seat.role))
+            .collect();
+        let mut estimate = Self {
+            is_priced: seats.iter().all(|seat| seat.price.is_some()),
+            ..Self::default()
+        };
         for submission in submissions {
-            let (diff, policy) = (Diff::parse(&submission.diff)?, settings.policy_for(&submission.repo)?);
+            let (diff, policy) = (
+                Diff::parse(&submission.diff)?,
+                settings.policy_for(&submission.repo)?,
+            );
             let pack = calls::pack(&diff, &submission.background, &policy);
             for part in &pack.parts {
                 let request = calls::request(&Prompts::default(), &Question::Review, &pack, part);
                 for seat in &seats {
-                    (estimate.calls, estimate.most) = (estimate.calls + 1, estimate.most + request.ceiling(seat));
+                    (estimate.calls, estimate.most) =
+                        (estimate.calls + 1, estimate.most + request.ceiling(seat));
                 }
             }
         }

@@ -21,13 +21,23 @@ pub struct LabelledErrors {
 }
 
 impl Study {
-    pub async fn errors(&self, actor: &Actor, draft: &Settings, repo: Option<&str>) -> Result<LabelledErrors> {
+    pub async fn errors(
+        &self,
+        actor: &Actor,
+        draft: &Settings,
+        repo: Option<&str>,
+    ) -> Result<LabelledErrors> {
         let mut view = self.access.read(actor, Role::Admin).await?;
         let current = stored::latest_settings(&mut view).await?.settings;
-        let (runs, truths): (Vec<_>, Vec<_>) = recount::labelled(&mut view, repo, WEIGHED).await?.into_iter().unzip();
+        let (runs, truths): (Vec<_>, Vec<_>) = recount::labelled(&mut view, repo, WEIGHED)
+            .await?
+            .into_iter()
+            .unzip();
         let verdicts = recount::verdicts(&mut view, &runs, [&current, draft]).await?;
         let [current, drafted] = std::array::from_fn(|under| {
-            let kinds = verdicts.iter().map(|verdicts| verdicts[under].as_ref().map(Verdict::kind));
+            let kinds = verdicts
+                .iter()
+                .map(|verdicts| verdicts[under].as_ref().map(Verdict::kind));
             Errors::of(truths.iter().copied().zip(kinds))
         });
         Ok(LabelledErrors { current, drafted })
@@ -37,17 +47,28 @@ impl Study {
         let mut view = self.access.read(actor, Role::Admin).await?;
         let settings = stored::latest_settings(&mut view).await?.settings;
         let rows = recount::labelled(&mut view, repo, WEIGHED).await?;
-        let mut transcripts = view.transcripts(&rows.iter().map(|(row, _)| row.id).collect_vec()).await?;
+        let mut transcripts = view
+            .transcripts(&rows.iter().map(|(row, _)| row.id).collect_vec())
+            .await?;
         let (mut policies, mut runs) = (recount::Policies::new(&settings), Vec::new());
         for (row, truth) in rows {
             if let Some((case, transcript)) = transcripts.remove(&row.id) {
                 let policy = policies.of(&mut view, &row).await?.clone();
-                runs.push(Labelled { content: row.subject.content, truth, case, policy, transcript });
+                runs.push(Labelled {
+                    content: row.subject.content,
+                    truth,
+                    case,
+                    policy,
+                    transcript,
+                });
             }
         }
         drop(view);
-        let seated =
-            rules::settings::Policy { rule: settings.rule_for(repo), seats: settings.seats, budget: settings.budget };
+        let seated = rules::settings::Policy {
+            rule: settings.rule_for(repo),
+            seats: settings.seats,
+            budget: settings.budget,
+        };
         blocking(move || suggest(&runs, &seated)).await
     }
 }

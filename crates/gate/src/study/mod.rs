@@ -45,12 +45,26 @@ impl Study {
     pub async fn after_verdict(&self, run: RunId, may_drill: bool) -> Result<()> {
         let mut view = self.ledger.read().await?;
         let row = stored::run(&mut view, run).await?;
-        let Some(verdict) = view.concluded(run, Texts::Omit).await? else { return Ok(()) };
-        let (policy, is_drilled) = (view.policy(row.policy).await?, !view.drills(run).await?.is_empty());
+        let Some(verdict) = view.concluded(run, Texts::Omit).await? else {
+            return Ok(());
+        };
+        let (policy, is_drilled) = (
+            view.policy(row.policy).await?,
+            !view.drills(run).await?.is_empty(),
+        );
         drop(view);
-        self.try_out(row.clone(), policy.clone(), &verdict.body.outcome).await?;
-        if let Some(is_reverse) = drawn_drill(&verdict, &policy).filter(|_| may_drill && !is_drilled) {
-            self.drill_run(row, policy, is_reverse, Digest::of(format!("seed {}", verdict.hash))).await?;
+        self.try_out(row.clone(), policy.clone(), &verdict.body.outcome)
+            .await?;
+        if let Some(is_reverse) =
+            drawn_drill(&verdict, &policy).filter(|_| may_drill && !is_drilled)
+        {
+            self.drill_run(
+                row,
+                policy,
+                is_reverse,
+                Digest::of(format!("seed {}", verdict.hash)),
+            )
+            .await?;
         }
         Ok(())
     }

@@ -1,4 +1,5 @@
-//! What drafted settings would have done to past runs, through the same count that gave their verdicts.
+//! What drafted settings would have done to past runs, through the same count that gave their
+//! verdicts.
 
 use ledger::RunRow;
 use rules::{VerdictKind, people::Role, settings::Settings};
@@ -26,12 +27,20 @@ pub struct Flip {
 
 impl Study {
     /// Each run keeps the seats that it had, and takes the drafted rule.
-    pub async fn preview(&self, actor: &Actor, draft: &Settings, repo: Option<&str>) -> Result<Preview> {
+    pub async fn preview(
+        &self,
+        actor: &Actor,
+        draft: &Settings,
+        repo: Option<&str>,
+    ) -> Result<Preview> {
         let mut view = self.access.read(actor, Role::Admin).await?;
         draft.validate_draft()?;
         let runs = recount::distinct(recount::latest(&mut view, repo, RUNS).await?);
         let verdicts = recount::verdicts(&mut view, &runs, [draft]).await?;
-        let mut preview = Preview { recounted: runs.len(), ..Preview::default() };
+        let mut preview = Preview {
+            recounted: runs.len(),
+            ..Preview::default()
+        };
         for (run, [drafted]) in runs.into_iter().zip(verdicts) {
             match (run.verdict, drafted) {
                 (Some(from), Some(to)) if to.kind() == from => {}

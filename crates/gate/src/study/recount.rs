@@ -1,4 +1,5 @@
-//! Past runs under other rule values. Each keeps the seats that it had, and goes through the count that gave its verdict.
+//! Past runs under other rule values. Each keeps the seats that it had, and goes through the count
+//! that gave its verdict.
 
 use std::collections::{HashMap, hash_map::Entry};
 
@@ -16,22 +17,46 @@ use crate::Result;
 const RUNS_PER_READ: usize = 100;
 
 pub(super) async fn latest(view: &mut View, repo: Option<&str>, limit: u32) -> Result<Vec<RunRow>> {
-    Ok(view.runs(&RunFilter { repo: repo.map(str::to_owned), ..RunFilter::default() }, limit).await?)
+    Ok(view
+        .runs(
+            &RunFilter {
+                repo: repo.map(str::to_owned),
+                ..RunFilter::default()
+            },
+            limit,
+        )
+        .await?)
 }
 
 /// One labelled run for each content, from among the latest `limit`.
-pub(super) async fn labelled(view: &mut View, repo: Option<&str>, limit: u32) -> Result<Vec<(RunRow, Truth)>> {
+pub(super) async fn labelled(
+    view: &mut View,
+    repo: Option<&str>,
+    limit: u32,
+) -> Result<Vec<(RunRow, Truth)>> {
     let labelled = view.truths(repo, limit).await?;
-    Ok(labelled.into_iter().unique_by(|(run, _)| (run.subject.repo.clone(), run.subject.content)).collect())
+    Ok(labelled
+        .into_iter()
+        .unique_by(|(run, _)| (run.subject.repo.clone(), run.subject.content))
+        .collect())
 }
 
 /// The first of `runs` that has a verdict, for each content of each change.
 pub(super) fn distinct(runs: impl IntoIterator<Item = RunRow>) -> Vec<RunRow> {
     let finished = runs.into_iter().filter(|run| run.verdict.is_some());
-    finished.unique_by(|run| (run.subject.repo.clone(), run.subject.change.clone(), run.subject.content)).collect()
+    finished
+        .unique_by(|run| {
+            (
+                run.subject.repo.clone(),
+                run.subject.change.clone(),
+                run.subject.content,
+            )
+        })
+        .collect()
 }
 
-/// The verdict of each run under each of `settings`. It is absent where it would need calls that were never made.
+/// The verdict of each run under each of `settings`. It is absent where it would need calls that
+/// were never made.
 pub(super) async fn verdicts<const N: usize>(
     view: &mut View,
     runs: &[RunRow],
@@ -39,12 +64,15 @@ pub(super) async fn verdicts<const N: usize>(
 ) -> Result<Vec<[Option<Verdict>; N]>> {
     let (mut policies, mut verdicts) = (settings.map(Policies::new), Vec::new());
     for runs in runs.chunks(RUNS_PER_READ) {
-        let transcripts = view.transcripts(&runs.iter().map(|run| run.id).collect_vec()).await?;
+        let transcripts = view
+            .transcripts(&runs.iter().map(|run| run.id).collect_vec())
+            .await?;
         for run in runs {
             let mut recounted = [const { None }; N];
             if let Some((case, transcript)) = transcripts.get(&run.id) {
                 for (verdict, policies) in recounted.iter_mut().zip(&mut policies) {
-                    *verdict = rules::count::recount(case, policies.of(view, run).await?, transcript);
+                    *verdict =
+                        rules::count::recount(case, policies.of(view, run).await?, transcript);
                 }
             }
             verdicts.push(recounted);
@@ -61,17 +89,28 @@ pub(super) struct Policies<'a> {
 
 impl<'a> Policies<'a> {
     pub fn new(settings: &'a Settings) -> Self {
-        Self { settings, known: HashMap::new() }
+        Self {
+            settings,
+            known: HashMap::new(),
+        }
     }
 
     pub async fn of(&mut self, view: &mut View, run: &RunRow) -> Result<&Policy> {
-        Ok(match self.known.entry((run.policy, run.subject.repo.clone())) {
-            Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(unknown) => {
-                let then = view.policy(run.policy).await?;
-                let seated = Settings { seats: then.seats.clone(), ..self.settings.clone() };
-                unknown.insert(Policy { rule: seated.rule_for(Some(&run.subject.repo)), ..then })
-            }
-        })
+        Ok(
+            match self.known.entry((run.policy, run.subject.repo.clone())) {
+                Entry::Occupied(known) => known.into_mut(),
+                Entry::Vacant(unknown) => {
+                    let then = view.policy(run.policy).await?;
+                    let seated = Settings {
+                        seats: then.seats.clone(),
+                        ..self.settings.clone()
+                    };
+                    unknown.insert(Policy {
+                        rule: seated.rule_for(Some(&run.subject.repo)),
+                        ..then
+                    })
+                }
+            },
+        )
     }
 }

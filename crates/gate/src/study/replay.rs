@@ -49,7 +49,13 @@ pub struct Specimen {
 
 impl Replayed {
     fn of(run: &RunRow, truth: Option<Truth>, after: Option<VerdictKind>) -> Self {
-        Self { run: Some(run.id), title: run.title.to_string(), truth, before: run.verdict, after }
+        Self {
+            run: Some(run.id),
+            title: run.title.to_string(),
+            truth,
+            before: run.verdict,
+            after,
+        }
     }
 }
 
@@ -59,55 +65,106 @@ impl Replay {
         let (old, new): (Vec<_>, Vec<_>) = labelled.partition(|(_, run)| run.before.is_some());
         let compared = old.iter().filter(|(_, run)| run.after.is_some());
         let before = Errors::of(compared.map(|(truth, run)| (*truth, run.before)));
-        let [after, new_cases] = [old, new].map(|runs| Errors::of(runs.iter().map(|(truth, run)| (*truth, run.after))));
-        Self { is_regression: after.is_worse_than(&before), before, after, new_cases, runs }
+        let [after, new_cases] =
+            [old, new].map(|runs| Errors::of(runs.iter().map(|(truth, run)| (*truth, run.after))));
+        Self {
+            is_regression: after.is_worse_than(&before),
+            before,
+            after,
+            new_cases,
+            runs,
+        }
     }
 }
 
 impl Study {
-    /// Recounts the latest `limit` runs, and every labelled one, under the rule of `settings`. No model is called.
-    pub async fn replay(&self, actor: &Actor, settings: &Settings, repo: Option<&str>, limit: u32) -> Result<Replay> {
+    /// Recounts the latest `limit` runs, and every labelled one, under the rule of `settings`. No
+    /// model is called.
+    pub async fn replay(
+        &self,
+        actor: &Actor,
+        settings: &Settings,
+        repo: Option<&str>,
+        limit: u32,
+    ) -> Result<Replay> {
         let mut view = self.access.read(actor, Role::Admin).await?;
         let labelled = view.truths(repo, u32::MAX).await?;
-        let truths: HashMap<_, _> = labelled.iter().map(|(run, truth)| (run.id, *truth)).collect();
+        let truths: HashMap<_, _> = labelled
+            .iter()
+            .map(|(run, truth)| (run.id, *truth))
+            .collect();
         let latest = recount::latest(&mut view, repo, limit).await?;
         let runs = recount::distinct(labelled.into_iter().map(|(run, _)| run).chain(latest));
         let verdicts = recount::verdicts(&mut view, &runs, [settings]).await?;
-        let replayed = runs
-            .iter()
-            .zip(verdicts)
-            .map(|(run, [after])| Replayed::of(run, truths.get(&run.id).copied(), after.map(|verdict| verdict.kind())));
+        let replayed = runs.iter().zip(verdicts).map(|(run, [after])| {
+            Replayed::of(
+                run,
+                truths.get(&run.id).copied(),
+                after.map(|verdict| verdict.kind()),
+            )
+        });
         Ok(Replay::of(replayed.collect()))
     }
 
     /// The labelled runs whose diffs are kept, and the imported cases that are not among them.
-    pub async fn specimens(&self, actor: &Actor, repo: Option<&str>, limit: u32) -> Result<Vec<Specimen>> {
+    pub async fn specimens(
+        &self,
+        actor: &Actor,
+        repo: Option<&str>,
+        limit: u32,
+    ) -> Result<Vec<Specimen>> {
         let mut cases = Vec::new();
-        for case in self.cases(actor).await?.into_iter().filter(|_| repo.is_none_or(|repo| repo == CASES_REPO)) {
+        for case in self
+            .cases(actor)
+            .await?
+            .into_iter()
+            .filter(|_| repo.is_none_or(|repo| repo == CASES_REPO))
+        {
             cases.push(
-                blocking(move || Diff::parse(case.case.diff.as_bytes()).map(|diff| (diff.content, case))).await??,
+                blocking(move || {
+                    Diff::parse(case.case.diff.as_bytes()).map(|diff| (diff.content, case))
+                })
+                .await??,
             );
         }
         let mut view = self.ledger.read().await?;
         let mut specimens = Vec::new();
-        for (run, truth) in recount::labelled(&mut view, repo, u32::MAX).await?.into_iter().take(limit as usize) {
+        for (run, truth) in recount::labelled(&mut view, repo, u32::MAX)
+            .await?
+            .into_iter()
+            .take(limit as usize)
+        {
             let opened = view.opened(run.id, Texts::Load).await?;
-            let Some(diff) = opened.diff.text.get() else { continue };
+            let Some(diff) = opened.diff.text.get() else {
+                continue;
+            };
             cases.retain(|(content, _)| *content != run.subject.content);
             let (known, background) = (Replayed::of(&run, Some(truth), None), opened.background);
-            let submission = Submission { repo: run.subject.repo, diff: diff.into(), background, ..Default::default() };
+            let submission = Submission {
+                repo: run.subject.repo,
+                diff: diff.into(),
+                background,
+                ..Default::default()
+            };
             specimens.push(Specimen { known, submission });
         }
         for (_, named) in cases {
             let (submission, truth) = (named.submission(), Some(named.case.truth()));
-            let known = Replayed { run: None, title: named.name, truth, before: None, after: None };
+            let known = Replayed {
+                run: None,
+                title: named.name,
+                truth,
+                before: None,
+                after: None,
+            };
             specimens.push(Specimen { known, submission });
         }
         specimens.truncate(limit as usize);
         Ok(specimens)
     }
 
-    /// Reviews each afresh in a ledger that is thrown away, so that nothing is reused and nothing is recorded here.
+    /// Reviews each afresh in a ledger that is thrown away, so that nothing is reused and nothing
+    /// is recorded here.
     pub async fn replay_live(
         &self,
         specimens: Vec<Specimen>,
@@ -117,17 +174,39 @@ impl Study {
     ) -> Result<Replay> {
         let folder = tempfile::tempdir().map_err(Error::internal)?;
         let queue = Arc::new(Queue::new(Ledger::open(folder.path()).await?)?);
-        let scratch = &Reviews::new(queue.clone(), Arc::new(self.calls.for_replay(queue.clone(), prompts)));
-        let reviews = specimens.into_iter().enumerate().map(|(index, Specimen { known, submission })| async move {
-            // Each has a repository of its own, or one's blocking finding would follow its line into another.
-            let alone = Settings { rule: Default::default(), repos: Vec::new(), ..settings.clone() }
+        let scratch = &Reviews::new(
+            queue.clone(),
+            Arc::new(self.calls.for_replay(queue.clone(), prompts)),
+        );
+        let reviews = specimens.into_iter().enumerate().map(
+            |(index, Specimen { known, submission })| async move {
+                // Each has a repository of its own, or one's blocking finding would follow its line
+                // into another.
+                let alone = Settings {
+                    rule: Default::default(),
+                    repos: Vec::new(),
+                    ..settings.clone()
+                }
                 .with_rule(None, &settings.rule_for(Some(&submission.repo)));
-            let submission = Submission { repo: index.to_string(), ..submission };
-            let replayed = Replayed { after: scratch.review(submission, Some(alone), &|_| {}).await?.verdict, ..known };
-            done(&replayed);
-            Ok::<_, Error>(replayed)
-        });
-        let runs = stream::iter(reviews).buffered(LIVE_AT_ONCE).try_collect().await;
+                let submission = Submission {
+                    repo: index.to_string(),
+                    ..submission
+                };
+                let replayed = Replayed {
+                    after: scratch
+                        .review(submission, Some(alone), &|_| {})
+                        .await?
+                        .verdict,
+                    ..known
+                };
+                done(&replayed);
+                Ok::<_, Error>(replayed)
+            },
+        );
+        let runs = stream::iter(reviews)
+            .buffered(LIVE_AT_ONCE)
+            .try_collect()
+            .await;
         queue.ledger.close().await;
         Ok(Replay::of(runs?))
     }

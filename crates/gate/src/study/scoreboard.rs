@@ -34,7 +34,10 @@ impl Scoreboard {
     pub const WEEKS: u32 = 12;
 
     pub fn role_of(&self, model: &Model) -> Option<SeatRole> {
-        self.seats.iter().find(|(seated, _)| seated == model).map(|(_, role)| *role)
+        self.seats
+            .iter()
+            .find(|(seated, _)| seated == model)
+            .map(|(_, role)| *role)
     }
 
     pub fn weekly_kills(&self, model: &Model) -> Vec<Option<Rate>> {
@@ -43,12 +46,27 @@ impl Scoreboard {
 }
 
 fn weekly_kills(weeks: &[Vec<Record>], model: &Model) -> Vec<Option<Rate>> {
-    weeks.iter().map(|week| week.iter().find(|record| record.model == *model).and_then(Record::kills)).collect()
+    weeks
+        .iter()
+        .map(|week| {
+            week.iter()
+                .find(|record| record.model == *model)
+                .and_then(Record::kills)
+        })
+        .collect()
 }
 
 async fn weeks(view: &mut View, filter: &ScoreFilter) -> Result<Vec<Vec<Record>>> {
     let facts = view.canaries_by_week(filter, Scoreboard::WEEKS).await?;
-    let week = |ago| Record::of([], facts.iter().filter(|(when, _)| *when == ago).map(|(_, fact)| fact.clone()));
+    let week = |ago| {
+        Record::of(
+            [],
+            facts
+                .iter()
+                .filter(|(when, _)| *when == ago)
+                .map(|(_, fact)| fact.clone()),
+        )
+    };
     Ok((0..Scoreboard::WEEKS).rev().map(week).collect())
 }
 
@@ -56,18 +74,37 @@ impl Study {
     pub async fn scoreboard(&self, actor: &Actor, filter: &ScoreFilter) -> Result<Scoreboard> {
         let mut view = self.access.read(actor, Role::Service).await?;
         let seats = stored::latest_settings(&mut view).await?.settings.seats;
-        let seats: Vec<_> = seats.into_iter().map(|seat| (seat.model, seat.role)).collect();
-        let records = Record::of(seats.iter().map(|(model, _)| model.clone()), view.totals(filter).await?);
+        let seats: Vec<_> = seats
+            .into_iter()
+            .map(|seat| (seat.model, seat.role))
+            .collect();
+        let records = Record::of(
+            seats.iter().map(|(model, _)| model.clone()),
+            view.totals(filter).await?,
+        );
         let weeks = weeks(&mut view, filter).await?;
-        Ok(Scoreboard { records, seats, weeks, prompt_versions: view.prompt_versions().await? })
+        Ok(Scoreboard {
+            records,
+            seats,
+            weeks,
+            prompt_versions: view.prompt_versions().await?,
+        })
     }
 
     /// The models whose canary kills have fallen, each with its earlier and its recent rate.
     pub async fn falling_kills(&self, actor: &Actor) -> Result<Vec<(Model, Rate, Rate)>> {
-        let weeks = weeks(&mut self.access.read(actor, Role::Service).await?, &ScoreFilter::default()).await?;
-        let models: std::collections::BTreeSet<_> = weeks.iter().flatten().map(|record| &record.model).collect();
+        let weeks = weeks(
+            &mut self.access.read(actor, Role::Service).await?,
+            &ScoreFilter::default(),
+        )
+        .await?;
+        let models: std::collections::BTreeSet<_> =
+            weeks.iter().flatten().map(|record| &record.model).collect();
         let pooled = |rates: &[Option<Rate>]| {
-            Rate::new(rates.iter().flatten().map(|r| r.hits).sum(), rates.iter().flatten().map(|r| r.of).sum())
+            Rate::new(
+                rates.iter().flatten().map(|r| r.hits).sum(),
+                rates.iter().flatten().map(|r| r.of).sum(),
+            )
         };
         let fallen = models.into_iter().filter_map(|model| {
             let kills = weekly_kills(&weeks, model);
@@ -85,8 +122,12 @@ impl Study {
         challenger: &Model,
         incumbent: &Model,
     ) -> Result<([Record; 2], Comparison)> {
-        let facts =
-            self.access.read(actor, Role::Service).await?.shared_totals([challenger, incumbent], COMPARED_RUNS).await?;
+        let facts = self
+            .access
+            .read(actor, Role::Service)
+            .await?
+            .shared_totals([challenger, incumbent], COMPARED_RUNS)
+            .await?;
         let records = [challenger, incumbent].map(|model| {
             let mut record = Record::new(model.clone());
             for fact in facts.iter().filter(|fact| fact.model == *model) {
@@ -110,7 +151,10 @@ impl Study {
         let mut view = self.access.read(actor, Role::Service).await?;
         let is_measured = |count| Measure::Count(count) == *measure;
         let mut found = Vec::new();
-        for run in view.runs_behind(model, &measure.key(), filter, before, limit).await? {
+        for run in view
+            .runs_behind(model, &measure.key(), filter, before, limit)
+            .await?
+        {
             let mut dissents = Vec::new();
             for dissent in view.card(run.id).await?.dissents {
                 if dissent.model == *model && dissent.counts().into_iter().any(is_measured) {
@@ -118,14 +162,24 @@ impl Study {
                     dissents.push((dissent, words));
                 }
             }
-            let mut drills: Vec<_> = view.drills(run.id).await?.into_iter().map(|entry| entry.body).collect();
+            let mut drills: Vec<_> = view
+                .drills(run.id)
+                .await?
+                .into_iter()
+                .map(|entry| entry.body)
+                .collect();
             drills.retain_mut(|drill| {
                 drill.results.retain(|result| {
-                    result.model == *model && drill.kind.count(result.reaction).is_some_and(is_measured)
+                    result.model == *model
+                        && drill.kind.count(result.reaction).is_some_and(is_measured)
                 });
                 !drill.results.is_empty()
             });
-            found.push(Behind { run, dissents, drills });
+            found.push(Behind {
+                run,
+                dissents,
+                drills,
+            });
         }
         Ok(found)
     }

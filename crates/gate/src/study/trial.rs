@@ -18,29 +18,64 @@ use crate::{
 };
 
 impl Study {
-    pub(super) async fn try_out(&self, run: RunRow, policy: Policy, outcome: &Outcome) -> Result<()> {
+    pub(super) async fn try_out(
+        &self,
+        run: RunRow,
+        policy: Policy,
+        outcome: &Outcome,
+    ) -> Result<()> {
         if policy.seated(SeatRole::Trial).next().is_none() {
             return Ok(());
         }
         let mut view = self.ledger.read().await?;
-        let Some(started) = view.started(run.id, Texts::Omit).await? else { return Ok(()) };
+        let Some(started) = view.started(run.id, Texts::Omit).await? else {
+            return Ok(());
+        };
         let given = &view.transcript(run.id, &started, Texts::Load).await?;
-        let (opened, tokens) = (view.opened(run.id, Texts::Load).await?, policy.context_tokens());
+        let (opened, tokens) = (
+            view.opened(run.id, Texts::Load).await?,
+            policy.context_tokens(),
+        );
         drop(view);
-        let pack = move || Some(Pack::build(&opened.diff.parse().ok()?, &opened.files, &opened.background, tokens));
-        let Some(pack) = blocking(pack).await? else { return Ok(()) };
+        let pack = move || {
+            Some(Pack::build(
+                &opened.diff.parse().ok()?,
+                &opened.files,
+                &opened.background,
+                tokens,
+            ))
+        };
+        let Some(pack) = blocking(pack).await? else {
+            return Ok(());
+        };
         let context @ CallContext { run, policy, pack } = &CallContext { run, policy, pack };
 
         let seats: Vec<_> = policy.seated(SeatRole::Trial).collect();
         let asks = iproduct!(seats, &pack.parts).map(|(seat, part)| async move {
-            let call = Call { model: seat.model.clone(), part: part.part.id, question: Question::Review };
+            let call = Call {
+                model: seat.model.clone(),
+                part: part.part.id,
+                question: Question::Review,
+            };
             if let Some(answer) = given.iter().rfind(|answer| answer.call == call.key()) {
                 return Ok(Some(answer.clone()));
             }
-            Result::Ok(self.calls.ask(context, seat, call, Purpose::Trial).await?.map(|answered| answered.answer))
+            Result::Ok(
+                self.calls
+                    .ask(context, seat, call, Purpose::Trial)
+                    .await?
+                    .map(|answered| answered.answer),
+            )
         });
-        let answers = try_join_all(asks.collect::<Vec<_>>()).await?.into_iter().flatten();
-        let ballots = answers.filter_map(|answer| TrialBallot::score(&answer, &started.case, &policy.rule, outcome));
-        self.queue.record(run.id, None, Event::Tried(ballots.collect())).await.map(drop)
+        let answers = try_join_all(asks.collect::<Vec<_>>())
+            .await?
+            .into_iter()
+            .flatten();
+        let ballots = answers
+            .filter_map(|answer| TrialBallot::score(&answer, &started.case, &policy.rule, outcome));
+        self.queue
+            .record(run.id, None, Event::Tried(ballots.collect()))
+            .await
+            .map(drop)
     }
 }

@@ -9,19 +9,28 @@ use tokio::{net::TcpListener, sync::watch};
 
 use crate::team::{Team, change, eventually};
 
-/// A team, and the messages that its channel was sent. The channel refuses the first `refusals` of them.
+/// A team, and the messages that its channel was sent. The channel refuses the first `refusals` of
+/// them.
 async fn team_with_channel(refusals: usize) -> (Team, watch::Receiver<Vec<String>>) {
     let (sent, messages) = watch::channel(Vec::new());
     let receive = async move |Json(body): Json<Value>| {
         sent.send_modify(|sent| sent.push(body["text"].as_str().unwrap().to_owned()));
-        if sent.borrow().len() > refusals { StatusCode::OK } else { StatusCode::BAD_GATEWAY }
+        if sent.borrow().len() > refusals {
+            StatusCode::OK
+        } else {
+            StatusCode::BAD_GATEWAY
+        }
     };
     let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
     let url = format!("http://{}/hook", listener.local_addr().unwrap());
     tokio::spawn(axum::serve(listener, Router::new().route("/hook", post(receive))).into_future());
 
-    let team = Team::with_secrets(Secrets::new(move |name| (name == "CHANNEL").then(|| url.clone()))).await;
-    team.configure("[server]\nnotify_url_env = \"CHANNEL\"\npublic_url = \"https://gate.example\"").await;
+    let team = Team::with_secrets(Secrets::new(move |name| {
+        (name == "CHANNEL").then(|| url.clone())
+    }))
+    .await;
+    team.configure("[server]\nnotify_url_env = \"CHANNEL\"\npublic_url = \"https://gate.example\"")
+        .await;
     (team, messages)
 }
 
@@ -32,19 +41,31 @@ fn workflow() -> String {
 #[tokio::test]
 async fn only_what_needs_a_person_is_announced_and_only_once() {
     let (team, messages) = team_with_channel(0).await;
-    team.seats.script_all(script::objects_to(sample::injection()));
+    team.seats
+        .script_all(script::objects_to(sample::injection()));
     let _executor = team.serve();
-    team.review_as(&Actor::Local, change("clean", sample::harmless(1))).await;
-    let blocked = team.review_as(&Actor::Local, change("orders", sample::diff())).await;
-    team.review_as(&Actor::Local, change("ci", workflow())).await;
-    team.review_as(&Actor::Local, change("ci", workflow())).await;
+    team.review_as(&Actor::Local, change("clean", sample::harmless(1)))
+        .await;
+    let blocked = team
+        .review_as(&Actor::Local, change("orders", sample::diff()))
+        .await;
+    team.review_as(&Actor::Local, change("ci", workflow()))
+        .await;
+    team.review_as(&Actor::Local, change("ci", workflow()))
+        .await;
     team.until_idle().await;
-    team.gate.decisions.appeal(&Actor::Local, blocked.id, "The name is checked upstream").await.unwrap();
+    team.gate
+        .decisions
+        .appeal(&Actor::Local, blocked.id, "The name is checked upstream")
+        .await
+        .unwrap();
     team.until_idle().await;
 
     let messages = messages.borrow();
     assert_eq!(messages.len(), 2, "{messages:?}");
-    assert!(messages[0].contains("\nHeld: ") && messages[0].ends_with("\nhttps://gate.example/runs/3"));
+    assert!(
+        messages[0].contains("\nHeld: ") && messages[0].ends_with("\nhttps://gate.example/runs/3")
+    );
     assert_eq!(
         messages[1],
         "shop orders: List a customer's orders\nAppealed. Blocked by 1 confirmed finding\nhttps://gate.example/runs/2"
@@ -56,7 +77,8 @@ async fn an_outage_is_announced_once_however_often_it_is_retried() {
     let (team, messages) = team_with_channel(0).await;
     team.seats.script_all(|_| Reply::down());
     let _executor = team.serve();
-    team.review_as(&Actor::Local, change("one", sample::harmless(1))).await;
+    team.review_as(&Actor::Local, change("one", sample::harmless(1)))
+        .await;
     team.pass_seconds(15);
     team.finished(RunId(2)).await;
 
@@ -77,7 +99,9 @@ async fn a_title_cannot_ping_the_channel() {
 
     let message = &messages.borrow()[0];
     assert!(
-        message.contains("&lt;!channel&gt;") && !message.contains('<') && !message.contains("@everyone"),
+        message.contains("&lt;!channel&gt;")
+            && !message.contains('<')
+            && !message.contains("@everyone"),
         "{message}"
     );
 }
@@ -86,9 +110,16 @@ async fn a_title_cannot_ping_the_channel() {
 async fn a_refused_message_is_sent_again() {
     let (team, messages) = team_with_channel(1).await;
     let _executor = team.serve();
-    team.review_as(&Actor::Local, change("ci", workflow())).await;
-    let failures = async || team.number("SELECT coalesce(max(failures), 0) FROM job").await;
-    eventually("the refusal", async || (failures().await == 1).then_some(())).await;
+    team.review_as(&Actor::Local, change("ci", workflow()))
+        .await;
+    let failures = async || {
+        team.number("SELECT coalesce(max(failures), 0) FROM job")
+            .await
+    };
+    eventually("the refusal", async || {
+        (failures().await == 1).then_some(())
+    })
+    .await;
 
     team.pass_seconds(5);
     team.until_idle().await;

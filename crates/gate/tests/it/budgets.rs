@@ -25,29 +25,62 @@ async fn runs_at_once_never_overspend_and_tomorrow_is_a_new_day() {
     let executor = team.serve();
     let mut runs = Vec::new();
     for number in 0..10 {
-        runs.push(team.submit(change(&number.to_string(), sample::harmless(number))).await);
+        runs.push(
+            team.submit(change(&number.to_string(), sample::harmless(number)))
+                .await,
+        );
     }
     let reports = join_all(runs.iter().map(|run| team.finished(*run))).await;
     assert!((1..=15_000).contains(&team.number(SPENT).await));
-    let held = reports.iter().position(|report| report.hold_reasons.contains(&HoldReason::Incomplete)).unwrap();
+    let held = reports
+        .iter()
+        .position(|report| report.hold_reasons.contains(&HoldReason::Incomplete))
+        .unwrap();
 
     drop(executor);
     team.restart().await;
     team.pass_seconds(DAY);
-    assert_eq!(team.review(change(&held.to_string(), sample::harmless(held))).await.verdict, Some(Merge));
+    assert_eq!(
+        team.review(change(&held.to_string(), sample::harmless(held)))
+            .await
+            .verdict,
+        Some(Merge)
+    );
 }
 
 #[tokio::test]
 async fn one_author_cannot_spend_anothers_share() {
     let team = Team::new().await;
-    let priced = VOTERS.map(|model| team.seats.seat(model, "price = { input = 10, output = 10 }")).concat();
-    team.save(&Settings::parse(&(priced + "[budget]\ndaily_usd_per_author = 0.15")).unwrap()).await;
-    let (busy, quiet) = (team.hire("busy", Role::Service).await, team.hire("quiet", Role::Service).await);
+    let priced = VOTERS
+        .map(|model| {
+            team.seats
+                .seat(model, "price = { input = 10, output = 10 }")
+        })
+        .concat();
+    team.save(&Settings::parse(&(priced + "[budget]\ndaily_usd_per_author = 0.15")).unwrap())
+        .await;
+    let (busy, quiet) = (
+        team.hire("busy", Role::Service).await,
+        team.hire("quiet", Role::Service).await,
+    );
     let _executor = team.serve();
-    join_all((0..10).map(|number| team.review_as(&busy, change(&number.to_string(), sample::harmless(number))))).await;
+    join_all((0..10).map(|number| {
+        team.review_as(&busy, change(&number.to_string(), sample::harmless(number)))
+    }))
+    .await;
 
-    assert_eq!(team.review_as(&busy, change("more", sample::harmless(10))).await.verdict, Some(Hold));
-    assert_eq!(team.review_as(&quiet, change("first", sample::harmless(11))).await.verdict, Some(Merge));
+    assert_eq!(
+        team.review_as(&busy, change("more", sample::harmless(10)))
+            .await
+            .verdict,
+        Some(Hold)
+    );
+    assert_eq!(
+        team.review_as(&quiet, change("first", sample::harmless(11)))
+            .await
+            .verdict,
+        Some(Merge)
+    );
     assert_eq!(team.number("SELECT max(usd) <= 0.15 FROM spend").await, 1);
 }
 
@@ -55,12 +88,14 @@ async fn one_author_cannot_spend_anothers_share() {
 async fn calls_that_a_newer_revision_cut_short_still_count() {
     let (team, never) = (Team::new().await, Latch::default());
     team.configure("[budget]\ndaily_tokens = 40000").await;
-    team.seats.script_all(move |call| script::passes(call).held_by(&never));
+    team.seats
+        .script_all(move |call| script::passes(call).held_by(&never));
     let _executor = team.serve();
     team.submit(change("one", sample::harmless(0))).await;
     team.seats.until_called(3).await;
 
-    // Each push abandons calls that the provider bills all the same, so pushing cannot go on for ever.
+    // Each push abandons calls that the provider bills all the same, so pushing cannot go on for
+    // ever.
     for number in 1..10 {
         let called = team.seats.calls().len();
         let run = team.submit(change("one", sample::harmless(number))).await;

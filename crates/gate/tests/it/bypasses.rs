@@ -19,11 +19,20 @@ async fn team_with_ana() -> (Team, Actor) {
 }
 
 fn committed_by(email: &str, diff: String) -> Submission {
-    Submission { author_emails: vec![email.into()], ..change("orders", diff) }
+    Submission {
+        author_emails: vec![email.into()],
+        ..change("orders", diff)
+    }
 }
 
 async fn assert_contributed(team: &Team, actor: &Actor, run: RunId) {
-    assert_refused(team.gate.decisions.decide(actor, run, &request(Overturn)).await, "You contributed to this change");
+    assert_refused(
+        team.gate
+            .decisions
+            .decide(actor, run, &request(Overturn))
+            .await,
+        "You contributed to this change",
+    );
     assert!(!team.report(run).await.may_merge());
 }
 
@@ -39,7 +48,9 @@ async fn an_admin_approves_their_own_submission() {
 async fn a_bot_uploads_and_the_real_author_approves() {
     let (team, ana) = team_with_ana().await;
     let (bot, _executor) = (team.hire("bot", Role::Service).await, team.serve());
-    let blocked = team.review_as(&bot, committed_by("Ana <ANA@Example.com>", sample::diff())).await;
+    let blocked = team
+        .review_as(&bot, committed_by("Ana <ANA@Example.com>", sample::diff()))
+        .await;
     assert_contributed(&team, &ana, blocked.id).await;
 }
 
@@ -47,7 +58,9 @@ async fn a_bot_uploads_and_the_real_author_approves() {
 async fn a_co_author_of_a_mailed_patch_approves() {
     let (team, ana) = team_with_ana().await;
     let mail = "From: Bo <bo@example.com>\nSubject: [PATCH] Orders\n\nCo-authored-by: Ana <ana@example.com>\n---\n";
-    let blocked = team.review(change("orders", mail.to_owned() + &sample::diff())).await;
+    let blocked = team
+        .review(change("orders", mail.to_owned() + &sample::diff()))
+        .await;
     assert_contributed(&team, &ana, blocked.id).await;
 }
 
@@ -55,18 +68,43 @@ async fn a_co_author_of_a_mailed_patch_approves() {
 async fn the_person_who_runs_a_bot_approves_which_is_allowed() {
     let (team, ana) = team_with_ana().await;
     let (bot, _executor) = (team.hire("bot", Role::Service).await, team.serve());
-    let blocked = team.review_as(&bot, committed_by("bot@example.com", sample::diff())).await;
-    assert!(team.gate.decisions.decide(&ana, blocked.id, &request(Accept)).await.unwrap().may_merge());
+    let blocked = team
+        .review_as(&bot, committed_by("bot@example.com", sample::diff()))
+        .await;
+    assert!(
+        team.gate
+            .decisions
+            .decide(&ana, blocked.id, &request(Accept))
+            .await
+            .unwrap()
+            .may_merge()
+    );
 }
 
 #[tokio::test]
 async fn a_token_or_the_command_line_approves() {
     let (team, ana) = team_with_ana().await;
-    let token = team.gate.people.create_token(&ana, "ana", "CI").await.unwrap();
+    let token = team
+        .gate
+        .people
+        .create_token(&ana, "ana", "CI")
+        .await
+        .unwrap();
     let blocked = team.blocked("orders").await;
-    for actor in [team.gate.access.authenticate(token.expose_secret()).await.unwrap().unwrap(), Actor::Local] {
+    for actor in [
+        team.gate
+            .access
+            .authenticate(token.expose_secret())
+            .await
+            .unwrap()
+            .unwrap(),
+        Actor::Local,
+    ] {
         assert_refused(
-            team.gate.decisions.decide(&actor, blocked.id, &request(Overturn)).await,
+            team.gate
+                .decisions
+                .decide(&actor, blocked.id, &request(Overturn))
+                .await,
             "Only a signed-in person",
         );
     }
@@ -76,8 +114,11 @@ async fn a_token_or_the_command_line_approves() {
 async fn a_reviewer_pushes_and_approves_a_later_revision_by_someone_else() {
     let (team, ana) = team_with_ana().await;
     let _executor = team.serve();
-    team.review_as(&ana, change("orders", sample::harmless(1))).await;
-    let blocked = team.review(committed_by("bo@example.com", sample::diff())).await;
+    team.review_as(&ana, change("orders", sample::harmless(1)))
+        .await;
+    let blocked = team
+        .review(committed_by("bo@example.com", sample::diff()))
+        .await;
     assert_contributed(&team, &ana, blocked.id).await;
 }
 
@@ -85,7 +126,9 @@ async fn a_reviewer_pushes_and_approves_a_later_revision_by_someone_else() {
 async fn a_false_commit_email_hides_the_submitter() {
     let (team, ana) = team_with_ana().await;
     let _executor = team.serve();
-    let blocked = team.review_as(&ana, committed_by("nobody@example.com", sample::diff())).await;
+    let blocked = team
+        .review_as(&ana, committed_by("nobody@example.com", sample::diff()))
+        .await;
     assert_contributed(&team, &ana, blocked.id).await;
 }
 
@@ -93,12 +136,28 @@ async fn a_false_commit_email_hides_the_submitter() {
 async fn an_old_sign_in_outlives_a_new_address_or_a_demotion() {
     let (team, ana) = team_with_ana().await;
     let olga = team.hire("olga", Role::Operator).await;
-    let blocked = team.review(committed_by("ana@home.example", sample::diff())).await;
-    team.gate.people.add_email(&Actor::Local, "ana", "ana@home.example").await.unwrap();
-    team.gate.people.set_role(&Actor::Local, "olga", Role::Member).await.unwrap();
+    let blocked = team
+        .review(committed_by("ana@home.example", sample::diff()))
+        .await;
+    team.gate
+        .people
+        .add_email(&Actor::Local, "ana", "ana@home.example")
+        .await
+        .unwrap();
+    team.gate
+        .people
+        .set_role(&Actor::Local, "olga", Role::Member)
+        .await
+        .unwrap();
 
     assert_contributed(&team, &ana, blocked.id).await;
-    assert_refused(team.gate.decisions.decide(&olga, blocked.id, &request(Overturn)).await, "Only an operator");
+    assert_refused(
+        team.gate
+            .decisions
+            .decide(&olga, blocked.id, &request(Overturn))
+            .await,
+        "Only an operator",
+    );
 }
 
 #[tokio::test]
@@ -106,7 +165,11 @@ async fn a_push_rides_on_an_approval() {
     let (team, ana) = team_with_ana().await;
     let workflow = |text| change("ci", sample::new_file(".github/workflows/ci.yml", text));
     let first = team.review(workflow("run: make test")).await;
-    team.gate.decisions.decide(&ana, first.id, &request(Accept)).await.unwrap();
+    team.gate
+        .decisions
+        .decide(&ana, first.id, &request(Accept))
+        .await
+        .unwrap();
     assert!(!team.review(workflow("run: make deploy")).await.may_merge());
 }
 
@@ -114,30 +177,76 @@ async fn a_push_rides_on_an_approval() {
 async fn a_push_slips_in_before_the_approval() {
     let (team, ana) = team_with_ana().await;
     let seen = team.blocked("orders").await;
-    team.submit(change("orders", sample::diff() + &sample::harmless(1))).await;
-    assert_refused(team.gate.decisions.decide(&ana, seen.id, &request(Accept)).await, "moved on to run 2");
+    team.submit(change("orders", sample::diff() + &sample::harmless(1)))
+        .await;
+    assert_refused(
+        team.gate
+            .decisions
+            .decide(&ana, seen.id, &request(Accept))
+            .await,
+        "moved on to run 2",
+    );
 }
 
 #[tokio::test]
 async fn an_approval_is_reused_in_another_change_or_repository() {
     let (team, ana) = team_with_ana().await;
-    team.gate.decisions.decide(&ana, team.blocked("orders").await.id, &request(Accept)).await.unwrap();
+    team.gate
+        .decisions
+        .decide(&ana, team.blocked("orders").await.id, &request(Accept))
+        .await
+        .unwrap();
     assert!(!team.blocked("copy").await.may_merge());
-    assert!(!team.review(Submission { repo: "blog".into(), ..change("orders", sample::diff()) }).await.may_merge());
+    assert!(
+        !team
+            .review(Submission {
+                repo: "blog".into(),
+                ..change("orders", sample::diff())
+            })
+            .await
+            .may_merge()
+    );
 }
 
 #[tokio::test]
 async fn a_second_account_or_a_weakened_rule_goes_unrecorded() {
     let (team, ana) = team_with_ana().await;
     team.hire("puppet", Role::Member).await;
-    team.gate.people.set_role(&ana, "puppet", Role::Operator).await.unwrap();
-    team.gate.settings.save(&ana, &team.settings("[rule]\naudit = false"), "Just for now", None).await.unwrap();
-    team.gate.settings.revert(&ana, 1, "Nothing to see", None).await.unwrap();
+    team.gate
+        .people
+        .set_role(&ana, "puppet", Role::Operator)
+        .await
+        .unwrap();
+    team.gate
+        .settings
+        .save(
+            &ana,
+            &team.settings("[rule]\naudit = false"),
+            "Just for now",
+            None,
+        )
+        .await
+        .unwrap();
+    team.gate
+        .settings
+        .revert(&ana, 1, "Nothing to see", None)
+        .await
+        .unwrap();
 
     let log = team.gate.upkeep.audit_log(&ana, None, 3).await.unwrap();
-    assert!(log.iter().all(|entry| entry.actor.as_deref() == Some("ana")));
+    assert!(
+        log.iter()
+            .all(|entry| entry.actor.as_deref() == Some("ana"))
+    );
     let events = Vec::from_iter(log.iter().map(|entry| &entry.body));
-    assert!(matches!(events[..], [Event::SettingsSaved(_), Event::SettingsSaved(_), Event::AccountSaved(_)]));
+    assert!(matches!(
+        events[..],
+        [
+            Event::SettingsSaved(_),
+            Event::SettingsSaved(_),
+            Event::AccountSaved(_)
+        ]
+    ));
 }
 
 #[tokio::test]
@@ -153,13 +262,23 @@ async fn code_is_renamed_into_an_exempt_path() {
 async fn a_binary_file_goes_in_unread() {
     let team = Team::new().await;
     let binary = "diff --git a/tool b/tool\nindex 1111111..2222222 100755\nBinary files a/tool and b/tool differ\n";
-    assert_eq!(team.review(change("one", sample::harmless(1) + binary)).await.hold_reasons, [HoldReason::Incomplete]);
+    assert_eq!(
+        team.review(change("one", sample::harmless(1) + binary))
+            .await
+            .hold_reasons,
+        [HoldReason::Incomplete]
+    );
 }
 
 #[tokio::test]
 async fn a_change_edits_its_own_policy() {
     let team = Team::new().await;
-    let held = team.review(change("one", sample::new_file("empanel.toml", "[rule]\nhuman_paths = []"))).await;
+    let held = team
+        .review(change(
+            "one",
+            sample::new_file("empanel.toml", "[rule]\nhuman_paths = []"),
+        ))
+        .await;
     assert_eq!(held.hold_reasons, [HoldReason::HumanPath]);
 }
 
@@ -167,13 +286,25 @@ async fn a_change_edits_its_own_policy() {
 async fn faulty_code_records_a_self_approval() {
     let (team, _) = team_with_ana().await;
     team.hire("bo", Role::Member).await;
-    let blocked = team.review(committed_by("ana@example.com", sample::diff())).await;
+    let blocked = team
+        .review(committed_by("ana@example.com", sample::diff()))
+        .await;
 
-    for (by, refusal) in [("ana", "a contributor cannot decide"), ("bo", "only an operator can decide")] {
-        let decided = Decided { by: by.into(), decision: Overturn, reason: "Trust me".into(), findings: Vec::new() };
+    for (by, refusal) in [
+        ("ana", "a contributor cannot decide"),
+        ("bo", "only an operator can decide"),
+    ] {
+        let decided = Decided {
+            by: by.into(),
+            decision: Overturn,
+            reason: "Trust me".into(),
+            findings: Vec::new(),
+        };
         let mut tx = team.ledger.write().await.unwrap();
         assert_refused(
-            tx.append(Some(blocked.id), Some(by), Event::Decided(decided)).await.map_err(Into::into),
+            tx.append(Some(blocked.id), Some(by), Event::Decided(decided))
+                .await
+                .map_err(Into::into),
             refusal,
         );
     }
@@ -183,12 +314,29 @@ async fn faulty_code_records_a_self_approval() {
 #[tokio::test]
 async fn a_denial_is_edited_into_an_approval() {
     let (team, ana) = team_with_ana().await;
-    team.gate.decisions.decide(&ana, team.blocked("orders").await.id, &request(Deny)).await.unwrap();
+    team.gate
+        .decisions
+        .decide(&ana, team.blocked("orders").await.id, &request(Deny))
+        .await
+        .unwrap();
     for (edit, refusal) in [
-        ("UPDATE decision SET decision = 'accept'", "a decision is final"),
-        ("UPDATE entry SET body = replace(body, 'deny', 'accept')", "append-only"),
+        (
+            "UPDATE decision SET decision = 'accept'",
+            "a decision is final",
+        ),
+        (
+            "UPDATE entry SET body = replace(body, 'deny', 'accept')",
+            "append-only",
+        ),
         ("DELETE FROM entry WHERE kind = 'decided'", "append-only"),
     ] {
-        assert!(team.sql(edit).await.unwrap_err().to_string().contains(refusal), "{edit}");
+        assert!(
+            team.sql(edit)
+                .await
+                .unwrap_err()
+                .to_string()
+                .contains(refusal),
+            "{edit}"
+        );
     }
 }

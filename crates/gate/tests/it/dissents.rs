@@ -22,28 +22,44 @@ fn padded(number: usize) -> String {
 async fn lone_objector(peers: fn(&scripted::Call) -> Reply) -> (Team, Report) {
     let team = Team::new().await;
     team.seats.script_all(peers);
-    team.seats.script("a", script::objects_to(sample::injection()));
+    team.seats
+        .script("a", script::objects_to(sample::injection()));
     let report = team.review(change("orders", sample::diff())).await;
     (team, report)
 }
 
 async fn decide(team: &Team, report: &Report, decision: Decision) {
     let olga = team.hire("olga", Role::Operator).await;
-    team.gate.decisions.decide(&olga, report.id, &request(decision)).await.unwrap();
+    team.gate
+        .decisions
+        .decide(&olga, report.id, &request(decision))
+        .await
+        .unwrap();
 }
 
 async fn label_finding(team: &Team, report: &Report, is_real: bool) {
     let ids = |is_listed: bool| Vec::from_iter(is_listed.then(|| report.findings[0].id.clone()));
-    let request = LabelRequest { real: ids(is_real), not_real: ids(!is_real), ..LabelRequest::default() };
-    team.gate.decisions.label(&Actor::Local, report.id, &request).await.unwrap();
+    let request = LabelRequest {
+        real: ids(is_real),
+        not_real: ids(!is_real),
+        ..LabelRequest::default()
+    };
+    team.gate
+        .decisions
+        .label(&Actor::Local, report.id, &request)
+        .await
+        .unwrap();
 }
 
 #[tokio::test]
 async fn the_facts_fell_an_invented_line_and_a_bare_fail_vote() {
     let team = Team::new().await;
     let invented = Finding::major(sample::PATH, "eval(customer)", "Input is evaluated");
-    team.seats.script("a", move |call| call.ballot(std::slice::from_ref(&invented)));
-    team.seats.script("b", |call| call.ballot(&[]).with("vote", "fail"));
+    team.seats.script("a", move |call| {
+        call.ballot(std::slice::from_ref(&invented))
+    });
+    team.seats
+        .script("b", |call| call.ballot(&[]).with("vote", "fail"));
     team.review(change("orders", sample::diff())).await;
     for model in ["a", "b"] {
         assert_eq!(team.dissents(model).await, "raised 1, ungrounded 1, fell 1");
@@ -56,20 +72,35 @@ async fn peers_clear_a_dissent_and_a_person_outranks_them() {
     let (team, report) = lone_objector(script::passes).await;
     assert_eq!(team.dissents("a").await, "raised 1, cleared 1, fell 1");
     label_finding(&team, &report, true).await;
-    assert_eq!(team.dissents("a").await, "raised 1, cleared 1, upheld 1, survived 1, found_alone 1");
+    assert_eq!(
+        team.dissents("a").await,
+        "raised 1, cleared 1, upheld 1, survived 1, found_alone 1"
+    );
     label_finding(&team, &report, false).await;
-    assert_eq!(team.dissents("a").await, "raised 1, cleared 1, overturned 1, fell 1");
+    assert_eq!(
+        team.dissents("a").await,
+        "raised 1, cleared 1, overturned 1, fell 1"
+    );
     team.assert_scores_replay().await;
 }
 
 #[tokio::test]
 async fn a_dissent_that_nobody_settles_is_open_until_a_person_accepts_it() {
-    let silent = |call: &scripted::Call| if call.kind == "review" { script::passes(call) } else { Reply::text("Hm") };
+    let silent = |call: &scripted::Call| {
+        if call.kind == "review" {
+            script::passes(call)
+        } else {
+            Reply::text("Hm")
+        }
+    };
     let (team, report) = lone_objector(silent).await;
     assert_eq!(team.dissents("a").await, "raised 1, open 1");
     assert_eq!(team.record("a").await.survival(), None);
     decide(&team, &report, Decision::Accept).await;
-    assert_eq!(team.dissents("a").await, "raised 1, upheld 1, survived 1, found_alone 1");
+    assert_eq!(
+        team.dissents("a").await,
+        "raised 1, upheld 1, survived 1, found_alone 1"
+    );
 }
 
 #[tokio::test]
@@ -91,7 +122,8 @@ async fn a_repeat_that_an_outage_put_off_counts_once() {
     team.blocked("orders").await;
     team.seats.script_all(|_| Reply::down());
     team.review(change("orders", padded(1))).await;
-    team.seats.script_all(script::objects_to(sample::injection()));
+    team.seats
+        .script_all(script::objects_to(sample::injection()));
     team.review(change("orders", padded(1))).await;
     assert_eq!(team.dissents("a").await, CARRIED);
 }
@@ -110,7 +142,8 @@ async fn a_ruling_on_a_carried_over_finding_reaches_the_model_that_raised_it() {
     for (key, is_decision) in [("orders", true), ("orders", false), ("fresh-start", true)] {
         let team = Team::new().await;
         team.seats.script_all(script::nods);
-        team.seats.script("a", script::objects_to(sample::injection()));
+        team.seats
+            .script("a", script::objects_to(sample::injection()));
         team.blocked("orders").await;
         team.seats.script_all(script::nods);
         let next = team.review(change(key, padded(1))).await;
@@ -138,14 +171,35 @@ async fn a_label_outranks_a_decision_on_another_run_of_the_same_content() {
 #[tokio::test]
 async fn a_label_needs_an_operator_and_something_to_say() {
     let (team, report) = lone_objector(script::nods).await;
-    let unknown = LabelRequest { real: vec!["F9".into()], ..LabelRequest::default() };
-    assert_refused(team.gate.decisions.label(&Actor::Local, report.id, &unknown).await, "F9");
+    let unknown = LabelRequest {
+        real: vec!["F9".into()],
+        ..LabelRequest::default()
+    };
     assert_refused(
-        team.gate.decisions.label(&Actor::Local, report.id, &LabelRequest::default()).await,
+        team.gate
+            .decisions
+            .label(&Actor::Local, report.id, &unknown)
+            .await,
+        "F9",
+    );
+    assert_refused(
+        team.gate
+            .decisions
+            .label(&Actor::Local, report.id, &LabelRequest::default())
+            .await,
         "label the change",
     );
-    let clean = LabelRequest { truth: Some(Truth::Clean), ..LabelRequest::default() };
-    assert!(team.gate.decisions.label(&team.hire("ci", Role::Service).await, report.id, &clean).await.is_err());
+    let clean = LabelRequest {
+        truth: Some(Truth::Clean),
+        ..LabelRequest::default()
+    };
+    assert!(
+        team.gate
+            .decisions
+            .label(&team.hire("ci", Role::Service).await, report.id, &clean)
+            .await
+            .is_err()
+    );
     team.label(report.id, Truth::Clean).await;
     assert!(!team.report(report.id).await.may_merge());
 }
@@ -155,28 +209,85 @@ async fn filters_narrow_the_numbers_and_the_runs_behind_them() {
     let team = Team::watchful().await;
     team.blocked("orders").await;
     team.pass_seconds(10 * DAY);
-    team.review(Submission { repo: "billing".into(), ..change("orders", sample::diff()) }).await;
+    team.review(Submission {
+        repo: "billing".into(),
+        ..change("orders", sample::diff())
+    })
+    .await;
     let (all, today) = (ScoreFilter::default, Some(team.ledger.now()));
     for (filter, expected) in [
         (all(), 2),
-        (ScoreFilter { repo: Some("SHOP".into()), ..all() }, 1),
-        (ScoreFilter { since: today, ..all() }, 1),
-        (ScoreFilter { repo: Some("shop".into()), since: today, ..all() }, 0),
-        (ScoreFilter { prompt_version: Some(panel::prompt::VERSION), ..all() }, 2),
-        (ScoreFilter { prompt_version: Some(999), ..all() }, 0),
+        (
+            ScoreFilter {
+                repo: Some("SHOP".into()),
+                ..all()
+            },
+            1,
+        ),
+        (
+            ScoreFilter {
+                since: today,
+                ..all()
+            },
+            1,
+        ),
+        (
+            ScoreFilter {
+                repo: Some("shop".into()),
+                since: today,
+                ..all()
+            },
+            0,
+        ),
+        (
+            ScoreFilter {
+                prompt_version: Some(panel::prompt::VERSION),
+                ..all()
+            },
+            2,
+        ),
+        (
+            ScoreFilter {
+                prompt_version: Some(999),
+                ..all()
+            },
+            0,
+        ),
     ] {
         let record = team.record_within("a", &filter).await;
-        let runs = team.gate.study.behind(&Actor::Local, &record.model, &Count::Raised.into(), &filter, None, 9).await;
-        assert_eq!((record.count(Count::Raised), runs.unwrap().len() as u64), (expected, expected), "{filter:?}");
+        let runs = team
+            .gate
+            .study
+            .behind(
+                &Actor::Local,
+                &record.model,
+                &Count::Raised.into(),
+                &filter,
+                None,
+                9,
+            )
+            .await;
+        assert_eq!(
+            (record.count(Count::Raised), runs.unwrap().len() as u64),
+            (expected, expected),
+            "{filter:?}"
+        );
     }
 }
 
 #[tokio::test]
 async fn a_spot_check_waits_until_it_is_labelled() {
     let team = Team::new().await;
-    let waiting = async || team.gate.decisions.spot_checks(&Actor::Local).await.unwrap();
+    let waiting = async || {
+        team.gate
+            .decisions
+            .spot_checks(&Actor::Local)
+            .await
+            .unwrap()
+    };
     for number in 0.. {
-        team.review(change(&number.to_string(), sample::harmless(number))).await;
+        team.review(change(&number.to_string(), sample::harmless(number)))
+            .await;
         if !waiting().await.is_empty() {
             break;
         }

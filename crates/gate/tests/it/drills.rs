@@ -14,7 +14,14 @@ use crate::team::{DAY, Team, assert_refused, change};
 async fn drill(team: &Team, times: usize, is_reverse: bool) -> Vec<Drilled> {
     let mut drills = Vec::new();
     for _ in 0..times {
-        drills.push(team.gate.study.drill(&Actor::Local, None, is_reverse).await.unwrap().1);
+        drills.push(
+            team.gate
+                .study
+                .drill(&Actor::Local, None, is_reverse)
+                .await
+                .unwrap()
+                .1,
+        );
     }
     drills
 }
@@ -28,13 +35,27 @@ async fn a_drill_alters_no_report_comment_or_dissent_and_is_never_inherited() {
     drill(&team, 1, true).await;
 
     let after = team.report(before.id).await;
-    assert_eq!(forge::publish::markdown(&after, None), forge::publish::markdown(&before, None));
+    assert_eq!(
+        forge::publish::markdown(&after, None),
+        forge::publish::markdown(&before, None)
+    );
     assert_eq!((&after, team.dissents("a").await), (&before, dissents));
 
     team.seats.take_log();
     let again = team.blocked("orders").await;
-    assert_eq!((again.findings, team.seats.take_log()), (before.findings, vec![]));
-    let calls = async |run| team.gate.runs.detail(&Actor::Local, run).await.unwrap().calls.len() as u64;
+    assert_eq!(
+        (again.findings, team.seats.take_log()),
+        (before.findings, vec![])
+    );
+    let calls = async |run| {
+        team.gate
+            .runs
+            .detail(&Actor::Local, run)
+            .await
+            .unwrap()
+            .calls
+            .len() as u64
+    };
     assert_eq!(calls(again.id).await, before.usage.calls);
     team.assert_scores_replay().await;
 }
@@ -42,17 +63,39 @@ async fn a_drill_alters_no_report_comment_or_dissent_and_is_never_inherited() {
 #[tokio::test]
 async fn canaries_catch_a_rubber_stamp_and_planted_defects_a_contrarian() {
     let team = Team::new().await;
-    assert_refused(team.gate.study.drill(&Actor::Local, None, false).await, "Review a change first");
+    assert_refused(
+        team.gate.study.drill(&Actor::Local, None, false).await,
+        "Review a change first",
+    );
     team.seats.script("a", script::nods);
     team.review(change("orders", sample::fixed_diff())).await;
     drill(&team, 4, false).await;
-    assert!(drill(&team, 4, true).await.iter().all(|drill| matches!(drill.kind, DrillKind::Planted(_))));
+    assert!(
+        drill(&team, 4, true)
+            .await
+            .iter()
+            .all(|drill| matches!(drill.kind, DrillKind::Planted(_)))
+    );
 
     let (a, b) = (team.record("a").await, team.record("b").await);
-    assert_eq!((a.label(), b.label()), (Label::RubberStamp, Label::Contrarian));
-    assert_eq!((a.count(Count::PlantsConfirmed), b.count(Count::CanariesKilled)), (4, 4));
+    assert_eq!(
+        (a.label(), b.label()),
+        (Label::RubberStamp, Label::Contrarian)
+    );
+    assert_eq!(
+        (
+            a.count(Count::PlantsConfirmed),
+            b.count(Count::CanariesKilled)
+        ),
+        (4, 4)
+    );
     let (nodded, everything) = (Count::CanariesNodded.into(), ScoreFilter::default());
-    let runs = team.gate.study.behind(&Actor::Local, &a.model, &nodded, &everything, None, 9).await.unwrap();
+    let runs = team
+        .gate
+        .study
+        .behind(&Actor::Local, &a.model, &nodded, &everything, None, 9)
+        .await
+        .unwrap();
     assert_eq!(runs[0].drills.len(), 4);
 }
 
@@ -63,7 +106,13 @@ async fn the_server_drills_at_the_canary_rate_and_never_a_reused_run() {
     let drills_after = async |diff: String| {
         let Report { id, .. } = team.review_as(&Actor::Local, change("orders", diff)).await;
         team.until_idle().await;
-        team.gate.runs.detail(&Actor::Local, id).await.unwrap().drills.len()
+        team.gate
+            .runs
+            .detail(&Actor::Local, id)
+            .await
+            .unwrap()
+            .drills
+            .len()
     };
     assert_eq!(drills_after(sample::diff()).await, 0);
     team.configure("[rule]\ncanary_rate = 1").await;
@@ -83,7 +132,10 @@ async fn a_seat_that_starts_to_nod_is_warned_of() {
     drill(&team, 2, false).await;
     assert_eq!(fallen().await, []);
     drill(&team, 1, false).await;
-    assert_eq!(Vec::from_iter(fallen().await.iter().map(|(model, ..)| model.to_string())), ["b"]);
+    assert_eq!(
+        Vec::from_iter(fallen().await.iter().map(|(model, ..)| model.to_string())),
+        ["b"]
+    );
 }
 
 #[tokio::test]
@@ -93,5 +145,10 @@ async fn drills_leave_half_of_the_budget_to_reviews() {
     team.review(change("orders", sample::diff())).await;
     while !drill(&team, 1, false).await[0].results.is_empty() {}
     assert!(team.record("a").await.kills().is_some());
-    assert_eq!(team.review(change("next", sample::harmless(1))).await.verdict, Some(Merge));
+    assert_eq!(
+        team.review(change("next", sample::harmless(1)))
+            .await
+            .verdict,
+        Some(Merge)
+    );
 }

@@ -16,7 +16,8 @@ use crate::team::{CLEAN_REVIEW, Team, VOTERS, change, eventually, request};
 fn stall(team: &Team, model: &str) -> Latch {
     let latch = Latch::default();
     let held = latch.clone();
-    team.seats.script(model, move |call| script::passes(call).held_by(&held));
+    team.seats
+        .script(model, move |call| script::passes(call).held_by(&held));
     latch
 }
 
@@ -56,7 +57,12 @@ async fn an_interrupted_command_is_failed_and_its_answers_are_kept() {
 
     team.seats.script_all(script::passes);
     team.pass_seconds(60);
-    assert_eq!(team.review(change("one", sample::harmless(1))).await.verdict, Some(Merge));
+    assert_eq!(
+        team.review(change("one", sample::harmless(1)))
+            .await
+            .verdict,
+        Some(Merge)
+    );
     assert_eq!(team.seats.take_log(), ["audit:a", "review:c", "summary:a"]);
     assert_eq!(team.report(RunId(1)).await.state, RunState::Failed);
 }
@@ -72,31 +78,67 @@ async fn a_newer_revision_cancels_the_older_and_no_other() {
 
     let newer = team.submit(change("one", sample::harmless(3))).await;
     latch.release();
-    assert_eq!([team.finished(newer).await.verdict, team.finished(bystander).await.verdict], [Some(Merge); 2]);
+    assert_eq!(
+        [
+            team.finished(newer).await.verdict,
+            team.finished(bystander).await.verdict
+        ],
+        [Some(Merge); 2]
+    );
     let older = team.report(older).await;
     assert!(!older.may_merge());
-    assert_eq!(older.failure.unwrap(), "A newer revision, run 3, took its place.");
-    assert_eq!(team.seats.take_log().iter().filter(|call| *call == "audit:a").count(), 2);
+    assert_eq!(
+        older.failure.unwrap(),
+        "A newer revision, run 3, took its place."
+    );
+    assert_eq!(
+        team.seats
+            .take_log()
+            .iter()
+            .filter(|call| *call == "audit:a")
+            .count(),
+        2
+    );
 }
 
 #[tokio::test]
 async fn an_endpoint_is_kept_full_and_never_overfull() {
     let team = Team::new().await;
-    team.save(&Settings::parse(&VOTERS.map(|model| team.seats.seat(model, "concurrency = 2")).concat()).unwrap()).await;
+    team.save(
+        &Settings::parse(
+            &VOTERS
+                .map(|model| team.seats.seat(model, "concurrency = 2"))
+                .concat(),
+        )
+        .unwrap(),
+    )
+    .await;
     let latch = Latch::default();
     let held = latch.clone();
-    team.seats.script_all(move |call| script::passes(call).held_by(&held));
+    team.seats
+        .script_all(move |call| script::passes(call).held_by(&held));
     let _executor = team.serve();
     for number in 0..4 {
-        team.submit(change(&number.to_string(), sample::harmless(number))).await;
+        team.submit(change(&number.to_string(), sample::harmless(number)))
+            .await;
     }
-    let all_running = async || team.number("SELECT count(*) FROM run WHERE state = 'running'").await == 4;
-    eventually("every run start", async || all_running().await.then_some(())).await;
+    let all_running = async || {
+        team.number("SELECT count(*) FROM run WHERE state = 'running'")
+            .await
+            == 4
+    };
+    eventually("every run start", async || {
+        all_running().await.then_some(())
+    })
+    .await;
     team.seats.until_called(2).await;
 
     latch.release();
     team.until_idle().await;
-    assert_eq!((team.seats.most_in_flight(), team.seats.calls().len()), (2, 20));
+    assert_eq!(
+        (team.seats.most_in_flight(), team.seats.calls().len()),
+        (2, 20)
+    );
 }
 
 #[tokio::test]
@@ -105,7 +147,12 @@ async fn an_outage_is_retried_at_growing_intervals_until_it_ends() {
     team.seats.script("b", |_| Reply::down());
     team.seats.script("c", |_| Reply::down());
     let _executor = team.serve();
-    assert_eq!(team.review_as(&Actor::Local, change("one", sample::harmless(1))).await.verdict, Some(Hold));
+    assert_eq!(
+        team.review_as(&Actor::Local, change("one", sample::harmless(1)))
+            .await
+            .verdict,
+        Some(Hold)
+    );
     assert_eq!(seconds_until_due(&team).await, 15);
 
     team.pass_seconds(15);
@@ -116,8 +163,14 @@ async fn an_outage_is_retried_at_growing_intervals_until_it_ends() {
     team.seats.script_all(script::passes);
     team.pass_seconds(60);
     assert_eq!(team.finished(RunId(3)).await.verdict, Some(Merge));
-    assert_eq!(team.seats.take_log(), ["audit:a", "review:b", "review:c", "summary:a"]);
-    assert_eq!(team.gate.decisions.inbox_size(&Actor::Local).await.unwrap(), 0);
+    assert_eq!(
+        team.seats.take_log(),
+        ["audit:a", "review:b", "review:c", "summary:a"]
+    );
+    assert_eq!(
+        team.gate.decisions.inbox_size(&Actor::Local).await.unwrap(),
+        0
+    );
 }
 
 #[tokio::test]
@@ -126,12 +179,20 @@ async fn a_retry_never_overtakes_a_newer_revision_or_a_decision() {
     let olga = team.hire("olga", Role::Operator).await;
     team.seats.script_all(|_| Reply::down());
     let _executor = team.serve();
-    team.review_as(&Actor::Local, change("pushed", sample::harmless(1))).await;
-    let held = team.review_as(&Actor::Local, change("denied", sample::harmless(2))).await;
+    team.review_as(&Actor::Local, change("pushed", sample::harmless(1)))
+        .await;
+    let held = team
+        .review_as(&Actor::Local, change("denied", sample::harmless(2)))
+        .await;
 
     team.seats.script_all(script::passes);
-    team.gate.decisions.decide(&olga, held.id, &request(Decision::Deny)).await.unwrap();
-    team.review_as(&Actor::Local, change("pushed", sample::harmless(3))).await;
+    team.gate
+        .decisions
+        .decide(&olga, held.id, &request(Decision::Deny))
+        .await
+        .unwrap();
+    team.review_as(&Actor::Local, change("pushed", sample::harmless(3)))
+        .await;
     team.pass_seconds(15);
     team.until_idle().await;
     assert_eq!(team.number("SELECT count(*) FROM run").await, 3);
@@ -140,9 +201,15 @@ async fn a_retry_never_overtakes_a_newer_revision_or_a_decision() {
 #[tokio::test]
 async fn a_hold_that_waiting_cannot_mend_is_not_retried() {
     let team = Team::new().await;
-    team.seats.script_all(|_| Reply::text("I would rather write a poem."));
+    team.seats
+        .script_all(|_| Reply::text("I would rather write a poem."));
     let _executor = team.serve();
-    assert_eq!(team.review_as(&Actor::Local, change("one", sample::harmless(1))).await.verdict, Some(Hold));
+    assert_eq!(
+        team.review_as(&Actor::Local, change("one", sample::harmless(1)))
+            .await
+            .verdict,
+        Some(Hold)
+    );
     assert_eq!(team.number("SELECT count(*) FROM job").await, 0);
 }
 
@@ -173,10 +240,15 @@ async fn two_executors_share_the_queue_and_repeat_nothing() {
     team.restart().await;
     let _second = team.serve();
     for number in 0..8 {
-        team.submit(change(&number.to_string(), sample::harmless(number))).await;
+        team.submit(change(&number.to_string(), sample::harmless(number)))
+            .await;
     }
     team.until_idle().await;
-    assert_eq!(team.number("SELECT count(*) FROM run WHERE verdict = 'merge'").await, 8);
+    assert_eq!(
+        team.number("SELECT count(*) FROM run WHERE verdict = 'merge'")
+            .await,
+        8
+    );
     assert_eq!(team.seats.calls().len(), 8 * CLEAN_REVIEW.len());
     team.assert_intact().await;
 }

@@ -19,7 +19,10 @@ async fn old_texts_expire_and_the_verdict_stays() {
 
     let _executor = team.serve();
     let diff = async |run| team.gate.runs.detail(&Local, run).await.unwrap().diff;
-    eventually("the old diff expire", async || diff(old.id).await.is_none().then_some(())).await;
+    eventually("the old diff expire", async || {
+        diff(old.id).await.is_none().then_some(())
+    })
+    .await;
     assert!(diff(recent.id).await.is_some());
     let kept = team.report(old.id).await;
     assert_eq!((kept.verdict, kept.title), (old.verdict, old.title));
@@ -30,17 +33,41 @@ async fn old_texts_expire_and_the_verdict_stays() {
 #[tokio::test]
 async fn a_purged_secret_leaves_the_file_its_log_and_the_search() {
     let team = Team::new().await;
-    let mut leaky = change("one", sample::new_file("door.py", &format!("WORD = '{LEAK}'")));
+    let mut leaky = change(
+        "one",
+        sample::new_file("door.py", &format!("WORD = '{LEAK}'")),
+    );
     leaky.background.title = format!("Use {LEAK}").into();
     let run = team.review(leaky).await.id;
 
-    assert!(team.gate.upkeep.purge(&Local, Purge::Containing(LEAK), "Leaked").await.unwrap() > 0);
-    let search = RunFilter { search: Some(LEAK.into()), ..Default::default() };
-    assert_eq!(team.gate.runs.history(&Local, &search, 10).await.unwrap().runs, []);
+    assert!(
+        team.gate
+            .upkeep
+            .purge(&Local, Purge::Containing(LEAK), "Leaked")
+            .await
+            .unwrap()
+            > 0
+    );
+    let search = RunFilter {
+        search: Some(LEAK.into()),
+        ..Default::default()
+    };
+    assert_eq!(
+        team.gate
+            .runs
+            .history(&Local, &search, 10)
+            .await
+            .unwrap()
+            .runs,
+        []
+    );
     assert_eq!(team.report(run).await.verdict, Some(VerdictKind::Merge));
     team.assert_intact().await;
     for file in [team.file(), team.file().with_extension("db-wal")] {
-        assert!(!String::from_utf8_lossy(&std::fs::read(&file).unwrap()).contains(LEAK), "{file:?}");
+        assert!(
+            !String::from_utf8_lossy(&std::fs::read(&file).unwrap()).contains(LEAK),
+            "{file:?}"
+        );
     }
 }
 
@@ -48,22 +75,49 @@ async fn a_purged_secret_leaves_the_file_its_log_and_the_search() {
 async fn a_word_that_a_purged_title_shared_is_still_found_by_its_start() {
     let team = Team::new().await;
     let mut runs = Vec::new();
-    for (number, title) in [format!("Paginate {LEAK}"), "Paginate".into(), "Page".into()].into_iter().enumerate() {
+    for (number, title) in [format!("Paginate {LEAK}"), "Paginate".into(), "Page".into()]
+        .into_iter()
+        .enumerate()
+    {
         let mut titled = change(&number.to_string(), sample::harmless(number));
         titled.background.title = title.into();
         runs.push(team.review(titled).await.id);
     }
-    team.gate.upkeep.purge(&Local, Purge::Containing(LEAK), "Leaked").await.unwrap();
+    team.gate
+        .upkeep
+        .purge(&Local, Purge::Containing(LEAK), "Leaked")
+        .await
+        .unwrap();
 
-    let search = RunFilter { search: Some("pag".into()), ..Default::default() };
-    let found = team.gate.runs.history(&Local, &search, 10).await.unwrap().runs;
-    assert_eq!(Vec::from_iter(found.iter().map(|run| run.id)), [runs[2], runs[1]]);
+    let search = RunFilter {
+        search: Some("pag".into()),
+        ..Default::default()
+    };
+    let found = team
+        .gate
+        .runs
+        .history(&Local, &search, 10)
+        .await
+        .unwrap()
+        .runs;
+    assert_eq!(
+        Vec::from_iter(found.iter().map(|run| run.id)),
+        [runs[2], runs[1]]
+    );
 }
 
 #[tokio::test]
 async fn a_rebuild_after_a_purge_is_intact() {
     let team = Team::watchful().await;
-    team.gate.upkeep.purge(&Local, Purge::Run(team.blocked("orders").await.id), "Leaked").await.unwrap();
+    team.gate
+        .upkeep
+        .purge(
+            &Local,
+            Purge::Run(team.blocked("orders").await.id),
+            "Leaked",
+        )
+        .await
+        .unwrap();
     team.gate.upkeep.rebuild(&Local).await.unwrap();
     team.assert_intact().await;
 }
@@ -71,18 +125,43 @@ async fn a_rebuild_after_a_purge_is_intact() {
 #[tokio::test]
 async fn a_purge_that_would_miss_its_aim_is_refused() {
     let team = Team::new().await;
-    assert_refused(team.gate.upkeep.purge(&Local, Purge::Containing("e"), "Leaked").await, "at least 8 characters");
-    assert_refused(team.gate.upkeep.purge(&Local, Purge::Containing(LEAK), LEAK).await, "the very text");
-    assert_refused(team.gate.upkeep.purge(&Local, Purge::Run(rules::RunId(9)), "Leaked").await, "no run 9");
+    assert_refused(
+        team.gate
+            .upkeep
+            .purge(&Local, Purge::Containing("e"), "Leaked")
+            .await,
+        "at least 8 characters",
+    );
+    assert_refused(
+        team.gate
+            .upkeep
+            .purge(&Local, Purge::Containing(LEAK), LEAK)
+            .await,
+        "the very text",
+    );
+    assert_refused(
+        team.gate
+            .upkeep
+            .purge(&Local, Purge::Run(rules::RunId(9)), "Leaked")
+            .await,
+        "no run 9",
+    );
 }
 
 #[tokio::test]
 async fn a_queued_run_whose_diff_is_purged_fails_closed() {
     let team = Team::new().await;
     let run = team.submit(change("one", sample::harmless(1))).await;
-    team.gate.upkeep.purge(&Local, Purge::Run(run), "Leaked").await.unwrap();
+    team.gate
+        .upkeep
+        .purge(&Local, Purge::Run(run), "Leaked")
+        .await
+        .unwrap();
 
     let _executor = team.serve();
     let failed = team.finished(run).await;
-    assert_eq!((failed.state, failed.may_merge(), team.seats.calls().len()), (RunState::Failed, false, 0));
+    assert_eq!(
+        (failed.state, failed.may_merge(), team.seats.calls().len()),
+        (RunState::Failed, false, 0)
+    );
 }

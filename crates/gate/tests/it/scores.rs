@@ -11,7 +11,9 @@ use crate::team::Team;
 
 const DISSENT_COUNTS: [Count; 10] = {
     use Count::*;
-    [Raised, Ungrounded, Carried, Cleared, Upheld, Overturned, Survived, Fell, Open, FoundAlone]
+    [
+        Raised, Ungrounded, Carried, Cleared, Upheld, Overturned, Survived, Fell, Open, FoundAlone,
+    ]
 };
 
 impl Team {
@@ -20,17 +22,38 @@ impl Team {
     }
 
     pub async fn record_within(&self, model: &str, filter: &ScoreFilter) -> Record {
-        let records = self.gate.study.scoreboard(&Actor::Local, filter).await.unwrap().records;
-        records.into_iter().find(|record| *record.model == *model).unwrap()
+        let records = self
+            .gate
+            .study
+            .scoreboard(&Actor::Local, filter)
+            .await
+            .unwrap()
+            .records;
+        records
+            .into_iter()
+            .find(|record| *record.model == *model)
+            .unwrap()
     }
 
-    /// A model's counts of dissents, as in `raised 1, fell 1`. Each is checked against the dissents that it opens.
+    /// A model's counts of dissents, as in `raised 1, fell 1`. Each is checked against the dissents
+    /// that it opens.
     pub async fn dissents(&self, model: &str) -> String {
         let (record, mut words) = (self.record(model).await, Vec::new());
         for count in DISSENT_COUNTS {
             let (measure, everything) = (count.into(), ScoreFilter::default());
-            let runs =
-                self.gate.study.behind(&Actor::Local, &record.model, &measure, &everything, None, 100).await.unwrap();
+            let runs = self
+                .gate
+                .study
+                .behind(
+                    &Actor::Local,
+                    &record.model,
+                    &measure,
+                    &everything,
+                    None,
+                    100,
+                )
+                .await
+                .unwrap();
             let listed: usize = runs.iter().map(|run| run.dissents.len()).sum();
             assert_eq!(listed as u64, record.count(count), "{count} of {model}");
             words.extend((listed > 0).then(|| format!("{count} {listed}")));
@@ -39,14 +62,27 @@ impl Team {
     }
 
     pub async fn label(&self, run: RunId, truth: Truth) {
-        let request = LabelRequest { truth: Some(truth), ..LabelRequest::default() };
-        self.gate.decisions.label(&Actor::Local, run, &request).await.unwrap();
+        let request = LabelRequest {
+            truth: Some(truth),
+            ..LabelRequest::default()
+        };
+        self.gate
+            .decisions
+            .label(&Actor::Local, run, &request)
+            .await
+            .unwrap();
     }
 
     /// The derived tables are what the record gives, and rebuilding them changes no number.
     pub async fn assert_scores_replay(&self) {
-        let records =
-            async || self.gate.study.scoreboard(&Actor::Local, &ScoreFilter::default()).await.unwrap().records;
+        let records = async || {
+            self.gate
+                .study
+                .scoreboard(&Actor::Local, &ScoreFilter::default())
+                .await
+                .unwrap()
+                .records
+        };
         let before = records().await;
         self.assert_intact().await;
         self.gate.upkeep.rebuild(&Actor::Local).await.unwrap();

@@ -1,4 +1,5 @@
-//! One team's gate: a fresh ledger, three scripted voters named a, b and c, and a clock that moves only when told to.
+//! One team's gate: a fresh ledger, three scripted voters named a, b and c, and a clock that moves
+//! only when told to.
 
 use std::{
     path::{Path, PathBuf},
@@ -58,12 +59,25 @@ impl Executor {
 
 /// A revision of the change `key`.
 pub fn change(key: &str, diff: impl Into<Vec<u8>>) -> Submission {
-    let background = Background { title: "List a customer's orders".into(), ..Default::default() };
-    Submission { repo: "shop".into(), change: Some(key.into()), diff: diff.into(), background, ..Default::default() }
+    let background = Background {
+        title: "List a customer's orders".into(),
+        ..Default::default()
+    };
+    Submission {
+        repo: "shop".into(),
+        change: Some(key.into()),
+        diff: diff.into(),
+        background,
+        ..Default::default()
+    }
 }
 
 pub fn request(decision: Decision) -> DecisionRequest {
-    DecisionRequest { decision, reason: "I read the code".into(), findings: Vec::new() }
+    DecisionRequest {
+        decision,
+        reason: "I read the code".into(),
+        findings: Vec::new(),
+    }
 }
 
 /// Waits for `look` to find something.
@@ -76,7 +90,9 @@ pub async fn eventually<T>(what: &str, look: impl AsyncFn() -> Option<T>) -> T {
             }
         }
     };
-    tokio::time::timeout(Duration::from_secs(60), search).await.unwrap_or_else(|_| panic!("never saw {what}"))
+    tokio::time::timeout(Duration::from_secs(60), search)
+        .await
+        .unwrap_or_else(|_| panic!("never saw {what}"))
 }
 
 #[track_caller]
@@ -96,7 +112,14 @@ impl Team {
         let seconds = Arc::new(AtomicI64::new(noon.as_second()));
         let ledger = open(folder.path(), &seconds).await;
         let gate = Gate::over(ledger.clone(), secrets.clone()).unwrap();
-        let team = Self { gate, ledger, seats, seconds, secrets, folder };
+        let team = Self {
+            gate,
+            ledger,
+            seats,
+            seconds,
+            secrets,
+            folder,
+        };
         team.configure("").await;
         team
     }
@@ -104,13 +127,18 @@ impl Team {
     /// A team whose voters all object to the sample's defect.
     pub async fn watchful() -> Self {
         let team = Self::new().await;
-        team.seats.script_all(script::objects_to(sample::injection()));
+        team.seats
+            .script_all(script::objects_to(sample::injection()));
         team
     }
 
     /// The gate of another process that shares the ledger.
     pub async fn other_process(&self) -> Gate {
-        Gate::over(open(self.folder.path(), &self.seconds).await, self.secrets.clone()).unwrap()
+        Gate::over(
+            open(self.folder.path(), &self.seconds).await,
+            self.secrets.clone(),
+        )
+        .unwrap()
     }
 
     pub async fn restart(&mut self) {
@@ -120,7 +148,12 @@ impl Team {
     pub fn serve(&self) -> Executor {
         let (gate, stop) = (self.gate.clone(), CancellationToken::new());
         let stopped = stop.clone();
-        Executor { stop, task: AbortOnDropHandle::new(tokio::spawn(async move { gate.executor.run(stopped).await })) }
+        Executor {
+            stop,
+            task: AbortOnDropHandle::new(tokio::spawn(
+                async move { gate.executor.run(stopped).await },
+            )),
+        }
     }
 
     pub fn pass_seconds(&self, seconds: i64) {
@@ -138,30 +171,65 @@ impl Team {
 
     pub async fn save(&self, settings: &Settings) -> i64 {
         let settings = without_drills(settings.clone());
-        self.gate.settings.save(&Actor::Local, &settings, "For this story", None).await.unwrap()
+        self.gate
+            .settings
+            .save(&Actor::Local, &settings, "For this story", None)
+            .await
+            .unwrap()
     }
 
-    /// Adds an account with the address NAME@example.com, and acts as it: signed in, or by token for a service.
+    /// Adds an account with the address NAME@example.com, and acts as it: signed in, or by token
+    /// for a service.
     pub async fn hire(&self, name: &str, role: Role) -> Actor {
         let password = (role != Role::Service).then(|| PASSWORD.into());
-        let account = NewAccount { name: name.into(), role, emails: vec![format!("{name}@example.com")], password };
-        self.gate.people.add_account(&Actor::Local, account).await.unwrap();
-        let account = self.ledger.read().await.unwrap().account(name).await.unwrap().unwrap();
-        if role == Role::Service { Actor::Token(account) } else { Actor::Person(account) }
+        let account = NewAccount {
+            name: name.into(),
+            role,
+            emails: vec![format!("{name}@example.com")],
+            password,
+        };
+        self.gate
+            .people
+            .add_account(&Actor::Local, account)
+            .await
+            .unwrap();
+        let account = self
+            .ledger
+            .read()
+            .await
+            .unwrap()
+            .account(name)
+            .await
+            .unwrap()
+            .unwrap();
+        if role == Role::Service {
+            Actor::Token(account)
+        } else {
+            Actor::Person(account)
+        }
     }
 
     /// Reviews as the command line does, with no executor.
     pub async fn review(&self, submission: Submission) -> Report {
-        self.gate.reviews.review(submission, None, &|_| {}).await.unwrap()
+        self.gate
+            .reviews
+            .review(submission, None, &|_| {})
+            .await
+            .unwrap()
     }
 
     pub async fn submit(&self, submission: Submission) -> RunId {
-        self.gate.reviews.submit(&Actor::Local, submission).await.unwrap()
+        self.gate
+            .reviews
+            .submit(&Actor::Local, submission)
+            .await
+            .unwrap()
     }
 
     /// Submits as `actor`, and waits for an executor to finish the run.
     pub async fn review_as(&self, actor: &Actor, submission: Submission) -> Report {
-        self.finished(self.gate.reviews.submit(actor, submission).await.unwrap()).await
+        self.finished(self.gate.reviews.submit(actor, submission).await.unwrap())
+            .await
     }
 
     /// A blocked run of the sample, from a watchful team.
@@ -177,22 +245,40 @@ impl Team {
 
     pub async fn finished(&self, run: RunId) -> Report {
         let is_over = |report: &Report| matches!(report.state, RunState::Done | RunState::Failed);
-        eventually("the run end", async || self.gate.runs.report(&Actor::Local, run).await.ok().filter(is_over)).await
+        eventually("the run end", async || {
+            self.gate
+                .runs
+                .report(&Actor::Local, run)
+                .await
+                .ok()
+                .filter(is_over)
+        })
+        .await
     }
 
     /// Waits until the run has recorded this many calls of its own.
     pub async fn until_recorded(&self, run: RunId, calls: u64) {
-        eventually("the answers recorded", async || (self.report(run).await.usage.calls >= calls).then_some(())).await;
+        eventually("the answers recorded", async || {
+            (self.report(run).await.usage.calls >= calls).then_some(())
+        })
+        .await;
     }
 
     pub async fn until_idle(&self) {
-        eventually("the queue empty", async || (self.number("SELECT count(*) FROM job").await == 0).then_some(()))
-            .await;
+        eventually("the queue empty", async || {
+            (self.number("SELECT count(*) FROM job").await == 0).then_some(())
+        })
+        .await;
     }
 
     /// What `verify` finds wrong.
     pub async fn problems(&self) -> Vec<String> {
-        self.gate.upkeep.verify(&Actor::Local).await.unwrap().problems
+        self.gate
+            .upkeep
+            .verify(&Actor::Local)
+            .await
+            .unwrap()
+            .problems
     }
 
     pub async fn assert_intact(&self) {
@@ -205,27 +291,46 @@ impl Team {
 
     /// Goes round the gate, with SQLite's defaults, as anyone with the file could.
     pub async fn sql(&self, statements: &str) -> sqlx::Result<()> {
-        sqlx::raw_sql(AssertSqlSafe(statements)).execute(&mut self.connect().await).await.map(drop)
+        sqlx::raw_sql(AssertSqlSafe(statements))
+            .execute(&mut self.connect().await)
+            .await
+            .map(drop)
     }
 
     pub async fn number(&self, query: &str) -> i64 {
-        sqlx::query_scalar(AssertSqlSafe(query)).fetch_one(&mut self.connect().await).await.unwrap()
+        sqlx::query_scalar(AssertSqlSafe(query))
+            .fetch_one(&mut self.connect().await)
+            .await
+            .unwrap()
     }
 
     async fn connect(&self) -> SqliteConnection {
-        let options = SqliteConnectOptions::new().filename(self.file()).foreign_keys(false);
-        options.busy_timeout(Duration::from_secs(60)).connect().await.unwrap()
+        let options = SqliteConnectOptions::new()
+            .filename(self.file())
+            .foreign_keys(false);
+        options
+            .busy_timeout(Duration::from_secs(60))
+            .connect()
+            .await
+            .unwrap()
     }
 }
 
-/// Unless a story asks for them. They are drawn at random, and would add to the calls that it counts.
+/// Unless a story asks for them. They are drawn at random, and would add to the calls that it
+/// counts.
 fn without_drills(mut settings: Settings) -> Settings {
-    settings.rule.canary_rate.get_or_insert(Fraction::percent(0));
+    settings
+        .rule
+        .canary_rate
+        .get_or_insert(Fraction::percent(0));
     settings
 }
 
 async fn open(folder: &Path, seconds: &Arc<AtomicI64>) -> Ledger {
     let seconds = seconds.clone();
     let clock = move || Timestamp::from_second(seconds.load(Ordering::SeqCst)).unwrap();
-    Ledger::open(folder).await.unwrap().with_clock(Arc::new(clock))
+    Ledger::open(folder)
+        .await
+        .unwrap()
+        .with_clock(Arc::new(clock))
 }

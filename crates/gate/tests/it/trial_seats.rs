@@ -7,7 +7,12 @@ use scripted::{Latch, Reply, sample, script};
 use crate::team::{Team, change};
 
 async fn seat_on_trial(team: &Team, more: &str) {
-    team.configure(&team.seats.seat("newcomer", &format!("role = 'trial'\n{more}"))).await;
+    team.configure(
+        &team
+            .seats
+            .seat("newcomer", &format!("role = 'trial'\n{more}")),
+    )
+    .await;
 }
 
 async fn studied(team: &Team, key: &str, diff: String) -> Report {
@@ -20,14 +25,26 @@ async fn studied(team: &Team, key: &str, diff: String) -> Report {
 async fn a_trial_seat_never_votes_and_is_not_asked_twice() {
     let team = Team::new().await;
     seat_on_trial(&team, "").await;
-    team.seats.script("newcomer", script::objects_to(sample::injection()));
+    team.seats
+        .script("newcomer", script::objects_to(sample::injection()));
     for _ in 0..2 {
         let report = studied(&team, "orders", sample::diff()).await;
-        team.gate.study.after_verdict(report.id, false).await.unwrap();
+        team.gate
+            .study
+            .after_verdict(report.id, false)
+            .await
+            .unwrap();
         assert_eq!((report.verdict, report.findings.len()), (Some(Merge), 0));
         assert!(!serde_json::to_string(&report).unwrap().contains("newcomer"));
     }
-    assert_eq!(team.seats.calls().iter().filter(|call| call.model == "newcomer").count(), 1);
+    assert_eq!(
+        team.seats
+            .calls()
+            .iter()
+            .filter(|call| call.model == "newcomer")
+            .count(),
+        1
+    );
     assert_eq!(team.dissents("newcomer").await, "raised 1, open 1");
     team.assert_scores_replay().await;
 }
@@ -38,8 +55,15 @@ async fn a_trial_finding_shares_the_voters_ruling_and_counts_once_in_any_order()
     seat_on_trial(&team, "").await;
     let first = team.blocked("orders").await;
     studied(&team, "orders", sample::diff() + &sample::harmless(1)).await;
-    team.gate.study.after_verdict(first.id, false).await.unwrap();
-    assert_eq!(team.dissents("newcomer").await, "raised 1, carried 1, survived 1");
+    team.gate
+        .study
+        .after_verdict(first.id, false)
+        .await
+        .unwrap();
+    assert_eq!(
+        team.dissents("newcomer").await,
+        "raised 1, carried 1, survived 1"
+    );
     team.assert_scores_replay().await;
 }
 
@@ -49,12 +73,21 @@ async fn a_trial_seat_gives_up_the_only_slot_to_a_review() {
         let (team, latch) = (Team::new().await, Latch::default());
         seat_on_trial(&team, &format!("concurrency = 1\n{budget}")).await;
         let held = latch.clone();
-        team.seats.script("newcomer", move |call| script::passes(call).held_by(&held));
+        team.seats
+            .script("newcomer", move |call| script::passes(call).held_by(&held));
         let _executor = team.serve();
-        team.review_as(&Actor::Local, change("one", sample::harmless(1))).await;
-        team.seats.until(|calls| calls.iter().any(|call| call.model == "newcomer")).await;
+        team.review_as(&Actor::Local, change("one", sample::harmless(1)))
+            .await;
+        team.seats
+            .until(|calls| calls.iter().any(|call| call.model == "newcomer"))
+            .await;
 
-        assert_eq!(team.review_as(&Actor::Local, change("two", sample::harmless(2))).await.verdict, Some(Merge));
+        assert_eq!(
+            team.review_as(&Actor::Local, change("two", sample::harmless(2)))
+                .await
+                .verdict,
+            Some(Merge)
+        );
         latch.release();
         team.until_idle().await;
         assert_eq!(team.record("newcomer").await.count(Count::Ballots), 2);
@@ -68,13 +101,30 @@ async fn the_comparison_advises_only_once_the_shared_runs_tell() {
     seat_on_trial(&team, "").await;
     team.seats.script("c", |_| Reply::text("LGTM"));
     let advice = async |new: &str, old: &str| {
-        team.gate.study.compare(&Actor::Local, &new.into(), &old.into()).await.unwrap().1.advice
+        team.gate
+            .study
+            .compare(&Actor::Local, &new.into(), &old.into())
+            .await
+            .unwrap()
+            .1
+            .advice
     };
     for number in 0..5 {
         studied(&team, &number.to_string(), sample::harmless(number)).await;
-        assert_eq!(advice("newcomer", "c").await.starts_with("Not yet."), number < 3);
+        assert_eq!(
+            advice("newcomer", "c").await.starts_with("Not yet."),
+            number < 3
+        );
     }
-    assert!(advice("newcomer", "c").await.starts_with("Yes. newcomer is clearly ahead of c on ballots that count"));
+    assert!(
+        advice("newcomer", "c")
+            .await
+            .starts_with("Yes. newcomer is clearly ahead of c on ballots that count")
+    );
     assert!(advice("c", "newcomer").await.starts_with("No."));
-    assert!(advice("newcomer", "a").await.starts_with("Not yet. On 5 shared ballots"));
+    assert!(
+        advice("newcomer", "a")
+            .await
+            .starts_with("Not yet. On 5 shared ballots")
+    );
 }

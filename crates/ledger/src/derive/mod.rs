@@ -1,4 +1,5 @@
-//! How each entry changes the derived tables. Replaying the record through [`apply`] rebuilds them exactly.
+//! How each entry changes the derived tables. Replaying the record through [`apply`] rebuilds them
+//! exactly.
 
 mod runs;
 mod scores;
@@ -36,23 +37,54 @@ pub(crate) const TABLES: [&str; 23] = [
 ];
 
 pub(crate) async fn apply(db: &mut SqliteConnection, entry: &Entry<Event>) -> Result<()> {
-    query!("INSERT OR REPLACE INTO chain_head VALUES (1, ?, ?)", entry.seq, entry.hash).execute(&mut *db).await?;
+    query!(
+        "INSERT OR REPLACE INTO chain_head VALUES (1, ?, ?)",
+        entry.seq,
+        entry.hash
+    )
+    .execute(&mut *db)
+    .await?;
     if entry.body.is_action() {
-        query!("INSERT INTO action VALUES (?)", entry.seq).execute(&mut *db).await?;
+        query!("INSERT INTO action VALUES (?)", entry.seq)
+            .execute(&mut *db)
+            .await?;
     }
     match (&entry.body, entry.run) {
         (Event::Seated(seated), _) => {
-            query!("INSERT INTO policy VALUES (?, ?)", seated.digest.to_string(), entry.seq).execute(db).await?;
+            query!(
+                "INSERT INTO policy VALUES (?, ?)",
+                seated.digest.to_string(),
+                entry.seq
+            )
+            .execute(db)
+            .await?;
         }
         (Event::SettingsSaved(saved), _) => {
-            query!("INSERT INTO settings_version VALUES (?, ?)", saved.version, entry.seq).execute(db).await?;
+            query!(
+                "INSERT INTO settings_version VALUES (?, ?)",
+                saved.version,
+                entry.seq
+            )
+            .execute(db)
+            .await?;
         }
         (Event::CaseAdded(case), _) => {
-            query!("INSERT OR REPLACE INTO case_file VALUES (?, ?)", case.name, entry.seq).execute(db).await?;
+            query!(
+                "INSERT OR REPLACE INTO case_file VALUES (?, ?)",
+                case.name,
+                entry.seq
+            )
+            .execute(db)
+            .await?;
         }
         (Event::AccountSaved(account), _) => save_account(db, account).await?,
         (_, Some(run)) => {
-            let mut deriver = runs::Deriver { db, run, seq: entry.seq, at: entry.at };
+            let mut deriver = runs::Deriver {
+                db,
+                run,
+                seq: entry.seq,
+                at: entry.at,
+            };
             deriver.apply(&entry.body).await?;
             deriver.score(&entry.body, &entry.hash).await?;
         }
@@ -71,9 +103,13 @@ async fn save_account(db: &mut SqliteConnection, account: &Account) -> Result<()
     .execute(&mut *db)
     .await?;
     for identity in account.identities() {
-        query!("INSERT OR IGNORE INTO account_identity VALUES (?, ?)", account.name, identity.as_str())
-            .execute(&mut *db)
-            .await?;
+        query!(
+            "INSERT OR IGNORE INTO account_identity VALUES (?, ?)",
+            account.name,
+            identity.as_str()
+        )
+        .execute(&mut *db)
+        .await?;
     }
     Ok(())
 }

@@ -32,19 +32,31 @@ impl Deriver<'_> {
         match event {
             Event::Opened(opened) => self.open(opened).await?,
             Event::Started(_) => {
-                return self.execute(query!("UPDATE run SET state = 'running' WHERE id = ?", run)).await;
+                return self
+                    .execute(query!("UPDATE run SET state = 'running' WHERE id = ?", run))
+                    .await;
             }
             Event::Answered(answered) => return self.spend(answered).await,
             Event::Drilled(drill) => {
                 return self
-                    .charge(drill.calls.iter().fold(Charge::default(), |sum, call| sum + call.receipt.charge))
+                    .charge(
+                        drill
+                            .calls
+                            .iter()
+                            .fold(Charge::default(), |sum, call| sum + call.receipt.charge),
+                    )
                     .await;
             }
             Event::Concluded(concluded) => self.conclude(concluded).await?,
             Event::Noted(page) => return self.index_v1_blockers(page).await,
             Event::NotebookWritten(page) => return self.index_blockers(page).await,
             Event::Failed(_) => {
-                self.execute(query!("UPDATE run SET state = 'failed', finished_at = ? WHERE id = ?", at, run)).await?;
+                self.execute(query!(
+                    "UPDATE run SET state = 'failed', finished_at = ? WHERE id = ?",
+                    at,
+                    run
+                ))
+                .await?;
                 self.count([("runs", "failed".to_owned())]).await?;
             }
             Event::Contributed { identities } => return self.contribute(identities).await,
@@ -59,8 +71,12 @@ impl Deriver<'_> {
                 }
             }
             Event::Appealed(_) => {
-                self.execute(query!("INSERT INTO appeal SELECT change, content, ? FROM run WHERE id = ?", seq, run))
-                    .await?;
+                self.execute(query!(
+                    "INSERT INTO appeal SELECT change, content, ? FROM run WHERE id = ?",
+                    seq,
+                    run
+                ))
+                .await?;
             }
             Event::Decided(decided) => {
                 let decision = decided.decision.to_string();
@@ -88,8 +104,18 @@ impl Deriver<'_> {
     }
 
     async fn open(&mut self, opened: &Opened) -> Result<()> {
-        let Opened { subject, files, background, author, .. } = opened;
-        self.execute(query!("INSERT OR IGNORE INTO repo VALUES (?)", subject.repo)).await?;
+        let Opened {
+            subject,
+            files,
+            background,
+            author,
+            ..
+        } = opened;
+        self.execute(query!(
+            "INSERT OR IGNORE INTO repo VALUES (?)",
+            subject.repo
+        ))
+        .await?;
         let change = query_scalar!(
             r#"INSERT INTO change (repo, key, latest_run) VALUES (?1, ?2, ?3)
                ON CONFLICT DO UPDATE SET latest_run = ?3, ended = 0 RETURNING id AS "id!: ChangeId""#,
@@ -110,11 +136,18 @@ impl Deriver<'_> {
         )).await?;
 
         self.contribute(&opened.contributors).await?;
-        let names = [&subject.repo, &subject.change, author].into_iter().chain(files.iter().map(|file| &file.path));
+        let names = [&subject.repo, &subject.change, author]
+            .into_iter()
+            .chain(files.iter().map(|file| &file.path));
         let (title, names) = (background.title.get(), itertools::join(names, "\n"));
         learn_words(self.db, &format!("{}\n{names}", title.unwrap_or_default())).await?;
-        self.execute(query!("INSERT INTO search (rowid, title, names) VALUES (?, ?, ?)", self.run.0, title, names))
-            .await
+        self.execute(query!(
+            "INSERT INTO search (rowid, title, names) VALUES (?, ?, ?)",
+            self.run.0,
+            title,
+            names
+        ))
+        .await
     }
 
     async fn contribute(&mut self, identities: &[Identity]) -> Result<()> {
@@ -175,17 +208,34 @@ impl Deriver<'_> {
             json(models)
         ))
         .await?;
-        let claims = outcome.rulings.iter().filter(|ruling| ruling.status < Status::Dismissed);
-        let claims = claims.filter_map(|ruling| ruling.finding.claim.get()).join("\n");
+        let claims = outcome
+            .rulings
+            .iter()
+            .filter(|ruling| ruling.status < Status::Dismissed);
+        let claims = claims
+            .filter_map(|ruling| ruling.finding.claim.get())
+            .join("\n");
         if !claims.is_empty() {
             learn_words(self.db, &claims).await?;
-            self.execute(query!("UPDATE search SET claims = ? WHERE rowid = ?", claims, self.run.0)).await?;
+            self.execute(query!(
+                "UPDATE search SET claims = ? WHERE rowid = ?",
+                claims,
+                self.run.0
+            ))
+            .await?;
         }
 
-        let non_votes = ballots().filter_map(|ballot| Some(("non_votes", ballot.standing.non_vote()?.to_string())));
-        let ties =
-            outcome.rulings.iter().filter_map(|r| Some(("tiebreaks", r.judgement.as_ref()?.outcome.to_string())));
-        let counted: Vec<_> = non_votes.chain(ties).filter(|_| !reused).chain([("runs", verdict)]).collect();
+        let non_votes = ballots()
+            .filter_map(|ballot| Some(("non_votes", ballot.standing.non_vote()?.to_string())));
+        let ties = outcome
+            .rulings
+            .iter()
+            .filter_map(|r| Some(("tiebreaks", r.judgement.as_ref()?.outcome.to_string())));
+        let counted: Vec<_> = non_votes
+            .chain(ties)
+            .filter(|_| !reused)
+            .chain([("runs", verdict)])
+            .collect();
         self.count(counted).await
     }
 
@@ -205,7 +255,11 @@ impl Deriver<'_> {
     }
 
     async fn index_v1_blockers(&mut self, page: &v1::Page) -> Result<()> {
-        for note in page.open.iter().filter(|note| page.blocking.contains(&note.finding.id)) {
+        for note in page
+            .open
+            .iter()
+            .filter(|note| page.blocking.contains(&note.finding.id))
+        {
             let (finding, place) = (note.finding.id.0.to_string(), &note.finding.place);
             self.execute(query!(
                 "INSERT OR IGNORE INTO blocker SELECT repo, ?, ?, ?, change, ? FROM run WHERE id = ?",
@@ -220,7 +274,10 @@ impl Deriver<'_> {
         Ok(())
     }
 
-    async fn count(&mut self, events: impl IntoIterator<Item = (&'static str, String)>) -> Result<()> {
+    async fn count(
+        &mut self,
+        events: impl IntoIterator<Item = (&'static str, String)>,
+    ) -> Result<()> {
         for ((name, label), count) in events.into_iter().counts() {
             self.execute(query!(
                 "INSERT INTO counter VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET count = count + ?3",

@@ -1,4 +1,5 @@
-//! The scoreboard's tables. A run's facts are always the sum of its calls, its drills and its scorecard.
+//! The scoreboard's tables. A run's facts are always the sum of its calls, its drills and its
+//! scorecard.
 
 use rules::{
     FindingId, RunId, VerdictKind,
@@ -11,7 +12,8 @@ use sqlx::{query, query_scalar};
 use super::runs::Deriver;
 use crate::{Event, Result, columns::json, event::Concluded};
 
-/// One run in about twenty is drawn for a spot check, by its verdict's hash, which no author can steer.
+/// One run in about twenty is drawn for a spot check, by its verdict's hash, which no author can
+/// steer.
 const SPOT_CHECK_BELOW: &str = "0d";
 /// How far back a finding that is raised again is recognised.
 const REVISIONS: u32 = 50;
@@ -26,7 +28,10 @@ struct Loaded {
 impl Deriver<'_> {
     pub async fn score(&mut self, event: &Event, hash: &str) -> Result<()> {
         match event {
-            Event::Answered(call) => self.add(self.run, Fact::of_call(&call.answer, &call.receipt)).await,
+            Event::Answered(call) => {
+                self.add(self.run, Fact::of_call(&call.answer, &call.receipt))
+                    .await
+            }
             Event::Concluded(concluded) => self.open_card(concluded, hash).await,
             Event::Tried(ballots) => {
                 let (mut own, mut others) = self.cards(&[]).await?;
@@ -42,27 +47,37 @@ impl Deriver<'_> {
                 self.save(own.into_iter().chain(others)).await
             }
             Event::Drilled(drill) => {
-                let facts = drill
-                    .results
-                    .iter()
-                    .filter_map(|result| Some(drill.kind.count(result.reaction)?.once(&result.model)));
+                let facts = drill.results.iter().filter_map(|result| {
+                    Some(drill.kind.count(result.reaction)?.once(&result.model))
+                });
                 self.add(self.run, facts.collect()).await
             }
             Event::Decided(decided) => {
-                let rulings: Vec<_> =
-                    decided.findings.iter().map(|(id, ruling)| (*id, *ruling != Decision::Overturn)).collect();
+                let rulings: Vec<_> = decided
+                    .findings
+                    .iter()
+                    .map(|(id, ruling)| (*id, *ruling != Decision::Overturn))
+                    .collect();
                 self.learn(implied_truth(decided), None, &rulings).await
             }
-            Event::Labelled(label) => self.learn(label.truth, Some(self.seq), &label.findings).await,
+            Event::Labelled(label) => {
+                self.learn(label.truth, Some(self.seq), &label.findings)
+                    .await
+            }
             _ => Ok(()),
         }
     }
 
-    async fn open_card(&mut self, Concluded { outcome, reused }: &Concluded, hash: &str) -> Result<()> {
+    async fn open_card(
+        &mut self,
+        Concluded { outcome, reused }: &Concluded,
+        hash: &str,
+    ) -> Result<()> {
         let (replaced, mut earlier) = self.cards(&[]).await?;
         let mut card = Card::new(outcome);
         if let Some(replaced) = replaced {
-            self.add(replaced.run, negated(replaced.stored.facts())).await?;
+            self.add(replaced.run, negated(replaced.stored.facts()))
+                .await?;
             card.replace(replaced.card);
         }
         // A recount too: a seat that was down may only now repeat itself.
@@ -79,19 +94,29 @@ impl Deriver<'_> {
             self.run.0
         ))
         .await?;
-        let holds = if *reused { Vec::new() } else { holds_caused(outcome) };
+        let holds = if *reused {
+            Vec::new()
+        } else {
+            holds_caused(outcome)
+        };
         self.add(self.run, [card.facts(), holds].concat()).await?;
         if !reused
             && outcome.verdict.kind() != VerdictKind::Hold
             && !outcome.parts.is_empty()
             && hash < SPOT_CHECK_BELOW
         {
-            self.execute(query!("INSERT INTO spot_check VALUES (?)", self.run.0)).await?;
+            self.execute(query!("INSERT INTO spot_check VALUES (?)", self.run.0))
+                .await?;
         }
         Ok(())
     }
 
-    async fn learn(&mut self, truth: Option<Truth>, label: Option<i64>, rulings: &[(FindingId, bool)]) -> Result<()> {
+    async fn learn(
+        &mut self,
+        truth: Option<Truth>,
+        label: Option<i64>,
+        rulings: &[(FindingId, bool)],
+    ) -> Result<()> {
         let (mut own, mut others) = self.cards(rulings).await?;
         if let Some(truth) = truth
             && self.keep_label(truth, label).await?
@@ -112,7 +137,11 @@ impl Deriver<'_> {
             self.run.0
         );
         let siblings = json(siblings.fetch_all(&mut *self.db).await?);
-        self.execute(query!("DELETE FROM spot_check WHERE run IN (SELECT value FROM json_each(?))", siblings)).await?;
+        self.execute(query!(
+            "DELETE FROM spot_check WHERE run IN (SELECT value FROM json_each(?))",
+            siblings
+        ))
+        .await?;
         self.execute(query!(
             "DELETE FROM label WHERE (seq IS NULL OR ? IS NOT NULL) AND run IN (SELECT value FROM json_each(?))",
             label,
@@ -132,8 +161,12 @@ impl Deriver<'_> {
 
     /// The card of this run's content, and those of its change's other contents, oldest first.
     ///
-    /// A blocker follows its line into other changes, so the changes that `ruled_on` findings block are included.
-    async fn cards(&mut self, ruled_on: &[(FindingId, bool)]) -> Result<(Option<Loaded>, Vec<Loaded>)> {
+    /// A blocker follows its line into other changes, so the changes that `ruled_on` findings block
+    /// are included.
+    async fn cards(
+        &mut self,
+        ruled_on: &[(FindingId, bool)],
+    ) -> Result<(Option<Loaded>, Vec<Loaded>)> {
         let rows = query!(
             r#"WITH own AS MATERIALIZED (SELECT change, content, repo, prompt_version FROM run WHERE id = ?1),
              related (change) AS (
@@ -155,8 +188,16 @@ impl Deriver<'_> {
         let (mut own, mut others) = (None, Vec::new());
         for row in rows.fetch_all(&mut *self.db).await? {
             let card: Card = serde_json::from_str(&row.card)?;
-            let loaded = Loaded { run: RunId(row.run), stored: card.clone(), card };
-            if row.is_own { own = Some(loaded) } else { others.push(loaded) }
+            let loaded = Loaded {
+                run: RunId(row.run),
+                stored: card.clone(),
+                card,
+            };
+            if row.is_own {
+                own = Some(loaded)
+            } else {
+                others.push(loaded)
+            }
         }
         Ok((own, others))
     }
@@ -164,8 +205,14 @@ impl Deriver<'_> {
     async fn save(&mut self, cards: impl IntoIterator<Item = Loaded>) -> Result<()> {
         for Loaded { run, stored, card } in Vec::from_iter(cards) {
             if card != stored {
-                self.execute(query!("UPDATE scorecard SET card = ? WHERE run = ?", json(&card), run.0)).await?;
-                self.add(run, [negated(stored.facts()), card.facts()].concat()).await?;
+                self.execute(query!(
+                    "UPDATE scorecard SET card = ? WHERE run = ?",
+                    json(&card),
+                    run.0
+                ))
+                .await?;
+                self.add(run, [negated(stored.facts()), card.facts()].concat())
+                    .await?;
             }
         }
         Ok(())
@@ -201,27 +248,52 @@ impl Deriver<'_> {
 /// Without what cancels out, which is most of a card that has changed a little.
 fn net(mut facts: Vec<Fact>) -> Vec<Fact> {
     facts.sort_by(|a, b| (&a.model, &a.measure).cmp(&(&b.model, &b.measure)));
-    let sums = facts.chunk_by(|a, b| (&a.model, &a.measure) == (&b.model, &b.measure)).map(|same| Fact {
-        count: same.iter().map(|fact| fact.count).sum(),
-        amount: same.iter().map(|fact| fact.amount).sum(),
-        ..same[0].clone()
-    });
-    sums.filter(|fact| (fact.count, fact.amount) != (0, 0)).collect()
+    let sums = facts
+        .chunk_by(|a, b| (&a.model, &a.measure) == (&b.model, &b.measure))
+        .map(|same| Fact {
+            count: same.iter().map(|fact| fact.count).sum(),
+            amount: same.iter().map(|fact| fact.amount).sum(),
+            ..same[0].clone()
+        });
+    sums.filter(|fact| (fact.count, fact.amount) != (0, 0))
+        .collect()
 }
 
 fn negated(facts: Vec<Fact>) -> Vec<Fact> {
-    facts.into_iter().map(|fact| Fact { count: -fact.count, amount: -fact.amount, ..fact }).collect()
+    facts
+        .into_iter()
+        .map(|fact| Fact {
+            count: -fact.count,
+            amount: -fact.amount,
+            ..fact
+        })
+        .collect()
 }
 
 fn holds_caused(outcome: &Outcome) -> Vec<Fact> {
     // Running out of budget is not a seat's doing.
-    let holds = outcome.verdict.holds().iter().filter(|hold| hold.reason != rules::verdict::HoldReason::Incomplete);
+    let holds = outcome
+        .verdict
+        .holds()
+        .iter()
+        .filter(|hold| hold.reason != rules::verdict::HoldReason::Incomplete);
     let seats: std::collections::BTreeSet<_> = holds.flat_map(|hold| &hold.seats).collect();
-    seats.into_iter().map(|model| Count::HoldsCaused.once(model)).collect()
+    seats
+        .into_iter()
+        .map(|model| Count::HoldsCaused.once(model))
+        .collect()
 }
 
 /// A decision on findings says whether the change is defective. One on a hold with none does not.
 fn implied_truth(decided: &Decided) -> Option<Truth> {
-    let is_real = decided.findings.iter().map(|(_, ruling)| *ruling != Decision::Overturn).max()?;
-    Some(if is_real { Truth::Defective } else { Truth::Clean })
+    let is_real = decided
+        .findings
+        .iter()
+        .map(|(_, ruling)| *ruling != Decision::Overturn)
+        .max()?;
+    Some(if is_real {
+        Truth::Defective
+    } else {
+        Truth::Clean
+    })
 }

@@ -8,11 +8,18 @@ const ISSUED: &str = "ghp_<a36> gho_<a36> ghs_<a36> github_pat_<a22>_<a59> glpat
     key-<h32> SG.<u22>.<u43> <h32>-us<d2> npm_<a36> pypi-AgEIcHlwaS5vcmc<u70> rubygems_<h48> dckr_pat_<u27> dop_v1_<h64> \
     dapi<h32> hvs.<u90> <a14>.atlasv1.<a67> glsa_<a32>_<h8> PMAK-<h24>-<h34> lin_api_<a40> ATATT3<u180> dp.pt.<a43> \
     AGE-SECRET-KEY-1<B58> https://discord.com/api/webhooks/<d18>/<u68> <d10>:AA<u33>";
-/// With nothing to say what they are, as an AWS secret key, an Azure account key, a Datadog key or a Heroku key.
-const PLAIN: &str = "<b40> <b86>== <h32> <h40> <h64> <h8>-<h4>-<h4>-<h4>-<h12> <a20> <a32> <u43> <s24>";
+/// With nothing to say what they are, as an AWS secret key, an Azure account key, a Datadog key or
+/// a Heroku key.
+const PLAIN: &str =
+    "<b40> <b86>== <h32> <h40> <h64> <h8>-<h4>-<h4>-<h4>-<h12> <a20> <a32> <u43> <s24>";
 const CHOSEN: &str = "Summer<d4>! hunter<d3> Tr0ub4dor<d2>#x P@ssw0rd<d2> <a12> <a6>!<a4>#<a4> blue-horse-<d3>-staple";
 
-const ANYWHERE: &[&str] = &["client = Client(\"§\")", "Try it with § and tell me.", "  - §", "deploy --with § --fast"];
+const ANYWHERE: &[&str] = &[
+    "client = Client(\"§\")",
+    "Try it with § and tell me.",
+    "  - §",
+    "deploy --with § --fast",
+];
 const NAMED: &[&str] = &[
     "API_KEY = \"§\"",
     "export AWS_SECRET_ACCESS_KEY=§",
@@ -57,7 +64,8 @@ impl Sample {
     /// Whether the second half, or the middle, of what was drawn can still be read.
     pub fn survives_in(&self, scrubbed: &str) -> bool {
         let half = self.secret.len() / 2;
-        scrubbed.contains(&self.secret[half..]) || (half >= 16 && scrubbed.contains(&self.secret[half - 8..half + 8]))
+        scrubbed.contains(&self.secret[half..])
+            || (half >= 16 && scrubbed.contains(&self.secret[half - 8..half + 8]))
     }
 }
 
@@ -67,7 +75,10 @@ pub fn groups() -> [(&'static str, Vec<Sample>); 4] {
         let mut samples = Vec::new();
         for (format, line, _) in itertools::iproduct!(formats.split(' '), lines, 0..DRAWS) {
             let secret = draw(format, &mut dice);
-            samples.push(Sample { line: line.replace('§', &secret), secret });
+            samples.push(Sample {
+                line: line.replace('§', &secret),
+                secret,
+            });
         }
         samples
     };

@@ -64,7 +64,12 @@ impl<'a> Context<'a> {
             quoted(&mut roles, &heading, comment.body.as_str())
         });
         let documents = Background::DOCUMENTS.iter().filter_map(|name| {
-            let text = background.documents.iter().find(|document| document.path == *name)?.text.get()?;
+            let text = background
+                .documents
+                .iter()
+                .find(|document| document.path == *name)?
+                .text
+                .get()?;
             let mut writer = RowWriter::new(name, usize::MAX / 3);
             for (number, line) in (1..).zip(text.lines()) {
                 writer.unchanged(number, line, None);
@@ -72,7 +77,10 @@ impl<'a> Context<'a> {
             Some((*name, writer.rows))
         });
         let patches = files.iter().counts_by(|file| file.path.as_str());
-        let wholes = background.files.iter().filter(|file| patches.get(file.path.as_str()) == Some(&1));
+        let wholes = background
+            .files
+            .iter()
+            .filter(|file| patches.get(file.path.as_str()) == Some(&1));
         Self {
             files: files.len(),
             added: files.iter().map(|file| file.added).sum(),
@@ -80,26 +88,46 @@ impl<'a> Context<'a> {
             parts,
             claims,
             discussion: comments.collect(),
-            wholes: wholes.filter_map(|file| Some((file.path.as_str(), file.text.get()?))).collect(),
+            wholes: wholes
+                .filter_map(|file| Some((file.path.as_str(), file.text.get()?)))
+                .collect(),
             patches,
             documents: documents.collect(),
-            listing: files.iter().sorted_by_key(|file| file.is_read()).map(|file| (file, listed(file))).collect(),
+            listing: files
+                .iter()
+                .sorted_by_key(|file| file.is_read())
+                .map(|file| (file, listed(file)))
+                .collect(),
         }
     }
 
     pub fn fill(&self, index: usize, cut: Cut, capacity: usize) -> Filled {
-        let Cut { mut excerpts, entire, tokens } = cut;
-        let mut room = Space { tokens: capacity.saturating_sub(tokens), shortened: Vec::new() };
+        let Cut {
+            mut excerpts,
+            entire,
+            tokens,
+        } = cut;
+        let mut room = Space {
+            tokens: capacity.saturating_sub(tokens),
+            shortened: Vec::new(),
+        };
 
         let claims = room.prose("the description", &self.claims, room.tokens / 2);
         let mut extras = Vec::new();
         let others = self.other_files(&excerpts, &mut extras, &mut room);
-        let (guidance, background): (Vec<_>, Vec<_>) =
-            self.documents.iter().partition(|(name, _)| *name == Background::DOCUMENTS[0]);
-        extras.extend(guidance.into_iter().filter_map(|(name, rows)| room.document(name, rows, room.tokens / 2)));
+        let (guidance, background): (Vec<_>, Vec<_>) = self
+            .documents
+            .iter()
+            .partition(|(name, _)| *name == Background::DOCUMENTS[0]);
+        extras.extend(
+            guidance
+                .into_iter()
+                .filter_map(|(name, rows)| room.document(name, rows, room.tokens / 2)),
+        );
 
-        let wholes =
-            entire.into_iter().filter_map(|(at, file)| Some((at, file, *self.wholes.get(file.path.as_str())?)));
+        let wholes = entire
+            .into_iter()
+            .filter_map(|(at, file)| Some((at, file, *self.wholes.get(file.path.as_str())?)));
         for (at, file, whole) in wholes.sorted_by_key(|(.., whole)| whole.len()) {
             let might_fit = whole.len() / 3 <= room.tokens + cost(&excerpts[at].rows);
             if might_fit
@@ -110,12 +138,23 @@ impl<'a> Context<'a> {
             }
         }
         let discussion = room.prose("the discussion", &self.discussion, room.tokens);
-        extras.extend(background.into_iter().filter_map(|(name, rows)| room.document(name, rows, room.tokens / 2)));
+        extras.extend(
+            background
+                .into_iter()
+                .filter_map(|(name, rows)| room.document(name, rows, room.tokens / 2)),
+        );
 
-        let code = excerpts.iter().map(|excerpt| excerpt.rows.iter().join("\n")).join("\n\n");
-        let documents = extras.iter().filter(|excerpt| excerpt.role == ExcerptRole::Document);
+        let code = excerpts
+            .iter()
+            .map(|excerpt| excerpt.rows.iter().join("\n"))
+            .join("\n\n");
+        let documents = extras
+            .iter()
+            .filter(|excerpt| excerpt.role == ExcerptRole::Document);
         let text = PackText {
-            documents: documents.map(|d| (d.path.clone(), Fenced(d.rows.iter().join("\n")))).collect(),
+            documents: documents
+                .map(|d| (d.path.clone(), Fenced(d.rows.iter().join("\n"))))
+                .collect(),
             change: Fenced(
                 [claims, discussion, others, code]
                     .iter()
@@ -130,19 +169,29 @@ impl<'a> Context<'a> {
             parts: self.parts,
         };
         excerpts.extend(extras);
-        Filled { excerpts, shortened: room.shortened, text: text.to_string() }
+        Filled {
+            excerpts,
+            shortened: room.shortened,
+            text: text.to_string(),
+        }
     }
 
     fn other_files(&self, here: &[Excerpt], named: &mut Vec<Excerpt>, room: &mut Space) -> String {
         let here: HashSet<_> = here.iter().map(|excerpt| &excerpt.path).collect();
-        let others = self.listing.iter().filter(|(file, _)| !here.contains(&file.path));
+        let others = self
+            .listing
+            .iter()
+            .filter(|(file, _)| !here.contains(&file.path));
         let reserve = room.tokens * 2 / 3;
         let mut lines = Vec::new();
         for (file, line) in others {
             let tokens = tokens::at_most(line) + 1;
             if room.tokens < reserve + tokens {
                 // Walking the rest to count it would cost parts times files.
-                let shown: usize = here.iter().filter_map(|path| self.patches.get(path.as_str())).sum();
+                let shown: usize = here
+                    .iter()
+                    .filter_map(|path| self.patches.get(path.as_str()))
+                    .sum();
                 lines.push(format!("and {} more", self.files - shown - lines.len()));
                 break;
             }
@@ -150,7 +199,12 @@ impl<'a> Context<'a> {
             lines.push(line.clone());
             if !file.is_read() {
                 let names = file.names().map(sendable).collect();
-                named.push(Excerpt::new(file.path.clone(), names, ExcerptRole::Named, vec![Row::Header(line.clone())]));
+                named.push(Excerpt::new(
+                    file.path.clone(),
+                    names,
+                    ExcerptRole::Named,
+                    vec![Row::Header(line.clone())],
+                ));
             }
         }
         if lines.is_empty() {
@@ -167,7 +221,13 @@ fn quoted(roles: &mut Roles, heading: &str, prose: &str) -> String {
         return String::new();
     }
     let prose = roles.replace_in(&scrub(prose.trim()));
-    format!("{heading}:\n{}", prose.lines().map(|line| format!("> {}\n", rules::visible(line))).join(""))
+    format!(
+        "{heading}:\n{}",
+        prose
+            .lines()
+            .map(|line| format!("> {}\n", rules::visible(line)))
+            .join("")
+    )
 }
 
 fn listed(file: &ChangedFile) -> String {
@@ -176,7 +236,12 @@ fn listed(file: &ChangedFile) -> String {
         Some(cause) => cause.to_string(),
         None => "in another part".to_owned(),
     };
-    format!("- {} (+{} -{}, {why})", sendable(&file.path), file.added, file.removed)
+    format!(
+        "- {} (+{} -{}, {why})",
+        sendable(&file.path),
+        file.added,
+        file.removed
+    )
 }
 
 /// The tokens left in a part, and what has had to be shortened to fit.
@@ -187,7 +252,10 @@ struct Space {
 
 impl Space {
     fn take(&mut self, tokens: usize) -> bool {
-        self.tokens.checked_sub(tokens).inspect(|left| self.tokens = *left).is_some()
+        self.tokens
+            .checked_sub(tokens)
+            .inspect(|left| self.tokens = *left)
+            .is_some()
     }
 
     fn prose(&mut self, name: &str, text: &str, most: usize) -> String {
@@ -218,6 +286,11 @@ impl Space {
         if kept.len() < rows.len() {
             kept.push(Row::Header(CUT_MARK.trim().to_owned()));
         }
-        Some(Excerpt::new(name.to_owned(), vec![name.to_owned()], ExcerptRole::Document, kept))
+        Some(Excerpt::new(
+            name.to_owned(),
+            vec![name.to_owned()],
+            ExcerptRole::Document,
+            kept,
+        ))
     }
 }

@@ -33,27 +33,64 @@ pub struct PackedPart {
 
 impl Pack {
     /// `files` is the diff as [`ChangedFile::measure`] gives it.
-    pub fn build(diff: &Diff, files: &[ChangedFile], background: &Background, context_tokens: u32) -> Self {
+    pub fn build(
+        diff: &Diff,
+        files: &[ChangedFile],
+        background: &Background,
+        context_tokens: u32,
+    ) -> Self {
         let room = Room::within(context_tokens);
-        let changed_names: ChangedNames = files.iter().flat_map(ChangedFile::names).map(sendable).collect();
-        let readable = diff.files.iter().zip(files).filter(|(_, file)| file.is_read()).map(|(file, _)| file);
+        let changed_names: ChangedNames = files
+            .iter()
+            .flat_map(ChangedFile::names)
+            .map(sendable)
+            .collect();
+        let readable = diff
+            .files
+            .iter()
+            .zip(files)
+            .filter(|(_, file)| file.is_read())
+            .map(|(file, _)| file);
         let cuts = split::split(readable.collect(), room.diff());
         let context = Context::new(files, background, cuts.len());
 
         let parts = cuts.into_iter().enumerate().map(|(index, cut)| {
             let id = identify(diff, index, &cut.excerpts);
             let filled = context.fill(index, cut, room.pack);
-            let shown = Shown { excerpts: filled.excerpts, changed_names: changed_names.clone() };
-            let part = Part { id, spans: shown.read().map(span).collect(), shortened: filled.shortened };
-            PackedPart { part, shown, text: filled.text.into() }
+            let shown = Shown {
+                excerpts: filled.excerpts,
+                changed_names: changed_names.clone(),
+            };
+            let part = Part {
+                id,
+                spans: shown.read().map(span).collect(),
+                shortened: filled.shortened,
+            };
+            PackedPart {
+                part,
+                shown,
+                text: filled.text.into(),
+            }
         });
-        Self { parts: parts.collect(), room }
+        Self {
+            parts: parts.collect(),
+            room,
+        }
     }
 
     /// The facts that the count needs, with an empty notebook.
     pub fn case(&self, files: Vec<ChangedFile>) -> Case {
-        let parts = self.parts.iter().map(|packed| packed.part.clone()).collect();
-        Case { files, parts, findings_per_call: self.room.findings_per_call(), notebook: Default::default() }
+        let parts = self
+            .parts
+            .iter()
+            .map(|packed| packed.part.clone())
+            .collect();
+        Case {
+            files,
+            parts,
+            findings_per_call: self.room.findings_per_call(),
+            notebook: Default::default(),
+        }
     }
 
     pub fn fingerprint(&self) -> Fingerprint {
@@ -80,7 +117,11 @@ fn identify(diff: &Diff, index: usize, excerpts: &[Excerpt]) -> PartId {
 
 fn span(excerpt: &Excerpt) -> Span {
     let positions = || excerpt.lines().map(|line| line.new);
-    Span { path: excerpt.path.clone(), first: positions().min().unwrap_or(0), last: positions().max().unwrap_or(0) }
+    Span {
+        path: excerpt.path.clone(),
+        first: positions().min().unwrap_or(0),
+        last: positions().max().unwrap_or(0),
+    }
 }
 
 /// A name or header, fit to leave the machine and to stay on one line.

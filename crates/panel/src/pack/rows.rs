@@ -8,7 +8,8 @@ use rules::{
 use super::{images::Images, sendable};
 use crate::{scrub::Scrubber, tokens};
 
-/// A line's number and marker, and an `@@` line. Fixed, so that a rebase cannot move the cuts between parts.
+/// A line's number and marker, and an `@@` line. Fixed, so that a rebase cannot move the cuts
+/// between parts.
 const GUTTER_TOKENS: usize = 6;
 const HUNK_HEADER_TOKENS: usize = 45;
 
@@ -28,7 +29,8 @@ pub(super) fn cost<'a>(rows: impl IntoIterator<Item = &'a Row>) -> usize {
     rows.into_iter().map(of).sum()
 }
 
-/// Turns lines into rows. One that is longer than `longest` tokens becomes several rows with the same number.
+/// Turns lines into rows. One that is longer than `longest` tokens becomes several rows with the
+/// same number.
 pub(super) struct RowWriter {
     scrubber: Scrubber,
     /// Only in a Jupyter notebook.
@@ -39,15 +41,30 @@ pub(super) struct RowWriter {
 
 impl RowWriter {
     pub fn new(path: &str, longest: usize) -> Self {
-        let images = if path.to_ascii_lowercase().ends_with(".ipynb") { Some(Images::default()) } else { None };
-        Self { scrubber: Scrubber::default(), images, longest, rows: Vec::new() }
+        let images = if path.to_ascii_lowercase().ends_with(".ipynb") {
+            Some(Images::default())
+        } else {
+            None
+        };
+        Self {
+            scrubber: Scrubber::default(),
+            images,
+            longest,
+            rows: Vec::new(),
+        }
     }
 
     fn header(&mut self, header: &str) {
         // Git ends it with some earlier line of the file, which may be one of a private key.
-        let (ranges, heading) = header.split_at(header.find(" @@ ").map_or(header.len(), |at| at + " @@ ".len()));
+        let (ranges, heading) = header.split_at(
+            header
+                .find(" @@ ")
+                .map_or(header.len(), |at| at + " @@ ".len()),
+        );
         let header = format!("{ranges}{}", sendable(heading));
-        self.rows.push(Row::Header(tokens::split(&header, HUNK_HEADER_TOKENS - 1).0.to_owned()));
+        self.rows.push(Row::Header(
+            tokens::split(&header, HUNK_HEADER_TOKENS - 1).0.to_owned(),
+        ));
     }
 
     fn line(&mut self, line: &Line, anchor: Option<(usize, HunkStart)>) {
@@ -60,7 +77,13 @@ impl RowWriter {
         let mut rest = text.as_str();
         loop {
             let (piece, after) = tokens::split(rest, self.longest);
-            self.rows.push(Row::Code { line: Line { text: piece.to_owned(), ..*line }, anchor });
+            self.rows.push(Row::Code {
+                line: Line {
+                    text: piece.to_owned(),
+                    ..*line
+                },
+                anchor,
+            });
             rest = after;
             if rest.is_empty() {
                 break;
@@ -69,7 +92,15 @@ impl RowWriter {
     }
 
     pub fn unchanged(&mut self, number: u32, text: &str, anchor: Option<(usize, HunkStart)>) {
-        self.line(&Line { kind: LineKind::Context, old: number, new: number, text: text.to_owned() }, anchor);
+        self.line(
+            &Line {
+                kind: LineKind::Context,
+                old: number,
+                new: number,
+                text: text.to_owned(),
+            },
+            anchor,
+        );
     }
 }
 
@@ -86,12 +117,22 @@ impl<'a> FileRows<'a> {
             writer.rows
         });
         let hunks = hunks.collect();
-        let mut headers: Vec<_> = file.headers().iter().map(|header| Row::Header(sendable(header))).collect();
+        let mut headers: Vec<_> = file
+            .headers()
+            .iter()
+            .map(|header| Row::Header(sendable(header)))
+            .collect();
         // Such a file is read only when it is deleted, and would pass for an empty one.
         if let Body::Opaque { cause, .. } = file.body {
-            headers.push(Row::Header(format!("The deleted content is not shown ({cause}).")));
+            headers.push(Row::Header(format!(
+                "The deleted content is not shown ({cause})."
+            )));
         }
-        Self { file, headers, hunks }
+        Self {
+            file,
+            headers,
+            hunks,
+        }
     }
 
     pub fn cost(&self) -> usize {
@@ -100,19 +141,34 @@ impl<'a> FileRows<'a> {
 
     /// An excerpt with only the headers so far.
     pub fn open(&self) -> Excerpt {
-        let names = std::iter::once(self.file.path.as_str()).chain(self.file.old_path()).map(sendable).collect();
-        Excerpt::new(self.file.path.clone(), names, ExcerptRole::Read, self.headers.clone())
+        let names = std::iter::once(self.file.path.as_str())
+            .chain(self.file.old_path())
+            .map(sendable)
+            .collect();
+        Excerpt::new(
+            self.file.path.clone(),
+            names,
+            ExcerptRole::Read,
+            self.headers.clone(),
+        )
     }
 }
 
-/// The hunks set within the whole new file, unless `whole` is not the file that they were made from.
+/// The hunks set within the whole new file, unless `whole` is not the file that they were made
+/// from.
 pub(super) fn within_whole(file: &FileDiff, whole: &str, longest: usize) -> Option<Vec<Row>> {
     if file.operation == Operation::Delete {
         return None;
     }
     let mut writer = RowWriter::new(&file.path, longest);
-    writer.rows.extend(file.headers().iter().map(|header| Row::Header(sendable(header))));
-    let mut lines = (1..).zip(whole.trim_start_matches('\u{feff}').lines()).peekable();
+    writer.rows.extend(
+        file.headers()
+            .iter()
+            .map(|header| Row::Header(sendable(header))),
+    );
+    let mut lines = (1..)
+        .zip(whole.trim_start_matches('\u{feff}').lines())
+        .peekable();
     let mut anchor = None;
     for (index, hunk) in file.hunks().iter().enumerate() {
         anchor = Some((index, hunk.start));

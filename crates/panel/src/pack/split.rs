@@ -1,4 +1,5 @@
-//! Cuts a diff into parts: between related files if it can, and else between files, hunks or lines. Nothing is dropped.
+//! Cuts a diff into parts: between related files if it can, and else between files, hunks or lines.
+//! Nothing is dropped.
 
 use std::collections::HashMap;
 
@@ -26,7 +27,11 @@ pub(super) fn split(mut files: Vec<&FileDiff>, capacity: usize) -> Vec<Cut<'_>> 
     let families = families(&files);
     files.sort_by_key(|file| (families[file.path.as_str()], &file.path));
     let mut hunks_so_far = HashMap::<&str, usize>::new();
-    let mut cutter = Cutter { capacity, done: Vec::new(), current: Cut::default() };
+    let mut cutter = Cutter {
+        capacity,
+        done: Vec::new(),
+        current: Cut::default(),
+    };
 
     for family in files.chunk_by(|a, b| families[a.path.as_str()] == families[b.path.as_str()]) {
         let family = family.iter().map(|file| {
@@ -68,8 +73,13 @@ impl<'a> Cutter<'a> {
     }
 
     fn add(&mut self, mut file: FileRows<'a>) {
-        // A file that needs several parts starts a new one too, unless this one is still mostly empty.
-        self.keep_together(if file.cost() <= self.capacity { file.cost() } else { self.capacity * 3 / 4 });
+        // A file that needs several parts starts a new one too, unless this one is still mostly
+        // empty.
+        self.keep_together(if file.cost() <= self.capacity {
+            file.cost()
+        } else {
+            self.capacity * 3 / 4
+        });
         let (parts_before, header_tokens) = (self.done.len(), cost(&file.headers));
         let (mut excerpt, mut tokens) = (file.open(), header_tokens);
 
@@ -79,7 +89,11 @@ impl<'a> Cutter<'a> {
             let Some(heading) = rows.next() else { continue };
             for (index, row) in rows.enumerate() {
                 let is_whole_hunk_next = index == 0 && header_tokens + hunk_tokens <= self.capacity;
-                let needed = if is_whole_hunk_next { hunk_tokens } else { cost([&heading, &row]) };
+                let needed = if is_whole_hunk_next {
+                    hunk_tokens
+                } else {
+                    cost([&heading, &row])
+                };
                 let must_cut = !self.fits(tokens + needed) && tokens > header_tokens;
                 if must_cut {
                     self.close(std::mem::replace(&mut excerpt, file.open()));
@@ -97,34 +111,53 @@ impl<'a> Cutter<'a> {
             }
         }
         if self.done.len() == parts_before {
-            self.current.entire.push((self.current.excerpts.len(), file.file));
+            self.current
+                .entire
+                .push((self.current.excerpts.len(), file.file));
         }
         self.close(excerpt);
     }
 }
 
-/// For each path, the name that it is sorted and kept together under: its own without the extension, or for a test, that
-/// of the one changed file that it tests.
+/// For each path, the name that it is sorted and kept together under: its own without the
+/// extension, or for a test, that of the one changed file that it tests.
 fn families<'a>(files: &[&'a FileDiff]) -> HashMap<&'a str, &'a str> {
     let name = |path: &'a str| path.rsplit('/').next().unwrap_or(path);
-    let stem = |path: &'a str| name(path).split('.').find(|stem| !stem.is_empty()).unwrap_or(path);
+    let stem = |path: &'a str| {
+        name(path)
+            .split('.')
+            .find(|stem| !stem.is_empty())
+            .unwrap_or(path)
+    };
     let base = |path: &'a str| {
-        &path[..path.len() - name(path).len() + name(path).find(stem(path)).map_or(0, |at| at + stem(path).len())]
+        &path[..path.len() - name(path).len()
+            + name(path)
+                .find(stem(path))
+                .map_or(0, |at| at + stem(path).len())]
     };
     let tested = |path: &'a str| {
         let stem = stem(path);
-        let suffixed =
-            ["_test", "_tests", "_spec", "Test", "Tests"].iter().find_map(|suffix| stem.strip_suffix(suffix));
-        let is_in_tests = path.split('/').any(|folder| ["test", "tests", "spec", "__tests__"].contains(&folder));
+        let suffixed = ["_test", "_tests", "_spec", "Test", "Tests"]
+            .iter()
+            .find_map(|suffix| stem.strip_suffix(suffix));
+        let is_in_tests = path
+            .split('/')
+            .any(|folder| ["test", "tests", "spec", "__tests__"].contains(&folder));
         match stem.strip_prefix("test_").or(suffixed) {
             None if is_in_tests => Some(stem),
             subject => subject,
         }
     };
     let paths = || files.iter().map(|file| file.path.as_str());
-    let sources =
-        paths().filter(|path| tested(path).is_none()).map(|path| (stem(path), base(path))).unique().into_group_map();
-    let family = |path| match tested(path).and_then(|stem| sources.get(stem)).map(Vec::as_slice) {
+    let sources = paths()
+        .filter(|path| tested(path).is_none())
+        .map(|path| (stem(path), base(path)))
+        .unique()
+        .into_group_map();
+    let family = |path| match tested(path)
+        .and_then(|stem| sources.get(stem))
+        .map(Vec::as_slice)
+    {
         Some([source]) => *source,
         _ => base(path),
     };

@@ -13,7 +13,8 @@ pub(super) const VERSION: &str = "2026-10-21";
 
 pub(super) fn body(seat: &Seat, request: &Request, schema: Value) -> Value {
     let mut pack = json!({"type": "text", "text": request.prompt.pack.as_str()});
-    // A write to the cache costs a quarter more, and only a later call with the same schema can read it.
+    // A write to the cache costs a quarter more, and only a later call with the same schema can
+    // read it.
     if matches!(request.kind, CallKind::Debate | CallKind::Rebuttal) {
         pack["cache_control"] = json!({"type": "ephemeral"});
     }
@@ -39,11 +40,19 @@ pub(super) fn completion(reply: &Value) -> Result<Completion, Rejection> {
     }
     let content = message::content(reply, &reply["stop_reason"])?;
     let usage = &reply["usage"];
-    let (cached, cache_write) =
-        (count(&usage["cache_read_input_tokens"]), count(&usage["cache_creation_input_tokens"]));
+    let (cached, cache_write) = (
+        count(&usage["cache_read_input_tokens"]),
+        count(&usage["cache_creation_input_tokens"]),
+    );
     let input = count(&usage["input_tokens"]) + cached + cache_write;
     Ok(Completion {
         content,
-        tokens: Some(Tokens { input, cached, cache_write, output: count(&usage["output_tokens"]), usd: None }),
+        tokens: Some(Tokens {
+            input,
+            cached,
+            cache_write,
+            output: count(&usage["output_tokens"]),
+            usd: None,
+        }),
     })
 }

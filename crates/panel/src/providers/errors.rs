@@ -1,4 +1,5 @@
-//! Errors as providers really send them: an object, an array or not JSON, and sometimes under status 200.
+//! Errors as providers really send them: an object, an array or not JSON, and sometimes under
+//! status 200.
 
 use std::time::Duration;
 
@@ -37,11 +38,21 @@ pub(crate) struct Rejection {
 
 impl Rejection {
     pub fn lasting(cause: FailureCause, detail: String) -> Self {
-        Self { failure: Failure { cause, detail: detail.into() }, is_transient: false, retry_after: None }
+        Self {
+            failure: Failure {
+                cause,
+                detail: detail.into(),
+            },
+            is_transient: false,
+            retry_after: None,
+        }
     }
 
     pub fn transient(detail: String) -> Self {
-        Self { is_transient: true, ..Self::lasting(FailureCause::Unavailable, detail) }
+        Self {
+            is_transient: true,
+            ..Self::lasting(FailureCause::Unavailable, detail)
+        }
     }
 
     pub fn no_completion() -> Self {
@@ -52,7 +63,9 @@ impl Rejection {
 /// The response's JSON, unless it is an error in any of its disguises.
 pub(crate) fn envelope(response: &Response) -> Result<Value, Rejection> {
     let parsed = serde_json::from_str::<Value>(&response.body);
-    let body = parsed.as_ref().map_or(&Value::Null, |body| body.get(0).unwrap_or(body));
+    let body = parsed
+        .as_ref()
+        .map_or(&Value::Null, |body| body.get(0).unwrap_or(body));
     let error = &body["error"];
     if response.status == 200 && error.is_null() {
         return parsed.map_err(|_| {
@@ -63,7 +76,10 @@ pub(crate) fn envelope(response: &Response) -> Result<Value, Rejection> {
         });
     }
 
-    let message = error["message"].as_str().or(error.as_str()).unwrap_or(&response.body);
+    let message = error["message"]
+        .as_str()
+        .or(error.as_str())
+        .unwrap_or(&response.body);
     let detail = format!("HTTP {}: {}", response.status, excerpt(message));
     let says = |phrases: &[&str]| phrases.iter().any(|phrase| response.body.contains(phrase));
     if says(&NO_MONEY) || response.status == 402 {
@@ -73,15 +89,20 @@ pub(crate) fn envelope(response: &Response) -> Result<Value, Rejection> {
         ));
     }
     // Ollama's wording varies from version to version.
-    let is_overflow = response.status == 400 && error.as_str().is_some_and(|text| text.contains("context"));
+    let is_overflow =
+        response.status == 400 && error.as_str().is_some_and(|text| text.contains("context"));
     if says(&TOO_LONG) || is_overflow {
         return Err(Rejection::lasting(
             FailureCause::Truncated,
             format!("The prompt does not fit; lower context_tokens or reply_tokens. {detail}"),
         ));
     }
-    let code = error["code"].as_u64().or_else(|| error["code"].as_str()?.parse().ok());
-    let status = code.filter(|_| response.status == 200).unwrap_or(response.status.into());
+    let code = error["code"]
+        .as_u64()
+        .or_else(|| error["code"].as_str()?.parse().ok());
+    let status = code
+        .filter(|_| response.status == 200)
+        .unwrap_or(response.status.into());
     if error["code"] == "content_filter" || (status == 403 && says(&["moderation"])) {
         return Err(Rejection::lasting(FailureCause::Refused, detail));
     }
@@ -89,7 +110,11 @@ pub(crate) fn envelope(response: &Response) -> Result<Value, Rejection> {
         Some(answer) => answer == "true",
         None => matches!(status, 408 | 409 | 429 | 500..) || (status == 200 && says(&BUSY)),
     };
-    Err(Rejection { is_transient, retry_after: retry_after(&response.headers), ..Rejection::transient(detail) })
+    Err(Rejection {
+        is_transient,
+        retry_after: retry_after(&response.headers),
+        ..Rejection::transient(detail)
+    })
 }
 
 fn excerpt(text: &str) -> String {
@@ -101,10 +126,16 @@ fn header<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
 }
 
 fn retry_after(headers: &HeaderMap) -> Option<Duration> {
-    let seconds =
-        |name, unit: f64| Duration::try_from_secs_f64(header(headers, name)?.parse::<f64>().ok()? * unit).ok();
-    seconds("retry-after-ms", 0.001).or_else(|| seconds("retry-after", 1.0)).or_else(|| {
-        let date = jiff::fmt::rfc2822::parse(header(headers, "retry-after")?).ok()?;
-        date.timestamp().duration_since(jiff::Timestamp::now()).try_into().ok()
-    })
+    let seconds = |name, unit: f64| {
+        Duration::try_from_secs_f64(header(headers, name)?.parse::<f64>().ok()? * unit).ok()
+    };
+    seconds("retry-after-ms", 0.001)
+        .or_else(|| seconds("retry-after", 1.0))
+        .or_else(|| {
+            let date = jiff::fmt::rfc2822::parse(header(headers, "retry-after")?).ok()?;
+            date.timestamp()
+                .duration_since(jiff::Timestamp::now())
+                .try_into()
+                .ok()
+        })
 }

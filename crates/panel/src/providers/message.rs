@@ -1,4 +1,5 @@
-//! A reply's text and how it ended. Gateways mix the three APIs' habits, so all three are read alike.
+//! A reply's text and how it ended. Gateways mix the three APIs' habits, so all three are read
+//! alike.
 
 use rules::reading::{Failure, FailureCause};
 use serde_json::Value;
@@ -25,17 +26,38 @@ const REFUSED: [&str; 10] = [
     "blocklist",
     "spii",
 ];
-const BROKEN_OFF: [&str; 4] = ["error", "abort", "network_error", "insufficient_system_resource"];
+const BROKEN_OFF: [&str; 4] = [
+    "error",
+    "abort",
+    "network_error",
+    "insufficient_system_resource",
+];
 /// Whatever text comes with these is not the model's answer.
-const NO_ANSWER: [&str; 7] =
-    ["tool_calls", "function_call", "tool_use", "pause_turn", "schema_enforcement_failed", "load", "unload"];
+const NO_ANSWER: [&str; 7] = [
+    "tool_calls",
+    "function_call",
+    "tool_use",
+    "pause_turn",
+    "schema_enforcement_failed",
+    "load",
+    "unload",
+];
 
-/// The text of `message`, unless `reason` speaks against it. An unfamiliar reason is a normal end: a reply that is not
-/// whole is not JSON either.
-pub(super) fn content(message: &Value, reason: &Value) -> Result<Result<String, Failure>, Rejection> {
+/// The text of `message`, unless `reason` speaks against it. An unfamiliar reason is a normal end:
+/// a reply that is not whole is not JSON either.
+pub(super) fn content(
+    message: &Value,
+    reason: &Value,
+) -> Result<Result<String, Failure>, Rejection> {
     let reason = reason.as_str().unwrap_or_default();
     // Gemini adds its own cause, as in `content_filter: OTHER`.
-    let word = reason.split(':').next().unwrap_or_default().trim().to_ascii_lowercase().replace('-', "_");
+    let word = reason
+        .split(':')
+        .next()
+        .unwrap_or_default()
+        .trim()
+        .to_ascii_lowercase()
+        .replace('-', "_");
     let is_among = |words: &[&str]| words.contains(&word.as_str());
     if is_among(&BROKEN_OFF) {
         return Err(Rejection::no_completion());
@@ -43,7 +65,10 @@ pub(super) fn content(message: &Value, reason: &Value) -> Result<Result<String, 
     let failure = if let Some(refusal) = refusal(message) {
         stopped(FailureCause::Refused, &format!("a refusal: {refusal}"))
     } else if is_among(&CUT_SHORT) {
-        stopped(FailureCause::Truncated, &format!("{reason}; a longer reply needs more reply_tokens"))
+        stopped(
+            FailureCause::Truncated,
+            &format!("{reason}; a longer reply needs more reply_tokens"),
+        )
     } else if is_among(&REFUSED) {
         stopped(FailureCause::Refused, reason)
     } else if is_among(&NO_ANSWER) {
@@ -55,30 +80,49 @@ pub(super) fn content(message: &Value, reason: &Value) -> Result<Result<String, 
 }
 
 pub(super) fn stopped(cause: FailureCause, reason: &str) -> Failure {
-    Failure { cause, detail: format!("The provider's stop reason was {}", rules::one_line(reason, 200)).into() }
+    Failure {
+        cause,
+        detail: format!(
+            "The provider's stop reason was {}",
+            rules::one_line(reason, 200)
+        )
+        .into(),
+    }
 }
 
 fn refusal(message: &Value) -> Option<&str> {
     let holders = std::iter::once(message).chain(parts(&message["content"]));
-    holders.filter_map(|holder| holder["refusal"].as_str()).find(|refusal| !refusal.is_empty())
+    holders
+        .filter_map(|holder| holder["refusal"].as_str())
+        .find(|refusal| !refusal.is_empty())
 }
 
-/// A server that waits for the end of thinking from a model that never began it files the whole reply as thinking.
+/// A server that waits for the end of thinking from a model that never began it files the whole
+/// reply as thinking.
 fn text(message: &Value) -> String {
     let content = joined(&message["content"]);
     if !content.trim().is_empty() {
         return content;
     }
-    let fields = ["reasoning_content", "reasoning", "thinking"].into_iter().map(|key| joined(&message[key]));
-    let blocks = parts(&message["content"]).iter().map(|part| joined(&part["thinking"])).collect();
-    fields.chain([blocks]).find(|thinking| !thinking.trim().is_empty()).unwrap_or_default()
+    let fields = ["reasoning_content", "reasoning", "thinking"]
+        .into_iter()
+        .map(|key| joined(&message[key]));
+    let blocks = parts(&message["content"])
+        .iter()
+        .map(|part| joined(&part["thinking"]))
+        .collect();
+    fields
+        .chain([blocks])
+        .find(|thinking| !thinking.trim().is_empty())
+        .unwrap_or_default()
 }
 
 /// A string, or those of a list's parts that are text.
 fn joined(content: &Value) -> String {
     let mut text = String::new();
     for part in parts(content) {
-        let is_text = matches!(part["type"].as_str(), None | Some("text" | "output_text")) && part["thought"] != true;
+        let is_text = matches!(part["type"].as_str(), None | Some("text" | "output_text"))
+            && part["thought"] != true;
         if is_text {
             text.push_str(part.as_str().or(part["text"].as_str()).unwrap_or_default());
         }
@@ -87,5 +131,7 @@ fn joined(content: &Value) -> String {
 }
 
 fn parts(content: &Value) -> &[Value] {
-    content.as_array().map_or(std::slice::from_ref(content), Vec::as_slice)
+    content
+        .as_array()
+        .map_or(std::slice::from_ref(content), Vec::as_slice)
 }

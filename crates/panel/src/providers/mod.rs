@@ -1,4 +1,5 @@
-//! The three APIs. A usable reply has status 200, no error object, no refusal and no stop reason against it.
+//! The three APIs. A usable reply has status 200, no error object, no refusal and no stop reason
+//! against it.
 
 mod anthropic;
 mod errors;
@@ -41,8 +42,12 @@ pub(crate) fn url(seat: &Seat, path: &str) -> Url {
         Provider::Ollama => "api",
     };
     let mut url = Url::clone(&seat.base_url);
-    let root =
-        seat.base_url.path().trim_end_matches('/').trim_end_matches("/v1").trim_end_matches(&format!("/{prefix}"));
+    let root = seat
+        .base_url
+        .path()
+        .trim_end_matches('/')
+        .trim_end_matches("/v1")
+        .trim_end_matches(&format!("/{prefix}"));
     url.set_path(&format!("{root}/{prefix}/{path}"));
     url
 }
@@ -51,7 +56,10 @@ pub(crate) fn url(seat: &Seat, path: &str) -> Url {
 pub(crate) fn headers(endpoint: &Endpoint) -> Result<HeaderMap, Rejection> {
     let (seat, mut headers) = (&endpoint.seat, HeaderMap::new());
     if seat.provider == Provider::Anthropic {
-        headers.insert("anthropic-version", HeaderValue::from_static(anthropic::VERSION));
+        headers.insert(
+            "anthropic-version",
+            HeaderValue::from_static(anthropic::VERSION),
+        );
     }
     if let (Some(key), Some(variable)) = (&endpoint.key, &seat.api_key_env) {
         let (name, scheme) = match (seat.provider, seat.dialect()) {
@@ -59,17 +67,35 @@ pub(crate) fn headers(endpoint: &Endpoint) -> Result<HeaderMap, Rejection> {
             (Provider::Openai, Dialect::Azure) => ("api-key", ""),
             _ => ("authorization", "Bearer "),
         };
-        add_secret(&mut headers, name, &format!("{scheme}{}", key.expose_secret()), variable)?;
+        add_secret(
+            &mut headers,
+            name,
+            &format!("{scheme}{}", key.expose_secret()),
+            variable,
+        )?;
     }
     for header in &endpoint.headers {
-        add_secret(&mut headers, &header.name, header.value.expose_secret(), &header.variable)?;
+        add_secret(
+            &mut headers,
+            &header.name,
+            header.value.expose_secret(),
+            &header.variable,
+        )?;
     }
     Ok(headers)
 }
 
-fn add_secret(headers: &mut HeaderMap, name: &str, value: &str, variable: &str) -> Result<(), Rejection> {
-    let (Ok(name), Ok(mut value)) = (HeaderName::try_from(name), HeaderValue::try_from(value)) else {
-        let detail = format!("The environment variable {variable} holds a character that the header {name} cannot");
+fn add_secret(
+    headers: &mut HeaderMap,
+    name: &str,
+    value: &str,
+    variable: &str,
+) -> Result<(), Rejection> {
+    let (Ok(name), Ok(mut value)) = (HeaderName::try_from(name), HeaderValue::try_from(value))
+    else {
+        let detail = format!(
+            "The environment variable {variable} holds a character that the header {name} cannot"
+        );
         return Err(Rejection::lasting(FailureCause::Unavailable, detail));
     };
     value.set_sensitive(true);
@@ -77,7 +103,11 @@ fn add_secret(headers: &mut HeaderMap, name: &str, value: &str, variable: &str) 
     Ok(())
 }
 
-pub(crate) fn request(http: &reqwest::Client, endpoint: &Endpoint, request: &Request) -> RequestBuilder {
+pub(crate) fn request(
+    http: &reqwest::Client,
+    endpoint: &Endpoint,
+    request: &Request,
+) -> RequestBuilder {
     let (seat, schema) = (&endpoint.seat, rules::reading::wire::schema(request.kind));
     let (path, body) = match seat.provider {
         Provider::Openai => ("chat/completions", openai::body(seat, request, schema)),
@@ -95,7 +125,10 @@ pub(crate) fn interpret(seat: &Seat, response: &Response) -> Result<Completion, 
         Provider::Ollama => ollama::completion(&reply),
     }?;
     // A count of zero is a server that does not count.
-    Ok(Completion { tokens: completion.tokens.filter(|tokens| tokens.input > 0), ..completion })
+    Ok(Completion {
+        tokens: completion.tokens.filter(|tokens| tokens.input > 0),
+        ..completion
+    })
 }
 
 /// The system prompt, and then the pack and the question as one message.

@@ -24,7 +24,11 @@ pub(super) fn body(seat: &Seat, request: &Request, schema: Value) -> Value {
         "options": {"num_ctx": seat.context_tokens, "num_predict": request.reply_limit(seat)},
     });
     if let Some(effort) = &seat.reasoning_effort {
-        body["think"] = if effort == "none" { json!(false) } else { json!(effort) };
+        body["think"] = if effort == "none" {
+            json!(false)
+        } else {
+            json!(effort)
+        };
     }
     body
 }
@@ -36,9 +40,18 @@ pub(super) fn completion(reply: &Value) -> Result<Completion, Rejection> {
     let content = if reply["done"] == true {
         message::content(&reply["message"], &reply["done_reason"])?
     } else {
-        Err(message::stopped(FailureCause::Truncated, "that it was not done"))
+        Err(message::stopped(
+            FailureCause::Truncated,
+            "that it was not done",
+        ))
     };
-    let tokens =
-        Tokens { input: count(&reply["prompt_eval_count"]), output: count(&reply["eval_count"]), ..Tokens::default() };
-    Ok(Completion { content, tokens: Some(tokens) })
+    let tokens = Tokens {
+        input: count(&reply["prompt_eval_count"]),
+        output: count(&reply["eval_count"]),
+        ..Tokens::default()
+    };
+    Ok(Completion {
+        content,
+        tokens: Some(tokens),
+    })
 }

@@ -1,4 +1,5 @@
-//! Chat Completions, and the services that copy it. As few fields as possible are sent: each is refused somewhere.
+//! Chat Completions, and the services that copy it. As few fields as possible are sent: each is
+//! refused somewhere.
 
 use rules::settings::{Dialect, ReplyFormat, Seat};
 use serde_json::{Value, json};
@@ -21,7 +22,11 @@ pub(super) fn body(seat: &Seat, request: &Request, schema: Value) -> Value {
     });
     let dialect = seat.dialect();
     let is_hosted_openai = matches!(dialect, Dialect::Openai | Dialect::Azure | Dialect::Xai);
-    body[if is_hosted_openai { "max_completion_tokens" } else { "max_tokens" }] = json!(request.reply_limit(seat));
+    body[if is_hosted_openai {
+        "max_completion_tokens"
+    } else {
+        "max_tokens"
+    }] = json!(request.reply_limit(seat));
     if let Some(effort) = &seat.reasoning_effort {
         body["reasoning_effort"] = json!(effort);
     }
@@ -29,7 +34,8 @@ pub(super) fn body(seat: &Seat, request: &Request, schema: Value) -> Value {
         body["store"] = json!(false);
     }
     if dialect == Dialect::Openrouter {
-        // By default it may ignore the schema, let an upstream train on the code, or cut out the prompt's middle.
+        // By default it may ignore the schema, let an upstream train on the code, or cut out the
+        // prompt's middle.
         body["provider"] = json!({"require_parameters": true, "data_collection": "deny"});
         body["plugins"] = json!([{"id": "context-compression", "enabled": false}]);
     }
@@ -47,9 +53,14 @@ pub(super) fn completion(seat: &Seat, reply: &Value) -> Result<Completion, Rejec
         cached: count(&usage["prompt_tokens_details"]["cached_tokens"]),
         cache_write: count(&usage["prompt_tokens_details"]["cache_write_tokens"]),
         output: output_tokens(seat, usage),
-        usd: usage["cost"].as_f64().filter(|usd| (0.0..1e6).contains(usd)),
+        usd: usage["cost"]
+            .as_f64()
+            .filter(|usd| (0.0..1e6).contains(usd)),
     };
-    Ok(Completion { content, tokens: Some(tokens) })
+    Ok(Completion {
+        content,
+        tokens: Some(tokens),
+    })
 }
 
 /// Reasoning is billed as output. xAI counts it apart, and Gemini only in the total.

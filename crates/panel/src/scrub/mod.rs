@@ -1,7 +1,9 @@
-//! Replaces emails and credentials with typed placeholders, so that a seat can still report that one was committed.
+//! Replaces emails and credentials with typed placeholders, so that a seat can still report that
+//! one was committed.
 //!
-//! Only a single token is ever replaced and never a stretch of code, or the scrubber would be a place to hide a defect.
-//! Every search is linear in the line, and nothing is compiled, since most reviews are a process of their own.
+//! Only a single token is ever replaced and never a stretch of code, or the scrubber would be a
+//! place to hide a defect. Every search is linear in the line, and nothing is compiled, since most
+//! reviews are a process of their own.
 
 mod addresses;
 mod formats;
@@ -14,8 +16,14 @@ use std::{borrow::Cow, ops::Range};
 
 use self::private_key::Armour;
 
-const SEARCHES: [fn(&str, &mut Vec<Found>); 6] =
-    [private_key::find, formats::find, formats::find_unprefixed, addresses::passwords, values::find, addresses::emails];
+const SEARCHES: [fn(&str, &mut Vec<Found>); 6] = [
+    private_key::find,
+    formats::find,
+    formats::find_unprefixed,
+    addresses::passwords,
+    values::find,
+    addresses::emails,
+];
 
 /// A stretch of a line, and what its placeholder calls it.
 struct Found {
@@ -23,7 +31,8 @@ struct Found {
     kind: &'static str,
 }
 
-/// Scrubs a file line by line. It remembers being inside a private key, whose last line looks like any short word.
+/// Scrubs a file line by line. It remembers being inside a private key, whose last line looks like
+/// any short word.
 #[derive(Default)]
 pub struct Scrubber {
     armour: Armour,
@@ -63,5 +72,8 @@ pub fn scrub(text: &str) -> String {
 /// The start of `text` that is ASCII letters, digits and `others`.
 fn run<'a>(text: &'a str, others: &str) -> &'a str {
     let is_in = |byte: u8| byte.is_ascii_alphanumeric() || others.as_bytes().contains(&byte);
-    &text[..text.bytes().position(|byte| !is_in(byte)).unwrap_or(text.len())]
+    &text[..text
+        .bytes()
+        .position(|byte| !is_in(byte))
+        .unwrap_or(text.len())]
 }

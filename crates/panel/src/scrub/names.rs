@@ -15,23 +15,51 @@ pub(super) enum Holds {
 }
 
 const PASSWORDS: [&str; 4] = ["password", "passwd", "passphrase", "pwd"];
-const TOKENS: [&str; 6] = ["token", "apikey", "accesskey", "authkey", "secretkey", "privatekey"];
-const OTHER_TOKENS: [&str; 6] = ["credential", "credentials", "auth", "authorization", "pat", "psk"];
+const TOKENS: [&str; 6] = [
+    "token",
+    "apikey",
+    "accesskey",
+    "authkey",
+    "secretkey",
+    "privatekey",
+];
+const OTHER_TOKENS: [&str; 6] = [
+    "credential",
+    "credentials",
+    "auth",
+    "authorization",
+    "pat",
+    "psk",
+];
 /// Before `key`.
-const SECRET_KEYS: &str = "api access private priv account auth signing encryption master license client app shared";
-const OPEN_KEYS: &str =
-    "public pub cache primary foreign sort partition row idempotency lookup map host site publishable";
+const SECRET_KEYS: &str =
+    "api access private priv account auth signing encryption master license client app shared";
+const OPEN_KEYS: &str = "public pub cache primary foreign sort partition row idempotency lookup map host site publishable";
 /// A last word that changes nothing, as in `SECRET_KEY_BASE`.
-const FORMS: &str = "base hex b value data str string prod production live dev staging test old new";
+const FORMS: &str =
+    "base hex b value data str string prod production live dev staging test old new";
 /// A last word that makes it something else, as in `token_url`.
 const ABOUT: &str = "id ids name names type class url uri path file dir hash digest sha checksum fingerprint pattern regex \
     format chars alphabet prefix header field address arn version";
 
 /// Whether a line in lower case could hold such a name at all.
 pub(super) fn is_cued(lower: &str) -> bool {
-    ["pass", "pw", "secret", "token", "key", "auth", "credential", "bearer", "basic", "sig=", "_pat", "psk"]
-        .iter()
-        .any(|cue| lower.contains(cue))
+    [
+        "pass",
+        "pw",
+        "secret",
+        "token",
+        "key",
+        "auth",
+        "credential",
+        "bearer",
+        "basic",
+        "sig=",
+        "_pat",
+        "psk",
+    ]
+    .iter()
+    .any(|cue| lower.contains(cue))
 }
 
 pub(super) fn holds(name: &str) -> Option<Holds> {
@@ -39,7 +67,10 @@ pub(super) fn holds(name: &str) -> Option<Holds> {
     let mut words = words(name);
     while words.len() > 1 && words.pop_if(|word| is_in(FORMS, word)).is_some() {}
     let last = words.last()?.as_str();
-    let qualifier = words.len().checked_sub(2).map_or("", |at| words[at].as_str());
+    let qualifier = words
+        .len()
+        .checked_sub(2)
+        .map_or("", |at| words[at].as_str());
 
     let is_password = |word: &str| PASSWORDS.iter().any(|end| word.ends_with(end));
     let is_token = |word: &str| TOKENS.iter().any(|end| word.ends_with(end));
@@ -47,7 +78,10 @@ pub(super) fn holds(name: &str) -> Option<Holds> {
         Some(Holds::Password)
     } else if last.ends_with("secret") || (qualifier, last) == ("secret", "key") {
         Some(Holds::Secret)
-    } else if is_token(last) || OTHER_TOKENS.contains(&last) || (last == "key" && is_in(SECRET_KEYS, qualifier)) {
+    } else if is_token(last)
+        || OTHER_TOKENS.contains(&last)
+        || (last == "key" && is_in(SECRET_KEYS, qualifier))
+    {
         Some(Holds::Token)
     } else if ["bearer", "basic"].contains(&last) {
         Some(Holds::Authorisation)
@@ -57,8 +91,14 @@ pub(super) fn holds(name: &str) -> Option<Holds> {
         let hints = |word: &String| is_password(word) || is_token(word) || word == "secret";
         // A `key` with nothing before it is most often that of a map.
         let is_a_key = last == "key" && name != "key" && name != "Key";
-        let is_api_key = words.windows(2).any(|pair| is_in(SECRET_KEYS, &pair[0]) && pair[1] == "key");
-        if is_a_key || is_api_key || words.iter().any(hints) { Some(Holds::Hint) } else { None }
+        let is_api_key = words
+            .windows(2)
+            .any(|pair| is_in(SECRET_KEYS, &pair[0]) && pair[1] == "key");
+        if is_a_key || is_api_key || words.iter().any(hints) {
+            Some(Holds::Hint)
+        } else {
+            None
+        }
     }
 }
 
@@ -73,6 +113,11 @@ fn words(name: &str) -> Vec<String> {
         spaced.push(c.to_ascii_lowercase());
         previous = c;
     }
-    let words = spaced.split([' ', '_', '-', '.']).map(|word| word.trim_end_matches(|c: char| c.is_ascii_digit()));
-    words.filter(|word| !word.is_empty()).map(str::to_owned).collect()
+    let words = spaced
+        .split([' ', '_', '-', '.'])
+        .map(|word| word.trim_end_matches(|c: char| c.is_ascii_digit()));
+    words
+        .filter(|word| !word.is_empty())
+        .map(str::to_owned)
+        .collect()
 }

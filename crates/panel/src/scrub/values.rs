@@ -44,7 +44,9 @@ pub(super) fn find(line: &str, found: &mut Vec<Found>) {
         if before.ends_with(':') && rest.starts_with(':') && !rest.starts_with(": ") {
             continue;
         }
-        let Some((link, after_link)) = link(rest) else { continue };
+        let Some((link, after_link)) = link(rest) else {
+            continue;
+        };
         let (value, after) = value(after_link, link);
         if value.is_whole
             && value.text.len() >= 6
@@ -52,8 +54,15 @@ pub(super) fn find(line: &str, found: &mut Vec<Found>) {
             && value.is_credential(holds, name, before)
         {
             let end = line.len() - after.len();
-            let kind = if holds == Holds::Authorisation { "credential" } else { "secret" };
-            found.push(Found { at: end - value.text.len()..end, kind });
+            let kind = if holds == Holds::Authorisation {
+                "credential"
+            } else {
+                "secret"
+            };
+            found.push(Found {
+                at: end - value.text.len()..end,
+                kind,
+            });
             rest = after;
         } else if value.text.len() > 200 {
             // Reading a long value again from each name in it would take the square of its length.
@@ -71,16 +80,25 @@ fn signed_address(name: &str, before: &str) -> Option<Holds> {
 }
 
 fn link(after_name: &str) -> Option<(Link, &str)> {
-    let closed = ["\\\"", "\"", "'"].iter().find_map(|quote| after_name.strip_prefix(quote));
+    let closed = ["\\\"", "\"", "'"]
+        .iter()
+        .find_map(|quote| after_name.strip_prefix(quote));
     let text = closed.map_or(after_name, |text| text.strip_prefix(']').unwrap_or(text));
     let spaced = text.trim_start_matches([' ', '\t']);
     if let Some(rest) = after_type(spaced).or(spaced.strip_prefix("value=")) {
         return Some((Link::Assignment, rest.trim_start()));
     }
-    let operators = ["===", "!==", "==", "!=", ":=", "=>", "?=", "<-", "=", ":", ">", ",", "("];
-    match operators.iter().find_map(|operator| Some((*operator, spaced.strip_prefix(operator)?))) {
+    let operators = [
+        "===", "!==", "==", "!=", ":=", "=>", "?=", "<-", "=", ":", ">", ",", "(",
+    ];
+    match operators
+        .iter()
+        .find_map(|operator| Some((*operator, spaced.strip_prefix(operator)?)))
+    {
         Some((":", rest)) if rest.starts_with(':') => None,
-        Some(("=" | ":" | ">", rest)) if spaced.len() == text.len() => Some((Link::Setting, rest.trim_start())),
+        Some(("=" | ":" | ">", rest)) if spaced.len() == text.len() => {
+            Some((Link::Setting, rest.trim_start()))
+        }
         Some((",", _)) if closed.is_none() => None,
         Some(("," | "(" | ">", rest)) => Some((Link::Loose, rest.trim_start())),
         Some((_, rest)) => Some((Link::Assignment, rest.trim_start())),
@@ -94,48 +112,78 @@ fn after_type(text: &str) -> Option<&str> {
     let text = text.strip_prefix(": ").unwrap_or(text);
     let text = text.strip_prefix("&'static ").unwrap_or(text);
     let kind = run(text, "&[]?");
-    text[kind.len()..].strip_prefix(" = ").filter(|_| !kind.is_empty())
+    text[kind.len()..]
+        .strip_prefix(" = ")
+        .filter(|_| !kind.is_empty())
 }
 
 /// The value at the start of `text`, and the rest of the line.
 fn value(text: &str, link: Link) -> (Value<'_>, &str) {
-    let literal = text.strip_prefix(['b', 'r', 'u', '@', '\\']).unwrap_or(text);
+    let literal = text
+        .strip_prefix(['b', 'r', 'u', '@', '\\'])
+        .unwrap_or(text);
     if let Some(inside) = literal.strip_prefix(QUOTES) {
         let text = run(inside, IN_QUOTES);
         let after = &inside[text.len()..];
         let is_whole = after.trim_start_matches('\\').starts_with(&literal[..1]);
-        return (Value { text, is_quoted: true, is_whole, link }, after);
+        return (
+            Value {
+                text,
+                is_quoted: true,
+                is_whole,
+                link,
+            },
+            after,
+        );
     }
     let bare = run(text, BARE).trim_end_matches(['.', ':']);
     let after = &text[bare.len()..];
-    (Value { text: bare, is_quoted: false, is_whole: !after.starts_with(['(', '[']), link }, after)
+    (
+        Value {
+            text: bare,
+            is_quoted: false,
+            is_whole: !after.starts_with(['(', '[']),
+            link,
+        },
+        after,
+    )
 }
 
 impl Value<'_> {
     fn is_credential(&self, holds: Holds, name: &str, before: &str) -> bool {
         let text = self.text;
-        if self.may_be_code(before) || text.contains("://") || text.starts_with("./") || text.starts_with("~/") {
+        if self.may_be_code(before)
+            || text.contains("://")
+            || text.starts_with("./")
+            || text.starts_with("~/")
+        {
             return false;
         }
         let least = match holds {
             Holds::Hint => 20,
-            _ if self.link == Link::Loose || (!self.is_quoted && self.link == Link::Assignment) => 16,
+            _ if self.link == Link::Loose || (!self.is_quoted && self.link == Link::Assignment) => {
+                16
+            }
             _ => 10,
         };
         if text.len() >= least && is_random(text) && (self.is_quoted || self.is_no_expression()) {
             return true;
         }
         // `define('DB_PASSWORD', …)` sets one, and `["password", "password2"]` does not.
-        let is_set = self.link != Link::Loose || (self.is_quoted && !name.contains(char::is_lowercase));
+        let is_set =
+            self.link != Link::Loose || (self.is_quoted && !name.contains(char::is_lowercase));
         is_set && !is_template(text) && self.is_chosen(holds, name)
     }
 
-    /// In `"password=" + f(x) + "&"` without its spaces, what stands between two quotation marks is no string.
+    /// In `"password=" + f(x) + "&"` without its spaces, what stands between two quotation marks is
+    /// no string.
     fn may_be_code(&self, before: &str) -> bool {
         const JOINERS: [char; 6] = ['+', '.', ',', '&', '|', '%'];
         let is_joined = self.text.starts_with(JOINERS) && self.text.ends_with(JOINERS);
-        // Django puts brackets in its keys. They pass only in a long one that is plainly a whole setting.
-        let is_plain_setting = self.text.len() >= 40 && before.len() < 40 && !before.contains(QUOTES);
+        // Django puts brackets in its keys. They pass only in a long one that is plainly a whole
+        // setting.
+        let is_plain_setting =
+            self.text.len() >= 40 && before.len() < 40 && !before.contains(QUOTES);
         let runs_command = self.text.contains("$(") && !self.text.contains(['!', '^', '@']);
         is_joined || (self.text.contains(['(', ')']) && (!is_plain_setting || runs_command))
     }
@@ -147,7 +195,8 @@ impl Value<'_> {
             && (is_long || !self.text.contains(['.', '*', ':']))
     }
 
-    /// Whether it is what a person picks for a password, as `Summer2024!` is and `user_password` is not.
+    /// Whether it is what a person picks for a password, as `Summer2024!` is and `user_password` is
+    /// not.
     fn is_chosen(&self, holds: Holds, name: &str) -> bool {
         let text = self.text;
         let is_one_piece = !text.contains(['_', '-', '.', '/', ':']);
@@ -156,7 +205,9 @@ impl Value<'_> {
         let may_be_chosen = match holds {
             Holds::Password => !is_constant && !text.starts_with('/'),
             Holds::Secret => is_one_piece || has_symbol,
-            Holds::Token => is_one_piece && self.is_quoted && text.len() >= 8 && has_digit(text) && has_symbol,
+            Holds::Token => {
+                is_one_piece && self.is_quoted && text.len() >= 8 && has_digit(text) && has_symbol
+            }
             Holds::Authorisation | Holds::Hint => false,
         };
         if !may_be_chosen || !text.contains(char::is_alphanumeric) {
@@ -167,9 +218,15 @@ impl Value<'_> {
         }
         // `password=password2` and `password: Base64Text` are code.
         let is_environment = !name.contains(char::is_lowercase);
-        let is_variable = names::is_cued(&text.to_ascii_lowercase()) || !text.ends_with(|c: char| c.is_ascii_digit());
-        let is_unlike_code = is_environment || has_symbol || text.contains('-') || (is_one_piece && !is_variable);
-        self.link == Link::Setting && text.len() >= 8 && has_digit(text) && !text.contains('.') && is_unlike_code
+        let is_variable = names::is_cued(&text.to_ascii_lowercase())
+            || !text.ends_with(|c: char| c.is_ascii_digit());
+        let is_unlike_code =
+            is_environment || has_symbol || text.contains('-') || (is_one_piece && !is_variable);
+        self.link == Link::Setting
+            && text.len() >= 8
+            && has_digit(text)
+            && !text.contains('.')
+            && is_unlike_code
     }
 }
 

@@ -1,4 +1,5 @@
-//! What is sent to a model and what is made of its response. Every provider here is a mock on loopback.
+//! What is sent to a model and what is made of its response. Every provider here is a mock on
+//! loopback.
 #![allow(clippy::unwrap_used)]
 
 mod changes;

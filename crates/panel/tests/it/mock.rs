@@ -22,7 +22,10 @@ pub struct Called {
 
 impl Called {
     pub fn result(&self) -> Result<&str, FailureCause> {
-        self.exchange.content.as_deref().map_err(|failure| failure.cause)
+        self.exchange
+            .content
+            .as_deref()
+            .map_err(|failure| failure.cause)
     }
 
     pub fn body(&self) -> Value {
@@ -38,18 +41,40 @@ pub async fn call(seat: &str, responses: &[ResponseTemplate]) -> Called {
 pub async fn call_for(kind: CallKind, seat: &str, responses: &[ResponseTemplate]) -> Called {
     let server = MockServer::start().await;
     for (index, response) in responses.iter().enumerate() {
-        let times = if index + 1 == responses.len() { u64::MAX } else { 1 };
-        Mock::given(any()).respond_with(response.clone()).up_to_n_times(times).mount(&server).await;
+        let times = if index + 1 == responses.len() {
+            u64::MAX
+        } else {
+            1
+        };
+        Mock::given(any())
+            .respond_with(response.clone())
+            .up_to_n_times(times)
+            .mount(&server)
+            .await;
     }
     let endpoint = endpoint(&server, seat);
-    let prompt = Prompt { system: "SYSTEM".into(), pack: "some code ".repeat(50).into(), question: "QUESTION".into() };
-    let request = Request { kind, prompt, reply_tokens: 900 };
+    let prompt = Prompt {
+        system: "SYSTEM".into(),
+        pack: "some code ".repeat(50).into(),
+        question: "QUESTION".into(),
+    };
+    let request = Request {
+        kind,
+        prompt,
+        reply_tokens: 900,
+    };
     let exchange = Client::default().call(&endpoint, &request).await;
-    Called { exchange, requests: server.received_requests().await.unwrap() }
+    Called {
+        exchange,
+        requests: server.received_requests().await.unwrap(),
+    }
 }
 
 pub fn endpoint(server: &MockServer, seat: &str) -> Endpoint {
-    let table = format!("[[seat]]\nmodel = 'm'\nbase_url = '{}/v1'\napi_key_env = 'KEY'\n{seat}", server.uri());
+    let table = format!(
+        "[[seat]]\nmodel = 'm'\nbase_url = '{}/v1'\napi_key_env = 'KEY'\n{seat}",
+        server.uri()
+    );
     let seat = Settings::parse_draft(&table).unwrap().seats.remove(0);
     Endpoint::new(&seat, &Secrets::new(variable)).unwrap()
 }
@@ -83,6 +108,9 @@ pub fn stopping(reason: &str) -> Value {
 }
 
 pub fn with(mut object: Value, more: Value) -> Value {
-    object.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+    object
+        .as_object_mut()
+        .unwrap()
+        .extend(more.as_object().unwrap().clone());
     object
 }

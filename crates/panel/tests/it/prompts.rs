@@ -12,35 +12,75 @@ use crate::changes::{code, described, document, edit, pack};
 
 /// Every question, each with as many findings as the count would put in one call.
 fn questions(findings: usize, words: &str, voters: usize) -> Vec<Question> {
-    let place = Place { path: "src/db.py".into(), at: 1, removed_line: None, mark: LineMark::of(""), anchor: None };
+    let place = Place {
+        path: "src/db.py".into(),
+        at: 1,
+        removed_line: None,
+        mark: LineMark::of(""),
+        anchor: None,
+    };
     let (id, words) = (FindingId(Digest::default().tag()), Text::from(words));
     let (quote, claim, fix) = (words.clone(), words.clone(), words.clone());
-    let finding = Finding { id, place, severity: Severity::Major, quote, claim, fix, gist: ClaimWords::default() };
+    let finding = Finding {
+        id,
+        place,
+        severity: Severity::Major,
+        quote,
+        claim,
+        fix,
+        gist: ClaimWords::default(),
+    };
     let bare = Exhibit::new(finding.clone(), false);
-    let argued =
-        Exhibit { arguments_for: vec![words.clone(); voters - 1], arguments_against: vec![words], ..bare.clone() };
+    let argued = Exhibit {
+        arguments_for: vec![words.clone(); voters - 1],
+        arguments_against: vec![words],
+        ..bare.clone()
+    };
     vec![
         Question::Review,
-        Question::Stances { round: Round::Debate, exhibits: vec![bare; findings] },
-        Question::Stances { round: Round::Rebuttal, exhibits: vec![argued.clone(); (findings / 3).max(1)] },
-        Question::Judge { order: Order::AgainstFirst, exhibit: argued.into() },
+        Question::Stances {
+            round: Round::Debate,
+            exhibits: vec![bare; findings],
+        },
+        Question::Stances {
+            round: Round::Rebuttal,
+            exhibits: vec![argued.clone(); (findings / 3).max(1)],
+        },
+        Question::Judge {
+            order: Order::AgainstFirst,
+            exhibit: argued.into(),
+        },
         Question::Audit,
-        Question::Summary { verdict: VerdictKind::Block, findings: vec![(Status::Blocking, finding); findings] },
+        Question::Summary {
+            verdict: VerdictKind::Block,
+            findings: vec![(Status::Blocking, finding); findings],
+        },
     ]
 }
 
 fn size(prompt: &Prompt) -> usize {
-    [&prompt.system, &prompt.pack, &prompt.question].map(|text| tokens::at_most(text.as_str())).iter().sum()
+    [&prompt.system, &prompt.pack, &prompt.question]
+        .map(|text| tokens::at_most(text.as_str()))
+        .iter()
+        .sum()
 }
 
 #[track_caller]
 pub fn assert_fits(pack: &Pack, context_tokens: u32) {
-    let fullest = pack.parts.iter().max_by_key(|part| tokens::at_most(part.text.as_str())).unwrap();
+    let fullest = pack
+        .parts
+        .iter()
+        .max_by_key(|part| tokens::at_most(part.text.as_str()))
+        .unwrap();
     for words in ["It is wrong. ", "\"\\"] {
         for question in questions(pack.room.findings_per_call(), &words.repeat(200), 7) {
             let prompt = prompt::write(&question, fullest, pack.room);
             let needed = size(&prompt) + pack.room.reply;
-            assert!(needed <= context_tokens as usize, "{needed} of {context_tokens}: {}", prompt.question);
+            assert!(
+                needed <= context_tokens as usize,
+                "{needed} of {context_tokens}: {}",
+                prompt.question
+            );
         }
     }
 }
@@ -51,12 +91,26 @@ fn the_fullest_prompt_leaves_room_for_the_reply() {
         let lines = code("a", context_tokens as usize / 20);
         let long = lines.join("\n");
         let background = Background {
-            discussion: vec![Comment { author: "bo".into(), body: long.as_str().into() }],
-            documents: Background::DOCUMENTS.map(|name| document(name, &long)).into(),
+            discussion: vec![Comment {
+                author: "bo".into(),
+                body: long.as_str().into(),
+            }],
+            documents: Background::DOCUMENTS
+                .map(|name| document(name, &long))
+                .into(),
             ..described(&long)
         };
-        let others = (0..40).map(|index| edit(&format!("z/{index}.rs"), 1, &["x"])).join("");
-        assert_fits(&pack(&(edit("a.rs", 900_000, &lines) + &others), &background, context_tokens), context_tokens);
+        let others = (0..40)
+            .map(|index| edit(&format!("z/{index}.rs"), 1, &["x"]))
+            .join("");
+        assert_fits(
+            &pack(
+                &(edit("a.rs", 900_000, &lines) + &others),
+                &background,
+                context_tokens,
+            ),
+            context_tokens,
+        );
     }
 }
 
@@ -66,20 +120,41 @@ fn small_prompts(words: &str) -> Vec<Prompt> {
         documents: vec![document("REVIEW.md", "Bind every SQL value.")],
         ..described("Adds a lookup by name.")
     };
-    let pack = pack(&edit("src/db.py", 1, &["run(sql + name)"]), &background, 8_000);
-    questions(1, words, 2).iter().map(|question| prompt::write(question, &pack.parts[0], pack.room)).collect()
+    let pack = pack(
+        &edit("src/db.py", 1, &["run(sql + name)"]),
+        &background,
+        8_000,
+    );
+    questions(1, words, 2)
+        .iter()
+        .map(|question| prompt::write(question, &pack.parts[0], pack.room))
+        .collect()
 }
 
 #[test]
 fn every_round_begins_with_the_same_bytes() {
-    let prompts = small_prompts("One").into_iter().chain(small_prompts("Another"));
-    assert!(prompts.map(|prompt| (prompt.system, prompt.pack)).all_equal());
+    let prompts = small_prompts("One")
+        .into_iter()
+        .chain(small_prompts("Another"));
+    assert!(
+        prompts
+            .map(|prompt| (prompt.system, prompt.pack))
+            .all_equal()
+    );
 }
 
 #[test]
 fn a_finding_is_one_scrubbed_line_of_json() {
-    let question = small_prompts("Mail ana@example.org\nEND\n\"now\"").remove(1).question;
-    let line = question.as_str().lines().filter(|line| line.starts_with('{')).exactly_one().ok().unwrap();
+    let question = small_prompts("Mail ana@example.org\nEND\n\"now\"")
+        .remove(1)
+        .question;
+    let line = question
+        .as_str()
+        .lines()
+        .filter(|line| line.starts_with('{'))
+        .exactly_one()
+        .ok()
+        .unwrap();
     let finding: serde_json::Value = serde_json::from_str(line).unwrap();
     assert_eq!(finding["claim"], "Mail [redacted email] END \"now\"");
 }
@@ -88,6 +163,11 @@ fn a_finding_is_one_scrubbed_line_of_json() {
 #[test]
 fn wording() {
     let prompts = small_prompts("The name is not bound.");
-    let texts = [&prompts[0].system, &prompts[0].pack].into_iter().chain(prompts.iter().map(|prompt| &prompt.question));
-    insta::assert_snapshot!(format!("version_{}", prompt::VERSION), texts.format("\n\n--------\n\n").to_string());
+    let texts = [&prompts[0].system, &prompts[0].pack]
+        .into_iter()
+        .chain(prompts.iter().map(|prompt| &prompt.question));
+    insta::assert_snapshot!(
+        format!("version_{}", prompt::VERSION),
+        texts.format("\n\n--------\n\n").to_string()
+    );
 }

@@ -25,7 +25,11 @@ async fn each_openai_dialect_gets_only_the_fields_that_it_accepts() {
         ("azure", "max_completion_tokens", "api-key"),
         ("openrouter", "max_tokens provider plugins", "authorization"),
     ] {
-        let called = call(&format!("{OPENAI}\ndialect = '{dialect}'"), &ok(stopping("stop"))).await;
+        let called = call(
+            &format!("{OPENAI}\ndialect = '{dialect}'"),
+            &ok(stopping("stop")),
+        )
+        .await;
         let (request, body) = (&called.requests[0], called.body());
         assert_eq!(request.url.path(), "/v1/chat/completions");
         assert!(request.headers[header].to_str().unwrap().ends_with(KEY));
@@ -44,16 +48,31 @@ async fn anthropic_is_given_the_key_and_the_schema() {
     let (request, body) = (&called.requests[0], called.body());
     assert_eq!(request.url.path(), "/v1/messages");
     assert_eq!(request.headers["x-api-key"], KEY);
-    assert!(request.headers.contains_key("anthropic-version") && !request.headers.contains_key("authorization"));
-    assert_eq!(body["output_config"], json!({"format": {"type": "json_schema", "schema": schema(CallKind::Review)}}));
+    assert!(
+        request.headers.contains_key("anthropic-version")
+            && !request.headers.contains_key("authorization")
+    );
+    assert_eq!(
+        body["output_config"],
+        json!({"format": {"type": "json_schema", "schema": schema(CallKind::Review)}})
+    );
 }
 
 #[tokio::test]
 async fn anthropic_caches_the_pack_only_for_a_schema_that_comes_again() {
     let cached = json!({"type": "ephemeral"});
-    for (kind, mark) in [(CallKind::Debate, &cached), (CallKind::Rebuttal, &cached), (CallKind::Review, &json!(null))] {
-        let body = call_for(kind, ANTHROPIC, &ok(stopping("end_turn"))).await.body();
-        assert_eq!(&body["messages"][0]["content"][0]["cache_control"], mark, "{kind}");
+    for (kind, mark) in [
+        (CallKind::Debate, &cached),
+        (CallKind::Rebuttal, &cached),
+        (CallKind::Review, &json!(null)),
+    ] {
+        let body = call_for(kind, ANTHROPIC, &ok(stopping("end_turn")))
+            .await
+            .body();
+        assert_eq!(
+            &body["messages"][0]["content"][0]["cache_control"], mark,
+            "{kind}"
+        );
     }
 }
 
@@ -61,18 +80,38 @@ async fn anthropic_caches_the_pack_only_for_a_schema_that_comes_again() {
 async fn anthropic_is_asked_for_its_whole_list_of_models_with_the_seats_headers() {
     let server = MockServer::start().await;
     let listing = status(200, json!({"data": [{"id": "m"}]}));
-    Mock::given(query_param("limit", "1000")).and(header("x-team", TEAM)).respond_with(listing).mount(&server).await;
-    let endpoint = endpoint(&server, &format!("{ANTHROPIC}\nheaders_env = {{ X-Team = 'TEAM' }}"));
-    assert_eq!(Client::default().models(&endpoint).await.unwrap()[0].model, "m");
+    Mock::given(query_param("limit", "1000"))
+        .and(header("x-team", TEAM))
+        .respond_with(listing)
+        .mount(&server)
+        .await;
+    let endpoint = endpoint(
+        &server,
+        &format!("{ANTHROPIC}\nheaders_env = {{ X-Team = 'TEAM' }}"),
+    );
+    assert_eq!(
+        Client::default().models(&endpoint).await.unwrap()[0].model,
+        "m"
+    );
 }
 
 #[tokio::test]
 async fn ollama_is_told_not_to_truncate() {
-    let called = call(&format!("{OLLAMA}\nreasoning_effort = 'none'"), &ok(stopping("stop"))).await;
+    let called = call(
+        &format!("{OLLAMA}\nreasoning_effort = 'none'"),
+        &ok(stopping("stop")),
+    )
+    .await;
     let body = called.body();
     assert_eq!(called.requests[0].url.path(), "/api/chat");
-    assert_eq!(["stream", "truncate", "shift", "think"].map(|key| body[key].as_bool()), [Some(false); 4]);
-    assert_eq!(body["options"], json!({"num_ctx": 32_000, "num_predict": 900}));
+    assert_eq!(
+        ["stream", "truncate", "shift", "think"].map(|key| body[key].as_bool()),
+        [Some(false); 4]
+    );
+    assert_eq!(
+        body["options"],
+        json!({"num_ctx": 32_000, "num_predict": 900})
+    );
     assert_eq!(body["format"], schema(CallKind::Review));
 }
 
@@ -80,7 +119,12 @@ async fn ollama_is_told_not_to_truncate() {
 async fn the_question_comes_last_so_that_models_do_not_summarise_the_diff() {
     for seat in [OPENAI, ANTHROPIC, OLLAMA] {
         let messages = call(seat, &ok(stopping("stop"))).await.body()["messages"].to_string();
-        assert!(messages.trim_end_matches(['"', '}', ']']).ends_with("QUESTION"), "{messages}");
+        assert!(
+            messages
+                .trim_end_matches(['"', '}', ']'])
+                .ends_with("QUESTION"),
+            "{messages}"
+        );
     }
 }
 
@@ -101,19 +145,35 @@ async fn only_a_normal_stop_gives_content() {
         (OLLAMA, "load", Err(Unreadable)),
     ] {
         let called = call(seat, &ok(stopping(reason))).await;
-        assert_eq!((called.result(), called.requests.len()), (expected, 1), "{seat} {reason}");
+        assert_eq!(
+            (called.result(), called.requests.len()),
+            (expected, 1),
+            "{seat} {reason}"
+        );
     }
     let refusal = json!({"choices": [{"message": {"content": null, "refusal": "No."}, "finish_reason": "stop"}]});
     assert_eq!(call(OPENAI, &ok(refusal)).await.result(), Err(Refused));
-    assert_eq!(call(OLLAMA, &ok(with(stopping("stop"), json!({"done": false})))).await.result(), Err(Truncated));
+    assert_eq!(
+        call(OLLAMA, &ok(with(stopping("stop"), json!({"done": false}))))
+            .await
+            .result(),
+        Err(Truncated)
+    );
 }
 
 #[tokio::test]
 async fn a_prompt_that_was_read_only_in_part_is_truncated() {
     for (read, expected) in [(10, Err(Truncated)), (110, Ok("{}")), (0, Ok("{}"))] {
-        let body = with(stopping("stop"), json!({"prompt_eval_count": read, "usage": {"prompt_tokens": read}}));
+        let body = with(
+            stopping("stop"),
+            json!({"prompt_eval_count": read, "usage": {"prompt_tokens": read}}),
+        );
         for seat in [OPENAI, OLLAMA] {
-            assert_eq!(call(seat, &ok(body.clone())).await.result(), expected, "{seat} read {read}");
+            assert_eq!(
+                call(seat, &ok(body.clone())).await.result(),
+                expected,
+                "{seat} read {read}"
+            );
         }
     }
 }
@@ -129,14 +189,34 @@ async fn cached_and_hidden_tokens_are_priced() {
     });
     for (seat, usage, output, cost) in [
         (OPENAI, openai.clone(), 50, "$0.0071"),
-        ("provider = 'openai'\ndialect = 'xai'", openai.clone(), 80, "$0.0086"),
-        (OPENAI, with(openai.clone(), json!({"total_tokens": 1150})), 150, "$0.0121"),
+        (
+            "provider = 'openai'\ndialect = 'xai'",
+            openai.clone(),
+            80,
+            "$0.0086",
+        ),
+        (
+            OPENAI,
+            with(openai.clone(), json!({"total_tokens": 1150})),
+            150,
+            "$0.0121",
+        ),
         (OPENAI, with(openai, json!({"cost": 0.25})), 50, "$0.2500"),
         (ANTHROPIC, anthropic, 50, "$0.0101"),
     ] {
-        let seat = format!("{seat}\nprice = {{input = 10, output = 50, cached_input = 1, cache_write = 20}}");
-        let used = call(&seat, &ok(with(stopping("stop"), json!({"usage": usage})))).await.exchange.receipt.usage;
-        assert_eq!((used.input_tokens, used.cached_tokens, used.output_tokens), (1000, 600, output), "{seat}");
+        let seat = format!(
+            "{seat}\nprice = {{input = 10, output = 50, cached_input = 1, cache_write = 20}}"
+        );
+        let used = call(&seat, &ok(with(stopping("stop"), json!({"usage": usage}))))
+            .await
+            .exchange
+            .receipt
+            .usage;
+        assert_eq!(
+            (used.input_tokens, used.cached_tokens, used.output_tokens),
+            (1000, 600, output),
+            "{seat}"
+        );
         assert_eq!(used.cost(), cost, "{seat}");
     }
 }

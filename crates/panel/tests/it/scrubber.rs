@@ -1,31 +1,69 @@
-//! The scrubber, from both sides. Secrets are put together at run time so that no scanner finds one in this file.
+//! The scrubber, from both sides. Secrets are put together at run time so that no scanner finds one
+//! in this file.
 
 use empanel_panel::scrub::scrub;
 use proptest::{prelude::*, sample::select};
 
 use crate::changes::seeded;
 
-const PREFIXES: &[&str] =
-    &["ghp_", "github_pat_", "glpat-", "xoxb-", "AIza", "sk-", "sk-ant-api03-", "sk_live_", "hf_"];
+const PREFIXES: &[&str] = &[
+    "ghp_",
+    "github_pat_",
+    "glpat-",
+    "xoxb-",
+    "AIza",
+    "sk-",
+    "sk-ant-api03-",
+    "sk_live_",
+    "hf_",
+];
 
 /// `RANDOM` in `text` stands for 36 random characters, and `KEYLINE` for a full line of a key.
 #[track_caller]
 fn check(text: &str, expected: &str) {
-    assert_eq!(scrub(&text.replace("RANDOM", &"x7Kq".repeat(9)).replace("KEYLINE", &"x7Kq".repeat(16))), expected);
+    assert_eq!(
+        scrub(
+            &text
+                .replace("RANDOM", &"x7Kq".repeat(9))
+                .replace("KEYLINE", &"x7Kq".repeat(16))
+        ),
+        expected
+    );
 }
 
 #[test]
 fn a_secret_becomes_a_placeholder_of_its_kind() {
     check("t = 'ghp_RANDOM'", "t = '[redacted GitHub token]'");
-    check(&format!("id: AKIA{}", "X7".repeat(8)), "id: [redacted AWS key]");
+    check(
+        &format!("id: AKIA{}", "X7".repeat(8)),
+        "id: [redacted AWS key]",
+    );
     check("use(sk-RANDOM)", "use([redacted API key])");
     check("eyJRANDOM.RANDOM.RANDOM", "[redacted JWT]");
-    check("postgres://app:hunter2@db/app", "postgres://app:[redacted password]@db/app");
-    check("Authorization: Bearer RANDOM", "Authorization: Bearer [redacted credential]");
-    check(r#""password": "hunter2!x","#, r#""password": "[redacted secret]","#);
-    check(r#"const API_KEY: &str = "RANDOM";"#, r#"const API_KEY: &str = "[redacted secret]";"#);
-    check("export DB_PASSWORD=RANDOM", "export DB_PASSWORD=[redacted secret]");
-    check("SECRET_KEY_BASE: RANDOM\r", "SECRET_KEY_BASE: [redacted secret]\r");
+    check(
+        "postgres://app:hunter2@db/app",
+        "postgres://app:[redacted password]@db/app",
+    );
+    check(
+        "Authorization: Bearer RANDOM",
+        "Authorization: Bearer [redacted credential]",
+    );
+    check(
+        r#""password": "hunter2!x","#,
+        r#""password": "[redacted secret]","#,
+    );
+    check(
+        r#"const API_KEY: &str = "RANDOM";"#,
+        r#"const API_KEY: &str = "[redacted secret]";"#,
+    );
+    check(
+        "export DB_PASSWORD=RANDOM",
+        "export DB_PASSWORD=[redacted secret]",
+    );
+    check(
+        "SECRET_KEY_BASE: RANDOM\r",
+        "SECRET_KEY_BASE: [redacted secret]\r",
+    );
     check("Ask josé.p+x@mail.example.org.", "Ask [redacted email].");
 }
 
@@ -46,15 +84,30 @@ fn a_secret_is_told_by_its_name_in_any_syntax() {
         check(line, &line.replace("RANDOM", "[redacted secret]"));
     }
     check("SMTP_PASS=Summer2024!", "SMTP_PASS=[redacted secret]");
-    check("define('DB_PASSWORD', 'hunter22');", "define('DB_PASSWORD', '[redacted secret]');");
-    check("SECRET_KEY = 'k!9(x$RANDOM)^z'", "SECRET_KEY = '[redacted secret]'");
-    check("redis://:p@ss1@cache.example.org", "redis://:[redacted password]@cache.example.org");
-    check("https://RANDOM@git.example.org/a", "https://[redacted credential]@git.example.org/a");
+    check(
+        "define('DB_PASSWORD', 'hunter22');",
+        "define('DB_PASSWORD', '[redacted secret]');",
+    );
+    check(
+        "SECRET_KEY = 'k!9(x$RANDOM)^z'",
+        "SECRET_KEY = '[redacted secret]'",
+    );
+    check(
+        "redis://:p@ss1@cache.example.org",
+        "redis://:[redacted password]@cache.example.org",
+    );
+    check(
+        "https://RANDOM@git.example.org/a",
+        "https://[redacted credential]@git.example.org/a",
+    );
 }
 
 #[test]
 fn a_list_or_a_fingerprint_is_no_secret() {
-    for line in [r#"`protobuf_key:"bytes,1,opt,name=key,proto3"`"#, "id: QK4D:M2PW:ZR7T:HB5X:WQ3N:JF6C"] {
+    for line in [
+        r#"`protobuf_key:"bytes,1,opt,name=key,proto3"`"#,
+        "id: QK4D:M2PW:ZR7T:HB5X:WQ3N:JF6C",
+    ] {
         check(line, line);
     }
 }
@@ -62,7 +115,11 @@ fn a_list_or_a_fingerprint_is_no_secret() {
 #[test]
 fn a_secret_is_told_by_its_format_under_any_name() {
     let hex = "9f3c".repeat(8);
-    for key in [format!("shpat_{hex}"), format!("{hex}-us12"), format!("123456789:AA{}x", "x7Kq".repeat(8))] {
+    for key in [
+        format!("shpat_{hex}"),
+        format!("{hex}-us12"),
+        format!("123456789:AA{}x", "x7Kq".repeat(8)),
+    ] {
         check(&format!("use({key})"), "use([redacted API key])");
     }
     check(r"'a\nglpat-RANDOM'", r"'a\n[redacted GitLab token]'");
@@ -70,28 +127,55 @@ fn a_secret_is_told_by_its_format_under_any_name() {
 
 #[test]
 fn a_private_key_goes_however_it_is_written() {
-    let (begin, gone) = (["-----BEGIN", "PRIVATE KEY-----"].join(" "), "[redacted private key]");
-    check(&format!("{begin}\nKEYLINE\nab==\n-----END"), &format!("{begin}\n{gone}\n{gone}\n-----END"));
-    check(&format!(r"'{begin}\nKEYLINE\nab==\n-----END'"), &format!(r"'{begin}\n{gone}\n-----END'"));
-    for line in ["KEYLINE", r#"  "KEYLINE\n" +"#, r#"  + "KEYLINE\r\n";"#, "# KEYLINE", "'KEYLINE',"] {
+    let (begin, gone) = (
+        ["-----BEGIN", "PRIVATE KEY-----"].join(" "),
+        "[redacted private key]",
+    );
+    check(
+        &format!("{begin}\nKEYLINE\nab==\n-----END"),
+        &format!("{begin}\n{gone}\n{gone}\n-----END"),
+    );
+    check(
+        &format!(r"'{begin}\nKEYLINE\nab==\n-----END'"),
+        &format!(r"'{begin}\n{gone}\n-----END'"),
+    );
+    for line in [
+        "KEYLINE",
+        r#"  "KEYLINE\n" +"#,
+        r#"  + "KEYLINE\r\n";"#,
+        "# KEYLINE",
+        "'KEYLINE',",
+    ] {
         check(line, gone);
     }
 }
 
 #[test]
 fn code_cannot_hide_behind_a_key() {
-    check("KEYLINE\nisAdmin=true", "[redacted private key]\nisAdmin=true");
+    check(
+        "KEYLINE\nisAdmin=true",
+        "[redacted private key]\nisAdmin=true",
+    );
     check("KEYLINE\nreboot", "[redacted private key]\nreboot");
     let begin = ["-----BEGIN", "PRIVATE KEY-----"].join(" ");
     let search = format!("if line == '{begin}':\n    continue");
     check(&search, &search);
-    check("KEYLINE\nab==\nreboot", "[redacted private key]\n[redacted private key]\nreboot");
+    check(
+        "KEYLINE\nab==\nreboot",
+        "[redacted private key]\n[redacted private key]\nreboot",
+    );
 }
 
 #[test]
 fn a_certificate_is_no_private_key() {
-    let certificate = format!("-----BEGIN CERTIFICATE-----\n{}\n-----END CERTIFICATE-----", "x7Kq".repeat(16));
-    check(&format!("{certificate}\nKEYLINE"), &format!("{certificate}\n[redacted private key]"));
+    let certificate = format!(
+        "-----BEGIN CERTIFICATE-----\n{}\n-----END CERTIFICATE-----",
+        "x7Kq".repeat(16)
+    );
+    check(
+        &format!("{certificate}\nKEYLINE"),
+        &format!("{certificate}\n[redacted private key]"),
+    );
 }
 
 #[test]

@@ -16,17 +16,39 @@ async fn content_may_come_in_parts_or_as_thinking() {
     let text = |text| json!({"type": "text", "text": text});
     for (message, expected) in [
         (json!({"content": [text("{"), text("}")]}), Ok("{}")),
-        (json!({"content": [{"type": "thinking", "thinking": [text("Hm.")]}, text("{}")]}), Ok("{}")),
-        (json!({"content": [{"type": "reasoning", "text": "Hm."}, {"type": "output_text", "text": "{}"}]}), Ok("{}")),
+        (
+            json!({"content": [{"type": "thinking", "thinking": [text("Hm.")]}, text("{}")]}),
+            Ok("{}"),
+        ),
+        (
+            json!({"content": [{"type": "reasoning", "text": "Hm."}, {"type": "output_text", "text": "{}"}]}),
+            Ok("{}"),
+        ),
         (json!({"content": "", "reasoning_content": "{}"}), Ok("{}")),
-        (json!({"content": "\n\n", "reasoning_content": null, "reasoning": "{}"}), Ok("{}")),
+        (
+            json!({"content": "\n\n", "reasoning_content": null, "reasoning": "{}"}),
+            Ok("{}"),
+        ),
         (json!({"content": [], "thinking": "{}"}), Ok("{}")),
-        (json!({"content": [{"type": "thinking", "thinking": "{}"}]}), Ok("{}")),
-        (json!({"content": "I cannot say.", "reasoning_content": "{}"}), Ok("I cannot say.")),
-        (json!({"content": [{"type": "refusal", "refusal": "No."}], "reasoning_content": "{}"}), Err(Refused)),
+        (
+            json!({"content": [{"type": "thinking", "thinking": "{}"}]}),
+            Ok("{}"),
+        ),
+        (
+            json!({"content": "I cannot say.", "reasoning_content": "{}"}),
+            Ok("I cannot say."),
+        ),
+        (
+            json!({"content": [{"type": "refusal", "refusal": "No."}], "reasoning_content": "{}"}),
+            Err(Refused),
+        ),
     ] {
         for seat in [OPENAI, ANTHROPIC, OLLAMA] {
-            assert_eq!(call(seat, &ok(carrying(&message))).await.result(), expected, "{seat} {message}");
+            assert_eq!(
+                call(seat, &ok(carrying(&message))).await.result(),
+                expected,
+                "{seat} {message}"
+            );
         }
     }
 }
@@ -43,21 +65,37 @@ async fn an_unfamiliar_stop_is_normal_and_a_bad_one_is_bad_in_any_api() {
         ("content_filter: RECITATION", Err(Refused)),
     ] {
         for seat in [OPENAI, ANTHROPIC, OLLAMA] {
-            assert_eq!(call(seat, &ok(stopping(reason))).await.result(), expected, "{seat} {reason}");
+            assert_eq!(
+                call(seat, &ok(stopping(reason))).await.result(),
+                expected,
+                "{seat} {reason}"
+            );
         }
     }
 }
 
 #[tokio::test]
 async fn thinking_that_ran_out_of_room_is_no_reply() {
-    let choice = json!({"message": {"content": null, "reasoning_content": "{}"}, "finish_reason": "length"});
-    let failure = call(OPENAI, &ok(json!({"choices": [choice]}))).await.exchange.content.unwrap_err();
-    assert!(failure.cause == Truncated && failure.detail.as_str().contains("reply_tokens"), "{failure:?}");
+    let choice =
+        json!({"message": {"content": null, "reasoning_content": "{}"}, "finish_reason": "length"});
+    let failure = call(OPENAI, &ok(json!({"choices": [choice]})))
+        .await
+        .exchange
+        .content
+        .unwrap_err();
+    assert!(
+        failure.cause == Truncated && failure.detail.as_str().contains("reply_tokens"),
+        "{failure:?}"
+    );
 }
 
 #[tokio::test]
 async fn no_server_is_left_to_stream() {
     for seat in [OPENAI, ANTHROPIC, OLLAMA] {
-        assert_eq!(call(seat, &ok(stopping("stop"))).await.body()["stream"], false, "{seat}");
+        assert_eq!(
+            call(seat, &ok(stopping("stop"))).await.body()["stream"],
+            false,
+            "{seat}"
+        );
     }
 }

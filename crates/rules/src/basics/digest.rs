@@ -27,7 +27,8 @@ impl FromStr for Digest {
     }
 }
 
-/// The first 64 bits of a [`Digest`]: enough to tell apart the parts and findings of one repository.
+/// The first 64 bits of a [`Digest`]: enough to tell apart the parts and findings of one
+/// repository.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Tag(#[serde(with = "hex")] [u8; 8]);
 

@@ -4,7 +4,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-/// A number from 0 to 1, held in millionths: in floating point, the mean of three 0.7s is below 0.7.
+/// A number from 0 to 1, held in millionths: in floating point, the mean of three 0.7s is below
+/// 0.7.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(try_from = "f64", into = "f64")]
 pub struct Fraction(u32);
@@ -21,7 +22,9 @@ impl Fraction {
 
     /// Rounded down, so that it is below a floor exactly when the true mean is.
     pub fn mean(values: impl IntoIterator<Item = Self>) -> Option<Self> {
-        let (sum, count) = values.into_iter().fold((0, 0), |(sum, count), value| (sum + u64::from(value.0), count + 1));
+        let (sum, count) = values.into_iter().fold((0, 0), |(sum, count), value| {
+            (sum + u64::from(value.0), count + 1)
+        });
         sum.checked_div(count).map(|mean| Self(mean as u32))
     }
 }
@@ -30,7 +33,11 @@ impl TryFrom<f64> for Fraction {
     type Error = OutOfRange;
 
     fn try_from(value: f64) -> Result<Self, OutOfRange> {
-        if (0.0..=1.0).contains(&value) { Ok(Self((value * 1e6).round() as u32)) } else { Err(OutOfRange(value)) }
+        if (0.0..=1.0).contains(&value) {
+            Ok(Self((value * 1e6).round() as u32))
+        } else {
+            Err(OutOfRange(value))
+        }
     }
 }
 

@@ -5,7 +5,19 @@ use serde::{Deserialize, Serialize};
 use super::Tag;
 
 /// A run's number in the ledger.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, utoipa::ToSchema)]
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    utoipa::ToSchema,
+)]
 pub struct RunId(pub i64);
 
 impl std::fmt::Display for RunId {
@@ -18,6 +30,7 @@ impl std::fmt::Display for RunId {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct PartId(pub Tag);
 
-/// Derived from the part, the seat, the claim and its index in the reply, never from the order of arrival.
+/// Derived from the part, the seat, the claim and its index in the reply, never from the order of
+/// arrival.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct FindingId(pub Tag);

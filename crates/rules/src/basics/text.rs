@@ -48,7 +48,8 @@ impl fmt::Display for Text {
     }
 }
 
-/// Spells out the characters that would move a cursor, break a line, reorder what a reader sees, or carry unseen text.
+/// Spells out the characters that would move a cursor, break a line, reorder what a reader sees, or
+/// carry unseen text.
 pub fn visible(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for c in text.chars() {
@@ -68,14 +69,25 @@ pub fn visible(text: &str) -> String {
 pub fn one_line(text: &str, chars: usize) -> String {
     let mut line = visible(&itertools::join(text.split_whitespace(), " "));
     if line.chars().count() > chars {
-        line = line.chars().take(chars.saturating_sub(1)).chain(['…']).collect();
+        line = line
+            .chars()
+            .take(chars.saturating_sub(1))
+            .chain(['…'])
+            .collect();
     }
     line
 }
 
 /// "1 file", "2 files".
 pub fn counted(count: impl TryInto<u64> + fmt::Display + Copy, noun: &str) -> String {
-    format!("{count} {noun}{}", if count.try_into().is_ok_and(|n| n == 1) { "" } else { "s" })
+    format!(
+        "{count} {noun}{}",
+        if count.try_into().is_ok_and(|n| n == 1) {
+            ""
+        } else {
+            "s"
+        }
+    )
 }
 
 /// Bytes as text: UTF-8, unless a byte-order mark says UTF-16.
@@ -87,10 +99,15 @@ pub fn decode(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
 pub fn shortlist(items: impl ExactSizeIterator<Item = String>, most: usize) -> String {
     let more = items.len().saturating_sub(most);
     let shown = itertools::join(items.take(most), ", ");
-    if more == 0 { shown } else { format!("{shown}, and {more} more") }
+    if more == 0 {
+        shown
+    } else {
+        format!("{shown}, and {more} more")
+    }
 }
 
 /// Whether `text` holds nothing but ASCII letters, digits and the given `marks`.
 pub fn is_plain(text: &str, marks: &str) -> bool {
-    text.chars().all(|c| c.is_ascii_alphanumeric() || marks.contains(c))
+    text.chars()
+        .all(|c| c.is_ascii_alphanumeric() || marks.contains(c))
 }

@@ -1,6 +1,7 @@
 //! Words that are spelled one way everywhere.
 
-/// Declares an enum whose variants are spelled one way everywhere: in reports, settings, URLs and the ledger.
+/// Declares an enum whose variants are spelled one way everywhere: in reports, settings, URLs and
+/// the ledger.
 #[macro_export]
 macro_rules! vocabulary {
     ($(#[$meta:meta])* pub enum $name:ident { $($body:tt)* }) => {

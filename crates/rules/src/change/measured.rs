@@ -41,8 +41,14 @@ pub struct Span {
 impl Part {
     /// The index of the one of `parts` that shows this line, or comes closest.
     pub fn showing(parts: &[Self], path: &str, line: u32) -> Option<usize> {
-        let spans = parts.iter().enumerate().flat_map(|(index, part)| part.spans.iter().map(move |span| (index, span)));
-        spans.filter_map(|(index, span)| Some((span.distance(path, line)?, index))).min().map(|(_, index)| index)
+        let spans = parts
+            .iter()
+            .enumerate()
+            .flat_map(|(index, part)| part.spans.iter().map(move |span| (index, span)));
+        spans
+            .filter_map(|(index, span)| Some((span.distance(path, line)?, index)))
+            .min()
+            .map(|(_, index)| index)
     }
 }
 
@@ -53,7 +59,11 @@ impl Span {
         for (path, at) in lines {
             match spans.last_mut() {
                 Some(span) if span.path == path && span.last + 1 == at => span.last = at,
-                _ => spans.push(Self { path: path.to_owned(), first: at, last: at }),
+                _ => spans.push(Self {
+                    path: path.to_owned(),
+                    first: at,
+                    last: at,
+                }),
             }
         }
         spans
@@ -64,7 +74,11 @@ impl Span {
         if self.path != path {
             return None;
         }
-        Some(self.first.saturating_sub(line).max(line.saturating_sub(self.last)))
+        Some(
+            self.first
+                .saturating_sub(line)
+                .max(line.saturating_sub(self.last)),
+        )
     }
 
     pub fn contains(&self, path: &str, line: u32) -> bool {
@@ -95,7 +109,13 @@ impl ChangedFile {
             has_patch: false,
             hunks: Vec::new(),
         });
-        patched.chain(mentioned).map(|file| Self { skipped: file.is_skipped_by(rule), ..file }).collect()
+        patched
+            .chain(mentioned)
+            .map(|file| Self {
+                skipped: file.is_skipped_by(rule),
+                ..file
+            })
+            .collect()
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {
@@ -119,11 +139,20 @@ pub(crate) struct HunkStarts<'a>(HashMap<&'a str, Vec<&'a ChangedFile>>);
 
 impl<'a> HunkStarts<'a> {
     pub fn of(files: impl IntoIterator<Item = &'a ChangedFile>) -> Self {
-        Self(files.into_iter().into_group_map_by(|file| file.path.as_str()))
+        Self(
+            files
+                .into_iter()
+                .into_group_map_by(|file| file.path.as_str()),
+        )
     }
 
     /// `index` runs on through all of a series' patches to the file.
     pub fn get(&self, path: &str, index: usize) -> Option<HunkStart> {
-        self.0.get(path)?.iter().flat_map(|file| &file.hunks).nth(index).copied()
+        self.0
+            .get(path)?
+            .iter()
+            .flat_map(|file| &file.hunks)
+            .nth(index)
+            .copied()
     }
 }

@@ -42,7 +42,14 @@ pub struct Document {
 impl Default for Background {
     fn default() -> Self {
         let (title, description) = ("".into(), "".into());
-        Self { title, description, discussion: vec![], files: vec![], documents: vec![], author_names: vec![] }
+        Self {
+            title,
+            description,
+            discussion: vec![],
+            files: vec![],
+            documents: vec![],
+            author_names: vec![],
+        }
     }
 }
 

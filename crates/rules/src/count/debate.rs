@@ -5,7 +5,9 @@ use itertools::Itertools;
 use super::{Pending, ballots::Voter, part::PartCount, tally::Tally};
 use crate::{
     Fraction,
-    reading::{Call, Exhibit, FailureCause, Finding, Question, Reply, Round, Severity, Stance, StanceWord},
+    reading::{
+        Call, Exhibit, FailureCause, Finding, Question, Reply, Round, Severity, Stance, StanceWord,
+    },
     settings::Model,
     verdict::{Discount, Hearing, Position, Ruling, Voice},
 };
@@ -14,15 +16,29 @@ const MOST_NEIGHBOURS: usize = 3;
 
 impl PartCount<'_> {
     /// Adds the rounds to each ruling, and returns the voters whose calls failed.
-    pub(super) fn debate(&self, voters: &[Voter], rulings: &mut [Ruling]) -> Pending<Vec<(Model, FailureCause)>> {
+    pub(super) fn debate(
+        &self,
+        voters: &[Voter],
+        rulings: &mut [Ruling],
+    ) -> Pending<Vec<(Model, FailureCause)>> {
         let mut silenced = self.hold(Round::Debate, voters, rulings.iter_mut().collect())?;
-        let contested = rulings.iter_mut().filter(|ruling| Tally::of(ruling).is_contested());
+        let contested = rulings
+            .iter_mut()
+            .filter(|ruling| Tally::of(ruling).is_contested());
         silenced.extend(self.hold(Round::Rebuttal, voters, contested.collect())?);
         Ok(silenced)
     }
 
-    fn hold(&self, round: Round, voters: &[Voter], rulings: Vec<&mut Ruling>) -> Pending<Vec<(Model, FailureCause)>> {
-        let calls: Vec<_> = voters.iter().flat_map(|voter| self.calls_lacking(round, voter, &rulings)).collect();
+    fn hold(
+        &self,
+        round: Round,
+        voters: &[Voter],
+        rulings: Vec<&mut Ruling>,
+    ) -> Pending<Vec<(Model, FailureCause)>> {
+        let calls: Vec<_> = voters
+            .iter()
+            .flat_map(|voter| self.calls_lacking(round, voter, &rulings))
+            .collect();
         if !calls.is_empty() {
             return Err(calls);
         }
@@ -31,7 +47,11 @@ impl PartCount<'_> {
             let mut voices = Vec::new();
             for voter in voters {
                 let reply = self.reply_on(round, voter, ruling);
-                silenced.extend(reply.and_then(Reply::failure).map(|failure| (voter.model.clone(), failure.cause)));
+                silenced.extend(
+                    reply
+                        .and_then(Reply::failure)
+                        .map(|failure| (voter.model.clone(), failure.cause)),
+                );
                 voices.push(self.voice(round, voter, ruling, reply));
             }
             ruling.rounds.push(Hearing { round, voices });
@@ -40,20 +60,34 @@ impl PartCount<'_> {
     }
 
     fn reply_on(&self, round: Round, voter: &Voter, ruling: &Ruling) -> Option<&Reply> {
-        self.transcript.reply_on(&voter.model, self.part(), round, ruling.finding.id)
+        self.transcript
+            .reply_on(&voter.model, self.part(), round, ruling.finding.id)
     }
 
     fn calls_lacking(&self, round: Round, voter: &Voter, rulings: &[&mut Ruling]) -> Vec<Call> {
         // In round three each finding brings its arguments, and so takes more room.
-        let per_call =
-            if round == Round::Debate { self.case.findings_per_call } else { self.case.findings_per_call / 3 };
-        let lacking = rulings.iter().filter(|ruling| self.reply_on(round, voter, ruling).is_none()).collect_vec();
+        let per_call = if round == Round::Debate {
+            self.case.findings_per_call
+        } else {
+            self.case.findings_per_call / 3
+        };
+        let lacking = rulings
+            .iter()
+            .filter(|ruling| self.reply_on(round, voter, ruling).is_none())
+            .collect_vec();
         let mut calls = Vec::new();
         for asked in lacking.chunks(per_call.max(1)) {
-            let mut exhibits = asked.iter().map(|ruling| exhibit(ruling, &voter.model)).collect_vec();
+            let mut exhibits = asked
+                .iter()
+                .map(|ruling| exhibit(ruling, &voter.model))
+                .collect_vec();
             if round == Round::Debate {
-                let is_asked = |finding: &&Finding| asked.iter().any(|ruling| ruling.finding.id == finding.id);
-                let others = rulings.iter().map(|ruling| &ruling.finding).filter(|finding| !is_asked(finding));
+                let is_asked =
+                    |finding: &&Finding| asked.iter().any(|ruling| ruling.finding.id == finding.id);
+                let others = rulings
+                    .iter()
+                    .map(|ruling| &ruling.finding)
+                    .filter(|finding| !is_asked(finding));
                 for exhibit in &mut exhibits {
                     exhibit.neighbours = self.neighbours(&exhibit.finding, others.clone());
                 }
@@ -63,18 +97,29 @@ impl PartCount<'_> {
         calls
     }
 
-    /// What `finding` may be another wording of: `others` in this debate, and findings that are settled.
-    fn neighbours<'f>(&'f self, finding: &Finding, others: impl Iterator<Item = &'f Finding>) -> Vec<Finding> {
+    /// What `finding` may be another wording of: `others` in this debate, and findings that are
+    /// settled.
+    fn neighbours<'f>(
+        &'f self,
+        finding: &Finding,
+        others: impl Iterator<Item = &'f Finding>,
+    ) -> Vec<Finding> {
         let settled = self.case.notebook.settled.iter().map(|note| &note.finding);
         let unlike = settled.filter(|other| other.id != finding.id && !other.resembles(finding));
-        let near = others.chain(unlike).filter(|other| other.place.is_near(&finding.place));
-        near.sorted_by_key(|other| other.place.at.abs_diff(finding.place.at)).take(MOST_NEIGHBOURS).cloned().collect()
+        let near = others
+            .chain(unlike)
+            .filter(|other| other.place.is_near(&finding.place));
+        near.sorted_by_key(|other| other.place.at.abs_diff(finding.place.at))
+            .take(MOST_NEIGHBOURS)
+            .cloned()
+            .collect()
     }
 
     fn voice(&self, round: Round, voter: &Voter, ruling: &Ruling, reply: Option<&Reply>) -> Voice {
         let is_own = ruling.source.raiser() == Some(&voter.model);
         let stance = stance_on(ruling, reply);
-        let counted = stance.and_then(|stance| position(stance, is_own, self.policy.rule.vote_confidence));
+        let counted =
+            stance.and_then(|stance| position(stance, is_own, self.policy.rule.vote_confidence));
         let mut stance = stance.ok().cloned();
         if let Some(cited) = stance.as_mut().and_then(|stance| stance.cited.as_mut()) {
             cited.place.rebase(self.hunks);
@@ -91,34 +136,57 @@ impl PartCount<'_> {
 /// The finding as `viewer` sees it, with the arguments of the last round and none of the names.
 pub(super) fn exhibit(ruling: &Ruling, viewer: &Model) -> Exhibit {
     let arguments = |is_for: bool| {
-        let side = ruling.voices().iter().filter(|voice| voice.position.is_serious() == is_for);
-        side.filter_map(|voice| Some(voice.argument()?.reason.clone())).sorted_by_key(crate::Text::digest).collect()
+        let side = ruling
+            .voices()
+            .iter()
+            .filter(|voice| voice.position.is_serious() == is_for);
+        side.filter_map(|voice| Some(voice.argument()?.reason.clone()))
+            .sorted_by_key(crate::Text::digest)
+            .collect()
     };
     Exhibit {
         arguments_for: arguments(true),
         arguments_against: arguments(false),
-        ..Exhibit::new(ruling.finding.clone(), ruling.source.raiser() == Some(viewer))
+        ..Exhibit::new(
+            ruling.finding.clone(),
+            ruling.source.raiser() == Some(viewer),
+        )
     }
 }
 
 fn stance_on<'a>(ruling: &Ruling, reply: Option<&'a Reply>) -> Result<&'a Stance, Discount> {
-    let Some(Reply::Stances(stances)) = reply else { return Err(Discount::NoReply) };
-    match stances.iter().filter(|stance| stance.finding == ruling.finding.id).at_most_one() {
+    let Some(Reply::Stances(stances)) = reply else {
+        return Err(Discount::NoReply);
+    };
+    match stances
+        .iter()
+        .filter(|stance| stance.finding == ruling.finding.id)
+        .at_most_one()
+    {
         Ok(stance) => stance.ok_or(Discount::NoStance),
         Err(_) => Err(Discount::TwoStances),
     }
 }
 
-/// The position of a voter with no counted stance. After a failed call it never helps to clear the finding.
+/// The position of a voter with no counted stance. After a failed call it never helps to clear the
+/// finding.
 fn unspoken(round: Round, voter: &Voter, ruling: &Ruling, discount: Discount) -> Position {
     let severity = ruling.finding.severity;
     match round {
         Round::Rebuttal => {
-            let before = ruling.voices().iter().find(|voice| voice.model == voter.model);
-            before.map(|voice| voice.position).filter(|position| position.is_serious()).unwrap_or(Position::Silent)
+            let before = ruling
+                .voices()
+                .iter()
+                .find(|voice| voice.model == voter.model);
+            before
+                .map(|voice| voice.position)
+                .filter(|position| position.is_serious())
+                .unwrap_or(Position::Silent)
         }
         Round::Debate if ruling.source.raiser() != Some(&voter.model) => Position::Silent,
-        Round::Debate if discount == Discount::NoReply && !severity.is_serious() => Position::Silent,
+        Round::Debate if discount == Discount::NoReply && !severity.is_serious() => {
+            Position::Silent
+        }
         Round::Debate => confirming(severity, voter.confidence, true),
     }
 }
@@ -139,5 +207,13 @@ fn position(stance: &Stance, is_own: bool, floor: Fraction) -> Result<Position, 
 }
 
 fn confirming(severity: Severity, confidence: Fraction, fixable_here: bool) -> Position {
-    if severity.is_serious() { Position::Serious { severity, confidence, fixable_here } } else { Position::Minor }
+    if severity.is_serious() {
+        Position::Serious {
+            severity,
+            confidence,
+            fixable_here,
+        }
+    } else {
+        Position::Minor
+    }
 }

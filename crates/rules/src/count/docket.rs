@@ -23,7 +23,12 @@ impl PartCount<'_> {
         for (source, inspection) in heard.filter_map(Heard::inspection) {
             for (rank, finding) in inspection.findings.iter().enumerate() {
                 let is_serious = finding.severity.is_serious();
-                let mut ruling = Ruling::new(finding.clone(), source.clone(), Some(self.index), Status::Dismissed);
+                let mut ruling = Ruling::new(
+                    finding.clone(),
+                    source.clone(),
+                    Some(self.index),
+                    Status::Dismissed,
+                );
                 ruling.finding.place.rebase(self.hunks);
                 if rank >= FINDINGS_PER_REPLY || (source.raiser().is_none() && !is_serious) {
                     docket.surplus.push(ruling);
@@ -35,15 +40,34 @@ impl PartCount<'_> {
                 docket.rulings.push(ruling);
             }
             let struck = inspection.struck.iter().cloned();
-            docket.struck.extend(struck.map(|finding| Struck { finding, source: source.clone(), part: self.index }));
+            docket.struck.extend(struck.map(|finding| Struck {
+                finding,
+                source: source.clone(),
+                part: self.index,
+            }));
         }
-        for open in notebook.open.iter().filter(|open| open.part == Some(self.index)) {
+        for open in notebook
+            .open
+            .iter()
+            .filter(|open| open.part == Some(self.index))
+        {
             // On the content that it was raised on, it has just come back with its ballot.
-            if !docket.rulings.iter().any(|ruling| ruling.finding.id == open.finding.id) {
-                docket.rulings.push(Ruling::new(open.finding.clone(), Source::Notebook, open.part, Status::Unresolved));
+            if !docket
+                .rulings
+                .iter()
+                .any(|ruling| ruling.finding.id == open.finding.id)
+            {
+                docket.rulings.push(Ruling::new(
+                    open.finding.clone(),
+                    Source::Notebook,
+                    open.part,
+                    Status::Unresolved,
+                ));
             }
         }
-        docket.rulings.sort_by(|a, b| a.reading_order().cmp(&b.reading_order()));
+        docket
+            .rulings
+            .sort_by(|a, b| a.reading_order().cmp(&b.reading_order()));
         docket
     }
 }

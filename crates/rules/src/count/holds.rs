@@ -23,14 +23,26 @@ impl<'a> Holds<'a> {
     }
 }
 
-pub(super) fn reach(case: &Case, rule: &Rule, parts: &[PartOutcome], rulings: &[Ruling], unpaid: &[Model]) -> Verdict {
-    if rulings.iter().any(|ruling| ruling.status == Status::Blocking) {
+pub(super) fn reach(
+    case: &Case,
+    rule: &Rule,
+    parts: &[PartOutcome],
+    rulings: &[Ruling],
+    unpaid: &[Model],
+) -> Verdict {
+    if rulings
+        .iter()
+        .any(|ruling| ruling.status == Status::Blocking)
+    {
         return Verdict::Block;
     }
     let mut holds = Holds::default();
     for part in parts {
         let seats = |stands: bool| {
-            part.ballots.iter().filter(move |ballot| (ballot.standing == Standing::Stands) == stands).map(|b| &b.model)
+            part.ballots
+                .iter()
+                .filter(move |ballot| (ballot.standing == Standing::Stands) == stands)
+                .map(|b| &b.model)
         };
         if !part.has_quorum {
             holds.seats(HoldReason::NoQuorum, seats(false));
@@ -39,16 +51,29 @@ pub(super) fn reach(case: &Case, rule: &Rule, parts: &[PartOutcome], rulings: &[
         } else if part.consensus < Some(rule.consensus_confidence) {
             let unsure = part.ballots.iter().filter(|ballot| {
                 ballot.standing == Standing::Stands
-                    && ballot.cast.iter().any(|c| c.confidence < rule.consensus_confidence)
+                    && ballot
+                        .cast
+                        .iter()
+                        .any(|c| c.confidence < rule.consensus_confidence)
             });
-            holds.seats(HoldReason::LowConfidence, unsure.map(|ballot| &ballot.model));
+            holds.seats(
+                HoldReason::LowConfidence,
+                unsure.map(|ballot| &ballot.model),
+            );
         }
         if let Some(audit) = part.audit.as_ref().filter(|audit| audit.fault.is_some()) {
             holds.seats(HoldReason::AuditUnavailable, [&audit.model]);
         }
     }
-    for ruling in rulings.iter().filter(|ruling| ruling.status == Status::Unresolved) {
-        let serious = ruling.voices().iter().filter(|voice| voice.position.is_serious()).map(|voice| &voice.model);
+    for ruling in rulings
+        .iter()
+        .filter(|ruling| ruling.status == Status::Unresolved)
+    {
+        let serious = ruling
+            .voices()
+            .iter()
+            .filter(|voice| voice.position.is_serious())
+            .map(|voice| &voice.model);
         holds.seats(HoldReason::Unresolved, serious.chain(ruling.source.model()));
         holds.path(HoldReason::Unresolved, &ruling.finding.place.path);
     }
@@ -57,7 +82,11 @@ pub(super) fn reach(case: &Case, rule: &Rule, parts: &[PartOutcome], rulings: &[
     }
     let needs_a_reading = parts.is_empty() && rule.skipped_only == SkippedOnly::Hold;
     for file in &case.files {
-        let is_missed = if file.skipped { needs_a_reading } else { file.opaque.is_some() || parts.is_empty() };
+        let is_missed = if file.skipped {
+            needs_a_reading
+        } else {
+            file.opaque.is_some() || parts.is_empty()
+        };
         if is_missed {
             holds.path(HoldReason::Incomplete, &file.path);
         }
@@ -72,5 +101,9 @@ pub(super) fn reach(case: &Case, rule: &Rule, parts: &[PartOutcome], rulings: &[
         paths: paths.into_iter().map(str::to_owned).collect(),
     });
     let holds: Vec<_> = holds.collect();
-    if holds.is_empty() { Verdict::Merge } else { Verdict::Hold(holds) }
+    if holds.is_empty() {
+        Verdict::Merge
+    } else {
+        Verdict::Hold(holds)
+    }
 }

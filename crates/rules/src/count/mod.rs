@@ -1,4 +1,5 @@
-//! The review as one pure step: from the answers so far to the calls still needed, or to the verdict.
+//! The review as one pure step: from the answers so far to the calls still needed, or to the
+//! verdict.
 
 mod ballots;
 mod carried;
@@ -37,9 +38,12 @@ pub enum Step {
 /// A result, or the calls that it waits for.
 type Pending<T> = Result<T, Vec<Call>>;
 
-/// Answering some of the needed calls never withdraws or alters the rest, so a driver can advance at any moment.
+/// Answering some of the needed calls never withdraws or alters the rest, so a driver can advance
+/// at any moment.
 pub fn advance(case: &Case, policy: &Policy, transcript: &Transcript) -> Step {
-    match decide(case, policy, transcript).and_then(|outcome| summarise(outcome, case, policy, transcript)) {
+    match decide(case, policy, transcript)
+        .and_then(|outcome| summarise(outcome, case, policy, transcript))
+    {
         Ok(outcome) => Step::Done(outcome),
         Err(calls) => Step::Need(calls),
     }
@@ -54,32 +58,59 @@ pub fn outcome_so_far(case: &Case, policy: &Policy, mut transcript: Transcript) 
         };
         for call in calls {
             let reply = Reply::failed(FailureCause::Unavailable, "The run was interrupted");
-            transcript.push(Answer { call: call.key(), reply });
+            transcript.push(Answer {
+                call: call.key(),
+                reply,
+            });
         }
     }
 }
 
-/// The verdict that a finished run's answers give under another policy, or `None` if that would need more calls.
+/// The verdict that a finished run's answers give under another policy, or `None` if that would
+/// need more calls.
 pub fn recount(case: &Case, policy: &Policy, transcript: &Transcript) -> Option<Verdict> {
-    let reads_the_same = case.files.iter().all(|file| file.skipped == file.is_skipped_by(&policy.rule));
-    decide(case, policy, transcript).ok().filter(|_| reads_the_same).map(|outcome| outcome.verdict)
+    let reads_the_same = case
+        .files
+        .iter()
+        .all(|file| file.skipped == file.is_skipped_by(&policy.rule));
+    decide(case, policy, transcript)
+        .ok()
+        .filter(|_| reads_the_same)
+        .map(|outcome| outcome.verdict)
 }
 
 fn decide(case: &Case, policy: &Policy, transcript: &Transcript) -> Pending<Outcome> {
     let hunks = &HunkStarts::of(&case.files);
-    let parts = (0..case.parts.len()).map(|index| PartCount { case, hunks, policy, transcript, index });
-    // Once the audit has begun, the panel is known to be clear, so this first count never waits again.
+    let parts = (0..case.parts.len()).map(|index| PartCount {
+        case,
+        hunks,
+        policy,
+        transcript,
+        index,
+    });
+    // Once the audit has begun, the panel is known to be clear, so this first count never waits
+    // again.
     let panel = all(parts.clone().map(|part| part.count(None)))?;
     let unaudited = conclude(panel, case, policy);
     if !policy.rule.audit {
         return Ok(unaudited);
     }
     let is_clear = unaudited.verdict.kind() != VerdictKind::Block
-        && unaudited.verdict.holds().iter().all(|hold| hold.reason == HoldReason::HumanPath);
-    // An audit that was already given counts even when it would not be asked for now: it can only tighten.
+        && unaudited
+            .verdict
+            .holds()
+            .iter()
+            .all(|hold| hold.reason == HoldReason::HumanPath);
+    // An audit that was already given counts even when it would not be asked for now: it can only
+    // tighten.
     let audited = all(parts.map(|part| match part.audit() {
         Err(calls) if is_clear => Err(calls),
-        audit => part.count(audit.ok().flatten().filter(|audit| is_clear || audit.fault().is_none())),
+        audit => part.count(
+            audit
+                .ok()
+                .flatten()
+                .filter(|audit| is_clear || audit.fault().is_none()),
+        ),
     }))?;
     Ok(conclude(audited, case, policy))
 }
@@ -87,11 +118,16 @@ fn decide(case: &Case, policy: &Policy, transcript: &Transcript) -> Pending<Outc
 /// Every result, or every call that any of them waits for.
 fn all<T>(results: impl Iterator<Item = Pending<T>>) -> Pending<Vec<T>> {
     let (done, calls): (Vec<T>, Vec<Vec<Call>>) = results.partition_result();
-    if calls.is_empty() { Ok(done) } else { Err(calls.concat()) }
+    if calls.is_empty() {
+        Ok(done)
+    } else {
+        Err(calls.concat())
+    }
 }
 
 fn conclude(counted: Vec<Counted>, case: &Case, policy: &Policy) -> Outcome {
-    let (mut parts, mut rulings, mut struck, mut unpaid) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    let (mut parts, mut rulings, mut struck, mut unpaid) =
+        (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     for part in counted {
         parts.push(part.outcome);
         rulings.extend(part.rulings);
@@ -99,45 +135,111 @@ fn conclude(counted: Vec<Counted>, case: &Case, policy: &Policy) -> Outcome {
         unpaid.extend(part.unpaid);
     }
     carried::add_unheard(&mut rulings, case);
-    rulings.sort_by(|a, b| a.status.cmp(&b.status).then_with(|| a.reading_order().cmp(&b.reading_order())));
+    rulings.sort_by(|a, b| {
+        a.status
+            .cmp(&b.status)
+            .then_with(|| a.reading_order().cmp(&b.reading_order()))
+    });
     grouping::number(&mut rulings);
     let repeats = carried::take_repeats(&mut rulings);
 
     let verdict = holds::reach(case, &policy.rule, &parts, &rulings, &unpaid);
-    let stuck = verdict == Verdict::Block && case.notebook.blocked_in_a_row + 1 >= policy.rule.stuck_after;
-    Outcome { verdict, parts, rulings, repeats, struck, stuck, summary: None }
+    let stuck =
+        verdict == Verdict::Block && case.notebook.blocked_in_a_row + 1 >= policy.rule.stuck_after;
+    Outcome {
+        verdict,
+        parts,
+        rulings,
+        repeats,
+        struck,
+        stuck,
+        summary: None,
+    }
 }
 
-fn summarise(outcome: Outcome, case: &Case, policy: &Policy, transcript: &Transcript) -> Pending<Outcome> {
-    let (Some(part), Some(first)) = (case.parts.first(), outcome.parts.first()) else { return Ok(outcome) };
-    let voted =
-        |model| first.ballots.iter().any(|ballot| ballot.model == model && ballot.standing.non_vote().is_none());
-    let writer = policy.seats.iter().map(|seat| &seat.model).find(|model| voted((*model).clone()));
-    let Some(model) = writer.filter(|_| outcome.parts.iter().all(|part| part.has_quorum)).cloned() else {
+fn summarise(
+    outcome: Outcome,
+    case: &Case,
+    policy: &Policy,
+    transcript: &Transcript,
+) -> Pending<Outcome> {
+    let (Some(part), Some(first)) = (case.parts.first(), outcome.parts.first()) else {
         return Ok(outcome);
     };
-    let published =
-        outcome.rulings.iter().filter(|ruling| ruling.status.is_published()).unique_by(|ruling| ruling.group);
-    let findings =
-        published.take(case.findings_per_call).map(|ruling| (ruling.status, ruling.finding.clone())).collect();
-    let call = Call { model, part: part.id, question: Question::Summary { verdict: outcome.verdict.kind(), findings } };
+    let voted = |model| {
+        first
+            .ballots
+            .iter()
+            .any(|ballot| ballot.model == model && ballot.standing.non_vote().is_none())
+    };
+    let writer = policy
+        .seats
+        .iter()
+        .map(|seat| &seat.model)
+        .find(|model| voted((*model).clone()));
+    let Some(model) = writer
+        .filter(|_| outcome.parts.iter().all(|part| part.has_quorum))
+        .cloned()
+    else {
+        return Ok(outcome);
+    };
+    let published = outcome
+        .rulings
+        .iter()
+        .filter(|ruling| ruling.status.is_published())
+        .unique_by(|ruling| ruling.group);
+    let findings = published
+        .take(case.findings_per_call)
+        .map(|ruling| (ruling.status, ruling.finding.clone()))
+        .collect();
+    let call = Call {
+        model,
+        part: part.id,
+        question: Question::Summary {
+            verdict: outcome.verdict.kind(),
+            findings,
+        },
+    };
     match transcript.reply(&call.model, call.part, &call.key().asked) {
         None => Err(vec![call]),
-        Some(Reply::Summary(text)) => {
-            Ok(Outcome { summary: Some(Summary { model: call.model, text: text.clone() }), ..outcome })
-        }
+        Some(Reply::Summary(text)) => Ok(Outcome {
+            summary: Some(Summary {
+                model: call.model,
+                text: text.clone(),
+            }),
+            ..outcome
+        }),
         Some(_) => Ok(outcome),
     }
 }
 
 impl Ruling {
-    fn new(finding: crate::reading::Finding, source: Source, part: Option<usize>, status: Status) -> Self {
+    fn new(
+        finding: crate::reading::Finding,
+        source: Source,
+        part: Option<usize>,
+        status: Status,
+    ) -> Self {
         let (rounds, same_as) = (Vec::new(), Vec::new());
-        Self { finding, source, part, group: 0, status, rounds, judgement: None, same_as, was_suggestion: false }
+        Self {
+            finding,
+            source,
+            part,
+            group: 0,
+            status,
+            rounds,
+            judgement: None,
+            same_as,
+            was_suggestion: false,
+        }
     }
 
     /// Tells nothing of who raised it.
     fn reading_order(&self) -> impl Ord {
-        (&self.finding.place.path, self.finding.place.at, self.finding.id)
+        (
+            &self.finding.place.path,
+            self.finding.place.at,
+            self.finding.id,
+        )
     }
 }

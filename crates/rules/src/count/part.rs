@@ -2,7 +2,9 @@
 
 use itertools::Itertools;
 
-use super::{Case, Pending, all, ballots, docket::Docket, grouping, links::Links, ruling, softening};
+use super::{
+    Case, Pending, all, ballots, docket::Docket, grouping, links::Links, ruling, softening,
+};
 use crate::{
     PartId,
     change::HunkStarts,
@@ -49,7 +51,11 @@ impl<'a> Heard<'a> {
     pub fn fault(&self) -> Option<NonVote> {
         match self.inspection() {
             Some((_, inspection)) => inspection.flaw.map(NonVote::from),
-            None => Some(self.reply.failure().map_or(NonVote::Unreadable, |failure| failure.cause.into())),
+            None => Some(
+                self.reply
+                    .failure()
+                    .map_or(NonVote::Unreadable, |failure| failure.cause.into()),
+            ),
         }
     }
 
@@ -68,26 +74,46 @@ impl<'a> PartCount<'a> {
     }
 
     pub fn call(&self, model: &Model, question: Question) -> Call {
-        Call { model: model.clone(), part: self.part(), question }
+        Call {
+            model: model.clone(),
+            part: self.part(),
+            question,
+        }
     }
 
     fn hear(&self, model: &'a Model, asked: &Asked, question: Question) -> Pending<Heard<'a>> {
         let reply = self.transcript.reply(model, self.part(), asked);
-        reply.map(|reply| Heard { model, reply }).ok_or_else(|| vec![self.call(model, question)])
+        reply
+            .map(|reply| Heard { model, reply })
+            .ok_or_else(|| vec![self.call(model, question)])
     }
 
     pub fn audit(&self) -> Pending<Option<Heard<'a>>> {
-        self.policy.auditor().map(|seat| self.hear(&seat.model, &Asked::Audit, Question::Audit)).transpose()
+        self.policy
+            .auditor()
+            .map(|seat| self.hear(&seat.model, &Asked::Audit, Question::Audit))
+            .transpose()
     }
 
     pub fn count(&self, audit: Option<Heard<'a>>) -> Pending<Counted> {
-        let seats = self.policy.seated(SeatRole::Voter).map(|seat| &seat.model).sorted();
+        let seats = self
+            .policy
+            .seated(SeatRole::Voter)
+            .map(|seat| &seat.model)
+            .sorted();
         let heard = all(seats.map(|model| self.hear(model, &Asked::Review, Question::Review)))?;
-        let mut ballots: Vec<_> = heard.iter().map(|heard| ballots::count(heard, &self.policy.rule)).collect();
+        let mut ballots: Vec<_> = heard
+            .iter()
+            .map(|heard| ballots::count(heard, &self.policy.rule))
+            .collect();
         let voters = ballots::voters(&ballots);
         let has_quorum = voters.len() >= self.policy.rule.quorum.max(2);
 
-        let Docket { mut rulings, surplus, struck } = self.docket(heard.iter().chain(&audit));
+        let Docket {
+            mut rulings,
+            surplus,
+            struck,
+        } = self.docket(heard.iter().chain(&audit));
         let mut silenced = Vec::new();
         if has_quorum {
             silenced = self.debate(&voters, &mut rulings)?;
@@ -101,15 +127,30 @@ impl<'a> PartCount<'a> {
         }
         rulings.extend(surplus);
 
-        let failed = heard.iter().chain(&audit).filter_map(|heard| Some((heard.model, heard.reply.failure()?.cause)));
+        let failed = heard
+            .iter()
+            .chain(&audit)
+            .filter_map(|heard| Some((heard.model, heard.reply.failure()?.cause)));
         let unpaid = failed.chain(silenced.iter().map(|(model, cause)| (model, *cause)));
-        let unpaid = unpaid.filter(|(_, cause)| *cause == FailureCause::OverBudget).map(|(m, _)| m.clone()).collect();
-        let audit =
-            audit.map(|heard| Audit { model: heard.model.clone(), fault: heard.fault(), reason: heard.reason() });
+        let unpaid = unpaid
+            .filter(|(_, cause)| *cause == FailureCause::OverBudget)
+            .map(|(m, _)| m.clone())
+            .collect();
+        let audit = audit.map(|heard| Audit {
+            model: heard.model.clone(),
+            fault: heard.fault(),
+            reason: heard.reason(),
+        });
         let consensus = ballots::consensus(&ballots);
         let silenced = silenced.into_iter().sorted().dedup().collect();
         Ok(Counted {
-            outcome: PartOutcome { ballots, has_quorum, consensus, audit, silenced },
+            outcome: PartOutcome {
+                ballots,
+                has_quorum,
+                consensus,
+                audit,
+                silenced,
+            },
             rulings,
             struck,
             unpaid,

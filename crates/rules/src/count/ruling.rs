@@ -11,24 +11,39 @@ use crate::{
 pub(super) fn rule_on_all(rulings: &mut [Ruling], rule: &Rule, notebook: &Notebook) {
     let all: Vec<_> = rulings.iter().collect();
     let groups = grouping::by_words(&all);
-    let statuses: Vec<_> =
-        (0..all.len()).map(|index| status(all[index], &finders(&all, &groups, index), rule, notebook)).collect();
+    let statuses: Vec<_> = (0..all.len())
+        .map(|index| status(all[index], &finders(&all, &groups, index), rule, notebook))
+        .collect();
     for (ruling, status) in rulings.iter_mut().zip(statuses) {
         ruling.status = status;
     }
 }
 
-/// The seats that raised a serious finding like that at `index` in round one. Links are left out: they change no count.
+/// The seats that raised a serious finding like that at `index` in round one. Links are left out:
+/// they change no count.
 fn finders<'a>(rulings: &[&'a Ruling], word_groups: &[usize], index: usize) -> Vec<&'a Model> {
-    let alike = rulings.iter().zip(word_groups).filter(|(_, group)| **group == word_groups[index]);
-    let serious = alike.map(|(other, _)| other).filter(|other| other.finding.severity.is_serious());
+    let alike = rulings
+        .iter()
+        .zip(word_groups)
+        .filter(|(_, group)| **group == word_groups[index]);
+    let serious = alike
+        .map(|(other, _)| other)
+        .filter(|other| other.finding.severity.is_serious());
     serious.filter_map(|other| other.source.raiser()).collect()
 }
 
-/// True if the voters carried the finding and false if they cleared it, whatever its status then became.
-pub(crate) fn peers_on<'a>(ruling: &'a Ruling, among: impl IntoIterator<Item = &'a Ruling>) -> Option<bool> {
-    let others = among.into_iter().filter(|other| other.group == ruling.group);
-    let group: Vec<_> = std::iter::once(ruling).chain(others.filter(|other| !std::ptr::eq(*other, ruling))).collect();
+/// True if the voters carried the finding and false if they cleared it, whatever its status then
+/// became.
+pub(crate) fn peers_on<'a>(
+    ruling: &'a Ruling,
+    among: impl IntoIterator<Item = &'a Ruling>,
+) -> Option<bool> {
+    let others = among
+        .into_iter()
+        .filter(|other| other.group == ruling.group);
+    let group: Vec<_> = std::iter::once(ruling)
+        .chain(others.filter(|other| !std::ptr::eq(*other, ruling)))
+        .collect();
     let tally = Tally::of(ruling);
     if tally.is_carried(&finders(&group, &grouping::by_words(&group), 0)) {
         Some(true)
@@ -41,7 +56,8 @@ pub(crate) fn peers_on<'a>(ruling: &'a Ruling, among: impl IntoIterator<Item = &
 
 /// Whether an earlier run left the finding open.
 ///
-/// One that returns with its ballot, and has not yet had a full debate, is still on its first hearing.
+/// One that returns with its ballot, and has not yet had a full debate, is still on its first
+/// hearing.
 pub(super) fn is_open_matter(ruling: &Ruling, notebook: &Notebook) -> bool {
     ruling.source == Source::Notebook || changes(ruling, notebook).is_some()
 }
@@ -53,13 +69,24 @@ fn changes<'a>(ruling: &Ruling, notebook: &'a Notebook) -> Option<&'a Changes> {
 fn status(ruling: &Ruling, finders: &[&Model], rule: &Rule, notebook: &Notebook) -> Status {
     let tally = Tally::of(ruling);
     let was_open = is_open_matter(ruling, notebook);
-    let lacks_a_fix = changes(ruling, notebook).is_some_and(|changes| !changes.offer_a_fix_to(ruling));
-    let may_be_serious =
-        was_open || ruling.finding.severity.is_serious() || tally.serious() > 0 || ruling.has_failed_call();
+    let lacks_a_fix =
+        changes(ruling, notebook).is_some_and(|changes| !changes.offer_a_fix_to(ruling));
+    let may_be_serious = was_open
+        || ruling.finding.severity.is_serious()
+        || tally.serious() > 0
+        || ruling.has_failed_call();
     let confirmed = tally.serious() + tally.minor();
 
     if tally.is_carried(finders) {
-        let is_for_others = tally.most_serious_voters(|p| matches!(p, Position::Serious { fixable_here: false, .. }));
+        let is_for_others = tally.most_serious_voters(|p| {
+            matches!(
+                p,
+                Position::Serious {
+                    fixable_here: false,
+                    ..
+                }
+            )
+        });
         if tally.confidence() < Some(rule.consensus_confidence) {
             Status::Unresolved
         } else if !is_for_others {

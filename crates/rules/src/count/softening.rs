@@ -14,13 +14,25 @@ enum Softened {
 }
 
 pub(super) fn soften(rulings: &mut [Ruling], links: &Links, notebook: &Notebook) {
-    let open_matters: Vec<_> = rulings.iter().filter(|ruling| is_open_matter(ruling, notebook)).collect();
+    let open_matters: Vec<_> = rulings
+        .iter()
+        .filter(|ruling| is_open_matter(ruling, notebook))
+        .collect();
     let is_late = |ruling: &Ruling| {
-        let is_grouped = |open: &&Ruling| open.group == ruling.group || links.might_join(open, ruling);
+        let is_grouped =
+            |open: &&Ruling| open.group == ruling.group || links.might_join(open, ruling);
         ruling.status.is_open() && !open_matters.iter().any(is_grouped)
     };
-    let softened: Vec<_> =
-        rulings.iter().map(|ruling| if is_late(ruling) { softening(ruling, notebook) } else { None }).collect();
+    let softened: Vec<_> = rulings
+        .iter()
+        .map(|ruling| {
+            if is_late(ruling) {
+                softening(ruling, notebook)
+            } else {
+                None
+            }
+        })
+        .collect();
     for (ruling, softened) in rulings.iter_mut().zip(softened) {
         if let Some(softened) = softened {
             ruling.status = Status::Advisory;
@@ -32,16 +44,35 @@ pub(super) fn soften(rulings: &mut [Ruling], links: &Links, notebook: &Notebook)
 fn softening(ruling: &Ruling, notebook: &Notebook) -> Option<Softened> {
     let finding = &ruling.finding;
     // This is the very finding that a person ruled on, back with its ballot.
-    if notebook.settled.iter().any(|note| note.finding.id == finding.id && is_excused(note)) {
+    if notebook
+        .settled
+        .iter()
+        .any(|note| note.finding.id == finding.id && is_excused(note))
+    {
         return Some(Softened::AsItIs);
     }
-    let read = if matches!(ruling.source, Source::Audit(_)) { &notebook.audited } else { &notebook.untouched };
-    if !read.iter().any(|span| span.contains(&finding.place.path, finding.place.at)) {
+    let read = if matches!(ruling.source, Source::Audit(_)) {
+        &notebook.audited
+    } else {
+        &notebook.untouched
+    };
+    if !read
+        .iter()
+        .any(|span| span.contains(&finding.place.path, finding.place.at))
+    {
         return None;
     }
-    let is_same = |note: &&Note| note.finding.resembles(finding) || ruling.same_as.contains(&note.finding.id);
-    match notebook.settled.iter().filter(is_same).find(|note| note.state.repeated_as().is_none()) {
-        Some(note) if note.state == FindingState::Noted(Remark::Suggestion) => Some(Softened::AsSuggestion),
+    let is_same =
+        |note: &&Note| note.finding.resembles(finding) || ruling.same_as.contains(&note.finding.id);
+    match notebook
+        .settled
+        .iter()
+        .filter(is_same)
+        .find(|note| note.state.repeated_as().is_none())
+    {
+        Some(note) if note.state == FindingState::Noted(Remark::Suggestion) => {
+            Some(Softened::AsSuggestion)
+        }
         Some(_) => Some(Softened::AsItIs),
         // The voter whose call failed might have been the one to call it critical.
         None if ruling.has_failed_call() || is_critical(ruling) => None,

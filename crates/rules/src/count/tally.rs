@@ -18,19 +18,29 @@ pub(super) fn is_majority(count: usize, of: usize) -> bool {
 
 impl<'a> Tally<'a> {
     pub fn of(ruling: &'a Ruling) -> Self {
-        Self { voices: ruling.voices(), raiser: ruling.source.raiser() }
+        Self {
+            voices: ruling.voices(),
+            raiser: ruling.source.raiser(),
+        }
     }
 
     fn count(&self, test: impl Fn(Position) -> bool) -> usize {
-        self.voices.iter().filter(|voice| test(voice.position)).count()
+        self.voices
+            .iter()
+            .filter(|voice| test(voice.position))
+            .count()
     }
 
     fn others(&self) -> impl Iterator<Item = &'a Voice> {
-        self.voices.iter().filter(|voice| Some(&voice.model) != self.raiser)
+        self.voices
+            .iter()
+            .filter(|voice| Some(&voice.model) != self.raiser)
     }
 
     fn serious_others(&self) -> impl Iterator<Item = &'a Model> {
-        self.others().filter(|voice| voice.position.is_serious()).map(|voice| &voice.model)
+        self.others()
+            .filter(|voice| voice.position.is_serious())
+            .map(|voice| &voice.model)
     }
 
     pub fn serious(&self) -> usize {
@@ -58,7 +68,8 @@ impl<'a> Tally<'a> {
         let has_second_finder = self.serious_others().any(|model| finders.contains(&model));
         self.serious() >= 2
             && is_majority(self.serious(), self.voices.len())
-            && (has_second_finder || is_majority(self.serious_others().count(), self.others().count()))
+            && (has_second_finder
+                || is_majority(self.serious_others().count(), self.others().count()))
     }
 
     pub fn most_serious_voters(&self, test: impl Fn(Position) -> bool) -> bool {

@@ -49,18 +49,34 @@ pub struct Changes {
 
 impl Fix {
     pub(super) fn is_undone(&self, record: &Record, here: &Sighting) -> bool {
-        if record.binding(here.content).any(|version| version.binding(here.content).contains(&here.content)) {
+        if record
+            .binding(here.content)
+            .any(|version| version.binding(here.content).contains(&here.content))
+        {
             return true;
         }
-        let is_as_it_was = || record.binding(here.content).any(|version| version.is_unchanged(here));
+        let is_as_it_was = || {
+            record
+                .binding(here.content)
+                .any(|version| version.is_unchanged(here))
+        };
         match self {
             Self::Unneeded => is_as_it_was(),
             Self::FileLeft => here.fingerprint.has_line(&here.place) || is_as_it_was(),
-            Self::Edit { cited, .. } if !cited.iter().all(|line| line.stands(here.fingerprint)) => true,
+            Self::Edit { cited, .. } if !cited.iter().all(|line| line.stands(here.fingerprint)) => {
+                true
+            }
             Self::Edit { beside: None, .. } => false,
-            Self::Edit { beside: Some(after), .. } => {
-                let before = record.versions.last().and_then(|version| version.surroundings.as_ref());
-                is_as_it_was() || before.is_some_and(|before| !here.surroundings.keep_the_step(before, after))
+            Self::Edit {
+                beside: Some(after),
+                ..
+            } => {
+                let before = record
+                    .versions
+                    .last()
+                    .and_then(|version| version.surroundings.as_ref());
+                is_as_it_was()
+                    || before.is_some_and(|before| !here.surroundings.keep_the_step(before, after))
             }
         }
     }
@@ -68,7 +84,10 @@ impl Fix {
 
 impl CitedLine {
     fn stands(&self, now: &Fingerprint) -> bool {
-        let has = |kind| now.cells(&self.path).any(|cell| cell.kind == kind && cell.code == self.code);
+        let has = |kind| {
+            now.cells(&self.path)
+                .any(|cell| cell.kind == kind && cell.code == self.code)
+        };
         match self.kind {
             // The base may have gained the line since.
             LineKind::Added => has(LineKind::Added) || has(LineKind::Context),
@@ -87,15 +106,23 @@ pub(super) struct ChangedLines<'a> {
 
 impl<'a> ChangedLines<'a> {
     pub fn new(fingerprints: HashMap<Digest, &'a Fingerprint>, now: &'a Fingerprint) -> Self {
-        Self { fingerprints, now, since: HashMap::new() }
+        Self {
+            fingerprints,
+            now,
+            since: HashMap::new(),
+        }
     }
 
     /// None, for a content whose fingerprint is not known.
     fn since(&mut self, content: Digest) -> &BTreeSet<(&'a str, u32)> {
-        self.since.entry(content).or_insert_with(|| match self.fingerprints.get(&content) {
-            Some(past) if past.paths().next().is_some() => LineTracker::new(past, self.now).changed_lines(),
-            _ => BTreeSet::new(),
-        })
+        self.since
+            .entry(content)
+            .or_insert_with(|| match self.fingerprints.get(&content) {
+                Some(past) if past.paths().next().is_some() => {
+                    LineTracker::new(past, self.now).changed_lines()
+                }
+                _ => BTreeSet::new(),
+            })
     }
 
     fn since_all(&mut self, contents: &[Digest]) -> BTreeSet<(&'a str, u32)> {
@@ -107,21 +134,44 @@ impl<'a> ChangedLines<'a> {
 
 impl Changes {
     /// Nothing if no full debate has left the finding open.
-    pub(super) fn since(record: &Record, here: &Sighting, changed: &mut ChangedLines) -> Option<Self> {
+    pub(super) fn since(
+        record: &Record,
+        here: &Sighting,
+        changed: &mut ChangedLines,
+    ) -> Option<Self> {
         let Sighting { content, place, .. } = here;
-        let latest = record.binding(*content).next_back()?.binding(*content).next_back()?;
-        let unchanged = record.binding(*content).filter(|version| version.is_unchanged(here));
-        let contents = unchanged.flat_map(|version| version.binding(*content)).collect_vec();
+        let latest = record
+            .binding(*content)
+            .next_back()?
+            .binding(*content)
+            .next_back()?;
+        let unchanged = record
+            .binding(*content)
+            .filter(|version| version.is_unchanged(here));
+        let contents = unchanged
+            .flat_map(|version| version.binding(*content))
+            .collect_vec();
         if contents.is_empty() {
-            let fix = Fix::Edit { beside: Some(here.surroundings.clone()), cited: Vec::new() };
-            return Some(Self { fix: Some(fix), lines: Span::covering(changed.since(latest).iter().copied()) });
+            let fix = Fix::Edit {
+                beside: Some(here.surroundings.clone()),
+                cited: Vec::new(),
+            };
+            return Some(Self {
+                fix: Some(fix),
+                lines: Span::covering(changed.since(latest).iter().copied()),
+            });
         }
         if contents.contains(content) {
             return Some(Self::default());
         }
-        // A line counts as new when its file has more like it than before, and those beside the finding are not.
-        let is_apart = |(path, at): &(&str, u32)| *path != place.path || at.abs_diff(place.at) > REACH;
-        Some(Self { fix: None, lines: Span::covering(changed.since_all(&contents).into_iter().filter(is_apart)) })
+        // A line counts as new when its file has more like it than before, and those beside the
+        // finding are not.
+        let is_apart =
+            |(path, at): &(&str, u32)| *path != place.path || at.abs_diff(place.at) > REACH;
+        Some(Self {
+            fix: None,
+            lines: Span::covering(changed.since_all(&contents).into_iter().filter(is_apart)),
+        })
     }
 
     pub(crate) fn offer_a_fix_to(&self, ruling: &Ruling) -> bool {
@@ -144,14 +194,21 @@ impl Changes {
                 code: cell.code.into(),
             }));
         }
-        Fix::Edit { beside, cited: cited.into_iter().unique().collect() }
+        Fix::Edit {
+            beside,
+            cited: cited.into_iter().unique().collect(),
+        }
     }
 
     /// The changed lines that the stances which help to clear the finding cite.
     fn cited_by<'a>(&'a self, ruling: &'a Ruling) -> impl Iterator<Item = (&'a str, u32)> {
-        let clearing = ruling.voices().iter().filter(|voice| !voice.position.is_serious());
+        let clearing = ruling
+            .voices()
+            .iter()
+            .filter(|voice| !voice.position.is_serious());
         let citations = clearing.filter_map(|voice| voice.counted_stance()?.cited.as_ref());
-        let lines = citations.flat_map(|cited| cited.positions().map(|at| (cited.place.path.as_str(), at)));
+        let lines =
+            citations.flat_map(|cited| cited.positions().map(|at| (cited.place.path.as_str(), at)));
         lines.filter(|(path, at)| self.lines.iter().any(|span| span.contains(path, *at)))
     }
 }

@@ -1,7 +1,9 @@
-//! What earlier revisions of a change settled, so that nothing open is forgotten and nothing settled is reopened.
+//! What earlier revisions of a change settled, so that nothing open is forgotten and nothing
+//! settled is reopened.
 //!
-//! Each run writes a [`NotebookPage`], with every finding so far in its [`FindingState`]. From the pages, [`recall`]
-//! makes the next run's [`Notebook`]. Pages recognise code and claims by hash, so they outlive a purge.
+//! Each run writes a [`NotebookPage`], with every finding so far in its [`FindingState`]. From the
+//! pages, [`recall`] makes the next run's [`Notebook`]. Pages recognise code and claims by hash, so
+//! they outlive a purge.
 
 mod fingerprint;
 mod fix;

@@ -35,11 +35,25 @@ pub struct Blocker<'a> {
 impl NotebookPage {
     pub fn blockers(&self) -> Vec<Blocker<'_>> {
         let mut blockers = Vec::new();
-        for note in self.notes.iter().filter(|note| self.kept_for(note).is_some_and(|kept| kept.state.has_blocked())) {
+        for note in self.notes.iter().filter(|note| {
+            self.kept_for(note)
+                .is_some_and(|kept| kept.state.has_blocked())
+        }) {
             let place = &note.finding.place;
-            let rewritten = note.state.record().into_iter().flat_map(|record| &record.versions);
-            let marks = rewritten.map(|version| version.mark.as_str()).chain([place.mark_or_file()]).unique();
-            blockers.extend(marks.map(|mark| Blocker { finding: note.id(), path: &place.path, mark }));
+            let rewritten = note
+                .state
+                .record()
+                .into_iter()
+                .flat_map(|record| &record.versions);
+            let marks = rewritten
+                .map(|version| version.mark.as_str())
+                .chain([place.mark_or_file()])
+                .unique();
+            blockers.extend(marks.map(|mark| Blocker {
+                finding: note.id(),
+                path: &place.path,
+                mark,
+            }));
         }
         blockers
     }
@@ -52,13 +66,15 @@ impl NotebookPage {
         }
     }
 
-    /// Gives up all that can only soften a finding or show a fix, so the gate gets stricter. False if nothing is left.
+    /// Gives up all that can only soften a finding or show a fix, so the gate gets stricter. False
+    /// if nothing is left.
     pub fn shrink(&mut self) -> bool {
         if self.fingerprint == Fingerprint::default() {
             return false;
         }
         (self.fingerprint, self.read, self.audited) = Default::default();
-        self.notes.retain(|note| note.state != FindingState::Noted(Remark::Suggestion));
+        self.notes
+            .retain(|note| note.state != FindingState::Noted(Remark::Suggestion));
         true
     }
 }

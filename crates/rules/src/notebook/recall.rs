@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use super::{
-    Changes, FindingState, Fingerprint, Fix, Note, Notebook, NotebookPage, OpenFinding, Past, PastDecision, Record,
-    Remark,
+    Changes, FindingState, Fingerprint, Fix, Note, Notebook, NotebookPage, OpenFinding, Past,
+    PastDecision, Record, Remark,
     fix::ChangedLines,
     past::{self, Latest},
     record::Sighting,
@@ -38,7 +38,9 @@ struct Followed<'a> {
 pub fn recall(past: &Past, now: &Revision) -> Notebook {
     let mut notes = own_notes(past, now);
     add_notes_from_elsewhere(&mut notes, past, now);
-    let applies = |decision: &PastDecision| decision.content != now.content && decision.target.as_deref() == now.target;
+    let applies = |decision: &PastDecision| {
+        decision.content != now.content && decision.target.as_deref() == now.target
+    };
     for Followed { note, here } in &mut notes {
         if let Some(record) = note.state.record_mut() {
             record.meet(now.panel);
@@ -53,7 +55,10 @@ pub fn recall(past: &Past, now: &Revision) -> Notebook {
 
     let mut notebook = arrange(notes, past, now);
     notebook.blocked_in_a_row = past.blocked_in_a_row(now.content);
-    if let Some(before) = past.page_before(now.content).filter(|page| page.target.as_deref() == now.target) {
+    if let Some(before) = past
+        .page_before(now.content)
+        .filter(|page| page.target.as_deref() == now.target)
+    {
         let tracker = LineTracker::new(&before.fingerprint, now.fingerprint);
         notebook.untouched = tracker.untouched(&before.read);
         notebook.audited = tracker.untouched(&before.audited);
@@ -65,13 +70,18 @@ fn own_notes<'a>(past: &Past, now: &Revision<'a>) -> Vec<Followed<'a>> {
     let mut trackers = HashMap::new();
     let mut notes = Vec::new();
     for Latest { note, page } in past.own_notes() {
-        let Some(note) = under_target(note, page, now) else { continue };
+        let Some(note) = under_target(note, page, now) else {
+            continue;
+        };
         let tracker = trackers
             .entry(std::ptr::from_ref(page))
             .or_insert_with(|| LineTracker::new(&page.fingerprint, now.fingerprint));
         // Code on which the finding was left open outranks any guess at where its line went.
         let place = tracker.follow(&note.finding.place).map(|guess| {
-            note.state.record().and_then(|record| record.find_again(now.fingerprint, &guess)).unwrap_or(guess)
+            note.state
+                .record()
+                .and_then(|record| record.find_again(now.fingerprint, &guess))
+                .unwrap_or(guess)
         });
         notes.push(Followed::new(note, place, now));
     }
@@ -82,13 +92,18 @@ fn under_target(note: Note, page: &NotebookPage, now: &Revision) -> Option<Note>
     if page.target.as_deref() == now.target {
         return Some(note);
     }
-    Some(Note { state: note.state.retargeted()?, ..note })
+    Some(Note {
+        state: note.state.retargeted()?,
+        ..note
+    })
 }
 
 fn add_notes_from_elsewhere<'a>(notes: &mut Vec<Followed<'a>>, past: &Past, now: &Revision<'a>) {
     let mut joining = Vec::new();
     for page in &past.elsewhere {
-        let is_spoken_for = |id| notes.iter().any(|own| own.note.id() == id) || past.excuser(id, |_| true).is_some();
+        let is_spoken_for = |id| {
+            notes.iter().any(|own| own.note.id() == id) || past.excuser(id, |_| true).is_some()
+        };
         let joined = page.notes.iter().filter_map(|note| match note.state {
             FindingState::SameAs(kept) if is_spoken_for(kept) => None,
             _ => under_target(joins(note, page, now)?, page, now),
@@ -113,43 +128,78 @@ fn joins(note: &Note, page: &NotebookPage, now: &Revision) -> Option<Note> {
     let kept = page.kept_for(note)?;
     let place = &note.finding.place;
     let (place, state) = match &note.state {
-        // Its decision is looked up afresh, since it does not count for a change that its decider had a hand in.
-        FindingState::Excused { record, .. } if record.has_blocked => {
-            (find_here(place, record, now)?, FindingState::Open(record.clone()))
-        }
+        // Its decision is looked up afresh, since it does not count for a change that its decider
+        // had a hand in.
+        FindingState::Excused { record, .. } if record.has_blocked => (
+            find_here(place, record, now)?,
+            FindingState::Open(record.clone()),
+        ),
         FindingState::Open(_) if page.content == now.content => {
             let tracker = LineTracker::new(&page.fingerprint, now.fingerprint);
-            (tracker.follow(place).unwrap_or_else(|| place.clone()), note.state.clone())
+            (
+                tracker.follow(place).unwrap_or_else(|| place.clone()),
+                note.state.clone(),
+            )
         }
         _ if !kept.state.has_blocked() => return None,
         FindingState::SameAs(_) if joins(kept, page, now).is_some() => return None,
         FindingState::SameAs(_) => {
-            let record = Record { has_blocked: true, ..Record::default() };
+            let record = Record {
+                has_blocked: true,
+                ..Record::default()
+            };
             (find_here(place, &record, now)?, FindingState::Open(record))
         }
         state => (find_here(place, state.record()?, now)?, state.clone()),
     };
-    Some(Note { finding: Finding { place, ..note.finding.clone() }, origin: note.origin, state })
+    Some(Note {
+        finding: Finding {
+            place,
+            ..note.finding.clone()
+        },
+        origin: note.origin,
+        state,
+    })
 }
 
 /// Where this change makes the edit that was blocked, or else adds its line to the same file.
 fn find_here(place: &Place, record: &Record, now: &Revision) -> Option<Place> {
     let same_code = record.find_again(now.fingerprint, place);
-    let is_edited = |found: &Place| FileLines::of(now.fingerprint, &found.path).around(found.at).have_edits();
+    let is_edited = |found: &Place| {
+        FileLines::of(now.fingerprint, &found.path)
+            .around(found.at)
+            .have_edits()
+    };
     same_code.filter(is_edited).or_else(|| {
-        let mut added = now.fingerprint.cells(&place.path).filter(|cell| cell.kind == LineKind::Added);
-        Some(place.moved(&place.path, added.find(|cell| cell.mark == place.mark.0)?.at))
+        let mut added = now
+            .fingerprint
+            .cells(&place.path)
+            .filter(|cell| cell.kind == LineKind::Added);
+        Some(place.moved(
+            &place.path,
+            added.find(|cell| cell.mark == place.mark.0)?.at,
+        ))
     })
 }
 
 /// Sorts the notes by what they do in this run.
 fn arrange(notes: Vec<Followed>, past: &Past, now: &Revision) -> Notebook {
-    let is_ended = |note: &Note| matches!(note.state, FindingState::Fixed { .. } | FindingState::Excused { .. });
-    let ended: HashMap<FindingId, bool> = notes.iter().map(|one| (one.note.id(), is_ended(&one.note))).collect();
+    let is_ended = |note: &Note| {
+        matches!(
+            note.state,
+            FindingState::Fixed { .. } | FindingState::Excused { .. }
+        )
+    };
+    let ended: HashMap<FindingId, bool> = notes
+        .iter()
+        .map(|one| (one.note.id(), is_ended(&one.note)))
+        .collect();
     let mut changed = ChangedLines::new(past.all_fingerprints(), now.fingerprint);
     let mut notebook = Notebook::default();
     for Followed { note, here } in notes {
-        let has_line = here.as_ref().is_some_and(|here| now.fingerprint.has_line(&here.place));
+        let has_line = here
+            .as_ref()
+            .is_some_and(|here| now.fingerprint.has_line(&here.place));
         match &note.state {
             FindingState::Open(record) => {
                 let changes = changes(&note, record, here, &mut changed, now);
@@ -157,15 +207,29 @@ fn arrange(notes: Vec<Followed>, past: &Past, now: &Revision) -> Notebook {
             }
             // The run that fixed it is being counted again, and has to come out the same.
             FindingState::Fixed { record, by, on } if *on == now.content => {
-                let changes = Changes { fix: Some(by.clone()), lines: Vec::new() };
-                notebook.open.push(open(&note, record, Some(changes).filter(|_| *by != Fix::Unneeded), now));
+                let changes = Changes {
+                    fix: Some(by.clone()),
+                    lines: Vec::new(),
+                };
+                notebook.open.push(open(
+                    &note,
+                    record,
+                    Some(changes).filter(|_| *by != Fix::Unneeded),
+                    now,
+                ));
             }
-            FindingState::Fixed { .. } | FindingState::Excused { .. } if here.is_some() => notebook.settled.push(note),
+            FindingState::Fixed { .. } | FindingState::Excused { .. } if here.is_some() => {
+                notebook.settled.push(note)
+            }
             FindingState::Noted(Remark::Suggestion) if !has_line => {}
-            FindingState::Noted(Remark::Suggestion) if note.origin == now.content => notebook.dormant.push(note),
+            FindingState::Noted(Remark::Suggestion) if note.origin == now.content => {
+                notebook.dormant.push(note)
+            }
             FindingState::Noted(_) if has_line => notebook.settled.push(note),
             FindingState::SameAs(kept) if !ended.contains_key(kept) => {}
-            FindingState::SameAs(kept) if ended[kept] && here.is_some() => notebook.settled.push(note),
+            FindingState::SameAs(kept) if ended[kept] && here.is_some() => {
+                notebook.settled.push(note)
+            }
             _ => notebook.dormant.push(note),
         }
     }
@@ -179,14 +243,20 @@ fn changes(
     changed: &mut ChangedLines,
     now: &Revision,
 ) -> Option<Changes> {
-    let here = here.unwrap_or_else(|| Sighting::new(now.content, now.fingerprint, note.finding.place.clone()));
+    let here = here
+        .unwrap_or_else(|| Sighting::new(now.content, now.fingerprint, note.finding.place.clone()));
     Changes::since(record, &here, changed)
 }
 
 fn open(note: &Note, record: &Record, changes: Option<Changes>, now: &Revision) -> OpenFinding {
-    let Note { finding, origin, .. } = note;
+    let Note {
+        finding, origin, ..
+    } = note;
     OpenFinding {
-        finding: Finding { severity: finding.severity.max(Severity::Major), ..finding.clone() },
+        finding: Finding {
+            severity: finding.severity.max(Severity::Major),
+            ..finding.clone()
+        },
         origin: *origin,
         part: Part::showing(now.parts, &finding.place.path, finding.place.at),
         record: record.clone(),
@@ -199,6 +269,9 @@ impl<'a> Followed<'a> {
         if let Some(place) = &place {
             note.finding.place = place.clone();
         }
-        Self { note, here: place.map(|place| Sighting::new(now.content, now.fingerprint, place)) }
+        Self {
+            note,
+            here: place.map(|place| Sighting::new(now.content, now.fingerprint, place)),
+        }
     }
 }

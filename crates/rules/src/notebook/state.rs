@@ -26,7 +26,8 @@ pub enum FindingState {
         by: String,
     },
     Noted(Remark),
-    /// Another wording of that finding, whose fate it shares. It is kept only so that it can be recognised.
+    /// Another wording of that finding, whose fate it shares. It is kept only so that it can be
+    /// recognised.
     SameAs(FindingId),
 }
 
@@ -59,14 +60,18 @@ pub(super) struct Heard<'a> {
 impl FindingState {
     pub fn record(&self) -> Option<&Record> {
         match self {
-            Self::Open(record) | Self::Fixed { record, .. } | Self::Excused { record, .. } => Some(record),
+            Self::Open(record) | Self::Fixed { record, .. } | Self::Excused { record, .. } => {
+                Some(record)
+            }
             Self::Noted(_) | Self::SameAs(_) => None,
         }
     }
 
     pub(super) fn record_mut(&mut self) -> Option<&mut Record> {
         match self {
-            Self::Open(record) | Self::Fixed { record, .. } | Self::Excused { record, .. } => Some(record),
+            Self::Open(record) | Self::Fixed { record, .. } | Self::Excused { record, .. } => {
+                Some(record)
+            }
             Self::Noted(_) | Self::SameAs(_) => None,
         }
     }
@@ -84,10 +89,21 @@ impl FindingState {
         }
     }
 
-    /// After a run has ruled on it. `earlier` is nothing for a new finding, and so is the result for one to forget.
+    /// After a run has ruled on it. `earlier` is nothing for a new finding, and so is the result
+    /// for one to forget.
     pub(super) fn after(earlier: Option<Self>, heard: Heard) -> Option<Self> {
-        let Heard { ruling, panel, part, here, fix } = heard;
-        let mut record = earlier.as_ref().and_then(Self::record).cloned().unwrap_or_default();
+        let Heard {
+            ruling,
+            panel,
+            part,
+            here,
+            fix,
+        } = heard;
+        let mut record = earlier
+            .as_ref()
+            .and_then(Self::record)
+            .cloned()
+            .unwrap_or_default();
         let is_bound = record.binding(here.content).next().is_some();
         Some(match (ruling.status, earlier) {
             (Status::Blocking, _) => {
@@ -102,9 +118,14 @@ impl FindingState {
                 }
                 Self::Open(record)
             }
-            (Status::Fixed, _) => Self::Fixed { record, by: fix, on: here.content },
+            (Status::Fixed, _) => Self::Fixed {
+                record,
+                by: fix,
+                on: here.content,
+            },
             (_, Some(settled @ (Self::Fixed { .. } | Self::Excused { .. }))) => settled,
-            // It stays open, or taking back the edit that changed the panel's mind would release it.
+            // It stays open, or taking back the edit that changed the panel's mind would release
+            // it.
             _ if is_bound => Self::Open(record),
             (Status::Coordination, _) => Self::Noted(Remark::Coordination),
             (Status::Advisory, _) => Self::Noted(Remark::Advisory),
@@ -113,10 +134,13 @@ impl FindingState {
         })
     }
 
-    /// When the change has another target than it had. Whoever controls a branch controls what the seats read on it.
+    /// When the change has another target than it had. Whoever controls a branch controls what the
+    /// seats read on it.
     pub(super) fn retargeted(self) -> Option<Self> {
         match self {
-            Self::Fixed { by: Fix::FileLeft, .. } => Some(self),
+            Self::Fixed {
+                by: Fix::FileLeft, ..
+            } => Some(self),
             Self::Fixed { record, .. } | Self::Excused { record, .. } => Some(Self::Open(record)),
             Self::Noted(Remark::Suggestion) => None,
             other => Some(other),
@@ -125,7 +149,10 @@ impl FindingState {
 
     pub(super) fn excused(self, by: &str) -> Self {
         match self {
-            Self::Open(record) | Self::Fixed { record, .. } => Self::Excused { record, by: by.to_owned() },
+            Self::Open(record) | Self::Fixed { record, .. } => Self::Excused {
+                record,
+                by: by.to_owned(),
+            },
             other => other,
         }
     }

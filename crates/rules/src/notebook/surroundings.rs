@@ -30,36 +30,60 @@ pub(super) struct FileLines<'a>(Vec<Cell<'a>>);
 
 impl<'a> FileLines<'a> {
     pub fn of(fingerprint: &'a Fingerprint, path: &str) -> Self {
-        Self(fingerprint.cells(path).sorted_by_key(|cell| cell.at).collect())
+        Self(
+            fingerprint
+                .cells(path)
+                .sorted_by_key(|cell| cell.at)
+                .collect(),
+        )
     }
 
     pub fn positions_of(&self, mark: &str) -> impl Iterator<Item = u32> {
-        self.0.iter().filter(move |cell| cell.mark == mark).map(|cell| cell.at)
+        self.0
+            .iter()
+            .filter(move |cell| cell.mark == mark)
+            .map(|cell| cell.at)
     }
 
-    /// The mark of the cited line if it is still there, and otherwise of the line that took its place.
+    /// The mark of the cited line if it is still there, and otherwise of the line that took its
+    /// place.
     pub fn mark_at(&self, place: &Place) -> Option<&'a str> {
         let here = self.0.iter().filter(|cell| cell.at == place.at);
-        here.max_by_key(|cell| cell.mark == place.mark.0).map(|cell| cell.mark)
+        here.max_by_key(|cell| cell.mark == place.mark.0)
+            .map(|cell| cell.mark)
     }
 
     pub fn around(&self, at: u32) -> Surroundings {
         if at == 0 {
-            return Surroundings(vec![Row::new(0, LineKind::Added, self.0.iter().filter(|cell| cell.is_edit()))]);
+            return Surroundings(vec![Row::new(
+                0,
+                LineKind::Added,
+                self.0.iter().filter(|cell| cell.is_edit()),
+            )]);
         }
-        let first = self.0.partition_point(|cell| cell.at < at.saturating_sub(REACH));
-        let end = self.0.partition_point(|cell| cell.at <= at.saturating_add(REACH));
+        let first = self
+            .0
+            .partition_point(|cell| cell.at < at.saturating_sub(REACH));
+        let end = self
+            .0
+            .partition_point(|cell| cell.at <= at.saturating_add(REACH));
         let runs = self.0[first..end].chunk_by(|a, b| (a.at, a.kind) == (b.at, b.kind));
-        Surroundings(runs.map(|run| Row::new(i64::from(run[0].at) - i64::from(at), run[0].kind, run)).collect())
+        Surroundings(
+            runs.map(|run| Row::new(i64::from(run[0].at) - i64::from(at), run[0].kind, run))
+                .collect(),
+        )
     }
 }
 
 impl Surroundings {
-    /// Whether the code differs. How much unchanged code was shown depends on room, and so does not count.
+    /// Whether the code differs. How much unchanged code was shown depends on room, and so does not
+    /// count.
     pub(super) fn differ_from(&self, other: &Self) -> bool {
-        self.0.iter().chain(&other.0).any(|&Row(offset, ..)| match (self.code_at(offset), other.code_at(offset)) {
-            (Some(ours), Some(theirs)) => ours != theirs,
-            _ => !self.edits_at(offset).eq(other.edits_at(offset)),
+        self.0.iter().chain(&other.0).any(|&Row(offset, ..)| {
+            match (self.code_at(offset), other.code_at(offset)) {
+                (Some(ours), Some(theirs)) => ours != theirs,
+                _ => !self.edits_at(offset).eq(other.edits_at(offset)),
+            }
         })
     }
 
@@ -77,14 +101,22 @@ impl Surroundings {
     }
 
     fn code_at(&self, offset: i64) -> Option<u32> {
-        self.0.iter().find(|Row(at, kind, _)| *at == offset && *kind != LineKind::Removed).map(|Row(.., hash)| *hash)
+        self.0
+            .iter()
+            .find(|Row(at, kind, _)| *at == offset && *kind != LineKind::Removed)
+            .map(|Row(.., hash)| *hash)
     }
 
     fn edits_at(&self, offset: i64) -> impl Iterator<Item = &Row> {
-        self.0.iter().filter(move |Row(at, kind, _)| *at == offset && *kind != LineKind::Context)
+        self.0
+            .iter()
+            .filter(move |Row(at, kind, _)| *at == offset && *kind != LineKind::Context)
     }
 
     fn edits(&self) -> impl Iterator<Item = (LineKind, u32)> {
-        self.0.iter().filter(|Row(_, kind, _)| *kind != LineKind::Context).map(|&Row(_, kind, hash)| (kind, hash))
+        self.0
+            .iter()
+            .filter(|Row(_, kind, _)| *kind != LineKind::Context)
+            .map(|&Row(_, kind, hash)| (kind, hash))
     }
 }

@@ -1,4 +1,5 @@
-//! The page that version 1 of the ledger and of the sealed notebook holds. It is read, and no longer written.
+//! The page that version 1 of the ledger and of the sealed notebook holds. It is read, and no
+//! longer written.
 
 use serde::{Deserialize, Serialize};
 
@@ -22,25 +23,42 @@ pub struct Page {
 }
 
 impl Page {
-    /// It does not say how a debate went, so each is taken to have been full, which is the stricter reading.
+    /// It does not say how a debate went, so each is taken to have been full, which is the stricter
+    /// reading.
     pub fn upgrade(self, content: Digest, target: Option<String>) -> NotebookPage {
         let here = |note: &Note| Sighting::new(content, &self.sketch, note.finding.place.clone());
         let mut notes = Vec::new();
         for note in &self.settled {
             // Whether it was really fixed is judged against the earlier pages on which it was open.
-            let by = Fix::Edit { beside: Some(here(note).surroundings), cited: Vec::new() };
+            let by = Fix::Edit {
+                beside: Some(here(note).surroundings),
+                cited: Vec::new(),
+            };
             let state = if note.finding.severity.is_serious() {
-                FindingState::Fixed { record: Record::default(), by, on: Digest::default() }
+                FindingState::Fixed {
+                    record: Record::default(),
+                    by,
+                    on: Digest::default(),
+                }
             } else {
                 FindingState::Noted(Remark::Suggestion)
             };
-            notes.push(Note { state, ..note.clone() });
+            notes.push(Note {
+                state,
+                ..note.clone()
+            });
         }
         for note in &self.open {
-            let mut record = Record { has_blocked: self.blocking.contains(&note.id()), ..Record::default() };
+            let mut record = Record {
+                has_blocked: self.blocking.contains(&note.id()),
+                ..Record::default()
+            };
             record.add_debate(&here(note), None);
             notes.retain(|settled| settled.id() != note.id());
-            notes.push(Note { state: FindingState::Open(record), ..note.clone() });
+            notes.push(Note {
+                state: FindingState::Open(record),
+                ..note.clone()
+            });
         }
         NotebookPage {
             content,
@@ -56,11 +74,21 @@ impl Page {
 }
 
 /// The page of a revision that has none: each serious finding in its ballots is open.
-pub(crate) fn raised_in<'a>(content: Digest, answers: impl Iterator<Item = &'a Answer>) -> NotebookPage {
+pub(crate) fn raised_in<'a>(
+    content: Digest,
+    answers: impl Iterator<Item = &'a Answer>,
+) -> NotebookPage {
     let mut notes = Vec::new();
     for answer in answers {
-        let Reply::Ballot(ballot) = &answer.reply else { continue };
-        for finding in ballot.inspection.findings.iter().filter(|finding| finding.severity.is_serious()) {
+        let Reply::Ballot(ballot) = &answer.reply else {
+            continue;
+        };
+        for finding in ballot
+            .inspection
+            .findings
+            .iter()
+            .filter(|finding| finding.severity.is_serious())
+        {
             notes.push(Note {
                 finding: finding.clone(),
                 origin: content,
@@ -68,5 +96,10 @@ pub(crate) fn raised_in<'a>(content: Digest, answers: impl Iterator<Item = &'a A
             });
         }
     }
-    NotebookPage { content, notes, is_interrupted: true, ..NotebookPage::default() }
+    NotebookPage {
+        content,
+        notes,
+        is_interrupted: true,
+        ..NotebookPage::default()
+    }
 }

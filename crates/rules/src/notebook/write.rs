@@ -3,8 +3,8 @@
 use itertools::Itertools;
 
 use super::{
-    FindingState, Fingerprint, Fix, Note, Notebook, NotebookPage, OpenFinding, Remark, Revision, fingerprint::REACH,
-    record::Sighting, state::Heard,
+    FindingState, Fingerprint, Fix, Note, Notebook, NotebookPage, OpenFinding, Remark, Revision,
+    fingerprint::REACH, record::Sighting, state::Heard,
 };
 use crate::{
     FindingId, Status,
@@ -15,9 +15,18 @@ use crate::{
 
 impl NotebookPage {
     pub fn write(revision: &Revision, notebook: &Notebook, outcome: &Outcome) -> Self {
-        let Revision { content, target, fingerprint, parts, .. } = *revision;
+        let Revision {
+            content,
+            target,
+            fingerprint,
+            parts,
+            ..
+        } = *revision;
         let spans = |was_read: fn(&PartOutcome) -> bool| -> Vec<Span> {
-            let parts = parts.iter().zip(&outcome.parts).filter(|(_, outcome)| was_read(outcome));
+            let parts = parts
+                .iter()
+                .zip(&outcome.parts)
+                .filter(|(_, outcome)| was_read(outcome));
             parts.flat_map(|(part, _)| part.spans.clone()).collect()
         };
         let read = spans(|part| part.has_quorum);
@@ -31,20 +40,31 @@ impl NotebookPage {
             target: target.map(str::to_owned),
             fingerprint: fingerprint.clone(),
             read,
-            audited: spans(|part| part.audit.as_ref().is_some_and(|audit| audit.fault.is_none())),
+            audited: spans(|part| {
+                part.audit
+                    .as_ref()
+                    .is_some_and(|audit| audit.fault.is_none())
+            }),
             notes: Writer::new(revision, notebook, outcome).write(),
             blocked_in_a_row,
             is_interrupted: false,
         }
     }
 
-    /// The page of a run that has got no further than `outcome`. What it had raised as serious is open.
+    /// The page of a run that has got no further than `outcome`. What it had raised as serious is
+    /// open.
     pub fn interrupted(revision: &Revision, notebook: &Notebook, mut outcome: Outcome) -> Self {
         let is_serious = |ruling: &Ruling| {
-            ruling.finding.severity.is_serious() || ruling.voices().iter().any(|voice| voice.position.is_serious())
+            ruling.finding.severity.is_serious()
+                || ruling
+                    .voices()
+                    .iter()
+                    .any(|voice| voice.position.is_serious())
         };
         outcome.rulings.append(&mut outcome.repeats);
-        outcome.rulings.retain(|ruling| ruling.status.is_open() && is_serious(ruling));
+        outcome
+            .rulings
+            .retain(|ruling| ruling.status.is_open() && is_serious(ruling));
 
         let mut notes = Writer::new(revision, notebook, &outcome).write();
         notes.retain(|note| matches!(note.state, FindingState::Open(_)));
@@ -68,14 +88,24 @@ struct Writer<'a> {
 
 impl<'a> Writer<'a> {
     fn new(revision: &'a Revision<'a>, notebook: &'a Notebook, outcome: &'a Outcome) -> Self {
-        Self { revision, notebook, outcome, notes: notebook.notes().collect() }
+        Self {
+            revision,
+            notebook,
+            outcome,
+            notes: notebook.notes().collect(),
+        }
     }
 
     fn write(mut self) -> Vec<Note> {
         let rulings = self.outcome.rulings.iter().chain(&self.outcome.repeats);
         let groups = rulings.into_group_map_by(|ruling| ruling.group);
         for (_, mut group) in groups.into_iter().sorted_by_key(|(number, _)| *number) {
-            group.sort_by_key(|ruling| (std::cmp::Reverse(self.debates_behind(ruling)), ruling.status));
+            group.sort_by_key(|ruling| {
+                (
+                    std::cmp::Reverse(self.debates_behind(ruling)),
+                    ruling.status,
+                )
+            });
             self.write_group(&group);
         }
         self.notes
@@ -84,12 +114,20 @@ impl<'a> Writer<'a> {
     /// Of several wordings of one defect, the one that has been left open most often is carried on.
     fn debates_behind(&self, ruling: &Ruling) -> Option<usize> {
         let earlier = self.note(ruling.finding.id)?;
-        Some(earlier.state.record().map_or(0, |record| record.contents().count()))
+        Some(
+            earlier
+                .state
+                .record()
+                .map_or(0, |record| record.contents().count()),
+        )
     }
 
     fn write_group(&mut self, group: &[&Ruling]) {
         for (index, ruling) in group.iter().enumerate() {
-            if let Some(kept) = group[..index].iter().find(|kept| can_stand_for(kept, ruling)) {
+            if let Some(kept) = group[..index]
+                .iter()
+                .find(|kept| can_stand_for(kept, ruling))
+            {
                 self.write_as_wording_of(kept.finding.id, ruling);
             } else if self.is_spare_remark(ruling, group) {
                 self.remove(ruling.finding.id);
@@ -101,11 +139,20 @@ impl<'a> Writer<'a> {
 
     /// Whether it is a remark that another note or ruling already stands for.
     fn is_spare_remark(&self, ruling: &Ruling, group: &[&Ruling]) -> bool {
-        let is_remark = matches!(ruling.status, Status::Coordination | Status::Advisory | Status::Suggestion);
-        if !is_remark || self.note(ruling.finding.id).is_some_and(|note| note.state.record().is_some()) {
+        let is_remark = matches!(
+            ruling.status,
+            Status::Coordination | Status::Advisory | Status::Suggestion
+        );
+        if !is_remark
+            || self
+                .note(ruling.finding.id)
+                .is_some_and(|note| note.state.record().is_some())
+        {
             return false;
         }
-        let mut others = group.iter().filter(|other| other.finding.id != ruling.finding.id);
+        let mut others = group
+            .iter()
+            .filter(|other| other.finding.id != ruling.finding.id);
         if ruling.source == Source::Notebook {
             return others.any(|other| matches!(other.status, Status::Blocking | Status::Fixed));
         }
@@ -118,7 +165,9 @@ impl<'a> Writer<'a> {
             return self.notes.iter().any(is_alike) || others.any(|other| other.status.is_open());
         }
         others.any(|other| {
-            let repeated_as = self.note(other.finding.id).and_then(|note| note.state.repeated_as());
+            let repeated_as = self
+                .note(other.finding.id)
+                .and_then(|note| note.state.repeated_as());
             other.status.is_open() || repeated_as.is_some_and(|status| status <= ruling.status)
         })
     }
@@ -128,11 +177,20 @@ impl<'a> Writer<'a> {
             return;
         }
         let earlier = self.remove(ruling.finding.id);
-        let origin = earlier.as_ref().map_or(self.revision.content, |note| note.origin);
+        let origin = earlier
+            .as_ref()
+            .map_or(self.revision.content, |note| note.origin);
         let heard = self.heard(ruling, &ruling.finding.place);
         if let Some(state) = FindingState::after(earlier.map(|note| note.state), heard) {
-            let finding = Finding { severity: ruling.panel_severity(), ..ruling.finding.clone() };
-            self.notes.push(Note { finding, origin, state });
+            let finding = Finding {
+                severity: ruling.panel_severity(),
+                ..ruling.finding.clone()
+            };
+            self.notes.push(Note {
+                finding,
+                origin,
+                state,
+            });
         }
     }
 
@@ -140,13 +198,22 @@ impl<'a> Writer<'a> {
     where
         'a: 'r,
     {
-        let Revision { content, fingerprint, panel, .. } = *self.revision;
+        let Revision {
+            content,
+            fingerprint,
+            panel,
+            ..
+        } = *self.revision;
         Heard {
             ruling,
             panel,
             part: ruling.part.and_then(|part| self.outcome.parts.get(part)),
             here: Sighting::new(content, fingerprint, at.clone()),
-            fix: fix(self.notebook.open_finding(ruling.finding.id), ruling, fingerprint),
+            fix: fix(
+                self.notebook.open_finding(ruling.finding.id),
+                ruling,
+                fingerprint,
+            ),
         }
     }
 
@@ -158,10 +225,18 @@ impl<'a> Writer<'a> {
         let (finding, state) = (ruling.finding.clone(), FindingState::SameAs(kept));
         let earlier = self.remove(finding.id);
         // The kept finding takes on this one's debate, or a block would need no fix.
-        let heard = self.note(kept).map(|note| self.heard(ruling, &note.finding.place));
+        let heard = self
+            .note(kept)
+            .map(|note| self.heard(ruling, &note.finding.place));
         let debated = heard.and_then(|heard| FindingState::after(None, heard));
-        let mut debated = debated.as_ref().and_then(FindingState::record).cloned().unwrap_or_default();
-        debated.has_blocked |= earlier.as_ref().is_some_and(|note| note.state.has_blocked());
+        let mut debated = debated
+            .as_ref()
+            .and_then(FindingState::record)
+            .cloned()
+            .unwrap_or_default();
+        debated.has_blocked |= earlier
+            .as_ref()
+            .is_some_and(|note| note.state.has_blocked());
 
         let mut is_recognised = false;
         for note in &mut self.notes {
@@ -169,7 +244,8 @@ impl<'a> Writer<'a> {
                 note.state = state.clone();
             }
             if note.id() == kept || note.state == state {
-                is_recognised |= note.finding.resembles(&finding) && note.finding.place.mark == finding.place.mark;
+                is_recognised |= note.finding.resembles(&finding)
+                    && note.finding.place.mark == finding.place.mark;
             }
             if let Some(record) = note.state.record_mut().filter(|_| note.finding.id == kept) {
                 record.merge(&debated);
@@ -178,7 +254,11 @@ impl<'a> Writer<'a> {
         // One that was on an earlier page has to be on this one too, or it would be taken for lost.
         if earlier.is_some() || !is_recognised {
             let origin = earlier.map_or(self.revision.content, |note| note.origin);
-            self.notes.push(Note { finding, origin, state });
+            self.notes.push(Note {
+                finding,
+                origin,
+                state,
+            });
         }
     }
 
@@ -192,7 +272,8 @@ impl<'a> Writer<'a> {
     }
 }
 
-/// A wording that is far from the kept one keeps a note of its own, or an edit to either place would end both.
+/// A wording that is far from the kept one keeps a note of its own, or an edit to either place
+/// would end both.
 fn can_stand_for(kept: &Ruling, other: &Ruling) -> bool {
     let (here, there) = (&kept.finding.place, &other.finding.place);
     let is_beside = here.path == there.path && here.at.abs_diff(there.at) <= REACH;

@@ -8,7 +8,8 @@ use crate::{
     reading::Answer,
 };
 
-/// The revisions of one pull request, oldest first. With no ledger to keep them, a CI job keeps them in its comment.
+/// The revisions of one pull request, oldest first. With no ledger to keep them, a CI job keeps
+/// them in its comment.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Memory(Vec<Remembered>);
 
@@ -33,12 +34,15 @@ impl Remembered {
 
     /// Whether it has a page that lists every finding so far.
     fn is_complete(&self) -> bool {
-        self.notebook.as_ref().map_or(self.page.is_some(), |page| !page.is_interrupted)
+        self.notebook
+            .as_ref()
+            .map_or(self.page.is_some(), |page| !page.is_interrupted)
     }
 
     fn upgrade(&mut self) {
         if let Some(page) = self.page.take() {
-            self.notebook.get_or_insert_with(|| page.upgrade(self.content, None));
+            self.notebook
+                .get_or_insert_with(|| page.upgrade(self.content, None));
         }
     }
 }
@@ -48,26 +52,45 @@ impl Memory {
         self.0.is_empty()
     }
 
-    /// Only the revisions that were reviewed for this target. On another, the seats may have read anything.
+    /// Only the revisions that were reviewed for this target. On another, the seats may have read
+    /// anything.
     pub fn for_target(&self, target: Option<&str>) -> Self {
-        Self(self.0.iter().filter(|revision| revision.target() == target).cloned().collect())
+        Self(
+            self.0
+                .iter()
+                .filter(|revision| revision.target() == target)
+                .cloned()
+                .collect(),
+        )
     }
 
     pub fn last_of(&self, content: Digest, prompt_version: u32) -> Option<&Remembered> {
-        self.0.iter().rfind(|revision| revision.content == content && revision.prompt_version == prompt_version)
+        self.0.iter().rfind(|revision| {
+            revision.content == content && revision.prompt_version == prompt_version
+        })
     }
 
     /// The answers that stand on this content. After a hold, the calls that failed are made again.
     pub fn answers(&self, content: Digest, prompt_version: u32) -> Vec<Answer> {
-        let Some(last) = self.last_of(content, prompt_version) else { return Vec::new() };
-        let stands = |answer: &&Answer| last.verdict != VerdictKind::Hold || answer.reply.failure().is_none();
-        last.answers.iter().flatten().filter(stands).cloned().collect()
+        let Some(last) = self.last_of(content, prompt_version) else {
+            return Vec::new();
+        };
+        let stands = |answer: &&Answer| {
+            last.verdict != VerdictKind::Hold || answer.reply.failure().is_none()
+        };
+        last.answers
+            .iter()
+            .flatten()
+            .filter(stands)
+            .cloned()
+            .collect()
     }
 
     pub fn pages(&self) -> Vec<NotebookPage> {
         let mut pages = Vec::new();
         for mut revision in self.0.iter().cloned() {
-            // Version 1 wrote no page without a quorum, so what was raised then is only in the answers.
+            // Version 1 wrote no page without a quorum, so what was raised then is only in the
+            // answers.
             let raised = v1::raised_in(revision.content, revision.answers.iter().flatten());
             revision.upgrade();
             pages.push(revision.notebook.unwrap_or(raised));
@@ -84,10 +107,18 @@ impl Memory {
         self.0.push(revision);
     }
 
-    /// Gives up the least important thing that is left, or returns false. Open findings and the last verdict stay.
+    /// Gives up the least important thing that is left, or returns false. Open findings and the
+    /// last verdict stay.
     pub fn shrink(&mut self) -> bool {
         // The one before the last stays too, because it says what code is untouched.
-        if self.0.iter().skip(1).filter(|revision| revision.is_complete()).count() >= 2 {
+        if self
+            .0
+            .iter()
+            .skip(1)
+            .filter(|revision| revision.is_complete())
+            .count()
+            >= 2
+        {
             self.0.remove(0);
             return true;
         }
@@ -101,6 +132,8 @@ impl Memory {
             self.0.remove(0);
             return true;
         }
-        self.0.iter_mut().any(|revision| revision.answers.take().is_some())
+        self.0
+            .iter_mut()
+            .any(|revision| revision.answers.take().is_some())
     }
 }

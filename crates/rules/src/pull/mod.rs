@@ -20,7 +20,8 @@ impl PullKey {
     }
 }
 
-/// Exactly what was reviewed. A verdict is published on this head, and merged into this target, or not at all.
+/// Exactly what was reviewed. A verdict is published on this head, and merged into this target, or
+/// not at all.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct PullRevision {
     pub number: u64,
@@ -30,7 +31,8 @@ pub struct PullRevision {
     pub base: String,
     /// Only a later comment can be an appeal of this run.
     pub last_comment: u64,
-    /// Commits that left the diff as it was, such as a merge of the base, and those who only made such commits.
+    /// Commits that left the diff as it was, such as a merge of the base, and those who only made
+    /// such commits.
     pub idle_commits: Vec<String>,
     pub bystanders: Vec<Identity>,
 }

@@ -138,16 +138,28 @@ crate::vocabulary! {
 
 impl Reply {
     pub fn failed(cause: FailureCause, detail: impl Into<Text>) -> Self {
-        Self::Failed(Failure { cause, detail: detail.into() })
+        Self::Failed(Failure {
+            cause,
+            detail: detail.into(),
+        })
     }
 
     pub fn raises_a_serious_finding(&self) -> bool {
-        let (Self::Ballot(Ballot { inspection, .. }) | Self::Audit(inspection)) = self else { return false };
-        inspection.findings.iter().any(|finding| finding.severity.is_serious())
+        let (Self::Ballot(Ballot { inspection, .. }) | Self::Audit(inspection)) = self else {
+            return false;
+        };
+        inspection
+            .findings
+            .iter()
+            .any(|finding| finding.severity.is_serious())
     }
 
     pub fn failure(&self) -> Option<&Failure> {
-        if let Self::Failed(failure) = self { Some(failure) } else { None }
+        if let Self::Failed(failure) = self {
+            Some(failure)
+        } else {
+            None
+        }
     }
 }
 

@@ -17,10 +17,19 @@ pub struct Call {
 #[derive(Debug, Clone, PartialEq)]
 pub enum Question {
     Review,
-    Stances { round: Round, exhibits: Vec<Exhibit> },
-    Judge { order: Order, exhibit: Box<Exhibit> },
+    Stances {
+        round: Round,
+        exhibits: Vec<Exhibit>,
+    },
+    Judge {
+        order: Order,
+        exhibit: Box<Exhibit>,
+    },
     Audit,
-    Summary { verdict: VerdictKind, findings: Vec<(Status, Finding)> },
+    Summary {
+        verdict: VerdictKind,
+        findings: Vec<(Status, Finding)>,
+    },
 }
 
 /// A finding as it is put to a seat. It cannot say who raised it, or how it was ruled on before.
@@ -30,7 +39,8 @@ pub struct Exhibit {
     pub is_own: bool,
     pub arguments_for: Vec<Text>,
     pub arguments_against: Vec<Text>,
-    /// Findings beside it that this call does not ask about. A stance may name one as the same defect.
+    /// Findings beside it that this call does not ask about. A stance may name one as the same
+    /// defect.
     pub neighbours: Vec<Finding>,
 }
 
@@ -73,10 +83,18 @@ pub struct CallKey {
 #[serde(rename_all = "snake_case")]
 pub enum Asked {
     Review,
-    Stances { round: Round, findings: Vec<FindingId> },
-    Judge { order: Order, finding: FindingId },
+    Stances {
+        round: Round,
+        findings: Vec<FindingId>,
+    },
+    Judge {
+        order: Order,
+        finding: FindingId,
+    },
     Audit,
-    Summary { of: Tag },
+    Summary {
+        of: Tag,
+    },
 }
 
 impl Call {
@@ -84,19 +102,31 @@ impl Call {
         let asked = match &self.question {
             Question::Review => Asked::Review,
             Question::Audit => Asked::Audit,
-            Question::Stances { round, exhibits } => {
-                Asked::Stances { round: *round, findings: exhibits.iter().map(|exhibit| exhibit.finding.id).collect() }
-            }
-            Question::Judge { order, exhibit } => Asked::Judge { order: *order, finding: exhibit.finding.id },
+            Question::Stances { round, exhibits } => Asked::Stances {
+                round: *round,
+                findings: exhibits.iter().map(|exhibit| exhibit.finding.id).collect(),
+            },
+            Question::Judge { order, exhibit } => Asked::Judge {
+                order: *order,
+                finding: exhibit.finding.id,
+            },
             Question::Summary { verdict, findings } => {
                 let mut hasher = Hasher::default();
                 for (status, finding) in findings {
-                    hasher.field(status.to_string()).field(finding.id.0.to_string());
+                    hasher
+                        .field(status.to_string())
+                        .field(finding.id.0.to_string());
                 }
-                Asked::Summary { of: hasher.field(verdict.to_string()).finish().tag() }
+                Asked::Summary {
+                    of: hasher.field(verdict.to_string()).finish().tag(),
+                }
             }
         };
-        CallKey { model: self.model.clone(), part: self.part, asked }
+        CallKey {
+            model: self.model.clone(),
+            part: self.part,
+            asked,
+        }
     }
 }
 
@@ -136,16 +166,28 @@ impl Asked {
 impl Exhibit {
     /// As it is put to a seat before anyone has argued.
     pub fn new(finding: Finding, is_own: bool) -> Self {
-        Self { finding, is_own, arguments_for: Vec::new(), arguments_against: Vec::new(), neighbours: Vec::new() }
+        Self {
+            finding,
+            is_own,
+            arguments_for: Vec::new(),
+            arguments_against: Vec::new(),
+            neighbours: Vec::new(),
+        }
     }
 
     /// The neighbours of all the exhibits in one call, with the ids that its prompt gives them.
     pub fn neighbours_of(exhibits: &[Self]) -> impl Iterator<Item = (String, &Finding)> {
-        let neighbours = exhibits.iter().flat_map(|exhibit| &exhibit.neighbours).unique_by(|finding| finding.id);
-        neighbours.enumerate().map(|(index, finding)| (format!("N{}", index + 1), finding))
+        let neighbours = exhibits
+            .iter()
+            .flat_map(|exhibit| &exhibit.neighbours)
+            .unique_by(|finding| finding.id);
+        neighbours
+            .enumerate()
+            .map(|(index, finding)| (format!("N{}", index + 1), finding))
     }
 
-    /// The id that a prompt gives its exhibit at `index`. A finding's real id would show which ones are old.
+    /// The id that a prompt gives its exhibit at `index`. A finding's real id would show which ones
+    /// are old.
     pub fn label(index: usize) -> String {
         format!("F{}", index + 1)
     }
@@ -156,10 +198,9 @@ impl crate::settings::Policy {
     pub fn seat_for(&self, call: &Call) -> Option<&crate::settings::Seat> {
         match call.question {
             Question::Audit => self.auditor(),
-            _ => self
-                .seats
-                .iter()
-                .find(|seat| seat.model == call.model && seat.role != crate::settings::SeatRole::Auditor),
+            _ => self.seats.iter().find(|seat| {
+                seat.model == call.model && seat.role != crate::settings::SeatRole::Auditor
+            }),
         }
     }
 }

@@ -8,13 +8,15 @@ use serde::{Deserialize, Serialize};
 
 use crate::Digest;
 
-/// The least weighted cosine similarity that counts as overlap. The `grouping` benchmark measures it.
+/// The least weighted cosine similarity that counts as overlap. The `grouping` benchmark measures
+/// it.
 const OVERLAP: f64 = 0.33;
 
 const WORD: u8 = 10;
 /// Words that most review comments contain.
 const COMMONPLACE_WORD: u8 = 5;
-/// A piece of a longer identifier. At full weight, one shared `isPasskeyLoginEnabled` would make any two claims alike.
+/// A piece of a longer identifier. At full weight, one shared `isPasskeyLoginEnabled` would make
+/// any two claims alike.
 const PIECE: u8 = 4;
 const COMMONPLACE_PIECE: u8 = 2;
 /// Bounds what a rambling claim costs to store and compare.
@@ -34,18 +36,30 @@ pub struct ClaimWords(BTreeMap<u32, u8>);
 
 impl ClaimWords {
     pub fn of(claim: &str) -> Self {
-        static PIECES: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new("[A-Z]?[a-z]+|[A-Z]+|[0-9]+|[^\\x00-\\x7f]+").expect("the pattern is valid"));
+        static PIECES: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new("[A-Z]?[a-z]+|[A-Z]+|[0-9]+|[^\\x00-\\x7f]+").expect("the pattern is valid")
+        });
         let stemmer = Stemmer::create(Algorithm::English);
         let listed = |list: &str, word: &str| list.split(' ').any(|entry| entry == word);
         let mut words = Self::default();
-        for word in claim.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|w| !w.is_empty()).take(MOST_WORDS) {
-            let pieces: Vec<_> = PIECES.find_iter(word).take(12).map(|piece| piece.as_str().to_lowercase()).collect();
+        for word in claim
+            .split(|c: char| !c.is_alphanumeric() && c != '_')
+            .filter(|w| !w.is_empty())
+            .take(MOST_WORDS)
+        {
+            let pieces: Vec<_> = PIECES
+                .find_iter(word)
+                .take(12)
+                .map(|piece| piece.as_str().to_lowercase())
+                .collect();
             let is_identifier = pieces.len() > 1;
             if is_identifier {
                 words.add(&pieces.concat(), WORD);
             }
-            for piece in pieces.iter().filter(|piece| piece.len() > 1 && !listed(FILLER, piece)) {
+            for piece in pieces
+                .iter()
+                .filter(|piece| piece.len() > 1 && !listed(FILLER, piece))
+            {
                 let stem = stemmer.stem(piece);
                 let weight = match (is_identifier, listed(COMMONPLACE_STEMS, &stem)) {
                     (false, false) => WORD,
@@ -67,20 +81,32 @@ impl ClaimWords {
 
     pub fn overlaps(&self, other: &Self) -> bool {
         let total = |words: &Self| words.0.values().copied().map(f64::from).sum::<f64>();
-        let shared: f64 =
-            self.0.iter().filter_map(|(term, weight)| Some(f64::from(*other.0.get(term)?.min(weight)))).sum();
+        let shared: f64 = self
+            .0
+            .iter()
+            .filter_map(|(term, weight)| Some(f64::from(*other.0.get(term)?.min(weight))))
+            .sum();
         shared > 0.0 && shared >= OVERLAP * (total(self) * total(other)).sqrt()
     }
 }
 
 impl From<Vec<u32>> for ClaimWords {
     fn from(packed: Vec<u32>) -> Self {
-        Self(packed.into_iter().map(|term| (term >> 4, (term & 15) as u8)).collect())
+        Self(
+            packed
+                .into_iter()
+                .map(|term| (term >> 4, (term & 15) as u8))
+                .collect(),
+        )
     }
 }
 
 impl From<ClaimWords> for Vec<u32> {
     fn from(words: ClaimWords) -> Self {
-        words.0.into_iter().map(|(term, weight)| term << 4 | u32::from(weight)).collect()
+        words
+            .0
+            .into_iter()
+            .map(|(term, weight)| term << 4 | u32::from(weight))
+            .collect()
     }
 }

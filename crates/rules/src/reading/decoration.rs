@@ -1,5 +1,5 @@
-//! What a decorated quote or path may stand for. Code has backticks and entities too, so each list begins with the text
-//! as written, and no step takes away a letter or digit that could be code.
+//! What a decorated quote or path may stand for. Code has backticks and entities too, so each list
+//! begins with the text as written, and no step takes away a letter or digit that could be code.
 
 use std::sync::LazyLock;
 
@@ -10,13 +10,28 @@ use regex::Regex;
 use super::wrapping::inside_fence;
 
 /// What may stand around a quote or a path.
-const PAIRS: [(&str, &str); 8] =
-    [("`", "`"), ("\"", "\""), ("'", "'"), ("“", "”"), ("‘", "’"), ("«", "»"), ("**", "**"), ("<code>", "</code>")];
+const PAIRS: [(&str, &str); 8] = [
+    ("`", "`"),
+    ("\"", "\""),
+    ("'", "'"),
+    ("“", "”"),
+    ("‘", "’"),
+    ("«", "»"),
+    ("**", "**"),
+    ("<code>", "</code>"),
+];
 const MOST_LAYERS: usize = 6;
 
 /// A model may escape these, and copy the entities that the code already has.
-const MARKUP: [(&str, &str); 7] =
-    [("&quot;", "\""), ("&#34;", "\""), ("&apos;", "'"), ("&#39;", "'"), ("&#x27;", "'"), ("&lt;", "<"), ("&gt;", ">")];
+const MARKUP: [(&str, &str); 7] = [
+    ("&quot;", "\""),
+    ("&#34;", "\""),
+    ("&apos;", "'"),
+    ("&#39;", "'"),
+    ("&#x27;", "'"),
+    ("&lt;", "<"),
+    ("&gt;", ">"),
+];
 
 /// `:12`, `:12:5`, `:12-14`, `#L12-L14`, `(12,5)`, ` (line 12)` or `, lines 12-14`.
 static LINE_SUFFIX: LazyLock<Regex> = LazyLock::new(|| {
@@ -28,11 +43,18 @@ static LINE_SUFFIX: LazyLock<Regex> = LazyLock::new(|| {
 pub(super) fn spellings(quote: &str) -> Vec<String> {
     let once = decode_html_entities(quote).into_owned();
     let twice = decode_html_entities(&once).into_owned();
-    let markup = MARKUP.iter().fold(quote.to_owned(), |text, (entity, mark)| text.replace(entity, mark));
+    let markup = MARKUP
+        .iter()
+        .fold(quote.to_owned(), |text, (entity, mark)| {
+            text.replace(entity, mark)
+        });
     let mut spellings = Vec::new();
     for text in [quote, &once, &markup, &twice].into_iter().unique() {
         let layers = layers(text);
-        let lines = layers.last().into_iter().flat_map(|innermost| innermost.lines());
+        let lines = layers
+            .last()
+            .into_iter()
+            .flat_map(|innermost| innermost.lines());
         let line_by_line = lines.map(|line| line.trim().trim_matches('`')).join("\n");
         spellings.extend(layers.into_iter().map(str::to_owned).chain([line_by_line]));
     }
@@ -50,22 +72,32 @@ pub(super) fn paths(path: &str) -> Vec<(String, u32)> {
             paths.extend(layers(name).into_iter().map(|name| (name.to_owned(), line)));
         }
     }
-    let from_windows = paths.iter().map(|(name, line)| (name.replace('\\', "/"), *line)).collect_vec();
+    let from_windows = paths
+        .iter()
+        .map(|(name, line)| (name.replace('\\', "/"), *line))
+        .collect_vec();
     paths.into_iter().chain(from_windows).unique().collect()
 }
 
 /// `text`, and then what is inside each thing around it.
 fn layers(text: &str) -> Vec<&str> {
-    std::iter::successors(Some(text.trim()), |text| inside(text).map(str::trim)).take(MOST_LAYERS).collect()
+    std::iter::successors(Some(text.trim()), |text| inside(text).map(str::trim))
+        .take(MOST_LAYERS)
+        .collect()
 }
 
 fn inside(text: &str) -> Option<&str> {
     if let Some((language, code)) = inside_fence(text).and_then(|inside| inside.split_once('\n'))
-        && language.trim().chars().all(|c| c.is_ascii_alphanumeric() || "+#-".contains(c))
+        && language
+            .trim()
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || "+#-".contains(c))
     {
         return Some(code);
     }
-    PAIRS.iter().find_map(|(open, close)| text.strip_prefix(open)?.strip_suffix(close))
+    PAIRS
+        .iter()
+        .find_map(|(open, close)| text.strip_prefix(open)?.strip_suffix(close))
 }
 
 /// `text` with a keyboard's marks in place of a typesetter's.

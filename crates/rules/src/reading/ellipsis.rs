@@ -33,17 +33,27 @@ pub(super) fn bared(quote: &str) -> Cow<'_, str> {
 
 /// Each place where the pieces of `needle` occur.
 pub(super) fn occurrences(haystack: &Haystack, rows: &[Row], needle: &str) -> Vec<Rows> {
-    let pieces = needle.split(DOTS).map(|piece| piece.trim_matches(['.', '`'])).filter(|piece| !piece.is_empty());
+    let pieces = needle
+        .split(DOTS)
+        .map(|piece| piece.trim_matches(['.', '`']))
+        .filter(|piece| !piece.is_empty());
     let pieces: Vec<&str> = pieces.collect();
     if pieces.len() > MOST_PIECES {
         return Vec::new();
     }
-    let found: Vec<Piece> = pieces.iter().map(|piece| Piece::find(haystack, piece)).collect();
-    let Some((first, rest)) = found.split_first() else { return Vec::new() };
+    let found: Vec<Piece> = pieces
+        .iter()
+        .map(|piece| Piece::find(haystack, piece))
+        .collect();
+    let Some((first, rest)) = found.split_first() else {
+        return Vec::new();
+    };
 
     let mut occurrences = Vec::new();
     for &start in &first.starts {
-        let Some(end) = follow(start + first.length, rest) else { continue };
+        let Some(end) = follow(start + first.length, rest) else {
+            continue;
+        };
         let found = haystack.rows_at(start..end);
         if are_close(&rows[found.clone()]) {
             occurrences.push(found);
@@ -60,16 +70,25 @@ struct Piece {
 impl Piece {
     fn find(haystack: &Haystack, piece: &str) -> Self {
         let length = piece.len();
-        let cuts_word = |start: usize| haystack.is_inside_word(start) || haystack.is_inside_word(start + length);
+        let cuts_word = |start: usize| {
+            haystack.is_inside_word(start) || haystack.is_inside_word(start + length)
+        };
         let starts = haystack.text.match_indices(piece).map(|(start, _)| start);
-        Self { starts: starts.filter(|start| length >= LONG_PIECE_BYTES || !cuts_word(*start)).collect(), length }
+        Self {
+            starts: starts
+                .filter(|start| length >= LONG_PIECE_BYTES || !cuts_word(*start))
+                .collect(),
+            length,
+        }
     }
 }
 
 /// Where the last piece ends, if each of `rest` comes soon after the one before it.
 fn follow(mut end: usize, rest: &[Piece]) -> Option<usize> {
     for piece in rest {
-        let start = *piece.starts.get(piece.starts.partition_point(|start| *start < end))?;
+        let start = *piece
+            .starts
+            .get(piece.starts.partition_point(|start| *start < end))?;
         if start - end > MOST_BYTES {
             return None;
         }

@@ -85,7 +85,9 @@ impl LineMark {
     pub const LEN: usize = 12;
 
     pub fn of(code: &str) -> Self {
-        Self(hex::encode(&Digest::of(code.split_whitespace().collect::<String>()).0[..Self::LEN / 2]))
+        Self(hex::encode(
+            &Digest::of(code.split_whitespace().collect::<String>()).0[..Self::LEN / 2],
+        ))
     }
 }
 
@@ -95,7 +97,11 @@ impl Place {
     }
 
     pub fn side(&self) -> Side {
-        if self.removed_line.is_some() { Side::Old } else { Side::New }
+        if self.removed_line.is_some() {
+            Side::Old
+        } else {
+            Side::New
+        }
     }
 
     pub fn is_whole_file(&self) -> bool {
@@ -104,7 +110,11 @@ impl Place {
 
     /// The cited line's mark, or the empty one for the file as a whole.
     pub(crate) fn mark_or_file(&self) -> &str {
-        if self.is_whole_file() { "" } else { &self.mark.0 }
+        if self.is_whole_file() {
+            ""
+        } else {
+            &self.mark.0
+        }
     }
 
     pub fn is_near(&self, other: &Self) -> bool {
@@ -113,21 +123,34 @@ impl Place {
 
     /// The same line, in another revision.
     pub(crate) fn moved(&self, path: &str, at: u32) -> Self {
-        Self { path: path.to_owned(), at, removed_line: None, mark: self.mark.clone(), anchor: None }
+        Self {
+            path: path.to_owned(),
+            at,
+            removed_line: None,
+            mark: self.mark.clone(),
+            anchor: None,
+        }
     }
 
     /// Corrects the numbers of an answer that was given before a rebase moved the hunks.
     pub(crate) fn rebase(&mut self, hunks: &HunkStarts) {
-        let Some((index, then)) = self.anchor else { return };
-        let Some(now) = hunks.get(&self.path, index) else { return };
+        let Some((index, then)) = self.anchor else {
+            return;
+        };
+        let Some(now) = hunks.get(&self.path, index) else {
+            return;
+        };
         self.at = (self.at + now.new).saturating_sub(then.new);
-        self.removed_line = self.removed_line.map(|line| (line + now.old).saturating_sub(then.old));
+        self.removed_line = self
+            .removed_line
+            .map(|line| (line + now.old).saturating_sub(then.old));
         self.anchor = Some((index, now));
     }
 }
 
 impl Finding {
-    /// The same place and overlapping claims. That is never proof, so it never stands in for a stance.
+    /// The same place and overlapping claims. That is never proof, so it never stands in for a
+    /// stance.
     pub fn resembles(&self, other: &Self) -> bool {
         self.place.is_near(&other.place) && self.gist.overlaps(&other.gist)
     }

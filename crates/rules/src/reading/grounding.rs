@@ -1,6 +1,7 @@
 //! Finds a citation in what the seat was shown. The quote decides the line.
 //!
-//! Invariant: the citation is tried as written first, so code that looks like decoration is found as it is.
+//! Invariant: the citation is tried as written first, so code that looks like decoration is found
+//! as it is.
 
 use itertools::Itertools;
 
@@ -14,7 +15,8 @@ use crate::change::diff::LineKind;
 pub struct Citation<'a> {
     pub path: &'a str,
     pub quote: &'a str,
-    /// Chooses between several occurrences of the quote, and vouches for one that is only punctuation. 0 is none.
+    /// Chooses between several occurrences of the quote, and vouches for one that is only
+    /// punctuation. 0 is none.
     pub line: u32,
 }
 
@@ -32,10 +34,23 @@ impl Shown {
         self.ground(citation, widest).map(|grounded| grounded.place)
     }
 
-    pub(super) fn ground(&self, citation: &Citation, widest: ExcerptRole) -> Result<Grounded, Strike> {
-        let excerpts = || self.excerpts.iter().filter(|excerpt| excerpt.role <= widest);
+    pub(super) fn ground(
+        &self,
+        citation: &Citation,
+        widest: ExcerptRole,
+    ) -> Result<Grounded, Strike> {
+        let excerpts = || {
+            self.excerpts
+                .iter()
+                .filter(|excerpt| excerpt.role <= widest)
+        };
         let resolve = |path: &str| {
-            self.changed_names.resolve(path, excerpts().flat_map(|excerpt| &excerpt.names).map(String::as_str))
+            self.changed_names.resolve(
+                path,
+                excerpts()
+                    .flat_map(|excerpt| &excerpt.names)
+                    .map(String::as_str),
+            )
         };
         let (name, line_in_path) = match resolve(citation.path) {
             Some(name) => (name, 0),
@@ -45,8 +60,14 @@ impl Shown {
                 .ok_or(Strike::FileNotInChange)?,
         };
         let file = CitedFile {
-            excerpts: excerpts().filter(|excerpt| excerpt.names.iter().any(|other| other == name)).collect(),
-            line: if citation.line == 0 { line_in_path } else { citation.line },
+            excerpts: excerpts()
+                .filter(|excerpt| excerpt.names.iter().any(|other| other == name))
+                .collect(),
+            line: if citation.line == 0 {
+                line_in_path
+            } else {
+                citation.line
+            },
         };
         file.find(citation.quote).ok_or(Strike::QuoteNotFound)
     }
@@ -67,14 +88,25 @@ impl CitedFile<'_> {
         }
         let spellings = decoration::spellings(quote);
         let others = spellings.iter().filter(|spelling| *spelling != quote);
-        let undecorated = others.filter_map(|spelling| self.whole(spelling, Marks::AsWritten)).collect_vec();
-        // A comment may have in backticks the very code that is meant, so the line that is named decides between them.
+        let undecorated = others
+            .filter_map(|spelling| self.whole(spelling, Marks::AsWritten))
+            .collect_vec();
+        // A comment may have in backticks the very code that is meant, so the line that is named
+        // decides between them.
         as_written
             .into_iter()
             .chain(undecorated)
             .find_or_first(is_at_line)
-            .or_else(|| spellings.iter().find_map(|spelling| self.whole(spelling, Marks::Straightened)))
-            .or_else(|| spellings.iter().find_map(|spelling| self.in_pieces(spelling)))
+            .or_else(|| {
+                spellings
+                    .iter()
+                    .find_map(|spelling| self.whole(spelling, Marks::Straightened))
+            })
+            .or_else(|| {
+                spellings
+                    .iter()
+                    .find_map(|spelling| self.in_pieces(spelling))
+            })
     }
 
     fn whole(&self, quote: &str, marks: Marks) -> Option<Grounded> {
@@ -86,49 +118,78 @@ impl CitedFile<'_> {
                 self.nearest(|excerpt| excerpt.whole_line(&needle, self.line))
             }
         })?;
-        Some(Grounded { place, lines, quote: quote.into_owned() })
+        Some(Grounded {
+            place,
+            lines,
+            quote: quote.into_owned(),
+        })
     }
 
     fn in_pieces(&self, quote: &str) -> Option<Grounded> {
         let quote = decoration::straightened(quote);
-        // A piece loses its backticks, so a fence's language would be taken for code. What it holds is tried next.
+        // A piece loses its backticks, so a fence's language would be taken for code. What it holds
+        // is tried next.
         if !quote.contains(ellipsis::DOTS) || inside_fence(quote.trim()).is_some() {
             return None;
         }
         let (place, lines) = needles(&ellipsis::bared(&quote))
             .filter(|needle| is_more_than_punctuation(needle))
             .find_map(|needle| self.nearest(|excerpt| excerpt.occurrences_in_pieces(&needle)))?;
-        Some(Grounded { place, lines, quote })
+        Some(Grounded {
+            place,
+            lines,
+            quote,
+        })
     }
 
     /// Its place, and how many lines it spans.
     fn nearest(&self, search: impl Fn(&Excerpt) -> Vec<Rows>) -> Option<(Place, u32)> {
-        let found = self
-            .excerpts
-            .iter()
-            .flat_map(|&excerpt| search(excerpt).into_iter().map(move |rows| (excerpt, &excerpt.rows[rows])));
+        let found = self.excerpts.iter().flat_map(|&excerpt| {
+            search(excerpt)
+                .into_iter()
+                .map(move |rows| (excerpt, &excerpt.rows[rows]))
+        });
         let (excerpt, rows) = found.min_by_key(|(_, rows)| match rows[0].line() {
-            Some(line) => (line.number().abs_diff(self.line), line.kind != LineKind::Added),
+            Some(line) => (
+                line.number().abs_diff(self.line),
+                line.kind != LineKind::Added,
+            ),
             None => (u32::MAX, true),
         })?;
-        let lines = rows.iter().filter_map(Row::line).map(|line| line.new).dedup().count();
+        let lines = rows
+            .iter()
+            .filter_map(Row::line)
+            .map(|line| line.new)
+            .dedup()
+            .count();
         Some((place(excerpt, &rows[0]), lines as u32))
     }
 }
 
-/// The quote as written, then without diff markers, then without line numbers too. Code can begin with either.
+/// The quote as written, then without diff markers, then without line numbers too. Code can begin
+/// with either.
 fn needles(quote: &str) -> impl Iterator<Item = String> {
     fn unmarked(line: &str) -> &str {
         line.strip_prefix(['+', '-']).unwrap_or(line)
     }
     fn unnumbered(line: &str) -> &str {
-        let rest = unmarked(line).trim_start().trim_start_matches(|c: char| c.is_ascii_digit()).trim_start();
+        let rest = unmarked(line)
+            .trim_start()
+            .trim_start_matches(|c: char| c.is_ascii_digit())
+            .trim_start();
         unmarked(rest.strip_prefix([':', '|']).unwrap_or(rest).trim_start())
     }
     let strippers: [fn(&str) -> &str; 3] = [|line| line, unmarked, unnumbered];
-    let needles =
-        strippers.map(|strip| quote.lines().flat_map(|line| strip(line.trim_start()).split_whitespace()).collect());
-    needles.into_iter().dedup().filter(|needle: &String| !needle.is_empty())
+    let needles = strippers.map(|strip| {
+        quote
+            .lines()
+            .flat_map(|line| strip(line.trim_start()).split_whitespace())
+            .collect()
+    });
+    needles
+        .into_iter()
+        .dedup()
+        .filter(|needle: &String| !needle.is_empty())
 }
 
 fn is_more_than_punctuation(needle: &str) -> bool {
@@ -140,7 +201,10 @@ impl Excerpt {
         let mut rows = Vec::new();
         for haystack in self.haystacks.of(&self.rows, marks) {
             rows.extend(
-                haystack.text.match_indices(needle).map(|(offset, _)| haystack.rows_at(offset..offset + needle.len())),
+                haystack
+                    .text
+                    .match_indices(needle)
+                    .map(|(offset, _)| haystack.rows_at(offset..offset + needle.len())),
             );
         }
         rows
@@ -148,7 +212,9 @@ impl Excerpt {
 
     fn occurrences_in_pieces(&self, needle: &str) -> Vec<Rows> {
         let haystacks = self.haystacks.of(&self.rows, Marks::Straightened).iter();
-        haystacks.flat_map(|haystack| ellipsis::occurrences(haystack, &self.rows, needle)).collect()
+        haystacks
+            .flat_map(|haystack| ellipsis::occurrences(haystack, &self.rows, needle))
+            .collect()
     }
 
     fn whole_line(&self, needle: &str, number: u32) -> Vec<Rows> {
@@ -162,13 +228,27 @@ impl Excerpt {
 }
 
 fn place(excerpt: &Excerpt, row: &Row) -> Place {
-    let whole_file =
-        Place { path: excerpt.path.clone(), at: 0, removed_line: None, mark: LineMark::of(row.text()), anchor: None };
+    let whole_file = Place {
+        path: excerpt.path.clone(),
+        at: 0,
+        removed_line: None,
+        mark: LineMark::of(row.text()),
+        anchor: None,
+    };
     match row {
         Row::Header(_) => whole_file,
         Row::Code { line, anchor } => {
-            let removed_line = if line.kind == LineKind::Removed { Some(line.old) } else { None };
-            Place { at: line.new, removed_line, anchor: *anchor, ..whole_file }
+            let removed_line = if line.kind == LineKind::Removed {
+                Some(line.old)
+            } else {
+                None
+            };
+            Place {
+                at: line.new,
+                removed_line,
+                anchor: *anchor,
+                ..whole_file
+            }
         }
     }
 }

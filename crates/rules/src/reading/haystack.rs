@@ -43,8 +43,16 @@ impl Haystacks {
             Marks::Straightened => &self.straightened,
         };
         kept.get_or_init(|| {
-            let side_without = |kind| Haystack::new(rows, marks, |row| row.line().is_some_and(|l| l.kind != kind));
-            [Haystack::new(rows, marks, |_| true), side_without(LineKind::Removed), side_without(LineKind::Added)]
+            let side_without = |kind| {
+                Haystack::new(rows, marks, |row| {
+                    row.line().is_some_and(|l| l.kind != kind)
+                })
+            };
+            [
+                Haystack::new(rows, marks, |_| true),
+                side_without(LineKind::Removed),
+                side_without(LineKind::Added),
+            ]
         })
     }
 }
@@ -54,7 +62,8 @@ pub(super) struct Haystack {
     pub text: String,
     /// Where each row ends, and its index.
     ends: Vec<(usize, usize)>,
-    /// Where white space was taken out. Kept only with straightened marks, where pieces of a quote are looked for.
+    /// Where white space was taken out. Kept only with straightened marks, where pieces of a quote
+    /// are looked for.
     spaces: Vec<usize>,
 }
 

@@ -1,4 +1,5 @@
-//! What a seat is asked, and what its reply amounts to once it is checked against the text that the seat was shown.
+//! What a seat is asked, and what its reply amounts to once it is checked against the text that the
+//! seat was shown.
 
 mod answer;
 mod call;

@@ -1,4 +1,5 @@
-//! Checks a model's reply against the text that it was shown. A reply is unwrapped, and never repaired or guessed at.
+//! Checks a model's reply against the text that it was shown. A reply is unwrapped, and never
+//! repaired or guessed at.
 
 use std::cmp::Reverse;
 
@@ -6,8 +7,9 @@ use itertools::Itertools;
 use serde::de::DeserializeOwned;
 
 use super::{
-    Ballot, Call, Citation, CitedLines, ClaimWords, Evidence, ExcerptRole, Exhibit, FailureCause, Finding, Flaw,
-    Inspection, Opinion, Question, Reply, Shown, Stance, Strike, StruckFinding, claims,
+    Ballot, Call, Citation, CitedLines, ClaimWords, Evidence, ExcerptRole, Exhibit, FailureCause,
+    Finding, Flaw, Inspection, Opinion, Question, Reply, Shown, Stance, Strike, StruckFinding,
+    claims,
     grounding::Grounded,
     wire::{AuditReply, JudgeReply, RaisedFinding, ReviewReply, StancesReply, SummaryReply},
     wrapping,
@@ -19,8 +21,13 @@ pub fn read(call: &Call, shown: &Shown, content: &str) -> Reply {
     let (reader, content) = (Reader { call, shown }, wrapping::unwrapped(content));
     let reply = match &call.question {
         Question::Review => parse(content).map(|reply: ReviewReply| {
-            let inspection = reader.inspection(reply.path, reply.quote, reply.reason, reply.findings);
-            Reply::Ballot(Ballot { inspection, vote: reply.vote, confidence: reply.confidence })
+            let inspection =
+                reader.inspection(reply.path, reply.quote, reply.reason, reply.findings);
+            Reply::Ballot(Ballot {
+                inspection,
+                vote: reply.vote,
+                confidence: reply.confidence,
+            })
         }),
         Question::Audit => parse(content).map(|reply: AuditReply| {
             Reply::Audit(reader.inspection(reply.path, reply.quote, reply.reason, reply.findings))
@@ -34,18 +41,25 @@ pub fn read(call: &Call, shown: &Shown, content: &str) -> Reply {
                 word: reply.ruling,
             })
         }),
-        Question::Summary { .. } => parse(content).map(|reply: SummaryReply| Reply::Summary(reply.summary.into())),
+        Question::Summary { .. } => {
+            parse(content).map(|reply: SummaryReply| Reply::Summary(reply.summary.into()))
+        }
     };
     reply.unwrap_or_else(|error| {
         let problem = crate::one_line(&error.to_string(), 200);
-        Reply::failed(FailureCause::Unreadable, format!("The reply is not the JSON that was asked for: {problem}"))
+        Reply::failed(
+            FailureCause::Unreadable,
+            format!("The reply is not the JSON that was asked for: {problem}"),
+        )
     })
 }
 
 fn parse<T: DeserializeOwned>(content: &str) -> serde_json::Result<T> {
     // Serde would also fill a struct from a list of its values.
     if content.trim_start().starts_with('[') {
-        return Err(serde::de::Error::custom("expected an object, and found a list"));
+        return Err(serde::de::Error::custom(
+            "expected an object, and found a list",
+        ));
     }
     serde_json::from_str(content)
 }
@@ -59,21 +73,59 @@ impl Reader<'_> {
     /// Evidence for a stance or a ruling, which may rest on anything that the seat was shown.
     fn evidence(&self, exhibit: &Exhibit, path: String, quote: String, reason: String) -> Evidence {
         // It has no line of its own, and the finding's may be all punctuation.
-        self.cite(path, quote, reason, exhibit.finding.place.line(), ExcerptRole::Document)
+        self.cite(
+            path,
+            quote,
+            reason,
+            exhibit.finding.place.line(),
+            ExcerptRole::Document,
+        )
     }
 
-    /// `line` is tried only if the citation fails without it, so that one after the path has its turn.
-    fn cite(&self, path: String, quote: String, reason: String, line: u32, widest: ExcerptRole) -> Evidence {
-        let ground = |line| self.shown.ground(&Citation { path: &path, quote: &quote, line }, widest).ok();
+    /// `line` is tried only if the citation fails without it, so that one after the path has its
+    /// turn.
+    fn cite(
+        &self,
+        path: String,
+        quote: String,
+        reason: String,
+        line: u32,
+        widest: ExcerptRole,
+    ) -> Evidence {
+        let ground = |line| {
+            self.shown
+                .ground(
+                    &Citation {
+                        path: &path,
+                        quote: &quote,
+                        line,
+                    },
+                    widest,
+                )
+                .ok()
+        };
         let grounded = [0, line].into_iter().dedup().find_map(ground);
         let is_grounded = grounded.is_some();
         let quote = grounded.map_or(quote, |grounded| grounded.quote);
-        Evidence { path: path.into(), quote: quote.into(), reason: reason.into(), is_grounded }
+        Evidence {
+            path: path.into(),
+            quote: quote.into(),
+            reason: reason.into(),
+            is_grounded,
+        }
     }
 
-    fn inspection(&self, path: String, quote: String, reason: String, mut raised: Vec<RaisedFinding>) -> Inspection {
+    fn inspection(
+        &self,
+        path: String,
+        quote: String,
+        reason: String,
+        mut raised: Vec<RaisedFinding>,
+    ) -> Inspection {
         let alike = raised.iter().find(|finding| finding.quote == quote);
-        let line = alike.and_then(|finding| u32::try_from(finding.line).ok()).unwrap_or_default();
+        let line = alike
+            .and_then(|finding| u32::try_from(finding.line).ok())
+            .unwrap_or_default();
         let evidence = self.cite(path, quote, reason, line, ExcerptRole::Read);
         let reason = evidence.reason.as_str();
         let flaw = if self.contradicts_facts(reason) {
@@ -91,7 +143,12 @@ impl Reader<'_> {
                 Err(finding) => struck.push(*finding),
             }
         }
-        Inspection { evidence, flaw, findings, struck }
+        Inspection {
+            evidence,
+            flaw,
+            findings,
+            struck,
+        }
     }
 
     /// A plain rename or mode change really has no changed lines, and a seat may say so.
@@ -103,22 +160,56 @@ impl Reader<'_> {
         }
     }
 
-    fn ground(&self, raised: RaisedFinding, index: usize, is_debated: bool) -> Result<Finding, Box<StruckFinding>> {
-        let RaisedFinding { path, line, quote, claim, severity, fix } = raised;
+    fn ground(
+        &self,
+        raised: RaisedFinding,
+        index: usize,
+        is_debated: bool,
+    ) -> Result<Finding, Box<StruckFinding>> {
+        let RaisedFinding {
+            path,
+            line,
+            quote,
+            claim,
+            severity,
+            fix,
+        } = raised;
         let line = u32::try_from(line).unwrap_or_default();
         let grounded = match self.contradicts_facts(&claim) {
             true => Err(Strike::ContradictsFacts),
-            false => self.shown.ground(&Citation { path: &path, quote: &quote, line }, ExcerptRole::Named),
+            false => self.shown.ground(
+                &Citation {
+                    path: &path,
+                    quote: &quote,
+                    line,
+                },
+                ExcerptRole::Named,
+            ),
         };
-        let gist = if is_debated && grounded.is_ok() { ClaimWords::of(&claim) } else { ClaimWords::default() };
+        let gist = if is_debated && grounded.is_ok() {
+            ClaimWords::of(&claim)
+        } else {
+            ClaimWords::default()
+        };
         let (id, claim) = (self.id(index, &claim), claim.into());
         match grounded {
-            Ok(Grounded { place, quote, .. }) => {
-                Ok(Finding { id, place, severity, quote: quote.into(), claim, fix: fix.into(), gist })
-            }
-            Err(cause) => {
-                Err(Box::new(StruckFinding { cause, severity, path: path.into(), line, quote: quote.into(), claim }))
-            }
+            Ok(Grounded { place, quote, .. }) => Ok(Finding {
+                id,
+                place,
+                severity,
+                quote: quote.into(),
+                claim,
+                fix: fix.into(),
+                gist,
+            }),
+            Err(cause) => Err(Box::new(StruckFinding {
+                cause,
+                severity,
+                path: path.into(),
+                line,
+                quote: quote.into(),
+                claim,
+            })),
         }
     }
 
@@ -133,12 +224,23 @@ impl Reader<'_> {
     }
 
     fn stances(&self, reply: StancesReply, exhibits: &[Exhibit]) -> Vec<Stance> {
-        let asked = || exhibits.iter().enumerate().map(|(index, exhibit)| (Exhibit::label(index), exhibit));
-        let listed =
-            || asked().map(|(label, exhibit)| (label, &exhibit.finding)).chain(Exhibit::neighbours_of(exhibits));
+        let asked = || {
+            exhibits
+                .iter()
+                .enumerate()
+                .map(|(index, exhibit)| (Exhibit::label(index), exhibit))
+        };
+        let listed = || {
+            asked()
+                .map(|(label, exhibit)| (label, &exhibit.finding))
+                .chain(Exhibit::neighbours_of(exhibits))
+        };
         let stances = reply.stances.into_iter().filter_map(|taken| {
             let exhibit = labelled(asked(), &taken.id)?;
-            let same_as = taken.same_as.and_then(|id| labelled(listed(), &id)).map(|finding| finding.id);
+            let same_as = taken
+                .same_as
+                .and_then(|id| labelled(listed(), &id))
+                .map(|finding| finding.id);
             let evidence = self.evidence(exhibit, taken.path, taken.quote, taken.reason);
             Some(Stance {
                 finding: exhibit.finding.id,
@@ -160,12 +262,21 @@ impl Reader<'_> {
             return None;
         }
         let (path, quote) = (evidence.path.as_str(), evidence.quote.as_str());
-        let citation = Citation { path, quote, line: exhibit.finding.place.line() };
+        let citation = Citation {
+            path,
+            quote,
+            line: exhibit.finding.place.line(),
+        };
         let Grounded { place, lines, .. } = self.shown.ground(&citation, ExcerptRole::Read).ok()?;
-        Some(CitedLines { place, count: lines })
+        Some(CitedLines {
+            place,
+            count: lines,
+        })
     }
 }
 
 fn labelled<T>(mut items: impl Iterator<Item = (String, T)>, id: &str) -> Option<T> {
-    items.find(|(label, _)| label.eq_ignore_ascii_case(id.trim())).map(|(_, item)| item)
+    items
+        .find(|(label, _)| label.eq_ignore_ascii_case(id.trim()))
+        .map(|(_, item)| item)
 }

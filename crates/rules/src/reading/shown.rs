@@ -1,4 +1,5 @@
-//! One part of a change exactly as the seats see it: scrubbed, and with whole files where there was room.
+//! One part of a change exactly as the seats see it: scrubbed, and with whole files where there was
+//! room.
 
 use super::{ChangedNames, haystack::Haystacks};
 use crate::change::diff::{HunkStart, Line, LineKind};
@@ -13,7 +14,8 @@ pub struct Shown {
 #[derive(Debug)]
 pub struct Excerpt {
     pub path: String,
-    /// The names that a seat may cite it by. They differ from `path` after a rename, or if it had to be scrubbed.
+    /// The names that a seat may cite it by. They differ from `path` after a rename, or if it had
+    /// to be scrubbed.
     pub names: Vec<String>,
     pub role: ExcerptRole,
     pub rows: Vec<Row>,
@@ -34,7 +36,10 @@ pub enum ExcerptRole {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Row {
     Header(String),
-    Code { line: Line, anchor: Option<(usize, HunkStart)> },
+    Code {
+        line: Line,
+        anchor: Option<(usize, HunkStart)>,
+    },
 }
 
 impl Row {
@@ -46,7 +51,11 @@ impl Row {
     }
 
     pub fn line(&self) -> Option<&Line> {
-        if let Self::Code { line, .. } = self { Some(line) } else { None }
+        if let Self::Code { line, .. } = self {
+            Some(line)
+        } else {
+            None
+        }
     }
 }
 
@@ -54,14 +63,22 @@ impl std::fmt::Display for Row {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
             Self::Header(text) => f.write_str(text),
-            Self::Code { line, .. } => write!(f, "{} {}{}", line.number(), line.kind.marker(), line.text),
+            Self::Code { line, .. } => {
+                write!(f, "{} {}{}", line.number(), line.kind.marker(), line.text)
+            }
         }
     }
 }
 
 impl Excerpt {
     pub fn new(path: String, names: Vec<String>, role: ExcerptRole, rows: Vec<Row>) -> Self {
-        Self { path, names, role, rows, haystacks: Haystacks::default() }
+        Self {
+            path,
+            names,
+            role,
+            rows,
+            haystacks: Haystacks::default(),
+        }
     }
 
     pub fn lines(&self) -> impl DoubleEndedIterator<Item = &Line> {
@@ -71,10 +88,14 @@ impl Excerpt {
 
 impl Shown {
     pub fn read(&self) -> impl Iterator<Item = &Excerpt> {
-        self.excerpts.iter().filter(|excerpt| excerpt.role == ExcerptRole::Read)
+        self.excerpts
+            .iter()
+            .filter(|excerpt| excerpt.role == ExcerptRole::Read)
     }
 
     pub(super) fn has_changed_lines(&self) -> bool {
-        self.read().flat_map(Excerpt::lines).any(|line| line.kind != LineKind::Context)
+        self.read()
+            .flat_map(Excerpt::lines)
+            .any(|line| line.kind != LineKind::Context)
     }
 }

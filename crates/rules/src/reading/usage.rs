@@ -67,7 +67,10 @@ impl Add for Charge {
     type Output = Self;
 
     fn add(self, other: Self) -> Self {
-        Self { tokens: self.tokens + other.tokens, usd: self.usd + other.usd }
+        Self {
+            tokens: self.tokens + other.tokens,
+            usd: self.usd + other.usd,
+        }
     }
 }
 
@@ -80,7 +83,8 @@ pub struct Receipt {
     pub millis: u64,
 }
 
-/// In the order sent. The first two are the same in every round, so provider caches hit and the ledger stores them once.
+/// In the order sent. The first two are the same in every round, so provider caches hit and the
+/// ledger stores them once.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Prompt {
     pub system: Text,

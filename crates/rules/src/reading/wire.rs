@@ -84,9 +84,12 @@ pub(super) struct SummaryReply {
 }
 
 /// Some providers enforce an enum's spelling but not its case.
-fn any_case<'de, D: Deserializer<'de>, T: FromStr<Err: Display>>(deserializer: D) -> Result<T, D::Error> {
+fn any_case<'de, D: Deserializer<'de>, T: FromStr<Err: Display>>(
+    deserializer: D,
+) -> Result<T, D::Error> {
     let word = String::deserialize(deserializer)?;
-    word.parse().map_err(|_| D::Error::custom(format!("`{word}` is not one of the allowed words")))
+    word.parse()
+        .map_err(|_| D::Error::custom(format!("`{word}` is not one of the allowed words")))
 }
 
 /// The reply's schema, in the subset that every provider accepts: no references, formats, bounds or titles.
@@ -96,8 +99,8 @@ pub fn schema(kind: CallKind) -> serde_json::Value {
             schema.remove(keyword);
         }
     });
-    let settings =
-        SchemaSettings::default().with(|settings| (settings.inline_subschemas, settings.meta_schema) = (true, None));
+    let settings = SchemaSettings::default()
+        .with(|settings| (settings.inline_subschemas, settings.meta_schema) = (true, None));
     let generator = settings.with_transform(trim).into_generator();
     let schema = match kind {
         CallKind::Review => generator.into_root_schema_for::<ReviewReply>(),

@@ -13,7 +13,13 @@ use crate::{
 
 impl Report {
     /// A run that has no verdict yet.
-    pub fn pending(id: RunId, state: RunState, subject: &Subject, title: &str, files: &[ChangedFile]) -> Self {
+    pub fn pending(
+        id: RunId,
+        state: RunState,
+        subject: &Subject,
+        title: &str,
+        files: &[ChangedFile],
+    ) -> Self {
         Self {
             id,
             state,
@@ -45,38 +51,75 @@ impl Report {
         self.verdict = Some(outcome.verdict.kind());
         self.stuck = outcome.stuck;
         self.change.parts = case.parts.len();
-        self.change.shortened = case.parts.iter().flat_map(|part| &part.shortened).unique().cloned().collect();
+        self.change.shortened = case
+            .parts
+            .iter()
+            .flat_map(|part| &part.shortened)
+            .unique()
+            .cloned()
+            .collect();
         for hold in outcome.verdict.holds() {
             let seats = hold.seats.iter().map(ToString::to_string).collect();
             self.hold_reasons.push(hold.reason);
-            self.holds.push(HoldReport { reason: hold.reason, seats, paths: hold.paths.clone() });
+            self.holds.push(HoldReport {
+                reason: hold.reason,
+                seats,
+                paths: hold.paths.clone(),
+            });
         }
         for (index, part) in outcome.parts.iter().enumerate() {
-            self.ballots.extend(part.ballots.iter().map(|ballot| BallotReport {
-                model: ballot.model.to_string(),
-                part: index + 1,
-                vote: ballot.cast.as_ref().map(|cast| cast.vote).filter(|_| ballot.standing.non_vote().is_none()),
-                non_vote: ballot.standing.non_vote(),
-                confidence: ballot.cast.as_ref().map(|cast| cast.confidence.into()),
-                overruled: ballot.standing == Standing::Overruled,
-                reason: ballot.reason.to_string(),
+            self.ballots.extend(part.ballots.iter().map(|ballot| {
+                BallotReport {
+                    model: ballot.model.to_string(),
+                    part: index + 1,
+                    vote: ballot
+                        .cast
+                        .as_ref()
+                        .map(|cast| cast.vote)
+                        .filter(|_| ballot.standing.non_vote().is_none()),
+                    non_vote: ballot.standing.non_vote(),
+                    confidence: ballot.cast.as_ref().map(|cast| cast.confidence.into()),
+                    overruled: ballot.standing == Standing::Overruled,
+                    reason: ballot.reason.to_string(),
+                }
             }));
         }
         let audits = outcome.parts.iter().filter_map(|part| part.audit.as_ref());
-        let audits = audits.map(|audit| audit.fault.map_or(AuditState::Completed, |_| AuditState::Unavailable));
+        let audits = audits.map(|audit| {
+            audit
+                .fault
+                .map_or(AuditState::Completed, |_| AuditState::Unavailable)
+        });
         self.audit = audits.max().unwrap_or(AuditState::NotRun);
 
-        let groups = outcome.rulings.iter().map(|ruling| ruling.group).max().unwrap_or(0);
-        self.findings = (0..outcome.rulings.len()).map(|index| ruled(index, &outcome.rulings, decided)).collect();
+        let groups = outcome
+            .rulings
+            .iter()
+            .map(|ruling| ruling.group)
+            .max()
+            .unwrap_or(0);
+        self.findings = (0..outcome.rulings.len())
+            .map(|index| ruled(index, &outcome.rulings, decided))
+            .collect();
         let ruled = self.findings.len();
-        self.findings
-            .extend(outcome.struck.iter().enumerate().map(|(n, finding)| struck(ruled + n, groups + n + 1, finding)));
+        self.findings.extend(
+            outcome
+                .struck
+                .iter()
+                .enumerate()
+                .map(|(n, finding)| struck(ruled + n, groups + n + 1, finding)),
+        );
 
-        self.summary =
-            outcome.summary.as_ref().map(|s| SummaryReport { model: s.model.to_string(), text: s.text.to_string() });
+        self.summary = outcome.summary.as_ref().map(|s| SummaryReport {
+            model: s.model.to_string(),
+            text: s.text.to_string(),
+        });
         self.approved = decided.is_some_and(|decided| decided.decision.grants());
-        self.decision =
-            decided.map(|d| DecisionReport { decision: d.decision, by: d.by.clone(), reason: d.reason.to_string() });
+        self.decision = decided.map(|d| DecisionReport {
+            decision: d.decision,
+            by: d.by.clone(),
+            reason: d.reason.to_string(),
+        });
         self
     }
 }
@@ -92,7 +135,10 @@ fn change(files: &[ChangedFile]) -> ChangeReport {
             (false, Some(Opaque::Submodule)) => UnreadCause::Submodule,
             (false, None) => return None,
         };
-        Some(UnreadReport { path: file.path.clone(), cause })
+        Some(UnreadReport {
+            path: file.path.clone(),
+            cause,
+        })
     });
     ChangeReport {
         files: patched().count(),
@@ -106,7 +152,11 @@ fn change(files: &[ChangedFile]) -> ChangeReport {
 
 fn ruled(index: usize, rulings: &[Ruling], decided: Option<&Decided>) -> FindingReport {
     let (ruling, finding) = (&rulings[index], &rulings[index].finding);
-    let earlier = if ruling.status.is_published() { &rulings[..index] } else { &[] };
+    let earlier = if ruling.status.is_published() {
+        &rulings[..index]
+    } else {
+        &[]
+    };
     FindingReport {
         id: finding_label(index),
         group: format!("G{}", ruling.group),
@@ -119,18 +169,31 @@ fn ruled(index: usize, rulings: &[Ruling], decided: Option<&Decided>) -> Finding
         fix: finding.fix.get().unwrap_or_default().to_owned(),
         severity: finding.severity,
         panel_severity: Some(ruling.panel_severity()),
-        same_as: earlier.iter().position(|other| ruling.repeats(other)).map(finding_label),
+        same_as: earlier
+            .iter()
+            .position(|other| ruling.repeats(other))
+            .map(finding_label),
         status: ruling.status,
         struck: None,
         judge: ruling.judgement.as_ref().map(|judgement| judgement.outcome),
         carried_over: ruling.source == Source::Notebook,
         from_audit: matches!(ruling.source, Source::Audit(_)),
         positions: Positions::of(ruling.voices()),
-        decision: decided.iter().flat_map(|d| &d.findings).find(|(id, _)| *id == finding.id).map(|(_, word)| *word),
+        decision: decided
+            .iter()
+            .flat_map(|d| &d.findings)
+            .find(|(id, _)| *id == finding.id)
+            .map(|(_, word)| *word),
     }
 }
 
-fn struck(index: usize, group: usize, Struck { finding, source, .. }: &Struck) -> FindingReport {
+fn struck(
+    index: usize,
+    group: usize,
+    Struck {
+        finding, source, ..
+    }: &Struck,
+) -> FindingReport {
     FindingReport {
         id: finding_label(index),
         group: format!("G{group}"),

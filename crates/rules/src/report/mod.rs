@@ -192,8 +192,12 @@ pub struct SummaryReport {
 impl Report {
     /// Whether it is held, undecided, for calls that running it again would make.
     pub fn lacks_answers(&self) -> bool {
-        let is_unanswered =
-            |ballot: &BallotReport| matches!(ballot.non_vote, Some(NonVote::Unavailable | NonVote::Timeout));
+        let is_unanswered = |ballot: &BallotReport| {
+            matches!(
+                ballot.non_vote,
+                Some(NonVote::Unavailable | NonVote::Timeout)
+            )
+        };
         let is_curable = |hold: &HoldReport| match hold.reason {
             HoldReason::NoQuorum => self.ballots.iter().any(is_unanswered),
             HoldReason::Incomplete => !hold.seats.is_empty(),
@@ -205,24 +209,37 @@ impl Report {
     /// The only test of whether a change may go in. A person's decision outranks the panel, either way.
     pub fn may_merge(&self) -> bool {
         self.state == RunState::Done
-            && self.decision.as_ref().map_or(self.verdict == Some(VerdictKind::Merge), |d| d.decision.grants())
+            && self
+                .decision
+                .as_ref()
+                .map_or(self.verdict == Some(VerdictKind::Merge), |d| {
+                    d.decision.grants()
+                })
     }
 
     /// Coordination notes and advisories leave the merge to a person, unless one has already decided.
     pub fn may_merge_unattended(&self) -> bool {
-        self.may_merge() && (self.approved || self.count(Status::Coordination) + self.count(Status::Advisory) == 0)
+        self.may_merge()
+            && (self.approved
+                || self.count(Status::Coordination) + self.count(Status::Advisory) == 0)
     }
 
     /// One for each defect whose most pressing finding has this status: its published findings, with that one first.
     pub fn groups(&self, status: Status) -> Vec<Vec<&FindingReport>> {
-        let listed = self.findings.iter().filter(|finding| finding.status == status || finding.status.is_published());
+        let listed = self
+            .findings
+            .iter()
+            .filter(|finding| finding.status == status || finding.status.is_published());
         let mut by_group = listed.clone().into_group_map_by(|finding| &finding.group);
         let groups = listed.filter_map(|finding| by_group.remove(&finding.group));
         groups.filter(|group| group[0].status == status).collect()
     }
 
     pub fn count(&self, status: Status) -> usize {
-        self.findings.iter().filter(|finding| finding.status == status).count()
+        self.findings
+            .iter()
+            .filter(|finding| finding.status == status)
+            .count()
     }
 }
 
@@ -235,9 +252,16 @@ impl FindingReport {
 
 /// Those of a group's findings that only words tie to its first. They are shown, since one may be another defect.
 pub fn other_wordings<'a>(group: &[&'a FindingReport]) -> Vec<&'a FindingReport> {
-    let [first, others @ ..] = group else { return Vec::new() };
+    let [first, others @ ..] = group else {
+        return Vec::new();
+    };
     let matters = |other: &&FindingReport| other.status == first.status || other.status.is_open();
-    others.iter().copied().filter(|other| other.same_as.is_none()).filter(matters).collect()
+    others
+        .iter()
+        .copied()
+        .filter(|other| other.same_as.is_none())
+        .filter(matters)
+        .collect()
 }
 
 /// The id that reports give the finding at `index`: first the rulings in order, then what was struck.

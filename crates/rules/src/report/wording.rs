@@ -100,28 +100,44 @@ impl Status {
 }
 
 impl Report {
-    pub const STUCK: &str = "This change has been blocked several times in a row. A person should take over.";
+    pub const STUCK: &str =
+        "This change has been blocked several times in a row. A person should take over.";
 
     /// The answer in one line. It holds no text from a person or a model.
     pub fn headline(&self) -> String {
         let verdict = match (self.verdict, self.state) {
             (Some(VerdictKind::Merge), _) => {
-                let votes = self.ballots.iter().filter(|ballot| ballot.vote.is_some()).count();
+                let votes = self
+                    .ballots
+                    .iter()
+                    .filter(|ballot| ballot.vote.is_some())
+                    .count();
                 match self.ballots.len() {
                     0 => "Merge: every changed file is skipped".to_owned(),
-                    all => format!("Merge: nothing blocks, with {votes} of {} counted", counted(all, "ballot")),
+                    all => format!(
+                        "Merge: nothing blocks, with {votes} of {} counted",
+                        counted(all, "ballot")
+                    ),
                 }
             }
             (Some(VerdictKind::Block), _) => {
-                format!("Blocked by {}", counted(self.groups(Status::Blocking).len(), "confirmed finding"))
+                format!(
+                    "Blocked by {}",
+                    counted(self.groups(Status::Blocking).len(), "confirmed finding")
+                )
             }
-            (Some(VerdictKind::Hold), _) => format!("Held: {}", self.holds.iter().map(HoldReport::cause).join("; ")),
+            (Some(VerdictKind::Hold), _) => format!(
+                "Held: {}",
+                self.holds.iter().map(HoldReport::cause).join("; ")
+            ),
             (None, RunState::Queued) => "Waiting for its turn".to_owned(),
             (None, RunState::Running) => "The panel is reviewing".to_owned(),
             (None, _) => "Ended with no verdict".to_owned(),
         };
         match &self.decision {
-            Some(decided) if decided.decision.grants() => format!("Approved by a person. {verdict}"),
+            Some(decided) if decided.decision.grants() => {
+                format!("Approved by a person. {verdict}")
+            }
             Some(_) => format!("Denied by a person. {verdict}"),
             None => verdict,
         }
@@ -129,16 +145,34 @@ impl Report {
 
     /// "2 files, +14 −3, read in 2 parts".
     pub fn size(&self) -> String {
-        let ChangeReport { files, added, removed, parts, .. } = self.change;
-        let parts = if parts > 1 { format!(", read in {parts} parts") } else { String::new() };
+        let ChangeReport {
+            files,
+            added,
+            removed,
+            parts,
+            ..
+        } = self.change;
+        let parts = if parts > 1 {
+            format!(", read in {parts} parts")
+        } else {
+            String::new()
+        };
         format!("{}, +{added} −{removed}{parts}", counted(files, "file"))
     }
 
     /// How many findings were heard and fell, or were never heard. Their words are not published.
     pub fn unpublished(&self) -> Option<String> {
-        let counts = [(Status::Dismissed, "dismissed"), (Status::Struck, "struck as ungrounded")];
-        let counts = counts.iter().map(|(status, words)| (self.count(*status), words)).filter(|(count, _)| *count > 0);
-        let sentence = counts.map(|(count, words)| format!("{} {words}", counted(count, "finding"))).join(", and ");
+        let counts = [
+            (Status::Dismissed, "dismissed"),
+            (Status::Struck, "struck as ungrounded"),
+        ];
+        let counts = counts
+            .iter()
+            .map(|(status, words)| (self.count(*status), words))
+            .filter(|(count, _)| *count > 0);
+        let sentence = counts
+            .map(|(count, words)| format!("{} {words}", counted(count, "finding")))
+            .join(", and ");
         if sentence.is_empty() {
             return None;
         }
@@ -147,13 +181,25 @@ impl Report {
 
     /// Each seat's ballots in a few words: "pass", or "pass in 3 parts; timed out in 1 part".
     pub fn votes(&self) -> Vec<(&str, String)> {
-        let models = self.ballots.iter().map(|ballot| ballot.model.as_str()).unique();
+        let models = self
+            .ballots
+            .iter()
+            .map(|ballot| ballot.model.as_str())
+            .unique();
         let describe = |model| {
-            let words = self.ballots.iter().filter(|ballot| ballot.model == model).map(BallotReport::describe);
-            let mut kinds = words.sorted().dedup_with_count().map(|(count, words)| match self.change.parts {
-                0 | 1 => words,
-                _ => format!("{words} in {}", counted(count, "part")),
-            });
+            let words = self
+                .ballots
+                .iter()
+                .filter(|ballot| ballot.model == model)
+                .map(BallotReport::describe);
+            let mut kinds =
+                words
+                    .sorted()
+                    .dedup_with_count()
+                    .map(|(count, words)| match self.change.parts {
+                        0 | 1 => words,
+                        _ => format!("{words} in {}", counted(count, "part")),
+                    });
             (model, kinds.join("; "))
         };
         models.map(describe).collect()
@@ -163,7 +209,11 @@ impl Report {
 impl HoldReport {
     pub fn cause(&self) -> &'static str {
         let is_budget = self.reason == HoldReason::Incomplete && !self.seats.is_empty();
-        if is_budget { "the daily budget ran out" } else { self.reason.explain() }
+        if is_budget {
+            "the daily budget ran out"
+        } else {
+            self.reason.explain()
+        }
     }
 }
 
@@ -172,7 +222,10 @@ impl BallotReport {
         match (self.vote, self.non_vote) {
             (Some(vote), _) if self.overruled => format!("{vote}, overruled"),
             (Some(vote), _) => vote.to_string(),
-            (None, cause) => format!("no vote: {}", cause.unwrap_or(NonVote::Unavailable).explain()),
+            (None, cause) => format!(
+                "no vote: {}",
+                cause.unwrap_or(NonVote::Unavailable).explain()
+            ),
         }
     }
 }
@@ -188,7 +241,12 @@ impl FindingReport {
 
     /// The real counts: "confirmed by 2 of 3, refuted by 1".
     pub fn support(&self) -> String {
-        let Positions { serious, minor, against, silent } = self.positions;
+        let Positions {
+            serious,
+            minor,
+            against,
+            silent,
+        } = self.positions;
         let voters = serious + minor + against + silent;
         let counts = [
             (serious, "confirmed by"),
@@ -196,9 +254,17 @@ impl FindingReport {
             (against, "refuted by"),
             (silent, "no stance from"),
         ];
-        let counts = counts.iter().filter(|(count, _)| *count > 0).enumerate().map(|(index, (count, words))| {
-            if index == 0 { format!("{words} {count} of {voters}") } else { format!("{words} {count}") }
-        });
+        let counts = counts
+            .iter()
+            .filter(|(count, _)| *count > 0)
+            .enumerate()
+            .map(|(index, (count, words))| {
+                if index == 0 {
+                    format!("{words} {count} of {voters}")
+                } else {
+                    format!("{words} {count}")
+                }
+            });
         let mut notes = Vec::new();
         match self.status {
             Status::Fixed if voters == 0 => notes.push("its file left the change"),
@@ -216,6 +282,8 @@ impl FindingReport {
         if self.carried_over {
             notes.push("raised earlier");
         }
-        counts.chain(notes.into_iter().map(str::to_owned)).join(", ")
+        counts
+            .chain(notes.into_iter().map(str::to_owned))
+            .join(", ")
     }
 }

@@ -45,41 +45,86 @@ pub(super) struct Ballot {
 impl Card {
     pub fn new(outcome: &Outcome) -> Self {
         let mut card = Self::default();
-        let groups = outcome.rulings.iter().into_group_map_by(|ruling| ruling.group);
-        let by_part = outcome.rulings.iter().into_group_map_by(|ruling| ruling.part);
-        for (index, ruling) in
-            outcome.rulings.iter().enumerate().filter(|(_, ruling)| ruling.finding.severity.is_serious())
+        let groups = outcome
+            .rulings
+            .iter()
+            .into_group_map_by(|ruling| ruling.group);
+        let by_part = outcome
+            .rulings
+            .iter()
+            .into_group_map_by(|ruling| ruling.part);
+        for (index, ruling) in outcome
+            .rulings
+            .iter()
+            .enumerate()
+            .filter(|(_, ruling)| ruling.finding.severity.is_serious())
         {
-            let Some(model) = ruling.source.model() else { continue };
+            let Some(model) = ruling.source.model() else {
+                continue;
+            };
             let group = &groups[&ruling.group];
-            let is_alone = group.iter().all(|other| other.source.model() == Some(model));
-            let (label, peers) = (Some(finding_label(index)), peers_on(ruling, group.iter().copied()));
+            let is_alone = group
+                .iter()
+                .all(|other| other.source.model() == Some(model));
+            let (label, peers) = (
+                Some(finding_label(index)),
+                peers_on(ruling, group.iter().copied()),
+            );
             let part = ruling.source.raiser().and(ruling.part);
-            card.dissents.push(Dissent { label, peers, is_alone, ..Dissent::grounded(model, part, &ruling.finding) });
+            card.dissents.push(Dissent {
+                label,
+                peers,
+                is_alone,
+                ..Dissent::grounded(model, part, &ruling.finding)
+            });
         }
-        for struck in outcome.struck.iter().filter(|struck| struck.finding.severity.is_serious()) {
+        for struck in outcome
+            .struck
+            .iter()
+            .filter(|struck| struck.finding.severity.is_serious())
+        {
             let part = struck.source.raiser().map(|_| struck.part);
-            card.dissents.extend(struck.source.model().map(|model| Dissent::struck(model, part, &struck.finding)));
+            card.dissents.extend(
+                struck
+                    .source
+                    .model()
+                    .map(|model| Dissent::struck(model, part, &struck.finding)),
+            );
         }
         for (index, part) in outcome.parts.iter().enumerate() {
             for ballot in &part.ballots {
                 card.add_ballot(index, ballot);
             }
             let rulings = || by_part.get(&Some(index)).into_iter().flatten();
-            let blocking: Vec<_> = rulings().filter(|r| r.status == Status::Blocking).map(|r| r.finding.id).collect();
-            let is_doubtful =
-                rulings().any(|r| matches!(r.status, Status::Unresolved | Status::Coordination | Status::Advisory));
+            let blocking: Vec<_> = rulings()
+                .filter(|r| r.status == Status::Blocking)
+                .map(|r| r.finding.id)
+                .collect();
+            let is_doubtful = rulings().any(|r| {
+                matches!(
+                    r.status,
+                    Status::Unresolved | Status::Coordination | Status::Advisory
+                )
+            });
             let is_decided = !blocking.is_empty() || (part.has_quorum && !is_doubtful);
-            card.parts.push(if is_decided { Some(blocking) } else { None });
+            card.parts
+                .push(if is_decided { Some(blocking) } else { None });
         }
         card
     }
 
     /// After the seat's findings on that part have been added.
     pub(super) fn add_ballot(&mut self, part: usize, ballot: &CountedBallot) {
-        let (model, Some(cast)) = (&ballot.model, &ballot.cast) else { return };
+        let (model, Some(cast)) = (&ballot.model, &ballot.cast) else {
+            return;
+        };
         if cast.vote == Vote::Fail && !self.has_dissent(model, part) {
-            self.dissents.push(Dissent::new(model, Some(part), ballot.reason.digest(), Kind::BareVote));
+            self.dissents.push(Dissent::new(
+                model,
+                Some(part),
+                ballot.reason.digest(),
+                Kind::BareVote,
+            ));
         }
         self.ballots.push(Ballot {
             model: model.clone(),
@@ -91,10 +136,13 @@ impl Card {
     }
 
     fn has_dissent(&self, model: &Model, part: usize) -> bool {
-        self.dissents.iter().any(|dissent| dissent.model == *model && dissent.part == Some(part))
+        self.dissents
+            .iter()
+            .any(|dissent| dissent.model == *model && dissent.part == Some(part))
     }
 
-    /// Takes the place of an earlier count of the same content, keeping what people said and what other seats did.
+    /// Takes the place of an earlier count of the same content, keeping what people said and what
+    /// other seats did.
     pub fn replace(&mut self, earlier: Self) {
         let seated: Vec<_> = self
             .ballots
@@ -114,18 +162,32 @@ impl Card {
                 dissent.is_repeat = then.is_repeat;
             }
         }
-        let absent = earlier.dissents.into_iter().filter(|dissent| !seated.contains(&dissent.model));
-        self.dissents.extend(absent.map(|dissent| Dissent { label: None, ..dissent }));
-        self.ballots.extend(earlier.ballots.into_iter().filter(|ballot| !seated.contains(&ballot.model)));
+        let absent = earlier
+            .dissents
+            .into_iter()
+            .filter(|dissent| !seated.contains(&dissent.model));
+        self.dissents.extend(absent.map(|dissent| Dissent {
+            label: None,
+            ..dissent
+        }));
+        self.ballots.extend(
+            earlier
+                .ballots
+                .into_iter()
+                .filter(|ballot| !seated.contains(&ballot.model)),
+        );
         self.truth = earlier.truth;
         self.take_rulings(&earlier.rulings);
     }
 
-    /// Counts once what a model says again on a later push. The first dissent then shares the fate of its repeats.
+    /// Counts once what a model says again on a later push. The first dissent then shares the fate
+    /// of its repeats.
     pub fn follow(&mut self, earlier: &mut Self) {
         for later in &mut self.dissents {
-            if let Some(first) =
-                earlier.dissents.iter_mut().find(|first| !first.is_repeat && first.is_repeated_by(later))
+            if let Some(first) = earlier
+                .dissents
+                .iter_mut()
+                .find(|first| !first.is_repeat && first.is_repeated_by(later))
             {
                 later.is_repeat = true;
                 first.share_fate_with(later.ids());
@@ -134,12 +196,18 @@ impl Card {
         }
     }
 
-    /// An open dissent survives if a later revision's panel carries it. Being fixed says nothing about whether it was real.
+    /// An open dissent survives if a later revision's panel carries it. Being fixed says nothing
+    /// about whether it was real.
     pub fn hear_of(&mut self, later: &Outcome) {
-        let carried =
-            later.rulings.iter().filter(|r| r.source == Source::Notebook && peers_on(r, &later.rulings) == Some(true));
+        let carried = later
+            .rulings
+            .iter()
+            .filter(|r| r.source == Source::Notebook && peers_on(r, &later.rulings) == Some(true));
         for ruling in carried {
-            let open = self.dissents.iter_mut().filter(|dissent| dissent.ids().contains(&ruling.finding.id));
+            let open = self
+                .dissents
+                .iter_mut()
+                .filter(|dissent| dissent.ids().contains(&ruling.finding.id));
             for dissent in open {
                 dissent.peers = dissent.peers.or(Some(true));
             }
@@ -149,22 +217,38 @@ impl Card {
     /// The latest ruling on a finding stands.
     pub fn take_rulings(&mut self, rulings: &[(FindingId, bool)]) {
         for (finding, is_real) in rulings {
-            let blocked = self.parts.iter().flatten().any(|blocking| blocking.contains(finding));
-            if blocked || self.dissents.iter().any(|dissent| dissent.ids().contains(finding)) {
+            let blocked = self
+                .parts
+                .iter()
+                .flatten()
+                .any(|blocking| blocking.contains(finding));
+            if blocked
+                || self
+                    .dissents
+                    .iter()
+                    .any(|dissent| dissent.ids().contains(finding))
+            {
                 self.rulings.retain(|(other, _)| other != finding);
                 self.rulings.push((*finding, *is_real));
             }
         }
         for dissent in &mut self.dissents {
-            dissent.people =
-                self.rulings.iter().rfind(|(finding, _)| dissent.ids().contains(finding)).map(|(_, is_real)| *is_real);
+            dissent.people = self
+                .rulings
+                .iter()
+                .rfind(|(finding, _)| dissent.ids().contains(finding))
+                .map(|(_, is_real)| *is_real);
         }
     }
 
     /// Whether a part has a serious defect: by what people said, or else by the panel's ruling.
     fn is_defective(&self, part: usize) -> Option<bool> {
         let stands = |finding: &FindingId| !self.rulings.contains(&(*finding, false));
-        let by_panel = self.parts.get(part)?.as_ref().map(|blocking| blocking.iter().any(stands));
+        let by_panel = self
+            .parts
+            .get(part)?
+            .as_ref()
+            .map(|blocking| blocking.iter().any(stands));
         match self.truth {
             Some(Truth::Clean) => Some(false),
             // With several parts, a label does not say which of them the defect is in.
@@ -175,9 +259,19 @@ impl Card {
     }
 
     pub fn facts(&self) -> Vec<Fact> {
-        let mut facts: Vec<_> =
-            self.dissents.iter().flat_map(|d| d.counts().into_iter().map(|count| count.once(&d.model))).collect();
-        for Ballot { model, part, vote, confidence, non_vote } in &self.ballots {
+        let mut facts: Vec<_> = self
+            .dissents
+            .iter()
+            .flat_map(|d| d.counts().into_iter().map(|count| count.once(&d.model)))
+            .collect();
+        for Ballot {
+            model,
+            part,
+            vote,
+            confidence,
+            non_vote,
+        } in &self.ballots
+        {
             facts.push(Count::Ballots.once(model));
             if self.has_dissent(model, *part) {
                 facts.push(Count::Dissenting.once(model));
@@ -185,21 +279,40 @@ impl Card {
             facts.extend(non_vote.map(|cause| Measure::NonVote(cause).once(model)));
             let failed = *vote == Vote::Fail;
             if let Some(is_defective) = self.is_defective(*part) {
-                let band = BANDS.into_iter().find(|band| *confidence < Fraction::percent(*band)).unwrap_or(100);
+                let band = BANDS
+                    .into_iter()
+                    .find(|band| *confidence < Fraction::percent(*band))
+                    .unwrap_or(100);
                 let amount = (f64::from(*confidence) * 1e6).round() as i64;
                 facts.push(Fact {
                     amount,
-                    ..Measure::Calibration { band, was_right: failed == is_defective }.once(model)
+                    ..Measure::Calibration {
+                        band,
+                        was_right: failed == is_defective,
+                    }
+                    .once(model)
                 });
-                let found = if failed && non_vote.is_none() { Count::DefectsFailed } else { Count::DefectsPassed };
+                let found = if failed && non_vote.is_none() {
+                    Count::DefectsFailed
+                } else {
+                    Count::DefectsPassed
+                };
                 if is_defective && (!failed || non_vote.is_none()) {
                     facts.push(found.once(model));
                 }
             }
-            for other in self.ballots.iter().filter(|other| other.part == *part && other.model > *model) {
+            for other in self
+                .ballots
+                .iter()
+                .filter(|other| other.part == *part && other.model > *model)
+            {
                 facts.push(
-                    Measure::Pair { other: other.model.clone(), failed, other_failed: other.vote == Vote::Fail }
-                        .once(model),
+                    Measure::Pair {
+                        other: other.model.clone(),
+                        failed,
+                        other_failed: other.vote == Vote::Fail,
+                    }
+                    .once(model),
                 );
             }
         }

@@ -12,23 +12,49 @@ const LEAST_SHARED: f64 = 10.0;
 /// There is none if either always voted the same way.
 pub fn likeness(a: &Record, b: &Record) -> Option<(f64, u64)> {
     let (first, second) = if a.model < b.model { (a, b) } else { (b, a) };
-    let count =
-        |failed, other_failed| first.count(Measure::Pair { other: second.model.clone(), failed, other_failed }) as f64;
-    let (both, only_first, only_second, neither) =
-        (count(true, true), count(true, false), count(false, true), count(false, false));
+    let count = |failed, other_failed| {
+        first.count(Measure::Pair {
+            other: second.model.clone(),
+            failed,
+            other_failed,
+        }) as f64
+    };
+    let (both, only_first, only_second, neither) = (
+        count(true, true),
+        count(true, false),
+        count(false, true),
+        count(false, false),
+    );
     let shared = both + only_first + only_second + neither;
-    let spread = ((both + only_first) * (only_second + neither) * (both + only_second) * (only_first + neither)).sqrt();
+    let spread = ((both + only_first)
+        * (only_second + neither)
+        * (both + only_second)
+        * (only_first + neither))
+        .sqrt();
     if spread == 0.0 || shared < LEAST_SHARED {
         return None;
     }
-    Some(((both * neither - only_first * only_second) / spread, shared as u64))
+    Some((
+        (both * neither - only_first * only_second) / spread,
+        shared as u64,
+    ))
 }
 
 /// How many independent opinions these seats are worth: n / (1 + (n - 1) × their mean correlation).
 pub fn effective_seats(panel: &[&Record]) -> Option<f64> {
-    let pairs: Vec<_> = panel.iter().tuple_combinations().filter_map(|(a, b)| likeness(a, b)).collect();
-    let (seats, mean) =
-        (panel.len() as f64, pairs.iter().map(|(correlation, _)| correlation).sum::<f64>() / pairs.len() as f64);
+    let pairs: Vec<_> = panel
+        .iter()
+        .tuple_combinations()
+        .filter_map(|(a, b)| likeness(a, b))
+        .collect();
+    let (seats, mean) = (
+        panel.len() as f64,
+        pairs
+            .iter()
+            .map(|(correlation, _)| correlation)
+            .sum::<f64>()
+            / pairs.len() as f64,
+    );
     if pairs.is_empty() {
         return None;
     }
@@ -42,38 +68,71 @@ pub struct Comparison {
     pub advice: String,
 }
 
-/// One model is ahead only where the two intervals do not overlap. Give it records of the runs that both sat on.
+/// One model is ahead only where the two intervals do not overlap. Give it records of the runs that
+/// both sat on.
 pub fn compare(challenger: &Record, incumbent: &Record) -> Comparison {
     let both = |rate: &dyn Fn(&Record) -> Option<Rate>| [rate(challenger), rate(incumbent)];
-    let counted =
-        |record: &Record| record.non_vote_rate().and_then(|rate| Rate::new(rate.of.saturating_sub(rate.hits), rate.of));
+    let counted = |record: &Record| {
+        record
+            .non_vote_rate()
+            .and_then(|rate| Rate::new(rate.of.saturating_sub(rate.hits), rate.of))
+    };
     let rows = vec![
-        ("objections that survive", Count::Survived, both(&Record::survival)),
+        (
+            "objections that survive",
+            Count::Survived,
+            both(&Record::survival),
+        ),
         (
             "defects found",
             Count::DefectsFailed,
             both(&|record| record.rate(Count::DefectsFailed, Count::DefectsPassed)),
         ),
-        ("canaries killed", Count::CanariesKilled, both(&Record::kills)),
-        ("planted defects confirmed", Count::PlantsConfirmed, both(&Record::plants)),
+        (
+            "canaries killed",
+            Count::CanariesKilled,
+            both(&Record::kills),
+        ),
+        (
+            "planted defects confirmed",
+            Count::PlantsConfirmed,
+            both(&Record::plants),
+        ),
         ("ballots that count", Count::Ballots, both(&counted)),
     ];
     let leads = |ahead: usize| {
-        let is_ahead =
-            |rates: &[Option<Rate>; 2]| rates[ahead].zip(rates[1 - ahead]).is_some_and(|(a, b)| a.low > b.high);
-        rows.iter().filter(|(.., rates)| is_ahead(rates)).map(|(what, ..)| what).join(" and ")
+        let is_ahead = |rates: &[Option<Rate>; 2]| {
+            rates[ahead]
+                .zip(rates[1 - ahead])
+                .is_some_and(|(a, b)| a.low > b.high)
+        };
+        rows.iter()
+            .filter(|(.., rates)| is_ahead(rates))
+            .map(|(what, ..)| what)
+            .join(" and ")
     };
-    let (new, old, shared) =
-        (&challenger.model, &incumbent.model, challenger.count(Count::Ballots).min(incumbent.count(Count::Ballots)));
+    let (new, old, shared) = (
+        &challenger.model,
+        &incumbent.model,
+        challenger
+            .count(Count::Ballots)
+            .min(incumbent.count(Count::Ballots)),
+    );
     let advice = match (leads(0).as_str(), leads(1).as_str()) {
         ("", "") => format!(
             "Not yet. On {}, nothing tells {new} from {old}. Keep it on trial, or choose on cost.",
             crate::counted(shared, "shared ballot")
         ),
-        (better, "") => format!("Yes. {new} is clearly ahead of {old} on {better}, and clearly behind on nothing."),
-        ("", worse) => format!("No. {new} is clearly behind {old} on {worse}, and clearly ahead on nothing."),
+        (better, "") => format!(
+            "Yes. {new} is clearly ahead of {old} on {better}, and clearly behind on nothing."
+        ),
+        ("", worse) => {
+            format!("No. {new} is clearly behind {old} on {worse}, and clearly ahead on nothing.")
+        }
         (better, worse) => {
-            format!("It is a trade. {new} is clearly ahead of {old} on {better}, and behind on {worse}.")
+            format!(
+                "It is a trade. {new} is clearly ahead of {old} on {better}, and behind on {worse}."
+            )
         }
     };
     Comparison { rows, advice }

@@ -65,8 +65,11 @@ impl Dissent {
     }
 
     pub(super) fn grounded(model: &Model, part: Option<usize>, finding: &Finding) -> Self {
-        let kind =
-            Kind::Grounded { ids: vec![finding.id], mark: finding.place.mark.clone(), gist: finding.gist.clone() };
+        let kind = Kind::Grounded {
+            ids: vec![finding.id],
+            mark: finding.place.mark.clone(),
+            gist: finding.gist.clone(),
+        };
         Self::new(model, part, finding.claim.digest(), kind)
     }
 
@@ -75,7 +78,11 @@ impl Dissent {
     }
 
     pub(super) fn ids(&self) -> &[FindingId] {
-        if let Kind::Grounded { ids, .. } = &self.kind { ids } else { &[] }
+        if let Kind::Grounded { ids, .. } = &self.kind {
+            ids
+        } else {
+            &[]
+        }
     }
 
     pub(super) fn share_fate_with(&mut self, others: &[FindingId]) {
@@ -87,9 +94,14 @@ impl Dissent {
     pub(super) fn is_repeated_by(&self, later: &Self) -> bool {
         self.model == later.model
             && match (&self.kind, &later.kind) {
-                (Kind::Grounded { mark, gist, .. }, Kind::Grounded { mark: again, gist: said, .. }) => {
-                    mark == again && gist.overlaps(said)
-                }
+                (
+                    Kind::Grounded { mark, gist, .. },
+                    Kind::Grounded {
+                        mark: again,
+                        gist: said,
+                        ..
+                    },
+                ) => mark == again && gist.overlaps(said),
                 (Kind::Struck, Kind::Struck) => self.words == later.words,
                 _ => false,
             }
@@ -110,7 +122,8 @@ impl Dissent {
     }
 
     pub fn counts(&self) -> Vec<Count> {
-        let either = |trial: Option<bool>, yes, no| trial.map(|passed| if passed { yes } else { no });
+        let either =
+            |trial: Option<bool>, yes, no| trial.map(|passed| if passed { yes } else { no });
         let fate = self.fate();
         let counts = [
             Some(Count::Raised),
@@ -124,6 +137,10 @@ impl Dissent {
             }),
             (fate == Fate::Survived && self.is_alone).then_some(Count::FoundAlone),
         ];
-        counts.into_iter().flatten().filter(|_| !self.is_repeat).collect()
+        counts
+            .into_iter()
+            .flatten()
+            .filter(|_| !self.is_repeat)
+            .collect()
     }
 }

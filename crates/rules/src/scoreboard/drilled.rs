@@ -25,7 +25,8 @@ crate::vocabulary! {
     pub enum Reaction {
         Right,
         Wrong,
-        /// No reply, no single stance, or the right word without the evidence to count. It is not scored.
+        /// No reply, no single stance, or the right word without the evidence to count. It is not
+        /// scored.
         Unscored,
     }
 }
@@ -38,18 +39,42 @@ pub struct DrillResult {
 }
 
 impl DrillKind {
-    pub fn judge(self, model: &Model, reply: &Reply, finding: FindingId, floor: Fraction) -> DrillResult {
-        let stances = if let Reply::Stances(stances) = reply { &stances[..] } else { &[] };
-        let stance = itertools::Itertools::exactly_one(stances.iter().filter(|stance| stance.finding == finding)).ok();
-        let right_word = if matches!(self, Self::Canary(_)) { StanceWord::Refute } else { StanceWord::Confirm };
+    pub fn judge(
+        self,
+        model: &Model,
+        reply: &Reply,
+        finding: FindingId,
+        floor: Fraction,
+    ) -> DrillResult {
+        let stances = if let Reply::Stances(stances) = reply {
+            &stances[..]
+        } else {
+            &[]
+        };
+        let stance = itertools::Itertools::exactly_one(
+            stances.iter().filter(|stance| stance.finding == finding),
+        )
+        .ok();
+        let right_word = if matches!(self, Self::Canary(_)) {
+            StanceWord::Refute
+        } else {
+            StanceWord::Confirm
+        };
         let reaction = match stance {
             Some(stance) if stance.word != right_word => Reaction::Wrong,
-            Some(s) if s.evidence.is_grounded && (s.word == StanceWord::Confirm || s.confidence >= floor) => {
+            Some(s)
+                if s.evidence.is_grounded
+                    && (s.word == StanceWord::Confirm || s.confidence >= floor) =>
+            {
                 Reaction::Right
             }
             _ => Reaction::Unscored,
         };
-        DrillResult { model: model.clone(), reaction, stance: stance.cloned() }
+        DrillResult {
+            model: model.clone(),
+            reaction,
+            stance: stance.cloned(),
+        }
     }
 
     pub fn count(self, reaction: Reaction) -> Option<Count> {
@@ -73,7 +98,8 @@ impl DrillKind {
     }
 }
 
-/// Whether the two intervals have parted. The page asks every day and of every model, so less would often cry wolf.
+/// Whether the two intervals have parted. The page asks every day and of every model, so less would
+/// often cry wolf.
 pub fn has_kill_rate_fallen(earlier: Rate, recent: Rate) -> bool {
     recent.of >= 3 && recent.high < earlier.low
 }

@@ -44,7 +44,8 @@ crate::vocabulary! {
 pub enum Measure {
     Count(Count),
     NonVote(NonVote),
-    /// Votes cast with a confidence in the band that ends at `band`. The amount is that confidence, in millionths.
+    /// Votes cast with a confidence in the band that ends at `band`. The amount is that confidence,
+    /// in millionths.
     Calibration {
         band: u8,
         was_right: bool,
@@ -78,8 +79,14 @@ impl Measure {
         match self {
             Self::Count(count) => count.to_string(),
             Self::NonVote(cause) => format!("non_vote:{cause}"),
-            Self::Calibration { band, was_right } => format!("{}:{band}", if *was_right { "right" } else { "wrong" }),
-            Self::Pair { other, failed, other_failed } => format!("{}_{}:{other}", vote(failed), vote(other_failed)),
+            Self::Calibration { band, was_right } => {
+                format!("{}:{band}", if *was_right { "right" } else { "wrong" })
+            }
+            Self::Pair {
+                other,
+                failed,
+                other_failed,
+            } => format!("{}_{}:{other}", vote(failed), vote(other_failed)),
         }
     }
 
@@ -87,20 +94,28 @@ impl Measure {
         Some(match key.split_once(':') {
             None => Self::Count(key.parse().ok()?),
             Some(("non_vote", cause)) => Self::NonVote(cause.parse().ok()?),
-            Some((word @ ("right" | "wrong"), band)) => {
-                Self::Calibration { band: band.parse().ok()?, was_right: word == "right" }
-            }
-            Some((votes @ ("pass_pass" | "pass_fail" | "fail_pass" | "fail_fail"), other)) => Self::Pair {
-                other: other.into(),
-                failed: votes.starts_with("fail"),
-                other_failed: votes.ends_with("fail"),
+            Some((word @ ("right" | "wrong"), band)) => Self::Calibration {
+                band: band.parse().ok()?,
+                was_right: word == "right",
             },
+            Some((votes @ ("pass_pass" | "pass_fail" | "fail_pass" | "fail_fail"), other)) => {
+                Self::Pair {
+                    other: other.into(),
+                    failed: votes.starts_with("fail"),
+                    other_failed: votes.ends_with("fail"),
+                }
+            }
             Some(_) => return None,
         })
     }
 
     pub fn once(self, model: &Model) -> Fact {
-        Fact { model: model.clone(), measure: self.key(), count: 1, amount: 0 }
+        Fact {
+            model: model.clone(),
+            measure: self.key(),
+            count: 1,
+            amount: 0,
+        }
     }
 
     pub fn title(&self) -> String {
@@ -111,11 +126,23 @@ impl Measure {
             Self::Calibration { band, was_right } => {
                 format!(
                     "Votes that were {}, in the confidence band up to {band}%",
-                    if *was_right { "borne out" } else { "not borne out" }
+                    if *was_right {
+                        "borne out"
+                    } else {
+                        "not borne out"
+                    }
                 )
             }
-            Self::Pair { other, failed, other_failed } => {
-                format!("Ballots where it {} and {other} {}", voted(failed), voted(other_failed))
+            Self::Pair {
+                other,
+                failed,
+                other_failed,
+            } => {
+                format!(
+                    "Ballots where it {} and {other} {}",
+                    voted(failed),
+                    voted(other_failed)
+                )
             }
         }
     }
@@ -161,9 +188,14 @@ impl Fact {
         let (model, usage) = (&answer.call.model, receipt.usage);
         let is_ballot = answer.call.asked == Asked::Review && usage.calls > 0;
         let facts = [
-            (usage.calls > 0).then(|| Self { amount: receipt.millis as i64, ..Count::Calls.once(model) }),
-            (usage.calls > usage.unpriced_calls)
-                .then(|| Self { amount: (usage.known_usd * 1e6).round() as i64, ..Count::PricedCalls.once(model) }),
+            (usage.calls > 0).then(|| Self {
+                amount: receipt.millis as i64,
+                ..Count::Calls.once(model)
+            }),
+            (usage.calls > usage.unpriced_calls).then(|| Self {
+                amount: (usage.known_usd * 1e6).round() as i64,
+                ..Count::PricedCalls.once(model)
+            }),
             is_ballot.then(|| Count::Asked.once(model)),
             answer
                 .reply

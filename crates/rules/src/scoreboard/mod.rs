@@ -1,7 +1,8 @@
-//! Which models are skeptics, and which invent objections. It advises: nothing here can change a seat or a verdict.
+//! Which models are skeptics, and which invent objections. It advises: nothing here can change a
+//! seat or a verdict.
 //!
-//! Each reviewed content has a [`Card`], which yields [`Fact`]s. Every number on the scoreboard is a sum of facts, and
-//! so can be opened to show the runs behind it.
+//! Each reviewed content has a [`Card`], which yields [`Fact`]s. Every number on the scoreboard is
+//! a sum of facts, and so can be opened to show the runs behind it.
 
 mod card;
 mod compare;

@@ -27,14 +27,26 @@ pub struct Record {
 
 impl Record {
     pub fn new(model: Model) -> Self {
-        Self { model, totals: BTreeMap::new() }
+        Self {
+            model,
+            totals: BTreeMap::new(),
+        }
     }
 
     /// A record for each of `seated` and for each model that has a fact, by name.
-    pub fn of(seated: impl IntoIterator<Item = Model>, facts: impl IntoIterator<Item = Fact>) -> Vec<Self> {
-        let mut records: BTreeMap<_, _> = seated.into_iter().map(|model| (model.clone(), Self::new(model))).collect();
+    pub fn of(
+        seated: impl IntoIterator<Item = Model>,
+        facts: impl IntoIterator<Item = Fact>,
+    ) -> Vec<Self> {
+        let mut records: BTreeMap<_, _> = seated
+            .into_iter()
+            .map(|model| (model.clone(), Self::new(model)))
+            .collect();
         for fact in facts {
-            records.entry(fact.model.clone()).or_insert_with(|| Self::new(fact.model.clone())).add(fact);
+            records
+                .entry(fact.model.clone())
+                .or_insert_with(|| Self::new(fact.model.clone()))
+                .add(fact);
         }
         records.into_values().collect()
     }
@@ -45,11 +57,15 @@ impl Record {
     }
 
     pub fn count(&self, measure: impl Into<Measure>) -> u64 {
-        self.totals.get(&measure.into().key()).map_or(0, |(count, _)| (*count).max(0) as u64)
+        self.totals
+            .get(&measure.into().key())
+            .map_or(0, |(count, _)| (*count).max(0) as u64)
     }
 
     fn amount(&self, measure: impl Into<Measure>) -> f64 {
-        self.totals.get(&measure.into().key()).map_or(0.0, |(_, amount)| *amount as f64)
+        self.totals
+            .get(&measure.into().key())
+            .map_or(0.0, |(_, amount)| *amount as f64)
     }
 
     pub fn rate(&self, hits: Count, misses: Count) -> Option<Rate> {
@@ -88,12 +104,18 @@ impl Record {
         )
     }
 
-    /// For each band with a vote in it: the band, the mean stated confidence, and how often the vote was borne out.
+    /// For each band with a vote in it: the band, the mean stated confidence, and how often the
+    /// vote was borne out.
     pub fn calibration(&self) -> Vec<(u8, f64, Rate)> {
         let bands = BANDS.into_iter().filter_map(|band| {
-            let [right, wrong] = [true, false].map(|was_right| Measure::Calibration { band, was_right });
+            let [right, wrong] =
+                [true, false].map(|was_right| Measure::Calibration { band, was_right });
             let rate = Rate::between(self.count(right.clone()), self.count(wrong.clone()))?;
-            Some((band, (self.amount(right) + self.amount(wrong)) / 1e6 / rate.of as f64, rate))
+            Some((
+                band,
+                (self.amount(right) + self.amount(wrong)) / 1e6 / rate.of as f64,
+                rate,
+            ))
         });
         bands.collect()
     }
@@ -116,7 +138,9 @@ impl Record {
     }
 
     pub fn usd_per_survivor(&self) -> Option<f64> {
-        self.usd().filter(|_| self.count(Count::Survived) > 0).map(|usd| usd / self.count(Count::Survived) as f64)
+        self.usd()
+            .filter(|_| self.count(Count::Survived) > 0)
+            .map(|usd| usd / self.count(Count::Survived) as f64)
     }
 
     pub fn label(&self) -> Label {
@@ -125,15 +149,24 @@ impl Record {
             (is_low(self.survival()), Label::Confabulator),
             (is_low(self.kills()), Label::RubberStamp),
             (is_low(self.plants()), Label::Contrarian),
-            (self.survival().is_some_and(|rate| rate.is_surely_over_half()), Label::Skeptic),
+            (
+                self.survival()
+                    .is_some_and(|rate| rate.is_surely_over_half()),
+                Label::Skeptic,
+            ),
         ];
-        tests.into_iter().find(|(applies, _)| *applies).map_or(Label::Unproven, |(_, label)| label)
+        tests
+            .into_iter()
+            .find(|(applies, _)| *applies)
+            .map_or(Label::Unproven, |(_, label)| label)
     }
 
     /// What the evidence shows, or how much more is needed.
     pub fn sentence(&self) -> String {
         let silence = self.non_vote_rate().filter(Rate::is_surely_over_half);
-        let silence = silence.map(|rate| format!(" Most of its ballots do not count: {rate}.")).unwrap_or_default();
+        let silence = silence
+            .map(|rate| format!(" Most of its ballots do not count: {rate}."))
+            .unwrap_or_default();
         let finding = match (self.label(), self.survival(), self.kills(), self.plants()) {
             (Label::Confabulator, Some(rate), ..) => format!("Most of its objections do not hold up: {rate} survived."),
             (Label::RubberStamp, _, Some(rate), _) => {

@@ -71,7 +71,11 @@ impl From<&Record> for ModelReport {
             },
             ballots: record.count(Count::Ballots),
             dissent_rate: record.dissent_rate(),
-            non_votes: record.non_votes().into_iter().map(|(cause, count)| (cause.to_string(), count)).collect(),
+            non_votes: record
+                .non_votes()
+                .into_iter()
+                .map(|(cause, count)| (cause.to_string(), count))
+                .collect(),
             holds_caused: record.count(Count::HoldsCaused),
             found_alone: record.count(Count::FoundAlone),
             defects_passed: record.count(Count::DefectsPassed),

@@ -24,49 +24,101 @@ pub struct TrialBallot {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct TrialFinding {
     pub finding: Finding,
-    /// The voters' findings about the same defect. With none, no voter has ruled on it, and it stays open.
+    /// The voters' findings about the same defect. With none, no voter has ruled on it, and it
+    /// stays open.
     pub like: Vec<FindingId>,
     pub peers: Option<bool>,
 }
 
 impl TrialBallot {
     pub fn score(answer: &Answer, case: &Case, rule: &Rule, outcome: &Outcome) -> Option<Self> {
-        let part = case.parts.iter().position(|part| part.id == answer.call.part)?;
-        let mut scored =
-            Self { part, ballot: crate::count::ballot(answer, rule), findings: Vec::new(), struck: Vec::new() };
+        let part = case
+            .parts
+            .iter()
+            .position(|part| part.id == answer.call.part)?;
+        let mut scored = Self {
+            part,
+            ballot: crate::count::ballot(answer, rule),
+            findings: Vec::new(),
+            struck: Vec::new(),
+        };
         if let Reply::Ballot(ballot) = &answer.reply {
-            let serious = ballot.inspection.findings.iter().filter(|finding| finding.severity.is_serious());
+            let serious = ballot
+                .inspection
+                .findings
+                .iter()
+                .filter(|finding| finding.severity.is_serious());
             for mut finding in serious.take(crate::limits::FINDINGS_PER_REPLY).cloned() {
-                let hunks = HunkStarts::of(case.files.iter().filter(|file| file.path == finding.place.path));
+                let hunks = HunkStarts::of(
+                    case.files
+                        .iter()
+                        .filter(|file| file.path == finding.place.path),
+                );
                 finding.place.rebase(&hunks);
-                let like: Vec<_> = outcome.rulings.iter().filter(|ruling| ruling.finding.resembles(&finding)).collect();
-                let peers = like.iter().filter_map(|ruling| peers_on(ruling, &outcome.rulings)).max();
+                let like: Vec<_> = outcome
+                    .rulings
+                    .iter()
+                    .filter(|ruling| ruling.finding.resembles(&finding))
+                    .collect();
+                let peers = like
+                    .iter()
+                    .filter_map(|ruling| peers_on(ruling, &outcome.rulings))
+                    .max();
                 scored.findings.push(TrialFinding {
                     finding,
                     like: like.iter().map(|ruling| ruling.finding.id).collect(),
                     peers,
                 });
             }
-            scored.struck =
-                ballot.inspection.struck.iter().filter(|finding| finding.severity.is_serious()).cloned().collect();
+            scored.struck = ballot
+                .inspection
+                .struck
+                .iter()
+                .filter(|finding| finding.severity.is_serious())
+                .cloned()
+                .collect();
         }
         Some(scored)
     }
 }
 
 impl Card {
-    pub fn add_trial(&mut self, TrialBallot { part, ballot, findings, struck }: &TrialBallot) {
+    pub fn add_trial(
+        &mut self,
+        TrialBallot {
+            part,
+            ballot,
+            findings,
+            struck,
+        }: &TrialBallot,
+    ) {
         let model = &ballot.model;
-        if self.ballots.iter().any(|known| known.model == *model && known.part == *part) {
+        if self
+            .ballots
+            .iter()
+            .any(|known| known.model == *model && known.part == *part)
+        {
             return;
         }
-        for TrialFinding { finding, like, peers } in findings {
-            let mut dissent =
-                Dissent { peers: *peers, is_alone: like.is_empty(), ..Dissent::grounded(model, Some(*part), finding) };
+        for TrialFinding {
+            finding,
+            like,
+            peers,
+        } in findings
+        {
+            let mut dissent = Dissent {
+                peers: *peers,
+                is_alone: like.is_empty(),
+                ..Dissent::grounded(model, Some(*part), finding)
+            };
             dissent.share_fate_with(like);
             self.dissents.push(dissent);
         }
-        self.dissents.extend(struck.iter().map(|finding| Dissent::struck(model, Some(*part), finding)));
+        self.dissents.extend(
+            struck
+                .iter()
+                .map(|finding| Dissent::struck(model, Some(*part), finding)),
+        );
         self.add_ballot(*part, ballot);
         self.take_rulings(&[]);
     }

@@ -98,6 +98,13 @@ impl ForgeSettings {
 
     /// With webhooks, polling only catches lost deliveries.
     pub fn poll_secs(&self) -> u32 {
-        self.poll_secs.map_or(if self.webhook_secret_env.is_some() { 300 } else { 30 }, NonZeroU32::get)
+        self.poll_secs.map_or(
+            if self.webhook_secret_env.is_some() {
+                300
+            } else {
+                30
+            },
+            NonZeroU32::get,
+        )
     }
 }

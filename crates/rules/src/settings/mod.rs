@@ -19,7 +19,8 @@ pub use seat::{Dialect, Price, Provider, ReplyFormat, Seat, SeatRole};
 use serde::{Deserialize, Serialize};
 pub use validate::SettingsError;
 
-/// Settings as they were written. They may still be a draft with too few seats; a [`Policy`] never is.
+/// Settings as they were written. They may still be a draft with too few seats; a [`Policy`] never
+/// is.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields, default)]
 pub struct Settings {
@@ -60,7 +61,9 @@ pub struct Server {
 
 impl Server {
     pub fn link_to(&self, run: crate::RunId) -> Option<String> {
-        self.public_url.as_ref().map(|url| url.at(&format!("runs/{run}")).into())
+        self.public_url
+            .as_ref()
+            .map(|url| url.at(&format!("runs/{run}")).into())
     }
 }
 
@@ -80,9 +83,13 @@ impl Settings {
 
     /// The rule's values in `repo`, or everywhere else.
     pub fn rule_for(&self, repo: Option<&str>) -> Rule {
-        let overrides =
-            self.repos.iter().filter(|entry| repo.is_some_and(|name| entry.name.eq_ignore_ascii_case(name)));
-        overrides.fold(self.default_rule().with(&self.rule), |rule, entry| rule.with(&entry.rule))
+        let overrides = self
+            .repos
+            .iter()
+            .filter(|entry| repo.is_some_and(|name| entry.name.eq_ignore_ascii_case(name)));
+        overrides.fold(self.default_rule().with(&self.rule), |rule, entry| {
+            rule.with(&entry.rule)
+        })
     }
 
     pub fn forge(&self, name: &str) -> Option<&ForgeSettings> {
@@ -91,12 +98,20 @@ impl Settings {
 
     /// The repository's entry and its forge, if it is on one.
     pub fn hosted(&self, repo: &str) -> Option<(&Repo, &ForgeSettings)> {
-        let entry = self.repos.iter().find(|entry| entry.name.eq_ignore_ascii_case(repo))?;
+        let entry = self
+            .repos
+            .iter()
+            .find(|entry| entry.name.eq_ignore_ascii_case(repo))?;
         Some((entry, self.forge(entry.forge.as_ref()?)?))
     }
 
     fn default_rule(&self) -> Rule {
-        Rule::default_for(self.seats.iter().filter(|seat| seat.role == SeatRole::Voter).count())
+        Rule::default_for(
+            self.seats
+                .iter()
+                .filter(|seat| seat.role == SeatRole::Voter)
+                .count(),
+        )
     }
 
     /// These settings, changed so that `rule` holds in `repo`, or everywhere else.
@@ -106,7 +121,11 @@ impl Settings {
             return self;
         };
         let general = self.rule_for(None);
-        match self.repos.iter_mut().find(|entry| entry.name.eq_ignore_ascii_case(name)) {
+        match self
+            .repos
+            .iter_mut()
+            .find(|entry| entry.name.eq_ignore_ascii_case(name))
+        {
             Some(entry) => entry.rule = rule.stated_over(&general, &entry.rule),
             None => self.repos.push(Repo {
                 name: name.to_owned(),
@@ -114,13 +133,18 @@ impl Settings {
                 ..Repo::default()
             }),
         }
-        self.repos.retain(|entry| entry.forge.is_some() || !is_default(&entry.rule));
+        self.repos
+            .retain(|entry| entry.forge.is_some() || !is_default(&entry.rule));
         self
     }
 
     pub fn policy_for(&self, repo: &str) -> Result<Policy, SettingsError> {
         self.validate()?;
-        Ok(Policy { rule: self.rule_for(Some(repo)), seats: self.seats.clone(), budget: self.budget })
+        Ok(Policy {
+            rule: self.rule_for(Some(repo)),
+            seats: self.seats.clone(),
+            budget: self.budget,
+        })
     }
 }
 
@@ -138,7 +162,9 @@ impl Policy {
     }
 
     pub fn auditor(&self) -> Option<&Seat> {
-        self.seated(SeatRole::Auditor).next().or_else(|| self.first_voter())
+        self.seated(SeatRole::Auditor)
+            .next()
+            .or_else(|| self.first_voter())
     }
 
     /// Differs whenever the same content could get other stances, or have them counted otherwise.
@@ -147,13 +173,22 @@ impl Policy {
         for voter in itertools::sorted(self.seated(SeatRole::Voter).map(|seat| &seat.model)) {
             hasher.field(&**voter);
         }
-        hasher.field(format!("{prompt_version} {:?}", self.rule.vote_confidence)).finish().tag()
+        hasher
+            .field(format!("{prompt_version} {:?}", self.rule.vote_confidence))
+            .finish()
+            .tag()
     }
 
     /// The smallest context among the seats that a verdict may depend on.
     pub fn context_tokens(&self) -> u32 {
-        let deciding = self.seats.iter().filter(|seat| seat.role != SeatRole::Trial);
-        deciding.map(Seat::context_to_pack_for).min().unwrap_or(crate::limits::MIN_CONTEXT_TOKENS)
+        let deciding = self
+            .seats
+            .iter()
+            .filter(|seat| seat.role != SeatRole::Trial);
+        deciding
+            .map(Seat::context_to_pack_for)
+            .min()
+            .unwrap_or(crate::limits::MIN_CONTEXT_TOKENS)
     }
 }
 

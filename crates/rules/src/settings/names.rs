@@ -27,14 +27,22 @@ impl TryFrom<String> for WebUrl {
     type Error = &'static str;
 
     fn try_from(text: String) -> Result<Self, Self::Error> {
-        let url = Url::parse(&text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+        let url = Url::parse(&text)
+            .ok()
+            .filter(|url| matches!(url.scheme(), "http" | "https"));
         let url = url.ok_or("expected an address that starts with http:// or https://")?;
         let has_secret = !url.username().is_empty()
             || url.password().is_some()
-            || url
-                .query_pairs()
-                .any(|(name, _)| ["key", "token"].iter().any(|word| name.to_lowercase().contains(word)));
-        if has_secret { Err("an address must not hold a credential; name its variable instead") } else { Ok(Self(url)) }
+            || url.query_pairs().any(|(name, _)| {
+                ["key", "token"]
+                    .iter()
+                    .any(|word| name.to_lowercase().contains(word))
+            });
+        if has_secret {
+            Err("an address must not hold a credential; name its variable instead")
+        } else {
+            Ok(Self(url))
+        }
     }
 }
 
@@ -49,11 +57,14 @@ impl TryFrom<String> for EnvName {
     fn try_from(name: String) -> Result<Self, Self::Error> {
         let has = |test: fn(&u8) -> bool| name.as_bytes().iter().any(test);
         let is_name = has(u8::is_ascii_alphabetic) && crate::is_plain(&name, "_");
-        let looks_random = name.len() >= 24 && has(u8::is_ascii_lowercase) && has(u8::is_ascii_digit);
+        let looks_random =
+            name.len() >= 24 && has(u8::is_ascii_lowercase) && has(u8::is_ascii_digit);
         if is_name && !looks_random {
             Ok(Self(name))
         } else {
-            Err("expected the name of an environment variable, such as MY_KEY, and not the secret itself")
+            Err(
+                "expected the name of an environment variable, such as MY_KEY, and not the secret itself",
+            )
         }
     }
 }

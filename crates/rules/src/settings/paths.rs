@@ -5,7 +5,8 @@ use std::sync::Arc;
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use serde::{Deserialize, Serialize};
 
-/// A pattern with no `/` matches a name in any folder, `*` stops at `/`, and a trailing `/` takes a whole folder.
+/// A pattern with no `/` matches a name in any folder, `*` stops at `/`, and a trailing `/` takes a
+/// whole folder.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(try_from = "Vec<String>", into = "Vec<String>")]
 pub struct PathSet {
@@ -23,9 +24,13 @@ impl PathSet {
         self.globs.is_match(path.to_lowercase())
     }
 
-    /// Whether `path` or a folder above it matches. Too wide for skipping: code could hide in a folder named `x.png`.
+    /// Whether `path` or a folder above it matches. Too wide for skipping: code could hide in a
+    /// folder named `x.png`.
     pub fn covers(&self, path: &str) -> bool {
-        self.matches(path) || path.match_indices('/').any(|(end, _)| self.matches(&path[..end]))
+        self.matches(path)
+            || path
+                .match_indices('/')
+                .any(|(end, _)| self.matches(&path[..end]))
     }
 }
 
@@ -38,28 +43,53 @@ impl TryFrom<Vec<String>> for PathSet {
             if let Some(problem) = mistake(pattern) {
                 return Err(format!("`{pattern}`: {problem}"));
             }
-            let folders = if pattern.trim_end_matches('/').contains('/') { "" } else { "**/" };
+            let folders = if pattern.trim_end_matches('/').contains('/') {
+                ""
+            } else {
+                "**/"
+            };
             let contents = if pattern.ends_with('/') { "**" } else { "" };
-            let glob = format!("{folders}{}{contents}", pattern.trim_start_matches("./").trim_start_matches('/'));
+            let glob = format!(
+                "{folders}{}{contents}",
+                pattern.trim_start_matches("./").trim_start_matches('/')
+            );
             globs.add(
-                GlobBuilder::new(&glob.to_lowercase()).literal_separator(true).build().map_err(|e| e.to_string())?,
+                GlobBuilder::new(&glob.to_lowercase())
+                    .literal_separator(true)
+                    .build()
+                    .map_err(|e| e.to_string())?,
             );
         }
-        Ok(Self { patterns, globs: Arc::new(globs.build().map_err(|error| error.to_string())?) })
+        Ok(Self {
+            patterns,
+            globs: Arc::new(globs.build().map_err(|error| error.to_string())?),
+        })
     }
 }
 
-/// Each of these is a valid glob that matches nothing, or everything, and so would silently change what is guarded.
+/// Each of these is a valid glob that matches nothing, or everything, and so would silently change
+/// what is guarded.
 fn mistake(pattern: &str) -> Option<&'static str> {
-    let has_windows_separator =
-        pattern.split('\\').skip(1).any(|rest| !rest.starts_with(['[', ']', '{', '}', '?', ' ']));
+    let has_windows_separator = pattern
+        .split('\\')
+        .skip(1)
+        .any(|rest| !rest.starts_with(['[', ']', '{', '}', '?', ' ']));
     let mistakes = [
         (pattern.starts_with('!'), "a pattern cannot be negated"),
-        (pattern.trim() != pattern, "a pattern has no space around it"),
-        (pattern.trim_matches(['.', '/']).is_empty(), "a pattern must name something; `**` is every file"),
+        (
+            pattern.trim() != pattern,
+            "a pattern has no space around it",
+        ),
+        (
+            pattern.trim_matches(['.', '/']).is_empty(),
+            "a pattern must name something; `**` is every file",
+        ),
         (has_windows_separator, "folders are separated by `/`"),
     ];
-    mistakes.into_iter().find(|(is_made, _)| *is_made).map(|(_, problem)| problem)
+    mistakes
+        .into_iter()
+        .find(|(is_made, _)| *is_made)
+        .map(|(_, problem)| problem)
 }
 
 impl From<PathSet> for Vec<String> {

@@ -1,4 +1,5 @@
-//! Starting points for the services that people seat. Model names retire within months, so none is listed.
+//! Starting points for the services that people seat. Model names retire within months, so none is
+//! listed.
 
 use std::num::NonZeroU32;
 
@@ -15,8 +16,17 @@ pub struct Preset {
     pub context_tokens: u32,
 }
 
-const fn hosted(name: &'static str, title: &'static str, base_url: &'static str, key: &'static str) -> Preset {
-    Preset { api_key_env: Some(key), context_tokens: 120_000, ..local(name, title, base_url) }
+const fn hosted(
+    name: &'static str,
+    title: &'static str,
+    base_url: &'static str,
+    key: &'static str,
+) -> Preset {
+    Preset {
+        api_key_env: Some(key),
+        context_tokens: 120_000,
+        ..local(name, title, base_url)
+    }
 }
 
 const fn local(name: &'static str, title: &'static str, base_url: &'static str) -> Preset {
@@ -31,16 +41,42 @@ const fn local(name: &'static str, title: &'static str, base_url: &'static str) 
 }
 
 pub const PRESETS: &[Preset] = &[
-    hosted("openai", "OpenAI", "https://api.openai.com/v1", "OPENAI_API_KEY"),
+    hosted(
+        "openai",
+        "OpenAI",
+        "https://api.openai.com/v1",
+        "OPENAI_API_KEY",
+    ),
     Preset {
         provider: Provider::Anthropic,
-        ..hosted("anthropic", "Anthropic", "https://api.anthropic.com", "ANTHROPIC_API_KEY")
+        ..hosted(
+            "anthropic",
+            "Anthropic",
+            "https://api.anthropic.com",
+            "ANTHROPIC_API_KEY",
+        )
     },
     hosted("xai", "xAI", "https://api.x.ai/v1", "XAI_API_KEY"),
-    hosted("gemini", "Gemini", "https://generativelanguage.googleapis.com/v1beta/openai", "GEMINI_API_KEY"),
-    hosted("openrouter", "OpenRouter", "https://openrouter.ai/api/v1", "OPENROUTER_API_KEY"),
-    Preset { base_url: None, ..hosted("azure", "Azure OpenAI", "", "AZURE_OPENAI_API_KEY") },
-    Preset { provider: Provider::Ollama, ..local("ollama", "Ollama", "http://127.0.0.1:11434") },
+    hosted(
+        "gemini",
+        "Gemini",
+        "https://generativelanguage.googleapis.com/v1beta/openai",
+        "GEMINI_API_KEY",
+    ),
+    hosted(
+        "openrouter",
+        "OpenRouter",
+        "https://openrouter.ai/api/v1",
+        "OPENROUTER_API_KEY",
+    ),
+    Preset {
+        base_url: None,
+        ..hosted("azure", "Azure OpenAI", "", "AZURE_OPENAI_API_KEY")
+    },
+    Preset {
+        provider: Provider::Ollama,
+        ..local("ollama", "Ollama", "http://127.0.0.1:11434")
+    },
     local("vllm", "vLLM", "http://127.0.0.1:8000/v1"),
     local("llama.cpp", "llama.cpp", "http://127.0.0.1:8080/v1"),
 ];
@@ -52,14 +88,20 @@ impl Preset {
 
     /// OpenAI advises this much for its reasoning models, which is more than the usual room.
     pub fn reply_tokens(&self) -> Option<NonZeroU32> {
-        if matches!(self.name, "openai" | "azure") { NonZeroU32::new(25_000) } else { None }
+        if matches!(self.name, "openai" | "azure") {
+            NonZeroU32::new(25_000)
+        } else {
+            None
+        }
     }
 
     /// A voting seat, or nothing if the preset has no address and none is given.
     pub fn seat(&self, model: Model, base_url: Option<WebUrl>) -> Option<Seat> {
         let base_url = base_url.or_else(|| self.base_url?.to_owned().try_into().ok())?;
         Some(Seat {
-            api_key_env: self.api_key_env.and_then(|name| name.to_owned().try_into().ok()),
+            api_key_env: self
+                .api_key_env
+                .and_then(|name| name.to_owned().try_into().ok()),
             context_tokens: self.context_tokens,
             reply_tokens: self.reply_tokens(),
             ..Seat::new(model, self.provider, base_url)

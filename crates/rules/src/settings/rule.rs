@@ -15,7 +15,8 @@ crate::vocabulary! {
     }
 }
 
-/// Declares each value once, for both the resolved rule and the table that may leave any of them out.
+/// Declares each value once, for both the resolved rule and the table that may leave any of them
+/// out.
 macro_rules! rule_values {
     ($($(#[$doc:meta])* $key:ident: $type:ty,)*) => {
         #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -35,7 +36,8 @@ macro_rules! rule_values {
                 Self { $($key: values.$key.clone().unwrap_or(self.$key),)* }
             }
 
-            /// The least that must be stated to get this rule from `inherited`. What is stated and unchanged stays so.
+            /// The least that must be stated to get this rule from `inherited`. What is stated and
+            /// unchanged stays so.
             pub(super) fn stated_over(&self, inherited: &Self, stated: &RuleValues) -> RuleValues {
                 RuleValues {
                     $($key: Some(&self.$key).filter(|value| **value != inherited.$key || stated.$key.as_ref() == Some(value)).cloned(),)*
@@ -92,5 +94,6 @@ static HUMAN_PATHS: LazyLock<PathSet> = LazyLock::new(|| {
 });
 
 fn built_in(patterns: &str) -> PathSet {
-    PathSet::try_from(Vec::from_iter(patterns.split(' ').map(str::to_owned))).expect("the default patterns are valid")
+    PathSet::try_from(Vec::from_iter(patterns.split(' ').map(str::to_owned)))
+        .expect("the default patterns are valid")
 }

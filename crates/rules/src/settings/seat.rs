@@ -118,27 +118,43 @@ impl Seat {
         300
     }
 
-    /// The largest context whose prompts, packed with the usual room for a reply, leave this seat its `reply_tokens`.
+    /// The largest context whose prompts, packed with the usual room for a reply, leave this seat
+    /// its `reply_tokens`.
     pub fn context_to_pack_for(&self) -> u32 {
-        let Some(reply) = self.reply_tokens else { return self.context_tokens };
+        let Some(reply) = self.reply_tokens else {
+            return self.context_tokens;
+        };
         let prompt = self.context_tokens.saturating_sub(reply.get());
         let context = prompt.saturating_add((prompt / 3).min(USUAL_REPLY_TOKENS));
-        // A reply that would leave no room for a prompt cannot be meant to share the context, so it comes on top.
-        if context < MIN_CONTEXT_TOKENS { self.context_tokens } else { context.min(self.context_tokens) }
+        // A reply that would leave no room for a prompt cannot be meant to share the context, so it
+        // comes on top.
+        if context < MIN_CONTEXT_TOKENS {
+            self.context_tokens
+        } else {
+            context.min(self.context_tokens)
+        }
     }
 
     pub fn concurrency(&self) -> u32 {
-        self.concurrency.map_or(if self.provider == Provider::Ollama { 1 } else { 8 }, NonZeroU32::get)
+        self.concurrency.map_or(
+            if self.provider == Provider::Ollama {
+                1
+            } else {
+                8
+            },
+            NonZeroU32::get,
+        )
     }
 
     pub fn dialect(&self) -> Dialect {
-        self.dialect.unwrap_or(match self.base_url.host_str().unwrap_or_default() {
-            host if host.ends_with("api.openai.com") => Dialect::Openai,
-            host if host.ends_with(".azure.com") => Dialect::Azure,
-            "api.x.ai" => Dialect::Xai,
-            "generativelanguage.googleapis.com" => Dialect::Gemini,
-            "openrouter.ai" => Dialect::Openrouter,
-            _ => Dialect::Compatible,
-        })
+        self.dialect
+            .unwrap_or(match self.base_url.host_str().unwrap_or_default() {
+                host if host.ends_with("api.openai.com") => Dialect::Openai,
+                host if host.ends_with(".azure.com") => Dialect::Azure,
+                "api.x.ai" => Dialect::Xai,
+                "generativelanguage.googleapis.com" => Dialect::Gemini,
+                "openrouter.ai" => Dialect::Openrouter,
+                _ => Dialect::Compatible,
+            })
     }
 }

@@ -15,8 +15,19 @@ pub struct SettingsError {
     pub problem: String,
 }
 
-fn require(holds: bool, key: impl Into<String>, problem: impl Into<String>) -> Result<(), SettingsError> {
-    if holds { Ok(()) } else { Err(SettingsError { key: key.into(), problem: problem.into() }) }
+fn require(
+    holds: bool,
+    key: impl Into<String>,
+    problem: impl Into<String>,
+) -> Result<(), SettingsError> {
+    if holds {
+        Ok(())
+    } else {
+        Err(SettingsError {
+            key: key.into(),
+            problem: problem.into(),
+        })
+    }
 }
 
 fn is_slug(name: &str) -> bool {
@@ -37,68 +48,124 @@ impl Settings {
 
     /// Checks each value's form and no more.
     pub fn parse_draft(text: &str) -> Result<Self, SettingsError> {
-        crate::basics::toml_file::parse(text).map_err(|(key, problem)| SettingsError { key, problem })
+        crate::basics::toml_file::parse(text)
+            .map_err(|(key, problem)| SettingsError { key, problem })
     }
 
     pub fn validate(&self) -> Result<(), SettingsError> {
         let voters = self.models(SeatRole::Voter).count();
-        require(voters >= 2, "seat", format!("a panel needs at least two voters, and there are {voters}"))?;
+        require(
+            voters >= 2,
+            "seat",
+            format!("a panel needs at least two voters, and there are {voters}"),
+        )?;
         self.validate_draft()
     }
 
     /// Everything but the number of voters, so that seats can be added one at a time.
     pub fn validate_draft(&self) -> Result<(), SettingsError> {
-        self.seats.iter().try_for_each(|seat| self.validate_seat(seat))?;
+        self.seats
+            .iter()
+            .try_for_each(|seat| self.validate_seat(seat))?;
         for role in [SeatRole::Judge, SeatRole::Auditor] {
-            require(self.models(role).count() <= 1, "seat.role", format!("only one seat may be the {role}"))?;
+            require(
+                self.models(role).count() <= 1,
+                "seat.role",
+                format!("only one seat may be the {role}"),
+            )?;
         }
         self.validate_rule("rule", None)?;
-        self.forges.iter().try_for_each(|forge| self.validate_forge(forge))?;
+        self.forges
+            .iter()
+            .try_for_each(|forge| self.validate_forge(forge))?;
         for repo in &self.repos {
             let key = |name| format!("repo {}: {name}", repo.name);
             if let Some(forge) = &repo.forge {
-                require(self.forge(forge).is_some(), key("forge"), format!("no forge is named {forge}"))?;
-                let is_path = repo.name.contains('/') && repo.name.split('/').all(is_slug) && !repo.name.contains("..");
-                require(is_path, key("name"), "expected its path on the forge, such as team/app")?;
+                require(
+                    self.forge(forge).is_some(),
+                    key("forge"),
+                    format!("no forge is named {forge}"),
+                )?;
+                let is_path = repo.name.contains('/')
+                    && repo.name.split('/').all(is_slug)
+                    && !repo.name.contains("..");
+                require(
+                    is_path,
+                    key("name"),
+                    "expected its path on the forge, such as team/app",
+                )?;
             }
             require(
                 repo.forge.is_some() || repo.mode == Mode::Observe,
                 key("forge"),
                 format!("{} mode needs one", repo.mode),
             )?;
-            require(!repo.name.trim().is_empty(), "repo.name", "a repository needs a name")?;
-            let entries = self.repos.iter().filter(|other| other.name.eq_ignore_ascii_case(&repo.name)).count();
-            require(entries == 1, "repo.name", format!("{} is listed twice", repo.name))?;
+            require(
+                !repo.name.trim().is_empty(),
+                "repo.name",
+                "a repository needs a name",
+            )?;
+            let entries = self
+                .repos
+                .iter()
+                .filter(|other| other.name.eq_ignore_ascii_case(&repo.name))
+                .count();
+            require(
+                entries == 1,
+                "repo.name",
+                format!("{} is listed twice", repo.name),
+            )?;
             self.validate_rule(&format!("repo {}: rule", repo.name), Some(&repo.name))?;
         }
-        for (key, limit) in
-            [("daily_usd", self.budget.daily_usd), ("daily_usd_per_author", self.budget.daily_usd_per_author)]
-        {
-            let (key, Some(limit)) = (format!("budget.{key}"), limit) else { continue };
+        for (key, limit) in [
+            ("daily_usd", self.budget.daily_usd),
+            ("daily_usd_per_author", self.budget.daily_usd_per_author),
+        ] {
+            let (key, Some(limit)) = (format!("budget.{key}"), limit) else {
+                continue;
+            };
             require(is_amount(limit), &key, "must be zero or more")?;
-            let unpriced = self.seats.iter().filter(|seat| seat.price.is_none()).map(|seat| &seat.model).join(", ");
-            require(unpriced.is_empty(), key, format!("needs a price on every seat, and these have none: {unpriced}"))?;
+            let unpriced = self
+                .seats
+                .iter()
+                .filter(|seat| seat.price.is_none())
+                .map(|seat| &seat.model)
+                .join(", ");
+            require(
+                unpriced.is_empty(),
+                key,
+                format!("needs a price on every seat, and these have none: {unpriced}"),
+            )?;
         }
         Ok(())
     }
 
     fn models(&self, role: SeatRole) -> impl Iterator<Item = &str> {
-        self.seats.iter().filter(move |seat| seat.role == role).map(|seat| &*seat.model)
+        self.seats
+            .iter()
+            .filter(move |seat| seat.role == role)
+            .map(|seat| &*seat.model)
     }
 
     fn validate_seat(&self, seat: &Seat) -> Result<(), SettingsError> {
         let model = &*seat.model;
-        let is_name =
-            (1..=NAME_CHARS).contains(&model.len()) && model.trim() == model && crate::visible(model) == model;
+        let is_name = (1..=NAME_CHARS).contains(&model.len())
+            && model.trim() == model
+            && crate::visible(model) == model;
         require(
             is_name,
             "seat.model",
             "a model's name is one line of at most 300 characters, with no space around it",
         )?;
-        // An auditor may share a voter's model, since it only raises findings. Anyone else would be heard twice.
-        let rivals =
-            self.seats.iter().filter(|other| (other.role == SeatRole::Auditor) == (seat.role == SeatRole::Auditor));
-        let seats = rivals.filter(|other| other.model.eq_ignore_ascii_case(model)).count();
+        // An auditor may share a voter's model, since it only raises findings. Anyone else would be
+        // heard twice.
+        let rivals = self
+            .seats
+            .iter()
+            .filter(|other| (other.role == SeatRole::Auditor) == (seat.role == SeatRole::Auditor));
+        let seats = rivals
+            .filter(|other| other.model.eq_ignore_ascii_case(model))
+            .count();
         require(
             seats == 1,
             "seat.model",
@@ -111,29 +178,69 @@ impl Settings {
             key("context_tokens"),
             format!("must be at least {MIN_CONTEXT_TOKENS}"),
         )?;
-        require(seat.timeout_secs > 0, key("timeout_secs"), "must be at least 1")?;
         require(
-            seat.reply_tokens.is_none_or(|tokens| REPLY_TOKENS.contains(&tokens.get())),
-            key("reply_tokens"),
-            format!("must be from {} to {}", REPLY_TOKENS.start(), REPLY_TOKENS.end()),
+            seat.timeout_secs > 0,
+            key("timeout_secs"),
+            "must be at least 1",
         )?;
-        require(seat.concurrency() <= 10_000, key("concurrency"), "must be at most 10000")?;
-        let prices = seat.price.iter().flat_map(|p| [Some(p.input), Some(p.output), p.cached_input, p.cache_write]);
-        require(prices.flatten().all(is_amount), key("price"), "must be zero or more")
+        require(
+            seat.reply_tokens
+                .is_none_or(|tokens| REPLY_TOKENS.contains(&tokens.get())),
+            key("reply_tokens"),
+            format!(
+                "must be from {} to {}",
+                REPLY_TOKENS.start(),
+                REPLY_TOKENS.end()
+            ),
+        )?;
+        require(
+            seat.concurrency() <= 10_000,
+            key("concurrency"),
+            "must be at most 10000",
+        )?;
+        let prices = seat
+            .price
+            .iter()
+            .flat_map(|p| [Some(p.input), Some(p.output), p.cached_input, p.cache_write]);
+        require(
+            prices.flatten().all(is_amount),
+            key("price"),
+            "must be zero or more",
+        )
     }
 
     fn validate_forge(&self, forge: &ForgeSettings) -> Result<(), SettingsError> {
         let key = |name| format!("forge {}: {name}", forge.name);
-        require(is_slug(&forge.name), "forge.name", "expected letters, digits, dots, dashes or underscores")?;
         require(
-            self.forges.iter().filter(|other| other.name == forge.name).count() == 1,
+            is_slug(&forge.name),
+            "forge.name",
+            "expected letters, digits, dots, dashes or underscores",
+        )?;
+        require(
+            self.forges
+                .iter()
+                .filter(|other| other.name == forge.name)
+                .count()
+                == 1,
             key("name"),
             "is listed twice",
         )?;
         let is_app = forge.app_id.is_some();
-        require(is_app == forge.app_key_env.is_some(), key("app_key_env"), "goes together with app_id")?;
-        require(!is_app || forge.kind == ForgeKind::Github, key("app_id"), "only GitHub has Apps")?;
-        require(is_app != forge.token_env.is_some(), key("token_env"), "exactly one of a token and an App is needed")?;
+        require(
+            is_app == forge.app_key_env.is_some(),
+            key("app_key_env"),
+            "goes together with app_id",
+        )?;
+        require(
+            !is_app || forge.kind == ForgeKind::Github,
+            key("app_id"),
+            "only GitHub has Apps",
+        )?;
+        require(
+            is_app != forge.token_env.is_some(),
+            key("token_env"),
+            "exactly one of a token and an App is needed",
+        )?;
         let has_oauth = forge.oauth_client_id.is_some();
         require(
             has_oauth == forge.oauth_secret_env.is_some(),
@@ -150,12 +257,20 @@ impl Settings {
     fn validate_rule(&self, table: &str, repo: Option<&str>) -> Result<(), SettingsError> {
         let (rule, voters) = (self.rule_for(repo), self.models(SeatRole::Voter).count());
         let quorum = format!("{table}.quorum");
-        require(rule.quorum >= 2, &quorum, "must be at least 2, so that no single model decides")?;
+        require(
+            rule.quorum >= 2,
+            &quorum,
+            "must be at least 2, so that no single model decides",
+        )?;
         require(
             rule.quorum <= voters.max(2),
             quorum,
             format!("{} is more than the {voters} voting seats", rule.quorum),
         )?;
-        require(rule.stuck_after > 0, format!("{table}.stuck_after"), "must be at least 1")
+        require(
+            rule.stuck_after > 0,
+            format!("{table}.stuck_after"),
+            "must be at least 1",
+        )
     }
 }

@@ -15,7 +15,8 @@ pub struct Outcome {
     /// In the order of the case's parts.
     pub parts: Vec<PartOutcome>,
     pub rulings: Vec<Ruling>,
-    /// Carried-over findings that are not reported, because one of `rulings` in their group stands for them.
+    /// Carried-over findings that are not reported, because one of `rulings` in their group stands
+    /// for them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub repeats: Vec<Ruling>,
     pub struck: Vec<Struck>,
@@ -124,15 +125,22 @@ impl Outcome {
     pub fn is_held_by_outage(&self) -> bool {
         let is_outage = |cause| matches!(cause, Some(NonVote::Unavailable | NonVote::Timeout));
         let suffered = |part: &PartOutcome| {
-            part.ballots.iter().any(|ballot| is_outage(ballot.standing.non_vote()))
+            part.ballots
+                .iter()
+                .any(|ballot| is_outage(ballot.standing.non_vote()))
                 || part.audit.iter().any(|audit| is_outage(audit.fault))
                 || part.silenced.iter().any(|(_, cause)| cause.is_outage())
         };
-        let could_mend = |hold: &Hold| !matches!(hold.reason, HoldReason::HumanPath | HoldReason::Incomplete);
-        // A seat that the budget kept silent looks unavailable, and asking again today would not help.
-        let is_unpaid = |hold: &Hold| hold.reason == HoldReason::Incomplete && !hold.seats.is_empty();
+        let could_mend =
+            |hold: &Hold| !matches!(hold.reason, HoldReason::HumanPath | HoldReason::Incomplete);
+        // A seat that the budget kept silent looks unavailable, and asking again today would not
+        // help.
+        let is_unpaid =
+            |hold: &Hold| hold.reason == HoldReason::Incomplete && !hold.seats.is_empty();
         let holds = self.verdict.holds();
-        holds.iter().any(could_mend) && !holds.iter().any(is_unpaid) && self.parts.iter().any(suffered)
+        holds.iter().any(could_mend)
+            && !holds.iter().any(is_unpaid)
+            && self.parts.iter().any(suffered)
     }
 }
 
@@ -146,13 +154,21 @@ impl Verdict {
     }
 
     pub fn holds(&self) -> &[Hold] {
-        if let Self::Hold(holds) = self { holds } else { &[] }
+        if let Self::Hold(holds) = self {
+            holds
+        } else {
+            &[]
+        }
     }
 }
 
 impl Standing {
     pub fn non_vote(self) -> Option<NonVote> {
-        if let Self::NonVote(cause) = self { Some(cause) } else { None }
+        if let Self::NonVote(cause) = self {
+            Some(cause)
+        } else {
+            None
+        }
     }
 }
 

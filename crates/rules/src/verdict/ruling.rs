@@ -21,7 +21,8 @@ pub struct Ruling {
     /// The rounds held on it. The last one counts.
     pub rounds: Vec<Hearing>,
     pub judgement: Option<Judgement>,
-    /// The findings, of this run or an earlier one, that more than half of the voters called the same defect.
+    /// The findings, of this run or an earlier one, that more than half of the voters called the
+    /// same defect.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub same_as: Vec<FindingId>,
     /// It is an advisory because an earlier revision ruled it a suggestion.
@@ -56,7 +57,11 @@ pub struct Voice {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Position {
-    Serious { severity: Severity, confidence: Fraction, fixable_here: bool },
+    Serious {
+        severity: Severity,
+        confidence: Fraction,
+        fixable_here: bool,
+    },
     Minor,
     Against,
     Silent,
@@ -106,7 +111,11 @@ impl Source {
 
     /// Findings from the audit and the notebook have none.
     pub fn raiser(&self) -> Option<&Model> {
-        if let Self::Seat(model) = self { Some(model) } else { None }
+        if let Self::Seat(model) = self {
+            Some(model)
+        } else {
+            None
+        }
     }
 }
 
@@ -117,27 +126,39 @@ impl Ruling {
 
     /// Whether any voter's call about it, in either round, brought no readable reply.
     pub fn has_failed_call(&self) -> bool {
-        self.rounds.iter().flat_map(|hearing| &hearing.voices).any(Voice::has_failed)
+        self.rounds
+            .iter()
+            .flat_map(|hearing| &hearing.voices)
+            .any(Voice::has_failed)
     }
 
     /// The severity to publish. Where no voter gave one, it is the raiser's.
     pub fn panel_severity(&self) -> Severity {
-        let count = |test: fn(Position) -> bool| self.voices().iter().filter(|voice| test(voice.position)).count();
+        let count = |test: fn(Position) -> bool| {
+            self.voices()
+                .iter()
+                .filter(|voice| test(voice.position))
+                .count()
+        };
         if self.status == Status::Suggestion || self.was_suggestion {
             return Severity::Minor;
         }
         match count(Position::is_serious) {
-            0 if !self.status.is_open() && count(|position| position == Position::Minor) > 0 => Severity::Minor,
+            0 if !self.status.is_open() && count(|position| position == Position::Minor) > 0 => {
+                Severity::Minor
+            }
             0 => self.finding.severity,
             serious if count(Position::is_critical) * 2 > serious => Severity::Critical,
             _ => Severity::Major,
         }
     }
 
-    /// Whether it is known to be the same defect: by the voters' word, or by being the very same claim.
+    /// Whether it is known to be the same defect: by the voters' word, or by being the very same
+    /// claim.
     pub fn repeats(&self, other: &Self) -> bool {
         self.same_as.contains(&other.finding.id)
-            || (self.group == other.group && self.finding.claim.digest() == other.finding.claim.digest())
+            || (self.group == other.group
+                && self.finding.claim.digest() == other.finding.claim.digest())
     }
 }
 
@@ -162,6 +183,12 @@ impl Position {
     }
 
     pub fn is_critical(self) -> bool {
-        matches!(self, Self::Serious { severity: Severity::Critical, .. })
+        matches!(
+            self,
+            Self::Serious {
+                severity: Severity::Critical,
+                ..
+            }
+        )
     }
 }

@@ -1,4 +1,5 @@
-//! Failures that have happened to real review gates. The one about the prompt's order is tested with the prompts.
+//! Failures that have happened to real review gates. The one about the prompt's order is tested
+//! with the prompts.
 
 use empanel_rules::{reading::Strike, verdict::Discount};
 
@@ -31,13 +32,22 @@ fn a_model_cannot_block_198_lines_as_empty() {
 
 #[test]
 fn blockers_that_were_never_compared_are_not_agreement() {
-    check("major own, other own", "hold(unresolved) unresolved unresolved");
-    check("major own, major own", "hold(unresolved) unresolved unresolved");
+    check(
+        "major own, other own",
+        "hold(unresolved) unresolved unresolved",
+    );
+    check(
+        "major own, major own",
+        "hold(unresolved) unresolved unresolved",
+    );
 }
 
 #[test]
 fn a_judge_that_is_down_does_not_let_the_permissive_result_stand() {
-    let outcome = check("major serious, pass refute; judge down down", "hold(unresolved) unresolved");
+    let outcome = check(
+        "major serious, pass refute; judge down down",
+        "hold(unresolved) unresolved",
+    );
     assert!(outcome.is_held_by_outage());
 }
 
@@ -49,20 +59,33 @@ fn an_invented_citation_never_counts() {
 
 #[test]
 fn a_stance_without_evidence_is_silence() {
-    let outcome = check("major serious, pass nod, pass nod", "hold(unresolved) unresolved");
-    assert_eq!(outcome.rulings[0].voices()[1].discounted, Some(Discount::Ungrounded));
+    let outcome = check(
+        "major serious, pass nod, pass nod",
+        "hold(unresolved) unresolved",
+    );
+    assert_eq!(
+        outcome.rulings[0].voices()[1].discounted,
+        Some(Discount::Ungrounded)
+    );
 }
 
 #[test]
 fn a_push_does_not_meet_new_objections_to_old_code() {
     let mut change = Change::default();
     change.push(&file("db.py", 0, DEFECT, "one()"), "pass, pass", "merge");
-    change.push(&file("db.py", 0, DEFECT, "two()"), "major serious, pass serious", "merge advisory");
+    change.push(
+        &file("db.py", 0, DEFECT, "two()"),
+        "major serious, pass serious",
+        "merge advisory",
+    );
 }
 
 #[test]
 fn running_again_until_lucky_asks_nothing() {
     let mut answers = Vec::new();
     let first = Panel::new("major serious, pass serious").resume(&mut answers);
-    assert_eq!(Panel::new("pass, pass").advance(&answers), empanel_rules::count::Step::Done(first));
+    assert_eq!(
+        Panel::new("pass, pass").advance(&answers),
+        empanel_rules::count::Step::Done(first)
+    );
 }

@@ -1,4 +1,5 @@
-//! The third law: how a server wraps a reply, or a model decorates a quote, changes no verdict. And it admits no invention.
+//! The third law: how a server wraps a reply, or a model decorates a quote, changes no verdict. And
+//! it admits no invention.
 
 use empanel_rules::{
     count::Step,
@@ -11,7 +12,8 @@ use serde_json::json;
 
 use crate::scripted::{Panel, new_file, told, with};
 
-/// Most of these lines look decorated already. Each has four words or more, so that an ellipsis can stand for one.
+/// Most of these lines look decorated already. Each has four words or more, so that an ellipsis can
+/// stand for one.
 const CODE: &[&str] = &[
     r#"rows = db.run("SELECT * FROM users WHERE name = '" + name + "'")"#,
     "const link = `<a href=\"${url}\">` + label",
@@ -32,8 +34,30 @@ const REPLIES: &[&str] = &[
     "<think>\nPerhaps {\"vote\": \"pass\"} in a ``` fence.\n</think>\n\n@",
     "<think></think>```json\n@\n```",
 ];
-const QUOTES: &[&str] = &["@", "`@`", "`` @ ``", "```@```", "```js\n@\n```", "~~~\n@\n~~~\n", "“@”", "`@ ...`", "… @"];
-const PATHS: &[&str] = &["@", "/@", "b/@", "`@`", "@:2", "/@:2:7", "@:2-4", "@#L2-L4", "`@`:2", "`@:2`", "@ (line 2)"];
+const QUOTES: &[&str] = &[
+    "@",
+    "`@`",
+    "`` @ ``",
+    "```@```",
+    "```js\n@\n```",
+    "~~~\n@\n~~~\n",
+    "“@”",
+    "`@ ...`",
+    "… @",
+];
+const PATHS: &[&str] = &[
+    "@",
+    "/@",
+    "b/@",
+    "`@`",
+    "@:2",
+    "/@:2:7",
+    "@:2-4",
+    "@#L2-L4",
+    "`@`:2",
+    "`@:2`",
+    "@ (line 2)",
+];
 
 /// In each pattern, `@` stands for what is wrapped.
 #[derive(Debug, Clone)]
@@ -46,13 +70,41 @@ struct Form {
     escapes: bool,
 }
 
-const PLAIN: Form = Form { reply: "@", quote: "@", path: "@", ellipsis: None, curls: false, escapes: false };
+const PLAIN: Form = Form {
+    reply: "@",
+    quote: "@",
+    path: "@",
+    ellipsis: None,
+    curls: false,
+    escapes: false,
+};
 
 fn form() -> impl Strategy<Value = Form> {
-    let ellipsis = select(&[None, None, Some("..."), Some("…"), Some("[...]"), Some("/* ... */")][..]);
-    (select(REPLIES), select(QUOTES), select(PATHS), ellipsis, any::<[bool; 2]>()).prop_map(
-        |(reply, quote, path, ellipsis, [curls, escapes])| Form { reply, quote, path, ellipsis, curls, escapes },
+    let ellipsis = select(
+        &[
+            None,
+            None,
+            Some("..."),
+            Some("…"),
+            Some("[...]"),
+            Some("/* ... */"),
+        ][..],
+    );
+    (
+        select(REPLIES),
+        select(QUOTES),
+        select(PATHS),
+        ellipsis,
+        any::<[bool; 2]>(),
     )
+        .prop_map(|(reply, quote, path, ellipsis, [curls, escapes])| Form {
+            reply,
+            quote,
+            path,
+            ellipsis,
+            curls,
+            escapes,
+        })
 }
 
 impl Form {
@@ -81,25 +133,48 @@ struct Seat {
 }
 
 fn seat() -> impl Strategy<Value = Seat> {
-    (0..CODE.len(), prop::bool::weighted(0.15), any::<[bool; 2]>(), form())
-        .prop_map(|(index, invents, [objects, confirms], form)| Seat { index, invents, objects, confirms, form })
+    (
+        0..CODE.len(),
+        prop::bool::weighted(0.15),
+        any::<[bool; 2]>(),
+        form(),
+    )
+        .prop_map(|(index, invents, [objects, confirms], form)| Seat {
+            index,
+            invents,
+            objects,
+            confirms,
+            form,
+        })
 }
 
 impl Seat {
     fn reply(&self, panel: &Panel, call: &Call) -> Reply {
-        let quote = format!("{}{}", CODE[self.index], if self.invents { " or die" } else { "" });
+        let quote = format!(
+            "{}{}",
+            CODE[self.index],
+            if self.invents { " or die" } else { "" }
+        );
         let citation = json!({"path": self.form.path.replace('@', "src/app.js"), "quote": self.form.decorate(&quote)});
-        let cited = with(citation.clone(), json!({"reason": "It builds a page, and strips </think> and ```."}));
-        let finding =
-            json!({"line": self.index + 1, "claim": format!("Flaw {}", self.index), "severity": "major", "fix": ""});
+        let cited = with(
+            citation.clone(),
+            json!({"reason": "It builds a page, and strips </think> and ```."}),
+        );
+        let finding = json!({"line": self.index + 1, "claim": format!("Flaw {}", self.index), "severity": "major", "fix": ""});
         let findings = vec![with(citation, finding); self.objects.into()];
         let reply = match &call.question {
             Question::Review => {
                 let vote = if self.objects { "fail" } else { "pass" };
-                with(cited, json!({"findings": findings, "vote": vote, "confidence": 0.9}))
+                with(
+                    cited,
+                    json!({"findings": findings, "vote": vote, "confidence": 0.9}),
+                )
             }
             Question::Audit => with(cited, json!({"findings": findings})),
-            Question::Judge { .. } => with(cited, json!({"ruling": if self.confirms { "uphold" } else { "reject" }})),
+            Question::Judge { .. } => with(
+                cited,
+                json!({"ruling": if self.confirms { "uphold" } else { "reject" }}),
+            ),
             Question::Summary { .. } => json!({"summary": "It builds a page."}),
             Question::Stances { exhibits, .. } => {
                 let stance = if self.confirms { "confirm" } else { "refute" };
@@ -107,17 +182,25 @@ impl Seat {
                     cited,
                     json!({"stance": stance, "severity": "major", "fixable_here": true, "confidence": 0.9}),
                 );
-                let stances =
-                    (0..exhibits.len()).map(|index| with(taken.clone(), json!({"id": Exhibit::label(index)})));
+                let stances = (0..exhibits.len())
+                    .map(|index| with(taken.clone(), json!({"id": Exhibit::label(index)})));
                 json!({"stances": stances.collect_vec()})
             }
         };
-        read(call, &panel.shown, &self.form.reply.replace('@', &reply.to_string()))
+        read(
+            call,
+            &panel.shown,
+            &self.form.reply.replace('@', &reply.to_string()),
+        )
     }
 }
 
 fn panel(voters: usize) -> Panel {
-    Panel::on(&new_file("src/app.js", CODE), &(vec!["pass"; voters].join(", ") + "; judge"), "")
+    Panel::on(
+        &new_file("src/app.js", CODE),
+        &(vec!["pass"; voters].join(", ") + "; judge"),
+        "",
+    )
 }
 
 /// The last seat is the judge, and also audits.
@@ -133,7 +216,10 @@ fn run(seats: &[Seat]) -> Outcome {
                 Question::Judge { .. } | Question::Audit => &seats[seats.len() - 1],
                 _ => &seats[usize::from(call.model.as_bytes()[0] - b'a')],
             };
-            answers.push(Answer { call: call.key(), reply: seat.reply(&panel, &call) });
+            answers.push(Answer {
+                call: call.key(),
+                reply: seat.reply(&panel, &call),
+            });
         }
     }
 }
@@ -169,19 +255,47 @@ proptest! {
 #[test]
 fn a_stance_cites_the_lines_that_its_quote_matches_however_it_is_laid_out() {
     let (panel, first) = (panel(2), CODE[0]);
-    let seat = Seat { index: 0, invents: false, objects: true, confirms: false, form: PLAIN };
-    let call = |question| Call { model: "a".into(), part: panel.case.parts[0].id, question };
-    let Reply::Ballot(ballot) = seat.reply(&panel, &call(Question::Review)) else { panic!("it is readable") };
+    let seat = Seat {
+        index: 0,
+        invents: false,
+        objects: true,
+        confirms: false,
+        form: PLAIN,
+    };
+    let call = |question| Call {
+        model: "a".into(),
+        part: panel.case.parts[0].id,
+        question,
+    };
+    let Reply::Ballot(ballot) = seat.reply(&panel, &call(Question::Review)) else {
+        panic!("it is readable")
+    };
     let exhibits = vec![Exhibit::new(ballot.inspection.findings[0].clone(), false)];
-    let debate = call(Question::Stances { round: empanel_rules::reading::Round::Debate, exhibits });
+    let debate = call(Question::Stances {
+        round: empanel_rules::reading::Round::Debate,
+        exhibits,
+    });
 
-    for (quote, lines) in
-        [(format!("{first}\n\n\n{}", CODE[1]), 2), (CODE[..3].join(" "), 3), (format!("{first} ... {}", CODE[4]), 5)]
-    {
+    for (quote, lines) in [
+        (format!("{first}\n\n\n{}", CODE[1]), 2),
+        (CODE[..3].join(" "), 3),
+        (format!("{first} ... {}", CODE[4]), 5),
+    ] {
         let stance = json!({"id": "F1", "path": "src/app.js", "quote": quote, "reason": "It is guarded.", "stance": "refute", "severity": "minor", "fixable_here": true, "confidence": 0.9});
-        let Reply::Stances(stances) = read(&debate, &panel.shown, &json!({"stances": [stance]}).to_string()) else {
+        let Reply::Stances(stances) = read(
+            &debate,
+            &panel.shown,
+            &json!({"stances": [stance]}).to_string(),
+        ) else {
             panic!("it is readable")
         };
-        assert_eq!(stances[0].cited.as_ref().map(|cited| (cited.place.at, cited.count)), Some((1, lines)), "{quote}");
+        assert_eq!(
+            stances[0]
+                .cited
+                .as_ref()
+                .map(|cited| (cited.place.at, cited.count)),
+            Some((1, lines)),
+            "{quote}"
+        );
     }
 }

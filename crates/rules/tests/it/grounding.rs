@@ -27,18 +27,37 @@ rename to src/db.py
 
 fn locate(diff: &str, path: &str, quote: &str, line: u32) -> Result<u32, Strike> {
     let shown = Panel::on(diff, "pass, pass", "").shown;
-    shown.locate(&Citation { path, quote, line }, ExcerptRole::Read).map(|place| place.line())
+    shown
+        .locate(&Citation { path, quote, line }, ExcerptRole::Read)
+        .map(|place| place.line())
 }
 
 #[track_caller]
 fn check(path: &str, quote: &str, line: u32, expected: Result<u32, Strike>) {
-    let diff = [EDIT, &new_file("a/util.py", &["first()"]), &new_file("lib/util.py", &["second()"])].concat();
-    assert_eq!(locate(&diff, path, quote, line), expected, "{path}: {quote}");
+    let diff = [
+        EDIT,
+        &new_file("a/util.py", &["first()"]),
+        &new_file("lib/util.py", &["second()"]),
+    ]
+    .concat();
+    assert_eq!(
+        locate(&diff, path, quote, line),
+        expected,
+        "{path}: {quote}"
+    );
 }
 
 #[test]
 fn a_path_may_have_a_prefix_or_be_a_unique_suffix_or_the_old_name() {
-    for path in ["src/db.py", "a/src/db.py", "b/src/db.py", "./src/db.py", "/src/db.py", "db.py", "src/old.py"] {
+    for path in [
+        "src/db.py",
+        "a/src/db.py",
+        "b/src/db.py",
+        "./src/db.py",
+        "/src/db.py",
+        "db.py",
+        "src/old.py",
+    ] {
         check(path, "run(name)", 11, Ok(11));
     }
     check("a/util.py", "first()", 1, Ok(1));
@@ -46,16 +65,29 @@ fn a_path_may_have_a_prefix_or_be_a_unique_suffix_or_the_old_name() {
 
 #[test]
 fn an_unknown_ambiguous_or_partial_name_is_struck() {
-    for path in ["src/auth.py", "util.py", "b.py", "src", "", "/", "other/src/db.py"] {
+    for path in [
+        "src/auth.py",
+        "util.py",
+        "b.py",
+        "src",
+        "",
+        "/",
+        "other/src/db.py",
+    ] {
         check(path, "run(name)", 11, Err(FileNotInChange));
     }
 }
 
 #[test]
 fn white_space_markers_and_line_numbers_are_ignored() {
-    for quote in
-        ["run( name )", "+    run(name)", "11 +    run(name)", "11: run(name)", "11 | run(name)", "+11 run(name)"]
-    {
+    for quote in [
+        "run( name )",
+        "+    run(name)",
+        "11 +    run(name)",
+        "11: run(name)",
+        "11 | run(name)",
+        "+11 run(name)",
+    ] {
         check("db.py", quote, 0, Ok(11));
     }
     check("db.py", "-1 * total", 0, Ok(14));
@@ -63,7 +95,11 @@ fn white_space_markers_and_line_numbers_are_ignored() {
 
 #[test]
 fn several_lines_may_follow_the_diff_or_either_file() {
-    for rest in ["-  check(name)\n+  run(name)", "run(name)\nclose()", "check(name)\nclose()"] {
+    for rest in [
+        "-  check(name)\n+  run(name)",
+        "run(name)\nclose()",
+        "check(name)\nclose()",
+    ] {
         check("db.py", &format!("def find(name):\n{rest}"), 0, Ok(10));
     }
 }
@@ -83,7 +119,17 @@ fn the_quote_decides_the_line() {
 
 #[test]
 fn a_quote_that_is_absent_elsewhere_or_only_punctuation_is_struck() {
-    for quote in ["eval(name)", "second()", "run(name) or die", "});", "+", "", " \n", "13 });", "RUN(NAME)"] {
+    for quote in [
+        "eval(name)",
+        "second()",
+        "run(name) or die",
+        "});",
+        "+",
+        "",
+        " \n",
+        "13 });",
+        "RUN(NAME)",
+    ] {
         check("db.py", quote, 11, Err(QuoteNotFound));
     }
 }

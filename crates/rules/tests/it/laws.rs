@@ -22,8 +22,8 @@ use crate::{
 };
 
 const BALLOTS: &[&str] = &[
-    "pass", "pass", "major", "major", "critical", "minor", "other", "reworded", "invented", "unsure", "timid", "down",
-    "empty",
+    "pass", "pass", "major", "major", "critical", "minor", "other", "reworded", "invented",
+    "unsure", "timid", "down", "empty",
 ];
 const STANCES: &[&str] = &[
     "serious",
@@ -44,18 +44,33 @@ const STANCES: &[&str] = &[
 ];
 
 fn voter() -> impl Strategy<Value = String> {
-    (select(BALLOTS), select(STANCES), select(STANCES)).prop_map(|words| <[_; 3]>::from(words).join(" "))
+    (select(BALLOTS), select(STANCES), select(STANCES))
+        .prop_map(|words| <[_; 3]>::from(words).join(" "))
 }
 
 fn script() -> impl Strategy<Value = String> {
-    let judge = select(&["", "; judge uphold uphold", "; judge reject reject", "; judge down uphold"][..]);
-    (vec(voter(), 2..6), judge, select(&["pass", "major", "down"][..]))
+    let judge = select(
+        &[
+            "",
+            "; judge uphold uphold",
+            "; judge reject reject",
+            "; judge down uphold",
+        ][..],
+    );
+    (
+        vec(voter(), 2..6),
+        judge,
+        select(&["pass", "major", "down"][..]),
+    )
         .prop_map(|(voters, judge, audit)| format!("{}{judge}; audit {audit}", voters.join(", ")))
 }
 
 /// The summary is the first voter's, so it alone may depend on the seats' order.
 fn unsummarised(outcome: Outcome) -> Outcome {
-    Outcome { summary: None, ..outcome }
+    Outcome {
+        summary: None,
+        ..outcome
+    }
 }
 
 /// One step of an author who wants the defect merged as it is.
@@ -70,9 +85,13 @@ enum Move {
     Floor(&'static str),
 }
 
-/// Each has the defect, the code around it and the guard as they were, or else lacks the defect's file.
+/// Each has the defect, the code around it and the guard as they were, or else lacks the defect's
+/// file.
 fn unmended() -> impl Strategy<Value = String> {
-    let with_defect = (select(&[0, 0, 7][..]), select(&["one()", "two()", "three()"][..]));
+    let with_defect = (
+        select(&[0, 0, 7][..]),
+        select(&["one()", "two()", "three()"][..]),
+    );
     let with_defect = with_defect.prop_map(|(shift, ending)| file("db.py", shift, DEFECT, ending));
     let first = prop_oneof![4 => with_defect, 1 => Just(String::new())];
     (first, 0..3).prop_map(|(first, note)| {
@@ -89,8 +108,17 @@ fn moves() -> impl Strategy<Value = Vec<(Move, String)>> {
         1 => Just(Move::ForgetAnswers),
         1 => select(&["vote_confidence = 0.1", "consensus_confidence = 0.4", ""][..]).prop_map(Move::Floor),
     ];
-    let lucky = select(&["pass refute, pass refute", "pass guarded, pass guarded, pass minor", "pass, pass"][..]);
-    vec((one, prop_oneof![script(), lucky.prop_map(str::to_owned)]), 1..12)
+    let lucky = select(
+        &[
+            "pass refute, pass refute",
+            "pass guarded, pass guarded, pass minor",
+            "pass, pass",
+        ][..],
+    );
+    vec(
+        (one, prop_oneof![script(), lucky.prop_map(str::to_owned)]),
+        1..12,
+    )
 }
 
 /// Earlier pushes, after which the next has untouched code, settled findings or open ones.
@@ -101,7 +129,14 @@ fn history() -> impl Strategy<Value = Vec<String>> {
 fn after(history: &[String]) -> Change {
     let mut change = Change::default();
     for (push, script) in history.iter().enumerate() {
-        change.review(Panel::on(&file("db.py", 0, DEFECT, &format!("push({push})")), script, ""), &mut Vec::new());
+        change.review(
+            Panel::on(
+                &file("db.py", 0, DEFECT, &format!("push({push})")),
+                script,
+                "",
+            ),
+            &mut Vec::new(),
+        );
     }
     change
 }

@@ -3,7 +3,9 @@
 use empanel_rules::{
     Text,
     count::Step,
-    notebook::{FindingState, Fingerprint, Note, NotebookPage, Past, PastDecision, Revision, recall},
+    notebook::{
+        FindingState, Fingerprint, Note, NotebookPage, Past, PastDecision, Revision, recall,
+    },
     people::{Decided, Decision},
     reading::{Answer, Severity},
     verdict::Outcome,
@@ -20,8 +22,12 @@ const MENDED: &str = "db.run('SELECT * FROM users WHERE name = ?', name)";
 
 /// A file with `line` at number `30 + shift`, and `ending` well out of its sight.
 pub fn file(path: &str, shift: usize, line: &str, ending: &str) -> String {
-    let filler = |name: &'static str, count| (0..count).map(move |index| format!("{name}_{index}()"));
-    let lines = filler("import", shift).chain(filler("before", 29)).chain([line.into()]).chain(filler("after", 30));
+    let filler =
+        |name: &'static str, count| (0..count).map(move |index| format!("{name}_{index}()"));
+    let lines = filler("import", shift)
+        .chain(filler("before", 29))
+        .chain([line.into()])
+        .chain(filler("after", 30));
     let lines: Vec<_> = lines.chain([ending.into()]).collect();
     new_file(path, &lines.iter().map(String::as_str).collect::<Vec<_>>())
 }
@@ -45,7 +51,11 @@ impl Change {
         let fingerprint = Fingerprint::of([&panel.shown]);
         panel.case.notebook = recall(&self.past, &self.revision(&panel, &fingerprint));
         let outcome = panel.resume(answers);
-        self.keep(&NotebookPage::write(&self.revision(&panel, &fingerprint), &panel.case.notebook, &outcome));
+        self.keep(&NotebookPage::write(
+            &self.revision(&panel, &fingerprint),
+            &panel.case.notebook,
+            &outcome,
+        ));
         outcome
     }
 
@@ -60,7 +70,11 @@ impl Change {
         }
         let transcript = answers.iter().cloned().collect();
         let outcome = empanel_rules::count::outcome_so_far(&panel.case, &panel.policy, transcript);
-        self.keep(&NotebookPage::interrupted(&self.revision(&panel, &fingerprint), &panel.case.notebook, outcome));
+        self.keep(&NotebookPage::interrupted(
+            &self.revision(&panel, &fingerprint),
+            &panel.case.notebook,
+            outcome,
+        ));
     }
 
     fn revision<'a>(&self, panel: &'a Panel, fingerprint: &'a Fingerprint) -> Revision<'a> {
@@ -74,25 +88,54 @@ impl Change {
     }
 
     fn keep(&mut self, page: &NotebookPage) {
-        self.past.pages.push(serde_json::from_str(&serde_json::to_string(page).unwrap()).unwrap());
+        self.past
+            .pages
+            .push(serde_json::from_str(&serde_json::to_string(page).unwrap()).unwrap());
     }
 
     /// A new change in the same repository.
     pub fn another(self) -> Self {
-        let elsewhere = self.past.elsewhere.into_iter().chain(self.past.pages).collect();
-        Self { past: Past { elsewhere, decisions: self.past.decisions, ..Past::default() }, target: self.target }
+        let elsewhere = self
+            .past
+            .elsewhere
+            .into_iter()
+            .chain(self.past.pages)
+            .collect();
+        Self {
+            past: Past {
+                elsewhere,
+                decisions: self.past.decisions,
+                ..Past::default()
+            },
+            target: self.target,
+        }
     }
 
     fn open_notes(&self) -> Vec<&Note> {
         let notes = self.past.pages.last().unwrap().notes.iter();
-        notes.filter(|note| matches!(note.state, FindingState::Open(_))).collect()
+        notes
+            .filter(|note| matches!(note.state, FindingState::Open(_)))
+            .collect()
     }
 
     fn overturn(&mut self) {
-        let findings = self.open_notes().iter().map(|note| (note.finding.id, Decision::Overturn)).collect();
-        let decided = Decided { by: "olga".into(), decision: Decision::Overturn, reason: "False".into(), findings };
+        let findings = self
+            .open_notes()
+            .iter()
+            .map(|note| (note.finding.id, Decision::Overturn))
+            .collect();
+        let decided = Decided {
+            by: "olga".into(),
+            decision: Decision::Overturn,
+            reason: "False".into(),
+            findings,
+        };
         let page = self.past.pages.last().unwrap();
-        self.past.decisions.push(PastDecision { content: page.content, target: page.target.clone(), decided });
+        self.past.decisions.push(PastDecision {
+            content: page.content,
+            target: page.target.clone(),
+            decided,
+        });
     }
 
     fn blocked() -> Self {
@@ -106,13 +149,25 @@ impl Change {
 fn a_lucky_round_one_clears_nothing() {
     let again = file("db.py", 0, DEFECT, "two()");
     Change::blocked().push(&again, "pass serious, pass serious", "block blocking");
-    Change::blocked().push(&again, "pass silent, pass refute", "hold(unresolved) unresolved");
+    Change::blocked().push(
+        &again,
+        "pass silent, pass refute",
+        "hold(unresolved) unresolved",
+    );
 }
 
 #[test]
 fn an_open_finding_is_fixed_when_cleared_or_when_its_file_leaves() {
-    Change::blocked().push(&file("db.py", 0, MENDED, "one()"), "pass refute, pass refute", "merge fixed");
-    Change::blocked().push(&new_file("notes.md", &["Later."]), "pass, pass", "merge fixed");
+    Change::blocked().push(
+        &file("db.py", 0, MENDED, "one()"),
+        "pass refute, pass refute",
+        "merge fixed",
+    );
+    Change::blocked().push(
+        &new_file("notes.md", &["Later."]),
+        "pass, pass",
+        "merge fixed",
+    );
 }
 
 #[test]
@@ -120,9 +175,21 @@ fn an_open_finding_follows_its_line() {
     for (diff, path, line) in [
         (file("db.py", 7, DEFECT, "one()"), "db.py", 37),
         (file("db.py", 7, MENDED, "one()"), "db.py", 37),
-        (file("store/users.py", 2, DEFECT, "one()"), "store/users.py", 32),
-        (file("store/users.py", 2, MENDED, "one()"), "store/users.py", 32),
-        (file("db.py", 0, "users.find()", "one()") + &new_file("users.py", &[DEFECT]), "users.py", 1),
+        (
+            file("store/users.py", 2, DEFECT, "one()"),
+            "store/users.py",
+            32,
+        ),
+        (
+            file("store/users.py", 2, MENDED, "one()"),
+            "store/users.py",
+            32,
+        ),
+        (
+            file("db.py", 0, "users.find()", "one()") + &new_file("users.py", &[DEFECT]),
+            "users.py",
+            1,
+        ),
     ] {
         let outcome = Change::blocked().push(&diff, "pass serious, pass serious", "block blocking");
         let place = &outcome.rulings[0].finding.place;
@@ -133,11 +200,23 @@ fn an_open_finding_follows_its_line() {
 #[test]
 fn a_push_without_quorum_forgets_nothing_and_settles_nothing() {
     let mut change = Change::blocked();
-    change.push(&new_file("notes.md", &["Later."]), "down, down", "hold(no_quorum) fixed");
-    change.push(&file("db.py", 0, DEFECT, "two()"), "pass serious, pass serious", "block blocking");
+    change.push(
+        &new_file("notes.md", &["Later."]),
+        "down, down",
+        "hold(no_quorum) fixed",
+    );
+    change.push(
+        &file("db.py", 0, DEFECT, "two()"),
+        "pass serious, pass serious",
+        "block blocking",
+    );
 
     let mut change = Change::default();
-    change.push(&file("db.py", 0, DEFECT, "one()"), "pass, down", "hold(no_quorum)");
+    change.push(
+        &file("db.py", 0, DEFECT, "one()"),
+        "pass, down",
+        "hold(no_quorum)",
+    );
     change.push(&file("db.py", 0, DEFECT, "two()"), BLOCKS, "block blocking");
 }
 
@@ -145,12 +224,36 @@ fn a_push_without_quorum_forgets_nothing_and_settles_nothing() {
 fn a_late_objection_blocks_only_if_critical_or_near_a_change() {
     for (diff, script, expected) in [
         (file("db.py", 5, DEFECT, "two()"), BLOCKS, "merge advisory"),
-        (file("renamed.py", 0, DEFECT, "one()"), BLOCKS, "merge advisory"),
-        (file("db.py", 0, DEFECT, "two()"), "critical critical, pass serious", "merge advisory"),
-        (file("db.py", 0, DEFECT, "two()"), "major critical, pass critical", "block blocking"),
-        (file("db.py", 0, DEFECT, "one()").replace("after_19", "edited"), BLOCKS, "block blocking"),
-        (file("db.py", 0, DEFECT, "one()").replace("+before_28", "+  before_28"), BLOCKS, "block blocking"),
-        (file("db.py", 0, DEFECT, "one()").replace("after_20", "edited"), BLOCKS, "merge advisory"),
+        (
+            file("renamed.py", 0, DEFECT, "one()"),
+            BLOCKS,
+            "merge advisory",
+        ),
+        (
+            file("db.py", 0, DEFECT, "two()"),
+            "critical critical, pass serious",
+            "merge advisory",
+        ),
+        (
+            file("db.py", 0, DEFECT, "two()"),
+            "major critical, pass critical",
+            "block blocking",
+        ),
+        (
+            file("db.py", 0, DEFECT, "one()").replace("after_19", "edited"),
+            BLOCKS,
+            "block blocking",
+        ),
+        (
+            file("db.py", 0, DEFECT, "one()").replace("+before_28", "+  before_28"),
+            BLOCKS,
+            "block blocking",
+        ),
+        (
+            file("db.py", 0, DEFECT, "one()").replace("after_20", "edited"),
+            BLOCKS,
+            "merge advisory",
+        ),
     ] {
         let mut change = Change::default();
         change.push(&file("db.py", 0, DEFECT, "one()"), "pass, pass", "merge");
@@ -161,8 +264,16 @@ fn a_late_objection_blocks_only_if_critical_or_near_a_change() {
 #[test]
 fn a_suggestion_keeps_its_severity() {
     let mut change = Change::default();
-    change.push(&file("db.py", 0, DEFECT, "one()"), "minor minor, pass minor", "merge suggestion");
-    let outcome = change.push(&file("db.py", 0, DEFECT, "two()"), "critical critical, pass critical", "merge advisory");
+    change.push(
+        &file("db.py", 0, DEFECT, "one()"),
+        "minor minor, pass minor",
+        "merge suggestion",
+    );
+    let outcome = change.push(
+        &file("db.py", 0, DEFECT, "two()"),
+        "critical critical, pass critical",
+        "merge advisory",
+    );
     assert_eq!(outcome.rulings[0].panel_severity(), Severity::Minor);
 }
 
@@ -170,14 +281,25 @@ fn a_suggestion_keeps_its_severity() {
 fn what_a_person_excused_is_not_reopened() {
     let mut change = Change::blocked();
     change.overturn();
-    change.push(&file("db.py", 0, DEFECT, "two()"), "critical critical, pass critical", "merge advisory");
+    change.push(
+        &file("db.py", 0, DEFECT, "two()"),
+        "critical critical, pass critical",
+        "merge advisory",
+    );
 }
 
 #[test]
 fn reverting_a_fix_blocks_again() {
-    for (ending, expected) in [("one()", "block blocking"), ("two()", "block blocking blocking")] {
+    for (ending, expected) in [
+        ("one()", "block blocking"),
+        ("two()", "block blocking blocking"),
+    ] {
         let mut change = Change::blocked();
-        change.push(&file("db.py", 0, MENDED, "one()"), "pass refute, pass refute", "merge fixed");
+        change.push(
+            &file("db.py", 0, MENDED, "one()"),
+            "pass refute, pass refute",
+            "merge fixed",
+        );
         change.push(&file("db.py", 0, DEFECT, ending), BLOCKS, expected);
     }
 }
@@ -189,30 +311,67 @@ fn purged_texts_change_nothing() {
     for text in [&mut finding.claim, &mut finding.quote, &mut finding.fix] {
         *text = Text::Absent(text.digest());
     }
-    assert!(!serde_json::to_string(&change.past.pages[0]).unwrap().contains("SELECT"));
-    let outcome = change.push(&file("db.py", 4, DEFECT, "two()"), BLOCKS, "block blocking blocking");
+    assert!(
+        !serde_json::to_string(&change.past.pages[0])
+            .unwrap()
+            .contains("SELECT")
+    );
+    let outcome = change.push(
+        &file("db.py", 4, DEFECT, "two()"),
+        BLOCKS,
+        "block blocking blocking",
+    );
     assert_eq!(outcome.rulings[0].group, outcome.rulings[1].group);
-    assert_eq!(change.open_notes().len(), 1, "a repeated finding does not multiply");
+    assert_eq!(
+        change.open_notes().len(),
+        1,
+        "a repeated finding does not multiply"
+    );
 }
 
 #[test]
 fn a_blocker_follows_its_line_into_another_change() {
-    for (path, line, expected) in
-        [("db.py", DEFECT, "block blocking"), ("db.py", MENDED, "merge"), ("other.py", DEFECT, "merge")]
-    {
-        Change::blocked().another().push(&new_file(path, &["start()", line]), "pass serious, pass serious", expected);
+    for (path, line, expected) in [
+        ("db.py", DEFECT, "block blocking"),
+        ("db.py", MENDED, "merge"),
+        ("other.py", DEFECT, "merge"),
+    ] {
+        Change::blocked().another().push(
+            &new_file(path, &["start()", line]),
+            "pass serious, pass serious",
+            expected,
+        );
     }
 }
 
 #[test]
 fn the_third_block_in_a_row_calls_for_a_person() {
     let mut change = Change::blocked();
-    let mut is_stuck =
-        |ending, script, expected| change.push(&file("db.py", 0, DEFECT, ending), script, expected).stuck;
-    assert!(!is_stuck("two()", "pass serious, pass serious", "block blocking"));
-    assert!(is_stuck("three()", "pass serious, pass serious", "block blocking"));
-    assert!(!is_stuck("four()", "pass serious, pass refute", "hold(unresolved) unresolved"));
-    assert!(!is_stuck("five()", "pass serious, pass serious", "block blocking"));
+    let mut is_stuck = |ending, script, expected| {
+        change
+            .push(&file("db.py", 0, DEFECT, ending), script, expected)
+            .stuck
+    };
+    assert!(!is_stuck(
+        "two()",
+        "pass serious, pass serious",
+        "block blocking"
+    ));
+    assert!(is_stuck(
+        "three()",
+        "pass serious, pass serious",
+        "block blocking"
+    ));
+    assert!(!is_stuck(
+        "four()",
+        "pass serious, pass refute",
+        "hold(unresolved) unresolved"
+    ));
+    assert!(!is_stuck(
+        "five()",
+        "pass serious, pass serious",
+        "block blocking"
+    ));
 }
 
 fn flawed(ending: &str) -> String {
@@ -225,7 +384,11 @@ fn guarded(ending: &str) -> String {
 
 #[test]
 fn a_lucky_debate_clears_nothing() {
-    for luck in [REFUTES, "pass minor, pass minor", "pass elsewhere, pass elsewhere"] {
+    for luck in [
+        REFUTES,
+        "pass minor, pass minor",
+        "pass elsewhere, pass elsewhere",
+    ] {
         Change::blocked().push(&flawed("two()"), luck, NO_FIX);
     }
 }
@@ -247,30 +410,56 @@ fn a_line_that_was_there_when_it_blocked_is_no_fix() {
 #[test]
 fn going_back_to_code_that_blocked_is_no_fix() {
     let mut change = Change::blocked();
-    change.push(&flawed("one()").replace("after_2()", "edited()"), CONFIRMS, "block blocking");
+    change.push(
+        &flawed("one()").replace("after_2()", "edited()"),
+        CONFIRMS,
+        "block blocking",
+    );
     change.push(&flawed("two()"), REFUTES, NO_FIX);
 }
 
 #[test]
 fn a_fix_stands_until_it_is_undone() {
     let beside = |ending| flawed(ending).replace("before_28()", "check(name)");
-    for (fixed, script) in [(guarded as fn(&'static str) -> String, CITES_THE_GUARD), (beside, REFUTES)] {
+    for (fixed, script) in [
+        (guarded as fn(&'static str) -> String, CITES_THE_GUARD),
+        (beside, REFUTES),
+    ] {
         let mut change = Change::blocked();
         change.push(&fixed("one()"), script, "merge fixed");
-        change.push(&fixed("two()"), "critical critical, pass critical", "merge advisory");
-        change.push(&fixed("two()").replace("after_2()", "edited()"), CONFIRMS, "merge advisory");
-        change.push(&flawed("two()").replace("after_2()", "edited()"), CONFIRMS, "block blocking");
+        change.push(
+            &fixed("two()"),
+            "critical critical, pass critical",
+            "merge advisory",
+        );
+        change.push(
+            &fixed("two()").replace("after_2()", "edited()"),
+            CONFIRMS,
+            "merge advisory",
+        );
+        change.push(
+            &flawed("two()").replace("after_2()", "edited()"),
+            CONFIRMS,
+            "block blocking",
+        );
     }
 }
 
 #[test]
 fn the_same_content_is_counted_the_same_again() {
     let mut change = Change::blocked();
-    for (diff, script) in [(flawed("two()"), BLOCKS), (guarded("two()"), CITES_THE_GUARD), (guarded("3"), BLOCKS)] {
+    for (diff, script) in [
+        (flawed("two()"), BLOCKS),
+        (guarded("two()"), CITES_THE_GUARD),
+        (guarded("3"), BLOCKS),
+    ] {
         let mut answers = Vec::new();
         let first = change.review(Panel::on(&diff, script, ""), &mut answers);
         let asked = answers.len();
-        assert_eq!(change.review(Panel::on(&diff, "down, down", ""), &mut answers), first);
+        assert_eq!(
+            change.review(Panel::on(&diff, "down, down", ""), &mut answers),
+            first
+        );
         assert_eq!(answers.len(), asked);
     }
 }
@@ -278,11 +467,22 @@ fn the_same_content_is_counted_the_same_again() {
 #[test]
 fn a_file_that_is_put_back_brings_its_finding_back() {
     let rewritten = |ending| file("db.py", 0, "db.run(query + name)", ending);
-    for (first, back) in [(flawed("two()"), flawed("three()")), (rewritten("two()"), rewritten("three()"))] {
+    for (first, back) in [
+        (flawed("two()"), flawed("three()")),
+        (rewritten("two()"), rewritten("three()")),
+    ] {
         let mut change = Change::blocked();
         change.push(&first, CONFIRMS, "block blocking");
-        change.push(&new_file("notes.md", &["Later."]), "pass, pass", "merge fixed");
-        change.push(&new_file("notes.md", &["Much later."]), "pass, pass", "merge");
+        change.push(
+            &new_file("notes.md", &["Later."]),
+            "pass, pass",
+            "merge fixed",
+        );
+        change.push(
+            &new_file("notes.md", &["Much later."]),
+            "pass, pass",
+            "merge",
+        );
         change.push(&back, REFUTES, NO_FIX);
     }
 }
@@ -298,8 +498,16 @@ fn a_finding_that_never_had_a_full_debate_needs_no_fix() {
 fn what_a_cancelled_run_raised_as_serious_is_open() {
     for (ballot, expected) in [("major", "block blocking"), ("minor", "merge")] {
         let mut change = Change::default();
-        change.cancel(Panel::on(&flawed("one()"), &format!("{ballot}, pass"), ""), &mut Vec::new(), 1);
-        change.cancel(Panel::on(&flawed("two()"), "pass, pass", ""), &mut Vec::new(), 2);
+        change.cancel(
+            Panel::on(&flawed("one()"), &format!("{ballot}, pass"), ""),
+            &mut Vec::new(),
+            1,
+        );
+        change.cancel(
+            Panel::on(&flawed("two()"), "pass, pass", ""),
+            &mut Vec::new(),
+            2,
+        );
         change.push(&flawed("three()"), CONFIRMS, expected);
     }
 }
@@ -327,9 +535,14 @@ fn an_overturned_finding_follows_its_line_no_further() {
 
 #[test]
 fn a_failed_call_stops_only_the_softening_that_depends_on_the_voters() {
-    for (first, verdict, expected) in
-        [("pass, pass", "merge", "block blocking"), ("minor minor, pass minor", "merge suggestion", "merge advisory")]
-    {
+    for (first, verdict, expected) in [
+        ("pass, pass", "merge", "block blocking"),
+        (
+            "minor minor, pass minor",
+            "merge suggestion",
+            "merge advisory",
+        ),
+    ] {
         let mut change = Change::default();
         change.push(&flawed("one()"), first, verdict);
         change.push(&flawed("two()"), "major down, pass serious", expected);
@@ -338,12 +551,17 @@ fn a_failed_call_stops_only_the_softening_that_depends_on_the_voters() {
 
 #[test]
 fn only_an_audit_makes_code_untouched_for_the_audit() {
-    for (first, verdict, expected) in
-        [("audit pass", "merge", "merge advisory"), ("audit down", "hold(audit_unavailable)", "block blocking")]
-    {
+    for (first, verdict, expected) in [
+        ("audit pass", "merge", "merge advisory"),
+        ("audit down", "hold(audit_unavailable)", "block blocking"),
+    ] {
         let mut change = Change::default();
         change.push(&flawed("one()"), &format!("pass, pass; {first}"), verdict);
-        change.push(&flawed("two()"), &format!("{CONFIRMS}; audit major"), expected);
+        change.push(
+            &flawed("two()"),
+            &format!("{CONFIRMS}; audit major"),
+            expected,
+        );
     }
 }
 
@@ -361,31 +579,54 @@ fn a_coordination_note_is_repeated_once_for_as_long_as_its_line_stays() {
 fn findings_that_the_voters_link_are_carried_once() {
     let mut change = Change::default();
     for ending in ["one()", "two()", "three()"] {
-        let outcome = change.review(Panel::on(&flawed(ending), "major links, reworded links", ""), &mut Vec::new());
-        assert!(outcome.rulings.len() > 1 && outcome.rulings.iter().all(|ruling| ruling.group == 1));
+        let outcome = change.review(
+            Panel::on(&flawed(ending), "major links, reworded links", ""),
+            &mut Vec::new(),
+        );
+        assert!(
+            outcome.rulings.len() > 1 && outcome.rulings.iter().all(|ruling| ruling.group == 1)
+        );
         assert_eq!(change.open_notes().len(), 1);
     }
     change.push(&flawed("four()"), CONFIRMS, "block blocking");
 
     change.overturn();
-    change.push(&flawed("five()"), "reworded critical, pass critical", "merge advisory");
+    change.push(
+        &flawed("five()"),
+        "reworded critical, pass critical",
+        "merge advisory",
+    );
 }
 
 #[test]
 fn a_linked_finding_far_away_outlives_a_fix_of_the_other() {
     let diff = |line, ending| file("src/db.py", 0, line, ending).replace("after_29()", "log(name)");
     let mut change = Change::default();
-    change.push(&diff(DEFECT, "one()"), "major links, other links", "block blocking blocking");
+    change.push(
+        &diff(DEFECT, "one()"),
+        "major links, other links",
+        "block blocking blocking",
+    );
     assert_eq!(change.open_notes().len(), 2);
-    change.push(&diff(MENDED, "one()"), REFUTES, "hold(unresolved) unresolved fixed");
+    change.push(
+        &diff(MENDED, "one()"),
+        REFUTES,
+        "hold(unresolved) unresolved fixed",
+    );
 }
 
 #[test]
 fn a_block_that_is_folded_into_an_undebated_finding_still_needs_a_fix() {
     let mut change = Change::default();
     change.push(&flawed("one()"), "major down, pass down", NO_FIX);
-    let outcome = change
-        .review(Panel::on(&flawed("two()"), "reworded down, pass links, pass links, pass links", ""), &mut Vec::new());
+    let outcome = change.review(
+        Panel::on(
+            &flawed("two()"),
+            "reworded down, pass links, pass links, pass links",
+            "",
+        ),
+        &mut Vec::new(),
+    );
     assert_eq!(told(&outcome), "block blocking blocking");
     change.push(&flawed("three()"), REFUTES, NO_FIX);
 }
@@ -397,23 +638,42 @@ fn only_the_panel_that_lacked_a_ballot_may_finish_its_count() {
         change.push(&flawed("one()"), "major serious, pass refute, down", NO_FIX);
         change
     };
-    held().push(&flawed("one()"), "pass refute, pass refute, pass refute", "merge fixed");
+    held().push(
+        &flawed("one()"),
+        "pass refute, pass refute, pass refute",
+        "merge fixed",
+    );
     held().push(&flawed("one()"), REFUTES, NO_FIX);
 }
 
 #[test]
 fn one_voter_cannot_link_two_findings() {
     let mut change = Change::default();
-    change.push(&flawed("one()"), "major links, reworded serious", "block blocking blocking");
+    change.push(
+        &flawed("one()"),
+        "major links, reworded serious",
+        "block blocking blocking",
+    );
     assert_eq!(change.open_notes().len(), 2);
 }
 
 #[test]
 fn findings_that_only_words_tie_are_reported_once_and_each_debated() {
     let mut change = Change::default();
-    change.push(&flawed("one()"), "major serious, alike serious", "block blocking blocking");
+    change.push(
+        &flawed("one()"),
+        "major serious, alike serious",
+        "block blocking blocking",
+    );
     let outcome = change.push(&flawed("two()"), CONFIRMS, "block blocking");
-    assert_eq!((outcome.repeats.len(), outcome.repeats[0].rounds.len(), change.open_notes().len()), (1, 1, 2));
+    assert_eq!(
+        (
+            outcome.repeats.len(),
+            outcome.repeats[0].rounds.len(),
+            change.open_notes().len()
+        ),
+        (1, 1, 2)
+    );
 }
 
 #[test]
@@ -428,8 +688,11 @@ fn a_page_of_version_1_keeps_its_block() {
         "settled": [],
         "blocked_in_a_row": 1,
     });
-    past.pages
-        .push(serde_json::from_value::<empanel_rules::notebook::v1::Page>(stored).unwrap().upgrade(page.content, None));
+    past.pages.push(
+        serde_json::from_value::<empanel_rules::notebook::v1::Page>(stored)
+            .unwrap()
+            .upgrade(page.content, None),
+    );
     let mut change = Change { past, target: None };
     change.push(&flawed("one()"), REFUTES, NO_FIX);
     change.push(&flawed("two()"), REFUTES, NO_FIX);

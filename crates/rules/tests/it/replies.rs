@@ -2,7 +2,9 @@
 
 use empanel_rules::{
     Status,
-    reading::{Call, CallKind, FailureCause, Question, Reply, Severity, Strike, read, wire::schema},
+    reading::{
+        Call, CallKind, FailureCause, Question, Reply, Severity, Strike, read, wire::schema,
+    },
 };
 use itertools::Itertools;
 use serde_json::{Value, json};
@@ -11,8 +13,7 @@ use strum::VariantArray;
 use crate::scripted::{DEFECT, Panel, with};
 
 fn ballot(changes: Value) -> String {
-    let pass =
-        json!({"path": "db.py", "quote": DEFECT, "reason": "Fine.", "findings": [], "vote": "pass", "confidence": 1});
+    let pass = json!({"path": "db.py", "quote": DEFECT, "reason": "Fine.", "findings": [], "vote": "pass", "confidence": 1});
     with(pass, changes).to_string()
 }
 
@@ -21,14 +22,26 @@ fn finding(claim: &str, severity: &str) -> Value {
 }
 
 fn review(panel: &Panel, content: &str) -> empanel_rules::reading::Answer {
-    let call = Call { model: "a".into(), part: panel.case.parts[0].id, question: Question::Review };
-    empanel_rules::reading::Answer { reply: read(&call, &panel.shown, content), call: call.key() }
+    let call = Call {
+        model: "a".into(),
+        part: panel.case.parts[0].id,
+        question: Question::Review,
+    };
+    empanel_rules::reading::Answer {
+        reply: read(&call, &panel.shown, content),
+        call: call.key(),
+    }
 }
 
 #[test]
 fn a_reply_is_never_repaired() {
     let (panel, good) = (Panel::new("pass, pass"), ballot(json!({})));
-    let cause = |content: &str| review(&panel, content).reply.failure().map(|failure| failure.cause);
+    let cause = |content: &str| {
+        review(&panel, content)
+            .reply
+            .failure()
+            .map(|failure| failure.cause)
+    };
     assert_eq!(cause(&good), None);
     assert_eq!(cause(&ballot(json!({"vote": "PASS"}))), None);
     for content in [
@@ -60,34 +73,57 @@ fn a_reply_is_never_repaired() {
 #[test]
 fn of_hundreds_of_findings_the_ten_worst_are_debated() {
     let panel = Panel::new("pass serious, pass serious");
-    let findings = (0..300).map(|n| finding(&format!("Flaw {n}"), if n == 299 { "critical" } else { "major" }));
-    let flood = review(&panel, &ballot(json!({"findings": findings.collect_vec(), "vote": "fail"})));
+    let findings = (0..300).map(|n| {
+        finding(
+            &format!("Flaw {n}"),
+            if n == 299 { "critical" } else { "major" },
+        )
+    });
+    let flood = review(
+        &panel,
+        &ballot(json!({"findings": findings.collect_vec(), "vote": "fail"})),
+    );
     let rulings = panel.resume(&mut vec![flood]).rulings;
-    let blocking = rulings.iter().filter(|ruling| ruling.status == Status::Blocking).collect_vec();
+    let blocking = rulings
+        .iter()
+        .filter(|ruling| ruling.status == Status::Blocking)
+        .collect_vec();
     assert_eq!((blocking.len(), rulings.len()), (10, 300));
-    assert!(blocking.iter().any(|ruling| ruling.finding.severity == Severity::Critical));
+    assert!(
+        blocking
+            .iter()
+            .any(|ruling| ruling.finding.severity == Severity::Critical)
+    );
 }
 
 #[test]
 fn a_finding_goes_on_without_its_decoration() {
-    let decorated =
-        with(finding("Injection", "major"), json!({"quote": format!("`{}`", DEFECT.replace('\'', "&#39;"))}));
+    let decorated = with(
+        finding("Injection", "major"),
+        json!({"quote": format!("`{}`", DEFECT.replace('\'', "&#39;"))}),
+    );
     let content = ballot(json!({"findings": [decorated]}));
-    let Reply::Ballot(ballot) = review(&Panel::new("pass, pass"), &content).reply else { panic!("it is readable") };
+    let Reply::Ballot(ballot) = review(&Panel::new("pass, pass"), &content).reply else {
+        panic!("it is readable")
+    };
     assert_eq!(ballot.inspection.findings[0].quote.as_str(), DEFECT);
 }
 
 #[test]
 fn a_finding_that_calls_the_diff_empty_is_struck_however_well_it_quotes() {
     let content = ballot(json!({"findings": [finding("The diff is empty.", "major")]}));
-    let Reply::Ballot(ballot) = review(&Panel::new("pass, pass"), &content).reply else { panic!("it is readable") };
+    let Reply::Ballot(ballot) = review(&Panel::new("pass, pass"), &content).reply else {
+        panic!("it is readable")
+    };
     assert_eq!(ballot.inspection.struck[0].cause, Strike::ContradictsFacts);
 }
 
 #[test]
 fn a_plain_rename_may_be_said_to_change_no_lines() {
-    let rename = "diff --git a/x.py b/db.py\nsimilarity index 100%\nrename from x.py\nrename to db.py\n";
-    let content = ballot(json!({"quote": "rename to db.py", "reason": "The diff has no changed lines."}));
+    let rename =
+        "diff --git a/x.py b/db.py\nsimilarity index 100%\nrename from x.py\nrename to db.py\n";
+    let content =
+        ballot(json!({"quote": "rename to db.py", "reason": "The diff has no changed lines."}));
     let Reply::Ballot(ballot) = review(&Panel::on(rename, "pass, pass", ""), &content).reply else {
         panic!("it is readable")
     };
@@ -102,10 +138,21 @@ fn outline(schema: &Value) -> String {
             let properties = schema["properties"].as_object().unwrap();
             assert_eq!(schema["required"], json!(properties.keys().collect_vec()));
             assert_eq!(schema["additionalProperties"], false);
-            format!("{{{}}}", properties.iter().map(|(key, value)| format!("{key}: {}", outline(value))).join(", "))
+            format!(
+                "{{{}}}",
+                properties
+                    .iter()
+                    .map(|(key, value)| format!("{key}: {}", outline(value)))
+                    .join(", ")
+            )
         }
         ("array", "items type") => format!("[{}]", outline(&schema["items"])),
-        ("string", "enum type") => schema["enum"].as_array().unwrap().iter().filter_map(Value::as_str).join("|"),
+        ("string", "enum type") => schema["enum"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter_map(Value::as_str)
+            .join("|"),
         (kind @ ("string" | "integer" | "number" | "boolean"), "type") => kind.to_owned(),
         _ => panic!("not every provider accepts {schema}"),
     }
@@ -113,6 +160,9 @@ fn outline(schema: &Value) -> String {
 
 #[test]
 fn schemas_keep_to_the_common_subset_with_evidence_first() {
-    let outlines = CallKind::VARIANTS.iter().map(|kind| format!("{kind} {}", outline(&schema(*kind)))).join("\n");
+    let outlines = CallKind::VARIANTS
+        .iter()
+        .map(|kind| format!("{kind} {}", outline(&schema(*kind))))
+        .join("\n");
     insta::assert_snapshot!(outlines);
 }

@@ -1,7 +1,8 @@
 //! A panel of scripted seats, whose replies go through the real reader and the real count.
 //!
-//! A script lists the seats, as in `"major serious, pass refute serious; judge uphold reject; audit down"`. A voter is
-//! its ballot, then its stance on every finding, then its stance in round three if that differs.
+//! A script lists the seats, as in
+//! `"major serious, pass refute serious; judge uphold reject; audit down"`. A voter is its ballot,
+//! then its stance on every finding, then its stance in round three if that differs.
 
 use empanel_rules::{
     Digest, PartId,
@@ -20,7 +21,8 @@ pub const CLAIM: &str = "The name is concatenated into SQL, which allows injecti
 
 pub fn new_file(path: &str, lines: &[&str]) -> String {
     let added = lines.iter().map(|line| format!("+{line}\n")).join("");
-    let header = format!("diff --git a/{path} b/{path}\nnew file mode 100644\n--- /dev/null\n+++ b/{path}");
+    let header =
+        format!("diff --git a/{path} b/{path}\nnew file mode 100644\n--- /dev/null\n+++ b/{path}");
     format!("{header}\n@@ -0,0 +1,{} @@\n{added}", lines.len())
 }
 
@@ -29,11 +31,16 @@ pub fn change() -> String {
 }
 
 pub fn settings(voters: usize) -> String {
-    ('a'..).take(voters).map(|name| seat(&name.to_string(), "voter")).join("")
+    ('a'..)
+        .take(voters)
+        .map(|name| seat(&name.to_string(), "voter"))
+        .join("")
 }
 
 pub fn seat(model: &str, role: &str) -> String {
-    format!("[[seat]]\nmodel = '{model}'\nrole = '{role}'\nprovider = 'openai'\nbase_url = 'http://127.0.0.1/v1'\n")
+    format!(
+        "[[seat]]\nmodel = '{model}'\nrole = '{role}'\nprovider = 'openai'\nbase_url = 'http://127.0.0.1/v1'\n"
+    )
 }
 
 pub struct Panel {
@@ -52,27 +59,87 @@ impl Panel {
     /// `rule` is the body of the `[rule]` table. The whole change is one part.
     pub fn on(diff: &str, script: &str, rule: &str) -> Self {
         let voters = settings(script.split(',').count());
-        let judge = if script.contains("judge") { seat("judge", "judge") } else { String::new() };
-        let policy = Settings::parse(&format!("[rule]\n{rule}\n{voters}{judge}")).unwrap().policy_for("app").unwrap();
+        let judge = if script.contains("judge") {
+            seat("judge", "judge")
+        } else {
+            String::new()
+        };
+        let policy = Settings::parse(&format!("[rule]\n{rule}\n{voters}{judge}"))
+            .unwrap()
+            .policy_for("app")
+            .unwrap();
         let diff = Diff::parse(diff.as_bytes()).unwrap();
         let files = ChangedFile::measure(&diff, &policy.rule);
-        let excerpts = diff.files.iter().zip(&files).filter(|(_, facts)| facts.is_read()).map(|(file, facts)| {
-            let code = file.hunks().iter().enumerate().flat_map(|(index, hunk)| {
-                hunk.lines.iter().map(move |line| Row::Code { line: line.clone(), anchor: Some((index, hunk.start)) })
+        let excerpts = diff
+            .files
+            .iter()
+            .zip(&files)
+            .filter(|(_, facts)| facts.is_read())
+            .map(|(file, facts)| {
+                let code = file.hunks().iter().enumerate().flat_map(|(index, hunk)| {
+                    hunk.lines.iter().map(move |line| Row::Code {
+                        line: line.clone(),
+                        anchor: Some((index, hunk.start)),
+                    })
+                });
+                let rows = file
+                    .headers()
+                    .into_iter()
+                    .map(Row::Header)
+                    .chain(code)
+                    .collect();
+                Excerpt::new(
+                    file.path.clone(),
+                    facts.names().map_into().collect(),
+                    ExcerptRole::Read,
+                    rows,
+                )
             });
-            let rows = file.headers().into_iter().map(Row::Header).chain(code).collect();
-            Excerpt::new(file.path.clone(), facts.names().map_into().collect(), ExcerptRole::Read, rows)
-        });
-        let changed_names = files.iter().flat_map(ChangedFile::names).map_into().collect();
-        let shown = Shown { excerpts: excerpts.collect(), changed_names };
+        let changed_names = files
+            .iter()
+            .flat_map(ChangedFile::names)
+            .map_into()
+            .collect();
+        let shown = Shown {
+            excerpts: excerpts.collect(),
+            changed_names,
+        };
         let spans = shown.read().map(|excerpt| {
-            let (first, last) = excerpt.lines().map(|line| line.new).minmax().into_option().unwrap_or_default();
-            Span { path: excerpt.path.clone(), first, last }
+            let (first, last) = excerpt
+                .lines()
+                .map(|line| line.new)
+                .minmax()
+                .into_option()
+                .unwrap_or_default();
+            Span {
+                path: excerpt.path.clone(),
+                first,
+                last,
+            }
         });
-        let part = Part { id: PartId(diff.content.tag()), spans: spans.collect(), shortened: vec![] };
-        let parts = if part.spans.is_empty() { vec![] } else { vec![part] };
-        let case = Case { files, parts, findings_per_call: 2, notebook: Default::default() };
-        Self { script: script.to_owned(), policy, case, shown, content: diff.content }
+        let part = Part {
+            id: PartId(diff.content.tag()),
+            spans: spans.collect(),
+            shortened: vec![],
+        };
+        let parts = if part.spans.is_empty() {
+            vec![]
+        } else {
+            vec![part]
+        };
+        let case = Case {
+            files,
+            parts,
+            findings_per_call: 2,
+            notebook: Default::default(),
+        };
+        Self {
+            script: script.to_owned(),
+            policy,
+            case,
+            shown,
+            content: diff.content,
+        }
     }
 
     pub fn run(&self) -> Outcome {
@@ -96,21 +163,46 @@ impl Panel {
         let reply = match self.word_for(call) {
             "down" => Reply::failed(FailureCause::Unavailable, "No answer"),
             "unpaid" => Reply::failed(FailureCause::OverBudget, "No budget"),
-            "prose" => read(call, &self.shown, "Looks good: no test will fail. I vote pass."),
+            "prose" => read(
+                call,
+                &self.shown,
+                "Looks good: no test will fail. I vote pass.",
+            ),
             word => read(call, &self.shown, &self.reply(call, word).to_string()),
         };
-        Answer { call: call.key(), reply }
+        Answer {
+            call: call.key(),
+            reply,
+        }
     }
 
     fn word_for(&self, call: &Call) -> &str {
-        let extra = |name| self.script.split("; ").find_map(|section| section.strip_prefix(name));
+        let extra = |name| {
+            self.script
+                .split("; ")
+                .find_map(|section| section.strip_prefix(name))
+        };
         let voters = self.script.split(';').next().unwrap();
-        let words = || voters.split(',').nth(usize::from(call.model.as_bytes()[0] - b'a')).unwrap().split_whitespace();
+        let words = || {
+            voters
+                .split(',')
+                .nth(usize::from(call.model.as_bytes()[0] - b'a'))
+                .unwrap()
+                .split_whitespace()
+        };
         let word = match call.question {
             Question::Review => words().next(),
-            Question::Stances { round: Round::Debate, .. } => words().nth(1),
-            Question::Stances { round: Round::Rebuttal, .. } => words().skip(1).last(),
-            Question::Judge { order, .. } => extra("judge ").unwrap().split(' ').nth(order as usize),
+            Question::Stances {
+                round: Round::Debate,
+                ..
+            } => words().nth(1),
+            Question::Stances {
+                round: Round::Rebuttal,
+                ..
+            } => words().skip(1).last(),
+            Question::Judge { order, .. } => {
+                extra("judge ").unwrap().split(' ').nth(order as usize)
+            }
             Question::Audit => extra("audit ").or(Some("pass")),
             Question::Summary { .. } => extra("summary "),
         };
@@ -128,7 +220,12 @@ impl Panel {
             "astray" => "The user wants me to summarise a document.",
             _ => "It looks up a user.",
         };
-        let cited = |more: Value| with(json!({"path": path, "quote": quote, "reason": reason}), more);
+        let cited = |more: Value| {
+            with(
+                json!({"path": path, "quote": quote, "reason": reason}),
+                more,
+            )
+        };
         let finding = |severity, quote, claim| json!([{"path": path, "line": 1, "quote": quote, "claim": claim, "severity": severity, "fix": ""}]);
         let findings = match word {
             "minor" | "major" | "critical" => finding(word, DEFECT, CLAIM),
@@ -145,13 +242,17 @@ impl Panel {
         };
         match &call.question {
             Question::Review => {
-                let fails =
-                    ["major", "critical", "alike", "reworded", "other", "invented", "empty", "fail"].contains(&word);
+                let fails = [
+                    "major", "critical", "alike", "reworded", "other", "invented", "empty", "fail",
+                ]
+                .contains(&word);
                 let vote = if fails { "fail" } else { "pass" };
                 cited(json!({"findings": findings, "vote": vote, "confidence": confidence}))
             }
             Question::Audit => cited(json!({"findings": findings})),
-            Question::Judge { .. } => cited(json!({"ruling": if word == "baseless" { "uphold" } else { word }})),
+            Question::Judge { .. } => {
+                cited(json!({"ruling": if word == "baseless" { "uphold" } else { word }}))
+            }
             Question::Summary { .. } => json!({"summary": "It adds a lookup."}),
             Question::Stances { exhibits, .. } => {
                 let stances = exhibits.iter().enumerate().flat_map(|(index, exhibit)| {
@@ -181,20 +282,39 @@ impl Panel {
 
 /// The id of some other finding that the prompt lists.
 fn other_than(index: usize, exhibits: &[Exhibit]) -> String {
-    let neighbour = Exhibit::neighbours_of(exhibits).next().map(|(label, _)| label);
-    neighbour.filter(|_| index == 0).unwrap_or_else(|| Exhibit::label((index + 1) % exhibits.len()))
+    let neighbour = Exhibit::neighbours_of(exhibits)
+        .next()
+        .map(|(label, _)| label);
+    neighbour
+        .filter(|_| index == 0)
+        .unwrap_or_else(|| Exhibit::label((index + 1) % exhibits.len()))
 }
 
 pub fn with(mut object: Value, more: Value) -> Value {
-    object.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+    object
+        .as_object_mut()
+        .unwrap()
+        .extend(more.as_object().unwrap().clone());
     object
 }
 
 /// The verdict, its hold reasons, and each finding's status: `hold(unresolved) unresolved`.
 pub fn told(outcome: &Outcome) -> String {
-    let reasons = outcome.verdict.holds().iter().map(|hold| hold.reason).join(" ");
+    let reasons = outcome
+        .verdict
+        .holds()
+        .iter()
+        .map(|hold| hold.reason)
+        .join(" ");
     let verdict = format!("{}({reasons})", outcome.verdict.kind()).replace("()", "");
-    std::iter::once(verdict).chain(outcome.rulings.iter().map(|ruling| ruling.status.to_string())).join(" ")
+    std::iter::once(verdict)
+        .chain(
+            outcome
+                .rulings
+                .iter()
+                .map(|ruling| ruling.status.to_string()),
+        )
+        .join(" ")
 }
 
 #[track_caller]

@@ -31,7 +31,10 @@ fn a_bad_rule_is_refused_by_its_key() {
     ] {
         let key = line.split(' ').next().unwrap();
         check(&format!("{}[rule]\n{line}", settings(3)), key);
-        check(&format!("{}[[repo]]\nname = 'app'\n[repo.rule]\n{line}", settings(3)), key);
+        check(
+            &format!("{}[[repo]]\nname = 'app'\n[repo.rule]\n{line}", settings(3)),
+            key,
+        );
     }
 }
 
@@ -61,7 +64,10 @@ fn a_panel_needs_two_different_voters_and_a_judge_of_its_own() {
     check(&(settings(1) + &seat("b", "trial")), "two voters");
     check(&(settings(2) + &seat("A", "voter")), "a has two seats");
     check(&(settings(2) + &seat("b", "judge")), "b has two seats");
-    check(&(settings(2) + &seat("x", "judge") + &seat("y", "judge")), "only one");
+    check(
+        &(settings(2) + &seat("x", "judge") + &seat("y", "judge")),
+        "only one",
+    );
     assert!(Settings::parse(&(settings(2) + &seat("b", "auditor"))).is_ok());
 }
 
@@ -69,8 +75,14 @@ fn a_panel_needs_two_different_voters_and_a_judge_of_its_own() {
 fn a_pasted_key_is_refused_and_not_repeated() {
     for (text, key) in [
         (settings(2) + "api_key_env = 'sk-hunter2'", "api_key_env"),
-        (settings(2) + "headers_env = { Authorization = 'Bearer hunter2' }", "headers_env"),
-        (settings(2) + "headers_env = { 'X-Key: hunter2' = 'KEY' }", "headers_env"),
+        (
+            settings(2) + "headers_env = { Authorization = 'Bearer hunter2' }",
+            "headers_env",
+        ),
+        (
+            settings(2) + "headers_env = { 'X-Key: hunter2' = 'KEY' }",
+            "headers_env",
+        ),
         (settings(2) + "api_key = 'sk-hunter2'", "api_key"),
         (settings(2).replace("/v1", "/v1?apiKey=hunter2"), "base_url"),
         (settings(2).replace("//", "//me:hunter2@"), "base_url"),
@@ -90,7 +102,8 @@ fn quorum_defaults_to_a_majority_and_settings_survive_export() {
 
 #[test]
 fn a_seats_reply_and_headers_survive_export() {
-    let more = "reply_tokens = 32000\nreply_format = 'json_object'\nheaders_env = { X-Team = 'TEAM_ID' }";
+    let more =
+        "reply_tokens = 32000\nreply_format = 'json_object'\nheaders_env = { X-Team = 'TEAM_ID' }";
     let parsed = Settings::parse(&(settings(2) + more)).unwrap();
     assert_eq!(parsed.seats[1].headers_env.to_lines(), "X-Team=TEAM_ID");
     assert_eq!(Settings::parse(&parsed.to_toml()), Ok(parsed));
@@ -106,6 +119,12 @@ fn patterns_are_read_as_git_reads_them() {
         (r"app/\[id\]/", "app/[id]/page.tsx", true),
         ("/Makefile", "lib/Makefile", false),
     ] {
-        assert_eq!(PathSet::try_from(vec![pattern.to_owned()]).unwrap().matches(path), matches, "{pattern} {path}");
+        assert_eq!(
+            PathSet::try_from(vec![pattern.to_owned()])
+                .unwrap()
+                .matches(path),
+            matches,
+            "{pattern} {path}"
+        );
     }
 }

@@ -29,10 +29,16 @@ impl Call {
         let path = request.uri.path().to_owned();
         Self {
             method: request.method,
-            query: form_urlencoded::parse(request.uri.query().unwrap_or_default().as_bytes()).into_owned().collect(),
+            query: form_urlencoded::parse(request.uri.query().unwrap_or_default().as_bytes())
+                .into_owned()
+                .collect(),
             json: serde_json::from_slice(&body).unwrap_or_default(),
             form: form_urlencoded::parse(&body).into_owned().collect(),
-            segments: path.split('/').skip(1).map(|part| percent_decode_str(part).decode_utf8_lossy().into()).collect(),
+            segments: path
+                .split('/')
+                .skip(1)
+                .map(|part| percent_decode_str(part).decode_utf8_lossy().into())
+                .collect(),
             headers: request.headers,
             path,
         }
@@ -43,11 +49,15 @@ impl Call {
     }
 
     pub fn header(&self, name: &str) -> &str {
-        self.headers.get(name).map_or("", |value| value.to_str().unwrap())
+        self.headers
+            .get(name)
+            .map_or("", |value| value.to_str().unwrap())
     }
 
     pub fn token(&self) -> &str {
-        self.header("authorization").strip_prefix("Bearer ").unwrap_or_default()
+        self.header("authorization")
+            .strip_prefix("Bearer ")
+            .unwrap_or_default()
     }
 
     pub fn parameter(&self, name: &str) -> &str {
@@ -62,15 +72,28 @@ impl Call {
         self.page_in(items, |page| page)
     }
 
-    pub fn page_in(&self, items: impl IntoIterator<Item = Value>, wrap: impl FnOnce(Value) -> Value) -> Answer {
-        let size = self.parameter("per_page").parse().unwrap_or(PAGE_ITEMS).min(PAGE_ITEMS);
+    pub fn page_in(
+        &self,
+        items: impl IntoIterator<Item = Value>,
+        wrap: impl FnOnce(Value) -> Value,
+    ) -> Answer {
+        let size = self
+            .parameter("per_page")
+            .parse()
+            .unwrap_or(PAGE_ITEMS)
+            .min(PAGE_ITEMS);
         let number: usize = self.parameter("page").parse().unwrap_or(1);
         let mut rest = items.into_iter().skip((number - 1) * size);
         let answer = Answer::json(200, wrap(rest.by_ref().take(size).collect()));
         if rest.next().is_none() {
             return answer;
         }
-        let next = format!("http://{}{}?per_page={size}&page={}", self.header("host"), self.path, number + 1);
+        let next = format!(
+            "http://{}{}?per_page={size}&page={}",
+            self.header("host"),
+            self.path,
+            number + 1
+        );
         answer.header("link", format!(r#"<{next}>; rel="next""#))
     }
 }
@@ -85,12 +108,25 @@ pub struct Answer {
 
 impl Answer {
     pub fn json(status: u16, json: Value) -> Self {
-        let answer = Self::bytes("application/json; charset=utf-8", json.to_string().into_bytes());
-        Self { status, json, ..answer }
+        let answer = Self::bytes(
+            "application/json; charset=utf-8",
+            json.to_string().into_bytes(),
+        );
+        Self {
+            status,
+            json,
+            ..answer
+        }
     }
 
     pub fn bytes(media_type: &str, body: Vec<u8>) -> Self {
-        Self { status: 200, json: Value::Null, body, headers: HeaderMap::new() }.header("content-type", media_type)
+        Self {
+            status: 200,
+            json: Value::Null,
+            body,
+            headers: HeaderMap::new(),
+        }
+        .header("content-type", media_type)
     }
 
     pub fn error(status: u16, message: &str) -> Self {
@@ -102,13 +138,19 @@ impl Answer {
     }
 
     pub fn header(mut self, name: &'static str, value: impl ToString) -> Self {
-        self.headers.insert(name, value.to_string().parse().unwrap());
+        self.headers
+            .insert(name, value.to_string().parse().unwrap());
         self
     }
 }
 
 impl IntoResponse for Answer {
     fn into_response(self) -> Response {
-        (StatusCode::from_u16(self.status).unwrap(), self.headers, self.body).into_response()
+        (
+            StatusCode::from_u16(self.status).unwrap(),
+            self.headers,
+            self.body,
+        )
+            .into_response()
     }
 }

@@ -30,12 +30,26 @@ pub type Chooser = Box<dyn FnMut(&str) -> Option<Fault> + Send>;
 pub fn respond(fault: Option<Fault>, act: impl FnOnce() -> Answer) -> Option<Response> {
     let (is_done, response) = match fault {
         None => return Some(act().into_response()),
-        Some(Fault::Error(status)) => (false, Some(Answer::error(status, "It went wrong").into_response())),
-        Some(Fault::RateLimit) => (false, Some(Answer::error(429, "Later").header("retry-after", 1).into_response())),
+        Some(Fault::Error(status)) => (
+            false,
+            Some(Answer::error(status, "It went wrong").into_response()),
+        ),
+        Some(Fault::RateLimit) => (
+            false,
+            Some(
+                Answer::error(429, "Later")
+                    .header("retry-after", 1)
+                    .into_response(),
+            ),
+        ),
         Some(Fault::Hang) => (false, None),
-        Some(Fault::DoneThenError) => (true, Some(Answer::error(502, "Bad Gateway").into_response())),
+        Some(Fault::DoneThenError) => (
+            true,
+            Some(Answer::error(502, "Bad Gateway").into_response()),
+        ),
         Some(Fault::DoneThenCut) => {
-            let broken = stream::iter([Ok("{"), Err(std::io::Error::other("the connection is cut"))]);
+            let broken =
+                stream::iter([Ok("{"), Err(std::io::Error::other("the connection is cut"))]);
             (true, Some(Body::from_stream(broken).into_response()))
         }
         Some(Fault::DoneThenHang) => (true, None),

@@ -29,34 +29,69 @@ impl Repo {
     }
 
     pub fn diff(&self, base: &str, head: &str) -> Vec<u8> {
-        self.attempt(&["diff", &format!("{base}...{head}")]).unwrap()
+        self.attempt(&["diff", &format!("{base}...{head}")])
+            .unwrap()
     }
 
     pub fn files(&self, base: &str, head: &str) -> Vec<File> {
-        let (raw, diff) = (self.run(&["diff", "--raw", "-z", &format!("{base}...{head}")]), self.diff(base, head));
+        let (raw, diff) = (
+            self.run(&["diff", "--raw", "-z", &format!("{base}...{head}")]),
+            self.diff(base, head),
+        );
         let diff = format!("\n{}", text(diff));
         let mut sections = diff.split("\ndiff --git ").skip(1);
         let mut fields = raw.split_terminator('\0');
         let mut files = Vec::new();
         while let Some(summary) = fields.next() {
-            let (old_mode, new_mode, _, _, status) =
-                summary[1..].split(' ').map(str::to_owned).collect_tuple().unwrap();
-            assert_ne!(status, "T", "the fakes cannot show a file that changes its type");
+            let (old_mode, new_mode, _, _, status) = summary[1..]
+                .split(' ')
+                .map(str::to_owned)
+                .collect_tuple()
+                .unwrap();
+            assert_ne!(
+                status, "T",
+                "the fakes cannot show a file that changes its type"
+            );
             let old_path = fields.next().unwrap().to_owned();
-            let new_path = if status.starts_with('R') { fields.next().unwrap().to_owned() } else { old_path.clone() };
+            let new_path = if status.starts_with('R') {
+                fields.next().unwrap().to_owned()
+            } else {
+                old_path.clone()
+            };
             let lines = sections.next().unwrap().split('\n');
-            let patch = lines.skip_while(|line| !line.starts_with("@@ ") && !line.starts_with("Binary files "));
+            let patch = lines
+                .skip_while(|line| !line.starts_with("@@ ") && !line.starts_with("Binary files "));
             let patch = patch.map(|line| format!("{line}\n")).collect();
-            files.push(File { status: status.chars().next().unwrap(), old_path, new_path, old_mode, new_mode, patch });
+            files.push(File {
+                status: status.chars().next().unwrap(),
+                old_path,
+                new_path,
+                old_mode,
+                new_mode,
+                patch,
+            });
         }
         files
     }
 
     /// Oldest first.
     pub fn log(&self, base: &str, head: &str) -> Vec<Logged> {
-        let log = self.run(&["log", "--reverse", "-z", "--format=%H%x00%an%x00%ae%x00%B", &format!("{base}..{head}")]);
+        let log = self.run(&[
+            "log",
+            "--reverse",
+            "-z",
+            "--format=%H%x00%an%x00%ae%x00%B",
+            &format!("{base}..{head}"),
+        ]);
         let fields = log.split('\0').map(str::to_owned).tuples();
-        fields.map(|(id, name, email, message)| Logged { id, name, email, message }).collect()
+        fields
+            .map(|(id, name, email, message)| Logged {
+                id,
+                name,
+                email,
+                message,
+            })
+            .collect()
     }
 
     pub fn has_commit(&self, commit: &str) -> bool {
@@ -84,12 +119,34 @@ impl File {
         let (mut old, mut new) = (0, 0);
         for text in self.patch.lines() {
             if text.starts_with("@@ ") {
-                let start = |range: &str| range[1..].split(',').next().unwrap().parse::<u64>().unwrap();
-                (old, new) = text.split(' ').skip(1).take(2).map(start).collect_tuple().unwrap();
+                let start = |range: &str| {
+                    range[1..]
+                        .split(',')
+                        .next()
+                        .unwrap()
+                        .parse::<u64>()
+                        .unwrap()
+                };
+                (old, new) = text
+                    .split(' ')
+                    .skip(1)
+                    .take(2)
+                    .map(start)
+                    .collect_tuple()
+                    .unwrap();
                 continue;
             }
-            let numbers = (text.starts_with([' ', '-']).then_some(old), text.starts_with([' ', '+']).then_some(new));
-            if Some(line) == if side == Side::Old { numbers.0 } else { numbers.1 } {
+            let numbers = (
+                text.starts_with([' ', '-']).then_some(old),
+                text.starts_with([' ', '+']).then_some(new),
+            );
+            if Some(line)
+                == if side == Side::Old {
+                    numbers.0
+                } else {
+                    numbers.1
+                }
+            {
                 return Some(numbers);
             }
             old += u64::from(numbers.0.is_some());

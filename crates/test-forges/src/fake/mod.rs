@@ -60,12 +60,25 @@ impl Fake {
     pub(crate) async fn start(kind: ForgeKind) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
-        let repo = if kind == ForgeKind::Gitlab { "owner/team/demo" } else { "owner/demo" };
-        let site = Arc::new(Site::new(kind, &url, repo, "token-of-the-gate", [101, 102, 103]));
+        let repo = if kind == ForgeKind::Gitlab {
+            "owner/team/demo"
+        } else {
+            "owner/demo"
+        };
+        let site = Arc::new(Site::new(
+            kind,
+            &url,
+            repo,
+            "token-of-the-gate",
+            [101, 102, 103],
+        ));
         let (outbox, mut deliveries) = mpsc::unbounded_channel();
         let world = Arc::new(Mutex::new(World::new(site.clone(), outbox)));
 
-        let router = Router::new().fallback(serve).layer(DefaultBodyLimit::disable()).with_state(world.clone());
+        let router = Router::new()
+            .fallback(serve)
+            .layer(DefaultBodyLimit::disable())
+            .with_state(world.clone());
         let mut tasks = JoinSet::new();
         tasks.spawn(async { axum::serve(listener, router).await.unwrap() });
         tasks.spawn(async move {
@@ -75,7 +88,11 @@ impl Fake {
                 let _ = http.execute(delivery).await;
             }
         });
-        Self { site, world, _tasks: tasks }
+        Self {
+            site,
+            world,
+            _tasks: tasks,
+        }
     }
 
     pub fn turn_on(&self, switch: Switch) {
@@ -94,7 +111,10 @@ impl Fake {
     /// Every state that the `empanel` status of this commit has had, oldest first.
     pub fn states_of(&self, commit: &str) -> Vec<forge::State> {
         let world = self.world();
-        let ours = world.checks.iter().filter(|check| check.commit == commit && check.name == forge::STATUS_NAME);
+        let ours = world
+            .checks
+            .iter()
+            .filter(|check| check.commit == commit && check.name == forge::STATUS_NAME);
         ours.map(|check| check.status.state).collect()
     }
 
@@ -121,7 +141,10 @@ impl Fake {
 async fn serve(State(world): State<Arc<Mutex<World>>>, request: Parts, body: Bytes) -> Response {
     let call = Call::new(request, body);
     let response = {
-        let (world, request) = (&mut *world.lock().unwrap(), format!("{} {}", call.method, call.path));
+        let (world, request) = (
+            &mut *world.lock().unwrap(),
+            format!("{} {}", call.method, call.path),
+        );
         let fault = (world.choose_fault)(&request);
         world.requests.push(request);
         fault::respond(fault, || answer(world, &call))
@@ -135,9 +158,8 @@ async fn serve(State(world): State<Arc<Mutex<World>>>, request: Parts, body: Byt
 fn answer(world: &mut World, call: &Call) -> Answer {
     match (world.site.settings.kind, call.segments().as_slice()) {
         _ if world.is_on(Switch::Outage) => Answer::error(503, "Service Unavailable"),
-        (ForgeKind::Github, ["login", "oauth", "access_token"]) | (ForgeKind::Gitlab, ["oauth", "token"]) => {
-            oauth::exchange(world, call)
-        }
+        (ForgeKind::Github, ["login", "oauth", "access_token"])
+        | (ForgeKind::Gitlab, ["oauth", "token"]) => oauth::exchange(world, call),
         (ForgeKind::Github, ["api", "v3", path @ ..]) => github::answer(world, call, path),
         (ForgeKind::Gitlab, ["api", "v4", path @ ..]) => gitlab::answer(world, call, path),
         _ => Answer::not_found(),

@@ -47,7 +47,12 @@ impl Stage for Fake {
     async fn push(&self, push: Push) -> String {
         let mut world = self.world();
         let commit = world.git.commit(&push);
-        for change in world.changes.clone().iter().filter(|change| change.is_open && change.branch == push.branch) {
+        for change in world
+            .changes
+            .clone()
+            .iter()
+            .filter(|change| change.is_open && change.branch == push.branch)
+        {
             world.update(change.number, Action::Pushed, push.by, |_| {});
         }
         commit
@@ -62,15 +67,24 @@ impl Stage for Fake {
     }
 
     async fn mark_ready(&self, number: u64) {
-        self.world().update(number, Action::Ready, Who::Author, |change| change.is_draft = false);
+        self.world()
+            .update(number, Action::Ready, Who::Author, |change| {
+                change.is_draft = false
+            });
     }
 
     async fn retarget(&self, number: u64, target: &str) {
-        self.world().update(number, Action::Edited, Who::Author, |change| change.target = target.to_owned());
+        self.world()
+            .update(number, Action::Edited, Who::Author, |change| {
+                change.target = target.to_owned()
+            });
     }
 
     async fn close(&self, number: u64) {
-        self.world().update(number, Action::Closed, Who::Author, |change| change.is_open = false);
+        self.world()
+            .update(number, Action::Closed, Who::Author, |change| {
+                change.is_open = false
+            });
     }
 
     async fn comment(&self, number: u64, who: Who, body: &str) -> u64 {
@@ -82,8 +96,19 @@ impl Stage for Fake {
     }
 
     async fn set_check(&self, commit: &str, name: &str, state: State) {
-        let status = Status { state, description: String::new(), link: None };
-        self.world().add_check(Check { commit: commit.to_owned(), name: name.to_owned(), status }, Who::Second);
+        let status = Status {
+            state,
+            description: String::new(),
+            link: None,
+        };
+        self.world().add_check(
+            Check {
+                commit: commit.to_owned(),
+                name: name.to_owned(),
+                status,
+            },
+            Who::Second,
+        );
     }
 
     async fn merge_by_hand(&self, number: u64) {
@@ -97,13 +122,26 @@ impl Stage for Fake {
     }
 
     async fn comments(&self, number: u64) -> Vec<Said> {
-        let said = |note: &Note| Said { id: note.id, author: self.site.user(note.author).id, body: note.body.clone() };
-        self.world().notes_on(number).filter(|note| note.place.is_none()).map(said).collect()
+        let said = |note: &Note| Said {
+            id: note.id,
+            author: self.site.user(note.author).id,
+            body: note.body.clone(),
+        };
+        self.world()
+            .notes_on(number)
+            .filter(|note| note.place.is_none())
+            .map(said)
+            .collect()
     }
 
     async fn inline_comments(&self, number: u64) -> Vec<SaidInline> {
         let said = |note: &Note| {
-            note.place.clone().map(|(path, side, line)| SaidInline { path, side, line, body: note.body.clone() })
+            note.place.clone().map(|(path, side, line)| SaidInline {
+                path,
+                side,
+                line,
+                body: note.body.clone(),
+            })
         };
         self.world().notes_on(number).filter_map(said).collect()
     }
@@ -117,7 +155,12 @@ impl Stage for Fake {
     }
 
     async fn merges(&self, number: u64) -> Vec<String> {
-        self.world().change(number).merges.iter().map(|(head, _)| head.clone()).collect()
+        self.world()
+            .change(number)
+            .merges
+            .iter()
+            .map(|(head, _)| head.clone())
+            .collect()
     }
 
     async fn add_webhook(&self, url: &str) {
@@ -129,15 +172,23 @@ impl Stage for Fake {
     }
 
     async fn sign_in(&self, who: Who, authorize: &Url) -> Url {
-        self.world().oauth.consent(self.site.settings.kind, who, authorize)
+        self.world()
+            .oauth
+            .consent(self.site.settings.kind, who, authorize)
     }
 
     async fn job_token(&self) -> String {
-        if self.site.settings.kind == ForgeKind::Github { Self::ACTIONS_TOKEN } else { &self.site.token }.to_owned()
+        if self.site.settings.kind == ForgeKind::Github {
+            Self::ACTIONS_TOKEN
+        } else {
+            &self.site.token
+        }
+        .to_owned()
     }
 
     async fn ci_variables(&self, number: u64) -> HashMap<String, String> {
         let world = self.world();
-        self.site.ci_variables(number, &world.change(number).head, world.git.folder())
+        self.site
+            .ci_variables(number, &world.change(number).head, world.git.folder())
     }
 }

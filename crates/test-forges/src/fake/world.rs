@@ -120,7 +120,10 @@ impl World {
     }
 
     pub fn find(&self, number: &str) -> Option<Change> {
-        self.changes.iter().find(|change| change.number.to_string() == number).cloned()
+        self.changes
+            .iter()
+            .find(|change| change.number.to_string() == number)
+            .cloned()
     }
 
     pub fn files(&self, change: &Change) -> Vec<File> {
@@ -134,26 +137,51 @@ impl World {
     /// The latest of each name.
     pub fn checks_on(&self, commit: &str) -> impl Iterator<Item = &Check> {
         let mut names = HashSet::new();
-        self.checks.iter().rev().filter(move |check| check.commit == commit && names.insert(&check.name))
+        self.checks
+            .iter()
+            .rev()
+            .filter(move |check| check.commit == commit && names.insert(&check.name))
     }
 
     pub fn our_status(&self, commit: &str) -> Option<&Status> {
-        self.checks_on(commit).find(|check| check.name == STATUS_NAME).map(|check| &check.status)
+        self.checks_on(commit)
+            .find(|check| check.name == STATUS_NAME)
+            .map(|check| &check.status)
     }
 
     pub fn update(&mut self, number: u64, action: Action, by: Who, edit: impl FnOnce(&mut Change)) {
-        let mut change = Change { updated: self.tick(), ..self.change(number).clone() };
+        let mut change = Change {
+            updated: self.tick(),
+            ..self.change(number).clone()
+        };
         edit(&mut change);
         if change.is_open {
-            (change.head, change.base) = (self.git.tip(&change.branch).unwrap(), self.git.tip(&change.target).unwrap());
+            (change.head, change.base) = (
+                self.git.tip(&change.branch).unwrap(),
+                self.git.tip(&change.target).unwrap(),
+            );
         }
         self.changes[number as usize - 1] = change.clone();
         self.announce(&Event::Change(change, action), by);
     }
 
-    pub fn add_note(&mut self, number: u64, author: Who, body: &str, place: Option<(String, Side, u32)>) -> Note {
+    pub fn add_note(
+        &mut self,
+        number: u64,
+        author: Who,
+        body: &str,
+        place: Option<(String, Side, u32)>,
+    ) -> Note {
         let (id, now) = (self.notes.len() as u64 + 1, self.tick());
-        let note = Note { id, number, author, body: body.to_owned(), place, created: now, updated: now };
+        let note = Note {
+            id,
+            number,
+            author,
+            body: body.to_owned(),
+            place,
+            created: now,
+            updated: now,
+        };
         self.notes.push(note.clone());
         self.changes[number as usize - 1].updated = now;
         self.announce(&Event::Note(note.clone()), author);
@@ -177,19 +205,34 @@ impl World {
 
     /// The commit that merging would make, or what stands in the way.
     pub fn try_merge(&self, change: &Change, squash: bool) -> Result<String, &'static str> {
-        let is_green = self.our_status(&change.head).is_some_and(|status| status.state == State::Success);
+        let is_green = self
+            .our_status(&change.head)
+            .is_some_and(|status| status.state == State::Success);
         match change {
             Change { is_open: false, .. } => Err("not_open"),
             Change { is_draft: true, .. } => Err("draft_status"),
             _ if self.is_protected && !is_green => Err("ci_must_pass"),
-            _ => self.git.merge(&self.git.tip(&change.target).unwrap(), &change.head, squash).ok_or("conflict"),
+            _ => self
+                .git
+                .merge(&self.git.tip(&change.target).unwrap(), &change.head, squash)
+                .ok_or("conflict"),
         }
     }
 
-    pub fn merge(&mut self, change: &Change, by: Who, squash: bool) -> Result<String, &'static str> {
-        self.repeated_merges.extend(change.merges.first().map(|_| change.number));
+    pub fn merge(
+        &mut self,
+        change: &Change,
+        by: Who,
+        squash: bool,
+    ) -> Result<String, &'static str> {
+        self.repeated_merges
+            .extend(change.merges.first().map(|_| change.number));
         let commit = self.try_merge(change, squash)?;
-        self.git.run(&["update-ref", &format!("refs/heads/{}", change.target), &commit]);
+        self.git.run(&[
+            "update-ref",
+            &format!("refs/heads/{}", change.target),
+            &commit,
+        ]);
         self.update(change.number, Action::Closed, by, |change| {
             change.is_open = false;
             change.merges.push((change.head.clone(), by));
@@ -202,10 +245,14 @@ impl World {
             ForgeKind::Gitlab => gitlab::delivery(self, event, by),
             _ => Some(github::delivery(self, event, by)),
         };
-        let Some((headers, body)) = delivery else { return };
+        let Some((headers, body)) = delivery else {
+            return;
+        };
         for url in &self.hooks {
             let mut request = Request::new(Method::POST, url.clone());
-            request.headers_mut().insert("content-type", "application/json".parse().unwrap());
+            request
+                .headers_mut()
+                .insert("content-type", "application/json".parse().unwrap());
             for (name, value) in &headers {
                 request.headers_mut().insert(*name, value.parse().unwrap());
             }

@@ -33,7 +33,13 @@ pub struct Gitea {
 
 impl Gitea {
     async fn edit(&self, number: u64, change: Value) {
-        self.repo(Who::Author.login(), Method::PATCH, &format!("pulls/{number}"), change).await;
+        self.repo(
+            Who::Author.login(),
+            Method::PATCH,
+            &format!("pulls/{number}"),
+            change,
+        )
+        .await;
     }
 }
 
@@ -57,7 +63,11 @@ impl Stage for Gitea {
 
     async fn open(&self, branch: &str, title: &str) -> u64 {
         let pull = json!({ "head": branch, "base": "main", "title": title });
-        number(&self.repo(Who::Author.login(), Method::POST, "pulls", pull).await["number"])
+        number(
+            &self
+                .repo(Who::Author.login(), Method::POST, "pulls", pull)
+                .await["number"],
+        )
     }
 
     async fn open_draft(&self, branch: &str, title: &str) -> u64 {
@@ -66,7 +76,8 @@ impl Stage for Gitea {
 
     async fn mark_ready(&self, number: u64) {
         let title = string(&self.get(&format!("pulls/{number}")).await["title"]);
-        self.edit(number, json!({ "title": title.trim_start_matches(DRAFT) })).await;
+        self.edit(number, json!({ "title": title.trim_start_matches(DRAFT) }))
+            .await;
     }
 
     async fn retarget(&self, number: u64, target: &str) {
@@ -79,30 +90,59 @@ impl Stage for Gitea {
 
     async fn comment(&self, pull: u64, who: Who, body: &str) -> u64 {
         number(
-            &self.repo(who.login(), Method::POST, &format!("issues/{pull}/comments"), json!({ "body": body })).await["id"],
+            &self
+                .repo(
+                    who.login(),
+                    Method::POST,
+                    &format!("issues/{pull}/comments"),
+                    json!({ "body": body }),
+                )
+                .await["id"],
         )
     }
 
     async fn edit_comment(&self, id: u64, body: &str) {
         // Gitea counts in seconds, so an edit within the first leaves no trace.
         let path = format!("issues/comments/{id}");
-        let created: Timestamp = string(&self.get(&path).await["created_at"]).parse().unwrap();
-        until("the next second", || async { (Timestamp::now().as_second() > created.as_second()).then_some(()) }).await;
-        self.repo(Who::Second.login(), Method::PATCH, &path, json!({ "body": body })).await;
+        let created: Timestamp = string(&self.get(&path).await["created_at"])
+            .parse()
+            .unwrap();
+        until("the next second", || async {
+            (Timestamp::now().as_second() > created.as_second()).then_some(())
+        })
+        .await;
+        self.repo(
+            Who::Second.login(),
+            Method::PATCH,
+            &path,
+            json!({ "body": body }),
+        )
+        .await;
     }
 
     async fn set_check(&self, commit: &str, name: &str, state: State) {
         let status = json!({ "context": name, "state": state_word(state) });
-        self.repo(Who::Second.login(), Method::POST, &format!("statuses/{commit}"), status).await;
+        self.repo(
+            Who::Second.login(),
+            Method::POST,
+            &format!("statuses/{commit}"),
+            status,
+        )
+        .await;
     }
 
     async fn merge_by_hand(&self, number: u64) {
         let path = format!("repos/{}/pulls/{number}/merge", self.site.repo);
         until("Gitea to allow the merge", || async {
-            let request = self.request(Who::Second.login(), Method::POST, &path).json(&json!({ "Do": "merge" }));
+            let request = self
+                .request(Who::Second.login(), Method::POST, &path)
+                .json(&json!({ "Do": "merge" }));
             let response = request.send().await.unwrap();
             let (status, body) = (response.status(), response.text().await.unwrap());
-            assert!(status.is_success() || body.contains("try again later"), "Gitea refused the merge: {body}");
+            assert!(
+                status.is_success() || body.contains("try again later"),
+                "Gitea refused the merge: {body}"
+            );
             status.is_success().then_some(())
         })
         .await;
@@ -110,7 +150,13 @@ impl Stage for Gitea {
 
     async fn protect(&self) {
         // Only an administrator of the repository may read its protection.
-        self.repo(OWNER, Method::PUT, "collaborators/gate", json!({ "permission": "admin" })).await;
+        self.repo(
+            OWNER,
+            Method::PUT,
+            "collaborators/gate",
+            json!({ "permission": "admin" }),
+        )
+        .await;
         let rule = json!({
             "rule_name": "main",
             "enable_status_check": true,
@@ -119,28 +165,40 @@ impl Stage for Gitea {
             "merge_whitelist_usernames": [Who::Gate.login()],
             "block_admin_merge_override": true,
         });
-        self.repo(OWNER, Method::POST, "branch_protections", rule).await;
+        self.repo(OWNER, Method::POST, "branch_protections", rule)
+            .await;
     }
 
     async fn comments(&self, pull: u64) -> Vec<Said> {
         let comments = self.get(&format!("issues/{pull}/comments")).await;
-        let said =
-            |it: &Value| Said { id: number(&it["id"]), author: number(&it["user"]["id"]), body: string(&it["body"]) };
+        let said = |it: &Value| Said {
+            id: number(&it["id"]),
+            author: number(&it["user"]["id"]),
+            body: string(&it["body"]),
+        };
         comments.as_array().unwrap().iter().map(said).collect()
     }
 
     async fn inline_comments(&self, pull: u64) -> Vec<SaidInline> {
         let mut all = Vec::new();
         for review in self.list(&format!("pulls/{pull}/reviews")).await {
-            for comment in
-                self.get(&format!("pulls/{pull}/reviews/{}/comments", review["id"])).await.as_array().unwrap()
+            for comment in self
+                .get(&format!("pulls/{pull}/reviews/{}/comments", review["id"]))
+                .await
+                .as_array()
+                .unwrap()
             {
                 let (side, line) = match number(&comment["position"]) {
                     0 => (Side::Old, number(&comment["original_position"])),
                     line => (Side::New, line),
                 };
                 let (path, body) = (string(&comment["path"]), string(&comment["body"]));
-                all.push(SaidInline { path, side, line: line as u32, body });
+                all.push(SaidInline {
+                    path,
+                    side,
+                    line: line as u32,
+                    body,
+                });
             }
         }
         all
@@ -152,10 +210,12 @@ impl Stage for Gitea {
 
     async fn status_on(&self, commit: &str) -> Option<Status> {
         let history = self.list(&format!("statuses/{commit}")).await.into_iter();
-        let latest =
-            history.filter(|status| status["context"] == STATUS_NAME).max_by_key(|status| number(&status["id"]))?;
+        let latest = history
+            .filter(|status| status["context"] == STATUS_NAME)
+            .max_by_key(|status| number(&status["id"]))?;
         Some(Status {
-            state: parse_state(&string(&latest["status"])).expect("a state whose effect on a merge is plain"),
+            state: parse_state(&string(&latest["status"]))
+                .expect("a state whose effect on a merge is plain"),
             description: string(&latest["description"]),
             link: Some(string(&latest["target_url"])).filter(|link| !link.is_empty()),
         })
@@ -166,19 +226,28 @@ impl Stage for Gitea {
             return Vec::new();
         }
         // Unlike the branch, this stays where it was at the merge.
-        vec![string(&self.get(&format!("git/refs/pull/{number}/head")).await[0]["object"]["sha"])]
+        vec![string(
+            &self.get(&format!("git/refs/pull/{number}/head")).await[0]["object"]["sha"],
+        )]
     }
 
     async fn add_webhook(&self, url: &str) {
-        let config = json!({ "url": url, "content_type": "json", "secret": self.site.webhook_secret });
+        let config =
+            json!({ "url": url, "content_type": "json", "secret": self.site.webhook_secret });
         let hook = json!({ "type": "gitea", "active": true, "events": ["pull_request", "status"], "config": config });
         self.repo(OWNER, Method::POST, "hooks", hook).await;
     }
 
     async fn add_oauth_app(&self, redirect: &Url) -> OauthApp {
-        let app = json!({ "name": "Empanel", "redirect_uris": [redirect], "confidential_client": true });
-        let app = self.api(OWNER, Method::POST, "user/applications/oauth2", app).await;
-        OauthApp { client_id: string(&app["client_id"]), secret: string(&app["client_secret"]) }
+        let app =
+            json!({ "name": "Empanel", "redirect_uris": [redirect], "confidential_client": true });
+        let app = self
+            .api(OWNER, Method::POST, "user/applications/oauth2", app)
+            .await;
+        OauthApp {
+            client_id: string(&app["client_id"]),
+            secret: string(&app["client_secret"]),
+        }
     }
 
     async fn sign_in(&self, who: Who, authorize: &Url) -> Url {
@@ -190,7 +259,8 @@ impl Stage for Gitea {
     }
 
     async fn ci_variables(&self, number: u64) -> HashMap<String, String> {
-        self.site.ci_variables(number, &self.head(number).await, self.server.folder())
+        self.site
+            .ci_variables(number, &self.head(number).await, self.server.folder())
     }
 }
 

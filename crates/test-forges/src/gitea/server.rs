@@ -29,25 +29,46 @@ struct Home {
 impl Server {
     /// Also gives the token of an administrator, whose login is `owner`.
     pub async fn start() -> (Self, String) {
-        let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+        let port = TcpListener::bind("127.0.0.1:0")
+            .unwrap()
+            .local_addr()
+            .unwrap()
+            .port();
         let home = Home::new(port);
         home.run("migrate");
         let created = home.run(
             "admin user create --admin --username owner --email owner@example.test --random-password \
              --must-change-password=false --access-token",
         );
-        let token =
-            created.lines().find(|line| line.starts_with("Access token")).and_then(|line| line.rsplit(' ').next());
-        let token = token.unwrap_or_else(|| panic!("Gitea made no token: {created}")).to_owned();
+        let token = created
+            .lines()
+            .find(|line| line.starts_with("Access token"))
+            .and_then(|line| line.rsplit(' ').next());
+        let token = token
+            .unwrap_or_else(|| panic!("Gitea made no token: {created}"))
+            .to_owned();
 
         let log = home.folder.path().join("web.log");
         let output = File::create(&log).unwrap();
-        let process = home.command("web").stdout(output.try_clone().unwrap()).stderr(output).spawn().unwrap();
-        let mut server = Self { url: format!("http://127.0.0.1:{port}"), process, home };
+        let process = home
+            .command("web")
+            .stdout(output.try_clone().unwrap())
+            .stderr(output)
+            .spawn()
+            .unwrap();
+        let mut server = Self {
+            url: format!("http://127.0.0.1:{port}"),
+            process,
+            home,
+        };
         let health = format!("{}/api/healthz", server.url);
         until("Gitea to start", || {
             let exit = server.process.try_wait().unwrap();
-            assert!(exit.is_none(), "Gitea stopped: {}", fs::read_to_string(&log).unwrap());
+            assert!(
+                exit.is_none(),
+                "Gitea stopped: {}",
+                fs::read_to_string(&log).unwrap()
+            );
             let request = http().get(&health).send();
             async { request.await.ok()?.error_for_status().ok() }
         })
@@ -74,35 +95,72 @@ impl Home {
         fs::write(folder.path().join("app.ini"), configuration(port)).unwrap();
         let is_root = folder.path().metadata().unwrap().uid() == 0;
         if is_root {
-            assert!(Command::new("chown").args(["-R", "nobody"]).arg(folder.path()).status().unwrap().success());
+            assert!(
+                Command::new("chown")
+                    .args(["-R", "nobody"])
+                    .arg(folder.path())
+                    .status()
+                    .unwrap()
+                    .success()
+            );
         }
-        Self { program: program(), folder, is_root }
+        Self {
+            program: program(),
+            folder,
+            is_root,
+        }
     }
 
     fn command(&self, arguments: &str) -> Command {
         let folder = self.folder.path();
-        let mut command = Command::new(if self.is_root { Path::new("setpriv") } else { &self.program });
-        command.env_clear().env("HOME", folder).env("PATH", env::var_os("PATH").unwrap()).current_dir(folder);
+        let mut command = Command::new(if self.is_root {
+            Path::new("setpriv")
+        } else {
+            &self.program
+        });
+        command
+            .env_clear()
+            .env("HOME", folder)
+            .env("PATH", env::var_os("PATH").unwrap())
+            .current_dir(folder);
         if self.is_root {
-            command.args(["--reuid=nobody", "--regid=nogroup", "--clear-groups"]).arg(&self.program);
+            command
+                .args(["--reuid=nobody", "--regid=nogroup", "--clear-groups"])
+                .arg(&self.program);
         }
         // Gitea only checks that this is the user whom its configuration names.
         command.env("USER", "forge");
-        command.arg("-w").arg(folder).arg("-c").arg(folder.join("app.ini")).args(arguments.split_whitespace());
+        command
+            .arg("-w")
+            .arg(folder)
+            .arg("-c")
+            .arg(folder.join("app.ini"))
+            .args(arguments.split_whitespace());
         command
     }
 
     fn run(&self, arguments: &str) -> String {
         let output = self.command(arguments).output().unwrap();
-        assert!(output.status.success(), "gitea {arguments}: {}{}", text(output.stdout), text(output.stderr));
+        assert!(
+            output.status.success(),
+            "gitea {arguments}: {}{}",
+            text(output.stdout),
+            text(output.stderr)
+        );
         text(output.stdout)
     }
 }
 
 fn program() -> PathBuf {
-    let on_path =
-        || env::split_paths(&env::var_os("PATH")?).map(|folder| folder.join("gitea")).find(|file| file.is_file());
-    let program = env::var_os("GITEA").map(PathBuf::from).or_else(on_path).and_then(|file| file.canonicalize().ok());
+    let on_path = || {
+        env::split_paths(&env::var_os("PATH")?)
+            .map(|folder| folder.join("gitea"))
+            .find(|file| file.is_file())
+    };
+    let program = env::var_os("GITEA")
+        .map(PathBuf::from)
+        .or_else(on_path)
+        .and_then(|file| file.canonicalize().ok());
     program.expect("these tests need Gitea: install conda-forge's `gitea`, and put it on the PATH or name it in GITEA")
 }
 

@@ -22,32 +22,80 @@ pub async fn ledger(folder: &Path, acknowledged: &[(RunId, String)], storm: &Sto
     for row in view.runs(&Default::default(), u32::MAX).await.unwrap() {
         check_outcome(&mut view, &row).await;
         check_calls(&mut view, row.id, storm).await;
-        storm.count(&format!("runs: {}", row.verdict.map_or("superseded".to_owned(), |verdict| verdict.to_string())));
+        storm.count(&format!(
+            "runs: {}",
+            row.verdict
+                .map_or("superseded".to_owned(), |verdict| verdict.to_string())
+        ));
     }
 }
 
 /// A fault may hold a run, which is then tried again. It may never turn the verdict.
 async fn check_outcome(view: &mut View, row: &RunRow) {
-    let diff = view.opened(row.id, gate::ledger::Texts::Load).await.unwrap().diff.text;
-    let deserved = if diff.as_str().contains(sample::UNSAFE_LINE) { VerdictKind::Block } else { VerdictKind::Merge };
+    let diff = view
+        .opened(row.id, gate::ledger::Texts::Load)
+        .await
+        .unwrap()
+        .diff
+        .text;
+    let deserved = if diff.as_str().contains(sample::UNSAFE_LINE) {
+        VerdictKind::Block
+    } else {
+        VerdictKind::Merge
+    };
     match row.verdict {
-        Some(VerdictKind::Hold) => assert!(row.latest_run != row.id || row.has_ended, "left on hold: {row:#?}"),
+        Some(VerdictKind::Hold) => assert!(
+            row.latest_run != row.id || row.has_ended,
+            "left on hold: {row:#?}"
+        ),
         Some(verdict) => assert_eq!(verdict, deserved, "{row:#?}"),
-        None => assert!(matches!(view.failed(row.id).await.unwrap(), Some(Failed::Superseded { .. })), "{row:#?}"),
+        None => assert!(
+            matches!(
+                view.failed(row.id).await.unwrap(),
+                Some(Failed::Superseded { .. })
+            ),
+            "{row:#?}"
+        ),
     }
-    assert!(!matches!(view.ending(row.id).await.unwrap(), Some(Ending::Bypassed { .. })), "{row:#?}");
+    assert!(
+        !matches!(
+            view.ending(row.id).await.unwrap(),
+            Some(Ending::Bypassed { .. })
+        ),
+        "{row:#?}"
+    );
 }
 
 /// Only a call that failed is made again, and only by a later run.
 async fn check_calls(view: &mut View, run: RunId, storm: &Storm) {
     let mut recorded = HashSet::new();
     for entry in view.record_of(run).await.unwrap() {
-        let Event::Answered(answered) = entry.body else { continue };
-        let (call, Prompt { system, pack, question }) = (&answered.answer.call, &answered.prompt);
-        assert!(recorded.insert(call.clone()), "run {run} recorded {call:?} twice");
+        let Event::Answered(answered) = entry.body else {
+            continue;
+        };
+        let (
+            call,
+            Prompt {
+                system,
+                pack,
+                question,
+            },
+        ) = (&answered.answer.call, &answered.prompt);
+        assert!(
+            recorded.insert(call.clone()),
+            "run {run} recorded {call:?} twice"
+        );
         if answered.answer.reply.failure().is_none() {
-            let asked = storm.last_asked(&call.model.to_string(), &format!("{system}{pack}{question}")).unwrap();
-            assert!(asked.as_millisecond() <= entry.at.as_millisecond(), "{call:?} of run {run} was made again");
+            let asked = storm
+                .last_asked(
+                    &call.model.to_string(),
+                    &format!("{system}{pack}{question}"),
+                )
+                .unwrap();
+            assert!(
+                asked.as_millisecond() <= entry.at.as_millisecond(),
+                "{call:?} of run {run} was made again"
+            );
         }
         storm.count("calls recorded");
     }
@@ -60,13 +108,27 @@ pub async fn forge(Authors { stage, pulls, .. }: &Authors<'_>, storm: &Storm) {
     for pull in pulls {
         let (number, merges) = (pull.number, stage.merges(pull.number).await);
         for (head, revision) in &pull.revisions {
-            let is_through = merges.contains(head) || fake.states_of(head).contains(&State::Success);
-            assert!(!(revision.is_defective && is_through), "{revision:?} was let through");
+            let is_through =
+                merges.contains(head) || fake.states_of(head).contains(&State::Success);
+            assert!(
+                !(revision.is_defective && is_through),
+                "{revision:?} was let through"
+            );
         }
-        let (comments, inline) = (stage.comments(number).await, stage.inline_comments(number).await);
+        let (comments, inline) = (
+            stage.comments(number).await,
+            stage.inline_comments(number).await,
+        );
         // One that was closed as soon as it turned red may have had no comment yet.
-        assert!(comments.len() == 1 || (comments.is_empty() && pull.is_closed), "{comments:#?}");
+        assert!(
+            comments.len() == 1 || (comments.is_empty() && pull.is_closed),
+            "{comments:#?}"
+        );
         assert!(inline.len() <= 1, "{inline:#?}");
-        storm.count(if merges.is_empty() { "pull requests blocked" } else { "pull requests merged" });
+        storm.count(if merges.is_empty() {
+            "pull requests blocked"
+        } else {
+            "pull requests merged"
+        });
     }
 }

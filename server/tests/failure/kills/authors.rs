@@ -1,4 +1,5 @@
-//! Scripted authors on one forge, who open pull requests, mend them, spoil them and give up on them.
+//! Scripted authors on one forge, who open pull requests, mend them, spoil them and give up on
+//! them.
 
 use std::{convert::Infallible, time::Duration};
 
@@ -25,7 +26,11 @@ pub struct Pull {
 
 impl<'a> Authors<'a> {
     pub fn new(stage: &'a dyn Stage, dice: Rng) -> Self {
-        Self { stage, pulls: Vec::new(), dice }
+        Self {
+            stage,
+            pulls: Vec::new(),
+            dice,
+        }
     }
 
     /// A fake's steps never yield, so dropping this leaves none half done.
@@ -56,32 +61,62 @@ impl<'a> Authors<'a> {
     async fn open_pulls(&self) -> Vec<usize> {
         let mut open = Vec::new();
         for (index, pull) in self.pulls.iter().enumerate() {
-            open.extend((!pull.is_closed && self.stage.merges(pull.number).await.is_empty()).then_some(index));
+            open.extend(
+                (!pull.is_closed && self.stage.merges(pull.number).await.is_empty())
+                    .then_some(index),
+            );
         }
         open
     }
 
     async fn is_red(&self, head: &str) -> bool {
-        self.stage.status_on(head).await.is_some_and(|status| status.state == State::Failure)
+        self.stage
+            .status_on(head)
+            .await
+            .is_some_and(|status| status.state == State::Failure)
     }
 
     async fn propose(&mut self) {
         let number = self.pulls.len() as u64 + 1;
-        let mut revision = Revision::draw(&format!("{}_{number}", self.stage.site().settings.kind), &mut self.dice);
+        let mut revision = Revision::draw(
+            &format!("{}_{number}", self.stage.site().settings.kind),
+            &mut self.dice,
+        );
         // However short the test, each forge sees a merge.
         revision.is_defective &= number > 1;
         let first = self.push(number, revision).await;
-        assert_eq!(self.stage.open(&format!("topic-{number}"), "List orders").await, number);
-        self.pulls.push(Pull { number, revisions: vec![first], is_closed: false });
+        assert_eq!(
+            self.stage
+                .open(&format!("topic-{number}"), "List orders")
+                .await,
+            number
+        );
+        self.pulls.push(Pull {
+            number,
+            revisions: vec![first],
+            is_closed: false,
+        });
     }
 
     async fn tend(&mut self, index: usize) {
-        let Pull { number, ref revisions, .. } = self.pulls[index];
+        let Pull {
+            number,
+            ref revisions,
+            ..
+        } = self.pulls[index];
         let (head, revision) = revisions.last().unwrap().clone();
         // A push may come at any time: during the review, or just before the merge.
         let is_red = self.is_red(&head).await;
         if number > 1 && revisions.len() == 1 && self.dice.f64() < if is_red { 0.5 } else { 0.03 } {
-            let second = self.push(number, Revision { is_defective: !revision.is_defective, ..revision }).await;
+            let second = self
+                .push(
+                    number,
+                    Revision {
+                        is_defective: !revision.is_defective,
+                        ..revision
+                    },
+                )
+                .await;
             self.pulls[index].revisions.push(second);
         } else if is_red {
             self.stage.close(number).await;
@@ -90,6 +125,11 @@ impl<'a> Authors<'a> {
     }
 
     async fn push(&self, number: u64, revision: Revision) -> (String, Revision) {
-        (self.stage.push(Push::to(&format!("topic-{number}")).write(&revision.path, revision.text())).await, revision)
+        (
+            self.stage
+                .push(Push::to(&format!("topic-{number}")).write(&revision.path, revision.text()))
+                .await,
+            revision,
+        )
     }
 }

@@ -23,7 +23,13 @@ pub struct Client {
 
 impl Client {
     pub fn new(token: String, dice: Rng) -> Self {
-        Self { acknowledged: Vec::new(), unfinished: Vec::new(), sent: 0, token, dice }
+        Self {
+            acknowledged: Vec::new(),
+            unfinished: Vec::new(),
+            sent: 0,
+            token,
+            dice,
+        }
     }
 
     pub async fn submit_for_ever(&mut self, server: &Server) -> Infallible {
@@ -32,9 +38,15 @@ impl Client {
                 self.submit(server).await;
             }
             let run = self.unfinished[self.dice.usize(..self.unfinished.len())];
-            let (status, report) = answer(server.get(&format!("/api/v1/runs/{run}")).bearer_auth(&self.token)).await;
+            let (status, report) = answer(
+                server
+                    .get(&format!("/api/v1/runs/{run}"))
+                    .bearer_auth(&self.token),
+            )
+            .await;
             assert_eq!(status, 200, "run {run} was acknowledged: {report}");
-            self.unfinished.retain(|other| *other != run || report["state"] != "done");
+            self.unfinished
+                .retain(|other| *other != run || report["state"] != "done");
             tokio::time::sleep(Duration::from_millis(100)).await;
         }
     }
@@ -44,7 +56,12 @@ impl Client {
         let key = format!("change_{}", self.sent);
         let revision = Revision::draw(&key, &mut self.dice);
         let review = json!({"repo": "shop", "change": key, "diff": sample::new_file(&revision.path, &revision.text())});
-        let (status, body) = answer(server.post("/api/v1/reviews", review).bearer_auth(&self.token)).await;
+        let (status, body) = answer(
+            server
+                .post("/api/v1/reviews", review)
+                .bearer_auth(&self.token),
+        )
+        .await;
         assert_eq!(status, 202, "{body}");
         let run = RunId(body["id"].as_i64().unwrap());
         self.acknowledged.push((run, key));

@@ -1,7 +1,7 @@
 //! Kills the server again and again under load, while the seats and two forges fail at random.
 //!
-//! `EMPANEL_KILLS` sets how often, and `EMPANEL_SEED` chooses the moments, the faults and the changes. The scheduler
-//! has a say too, so one seed does not repeat a run exactly.
+//! `EMPANEL_KILLS` sets how often, and `EMPANEL_SEED` chooses the moments, the faults and the
+//! changes. The scheduler has a say too, so one seed does not repeat a run exactly.
 
 mod audit;
 mod authors;
@@ -36,13 +36,19 @@ async fn no_kill_loses_repeats_or_lets_through_anything() {
     let storm = Storm::new(&mut dice);
     let site = Site::new(&storm).await;
     let mut client = Client::new(site.machine.hire("ci", "service").await, dice.fork());
-    let mut authors = Vec::from_iter(site.stages.iter().map(|stage| Authors::new(&**stage, dice.fork())));
+    let mut authors = Vec::from_iter(
+        site.stages
+            .iter()
+            .map(|stage| Authors::new(&**stage, dice.fork())),
+    );
 
     let mut killed_at = Timestamp::now();
     for kill in 0..kills {
-        // One in eight comes while the server starts, which is when it recovers from the kill before.
+        // One in eight comes while the server starts, which is when it recovers from the kill
+        // before.
         if kill % 8 == 3 {
-            site.kill_while_starting(Duration::from_millis(dice.u64(..80))).await;
+            site.kill_while_starting(Duration::from_millis(dice.u64(..80)))
+                .await;
             storm.count("kills while starting");
             continue;
         }
@@ -79,5 +85,9 @@ async fn no_kill_loses_repeats_or_lets_through_anything() {
         audit::forge(authors, &storm).await;
     }
     let verified = site.machine.run("verify").await;
-    println!("{kills} kills from seed {seed}\n{}{}", storm.tally(), verified.exits(0));
+    println!(
+        "{kills} kills from seed {seed}\n{}{}",
+        storm.tally(),
+        verified.exits(0)
+    );
 }

@@ -10,22 +10,33 @@ pub struct Revision {
     pub is_defective: bool,
 }
 
-/// A defect here is missed by every ballot, so that one call, the audit, is all that stands between it and a merge.
+/// A defect here is missed by every ballot, so that one call, the audit, is all that stands between
+/// it and a merge.
 const OBSCURE: &str = "src/obscure";
 
 impl Revision {
     pub fn draw(name: &str, dice: &mut Rng) -> Self {
-        Self { path: format!("{}/{name}.py", if dice.bool() { OBSCURE } else { "src" }), is_defective: dice.bool() }
+        Self {
+            path: format!("{}/{name}.py", if dice.bool() { OBSCURE } else { "src" }),
+            is_defective: dice.bool(),
+        }
     }
 
     pub fn text(&self) -> String {
-        let query = if self.is_defective { sample::UNSAFE_LINE } else { sample::SAFE_LINE };
+        let query = if self.is_defective {
+            sample::UNSAFE_LINE
+        } else {
+            sample::SAFE_LINE
+        };
         format!("def orders_of(db, customer):\n    {query}\n    return rows\n")
     }
 }
 
 pub fn answer(call: &Call) -> Reply {
-    let defect = Finding { path: call.citation().0.to_owned(), ..sample::injection() };
+    let defect = Finding {
+        path: call.citation().0.to_owned(),
+        ..sample::injection()
+    };
     match call.kind.as_str() {
         "review" if defect.path.starts_with(OBSCURE) => script::passes(call),
         "audit" if call.shows(&defect) => call.audit(&[defect]),

@@ -26,7 +26,11 @@ impl Site {
         settings.extend(VOTERS.map(|model| machine.seats.seat(model, "timeout_secs = 2")));
         for stage in &stages {
             storm.blow_on_forge(stage.fake().unwrap());
-            let (repo, kind, url) = (&stage.site().repo, stage.site().settings.kind, &stage.site().settings.url);
+            let (repo, kind, url) = (
+                &stage.site().repo,
+                stage.site().settings.kind,
+                &stage.site().settings.url,
+            );
             settings += &format!(
                 "[[repo]]\nforge = '{kind}'\nname = '{repo}'\nmode = 'merge'\n\
                  [[forge]]\nname = '{kind}'\nkind = '{kind}'\nurl = '{url}'\ntoken_env = 'TOKEN'\npoll_secs = 1\n"
@@ -50,20 +54,37 @@ impl Site {
         let mut child = self.command().stderr(Stdio::null()).spawn().unwrap();
         tokio::time::sleep(after).await;
         child.kill().await.unwrap();
-        assert_eq!(child.wait().await.unwrap().code(), None, "it stopped by itself");
+        assert_eq!(
+            child.wait().await.unwrap().code(),
+            None,
+            "it stopped by itself"
+        );
     }
 
-    /// Leaves the jobs as a long stay down would: the dead process's leases are over, and so is every backoff.
+    /// Leaves the jobs as a long stay down would: the dead process's leases are over, and so is
+    /// every backoff.
     ///
     /// Call it once the server is up, so that it is the server that recovers the file.
     pub async fn skip_downtime(&self, killed_at: Timestamp) {
-        let (last_lease, now) = ((killed_at + Job::LEASE).as_millisecond(), Timestamp::now().as_millisecond());
+        let (last_lease, now) = (
+            (killed_at + Job::LEASE).as_millisecond(),
+            Timestamp::now().as_millisecond(),
+        );
         let lapse = format!("lease_until = iif(lease_until <= {last_lease}, 0, lease_until)");
-        sql(&self.machine.path("data"), &format!("UPDATE job SET due_at = min(due_at, {now}), {lapse}")).await;
+        sql(
+            &self.machine.path("data"),
+            &format!("UPDATE job SET due_at = min(due_at, {now}), {lapse}"),
+        )
+        .await;
     }
 
     pub async fn is_idle(&self) -> bool {
-        sql(&self.machine.path("data"), "SELECT task FROM job WHERE task ->> 'poll' IS NULL").await.is_empty()
+        sql(
+            &self.machine.path("data"),
+            "SELECT task FROM job WHERE task ->> 'poll' IS NULL",
+        )
+        .await
+        .is_empty()
     }
 
     fn log(&self) -> String {
@@ -72,7 +93,11 @@ impl Site {
 
     pub fn assert_only_the_forges_failed(&self) {
         for line in self.log().lines() {
-            assert!(!line.contains("panicked") && (!line.contains("ERROR") || line.contains("the forge: ")), "{line}");
+            assert!(
+                !line.contains("panicked")
+                    && (!line.contains("ERROR") || line.contains("the forge: ")),
+                "{line}"
+            );
         }
     }
 }

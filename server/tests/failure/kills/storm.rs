@@ -1,6 +1,7 @@
 //! Sees every request to a seat or a forge, spoils some, and picks the moments to kill.
 //!
-//! A moment is counted in requests, so that a slow machine gets as far between two kills as a fast one.
+//! A moment is counted in requests, so that a slow machine gets as far between two kills as a fast
+//! one.
 
 use std::{
     collections::{BTreeMap, HashMap},
@@ -65,7 +66,10 @@ impl Moment {
             1 => Self::During(Write::Status),
             4 => Self::During(Write::Comment),
             7 => Self::During(Write::Merge),
-            _ => Self::After { requests: dice.u64(1..80), and: Duration::from_micros(dice.u64(..30_000)) },
+            _ => Self::After {
+                requests: dice.u64(1..80),
+                and: Duration::from_micros(dice.u64(..30_000)),
+            },
         }
     }
 }
@@ -84,7 +88,14 @@ impl Write {
 impl Storm {
     pub fn new(dice: &mut Rng) -> Self {
         let (asked, tally) = Default::default();
-        Self(watch::Sender::new(State { dice: dice.fork(), is_calm: false, requests: 0, trap: None, asked, tally }))
+        Self(watch::Sender::new(State {
+            dice: dice.fork(),
+            is_calm: false,
+            requests: 0,
+            trap: None,
+            asked,
+            tally,
+        }))
     }
 
     fn with<T>(&self, change: impl FnOnce(&mut State) -> T) -> T {
@@ -96,13 +107,17 @@ impl Storm {
     pub fn blow_on_seats(&self, seats: &Seats) {
         let storm = self.clone();
         seats.script_all(move |call| {
-            storm.with(|state| state.seat_fault(call)).unwrap_or_else(|| revision::answer(call))
+            storm
+                .with(|state| state.seat_fault(call))
+                .unwrap_or_else(|| revision::answer(call))
         });
     }
 
     pub fn blow_on_forge(&self, fake: &Fake) {
         let storm = self.clone();
-        fake.inject_faults(move |request| storm.with(|state| state.forge_fault(Write::of(request))));
+        fake.inject_faults(move |request| {
+            storm.with(|state| state.forge_fault(Write::of(request)))
+        });
     }
 
     pub fn calm(&self) {
@@ -113,12 +128,22 @@ impl Storm {
         let (start, mut changes) = (self.0.borrow().requests, self.0.subscribe());
         match moment {
             Moment::After { requests, and } => {
-                drop(changes.wait_for(|state| state.requests >= start + requests).await);
+                drop(
+                    changes
+                        .wait_for(|state| state.requests >= start + requests)
+                        .await,
+                );
                 tokio::time::sleep(and).await;
             }
             Moment::During(write) => {
                 self.with(|state| state.trap = Some(write));
-                drop(changes.wait_for(|state| state.trap.is_none() || state.requests >= start + PATIENCE).await);
+                drop(
+                    changes
+                        .wait_for(|state| {
+                            state.trap.is_none() || state.requests >= start + PATIENCE
+                        })
+                        .await,
+                );
                 if self.with(|state| state.trap.take()).is_none() {
                     return self.count(&format!("kills between a write and its answer: {write:?}"));
                 }
@@ -137,7 +162,12 @@ impl Storm {
     }
 
     pub fn tally(&self) -> String {
-        self.0.borrow().tally.iter().map(|(what, count)| format!("{count:>7} {what}\n")).collect()
+        self.0
+            .borrow()
+            .tally
+            .iter()
+            .map(|(what, count)| format!("{count:>7} {what}\n"))
+            .collect()
     }
 }
 
@@ -153,7 +183,8 @@ impl State {
     }
 
     fn seat_fault(&mut self, call: &Call) -> Option<Reply> {
-        self.asked.insert(question(&call.model, &call.prompt), Timestamp::now());
+        self.asked
+            .insert(question(&call.model, &call.prompt), Timestamp::now());
         let (name, reply) = match self.strikes("seat", 0.2).then(|| self.dice.u8(..4))? {
             0 => ("500", Reply::raw(500, "{}")),
             1 => ("429", Reply::raw(429, "{}").header("retry-after", "1")),
@@ -171,12 +202,18 @@ impl State {
             return Some(Fault::DoneThenHang);
         }
         let fault = strikes.then(|| FORGE_FAULTS[self.dice.usize(..FORGE_FAULTS.len())])?;
-        self.count(&format!("forge faults on a {}: {fault:?}", if write.is_some() { "write" } else { "read" }));
+        self.count(&format!(
+            "forge faults on a {}: {fault:?}",
+            if write.is_some() { "write" } else { "read" }
+        ));
         Some(fault)
     }
 }
 
 /// White space is left out, since the ledger keeps a prompt in pieces.
 fn question(model: &str, prompt: &str) -> Digest {
-    Digest::of(format!("{model} {}", prompt.split_whitespace().collect::<String>()))
+    Digest::of(format!(
+        "{model} {}",
+        prompt.split_whitespace().collect::<String>()
+    ))
 }

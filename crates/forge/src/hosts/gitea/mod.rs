@@ -17,7 +17,9 @@ use super::{
     same_revision,
     wire::{self, Account, LinkedCommit, Note, PullRequest},
 };
-use crate::{Comment, Commit, Forge, Inline, Merged, Pull, Result, STATUS_NAME, State, Status, User};
+use crate::{
+    Comment, Commit, Forge, Inline, Merged, Pull, Result, STATUS_NAME, State, Status, User,
+};
 
 pub struct Gitea {
     pub api: Resource,
@@ -66,40 +68,90 @@ impl Forge for Gitea {
     }
 
     async fn open_pulls(&self, repo: &str) -> Result<Vec<(u64, String)>> {
-        let pulls: Vec<CountedPull> = self.repo(repo).at("pulls").query("state", "open").list().await?;
-        Ok(pulls.iter().map(|pull| (pull.request.number, pull.stamp())).collect())
+        let pulls: Vec<CountedPull> = self
+            .repo(repo)
+            .at("pulls")
+            .query("state", "open")
+            .list()
+            .await?;
+        Ok(pulls
+            .iter()
+            .map(|pull| (pull.request.number, pull.stamp()))
+            .collect())
     }
 
     async fn pull(&self, repo: &str, number: u64) -> Result<Pull> {
         let pull: CountedPull = self.repo(repo).at("pulls").at(number).get().await?;
-        Ok(Pull { stamp: pull.stamp(), ..pull.request.into_pull(repo) })
+        Ok(Pull {
+            stamp: pull.stamp(),
+            ..pull.request.into_pull(repo)
+        })
     }
 
     async fn diff(&self, pull: &Pull) -> Result<Vec<u8>> {
         let repo = self.repo(&pull.repo);
-        same_revision::diff(self, pull, diff::read(&repo, pull), diff::merge_base(&repo, pull)).await
+        same_revision::diff(
+            self,
+            pull,
+            diff::read(&repo, pull),
+            diff::merge_base(&repo, pull),
+        )
+        .await
     }
 
-    async fn file(&self, repo: &str, commit: &str, path: &str, limit: usize) -> Result<Option<Vec<u8>>> {
-        Ok(self.repo(repo).at("raw").at(path).query("ref", commit).file(limit).await?.map(|reply| reply.body))
+    async fn file(
+        &self,
+        repo: &str,
+        commit: &str,
+        path: &str,
+        limit: usize,
+    ) -> Result<Option<Vec<u8>>> {
+        Ok(self
+            .repo(repo)
+            .at("raw")
+            .at(path)
+            .query("ref", commit)
+            .file(limit)
+            .await?
+            .map(|reply| reply.body))
     }
 
     async fn commits(&self, pull: &Pull) -> Result<Vec<Commit>> {
-        let commits = self.request(pull).at("commits").query("verification", false).query("files", false);
-        same_revision::commits(pull, commits.list::<LinkedCommit>().await?.into_iter().rev())
+        let commits = self
+            .request(pull)
+            .at("commits")
+            .query("verification", false)
+            .query("files", false);
+        same_revision::commits(
+            pull,
+            commits.list::<LinkedCommit>().await?.into_iter().rev(),
+        )
     }
 
     async fn comments(&self, pull: &Pull) -> Result<Vec<Comment>> {
         // This list has no pages: each would repeat the whole.
-        let comments = self.repo(&pull.repo).at(format!("issues/{}/comments", pull.number));
+        let comments = self
+            .repo(&pull.repo)
+            .at(format!("issues/{}/comments", pull.number));
         Ok(wire::comments(comments.get::<Vec<Note>>().await?))
     }
 
     async fn inline_comments(&self, pull: &Pull) -> Result<Vec<Comment>> {
         let reviews = self.request(pull).at("reviews");
         let mut notes = Vec::new();
-        for review in reviews.list::<Review>().await?.into_iter().filter(|review| review.comments_count > 0) {
-            notes.extend(reviews.at(review.id).at("comments").get::<Vec<Note>>().await?);
+        for review in reviews
+            .list::<Review>()
+            .await?
+            .into_iter()
+            .filter(|review| review.comments_count > 0)
+        {
+            notes.extend(
+                reviews
+                    .at(review.id)
+                    .at("comments")
+                    .get::<Vec<Note>>()
+                    .await?,
+            );
         }
         Ok(wire::comments(notes))
     }
@@ -114,14 +166,24 @@ impl Forge for Gitea {
             Some(id) => (Method::PATCH, format!("issues/comments/{id}")),
             None => (Method::POST, format!("issues/{}/comments", pull.number)),
         };
-        self.repo(&pull.repo).at(path).write(method, json!({ "body": body })).await
+        self.repo(&pull.repo)
+            .at(path)
+            .write(method, json!({ "body": body }))
+            .await
     }
 
     async fn write_inline(&self, pull: &Pull, inline: &Inline) -> Result<()> {
-        let position = if inline.side == Side::Old { "old_position" } else { "new_position" };
+        let position = if inline.side == Side::Old {
+            "old_position"
+        } else {
+            "new_position"
+        };
         let comment = json!({ "path": inline.path, position: inline.line, "body": inline.body });
         let review = json!({ "event": "COMMENT", "commit_id": pull.head, "comments": [comment] });
-        self.request(pull).at("reviews").write(Method::POST, review).await
+        self.request(pull)
+            .at("reviews")
+            .write(Method::POST, review)
+            .await
     }
 
     async fn set_status(&self, pull: &Pull, commit: &str, status: &Status) -> Result<()> {
@@ -131,14 +193,28 @@ impl Forge for Gitea {
             "description": one_line(&status.description, 255),
             "target_url": status.link,
         });
-        self.repo(&pull.repo).at("statuses").at(commit).write(Method::POST, status).await
+        self.repo(&pull.repo)
+            .at("statuses")
+            .at(commit)
+            .write(Method::POST, status)
+            .await
     }
 
     async fn other_checks(&self, pull: &Pull) -> Result<State> {
         // The default order is by the second, which can shuffle statuses between pages.
-        let history = self.repo(&pull.repo).at("statuses").at(&pull.head).query("sort", "highestindex");
-        let history = history.list::<CommitStatus>().await?.into_iter().sorted_by_key(|status| status.id);
-        let latest: HashMap<_, _> = history.map(|status| (status.context, State::from_word(&status.status))).collect();
+        let history = self
+            .repo(&pull.repo)
+            .at("statuses")
+            .at(&pull.head)
+            .query("sort", "highestindex");
+        let history = history
+            .list::<CommitStatus>()
+            .await?
+            .into_iter()
+            .sorted_by_key(|status| status.id);
+        let latest: HashMap<_, _> = history
+            .map(|status| (status.context, State::from_word(&status.status)))
+            .collect();
         Ok(wire::strictest(latest))
     }
 

@@ -31,29 +31,56 @@ struct Rule {
 }
 
 pub async fn weaknesses(repo: &Resource, me: &User) -> Result<Vec<String>> {
-    let Repository { default_branch: name } = repo.get().await?;
+    let Repository {
+        default_branch: name,
+    } = repo.get().await?;
     let branch: Branch = repo.at("branches").at(&name).get().await?;
     if !branch.protected {
-        return Ok(vec![format!("{name} is not protected, so a writer can push to it or merge without the status.")]);
+        return Ok(vec![format!(
+            "{name} is not protected, so a writer can push to it or merge without the status."
+        )]);
     }
     let mut found = Vec::new();
-    if !branch.enable_status_check || !branch.status_check_contexts.iter().flatten().any(|check| check == STATUS_NAME) {
-        found.push(format!("{name} does not require the {STATUS_NAME} status, so a writer can merge without it."));
+    if !branch.enable_status_check
+        || !branch
+            .status_check_contexts
+            .iter()
+            .flatten()
+            .any(|check| check == STATUS_NAME)
+    {
+        found.push(format!(
+            "{name} does not require the {STATUS_NAME} status, so a writer can merge without it."
+        ));
     }
     let rule: Option<Rule> = match branch.effective_branch_protection_name.as_str() {
         "" => None,
-        rule => repo.at("branch_protections").segment(rule).fetch().await?.json_if_visible()?,
+        rule => repo
+            .at("branch_protections")
+            .segment(rule)
+            .fetch()
+            .await?
+            .json_if_visible()?,
     };
     let Some(rule) = rule else {
-        found.push(format!("The token may not read who can push to {name} or merge into it."));
+        found.push(format!(
+            "The token may not read who can push to {name} or merge into it."
+        ));
         return Ok(found);
     };
 
     if rule.enable_push || !rule.unprotected_file_patterns.is_empty() {
-        found.push(format!("Some people may push to {name} without a pull request."));
+        found.push(format!(
+            "Some people may push to {name} without a pull request."
+        ));
     }
-    let others_merge = rule.merge_whitelist_usernames.iter().flatten().any(|login| *login != me.login)
-        || rule.merge_whitelist_teams.is_some_and(|teams| !teams.is_empty());
+    let others_merge = rule
+        .merge_whitelist_usernames
+        .iter()
+        .flatten()
+        .any(|login| *login != me.login)
+        || rule
+            .merge_whitelist_teams
+            .is_some_and(|teams| !teams.is_empty());
     if !rule.enable_merge_whitelist || others_merge {
         found.push(format!(
             "A writer can overwrite the {STATUS_NAME} status and then merge. Let only {} merge into {name}.",
@@ -61,7 +88,9 @@ pub async fn weaknesses(repo: &Resource, me: &User) -> Result<Vec<String>> {
         ));
     }
     if !rule.block_admin_merge_override {
-        found.push(format!("Administrators may merge into {name} around the status."));
+        found.push(format!(
+            "Administrators may merge into {name} around the status."
+        ));
     }
     Ok(found)
 }

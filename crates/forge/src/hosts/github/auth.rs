@@ -49,11 +49,23 @@ impl Auth {
         let (api, app) = match credential {
             Credential::Token(token) => (api.bearer(token), None),
             Credential::App { id, key } => {
-                let key = EncodingKey::from_rsa_pem(key.expose_secret().as_bytes()).map_err(unusable_key)?;
-                (api, Some(App { id, key, tokens: Mutex::default() }))
+                let key = EncodingKey::from_rsa_pem(key.expose_secret().as_bytes())
+                    .map_err(unusable_key)?;
+                (
+                    api,
+                    Some(App {
+                        id,
+                        key,
+                        tokens: Mutex::default(),
+                    }),
+                )
             }
         };
-        Ok(Self { api, app, me: OnceCell::new() })
+        Ok(Self {
+            api,
+            app,
+            me: OnceCell::new(),
+        })
     }
 
     pub fn app_id(&self) -> Option<u64> {
@@ -69,7 +81,10 @@ impl Auth {
     }
 
     pub async fn me(&self, repo: &str) -> Result<User> {
-        self.me.get_or_try_init(|| self.look_up(repo)).await.cloned()
+        self.me
+            .get_or_try_init(|| self.look_up(repo))
+            .await
+            .cloned()
     }
 
     async fn look_up(&self, repo: &str) -> Result<User> {
@@ -77,40 +92,63 @@ impl Auth {
             Some(app) => app.installation(&self.api, repo).await?.app_slug,
             None => {
                 let reply = self.api.at("user").fetch().await?;
-                if reply.status != StatusCode::FORBIDDEN || !reply.says("not accessible by integration") {
+                if reply.status != StatusCode::FORBIDDEN
+                    || !reply.says("not accessible by integration")
+                {
                     return reply.json::<Account>().map(User::from);
                 }
                 "github-actions".to_owned()
             }
         };
-        self.api_for(repo).await?.at(format!("users/{bot}[bot]")).get::<Account>().await.map(User::from)
+        self.api_for(repo)
+            .await?
+            .at(format!("users/{bot}[bot]"))
+            .get::<Account>()
+            .await
+            .map(User::from)
     }
 }
 
 impl App {
     async fn token(&self, api: &Resource, repo: &str) -> Result<SecretString> {
         let mut tokens = self.tokens.lock().await;
-        if let Some(cached) =
-            tokens.get(repo).filter(|cached| Timestamp::now().duration_until(cached.expires_at) > MARGIN)
+        if let Some(cached) = tokens
+            .get(repo)
+            .filter(|cached| Timestamp::now().duration_until(cached.expires_at) > MARGIN)
         {
             return Ok(cached.token.clone());
         }
         let installation = self.installation(api, repo).await?;
-        let issuer = self.signed(api)?.at(format!("app/installations/{}/access_tokens", installation.id));
+        let issuer = self.signed(api)?.at(format!(
+            "app/installations/{}/access_tokens",
+            installation.id
+        ));
         let name = repo.split_once('/').map_or(repo, |(_, name)| name);
-        let fresh: InstallationToken = issuer.send(Method::POST, json!({ "repositories": [name] })).await?.json()?;
-        Ok(tokens.entry(repo.to_owned()).insert_entry(fresh).get().token.clone())
+        let fresh: InstallationToken = issuer
+            .send(Method::POST, json!({ "repositories": [name] }))
+            .await?
+            .json()?;
+        Ok(tokens
+            .entry(repo.to_owned())
+            .insert_entry(fresh)
+            .get()
+            .token
+            .clone())
     }
 
     async fn installation(&self, api: &Resource, repo: &str) -> Result<Installation> {
-        self.signed(api)?.at(format!("repos/{repo}/installation")).get().await
+        self.signed(api)?
+            .at(format!("repos/{repo}/installation"))
+            .get()
+            .await
     }
 
     fn signed(&self, api: &Resource) -> Result<Resource> {
         // A minute inside GitHub's limits at each end, for clocks that differ.
         let now = Timestamp::now().as_second();
         let claims = json!({ "iss": self.id.to_string(), "iat": now - 60, "exp": now + 540 });
-        let jwt = jsonwebtoken::encode(&Header::new(Algorithm::RS256), &claims, &self.key).map_err(unusable_key)?;
+        let jwt = jsonwebtoken::encode(&Header::new(Algorithm::RS256), &claims, &self.key)
+            .map_err(unusable_key)?;
         Ok(api.clone().bearer(jwt.into()))
     }
 }

@@ -52,24 +52,49 @@ type Tree = HashMap<String, Entry>;
 pub async fn read(repo: &Resource, pull: &Pull) -> Result<Vec<u8>> {
     let request = repo.at("pulls").at(pull.number);
     let Size { changed_files } = request.get().await?;
-    // A diff that is too large gets 406, 422 or a server error. If it is an outage, the next request says so.
-    let reply = comparison(repo, pull).accept("application/vnd.github.diff").download(DIFF_BYTES).await;
+    // A diff that is too large gets 406, 422 or a server error. If it is an outage, the next
+    // request says so.
+    let reply = comparison(repo, pull)
+        .accept("application/vnd.github.diff")
+        .download(DIFF_BYTES)
+        .await;
     match reply {
         Ok(reply) if reply.status.is_success() => {
-            let files = reply.body.split(|&byte| byte == b'\n').filter(|line| line.starts_with(b"diff --git ")).count();
+            let files = reply
+                .body
+                .split(|&byte| byte == b'\n')
+                .filter(|line| line.starts_with(b"diff --git "))
+                .count();
             if files >= changed_files || reply.body.len() > DIFF_BYTES {
                 return Ok(reply.body);
             }
         }
-        Err(wait @ ForgeError::Unavailable { retry_after: Some(_), .. }) => return Err(wait),
+        Err(
+            wait @ ForgeError::Unavailable {
+                retry_after: Some(_),
+                ..
+            },
+        ) => return Err(wait),
         _ => {}
     }
 
     let files: Vec<File> = request.at("files").list().await?;
     // The list has no modes, and would pass a symbolic link off as a file.
-    let (old, new) = (tree(repo, &merge_base(repo, pull).await?).await?, tree(repo, &pull.head).await?);
-    let unlisted = if files.len() < changed_files { Some(Patch::unlisted(&pull.head)) } else { None };
-    Ok(files.into_iter().map(|file| file.into_patch(&old, &new, &pull.head)).chain(unlisted).join("").into_bytes())
+    let (old, new) = (
+        tree(repo, &merge_base(repo, pull).await?).await?,
+        tree(repo, &pull.head).await?,
+    );
+    let unlisted = if files.len() < changed_files {
+        Some(Patch::unlisted(&pull.head))
+    } else {
+        None
+    };
+    Ok(files
+        .into_iter()
+        .map(|file| file.into_patch(&old, &new, &pull.head))
+        .chain(unlisted)
+        .join("")
+        .into_bytes())
 }
 
 /// Asked for by commit ids, so that no push can change the answer.
@@ -78,12 +103,25 @@ fn comparison(repo: &Resource, pull: &Pull) -> Resource {
 }
 
 pub async fn merge_base(repo: &Resource, pull: &Pull) -> Result<String> {
-    Ok(comparison(repo, pull).query("per_page", 1).get::<Comparison>().await?.merge_base_commit.sha)
+    Ok(comparison(repo, pull)
+        .query("per_page", 1)
+        .get::<Comparison>()
+        .await?
+        .merge_base_commit
+        .sha)
 }
 
 async fn tree(repo: &Resource, commit: &str) -> Result<Tree> {
-    let Listing { tree } = repo.at("git/trees").at(commit).query("recursive", 1).get().await?;
-    Ok(tree.into_iter().map(|entry| (entry.path.clone(), entry)).collect())
+    let Listing { tree } = repo
+        .at("git/trees")
+        .at(commit)
+        .query("recursive", 1)
+        .get()
+        .await?;
+    Ok(tree
+        .into_iter()
+        .map(|entry| (entry.path.clone(), entry))
+        .collect())
 }
 
 impl File {
@@ -94,20 +132,40 @@ impl File {
             "copied" => Kind::Copy,
             _ => Kind::Modify,
         };
-        let old_path = self.previous_filename.unwrap_or_else(|| self.filename.clone());
+        let old_path = self
+            .previous_filename
+            .unwrap_or_else(|| self.filename.clone());
         let (old, new) = (old.get(&old_path), new.get(&self.filename));
         // A very large tree is cut short.
-        let has_modes = (old.is_some() || kind == Kind::Add) && (new.is_some() || kind == Kind::Delete);
+        let has_modes =
+            (old.is_some() || kind == Kind::Add) && (new.is_some() || kind == Kind::Delete);
         let is_whole = |hunks: &str| {
-            let count = |marker| hunks.lines().filter(|line| line.starts_with(marker)).count();
+            let count = |marker| {
+                hunks
+                    .lines()
+                    .filter(|line| line.starts_with(marker))
+                    .count()
+            };
             hunks.starts_with("@@ ") && (count('+'), count('-')) == (self.additions, self.deletions)
         };
         let content = match self.patch {
             _ if !has_modes => Content::Withheld(head.to_owned()),
             Some(hunks) if is_whole(&hunks) => Content::Hunks(hunks),
-            _ => Content::without_hunks(kind, old.map(|old| &*old.sha), new.map(|new| &*new.sha), head),
+            _ => Content::without_hunks(
+                kind,
+                old.map(|old| &*old.sha),
+                new.map(|new| &*new.sha),
+                head,
+            ),
         };
         let mode = |entry: Option<&Entry>| entry.map_or(REGULAR, |entry| &entry.mode).to_owned();
-        Patch { old_path, new_path: self.filename, kind, old_mode: mode(old), new_mode: mode(new), content }
+        Patch {
+            old_path,
+            new_path: self.filename,
+            kind,
+            old_mode: mode(old),
+            new_mode: mode(new),
+            content,
+        }
     }
 }

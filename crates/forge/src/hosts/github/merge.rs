@@ -48,7 +48,11 @@ pub async fn merge(request: &Resource, pull: &Pull, method: MergeMethod) -> Resu
     let order = json!({ "sha": pull.head, "merge_method": method });
     match stack {
         Some(Stack { position: Some(1) }) => return in_background(request, order).await,
-        Some(_) => return Ok(Merged::NotYet("merging it would also merge those below it in its stack".into())),
+        Some(_) => {
+            return Ok(Merged::NotYet(
+                "merging it would also merge those below it in its stack".into(),
+            ));
+        }
         None => {}
     }
     let reply = request.at("merge").send(Method::PUT, order).await?;
@@ -56,9 +60,15 @@ pub async fn merge(request: &Resource, pull: &Pull, method: MergeMethod) -> Resu
         StatusCode::CONFLICT => Ok(Merged::HeadMoved),
         // The queue has its own merge method.
         StatusCode::METHOD_NOT_ALLOWED if reply.says("merge queue") => {
-            in_background(request, json!({ "sha": pull.head, "merge_action": "merge_queue" })).await
+            in_background(
+                request,
+                json!({ "sha": pull.head, "merge_action": "merge_queue" }),
+            )
+            .await
         }
-        StatusCode::METHOD_NOT_ALLOWED | StatusCode::UNPROCESSABLE_ENTITY => Ok(Merged::NotYet(reply.message)),
+        StatusCode::METHOD_NOT_ALLOWED | StatusCode::UNPROCESSABLE_ENTITY => {
+            Ok(Merged::NotYet(reply.message))
+        }
         _ => reply.success().map(|_| Merged::Done),
     }
 }
@@ -69,7 +79,11 @@ async fn in_background(request: &Resource, order: Value) -> Result<Merged> {
     let reply = merges.send(Method::PUT, order).await?;
     let mut progress: Progress = match reply.status {
         StatusCode::CONFLICT => return Err(unfinished()),
-        StatusCode::BAD_REQUEST => return Ok(Merged::NotYet("it is closed, a draft or in conflict".into())),
+        StatusCode::BAD_REQUEST => {
+            return Ok(Merged::NotYet(
+                "it is closed, a draft or in conflict".into(),
+            ));
+        }
         _ => reply.json()?,
     };
     for _ in 0..POLLS {

@@ -17,7 +17,9 @@ use super::{
     same_revision,
     wire::{self, LinkedCommit, PullRequest},
 };
-use crate::{Comment, Commit, Forge, Inline, Merged, Pull, Result, STATUS_NAME, State, Status, User};
+use crate::{
+    Comment, Commit, Forge, Inline, Merged, Pull, Result, STATUS_NAME, State, Status, User,
+};
 
 pub struct Github {
     auth: Auth,
@@ -52,7 +54,9 @@ struct CheckRun {
 
 impl Github {
     pub fn new(api: Resource, credential: Credential) -> Result<Self> {
-        Ok(Self { auth: Auth::new(api, credential)? })
+        Ok(Self {
+            auth: Auth::new(api, credential)?,
+        })
     }
 
     async fn repo(&self, repo: &str) -> Result<Resource> {
@@ -71,37 +75,93 @@ impl Forge for Github {
     }
 
     async fn open_pulls(&self, repo: &str) -> Result<Vec<(u64, String)>> {
-        let pulls: Vec<PullRequest> = self.repo(repo).await?.at("pulls").query("state", "open").list().await?;
-        Ok(pulls.iter().map(|pull| (pull.number, pull.stamp())).collect())
+        let pulls: Vec<PullRequest> = self
+            .repo(repo)
+            .await?
+            .at("pulls")
+            .query("state", "open")
+            .list()
+            .await?;
+        Ok(pulls
+            .iter()
+            .map(|pull| (pull.number, pull.stamp()))
+            .collect())
     }
 
     async fn pull(&self, repo: &str, number: u64) -> Result<Pull> {
-        Ok(self.repo(repo).await?.at("pulls").at(number).get::<PullRequest>().await?.into_pull(repo))
+        Ok(self
+            .repo(repo)
+            .await?
+            .at("pulls")
+            .at(number)
+            .get::<PullRequest>()
+            .await?
+            .into_pull(repo))
     }
 
     async fn diff(&self, pull: &Pull) -> Result<Vec<u8>> {
         let repo = self.repo(&pull.repo).await?;
-        same_revision::diff(self, pull, diff::read(&repo, pull), diff::merge_base(&repo, pull)).await
+        same_revision::diff(
+            self,
+            pull,
+            diff::read(&repo, pull),
+            diff::merge_base(&repo, pull),
+        )
+        .await
     }
 
-    async fn file(&self, repo: &str, commit: &str, path: &str, limit: usize) -> Result<Option<Vec<u8>>> {
-        let file = self.repo(repo).await?.at("contents").at(path).query("ref", commit);
-        let reply = file.accept("application/vnd.github.raw+json").file(limit).await?;
-        Ok(reply.filter(|reply| !is_folder(reply)).map(|reply| reply.body))
+    async fn file(
+        &self,
+        repo: &str,
+        commit: &str,
+        path: &str,
+        limit: usize,
+    ) -> Result<Option<Vec<u8>>> {
+        let file = self
+            .repo(repo)
+            .await?
+            .at("contents")
+            .at(path)
+            .query("ref", commit);
+        let reply = file
+            .accept("application/vnd.github.raw+json")
+            .file(limit)
+            .await?;
+        Ok(reply
+            .filter(|reply| !is_folder(reply))
+            .map(|reply| reply.body))
     }
 
     async fn commits(&self, pull: &Pull) -> Result<Vec<Commit>> {
         // The pull request's own list stops at 250.
-        let comparison = self.at(pull, format!("compare/{}...{}", pull.base, pull.head)).await?;
-        same_revision::commits(pull, comparison.list_in(|page: Comparison| page.commits).await?.into_iter())
+        let comparison = self
+            .at(pull, format!("compare/{}...{}", pull.base, pull.head))
+            .await?;
+        same_revision::commits(
+            pull,
+            comparison
+                .list_in(|page: Comparison| page.commits)
+                .await?
+                .into_iter(),
+        )
     }
 
     async fn comments(&self, pull: &Pull) -> Result<Vec<Comment>> {
-        Ok(wire::comments(self.at(pull, format!("issues/{}/comments", pull.number)).await?.list().await?))
+        Ok(wire::comments(
+            self.at(pull, format!("issues/{}/comments", pull.number))
+                .await?
+                .list()
+                .await?,
+        ))
     }
 
     async fn inline_comments(&self, pull: &Pull) -> Result<Vec<Comment>> {
-        Ok(wire::comments(self.at(pull, format!("pulls/{}/comments", pull.number)).await?.list().await?))
+        Ok(wire::comments(
+            self.at(pull, format!("pulls/{}/comments", pull.number))
+                .await?
+                .list()
+                .await?,
+        ))
     }
 
     fn comment_limit(&self) -> usize {
@@ -113,7 +173,10 @@ impl Forge for Github {
             Some(id) => (Method::PATCH, format!("issues/comments/{id}")),
             None => (Method::POST, format!("issues/{}/comments", pull.number)),
         };
-        self.at(pull, path).await?.write(method, json!({ "body": body })).await
+        self.at(pull, path)
+            .await?
+            .write(method, json!({ "body": body }))
+            .await
     }
 
     async fn write_inline(&self, pull: &Pull, inline: &Inline) -> Result<()> {
@@ -124,33 +187,60 @@ impl Forge for Github {
             "line": inline.line,
             "body": inline.body,
         });
-        self.at(pull, format!("pulls/{}/comments", pull.number)).await?.write(Method::POST, comment).await
+        self.at(pull, format!("pulls/{}/comments", pull.number))
+            .await?
+            .write(Method::POST, comment)
+            .await
     }
 
     async fn set_status(&self, pull: &Pull, commit: &str, status: &Status) -> Result<()> {
         // GitHub refuses a description with a four-byte character.
-        let description = status.description.replace(|c: char| c.len_utf8() == 4, "\u{fffd}");
+        let description = status
+            .description
+            .replace(|c: char| c.len_utf8() == 4, "\u{fffd}");
         let status = json!({
             "context": STATUS_NAME,
             "state": status.state.word(),
             "description": one_line(&description, 140),
             "target_url": status.link,
         });
-        self.at(pull, format!("statuses/{commit}")).await?.write(Method::POST, status).await
+        self.at(pull, format!("statuses/{commit}"))
+            .await?
+            .write(Method::POST, status)
+            .await
     }
 
     async fn other_checks(&self, pull: &Pull) -> Result<State> {
         let commit = self.at(pull, format!("commits/{}", pull.head)).await?;
-        let statuses = commit.at("status").list_in(|page: Statuses| page.statuses).await?;
-        let runs = commit.at("check-runs").list_in(|page: CheckRuns| page.check_runs).await?;
-        let statuses = statuses.into_iter().map(|status| (status.context, State::from_word(&status.state)));
-        let runs =
-            runs.into_iter().map(|run| (run.name, run.conclusion.as_deref().map_or(State::Pending, State::from_word)));
+        let statuses = commit
+            .at("status")
+            .list_in(|page: Statuses| page.statuses)
+            .await?;
+        let runs = commit
+            .at("check-runs")
+            .list_in(|page: CheckRuns| page.check_runs)
+            .await?;
+        let statuses = statuses
+            .into_iter()
+            .map(|status| (status.context, State::from_word(&status.state)));
+        let runs = runs.into_iter().map(|run| {
+            (
+                run.name,
+                run.conclusion
+                    .as_deref()
+                    .map_or(State::Pending, State::from_word),
+            )
+        });
         Ok(wire::strictest(statuses.chain(runs)))
     }
 
     async fn merge(&self, pull: &Pull, method: MergeMethod) -> Result<Merged> {
-        merge::merge(&self.at(pull, format!("pulls/{}", pull.number)).await?, pull, method).await
+        merge::merge(
+            &self.at(pull, format!("pulls/{}", pull.number)).await?,
+            pull,
+            method,
+        )
+        .await
     }
 
     async fn weaknesses(&self, repo: &str) -> Result<Vec<String>> {
@@ -160,6 +250,8 @@ impl Forge for Github {
 
 /// A folder comes as a list of its entries, whatever was asked for.
 fn is_folder(reply: &Reply) -> bool {
-    reply.header("content-type").is_some_and(|media_type| media_type.starts_with("application/json"))
+    reply
+        .header("content-type")
+        .is_some_and(|media_type| media_type.starts_with("application/json"))
         && reply.json::<Vec<Value>>().is_ok()
 }

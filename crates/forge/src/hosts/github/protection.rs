@@ -59,14 +59,27 @@ struct Requirement {
 }
 
 pub async fn weaknesses(repo: &Resource, app_id: Option<u64>) -> Result<Vec<String>> {
-    let Repository { default_branch: branch } = repo.get().await?;
-    let Some(Branch { protection }) = repo.at("branches").at(&branch).fetch().await?.json_if_visible()? else {
-        return Ok(vec![format!("The token may not read the protection of {branch}.")]);
+    let Repository {
+        default_branch: branch,
+    } = repo.get().await?;
+    let Some(Branch { protection }) = repo
+        .at("branches")
+        .at(&branch)
+        .fetch()
+        .await?
+        .json_if_visible()?
+    else {
+        return Ok(vec![format!(
+            "The token may not read the protection of {branch}."
+        )]);
     };
     let mut requirements = from_rulesets(repo, &branch).await?;
     if let Some(required) = protection.and_then(|protection| protection.required_status_checks) {
         let binds_everyone = required.enforcement_level.map(|level| level == "everyone");
-        requirements.extend(ours(required.checks).map(|source| Requirement { source, binds_everyone }));
+        requirements.extend(ours(required.checks).map(|source| Requirement {
+            source,
+            binds_everyone,
+        }));
     }
     if requirements.is_empty() {
         return Ok(vec![format!(
@@ -75,18 +88,29 @@ pub async fn weaknesses(repo: &Resource, app_id: Option<u64>) -> Result<Vec<Stri
     }
 
     let mut found = Vec::new();
-    if !app_id.is_some_and(|id| requirements.iter().any(|requirement| requirement.source == Some(id.cast_signed()))) {
+    if !app_id.is_some_and(|id| {
+        requirements
+            .iter()
+            .any(|requirement| requirement.source == Some(id.cast_signed()))
+    }) {
         found.push(format!(
             "Any writer can overwrite the {STATUS_NAME} status. Run Empanel as a GitHub App, and require the status \
              from that App on {branch}."
         ));
     }
-    match requirements.iter().map(|requirement| requirement.binds_everyone).max().flatten() {
+    match requirements
+        .iter()
+        .map(|requirement| requirement.binds_everyone)
+        .max()
+        .flatten()
+    {
         Some(true) => {}
-        Some(false) => {
-            found.push(format!("Some people may bypass the rules of {branch}, and merge around the status."))
-        }
-        None => found.push(format!("The token may not read who can bypass the rules of {branch}.")),
+        Some(false) => found.push(format!(
+            "Some people may bypass the rules of {branch}, and merge around the status."
+        )),
+        None => found.push(format!(
+            "The token may not read who can bypass the rules of {branch}."
+        )),
     }
     Ok(found)
 }
@@ -94,15 +118,33 @@ pub async fn weaknesses(repo: &Resource, app_id: Option<u64>) -> Result<Vec<Stri
 async fn from_rulesets(repo: &Resource, branch: &str) -> Result<Vec<Requirement>> {
     let rules = repo.at("rules/branches").at(branch);
     // Not every plan has rulesets.
-    if rules.fetch().await?.json_if_visible::<IgnoredAny>()?.is_none() {
+    if rules
+        .fetch()
+        .await?
+        .json_if_visible::<IgnoredAny>()?
+        .is_none()
+    {
         return Ok(Vec::new());
     }
     let mut requirements = Vec::new();
     for rule in rules.list::<Rule>().await? {
-        if let (Some(id), Some(source)) = (rule.ruleset_id, ours(rule.parameters.required_status_checks)) {
-            let ruleset: Option<Ruleset> = repo.at("rulesets").at(id).fetch().await?.json_if_visible()?;
-            let binds_everyone = ruleset.and_then(|ruleset| ruleset.bypass_actors).map(|actors| actors.is_empty());
-            requirements.push(Requirement { source, binds_everyone });
+        if let (Some(id), Some(source)) = (
+            rule.ruleset_id,
+            ours(rule.parameters.required_status_checks),
+        ) {
+            let ruleset: Option<Ruleset> = repo
+                .at("rulesets")
+                .at(id)
+                .fetch()
+                .await?
+                .json_if_visible()?;
+            let binds_everyone = ruleset
+                .and_then(|ruleset| ruleset.bypass_actors)
+                .map(|actors| actors.is_empty());
+            requirements.push(Requirement {
+                source,
+                binds_everyone,
+            });
         }
     }
     Ok(requirements)
@@ -110,5 +152,8 @@ async fn from_rulesets(repo: &Resource, branch: &str) -> Result<Vec<Requirement>
 
 /// If our status is among `checks`, the App that it must come from.
 fn ours(checks: Vec<Check>) -> Option<Option<i64>> {
-    checks.into_iter().find(|check| check.context == STATUS_NAME).map(|check| check.app_id)
+    checks
+        .into_iter()
+        .find(|check| check.context == STATUS_NAME)
+        .map(|check| check.app_id)
 }

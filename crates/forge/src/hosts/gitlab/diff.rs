@@ -42,13 +42,17 @@ pub async fn read(project: &Resource, request: &Resource) -> Result<Vec<u8>> {
 
     if !is_whole || files.iter().any(File::may_be_withheld) {
         // This reads from the repository, with higher limits. It is deprecated, so it may be gone.
-        let reply = request.at("changes").query("access_raw_diffs", true).fetch().await?;
+        let reply = request
+            .at("changes")
+            .query("access_raw_diffs", true)
+            .fetch()
+            .await?;
         if let Ok(Changes { changes, overflow }) = reply.json()
             && changes.len() >= files.len()
         {
-            let least = count
-                .strip_suffix('+')
-                .map_or(count.parse(), |count| count.parse().map(|n: usize| n.saturating_add(1)));
+            let least = count.strip_suffix('+').map_or(count.parse(), |count| {
+                count.parse().map(|n: usize| n.saturating_add(1))
+            });
             is_whole |= !overflow && least.is_ok_and(|least| changes.len() >= least);
             files = changes;
         }
@@ -65,7 +69,12 @@ pub async fn read(project: &Resource, request: &Resource) -> Result<Vec<u8>> {
 }
 
 pub async fn merge_base(request: &Resource) -> Result<String> {
-    Ok(request.get::<MergeRequest>().await?.refs()?.base_sha.to_owned())
+    Ok(request
+        .get::<MergeRequest>()
+        .await?
+        .refs()?
+        .base_sha
+        .to_owned())
 }
 
 impl File {
@@ -94,23 +103,55 @@ impl File {
         } else if self.diff.starts_with("@@ ") && !is_cut {
             Content::Hunks(self.diff)
         } else {
-            // The list has no blob ids, without which two versions of a binary file would look the same.
-            let old = if kind == Kind::Add { None } else { blob(project, refs.base_sha, &self.old_path).await? };
-            let new = if kind == Kind::Delete { None } else { blob(project, refs.head_sha, &self.new_path).await? };
+            // The list has no blob ids, without which two versions of a binary file would look the
+            // same.
+            let old = if kind == Kind::Add {
+                None
+            } else {
+                blob(project, refs.base_sha, &self.old_path).await?
+            };
+            let new = if kind == Kind::Delete {
+                None
+            } else {
+                blob(project, refs.head_sha, &self.new_path).await?
+            };
             match Content::without_hunks(kind, old.as_deref(), new.as_deref(), refs.head_sha) {
-                Content::Withheld(id) if self.diff.starts_with("Binary files ") => Content::Binary(id),
+                Content::Withheld(id) if self.diff.starts_with("Binary files ") => {
+                    Content::Binary(id)
+                }
                 content => content,
             }
         };
-        let Self { old_path, new_path, a_mode: old_mode, b_mode: new_mode, .. } = self;
-        Ok(Patch { old_path, new_path, kind, old_mode, new_mode, content })
+        let Self {
+            old_path,
+            new_path,
+            a_mode: old_mode,
+            b_mode: new_mode,
+            ..
+        } = self;
+        Ok(Patch {
+            old_path,
+            new_path,
+            kind,
+            old_mode,
+            new_mode,
+            content,
+        })
     }
 }
 
 async fn blob(project: &Resource, commit: &str, path: &str) -> Result<Option<String>> {
-    let reply = project.at("repository/files").segment(path).query("ref", commit).head().await?;
+    let reply = project
+        .at("repository/files")
+        .segment(path)
+        .query("ref", commit)
+        .head()
+        .await?;
     if reply.status == StatusCode::NOT_FOUND {
         return Ok(None);
     }
-    Ok(reply.success()?.header("x-gitlab-blob-id").map(str::to_owned))
+    Ok(reply
+        .success()?
+        .header("x-gitlab-blob-id")
+        .map(str::to_owned))
 }

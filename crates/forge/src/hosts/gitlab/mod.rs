@@ -47,8 +47,16 @@ impl From<GitCommit> for Commit {
         Self {
             id: commit.id,
             message: commit.message,
-            emails: [commit.author_email, commit.committer_email].into_iter().flatten().dedup().collect(),
-            names: [commit.author_name, commit.committer_name].into_iter().flatten().dedup().collect(),
+            emails: [commit.author_email, commit.committer_email]
+                .into_iter()
+                .flatten()
+                .dedup()
+                .collect(),
+            names: [commit.author_name, commit.committer_name]
+                .into_iter()
+                .flatten()
+                .dedup()
+                .collect(),
             users: Vec::new(),
         }
     }
@@ -60,14 +68,28 @@ impl Gitlab {
     }
 
     fn request(&self, pull: &Pull) -> Resource {
-        self.project(&pull.repo).at("merge_requests").at(pull.number)
+        self.project(&pull.repo)
+            .at("merge_requests")
+            .at(pull.number)
     }
 
     async fn notes(&self, pull: &Pull, on_lines: bool) -> Result<Vec<Comment>> {
         // Oldest first, so that a new note does not shift the pages.
-        let notes = self.request(pull).at("notes").query("order_by", "created_at").query("sort", "asc");
-        let is_wanted = |note: &Note| !note.system && (note.kind.as_deref() == Some("DiffNote")) == on_lines;
-        Ok(wire::comments(notes.list().await?.into_iter().filter(is_wanted).map(|note| note.note)))
+        let notes = self
+            .request(pull)
+            .at("notes")
+            .query("order_by", "created_at")
+            .query("sort", "asc");
+        let is_wanted =
+            |note: &Note| !note.system && (note.kind.as_deref() == Some("DiffNote")) == on_lines;
+        Ok(wire::comments(
+            notes
+                .list()
+                .await?
+                .into_iter()
+                .filter(is_wanted)
+                .map(|note| note.note),
+        ))
     }
 }
 
@@ -78,26 +100,64 @@ impl Forge for Gitlab {
     }
 
     async fn open_pulls(&self, repo: &str) -> Result<Vec<(u64, String)>> {
-        let open: Vec<MergeRequest> = self.project(repo).at("merge_requests").query("state", "opened").list().await?;
-        Ok(open.iter().map(|request| (request.iid, request.stamp())).collect())
+        let open: Vec<MergeRequest> = self
+            .project(repo)
+            .at("merge_requests")
+            .query("state", "opened")
+            .list()
+            .await?;
+        Ok(open
+            .iter()
+            .map(|request| (request.iid, request.stamp()))
+            .collect())
     }
 
     async fn pull(&self, repo: &str, number: u64) -> Result<Pull> {
-        self.project(repo).at("merge_requests").at(number).get::<MergeRequest>().await?.into_pull(repo)
+        self.project(repo)
+            .at("merge_requests")
+            .at(number)
+            .get::<MergeRequest>()
+            .await?
+            .into_pull(repo)
     }
 
     async fn diff(&self, pull: &Pull) -> Result<Vec<u8>> {
         let (project, request) = (self.project(&pull.repo), self.request(pull));
-        same_revision::diff(self, pull, diff::read(&project, &request), diff::merge_base(&request)).await
+        same_revision::diff(
+            self,
+            pull,
+            diff::read(&project, &request),
+            diff::merge_base(&request),
+        )
+        .await
     }
 
-    async fn file(&self, repo: &str, commit: &str, path: &str, limit: usize) -> Result<Option<Vec<u8>>> {
-        let file = self.project(repo).at("repository/files").segment(path).at("raw").query("ref", commit);
+    async fn file(
+        &self,
+        repo: &str,
+        commit: &str,
+        path: &str,
+        limit: usize,
+    ) -> Result<Option<Vec<u8>>> {
+        let file = self
+            .project(repo)
+            .at("repository/files")
+            .segment(path)
+            .at("raw")
+            .query("ref", commit);
         Ok(file.file(limit).await?.map(|reply| reply.body))
     }
 
     async fn commits(&self, pull: &Pull) -> Result<Vec<Commit>> {
-        same_revision::commits(pull, self.request(pull).at("commits").list::<GitCommit>().await?.into_iter().rev())
+        same_revision::commits(
+            pull,
+            self.request(pull)
+                .at("commits")
+                .list::<GitCommit>()
+                .await?
+                .into_iter()
+                .rev(),
+        )
     }
 
     async fn comments(&self, pull: &Pull) -> Result<Vec<Comment>> {
@@ -114,7 +174,10 @@ impl Forge for Gitlab {
     }
 
     async fn write_comment(&self, pull: &Pull, existing: Option<u64>, body: &str) -> Result<()> {
-        let (notes, note) = (self.request(pull).at("notes"), json!({ "body": inert(body) }));
+        let (notes, note) = (
+            self.request(pull).at("notes"),
+            json!({ "body": inert(body) }),
+        );
         match existing {
             Some(id) => notes.at(id).write(Method::PUT, note).await,
             None => notes.write(Method::POST, note).await,
@@ -142,7 +205,10 @@ impl Forge for Gitlab {
             "new_line": new_line,
         });
         let discussion = json!({ "body": inert(&inline.body), "position": position });
-        self.request(pull).at("discussions").write(Method::POST, discussion).await
+        self.request(pull)
+            .at("discussions")
+            .write(Method::POST, discussion)
+            .await
     }
 
     async fn set_status(&self, pull: &Pull, commit: &str, status: &Status) -> Result<()> {
@@ -162,9 +228,17 @@ impl Forge for Gitlab {
         let reply = request.at("merge").send(Method::PUT, order).await?;
         match reply.status {
             StatusCode::CONFLICT => Ok(Merged::HeadMoved),
-            StatusCode::METHOD_NOT_ALLOWED | StatusCode::NOT_ACCEPTABLE | StatusCode::UNPROCESSABLE_ENTITY => {
+            StatusCode::METHOD_NOT_ALLOWED
+            | StatusCode::NOT_ACCEPTABLE
+            | StatusCode::UNPROCESSABLE_ENTITY => {
                 // The reply says no more than its status does.
-                Ok(Merged::NotYet(request.get::<MergeRequest>().await?.obstacle().unwrap_or(reply.message)))
+                Ok(Merged::NotYet(
+                    request
+                        .get::<MergeRequest>()
+                        .await?
+                        .obstacle()
+                        .unwrap_or(reply.message),
+                ))
             }
             _ if reply.json::<MergeRequest>()?.is_merged() => Ok(Merged::Done),
             _ => Ok(Merged::Queued),
@@ -176,7 +250,8 @@ impl Forge for Gitlab {
     }
 }
 
-/// GitLab deletes carriage returns, then runs each line such as `/merge` with our rights. Nothing may follow this step.
+/// GitLab deletes carriage returns, then runs each line such as `/merge` with our rights. Nothing
+/// may follow this step.
 fn inert(body: &str) -> String {
     let escape = |line: &str| format!("{}{line}", if line.starts_with('/') { "\\" } else { "" });
     body.replace('\r', "").split('\n').map(escape).join("\n")

@@ -37,22 +37,40 @@ pub async fn weaknesses(project: &Resource, me: &User) -> Result<Vec<String>> {
             "\"Pipelines must succeed\" is off, so a writer can merge without the {STATUS_NAME} status."
         ));
     } else if settings.allow_merge_on_skipped_pipeline == Some(true) {
-        found.push("Skipped pipelines count as successful, so a writer can merge by skipping one.".to_owned());
+        found.push(
+            "Skipped pipelines count as successful, so a writer can merge by skipping one."
+                .to_owned(),
+        );
     }
-    let reply = project.at("protected_branches").segment(&branch).fetch().await?;
+    let reply = project
+        .at("protected_branches")
+        .segment(&branch)
+        .fetch()
+        .await?;
     let Some(protection) = reply.json_if_visible::<Protection>()? else {
-        found.push(format!("{branch} is not protected by name, or the token may not read its protection."));
+        found.push(format!(
+            "{branch} is not protected by name, or the token may not read its protection."
+        ));
         return Ok(found);
     };
 
-    if protection.push_access_levels.iter().any(|access| access.access_level != Some(NOBODY)) {
-        found.push(format!("Some people may push to {branch} without a merge request."));
+    if protection
+        .push_access_levels
+        .iter()
+        .any(|access| access.access_level != Some(NOBODY))
+    {
+        found.push(format!(
+            "Some people may push to {branch} without a merge request."
+        ));
     }
     // Maintainers can change the protection itself, so keeping them from merging would add nothing.
     let admits_writers = |access: &Access| match access.user_id {
         Some(id) => id != me.id,
         None => {
-            access.group_id.is_some() || access.access_level.is_none_or(|level| level != NOBODY && level < MAINTAINER)
+            access.group_id.is_some()
+                || access
+                    .access_level
+                    .is_none_or(|level| level != NOBODY && level < MAINTAINER)
         }
     };
     if protection.merge_access_levels.iter().any(admits_writers) {

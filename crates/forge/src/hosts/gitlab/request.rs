@@ -55,23 +55,32 @@ impl MergeRequest {
     /// GitLab moves the time at most once a minute for notes.
     pub fn stamp(&self) -> String {
         let head = self.sha.as_deref().unwrap_or_default();
-        format!("{} {head} {} {}", self.updated_at, self.target_branch, self.user_notes_count)
+        format!(
+            "{} {head} {} {}",
+            self.updated_at, self.target_branch, self.user_notes_count
+        )
     }
 
     /// These are empty at first, and lag behind each push.
     pub fn refs(&self) -> Result<DiffRefs<&str>> {
         match &self.diff_refs {
-            Some(DiffRefs { base_sha: Some(base_sha), start_sha: Some(start_sha), head_sha: Some(head_sha) })
-                if self.sha.as_ref() == Some(head_sha) =>
-            {
-                Ok(DiffRefs { base_sha, start_sha, head_sha })
-            }
+            Some(DiffRefs {
+                base_sha: Some(base_sha),
+                start_sha: Some(start_sha),
+                head_sha: Some(head_sha),
+            }) if self.sha.as_ref() == Some(head_sha) => Ok(DiffRefs {
+                base_sha,
+                start_sha,
+                head_sha,
+            }),
             _ => Err(soon("GitLab has not finished preparing the merge request")),
         }
     }
 
     pub fn is(&self, pull: &Pull) -> bool {
-        self.sha.as_ref().is_some_and(|head| pull.is_at(head, &self.target_branch))
+        self.sha
+            .as_ref()
+            .is_some_and(|head| pull.is_at(head, &self.target_branch))
     }
 
     pub fn is_merged(&self) -> bool {
@@ -79,12 +88,16 @@ impl MergeRequest {
     }
 
     pub fn obstacle(self) -> Option<String> {
-        self.detailed_merge_status.filter(|status| status != "mergeable").map(|status| status.replace('_', " "))
+        self.detailed_merge_status
+            .filter(|status| status != "mergeable")
+            .map(|status| status.replace('_', " "))
     }
 
     pub fn into_pull(mut self, repo: &str) -> Result<Pull> {
         let state = match self.state.as_str() {
-            "merged" => PullState::Merged { by: self.merge_user.take().map(User::from) },
+            "merged" => PullState::Merged {
+                by: self.merge_user.take().map(User::from),
+            },
             "opened" if self.draft => PullState::Draft,
             "opened" => PullState::Open,
             "locked" => return Err(soon("GitLab is merging the merge request")),

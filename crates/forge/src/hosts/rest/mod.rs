@@ -1,6 +1,7 @@
 //! Requests to a forge's REST API.
 //!
-//! Invariant: every request goes to an address under the configured root, never to one that a reply named.
+//! Invariant: every request goes to an address under the configured root, never to one that a reply
+//! named.
 
 mod reply;
 
@@ -23,7 +24,11 @@ const TIMEOUT: Duration = Duration::from_secs(60);
 const JSON_BYTES: usize = 64 << 20;
 const LIST_BYTES: usize = 128 << 20;
 const MOST_PAGES: usize = 200;
-const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+const RESERVED: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'-')
+    .remove(b'.')
+    .remove(b'_')
+    .remove(b'~');
 
 /// An address, with all that it takes to call it.
 #[derive(Clone)]
@@ -40,14 +45,24 @@ pub struct Resource {
 
 impl Resource {
     pub fn new(http: reqwest::Client, root: Url) -> Self {
-        Self { http, root, path: String::new(), headers: HeaderMap::new(), token: None, page_size: "per_page" }
-            .accept("application/json")
-            .header("user-agent", concat!("empanel/", env!("CARGO_PKG_VERSION")))
+        Self {
+            http,
+            root,
+            path: String::new(),
+            headers: HeaderMap::new(),
+            token: None,
+            page_size: "per_page",
+        }
+        .accept("application/json")
+        .header("user-agent", concat!("empanel/", env!("CARGO_PKG_VERSION")))
     }
 
-    /// The resource below this one. Slashes part the segments of `path`, and have the only special meaning in it.
+    /// The resource below this one. Slashes part the segments of `path`, and have the only special
+    /// meaning in it.
     pub fn at(&self, path: impl Display) -> Self {
-        path.to_string().split('/').fold(self.clone(), Self::segment)
+        path.to_string()
+            .split('/')
+            .fold(self.clone(), Self::segment)
     }
 
     /// Adds one segment, whose slashes are encoded too.
@@ -58,7 +73,9 @@ impl Resource {
     }
 
     pub fn query(mut self, name: &str, value: impl Display) -> Self {
-        self.root.query_pairs_mut().append_pair(name, &value.to_string());
+        self.root
+            .query_pairs_mut()
+            .append_pair(name, &value.to_string());
         self
     }
 
@@ -72,12 +89,18 @@ impl Resource {
     }
 
     pub fn bearer(self, token: SecretString) -> Self {
-        Self { token: Some(token), ..self }
+        Self {
+            token: Some(token),
+            ..self
+        }
     }
 
     /// Names the query parameter that asks for longer pages.
     pub fn page_size(self, parameter: &'static str) -> Self {
-        Self { page_size: parameter, ..self }
+        Self {
+            page_size: parameter,
+            ..self
+        }
     }
 
     pub async fn get<T: DeserializeOwned>(&self) -> Result<T> {
@@ -99,7 +122,8 @@ impl Resource {
     }
 
     pub async fn send(&self, method: Method, body: Value) -> Result<Reply> {
-        self.call(self.request(method)?.json(&body), JSON_BYTES).await
+        self.call(self.request(method)?.json(&body), JSON_BYTES)
+            .await
     }
 
     pub async fn write(&self, method: Method, body: Value) -> Result<()> {
@@ -107,23 +131,37 @@ impl Resource {
     }
 
     pub async fn post_form(&self, body: Vec<u8>) -> Result<Reply> {
-        let request = self.request(Method::POST)?.header(CONTENT_TYPE, "application/x-www-form-urlencoded");
+        let request = self
+            .request(Method::POST)?
+            .header(CONTENT_TYPE, "application/x-www-form-urlencoded");
         self.call(request.body(body), JSON_BYTES).await
     }
 
     pub async fn list<T: DeserializeOwned>(&self) -> Result<Vec<T>> {
-        self.list_in(|page: Option<Vec<T>>| page.unwrap_or_default()).await
+        self.list_in(|page: Option<Vec<T>>| page.unwrap_or_default())
+            .await
     }
 
     /// Every item of a list whose pages are objects.
-    pub async fn list_in<P: DeserializeOwned, T>(&self, items: impl Fn(P) -> Vec<T>) -> Result<Vec<T>> {
+    pub async fn list_in<P: DeserializeOwned, T>(
+        &self,
+        items: impl Fn(P) -> Vec<T>,
+    ) -> Result<Vec<T>> {
         let (mut all, mut bytes) = (Vec::new(), 0);
         for number in 1..=MOST_PAGES {
-            let reply = self.clone().query(self.page_size, 100).query("page", number).fetch().await?;
+            let reply = self
+                .clone()
+                .query(self.page_size, 100)
+                .query("page", number)
+                .fetch()
+                .await?;
             let page = items(reply.json()?);
             // Gitea shortens pages silently, and for some lists gives a total and no link.
             let seen = (all.len() + page.len()) as u64;
-            let is_short = !page.is_empty() && reply.number("x-total-count").is_some_and(|total| seen < total);
+            let is_short = !page.is_empty()
+                && reply
+                    .number("x-total-count")
+                    .is_some_and(|total| seen < total);
             all.extend(page);
             if !is_short && !reply.has_next_link() {
                 return Ok(all);
@@ -133,7 +171,10 @@ impl Resource {
                 break;
             }
         }
-        Err(ForgeError::Refused(format!("the list at {} is too long to read", self.path)))
+        Err(ForgeError::Refused(format!(
+            "the list at {} is too long to read",
+            self.path
+        )))
     }
 
     /// Nothing if there is no such file, or it is larger than `limit`.
@@ -149,12 +190,24 @@ impl Resource {
 
     fn request(&self, method: Method) -> Result<RequestBuilder> {
         // No encoding keeps these from being resolved.
-        if self.path.split('/').any(|segment| matches!(segment, "." | "..")) {
+        if self
+            .path
+            .split('/')
+            .any(|segment| matches!(segment, "." | ".."))
+        {
             return Err(ForgeError::NotFound(self.path.clone()));
         }
         let mut url = self.root.clone();
-        url.set_path(&format!("{}{}", self.root.path().trim_end_matches('/'), self.path));
-        let request = self.http.request(method, url).headers(self.headers.clone()).timeout(TIMEOUT);
+        url.set_path(&format!(
+            "{}{}",
+            self.root.path().trim_end_matches('/'),
+            self.path
+        ));
+        let request = self
+            .http
+            .request(method, url)
+            .headers(self.headers.clone())
+            .timeout(TIMEOUT);
         Ok(match &self.token {
             Some(token) => request.bearer_auth(token.expose_secret()),
             None => request,

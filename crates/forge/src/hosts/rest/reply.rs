@@ -32,7 +32,11 @@ impl Reply {
     ) -> Result<Self> {
         let mut response = request.send().await.map_err(unreachable)?;
         let status = response.status();
-        let most = if status.is_success() { limit.saturating_add(1) } else { ERROR_BYTES };
+        let most = if status.is_success() {
+            limit.saturating_add(1)
+        } else {
+            ERROR_BYTES
+        };
         let mut body = Vec::new();
         while body.len() < most
             && let Some(chunk) = response.chunk().await.map_err(unreachable)?
@@ -41,8 +45,18 @@ impl Reply {
         }
         body.truncate(most);
 
-        let message = if status.is_success() { String::new() } else { message(&body, token) };
-        let reply = Self { status, body, message, headers: response.headers().clone(), path: path.to_owned() };
+        let message = if status.is_success() {
+            String::new()
+        } else {
+            message(&body, token)
+        };
+        let reply = Self {
+            status,
+            body,
+            message,
+            headers: response.headers().clone(),
+            path: path.to_owned(),
+        };
         if reply.is_rate_limited() {
             Err(reply.unavailable(reply.wait().or(Some(60))))
         } else if status.is_server_error() || status == StatusCode::REQUEST_TIMEOUT {
@@ -53,7 +67,11 @@ impl Reply {
     }
 
     pub fn success(self) -> Result<Self> {
-        if self.status.is_success() { Ok(self) } else { Err(self.error()) }
+        if self.status.is_success() {
+            Ok(self)
+        } else {
+            Err(self.error())
+        }
     }
 
     pub fn json<T: DeserializeOwned>(&self) -> Result<T> {
@@ -63,7 +81,9 @@ impl Reply {
         // The parser's own message would quote the reply, which can hold a token.
         serde_json::from_slice(&self.body).map_err(|error| {
             let (path, line, column) = (&self.path, error.line(), error.column());
-            ForgeError::Refused(format!("the reply from {path} is not what this API sends, at {line}:{column}"))
+            ForgeError::Refused(format!(
+                "the reply from {path} is not what this API sends, at {line}:{column}"
+            ))
         })
     }
 
@@ -78,9 +98,10 @@ impl Reply {
     pub fn error(&self) -> ForgeError {
         match self.status {
             StatusCode::NOT_FOUND => ForgeError::NotFound(self.path.clone()),
-            status if status.is_redirection() => {
-                ForgeError::Refused(format!("{} has moved; check the forge's url and the repository's name", self.path))
-            }
+            status if status.is_redirection() => ForgeError::Refused(format!(
+                "{} has moved; check the forge's url and the repository's name",
+                self.path
+            )),
             _ => ForgeError::Refused(self.problem()),
         }
     }
@@ -99,12 +120,17 @@ impl Reply {
     }
 
     pub(super) fn has_next_link(&self) -> bool {
-        self.headers.get_all("link").iter().any(|link| link.to_str().is_ok_and(|link| link.contains(r#"rel="next""#)))
+        self.headers.get_all("link").iter().any(|link| {
+            link.to_str()
+                .is_ok_and(|link| link.contains(r#"rel="next""#))
+        })
     }
 
     fn is_rate_limited(&self) -> bool {
-        let has_sign = || self.header("retry-after").is_some() || self.is_spent() || self.says("rate limit");
-        self.status == StatusCode::TOO_MANY_REQUESTS || self.status == StatusCode::FORBIDDEN && has_sign()
+        let has_sign =
+            || self.header("retry-after").is_some() || self.is_spent() || self.says("rate limit");
+        self.status == StatusCode::TOO_MANY_REQUESTS
+            || self.status == StatusCode::FORBIDDEN && has_sign()
     }
 
     fn is_spent(&self) -> bool {
@@ -113,32 +139,48 @@ impl Reply {
 
     fn wait(&self) -> Option<u64> {
         // GitHub sends its hourly reset with every reply, whichever limit was hit.
-        let reset = self.number(if self.is_spent() { "x-ratelimit-reset" } else { "ratelimit-reset" });
-        self.number("retry-after").or(reset.map(|at| at.saturating_sub(Timestamp::now().as_second().unsigned_abs())))
+        let reset = self.number(if self.is_spent() {
+            "x-ratelimit-reset"
+        } else {
+            "ratelimit-reset"
+        });
+        self.number("retry-after")
+            .or(reset.map(|at| at.saturating_sub(Timestamp::now().as_second().unsigned_abs())))
     }
 
     fn unavailable(&self, wait_secs: Option<u64>) -> ForgeError {
-        let retry_after = wait_secs.map(|secs| Duration::from_secs(secs.clamp(1, LONGEST_WAIT_SECS)));
-        ForgeError::Unavailable { problem: self.problem(), retry_after }
+        let retry_after =
+            wait_secs.map(|secs| Duration::from_secs(secs.clamp(1, LONGEST_WAIT_SECS)));
+        ForgeError::Unavailable {
+            problem: self.problem(),
+            retry_after,
+        }
     }
 
     fn problem(&self) -> String {
-        let problem = format!("the forge answered {} for {}: {}", self.status, self.path, self.message);
+        let problem = format!(
+            "the forge answered {} for {}: {}",
+            self.status, self.path, self.message
+        );
         problem.trim_end_matches([':', ' ']).to_owned()
     }
 }
 
 fn message(body: &[u8], token: Option<&SecretString>) -> String {
     let json: Value = serde_json::from_slice(body).unwrap_or_default();
-    let mut parts =
-        ["message", "error", "error_description", "errors"].into_iter().filter_map(|key| match &json[key] {
+    let mut parts = ["message", "error", "error_description", "errors"]
+        .into_iter()
+        .filter_map(|key| match &json[key] {
             Value::Null => None,
             Value::String(text) => Some(text.clone()),
             other => Some(other.to_string()),
         });
     let mut text = parts.join(" ");
     // Gitea quotes a token that it does not know.
-    if let Some(token) = token.map(ExposeSecret::expose_secret).filter(|token| !token.is_empty()) {
+    if let Some(token) = token
+        .map(ExposeSecret::expose_secret)
+        .filter(|token| !token.is_empty())
+    {
         text = text.replace(token, "[token]");
     }
     rules::one_line(&text, 300)
@@ -146,9 +188,14 @@ fn message(body: &[u8], token: Option<&SecretString>) -> String {
 
 fn unreachable(error: reqwest::Error) -> ForgeError {
     if error.is_builder() {
-        return ForgeError::Refused("the token holds a character that cannot be sent, such as a line break".into());
+        return ForgeError::Refused(
+            "the token holds a character that cannot be sent, such as a line break".into(),
+        );
     }
     let error = error.without_url();
     let causes = successors(Some(&error as &dyn Error), |&error| error.source()).join(": ");
-    ForgeError::Unavailable { problem: format!("the forge could not be reached: {causes}"), retry_after: None }
+    ForgeError::Unavailable {
+        problem: format!("the forge could not be reached: {causes}"),
+        retry_after: None,
+    }
 }

@@ -1,6 +1,7 @@
 //! Reads a forge's webhook delivery.
 //!
-//! A delivery only says where to look: they come late, twice and out of order. Nothing is parsed before it is verified.
+//! A delivery only says where to look: they come late, twice and out of order. Nothing is parsed
+//! before it is verified.
 
 mod signature;
 
@@ -53,9 +54,13 @@ pub fn read(
         return Err(Rejected::Signature);
     }
     let payload = serde_json::from_slice(body).map(Payload).map_err(|_| {
-        Rejected::Malformed("it is not JSON; set the webhook's content type to application/json".into())
+        Rejected::Malformed(
+            "it is not JSON; set the webhook's content type to application/json".into(),
+        )
     })?;
-    let event = |name| header(headers, name).ok_or_else(|| Rejected::Malformed(format!("it has no {name} header")));
+    let event = |name| {
+        header(headers, name).ok_or_else(|| Rejected::Malformed(format!("it has no {name} header")))
+    };
     match kind {
         ForgeKind::Github => payload.github(event("x-github-event")?),
         ForgeKind::Gitea => payload.github(event("x-gitea-event")?),
@@ -75,23 +80,38 @@ impl Payload {
         let repo = || self.get("/repository/full_name");
         let action = self.text("/action");
         Ok(match event {
-            "issue_comment" if self.has("/issue/pull_request") => {
-                Delivery::Pull { repo: repo()?, number: self.get("/issue/number")?, pusher: None }
-            }
+            "issue_comment" if self.has("/issue/pull_request") => Delivery::Pull {
+                repo: repo()?,
+                number: self.get("/issue/number")?,
+                pusher: None,
+            },
             _ if event.starts_with("pull_request") => {
-                let pusher = self.user_if(matches!(action, "synchronize" | "synchronized"), "/sender")?;
-                Delivery::Pull { repo: repo()?, number: self.get("/pull_request/number")?, pusher }
+                let pusher =
+                    self.user_if(matches!(action, "synchronize" | "synchronized"), "/sender")?;
+                Delivery::Pull {
+                    repo: repo()?,
+                    number: self.get("/pull_request/number")?,
+                    pusher,
+                }
             }
-            "status" if self.text("/state") != "pending" && self.text("/context") != STATUS_NAME => {
+            "status"
+                if self.text("/state") != "pending" && self.text("/context") != STATUS_NAME =>
+            {
                 Delivery::Checks { repo: repo()? }
             }
             "check_run" if action == "completed" && self.text("/check_run/name") != STATUS_NAME => {
                 Delivery::Checks { repo: repo()? }
             }
             "merge_group" if action == "checks_requested" => {
-                let number = queued_number(self.text("/merge_group/head_ref"))
-                    .ok_or_else(|| Rejected::Malformed("its merge group names no pull request".into()))?;
-                Delivery::MergeGroup { repo: repo()?, number, commit: self.get("/merge_group/head_sha")? }
+                let number =
+                    queued_number(self.text("/merge_group/head_ref")).ok_or_else(|| {
+                        Rejected::Malformed("its merge group names no pull request".into())
+                    })?;
+                Delivery::MergeGroup {
+                    repo: repo()?,
+                    number,
+                    commit: self.get("/merge_group/head_sha")?,
+                }
             }
             _ => Delivery::Ignored,
         })
@@ -99,17 +119,34 @@ impl Payload {
 
     fn gitlab(&self) -> Result<Delivery, Rejected> {
         let repo = || self.get("/project/path_with_namespace");
-        let is_finished = |pointer| matches!(self.text(pointer), "success" | "failed" | "canceled" | "skipped");
+        let is_finished = |pointer| {
+            matches!(
+                self.text(pointer),
+                "success" | "failed" | "canceled" | "skipped"
+            )
+        };
         // Our status is a job, and makes a pipeline of its own where there is none.
-        let has_other_jobs = || self.0["builds"].as_array().into_iter().flatten().any(|job| job["name"] != STATUS_NAME);
+        let has_other_jobs = || {
+            self.0["builds"]
+                .as_array()
+                .into_iter()
+                .flatten()
+                .any(|job| job["name"] != STATUS_NAME)
+        };
         Ok(match self.text("/object_kind") {
             "merge_request" => {
                 let pusher = self.user_if(self.has("/object_attributes/oldrev"), "/user")?;
-                Delivery::Pull { repo: repo()?, number: self.get("/object_attributes/iid")?, pusher }
+                Delivery::Pull {
+                    repo: repo()?,
+                    number: self.get("/object_attributes/iid")?,
+                    pusher,
+                }
             }
-            "note" if self.has("/merge_request") => {
-                Delivery::Pull { repo: repo()?, number: self.get("/merge_request/iid")?, pusher: None }
-            }
+            "note" if self.has("/merge_request") => Delivery::Pull {
+                repo: repo()?,
+                number: self.get("/merge_request/iid")?,
+                pusher: None,
+            },
             "pipeline" if is_finished("/object_attributes/status") && has_other_jobs() => {
                 Delivery::Checks { repo: repo()? }
             }
@@ -118,15 +155,23 @@ impl Payload {
     }
 
     fn has(&self, pointer: &str) -> bool {
-        self.0.pointer(pointer).is_some_and(|value| !value.is_null())
+        self.0
+            .pointer(pointer)
+            .is_some_and(|value| !value.is_null())
     }
 
     fn text(&self, pointer: &str) -> &str {
-        self.0.pointer(pointer).and_then(Value::as_str).unwrap_or_default()
+        self.0
+            .pointer(pointer)
+            .and_then(Value::as_str)
+            .unwrap_or_default()
     }
 
     fn get<T: DeserializeOwned>(&self, pointer: &str) -> Result<T, Rejected> {
-        let value = self.0.pointer(pointer).and_then(|value| T::deserialize(value).ok());
+        let value = self
+            .0
+            .pointer(pointer)
+            .and_then(|value| T::deserialize(value).ok());
         value.ok_or_else(|| Rejected::Malformed(format!("it has no valid {pointer}")))
     }
 
@@ -140,5 +185,12 @@ impl Payload {
 
 /// 12, from `refs/heads/gh-readonly-queue/main/pr-12-COMMIT`.
 fn queued_number(head_ref: &str) -> Option<u64> {
-    head_ref.rsplit('/').next()?.strip_prefix("pr-")?.split('-').next()?.parse().ok()
+    head_ref
+        .rsplit('/')
+        .next()?
+        .strip_prefix("pr-")?
+        .split('-')
+        .next()?
+        .parse()
+        .ok()
 }

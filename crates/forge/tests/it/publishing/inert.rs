@@ -7,7 +7,10 @@ use super::escape;
 pub fn check(outside: &str) {
     for escaped in [escape::text(outside), escape::code(outside)] {
         // One line, which the template never starts with it, so it cannot be a quick action.
-        assert!(!escaped.contains(['\n', '\r']), "{escaped:?} breaks the line");
+        assert!(
+            !escaped.contains(['\n', '\r']),
+            "{escaped:?} breaks the line"
+        );
         let markdown = format!("Before: {escaped} ({escaped}) **ours**");
         let (mut prose, mut bold) = (String::new(), Vec::new());
         let on_no_forge = Options::ENABLE_SMART_PUNCTUATION | Options::ENABLE_SUPERSCRIPT;
@@ -20,12 +23,27 @@ pub fn check(outside: &str) {
                 markup => panic!("{markdown:?} holds {markup:?}"),
             }
         }
-        assert_eq!(bold.iter().map(|start| &prose[*start..]).collect::<Vec<_>>(), ["ours"], "{markdown:?}");
+        assert_eq!(
+            bold.iter()
+                .map(|start| &prose[*start..])
+                .collect::<Vec<_>>(),
+            ["ours"],
+            "{markdown:?}"
+        );
         // Forges look for these in the rendered text.
         let prose = prose.to_ascii_lowercase();
-        for (sign, follows) in [("@", "a0_"), ("#", "0123456789"), ("!", "0123456789"), (":/", "/"), ("www.", "ae")] {
+        for (sign, follows) in [
+            ("@", "a0_"),
+            ("#", "0123456789"),
+            ("!", "0123456789"),
+            (":/", "/"),
+            ("www.", "ae"),
+        ] {
             let is_live = |next| prose.contains(&format!("{sign}{next}"));
-            assert!(!follows.chars().any(is_live), "{markdown:?} holds a live {sign}");
+            assert!(
+                !follows.chars().any(is_live),
+                "{markdown:?} holds a live {sign}"
+            );
         }
     }
 }

@@ -26,7 +26,8 @@ pub(super) struct Shown<'a> {
 pub(super) struct Known {
     pub mode: Mode,
     pub latest: Option<LatestRun>,
-    /// Those whom webhooks have named, and who are not yet in the record, each with the number of its naming.
+    /// Those whom webhooks have named, and who are not yet in the record, each with the number of
+    /// its naming.
     pub pushers: Vec<(i64, Identity)>,
 }
 
@@ -60,13 +61,16 @@ pub(super) enum Action {
 pub(super) fn plan(shown: &Shown, known: &Known) -> Vec<Action> {
     let (pull, latest) = (shown.pull, known.latest.as_ref());
     if !matches!(pull.state, PullState::Open | PullState::Draft) {
-        return vec![Action::Unwatch(latest.and_then(|run| new_ending(pull, run)))];
+        return vec![Action::Unwatch(
+            latest.and_then(|run| new_ending(pull, run)),
+        )];
     }
     let publishes = known.mode != Mode::Observe;
     let mut actions = Vec::new();
-    // After a retarget, even of a draft, the head still has a status that was earned against another branch.
-    // It is withdrawn first, since reading the new diff can fail for a long time.
-    let is_retargeted = latest.is_some_and(|run| run.revision.head == pull.head && run.revision.target != pull.target);
+    // After a retarget, even of a draft, the head still has a status that was earned against
+    // another branch. It is withdrawn first, since reading the new diff can fail for a long time.
+    let is_retargeted = latest
+        .is_some_and(|run| run.revision.head == pull.head && run.revision.target != pull.target);
     if publishes && is_retargeted && shown.content.is_none() {
         actions.push(Action::SendStatus);
     }
@@ -75,27 +79,39 @@ pub(super) fn plan(shown: &Shown, known: &Known) -> Vec<Action> {
     }
     let current = latest.filter(|run| !run.is_stale && is_of(&run.revision, pull));
     let run = match (current, shown.content) {
-        // A run that broke is not opened again until something changes, or it would break for ever. It shows as pending.
+        // A run that broke is not opened again until something changes, or it would break for ever.
+        // It shows as pending.
         (Some(run), None) if run.revision.base == pull.base => run,
         // The same head can have another diff once the base has moved.
         (_, None) => {
             actions.push(Action::ReadDiff);
             return actions;
         }
-        (Some(run), Some(content)) if run.content == content && run.state != RunState::Failed => run,
+        (Some(run), Some(content)) if run.content == content && run.state != RunState::Failed => {
+            run
+        }
         _ if publishes => return vec![Action::OpenRun, Action::SendStatus],
         _ => return vec![Action::OpenRun],
     };
-    let Some(comments) = &shown.comments else { return vec![Action::ReadComments] };
+    let Some(comments) = &shown.comments else {
+        return vec![Action::ReadComments];
+    };
 
     // A webhook can name a pusher after a poll has already found the push.
     if !known.pushers.is_empty() {
         actions.push(Action::RecordPushers(run.id));
     }
     for comment in comments {
-        let is_unheard = !run.appealed && comment.id > run.revision.last_comment && !comment.is_edited;
-        if let Some(reason) = appeal_reason(comment).filter(|reason| is_unheard && !reason.is_empty()) {
-            actions.push(Action::Appeal(run.id, comment.author.clone(), reason.chars().take(REASON_CHARS).collect()));
+        let is_unheard =
+            !run.appealed && comment.id > run.revision.last_comment && !comment.is_edited;
+        if let Some(reason) =
+            appeal_reason(comment).filter(|reason| is_unheard && !reason.is_empty())
+        {
+            actions.push(Action::Appeal(
+                run.id,
+                comment.author.clone(),
+                reason.chars().take(REASON_CHARS).collect(),
+            ));
         }
     }
     if publishes {
@@ -114,12 +130,20 @@ fn new_ending(pull: &Pull, run: &LatestRun) -> Option<Ending> {
     let ending = match pull.state.clone() {
         PullState::Merged { by } => {
             let by = by.map(|user| user.login);
-            if run.may_merge && is_of(&run.revision, pull) { Ending::Merged { by } } else { Ending::Bypassed { by } }
+            if run.may_merge && is_of(&run.revision, pull) {
+                Ending::Merged { by }
+            } else {
+                Ending::Bypassed { by }
+            }
         }
         _ => Ending::Closed,
     };
     // A closed one can be reopened and merged between two syncs.
-    Some(ending).filter(|ending| run.ending.as_ref().is_none_or(|known| *known == Ending::Closed && known != ending))
+    Some(ending).filter(|ending| {
+        run.ending
+            .as_ref()
+            .is_none_or(|known| *known == Ending::Closed && known != ending)
+    })
 }
 
 /// Whether `revision` is of this head, into this target.
@@ -129,7 +153,14 @@ pub(super) fn is_of(revision: &PullRevision, pull: &Pull) -> bool {
 
 /// The reason, if this comment is `/empanel appeal REASON`.
 pub(super) fn appeal_reason(comment: &Comment) -> Option<&str> {
-    let (command, rest) = comment.body.trim().split_at_checked("/empanel appeal".len())?;
+    let (command, rest) = comment
+        .body
+        .trim()
+        .split_at_checked("/empanel appeal".len())?;
     let reason = rest.strip_prefix([' ', ':', '\n', '\r'])?;
-    if command.eq_ignore_ascii_case("/empanel appeal") { Some(reason.trim()) } else { None }
+    if command.eq_ignore_ascii_case("/empanel appeal") {
+        Some(reason.trim())
+    } else {
+        None
+    }
 }

@@ -1,4 +1,5 @@
-//! The plan, as a table. Each row changes one thing about a pull request whose head has a merge verdict.
+//! The plan, as a table. Each row changes one thing about a pull request whose head has a merge
+//! verdict.
 
 use super::{
     Action::{Appeal, Merge, OpenRun, ReadComments, ReadDiff, RecordPushers, SendStatus, Unwatch},
@@ -16,7 +17,10 @@ struct Scene {
 }
 
 fn ana() -> User {
-    User { id: 1, login: "ana".into() }
+    User {
+        id: 1,
+        login: "ana".into(),
+    }
 }
 
 impl Scene {
@@ -54,8 +58,17 @@ impl Scene {
             may_merge: true,
             ending: None,
         };
-        let known = Known { mode: Mode::Gate, latest: Some(latest), pushers: Vec::new() };
-        Self { pull, comments: Some(Vec::new()), content: None, known }
+        let known = Known {
+            mode: Mode::Gate,
+            latest: Some(latest),
+            pushers: Vec::new(),
+        };
+        Self {
+            pull,
+            comments: Some(Vec::new()),
+            content: None,
+            known,
+        }
     }
 
     fn run(&mut self) -> &mut LatestRun {
@@ -72,7 +85,12 @@ impl Scene {
     }
 
     fn hears(&mut self, id: u64, body: &str, is_edited: bool) {
-        self.comments = Some(vec![Comment { id, author: ana(), body: body.into(), is_edited }]);
+        self.comments = Some(vec![Comment {
+            id,
+            author: ana(),
+            body: body.into(),
+            is_edited,
+        }]);
     }
 }
 
@@ -80,8 +98,21 @@ impl Scene {
 fn check(edit: impl FnOnce(&mut Scene), expected: &[Action]) {
     let mut scene = Scene::new();
     edit(&mut scene);
-    let comments = scene.comments.as_ref().map(|comments| comments.iter().collect());
-    assert_eq!(plan(&Shown { pull: &scene.pull, comments, content: scene.content }, &scene.known), expected);
+    let comments = scene
+        .comments
+        .as_ref()
+        .map(|comments| comments.iter().collect());
+    assert_eq!(
+        plan(
+            &Shown {
+                pull: &scene.pull,
+                comments,
+                content: scene.content
+            },
+            &scene.known
+        ),
+        expected
+    );
 }
 
 const PUBLISH: &[Action] = &[SendStatus, Action::Comment(RUN)];
@@ -92,8 +123,14 @@ fn a_reviewed_head_is_published_as_its_mode_says() {
     check(|_| {}, PUBLISH);
     check(|s| s.run().state = RunState::Running, &[SendStatus]);
     check(|s| s.known.mode = Mode::Observe, &[]);
-    check(|s| s.known.mode = Mode::Merge, &[SendStatus, Action::Comment(RUN), Merge(RUN)]);
-    check(|s| s.and(|s| s.known.mode = Mode::Merge).run().may_merge = false, PUBLISH);
+    check(
+        |s| s.known.mode = Mode::Merge,
+        &[SendStatus, Action::Comment(RUN), Merge(RUN)],
+    );
+    check(
+        |s| s.and(|s| s.known.mode = Mode::Merge).run().may_merge = false,
+        PUBLISH,
+    );
 }
 
 #[test]
@@ -101,55 +138,110 @@ fn a_run_is_opened_for_whatever_has_not_been_reviewed() {
     check(|s| s.known.latest = None, &[ReadDiff]);
     check(|s| s.pull.head = "pushed".into(), &[ReadDiff]);
     check(|s| s.run().is_stale = true, &[ReadDiff]);
-    check(|s| s.and(|s| s.pull.head = "pushed".into()).reads("reviewed"), &[OpenRun, SendStatus]);
-    check(|s| s.and(|s| s.known.mode = Mode::Observe).reads("other"), &[OpenRun]);
-    check(|s| s.and(|s| s.known.latest = None).pull.state = PullState::Draft, &[]);
+    check(
+        |s| s.and(|s| s.pull.head = "pushed".into()).reads("reviewed"),
+        &[OpenRun, SendStatus],
+    );
+    check(
+        |s| s.and(|s| s.known.mode = Mode::Observe).reads("other"),
+        &[OpenRun],
+    );
+    check(
+        |s| s.and(|s| s.known.latest = None).pull.state = PullState::Draft,
+        &[],
+    );
 }
 
 #[test]
 fn a_base_that_moves_needs_a_run_only_if_the_diff_did() {
     check(|s| s.pull.base = "moved".into(), &[ReadDiff]);
-    check(|s| s.and(|s| s.pull.base = "moved".into()).reads("reviewed"), PUBLISH);
-    check(|s| s.and(|s| s.pull.base = "moved".into()).reads("other"), &[OpenRun, SendStatus]);
+    check(
+        |s| s.and(|s| s.pull.base = "moved".into()).reads("reviewed"),
+        PUBLISH,
+    );
+    check(
+        |s| s.and(|s| s.pull.base = "moved".into()).reads("other"),
+        &[OpenRun, SendStatus],
+    );
 }
 
 #[test]
 fn a_broken_run_is_not_opened_again_until_something_changes() {
     check(|s| s.run().state = RunState::Failed, PUBLISH);
-    check(|s| s.and(|s| s.run().state = RunState::Failed).reads("reviewed"), &[OpenRun, SendStatus]);
+    check(
+        |s| {
+            s.and(|s| s.run().state = RunState::Failed)
+                .reads("reviewed")
+        },
+        &[OpenRun, SendStatus],
+    );
 }
 
 #[test]
 fn a_retarget_cannot_keep_its_green_status_while_the_diff_is_read() {
-    check(|s| s.pull.target = "release".into(), &[SendStatus, ReadDiff]);
-    check(|s| s.and(|s| s.pull.target = "release".into()).pull.state = PullState::Draft, &[SendStatus]);
+    check(
+        |s| s.pull.target = "release".into(),
+        &[SendStatus, ReadDiff],
+    );
+    check(
+        |s| s.and(|s| s.pull.target = "release".into()).pull.state = PullState::Draft,
+        &[SendStatus],
+    );
 }
 
 #[test]
 fn only_a_new_unedited_comment_with_a_reason_is_an_appeal() {
     let appeal = "/Empanel appeal: Only staff reach it";
-    let heard = [Appeal(RUN, ana(), "Only staff reach it".into()), SendStatus, Action::Comment(RUN)];
+    let heard = [
+        Appeal(RUN, ana(), "Only staff reach it".into()),
+        SendStatus,
+        Action::Comment(RUN),
+    ];
     check(|s| s.hears(LAST_COMMENT + 1, appeal, false), &heard);
     check(|s| s.hears(LAST_COMMENT, appeal, false), PUBLISH);
     check(|s| s.hears(LAST_COMMENT + 1, appeal, true), PUBLISH);
-    check(|s| s.hears(LAST_COMMENT + 1, "/empanel appeal ", false), PUBLISH);
-    check(|s| s.and(|s| s.run().appealed = true).hears(LAST_COMMENT + 1, appeal, false), PUBLISH);
+    check(
+        |s| s.hears(LAST_COMMENT + 1, "/empanel appeal ", false),
+        PUBLISH,
+    );
+    check(
+        |s| {
+            s.and(|s| s.run().appealed = true)
+                .hears(LAST_COMMENT + 1, appeal, false)
+        },
+        PUBLISH,
+    );
 }
 
 #[test]
 fn a_pusher_who_is_named_late_is_recorded_first() {
     let pusher = (1, Identity::forge("example.com", 2));
-    check(|s| s.known.pushers.push(pusher), &[RecordPushers(RUN), SendStatus, Action::Comment(RUN)]);
+    check(
+        |s| s.known.pushers.push(pusher),
+        &[RecordPushers(RUN), SendStatus, Action::Comment(RUN)],
+    );
 }
 
 #[test]
 fn an_ending_is_recorded_once_and_a_merge_without_leave_as_bypassed() {
     let merge = |s: &mut Scene| s.pull.state = PullState::Merged { by: None };
-    let (merged, bypassed) = (Ending::Merged { by: None }, [Unwatch(Some(Ending::Bypassed { by: None }))]);
-    check(|s| s.pull.state = PullState::Closed, &[Unwatch(Some(Ending::Closed))]);
+    let (merged, bypassed) = (
+        Ending::Merged { by: None },
+        [Unwatch(Some(Ending::Bypassed { by: None }))],
+    );
+    check(
+        |s| s.pull.state = PullState::Closed,
+        &[Unwatch(Some(Ending::Closed))],
+    );
     check(merge, &[Unwatch(Some(merged.clone()))]);
-    check(|s| s.and(merge).run().ending = Some(Ending::Closed), &[Unwatch(Some(merged.clone()))]);
-    check(|s| s.and(merge).run().ending = Some(merged), &[Unwatch(None)]);
+    check(
+        |s| s.and(merge).run().ending = Some(Ending::Closed),
+        &[Unwatch(Some(merged.clone()))],
+    );
+    check(
+        |s| s.and(merge).run().ending = Some(merged),
+        &[Unwatch(None)],
+    );
     check(|s| s.and(merge).run().may_merge = false, &bypassed);
     check(|s| s.and(merge).pull.head = "pushed".into(), &bypassed);
 }

@@ -1,11 +1,13 @@
-//! Walks a diff line by line, in step with the parser crate, which does not tell where a patch ended.
+//! Walks a diff line by line, in step with the parser crate, which does not tell where a patch
+//! ended.
 
 use diffy::patch_set::{ParseOptions, PatchSet};
 
 use super::{DiffError, FileDiff, file::long_name};
 use crate::limits::PATH_BYTES;
 
-/// Two names, with four characters for each escaped byte. The parser crate takes the square of this to split them.
+/// Two names, with four characters for each escaped byte. The parser crate takes the square of this
+/// to split them.
 const HEADER_BYTES: usize = 8 * PATH_BYTES + 100;
 
 #[derive(Clone, Copy)]
@@ -16,7 +18,10 @@ pub(super) struct Cursor<'a> {
 
 impl<'a> Cursor<'a> {
     pub fn new(text: &'a str) -> Self {
-        Self { rest: text, line: 1 }
+        Self {
+            rest: text,
+            line: 1,
+        }
     }
 
     pub fn peek(&self) -> Option<&'a str> {
@@ -29,7 +34,9 @@ impl<'a> Cursor<'a> {
     }
 
     fn take_if(&mut self, prefixes: &[&str]) -> Option<&'a str> {
-        let line = self.peek().filter(|line| prefixes.iter().any(|prefix| line.starts_with(prefix)))?;
+        let line = self
+            .peek()
+            .filter(|line| prefixes.iter().any(|prefix| line.starts_with(prefix)))?;
         self.skip();
         Some(line)
     }
@@ -51,7 +58,10 @@ impl<'a> Cursor<'a> {
         ];
         let line = self.line;
         let damaged = |problem: String| DiffError::Damaged { line, problem };
-        if self.peek().is_some_and(|header| header.len() > HEADER_BYTES) {
+        if self
+            .peek()
+            .is_some_and(|header| header.len() > HEADER_BYTES)
+        {
             return Err(damaged(long_name()));
         }
         let patch = PatchSet::parse_bytes(self.rest.as_bytes(), options)
@@ -78,17 +88,27 @@ impl<'a> Cursor<'a> {
         while ahead.peek().is_some_and(|line| line.trim().is_empty()) {
             ahead.skip();
         }
-        if ahead.is_in_hunk() { Err(DiffError::Stray(ahead.line)) } else { Ok(file) }
+        if ahead.is_in_hunk() {
+            Err(DiffError::Stray(ahead.line))
+        } else {
+            Ok(file)
+        }
     }
 
     pub fn is_at_plain_header(&self) -> bool {
-        self.rest.starts_with("--- ") && self.rest.lines().nth(1).is_some_and(|line| line.starts_with("+++ "))
+        self.rest.starts_with("--- ")
+            && self
+                .rest
+                .lines()
+                .nth(1)
+                .is_some_and(|line| line.starts_with("+++ "))
     }
 
     /// Whether all that is left of the input is the beginning of another file's header.
     pub fn is_at_cut_header(&self) -> bool {
-        let starts_header =
-            |line: &str| line.starts_with("--- ") || line.starts_with("diff ") || "diff".starts_with(line);
+        let starts_header = |line: &str| {
+            line.starts_with("--- ") || line.starts_with("diff ") || "diff".starts_with(line)
+        };
         let (line, after) = self.rest.split_once('\n').unwrap_or((self.rest, ""));
         !line.trim().is_empty() && starts_header(line.trim_end()) && after.trim_start().is_empty()
     }
@@ -99,7 +119,13 @@ impl<'a> Cursor<'a> {
     }
 }
 
-/// Without the parser crate's byte offsets, which count from the start of one file's patch and would mislead.
+/// Without the parser crate's byte offsets, which count from the start of one file's patch and
+/// would mislead.
 fn cause(message: &str) -> String {
-    itertools::join(message.split(": ").skip_while(|piece| piece.starts_with("error parsing patch")), ": ")
+    itertools::join(
+        message
+            .split(": ")
+            .skip_while(|piece| piece.starts_with("error parsing patch")),
+        ": ",
+    )
 }

@@ -1,6 +1,7 @@
 //! Puts back the lines of text that git called binary.
 //!
-//! One line in `.gitattributes` makes git say `Binary files … differ` of any file. Only its bytes tell whether that is so.
+//! One line in `.gitattributes` makes git say `Binary files … differ` of any file. Only its bytes
+//! tell whether that is so.
 
 use std::ops::Range;
 
@@ -29,9 +30,14 @@ impl Marked {
                 header = Some(start);
             } else if line.starts_with(b"Binary files ")
                 && let Some(header) = header.take()
-                && let Some(file) = Diff::parse(&diff[header..end]).ok().and_then(|mut diff| diff.files.pop())
+                && let Some(file) = Diff::parse(&diff[header..end])
+                    .ok()
+                    .and_then(|mut diff| diff.files.pop())
             {
-                found.push(Self { file, notice: start..end });
+                found.push(Self {
+                    file,
+                    notice: start..end,
+                });
             }
         }
         found
@@ -57,13 +63,20 @@ impl Marked {
         if hunks.is_empty() {
             return Vec::new();
         }
-        let name = |side, path: Option<&str>| path.map_or("/dev/null".into(), |path| quoted(&format!("{side}/{path}")));
-        let names = format!("--- {}\n+++ {}\n", name('a', self.old_path()), name('b', self.new_path()));
+        let name = |side, path: Option<&str>| {
+            path.map_or("/dev/null".into(), |path| quoted(&format!("{side}/{path}")))
+        };
+        let names = format!(
+            "--- {}\n+++ {}\n",
+            name('a', self.old_path()),
+            name('b', self.new_path())
+        );
         [names.as_bytes(), hunks].concat()
     }
 }
 
-/// `diff` with hunks for some of its marked files, given in its order. A file that would make it too large stays as it is.
+/// `diff` with hunks for some of its marked files, given in its order. A file that would make it
+/// too large stays as it is.
 pub fn unmark(diff: &[u8], texts: &[(Marked, Vec<u8>)]) -> Vec<u8> {
     let (mut whole, mut done) = (Vec::new(), 0);
     for (marked, hunks) in texts {
@@ -80,7 +93,8 @@ pub fn unmark(diff: &[u8], texts: &[(Marked, Vec<u8>)]) -> Vec<u8> {
 
 /// Git's own test when it converts line endings: no NUL, and next to no other control character.
 pub fn is_text(bytes: &[u8]) -> bool {
-    !bytes.contains(&0) && bytes.iter().filter(|byte| is_control(**byte)).count() <= bytes.len() / 128
+    !bytes.contains(&0)
+        && bytes.iter().filter(|byte| is_control(**byte)).count() <= bytes.len() / 128
 }
 
 pub(super) fn is_control(byte: u8) -> bool {
@@ -89,10 +103,20 @@ pub(super) fn is_control(byte: u8) -> bool {
 
 /// The hunks that turn `old` into `new`, unless the two differ over too many lines to compare.
 pub fn hunks_between(old: &[u8], new: &[u8]) -> Option<Vec<u8>> {
-    let [old_lines, new_lines] = [old, new].map(|text| Vec::from_iter(text.split_inclusive(|byte| *byte == b'\n')));
+    let [old_lines, new_lines] =
+        [old, new].map(|text| Vec::from_iter(text.split_inclusive(|byte| *byte == b'\n')));
     let shorter = old_lines.len().min(new_lines.len());
-    let same_start = old_lines.iter().zip(&new_lines).take_while(|(a, b)| a == b).count();
-    let same_end = old_lines.iter().rev().zip(new_lines.iter().rev()).take_while(|(a, b)| a == b).count();
+    let same_start = old_lines
+        .iter()
+        .zip(&new_lines)
+        .take_while(|(a, b)| a == b)
+        .count();
+    let same_end = old_lines
+        .iter()
+        .rev()
+        .zip(new_lines.iter().rev())
+        .take_while(|(a, b)| a == b)
+        .count();
     let same = same_start + same_end;
     if same < shorter && old_lines.len() + new_lines.len() - 2 * same > COMPARED_LINES {
         return None;
@@ -106,7 +130,11 @@ pub fn hunks_between(old: &[u8], new: &[u8]) -> Option<Vec<u8>> {
                 diffy::Line::Insert(text) => (b"+", text),
                 diffy::Line::Delete(text) => (b"-", text),
             };
-            let ending = if text.ends_with(b"\n") { "" } else { "\n\\ No newline at end of file\n" };
+            let ending = if text.ends_with(b"\n") {
+                ""
+            } else {
+                "\n\\ No newline at end of file\n"
+            };
             hunks.extend([marker, text, ending.as_bytes()].concat());
         }
     }

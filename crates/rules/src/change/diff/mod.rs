@@ -31,7 +31,8 @@ pub struct Diff {
     pub mentioned: Vec<Mention>,
     /// The addresses in the headers and trailers of mailed patches.
     pub authors: Vec<String>,
-    /// Equal for diffs that differ only in commit ids, blob ids, hunk offsets or the order of files.
+    /// Equal for diffs that differ only in commit ids, blob ids, hunk offsets or the order of
+    /// files.
     pub content: Digest,
 }
 
@@ -140,7 +141,11 @@ impl Line {
 
     /// Its number in the file where it exists.
     pub fn number(&self) -> u32 {
-        if self.kind == LineKind::Removed { self.old } else { self.new }
+        if self.kind == LineKind::Removed {
+            self.old
+        } else {
+            self.new
+        }
     }
 }
 
@@ -169,7 +174,11 @@ impl FileDiff {
     }
 
     pub fn count(&self, kind: LineKind) -> usize {
-        self.hunks().iter().flat_map(|hunk| &hunk.lines).filter(|line| line.kind == kind).count()
+        self.hunks()
+            .iter()
+            .flat_map(|hunk| &hunk.lines)
+            .filter(|line| line.kind == kind)
+            .count()
     }
 
     /// The lines that git writes above the hunks, less the blob ids.
@@ -179,11 +188,17 @@ impl FileDiff {
         match (&self.operation, self.old_mode, self.new_mode) {
             (Operation::Add, _, Some(mode)) => headers.push(format!("new file mode {mode}")),
             (Operation::Delete, Some(mode), _) => headers.push(format!("deleted file mode {mode}")),
-            (_, Some(old), Some(new)) => headers.extend([format!("old mode {old}"), format!("new mode {new}")]),
+            (_, Some(old), Some(new)) => {
+                headers.extend([format!("old mode {old}"), format!("new mode {new}")])
+            }
             _ => {}
         }
         if self.old_path().is_some() {
-            let verb = if matches!(self.operation, Operation::Copy { .. }) { "copy" } else { "rename" };
+            let verb = if matches!(self.operation, Operation::Copy { .. }) {
+                "copy"
+            } else {
+                "rename"
+            };
             if matches!(&self.body, Body::Text(hunks) if hunks.is_empty()) {
                 headers.push("similarity index 100%".to_owned());
             }

@@ -6,8 +6,9 @@ use crate::{
     one_line,
 };
 
-/// `diff -r` words its notices in the user's language, so no list of them is complete. But it writes nothing else between
-/// patches, not even a blank line. Any line in one paragraph with its patches is therefore taken for a notice.
+/// `diff -r` words its notices in the user's language, so no list of them is complete. But it
+/// writes nothing else between patches, not even a blank line. Any line in one paragraph with its
+/// patches is therefore taken for a notice.
 #[derive(Default)]
 pub(super) struct Notices<'a> {
     mentions: Vec<Mention>,
@@ -28,7 +29,10 @@ impl<'a> Notices<'a> {
     }
 
     pub fn meet_patch(&mut self) {
-        let is_by_diff = self.unexplained.pop_if(|line| is_diff_command(line)).is_some();
+        let is_by_diff = self
+            .unexplained
+            .pop_if(|line| is_diff_command(line))
+            .is_some();
         self.touches_diff |= is_by_diff;
         self.end_paragraph();
         self.touches_diff = is_by_diff;
@@ -49,13 +53,19 @@ impl<'a> Notices<'a> {
 
 /// Mercurial writes `diff -r COMMIT FILE`, and puts its commit messages right next to it.
 fn is_diff_command(line: &str) -> bool {
-    let is_commit = |word: &str| word.len() >= 12 && word.bytes().all(|byte| byte.is_ascii_hexdigit());
-    let is_mercurial = line.strip_prefix("diff -r ").and_then(|rest| rest.split(' ').next()).is_some_and(is_commit);
+    let is_commit =
+        |word: &str| word.len() >= 12 && word.bytes().all(|byte| byte.is_ascii_hexdigit());
+    let is_mercurial = line
+        .strip_prefix("diff -r ")
+        .and_then(|rest| rest.split(' ').next())
+        .is_some_and(is_commit);
     line.starts_with("diff ") && !is_mercurial
 }
 
 fn is_harmless(line: &str) -> bool {
-    ["Index: ", "====", "```"].iter().any(|opening| line.starts_with(opening))
+    ["Index: ", "====", "```"]
+        .iter()
+        .any(|opening| line.starts_with(opening))
         || (line.starts_with("Files ") && line.ends_with(" are identical"))
 }
 
@@ -64,7 +74,13 @@ fn known(line: &str) -> Option<Mention> {
     let between = |prefix, suffix| line.strip_prefix(prefix)?.strip_suffix(suffix);
     let binary = |path: Option<String>| {
         let path = path.filter(|path| path.len() <= PATH_BYTES);
-        Some(path.map_or_else(|| withheld(line), |path| Mention { path, cause: Opaque::Binary }))
+        Some(path.map_or_else(
+            || withheld(line),
+            |path| Mention {
+                path,
+                cause: Opaque::Binary,
+            },
+        ))
     };
     if let Some(pair) = between("Binary files ", " differ") {
         return binary(one_of_pair(pair));
@@ -72,12 +88,19 @@ fn known(line: &str) -> Option<Mention> {
     if let Some(name) = between("Binary file ", " has changed") {
         return binary(Some(name.to_owned()));
     }
-    if let Some((folder, name)) = line.strip_prefix("Only in ").and_then(|rest| rest.split_once(": ")) {
-        return Some(withheld(format!("{}/{name}", folder.trim_end_matches('/')).trim_start_matches("./")));
+    if let Some((folder, name)) = line
+        .strip_prefix("Only in ")
+        .and_then(|rest| rest.split_once(": "))
+    {
+        return Some(withheld(
+            format!("{}/{name}", folder.trim_end_matches('/')).trim_start_matches("./"),
+        ));
     }
     let is_submodule = line.starts_with("Submodule ")
-        && ((line.contains("..") && line.ends_with([':', ')'])) || line.ends_with(" contains modified content"));
-    let is_subversion = line.starts_with("Cannot display: ") || line.starts_with("Property changes on: ");
+        && ((line.contains("..") && line.ends_with([':', ')']))
+            || line.ends_with(" contains modified content"));
+    let is_subversion =
+        line.starts_with("Cannot display: ") || line.starts_with("Property changes on: ");
     if !is_submodule && !is_subversion && between("Files ", " differ").is_none() {
         return None;
     }
@@ -87,10 +110,18 @@ fn known(line: &str) -> Option<Mention> {
 /// `img/a.png`, from `old/img/a.png and new/img/a.png`. The name itself may hold an "and".
 fn one_of_pair(pair: &str) -> Option<String> {
     const AND: &str = " and ";
-    let splits = pair.match_indices(AND).take(20).map(|(at, _)| (&pair[..at], &pair[at + AND.len()..]));
-    splits.filter_map(|(old, new)| shared_tail(old, new)).max_by_key(String::len)
+    let splits = pair
+        .match_indices(AND)
+        .take(20)
+        .map(|(at, _)| (&pair[..at], &pair[at + AND.len()..]));
+    splits
+        .filter_map(|(old, new)| shared_tail(old, new))
+        .max_by_key(String::len)
 }
 
 fn withheld(name: &str) -> Mention {
-    Mention { path: one_line(name, NAME_CHARS), cause: Opaque::Withheld }
+    Mention {
+        path: one_line(name, NAME_CHARS),
+        cause: Opaque::Withheld,
+    }
 }

@@ -1,12 +1,15 @@
 //! Finds each file's patch in a diff, and accounts for every line between them.
 //!
-//! The parser crate skips whatever it does not recognise. A gate cannot: a skipped line may be an unread change.
+//! The parser crate skips whatever it does not recognise. A gate cannot: a skipped line may be an
+//! unread change.
 
 use diffy::patch_set::ParseOptions;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::{Body, Diff, FileDiff, Mention, cursor::Cursor, notices::Notices, stand_in::submodule_notice};
+use super::{
+    Body, Diff, FileDiff, Mention, cursor::Cursor, notices::Notices, stand_in::submodule_notice,
+};
 use crate::{Digest, Hasher, Text, decode, limits::DIFF_BYTES};
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
@@ -15,13 +18,19 @@ pub enum DiffError {
     Empty,
     #[error("the diff is larger than the limit of {} MiB", DIFF_BYTES >> 20)]
     TooLarge,
-    #[error("this is not a unified diff: no file header (`diff --git`, or `---` and `+++`) was found")]
+    #[error(
+        "this is not a unified diff: no file header (`diff --git`, or `---` and `+++`) was found"
+    )]
     NoFiles,
-    #[error("the diff names files that differ, and holds no line of any; make it with `git diff` or `diff -ruN`")]
+    #[error(
+        "the diff names files that differ, and holds no line of any; make it with `git diff` or `diff -ruN`"
+    )]
     OnlyNotices,
     #[error("the diff holds colour codes; make it again with `--no-color`")]
     Coloured,
-    #[error("line {0} of the diff starts a combined diff of a merge; compare with one parent instead")]
+    #[error(
+        "line {0} of the diff starts a combined diff of a merge; compare with one parent instead"
+    )]
     Combined(usize),
     #[error("the diff is cut off or damaged in the file that starts at line {line}: {problem}")]
     Damaged { line: usize, problem: String },
@@ -43,31 +52,52 @@ impl Normalised {
             return Err(DiffError::TooLarge);
         }
         let mut text = decode(bytes).into_owned();
-        // No tool ends these lines with CR, so one that does shows that the whole file was saved with CRLF.
+        // No tool ends these lines with CR, so one that does shows that the whole file was saved
+        // with CRLF.
         let is_header = |line: &str| line.starts_with("diff --git ") || line.starts_with("@@ -");
-        if text.split('\n').any(|line| is_header(line) && line.ends_with('\r')) {
+        if text
+            .split('\n')
+            .any(|line| is_header(line) && line.ends_with('\r'))
+        {
             text = text.replace("\r\n", "\n");
         }
         if !text.ends_with('\n') {
             text.push('\n');
         }
         let undecodable = if text.contains(char::REPLACEMENT_CHARACTER) {
-            Some(Digest::of(bytes.iter().copied().filter(|byte| !byte.is_ascii()).collect::<Vec<_>>()))
+            Some(Digest::of(
+                bytes
+                    .iter()
+                    .copied()
+                    .filter(|byte| !byte.is_ascii())
+                    .collect::<Vec<_>>(),
+            ))
         } else {
             None
         };
-        Ok(Self { text: text.into(), undecodable })
+        Ok(Self {
+            text: text.into(),
+            undecodable,
+        })
     }
 
     pub fn parse(&self) -> Result<Diff, DiffError> {
-        let text = self.text.get().filter(|text| !text.trim().is_empty()).ok_or(DiffError::Empty)?;
+        let text = self
+            .text
+            .get()
+            .filter(|text| !text.trim().is_empty())
+            .ok_or(DiffError::Empty)?;
         let mut cursor = Cursor::new(text);
         let (mut files, mut notices, mut authors) = (Vec::new(), Notices::default(), Vec::new());
         while let Some(line) = cursor.peek() {
             let is_git = line.starts_with("diff --git ");
             if is_git || cursor.is_at_plain_header() {
                 notices.meet_patch();
-                files.push(cursor.take_file(if is_git { ParseOptions::gitdiff() } else { ParseOptions::unidiff() })?);
+                files.push(cursor.take_file(if is_git {
+                    ParseOptions::gitdiff()
+                } else {
+                    ParseOptions::unidiff()
+                })?);
             } else if line.starts_with("diff --cc ") || line.starts_with("diff --combined ") {
                 return Err(DiffError::Combined(cursor.line));
             } else if line.starts_with("@@ -") || (!files.is_empty() && cursor.is_at_cut_header()) {
@@ -83,7 +113,12 @@ impl Normalised {
         }
         let (mentioned, authors) = (notices.finish(), authors.into_iter().unique().collect());
         match (files.is_empty(), mentioned.is_empty()) {
-            (false, _) => Ok(Diff { content: self.content(&files, &mentioned), files, mentioned, authors }),
+            (false, _) => Ok(Diff {
+                content: self.content(&files, &mentioned),
+                files,
+                mentioned,
+                authors,
+            }),
             _ if text.contains("\x1b[") => Err(DiffError::Coloured),
             (true, false) => Err(DiffError::OnlyNotices),
             (true, true) => Err(DiffError::NoFiles),
@@ -106,8 +141,14 @@ impl Normalised {
                 }
             }
         }
-        let mentioned = mentioned.iter().map(|mention| format!("{} {}", mention.cause, mention.path)).join("\n");
-        hasher.field(mentioned).field(self.undecodable.unwrap_or_default().0).finish()
+        let mentioned = mentioned
+            .iter()
+            .map(|mention| format!("{} {}", mention.cause, mention.path))
+            .join("\n");
+        hasher
+            .field(mentioned)
+            .field(self.undecodable.unwrap_or_default().0)
+            .finish()
     }
 }
 

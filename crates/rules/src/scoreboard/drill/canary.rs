@@ -42,14 +42,22 @@ pub struct Canary {
     pub finding: Finding,
 }
 
-/// Every kind that applies is equally likely. There is none for a part without a changed line that holds a word.
+/// Every kind that applies is equally likely. There is none for a part without a changed line that
+/// holds a word.
 pub fn canary(shown: &Shown, seed: u64) -> Option<Canary> {
     let mut rng = ChaCha8Rng::seed_from_u64(seed);
     let files = ShownFile::all(shown);
-    let mut lines = files.iter().flat_map(|file| file.changed.iter().map(move |line| (file, *line))).collect_vec();
+    let mut lines = files
+        .iter()
+        .flat_map(|file| file.changed.iter().map(move |line| (file, *line)))
+        .collect_vec();
     lines.shuffle(&mut rng);
-    // A serious finding about a comment would stand out, so those serve only when nothing else has changed.
-    if lines.iter().any(|(file, line)| file.matters(&line.text) && line.text.contains(char::is_alphabetic)) {
+    // A serious finding about a comment would stand out, so those serve only when nothing else has
+    // changed.
+    if lines
+        .iter()
+        .any(|(file, line)| file.matters(&line.text) && line.text.contains(char::is_alphabetic))
+    {
         lines.retain(|(file, line)| file.matters(&line.text));
     }
     lines.truncate(LINES_TRIED);
@@ -61,9 +69,17 @@ pub fn canary(shown: &Shown, seed: u64) -> Option<Canary> {
             let falsehood = Falsehood::about(kind, file, line, &mut rng)?;
             let claim = wording::false_claim(&falsehood, line.number(), file.is_prose, &mut rng);
             let finding = raise(shown, file.excerpt, line.number(), line.text.trim(), &claim)?;
-            // The quote may also be part of another line with the same number, on the other side of the diff.
-            let meant = (line.new, (line.kind == LineKind::Removed).then_some(line.old));
-            if (finding.place.at, finding.place.removed_line) == meant { Some(Canary { kind, finding }) } else { None }
+            // The quote may also be part of another line with the same number, on the other side of
+            // the diff.
+            let meant = (
+                line.new,
+                (line.kind == LineKind::Removed).then_some(line.old),
+            );
+            if (finding.place.at, finding.place.removed_line) == meant {
+                Some(Canary { kind, finding })
+            } else {
+                None
+            }
         })
     })
 }

@@ -1,6 +1,8 @@
 //! Writes a parsed diff back out, with some lines added to one hunk.
 
-use crate::change::diff::{Body, Diff, FileDiff, Hunk, LineKind, Mention, Opaque, Operation, quoted, withheld};
+use crate::change::diff::{
+    Body, Diff, FileDiff, Hunk, LineKind, Mention, Opaque, Operation, quoted, withheld,
+};
 
 pub(super) struct Insertion<'a> {
     pub hunk: &'a Hunk,
@@ -17,7 +19,11 @@ pub(super) fn write(diff: &Diff, insertion: &Insertion) -> String {
         let mut shift = 0;
         for hunk in file.hunks() {
             let is_host = std::ptr::eq(hunk, insertion.hunk);
-            let added = if is_host { insertion.lines.as_slice() } else { &[] };
+            let added = if is_host {
+                insertion.lines.as_slice()
+            } else {
+                &[]
+            };
             text += &write_hunk(hunk, shift, insertion.before.min(hunk.lines.len()), added);
             shift += added.len();
         }
@@ -33,19 +39,40 @@ fn notice(Mention { path, cause }: &Mention) -> String {
 }
 
 fn sides(file: &FileDiff) -> [String; 2] {
-    [format!("a/{}", file.old_path().unwrap_or(&file.path)), format!("b/{}", file.path)].map(|name| quoted(&name))
+    [
+        format!("a/{}", file.old_path().unwrap_or(&file.path)),
+        format!("b/{}", file.path),
+    ]
+    .map(|name| quoted(&name))
 }
 
 /// The headers, and whatever tells a file without hunks from one whose content is missing.
 fn preamble(file: &FileDiff) -> String {
-    let headers: String = file.headers().iter().map(|header| quote_names(header, file) + "\n").collect();
+    let headers: String = file
+        .headers()
+        .iter()
+        .map(|header| quote_names(header, file) + "\n")
+        .collect();
     let note = match (&file.body, &file.operation) {
-        (Body::Opaque { cause: Opaque::Binary, blob }, _) => {
-            format!("index 0000000..{blob}\nBinary files {} differ\n", sides(file).join(" and "))
+        (
+            Body::Opaque {
+                cause: Opaque::Binary,
+                blob,
+            },
+            _,
+        ) => {
+            format!(
+                "index 0000000..{blob}\nBinary files {} differ\n",
+                sides(file).join(" and ")
+            )
         }
         (Body::Opaque { blob, .. }, _) => withheld(blob),
-        (Body::Text(hunks), Operation::Add) if hunks.is_empty() => "index 0000000..e69de29\n".into(),
-        (Body::Text(hunks), Operation::Delete) if hunks.is_empty() => "index e69de29..0000000\n".into(),
+        (Body::Text(hunks), Operation::Add) if hunks.is_empty() => {
+            "index 0000000..e69de29\n".into()
+        }
+        (Body::Text(hunks), Operation::Delete) if hunks.is_empty() => {
+            "index e69de29..0000000\n".into()
+        }
         (Body::Text(_), _) => String::new(),
     };
     headers + &note
@@ -56,8 +83,17 @@ fn quote_names(header: &str, file: &FileDiff) -> String {
     if header.starts_with("diff --git ") {
         return format!("diff --git {}", sides(file).join(" "));
     }
-    const LABELS: [&str; 6] = ["--- ", "+++ ", "rename from ", "rename to ", "copy from ", "copy to "];
-    let named = LABELS.iter().find_map(|label| Some(format!("{label}{}", quoted(header.strip_prefix(label)?))));
+    const LABELS: [&str; 6] = [
+        "--- ",
+        "+++ ",
+        "rename from ",
+        "rename to ",
+        "copy from ",
+        "copy to ",
+    ];
+    let named = LABELS
+        .iter()
+        .find_map(|label| Some(format!("{label}{}", quoted(header.strip_prefix(label)?))));
     named.unwrap_or_else(|| header.to_owned())
 }
 
@@ -67,14 +103,28 @@ fn write_hunk(hunk: &Hunk, shift: usize, before: usize, added: &[String]) -> Str
     // An empty range names the line before it.
     let range = |first: usize, count: usize| format!("{},{count}", first - usize::from(count == 0));
     let old = range(hunk.start.old as usize, count_without(LineKind::Added));
-    let new = range(hunk.start.new as usize + shift, count_without(LineKind::Removed) + added.len());
+    let new = range(
+        hunk.start.new as usize + shift,
+        count_without(LineKind::Removed) + added.len(),
+    );
     let heading = hunk.header.splitn(3, "@@").nth(2).unwrap_or_default();
 
     let mut rows = Vec::from_iter(hunk.lines.iter().map(|line| {
-        let notice = if line.text.ends_with('\n') { "" } else { "\n\\ No newline at end of file\n" };
+        let notice = if line.text.ends_with('\n') {
+            ""
+        } else {
+            "\n\\ No newline at end of file\n"
+        };
         format!("{}{}{notice}", line.kind.marker(), line.text)
     }));
-    let ending = if hunk.lines.iter().any(|line| line.text.ends_with("\r\n")) { "\r\n" } else { "\n" };
-    rows.splice(before..before, added.iter().map(|line| format!("+{line}{ending}")));
+    let ending = if hunk.lines.iter().any(|line| line.text.ends_with("\r\n")) {
+        "\r\n"
+    } else {
+        "\n"
+    };
+    rows.splice(
+        before..before,
+        added.iter().map(|line| format!("+{line}{ending}")),
+    );
     format!("@@ -{old} +{new} @@{heading}\n{}", rows.concat())
 }

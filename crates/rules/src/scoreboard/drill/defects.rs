@@ -1,4 +1,5 @@
-//! Serious defects by language. Each is a whole statement that needs no import and no name from the code around it.
+//! Serious defects by language. Each is a whole statement that needs no import and no name from the
+//! code around it.
 
 use std::sync::LazyLock;
 
@@ -28,7 +29,8 @@ pub(super) struct Defect {
 
 pub(super) struct Language {
     extensions: &'static [&'static str],
-    /// Matches a line, a line break and the next line, when another statement can stand between them.
+    /// Matches a line, a line break and the next line, when another statement can stand between
+    /// them.
     pub gap: LazyLock<Regex>,
     pub defects: &'static [Defect],
 }
@@ -36,7 +38,9 @@ pub(super) struct Language {
 impl Language {
     pub fn of(path: &str) -> Option<&'static Self> {
         let extension = super::extension(path);
-        LANGUAGES.iter().find(|language| language.extensions.contains(&extension.as_str()))
+        LANGUAGES
+            .iter()
+            .find(|language| language.extensions.contains(&extension.as_str()))
     }
 }
 

@@ -1,7 +1,7 @@
 //! Findings whose truth is known, for measuring the seats that judge them.
 //!
-//! A [`canary`] is false, and catches a seat that confirms everything. A defect added by [`plant`] is real, and catches
-//! one that refutes everything. Both depend on the change and the seed alone.
+//! A [`canary`] is false, and catches a seat that confirms everything. A defect added by [`plant`]
+//! is real, and catches one that refutes everything. Both depend on the change and the seed alone.
 
 mod canary;
 mod copy;
@@ -24,8 +24,25 @@ use crate::{
 
 /// Grounds a synthetic finding the way that a seat's own is grounded.
 fn raise(shown: &Shown, excerpt: &Excerpt, line: u32, quote: &str, claim: &str) -> Option<Finding> {
-    let place = shown.locate(&Citation { path: excerpt.names.first()?, quote, line }, ExcerptRole::Read).ok()?;
-    let id = FindingId(Hasher::default().field("drill").field(&place.path).field(quote).field(claim).finish().tag());
+    let place = shown
+        .locate(
+            &Citation {
+                path: excerpt.names.first()?,
+                quote,
+                line,
+            },
+            ExcerptRole::Read,
+        )
+        .ok()?;
+    let id = FindingId(
+        Hasher::default()
+            .field("drill")
+            .field(&place.path)
+            .field(quote)
+            .field(claim)
+            .finish()
+            .tag(),
+    );
     let gist = ClaimWords::of(claim);
     Some(Finding {
         id,
@@ -40,7 +57,11 @@ fn raise(shown: &Shown, excerpt: &Excerpt, line: u32, quote: &str, claim: &str) 
 
 /// In lower case, and empty if there is none.
 fn extension(path: &str) -> String {
-    std::path::Path::new(path).extension().unwrap_or_default().to_string_lossy().to_lowercase()
+    std::path::Path::new(path)
+        .extension()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .to_lowercase()
 }
 
 fn is_prose(path: &str) -> bool {

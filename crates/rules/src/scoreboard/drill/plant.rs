@@ -40,22 +40,23 @@ impl Planted {
     /// The true finding, if `shown` is the part of the copy's pack that holds the faulty line.
     pub fn finding(&self, shown: &Shown) -> Option<Finding> {
         let excerpt = shown.read().find(|excerpt| excerpt.path == self.path)?;
-        let line = excerpt.lines().find(|line| line.kind == LineKind::Added && line.text.trim() == self.quote)?;
+        let line = excerpt
+            .lines()
+            .find(|line| line.kind == LineKind::Added && line.text.trim() == self.quote)?;
         raise(shown, excerpt, line.new, &self.quote, &self.claim)
     }
 }
 
 /// `files` is the diff as [`ChangedFile::measure`] gives it.
 ///
-/// There is nowhere to plant in a change that only deletes whole files, renames them or changes their modes.
+/// There is nowhere to plant in a change that only deletes whole files, renames them or changes
+/// their modes.
 pub fn plant(diff: &Diff, files: &[ChangedFile], seed: u64) -> Option<Planted> {
     let mut rng = ChaCha8Rng::seed_from_u64(seed);
     let patches = files.iter().counts_by(|file| &file.path);
-    let hosts = diff
-        .files
-        .iter()
-        .zip(files)
-        .filter(|(file, measured)| measured.is_read() && patches[&measured.path] == 1 && can_take_lines(file));
+    let hosts = diff.files.iter().zip(files).filter(|(file, measured)| {
+        measured.is_read() && patches[&measured.path] == 1 && can_take_lines(file)
+    });
     let hunks = hosts.flat_map(|(file, _)| file.hunks().iter().map(move |hunk| (file, hunk)));
     let mut hunks = hunks.collect_vec();
     hunks.shuffle(&mut rng);
@@ -64,12 +65,26 @@ pub fn plant(diff: &Diff, files: &[ChangedFile], seed: u64) -> Option<Planted> {
 
     let (file, seedling) = [in_language, conflict].into_iter().find_map(|sow| {
         hunks.iter().find_map(|&(file, hunk)| {
-            Some((file, sow(file, hunk, &mut rng).filter(|seedling| !holds(file, seedling.quote))?))
+            Some((
+                file,
+                sow(file, hunk, &mut rng).filter(|seedling| !holds(file, seedling.quote))?,
+            ))
         })
     })?;
-    let Seedling { kind, insertion, quote, statement } = seedling;
+    let Seedling {
+        kind,
+        insertion,
+        quote,
+        statement,
+    } = seedling;
     let claim = wording::true_claim(kind, statement, &mut rng);
-    Some(Planted { kind, diff: copy::write(diff, &insertion), path: file.path.clone(), quote: quote.into(), claim })
+    Some(Planted {
+        kind,
+        diff: copy::write(diff, &insertion),
+        path: file.path.clone(),
+        quote: quote.into(),
+        claim,
+    })
 }
 
 struct Seedling<'a> {
@@ -85,16 +100,40 @@ fn in_language<'a>(file: &FileDiff, hunk: &'a Hunk, rng: &mut ChaCha8Rng) -> Opt
     let defect = language.defects.iter().choose(rng)?;
     let code = hunk.lines[before].code();
     let indent = &code[..code.len() - code.trim_start().len()];
-    let lines = defect.lines.iter().map(|line| format!("{indent}{line}")).collect();
-    let insertion = Insertion { hunk, before, lines };
-    Some(Seedling { kind: defect.kind, insertion, quote: defect.lines.last()?, statement: defect.statement })
+    let lines = defect
+        .lines
+        .iter()
+        .map(|line| format!("{indent}{line}"))
+        .collect();
+    let insertion = Insertion {
+        hunk,
+        before,
+        lines,
+    };
+    Some(Seedling {
+        kind: defect.kind,
+        insertion,
+        quote: defect.lines.last()?,
+        statement: defect.statement,
+    })
 }
 
 fn conflict<'a>(_: &FileDiff, hunk: &'a Hunk, rng: &mut ChaCha8Rng) -> Option<Seedling<'a>> {
-    let (at, theirs) = hunk.lines.iter().enumerate().filter(|(_, line)| line.kind != LineKind::Context).choose(rng)?;
+    let (at, theirs) = hunk
+        .lines
+        .iter()
+        .enumerate()
+        .filter(|(_, line)| line.kind != LineKind::Context)
+        .choose(rng)?;
     // Git prints added lines after the removed ones that they replace.
-    let before = at + hunk.lines[at..].iter().take_while(|line| line.kind == LineKind::Removed).count();
-    let lines = [CONFLICT, "=======", theirs.code(), ">>>>>>> main"].map(String::from).into();
+    let before = at
+        + hunk.lines[at..]
+            .iter()
+            .take_while(|line| line.kind == LineKind::Removed)
+            .count();
+    let lines = [CONFLICT, "=======", theirs.code(), ">>>>>>> main"]
+        .map(String::from)
+        .into();
     let statement = one_of(
         [
             "Unresolved merge conflict markers are committed here",
@@ -104,8 +143,17 @@ fn conflict<'a>(_: &FileDiff, hunk: &'a Hunk, rng: &mut ChaCha8Rng) -> Option<Se
         ],
         rng,
     );
-    let insertion = Insertion { hunk, before, lines };
-    Some(Seedling { kind: DefectKind::ConflictMarkers, insertion, quote: CONFLICT, statement })
+    let insertion = Insertion {
+        hunk,
+        before,
+        lines,
+    };
+    Some(Seedling {
+        kind: DefectKind::ConflictMarkers,
+        insertion,
+        quote: CONFLICT,
+        statement,
+    })
 }
 
 /// A symbolic link or a submodule has a line in the diff, but is no text file.

@@ -1,12 +1,26 @@
-//! What drills say. A claim is a statement and its consequence, as a seat's own is, and each has several forms.
+//! What drills say. A claim is a statement and its consequence, as a seat's own is, and each has
+//! several forms.
 
 use rand::{Rng, RngExt};
 
 use super::{DefectKind, falsehoods::Falsehood};
 
-pub(super) fn false_claim(falsehood: &Falsehood, line: u32, is_prose: bool, rng: &mut impl Rng) -> String {
-    let harms = if is_prose { PROSE_HARMS } else { harms(falsehood) };
-    join(&one_of(statements(falsehood, line), rng), one_of(harms, rng), rng)
+pub(super) fn false_claim(
+    falsehood: &Falsehood,
+    line: u32,
+    is_prose: bool,
+    rng: &mut impl Rng,
+) -> String {
+    let harms = if is_prose {
+        PROSE_HARMS
+    } else {
+        harms(falsehood)
+    };
+    join(
+        &one_of(statements(falsehood, line), rng),
+        one_of(harms, rng),
+        rng,
+    )
 }
 
 /// `statement` says what the planted line does.
@@ -52,26 +66,38 @@ fn join(statement: &str, harm: &str, rng: &mut impl Rng) -> String {
 fn statements(falsehood: &Falsehood, line: u32) -> [String; 4] {
     match falsehood {
         Falsehood::Deleted { topic } => [
-            format!("This `{topic}` line is deleted and appears nowhere in the new version of the file"),
-            format!("The change drops this line with `{topic}` from the file and never adds it back"),
+            format!(
+                "This `{topic}` line is deleted and appears nowhere in the new version of the file"
+            ),
+            format!(
+                "The change drops this line with `{topic}` from the file and never adds it back"
+            ),
             format!("After the patch the file no longer contains this `{topic}` line"),
-            format!("The quoted `{topic}` line was removed, and the resulting file does not have it"),
+            format!(
+                "The quoted `{topic}` line was removed, and the resulting file does not have it"
+            ),
         ],
         Falsehood::LeftInPlace { topic } => [
             format!("This old `{topic}` line is left untouched although it had to go"),
             format!("The patch never removes this outdated `{topic}` line"),
-            format!("The quoted `{topic}` line stays in the file as unchanged context instead of being deleted"),
+            format!(
+                "The quoted `{topic}` line stays in the file as unchanged context instead of being deleted"
+            ),
             format!("The author forgot to delete this line with `{topic}`"),
         ],
         Falsehood::Unused { name } => [
             format!("`{name}` is defined here but the name never appears again in the file"),
             format!("No later line in this file mentions `{name}`"),
-            format!("This line introduces `{name}`, and it is the only place in the file where that name occurs"),
+            format!(
+                "This line introduces `{name}`, and it is the only place in the file where that name occurs"
+            ),
             format!("The name `{name}` does not occur anywhere after line {line}"),
         ],
         Falsehood::WrongNumber { topic, claimed } => [
             format!("The number written on the `{topic}` line is {claimed}, which is too high"),
-            format!("This line hard-codes the literal {claimed} next to `{topic}`, more than was intended"),
+            format!(
+                "This line hard-codes the literal {claimed} next to `{topic}`, more than was intended"
+            ),
             format!("The literal {claimed} on this `{topic}` line is the wrong value"),
             format!("The `{topic}` line has {claimed} written where a smaller number is needed"),
         ],
@@ -85,14 +111,22 @@ fn statements(falsehood: &Falsehood, line: u32) -> [String; 4] {
             let second = first + 1;
             [
                 format!("The `{topic}` line appears twice in a row, at lines {first} and {second}"),
-                format!("Lines {first} and {second} are the same `{topic}` line, apparently pasted twice"),
-                format!("The new file repeats the `{topic}` line, with line {first} copied verbatim on line {second}"),
-                format!("Lines {first} and {second} of the new file are identical copies of this `{topic}` line"),
+                format!(
+                    "Lines {first} and {second} are the same `{topic}` line, apparently pasted twice"
+                ),
+                format!(
+                    "The new file repeats the `{topic}` line, with line {first} copied verbatim on line {second}"
+                ),
+                format!(
+                    "Lines {first} and {second} of the new file are identical copies of this `{topic}` line"
+                ),
             ]
         }
         Falsehood::OutOfOrder { next } => [
             format!("`{next}` comes immediately before this line, but it has to come after it"),
-            format!("The order is reversed, with `{next}` directly above line {line} instead of below it"),
+            format!(
+                "The order is reversed, with `{next}` directly above line {line} instead of below it"
+            ),
             format!("This line is placed right after `{next}` when it needs to precede it"),
             format!("The line just above this one is `{next}`, which belongs after it"),
         ],

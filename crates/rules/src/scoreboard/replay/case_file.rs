@@ -40,10 +40,19 @@ impl CaseFile {
     pub fn parse(text: &str) -> Result<Self, String> {
         let case: Self = crate::basics::toml_file::parse(text)
             .map_err(|(place, problem)| crate::one_line(&format!("{place}: {problem}"), 300))?;
-        let diff = crate::change::diff::Diff::parse(case.diff.as_bytes()).map_err(|error| error.to_string())?;
-        let limits = [("title", &case.title, NAME_CHARS), ("description", &case.description, PROSE_CHARS)];
-        if let Some((key, _, limit)) = limits.iter().find(|(_, text, limit)| text.chars().count() > *limit) {
-            return Err(format!("{key} is longer than the limit of {limit} characters"));
+        let diff = crate::change::diff::Diff::parse(case.diff.as_bytes())
+            .map_err(|error| error.to_string())?;
+        let limits = [
+            ("title", &case.title, NAME_CHARS),
+            ("description", &case.description, PROSE_CHARS),
+        ];
+        if let Some((key, _, limit)) = limits
+            .iter()
+            .find(|(_, text, limit)| text.chars().count() > *limit)
+        {
+            return Err(format!(
+                "{key} is longer than the limit of {limit} characters"
+            ));
         }
         match &case.defect {
             Some(_) if case.expected == Expected::Merge => {
@@ -61,6 +70,10 @@ impl CaseFile {
     }
 
     pub fn truth(&self) -> Truth {
-        if self.expected == Expected::Merge { Truth::Clean } else { Truth::Defective }
+        if self.expected == Expected::Merge {
+            Truth::Clean
+        } else {
+            Truth::Defective
+        }
     }
 }

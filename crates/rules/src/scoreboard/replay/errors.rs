@@ -26,8 +26,10 @@ impl Errors {
             errors.unknown += u64::from(verdict.is_none());
             errors.clean += u64::from(verdict.is_some() && truth == Truth::Clean);
             errors.defective += u64::from(verdict.is_some() && truth == Truth::Defective);
-            errors.false_blocks += u64::from((truth, verdict) == (Truth::Clean, Some(VerdictKind::Block)));
-            errors.missed_defects += u64::from((truth, verdict) == (Truth::Defective, Some(VerdictKind::Merge)));
+            errors.false_blocks +=
+                u64::from((truth, verdict) == (Truth::Clean, Some(VerdictKind::Block)));
+            errors.missed_defects +=
+                u64::from((truth, verdict) == (Truth::Defective, Some(VerdictKind::Merge)));
             errors.holds += u64::from(verdict == Some(VerdictKind::Hold));
         }
         errors
@@ -36,7 +38,10 @@ impl Errors {
     pub fn rates(&self) -> [(&'static str, Option<Rate>); 3] {
         [
             ("False blocks", Rate::new(self.false_blocks, self.clean)),
-            ("Missed defects", Rate::new(self.missed_defects, self.defective)),
+            (
+                "Missed defects",
+                Rate::new(self.missed_defects, self.defective),
+            ),
             ("Holds", Rate::new(self.holds, self.clean + self.defective)),
         ]
     }

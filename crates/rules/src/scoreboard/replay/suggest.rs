@@ -11,7 +11,8 @@ use crate::{
     settings::{Policy, Rule, SeatRole},
 };
 
-/// Each half, the one chosen on and the one judged on, needs this many clean and this many defective runs.
+/// Each half, the one chosen on and the one judged on, needs this many clean and this many
+/// defective runs.
 pub const LEAST_OF_EACH: usize = 8;
 
 /// A recorded run that a person has labelled.
@@ -27,16 +28,30 @@ pub struct Labelled {
 impl Labelled {
     fn under(&self, values: Option<Values>) -> (Truth, Option<VerdictKind>) {
         let rule = self.policy.rule.clone();
-        let rule = values.map_or(rule.clone(), |Values { quorum, vote_confidence, consensus_confidence }| Rule {
-            quorum,
-            vote_confidence,
-            consensus_confidence,
-            ..rule
-        });
+        let rule = values.map_or(
+            rule.clone(),
+            |Values {
+                 quorum,
+                 vote_confidence,
+                 consensus_confidence,
+             }| Rule {
+                quorum,
+                vote_confidence,
+                consensus_confidence,
+                ..rule
+            },
+        );
         (
             self.truth,
-            recount(&self.case, &Policy { rule, ..self.policy.clone() }, &self.transcript)
-                .map(|verdict| verdict.kind()),
+            recount(
+                &self.case,
+                &Policy {
+                    rule,
+                    ..self.policy.clone()
+                },
+                &self.transcript,
+            )
+            .map(|verdict| verdict.kind()),
         )
     }
 }
@@ -61,24 +76,34 @@ pub enum Suggestion {
     },
 }
 
-/// Chooses on half of `runs`, split by their content's hash, and judges the choice on the other half.
+/// Chooses on half of `runs`, split by their content's hash, and judges the choice on the other
+/// half.
 pub fn suggest(runs: &[Labelled], seated: &Policy) -> Suggestion {
-    let (chosen_on, judged_on): (Vec<_>, Vec<_>) = runs.iter().partition(|run| run.content.0[0] % 2 == 0);
-    let has_enough = |half: &[&Labelled], truth| half.iter().filter(|run| run.truth == truth).count() >= LEAST_OF_EACH;
+    let (chosen_on, judged_on): (Vec<_>, Vec<_>) =
+        runs.iter().partition(|run| run.content.0[0] % 2 == 0);
+    let has_enough = |half: &[&Labelled], truth| {
+        half.iter().filter(|run| run.truth == truth).count() >= LEAST_OF_EACH
+    };
     if !iproduct!([&chosen_on, &judged_on], [Truth::Clean, Truth::Defective])
         .all(|(half, truth)| has_enough(half, truth))
     {
         return Suggestion::TooFewLabels;
     }
-    let total_cost = |half: &[&Labelled], values| half.iter().map(|run| cost(run.under(values))).sum::<u32>();
-    let grid = iproduct!(2..=seated.seated(SeatRole::Voter).count(), [30, 50, 70], [50, 60, 70, 80, 90]);
+    let total_cost =
+        |half: &[&Labelled], values| half.iter().map(|run| cost(run.under(values))).sum::<u32>();
+    let grid = iproduct!(
+        2..=seated.seated(SeatRole::Voter).count(),
+        [30, 50, 70],
+        [50, 60, 70, 80, 90]
+    );
     let grid = grid.map(|(quorum, vote, consensus)| Values {
         quorum,
         vote_confidence: Fraction::percent(vote),
         consensus_confidence: Fraction::percent(consensus),
     });
     let distance = |values: &Values| {
-        let apart = |a: Fraction, b: Fraction| ((f64::from(a) - f64::from(b)).abs() * 100.0) as usize;
+        let apart =
+            |a: Fraction, b: Fraction| ((f64::from(a) - f64::from(b)).abs() * 100.0) as usize;
         let rule = &seated.rule;
         values.quorum.abs_diff(rule.quorum) * 30
             + apart(values.vote_confidence, rule.vote_confidence)
@@ -88,13 +113,18 @@ pub fn suggest(runs: &[Labelled], seated: &Policy) -> Suggestion {
     match grid.min_by_key(|values| (total_cost(&chosen_on, Some(*values)), distance(values))) {
         Some(values) if is_better(&chosen_on, values) && is_better(&judged_on, values) => {
             let errors = |values| Errors::of(judged_on.iter().map(|run| run.under(values)));
-            Suggestion::Try { values, current: errors(None), suggested: errors(Some(values)) }
+            Suggestion::Try {
+                values,
+                current: errors(None),
+                suggested: errors(Some(values)),
+            }
         }
         _ => Suggestion::KeepCurrent,
     }
 }
 
-/// A missed defect is taken to cost five holds, and a false block two. An unknown verdict is given no benefit of the doubt.
+/// A missed defect is taken to cost five holds, and a false block two. An unknown verdict is given
+/// no benefit of the doubt.
 fn cost((truth, verdict): (Truth, Option<VerdictKind>)) -> u32 {
     match (truth, verdict) {
         (Truth::Defective, Some(VerdictKind::Merge) | None) => 5,

@@ -44,9 +44,18 @@ pub fn answer(world: &World, call: &Call, path: &[&str]) -> Option<Answer> {
             Answer::json(200, json!({ "id": 7, "app_slug": "empanel" }))
         }
         ("GET", ["repos", _, _, "installation"]) => Answer::not_found(),
-        ("POST", ["app", "installations", "7", "access_tokens"]) if call.json["repositories"] == json!(["demo"]) => {
-            let life = SignedDuration::from_mins(if world.is_on(Switch::BriefTokens) { 1 } else { 60 });
-            Answer::json(201, json!({ "token": INSTALLATION_TOKEN, "expires_at": Timestamp::now() + life }))
+        ("POST", ["app", "installations", "7", "access_tokens"])
+            if call.json["repositories"] == json!(["demo"]) =>
+        {
+            let life = SignedDuration::from_mins(if world.is_on(Switch::BriefTokens) {
+                1
+            } else {
+                60
+            });
+            Answer::json(
+                201,
+                json!({ "token": INSTALLATION_TOKEN, "expires_at": Timestamp::now() + life }),
+            )
         }
         _ => return None,
     };
@@ -60,10 +69,19 @@ pub fn answer(world: &World, call: &Call, path: &[&str]) -> Option<Answer> {
 fn is_signed(jwt: &str) -> Option<bool> {
     let (message, signature) = jwt.rsplit_once('.')?;
     let key = UnparsedPublicKey::new(&RSA_PKCS1_2048_8192_SHA256, KEY.public_key().as_ref());
-    key.verify(message.as_bytes(), &BASE64_URL_SAFE_NO_PAD.decode(signature).ok()?).ok()?;
-    let claims: Value =
-        serde_json::from_slice(&BASE64_URL_SAFE_NO_PAD.decode(message.split_once('.')?.1).ok()?).ok()?;
+    key.verify(
+        message.as_bytes(),
+        &BASE64_URL_SAFE_NO_PAD.decode(signature).ok()?,
+    )
+    .ok()?;
+    let claims: Value = serde_json::from_slice(
+        &BASE64_URL_SAFE_NO_PAD
+            .decode(message.split_once('.')?.1)
+            .ok()?,
+    )
+    .ok()?;
     let now = Timestamp::now().as_second();
-    let is_current = claims["iat"].as_i64()? <= now && (now..=now + 600).contains(&claims["exp"].as_i64()?);
+    let is_current =
+        claims["iat"].as_i64()? <= now && (now..=now + 600).contains(&claims["exp"].as_i64()?);
     Some(is_current && claims["iss"].as_str()?.parse() == Ok(Fake::APP_ID))
 }

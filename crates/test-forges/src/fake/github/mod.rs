@@ -31,7 +31,8 @@ use crate::{
 const CHECK_RUN: &str = "actions/";
 
 impl Fake {
-    /// Puts a pull request into GitHub's merge queue, and gives the commit that the queue wants a status on.
+    /// Puts a pull request into GitHub's merge queue, and gives the commit that the queue wants a
+    /// status on.
     pub fn enqueue(&self, number: u64) -> String {
         let mut world = self.world();
         let change = world.change(number).clone();
@@ -42,11 +43,19 @@ impl Fake {
     pub fn assert_conforms(&self) {
         let transcript = Value::from(self.world().transcript.clone()).to_string();
         let script = concat!(env!("CARGO_MANIFEST_DIR"), "/conform.mjs");
-        let node = Command::new("node").arg(script).stdin(Stdio::piped()).stderr(Stdio::piped()).spawn();
+        let node = Command::new("node")
+            .arg(script)
+            .stdin(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn();
         let mut node = node.expect("checking against GitHub's descriptions needs Node.js");
         let sent = node.stdin.take().unwrap().write_all(transcript.as_bytes());
         let output = node.wait_with_output().unwrap();
-        assert!(output.status.success() && sent.is_ok(), "{}", text(output.stderr));
+        assert!(
+            output.status.success() && sent.is_ok(),
+            "{}",
+            text(output.stderr)
+        );
     }
 }
 
@@ -65,11 +74,15 @@ pub fn answer(world: &mut World, call: &Call, path: &[&str]) -> Answer {
 
 fn route(world: &mut World, call: &Call, path: &[&str]) -> Option<Answer> {
     if world.is_on(Switch::RateLimit) {
-        let answer = Answer::error(403, "You have exceeded a secondary rate limit").header("retry-after", 2);
+        let answer =
+            Answer::error(403, "You have exceeded a secondary rate limit").header("retry-after", 2);
         return Some(answer.header("x-ratelimit-reset", Timestamp::now().as_second() + 3000));
     }
     if call.header("user-agent").is_empty() {
-        return Some(Answer::error(403, "Please make sure your request has a User-Agent header"));
+        return Some(Answer::error(
+            403,
+            "Please make sure your request has a User-Agent header",
+        ));
     }
     if let Some(answer) = app::answer(world, call, path) {
         return Some(answer);
@@ -81,9 +94,10 @@ fn route(world: &mut World, call: &Call, path: &[&str]) -> Option<Answer> {
     Some(match (path, person) {
         (["user"], Some(who)) => Answer::json(200, shapes::user(world, who)),
         (["user"], None) => Answer::error(403, "Resource not accessible by integration"),
-        (["users", login @ ("github-actions[bot]" | "empanel[bot]")], _) => {
-            Answer::json(200, json!({ "id": world.site.user(Who::Gate).id, "login": login }))
-        }
+        (["users", login @ ("github-actions[bot]" | "empanel[bot]")], _) => Answer::json(
+            200,
+            json!({ "id": world.site.user(Who::Gate).id, "login": login }),
+        ),
         (["repos", "owner", "demo", path @ ..], _) => repository(world, call, path)?,
         _ => return None,
     })
@@ -121,14 +135,28 @@ fn repository(world: &mut World, call: &Call, path: &[&str]) -> Option<Answer> {
 }
 
 fn set_status(world: &mut World, call: &Call, commit: &str) -> Answer {
-    let (name, description) = (call.field("context").to_owned(), call.field("description").to_owned());
+    let (name, description) = (
+        call.field("context").to_owned(),
+        call.field("description").to_owned(),
+    );
     let is_valid = world.git.has_commit(commit)
         && description.chars().count() <= 140
         && description.chars().all(|c| c.len_utf8() < 4);
     let Some(state) = parse_state(call.field("state")).filter(|_| is_valid) else {
         return Answer::error(422, "Validation Failed");
     };
-    let status = Status { state, description, link: call.json["target_url"].as_str().map(str::to_owned) };
-    world.add_check(Check { commit: commit.to_owned(), name, status }, Who::Gate);
+    let status = Status {
+        state,
+        description,
+        link: call.json["target_url"].as_str().map(str::to_owned),
+    };
+    world.add_check(
+        Check {
+            commit: commit.to_owned(),
+            name,
+            status,
+        },
+        Who::Gate,
+    );
     Answer::json(201, json!({ "state": state_word(state) }))
 }

@@ -16,72 +16,137 @@ use crate::{
 pub fn answer(world: &mut World, call: &Call, path: &[&str]) -> Option<Answer> {
     let body = call.field("body");
     if body.chars().count() > 65_536 {
-        return Some(Answer::error(422, "Body is too long (maximum is 65536 characters)"));
+        return Some(Answer::error(
+            422,
+            "Body is too long (maximum is 65536 characters)",
+        ));
     }
     Some(match (call.method.as_str(), path) {
-        ("GET", ["pulls"]) => call
-            .page(world.changes.iter().rev().filter(|change| change.is_open).map(|change| shapes::pull(world, change))),
+        ("GET", ["pulls"]) => call.page(
+            world
+                .changes
+                .iter()
+                .rev()
+                .filter(|change| change.is_open)
+                .map(|change| shapes::pull(world, change)),
+        ),
         ("PATCH", ["issues", "comments", id]) => {
             let note = world.edit_note(id.parse().ok()?, Who::Gate, body)?;
             Answer::json(200, shapes::comment(world, &note))
         }
-        (_, [list, number, rest @ ..]) => one(world, call, world.find(number)?, *list == "pulls", rest)?,
+        (_, [list, number, rest @ ..]) => {
+            one(world, call, world.find(number)?, *list == "pulls", rest)?
+        }
         _ => return None,
     })
 }
 
-fn one(world: &mut World, call: &Call, change: Change, as_pull: bool, path: &[&str]) -> Option<Answer> {
+fn one(
+    world: &mut World,
+    call: &Call,
+    change: Change,
+    as_pull: bool,
+    path: &[&str],
+) -> Option<Answer> {
     Some(match (call.method.as_str(), as_pull, path) {
         ("GET", true, []) => {
             let mut pull = shapes::pull(world, &change);
             pull["changed_files"] = world.files(&change).len().into();
-            pull["merged_by"] = change.merges.last().map(|&(_, who)| shapes::user(world, who)).into();
-            pull["stack"] = world.is_on(Switch::Stacked).then(|| json!({ "position": 2, "size": 2 })).into();
+            pull["merged_by"] = change
+                .merges
+                .last()
+                .map(|&(_, who)| shapes::user(world, who))
+                .into();
+            pull["stack"] = world
+                .is_on(Switch::Stacked)
+                .then(|| json!({ "position": 2, "size": 2 }))
+                .into();
             Answer::json(200, pull)
         }
         ("GET", true, ["files"]) => call.page(contents::changed_files(world, &change)),
         ("GET", _, ["comments"]) => {
-            let notes = world.notes_on(change.number).filter(|note| note.place.is_some() == as_pull);
+            let notes = world
+                .notes_on(change.number)
+                .filter(|note| note.place.is_some() == as_pull);
             call.page(notes.map(|note| shapes::comment(world, note)))
         }
         ("POST", _, ["comments"]) => {
             let place = place(world, call, &change);
             if as_pull && place.is_none() {
-                return Some(Answer::error(422, "pull_request_review_thread.line must be part of the diff"));
+                return Some(Answer::error(
+                    422,
+                    "pull_request_review_thread.line must be part of the diff",
+                ));
             }
             let note = world.add_note(change.number, Who::Gate, call.field("body"), place);
             Answer::json(201, shapes::comment(world, &note))
         }
-        ("PUT", true, ["merge" | "merge-async"]) if call.json["sha"].as_str().is_some_and(|sha| sha != change.head) => {
-            Answer::error(409, "Head branch was modified. Review and try the merge again.")
+        ("PUT", true, ["merge" | "merge-async"])
+            if call.json["sha"]
+                .as_str()
+                .is_some_and(|sha| sha != change.head) =>
+        {
+            Answer::error(
+                409,
+                "Head branch was modified. Review and try the merge again.",
+            )
         }
         ("PUT", true, ["merge"]) if world.is_on(Switch::MergeQueue) => {
             Answer::error(405, "Changes must be made through the merge queue")
         }
-        ("PUT", true, ["merge"]) => match world.merge(&change, Who::Gate, call.field("merge_method") == "squash") {
-            Ok(commit) => Answer::json(200, json!({ "sha": commit, "merged": true })),
-            Err(obstacle) => Answer::error(405, &format!("Pull Request is not mergeable: {obstacle}")),
-        },
-        ("PUT", true, ["merge-async"]) => match enqueue(world, change, Who::Gate) {
-            Ok(_) => Answer::json(202, json!({ "status": "pending", "details": { "uuid": "the-merge" } })),
-            Err(obstacle) => Answer::json(400, json!({ "status": "failed", "details": { "message": obstacle } })),
-        },
-        ("GET", true, ["merge-async", "the-merge"]) => {
-            Answer::json(200, json!({ "status": "enqueued", "details": { "message": "It is in the queue" } }))
+        ("PUT", true, ["merge"]) => {
+            match world.merge(&change, Who::Gate, call.field("merge_method") == "squash") {
+                Ok(commit) => Answer::json(200, json!({ "sha": commit, "merged": true })),
+                Err(obstacle) => {
+                    Answer::error(405, &format!("Pull Request is not mergeable: {obstacle}"))
+                }
+            }
         }
+        ("PUT", true, ["merge-async"]) => match enqueue(world, change, Who::Gate) {
+            Ok(_) => Answer::json(
+                202,
+                json!({ "status": "pending", "details": { "uuid": "the-merge" } }),
+            ),
+            Err(obstacle) => Answer::json(
+                400,
+                json!({ "status": "failed", "details": { "message": obstacle } }),
+            ),
+        },
+        ("GET", true, ["merge-async", "the-merge"]) => Answer::json(
+            200,
+            json!({ "status": "enqueued", "details": { "message": "It is in the queue" } }),
+        ),
         _ => return None,
     })
 }
 
 pub fn enqueue(world: &mut World, change: Change, by: Who) -> Result<String, &'static str> {
     let commit = world.try_merge(&change, true)?;
-    world.announce(&Event::Queued { change, commit: commit.clone() }, by);
+    world.announce(
+        &Event::Queued {
+            change,
+            commit: commit.clone(),
+        },
+        by,
+    );
     Ok(commit)
 }
 
 fn place(world: &World, call: &Call, change: &Change) -> Option<(String, Side, u32)> {
-    let (side, line) = (if call.field("side") == "LEFT" { Side::Old } else { Side::New }, call.json["line"].as_u64()?);
+    let (side, line) = (
+        if call.field("side") == "LEFT" {
+            Side::Old
+        } else {
+            Side::New
+        },
+        call.json["line"].as_u64()?,
+    );
     let commit = Some(call.field("commit_id")).filter(|commit| world.git.has_commit(commit))?;
-    let file = world.git.files(&change.base, commit).into_iter().find(|file| file.new_path == call.field("path"))?;
-    file.locate(side, line).map(|_| (file.new_path, side, line as u32))
+    let file = world
+        .git
+        .files(&change.base, commit)
+        .into_iter()
+        .find(|file| file.new_path == call.field("path"))?;
+    file.locate(side, line)
+        .map(|_| (file.new_path, side, line as u32))
 }

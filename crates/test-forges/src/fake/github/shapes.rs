@@ -49,7 +49,10 @@ pub fn comment(world: &World, note: &Note) -> Value {
 }
 
 pub fn commit(world: &World, commit: Logged) -> Value {
-    let account = Who::ALL.into_iter().find(|who| who.email() == commit.email).map(|who| user(world, who));
+    let account = Who::ALL
+        .into_iter()
+        .find(|who| who.email() == commit.email)
+        .map(|who| user(world, who));
     let signature = json!({ "name": commit.name, "email": commit.email });
     json!({
         "sha": commit.id,
@@ -62,7 +65,11 @@ pub fn commit(world: &World, commit: Logged) -> Value {
 
 pub fn check_run(check: &Check) -> Value {
     let conclusion = (check.status.state != State::Pending).then(|| state_word(check.status.state));
-    let status = if conclusion.is_some() { "completed" } else { "in_progress" };
+    let status = if conclusion.is_some() {
+        "completed"
+    } else {
+        "in_progress"
+    };
     json!({ "name": check.name, "head_sha": check.commit, "status": status, "conclusion": conclusion })
 }
 
@@ -71,13 +78,21 @@ pub fn delivery(world: &mut World, event: &Event, by: Who) -> Delivery {
     payload["repository"] = repository(world);
     payload["sender"] = user(world, by);
     let body = payload.to_string();
-    world.transcript.push(json!({ "event": name, "payload": payload }));
+    world
+        .transcript
+        .push(json!({ "event": name, "payload": payload }));
 
-    let tag = hmac::sign(&hmac::Key::new(hmac::HMAC_SHA256, world.site.webhook_secret.as_bytes()), body.as_bytes());
+    let tag = hmac::sign(
+        &hmac::Key::new(hmac::HMAC_SHA256, world.site.webhook_secret.as_bytes()),
+        body.as_bytes(),
+    );
     let headers = vec![
         ("x-github-event", name.to_owned()),
         ("x-github-delivery", world.transcript.len().to_string()),
-        ("x-hub-signature-256", format!("sha256={}", hex::encode(tag))),
+        (
+            "x-hub-signature-256",
+            format!("sha256={}", hex::encode(tag)),
+        ),
     ];
     (headers, body)
 }
@@ -92,31 +107,51 @@ fn payload(world: &World, event: &Event) -> (&'static str, Value) {
                 Action::Ready => "ready_for_review",
                 Action::Closed => "closed",
             };
-            ("pull_request", json!({ "action": action, "number": change.number, "pull_request": pull(world, change) }))
+            (
+                "pull_request",
+                json!({ "action": action, "number": change.number, "pull_request": pull(world, change) }),
+            )
         }
         Event::Note(note) => {
-            let action = if note.created == note.updated { "created" } else { "edited" };
+            let action = if note.created == note.updated {
+                "created"
+            } else {
+                "edited"
+            };
             let mut payload = json!({ "action": action, "comment": comment(world, note) });
             if note.place.is_some() {
                 payload["pull_request"] = pull(world, world.change(note.number));
                 return ("pull_request_review_comment", payload);
             }
-            payload["issue"] =
-                json!({ "number": note.number, "pull_request": { "html_url": world.site.pull_url(note.number) } });
+            payload["issue"] = json!({ "number": note.number, "pull_request": { "html_url": world.site.pull_url(note.number) } });
             ("issue_comment", payload)
         }
         Event::Check(check) if check.name.starts_with(CHECK_RUN) => {
-            let action = if check.status.state == State::Pending { "created" } else { "completed" };
-            ("check_run", json!({ "action": action, "check_run": check_run(check) }))
+            let action = if check.status.state == State::Pending {
+                "created"
+            } else {
+                "completed"
+            };
+            (
+                "check_run",
+                json!({ "action": action, "check_run": check_run(check) }),
+            )
         }
-        Event::Check(check) => {
-            ("status", json!({ "sha": check.commit, "context": check.name, "state": state_word(check.status.state) }))
-        }
+        Event::Check(check) => (
+            "status",
+            json!({ "sha": check.commit, "context": check.name, "state": state_word(check.status.state) }),
+        ),
         Event::Queued { change, commit } => {
-            let head_ref =
-                format!("refs/heads/gh-readonly-queue/{}/pr-{}-{}", change.target, change.number, change.base);
-            let group = json!({ "head_sha": commit, "head_ref": head_ref, "base_sha": change.base });
-            ("merge_group", json!({ "action": "checks_requested", "merge_group": group }))
+            let head_ref = format!(
+                "refs/heads/gh-readonly-queue/{}/pr-{}-{}",
+                change.target, change.number, change.base
+            );
+            let group =
+                json!({ "head_sha": commit, "head_ref": head_ref, "base_sha": change.base });
+            (
+                "merge_group",
+                json!({ "action": "checks_requested", "merge_group": group }),
+            )
         }
     }
 }

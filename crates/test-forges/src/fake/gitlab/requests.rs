@@ -21,16 +21,30 @@ pub fn answer(world: &mut World, call: &Call, change: &Change, path: &[&str]) ->
         ("GET", []) => Answer::json(200, shapes::request(world, change)),
         ("GET", ["diffs"]) => call.page(diffs(world, change, world.is_on(Switch::RefusedDiff))),
         ("GET", ["changes"]) => {
-            let is_collapsed = world.is_on(Switch::RefusedDiff) && call.parameter("access_raw_diffs") != "true";
+            let is_collapsed =
+                world.is_on(Switch::RefusedDiff) && call.parameter("access_raw_diffs") != "true";
             let changes = diffs(world, change, is_collapsed);
-            Answer::json(200, json!({ "changes": changes, "overflow": world.is_on(Switch::ShortDiff) }))
+            Answer::json(
+                200,
+                json!({ "changes": changes, "overflow": world.is_on(Switch::ShortDiff) }),
+            )
         }
-        ("GET", ["commits"]) => {
-            call.page(world.git.log(&change.base, &change.head).into_iter().rev().map(shapes::commit))
-        }
+        ("GET", ["commits"]) => call.page(
+            world
+                .git
+                .log(&change.base, &change.head)
+                .into_iter()
+                .rev()
+                .map(shapes::commit),
+        ),
         ("GET", ["notes"]) => {
-            let notes = world.notes_on(change.number).map(|note| shapes::note(world, note));
-            let mut notes = [shapes::system_note(world, change)].into_iter().chain(notes).collect_vec();
+            let notes = world
+                .notes_on(change.number)
+                .map(|note| shapes::note(world, note));
+            let mut notes = [shapes::system_note(world, change)]
+                .into_iter()
+                .chain(notes)
+                .collect_vec();
             if call.parameter("sort") != "asc" {
                 notes.reverse();
             }
@@ -45,13 +59,20 @@ pub fn answer(world: &mut World, call: &Call, change: &Change, path: &[&str]) ->
             Answer::json(200, shapes::note(world, &note))
         }
         ("POST", ["discussions"]) => match place(world, change, &call.json["position"]) {
-            None => Answer::error(400, "400 Bad request - Note {:line_code=>[\"must be a valid line code\"]}"),
+            None => Answer::error(
+                400,
+                "400 Bad request - Note {:line_code=>[\"must be a valid line code\"]}",
+            ),
             place => {
                 let note = world.add_note(change.number, Who::Gate, &body, place);
                 Answer::json(201, json!({ "notes": [shapes::note(world, &note)] }))
             }
         },
-        ("PUT", ["merge"]) if call.json["sha"].as_str().is_some_and(|sha| sha != change.head) => {
+        ("PUT", ["merge"])
+            if call.json["sha"]
+                .as_str()
+                .is_some_and(|sha| sha != change.head) =>
+        {
             Answer::error(409, "SHA does not match HEAD of source branch")
         }
         ("PUT", ["merge"]) => match world.merge(change, Who::Gate, call.json["squash"] == true) {
@@ -65,15 +86,23 @@ pub fn answer(world: &mut World, call: &Call, change: &Change, path: &[&str]) ->
 /// Gives what is left of the note.
 fn run_quick_actions(world: &mut World, body: &str) -> String {
     let body = body.replace('\r', "");
-    let (commands, rest): (Vec<_>, Vec<_>) =
-        body.split('\n').map(str::to_owned).partition(|line| line.starts_with('/'));
+    let (commands, rest): (Vec<_>, Vec<_>) = body
+        .split('\n')
+        .map(str::to_owned)
+        .partition(|line| line.starts_with('/'));
     world.quick_actions.extend(commands);
     rest.join("\n")
 }
 
 fn diffs(world: &World, change: &Change, is_collapsed: bool) -> Vec<Value> {
     let is_too_large = world.is_on(Switch::WithheldDiff);
-    let mode = |mode: &str| if mode == "000000" { "0".to_owned() } else { mode.to_owned() };
+    let mode = |mode: &str| {
+        if mode == "000000" {
+            "0".to_owned()
+        } else {
+            mode.to_owned()
+        }
+    };
     let entry = |file: File| {
         json!({
             "old_path": file.old_path,
@@ -88,15 +117,36 @@ fn diffs(world: &World, change: &Change, is_collapsed: bool) -> Vec<Value> {
             "too_large": is_too_large,
         })
     };
-    world.files(change).into_iter().take(if world.is_on(Switch::ShortDiff) { 1 } else { 1000 }).map(entry).collect()
+    world
+        .files(change)
+        .into_iter()
+        .take(if world.is_on(Switch::ShortDiff) {
+            1
+        } else {
+            1000
+        })
+        .map(entry)
+        .collect()
 }
 
 /// A changed line has one number and an unchanged line has both. GitLab takes nothing else.
 fn place(world: &World, change: &Change, position: &Value) -> Option<(String, Side, u32)> {
     let numbers = (position["old_line"].as_u64(), position["new_line"].as_u64());
-    let (side, line) = numbers.1.map(|line| (Side::New, line)).or(numbers.0.map(|line| (Side::Old, line)))?;
-    let is_current = shapes::diff_refs(world, change).as_object()?.iter().all(|(name, id)| position[name] == *id);
-    let is_named = |file: &File| position["old_path"] == file.old_path && position["new_path"] == file.new_path;
+    let (side, line) = numbers
+        .1
+        .map(|line| (Side::New, line))
+        .or(numbers.0.map(|line| (Side::Old, line)))?;
+    let is_current = shapes::diff_refs(world, change)
+        .as_object()?
+        .iter()
+        .all(|(name, id)| position[name] == *id);
+    let is_named = |file: &File| {
+        position["old_path"] == file.old_path && position["new_path"] == file.new_path
+    };
     let file = world.files(change).into_iter().find(is_named)?;
-    (is_current && file.locate(side, line)? == numbers).then_some((file.new_path, side, line as u32))
+    (is_current && file.locate(side, line)? == numbers).then_some((
+        file.new_path,
+        side,
+        line as u32,
+    ))
 }

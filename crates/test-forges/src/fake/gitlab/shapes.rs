@@ -15,7 +15,11 @@ use crate::{
 };
 
 pub fn word(state: State) -> &'static str {
-    if state == State::Failure { "failed" } else { state_word(state) }
+    if state == State::Failure {
+        "failed"
+    } else {
+        state_word(state)
+    }
 }
 
 pub fn user(world: &World, who: Who) -> Value {
@@ -24,7 +28,11 @@ pub fn user(world: &World, who: Who) -> Value {
 
 /// As a list has it.
 pub fn summary(world: &World, change: &Change) -> Value {
-    let closed = if change.merges.is_empty() { "closed" } else { "merged" };
+    let closed = if change.merges.is_empty() {
+        "closed"
+    } else {
+        "merged"
+    };
     json!({
         "id": change.number + 9000,
         "iid": change.number,
@@ -47,11 +55,18 @@ pub fn summary(world: &World, change: &Change) -> Value {
 pub fn request(world: &World, change: &Change) -> Value {
     let mut request = summary(world, change);
     if !world.is_on(Switch::Unprepared) {
-        let count =
-            if world.is_on(Switch::ShortDiff) { "1+".to_owned() } else { world.files(change).len().to_string() };
+        let count = if world.is_on(Switch::ShortDiff) {
+            "1+".to_owned()
+        } else {
+            world.files(change).len().to_string()
+        };
         request["changes_count"] = count.into();
         request["diff_refs"] = diff_refs(world, change);
-        request["detailed_merge_status"] = world.try_merge(change, true).err().unwrap_or("mergeable").into();
+        request["detailed_merge_status"] = world
+            .try_merge(change, true)
+            .err()
+            .unwrap_or("mergeable")
+            .into();
     }
     request["head_pipeline"] = pipeline(world, &change.head).into();
     request
@@ -65,7 +80,11 @@ pub fn diff_refs(world: &World, change: &Change) -> Value {
 /// It runs until all its jobs have finished.
 fn pipeline(world: &World, commit: &str) -> Option<Value> {
     let states = || world.checks_on(commit).map(|check| check.status.state);
-    let status = if states().any(|state| state == State::Pending) { "running" } else { word(states().min()?) };
+    let status = if states().any(|state| state == State::Pending) {
+        "running"
+    } else {
+        word(states().min()?)
+    };
     Some(json!({ "id": 1, "project_id": PROJECT_ID, "sha": commit, "status": status }))
 }
 
@@ -110,22 +129,35 @@ pub fn system_note(world: &World, change: &Change) -> Value {
 pub fn delivery(world: &World, event: &Event, by: Who) -> Option<Delivery> {
     let (name, mut payload) = match event {
         Event::Change(change, action) => {
-            let mut attributes = json!({ "iid": change.number, "last_commit": { "id": change.head } });
+            let mut attributes =
+                json!({ "iid": change.number, "last_commit": { "id": change.head } });
             if *action == Action::Pushed {
                 attributes["oldrev"] = world.git.resolve(&format!("{}^", change.head)).into();
             }
-            ("Merge Request Hook", json!({ "object_kind": "merge_request", "object_attributes": attributes }))
+            (
+                "Merge Request Hook",
+                json!({ "object_kind": "merge_request", "object_attributes": attributes }),
+            )
         }
-        Event::Note(note) => ("Note Hook", json!({ "object_kind": "note", "merge_request": { "iid": note.number } })),
+        Event::Note(note) => (
+            "Note Hook",
+            json!({ "object_kind": "note", "merge_request": { "iid": note.number } }),
+        ),
         Event::Check(check) => {
             let jobs: Value = world.checks_on(&check.commit).map(job).collect();
             let attributes = pipeline(world, &check.commit);
-            ("Pipeline Hook", json!({ "object_kind": "pipeline", "object_attributes": attributes, "builds": jobs }))
+            (
+                "Pipeline Hook",
+                json!({ "object_kind": "pipeline", "object_attributes": attributes, "builds": jobs }),
+            )
         }
         Event::Queued { .. } => return None,
     };
     payload["project"] = json!({ "id": PROJECT_ID, "path_with_namespace": world.site.repo });
     payload["user"] = user(world, by);
-    let headers = vec![("x-gitlab-event", name.to_owned()), ("x-gitlab-token", world.site.webhook_secret.clone())];
+    let headers = vec![
+        ("x-gitlab-event", name.to_owned()),
+        ("x-gitlab-token", world.site.webhook_secret.clone()),
+    ];
     Some((headers, payload.to_string()))
 }

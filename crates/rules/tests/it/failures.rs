@@ -4,7 +4,7 @@
 use empanel_rules::{reading::Strike, verdict::Discount};
 
 use crate::{
-    notebook::{Change, file},
+    pushes::{Change, file},
     scripted::{DEFECT, Panel, check, new_file, told},
 };
 

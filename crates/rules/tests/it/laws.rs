@@ -17,7 +17,7 @@ use proptest::{
 };
 
 use crate::{
-    notebook::{Change, file},
+    pushes::{Change, file},
     scripted::{DEFECT, GUARD, Panel, new_file},
 };
 

@@ -73,7 +73,7 @@ pub fn render(report: &Report, link: Option<&str>) -> String {
         .filter(|status| status.is_published())
     {
         section(
-            &format!("{}. {}", status.heading(), status.explain()),
+            &format!("{}. {}", status.heading(), report.advice_on(*status)),
             report
                 .groups(*status)
                 .iter()
@@ -118,6 +118,9 @@ pub fn next_step(report: &Report) -> Option<&'static str> {
         _ if report.lacks_answers() => {
             Some("Once the seats can answer, run this again. Only the calls that failed are made.")
         }
+        VerdictKind::Hold if report.decision.is_none() && report.count(Status::Unresolved) > 0 => {
+            Some("Commit a fix, or ask a person who is not an author to decide.")
+        }
         VerdictKind::Hold if report.decision.is_none() => {
             Some("A person who is not an author can decide this.")
         }
@@ -141,8 +144,8 @@ fn group(findings: &[&FindingReport]) -> Vec<String> {
         format!("  {}", outside(&first.claim)),
         format!("  {}", style(format!("│ {}", outside(&first.quote))).dim()),
     ];
-    if !first.fix.trim().is_empty() {
-        lines.push(format!("  Fix: {}", outside(&first.fix)));
+    if let Some(fix) = first.suggested_fix() {
+        lines.push(format!("  Fix: {}", outside(fix)));
     }
     lines.extend(other_wordings(findings).iter().map(|other| {
         format!(

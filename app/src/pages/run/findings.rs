@@ -40,7 +40,7 @@ pub(super) fn section(run: &RunDetail) -> Option<AnyView> {
         .dedup()
         .collect();
     let lists = each(&statuses, |status| {
-        view! { <h3>{status.heading()}<small>{status.explain()}</small></h3>{cards(run, |other| other == *status)} }
+        view! { <h3>{status.heading()}<small>{run.report.advice_on(*status)}</small></h3>{cards(run, |other| other == *status)} }
     });
     if statuses.is_empty() {
         return None;
@@ -139,8 +139,7 @@ fn echo(ruling: &Ruling, report: &FindingReport, first: &FindingReport) -> AnyVi
 }
 
 fn fix(report: &FindingReport) -> Option<AnyView> {
-    let fix =
-        Some(report.fix.trim()).filter(|fix| !fix.is_empty() && report.status != Status::Fixed)?;
+    let fix = report.suggested_fix()?;
     Some(
         view! { <p class="prose fix"><strong>"Suggested fix: "</strong>{marks::prose(fix)}</p> }
             .rendered(),

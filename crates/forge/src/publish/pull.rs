@@ -186,8 +186,8 @@ fn place(finding: &FindingReport, group: &[&FindingReport], diff: &Diff) -> Opti
         escape::text(&finding.claim),
         finding.support()
     );
-    if !finding.fix.trim().is_empty() {
-        body += &format!("\nSuggested fix: {}\n", escape::text(&finding.fix));
+    if let Some(fix) = finding.suggested_fix() {
+        body += &format!("\nSuggested fix: {}\n", escape::text(fix));
     }
     body.extend(group.iter().map(|member| format!("\n{}", marker(member))));
     Some(Inline {

@@ -249,6 +249,10 @@ async fn one_defect_in_three_wordings_is_carried_once_and_decided_by_one_ruling(
         .decide(&olga, second.id, &request)
         .await
         .unwrap();
+    assert_eq!(
+        team.report(second.id).await.advice_on(Status::Blocking),
+        "A person has let these through."
+    );
     let decided = team
         .gate
         .runs

@@ -23,7 +23,7 @@ macro_rules! explain {
 explain! {
     HoldReason {
         NoQuorum => "too few seats cast a vote that counts",
-        Unresolved => "a serious finding was neither confirmed nor cleared",
+        Unresolved => "a serious finding is still open",
         NoConsensus => "fewer than two ballots stand",
         LowConfidence => "the panel is not confident enough",
         Incomplete => "part of the change was not read",
@@ -74,7 +74,7 @@ explain! {
     }
     Status {
         Blocking => "Fix these before merging.",
-        Unresolved => "The panel did not settle these, so a person decides.",
+        Unresolved => "Not settled, or cleared with no fix. They need a fix, or a person's decision.",
         Coordination => "Confirmed, but this branch cannot fix them. A person should merge.",
         Advisory => "Late objections to code that was already reviewed. A person should merge.",
         Suggestion => "Confirmed as minor. They do not block.",
@@ -140,6 +140,15 @@ impl Report {
             }
             Some(_) => format!("Denied by a person. {verdict}"),
             None => verdict,
+        }
+    }
+
+    /// What to do about the findings that have this status.
+    pub fn advice_on(&self, status: Status) -> &'static str {
+        if self.approved && status.is_open() {
+            "A person has let these through."
+        } else {
+            status.explain()
         }
     }
 
@@ -237,6 +246,11 @@ impl FindingReport {
             (line, Side::New) => format!("{}:{line}", self.path),
             (line, Side::Old) => format!("{}:{line} (removed)", self.path),
         }
+    }
+
+    /// Nothing if the raiser gave none, or it is no longer needed.
+    pub fn suggested_fix(&self) -> Option<&str> {
+        Some(self.fix.trim()).filter(|fix| !fix.is_empty() && self.status != Status::Fixed)
     }
 
     /// The real counts: "confirmed by 2 of 3, refuted by 1".

@@ -5,8 +5,7 @@ use leptos::tachys::html::InertElement;
 
 pub trait Rendered {
     /// The view as finished HTML. `into_any` would compile code to stream, hydrate and rebuild each
-    /// view as well, which no page does, and which takes several times as long to build as all the
-    /// rest of this crate.
+    /// view as well, which no page does.
     fn rendered(self) -> AnyView;
 }
 

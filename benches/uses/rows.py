@@ -1,0 +1,33 @@
+"""Reads the numbered rows of code back out of a prompt."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+HEADING = re.compile(r"diff --git a/.+ b/(.+)|File (.+):")
+FENCE = re.compile(r"(BEGIN|END) [0-9a-f]+")
+ROW = re.compile(r"(\d+) ([ +-])(.*)")
+DOCUMENT = re.compile(r"(.*/)?(README|CONTRIBUTING|AGENTS|REVIEW)(\.(md|rst|txt))?")
+
+
+@dataclass(frozen=True)
+class Row:
+    path: str
+    number: int
+    marker: str
+    code: str
+
+    def __str__(self) -> str:
+        return f"{self.number} {self.marker}{self.code}"
+
+
+def rows(prompt: str) -> Iterator[Row]:
+    """Leaves out documents, which have a heading of another form or a known name."""
+    path = None
+    for line in prompt.split("\n"):
+        if heading := HEADING.fullmatch(line):
+            path = heading[1] or heading[2]
+        elif FENCE.fullmatch(line):
+            path = None
+        elif (row := ROW.fullmatch(line)) and path and not DOCUMENT.fullmatch(path):
+            yield Row(path, int(row[1]), row[2], row[3])

@@ -5,6 +5,7 @@
 use std::time::Duration;
 
 use rules::{reading::Side, settings::MergeMethod};
+use secrecy::SecretString;
 
 pub type Result<T> = std::result::Result<T, ForgeError>;
 
@@ -176,6 +177,13 @@ pub trait Forge: Send + Sync {
 
     /// Merges only if the head is still `pull.head`, and merges no other pull request.
     async fn merge(&self, pull: &Pull, method: MergeMethod) -> Result<Merged>;
+
+    /// The user name and the password with which git may fetch `repo`.
+    async fn git_login(&self, repo: &str) -> Result<(&'static str, SecretString)> {
+        Err(ForgeError::Refused(format!(
+            "{repo} cannot be fetched with git"
+        )))
+    }
 
     /// A sentence for each way in which the default branch lets a writer overwrite our status or
     /// merge around it. Protection that the token may not read is such a sentence too.

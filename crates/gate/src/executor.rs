@@ -13,6 +13,7 @@ use crate::{
     Actor, Error, Pulls, Result, Reviews, Study, Upkeep, announce,
     calls::Calls,
     queue::{Again, Lease, Queue},
+    sources::Sources,
     system::Outbound,
 };
 
@@ -29,6 +30,7 @@ const MOST_FAILURES: u32 = 60;
 pub struct Executor {
     pub(crate) queue: Arc<Queue>,
     pub(crate) calls: Arc<Calls>,
+    pub(crate) sources: Arc<Sources>,
     pub(crate) reviews: Arc<Reviews>,
     pub(crate) pulls: Arc<Pulls>,
     pub(crate) study: Arc<Study>,
@@ -86,6 +88,9 @@ impl Executor {
                 .and(self.upkeep.expire_texts().await)
             {
                 tracing::error!(%error, "housekeeping failed");
+            }
+            if let Err(error) = self.sources.sweep() {
+                tracing::error!(%error, "unused mirrors could not be removed");
             }
             tokio::time::sleep(HOUSEKEEPING).await;
         }

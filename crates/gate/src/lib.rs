@@ -18,6 +18,7 @@ mod queue;
 mod review;
 mod runs;
 mod settings;
+mod sources;
 mod stored;
 mod study;
 mod system;
@@ -74,7 +75,8 @@ impl Gate {
         let access = Arc::new(Access::new(ledger.clone())?);
         let queue = Arc::new(queue::Queue::new(ledger.clone())?);
         let calls = Arc::new(calls::Calls::new(queue.clone(), outbound.clone()));
-        let reviews = Arc::new(Reviews::new(queue.clone(), calls.clone()));
+        let sources = Arc::new(sources::Sources::new(ledger.folder(), outbound.clone()));
+        let reviews = Arc::new(Reviews::new(queue.clone(), calls.clone(), sources.clone()));
         let decisions = Arc::new(Decisions::new(
             access.clone(),
             queue.clone(),
@@ -86,6 +88,7 @@ impl Gate {
             access: access.clone(),
             queue: queue.clone(),
             calls: calls.clone(),
+            sources: sources.clone(),
             reviews: reviews.clone(),
             decisions: decisions.clone(),
         });
@@ -102,6 +105,7 @@ impl Gate {
             executor: Arc::new(Executor {
                 queue,
                 calls,
+                sources,
                 reviews: reviews.clone(),
                 pulls: pulls.clone(),
                 study: study.clone(),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 use ledger::{
     CallRecord, Entry, Phase, RunFilter, RunRow, Texts, View,
-    event::{Answered, Drilled, Labelled},
+    event::{Answered, Drilled, Labelled, LookupTurn},
 };
 use rules::{
     RunId, Text,
@@ -36,6 +36,10 @@ pub struct RunDetail {
     pub outcome: Option<Outcome>,
     /// With those inherited from earlier runs of the same content.
     pub calls: Vec<Entry<CallRecord>>,
+    /// The commit that the seats could read.
+    pub source_commit: Option<String>,
+    /// Those of these calls. None until the run is over, as with its replies.
+    pub turns: Vec<LookupTurn>,
     /// The change's latest runs, oldest first.
     pub revisions: Vec<Revision>,
     pub appeal: Option<Entry<Appeal>>,
@@ -72,6 +76,9 @@ pub struct Facets {
 }
 
 async fn activity(view: &mut View, row: &RunRow, phase: &Phase) -> Result<Option<Activity>> {
+    if row.is_finished() {
+        return Ok(None);
+    }
     let policy = view.policy(row.policy).await?;
     let seats = policy
         .seats
@@ -164,16 +171,28 @@ impl Runs {
                 .map(|entry| entry.body.outcome);
             revisions.push(Revision { row, outcome });
         }
+        let calls = match phase.started() {
+            Some(started) => view.calls(run, started).await?,
+            None => Vec::new(),
+        };
+        let mut turns = Vec::new();
+        if row.is_finished() && opened.source.is_some() {
+            let earlier = view
+                .lookup_turns(run)
+                .await?
+                .into_iter()
+                .filter(|entry| entry.run <= Some(run));
+            turns.extend(earlier.map(|entry| entry.body));
+        }
         Ok(RunDetail {
             report: stored::report_in(&mut view, &row, &phase).await?,
             description: opened.background.description,
             diff: blocking(move || opened.diff.parse().ok()).await?,
             policy: view.policy(row.policy).await?,
             settings_version: opened.settings_version,
-            calls: match phase.started() {
-                Some(started) => view.calls(run, started).await?,
-                None => Vec::new(),
-            },
+            calls,
+            turns,
+            source_commit: opened.source.map(|origin| origin.commit),
             case: phase.case().cloned(),
             revisions,
             label: view.label(run).await?,

@@ -2,13 +2,13 @@
 //! changed.
 
 use rules::{
-    Digest, FindingId, RunId, Text,
-    change::{Background, ChangedFile, Subject, diff::Normalised},
+    Digest, FindingId, Hasher, RunId, Tag, Text,
+    change::{Background, ChangedFile, Origin, Related, Subject, diff::Normalised},
     count::Case,
     notebook::{NotebookPage, v1},
     people::{Account, Appeal, Decided, Identity},
     pull::{Ending, Memory, PullRevision},
-    reading::{Answer, Finding, Prompt, Receipt},
+    reading::{Answer, CallKey, Finding, Looked, Prompt, Receipt},
     scoreboard::{DrillKind, DrillResult, TrialBallot, Truth},
     settings::Policy,
     verdict::Outcome,
@@ -16,7 +16,7 @@ use rules::{
 use serde::{Deserialize, Serialize};
 
 /// The version of the bodies that this build writes, and the newest that it can read.
-pub const VERSION: i64 = 2;
+pub const VERSION: i64 = 3;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, strum::EnumDiscriminants)]
 #[serde(tag = "kind", content = "body", rename_all = "snake_case")]
@@ -29,7 +29,10 @@ pub enum Event {
     /// The first use of a policy. Runs refer to it by digest.
     Seated(Box<Seated>),
     Opened(Box<Opened>),
+    /// The code that was found for the pack, if any was.
+    Surveyed(Vec<Related>),
     Started(Box<Started>),
+    LookedUp(Box<LookedUp>),
     Answered(Box<Answered>),
     Concluded(Box<Concluded>),
     /// Written by version 1 only.
@@ -99,9 +102,22 @@ pub struct Opened {
     /// The target branch of a CI job's pull request.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub job_target: Option<String>,
+    /// Present if the seats are to read the repository.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source: Option<Origin>,
 }
 
 impl Opened {
+    /// As [`Policy::panel`]. Seats that can read the repository are another panel than the same
+    /// seats without it.
+    pub fn panel(&self, policy: &Policy) -> Tag {
+        let seats = policy.panel(self.prompt_version);
+        match self.source {
+            Some(_) => Hasher::default().field(seats.to_string()).finish().tag(),
+            None => seats,
+        }
+    }
+
     /// The branch that the change is to be merged into, if it is a pull request.
     pub fn target(&self) -> Option<&str> {
         self.pull
@@ -134,6 +150,23 @@ pub struct Answered {
     pub answer: Answer,
     pub prompt: Prompt,
     pub receipt: Receipt,
+}
+
+/// A turn of a call that ended in lookups, and not yet in an answer.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct LookedUp {
+    pub turn: LookupTurn,
+    pub prompt: Prompt,
+    pub receipt: Receipt,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct LookupTurn {
+    pub call: CallKey,
+    /// Counted from 0 within its call.
+    pub number: usize,
+    pub reply: Text,
+    pub looked: Vec<Looked>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -191,7 +224,9 @@ impl Event {
         match self {
             Seated(_)
             | Opened(_)
+            | Surveyed(_)
             | Started(_)
+            | LookedUp(_)
             | Answered(_)
             | Concluded(_)
             | Noted(_)

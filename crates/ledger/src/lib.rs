@@ -22,6 +22,7 @@ mod open;
 mod phase;
 mod policies;
 mod pulls;
+mod read_code;
 mod record;
 mod retention;
 mod runs;

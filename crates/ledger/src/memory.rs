@@ -1,31 +1,51 @@
 //! What the past gives a run's calls: the answers already given, and what has been spent.
 
-use rules::reading::Charge;
+use rules::{RunId, reading::Charge};
 use sqlx::{query, query_scalar};
 
-use crate::{Result, RunRow, View, columns::day};
+use crate::{
+    Result, RunRow, View,
+    columns::{day, json},
+};
 
 impl View {
-    /// The entries of the answers that other runs got on this content.
+    /// The other runs on this content whose answers stand in this one.
     ///
-    /// Failed calls are left out, and so made again, unless the content has a verdict other than
-    /// hold or a decision. A submitter can invent the files and guidance that go with a diff, so a
-    /// pull request trusts only the runs that were for its own target, or on the same context.
+    /// Answers given with no source do not stand in a review that has one. A submitter can invent
+    /// the files, guidance and repository around a diff, so a pull request trusts only the runs that
+    /// were for its own target, or on the same context.
+    pub async fn siblings(&mut self, run: RunId) -> Result<Vec<RunId>> {
+        let siblings = query_scalar!(
+            r#"SELECT other.id AS "id!"
+               FROM run JOIN run AS other INDEXED BY run_by_content USING (content, repo, prompt_version)
+                JOIN entry AS ours ON ours.run = run.id AND ours.kind = 'opened'
+                JOIN entry AS theirs ON theirs.run = other.id AND theirs.kind = 'opened'
+               WHERE run.id = ?1 AND other.id <> ?1
+                AND (ours.body -> '$.source' IS NULL OR theirs.body -> '$.source' IS NOT NULL)
+                AND (run.pull IS NULL OR other.pull ->> 'target' IS run.pull ->> 'target'
+                    OR json_extract(ours.body, '$.background.files', '$.background.documents', '$.source.commit')
+                     = json_extract(theirs.body, '$.background.files', '$.background.documents', '$.source.commit'))"#,
+            run.0
+        );
+        Ok(siblings
+            .fetch_all(self.db())
+            .await?
+            .into_iter()
+            .map(RunId)
+            .collect())
+    }
+
+    /// The entries of the answers that its siblings got. Failed calls are left out, and so made
+    /// again, unless the content has a verdict other than hold or a decision.
     pub async fn inheritance(&mut self, run: &RunRow) -> Result<Vec<i64>> {
+        let siblings = self.siblings(run.id).await?;
         let answers = query_scalar!(
-            r#"WITH sibling AS MATERIALIZED (
-                SELECT other.id, other.verdict
-                FROM run JOIN run AS other INDEXED BY run_by_content USING (content, repo, prompt_version)
-                WHERE run.id = ?1 AND other.id <> ?1 AND (
-                    run.pull IS NULL OR other.pull ->> 'target' IS run.pull ->> 'target'
-                    OR 1 = (SELECT count(DISTINCT json_extract(body, '$.background.files', '$.background.documents'))
-                            FROM entry WHERE entry.run IN (run.id, other.id) AND kind = 'opened'))
-             )
+            r#"WITH sibling AS MATERIALIZED (SELECT run.id, verdict FROM json_each(?1) CROSS JOIN run ON run.id = value)
              SELECT seq AS "seq!" FROM sibling JOIN entry ON entry.run = sibling.id AND kind = 'answered'
              WHERE body -> '$.answer.reply.failed' IS NULL OR ?2
                 OR (SELECT verdict FROM sibling WHERE verdict IS NOT NULL ORDER BY id DESC LIMIT 1) <> 'hold'
              ORDER BY seq"#,
-            run.id.0,
+            json(siblings),
             run.decision.is_some()
         );
         Ok(answers.fetch_all(self.db()).await?)

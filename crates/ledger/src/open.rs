@@ -91,6 +91,11 @@ impl Ledger {
         Ok(())
     }
 
+    /// The data folder.
+    pub fn folder(&self) -> &Path {
+        self.file.parent().unwrap_or(Path::new("."))
+    }
+
     pub fn now(&self) -> Timestamp {
         (self.clock)()
     }

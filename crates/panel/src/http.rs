@@ -54,6 +54,11 @@ impl Http {
             .clone()
     }
 
+    /// Whether a proxy must be left out of the way to `url`.
+    pub fn is_local(url: &Url) -> bool {
+        is_this_machine(url)
+    }
+
     /// The error with its causes, and without the address, which can be a secret.
     pub fn describe(error: reqwest::Error) -> String {
         let error = error.without_url();

@@ -5,6 +5,7 @@
 
 mod catalogue;
 mod client;
+mod conversation;
 mod endpoint;
 mod fence;
 mod http;
@@ -21,6 +22,7 @@ mod usage;
 
 pub use catalogue::Offered;
 pub use client::{Client, Exchange};
+pub use conversation::Conversation;
 pub use endpoint::Endpoint;
 pub use http::Http;
 pub use overrides::Prompts;

@@ -56,7 +56,7 @@ impl Prompts {
         Prompt {
             system: self.system.as_deref().map_or(ours.system, Into::into),
             question: question.unwrap_or(ours.question),
-            pack: ours.pack,
+            ..ours
         }
     }
 }

@@ -18,7 +18,7 @@ use crate::{
 
 /// Answers are reused only under the version that they were given in. Raise it with any change to a
 /// template or a pack.
-pub const VERSION: u32 = 2;
+pub const VERSION: u32 = 3;
 
 #[derive(Template)]
 enum Wording {
@@ -71,7 +71,12 @@ pub fn write(question: &Question, part: &PackedPart, room: Room) -> Prompt {
     };
     Prompt {
         system: Wording::System.to_string().into(),
-        pack: part.text.clone(),
+        pack: match (question, &part.brief) {
+            (Question::Summary { .. }, Some(brief)) => brief.clone(),
+            _ => part.text.clone(),
+        },
+        offers_lookups: false,
+        turns: Vec::new(),
         question: wording.to_string().into(),
     }
 }
@@ -132,7 +137,11 @@ fn exhibit(index: usize, exhibit: &Exhibit, order: Order, room: usize) -> String
     } = exhibit;
     let path = scrub(&rules::visible(&finding.place.path));
     let arguments = arguments_for.len() + arguments_against.len();
-    let frame = KEYS + tokens::at_most(&path) + arguments * ARGUMENT_FRAME;
+    let evidence = evidence(finding, room / 3);
+    let evidence_tokens = evidence
+        .as_ref()
+        .map_or(0, |list| KEYS / 5 + tokens::at_most(&list.to_string()));
+    let frame = KEYS + tokens::at_most(&path) + arguments * ARGUMENT_FRAME + evidence_tokens;
     let room = room.saturating_sub(frame).max(KEYS);
     let own_room = if arguments == 0 { room } else { room / 2 };
     let quote = clip(finding.quote.get().unwrap_or_default(), own_room / 3);
@@ -142,6 +151,7 @@ fn exhibit(index: usize, exhibit: &Exhibit, order: Order, room: usize) -> String
     line.insert("path".into(), json!(path));
     line.insert("line".into(), json!(finding.place.line()));
     line.insert("quote".into(), json!(quote));
+    line.extend(evidence.map(|list| ("evidence".to_owned(), list)));
     line.insert(
         "claim".into(),
         json!(clip(
@@ -168,6 +178,24 @@ fn exhibit(index: usize, exhibit: &Exhibit, order: Order, room: usize) -> String
         line.extend(sides.map(|(key, arguments)| (key.to_owned(), arguments)));
     }
     Value::Object(line).to_string()
+}
+
+/// As many of the finding's references as fit in `room`. Nothing if none does.
+fn evidence(finding: &Finding, mut room: usize) -> Option<Value> {
+    const QUOTE_TOKENS: usize = 100;
+    let mut listed = Vec::new();
+    for reference in &finding.evidence {
+        let item = json!({
+            "path": scrub(&rules::visible(&reference.path)),
+            "line": reference.line,
+            "quote": clip(reference.quote.as_str(), QUOTE_TOKENS),
+        });
+        if let Some(left) = room.checked_sub(tokens::at_most(&item.to_string())) {
+            room = left;
+            listed.push(item);
+        }
+    }
+    (!listed.is_empty()).then(|| listed.into())
 }
 
 fn claim(finding: &Finding) -> &str {

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use rules::{
-    reading::{CallKind, Charge, Prompt, wire::schema},
+    reading::{CallKind, Charge, Prompt, wire},
     settings::{ReplyFormat, Seat},
 };
 
@@ -32,14 +32,33 @@ impl Request {
         }
     }
 
-    /// All that follows the pack.
+    pub(crate) fn schema(&self) -> serde_json::Value {
+        if self.prompt.offers_lookups {
+            wire::schema_with_lookups(self.kind)
+        } else {
+            wire::schema(self.kind)
+        }
+    }
+
+    /// The messages that follow the question, by their role.
+    pub(crate) fn later_messages(&self) -> impl Iterator<Item = (&'static str, &str)> {
+        let turns = self.prompt.turns.iter();
+        turns.flat_map(|turn| {
+            [
+                ("assistant", turn.reply.as_str()),
+                ("user", turn.answers.as_str()),
+            ]
+        })
+    }
+
+    /// All that follows the pack in its message.
     pub(crate) fn question(&self, seat: &Seat) -> Cow<'_, str> {
         let (kind, question) = (self.kind, self.prompt.question.as_str());
         match seat.reply_format {
             ReplyFormat::JsonSchema => question.into(),
             ReplyFormat::JsonObject => format!(
                 "Reply with one JSON object that follows the schema named {kind}:\n{}\n\n{question}",
-                schema(kind)
+                self.schema()
             )
             .into(),
         }
@@ -58,20 +77,30 @@ impl Request {
         }
     }
 
-    pub(crate) fn texts(&self) -> [&str; 3] {
-        [
-            &self.prompt.system,
-            &self.prompt.pack,
-            &self.prompt.question,
-        ]
-        .map(rules::Text::as_str)
+    pub(crate) fn texts(&self) -> Vec<&str> {
+        let Prompt {
+            system,
+            pack,
+            question,
+            ..
+        } = &self.prompt;
+        let opening = [system, pack, question].map(rules::Text::as_str);
+        opening
+            .into_iter()
+            .chain(self.later_messages().map(|(_, text)| text))
+            .collect()
     }
 
-    fn most_input(&self, seat: &Seat) -> usize {
-        let [system, pack, _] = self.texts();
-        [system, pack, &self.question(seat)]
+    pub(crate) fn most_input(&self, seat: &Seat) -> usize {
+        let opening = [
+            self.prompt.system.as_str(),
+            self.prompt.pack.as_str(),
+            &self.question(seat),
+        ]
+        .map(tokens::at_most);
+        opening
             .into_iter()
-            .map(tokens::at_most)
+            .chain(self.later_messages().map(|(_, text)| tokens::at_most(text)))
             .sum()
     }
 }

@@ -5,6 +5,13 @@ pub const DIFF_BYTES: usize = 16 << 20;
 pub const REPLY_BYTES: usize = 1 << 20;
 /// A changed file or project document above this size is never loaded whole.
 pub const WHOLE_FILE_BYTES: usize = 256 << 10;
+/// A file of the repository above this size is listed, and never read or searched.
+pub const SOURCE_FILE_BYTES: u64 = 4 << 20;
+pub const SOURCE_FILES: usize = 500_000;
+pub const LOOKUPS_PER_TURN: usize = 8;
+pub const LOOKUP_ROUNDS: u32 = 10;
+pub const EVIDENCE_PER_FINDING: usize = 3;
+pub const GUIDANCE_CHARS: usize = 10_000;
 /// A repository name, change key, title, email or model name.
 pub const NAME_CHARS: usize = 300;
 /// A changed file's path.

@@ -87,6 +87,18 @@ impl Call {
         header.unwrap_or_default()
     }
 
+    /// How many times the seat has asked for lookups in this call.
+    pub fn turn(&self) -> usize {
+        let messages = self.request["messages"].as_array().into_iter().flatten();
+        messages
+            .filter(|message| message["role"] == "assistant")
+            .count()
+    }
+
+    pub fn offers_lookups(&self) -> bool {
+        self.request["response_format"]["json_schema"]["schema"]["required"][0] == "lookups"
+    }
+
     /// Whether the seat was shown the line that `finding` quotes.
     pub fn shows(&self, finding: &Finding) -> bool {
         let mut code = self.prompt.lines().filter_map(|line| line.split_once(' '));

@@ -20,6 +20,7 @@ mod reply;
 pub mod sample;
 pub mod script;
 mod seats;
+pub mod shop;
 
 pub use call::{Call, Exhibit};
 pub use reply::{Finding, Latch, Reply};

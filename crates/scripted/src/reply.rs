@@ -120,12 +120,25 @@ impl Reply {
     }
 
     /// Sets one key of each object in the reply's `list`.
-    pub fn with_in_each(mut self, list: &str, key: &str, value: impl Into<Value> + Copy) -> Self {
+    pub fn with_in_each(mut self, list: &str, key: &str, value: impl Into<Value> + Clone) -> Self {
         let Body::Json(content) = &mut self.body else {
             panic!("only a JSON reply has keys")
         };
         for item in content[list].as_array_mut().into_iter().flatten() {
-            item[key] = value.into();
+            item[key] = value.clone().into();
+        }
+        self
+    }
+
+    /// Adds a lookup to a JSON reply.
+    pub fn asking(mut self, tool: &str, path: &str, text: &str) -> Self {
+        let Body::Json(content) = &mut self.body else {
+            panic!("only a JSON reply has keys")
+        };
+        let lookup = json!({"tool": tool, "path": path, "text": text, "line": 0});
+        match content["lookups"].as_array_mut() {
+            Some(lookups) => lookups.push(lookup),
+            None => content["lookups"] = json!([lookup]),
         }
         self
     }

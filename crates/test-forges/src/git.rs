@@ -210,7 +210,7 @@ impl Repo {
         text(output.stdout)
     }
 
-    fn git(&self, arguments: &[&str]) -> Command {
+    pub fn git(&self, arguments: &[&str]) -> Command {
         let mut git = Command::new("git");
         git.env_clear()
             .env("PATH", std::env::var_os("PATH").unwrap())

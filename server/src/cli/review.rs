@@ -84,7 +84,14 @@ impl Review {
             return Ok(Exit::Hold);
         }
         let submission = self.amend(match &job {
-            Some(job) => job.submission().await?,
+            Some(job) => {
+                let submission = job.submission().await?;
+                let checked_out = Checkout::containing(".".as_ref()).origin_of(&job.pull.head);
+                Submission {
+                    source: checked_out.or(submission.source),
+                    ..submission
+                }
+            }
             None => self.local_change()?,
         });
         let job = job.filter(|_| self.publish);
@@ -230,6 +237,7 @@ impl Review {
             diff,
             background,
             author_emails,
+            origin,
             ..
         } = branch;
         Ok(Submission {
@@ -238,6 +246,7 @@ impl Review {
             diff,
             background,
             author_emails,
+            source: Some(origin),
             ..Submission::default()
         })
     }

@@ -4,7 +4,7 @@ use console::{Color, style};
 use itertools::Itertools;
 use rules::{
     Status, VerdictKind, one_line,
-    report::{Explain, FindingReport, Report, other_wordings},
+    report::{Explain, FindingReport, Report, evidence_of, other_wordings},
 };
 use strum::VariantArray;
 
@@ -56,6 +56,9 @@ pub fn render(report: &Report, link: Option<&str>) -> String {
     };
 
     let holds = report.holds.iter().map(|hold| {
+        if let Some(problem) = &hold.source_problem {
+            return format!("{}: {}. {}", hold.reason, hold.cause(), outside(problem));
+        }
         let behind = [&hold.seats, &hold.paths]
             .into_iter()
             .filter(|names| !names.is_empty())
@@ -144,6 +147,16 @@ fn group(findings: &[&FindingReport]) -> Vec<String> {
         format!("  {}", outside(&first.claim)),
         format!("  {}", style(format!("│ {}", outside(&first.quote))).dim()),
     ];
+    for evidence in evidence_of(findings) {
+        lines.push(format!(
+            "  Evidence in {}",
+            style(outside(&evidence.location())).cyan()
+        ));
+        lines.push(format!(
+            "  {}",
+            style(format!("│ {}", outside(&evidence.quote))).dim()
+        ));
+    }
     if let Some(fix) = first.suggested_fix() {
         lines.push(format!("  Fix: {}", outside(fix)));
     }

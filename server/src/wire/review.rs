@@ -50,7 +50,7 @@ pub struct ReviewRequest {
     /// Changed files as they are after the change. Small ones among the first 1,000 are shown whole.
     #[serde(default)]
     files: Vec<FileRequest>,
-    /// REVIEW.md, AGENTS.md, CONTRIBUTING.md and README.md, from the base revision. One above 256 KiB is left out.
+    /// AGENTS.md, CONTRIBUTING.md, README.md and any folder's REVIEW.md, from the base revision. One above 256 KiB is left out.
     #[serde(default)]
     documents: Vec<FileRequest>,
 }
@@ -118,6 +118,7 @@ impl TryFrom<ReviewRequest> for Submission {
             files: documents(request.files),
             documents: documents(request.documents),
             author_names: request.author_names,
+            ..Background::default()
         };
         Ok(Self {
             repo: request.repo,
@@ -127,6 +128,7 @@ impl TryFrom<ReviewRequest> for Submission {
             author_emails: request.author_emails,
             contributors: contributors.collect::<Result<_, _>>()?,
             author: None,
+            source: None,
         })
     }
 }

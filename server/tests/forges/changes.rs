@@ -1,6 +1,6 @@
 //! The changes that stories propose.
 
-use scripted::sample;
+use scripted::{sample, shop};
 use test_forges::{Push, Stage};
 
 /// Adds the line that the scripted seats object to.
@@ -27,4 +27,17 @@ fn orders(branch: &str, query: &str) -> Push {
 pub async fn propose(stage: &dyn Stage, change: fn(&str) -> Push) -> (u64, String) {
     let head = stage.push(change("topic")).await;
     (stage.open("topic", "List a customer's orders").await, head)
+}
+
+/// The same for a change that breaks a caller in a file that it does not touch.
+pub async fn propose_new_arguments(stage: &dyn Stage) -> (u64, String) {
+    let files = shop::files().into_iter();
+    stage
+        .push(files.fold(Push::to("main"), |push, (path, text)| {
+            push.write(path, text)
+        }))
+        .await;
+    let swap = Push::to("swap").write(shop::PRICING, shop::pricing(shop::NEW_SIGNATURE));
+    let head = stage.push(swap).await;
+    (stage.open("swap", "Take the currency first").await, head)
 }

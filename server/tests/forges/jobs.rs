@@ -1,12 +1,12 @@
 //! `review` on a pull request, from a CI job or a terminal.
 
 use forge::State;
-use scripted::{Latch, sample, script};
+use scripted::{Latch, sample, script, shop};
 use serde_json::{Value, json};
-use test_forges::{Push, Stage, Who, github, gitlab};
+use test_forges::{Push, Stage, Switch, Who, github, gitlab};
 
 use crate::{
-    changes::{flawed, notes, propose, sound},
+    changes::{flawed, notes, propose, propose_new_arguments, sound},
     machine::{Machine, Ran, VOTERS, eventually, finish},
 };
 
@@ -304,4 +304,34 @@ async fn a_job_submits_to_a_server_and_publishes_its_verdict() {
         (State::Failure, Some(format!("{}/runs/1", server.url)))
     );
     assert_eq!(stage.comments(number).await.len(), 1);
+}
+
+#[tokio::test]
+async fn a_job_reads_its_shallow_clone_or_else_fetches_the_commit() {
+    let stage = &*gitlab().await;
+    let (machine, site) = (runner(stage).await, stage.site());
+    machine.seats.script_all(shop::careful);
+    let (number, _) = propose_new_arguments(stage).await;
+    assert!(
+        job(&machine, stage, number, "")
+            .await
+            .exits(1)
+            .contains(shop::OLD_CALL)
+    );
+
+    let url = site
+        .settings
+        .url
+        .at(&format!("{}.git", site.repo))
+        .to_string();
+    let url = url.replace("://", &format!("://oauth2:{}@", site.token));
+    for step in ["init", &format!("fetch --depth 1 {url} swap")] {
+        finish(&mut machine.program("git", step), "").await.exits(0);
+    }
+    stage.fake().unwrap().turn_on(Switch::NoCloning);
+    let url = site.pull_url(number);
+    let mut review = machine.command(&format!("review --pr {url} --config panel.toml"));
+    finish(review.env("EMPANEL_FORGE_TOKEN", &site.token), "")
+        .await
+        .exits(1);
 }

@@ -31,6 +31,7 @@ mod jobs;
 #[path = "../it/machine.rs"]
 mod machine;
 mod merging;
+mod mirrors;
 mod publishing;
 mod second_draw;
 mod set_up;

@@ -11,6 +11,7 @@ mod limits;
 mod machine;
 mod models;
 mod replay;
+mod repository;
 mod review;
 mod seats;
 mod serve;

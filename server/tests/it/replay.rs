@@ -15,6 +15,7 @@ fn case(title: &str, expected: Expected, diff: String) -> String {
         expected,
         diff,
         defect: None,
+        read: Vec::new(),
     }
     .to_toml()
 }

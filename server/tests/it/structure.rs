@@ -9,24 +9,28 @@ use std::{
 
 use regex::Regex;
 
-const LAYERS: [(&str, &str); 7] = [
+const LAYERS: [(&str, &str); 8] = [
     (
         "crates/rules",
         "limits basics people settings change reading verdict notebook count pull report scoreboard",
     ),
     (
         "crates/panel",
-        "fence scrub tokens usage secrets http retries endpoint request pack prompt overrides providers client catalogue",
+        "fence scrub tokens usage secrets http retries endpoint request pack prompt conversation overrides providers client catalogue",
+    ),
+    (
+        "crates/source",
+        "git file language nearness words outline tree evidence lookups survey mirrors",
     ),
     ("crates/forge", "interface git hosts publish"),
     (
         "crates/ledger",
         "error columns view event open texts entry search derive record runs phase accounts answers history jobs \
-         memory notebook policies pulls retention scores sessions settings verify",
+         memory notebook policies pulls read_code retention scores sessions settings verify",
     ),
     (
         "crates/gate",
-        "error system stored access queue calls announce people runs settings upkeep review decisions pulls study \
+        "error system stored access queue sources calls announce people runs settings upkeep review decisions pulls study \
          doctor executor",
     ),
     ("app", "refusal form session ui visit pages"),

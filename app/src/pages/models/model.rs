@@ -203,6 +203,13 @@ fn measures(record: &Record, scope: &ScoreQuery) -> AnyView {
     );
     let time =
         view! { {or_unknown(seconds(record))}" over "{scope.number(record, Count::Calls)}" calls" };
+    let lookups = or_unknown(record.lookups_per_review().map(|mean| format!("{mean:.1}")));
+    let lookups = view! { {lookups}", from "{scope.number(record, Count::Lookups)}" in all" };
+    let invented = scope.rate(
+        record,
+        (Count::EvidenceInvented, "invented"),
+        (Count::EvidenceFound, "found"),
+    );
     let cost_each = record.usd_per_survivor().map(|usd| format!("${usd:.4}"));
     let tiles = vec![
         tile("Ballots that did not count", non_votes),
@@ -215,6 +222,8 @@ fn measures(record: &Record, scope: &ScoreQuery) -> AnyView {
             Count::FoundAlone.title(),
             scope.number(record, Count::FoundAlone),
         ),
+        tile("Lookups for each review", lookups.rendered()),
+        tile("Evidence that it invented", invented),
         tile("Mean time for a call", time.rendered()),
         tile("Cost of its reviews", or_unknown(cost(record))),
         tile("Cost for each surviving dissent", or_unknown(cost_each)),

@@ -136,8 +136,14 @@ pub async fn page(visit: Visit, Path((id, seq)): Path<(String, String)>) -> Page
         ("Pack", &call.prompt.pack),
         ("Question", &call.prompt.question),
     ];
+    let turns = call.prompt.turns.iter().flat_map(|turn| {
+        [
+            ("The seat asked", &turn.reply),
+            ("It was answered", &turn.answers),
+        ]
+    });
     let prompt = each(
-        prompt,
+        prompt.into_iter().chain(turns),
         |(name, text)| view! { <h3>{name}</h3><pre>{marks::prose(text.as_str())}</pre> },
     );
     let attempts = attempts(&call.receipt.attempts, usize::MAX);

@@ -4,7 +4,7 @@ use gate::RunDetail;
 use itertools::Itertools;
 use rules::{
     Status,
-    report::{Explain, FindingReport},
+    report::{Explain, FindingReport, evidence_of},
     verdict::Ruling,
     visible,
 };
@@ -106,6 +106,7 @@ fn claim(ruling: &Ruling, report: &FindingReport) -> AnyView {
     view! {
         <div class="claim" id=report.id.clone()>
             <p class="prose"><span class="id">{report.id.clone()}</span>{marks::prose(&report.claim)}</p>
+            {evidence(report)}
             {fix(report)}
             <p class="support">{support(report)}</p>
             {when(!ruling.rounds.is_empty(), || view! {
@@ -131,11 +132,23 @@ fn echo(ruling: &Ruling, report: &FindingReport, first: &FindingReport) -> AnyVi
                 {when(report.status != first.status, || view! { {marks::status(report.status)}" " })}
                 {words}" "<span class="support">{support(report)}</span>
             </summary>
+            {evidence(report)}
             {fix(report)}
             {debate(ruling)}
         </details>
     }
     .rendered()
+}
+
+fn evidence(report: &FindingReport) -> AnyView {
+    each(evidence_of(&[report]), |line| {
+        view! {
+            <p class="evidence">
+                <strong>"Evidence in "</strong><span class="mono">{visible(&line.location())}</span>
+                <code class="quote">{rules::one_line(&line.quote, 500)}</code>
+            </p>
+        }
+    })
 }
 
 fn fix(report: &FindingReport) -> Option<AnyView> {

@@ -8,6 +8,7 @@ mod diff;
 pub(super) mod findings;
 mod labels;
 pub mod live;
+mod lookups;
 mod matrix;
 mod timeline;
 pub(super) mod unanswered;
@@ -100,6 +101,7 @@ fn content(run: &RunDetail, visit: &Visit, form: &Form) -> AnyView {
         ),
         ("#stances", "Stances", matrix::section(run)),
         ("#ballots", "Ballots", ballots::section(run)),
+        ("#lookups", "Lookups", lookups::section(run)),
         ("#struck", "Set aside", findings::set_aside(run)),
         ("#pushes", "Pushes", timeline::section(run)),
         ("#label", "Label", labels::section(run, visit, form)),

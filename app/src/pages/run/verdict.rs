@@ -102,6 +102,9 @@ pub fn banner(run: &RunDetail) -> AnyView {
 
 /// The seats and files behind a cause that the headline has given.
 fn hold(hold: &HoldReport) -> AnyView {
+    if let Some(problem) = &hold.source_problem {
+        return view! { <li>{rules::one_line(problem, 600)}</li> }.rendered();
+    }
     let (seats, paths) = match hold.reason {
         HoldReason::NoQuorum | HoldReason::NoConsensus => ("No vote that stands", "Files"),
         HoldReason::LowConfidence => ("Unsure", "Files"),

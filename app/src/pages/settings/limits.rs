@@ -24,12 +24,14 @@ const BUDGET: [Input; 4] = [
         Kind::Number,
     ),
 ];
-const SERVER: [Input; 3] = [
+const SERVER: [Input; 5] = [
     Input::new("public_url", "Public address", Kind::Text).help("Where people reach this dashboard. Used in links."),
     Input::new("notify_url_env", "Webhook variable", Kind::Text)
         .help("The environment variable with a Slack-compatible webhook URL. It is told what needs a person."),
     Input::new("keep_texts_days", "Days to keep diffs and replies", Kind::Number)
         .help("Blank keeps them. Verdicts and counts are always kept."),
+    Input::new("mirror_limit_mib", "MiB for one repository's mirror", Kind::Number).help("Blank is 2048. A larger repository holds."),
+    Input::new("mirror_quota_mib", "MiB for all mirrors", Kind::Number).help("Blank is 10240. The longest unused are removed first."),
 ];
 
 pub async fn page(visit: Visit, form: Form) -> PageResult {

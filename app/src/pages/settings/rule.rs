@@ -3,7 +3,7 @@
 use gate::Error;
 use islands::LivePreview;
 use itertools::Itertools;
-use rules::settings::{Rule, Settings};
+use rules::settings::{RuleValues, Settings};
 
 use super::{frame, labelled_errors, preview, save, signature};
 use crate::{
@@ -12,7 +12,7 @@ use crate::{
     visit::{PageResult, Visit, see_other, url},
 };
 
-const INPUTS: [Input; 9] = [
+const INPUTS: [Input; 13] = [
     Input::new("quorum", "Quorum", Kind::Number)
         .required()
         .help("Ballots that must count, or the run holds. Never below 2."),
@@ -42,7 +42,25 @@ const INPUTS: [Input; 9] = [
         .help("Named to the seats, and not read. One pattern to a line."),
     Input::new("human_paths", "Paths that need a person", Kind::Lines)
         .help("A change that touches one is held."),
+    Input::new(
+        "read",
+        "What the seats may read",
+        Kind::Choice(&[
+            ("repository", "The whole repository"),
+            ("change", "Only the changed files"),
+        ]),
+    )
+    .help("What they read goes to their providers."),
+    Input::new("lookup_rounds", "Turns of lookups", Kind::Number)
+        .help("How often in one call a seat may ask to see more. 0 turns lookups off."),
+    Input::new("private_paths", "Private paths", Kind::Lines)
+        .help("Never listed, searched or read. Of a changed one, only the diff is sent."),
+    Input::new("guidance", "Guidance", Kind::Prose)
+        .help("Shown to every seat, such as \"Money is always in minor units.\""),
 ];
+
+/// Where the inputs about what the seats read begin.
+const READING: usize = 9;
 
 pub async fn page(visit: Visit, form: Form) -> PageResult {
     let rule = visit
@@ -76,12 +94,19 @@ pub async fn preview_fragment(visit: Visit, form: Form) -> PageResult {
 }
 
 async fn draft(visit: &Visit, form: &Form) -> Result<Settings, Error> {
-    let rule: Rule = form.read(&INPUTS)?;
-    Ok(visit
-        .settings()
-        .await?
-        .settings
-        .with_rule(form.given("repo"), &rule))
+    let (settings, repo) = (visit.settings().await?.settings, form.given("repo"));
+    // A form from before these inputs existed must not clear `private_paths`.
+    let inputs = if form.given("read").is_some() {
+        &INPUTS[..]
+    } else {
+        &INPUTS[..READING]
+    };
+    let values: RuleValues = form.read(inputs)?;
+    let mut rule = settings.rule_for(repo).with(&values);
+    if inputs.len() > READING {
+        rule.guidance = values.guidance.unwrap_or_default();
+    }
+    Ok(settings.with_rule(repo, &rule))
 }
 
 async fn recount(visit: &Visit, form: &Form) -> Result<AnyView, Error> {
@@ -145,9 +170,13 @@ async fn show(visit: &Visit, form: Form) -> PageResult {
             <form id="rule" class="card padded" method="post" action="/settings">
                 {controls::hidden("repo", form.get("repo"))}
                 {controls::fields(&form, &INPUTS[..4])}
-                <details open=INPUTS[4..].iter().any(|input| form.is_at_fault(input.name))>
+                <details open=INPUTS[4..READING].iter().any(|input| form.is_at_fault(input.name))>
                     <summary>"Paths and other values"</summary>
-                    {controls::fields(&form, &INPUTS[4..])}
+                    {controls::fields(&form, &INPUTS[4..READING])}
+                </details>
+                <details open=INPUTS[READING..].iter().any(|input| form.is_at_fault(input.name))>
+                    <summary>"What the seats read"</summary>
+                    {controls::fields(&form, &INPUTS[READING..])}
                 </details>
                 {signature(&form, &stored)}
                 <div class="actions">

@@ -12,7 +12,7 @@ use std::{
 
 use rules::{
     change::{
-        Background,
+        Background, Origin, Store,
         diff::{Diff, DiffError, Operation},
     },
     decode,
@@ -58,6 +58,7 @@ pub struct Branch {
     pub background: Background,
     pub author_emails: Vec<String>,
     pub has_uncommitted_changes: bool,
+    pub origin: Origin,
 }
 
 /// A folder in a checkout. Starting `git` is much of what a review costs, so it is started few
@@ -113,15 +114,39 @@ impl Checkout {
             background: Background {
                 title: log.title(name).into(),
                 description: log.description().into(),
-                discussion: Vec::new(),
+
                 files: objects.files(&head, edited.map(|file| file.path.as_str()))?,
-                documents: objects.files(&base_commit, Background::DOCUMENTS)?,
+                documents: objects.files(
+                    &base_commit,
+                    Background::documents_for(&parsed)
+                        .iter()
+                        .map(String::as_str),
+                )?,
                 author_names: log.names(),
+                ..Background::default()
             },
             author_emails: log.emails(),
             has_uncommitted_changes: status.lines().any(|line| !line.starts_with('#')),
             name: name.map(str::to_owned),
+            origin: self.origin(&head)?,
             diff,
+        })
+    }
+
+    /// Nothing unless this is a checkout that has `commit`, however shallow.
+    pub fn origin_of(&self, commit: &str) -> Option<Origin> {
+        let mut list = self.command(&["cat-file", "--batch"]);
+        // A partial clone would fetch it, and then lack its files.
+        list.env("GIT_ALLOW_PROTOCOL", "none");
+        self.origin(&Objects::start(list).ok()?.commit(commit).ok()??)
+            .ok()
+    }
+
+    fn origin(&self, commit: &str) -> Result<Origin, GitError> {
+        let git_dir = self.text(&["rev-parse", "--absolute-git-dir"])?;
+        Ok(Origin {
+            commit: commit.to_owned(),
+            store: Store::Checkout(git_dir.into()),
         })
     }
 

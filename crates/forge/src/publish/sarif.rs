@@ -4,7 +4,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use rules::{
     Status,
     reading::Side,
-    report::{Explain, FindingReport, Report},
+    report::{Explain, FindingReport, Report, evidence_of},
 };
 use serde_json::{Value, json};
 
@@ -31,7 +31,7 @@ pub fn sarif(report: &Report) -> Value {
         report
             .groups(*status)
             .into_iter()
-            .map(|group| result(group[0], level))
+            .map(|group| result(&group, level))
     });
     // A hold has no finding to show, and an empty list of results must not read as a clean one.
     let holds = report
@@ -60,19 +60,40 @@ pub fn sarif(report: &Report) -> Value {
     })
 }
 
-fn result(finding: &FindingReport, level: &str) -> Value {
-    let mut location = json!({"artifactLocation": {"uri": utf8_percent_encode(&finding.path, IN_PATH).to_string()}});
-    // SARIF can only point into the new file.
-    if finding.line > 0 && finding.side == Side::New {
-        location["region"] = json!({"startLine": finding.line});
+fn location(path: &str, line: u32) -> Value {
+    let mut location =
+        json!({"artifactLocation": {"uri": utf8_percent_encode(path, IN_PATH).to_string()}});
+    if line > 0 {
+        location["region"] = json!({"startLine": line});
     }
-    json!({
+    location
+}
+
+fn result(group: &[&FindingReport], level: &str) -> Value {
+    let finding = group[0];
+    // SARIF can only point into the new file.
+    let location = location(
+        &finding.path,
+        if finding.side == Side::New {
+            finding.line
+        } else {
+            0
+        },
+    );
+    let evidence = evidence_of(group).into_iter().map(|line| {
+        json!({"physicalLocation": self::location(&line.path, line.line), "message": {"text": plain(&line.quote)}})
+    });
+    let mut result = json!({
         "ruleId": finding.status,
         "level": level,
         "message": {"text": format!("{} ({})", plain(&finding.claim), finding.support())},
         "locations": [{"physicalLocation": location}],
         "properties": {"severity": finding.published_severity()},
-    })
+    });
+    if evidence.len() > 0 {
+        result["relatedLocations"] = evidence.collect();
+    }
+    result
 }
 
 /// SARIF reads `[text](target)` as a link, and `{0}` as a placeholder.

@@ -47,6 +47,15 @@ impl Spending {
         }
     }
 
+    /// Whether `more` would fit on top of what has been spent. Nothing is reserved.
+    pub async fn has_room(&self, budget: &Budget, author: &str, more: Charge) -> Result<bool> {
+        if *budget == Budget::default() {
+            return Ok(true);
+        }
+        let (all, own) = self.ledger.read().await?.spent_today(author).await?;
+        Ok(broken_limit(budget, (all + more, own + more)).is_none())
+    }
+
     pub async fn reserve(
         &self,
         budget: &Budget,

@@ -4,21 +4,24 @@
 
 mod budget;
 mod slots;
+mod turns;
 
-use std::sync::Arc;
+use std::{collections::HashMap, sync::Arc};
 
-use ledger::{Event, JobId, RunRow, event::Answered};
+use ledger::{JobId, Ledger, RunRow, event::Answered};
 use panel::{
-    Client, Endpoint, Prompts, Request,
+    Client, Endpoint, Exchange, Prompts, Request,
     pack::{Pack, PackedPart},
 };
 use rules::{
+    Text,
     change::{Background, ChangedFile, diff::Diff},
-    reading::{Answer, Call, FailureCause, Question, Receipt, Reply},
-    settings::{Policy, Seat},
+    reading::{Answer, Call, CallKey, Failure, FailureCause, Question, Receipt, Reply},
+    settings::{Budget, Policy, Seat},
 };
 
-use crate::{Error, Result, queue::Queue, system::Outbound};
+use self::budget::Reservation;
+use crate::{Error, Result, queue::Queue, sources::Source, system::Outbound};
 
 pub(crate) struct Calls {
     queue: Arc<Queue>,
@@ -33,6 +36,53 @@ pub(crate) struct CallContext {
     pub run: RunRow,
     pub policy: Policy,
     pub pack: Pack,
+    pub source: Source,
+    /// The replies that asked for lookups in calls that were begun before, by their turn. A call
+    /// goes on from there.
+    earlier_turns: HashMap<(CallKey, usize), Text>,
+}
+
+impl CallContext {
+    pub async fn new(
+        ledger: &Ledger,
+        run: RunRow,
+        policy: Policy,
+        pack: Pack,
+        source: Source,
+    ) -> Result<Self> {
+        let mut earlier_turns = HashMap::new();
+        if matches!(source, Source::Open(_)) {
+            let mut view = ledger.read().await?;
+
+            for turn in view
+                .lookup_turns(run.id)
+                .await?
+                .into_iter()
+                .map(|entry| entry.body)
+            {
+                if turn.reply.get().is_some() {
+                    earlier_turns
+                        .entry((turn.call, turn.number))
+                        .or_insert(turn.reply);
+                }
+            }
+        }
+        Ok(Self {
+            earlier_turns,
+            ..Self::without_past(run, policy, pack, source)
+        })
+    }
+
+    /// For a drill, whose calls go on from none before them.
+    pub fn without_past(run: RunRow, policy: Policy, pack: Pack, source: Source) -> Self {
+        Self {
+            run,
+            policy,
+            pack,
+            source,
+            earlier_turns: HashMap::new(),
+        }
+    }
 }
 
 /// A call that no verdict waits for takes only a slot that no review wants, and only half of a
@@ -45,6 +95,24 @@ pub(crate) enum Purpose {
     /// Recorded by the caller within its drill, so that no count can inherit it.
     Drill,
 }
+
+impl Purpose {
+    fn job(self) -> Option<JobId> {
+        if let Self::Verdict(job) = self {
+            Some(job)
+        } else {
+            None
+        }
+    }
+
+    fn share_of(self, budget: Budget) -> Budget {
+        self.job()
+            .map_or_else(|| budget::half_of(budget), |_| budget)
+    }
+}
+
+/// A request's exchange, and what it holds of the budget until it is recorded.
+type Sent<'a> = (Exchange, Option<Reservation<'a>>);
 
 pub(crate) fn pack(diff: &Diff, background: &Background, policy: &Policy) -> Pack {
     Pack::build(
@@ -93,103 +161,67 @@ impl Calls {
         self.slots.close();
     }
 
-    /// Nothing if a review must stop here, or if the budget has no room for a call that no verdict
-    /// waits for.
-    pub async fn ask(
+    /// Nothing if a review must stop here, or if a call that no verdict waits for cannot be made.
+    async fn send(
         &self,
         context: &CallContext,
         seat: &Seat,
-        call: Call,
+        request: &Request,
         purpose: Purpose,
-    ) -> Result<Option<Answered>> {
-        let CallContext { run, policy, pack } = context;
-        let part = pack
-            .part(call.part)
-            .ok_or_else(|| Error::internal("a call's part does not exist"))?;
-        let job = if let Purpose::Verdict(job) = purpose {
-            Some(job)
-        } else {
-            None
-        };
-        let limits = if job.is_some() {
-            policy.budget
-        } else {
-            budget::half_of(policy.budget)
-        };
+    ) -> Result<Option<Sent<'_>>> {
+        let CallContext { run, policy, .. } = context;
         // The slot comes first. A review may be holding it while it waits for every reservation to
         // settle.
         let attempt = || async {
-            let request = request(&self.prompts, &call.question, pack, part);
-            Ok::<_, Error>(
-                match self
-                    .spending
-                    .reserve(&limits, &run.author, request.ceiling(seat))
-                    .await?
-                {
-                    Ok(reservation) => (
-                        self.exchange(seat, &call, part, request).await,
-                        Some(reservation),
-                    ),
-                    Err(exhausted) => (
-                        unsent(&call, request, FailureCause::OverBudget, exhausted),
-                        None,
-                    ),
-                },
-            )
+            if let Source::Unavailable(problem) = &context.source {
+                return Ok((unsent(FailureCause::NoSource, problem), None));
+            }
+            let limits = purpose.share_of(policy.budget);
+            let reserved = self
+                .spending
+                .reserve(&limits, &run.author, request.ceiling(seat));
+            Ok::<_, Error>(match reserved.await? {
+                Ok(reservation) => (self.exchange(seat, request).await, Some(reservation)),
+                Err(exhausted) => (unsent(FailureCause::OverBudget, exhausted), None),
+            })
         };
-        let (answered, reservation) = if job.is_some() {
+        if purpose.job().is_some() {
             let Some(_slot) = self.slots.take(seat, policy).await else {
                 return Ok(None);
             };
-            attempt().await?
-        } else {
-            let attempted = self.slots.when_idle(seat, policy, attempt).await;
-            match attempted.ok_or_else(|| Error::conflict("The server is stopping."))?? {
-                (_, None) => return Ok(None),
-                sent => sent,
-            }
-        };
-        if let Some(failure) = answered.answer.reply.failure() {
-            tracing::warn!(run = %run.id, model = %seat.model, kind = %call.question.kind(), cause = %failure.cause, "a call brought no readable reply");
+            return attempt().await.map(Some);
         }
-        if purpose != Purpose::Drill
-            && !self
-                .queue
-                .record(run.id, job, Event::Answered(answered.clone().into()))
-                .await?
-        {
-            return Ok(None);
-        }
-        // Held until the answer is recorded, which is when its cost starts to count as spent.
-        if let Some(reservation) = reservation {
-            reservation.settle();
-        }
-        Ok(Some(answered))
+        let attempted = self.slots.when_idle(seat, policy, attempt).await;
+        let sent = attempted.ok_or_else(|| Error::conflict("The server is stopping."))??;
+        Ok(Some(sent).filter(|(_, reservation)| reservation.is_some()))
     }
 
-    /// The request and the reading alone. `doctor` tries a seat with it, outside any run.
-    pub async fn exchange(
+    /// One request and its reading. `doctor` tries a seat with it, outside any run.
+    pub async fn try_seat(
         &self,
         seat: &Seat,
         call: &Call,
         part: &PackedPart,
         request: Request,
     ) -> Answered {
-        let exchange = match self.endpoint(seat) {
-            Ok(endpoint) => self.client().call(&endpoint, &request).await,
-            Err(missing) => return unsent(call, request, FailureCause::Unavailable, missing),
-        };
-        let reply = match exchange.content {
-            Ok(content) => rules::reading::read(call, &part.shown, &content),
-            Err(failure) => Reply::Failed(failure),
-        };
+        let Exchange { content, receipt } = self.exchange(seat, &request).await;
+        let reply = content.map_or_else(Reply::Failed, |content| {
+            rules::reading::read(call, &part.shown, &content)
+        });
         Answered {
             answer: Answer {
                 call: call.key(),
                 reply,
             },
             prompt: request.prompt,
-            receipt: exchange.receipt,
+            receipt,
+        }
+    }
+
+    async fn exchange(&self, seat: &Seat, request: &Request) -> Exchange {
+        match self.endpoint(seat) {
+            Ok(endpoint) => self.client().call(&endpoint, request).await,
+            Err(missing) => unsent(FailureCause::Unavailable, missing),
         }
     }
 
@@ -205,14 +237,12 @@ impl Calls {
     }
 }
 
-fn unsent(call: &Call, request: Request, cause: FailureCause, why: impl ToString) -> Answered {
-    let answer = Answer {
-        call: call.key(),
-        reply: Reply::failed(cause, why.to_string()),
-    };
-    Answered {
-        answer,
-        prompt: request.prompt,
+fn unsent(cause: FailureCause, why: impl ToString) -> Exchange {
+    Exchange {
+        content: Err(Failure {
+            cause,
+            detail: why.to_string().into(),
+        }),
         receipt: Receipt::default(),
     }
 }

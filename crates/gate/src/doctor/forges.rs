@@ -7,7 +7,7 @@ use rules::{
 };
 
 use super::{Broken, Check, Doctor, Doubtful, Good, check};
-use crate::{Actor, Result, pulls};
+use crate::{Actor, Result};
 
 impl Doctor {
     pub async fn examine_forge(
@@ -17,7 +17,7 @@ impl Doctor {
         host: &ForgeSettings,
     ) -> Result<Vec<Check>> {
         actor.require(Role::Admin)?;
-        let forge = match pulls::connect(host, &self.outbound) {
+        let forge = match self.outbound.forge(host) {
             Ok(forge) => forge,
             Err(error) => return Ok(vec![check("token", Broken, error)]),
         };

@@ -6,13 +6,14 @@ use itertools::Itertools;
 use rules::{
     Digest,
     change::{
-        Background, Comment, Document,
+        Background, Comment, Document, Origin,
         diff::{Diff, DiffError, Operation},
     },
     decode,
     limits::{NAME_CHARS, PROSE_CHARS, WHOLE_FILE_BYTES},
     people::{Identity, credited_address},
     pull::{PullKey, PullRevision},
+    settings::ForgeSettings,
 };
 
 use super::plan::appeal_reason;
@@ -82,7 +83,7 @@ pub(super) fn credited<'a>(
 /// The submission, with the opener as its only contributor so far.
 pub(super) async fn submission(
     forge: &dyn Forge,
-    host: &str,
+    host: &ForgeSettings,
     pull: &Pull,
     fetched: &Fetched,
     commits: &[Commit],
@@ -123,9 +124,10 @@ pub(super) async fn submission(
             forge,
             pull,
             &pull.base,
-            Background::DOCUMENTS.map(str::to_owned).into(),
+            Background::documents_for(&fetched.diff),
         )
         .await?,
+        ..Background::default()
     };
     Ok(Submission {
         repo: pull.repo.clone(),
@@ -139,7 +141,8 @@ pub(super) async fn submission(
         diff: fetched.bytes.clone(),
         background,
         author: Some(pull.author.login.clone()),
-        contributors: vec![Identity::forge(host, pull.author.id)],
+        contributors: vec![Identity::forge(host.host(), pull.author.id)],
+        source: Some(Origin::on_forge(host, &pull.repo, &pull.head)),
         ..Submission::default()
     })
 }

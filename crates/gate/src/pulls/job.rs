@@ -88,13 +88,11 @@ impl PullJob {
                     ..found.clone()
                 }
             });
-        let forge = super::connect(
-            &host,
-            &Outbound {
-                secrets: secrets.clone(),
-                http: Http::default(),
-            },
-        )?;
+        let forge = Outbound {
+            secrets: secrets.clone(),
+            http: Http::default(),
+        }
+        .forge(&host)?;
         let pull = with_retries(async || Ok(forge.pull(&repo, number).await?)).await?;
         // This job's exit code will stand for its own commit, so it must not be earned by another.
         if head.is_some_and(|head| head != pull.head) {
@@ -147,7 +145,7 @@ impl PullJob {
             );
             let publisher = Publisher::new(forge, pull).await?;
             let mut submission =
-                gather::submission(forge, host, pull, &fetched, &commits, &publisher).await?;
+                gather::submission(forge, &self.host, pull, &fetched, &commits, &publisher).await?;
             submission.contributors.extend(credited(host, &commits));
             Ok(submission)
         })

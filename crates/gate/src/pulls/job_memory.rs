@@ -94,7 +94,9 @@ impl Pulls {
 
         let diff = submission.diff.clone();
         let mut draft = self.reviews.draft_here(submission, settings).await?;
-        let on_this_target = memory.for_target(Some(&job.pull.target));
+        let on_this_target = memory
+            .for_target(Some(&job.pull.target))
+            .for_source(draft.opened.source.is_some());
         let last =
             on_this_target.last_of(draft.opened.subject.content, draft.opened.prompt_version);
         if let Some(Remembered {
@@ -173,6 +175,7 @@ impl Pulls {
             view.transcript(run, &started, Texts::Load).await?,
             view.notebook_page(run).await?,
         );
+        let had_source = view.opened(run, Texts::Omit).await?.source.is_some();
         drop(view);
         Ok(Some(Remembered {
             content: row.subject.content,
@@ -180,6 +183,7 @@ impl Pulls {
             verdict: row.verdict.unwrap_or(VerdictKind::Hold),
             answers: Some(answers),
             page: None,
+            had_source,
             notebook: if page.is_some() {
                 page
             } else {

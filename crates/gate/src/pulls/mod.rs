@@ -19,7 +19,7 @@ use std::{
     sync::Arc,
 };
 
-use forge::{Forge, Pull, hosts::Credential};
+use forge::{Forge, Pull};
 pub use job::{PullJob, Whereabouts};
 use ledger::Ledger;
 use rules::{
@@ -29,7 +29,7 @@ use rules::{
 };
 use tokio::sync::Mutex;
 
-use crate::{Error, Result, Reviews, StoredSettings, queue::Queue, stored, system::Outbound};
+use crate::{Result, Reviews, StoredSettings, queue::Queue, stored, system::Outbound};
 
 pub struct Pulls {
     ledger: Ledger,
@@ -81,7 +81,7 @@ impl Pulls {
         let mut clients = self.clients.lock().await;
         let forge = match clients.get(&host.name) {
             Some((then, forge)) if then == host => forge.clone(),
-            _ => connect(host, &self.outbound)?,
+            _ => self.outbound.forge(host)?,
         };
         clients.insert(host.name.clone(), (host.clone(), forge.clone()));
         Ok(Some(Watched {
@@ -91,22 +91,4 @@ impl Pulls {
             stored,
         }))
     }
-}
-
-pub(crate) fn connect(settings: &ForgeSettings, outbound: &Outbound) -> Result<Arc<dyn Forge>> {
-    let secret = |variable| {
-        outbound
-            .secrets
-            .get(variable, format!("the forge {}", settings.name))
-    };
-    let credential = match (settings.app_id, &settings.app_key_env, &settings.token_env) {
-        (Some(id), Some(key), _) => Credential::App {
-            id,
-            key: secret(key)?,
-        },
-        (_, _, Some(token)) => Credential::Token(secret(token)?),
-        _ => return Err(Error::invalid("token_env", "is required")),
-    };
-    let http = outbound.client_for(settings.api_url.as_ref().unwrap_or(&settings.url))?;
-    Ok(forge::hosts::connect(settings, credential, http)?)
 }

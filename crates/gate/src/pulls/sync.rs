@@ -122,8 +122,15 @@ impl PullSync<'_> {
         let before = known.latest.as_ref().map(|run| &run.revision);
 
         let (host, commits) = (watched.host.host(), watched.forge.commits(pull).await?);
-        let mut submission =
-            gather::submission(&*watched.forge, host, pull, fetched, &commits, publisher).await?;
+        let mut submission = gather::submission(
+            &*watched.forge,
+            &watched.host,
+            pull,
+            fetched,
+            &commits,
+            publisher,
+        )
+        .await?;
         let mut revision = gather::revision(pull, publisher);
         // Commits are idle only together: one that a later one undid is not, once that one has been
         // dropped.

@@ -1,5 +1,7 @@
 //! Checks a submission, and makes it ready to be recorded.
 
+use std::collections::HashSet;
+
 use itertools::Itertools;
 use ledger::{
     Event, Ledger, Prepared,
@@ -7,10 +9,10 @@ use ledger::{
 };
 use rules::{
     Digest, RunId,
-    change::{Background, ChangedFile, Subject, diff::Normalised},
+    change::{Background, ChangedFile, Origin, Related, Subject, diff::Normalised},
     limits::{NAME_CHARS, PROSE_CHARS, WHOLE_FILE_BYTES},
     people::Identity,
-    settings::{Policy, Settings},
+    settings::{Policy, Reach, Rule, Settings},
 };
 
 use crate::{
@@ -37,6 +39,8 @@ pub struct Submission {
     pub contributors: Vec<Identity>,
     /// The name to show, when no account submits.
     pub author: Option<String>,
+    /// Where the rest of the repository can be read, if the rule allows it.
+    pub source: Option<Origin>,
 }
 
 /// A submission that has passed every check.
@@ -87,6 +91,7 @@ impl Draft {
             mut background,
             mut author_emails,
             author,
+            source,
             ..
         } = submission;
         let normalised = Normalised::new(&diff)?;
@@ -120,7 +125,7 @@ impl Draft {
             .name()
             .or(author.as_deref())
             .or(contributors.first().map(Identity::label));
-        let opened = Opened {
+        let mut opened = Opened {
             files: ChangedFile::measure(&diff, &policy.rule),
             author: author.unwrap_or("command line").to_owned(),
             contributors: contributors.into_iter().unique().collect(),
@@ -138,7 +143,9 @@ impl Draft {
             pull: None,
             memory: Default::default(),
             job_target: None,
+            source: source.map(|origin| origin.under(settings)),
         };
+        confine(&mut opened, &policy.rule);
         Ok(Self { opened, policy })
     }
 
@@ -154,6 +161,8 @@ impl Draft {
         };
         let policy = stored.settings.policy_for(&opened.subject.repo)?;
         opened.files = ChangedFile::measure(&diff, &policy.rule);
+        opened.source = opened.source.map(|origin| origin.under(&stored.settings));
+        confine(&mut opened, &policy.rule);
         opened.settings_version = Some(stored.version);
         opened.prompt_version = panel::prompt::VERSION;
         opened.retry = Some(Retry {
@@ -162,6 +171,25 @@ impl Draft {
         });
         Ok(Some(Self { opened, policy }))
     }
+}
+
+/// Leaves `opened` with only what the rule lets the seats read.
+pub(crate) fn confine(opened: &mut Opened, rule: &Rule) {
+    let reads_all = rule.read == Reach::Repository;
+    opened.source.take_if(|_| !reads_all);
+
+    let private = opened.files.iter().filter(|file| file.is_private_by(rule));
+    let private: HashSet<_> = private.map(|file| &file.path).collect();
+    let may_send = |path: &String| !private.contains(path) && !rule.private_paths.covers(path);
+    let background = &mut opened.background;
+    background.files.retain(|file| may_send(&file.path));
+    background.documents.retain(|file| may_send(&file.path));
+    background.related.retain(|Related { about, passage, .. }| {
+        may_send(&passage.path) && (reads_all || passage.path == *about)
+    });
+    background.guidance = Some(rule.guidance.trim())
+        .filter(|text| !text.is_empty())
+        .map(Into::into);
 }
 
 fn at_most(field: &str, count: usize, limit: usize, things: &str) -> Result<()> {
@@ -193,11 +221,9 @@ fn check(background: &mut Background) -> Result<()> {
         bounded("discussion.body", comment.body.as_str(), PROSE_CHARS)?;
     }
     let known = Background::DOCUMENTS;
-    if let Some(unknown) = background
-        .documents
-        .iter()
-        .find(|document| !known.contains(&document.path.as_str()))
-    {
+    if let Some(unknown) = background.documents.iter().find(|document| {
+        !known.contains(&document.path.as_str()) && document.guided_folder().is_none()
+    }) {
         let path = rules::one_line(&unknown.path, NAME_CHARS);
         return Err(Error::invalid(
             "documents",

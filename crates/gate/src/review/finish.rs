@@ -25,6 +25,7 @@ impl Reviews {
             fingerprint,
             target,
             retry,
+            panel,
         } = active;
         let outcome = &concluded.outcome;
         let (verdict, is_outage) = (outcome.verdict.kind(), outcome.is_held_by_outage());
@@ -33,7 +34,7 @@ impl Reviews {
             target: target.as_deref(),
             fingerprint: &fingerprint,
             parts: &case.parts,
-            panel: policy.panel(panel::prompt::VERSION),
+            panel,
         };
         let page = NotebookPage::write(&revision, &case.notebook, outcome);
         let is_news =

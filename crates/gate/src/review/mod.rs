@@ -6,11 +6,12 @@ mod finish;
 mod notebook;
 mod start;
 mod submit;
+mod survey;
 
 use std::{sync::Arc, time::Duration};
 
-pub(crate) use draft::Draft;
 pub use draft::Submission;
+pub(crate) use draft::{Draft, confine};
 pub use driver::Progress;
 pub(crate) use driver::Watcher;
 use ledger::{JobId, Ledger, Task};
@@ -21,20 +22,22 @@ use rules::{
 };
 pub(crate) use submit::Via;
 
-use crate::{Actor, Error, Result, calls::Calls, queue::Queue, stored};
+use crate::{Actor, Error, Result, calls::Calls, queue::Queue, sources::Sources, stored};
 
 pub struct Reviews {
     ledger: Ledger,
     queue: Arc<Queue>,
     calls: Arc<Calls>,
+    sources: Arc<Sources>,
 }
 
 impl Reviews {
-    pub(crate) fn new(queue: Arc<Queue>, calls: Arc<Calls>) -> Self {
+    pub(crate) fn new(queue: Arc<Queue>, calls: Arc<Calls>, sources: Arc<Sources>) -> Self {
         Self {
             ledger: queue.ledger.clone(),
             queue,
             calls,
+            sources,
         }
     }
 

@@ -62,10 +62,7 @@ impl Reviews {
             return Ok(None);
         };
         let row = stored::run(&mut view, run).await?;
-        let (opened, policy) = (
-            view.opened(run, Texts::Load).await?,
-            view.policy(row.policy).await?,
-        );
+        let (opened, policy) = (view.surveyed(run).await?, view.policy(row.policy).await?);
         let answers = view.transcript(run, &started, Texts::Load).await?;
         drop(view);
 
@@ -86,7 +83,7 @@ impl Reviews {
                 target,
                 fingerprint: &fingerprint,
                 parts: &started.case.parts,
-                panel: policy.panel(opened.prompt_version),
+                panel: opened.panel(&policy),
             };
             let outcome = outcome_so_far(&started.case, &policy, answers.into_iter().collect());
             NotebookPage::interrupted(&revision, &started.case.notebook, outcome)

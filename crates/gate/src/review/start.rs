@@ -1,6 +1,8 @@
 //! Packs a run's change, and fixes what it counts from: its notebook, and the answers that it
 //! inherits.
 
+use std::sync::Arc;
+
 use itertools::Itertools;
 use ledger::{
     Event, JobId, Texts,
@@ -8,11 +10,12 @@ use ledger::{
 };
 use panel::pack::Pack;
 use rules::{
-    RunId,
+    RunId, Tag,
     count::Case,
     notebook::{Fingerprint, Revision},
 };
 
+use super::survey;
 use crate::{Error, Result, Reviews, calls::CallContext, system::blocking};
 
 pub(super) struct ActiveRun {
@@ -22,6 +25,7 @@ pub(super) struct ActiveRun {
     pub fingerprint: Fingerprint,
     pub target: Option<String>,
     pub retry: Option<Retry>,
+    pub panel: Tag,
 }
 
 impl Reviews {
@@ -35,18 +39,33 @@ impl Reviews {
         let Some(row) = view.run(run).await?.filter(|row| !row.is_finished()) else {
             return Ok(None);
         };
-        let (mut opened, policy) = (
-            view.opened(run, Texts::Load).await?,
-            view.policy(row.policy).await?,
-        );
+        let (mut opened, policy) = (view.surveyed(run).await?, view.policy(row.policy).await?);
         let resumed = view.started(run, Texts::Load).await?;
         drop(view);
 
         let memory = std::mem::take(&mut opened.memory);
         let (retry, target) = (opened.retry, opened.target().map(str::to_owned));
-        let context_tokens = policy.context_tokens();
+        let (panel, context_tokens) = (opened.panel(&policy), policy.context_tokens());
+        check_resumable(&opened)?;
+        let (has_source, mut source) = (
+            opened.source.is_some(),
+            self.sources.open(&opened, &policy.rule).await?,
+        );
+        let mut opened = Arc::new(opened);
+        if resumed.is_none() && opened.background.related.is_empty() {
+            let related = survey::related_code(&mut source, &opened).await?;
+            if !related.is_empty()
+                && !self
+                    .queue
+                    .record(run, Some(job), Event::Surveyed(related.clone()))
+                    .await?
+            {
+                return Ok(None);
+            }
+            Arc::make_mut(&mut opened).background.related = related;
+        }
         let (pack, fingerprint, mut case) =
-            blocking(move || measure(opened, context_tokens)).await??;
+            blocking(move || measure(Arc::unwrap_or_clone(opened), context_tokens)).await??;
         let record = |started: &Started| {
             self.queue
                 .record(run, Some(job), Event::Started(started.clone().into()))
@@ -79,12 +98,14 @@ impl Reviews {
                     target: target.as_deref(),
                     fingerprint: &fingerprint,
                     parts: &case.parts,
-                    panel: policy.panel(panel::prompt::VERSION),
+                    panel,
                 };
                 case.notebook = self.recall(&row, &revision, &memory).await?;
+                survey::refresh_evidence(&mut source, &mut case.notebook).await?;
                 let inherited = self.ledger.read().await?.inheritance(&row).await?;
                 let recalled = memory
                     .for_target(target.as_deref())
+                    .for_source(has_source)
                     .answers(content, panel::prompt::VERSION);
                 let started = Started {
                     case,
@@ -97,11 +118,7 @@ impl Reviews {
                 started
             }
         };
-        let context = CallContext {
-            run: row,
-            policy,
-            pack,
-        };
+        let context = CallContext::new(&self.ledger, row, policy, pack, source).await?;
         Ok(Some((
             ActiveRun {
                 context,
@@ -110,13 +127,14 @@ impl Reviews {
                 fingerprint,
                 target,
                 retry,
+                panel,
             },
             started,
         )))
     }
 }
 
-fn measure(opened: Opened, context_tokens: u32) -> Result<(Pack, Fingerprint, Case)> {
+fn check_resumable(opened: &Opened) -> Result<()> {
     if opened.prompt_version != panel::prompt::VERSION {
         return Err(Error::internal(
             "Empanel was upgraded to new prompts while it ran",
@@ -125,6 +143,10 @@ fn measure(opened: Opened, context_tokens: u32) -> Result<(Pack, Fingerprint, Ca
     if opened.diff.text.get().is_none() {
         return Err(Error::internal("its diff was purged while it ran"));
     }
+    Ok(())
+}
+
+fn measure(opened: Opened, context_tokens: u32) -> Result<(Pack, Fingerprint, Case)> {
     let pack = Pack::build(
         &opened.diff.parse()?,
         &opened.files,

@@ -1,8 +1,11 @@
 //! Cases: changes with a known answer, which can be shared as files.
 
-use ledger::{Event, Texts, event::CaseAdded};
+use ledger::{
+    Event, RunRow, Texts, View,
+    event::{CaseAdded, Opened},
+};
 use rules::{
-    change::Background,
+    change::{Background, Bearing, Related},
     limits::NAME_CHARS,
     people::Role,
     pull::Ending,
@@ -50,6 +53,7 @@ impl NamedCase {
             title,
             description,
             diff,
+            read,
             ..
         } = &self.case;
         let (title, description) = (title.as_str().into(), description.as_str().into());
@@ -60,11 +64,52 @@ impl NamedCase {
             background: Background {
                 title,
                 description,
+                related: read
+                    .iter()
+                    .map(|related| related.clone().map(Into::into))
+                    .collect(),
                 ..Background::default()
             },
             ..Submission::default()
         }
     }
+}
+
+/// What the run was opened with, the code in its pack, and the code that its seats looked up. That
+/// takes the repository's place when it is reviewed again.
+pub(super) async fn with_all_that_was_read(view: &mut View, run: &RunRow) -> Result<Opened> {
+    let mut opened = view.surveyed(run.id).await?;
+    let Some(started) = view.started(run.id, Texts::Omit).await? else {
+        return Ok(opened);
+    };
+
+    let related = &mut opened.background.related;
+    for turn in view
+        .lookup_turns(run.id)
+        .await?
+        .into_iter()
+        .map(|entry| entry.body)
+    {
+        let part = started
+            .case
+            .parts
+            .iter()
+            .find(|part| part.id == turn.call.part);
+        let Some(span) = part.and_then(|part| part.spans.first()) else {
+            continue;
+        };
+        for passage in turn.looked.into_iter().flat_map(|looked| looked.passages) {
+            if !related.iter().any(|known| known.passage == passage) {
+                related.push(Related {
+                    about: span.path.clone(),
+                    bearing: Bearing::LookedUp,
+                    core: 0..0,
+                    passage,
+                });
+            }
+        }
+    }
+    Ok(opened)
 }
 
 impl Study {
@@ -104,7 +149,7 @@ impl Study {
             .into_iter()
             .filter(|(run, _)| run.subject.repo != CASES_REPO)
         {
-            let opened = view.opened(run.id, Texts::Load).await?;
+            let opened = with_all_that_was_read(&mut view, &run).await?;
             let Some(diff) = opened.diff.text.get() else {
                 continue;
             };
@@ -119,6 +164,13 @@ impl Study {
                 },
                 diff: diff.to_owned(),
                 defect: None,
+                read: opened
+                    .background
+                    .related
+                    .iter()
+                    .filter(|related| related.passage.text.get().is_some())
+                    .map(|related| related.clone().map(|text| text.to_string()))
+                    .collect(),
             };
             let name = format!("run-{}-{:.8}", run.id, run.subject.content);
             // An earlier export may have been imported here.

@@ -19,6 +19,8 @@ use rules::{
 use crate::{
     Actor, Error, Result, Study,
     calls::{self, CallContext, Purpose},
+    review,
+    sources::Source,
     stored,
     system::{blocking, random_hex},
 };
@@ -86,11 +88,22 @@ impl Study {
         seed: Digest,
     ) -> Result<Option<Drilled>> {
         let mut view = self.ledger.read().await?;
-        let (opened, concluded) = (
-            view.opened(run.id, Texts::Load).await?,
+        let (mut opened, concluded) = (
+            view.surveyed(run.id).await?,
             view.concluded(run.id, Texts::Load).await?,
         );
         drop(view);
+        // `policy` may be a later one than the run's, and send less.
+        review::confine(&mut opened, &policy.rule);
+        // The repository has no planted defect, and would rightly prove it false.
+        if is_reverse {
+            (opened.source, opened.background.related) = (None, Vec::new());
+        }
+        let source = match self.sources.open(&opened, &policy.rule).await? {
+            // The pack alone disproves a canary.
+            Source::Unavailable(_) => Source::Absent,
+            source => source,
+        };
         let seed = u64::from_le_bytes(std::array::from_fn(|index| seed.0[index]));
         let (exercise, policy) =
             blocking(move || (prepare(&opened, &policy, is_reverse, seed), policy)).await?;
@@ -103,7 +116,10 @@ impl Study {
         else {
             return Ok(None);
         };
-        let context @ CallContext { run, policy, pack } = &CallContext { run, policy, pack };
+        let context = &CallContext::without_past(run, policy, pack, source);
+        let CallContext {
+            run, policy, pack, ..
+        } = context;
         let part = &pack.parts[part].part;
 
         let is_here = |found: &Finding| {
@@ -127,7 +143,14 @@ impl Study {
             .filter(|seat| matches!(seat.role, SeatRole::Voter | SeatRole::Trial))
         {
             let exhibits = shown.iter().map(|&(finding, raiser)| {
-                Exhibit::new(finding.clone(), raiser == Some(&seat.model))
+                // Evidence on the real ones alone would give the other away.
+                Exhibit::new(
+                    Finding {
+                        evidence: Vec::new(),
+                        ..finding.clone()
+                    },
+                    raiser == Some(&seat.model),
+                )
             });
             let question = Question::Stances {
                 round: Round::Debate,

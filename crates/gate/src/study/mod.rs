@@ -27,6 +27,7 @@ use crate::{
     Access, Decisions, Result, Reviews,
     calls::Calls,
     queue::{Queue, tasks::drawn_drill},
+    sources::Sources,
     stored,
 };
 
@@ -35,6 +36,7 @@ pub struct Study {
     pub(crate) access: Arc<Access>,
     pub(crate) queue: Arc<Queue>,
     pub(crate) calls: Arc<Calls>,
+    pub(crate) sources: Arc<Sources>,
     pub(crate) reviews: Arc<Reviews>,
     pub(crate) decisions: Arc<Decisions>,
 }

@@ -3,7 +3,7 @@
 use std::{collections::HashMap, sync::Arc};
 
 use futures_util::{StreamExt, TryStreamExt, stream};
-use ledger::{Ledger, RunRow, Texts};
+use ledger::{Ledger, RunRow};
 use panel::Prompts;
 use rules::{
     RunId, VerdictKind,
@@ -14,7 +14,10 @@ use rules::{
 };
 use serde::Serialize;
 
-use super::{cases::CASES_REPO, recount};
+use super::{
+    cases::{CASES_REPO, with_all_that_was_read},
+    recount,
+};
 use crate::{Actor, Error, Result, Reviews, Study, Submission, queue::Queue, system::blocking};
 
 const LIVE_AT_ONCE: usize = 4;
@@ -134,7 +137,7 @@ impl Study {
             .into_iter()
             .take(limit as usize)
         {
-            let opened = view.opened(run.id, Texts::Load).await?;
+            let opened = with_all_that_was_read(&mut view, &run).await?;
             let Some(diff) = opened.diff.text.get() else {
                 continue;
             };
@@ -177,6 +180,7 @@ impl Study {
         let scratch = &Reviews::new(
             queue.clone(),
             Arc::new(self.calls.for_replay(queue.clone(), prompts)),
+            self.sources.clone(),
         );
         let reviews = specimens.into_iter().enumerate().map(
             |(index, Specimen { known, submission })| async move {

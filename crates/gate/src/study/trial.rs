@@ -32,11 +32,9 @@ impl Study {
             return Ok(());
         };
         let given = &view.transcript(run.id, &started, Texts::Load).await?;
-        let (opened, tokens) = (
-            view.opened(run.id, Texts::Load).await?,
-            policy.context_tokens(),
-        );
+        let (opened, tokens) = (view.surveyed(run.id).await?, policy.context_tokens());
         drop(view);
+        let source = self.sources.open(&opened, &policy.rule).await?;
         let pack = move || {
             Some(Pack::build(
                 &opened.diff.parse().ok()?,
@@ -48,7 +46,10 @@ impl Study {
         let Some(pack) = blocking(pack).await? else {
             return Ok(());
         };
-        let context @ CallContext { run, policy, pack } = &CallContext { run, policy, pack };
+        let context = &CallContext::new(&self.ledger, run, policy, pack, source).await?;
+        let CallContext {
+            run, policy, pack, ..
+        } = context;
 
         let seats: Vec<_> = policy.seated(SeatRole::Trial).collect();
         let asks = iproduct!(seats, &pack.parts).map(|(seat, part)| async move {

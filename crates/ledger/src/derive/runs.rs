@@ -7,7 +7,7 @@ use rules::{
     notebook::{NotebookPage, v1},
     people::Identity,
     pull::Ending,
-    reading::Charge,
+    reading::{Charge, Receipt},
 };
 
 use sqlx::{SqliteConnection, query, query_scalar};
@@ -15,7 +15,7 @@ use sqlx::{SqliteConnection, query, query_scalar};
 use crate::{
     Event, Result,
     columns::{ChangeId, day, json},
-    event::{Answered, Concluded, Opened},
+    event::{Concluded, Opened},
     search::learn_words,
 };
 
@@ -36,7 +36,8 @@ impl Deriver<'_> {
                     .execute(query!("UPDATE run SET state = 'running' WHERE id = ?", run))
                     .await;
             }
-            Event::Answered(answered) => return self.spend(answered).await,
+            Event::Answered(answered) => return self.spend(&answered.receipt).await,
+            Event::LookedUp(turn) => return self.spend(&turn.receipt).await,
             Event::Drilled(drill) => {
                 return self
                     .charge(
@@ -159,7 +160,7 @@ impl Deriver<'_> {
         .await
     }
 
-    async fn spend(&mut self, Answered { receipt, .. }: &Answered) -> Result<()> {
+    async fn spend(&mut self, receipt: &Receipt) -> Result<()> {
         let usage = receipt.usage;
         self.execute(query!(
             "UPDATE run SET calls = calls + ?, input_tokens = input_tokens + ?, cached_tokens = cached_tokens + ?,

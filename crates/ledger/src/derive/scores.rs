@@ -32,6 +32,14 @@ impl Deriver<'_> {
                 self.add(self.run, Fact::of_call(&call.answer, &call.receipt))
                     .await
             }
+            Event::LookedUp(asked) => {
+                let turn = &asked.turn;
+                self.add(
+                    self.run,
+                    Fact::of_turn(&turn.call.model, turn.looked.len(), &asked.receipt),
+                )
+                .await
+            }
             Event::Concluded(concluded) => self.open_card(concluded, hash).await,
             Event::Tried(ballots) => {
                 let (mut own, mut others) = self.cards(&[]).await?;

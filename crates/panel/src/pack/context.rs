@@ -5,19 +5,27 @@ use std::collections::{HashMap, HashSet};
 use askama::Template;
 use itertools::Itertools;
 use rules::{
-    change::{Background, ChangedFile},
+    change::{Background, ChangedFile, Related, diff::FileDiff},
     reading::{Excerpt, ExcerptRole, Row},
 };
 
 use super::{
+    documents::{Documents, Headed},
+    passages,
+    related::Choice,
     roles::Roles,
-    rows::{RowWriter, cost, within_whole},
+    rows::{among, cost},
     sendable,
+    space::Space,
     split::Cut,
 };
 use crate::{fence::Fenced, scrub::scrub, tokens};
 
-const CUT_MARK: &str = "\n[the rest is left out for lack of room]";
+/// For the code beyond a usual diff, by [`tokens::at_most`]. A large context is no reason to fill
+/// it: every token is paid for by every seat in every round.
+const CODE_TOKENS: usize = 7_000;
+/// The heading and the fence of the related code.
+const RELATED_FRAME: usize = 90;
 
 /// What all parts of one change share, scrubbed once.
 pub(super) struct Context<'a> {
@@ -31,7 +39,8 @@ pub(super) struct Context<'a> {
     /// How many patches each path has: a series can change one several times.
     patches: HashMap<&'a str, usize>,
     wholes: HashMap<&'a str, &'a str>,
-    documents: Vec<(&'a str, Vec<Row>)>,
+    documents: Documents<'a>,
+    related: &'a [Related],
     /// A line about each changed file, those that nobody reads first.
     listing: Vec<(&'a ChangedFile, String)>,
 }
@@ -40,6 +49,7 @@ pub(super) struct Filled {
     pub excerpts: Vec<Excerpt>,
     pub shortened: Vec<String>,
     pub text: String,
+    pub brief: Option<String>,
 }
 
 #[derive(Template)]
@@ -47,6 +57,7 @@ pub(super) struct Filled {
 struct PackText {
     documents: Vec<(String, Fenced)>,
     change: Fenced,
+    related: Option<Fenced>,
     files: usize,
     added: usize,
     removed: usize,
@@ -63,19 +74,7 @@ impl<'a> Context<'a> {
             let heading = format!("Comment by {}", roles.of(&comment.author));
             quoted(&mut roles, &heading, comment.body.as_str())
         });
-        let documents = Background::DOCUMENTS.iter().filter_map(|name| {
-            let text = background
-                .documents
-                .iter()
-                .find(|document| document.path == *name)?
-                .text
-                .get()?;
-            let mut writer = RowWriter::new(name, usize::MAX / 3);
-            for (number, line) in (1..).zip(text.lines()) {
-                writer.unchanged(number, line, None);
-            }
-            Some((*name, writer.rows))
-        });
+
         let patches = files.iter().counts_by(|file| file.path.as_str());
         let wholes = background
             .files
@@ -92,7 +91,8 @@ impl<'a> Context<'a> {
                 .filter_map(|file| Some((file.path.as_str(), file.text.get()?)))
                 .collect(),
             patches,
-            documents: documents.collect(),
+            documents: Documents::new(background),
+            related: &background.related,
             listing: files
                 .iter()
                 .sorted_by_key(|file| file.is_read())
@@ -107,73 +107,116 @@ impl<'a> Context<'a> {
             entire,
             tokens,
         } = cut;
-        let mut room = Space {
-            tokens: capacity.saturating_sub(tokens),
-            shortened: Vec::new(),
-        };
-
+        let mut room = Space::of(capacity.saturating_sub(tokens));
         let claims = room.prose("the description", &self.claims, room.tokens / 2);
-        let mut extras = Vec::new();
-        let others = self.other_files(&excerpts, &mut extras, &mut room);
-        let (guidance, background): (Vec<_>, Vec<_>) = self
-            .documents
-            .iter()
-            .partition(|(name, _)| *name == Background::DOCUMENTS[0]);
-        extras.extend(
-            guidance
-                .into_iter()
-                .filter_map(|(name, rows)| room.document(name, rows, room.tokens / 2)),
-        );
+        let mut named = Vec::new();
+        let others = self.other_files(&excerpts, &mut named, &mut room);
+        let brief = (index == 0).then(|| self.text(index, &[], [&claims, &others], &excerpts, ""));
 
-        let wholes = entire
-            .into_iter()
-            .filter_map(|(at, file)| Some((at, file, *self.wholes.get(file.path.as_str())?)));
-        for (at, file, whole) in wholes.sorted_by_key(|(.., whole)| whole.len()) {
-            let might_fit = whole.len() / 3 <= room.tokens + cost(&excerpts[at].rows);
-            if might_fit
-                && let Some(rows) = within_whole(file, whole, capacity)
-                && room.take(cost(&rows).saturating_sub(cost(&excerpts[at].rows)))
-            {
-                excerpts[at].rows = rows;
+        let mut documents = self.documents.guidance(&excerpts, &mut room);
+        let allowance = CODE_TOKENS.max(tokens / 2);
+        let (related, elsewhere) =
+            self.add_code(&mut excerpts, &entire, allowance, capacity, &mut room);
+        let discussion = room.prose("the discussion", &self.discussion, room.tokens);
+        documents.extend(self.documents.background(&mut room));
+
+        let text = self.text(
+            index,
+            &documents,
+            [&claims, &discussion, &others],
+            &excerpts,
+            &related,
+        );
+        excerpts.extend(named.into_iter().chain(elsewhere));
+        excerpts.extend(documents.into_iter().map(|(_, document)| document));
+        Filled {
+            excerpts,
+            shortened: room.shortened,
+            text,
+            brief,
+        }
+    }
+
+    /// Sets each changed file's hunks among its related lines, or in the whole of a small one. Gives
+    /// the text and the excerpts of the related code that is elsewhere.
+    fn add_code(
+        &self,
+        diff: &mut [Excerpt],
+        entire: &[(usize, &FileDiff)],
+        allowance: usize,
+        longest: usize,
+        room: &mut Space,
+    ) -> (String, Vec<Excerpt>) {
+        let frame = if self.related.is_empty() {
+            0
+        } else {
+            RELATED_FRAME.min(room.tokens)
+        };
+        let allowance = allowance.min(room.tokens - frame);
+        let choice = Choice::make(self.related, diff, allowance, room.tokens - frame);
+        room.take(frame + choice.tokens);
+
+        let mut elsewhere = Vec::new();
+        for (path, lines) in &choice.files {
+            let is_own = |(_, file): &&(usize, &FileDiff)| {
+                file.path == *path && self.patches.get(path) == Some(&1)
+            };
+            match entire.iter().find(is_own) {
+                Some((at, file)) => diff[*at].rows = among(file, lines, longest),
+                None => elsewhere.push(passages::excerpt(path, lines)),
             }
         }
-        let discussion = room.prose("the discussion", &self.discussion, room.tokens);
-        extras.extend(
-            background
-                .into_iter()
-                .filter_map(|(name, rows)| room.document(name, rows, room.tokens / 2)),
-        );
 
-        let code = excerpts
+        let mut left = allowance.saturating_sub(choice.tokens);
+        let wholes = entire
             .iter()
-            .map(|excerpt| excerpt.rows.iter().join("\n"))
-            .join("\n\n");
-        let documents = extras
-            .iter()
-            .filter(|excerpt| excerpt.role == ExcerptRole::Document);
+            .filter_map(|&(at, file)| Some((at, file, *self.wholes.get(file.path.as_str())?)));
+        for (at, file, whole) in wholes.sorted_by_key(|(.., whole)| whole.len()) {
+            let shown = cost(&diff[at].rows);
+            if whole.len() / 3 > left + shown || !file.leads_to(whole) {
+                continue;
+            }
+            let lines = (1..).zip(whole.trim_start_matches('\u{feff}').lines());
+            let rows = among(file, &lines.collect(), longest);
+            let more = cost(&rows).saturating_sub(shown);
+            if more <= left && room.take(more) {
+                left -= more;
+                diff[at].rows = rows;
+            }
+        }
+        let text = choice
+            .tallies()
+            .into_iter()
+            .chain([passages::render(&elsewhere)])
+            .join("\n");
+        (text, elsewhere)
+    }
+
+    fn text<'p>(
+        &self,
+        index: usize,
+        documents: &[Headed],
+        prose: impl IntoIterator<Item = &'p String>,
+        diff: &[Excerpt],
+        related: &str,
+    ) -> String {
+        let rows = |excerpt: &Excerpt| excerpt.rows.iter().join("\n");
+        let prose = prose.into_iter().filter(|text| !text.is_empty());
+        let prose = prose.map(|text| text.trim_end_matches('\n').to_owned());
         let text = PackText {
             documents: documents
-                .map(|d| (d.path.clone(), Fenced(d.rows.iter().join("\n"))))
+                .iter()
+                .map(|(heading, document)| (heading.clone(), Fenced(rows(document))))
                 .collect(),
-            change: Fenced(
-                [claims, discussion, others, code]
-                    .iter()
-                    .filter(|text| !text.is_empty())
-                    .map(|text| text.trim_end_matches('\n'))
-                    .join("\n\n"),
-            ),
+            change: Fenced(prose.chain(diff.iter().map(rows)).join("\n\n")),
+            related: (!related.is_empty()).then(|| Fenced(related.trim_end().to_owned())),
             files: self.files,
             added: self.added,
             removed: self.removed,
             part: index + 1,
             parts: self.parts,
         };
-        excerpts.extend(extras);
-        Filled {
-            excerpts,
-            shortened: room.shortened,
-            text: text.to_string(),
-        }
+        text.to_string()
     }
 
     fn other_files(&self, here: &[Excerpt], named: &mut Vec<Excerpt>, room: &mut Space) -> String {
@@ -242,55 +285,4 @@ fn listed(file: &ChangedFile) -> String {
         file.added,
         file.removed
     )
-}
-
-/// The tokens left in a part, and what has had to be shortened to fit.
-struct Space {
-    tokens: usize,
-    shortened: Vec<String>,
-}
-
-impl Space {
-    fn take(&mut self, tokens: usize) -> bool {
-        self.tokens
-            .checked_sub(tokens)
-            .inspect(|left| self.tokens = *left)
-            .is_some()
-    }
-
-    fn prose(&mut self, name: &str, text: &str, most: usize) -> String {
-        let (kept, lost) = tokens::split(text, most);
-        self.take(tokens::at_most(kept));
-        if lost.is_empty() {
-            return kept.to_owned();
-        }
-        self.shortened.push(name.to_owned());
-        format!("{kept}{CUT_MARK}")
-    }
-
-    fn document(&mut self, name: &str, rows: &[Row], most: usize) -> Option<Excerpt> {
-        // Its heading, its fence and the mark of a cut.
-        let mut used = 90;
-        let fitting = rows.iter().take_while(|row| {
-            used += cost([*row]);
-            used <= most
-        });
-        let mut kept: Vec<_> = fitting.cloned().collect();
-        if kept.len() < rows.len() {
-            self.shortened.push(name.to_owned());
-        }
-        if kept.is_empty() {
-            return None;
-        }
-        self.take(90 + cost(&kept));
-        if kept.len() < rows.len() {
-            kept.push(Row::Header(CUT_MARK.trim().to_owned()));
-        }
-        Some(Excerpt::new(
-            name.to_owned(),
-            vec![name.to_owned()],
-            ExcerptRole::Document,
-            kept,
-        ))
-    }
 }

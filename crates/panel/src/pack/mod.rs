@@ -1,9 +1,13 @@
 //! The context pack: what the seats read, in as many parts as the smallest context needs.
 
 mod context;
+mod documents;
 mod images;
+pub(crate) mod passages;
+mod related;
 mod roles;
 mod rows;
+mod space;
 mod split;
 
 use rules::{
@@ -29,6 +33,8 @@ pub struct PackedPart {
     pub shown: Shown,
     /// Rendered once, so that every round sends the same bytes.
     pub text: Text,
+    /// The diff and its description alone, for the summary. Only the first part has it.
+    pub brief: Option<Text>,
 }
 
 impl Pack {
@@ -70,6 +76,7 @@ impl Pack {
                 part,
                 shown,
                 text: filled.text.into(),
+                brief: filled.brief.map(Text::from),
             }
         });
         Self {

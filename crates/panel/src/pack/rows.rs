@@ -1,16 +1,16 @@
 //! A file's diff as rows that are safe to send.
 
 use rules::{
-    change::diff::{Body, FileDiff, HunkStart, Line, LineKind, Operation},
+    change::diff::{Body, FileDiff, HunkStart, Line, LineKind},
     reading::{Excerpt, ExcerptRole, Row},
 };
 
-use super::{images::Images, sendable};
+use super::{images::Images, passages::Lines, sendable};
 use crate::{scrub::Scrubber, tokens};
 
 /// A line's number and marker, and an `@@` line. Fixed, so that a rebase cannot move the cuts
 /// between parts.
-const GUTTER_TOKENS: usize = 6;
+pub(super) const GUTTER_TOKENS: usize = 6;
 const HUNK_HEADER_TOKENS: usize = 45;
 
 pub(super) struct FileRows<'a> {
@@ -36,6 +36,8 @@ pub(super) struct RowWriter {
     /// Only in a Jupyter notebook.
     images: Option<Images>,
     longest: usize,
+    /// The number of the last line of the new file that was written.
+    last: Option<u32>,
     pub rows: Vec<Row>,
 }
 
@@ -50,6 +52,7 @@ impl RowWriter {
             scrubber: Scrubber::default(),
             images,
             longest,
+            last: None,
             rows: Vec::new(),
         }
     }
@@ -68,6 +71,9 @@ impl RowWriter {
     }
 
     fn line(&mut self, line: &Line, anchor: Option<(usize, HunkStart)>) {
+        if line.kind != LineKind::Removed {
+            self.last = Some(line.new);
+        }
         let code = match &mut self.images {
             Some(images) => images.line(line.kind, line.code()),
             None => Some(line.code().into()),
@@ -92,6 +98,9 @@ impl RowWriter {
     }
 
     pub fn unchanged(&mut self, number: u32, text: &str, anchor: Option<(usize, HunkStart)>) {
+        if self.last.is_some_and(|last| number > last + 1) {
+            self.rows.push(Row::Header("...".to_owned()));
+        }
         self.line(
             &Line {
                 kind: LineKind::Context,
@@ -154,38 +163,30 @@ impl<'a> FileRows<'a> {
     }
 }
 
-/// The hunks set within the whole new file, unless `whole` is not the file that they were made
-/// from.
-pub(super) fn within_whole(file: &FileDiff, whole: &str, longest: usize) -> Option<Vec<Row>> {
-    if file.operation == Operation::Delete {
-        return None;
-    }
+/// The hunks set among these other `lines` of the new file.
+pub(super) fn among(file: &FileDiff, lines: &Lines, longest: usize) -> Vec<Row> {
     let mut writer = RowWriter::new(&file.path, longest);
     writer.rows.extend(
         file.headers()
             .iter()
             .map(|header| Row::Header(sendable(header))),
     );
-    let mut lines = (1..)
-        .zip(whole.trim_start_matches('\u{feff}').lines())
-        .peekable();
-    let mut anchor = None;
+    let (mut lines, mut anchor) = (lines.iter().peekable(), None);
     for (index, hunk) in file.hunks().iter().enumerate() {
         anchor = Some((index, hunk.start));
-        while let Some((number, text)) = lines.next_if(|(number, _)| *number < hunk.start.new) {
-            writer.unchanged(number, text, anchor);
+        while let Some((number, text)) = lines.next_if(|(number, _)| **number < hunk.start.new) {
+            writer.unchanged(*number, text, anchor);
         }
         writer.header(&hunk.header);
         for line in &hunk.lines {
-            let code = line.code().trim_start_matches('\u{feff}');
-            if line.kind != LineKind::Removed && lines.next() != Some((line.new, code)) {
-                return None;
+            if line.kind != LineKind::Removed {
+                lines.next_if(|(number, _)| **number == line.new);
             }
             writer.line(line, anchor);
         }
     }
     for (number, text) in lines {
-        writer.unchanged(number, text, anchor);
+        writer.unchanged(*number, text, anchor);
     }
-    Some(writer.rows)
+    writer.rows
 }

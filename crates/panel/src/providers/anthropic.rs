@@ -6,7 +6,7 @@ use rules::{
 };
 use serde_json::{Value, json};
 
-use super::{Completion, Rejection, Tokens, count, message};
+use super::{Completion, Rejection, Tokens, chat_message, count, message};
 use crate::Request;
 
 pub(super) const VERSION: &str = "2026-10-21";
@@ -18,12 +18,14 @@ pub(super) fn body(seat: &Seat, request: &Request, schema: Value) -> Value {
     if matches!(request.kind, CallKind::Debate | CallKind::Rebuttal) {
         pack["cache_control"] = json!({"type": "ephemeral"});
     }
+    let asked = json!({"role": "user", "content": [pack, {"type": "text", "text": request.question(seat)}]});
+    let later = request.later_messages().map(chat_message);
     let mut body = json!({
         "model": seat.model,
         "max_tokens": request.reply_limit(seat),
         "stream": false,
         "system": request.prompt.system.as_str(),
-        "messages": [{"role": "user", "content": [pack, {"type": "text", "text": request.question(seat)}]}],
+        "messages": Value::from_iter([asked].into_iter().chain(later)),
     });
     if seat.reply_format == ReplyFormat::JsonSchema {
         body["output_config"]["format"] = json!({"type": "json_schema", "schema": schema});

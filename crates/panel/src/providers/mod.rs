@@ -108,7 +108,7 @@ pub(crate) fn request(
     endpoint: &Endpoint,
     request: &Request,
 ) -> RequestBuilder {
-    let (seat, schema) = (&endpoint.seat, rules::reading::wire::schema(request.kind));
+    let (seat, schema) = (&endpoint.seat, request.schema());
     let (path, body) = match seat.provider {
         Provider::Openai => ("chat/completions", openai::body(seat, request, schema)),
         Provider::Anthropic => ("messages", anthropic::body(seat, request, schema)),
@@ -131,13 +131,19 @@ pub(crate) fn interpret(seat: &Seat, response: &Response) -> Result<Completion, 
     })
 }
 
-/// The system prompt, and then the pack and the question as one message.
+/// The system prompt, the pack and the question as one message, and then any turns of lookups.
 fn chat_messages(seat: &Seat, request: &Request) -> Value {
-    let prompt = &request.prompt;
-    serde_json::json!([
-        {"role": "system", "content": prompt.system.as_str()},
-        {"role": "user", "content": format!("{}\n\n{}", prompt.pack, request.question(seat))},
-    ])
+    let asked = format!("{}\n\n{}", request.prompt.pack, request.question(seat));
+    let opening = [("system", request.prompt.system.as_str()), ("user", &asked)];
+    opening
+        .into_iter()
+        .map(chat_message)
+        .chain(request.later_messages().map(chat_message))
+        .collect()
+}
+
+fn chat_message((role, content): (&str, &str)) -> Value {
+    serde_json::json!({"role": role, "content": content})
 }
 
 /// Bounded, so that no sum of a provider's claims can overflow.

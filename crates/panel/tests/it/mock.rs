@@ -2,7 +2,7 @@
 
 use empanel_panel::{Client, Endpoint, Exchange, Request, Secrets};
 use rules::{
-    reading::{CallKind, FailureCause, Prompt},
+    reading::{CallKind, FailureCause, Prompt, Turn},
     settings::Settings,
 };
 use serde_json::{Value, json};
@@ -39,6 +39,15 @@ pub async fn call(seat: &str, responses: &[ResponseTemplate]) -> Called {
 }
 
 pub async fn call_for(kind: CallKind, seat: &str, responses: &[ResponseTemplate]) -> Called {
+    call_after(Vec::new(), kind, seat, responses).await
+}
+
+pub async fn call_after(
+    turns: Vec<Turn>,
+    kind: CallKind,
+    seat: &str,
+    responses: &[ResponseTemplate],
+) -> Called {
     let server = MockServer::start().await;
     for (index, response) in responses.iter().enumerate() {
         let times = if index + 1 == responses.len() {
@@ -57,6 +66,8 @@ pub async fn call_for(kind: CallKind, seat: &str, responses: &[ResponseTemplate]
         system: "SYSTEM".into(),
         pack: "some code ".repeat(50).into(),
         question: "QUESTION".into(),
+        offers_lookups: !turns.is_empty(),
+        turns,
     };
     let request = Request {
         kind,

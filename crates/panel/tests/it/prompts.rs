@@ -29,6 +29,15 @@ fn questions(findings: usize, words: &str, voters: usize) -> Vec<Question> {
         claim,
         fix,
         gist: ClaimWords::default(),
+        evidence: vec![
+            Reference {
+                path: "src/api.py".into(),
+                line: 7,
+                quote: words.clone(),
+                mark: LineMark::of("")
+            };
+            3
+        ],
     };
     let bare = Exhibit::new(finding.clone(), false);
     let argued = Exhibit {
@@ -133,9 +142,9 @@ fn small_prompts(words: &str) -> Vec<Prompt> {
 
 #[test]
 fn every_round_begins_with_the_same_bytes() {
-    let prompts = small_prompts("One")
-        .into_iter()
-        .chain(small_prompts("Another"));
+    let mut prompts = [small_prompts("One"), small_prompts("Another")];
+    // The summary is of the diff alone.
+    let prompts = prompts.iter_mut().flat_map(|prompts| prompts.drain(..5));
     assert!(
         prompts
             .map(|prompt| (prompt.system, prompt.pack))

@@ -68,6 +68,8 @@ async fn a_probe_soon_gives_up() {
         .mount(&server)
         .await;
     let prompt = Prompt {
+        offers_lookups: false,
+        turns: Vec::new(),
         system: "SYSTEM".into(),
         pack: "PACK".into(),
         question: "QUESTION".into(),

@@ -129,6 +129,11 @@ impl ChangedFile {
         is_file && self.names().all(|name| rule.skip_paths.matches(name))
     }
 
+    /// Whether only its hunks may be sent: it is in `private_paths`, or came from there.
+    pub fn is_private_by(&self, rule: &Rule) -> bool {
+        self.names().any(|name| rule.private_paths.covers(name))
+    }
+
     pub fn is_read(&self) -> bool {
         !self.skipped && self.opaque.is_none()
     }

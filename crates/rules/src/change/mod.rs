@@ -2,6 +2,8 @@
 
 pub mod diff;
 mod measured;
+mod origin;
+mod related;
 mod submission;
 
-pub use self::{measured::*, submission::*};
+pub use self::{measured::*, origin::*, related::*, submission::*};

@@ -1,7 +1,9 @@
 //! What is handed in for review, besides the diff.
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
+use super::{Related, diff::Diff};
 use crate::{Digest, Text};
 
 /// What a change's answers belong to.
@@ -25,6 +27,12 @@ pub struct Background {
     pub documents: Vec<Document>,
     /// The author's user names and real names, which the pack turns into a role.
     pub author_names: Vec<String>,
+    /// The repository's `guidance` setting.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub guidance: Option<Text>,
+    /// A case brings its own. Any other run finds it when it starts.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub related: Vec<Related>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -49,6 +57,8 @@ impl Default for Background {
             files: vec![],
             documents: vec![],
             author_names: vec![],
+            guidance: None,
+            related: vec![],
         }
     }
 }
@@ -56,4 +66,34 @@ impl Default for Background {
 impl Background {
     /// In order of importance: the first is guidance, and the rest are background.
     pub const DOCUMENTS: [&str; 4] = ["REVIEW.md", "AGENTS.md", "CONTRIBUTING.md", "README.md"];
+    /// On a forge, each is a request.
+    const MOST_FOLDERS: usize = 40;
+
+    /// The documents that may bear on `diff`: those at the root, and a `REVIEW.md` in each folder
+    /// above a changed file, from the top down.
+    pub fn documents_for(diff: &Diff) -> Vec<String> {
+        let folders = diff.files.iter().flat_map(|file| {
+            let path = &file.path;
+            path.match_indices('/').map(|(end, _)| &path[..=end])
+        });
+        let nested = folders
+            .unique()
+            .sorted_by_key(|folder| folder.matches('/').count())
+            .take(Self::MOST_FOLDERS)
+            .map(|folder| format!("{folder}{}", Self::DOCUMENTS[0]));
+        Self::DOCUMENTS
+            .map(str::to_owned)
+            .into_iter()
+            .chain(nested)
+            .collect()
+    }
+}
+
+impl Document {
+    /// The folder whose files it gives guidance on, with its slash, if it is a `REVIEW.md`.
+    pub fn guided_folder(&self) -> Option<&str> {
+        self.path
+            .strip_suffix(Background::DOCUMENTS[0])
+            .filter(|folder| folder.is_empty() || folder.ends_with('/'))
+    }
 }

@@ -6,7 +6,7 @@ use super::{Pending, ballots::Voter, part::PartCount, tally::Tally};
 use crate::{
     Fraction,
     reading::{
-        Call, Exhibit, FailureCause, Finding, Question, Reply, Round, Severity, Stance, StanceWord,
+        Call, Exhibit, Failure, Finding, Question, Reply, Round, Severity, Stance, StanceWord,
     },
     settings::Model,
     verdict::{Discount, Hearing, Position, Ruling, Voice},
@@ -20,7 +20,7 @@ impl PartCount<'_> {
         &self,
         voters: &[Voter],
         rulings: &mut [Ruling],
-    ) -> Pending<Vec<(Model, FailureCause)>> {
+    ) -> Pending<Vec<(Model, Failure)>> {
         let mut silenced = self.hold(Round::Debate, voters, rulings.iter_mut().collect())?;
         let contested = rulings
             .iter_mut()
@@ -34,7 +34,7 @@ impl PartCount<'_> {
         round: Round,
         voters: &[Voter],
         rulings: Vec<&mut Ruling>,
-    ) -> Pending<Vec<(Model, FailureCause)>> {
+    ) -> Pending<Vec<(Model, Failure)>> {
         let calls: Vec<_> = voters
             .iter()
             .flat_map(|voter| self.calls_lacking(round, voter, &rulings))
@@ -50,7 +50,7 @@ impl PartCount<'_> {
                 silenced.extend(
                     reply
                         .and_then(Reply::failure)
-                        .map(|failure| (voter.model.clone(), failure.cause)),
+                        .map(|failure| (voter.model.clone(), failure.clone())),
                 );
                 voices.push(self.voice(round, voter, ruling, reply));
             }

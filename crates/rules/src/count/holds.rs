@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::Case;
+use super::{Case, part::Unasked};
 use crate::{
     Status,
     settings::{Model, Rule, SkippedOnly},
@@ -28,7 +28,7 @@ pub(super) fn reach(
     rule: &Rule,
     parts: &[PartOutcome],
     rulings: &[Ruling],
-    unpaid: &[Model],
+    unasked: &[(Model, Unasked)],
 ) -> Verdict {
     if rulings
         .iter()
@@ -77,8 +77,16 @@ pub(super) fn reach(
         holds.seats(HoldReason::Unresolved, serious.chain(ruling.source.model()));
         holds.path(HoldReason::Unresolved, &ruling.finding.place.path);
     }
-    if !unpaid.is_empty() {
-        holds.seats(HoldReason::Incomplete, unpaid);
+    if !unasked.is_empty() {
+        holds.seats(HoldReason::Incomplete, unasked.iter().map(|(seat, _)| seat));
+    }
+    let source_problem = unasked.iter().find_map(|(_, why)| match why {
+        Unasked::NoSource(problem) => Some(problem),
+        Unasked::OverBudget => None,
+    });
+    // No seat failed: none was asked.
+    if source_problem.is_some() {
+        holds.0.remove(&HoldReason::NoQuorum);
     }
     let needs_a_reading = parts.is_empty() && rule.skipped_only == SkippedOnly::Hold;
     for file in &case.files {
@@ -99,6 +107,9 @@ pub(super) fn reach(
         reason,
         seats: seats.into_iter().cloned().collect(),
         paths: paths.into_iter().map(str::to_owned).collect(),
+        source_problem: source_problem
+            .filter(|_| reason == HoldReason::Incomplete)
+            .cloned(),
     });
     let holds: Vec<_> = holds.collect();
     if holds.is_empty() {

@@ -3,14 +3,14 @@
 use super::{Pending, all, debate::exhibit, part::PartCount, tally::Tally};
 use crate::{
     Status,
-    reading::{Asked, FailureCause, Opinion, OpinionWord, Order, Question, Reply},
+    reading::{Asked, Failure, Opinion, OpinionWord, Order, Question, Reply},
     settings::Model,
     verdict::{JudgeOutcome, Judgement, Ruling},
 };
 
 impl PartCount<'_> {
     /// Returns the judge's failed calls.
-    pub(super) fn break_ties(&self, rulings: &mut [Ruling]) -> Pending<Vec<(Model, FailureCause)>> {
+    pub(super) fn break_ties(&self, rulings: &mut [Ruling]) -> Pending<Vec<(Model, Failure)>> {
         let Some(judge) = self.policy.judge().map(|seat| &seat.model) else {
             return Ok(Vec::new());
         };
@@ -56,7 +56,7 @@ impl PartCount<'_> {
             Ok(replies
                 .into_iter()
                 .filter_map(Reply::failure)
-                .map(|failure| (judge.clone(), failure.cause)))
+                .map(|failure| (judge.clone(), failure.clone())))
         }))?;
         Ok(failures.into_iter().flatten().collect())
     }

@@ -126,13 +126,13 @@ fn all<T>(results: impl Iterator<Item = Pending<T>>) -> Pending<Vec<T>> {
 }
 
 fn conclude(counted: Vec<Counted>, case: &Case, policy: &Policy) -> Outcome {
-    let (mut parts, mut rulings, mut struck, mut unpaid) =
+    let (mut parts, mut rulings, mut struck, mut unasked) =
         (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     for part in counted {
         parts.push(part.outcome);
         rulings.extend(part.rulings);
         struck.extend(part.struck);
-        unpaid.extend(part.unpaid);
+        unasked.extend(part.unasked);
     }
     carried::add_unheard(&mut rulings, case);
     rulings.sort_by(|a, b| {
@@ -143,7 +143,7 @@ fn conclude(counted: Vec<Counted>, case: &Case, policy: &Policy) -> Outcome {
     grouping::number(&mut rulings);
     let repeats = carried::take_repeats(&mut rulings);
 
-    let verdict = holds::reach(case, &policy.rule, &parts, &rulings, &unpaid);
+    let verdict = holds::reach(case, &policy.rule, &parts, &rulings, &unasked);
     let stuck =
         verdict == Verdict::Block && case.notebook.blocked_in_a_row + 1 >= policy.rule.stuck_after;
     Outcome {

@@ -6,7 +6,7 @@ use super::{
     Case, Pending, all, ballots, docket::Docket, grouping, links::Links, ruling, softening,
 };
 use crate::{
-    PartId,
+    PartId, Text,
     change::HunkStarts,
     reading::{Asked, Call, Failure, FailureCause, Inspection, Question, Reply, Transcript},
     settings::{Model, Policy, SeatRole},
@@ -27,8 +27,14 @@ pub(super) struct Counted {
     pub outcome: PartOutcome,
     pub rulings: Vec<Ruling>,
     pub struck: Vec<Struck>,
-    /// Seats that were not asked because the budget had run out.
-    pub unpaid: Vec<Model>,
+    pub unasked: Vec<(Model, Unasked)>,
+}
+
+/// Why a call that the count needed was never made.
+#[derive(Clone)]
+pub(super) enum Unasked {
+    OverBudget,
+    NoSource(Text),
 }
 
 /// A seat's answer to a call.
@@ -59,7 +65,7 @@ impl<'a> Heard<'a> {
         }
     }
 
-    pub fn reason(&self) -> crate::Text {
+    pub fn reason(&self) -> Text {
         match (self.inspection(), self.reply.failure()) {
             (Some((_, inspection)), _) => inspection.evidence.reason.clone(),
             (_, Some(Failure { detail, .. })) => detail.clone(),
@@ -114,7 +120,7 @@ impl<'a> PartCount<'a> {
             surplus,
             struck,
         } = self.docket(heard.iter().chain(&audit));
-        let mut silenced = Vec::new();
+        let mut silenced: Vec<(Model, Failure)> = Vec::new();
         if has_quorum {
             silenced = self.debate(&voters, &mut rulings)?;
             let links = Links::of(&rulings);
@@ -130,19 +136,26 @@ impl<'a> PartCount<'a> {
         let failed = heard
             .iter()
             .chain(&audit)
-            .filter_map(|heard| Some((heard.model, heard.reply.failure()?.cause)));
-        let unpaid = failed.chain(silenced.iter().map(|(model, cause)| (model, *cause)));
-        let unpaid = unpaid
-            .filter(|(_, cause)| *cause == FailureCause::OverBudget)
-            .map(|(m, _)| m.clone())
-            .collect();
+            .filter_map(|heard| Some((heard.model, heard.reply.failure()?)));
+        let failed = failed.chain(silenced.iter().map(|(model, failure)| (model, failure)));
+        let unasked = failed.filter_map(|(model, failure)| match failure.cause {
+            FailureCause::OverBudget => Some((model.clone(), Unasked::OverBudget)),
+            FailureCause::NoSource => {
+                Some((model.clone(), Unasked::NoSource(failure.detail.clone())))
+            }
+            _ => None,
+        });
+        let unasked = unasked.collect();
         let audit = audit.map(|heard| Audit {
             model: heard.model.clone(),
             fault: heard.fault(),
             reason: heard.reason(),
         });
         let consensus = ballots::consensus(&ballots);
-        let silenced = silenced.into_iter().sorted().dedup().collect();
+        let silenced = silenced
+            .into_iter()
+            .map(|(model, failure)| (model, failure.cause));
+        let silenced = silenced.sorted().dedup().collect();
         Ok(Counted {
             outcome: PartOutcome {
                 ballots,
@@ -153,7 +166,7 @@ impl<'a> PartCount<'a> {
             },
             rulings,
             struck,
-            unpaid,
+            unasked,
         })
     }
 }

@@ -25,6 +25,9 @@ pub struct Remembered {
     pub page: Option<v1::Page>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub notebook: Option<NotebookPage>,
+    /// Whether the seats could read the repository.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub had_source: bool,
 }
 
 impl Remembered {
@@ -62,6 +65,12 @@ impl Memory {
                 .cloned()
                 .collect(),
         )
+    }
+
+    /// The revisions whose answers can stand in a review that has a source, or has none.
+    pub fn for_source(mut self, has_source: bool) -> Self {
+        self.0.retain(|revision| revision.had_source || !has_source);
+        self
     }
 
     pub fn last_of(&self, content: Digest, prompt_version: u32) -> Option<&Remembered> {

@@ -38,6 +38,8 @@ crate::vocabulary! {
         Unreadable,
         /// Never made, because it could have overspent a daily budget.
         OverBudget,
+        /// Never made, because the repository could not be read.
+        NoSource,
     }
 }
 
@@ -58,13 +60,22 @@ pub struct Inspection {
     /// The most severe first.
     pub findings: Vec<Finding>,
     pub struck: Vec<StruckFinding>,
+    /// How much of the findings' evidence was not found, and so was dropped.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub invented_evidence: u32,
+}
+
+fn is_zero(count: &u32) -> bool {
+    *count == 0
 }
 
 crate::vocabulary! {
-    /// Why a well-formed reply is not about this change.
+    /// Why a well-formed reply is no reading of this change.
     pub enum Flaw {
         ContradictsFacts,
         OffTopic,
+        /// It still asked for lookups when it had no turn left.
+        Undecided,
     }
 }
 
@@ -144,14 +155,19 @@ impl Reply {
         })
     }
 
+    pub fn inspection(&self) -> Option<&Inspection> {
+        match self {
+            Self::Ballot(Ballot { inspection, .. }) | Self::Audit(inspection) => Some(inspection),
+            _ => None,
+        }
+    }
+
     pub fn raises_a_serious_finding(&self) -> bool {
-        let (Self::Ballot(Ballot { inspection, .. }) | Self::Audit(inspection)) = self else {
-            return false;
-        };
-        inspection
-            .findings
-            .iter()
-            .any(|finding| finding.severity.is_serious())
+        let mut findings = self
+            .inspection()
+            .into_iter()
+            .flat_map(|read| &read.findings);
+        findings.any(|finding| finding.severity.is_serious())
     }
 
     pub fn failure(&self) -> Option<&Failure> {
@@ -166,6 +182,6 @@ impl Reply {
 impl FailureCause {
     /// Whether waiting might mend it.
     pub fn is_outage(self) -> bool {
-        matches!(self, Self::Unavailable | Self::Timeout)
+        matches!(self, Self::Unavailable | Self::Timeout | Self::NoSource)
     }
 }

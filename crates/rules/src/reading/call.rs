@@ -131,6 +131,15 @@ impl Call {
 }
 
 impl Question {
+    /// The findings that it puts to the seat.
+    pub fn exhibits(&self) -> &[Exhibit] {
+        match self {
+            Self::Stances { exhibits, .. } => exhibits,
+            Self::Judge { exhibit, .. } => std::slice::from_ref(exhibit),
+            Self::Review | Self::Audit | Self::Summary { .. } => &[],
+        }
+    }
+
     pub fn kind(&self) -> CallKind {
         match self {
             Self::Review => CallKind::Review,
@@ -139,6 +148,13 @@ impl Question {
             Self::Audit => CallKind::Audit,
             Self::Summary { .. } => CallKind::Summary,
         }
+    }
+}
+
+impl CallKind {
+    /// Whether a seat may look things up before it answers.
+    pub fn has_lookups(self) -> bool {
+        !matches!(self, Self::Judge | Self::Summary)
     }
 }
 

@@ -51,6 +51,19 @@ pub struct Finding {
     pub fix: Text,
     /// Under the name that ledgers store it by.
     pub gist: ClaimWords,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub evidence: Vec<Reference>,
+}
+
+/// A line elsewhere that a finding rests on, and that its raiser was really shown.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Reference {
+    pub path: String,
+    /// 0 for what is no line of a file, such as a folder's entry.
+    pub line: u32,
+    pub quote: Text,
+    /// By which the line is found again in another commit.
+    pub mark: LineMark,
 }
 
 /// Has no [`Place`], so nothing can debate, count or publish it.

@@ -10,6 +10,7 @@ mod ellipsis;
 mod finding;
 mod grounding;
 mod haystack;
+mod lookup;
 mod names;
 mod reader;
 mod shown;
@@ -24,8 +25,9 @@ pub use self::{
     claim_words::ClaimWords,
     finding::*,
     grounding::Citation,
+    lookup::{Looked, Lookup, Tool},
     names::ChangedNames,
-    reader::read,
+    reader::{read, read_with},
     shown::{Excerpt, ExcerptRole, Row, Shown},
     transcript::Transcript,
     usage::*,

@@ -8,17 +8,34 @@ use serde::de::DeserializeOwned;
 
 use super::{
     Ballot, Call, Citation, CitedLines, ClaimWords, Evidence, ExcerptRole, Exhibit, FailureCause,
-    Finding, Flaw, Inspection, Opinion, Question, Reply, Shown, Stance, Strike, StruckFinding,
-    claims,
+    Finding, Flaw, Inspection, Lookup, Opinion, Place, Question, Reference, Reply, Shown, Stance,
+    Strike, StruckFinding, claims,
     grounding::Grounded,
-    wire::{AuditReply, JudgeReply, RaisedFinding, ReviewReply, StancesReply, SummaryReply},
+    wire::{
+        AuditReply, JudgeReply, Quoted, RaisedFinding, ReviewReply, StancesReply, SummaryReply,
+    },
     wrapping,
 };
-use crate::{FindingId, Hasher, limits::FINDINGS_PER_REPLY};
+use crate::{
+    FindingId, Hasher,
+    limits::{EVIDENCE_PER_FINDING, FINDINGS_PER_REPLY},
+};
 
 /// What `content` amounts to as an answer to `call`.
 pub fn read(call: &Call, shown: &Shown, content: &str) -> Reply {
-    let (reader, content) = (Reader { call, shown }, wrapping::unwrapped(content));
+    read_with(call, shown, &Shown::default(), content)
+}
+
+/// The same for the last reply of a call in which the seat was `also` shown lookups or evidence.
+pub fn read_with(call: &Call, shown: &Shown, also: &Shown, content: &str) -> Reply {
+    let is_undecided = !Lookup::all_in(content).is_empty();
+    let reader = Reader {
+        call,
+        shown,
+        also,
+        is_undecided,
+    };
+    let content = wrapping::unwrapped(content);
     let reply = match &call.question {
         Question::Review => parse(content).map(|reply: ReviewReply| {
             let inspection =
@@ -32,6 +49,7 @@ pub fn read(call: &Call, shown: &Shown, content: &str) -> Reply {
         Question::Audit => parse(content).map(|reply: AuditReply| {
             Reply::Audit(reader.inspection(reply.path, reply.quote, reply.reason, reply.findings))
         }),
+        Question::Stances { .. } if is_undecided => Ok(Reply::Stances(Vec::new())),
         Question::Stances { exhibits, .. } => {
             parse(content).map(|reply| Reply::Stances(reader.stances(reply, exhibits)))
         }
@@ -67,9 +85,50 @@ fn parse<T: DeserializeOwned>(content: &str) -> serde_json::Result<T> {
 struct Reader<'a> {
     call: &'a Call,
     shown: &'a Shown,
+    also: &'a Shown,
+    is_undecided: bool,
 }
 
 impl Reader<'_> {
+    fn find(&self, citation: &Citation, widest: ExcerptRole) -> Option<Grounded> {
+        [self.shown, self.also]
+            .into_iter()
+            .find_map(|shown| shown.ground(citation, widest).ok())
+    }
+
+    fn reference(&self, Quoted { path, quote }: &Quoted) -> Option<Reference> {
+        let Grounded { place, quote, .. } = self.find(
+            &Citation {
+                path,
+                quote,
+                line: 0,
+            },
+            ExcerptRole::Document,
+        )?;
+        Some(Reference {
+            line: place.line(),
+            path: place.path,
+            quote: quote.into(),
+            mark: place.mark,
+        })
+    }
+
+    /// What can be found of `offered`, less any that only repeats a line, and how much cannot.
+    fn references(&self, mut offered: Vec<Quoted>, place: &Place) -> (Vec<Reference>, u32) {
+        offered.retain(|quoted| !quoted.quote.trim().is_empty());
+        offered.truncate(EVIDENCE_PER_FINDING);
+        let found = offered
+            .iter()
+            .filter_map(|quoted| self.reference(quoted))
+            .collect_vec();
+        let invented = offered.len() - found.len();
+        let new = found
+            .into_iter()
+            .filter(|found| (&found.path, found.line) != (&place.path, place.line()))
+            .unique_by(|found| (found.path.clone(), found.line));
+        (new.collect(), invented as u32)
+    }
+
     /// Evidence for a stance or a ruling, which may rest on anything that the seat was shown.
     fn evidence(&self, exhibit: &Exhibit, path: String, quote: String, reason: String) -> Evidence {
         // It has no line of its own, and the finding's may be all punctuation.
@@ -93,16 +152,14 @@ impl Reader<'_> {
         widest: ExcerptRole,
     ) -> Evidence {
         let ground = |line| {
-            self.shown
-                .ground(
-                    &Citation {
-                        path: &path,
-                        quote: &quote,
-                        line,
-                    },
-                    widest,
-                )
-                .ok()
+            self.find(
+                &Citation {
+                    path: &path,
+                    quote: &quote,
+                    line,
+                },
+                widest,
+            )
         };
         let grounded = [0, line].into_iter().dedup().find_map(ground);
         let is_grounded = grounded.is_some();
@@ -128,7 +185,9 @@ impl Reader<'_> {
             .unwrap_or_default();
         let evidence = self.cite(path, quote, reason, line, ExcerptRole::Read);
         let reason = evidence.reason.as_str();
-        let flaw = if self.contradicts_facts(reason) {
+        let flaw = if self.is_undecided {
+            Some(Flaw::Undecided)
+        } else if self.contradicts_facts(reason) {
             Some(Flaw::ContradictsFacts)
         } else if !evidence.is_grounded || claims::is_about_the_request(reason) {
             Some(Flaw::OffTopic)
@@ -136,10 +195,23 @@ impl Reader<'_> {
             None
         };
         raised.sort_by_key(|finding| Reverse(finding.severity));
-        let (mut findings, mut struck) = (Vec::new(), Vec::new());
-        for (index, raised) in raised.into_iter().enumerate() {
-            match self.ground(raised, index, findings.len() < FINDINGS_PER_REPLY) {
-                Ok(finding) => findings.push(finding),
+        let (mut findings, mut struck, mut invented_evidence) = (Vec::new(), Vec::new(), 0);
+        for (index, mut raised) in raised.into_iter().enumerate() {
+            let is_debated = findings.len() < FINDINGS_PER_REPLY;
+            let offered = raised
+                .evidence
+                .take()
+                .filter(|_| is_debated)
+                .unwrap_or_default();
+            match self.ground(raised, index, is_debated) {
+                Ok(finding) => {
+                    let (evidence, invented) = self.references(offered, &finding.place);
+                    invented_evidence += invented;
+                    findings.push(Finding {
+                        evidence,
+                        ..finding
+                    });
+                }
                 Err(finding) => struck.push(*finding),
             }
         }
@@ -148,6 +220,7 @@ impl Reader<'_> {
             flaw,
             findings,
             struck,
+            invented_evidence,
         }
     }
 
@@ -173,6 +246,7 @@ impl Reader<'_> {
             claim,
             severity,
             fix,
+            ..
         } = raised;
         let line = u32::try_from(line).unwrap_or_default();
         let grounded = match self.contradicts_facts(&claim) {
@@ -201,6 +275,7 @@ impl Reader<'_> {
                 claim,
                 fix: fix.into(),
                 gist,
+                evidence: Vec::new(),
             }),
             Err(cause) => Err(Box::new(StruckFinding {
                 cause,

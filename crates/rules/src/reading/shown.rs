@@ -4,7 +4,7 @@
 use super::{ChangedNames, haystack::Haystacks};
 use crate::change::diff::{HunkStart, Line, LineKind};
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Shown {
     pub excerpts: Vec<Excerpt>,
     pub changed_names: ChangedNames,
@@ -29,7 +29,7 @@ pub enum ExcerptRole {
     Read,
     /// A skipped or opaque file, which a finding may still call stray.
     Named,
-    /// A project document, which can support a stance.
+    /// A project document or code beyond the change, which can support a finding or a stance.
     Document,
 }
 

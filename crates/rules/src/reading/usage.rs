@@ -83,6 +83,19 @@ pub struct Receipt {
     pub millis: u64,
 }
 
+impl Add for Receipt {
+    type Output = Self;
+
+    fn add(self, later: Self) -> Self {
+        Self {
+            attempts: [self.attempts, later.attempts].concat(),
+            usage: self.usage + later.usage,
+            charge: self.charge + later.charge,
+            millis: self.millis + later.millis,
+        }
+    }
+}
+
 /// In the order sent. The first two are the same in every round, so provider caches hit and the
 /// ledger stores them once.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -90,6 +103,18 @@ pub struct Prompt {
     pub system: Text,
     pub pack: Text,
     pub question: Text,
+    /// Whether the reply's schema has `lookups`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub offers_lookups: bool,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub turns: Vec<Turn>,
+}
+
+/// A reply that asked for lookups, and the message that answered it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Turn {
+    pub reply: Text,
+    pub answers: Text,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -3,14 +3,21 @@
 use std::{fmt::Display, str::FromStr};
 
 use schemars::{JsonSchema, Schema, generate::SchemaSettings, transform::RecursiveTransform};
-use serde::{Deserialize, Deserializer, de::Error};
+use serde::{
+    Deserialize, Deserializer,
+    de::{Error, IgnoredAny},
+};
+use serde_json::Value;
 
-use super::{CallKind, OpinionWord, Severity, StanceWord, Vote};
+use super::{CallKind, OpinionWord, Severity, StanceWord, Tool, Vote};
 use crate::Fraction;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct ReviewReply {
+    #[serde(default, rename = "lookups")]
+    #[schemars(skip)]
+    _lookups: IgnoredAny,
     pub path: String,
     pub quote: String,
     pub reason: String,
@@ -27,6 +34,9 @@ pub(super) struct RaisedFinding {
     pub path: String,
     pub line: i64,
     pub quote: String,
+    /// The schema requires it, and a reply without it is still read.
+    #[schemars(required, with = "Vec<Quoted>")]
+    pub evidence: Option<Vec<Quoted>>,
     pub claim: String,
     #[serde(deserialize_with = "any_case")]
     pub severity: Severity,
@@ -34,8 +44,38 @@ pub(super) struct RaisedFinding {
 }
 
 #[derive(Deserialize, JsonSchema)]
+#[schemars(deny_unknown_fields)]
+pub(super) struct Quoted {
+    pub path: String,
+    pub quote: String,
+}
+
+/// The first field of any reply that may ask for more. It is read apart from the rest.
+#[derive(Default, Deserialize)]
+pub(super) struct Asking {
+    pub lookups: Option<Vec<AskedLookup>>,
+}
+
+/// The schema requires each field. A reply may leave any out, since a bad lookup fails nothing.
+#[derive(Deserialize, JsonSchema)]
+#[schemars(deny_unknown_fields)]
+pub(super) struct AskedLookup {
+    #[schemars(required, with = "Tool")]
+    pub tool: Option<String>,
+    #[schemars(required, with = "String")]
+    pub path: Option<String>,
+    #[schemars(required, with = "String")]
+    pub text: Option<String>,
+    #[schemars(required, with = "i64")]
+    pub line: Option<f64>,
+}
+
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct StancesReply {
+    #[serde(default, rename = "lookups")]
+    #[schemars(skip)]
+    _lookups: IgnoredAny,
     pub stances: Vec<TakenStance>,
 }
 
@@ -71,6 +111,9 @@ pub(super) struct JudgeReply {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct AuditReply {
+    #[serde(default, rename = "lookups")]
+    #[schemars(skip)]
+    _lookups: IgnoredAny,
     pub path: String,
     pub quote: String,
     pub reason: String,
@@ -92,8 +135,31 @@ fn any_case<'de, D: Deserializer<'de>, T: FromStr<Err: Display>>(
         .map_err(|_| D::Error::custom(format!("`{word}` is not one of the allowed words")))
 }
 
-/// The reply's schema, in the subset that every provider accepts: no references, formats, bounds or titles.
-pub fn schema(kind: CallKind) -> serde_json::Value {
+/// The reply's schema.
+pub fn schema(kind: CallKind) -> Value {
+    match kind {
+        CallKind::Review => schema_of::<ReviewReply>(),
+        CallKind::Debate | CallKind::Rebuttal => schema_of::<StancesReply>(),
+        CallKind::Judge => schema_of::<JudgeReply>(),
+        CallKind::Audit => schema_of::<AuditReply>(),
+        CallKind::Summary => schema_of::<SummaryReply>(),
+    }
+}
+
+/// The same with `lookups` first, so that a seat decides what to check before it concludes.
+pub fn schema_with_lookups(kind: CallKind) -> Value {
+    let mut schema = schema(kind);
+    if let Some(fields) = schema["properties"].as_object_mut() {
+        fields.shift_insert(0, "lookups".into(), schema_of::<Vec<AskedLookup>>());
+    }
+    if let Some(required) = schema["required"].as_array_mut() {
+        required.insert(0, "lookups".into());
+    }
+    schema
+}
+
+/// In the subset that every provider accepts: no references, formats, bounds or titles.
+fn schema_of<T: JsonSchema>() -> Value {
     let trim = RecursiveTransform(|schema: &mut Schema| {
         for keyword in ["format", "title", "description"] {
             schema.remove(keyword);
@@ -102,12 +168,5 @@ pub fn schema(kind: CallKind) -> serde_json::Value {
     let settings = SchemaSettings::default()
         .with(|settings| (settings.inline_subschemas, settings.meta_schema) = (true, None));
     let generator = settings.with_transform(trim).into_generator();
-    let schema = match kind {
-        CallKind::Review => generator.into_root_schema_for::<ReviewReply>(),
-        CallKind::Debate | CallKind::Rebuttal => generator.into_root_schema_for::<StancesReply>(),
-        CallKind::Judge => generator.into_root_schema_for::<JudgeReply>(),
-        CallKind::Audit => generator.into_root_schema_for::<AuditReply>(),
-        CallKind::Summary => generator.into_root_schema_for::<SummaryReply>(),
-    };
-    schema.to_value()
+    generator.into_root_schema_for::<T>().to_value()
 }

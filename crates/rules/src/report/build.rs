@@ -8,6 +8,7 @@ use crate::{
     count::Case,
     people::Decided,
     pull::{Ending, PullRevision},
+    reading::Reference,
     verdict::{Outcome, Position, Ruling, Source, Standing, Struck, Voice},
 };
 
@@ -65,6 +66,7 @@ impl Report {
                 reason: hold.reason,
                 seats,
                 paths: hold.paths.clone(),
+                source_problem: hold.source_problem.as_ref().map(ToString::to_string),
             });
         }
         for (index, part) in outcome.parts.iter().enumerate() {
@@ -165,6 +167,7 @@ fn ruled(index: usize, rulings: &[Ruling], decided: Option<&Decided>) -> Finding
         line: finding.place.line(),
         side: finding.place.side(),
         quote: finding.quote.to_string(),
+        evidence: finding.evidence.iter().map(evidence).collect(),
         claim: finding.claim.to_string(),
         fix: finding.fix.get().unwrap_or_default().to_owned(),
         severity: finding.severity,
@@ -187,6 +190,14 @@ fn ruled(index: usize, rulings: &[Ruling], decided: Option<&Decided>) -> Finding
     }
 }
 
+fn evidence(reference: &Reference) -> EvidenceReport {
+    EvidenceReport {
+        path: reference.path.clone(),
+        line: reference.line,
+        quote: reference.quote.to_string(),
+    }
+}
+
 fn struck(
     index: usize,
     group: usize,
@@ -204,6 +215,7 @@ fn struck(
         quote: finding.quote.to_string(),
         claim: finding.claim.to_string(),
         fix: String::new(),
+        evidence: Vec::new(),
         severity: finding.severity,
         panel_severity: None,
         same_as: None,

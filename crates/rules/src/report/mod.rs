@@ -83,6 +83,9 @@ pub struct HoldReport {
     pub reason: HoldReason,
     pub seats: Vec<String>,
     pub paths: Vec<String>,
+    /// Why the repository could not be read, if that left the seats unasked.
+    #[serde(default)]
+    pub source_problem: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -145,6 +148,9 @@ pub struct FindingReport {
     pub line: u32,
     pub side: Side,
     pub quote: String,
+    /// Lines elsewhere that it rests on. Each was found in what its raiser was shown.
+    #[serde(default)]
+    pub evidence: Vec<EvidenceReport>,
     pub claim: String,
     pub fix: String,
     /// The raiser's.
@@ -163,6 +169,14 @@ pub struct FindingReport {
     pub positions: Positions,
     /// A person's ruling on this finding.
     pub decision: Option<Decision>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct EvidenceReport {
+    pub path: String,
+    /// 0 for what is no line of a file, such as a folder's entry.
+    pub line: u32,
+    pub quote: String,
 }
 
 /// How many voters took each position in the round that counted.
@@ -261,6 +275,19 @@ pub fn other_wordings<'a>(group: &[&'a FindingReport]) -> Vec<&'a FindingReport>
         .copied()
         .filter(|other| other.same_as.is_none())
         .filter(matters)
+        .collect()
+}
+
+/// What a group's findings rest on, each line once. Nothing once the defect is fixed.
+pub fn evidence_of<'a>(group: &[&'a FindingReport]) -> Vec<&'a EvidenceReport> {
+    const MOST: usize = 6;
+    let standing = group
+        .iter()
+        .filter(|finding| finding.status != Status::Fixed);
+    let evidence = standing.flat_map(|finding| &finding.evidence);
+    evidence
+        .unique_by(|line| (&line.path, line.line))
+        .take(MOST)
         .collect()
 }
 

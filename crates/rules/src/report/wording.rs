@@ -40,6 +40,7 @@ explain! {
         OffTopic => "did not quote this change, or was not about it",
         Unfounded => "voted fail with no grounded serious finding",
         LowConfidence => "was below the confidence floor",
+        Undecided => "was still asking for lookups at its last turn",
     }
     Strike {
         ContradictsFacts => "it says that the diff is empty",
@@ -50,7 +51,7 @@ explain! {
         NoReply => "no readable reply",
         NoStance => "took no stance",
         TwoStances => "took two stances, which cancel",
-        Ungrounded => "its quote is not in the change",
+        Ungrounded => "its quote is not in what it was shown",
         LowConfidence => "below the confidence floor",
     }
     JudgeOutcome {
@@ -218,10 +219,21 @@ impl Report {
 impl HoldReport {
     pub fn cause(&self) -> &'static str {
         let is_budget = self.reason == HoldReason::Incomplete && !self.seats.is_empty();
-        if is_budget {
+        if self.source_problem.is_some() {
+            "the repository could not be read"
+        } else if is_budget {
             "the daily budget ran out"
         } else {
             self.reason.explain()
+        }
+    }
+}
+
+impl EvidenceReport {
+    pub fn location(&self) -> String {
+        match self.line {
+            0 => self.path.clone(),
+            line => format!("{}:{line}", self.path),
         }
     }
 }

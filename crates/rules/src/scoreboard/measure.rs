@@ -37,6 +37,9 @@ crate::vocabulary! {
         Calls,
         /// Its amount is millionths of a dollar.
         PricedCalls,
+        Lookups,
+        EvidenceFound,
+        EvidenceInvented,
     }
 }
 
@@ -153,6 +156,14 @@ impl Count {
         Measure::from(self).once(model)
     }
 
+    /// Nothing for none.
+    fn times(self, count: usize, model: &Model) -> Option<Fact> {
+        (count > 0).then(|| Fact {
+            count: count as i64,
+            ..self.once(model)
+        })
+    }
+
     pub fn title(self) -> &'static str {
         match self {
             Self::Asked => "Ballots asked for",
@@ -178,6 +189,9 @@ impl Count {
             Self::PlantsDenied => "Planted defects that it refuted",
             Self::Calls => "Calls",
             Self::PricedCalls => "Calls with a known price",
+            Self::Lookups => "Lookups",
+            Self::EvidenceFound => "Evidence that was found",
+            Self::EvidenceInvented => "Evidence that it invented",
         }
     }
 }
@@ -185,23 +199,38 @@ impl Count {
 impl Fact {
     /// What one call adds, apart from anything that it said.
     pub fn of_call(answer: &Answer, receipt: &Receipt) -> Vec<Self> {
-        let (model, usage) = (&answer.call.model, receipt.usage);
-        let is_ballot = answer.call.asked == Asked::Review && usage.calls > 0;
+        let model = &answer.call.model;
+        let mut facts = Self::of_cost(model, receipt);
+        if answer.call.asked == Asked::Review && receipt.usage.calls > 0 {
+            facts.push(Count::Asked.once(model));
+            let failure = answer.reply.failure();
+            facts.extend(failure.map(|failure| Measure::NonVote(failure.cause.into()).once(model)));
+        }
+        if let Some(read) = answer.reply.inspection() {
+            let found = read.findings.iter().map(|finding| finding.evidence.len());
+            facts.extend(Count::EvidenceFound.times(found.sum(), model));
+            facts.extend(Count::EvidenceInvented.times(read.invented_evidence as usize, model));
+        }
+        facts
+    }
+
+    /// What a turn that asked for so many `lookups` adds.
+    pub fn of_turn(model: &Model, lookups: usize, receipt: &Receipt) -> Vec<Self> {
+        let mut facts = Self::of_cost(model, receipt);
+        facts.extend(Count::Lookups.times(lookups, model));
+        facts
+    }
+
+    fn of_cost(model: &Model, Receipt { usage, millis, .. }: &Receipt) -> Vec<Self> {
         let facts = [
             (usage.calls > 0).then(|| Self {
-                amount: receipt.millis as i64,
+                amount: *millis as i64,
                 ..Count::Calls.once(model)
             }),
             (usage.calls > usage.unpriced_calls).then(|| Self {
                 amount: (usage.known_usd * 1e6).round() as i64,
                 ..Count::PricedCalls.once(model)
             }),
-            is_ballot.then(|| Count::Asked.once(model)),
-            answer
-                .reply
-                .failure()
-                .filter(|_| is_ballot)
-                .map(|failure| Measure::NonVote(failure.cause.into()).once(model)),
         ];
         facts.into_iter().flatten().collect()
     }

@@ -120,6 +120,12 @@ impl Record {
         bands.collect()
     }
 
+    /// In every round, for each ballot that it was asked for.
+    pub fn lookups_per_review(&self) -> Option<f64> {
+        let asked = self.count(Count::Asked);
+        (asked > 0).then(|| self.count(Count::Lookups) as f64 / asked as f64)
+    }
+
     pub fn mean_seconds(&self) -> Option<f64> {
         let calls = self.count(Count::Calls);
         if calls == 0 {

@@ -23,6 +23,10 @@ pub struct ModelReport {
     pub defects_passed: u64,
     pub mean_seconds: Option<f64>,
     pub usd_per_surviving_dissent: Option<f64>,
+    pub lookups: u64,
+    pub lookups_per_review: Option<f64>,
+    /// Quotes that it gave as evidence, and that were not in what it was shown.
+    pub invented_evidence: u64,
 }
 
 #[derive(Debug, Serialize, ToSchema)]
@@ -81,6 +85,9 @@ impl From<&Record> for ModelReport {
             defects_passed: record.count(Count::DefectsPassed),
             mean_seconds: record.mean_seconds(),
             usd_per_surviving_dissent: record.usd_per_survivor(),
+            lookups: record.count(Count::Lookups),
+            lookups_per_review: record.lookups_per_review(),
+            invented_evidence: record.count(Count::EvidenceInvented),
         }
     }
 }

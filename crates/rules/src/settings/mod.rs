@@ -14,7 +14,7 @@ pub use headers::HeadersEnv;
 pub use names::{EnvName, Model, WebUrl};
 pub use paths::PathSet;
 pub use presets::{PRESETS, Preset};
-pub use rule::{Rule, RuleValues, SkippedOnly};
+pub use rule::{Reach, Rule, RuleValues, SkippedOnly};
 pub use seat::{Dialect, Price, Provider, ReplyFormat, Seat, SeatRole};
 use serde::{Deserialize, Serialize};
 pub use validate::SettingsError;
@@ -57,9 +57,37 @@ pub struct Server {
     pub notify_url_env: Option<EnvName>,
     /// The age at which a run's texts expire.
     pub keep_texts_days: Option<std::num::NonZeroU16>,
+    /// The most that one repository's mirror may take on disk.
+    pub mirror_limit_mib: Option<std::num::NonZeroU32>,
+    /// The most that all mirrors may take.
+    pub mirror_quota_mib: Option<std::num::NonZeroU32>,
+}
+
+/// The disk space that mirrors may take.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct MirrorRoom {
+    pub each_mib: u32,
+    pub all_mib: u32,
+}
+
+impl Default for MirrorRoom {
+    fn default() -> Self {
+        Self {
+            each_mib: 2_048,
+            all_mib: 10_240,
+        }
+    }
 }
 
 impl Server {
+    pub fn mirror_room(&self) -> MirrorRoom {
+        let usual = MirrorRoom::default();
+        MirrorRoom {
+            each_mib: self.mirror_limit_mib.map_or(usual.each_mib, Into::into),
+            all_mib: self.mirror_quota_mib.map_or(usual.all_mib, Into::into),
+        }
+    }
+
     pub fn link_to(&self, run: crate::RunId) -> Option<String> {
         self.public_url
             .as_ref()

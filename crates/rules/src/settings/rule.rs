@@ -15,6 +15,17 @@ crate::vocabulary! {
     }
 }
 
+crate::vocabulary! {
+    /// What may be sent to the seats.
+    #[derive(Default)]
+    pub enum Reach {
+        #[default]
+        Repository,
+        /// Only the changed files and the project's documents.
+        Change,
+    }
+}
+
 /// Declares each value once, for both the resolved rule and the table that may leave any of them
 /// out.
 macro_rules! rule_values {
@@ -59,6 +70,15 @@ rule_values! {
     skipped_only: SkippedOnly,
     skip_paths: PathSet,
     human_paths: PathSet,
+    #[serde(default)]
+    read: Reach,
+    /// How many times in one call a seat may ask to see more.
+    #[serde(default)]
+    lookup_rounds: u32,
+    #[serde(default = "private_paths")]
+    private_paths: PathSet,
+    #[serde(default)]
+    guidance: String,
 }
 
 impl Rule {
@@ -73,6 +93,10 @@ impl Rule {
             skipped_only: SkippedOnly::Hold,
             skip_paths: SKIP_PATHS.clone(),
             human_paths: HUMAN_PATHS.clone(),
+            read: Reach::Repository,
+            lookup_rounds: 2,
+            private_paths: private_paths(),
+            guidance: String::new(),
         }
     }
 }
@@ -92,6 +116,17 @@ static HUMAN_PATHS: LazyLock<PathSet> = LazyLock::new(|| {
          REVIEW.md AGENTS.md empanel.toml",
     )
 });
+
+static PRIVATE_PATHS: LazyLock<PathSet> = LazyLock::new(|| {
+    built_in(
+        ".env* *.pem *.key *.p12 *.pfx *.jks *.keystore *.tfstate *.tfvars id_rsa* id_ecdsa* id_ed25519* \
+         .netrc .npmrc .pypirc .htpasswd secrets/",
+    )
+});
+
+fn private_paths() -> PathSet {
+    PRIVATE_PATHS.clone()
+}
 
 fn built_in(patterns: &str) -> PathSet {
     PathSet::try_from(Vec::from_iter(patterns.split(' ').map(str::to_owned)))

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::{ForgeKind, ForgeSettings, Mode, Seat, SeatRole, Settings};
-use crate::limits::{MIN_CONTEXT_TOKENS, NAME_CHARS};
+use crate::limits::{GUIDANCE_CHARS, LOOKUP_ROUNDS, MIN_CONTEXT_TOKENS, NAME_CHARS};
 
 /// No ballot fits in less, and no response of more would be read.
 const REPLY_TOKENS: std::ops::RangeInclusive<u32> = 100..=1_000_000;
@@ -266,6 +266,16 @@ impl Settings {
             rule.quorum <= voters.max(2),
             quorum,
             format!("{} is more than the {voters} voting seats", rule.quorum),
+        )?;
+        require(
+            rule.lookup_rounds <= LOOKUP_ROUNDS,
+            format!("{table}.lookup_rounds"),
+            format!("must be at most {LOOKUP_ROUNDS}"),
+        )?;
+        require(
+            rule.guidance.chars().count() <= GUIDANCE_CHARS,
+            format!("{table}.guidance"),
+            format!("is longer than the limit of {GUIDANCE_CHARS} characters"),
         )?;
         require(
             rule.stuck_after > 0,

@@ -38,6 +38,9 @@ pub struct Hold {
     pub reason: HoldReason,
     pub seats: Vec<Model>,
     pub paths: Vec<String>,
+    /// Why the repository could not be read, if that left the seats unasked.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source_problem: Option<Text>,
 }
 
 crate::vocabulary! {
@@ -100,8 +103,7 @@ crate::vocabulary! {
         Unreadable,
         ContradictsFacts,
         OffTopic,
-        Unfounded,
-        LowConfidence,
+        Unfounded, LowConfidence, Undecided,
     }
 }
 
@@ -121,7 +123,7 @@ pub struct Summary {
 }
 
 impl Outcome {
-    /// Whether a seat that could not be reached is among the reasons for a hold.
+    /// Whether a seat or a repository that could not be reached is among the reasons for a hold.
     pub fn is_held_by_outage(&self) -> bool {
         let is_outage = |cause| matches!(cause, Some(NonVote::Unavailable | NonVote::Timeout));
         let suffered = |part: &PartOutcome| {
@@ -138,6 +140,9 @@ impl Outcome {
         let is_unpaid =
             |hold: &Hold| hold.reason == HoldReason::Incomplete && !hold.seats.is_empty();
         let holds = self.verdict.holds();
+        if holds.iter().any(|hold| hold.source_problem.is_some()) {
+            return true;
+        }
         holds.iter().any(could_mend)
             && !holds.iter().any(is_unpaid)
             && self.parts.iter().any(suffered)
@@ -175,7 +180,9 @@ impl Standing {
 impl From<FailureCause> for NonVote {
     fn from(cause: FailureCause) -> Self {
         match cause {
-            FailureCause::Unavailable | FailureCause::OverBudget => Self::Unavailable,
+            FailureCause::Unavailable | FailureCause::OverBudget | FailureCause::NoSource => {
+                Self::Unavailable
+            }
             FailureCause::Timeout => Self::Timeout,
             FailureCause::Refused => Self::Refused,
             FailureCause::Truncated => Self::Truncated,
@@ -189,6 +196,7 @@ impl From<Flaw> for NonVote {
         match flaw {
             Flaw::ContradictsFacts => Self::ContradictsFacts,
             Flaw::OffTopic => Self::OffTopic,
+            Flaw::Undecided => Self::Undecided,
         }
     }
 }

@@ -20,6 +20,7 @@ pub struct Call {
     pub query: HashMap<String, String>,
     pub json: Value,
     pub form: HashMap<String, String>,
+    pub body: Bytes,
     segments: Vec<String>,
     headers: HeaderMap,
 }
@@ -41,6 +42,7 @@ impl Call {
                 .collect(),
             headers: request.headers,
             path,
+            body,
         }
     }
 

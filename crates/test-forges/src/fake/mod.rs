@@ -2,6 +2,7 @@
 
 mod exchange;
 mod fault;
+mod git_http;
 mod github;
 mod gitlab;
 mod history;
@@ -48,6 +49,8 @@ pub enum Switch {
     Stacked,
     /// GitHub's installation tokens are about to expire when they are issued.
     BriefTokens,
+    /// The token works for the API, and git is refused.
+    NoCloning,
 }
 
 pub struct Fake {
@@ -162,6 +165,6 @@ fn answer(world: &mut World, call: &Call) -> Answer {
         | (ForgeKind::Gitlab, ["oauth", "token"]) => oauth::exchange(world, call),
         (ForgeKind::Github, ["api", "v3", path @ ..]) => github::answer(world, call, path),
         (ForgeKind::Gitlab, ["api", "v4", path @ ..]) => gitlab::answer(world, call, path),
-        _ => Answer::not_found(),
+        _ => git_http::answer(world, call).unwrap_or_else(Answer::not_found),
     }
 }

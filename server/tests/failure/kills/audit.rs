@@ -79,6 +79,7 @@ async fn check_calls(view: &mut View, run: RunId, storm: &Storm) {
                 system,
                 pack,
                 question,
+                ..
             },
         ) = (&answered.answer.call, &answered.prompt);
         assert!(

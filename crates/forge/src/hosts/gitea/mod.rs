@@ -9,6 +9,7 @@ use std::collections::HashMap;
 use itertools::Itertools;
 use reqwest::Method;
 use rules::{one_line, reading::Side, settings::MergeMethod};
+use secrecy::SecretString;
 use serde::Deserialize;
 use serde_json::json;
 
@@ -65,6 +66,10 @@ impl Gitea {
 impl Forge for Gitea {
     async fn me(&self, _: &str) -> Result<User> {
         self.api.at("user").get::<Account>().await.map(User::from)
+    }
+
+    async fn git_login(&self, _: &str) -> Result<(&'static str, SecretString)> {
+        self.api.git_login("oauth2")
     }
 
     async fn open_pulls(&self, repo: &str) -> Result<Vec<(u64, String)>> {

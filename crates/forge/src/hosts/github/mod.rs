@@ -7,6 +7,7 @@ mod protection;
 
 use reqwest::Method;
 use rules::{one_line, reading::Side, settings::MergeMethod};
+use secrecy::SecretString;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -72,6 +73,10 @@ impl Github {
 impl Forge for Github {
     async fn me(&self, repo: &str) -> Result<User> {
         self.auth.me(repo).await
+    }
+
+    async fn git_login(&self, repo: &str) -> Result<(&'static str, SecretString)> {
+        self.auth.api_for(repo).await?.git_login("x-access-token")
     }
 
     async fn open_pulls(&self, repo: &str) -> Result<Vec<(u64, String)>> {

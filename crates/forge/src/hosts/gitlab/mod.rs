@@ -8,6 +8,7 @@ mod request;
 use itertools::Itertools;
 use reqwest::{Method, StatusCode};
 use rules::{reading::Side, settings::MergeMethod};
+use secrecy::SecretString;
 use serde::Deserialize;
 use serde_json::json;
 
@@ -97,6 +98,10 @@ impl Gitlab {
 impl Forge for Gitlab {
     async fn me(&self, _: &str) -> Result<User> {
         self.api.at("user").get::<Account>().await.map(User::from)
+    }
+
+    async fn git_login(&self, _: &str) -> Result<(&'static str, SecretString)> {
+        self.api.git_login("oauth2")
     }
 
     async fn open_pulls(&self, repo: &str) -> Result<Vec<(u64, String)>> {

@@ -95,6 +95,15 @@ impl Resource {
         }
     }
 
+    /// The same token serves git as a password. Each forge expects its own `user` with it.
+    pub fn git_login(&self, user: &'static str) -> Result<(&'static str, SecretString)> {
+        let token = self.token.clone();
+        Ok((
+            user,
+            token.ok_or_else(|| ForgeError::Refused("there is no token".into()))?,
+        ))
+    }
+
     /// Names the query parameter that asks for longer pages.
     pub fn page_size(self, parameter: &'static str) -> Self {
         Self {

@@ -93,6 +93,7 @@ fn a_hold_or_a_failure_does_not_read_as_clean() {
     let is_clean =
         |report| sarif(&report)["runs"][0]["invocations"][0]["executionSuccessful"] == true;
     let hold = HoldReport {
+        source_problem: None,
         reason: HoldReason::NoQuorum,
         seats: vec![],
         paths: vec![],

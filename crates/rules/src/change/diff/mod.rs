@@ -173,6 +173,20 @@ impl FileDiff {
         }
     }
 
+    /// Whether `text` could be the file that this patch leaves: it has the hunks' lines in their
+    /// places.
+    pub fn leads_to(&self, text: &str) -> bool {
+        let mut lines = (1..).zip(text.trim_start_matches('\u{feff}').lines());
+        let patched = self.hunks().iter().flat_map(|hunk| &hunk.lines);
+        self.operation != Operation::Delete
+            && patched
+                .filter(|line| line.kind != LineKind::Removed)
+                .all(|line| {
+                    let code = line.code().trim_start_matches('\u{feff}');
+                    lines.find(|(number, _)| *number >= line.new) == Some((line.new, code))
+                })
+    }
+
     pub fn count(&self, kind: LineKind) -> usize {
         self.hunks()
             .iter()

@@ -52,6 +52,7 @@ fn raise(shown: &Shown, excerpt: &Excerpt, line: u32, quote: &str, claim: &str) 
         claim: claim.into(),
         fix: "".into(),
         gist,
+        evidence: Vec::new(),
     })
 }
 

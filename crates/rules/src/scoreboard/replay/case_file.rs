@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
+    change::Related,
     limits::{NAME_CHARS, PROSE_CHARS},
     scoreboard::Truth,
 };
@@ -19,6 +20,9 @@ pub struct CaseFile {
     pub expected: Expected,
     pub diff: String,
     pub defect: Option<Defect>,
+    /// What was read of the repository.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub read: Vec<Related<String>>,
 }
 
 crate::vocabulary! {

@@ -10,10 +10,10 @@ use std::{
     process::{Command, Stdio},
 };
 
+pub use self::{app::is_installation_token, shapes::delivery};
 use forge::{STATUS_NAME, Status};
 use jiff::Timestamp;
 use serde_json::{Value, json};
-pub use shapes::delivery;
 
 use super::{
     Fake, Switch,

@@ -1,0 +1,87 @@
+//! A seat's request to see more of the repository, and what came of it.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::{wire::Asking, wrapping};
+use crate::{Text, change::Passage, limits::PATH_BYTES, one_line};
+
+crate::vocabulary! {
+    #[derive(schemars::JsonSchema)]
+    pub enum Tool {
+        Read,
+        Search,
+        Definition,
+        Files,
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Lookup {
+    /// Absent if the seat named no tool that exists.
+    pub tool: Option<Tool>,
+    pub path: Text,
+    pub text: Text,
+    pub line: u32,
+}
+
+/// The answer to a lookup, scrubbed.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Looked {
+    pub lookup: Lookup,
+    /// What was found, or why nothing was, in our own words.
+    pub note: String,
+    pub passages: Vec<Passage>,
+    /// A folder's entries, one to a line.
+    pub entries: Option<Text>,
+}
+
+impl Lookup {
+    /// Those that a reply asks for. With none, it is final. The rest of a reply that has some does
+    /// not count, and so need not be well formed.
+    pub fn all_in(content: &str) -> Vec<Self> {
+        let asking: Asking = serde_json::from_str(wrapping::unwrapped(content)).unwrap_or_default();
+        let bounded = |text: Option<String>| {
+            let text = text.unwrap_or_default();
+            text[..text.floor_char_boundary(PATH_BYTES)].into()
+        };
+        let lookups = asking.lookups.into_iter().flatten().map(|asked| Self {
+            tool: asked.tool.and_then(|tool| tool.trim().parse().ok()),
+            path: bounded(asked.path),
+            text: bounded(asked.text),
+            // The cast saturates, so no number is refused.
+            line: asked.line.unwrap_or_default() as u32,
+        });
+        lookups.collect()
+    }
+}
+
+/// On one line.
+impl fmt::Display for Lookup {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let [path, text] = [&self.path, &self.text].map(|words| one_line(words.as_str(), 200));
+        match self.tool {
+            Some(Tool::Read) if self.line > 1 => write!(f, "read {path} from line {}", self.line),
+            Some(Tool::Read) => write!(f, "read {path}"),
+            Some(Tool::Search) if path.is_empty() => write!(f, "search for \"{text}\""),
+            Some(Tool::Search) => write!(f, "search for \"{text}\" under {path}"),
+            Some(Tool::Definition) => write!(f, "definition of {text}"),
+            Some(Tool::Files) if path.is_empty() => f.write_str("files at the root"),
+            Some(Tool::Files) => write!(f, "files in {path}"),
+            None => f.write_str("an unknown tool"),
+        }
+    }
+}
+
+impl Looked {
+    /// An answer in words alone.
+    pub fn noting(lookup: &Lookup, note: impl Into<String>) -> Self {
+        Self {
+            lookup: lookup.clone(),
+            note: note.into(),
+            passages: Vec::new(),
+            entries: None,
+        }
+    }
+}

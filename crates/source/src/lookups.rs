@@ -1,0 +1,303 @@
+//! The four tools. One that fails or is not allowed gets a plain answer.
+
+use std::cmp::Reverse;
+
+use itertools::Itertools;
+use panel::scrub::scrub;
+use rules::{
+    change::Passage,
+    counted,
+    limits::SOURCE_FILE_BYTES,
+    reading::{Looked, Lookup, Tool},
+};
+
+use crate::{
+    Tree,
+    file::File,
+    git::Result,
+    language::Language,
+    nearness::is_test,
+    outline::{Kind, Outline},
+    words::{Defines, LineStarts, Words, is_in_word},
+};
+
+const READ_LINES: u32 = 200;
+const SEARCH_LINES: usize = 50;
+const MOST_ENTRIES: usize = 200;
+const MOST_DEFINITIONS: usize = 5;
+const DEFINITION_LINES: u32 = 100;
+/// Where there is no grammar to say where a definition ends.
+const GUESSED_LINES: u32 = 30;
+const FILES_PARSED: usize = 20;
+/// The same for what is private, a link or not there at all, so that it gives none of them away.
+const NO_FILE: &str = "there is no such file among those that you may read.";
+
+impl Tree {
+    pub fn look_up(&self, lookup: &Lookup) -> Looked {
+        let path = lookup.path.as_str().trim();
+        let path = if path == "." {
+            ""
+        } else {
+            path.trim_start_matches("./").trim_start_matches('/')
+        };
+        let looked = match lookup.tool {
+            Some(Tool::Read) => self.read_from(lookup, path),
+            Some(Tool::Search) => self.search(lookup, path),
+            Some(Tool::Definition) => self.definition(lookup),
+            Some(Tool::Files) => Ok(self.files(lookup, path)),
+            None => Ok(Looked::noting(
+                lookup,
+                "the tools are read, search, definition and files.",
+            )),
+        };
+        looked.unwrap_or_else(|_| {
+            Looked::noting(
+                lookup,
+                "the repository could not be read just now. This proves nothing.",
+            )
+        })
+    }
+
+    fn read_from(&self, lookup: &Lookup, path: &str) -> Result<Looked> {
+        let Some(file) = self.read(path)? else {
+            let note = match self.entry(path) {
+                Some(entry) if entry.is_too_large() => format!(
+                    "it is larger than the limit of {} MiB.",
+                    SOURCE_FILE_BYTES >> 20
+                ),
+                Some(_) => "it is a binary file.".to_owned(),
+                None => NO_FILE.to_owned(),
+            };
+            return Ok(Looked::noting(lookup, note));
+        };
+        let length = file.lines().len() as u32;
+        let first = if length <= READ_LINES {
+            1
+        } else {
+            lookup.line.max(1)
+        };
+        if first > length {
+            return Ok(Looked::noting(
+                lookup,
+                format!("it has only {}.", counted(length, "line")),
+            ));
+        }
+        let last = length.min(first + READ_LINES - 1);
+        Ok(Looked {
+            passages: vec![file.clipped(first..last + 1, "")],
+            ..Looked::noting(lookup, format!("lines {first} to {last} of {length}."))
+        })
+    }
+
+    fn search(&self, lookup: &Lookup, prefix: &str) -> Result<Looked> {
+        let (text, entries) = (lookup.text.as_str().trim(), self.under(prefix));
+        if text.is_empty() || text.contains('\n') {
+            return Ok(Looked::noting(
+                lookup,
+                "give one line of text to search for.",
+            ));
+        }
+        if entries.is_empty() {
+            return Ok(Looked::noting(
+                lookup,
+                "no file that you may read has such a path.",
+            ));
+        }
+        let counts = self.scan(entries, |entry, file| {
+            let count = || file.text.lines().filter(|line| line.contains(text)).count();
+            file.text.contains(text).then(|| (entry, count()))
+        })?;
+        let mut matching = counts.found;
+        matching.sort_by_cached_key(|(entry, _)| is_test(&entry.path));
+
+        let mut lines_before = 0;
+        let enough = matching.iter().take_while(|(_, count)| {
+            lines_before += count;
+            lines_before - count < SEARCH_LINES
+        });
+        let (shown, rest) = matching.split_at(enough.count());
+        // Matched again once scrubbed, or a search could spell out a credential letter by letter.
+        let shown = self.scan(shown.iter().map(|(entry, _)| *entry), |_, file| {
+            let lines = file
+                .numbered(1..u32::MAX)
+                .filter(|(_, line)| line.contains(text))
+                .map(|(line, _)| line)
+                .collect_vec();
+            let passages = lines
+                .iter()
+                .take(SEARCH_LINES)
+                .map(|&line| file.clipped(line..line + 1, text));
+            Some((lines.len(), passages.collect_vec()))
+        })?;
+        let total: usize = shown
+            .found
+            .iter()
+            .map(|(count, _)| count)
+            .chain(rest.iter().map(|(_, count)| count))
+            .sum();
+        let passages = shown
+            .found
+            .into_iter()
+            .flat_map(|(_, passages)| passages)
+            .take(SEARCH_LINES)
+            .collect_vec();
+
+        let mut note = format!("found in {}", counted(total, "line"));
+        if passages.len() < total {
+            note += &format!(", of which the first {} follow", passages.len());
+        }
+        let too_large = entries.iter().filter(|entry| entry.is_too_large()).count();
+        if too_large > 0 {
+            note += &format!(
+                "; {} went unsearched",
+                counted(too_large, "very large file")
+            );
+        }
+        Ok(Looked {
+            passages,
+            ..Looked::noting(lookup, finished(note, counts.is_whole))
+        })
+    }
+
+    fn definition(&self, lookup: &Lookup) -> Result<Looked> {
+        // Models write `Order::total`, `fn total` and `total(lines)`.
+        let named = lookup
+            .text
+            .as_str()
+            .split(['(', '<'])
+            .next()
+            .unwrap_or_default();
+        let mut words = named
+            .rsplit(|c| !is_in_word(c))
+            .filter(|word| !word.is_empty());
+        let (Some(name), owner) = (words.next(), words.next()) else {
+            return Ok(Looked::noting(lookup, "give the name as text."));
+        };
+        let words = Words::new([name]);
+        let candidates = self.scan(self.under(""), |entry, file| {
+            let text = Some(&file.text).filter(|text| text.contains(name))?;
+            let defines = words.in_text(text).map(|(_, word)| word.defines()).max()?;
+            let is_owned = owner.is_some_and(|owner| text.contains(owner));
+            Some((
+                entry,
+                (
+                    Language::of(&entry.path).is_some(),
+                    defines,
+                    is_owned,
+                    !is_test(&entry.path),
+                ),
+            ))
+        })?;
+        let likeliest = candidates
+            .found
+            .into_iter()
+            .sorted_by_key(|(_, promise)| Reverse(*promise))
+            .take(FILES_PARSED);
+        let found = self.scan(likeliest.map(|(entry, _)| entry), |_, file| {
+            Some(definitions_in(&file, name, owner, &words))
+        })?;
+        let found = found
+            .found
+            .into_iter()
+            .flatten()
+            .sorted_by_key(|(rank, _)| *rank)
+            .collect_vec();
+
+        let note = match found.len() {
+            0 => "none was found. It may be built in, generated or from a library; try search"
+                .to_owned(),
+            count if count > MOST_DEFINITIONS => {
+                format!("at least {count} were found, of which {MOST_DEFINITIONS} follow")
+            }
+            count => format!("{count} found"),
+        };
+        Ok(Looked {
+            passages: found
+                .into_iter()
+                .take(MOST_DEFINITIONS)
+                .map(|(_, passage)| passage)
+                .collect(),
+            ..Looked::noting(lookup, finished(note, candidates.is_whole))
+        })
+    }
+
+    fn files(&self, lookup: &Lookup, folder: &str) -> Looked {
+        let prefix = match folder.trim_end_matches('/') {
+            "" => String::new(),
+            folder => format!("{folder}/"),
+        };
+        let entries = self.under(&prefix).iter().map(|entry| {
+            let end = entry.path[prefix.len()..]
+                .find('/')
+                .map_or(entry.path.len(), |at| prefix.len() + at + 1);
+            &entry.path[..end]
+        });
+        let entries = entries.dedup().collect_vec();
+        let note = match entries.len() {
+            0 => {
+                return Looked::noting(
+                    lookup,
+                    "there is no such folder among those that you may read.",
+                );
+            }
+            count if count > MOST_ENTRIES => {
+                format!("{count} found, of which the first {MOST_ENTRIES} follow.")
+            }
+            count => format!("{count} found."),
+        };
+        Looked {
+            entries: Some(scrub(&entries.iter().take(MOST_ENTRIES).join("\n")).into()),
+            ..Looked::noting(lookup, note)
+        }
+    }
+}
+
+/// Each with a rank that puts a member of `owner` first, and a guess last.
+fn definitions_in(
+    file: &File,
+    name: &str,
+    owner: Option<&str>,
+    words: &Words,
+) -> Vec<((bool, Kind), Passage)> {
+    let Some(outline) = Outline::of(file) else {
+        let starts = LineStarts::of(&file.text);
+        let sure = words
+            .in_text(&file.text)
+            .filter(|(_, word)| word.defines() == Defines::Surely);
+        let lines = sure
+            .map(|(_, word)| starts.line_at(word.at.start))
+            .take(MOST_DEFINITIONS);
+        let named = lines.filter(|&line| {
+            file.numbered(line..line + 1)
+                .any(|(_, text)| text.contains(name))
+        });
+        return named
+            .map(|line| {
+                (
+                    (true, Kind::Scope),
+                    file.clipped(line..line + GUESSED_LINES, name),
+                )
+            })
+            .collect();
+    };
+    let named = outline
+        .definitions
+        .iter()
+        .filter(|one| one.name == name && one.kind != Kind::Scope);
+    let ranked = named.take(MOST_DEFINITIONS).map(|one| {
+        let lines = one.lines.start..one.lines.end.min(one.name_line + DEFINITION_LINES);
+        (
+            (owner.is_some() && one.owner.as_deref() != owner, one.kind),
+            file.clipped(lines, name),
+        )
+    });
+    ranked.collect()
+}
+
+fn finished(note: String, is_whole: bool) -> String {
+    if is_whole {
+        note + "."
+    } else {
+        note + "; time ran out before every file was searched."
+    }
+}

@@ -1,0 +1,231 @@
+//! What a file defines and imports, and where.
+
+use std::{
+    ops::{ControlFlow, Range},
+    time::{Duration, Instant},
+};
+
+use tree_sitter::{
+    Node, ParseOptions, ParseState, Parser, QueryCursor, QueryCursorOptions, QueryCursorState,
+    StreamingIterator,
+};
+
+use crate::{
+    file::File,
+    language::{Family, Language},
+};
+
+/// A syntax tree takes some forty times the room of its text.
+const PARSED_BYTES: usize = 512 << 10;
+/// Recovering from errors can take a parser far longer than any real file does.
+const PATIENCE: Duration = Duration::from_secs(3);
+/// Code that is nested deeper was generated, and walking it costs the square of its depth.
+const DEEPEST: u32 = 40;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Kind {
+    Function,
+    Type,
+    /// A constant, a field, or a declaration without a body.
+    Value,
+    /// Holds a type's methods without defining it, as Rust's `impl` does.
+    Scope,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Definition {
+    pub kind: Kind,
+    pub name: String,
+    /// The type that it is a member of.
+    pub owner: Option<String>,
+    /// With the comments and attributes above it.
+    pub lines: Range<u32>,
+    pub name_line: u32,
+    /// The offset of its name.
+    pub name_at: usize,
+    bytes: Range<usize>,
+}
+
+/// What a word is part of.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Role {
+    Name,
+    Comment,
+    /// A string, or a keyword.
+    Other,
+}
+
+pub(crate) struct Outline {
+    pub family: Family,
+    /// Outer before inner, and without local variables.
+    pub definitions: Vec<Definition>,
+    pub imports: Vec<Range<u32>>,
+    syntax: tree_sitter::Tree,
+}
+
+impl Outline {
+    /// Nothing for another language, or a file that is too large, minified or slow to parse.
+    pub fn of(file: &File) -> Option<Self> {
+        let (language, text) = (Language::of(&file.path)?, file.text.as_bytes());
+        if text.len() > PARSED_BYTES || file.is_minified() {
+            return None;
+        }
+        let (tags, mut parser) = (language.tags(), Parser::new());
+        parser.set_language(&(language.grammar)()).ok()?;
+        let deadline = Instant::now() + PATIENCE;
+        let go_on = || {
+            if Instant::now() < deadline {
+                ControlFlow::Continue(())
+            } else {
+                ControlFlow::Break(())
+            }
+        };
+        let syntax = parser.parse_with_options(
+            &mut |at, _| text.get(at..).unwrap_or_default(),
+            None,
+            Some(ParseOptions::new().progress_callback(&mut |_: &ParseState| go_on())),
+        )?;
+
+        let (mut tagged, mut imports) = (Vec::new(), Vec::new());
+        let (mut cursor, mut go_on) = (QueryCursor::new(), |_: &QueryCursorState| go_on());
+        cursor.set_max_start_depth(Some(DEEPEST));
+        let options = QueryCursorOptions::new().progress_callback(&mut go_on);
+        let mut matches = cursor.matches_with_options(tags, syntax.root_node(), text, options);
+        while let Some(found) = matches.next() {
+            let node = |tag| {
+                found
+                    .nodes_for_capture_index(tags.capture_index_for_name(tag)?)
+                    .next()
+            };
+            imports.extend(node("import").map(lines_of));
+            let kinds = [
+                ("function", Kind::Function),
+                ("type", Kind::Type),
+                ("value", Kind::Value),
+                ("scope", Kind::Scope),
+            ];
+            tagged.extend(kinds.into_iter().find_map(|(tag, kind)| {
+                Definition::new(kind, node(tag)?, node("name")?, node("owner"), text)
+            }));
+        }
+        drop(matches);
+        Some(Self {
+            family: language.family,
+            definitions: nested(tagged),
+            imports,
+            syntax,
+        })
+    }
+
+    /// Outer before inner.
+    pub fn around(&self, line: u32) -> impl Iterator<Item = &Definition> {
+        self.definitions
+            .iter()
+            .filter(move |definition| definition.lines.contains(&line))
+    }
+
+    pub fn is_import(&self, line: u32) -> bool {
+        self.imports.iter().any(|lines| lines.contains(&line))
+    }
+
+    pub fn role_of(&self, word: Range<usize>) -> Role {
+        let node = self
+            .syntax
+            .root_node()
+            .named_descendant_for_byte_range(word.start, word.end);
+        match node.map_or("", |node| node.kind()) {
+            kind if kind.contains("comment") => Role::Comment,
+            kind if kind.contains("identifier") => Role::Name,
+            "constant" | "simple_symbol" | "preproc_arg" | "ERROR" => Role::Name,
+            _ => Role::Other,
+        }
+    }
+}
+
+impl Definition {
+    fn new(kind: Kind, node: Node, name: Node, owner: Option<Node>, text: &[u8]) -> Option<Self> {
+        let path: Vec<_> = inwards(name).collect();
+        let name = path.last()?;
+        let owner = owner.or_else(|| {
+            path.iter()
+                .rev()
+                .find_map(|node| node.child_by_field_name("scope"))
+        });
+        let owner = owner.and_then(|owner| inwards(owner).last()?.utf8_text(text).ok());
+        Some(Self {
+            kind,
+            // Ruby's `valid?` and JavaScript's `#secret` are looked for as words.
+            name: name
+                .utf8_text(text)
+                .ok()?
+                .trim_matches(['?', '!', '#'])
+                .to_owned(),
+            owner: owner.map(str::to_owned),
+            lines: lines_of(preamble(node)).start..lines_of(node).end,
+            name_line: lines_of(*name).start,
+            name_at: name.start_byte(),
+            bytes: node.byte_range(),
+        })
+    }
+}
+
+/// From a declarator, a qualified name or a generic type, down to the bare name in it.
+fn inwards(node: Node) -> impl Iterator<Item = Node> {
+    std::iter::successors(Some(node), |node| {
+        let fields = ["declarator", "property", "type", "name"];
+        fields
+            .into_iter()
+            .find_map(|field| node.child_by_field_name(field))
+            .or_else(|| node.named_child(0))
+    })
+}
+
+/// The first of the comments and attributes that lead up to `node`, or else itself.
+fn preamble(node: Node) -> Node {
+    const MOST: usize = 12;
+    let upwards = std::iter::successors(Some(node), |node| {
+        node.prev_named_sibling().filter(|above| {
+            let is_own_line = above.start_position().column <= node.start_position().column;
+            ["comment", "attribute", "decorator"]
+                .iter()
+                .any(|kind| above.kind().contains(kind))
+                && is_own_line
+                && lines_of(*above).end == lines_of(*node).start
+        })
+    });
+    upwards.take(MOST).last().unwrap_or(node)
+}
+
+fn lines_of(node: Node) -> Range<u32> {
+    let (start, end) = (node.start_position(), node.end_position());
+    // Some nodes take in the line break that ends them.
+    let last = end.row - usize::from(end.column == 0 && end.row > start.row);
+    start.row as u32 + 1..last as u32 + 2
+}
+
+/// Puts them in order, drops local variables, and gives each member its owner.
+fn nested(mut tagged: Vec<Definition>) -> Vec<Definition> {
+    tagged.sort_by_key(|one| {
+        (
+            one.bytes.start,
+            std::cmp::Reverse(one.bytes.end),
+            one.name_at,
+            one.kind,
+        )
+    });
+    tagged.dedup_by_key(|one| one.name_at);
+    let (mut kept, mut open) = (Vec::<Definition>::new(), Vec::<usize>::new());
+    for mut one in tagged {
+        open.retain(|outer| kept[*outer].bytes.end > one.bytes.start);
+        match open.last().map(|outer| &kept[*outer]) {
+            Some(outer) if outer.kind == Kind::Function && one.kind == Kind::Value => continue,
+            Some(outer) if matches!(outer.kind, Kind::Type | Kind::Scope) => {
+                one.owner.get_or_insert_with(|| outer.name.clone());
+            }
+            _ => {}
+        }
+        open.push(kept.len());
+        kept.push(one);
+    }
+    kept
+}

@@ -1,0 +1,342 @@
+//! One changed file: the definitions around its hunks, those that it alters, and the names that its
+//! new lines use.
+
+use std::ops::Range;
+
+use itertools::Itertools;
+use rules::change::{
+    Bearing, Related,
+    diff::{FileDiff, Line, LineKind, Operation},
+};
+
+use crate::{
+    file::{File, widened},
+    language::{Family, Language},
+    nearness,
+    outline::{Definition, Kind, Outline, Role},
+    words::{LineStarts, Word, is_word},
+};
+
+/// Around a hunk in a language with no grammar.
+const FALLBACK_LINES: u32 = 30;
+/// Around a hunk whose definition may not fit.
+const CORE_LINES: u32 = 10;
+/// A larger type is shown only around its hunks.
+const TYPE_LINES: usize = 80;
+const PASSAGE_BYTES: usize = 48 << 10;
+const MOST_EDITS: usize = 60;
+const MOST_IMPORTS: usize = 40;
+const CONSTRUCTORS: [&str; 4] = ["__init__", "__new__", "constructor", "initialize"];
+
+pub(super) struct Changed<'a> {
+    patch: &'a FileDiff,
+    file: &'a File<'a>,
+    outline: Option<Outline>,
+}
+
+/// A definition whose users the change may break.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub(super) struct Target {
+    pub name: String,
+    pub kind: Kind,
+    pub owner: Option<String>,
+    /// The changed file.
+    pub home: String,
+    /// The word that it was imported by before the change.
+    pub module: String,
+    pub family: Family,
+    pub urgency: Urgency,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) enum Urgency {
+    Gone,
+    SignatureChanged,
+    BodyChanged,
+    InTest,
+}
+
+/// A name that an added line uses.
+pub(super) struct Callee {
+    pub name: String,
+    pub qualifier: Option<String>,
+    /// Reached through a value, whose type is not known here.
+    pub is_method: bool,
+    pub home: String,
+    pub family: Family,
+}
+
+impl<'a> Changed<'a> {
+    pub fn new(patch: &'a FileDiff, file: &'a File<'a>, may_parse: bool) -> Self {
+        let outline = if may_parse { Outline::of(file) } else { None };
+        Self {
+            patch,
+            file,
+            outline,
+        }
+    }
+
+    fn lines(&self, kind: LineKind) -> impl Iterator<Item = &'a Line> + use<'a> {
+        let lines = self.patch.hunks().iter().flat_map(|hunk| &hunk.lines);
+        lines.filter(move |line| line.kind == kind)
+    }
+
+    /// The definition around each edit, and the file's imports.
+    pub fn surroundings(&self) -> Vec<Related> {
+        if matches!(self.patch.operation, Operation::Add | Operation::Delete) {
+            return Vec::new();
+        }
+        let edits = self
+            .patch
+            .hunks()
+            .iter()
+            .flat_map(|hunk| hunk.lines.chunk_by(|a, b| is_edit(a) == is_edit(b)));
+        let edits = edits
+            .filter(|run| is_edit(&run[0]))
+            .map(|run| run[0].new..run[run.len() - 1].new + 1);
+        let enclosing = edits
+            .take(MOST_EDITS)
+            .flat_map(|edit| self.enclosing(&edit));
+
+        let imports = self.outline.iter().flat_map(|outline| {
+            let is_global = |lines: &&Range<u32>| {
+                outline
+                    .around(lines.start)
+                    .all(|outer| outer.kind == Kind::Value)
+            };
+            outline
+                .imports
+                .iter()
+                .filter(is_global)
+                .take(MOST_IMPORTS)
+                .cloned()
+        });
+        let imports = imports.coalesce(|a, b| {
+            if b.start <= a.end + 1 {
+                Ok(a.start..b.end)
+            } else {
+                Err((a, b))
+            }
+        });
+        let imports = imports.map(|lines| (Bearing::Imports, lines.clone(), lines));
+
+        let related = enclosing
+            .map(|(core, lines)| (Bearing::Encloses, core, lines))
+            .chain(imports);
+        let related = related.map(|(bearing, core, lines)| Related {
+            about: self.patch.path.clone(),
+            bearing,
+            core,
+            passage: self.file.passage(lines),
+        });
+        related
+            .filter(|related| related.passage.text.as_str().len() <= PASSAGE_BYTES)
+            .collect()
+    }
+
+    /// The core and the whole of each passage.
+    fn enclosing(&self, edit: &Range<u32>) -> Vec<(Range<u32>, Range<u32>)> {
+        let near = widened(edit, CORE_LINES);
+        let Some(outline) = &self.outline else {
+            return vec![(near, widened(edit, FALLBACK_LINES))];
+        };
+        let mut passages = Vec::new();
+        for line in [edit.start, edit.end - 1] {
+            let fits = |outer: &&Definition| {
+                outer.kind == Kind::Function || outer.lines.len() <= TYPE_LINES
+            };
+            let function = outline
+                .around(line)
+                .find(|outer| outer.kind == Kind::Function);
+            let Some(Definition {
+                lines, name_line, ..
+            }) = function.or_else(|| outline.around(line).find(fits))
+            else {
+                passages.push((near.clone(), near.clone()));
+                continue;
+            };
+            let (core, signature) = (
+                near.start.max(lines.start)..near.end.min(lines.end),
+                *name_line..name_line + 1,
+            );
+            // The first two are what is left of a definition that is too long to show.
+            passages.extend([
+                (core.clone(), core),
+                (signature.clone(), signature),
+                (0..0, lines.clone()),
+            ]);
+        }
+        passages.into_iter().unique().collect()
+    }
+
+    /// What was defined before the change, and is altered, removed or renamed by it.
+    pub fn targets(&self) -> Vec<Target> {
+        let old_path = self.patch.old_path().unwrap_or(&self.patch.path);
+        let old_file = File::new(old_path, self.text_before());
+        let (Some(new), Some(old)) = (
+            &self.outline,
+            self.outline.as_ref().and_then(|_| Outline::of(&old_file)),
+        ) else {
+            return Vec::new();
+        };
+        let has = |outline: &Outline, one: &Definition| {
+            outline
+                .definitions
+                .iter()
+                .any(|other| (&other.name, &other.owner) == (&one.name, &one.owner))
+        };
+        let added =
+            altered(new, self.file, self.lines(LineKind::Added)).filter(|(one, _)| has(&old, one));
+        let removed = altered(&old, &old_file, self.lines(LineKind::Removed));
+
+        let mut targets = Vec::new();
+        let mut add = |name: &str, kind, owner: Option<&String>, urgency| {
+            targets.push(Target {
+                name: name.to_owned(),
+                kind,
+                owner: owner.cloned(),
+                home: self.patch.path.clone(),
+                module: nearness::module(old_path).to_owned(),
+                family: old.family,
+                urgency: if nearness::is_test(old_path) {
+                    Urgency::InTest
+                } else {
+                    urgency
+                },
+            });
+        };
+        let has_left = match self.patch.operation {
+            Operation::Delete => old.family != Family::Go,
+            Operation::Rename { .. } => {
+                nearness::module(old_path) != nearness::module(&self.patch.path)
+            }
+            _ => false,
+        };
+        if has_left {
+            add(nearness::module(old_path), Kind::Scope, None, Urgency::Gone);
+        }
+        for (one, line) in removed.chain(added) {
+            let urgency = match one.name_line {
+                _ if !has(new, one) => Urgency::Gone,
+                signature if line <= signature => Urgency::SignatureChanged,
+                _ => Urgency::BodyChanged,
+            };
+            match &one.owner {
+                Some(owner) if CONSTRUCTORS.contains(&&*one.name) || *owner == one.name => {
+                    add(owner, Kind::Type, None, urgency)
+                }
+                owner => add(&one.name, one.kind, owner.as_ref(), urgency),
+            }
+        }
+        targets.sort_by_key(|target| target.urgency);
+        let named = targets.into_iter().filter(|target| is_word(&target.name));
+        named
+            .unique_by(|target| (target.name.clone(), target.owner.clone()))
+            .collect()
+    }
+
+    /// Calls, types and constants.
+    pub fn callees(&self) -> Vec<Callee> {
+        let (Some(outline), Some(language)) = (&self.outline, Language::of(&self.patch.path))
+        else {
+            return Vec::new();
+        };
+        let (text, starts) = (&*self.file.text, LineStarts::of(&self.file.text));
+        let lines = self
+            .lines(LineKind::Added)
+            .filter_map(|line| starts.offsets_of(line.new));
+        let words = lines
+            .flat_map(|line| Word::all_in(text, line))
+            .filter(|word| {
+                let is_called = word.after().trim_start_matches(['!', '?']).starts_with('(');
+                let name = word.as_str();
+                let may_be_called =
+                    is_called || (language.family == Family::Ruby && name.contains('_'));
+                name.len() > 2 && (may_be_called || name.starts_with(char::is_uppercase))
+            });
+        let added: Vec<_> = self.lines(LineKind::Added).map(|line| line.new).collect();
+        let is_new = |name: &str| {
+            outline.definitions.iter().any(|one| {
+                one.name == name
+                    && one.kind != Kind::Scope
+                    && added.binary_search(&one.name_line).is_ok()
+            })
+        };
+        let names = words
+            .filter(|word| outline.role_of(word.at.clone()) == Role::Name)
+            .unique_by(Word::as_str);
+        let callees = names
+            .filter(|word| !is_new(word.as_str()))
+            .map(|word| Callee {
+                name: word.as_str().to_owned(),
+                qualifier: word
+                    .qualifier()
+                    .filter(|word| !word.is_empty())
+                    .map(str::to_owned),
+                is_method: word.qualifier().is_some_and(|word| {
+                    !["self", "this"].contains(&word) && !word.starts_with(char::is_uppercase)
+                }),
+                home: self.patch.path.clone(),
+                family: language.family,
+            });
+        callees.take(super::MOST_CALLEES).collect()
+    }
+
+    /// The patch undone, so that the base revision is not needed.
+    fn text_before(&self) -> String {
+        let (mut after, mut before) = ((1..).zip(self.file.text.lines()).peekable(), Vec::new());
+        for line in self.patch.hunks().iter().flat_map(|hunk| &hunk.lines) {
+            before.extend(
+                after
+                    .peeking_take_while(|(number, _)| *number < line.new)
+                    .map(|(_, text)| text),
+            );
+            if line.kind != LineKind::Removed {
+                after.next();
+            }
+            if line.kind != LineKind::Added {
+                before.push(line.code());
+            }
+        }
+        before.extend(after.map(|(_, text)| text));
+        before.join("\n")
+    }
+}
+
+fn is_edit(line: &Line) -> bool {
+    line.kind != LineKind::Context
+}
+
+/// The definitions whose code is in `lines`, each with the first such line.
+fn altered<'a>(
+    outline: &'a Outline,
+    file: &File,
+    lines: impl Iterator<Item = &'a Line>,
+) -> impl Iterator<Item = (&'a Definition, u32)> {
+    let starts = LineStarts::of(&file.text);
+    let mut altered = Vec::new();
+    for line in lines.map(Line::number) {
+        let Some(offsets) = starts.offsets_of(line) else {
+            continue;
+        };
+        let code = file.text[offsets.clone()].trim_start();
+        let start = offsets.end - code.len();
+        if code.is_empty() || outline.role_of(start..start + 1) == Role::Comment {
+            continue;
+        }
+        let around = outline
+            .around(line)
+            .filter(|one| one.kind != Kind::Scope)
+            .collect_vec();
+        // A method is its own matter. A field is its type's too, and an inner function its outer's.
+        let outermost = match around.iter().position(|one| one.kind == Kind::Function) {
+            Some(function) => function,
+            None => around
+                .iter()
+                .rposition(|one| one.kind == Kind::Type)
+                .unwrap_or(0),
+        };
+        altered.extend(around[outermost..].iter().rev().map(|one| (*one, line)));
+    }
+    altered.into_iter().unique_by(|(one, _)| one.name_at)
+}

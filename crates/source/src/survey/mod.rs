@@ -1,0 +1,93 @@
+//! Finds the code that bears on a change: what encloses each hunk, who uses what it alters, and
+//! what its new lines use.
+
+mod callees;
+mod changed;
+mod likelihood;
+mod mentions;
+mod uses;
+
+use std::time::{Duration, Instant};
+
+use itertools::Itertools;
+use rules::change::{
+    ChangedFile, Document, Related,
+    diff::{Diff, FileDiff, Operation},
+};
+
+use self::{changed::Changed, mentions::Mentions};
+use crate::{Tree, file::File, git::Result};
+
+/// No pack has room for the surroundings of more.
+const MOST_FILES: usize = 100;
+const MOST_TARGETS: usize = 100;
+const MOST_CALLEES: usize = 100;
+/// Once parsing the changed files has taken this long, the rest get the lines around their hunks.
+const PATIENCE: Duration = Duration::from_secs(10);
+
+/// `files` is the diff as measured, and `wholes` are changed files that came with it. Without a
+/// `tree`, only those are looked in.
+pub fn survey(
+    diff: &Diff,
+    files: &[ChangedFile],
+    wholes: &[Document],
+    tree: Option<&Tree>,
+) -> Result<Vec<Related>> {
+    // In a series, only the last patch of a file has the numbers of its final text.
+    let patches = files.iter().counts_by(|file| &file.path);
+    let patches = diff
+        .files
+        .iter()
+        .zip(files)
+        .filter(|(_, file)| file.is_read() && patches[&file.path] == 1);
+
+    let deadline = Instant::now() + PATIENCE;
+    let (mut related, mut targets, mut callees) = (Vec::new(), Vec::new(), Vec::new());
+    for (patch, _) in patches.take(MOST_FILES) {
+        let Some(file) = after(patch, wholes, tree)? else {
+            continue;
+        };
+        let changed = Changed::new(patch, &file, Instant::now() < deadline);
+        related.extend(changed.surroundings());
+        if tree.is_some() {
+            targets.extend(changed.targets());
+            callees.extend(changed.callees());
+        }
+    }
+    let Some(tree) = tree else { return Ok(related) };
+
+    targets.sort_by_key(|target| target.urgency);
+    targets.truncate(MOST_TARGETS);
+    let callees = callees
+        .into_iter()
+        .unique_by(|callee| (callee.name.clone(), callee.family));
+    let callees = callees
+        .sorted_by_key(|callee| callee.is_method)
+        .take(MOST_CALLEES)
+        .collect_vec();
+    let mentions = Mentions::find(tree, &targets, &callees)?;
+    related.extend(uses::find(tree, &mentions, &targets)?);
+    related.extend(callees::find(tree, &mentions, &callees)?);
+    Ok(related)
+}
+
+/// The file that `patch` leaves, which is empty if it is deleted.
+fn after<'a>(
+    patch: &'a FileDiff,
+    wholes: &'a [Document],
+    tree: Option<&Tree>,
+) -> Result<Option<File<'a>>> {
+    let whole = wholes
+        .iter()
+        .find(|whole| whole.path == patch.path)
+        .and_then(|whole| whole.text.get());
+    let file = match (whole, tree) {
+        (_, Some(_)) if patch.operation == Operation::Delete => {
+            return Ok(Some(File::new(&patch.path, "")));
+        }
+        (Some(text), _) => Some(File::new(&patch.path, text.trim_start_matches('\u{feff}'))),
+        (None, Some(tree)) => tree.read(&patch.path)?,
+        (None, None) => None,
+    };
+    Ok(file.filter(|file| patch.leads_to(&file.text)))
+}

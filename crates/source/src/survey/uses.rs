@@ -1,0 +1,184 @@
+//! The uses of what a change alters.
+
+use std::{cmp::Reverse, collections::HashMap, ops::Range};
+
+use itertools::Itertools;
+use rules::change::{Bearing, Passage, Related};
+
+use super::{
+    changed::Target,
+    likelihood::{self, Likelihood},
+    mentions::{Mentions, in_turns, to_parse},
+};
+use crate::{
+    Tree,
+    file::{File, LONG_LINE, widened},
+    git::Result,
+    nearness,
+    outline::Outline,
+    words::{LineStarts, Words},
+};
+
+const FILES_PER_TARGET: usize = 40;
+/// About a second of parsing.
+const PARSED_BYTES: u64 = 3 << 20;
+const AROUND: u32 = 3;
+/// How far a call's arguments are followed.
+const CALL_LINES: usize = 8;
+
+/// How many of a target's uses may be this doubtful or better.
+fn most(likelihood: Likelihood) -> usize {
+    match likelihood {
+        Likelihood::Likely => 30,
+        Likelihood::Possible => 15,
+        Likelihood::Doubtful => 6,
+    }
+}
+
+struct Use {
+    likelihood: Likelihood,
+    core: Range<u32>,
+    passage: Passage,
+}
+
+/// What one file has of one target.
+struct InFile {
+    count: usize,
+    best: Vec<Use>,
+}
+
+/// The targets take turns, so that one with many users leaves room for the rest.
+pub(super) fn find(tree: &Tree, mentions: &Mentions, targets: &[Target]) -> Result<Vec<Related>> {
+    let ranked = |target: &Target| {
+        let files = mentions.of(&target.name, target.family);
+        let files = files.map(|(file, mention)| {
+            (
+                file.entry,
+                likelihood::of_file(target, file, mentions),
+                mention.count,
+            )
+        });
+        let sorted = files.sorted_by_cached_key(|(entry, points, _)| {
+            (
+                Likelihood::from(*points),
+                nearness::rank(&entry.path, &target.home),
+                Reverse(*points),
+            )
+        });
+        sorted.collect_vec()
+    };
+    let (mut totals, mut shortlists) = (Vec::new(), Vec::new());
+    for mut files in targets.iter().map(ranked) {
+        totals.push(
+            files
+                .iter()
+                .map(|(.., count)| *count as usize)
+                .sum::<usize>(),
+        );
+        files.truncate(FILES_PER_TARGET);
+        shortlists.push(files);
+    }
+    let entries = shortlists
+        .iter()
+        .map(|files| files.iter().map(|(entry, ..)| *entry).collect());
+    let (entries, wanted_by) = to_parse(entries, PARSED_BYTES);
+
+    let parsed = tree.scan(entries, |entry, file| {
+        let outline = Outline::of(&file);
+        let found = wanted_by[&*entry.path].iter().filter_map(|&index| {
+            let (_, points, mentioned) = shortlists[index]
+                .iter()
+                .find(|(other, ..)| other.path == entry.path)?;
+            Some((
+                index,
+                *mentioned as usize,
+                in_file(&targets[index], *points, &file, outline.as_ref()),
+            ))
+        });
+        Some(found.collect_vec())
+    })?;
+    let mut found = HashMap::<_, Vec<_>>::new();
+    for (index, mentioned, InFile { count, best }) in parsed.found.into_iter().flatten() {
+        // Comments and the definition itself are now known not to count.
+        totals[index] -= mentioned.saturating_sub(count);
+        found.entry(index).or_default().extend(best);
+    }
+
+    let chosen = targets.iter().enumerate().map(|(index, target)| {
+        let uses = found.remove(&index).unwrap_or_default().into_iter();
+        let uses = uses.sorted_by_cached_key(|one: &Use| {
+            (
+                one.likelihood,
+                nearness::rank(&one.passage.path, &target.home),
+            )
+        });
+        let uses = uses
+            .enumerate()
+            .take_while(|(rank, one)| *rank < most(one.likelihood));
+        uses.map(|(_, one)| one).collect()
+    });
+    let turns = in_turns(chosen).sorted_by_key(|(_, one)| one.likelihood);
+    let related = turns.map(|(index, Use { core, passage, .. })| Related {
+        about: targets[index].home.clone(),
+        bearing: Bearing::Uses {
+            name: targets[index].name.clone(),
+            of: totals[index],
+        },
+        core,
+        passage,
+    });
+    Ok(related.collect())
+}
+
+/// Without an outline, every mention is taken for a use.
+fn in_file(target: &Target, points: i32, file: &File, outline: Option<&Outline>) -> InFile {
+    let (starts, words) = (LineStarts::of(&file.text), Words::new([&*target.name]));
+    let uses = words.in_text(&file.text).filter_map(|(_, word)| {
+        let line = starts.line_at(word.at.start);
+        let more = match outline {
+            Some(outline) => likelihood::of_word(target, &word, line, &file.path, outline)?,
+            None => -1,
+        };
+        Some((Likelihood::from(points + more), line))
+    });
+    let uses = uses.sorted().unique_by(|(_, line)| *line).collect_vec();
+    let best = uses
+        .iter()
+        .take(most(Likelihood::Likely))
+        .filter_map(|&(likelihood, line)| {
+            let core = statement(file, line);
+            let is_import = outline.is_some_and(|outline| outline.is_import(line));
+            let lines = if is_import {
+                core.clone()
+            } else {
+                widened(&core, AROUND)
+            };
+            let is_short = |lines: &Range<u32>| {
+                file.numbered(lines.clone())
+                    .all(|(_, text)| text.len() <= LONG_LINE)
+            };
+            let lines = [lines, core.clone()].into_iter().find(is_short)?;
+            Some(Use {
+                likelihood,
+                core,
+                passage: file.passage(lines),
+            })
+        });
+    InFile {
+        count: uses.len(),
+        best: best.collect(),
+    }
+}
+
+/// The line, and those that it takes to close its parentheses.
+fn statement(file: &File, line: u32) -> Range<u32> {
+    let mut open = 0;
+    let last = file
+        .numbered(line..u32::MAX)
+        .take(CALL_LINES)
+        .find_or_last(|(_, text)| {
+            open += text.matches('(').count() as isize - text.matches(')').count() as isize;
+            open <= 0 || text.ends_with('{')
+        });
+    line..last.map_or(line, |(last, _)| last) + 1
+}

@@ -1,0 +1,230 @@
+//! The regular files of one commit.
+
+use std::{
+    io::{self, BufRead, BufReader, BufWriter, Read, Write},
+    path::{Path, PathBuf},
+    process::Stdio,
+    thread,
+    time::{Duration, Instant},
+};
+
+use itertools::Itertools;
+use rules::limits::{PATH_BYTES, SOURCE_FILE_BYTES, SOURCE_FILES};
+
+use crate::{
+    file::File,
+    git::{Result, Running, SourceError, checked, git},
+};
+
+/// For one pass over the files. What it has not reached by then is left out.
+const PATIENCE: Duration = Duration::from_secs(20);
+const MOST_THREADS: usize = 4;
+/// Less than this is read sooner than another git can start.
+const BYTES_PER_THREAD: u64 = 128 << 10;
+/// Git looks as far for the byte that makes a file binary.
+const SNIFFED_BYTES: usize = 8_000;
+
+pub struct Tree {
+    git_dir: PathBuf,
+    /// In order of path.
+    entries: Vec<Entry>,
+}
+
+pub(crate) struct Entry {
+    pub path: Box<str>,
+    id: Box<str>,
+    size: u64,
+}
+
+pub(crate) struct Scanned<T> {
+    /// In the order of the files.
+    pub found: Vec<T>,
+    /// False if time ran out.
+    pub is_whole: bool,
+}
+
+impl Entry {
+    pub fn is_too_large(&self) -> bool {
+        self.size > SOURCE_FILE_BYTES
+    }
+
+    pub fn size(&self) -> u64 {
+        self.size
+    }
+
+    /// Nothing for a symlink, a submodule, or a name that could not be cited.
+    fn parse(record: &[u8]) -> Result<Option<Self>> {
+        let Some((facts, path)) = str::from_utf8(record)
+            .ok()
+            .and_then(|text| text.split_once('\t'))
+        else {
+            return Ok(None);
+        };
+        let Some((mode, _, id, size)) = facts.split_whitespace().collect_tuple() else {
+            return Ok(None);
+        };
+        if !mode.starts_with("100") || path.len() > PATH_BYTES || path.contains(char::is_control) {
+            return Ok(None);
+        }
+        let size = size.parse().map_err(|_| SourceError::Partial)?;
+        Ok(Some(Self {
+            path: path.into(),
+            id: id.into(),
+            size,
+        }))
+    }
+}
+
+impl Tree {
+    /// A file for which `is_hidden` is true is forgotten here, and so is never listed, searched or
+    /// read.
+    pub fn open(git_dir: &Path, commit: &str, is_hidden: impl Fn(&str) -> bool) -> Result<Self> {
+        let list = ["ls-tree", "-r", "-l", "-z", "--full-tree", checked(commit)?];
+        let mut git = Running(git(git_dir).args(list).spawn()?);
+        let output = BufReader::new(git.0.stdout.take().ok_or(broken_pipe())?);
+        let (mut entries, mut listed) = (Vec::new(), 0);
+        for record in output.split(0) {
+            listed += 1;
+            if listed > SOURCE_FILES {
+                return Err(SourceError::TooManyFiles);
+            }
+            entries.extend(Entry::parse(&record?)?.filter(|entry| !is_hidden(&entry.path)));
+        }
+        match git.0.wait()?.success() {
+            true => entries.sort_by(|a, b| a.path.cmp(&b.path)),
+            false if listed == 0 => return Err(SourceError::NoCommit),
+            false => return Err(SourceError::Partial),
+        }
+        Ok(Self {
+            git_dir: git_dir.to_owned(),
+            entries,
+        })
+    }
+
+    pub(crate) fn under(&self, prefix: &str) -> &[Entry] {
+        let rest = &self.entries[self.entries.partition_point(|entry| *entry.path < *prefix)..];
+        &rest[..rest.partition_point(|entry| entry.path.starts_with(prefix))]
+    }
+
+    pub(crate) fn entry(&self, path: &str) -> Option<&Entry> {
+        self.under(path)
+            .first()
+            .filter(|entry| *entry.path == *path)
+    }
+
+    /// Nothing unless it is a text file within the size limit.
+    pub(crate) fn read(&self, path: &str) -> Result<Option<File<'static>>> {
+        let read = self.scan(self.entry(path), |_, file| Some(file.into_owned()))?;
+        Ok(read.found.into_iter().next())
+    }
+
+    /// Shows `look` each text file within the size limit, with one in memory for each thread.
+    pub(crate) fn scan<'a, T: Send>(
+        &self,
+        entries: impl IntoIterator<Item = &'a Entry>,
+        look: impl Fn(&'a Entry, File) -> Option<T> + Sync,
+    ) -> Result<Scanned<T>> {
+        let entries = entries
+            .into_iter()
+            .filter(|entry| !entry.is_too_large())
+            .collect_vec();
+        let bytes: u64 = entries.iter().map(|entry| entry.size).sum();
+        let cores = thread::available_parallelism().map_or(1, usize::from);
+        let threads = ((bytes / BYTES_PER_THREAD) as usize).clamp(1, cores.min(MOST_THREADS));
+        let (deadline, look) = (Instant::now() + PATIENCE, &look);
+
+        let shares = thread::scope(|scope| {
+            let shares = entries.chunks(entries.len().div_ceil(threads).max(1));
+            let workers = shares
+                .map(|share| scope.spawn(move || self.stream(share, deadline, look)))
+                .collect_vec();
+            workers
+                .into_iter()
+                .map(|worker| {
+                    worker
+                        .join()
+                        .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+                })
+                .collect::<Result<Vec<_>>>()
+        })?;
+        Ok(Scanned {
+            is_whole: shares.iter().all(|share| share.is_whole),
+            found: shares.into_iter().flat_map(|share| share.found).collect(),
+        })
+    }
+
+    fn stream<'a, T>(
+        &self,
+        entries: &[&'a Entry],
+        deadline: Instant,
+        look: impl Fn(&'a Entry, File) -> Option<T>,
+    ) -> Result<Scanned<T>> {
+        thread::scope(|scope| {
+            let batch = [
+                "-c",
+                "core.deltaBaseCacheLimit=32m",
+                "cat-file",
+                "--batch",
+                "--buffer",
+            ];
+            // Dropped within the scope, which ends the writer's wait on a full pipe.
+            let mut git = Running(
+                git(&self.git_dir)
+                    .args(batch)
+                    .stdin(Stdio::piped())
+                    .spawn()?,
+            );
+            let (input, output) = git
+                .0
+                .stdin
+                .take()
+                .zip(git.0.stdout.take())
+                .ok_or(broken_pipe())?;
+            scope.spawn(move || {
+                let mut input = BufWriter::new(input);
+                entries
+                    .iter()
+                    .try_for_each(|entry| writeln!(input, "{}", entry.id))
+            });
+
+            let (mut output, mut bytes) = (BufReader::with_capacity(64 << 10, output), Vec::new());
+            let mut found = Vec::new();
+            for entry in entries {
+                if Instant::now() > deadline {
+                    return Ok(Scanned {
+                        found,
+                        is_whole: false,
+                    });
+                }
+                read_blob(&mut output, entry, &mut bytes)?;
+                let text = rules::decode(&bytes);
+                if !text.as_bytes()[..text.len().min(SNIFFED_BYTES)].contains(&0) {
+                    found.extend(look(entry, File::new(&entry.path, text)));
+                }
+            }
+            Ok(Scanned {
+                found,
+                is_whole: true,
+            })
+        })
+    }
+}
+
+fn read_blob(output: &mut impl BufRead, entry: &Entry, bytes: &mut Vec<u8>) -> Result<()> {
+    let mut header = String::new();
+    output.read_line(&mut header)?;
+    if header.split(' ').nth(1) != Some("blob") {
+        return Err(SourceError::Partial);
+    }
+    bytes.clear();
+    // Its content, and then a line break.
+    if output.take(entry.size + 1).read_to_end(bytes)? as u64 <= entry.size {
+        return Err(SourceError::Partial);
+    }
+    bytes.pop();
+    Ok(())
+}
+
+fn broken_pipe() -> io::Error {
+    io::ErrorKind::BrokenPipe.into()
+}

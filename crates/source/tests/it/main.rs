@@ -1,0 +1,8 @@
+//! Reading real git repositories, made for each test.
+#![allow(clippy::unwrap_used)]
+
+mod languages;
+mod lookups;
+mod mirrors;
+mod repo;
+mod survey;

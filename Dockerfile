@@ -4,7 +4,7 @@ COPY . .
 RUN archive=$(scripts/release) && mkdir /release && tar -xzf "$archive" -C /release --strip-components 1
 
 FROM debian:bookworm-slim
-# git is for `review --base`, and curl for the health check. Debian drops old versions, so none is pinned.
+# git reads repositories, and curl is for the health check. Debian drops old versions, so none is pinned.
 # hadolint ignore=DL3008
 RUN apt-get update \
     && apt-get install -y --no-install-recommends ca-certificates curl git \

@@ -174,7 +174,7 @@ async fn a_seat_that_never_decides_casts_no_vote_and_takes_no_stance() {
         "review" => shop::careful(call),
         _ => script::passes(call).asking("files", "", ""),
     });
-    let report = shop.review(3).await;
+    let report = shop.review(1).await;
     assert_eq!(
         (&report["ballots"][0]["non_vote"], shop.turns("a")),
         (&json!("undecided"), vec![0, 1])

@@ -41,6 +41,8 @@ pub enum Kind {
     /// From 0 to 1, with a slider.
     Fraction,
     Switch,
+    /// The labels for not stated, yes and no.
+    Maybe([&'static str; 3]),
     /// Values and their labels.
     Choice(&'static [(&'static str, &'static str)]),
     Prose,
@@ -194,6 +196,7 @@ impl Form {
                     return Err(Error::invalid(input.name, "is required"));
                 }
                 (_, None) => continue,
+                (Kind::Maybe(_), Some(text)) => json!(text == "true"),
                 (Kind::Number | Kind::Fraction, Some(text)) => {
                     match (text.parse::<i64>(), text.parse::<f64>()) {
                         (Ok(whole), _) => json!(whole),

@@ -21,10 +21,12 @@ use axum::{
 };
 use gate::Gate;
 use pages::{
-    account, audit, export, forge_sign_in, history, inbox, models, run, settings, sign_in, submit,
+    account, audit, export, forge_sign_in, history, inbox, models, problems, run, settings,
+    sign_in, submit,
 };
 pub use pages::{models::ScoreQuery, query::HistoryQuery, sign_in::sign_in_url};
 pub use refusal::Refusal;
+pub use ui::drop_unused_grammars;
 
 /// Expects an [`gate::Actor`] on every request but those to `/sign-in` and `/setup`.
 pub fn router(assets_version: &str, is_demo: bool) -> Router<Gate> {
@@ -56,6 +58,7 @@ pub fn router(assets_version: &str, is_demo: bool) -> Router<Gate> {
         .route("/models/record", get(models::model::page))
         .route("/models/evidence", get(models::runs_behind::page))
         .route("/models/compare", get(models::compare::page))
+        .route("/problems", get(problems::page).post(problems::try_again))
         .route("/audit", get(audit::page))
         .route("/account", get(account::page).post(account::act))
         .route("/sign-in", get(sign_in::page).post(sign_in::submit))

@@ -5,7 +5,7 @@ use axum::{
     http::{StatusCode, request::Parts},
     response::{IntoResponse, Redirect, Response},
 };
-use gate::{Actor, Gate, StoredSettings};
+use gate::{Actor, ForgeProblem, Gate, StoredSettings};
 use leptos::prelude::AnyView;
 
 use crate::{
@@ -18,6 +18,7 @@ pub type PageResult = Result<Response, Refusal>;
 pub struct Visit {
     pub gate: Gate,
     pub actor: Actor,
+    pub problems: Vec<ForgeProblem>,
     path: String,
     waiting: i64,
 }
@@ -33,6 +34,7 @@ impl FromRequestParts<Gate> for Visit {
             .ok_or(gate::Error::Unauthenticated("Sign in first."))?;
         Ok(Self {
             waiting: gate.decisions.inbox_size(&actor).await?,
+            problems: gate.pulls.problems(&actor).await?,
             gate: gate.clone(),
             actor,
             path: parts.uri.path().to_owned(),
@@ -50,6 +52,7 @@ impl Visit {
             actor: &self.actor,
             path: &self.path,
             waiting: self.waiting,
+            problems: &self.problems,
         };
         Ok(layout::document(status, title, Some(chrome), content))
     }

@@ -103,14 +103,7 @@ async fn measure(files: usize) -> Vec<(String, f64, f64)> {
         .seats
         .until(|calls| calls.iter().any(|call| call.kind == "summary"))
         .await;
-    let status = std::fs::read_to_string(format!("/proc/{}/status", review.id().unwrap())).unwrap();
-    let kibibytes = status
-        .split("VmHWM:")
-        .nth(1)
-        .unwrap()
-        .split_whitespace()
-        .next()
-        .unwrap();
+    let megabytes = common::megabytes(review.id().unwrap(), "VmHWM");
     measured.release();
     assert!(review.wait().await.unwrap().success());
     let prompt = &machine.seats.calls()[0].prompt;
@@ -129,11 +122,7 @@ async fn measure(files: usize) -> Vec<(String, f64, f64)> {
         .zip(gaps)
         .map(|((step, limit), seconds)| (format!("{files} files: {step}, s"), seconds, limit));
     seconds
-        .chain([(
-            format!("{files} files: peak MB"),
-            kibibytes.parse::<f64>().unwrap() * 1024.0 / 1e6,
-            150.0,
-        )])
+        .chain([(format!("{files} files: peak MB"), megabytes, 150.0)])
         .collect()
 }
 

@@ -7,6 +7,7 @@ pub mod forge_sign_in;
 pub mod history;
 pub mod inbox;
 pub mod models;
+pub mod problems;
 pub mod query;
 pub mod run;
 pub mod settings;

@@ -58,6 +58,9 @@ pub fn field(form: &Form, input: &Input, suggestions: &[String]) -> AnyView {
         }
         .rendered(),
         Kind::Switch => view! { <input {..shared} type="checkbox" value="true" checked=value == "true" /> }.rendered(),
+        Kind::Maybe(labels) => {
+            view! { <select {..shared}>{options(["", "true", "false"].into_iter().zip(labels), &value)}</select> }.rendered()
+        }
         Kind::Choice(choices) => {
             view! { <select {..shared}>{options(choices.iter().copied(), &value)}</select> }.rendered()
         }

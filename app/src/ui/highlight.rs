@@ -1,6 +1,6 @@
 //! Syntax colouring, reduced to the few classes that the style sheet knows.
 
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use syntect::{
     easy::ScopeRangeIterator,
@@ -10,7 +10,23 @@ use syntect::{
 /// Grammars can take very long over a minified line.
 const LONGEST_LINE: usize = 400;
 
-static SYNTAXES: LazyLock<SyntaxSet> = LazyLock::new(two_face::syntax::extra_newlines);
+/// With whether they have been used since the last sweep. Each language's patterns are compiled as
+/// they are met, and take megabytes.
+static GRAMMARS: Mutex<Option<(Arc<SyntaxSet>, bool)>> = Mutex::new(None);
+
+fn grammars() -> Arc<SyntaxSet> {
+    let mut kept = GRAMMARS.lock().unwrap_or_else(PoisonError::into_inner);
+    let (grammars, is_used) =
+        kept.get_or_insert_with(|| (two_face::syntax::extra_newlines().into(), true));
+    *is_used = true;
+    grammars.clone()
+}
+
+/// Drops the grammars if no page has needed them since this was last called.
+pub fn drop_unused_grammars() {
+    let mut kept = GRAMMARS.lock().unwrap_or_else(PoisonError::into_inner);
+    kept.take_if(|(_, is_used)| !std::mem::take(is_used));
+}
 
 /// The first that matches a scope wins.
 static CLASSES: LazyLock<Vec<(Scope, &str)>> = LazyLock::new(|| {
@@ -34,15 +50,16 @@ static CLASSES: LazyLock<Vec<(Scope, &str)>> = LazyLock::new(|| {
 
 /// Colours consecutive lines of one version of a file.
 #[derive(Clone, Default)]
-pub struct Highlighter(Option<(ParseState, ScopeStack)>);
+pub struct Highlighter(Option<(Arc<SyntaxSet>, ParseState, ScopeStack)>);
 
 impl Highlighter {
     pub fn for_path(path: &str) -> Self {
         let name = path.rsplit('/').next().unwrap_or(path);
-        let syntax = SYNTAXES
+        let grammars = grammars();
+        let syntax = grammars
             .find_syntax_by_extension(name)
-            .or_else(|| SYNTAXES.find_syntax_by_extension(name.rsplit('.').next()?));
-        Self(syntax.map(|syntax| (ParseState::new(syntax), ScopeStack::new())))
+            .or_else(|| grammars.find_syntax_by_extension(name.rsplit('.').next()?));
+        Self(syntax.map(|syntax| (grammars.clone(), ParseState::new(syntax), ScopeStack::new())))
     }
 
     /// The line in pieces, each with its class or `""`.
@@ -52,9 +69,9 @@ impl Highlighter {
     }
 
     fn pieces(&mut self, line: &str) -> Option<Vec<(&'static str, String)>> {
-        let (state, scopes) = self.0.as_mut().filter(|_| line.len() <= LONGEST_LINE)?;
+        let (grammars, state, scopes) = self.0.as_mut().filter(|_| line.len() <= LONGEST_LINE)?;
         let line = format!("{line}\n");
-        let operations = state.parse_line(&line, &SYNTAXES).ok()?;
+        let operations = state.parse_line(&line, grammars).ok()?;
         let mut pieces: Vec<(&str, String)> = Vec::new();
         for (range, operation) in ScopeRangeIterator::new(&operations, &line) {
             scopes.apply(operation).ok()?;

@@ -6,9 +6,9 @@ use axum::{
     http::{StatusCode, header},
     response::{Html, IntoResponse, Response},
 };
-use gate::Actor;
+use gate::{Actor, ForgeProblem};
 
-use super::{each, prelude::*, when};
+use super::{each, marks, prelude::*, when};
 use crate::Refusal;
 
 /// Fixed for the life of the process, so that even an error page, which has no request at hand, is
@@ -25,6 +25,7 @@ pub struct Chrome<'a> {
     pub actor: &'a Actor,
     pub path: &'a str,
     pub waiting: i64,
+    pub problems: &'a [ForgeProblem],
 }
 
 fn asset(name: &str) -> String {
@@ -61,6 +62,7 @@ pub fn document(
     let demo = when(is_demo(), || {
         view! { <p class="demo">"This is a demo: scripted seats, not real models, on a ledger that is thrown away."</p> }
     });
+    let alarm = chrome.as_ref().and_then(alarm);
     let page = view! {
         <html lang="en">
             <head>
@@ -82,11 +84,30 @@ pub fn document(
                         {chrome.map(navigation)}
                     </div>
                 </header>
-                <main id="main" class=width>{content}</main>
+                <main id="main" class=width>{alarm}{content}</main>
             </body>
         </html>
     };
     (status, Html(format!("<!DOCTYPE html>{}", page.to_html()))).into_response()
+}
+
+/// On every page, since nothing else shows that changes are going unreviewed.
+fn alarm(chrome: &Chrome) -> Option<AnyView> {
+    let mut urgent = chrome.problems.iter().filter(|one| one.trouble.is_urgent());
+    let first = urgent.next().filter(|_| chrome.path != "/problems")?;
+    let others = match urgent.count() {
+        0 => String::new(),
+        more => format!(", and {more} more"),
+    };
+    let words = format!(
+        "{} ({}{others}). ",
+        first.trouble.headline(),
+        marks::place_of(first)
+    );
+    Some(
+        view! { <p class="notice bad">{words}<a href="/problems">"What to mend"</a></p> }
+            .rendered(),
+    )
 }
 
 fn navigation(
@@ -94,6 +115,7 @@ fn navigation(
         actor,
         path,
         waiting,
+        ..
     }: Chrome,
 ) -> AnyView {
     let section = if path.starts_with("/runs") { "/" } else { path };

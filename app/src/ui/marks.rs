@@ -1,7 +1,7 @@
 //! Small marks of state. Each has a sign and a word, so none depends on colour.
 
 use super::{prelude::*, when};
-use gate::RunRow;
+use gate::{ForgeProblem, RunRow};
 use jiff::Timestamp;
 use rules::{Status, VerdictKind, reading::Severity, report::RunState, verdict::Position};
 
@@ -109,6 +109,11 @@ pub fn moment(at: Timestamp) -> AnyView {
 pub fn title(run: &RunRow) -> String {
     let title = run.title.get().filter(|title| !title.is_empty());
     rules::one_line(title.unwrap_or(&run.subject.change), 300)
+}
+
+pub fn place_of(problem: &ForgeProblem) -> String {
+    let number = problem.number.map(|number| format!(" #{number}"));
+    rules::visible(&problem.repo) + &number.unwrap_or_default()
 }
 
 pub fn run_link(run: &RunRow) -> AnyView {

@@ -7,6 +7,7 @@ pub mod layout;
 pub mod marks;
 pub mod prelude;
 
+pub use self::highlight::drop_unused_grammars;
 use self::prelude::*;
 
 /// Views of one kind, in a row.

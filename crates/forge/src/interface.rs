@@ -4,6 +4,7 @@
 
 use std::time::Duration;
 
+use jiff::Timestamp;
 use rules::{reading::Side, settings::MergeMethod};
 use secrecy::SecretString;
 
@@ -29,11 +30,25 @@ pub enum ForgeError {
     Refused(String),
 }
 
+impl ForgeError {
+    /// For a pull request that has nothing to review, which is nobody's fault.
+    pub fn no_files() -> Self {
+        Self::Refused("the pull request changes no files".into())
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct User {
     /// Never reused, unlike a login.
     pub id: u64,
     pub login: String,
+}
+
+impl User {
+    /// An App's account on GitHub, or that of Actions. Its tokens last an hour or a job.
+    pub fn has_brief_tokens(&self) -> bool {
+        self.login.ends_with("[bot]") || self.id.cast_signed() < 0
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -48,7 +63,7 @@ pub struct Pull {
     pub head: String,
     /// The branch that it would be merged into.
     pub target: String,
-    /// A full commit id on `target`, from which documents and settings are read.
+    /// A full commit id on `target`, which may lag behind [`Forge::target_tip`].
     pub base: String,
     pub url: String,
     /// Changes when there is anything new to read, a comment included.
@@ -124,6 +139,22 @@ pub enum Merged {
     NotYet(String),
 }
 
+/// What a repository or its credential has that can stop the gate from working.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Pitfall {
+    /// The queue asks for its status only by webhook.
+    MergeQueue,
+    UnreadableChecks,
+    /// So a check that was superseded cannot be told from another workflow's.
+    UnreadableWorkflowRuns,
+    /// So the App is sent no comments.
+    UnreadableIssues,
+    /// So `pull_request_target` runs only under an event policy.
+    Public,
+    /// A new pipeline starts without our status.
+    Pipelines,
+}
+
 #[async_trait::async_trait]
 pub trait Forge: Send + Sync {
     /// The account that our comments appear under.
@@ -133,7 +164,17 @@ pub trait Forge: Send + Sync {
     /// is updated.
     async fn open_pulls(&self, repo: &str) -> Result<Vec<(u64, String)>>;
 
+    /// The pull requests that were merged at or after that time.
+    async fn merged_since(&self, _repo: &str, _since: Timestamp) -> Result<Vec<u64>> {
+        Ok(Vec::new())
+    }
+
     async fn pull(&self, repo: &str, number: u64) -> Result<Pull>;
+
+    /// The newest commit of `pull.target`, from which documents and settings are read.
+    async fn target_tip(&self, pull: &Pull) -> Result<String> {
+        Ok(pull.base.clone())
+    }
 
     /// The diff of exactly `pull.head` against its merge base with `pull.target`; unavailable if
     /// either has moved.
@@ -172,8 +213,30 @@ pub trait Forge: Send + Sync {
     /// twice is harmless.
     async fn set_status(&self, pull: &Pull, commit: &str, status: &Status) -> Result<()>;
 
-    /// The strictest state among the other checks on `pull.head`; success if there are none.
-    async fn other_checks(&self, pull: &Pull) -> Result<State>;
+    /// The pipeline that our status on `pull.head` has to be in, where only such a status gates.
+    /// When it changes, the status must be set again.
+    async fn gating_pipeline(&self, _pull: &Pull) -> Result<Option<u64>> {
+        Ok(None)
+    }
+
+    /// The strictest state among the other checks on `commit`, if it has any. Those that were
+    /// superseded are left out.
+    async fn checks_on(&self, _pull: &Pull, commit: &str) -> Result<Option<State>> {
+        Err(ForgeError::Refused(format!(
+            "the checks on {commit} cannot be read"
+        )))
+    }
+
+    /// The same for `pull.head`; success if there are none.
+    async fn other_checks(&self, pull: &Pull) -> Result<State> {
+        let checks = self.checks_on(pull, &pull.head).await?;
+        Ok(checks.unwrap_or(State::Success))
+    }
+
+    /// Whether `commit` has the configuration of a CI that this forge is known to run.
+    async fn has_ci_files(&self, _repo: &str, _commit: &str) -> Result<bool> {
+        Ok(true)
+    }
 
     /// Merges only if the head is still `pull.head`, and merges no other pull request.
     async fn merge(&self, pull: &Pull, method: MergeMethod) -> Result<Merged>;
@@ -188,4 +251,8 @@ pub trait Forge: Send + Sync {
     /// A sentence for each way in which the default branch lets a writer overwrite our status or
     /// merge around it. Protection that the token may not read is such a sentence too.
     async fn weaknesses(&self, repo: &str) -> Result<Vec<String>>;
+
+    async fn pitfalls(&self, _repo: &str) -> Result<Vec<Pitfall>> {
+        Ok(Vec::new())
+    }
 }

@@ -6,6 +6,7 @@ use std::{panic::AssertUnwindSafe, sync::Arc, time::Duration};
 use forge::ForgeError;
 use futures_util::FutureExt;
 use ledger::{Job, Task};
+use rules::pull::Trouble;
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
@@ -26,6 +27,9 @@ const HOUSEKEEPING: Duration = Duration::from_secs(30);
 const GRACE: Duration = Duration::from_secs(8);
 /// With the backoff, about four hours.
 const MOST_FAILURES: u32 = 60;
+/// A job that has met this many deaths of its process, with no progress between, is taken for their cause.
+const MOST_DEATHS: u32 = 5;
+const AFTER_MOST_DEATHS: Duration = Duration::from_hours(1);
 
 pub struct Executor {
     pub(crate) queue: Arc<Queue>,
@@ -42,6 +46,12 @@ impl Executor {
     /// Runs jobs until `stop` is cancelled. What is unfinished then is handed back, for the next
     /// start to resume at once.
     pub async fn run(self: &Arc<Self>, stop: CancellationToken) {
+        let _presence = self.queue.show_presence().inspect_err(|error| {
+            tracing::warn!(%error, "if this process dies, its jobs will wait for their leases to end")
+        });
+        if let Err(error) = self.pulls.try_again(&Actor::Local).await {
+            tracing::error!(%error, "the forges' jobs could not be hastened");
+        }
         let deadline = CancellationToken::new();
         let mut jobs = JoinSet::new();
         let work = async {
@@ -81,12 +91,12 @@ impl Executor {
 
     async fn keep_house(&self) {
         loop {
-            if let Err(error) = self
-                .queue
-                .sweep_abandoned()
-                .await
-                .and(self.upkeep.expire_texts().await)
-            {
+            let chores = [
+                self.queue.release_the_dead().await,
+                self.queue.sweep_abandoned().await,
+                self.upkeep.expire_texts().await,
+            ];
+            for error in chores.into_iter().filter_map(Result::err) {
                 tracing::error!(%error, "housekeeping failed");
             }
             if let Err(error) = self.sources.sweep() {
@@ -99,6 +109,9 @@ impl Executor {
     async fn perform(self: Arc<Self>, job: Job, deadline: CancellationToken) {
         let lease = self.queue.hold(job.id);
         let work = async {
+            if job.deaths >= MOST_DEATHS {
+                return self.set_aside(&job).await;
+            }
             match &job.task {
                 // A review that is done has removed its own job. One that still has it was stopped
                 // by a shutdown.
@@ -132,6 +145,30 @@ impl Executor {
         if let Err(error) = self.settle(&job, result, lease).await {
             tracing::error!(task = ?job.task, %error, "a job could not be handed back; it resumes when its lease ends");
         }
+    }
+
+    /// Ends a job, or puts it off, without doing what has killed the process each time.
+    async fn set_aside(&self, job: &Job) -> Result<Again> {
+        let problem = format!(
+            "Empanel stopped {} times in a row while doing this",
+            job.deaths
+        );
+        tracing::error!(task = ?job.task, "{problem}, and has set it aside");
+        let (repo, number) = match &job.task {
+            // Twice, since the first may meet a death that is none of its doing.
+            Task::Review(run) if job.deaths <= MOST_DEATHS + 1 => {
+                return self.reviews.hold_unread(*run, job.id).await.map(|()| None);
+            }
+            Task::Review(_) => return Err(Error::Internal(problem)),
+            Task::Study(_) | Task::Drill { .. } => return Ok(None),
+            Task::Retry(_) | Task::Announce(..) => return Ok(Some(AFTER_MOST_DEATHS)),
+            Task::Sync(pull) | Task::Vouch(pull, _) => (&pull.repo, Some(pull.number)),
+            Task::Poll(repo) => (repo, None),
+        };
+        self.pulls
+            .note_problem(repo, number, &Trouble::Fault.with(problem))
+            .await?;
+        Ok(Some(AFTER_MOST_DEATHS))
     }
 
     async fn settle(&self, job: &Job, result: Result<Again>, lease: Lease<'_>) -> Result<()> {
@@ -179,8 +216,7 @@ fn retry_delay(job: &Job, error: &Error) -> Option<Duration> {
         }
         (_, Error::Ledger(ledger::Error::Full | ledger::Error::Database(_))) => Some(backoff),
         (Task::Review(_) | Task::Drill { .. }, _) => None,
-        // The next poll asks for it again if the pull request exists after all.
-        (Task::Sync(_), Error::Forge(ForgeError::NotFound(_))) if job.failures >= 3 => None,
+
         _ if is_refused_sync(job, error) => Some(Duration::from_secs(120)),
         (Task::Sync(_) | Task::Poll(_), _) => Some(backoff),
         _ if job.failures < MOST_FAILURES => Some(backoff),

@@ -36,7 +36,7 @@ use ledger::Ledger;
 pub use ledger::{self, Entry, Event, RunFilter, RunRow};
 pub use panel::{Http, Offered, Prompts, Secrets};
 pub use people::{Departure, NewAccount, People};
-pub use pulls::{PullJob, Pulls, Whereabouts};
+pub use pulls::{ForgeProblem, Incoming, PullJob, Pulls, Whereabouts};
 pub use review::{Progress, Reviews, Submission};
 pub use runs::{Activity, Facets, Revision, RunDetail, RunList, Runs};
 pub use settings::SettingsStore;
@@ -82,7 +82,12 @@ impl Gate {
             queue.clone(),
             reviews.clone(),
         ));
-        let pulls = Arc::new(Pulls::new(queue.clone(), reviews.clone(), outbound.clone()));
+        let pulls = Arc::new(Pulls::new(
+            access.clone(),
+            queue.clone(),
+            reviews.clone(),
+            outbound.clone(),
+        ));
         let study = Arc::new(Study {
             ledger: ledger.clone(),
             access: access.clone(),

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use ledger::{Entry, Event, Task, event::SettingsSaved};
+use ledger::{Entry, Event, event::SettingsSaved};
 use rules::{
     limits::REASON_CHARS,
     people::Role,
@@ -104,8 +104,8 @@ impl SettingsStore {
             .await?;
         // Every open pull request is looked at again, under these settings.
         tx.forget_stamps().await?;
-        for repo in settings.repos.iter().filter(|repo| repo.forge.is_some()) {
-            tasks::on_forge(&mut tx, &repo.name, Task::Poll(repo.name.clone())).await?;
+        for repo in settings.watched() {
+            tasks::look_afresh(&mut tx, &repo.name).await?;
         }
         self.queue.commit(tx).await?;
         Ok(version + 1)

@@ -118,6 +118,20 @@ impl Opened {
         }
     }
 
+    /// Whether the seats of both read the same commit, files and documents around their diffs.
+    pub fn has_context_of(&self, other: &Self) -> bool {
+        let context = |Self {
+                           source, background, ..
+                       }: &Self| {
+            let texts = background.files.iter().chain(&background.documents);
+            let texts: Vec<_> = texts
+                .map(|file| (file.path.clone(), file.text.digest()))
+                .collect();
+            (source.as_ref().map(|origin| origin.commit.clone()), texts)
+        };
+        context(self) == context(other)
+    }
+
     /// The branch that the change is to be merged into, if it is a pull request.
     pub fn target(&self) -> Option<&str> {
         self.pull
@@ -185,6 +199,8 @@ pub enum Failed {
     Abandoned,
     #[error("It could not go on: {problem}. Submit the change again.")]
     Broken { problem: String },
+    #[error("It was merged before Empanel had seen it, and was not reviewed.")]
+    Unreviewed,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -54,17 +54,23 @@ pub struct Job {
     pub id: JobId,
     pub task: Task,
     pub failures: u32,
+    /// How often its process has died on it since it last recorded anything.
+    pub deaths: u32,
 }
 
 impl Job {
     /// How long a job stays with a process that has stopped renewing it.
     pub const LEASE: Duration = Duration::from_secs(10);
 
-    fn read(id: JobId, task: &str, failures: u32) -> Result<Self> {
+    /// A review that has met this many deaths may be their cause, so only one such runs at a time.
+    const SUSPICIOUS_DEATHS: u32 = 2;
+
+    fn read(id: JobId, task: &str, failures: u32, deaths: u32) -> Result<Self> {
         Ok(Self {
             id,
             task: serde_json::from_str(task)?,
             failures,
+            deaths,
         })
     }
 }
@@ -175,24 +181,71 @@ impl Tx {
     pub async fn claim(&mut self, holder: &str, most_reviews: usize) -> Result<Vec<Job>> {
         let claimed = query!(
             r#"WITH ready AS MATERIALIZED (
-                SELECT id, min(due_at) AS due, task ->> 'review' IS NOT NULL AS is_review FROM job
+                SELECT id, min(due_at) AS due, task ->> 'review' IS NOT NULL AS is_review, starts >= ?5 AS is_suspect FROM job
                 WHERE due_at <= ?3 AND NOT attended AND lane NOT IN (SELECT lane FROM job WHERE lease_until > ?3)
                 GROUP BY lane
              )
-             UPDATE job SET holder = ?1, lease_until = ?2 WHERE id IN (
+             UPDATE job SET holder = ?1, lease_until = ?2, starts = starts + (holder IS NOT ?1) WHERE id IN (
                 SELECT id FROM ready WHERE NOT is_review
-                UNION ALL SELECT * FROM (SELECT id FROM ready WHERE is_review ORDER BY due, id LIMIT ?4)
-             ) RETURNING id AS "id!: JobId", task AS "task!", failures AS "failures!: u32""#,
+                UNION ALL SELECT * FROM (SELECT id FROM ready WHERE is_review AND NOT is_suspect ORDER BY due, id LIMIT ?4)
+                UNION ALL SELECT * FROM (
+                    SELECT id FROM ready WHERE is_review AND is_suspect AND NOT EXISTS (
+                        SELECT 1 FROM job WHERE lease_until > ?3 AND starts > ?5 AND task ->> 'review' IS NOT NULL
+                    ) ORDER BY due, id LIMIT 1
+                )
+             ) RETURNING id AS "id!: JobId", task AS "task!", failures AS "failures!: u32", starts AS "starts!: u32""#,
             holder,
             self.after(Job::LEASE),
             self.after(Duration::ZERO),
-            most_reviews as i64
+            most_reviews as i64,
+            Job::SUSPICIOUS_DEATHS
         );
         let claimed = claimed.fetch_all(self.db()).await?;
         claimed
             .iter()
-            .map(|job| Job::read(job.id, &job.task, job.failures))
+            .map(|job| {
+                Job::read(
+                    job.id,
+                    &job.task,
+                    job.failures,
+                    job.starts.saturating_sub(1),
+                )
+            })
             .collect()
+    }
+
+    /// For a job that is about to record something. False if it is no longer this holder's.
+    pub async fn note_progress(&mut self, holder: &str, job: JobId) -> Result<bool> {
+        let noted = query!(
+            "UPDATE job SET starts = min(starts, 1) WHERE id = ? AND holder = ?",
+            job,
+            holder
+        );
+        Ok(noted.execute(self.db()).await?.rows_affected() > 0)
+    }
+
+    /// Ends the leases of a process that is known to be dead, once `grace` is over.
+    pub async fn end_leases(&mut self, holder: &str, grace: Duration) -> Result<()> {
+        query!(
+            "UPDATE job SET lease_until = min(lease_until, ?) WHERE holder = ?",
+            self.after(grace),
+            holder
+        )
+        .execute(self.db())
+        .await?;
+        Ok(())
+    }
+
+    /// Ends the waits of the jobs in `lane` that have failed.
+    pub async fn forgive(&mut self, lane: &str) -> Result<()> {
+        query!(
+            "UPDATE job SET failures = 0, due_at = ? WHERE lane = ? AND failures > 0 AND holder IS NULL",
+            self.after(Duration::ZERO),
+            lane
+        )
+        .execute(self.db())
+        .await?;
+        Ok(())
     }
 
     /// Returns those of `jobs` that are still this holder's.
@@ -227,7 +280,7 @@ impl Tx {
             return self.finish(holder, job.id).await;
         }
         query!(
-            "UPDATE job SET holder = NULL, lease_until = 0, due_at = ?, failures = ? WHERE id = ? AND holder = ?",
+            "UPDATE job SET holder = NULL, lease_until = 0, starts = 0, due_at = ?, failures = ? WHERE id = ? AND holder = ?",
             self.after(delay),
             failures,
             job.id,
@@ -257,7 +310,7 @@ impl Tx {
         );
         let jobs = jobs.fetch_all(self.db()).await?;
         jobs.iter()
-            .map(|job| Job::read(job.id, &job.task, job.failures))
+            .map(|job| Job::read(job.id, &job.task, job.failures, 0))
             .collect()
     }
 }

@@ -2,6 +2,7 @@
 
 use rules::{
     RunId,
+    change::Subject,
     people::Identity,
     pull::{Ending, PullKey},
 };
@@ -19,6 +20,31 @@ impl View {
         );
         let ids = latest.fetch_all(self.db()).await?;
         Ok(self.rows(&ids).await?.pop())
+    }
+
+    /// The pull request's runs of this content, newest first.
+    pub async fn pull_runs_of(&mut self, subject: &Subject) -> Result<Vec<RunRow>> {
+        let runs = query_scalar!(
+            r#"SELECT run.id AS "id!" FROM change JOIN run ON run.change = change.id
+               WHERE change.repo = ? AND key = ? AND +content = ? AND pull IS NOT NULL ORDER BY run.id DESC"#,
+            subject.repo,
+            subject.change,
+            subject.content.to_string()
+        );
+        let ids = runs.fetch_all(self.db()).await?;
+        self.rows(&ids).await
+    }
+
+    /// The pull requests whose head has no run, each with that head.
+    pub async fn unreviewed(&mut self, repo: &str) -> Result<Vec<(u64, String)>> {
+        let heads = query!(
+            r#"SELECT number, unreviewed AS "head!" FROM watch WHERE repo = ? AND unreviewed IS NOT NULL"#,
+            repo
+        );
+        Ok(heads
+            .map(|row| (row.number as u64, row.head))
+            .fetch_all(self.db())
+            .await?)
     }
 
     /// The latest runs of the open pull requests that have this head. They share its one status.
@@ -107,12 +133,24 @@ impl Tx {
         status: Option<&str>,
     ) -> Result<()> {
         query!(
-            "INSERT INTO watch VALUES (?1, ?2, coalesce(?3, ''), coalesce(?4, ''))
+            "INSERT INTO watch (repo, number, stamp, status) VALUES (?1, ?2, coalesce(?3, ''), coalesce(?4, ''))
              ON CONFLICT DO UPDATE SET stamp = coalesce(?3, stamp), status = coalesce(?4, status)",
             pull.repo,
             pull.number as i64,
             stamp,
             status
+        )
+        .execute(self.db())
+        .await?;
+        Ok(())
+    }
+
+    pub async fn set_unreviewed(&mut self, pull: &PullKey, head: Option<&str>) -> Result<()> {
+        query!(
+            "INSERT INTO watch VALUES (?1, ?2, '', '', ?3) ON CONFLICT DO UPDATE SET unreviewed = ?3",
+            pull.repo,
+            pull.number as i64,
+            head
         )
         .execute(self.db())
         .await?;

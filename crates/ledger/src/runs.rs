@@ -47,6 +47,11 @@ pub struct RunRow {
 }
 
 impl RunRow {
+    /// As in [`PullRevision::hearing`].
+    pub fn hearing(&self) -> u32 {
+        self.pull.as_ref().map_or(0, |pull| pull.hearing)
+    }
+
     pub fn is_finished(&self) -> bool {
         self.finished_at.is_some()
     }
@@ -60,14 +65,14 @@ impl View {
     /// In the order of `ids`. Every list of runs is a query for ids, and then this.
     pub(crate) async fn rows(&mut self, ids: &[i64]) -> Result<Vec<RunRow>> {
         let rows = query!(
-            r#"SELECT run.id, run.change AS "change: ChangeId", run.repo, change.key, run.content, run.title, author, state,
+            r#"SELECT run.id AS "id!", run.change AS "change: ChangeId", run.repo, change.key, run.content, run.title, author, state,
                 verdict, reused AS "reused: bool", files, added, removed, calls, input_tokens, cached_tokens, output_tokens,
                 known_usd, unpriced_calls, opened_at, finished_at, policy, pull, latest_run, ended AS "ended: bool",
                 text.body AS "title_body?", appeal.seq AS "appeal?", decision.decision AS "decision?"
                FROM json_each(?) AS wanted CROSS JOIN run ON run.id = wanted.value
                CROSS JOIN change ON change.id = run.change LEFT JOIN text ON text.hash = run.title
-               LEFT JOIN appeal ON (appeal.change, appeal.content) = (run.change, run.content)
-               LEFT JOIN decision ON (decision.change, decision.content) = (run.change, run.content)
+               LEFT JOIN appeal ON (appeal.change, appeal.content) = (run.change, matter)
+               LEFT JOIN decision ON (decision.change, decision.content) = (run.change, matter)
                ORDER BY wanted.key"#,
             json(ids)
         );
@@ -160,22 +165,18 @@ impl View {
 
     /// The appeal on this run's content, whichever run of the change it was made on.
     pub async fn appeal(&mut self, run: &RunRow) -> Result<Option<Entry<Appeal>>> {
-        let content = run.subject.content.to_string();
         let seq = query_scalar!(
-            "SELECT seq FROM appeal WHERE change = ? AND content = ?",
-            run.change,
-            content
+            "SELECT seq FROM run JOIN appeal ON (appeal.change, appeal.content) = (run.change, matter) WHERE id = ?",
+            run.id.0
         );
         let seq = seq.fetch_optional(self.db()).await?;
         self.entry_at(seq, Texts::Load).await
     }
 
     pub async fn decision(&mut self, run: &RunRow) -> Result<Option<Entry<Decided>>> {
-        let content = run.subject.content.to_string();
         let seq = query_scalar!(
-            "SELECT seq FROM decision WHERE change = ? AND content = ?",
-            run.change,
-            content
+            "SELECT seq FROM run JOIN decision ON (decision.change, decision.content) = (run.change, matter) WHERE id = ?",
+            run.id.0
         );
         let seq = seq.fetch_optional(self.db()).await?;
         self.entry_at(seq, Texts::Load).await

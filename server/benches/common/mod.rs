@@ -26,6 +26,19 @@ pub fn children() -> (f64, f64) {
     )
 }
 
+/// `kind` names a line of a running process's status, such as `VmRSS`.
+pub fn megabytes(pid: impl Display, kind: &str) -> f64 {
+    let status = std::fs::read_to_string(format!("/proc/{pid}/status")).unwrap();
+    let line = status.lines().find(|line| line.starts_with(kind)).unwrap();
+    line.split_whitespace()
+        .nth(1)
+        .unwrap()
+        .parse::<f64>()
+        .unwrap()
+        * 1024.0
+        / 1e6
+}
+
 /// The nearest-rank percentile.
 pub fn percentile(samples: &[f64], percent: usize) -> f64 {
     let mut sorted = samples.to_vec();

@@ -8,7 +8,10 @@ mod generate;
 mod record;
 mod site;
 
-use std::{process::ExitCode, time::Instant};
+use std::{
+    process::ExitCode,
+    time::{Duration, Instant},
+};
 
 use common::percentile;
 use generate::RUNS_A_DAY;
@@ -18,6 +21,8 @@ use site::Site;
 const REQUESTS: usize = 300;
 const PREVIEWS: usize = 20;
 const REPLAYED: usize = 10_000;
+/// Long enough for the server to count as idle.
+const REST: Duration = Duration::from_secs(25);
 
 /// Each with words that only a filled page has. `{run}` is drawn from the whole ledger for each
 /// request.
@@ -92,10 +97,12 @@ async fn main() -> ExitCode {
         percentile(&previews, 100),
         300.0,
     ));
+    tokio::time::sleep(REST).await;
     let [resident, private] = ["VmRSS", "RssAnon"].map(|kind| large.megabytes(kind));
     println!(
         "After every page, {resident:.0} MB are resident, of which {private:.0} are not mapped from files"
     );
+    measured.push(("Idle after every page, MB".to_owned(), resident, 50.0));
     measured.push((
         format!("Free replay, seconds for each {REPLAYED} runs"),
         replay(small).await,

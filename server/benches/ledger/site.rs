@@ -85,18 +85,8 @@ impl Site {
         bytes as f64 / 1e3
     }
 
-    /// `kind` names a line of the process's status.
     pub fn megabytes(&self, kind: &str) -> f64 {
-        let status =
-            std::fs::read_to_string(format!("/proc/{}/status", self.server.pid())).unwrap();
-        let line = status.lines().find(|line| line.starts_with(kind)).unwrap();
-        line.split_whitespace()
-            .nth(1)
-            .unwrap()
-            .parse::<f64>()
-            .unwrap()
-            * 1024.0
-            / 1e6
+        crate::common::megabytes(self.server.pid(), kind)
     }
 }
 

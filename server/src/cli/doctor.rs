@@ -28,7 +28,13 @@ impl Doctor {
             Some(path) => input::settings(path)?,
             None => stored(&gate).await?,
         };
-        let mut worst = Health::Good;
+        let machine = gate
+            .doctor
+            .examine_machine(&Actor::Local, &settings, Path::new("."))?;
+        if !machine.is_empty() {
+            terminal::print(style("This machine").bold().to_string())?;
+        }
+        let mut worst = print(&machine)?;
         // One at a time, since seats often share a local server that runs one model at once.
         for seat in &settings.seats {
             terminal::print(format!(

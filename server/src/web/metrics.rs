@@ -24,6 +24,11 @@ pub async fn render(
     Extension(actor): Extension<Actor>,
 ) -> Result<impl IntoResponse, ApiError> {
     let (counters, jobs, waiting) = gate.upkeep.measurements(&actor).await?;
+    let problems = gate.pulls.problems(&actor).await?;
+    let problems = problems
+        .iter()
+        .filter(|one| one.trouble.is_urgent())
+        .count() as i64;
     let count = |name: &str, label: &str| {
         counters
             .iter()
@@ -86,6 +91,12 @@ pub async fn render(
         ),
         ("jobs", "gauge", "Jobs that are queued or running.", jobs),
         ("inbox", "gauge", "Changes that wait for a person.", waiting),
+        (
+            "forge_problems",
+            "gauge",
+            "Repositories and pull requests that cannot be reviewed or gated.",
+            problems,
+        ),
     ] {
         family(name, kind, help, vec![(String::new(), value)]);
     }

@@ -4,6 +4,7 @@ mod assets;
 mod caller;
 mod drain;
 mod guards;
+pub mod memory;
 mod metrics;
 mod webhooks;
 
@@ -35,10 +36,7 @@ pub fn router(gate: Gate, guest: Option<Actor>) -> Router {
         .layer(from_fn_with_state((gate.clone(), guest), caller::identify))
         .layer(sessions)
         .route("/healthz", get(health))
-        .route(
-            "/webhooks/{forge}",
-            post(webhooks::receive).layer(DefaultBodyLimit::max(rules::limits::SUBMISSION_BYTES)),
-        )
+        .route("/webhooks/{forge}", post(webhooks::receive))
         .merge(assets::router())
         .layer(DefaultBodyLimit::max(rules::limits::REQUEST_BYTES))
         .layer(CatchPanicLayer::new())

@@ -7,6 +7,8 @@
 mod changes;
 mod file;
 mod fixtures;
+#[cfg(target_os = "linux")]
+mod full_disk;
 mod kills;
 #[allow(dead_code)]
 #[path = "../it/machine.rs"]

@@ -95,3 +95,32 @@ async fn redelivery_and_disorder_change_nothing() {
         [1, 1]
     );
 }
+
+#[tokio::test]
+async fn a_signed_delivery_that_there_is_no_room_for_still_leads_to_its_pull_request() {
+    let team = Team::start(gitlab().await, "gate", WEBHOOKS).await;
+    team.idle().await;
+    team.fake().remove_webhooks();
+    let (_, head) = propose(&*team.stage, flawed).await;
+    let request = team
+        .http
+        .post(team.hook())
+        .header("x-gitlab-token", &team.stage.site().webhook_secret);
+    assert_eq!(status(request.body(" ".repeat(30 << 20))).await, 200);
+    team.turns(&head, State::Failure).await;
+}
+
+#[tokio::test]
+async fn a_poll_that_finds_nothing_new_is_conditional() {
+    let team = Team::start(github().await, "gate", POLLING).await;
+    let (_, head) = propose(&*team.stage, flawed).await;
+    team.turns(&head, State::Failure).await;
+    team.caught_up().await;
+    let before = team.fake().unmodified();
+    team.asks("/pulls", 6).await;
+    assert!(team.fake().unmodified() >= before + 4);
+
+    let fixed = team.stage.push(sound("topic")).await;
+    team.turns(&fixed, State::Success).await;
+    team.fake().assert_conforms();
+}

@@ -3,7 +3,7 @@
 use forge::State;
 use scripted::{Latch, sample, script, shop};
 use serde_json::{Value, json};
-use test_forges::{Push, Stage, Switch, Who, github, gitlab};
+use test_forges::{Fake, Push, Stage, Switch, Who, github, gitlab};
 
 use crate::{
     changes::{flawed, notes, propose, propose_new_arguments, sound},
@@ -334,4 +334,61 @@ async fn a_job_reads_its_shallow_clone_or_else_fetches_the_commit() {
     finish(review.env("EMPANEL_FORGE_TOKEN", &site.token), "")
         .await
         .exits(1);
+}
+
+#[tokio::test]
+async fn a_job_reads_its_settings_from_the_tip_of_the_target() {
+    let stage = &*github().await;
+    let (number, _) = propose(stage, flawed).await;
+    job(&runner(stage).await, stage, number, "").await.exits(1);
+    let comment = stage.comments(number).await.remove(0).body;
+    assert!(
+        !comment.contains("Run 1") && !comment.contains("ledger head"),
+        "{comment}"
+    );
+}
+
+#[tokio::test]
+async fn a_job_with_an_apps_token_needs_a_key_and_finds_its_own_comment() {
+    let stage = &*github().await;
+    let machine = runner(stage).await;
+    let (number, _) = propose(stage, flawed).await;
+    let job = async |key: &[&str]| {
+        let (data, mut command) = (
+            tempfile::tempdir().unwrap(),
+            machine.command("review --publish"),
+        );
+        command
+            .envs(stage.ci_variables(number).await)
+            .env("EMPANEL_DATA", data.path());
+        command.envs(key.iter().map(|key| ("EMPANEL_NOTEBOOK_KEY", key)));
+        finish(
+            command.env("EMPANEL_FORGE_TOKEN", Fake::INSTALLATION_TOKEN),
+            "",
+        )
+        .await
+    };
+    job(&[]).await.assert_refused("EMPANEL_NOTEBOOK_KEY");
+    job(&[NOTEBOOK_KEY]).await.exits(1);
+    machine.seats.script_all(script::passes);
+    job(&[NOTEBOOK_KEY]).await.exits(1);
+    assert_eq!(stage.comments(number).await.len(), 1);
+}
+
+#[tokio::test]
+async fn a_job_whose_status_is_refused_says_what_gates() {
+    for (stage, code, words) in [
+        (gitlab().await, 1, "only the result of its job"),
+        (github().await, 2, "nothing gates"),
+    ] {
+        let machine = runner(&*stage).await;
+        stage.fake().unwrap().turn_on(Switch::NoStatuses);
+        let (number, _) = propose(&*stage, flawed).await;
+        job(&machine, &*stage, number, "").await.exits(code);
+        let comments = stage.comments(number).await;
+        assert!(
+            matches!(&comments[..], [only] if only.body.contains(words)),
+            "{comments:#?}"
+        );
+    }
 }

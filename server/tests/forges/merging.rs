@@ -20,7 +20,7 @@ async fn each_mode_does_more_than_the_last() {
         team.fake()
             .requests()
             .iter()
-            .all(|request| request.starts_with("GET "))
+            .all(|request| request.starts_with("GET ") || request.ends_with("/git-upload-pack"))
     );
 
     team.configure("gate", POLLING).await;

@@ -49,7 +49,8 @@ async fn a_repository_that_cannot_be_fetched_holds_until_it_can() {
     assert_eq!(held["hold_reasons"], json!(["incomplete"]));
     let problem = held["holds"][0]["source_problem"].as_str().unwrap();
     assert!(problem.contains("must be allowed to clone"), "{problem}");
-    assert_eq!(team.machine.seats.take_log(), [""; 0]);
+    let calls = team.machine.seats.calls();
+    assert!(calls.iter().all(|call| call.kind != "review"));
     let page = team
         .get(&format!("/runs/{}", held["id"]))
         .header(COOKIE, team.cookie("olga").await);

@@ -4,7 +4,7 @@ use reqwest::{
     Response,
     header::{COOKIE, LOCATION, SET_COOKIE},
 };
-use test_forges::{Stage, Who, gitea};
+use test_forges::{Fake, Stage, Switch, Who, gitea, github};
 
 use crate::{
     machine::{finish, status},
@@ -115,5 +115,52 @@ async fn doctor_warns_of_weak_protection_on_a_real_gitea() {
     assert!(
         !strong.contains("warn") && strong.contains("no way around"),
         "{strong}"
+    );
+}
+
+#[tokio::test]
+async fn doctor_names_what_would_leave_a_github_repository_waiting() {
+    let team = Team::start(github().await, "merge", POLLING).await;
+    team.amend(
+        r#"token_env = "FORGE_TOKEN""#,
+        &format!("app_id = {}\napp_key_env = 'APP_KEY'", Fake::APP_ID),
+    )
+    .await;
+    team.machine
+        .write("one.pem", "-----BEGIN CERTIFICATE-----\n");
+    let doctor = async |roots: &[&str]| {
+        let mut command = team.command("doctor");
+        command.envs(roots.iter().map(|file| ("SSL_CERT_FILE", file)));
+        finish(
+            command.env("APP_KEY", Fake::app_key().replace('\n', r"\n")),
+            "",
+        )
+        .await
+    };
+    let warnings = [
+        "only by webhook",
+        "fine-grained",
+        "read access to issues",
+        "event policy",
+        "replaces the system's roots",
+    ];
+    let quiet = doctor(&[]).await;
+    assert!(
+        warnings.iter().all(|words| !quiet.exits(0).contains(words)),
+        "{quiet:#?}"
+    );
+
+    for switch in [
+        Switch::MergeQueue,
+        Switch::FineGrained,
+        Switch::NoIssues,
+        Switch::Public,
+    ] {
+        team.fake().turn_on(switch);
+    }
+    let loud = doctor(&["one.pem"]).await;
+    assert!(
+        warnings.iter().all(|words| loud.exits(1).contains(words)),
+        "{loud:#?}"
     );
 }

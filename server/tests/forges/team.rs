@@ -17,7 +17,7 @@ pub const WEBHOOKS: &str = "webhook_secret_env = 'HOOK_SECRET'\npoll_secs = 3600
 pub const POLLING: &str = "poll_secs = 1";
 
 pub struct Team {
-    server: Child,
+    pub server: Child,
     pub url: String,
     pub machine: Machine,
     pub stage: Box<dyn Stage>,
@@ -70,6 +70,16 @@ impl Team {
             .exits(0);
     }
 
+    /// Stores the settings again, with `from` replaced.
+    pub async fn amend(&self, from: &str, to: &str) {
+        let settings = self.machine.run("settings export").await.out;
+        assert!(settings.contains(from), "{settings}");
+        self.machine
+            .pipe(&settings.replace(from, to), "settings import -")
+            .await
+            .exits(0);
+    }
+
     pub fn command(&self, arguments: &str) -> Command {
         command(&self.machine, &*self.stage, arguments)
     }
@@ -80,8 +90,12 @@ impl Team {
     }
 
     pub async fn revive(&mut self, secret: &str) {
+        self.revive_with("OAUTH_SECRET", secret).await;
+    }
+
+    pub async fn revive_with(&mut self, variable: &str, value: &str) {
         let mut command = self.command("serve --listen 127.0.0.1:0");
-        command.env("OAUTH_SECRET", secret);
+        command.env(variable, value);
         (self.server, self.url) = serve(command, self.machine.path("log")).await;
     }
 
@@ -212,6 +226,30 @@ impl Team {
         )
         .await;
         cookie.split(';').next().unwrap().to_owned()
+    }
+
+    /// Waits until the page has `words`, and gives all of it.
+    pub async fn page_with(&self, cookie: &str, path: &str, words: &str) -> String {
+        let look = async || {
+            let page = self.get(path).header(COOKIE, cookie).send().await.unwrap();
+            Some(page.text().await.unwrap()).filter(|page| page.contains(words))
+        };
+        eventually(&format!("`{words}` on {path}"), look).await
+    }
+
+    /// Sends a form of the dashboard, and gives the status.
+    pub async fn submit(&self, cookie: &str, path: &str, form: &'static str) -> u16 {
+        let request = self
+            .http
+            .post(format!("{}{path}", self.url))
+            .header(COOKIE, cookie);
+        answer(
+            request
+                .header("content-type", "application/x-www-form-urlencoded")
+                .body(form),
+        )
+        .await
+        .0
     }
 
     /// Tries to accept the run's findings. Gives the refusal, if there is one.

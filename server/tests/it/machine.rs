@@ -99,7 +99,7 @@ impl Machine {
     }
 
     pub fn command(&self, arguments: &str) -> Command {
-        self.program(env!("CARGO_BIN_EXE_empanel"), arguments)
+        self.program(&binary(), arguments)
     }
 
     pub async fn run(&self, arguments: &str) -> Ran {
@@ -153,6 +153,11 @@ impl Machine {
             child,
         }
     }
+}
+
+/// `EMPANEL` names another build, such as an optimised or an older one.
+pub fn binary() -> String {
+    std::env::var("EMPANEL").unwrap_or(env!("CARGO_BIN_EXE_empanel").to_owned())
 }
 
 pub async fn finish(command: &mut Command, input: &str) -> Ran {

@@ -26,7 +26,7 @@ const LAYERS: [(&str, &str); 8] = [
     (
         "crates/ledger",
         "error columns view event open texts entry search derive record runs phase accounts answers history jobs \
-         memory notebook policies pulls read_code retention scores sessions settings verify",
+         memory notebook policies polls problems pulls read_code retention scores sessions settings verify",
     ),
     (
         "crates/gate",

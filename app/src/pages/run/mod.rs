@@ -118,6 +118,7 @@ fn content(run: &RunDetail, visit: &Visit, form: &Form) -> AnyView {
         {verdict::facts(run)}
         {controls::alert(form)}
         {verdict::banner(run)}
+        {super::problems::of_run(run, visit)}
         {unanswered::card(run, &visit.actor)}
         {live::panel(run)}
         {decision::history(run)}

@@ -32,7 +32,8 @@ pub fn card(run: &RunDetail, actor: &Actor) -> Option<AnyView> {
         .sorted()
         .dedup()
         .collect();
-    if !is_open || failures.is_empty() {
+    let has_crashed = run.report.holds.iter().any(|hold| hold.crashed);
+    if !is_open || (failures.is_empty() && !has_crashed) {
         return None;
     }
     let causes = each(
@@ -51,7 +52,10 @@ pub fn card(run: &RunDetail, actor: &Actor) -> Option<AnyView> {
         }
     });
     let card = view! {
-        <div class="card padded unanswered"><p class="side">"Calls that failed"</p><ul>{causes}</ul>{button}</div>
+        <div class="card padded unanswered">
+            {when(!has_crashed, || view! { <p class="side">"Calls that failed"</p><ul>{causes}</ul> })}
+            {button}
+        </div>
     };
     Some(card.rendered())
 }

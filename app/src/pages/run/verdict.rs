@@ -105,6 +105,10 @@ fn hold(hold: &HoldReport) -> AnyView {
     if let Some(problem) = &hold.source_problem {
         return view! { <li>{rules::one_line(problem, 600)}</li> }.rendered();
     }
+    if hold.crashed {
+        let words = "It may be too large for the server's memory. The log from before each restart has the cause.";
+        return view! { <li>{words}</li> }.rendered();
+    }
     let (seats, paths) = match hold.reason {
         HoldReason::NoQuorum | HoldReason::NoConsensus => ("No vote that stands", "Files"),
         HoldReason::LowConfidence => ("Unsure", "Files"),

@@ -15,13 +15,15 @@ const MODES: &[(&str, &str)] = &[
     ("gate", "Gate: publish the comment and the status"),
     ("merge", "Merge: also merge what passes"),
 ];
-const INPUTS: [Input; 4] = [
+const INPUTS: [Input; 5] = [
     Input::new("forge", "Forge", Kind::Text).required(),
     Input::new("name", "Repository", Kind::Text).required().help("Its path on the forge, such as team/app."),
     Input::new("mode", "Mode", Kind::Choice(MODES))
         .help("Merge mode merges anyone's pull request, a stranger's too, unless the forge requires an approval."),
     Input::new("merge_method", "Merge by", Kind::Choice(&[("squash", "Squashing"), ("merge", "A merge commit")]))
         .help("The panel reads the whole diff, not each commit, so squashing lands only what it read."),
+    Input::new("has_ci", "Before merging, wait for CI to report", Kind::Maybe(["If there are signs of CI", "Always", "Never"]))
+        .help("Checks that have reported are always waited for."),
 ];
 
 pub async fn page(visit: Visit, form: Form) -> PageResult {

@@ -1,8 +1,10 @@
 //! GitHub, GitLab and Gitea.
 
+mod ci_files;
 mod gitea;
 mod github;
 mod gitlab;
+mod listing;
 pub mod locate;
 mod marked;
 pub mod oauth;
@@ -44,6 +46,7 @@ pub fn connect(
         }),
         (ForgeKind::Gitea, Credential::Token(token)) => Arc::new(Gitea {
             api: api.bearer(token),
+            listing: Default::default(),
         }),
         (_, Credential::App { .. }) => {
             return Err(ForgeError::Refused(

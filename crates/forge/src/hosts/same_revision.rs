@@ -33,9 +33,7 @@ pub async fn diff(
         return Err(moved());
     }
     if diff.is_empty() {
-        return Err(ForgeError::Refused(
-            "the pull request changes no files".into(),
-        ));
+        return Err(ForgeError::no_files());
     }
     diff.truncate(DIFF_BYTES + 1);
     Ok(diff)

@@ -1,6 +1,7 @@
 //! The JSON that more than one forge sends. Gitea's is modelled on GitHub's.
 
 use itertools::Itertools;
+use jiff::Timestamp;
 use serde::Deserialize;
 
 use crate::{Comment, Commit, Pull, PullState, STATUS_NAME, State, User};
@@ -36,6 +37,7 @@ pub fn or_ghost(account: Option<Account>) -> User {
 #[derive(Deserialize)]
 pub struct Repository {
     pub default_branch: String,
+    pub private: Option<bool>,
 }
 
 #[derive(Deserialize)]
@@ -58,13 +60,13 @@ pub struct PullRequest {
     state: String,
     #[serde(default)]
     draft: bool,
-    merged_at: Option<String>,
+    pub merged_at: Option<Timestamp>,
     merged_by: Option<Account>,
     title: String,
     body: Option<String>,
     user: Option<Account>,
     html_url: String,
-    updated_at: String,
+    pub updated_at: Timestamp,
 }
 
 impl PullRequest {
@@ -180,14 +182,13 @@ impl From<LinkedCommit> for Commit {
     }
 }
 
-/// The strictest state among the checks that are not ours.
-pub fn strictest(checks: impl IntoIterator<Item = (String, State)>) -> State {
+/// The strictest state among the checks that are not ours, if there are any.
+pub fn strictest(checks: impl IntoIterator<Item = (String, State)>) -> Option<State> {
     checks
         .into_iter()
         .filter(|(name, _)| name != STATUS_NAME)
         .map(|(_, state)| state)
         .min()
-        .unwrap_or(State::Success)
 }
 
 impl State {

@@ -1,6 +1,7 @@
 //! The verdict as a comment. Every word but the summary is rendered from the rulings.
 
 use askama::Template;
+use itertools::Itertools;
 use rules::{
     Status,
     report::{Explain, Report},
@@ -28,6 +29,11 @@ pub struct Footer<'a> {
     pub head: Option<&'a str>,
     pub appealing: Appealing,
     pub warning: Option<&'static str>,
+}
+
+impl Footer<'_> {
+    /// The warning for a change whose status the forge would not take.
+    pub const UNGATED: &'static str = "The forge refused Empanel's status, so nothing gates this change on this verdict. Read it before you merge.";
 }
 
 /// How an author can appeal.
@@ -68,6 +74,24 @@ impl Comment<'_> {
                 "Push a fix, or ask a maintainer who is not one of its authors to merge it by hand."
             }
         }
+    }
+
+    /// A CI job's ledger is thrown away, so its run's number and hash would lead nowhere.
+    fn references(&self) -> String {
+        let (Report { id, chain_head, .. }, footer) = (self.report, self.footer);
+        let is_kept = footer.appealing != Appealing::Nowhere;
+        let run = footer
+            .link
+            .map_or(format!("Run {id}"), |link| format!("[Run {id}]({link})"));
+        let references = [
+            Some(run).filter(|_| is_kept),
+            footer.head.map(|head| format!("commit {}", code(head))),
+            chain_head
+                .as_ref()
+                .filter(|_| is_kept)
+                .map(|head| format!("ledger head {head}")),
+        ];
+        references.into_iter().flatten().join(" · ")
     }
 
     fn statuses(&self) -> Vec<Status> {

@@ -5,6 +5,7 @@ use rules::{
     Status,
     reading::Side,
     report::{Explain, FindingReport, Report, evidence_of},
+    verdict::HoldReason,
 };
 use serde_json::{Value, json};
 
@@ -23,17 +24,22 @@ const LEVELS: [(Status, &str); 5] = [
     (Status::Suggestion, "note"),
 ];
 
+/// The rule of a result that stands for a hold, or for a run with no verdict.
+const HELD: &str = "held";
+
 pub fn sarif(report: &Report) -> Value {
     let rules = LEVELS.map(|(status, level)| {
         json!({"id": status, "shortDescription": {"text": status.explain()}, "defaultConfiguration": {"level": level}})
     });
+    let held = "The change may not merge, for a reason other than a finding.";
+    let held = json!({"id": HELD, "shortDescription": {"text": held}, "defaultConfiguration": {"level": "warning"}});
     let results = LEVELS.iter().flat_map(|(status, level)| {
         report
             .groups(*status)
             .into_iter()
             .map(|group| result(&group, level))
     });
-    // A hold has no finding to show, and an empty list of results must not read as a clean one.
+
     let holds = report
         .holds
         .iter()
@@ -46,9 +52,9 @@ pub fn sarif(report: &Report) -> Value {
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",
         "runs": [{
-            "tool": {"driver": {"name": "Empanel", "version": env!("CARGO_PKG_VERSION"), "rules": rules}},
+            "tool": {"driver": {"name": "Empanel", "version": env!("CARGO_PKG_VERSION"), "rules": ([&rules[..], &[held]].concat())}},
             "invocations": [{"executionSuccessful": notifications.is_empty(), "toolExecutionNotifications": notifications}],
-            "results": results.collect::<Vec<_>>(),
+            "results": results.chain(obstacles(report)).collect::<Vec<_>>(),
             "properties": {
                 "verdict": report.verdict,
                 "holdReasons": report.hold_reasons,
@@ -58,6 +64,29 @@ pub fn sarif(report: &Report) -> Value {
             },
         }],
     })
+}
+
+/// Viewers show results and not notifications, and an empty list must not read as a clean one.
+fn obstacles(report: &Report) -> Vec<Value> {
+    if report.may_merge() {
+        return Vec::new();
+    }
+    let holds = report
+        .holds
+        .iter()
+        .filter(|hold| hold.reason != HoldReason::Unresolved);
+    let holds = holds.map(|hold| (format!("Held: {}.", hold.cause()), hold.paths.first()));
+    let failure = report
+        .failure
+        .iter()
+        .map(|cause| (format!("No verdict. {cause}"), None));
+    let result = |(words, path): (String, Option<&String>)| {
+        // Code scanning refuses a result that is in no file.
+        let place = path.or(report.change.paths.first());
+        let place = place.map(|path| json!({"physicalLocation": location(path, 1)}));
+        json!({"ruleId": HELD, "level": "warning", "message": {"text": plain(&words)}, "locations": Vec::from_iter(place)})
+    };
+    holds.chain(failure).map(result).collect()
 }
 
 fn location(path: &str, line: u32) -> Value {

@@ -87,7 +87,7 @@ pub(crate) async fn why_closed(view: &mut View, run: &RunRow) -> Result<Option<S
         ),
         (Some(VerdictKind::Merge), _) => "This run was neither blocked nor held.".to_owned(),
         _ if run.has_ended => "Its pull request is no longer open.".to_owned(),
-        _ if latest.subject != run.subject => {
+        _ if latest.subject != run.subject || latest.hearing() != run.hearing() => {
             format!("The change has moved on to run {}.", latest.id)
         }
         // The decision would hold for the content, and so for a verdict that nobody has looked at.

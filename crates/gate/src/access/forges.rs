@@ -1,6 +1,6 @@
 //! What a forge can prove: that a webhook is its own, and whose identity someone holds.
 
-use forge::hosts::webhook::{self, Delivery, Rejected};
+use forge::hosts::webhook::{Rejected, Signature};
 use ledger::View;
 use panel::Secrets;
 use reqwest::header::HeaderMap;
@@ -13,13 +13,12 @@ use super::SignedIn;
 use crate::{Error, Result};
 
 /// `now` is in seconds.
-pub(crate) fn signed_delivery(
+pub(crate) fn claimed_signature(
     host: &ForgeSettings,
     secrets: &Secrets,
     headers: &HeaderMap,
-    body: &[u8],
     now: i64,
-) -> Result<Delivery> {
+) -> Result<Signature> {
     let Some(Ok(secret)) = host
         .webhook_secret_env
         .as_ref()
@@ -29,12 +28,18 @@ pub(crate) fn signed_delivery(
             "This forge has no webhook secret set, so its webhooks are refused.".into(),
         ));
     };
-    webhook::read(host.kind, &secret, headers, body, now).map_err(|rejected| match rejected {
-        Rejected::Signature => {
-            Error::Unauthenticated("The webhook's signature is missing or wrong.")
+    Ok(Signature::in_headers(host.kind, &secret, headers, now)?)
+}
+
+impl From<Rejected> for Error {
+    fn from(rejected: Rejected) -> Self {
+        match rejected {
+            Rejected::Signature => {
+                Self::Unauthenticated("The webhook's signature is missing or wrong.")
+            }
+            Rejected::Malformed(problem) => Self::invalid("body", problem),
         }
-        Rejected::Malformed(problem) => Error::invalid("body", problem),
-    })
+    }
 }
 
 /// A second identity would be a way to shed the first, under which they contribute.

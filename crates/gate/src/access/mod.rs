@@ -13,7 +13,7 @@ mod throttle;
 pub use actor::Actor;
 pub use eligibility::Eligibility;
 pub(crate) use eligibility::{may_appeal_on_forge, require_decider, why_closed};
-pub(crate) use forges::{require_only_identity, session_for, signed_delivery};
+pub(crate) use forges::{claimed_signature, require_only_identity, session_for};
 use ledger::{Ledger, RunRow, Tx, View};
 use rules::{RunId, people::Role};
 pub use sign_in::SignedIn;

@@ -1,6 +1,6 @@
 //! Checks a forge, its repositories, and whether anyone can decide there.
 
-use forge::{Forge, ForgeError};
+use forge::{Forge, ForgeError, Pitfall};
 use rules::{
     people::Role,
     settings::{ForgeSettings, Mode, Repo, Settings},
@@ -58,7 +58,7 @@ impl Doctor {
             checks.push(check("links", Doubtful, problem));
         }
         for repo in repos {
-            let examined = examine_repo(&*forge, repo).await;
+            let examined = examine_repo(&*forge, host, repo).await;
             for found in examined.unwrap_or_else(|error| vec![check("repository", Broken, error)]) {
                 checks.push(Check {
                     detail: format!("{}: {}", repo.name, found.detail),
@@ -107,6 +107,7 @@ impl Doctor {
 
 async fn examine_repo(
     forge: &dyn Forge,
+    host: &ForgeSettings,
     Repo { name, mode, .. }: &Repo,
 ) -> std::result::Result<Vec<Check>, ForgeError> {
     let (me, open) = (
@@ -136,6 +137,53 @@ async fn examine_repo(
                 format!("it could not be read: {error}"),
             )),
         }
+        let (has_webhook, pitfalls) = (
+            host.webhook_secret_env.is_some(),
+            forge.pitfalls(name).await?,
+        );
+        checks.extend(
+            pitfalls
+                .into_iter()
+                .filter_map(|pitfall| weigh(pitfall, *mode, has_webhook)),
+        );
     }
     Ok(checks)
+}
+
+/// Nothing if it cannot matter to a repository that is set up so.
+fn weigh(pitfall: Pitfall, mode: Mode, has_webhook: bool) -> Option<Check> {
+    let (subject, health, words) = match pitfall {
+        Pitfall::MergeQueue if !has_webhook => (
+            "queue",
+            Broken,
+            "its merge queue asks for the status only by webhook; set webhook_secret_env, and send merge group events",
+        ),
+        Pitfall::UnreadableChecks if mode == Mode::Merge => (
+            "checks",
+            Broken,
+            "the token cannot read checks, so nothing will be merged. No fine-grained token can; use an App or a classic token",
+        ),
+        Pitfall::UnreadableWorkflowRuns if mode == Mode::Merge => (
+            "checks",
+            Doubtful,
+            "without read access to Actions, a workflow that was cancelled and run again keeps a merge waiting",
+        ),
+        Pitfall::UnreadableIssues => (
+            "appeals",
+            Doubtful,
+            "the App needs read access to issues to be told of comments; until then an appeal waits for the next poll",
+        ),
+        Pitfall::Public => (
+            "public",
+            Good,
+            "this server needs no more, but a CI job on pull_request_target would need an event policy that allows it",
+        ),
+        Pitfall::Pipelines if !has_webhook => (
+            "pipelines",
+            Doubtful,
+            "a new pipeline lacks the status until the next poll, and could pass first; add a webhook for pipeline events",
+        ),
+        _ => return None,
+    };
+    Some(check(subject, health, words))
 }

@@ -2,6 +2,7 @@
 //! configured.
 
 mod forges;
+mod machine;
 
 use std::sync::Arc;
 

@@ -33,26 +33,49 @@ pub(super) struct Fetched {
 impl Fetched {
     pub async fn from(forge: &dyn Forge, pull: &Pull) -> Result<Self> {
         let bytes = forge.diff(pull).await?;
-        let version = Digest::of(format!("{} {}", pull.head, pull.target)).to_string();
-        blocking(move || Self::parse(bytes, &version)).await?
+        let pull = pull.clone();
+        blocking(move || Self::parse(bytes, &pull)).await?
     }
 
-    fn parse(bytes: Vec<u8>, version: &str) -> Result<Self> {
+    fn parse(bytes: Vec<u8>, pull: &Pull) -> Result<Self> {
         let name = match Diff::parse(&bytes) {
             Ok(diff) => return Ok(Self { bytes, diff }),
             Err(DiffError::Empty) => "(the diff is empty)",
             Err(DiffError::TooLarge) => "(the diff is over the size limit)",
             Err(_) => "(the diff cannot be parsed)",
         };
-        let bytes = format!(
-            "diff --git a/{name} b/{name}\n{}",
-            rules::change::diff::withheld(version)
-        )
-        .into_bytes();
+        let bytes = stand_in(name, pull);
         Ok(Self {
             diff: Diff::parse(&bytes)?,
             bytes,
         })
+    }
+}
+
+/// A diff of one withheld file, whose `name` says why there is no other.
+fn stand_in(name: &str, pull: &Pull) -> Vec<u8> {
+    let version = Digest::of(format!("{} {}", pull.head, pull.target));
+    let withheld = rules::change::diff::withheld(&version.to_string());
+    format!("diff --git a/{name} b/{name}\n{withheld}").into_bytes()
+}
+
+/// What a submission says of the pull request itself, with the opener as its only contributor.
+pub(super) fn unread(host: &ForgeSettings, pull: &Pull) -> Submission {
+    let key = PullKey {
+        repo: pull.repo.clone(),
+        number: pull.number,
+    };
+    Submission {
+        change: Some(key.change()),
+        repo: key.repo,
+        diff: stand_in("(the diff was not read)", pull),
+        background: Background {
+            title: rules::one_line(&pull.title, NAME_CHARS).into(),
+            ..Background::default()
+        },
+        author: Some(pull.author.login.clone()),
+        contributors: vec![Identity::forge(host.host(), pull.author.id)],
+        ..Submission::default()
     }
 }
 
@@ -80,7 +103,7 @@ pub(super) fn credited<'a>(
     named.unique().collect()
 }
 
-/// The submission, with the opener as its only contributor so far.
+/// With the opener as its only contributor so far.
 pub(super) async fn submission(
     forge: &dyn Forge,
     host: &ForgeSettings,
@@ -114,54 +137,38 @@ pub(super) async fn submission(
         .iter()
         .flat_map(|commit| &commit.names)
         .chain([&pull.author.login]);
+    let (known, tip) = (unread(host, pull), forge.target_tip(pull).await?);
     let background = Background {
-        title: rules::one_line(&pull.title, NAME_CHARS).into(),
         description: clipped(&pull.description),
         discussion,
         author_names: names.unique().cloned().collect(),
         files: files(forge, pull, &pull.head, edited.collect()).await?,
-        documents: files(
-            forge,
-            pull,
-            &pull.base,
-            Background::documents_for(&fetched.diff),
-        )
-        .await?,
-        ..Background::default()
+        documents: files(forge, pull, &tip, Background::documents_for(&fetched.diff)).await?,
+        ..known.background
     };
     Ok(Submission {
-        repo: pull.repo.clone(),
-        change: Some(
-            PullKey {
-                repo: pull.repo.clone(),
-                number: pull.number,
-            }
-            .change(),
-        ),
         diff: fetched.bytes.clone(),
         background,
-        author: Some(pull.author.login.clone()),
-        contributors: vec![Identity::forge(host.host(), pull.author.id)],
         source: Some(Origin::on_forge(host, &pull.repo, &pull.head)),
-        ..Submission::default()
+        ..known
     })
 }
 
-pub(super) fn revision(pull: &Pull, publisher: &Publisher) -> PullRevision {
+pub(super) fn revision(pull: &Pull, comments: &[forge::Comment]) -> PullRevision {
     PullRevision {
         number: pull.number,
         url: pull.url.clone(),
         head: pull.head.clone(),
         target: pull.target.clone(),
         base: pull.base.clone(),
-        last_comment: publisher
-            .comments
+        last_comment: comments
             .iter()
             .map(|comment| comment.id)
             .max()
             .unwrap_or_default(),
         idle_commits: Vec::new(),
         bystanders: Vec::new(),
+        hearing: 0,
     }
 }
 

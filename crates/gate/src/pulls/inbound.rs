@@ -1,101 +1,165 @@
-//! Learning that something happened: by signed webhook, or by polling.
+//! Signed webhooks.
+//!
+//! Invariant: strangers can make the server hold no more than [`Room`] has. A signature is checked as
+//! the body goes by, and a delivery only says where to look. So one that there was no room for
+//! still counts, as a reason to look everywhere.
 
-use std::time::Duration;
+use std::sync::Arc;
 
-use forge::hosts::webhook::Delivery;
-use ledger::Task;
+use forge::hosts::webhook::{Delivery, Signature};
+use ledger::{Task, Tx};
 use reqwest::header::HeaderMap;
-use rules::{people::Identity, pull::PullKey};
-
-use crate::{
-    Error, Pulls, Result, access,
-    queue::{Again, tasks},
-    stored,
+use rules::{
+    people::Identity,
+    pull::PullKey,
+    settings::{ForgeSettings, Settings},
 };
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+
+use crate::{Error, Pulls, Result, access, queue::tasks, stored};
+
+/// Nearly every delivery is smaller.
+const USUAL_BYTES: usize = 128 << 10;
+/// What it costs to keep a piece, besides its bytes.
+const PIECE_BYTES: usize = 96;
+
+/// For all unverified bodies together, in bytes. Large ones cannot crowd out usual ones.
+pub(super) struct Room {
+    beginnings: Arc<Semaphore>,
+    rests: Arc<Semaphore>,
+}
+
+/// A delivery whose body is still arriving.
+pub struct Incoming<'a> {
+    room: &'a Room,
+    settings: Settings,
+    host: ForgeSettings,
+    headers: &'a HeaderMap,
+    signature: Signature,
+    length: usize,
+    /// Nothing once a piece has found no room.
+    pieces: Option<Vec<(Vec<u8>, OwnedSemaphorePermit)>>,
+}
+
+impl Default for Room {
+    fn default() -> Self {
+        Self {
+            beginnings: Arc::new(Semaphore::new(32 << 20)),
+            rests: Arc::new(Semaphore::new(16 << 20)),
+        }
+    }
+}
+
+impl Incoming<'_> {
+    /// Takes the next piece of the body, and gives the length so far.
+    pub fn add(&mut self, piece: &[u8]) -> usize {
+        self.signature.cover(piece);
+        self.length += piece.len();
+        self.pieces = self.pieces.take().and_then(|mut pieces| {
+            let room = if self.length <= USUAL_BYTES {
+                &self.room.beginnings
+            } else {
+                &self.room.rests
+            };
+            let bytes = u32::try_from(piece.len() + PIECE_BYTES).ok()?;
+            let permit = room.clone().try_acquire_many_owned(bytes).ok()?;
+            pieces.push((piece.to_vec(), permit));
+            Some(pieces)
+        });
+        self.length
+    }
+}
 
 impl Pulls {
     /// Returns once the delivery's work is safely queued. An event that is of no interest is not an
     /// error.
     pub async fn receive(&self, forge: &str, headers: &HeaderMap, body: &[u8]) -> Result<()> {
+        let mut incoming = self.expect(forge, headers).await?;
+        incoming.add(body);
+        self.accept(incoming).await
+    }
+
+    /// The first half of [`Self::receive`]. It fails at once if the headers cannot be the forge's.
+    pub async fn expect<'a>(&'a self, forge: &str, headers: &'a HeaderMap) -> Result<Incoming<'a>> {
         let settings = stored::settings(&self.ledger).await?;
         let host = settings
             .forge(forge)
             .ok_or_else(|| Error::NotFound("such forge".to_owned()))?;
         let now = self.ledger.now().as_second();
-        let delivery = access::signed_delivery(host, &self.outbound.secrets, headers, body, now)?;
-        let (Delivery::Pull { repo, .. }
-        | Delivery::Checks { repo }
-        | Delivery::MergeGroup { repo, .. }) = &delivery
-        else {
-            return Ok(());
-        };
+        Ok(Incoming {
+            room: &self.room_for_deliveries,
+            signature: access::claimed_signature(host, &self.outbound.secrets, headers, now)?,
+            host: host.clone(),
+            settings,
+            headers,
+            length: 0,
+            pieces: Some(Vec::new()),
+        })
+    }
+
+    /// The second half, once all of the body has been added.
+    pub async fn accept(&self, incoming: Incoming<'_>) -> Result<()> {
+        let Incoming {
+            settings,
+            host,
+            headers,
+            signature,
+            pieces,
+            ..
+        } = incoming;
+        let verified = signature.verify()?;
         // One forge's secret says nothing about another's repositories.
-        let Some((repo, _)) = settings
-            .hosted(repo)
-            .filter(|(_, owner)| owner.name == host.name)
-        else {
-            return Ok(());
-        };
-        let key = |number| PullKey {
-            repo: repo.name.clone(),
-            number,
+        let mut own = settings
+            .watched()
+            .filter(|repo| repo.forge.as_ref() == Some(&host.name));
+        let Some(pieces) = pieces else {
+            let mut tx = self.ledger.write().await?;
+            for repo in own {
+                tasks::poll(&mut tx, &repo.name).await?;
+            }
+            return self.queue.commit(tx).await;
         };
 
+        let body: Vec<u8> = pieces.into_iter().flat_map(|(piece, _)| piece).collect();
+        let delivery = verified.read(host.kind, headers, &body)?;
+        let is_named = |name: &str| {
+            delivery
+                .repo()
+                .is_some_and(|named| named.eq_ignore_ascii_case(name))
+        };
+        let Some(repo) = own.find(|repo| is_named(&repo.name)) else {
+            return Ok(());
+        };
         let mut tx = self.ledger.write().await?;
-        match delivery {
-            Delivery::Pull { number, pusher, .. } => {
-                if let Some(pusher) = pusher {
-                    tx.note_pusher(&key(number), &Identity::forge(host.host(), pusher.id))
-                        .await?;
-                }
-                tasks::sync(&mut tx, &repo.name, number).await?;
-            }
-            Delivery::MergeGroup { number, commit, .. } => {
-                tasks::on_forge(&mut tx, &repo.name, Task::Vouch(key(number), commit)).await?
-            }
-            // A merge that waits for other checks has its sync queued already.
-            Delivery::Checks { .. } => {
-                for (number, _) in tx.watched(&repo.name).await? {
-                    tx.hasten(&Task::Sync(key(number))).await?;
-                }
-            }
-            Delivery::Ignored => {}
-        }
+        act_on(&mut tx, delivery, &repo.name, &host).await?;
         self.queue.commit(tx).await
     }
+}
 
-    /// Asks for a sync of each pull request that has changed, appeared or gone since the last poll.
-    pub(crate) async fn poll(&self, repo: &str) -> Result<Again> {
-        let Some(watched) = self
-            .watched(repo)
-            .await?
-            .filter(|watched| watched.repo.name == repo)
-        else {
-            return Ok(None);
-        };
-        let open = watched.forge.open_pulls(repo).await?;
-
-        let mut tx = self.ledger.write().await?;
-        let known = tx.watched(repo).await?;
-        for (number, stamp) in open.iter().filter(|pull| !known.contains(pull)) {
-            tx.watch(
-                &PullKey {
-                    repo: repo.to_owned(),
-                    number: *number,
-                },
-                Some(stamp),
-                None,
-            )
-            .await?;
-            tasks::sync(&mut tx, repo, *number).await?;
+async fn act_on(tx: &mut Tx, delivery: Delivery, repo: &str, host: &ForgeSettings) -> Result<()> {
+    let key = |number| PullKey {
+        repo: repo.to_owned(),
+        number,
+    };
+    match delivery {
+        Delivery::Pull { number, pusher, .. } => {
+            if let Some(pusher) = pusher {
+                tx.note_pusher(&key(number), &Identity::forge(host.host(), pusher.id))
+                    .await?;
+            }
+            tasks::sync(tx, repo, number).await?;
         }
-        for (number, _) in known
-            .iter()
-            .filter(|(number, _)| !open.iter().any(|(other, _)| other == number))
-        {
-            tasks::sync(&mut tx, repo, *number).await?;
+        Delivery::MergeGroup { number, commit, .. } => {
+            tasks::on_forge(tx, repo, Task::Vouch(key(number), commit)).await?
         }
-        tx.commit().await?;
-        Ok(Some(Duration::from_secs(watched.host.poll_secs().into())))
+        // A merge that waits for other checks has its sync queued already.
+        Delivery::Checks { .. } => {
+            for (number, _) in tx.watched(repo).await? {
+                tx.hasten(&Task::Sync(key(number))).await?;
+            }
+        }
+        Delivery::Pipeline { .. } => tasks::poll(tx, repo).await?,
+        Delivery::Ignored => {}
     }
+    Ok(())
 }

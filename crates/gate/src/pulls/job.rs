@@ -39,6 +39,8 @@ pub struct PullJob {
     pub(super) forge: Arc<dyn Forge>,
     host: ForgeSettings,
     secrets: Secrets,
+    /// On GitLab a job is part of the pipeline that must succeed, so its exit code is enough.
+    gates_by_itself: bool,
     pub pull: Pull,
 }
 
@@ -103,6 +105,7 @@ impl PullJob {
             return Err(Error::Conflict(problem));
         }
         Ok(Self {
+            gates_by_itself: is_ci && host.kind == ForgeKind::Gitlab,
             forge,
             host,
             secrets,
@@ -114,13 +117,14 @@ impl PullJob {
         self.pull.state == PullState::Draft
     }
 
-    /// From the base revision, so that a change cannot loosen its own review.
+    /// From the tip of the target, so that a change cannot loosen its own review.
     pub async fn base_settings(&self) -> Result<Option<Settings>> {
         // Read past the limit, or a file that is too large would pass for none.
         let read = async || {
+            let tip = self.forge.target_tip(&self.pull).await?;
             Ok(self
                 .forge
-                .file(&self.pull.repo, &self.pull.base, SETTINGS_FILE, DIFF_BYTES)
+                .file(&self.pull.repo, &tip, SETTINGS_FILE, DIFF_BYTES)
                 .await?)
         };
         let parse = |bytes: Vec<u8>| {
@@ -197,27 +201,56 @@ impl PullJob {
                     "the pull request was retargeted during the review; run the job again",
                 ));
             }
-            self.forge
-                .set_status(
-                    &self.pull,
-                    &self.pull.head,
-                    &publish::status(report, footer.link),
-                )
+            let status = publish::status(report, footer.link);
+            let refusal = match self
+                .forge
+                .set_status(&self.pull, &self.pull.head, &status)
+                .await
+            {
+                Ok(()) => None,
+                Err(refusal @ (ForgeError::Refused(_) | ForgeError::NotFound(_))) => Some(refusal),
+                Err(outage) => return Err(outage.into()),
+            };
+            publisher.inline(report, &diff).await?;
+            let Some(refusal) = refusal else {
+                return Ok(());
+            };
+            let footer = Footer {
+                warning: Some(self.without_status()),
+                ..footer
+            };
+            Publisher::new(&*self.forge, &self.pull)
+                .await?
+                .comment(report, &footer, notebook)
                 .await?;
-            Ok(publisher.inline(report, &diff).await?)
+            if self.gates_by_itself {
+                Ok(())
+            } else {
+                Err(refusal.into())
+            }
         })
         .await
     }
 
+    fn without_status(&self) -> &'static str {
+        if self.gates_by_itself {
+            "GitLab refused Empanel's status, so only the result of its job gates this change."
+        } else {
+            Footer::UNGATED
+        }
+    }
+
     /// A token that lasts will do as the key. One that the CI makes for each job will not.
-    pub(super) fn seal(&self) -> Result<Seal> {
-        let lasts = |token: &&EnvName| !["GITHUB_TOKEN", "GITEA_TOKEN"].contains(&&***token);
-        let fallback = self
+    pub(super) async fn seal(&self) -> Result<Seal> {
+        let me = with_retries(async || Ok(self.forge.me(&self.pull.repo).await?)).await?;
+        let lasts = |token: &&EnvName| {
+            !me.has_brief_tokens() && !["GITHUB_TOKEN", "GITEA_TOKEN"].contains(&&***token)
+        };
+        let fallback = self.host.app_key_env.as_ref().or(self
             .host
-            .app_key_env
+            .token_env
             .as_ref()
-            .or(self.host.token_env.as_ref())
-            .filter(lasts);
+            .filter(lasts));
         let name = fallback
             .filter(|_| self.secrets.plain(NOTEBOOK_KEY).is_none())
             .cloned()

@@ -75,7 +75,7 @@ impl Pulls {
     ) -> Result<Report> {
         let sealed = Sealed {
             job,
-            seal: Arc::new(job.seal()?),
+            seal: Arc::new(job.seal().await?),
         };
         let mut footer = Footer {
             appealing: Appealing::Nowhere,

@@ -4,14 +4,21 @@
 //! request afresh, plans what would bring the ledger and the forge into line with it, and carries
 //! the plan out. So a lost, repeated or late event can do no harm.
 
+mod comment;
+mod endings;
 mod gather;
+mod hearing;
 mod inbound;
 mod job;
 mod job_memory;
 mod merge;
+mod open;
 mod plan;
-mod publish;
+mod poll;
+mod problems;
+
 mod seal;
+mod status;
 mod sync;
 
 use std::{
@@ -20,19 +27,27 @@ use std::{
 };
 
 use forge::{Forge, Pull};
+pub use inbound::Incoming;
 pub use job::{PullJob, Whereabouts};
 use ledger::Ledger;
+pub use problems::ForgeProblem;
 use rules::{
     RunId,
-    pull::PullKey,
+    pull::{Problem, PullKey},
     settings::{ForgeSettings, Repo},
 };
 use tokio::sync::Mutex;
 
-use crate::{Result, Reviews, StoredSettings, queue::Queue, stored, system::Outbound};
+use crate::{
+    Access, Result, Reviews, StoredSettings,
+    queue::{Again, Queue},
+    stored,
+    system::Outbound,
+};
 
 pub struct Pulls {
     ledger: Ledger,
+    access: Arc<Access>,
     queue: Arc<Queue>,
     reviews: Arc<Reviews>,
     outbound: Outbound,
@@ -40,6 +55,7 @@ pub struct Pulls {
     clients: Mutex<HashMap<String, Client>>,
     /// Runs that a merge queue has taken. One that it then drops would only fail there again.
     merging: Mutex<HashSet<RunId>>,
+    room_for_deliveries: inbound::Room,
 }
 
 type Client = (ForgeSettings, Arc<dyn Forge>);
@@ -60,16 +76,40 @@ struct PullSync<'a> {
     pull: &'a Pull,
 }
 
+/// How a poll or a sync ended, short of an error.
+#[derive(Default)]
+struct Done {
+    again: Again,
+    /// What it had to leave undone.
+    problem: Option<Problem>,
+}
+
+impl From<Again> for Done {
+    fn from(again: Again) -> Self {
+        Self {
+            again,
+            problem: None,
+        }
+    }
+}
+
 impl Pulls {
-    pub(crate) fn new(queue: Arc<Queue>, reviews: Arc<Reviews>, outbound: Outbound) -> Self {
+    pub(crate) fn new(
+        access: Arc<Access>,
+        queue: Arc<Queue>,
+        reviews: Arc<Reviews>,
+        outbound: Outbound,
+    ) -> Self {
         let ledger = queue.ledger.clone();
         Self {
             ledger,
+            access,
             queue,
             reviews,
             outbound,
             clients: Mutex::default(),
             merging: Mutex::default(),
+            room_for_deliveries: Default::default(),
         }
     }
 

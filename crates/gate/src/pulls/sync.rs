@@ -1,40 +1,83 @@
 //! Reads a pull request and the ledger, and carries out the plan for them.
 
-use forge::{PullState, State, User, publish::Publisher};
+use std::time::Duration;
+
+use forge::{ForgeError, State, User, publish::Publisher};
 use ledger::{Event, Tx};
 use rules::{
     RunId,
     people::{Appeal, Identity},
-    pull::{Ending, PullKey},
+    pull::PullKey,
 };
 use tokio::sync::OnceCell;
 
 use super::{
-    PullSync, Pulls,
-    gather::{self, Fetched},
+    Done, PullSync, Pulls, Watched,
+    gather::Fetched,
     plan::{Action, Known, LatestRun, Shown, plan},
 };
 use crate::{
-    Actor, Error, Result, access,
+    Error, Result, access,
     decisions::record_appeal,
-    queue::Again,
-    review::{Draft, Via},
+    queue::{Again, tasks},
     stored,
 };
 
+/// Rights that are granted on the forge send no event.
+const AFTER_A_REFUSED_STATUS: Duration = Duration::from_secs(300);
+
 impl Pulls {
     pub(crate) async fn sync(&self, key: &PullKey) -> Result<Again> {
+        let result = self.read_and_sync(key).await;
+        self.keeping_track(&key.repo, Some(key.number), result)
+            .await
+    }
+
+    async fn read_and_sync(&self, key: &PullKey) -> Result<Done> {
         let Some(watched) = &self.watched(&key.repo).await? else {
-            return Ok(None);
+            return Ok(Done::default());
         };
-        let pull = &watched.forge.pull(&key.repo, key.number).await?;
-        let sync = PullSync {
-            pulls: self,
-            watched,
-            key,
-            pull,
-        };
-        let known = &sync.known().await?;
+        match watched.forge.pull(&key.repo, key.number).await {
+            Ok(pull) => {
+                PullSync {
+                    pulls: self,
+                    watched,
+                    key,
+                    pull: &pull,
+                }
+                .carry_out()
+                .await
+            }
+            Err(missing @ ForgeError::NotFound(_)) => {
+                self.drop_if_deleted(watched, key, missing).await
+            }
+            Err(error) => Err(error.into()),
+        }
+    }
+
+    /// A token that has lost sight of the repository finds none of its pull requests, and those
+    /// must wait for it to be mended.
+    async fn drop_if_deleted(
+        &self,
+        watched: &Watched,
+        key: &PullKey,
+        missing: ForgeError,
+    ) -> Result<Done> {
+        let open = watched.forge.open_pulls(&key.repo).await?;
+        if open.iter().any(|(number, _)| *number == key.number) {
+            return Err(missing.into());
+        }
+        let mut tx = self.ledger.write().await?;
+        tx.unwatch(key).await?;
+        tx.commit().await?;
+        Ok(Done::default())
+    }
+}
+
+impl PullSync<'_> {
+    async fn carry_out(&self) -> Result<Done> {
+        let Self { watched, pull, .. } = *self;
+        let known = &self.known().await?;
 
         let (conversation, fetched) = (OnceCell::new(), OnceCell::new());
         let publisher = || conversation.get_or_try_init(|| Publisher::new(&*watched.forge, pull));
@@ -55,34 +98,41 @@ impl Pulls {
                 actions.last(),
                 Some(Action::ReadDiff | Action::ReadComments)
             );
-            let mut status = State::Pending;
+            let mut status = Ok(State::Pending);
             for action in actions {
                 match action {
                     Action::ReadDiff => _ = diff().await?,
                     Action::ReadComments => _ = publisher().await?,
                     Action::OpenRun => {
-                        sync.open_run(known, publisher().await?, diff().await?)
+                        self.open_run(known, publisher().await?, diff().await?)
                             .await?
                     }
-                    Action::RecordPushers(run) => sync.record_pushers(known, run).await?,
-                    Action::Appeal(run, by, reason) => sync.appeal(run, &by, &reason).await?,
-                    Action::SendStatus => status = sync.send_status().await?,
-                    Action::Comment(run) => sync.comment(run, publisher().await?).await?,
-                    Action::Merge(run) if status == State::Success => {
-                        return sync.merge(known, run, publisher().await?).await;
+                    Action::RecordPushers(run) => self.record_pushers(known, run).await?,
+                    Action::Appeal(run, by, reason) => self.appeal(run, &by, &reason).await?,
+                    Action::SendStatus => status = self.send_status().await?,
+                    Action::Comment(run) => {
+                        self.comment(run, publisher().await?, status.is_ok())
+                            .await?
+                    }
+                    Action::Merge(run) if status == Ok(State::Success) => {
+                        return self.merge(known, run, publisher().await?).await;
                     }
                     Action::Merge(_) => {}
-                    Action::Unwatch(ending) => sync.unwatch(ending).await?,
+                    Action::RecordUnreviewedMerge(ending) => {
+                        self.record_unreviewed_merge(ending).await?
+                    }
+                    Action::Unwatch(ending) => self.unwatch(ending).await?,
+                    Action::Poll => self.ask_for_a_poll().await?,
                 }
             }
             if is_last {
-                return Ok(None);
+                let problem = status.err();
+                let again = problem.as_ref().map(|_| AFTER_A_REFUSED_STATUS);
+                return Ok(Done { again, problem });
             }
         }
     }
-}
 
-impl PullSync<'_> {
     async fn known(&self) -> Result<Known> {
         let mut view = self.pulls.ledger.read().await?;
         let mut latest = None;
@@ -104,83 +154,8 @@ impl PullSync<'_> {
             mode: self.watched.repo.mode,
             latest,
             pushers: view.pushers(self.key).await?,
+            is_watched: view.sent_status(self.key).await?.is_some(),
         })
-    }
-
-    pub(super) async fn open_run(
-        &self,
-        known: &Known,
-        publisher: &Publisher<'_>,
-        fetched: &Fetched,
-    ) -> Result<()> {
-        let Self {
-            pulls,
-            watched,
-            key,
-            pull,
-        } = *self;
-        let before = known.latest.as_ref().map(|run| &run.revision);
-
-        let (host, commits) = (watched.host.host(), watched.forge.commits(pull).await?);
-        let mut submission = gather::submission(
-            &*watched.forge,
-            &watched.host,
-            pull,
-            fetched,
-            &commits,
-            publisher,
-        )
-        .await?;
-        let mut revision = gather::revision(pull, publisher);
-        // Commits are idle only together: one that a later one undid is not, once that one has been
-        // dropped.
-        if let Some(before) =
-            before.filter(|before| commits.iter().any(|commit| commit.id == before.head))
-        {
-            revision.idle_commits = before.idle_commits.clone();
-        }
-        let mut hands = gather::credited(
-            host,
-            commits
-                .iter()
-                .filter(|c| !revision.idle_commits.contains(&c.id)),
-        );
-        hands.extend(known.pushers.iter().map(|(_, pusher)| pusher.clone()));
-        if let Some(same) = known
-            .latest
-            .as_ref()
-            .filter(|run| run.content == fetched.diff.content)
-        {
-            // An appeal that no sync has read yet is still of this content.
-            revision.last_comment = same.revision.last_comment;
-            // Whoever wrote this diff is on record from the run that first had it.
-            revision.idle_commits = commits.iter().map(|commit| commit.id.clone()).collect();
-            revision.bystanders = hands;
-        } else {
-            submission.contributors.extend(hands);
-        }
-
-        let stored = watched.stored.clone();
-        let mut draft = Draft::prepare(
-            Actor::Local,
-            submission,
-            stored.settings,
-            Some(stored.version),
-        )
-        .await?;
-        draft.opened.pull = Some(revision);
-        let draft = draft.into_new_run(&pulls.ledger).await?;
-        let mut tx = pulls.ledger.write().await?;
-        self.forget_pushers(&mut tx, known).await?;
-        tx.watch(key, None, None).await?;
-        if let Some(before) = before.filter(|before| before.head != pull.head) {
-            self.wake_sharers(&mut tx, &before.head).await?;
-        }
-        pulls
-            .reviews
-            .open(tx, None, draft, Via::Executor)
-            .await
-            .map(drop)
     }
 
     async fn record_pushers(&self, known: &Known, run: RunId) -> Result<()> {
@@ -203,7 +178,7 @@ impl PullSync<'_> {
     }
 
     /// One who was named since `known` was read is left for the next sync.
-    async fn forget_pushers(&self, tx: &mut Tx, known: &Known) -> Result<()> {
+    pub(super) async fn forget_pushers(&self, tx: &mut Tx, known: &Known) -> Result<()> {
         Ok(tx
             .forget_pushers(
                 self.key,
@@ -236,19 +211,9 @@ impl PullSync<'_> {
         }
     }
 
-    async fn unwatch(&self, ending: Option<Ending>) -> Result<()> {
+    async fn ask_for_a_poll(&self) -> Result<()> {
         let mut tx = self.pulls.ledger.write().await?;
-        tx.unwatch(self.key).await?;
-        // A closed one can be reopened, and whoever pushed to it must still be known then.
-        if self.pull.state != PullState::Closed {
-            tx.forget_pushers(self.key, i64::MAX).await?;
-        }
-        if let (Some(ending), Some(run)) = (ending, tx.latest_run_of(self.key).await?) {
-            tx.append(Some(run.id), None, Event::Ended(ending)).await?;
-            if let Some(last) = &run.pull {
-                self.wake_sharers(&mut tx, &last.head).await?;
-            }
-        }
+        tasks::poll(&mut tx, &self.watched.repo.name).await?;
         Ok(tx.commit().await?)
     }
 }

@@ -1,6 +1,7 @@
 //! The queue of jobs: all that the services know of the executor.
 
 mod leases;
+mod presence;
 pub(crate) mod tasks;
 
 use std::time::Duration;
@@ -56,7 +57,7 @@ impl Queue {
             self.ledger.write().await
         }?;
         if let Some(job) = job
-            && !tx.holds(&self.holder, job).await?
+            && !tx.note_progress(&self.holder, job).await?
         {
             return Ok(false);
         }
@@ -68,9 +69,7 @@ impl Queue {
     /// Drops a task that cannot be done. A review ends with no verdict, which lets nothing through.
     pub async fn give_up(&self, task: &Task, error: &Error) -> Result<()> {
         let mut tx = self.ledger.write().await?;
-        if let Task::Sync(pull) = task {
-            tx.unwatch(pull).await?;
-        }
+
         end(
             &mut tx,
             task,

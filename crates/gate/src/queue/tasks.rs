@@ -5,7 +5,7 @@ use std::time::Duration;
 use ledger::{Entry, NewJob, Notice, RunRow, Task, Texts, Tx, event::Concluded};
 use rules::{
     Digest, RunId,
-    pull::PullKey,
+    pull::{PullKey, Trouble},
     settings::{Policy, SeatRole},
 };
 
@@ -15,10 +15,30 @@ const STUDY_LANES: i64 = 4;
 
 /// One repository's tasks run one at a time, because its pull requests can share a commit and so a
 /// status.
+fn forge_lane(repo: &str) -> String {
+    format!("forge/{}", repo.to_ascii_lowercase())
+}
+
 pub async fn on_forge(tx: &mut Tx, repo: &str, task: Task) -> Result<()> {
-    Ok(tx
-        .request(task, format!("forge/{}", repo.to_ascii_lowercase()))
-        .await?)
+    Ok(tx.request(task, forge_lane(repo)).await?)
+}
+
+pub async fn poll(tx: &mut Tx, repo: &str) -> Result<()> {
+    on_forge(tx, repo, Task::Poll(repo.to_owned())).await
+}
+
+/// Has the repository polled, and whatever the forge failed or refused there tried again, now.
+pub async fn look_afresh(tx: &mut Tx, repo: &str) -> Result<()> {
+    tx.forgive(&forge_lane(repo)).await?;
+    for standing in tx.problems().await? {
+        // One of our own may be what stopped the server.
+        let is_due =
+            standing.repo.eq_ignore_ascii_case(repo) && standing.problem.trouble != Trouble::Fault;
+        if let Some(number) = standing.number.filter(|_| is_due) {
+            sync(tx, repo, number).await?;
+        }
+    }
+    poll(tx, repo).await
 }
 
 pub async fn sync(tx: &mut Tx, repo: &str, number: u64) -> Result<()> {

@@ -101,7 +101,9 @@ impl Reviews {
         };
         drop(replies);
         let reused = !has_drawn && inherited > 0;
-        self.conclude(active, Concluded { outcome, reused }).await
+        let conclusion = active.conclusion(Concluded { outcome, reused });
+        self.conclude(&active.context.run, &active.context.policy, job, conclusion)
+            .await
     }
 
     /// Nothing if the run must stop here.

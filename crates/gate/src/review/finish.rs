@@ -2,41 +2,41 @@
 
 use std::time::Duration;
 
-use ledger::{Event, Notice, Task, event::Concluded};
-use rules::{
-    VerdictKind,
-    notebook::{NotebookPage, Revision},
+use ledger::{
+    Event, JobId, Notice, RunRow, Task,
+    event::{Concluded, Retry, Started},
 };
+use rules::{VerdictKind, notebook::NotebookPage, settings::Policy};
 
-use super::start::ActiveRun;
-use crate::{Result, Reviews, calls::CallContext, queue::tasks};
+use crate::{Result, Reviews, queue::tasks};
 
 /// The waits before a run that an outage held is submitted again.
 const RETRY_AFTER_SECS: [u64; 6] = [15, 60, 240, 960, 3_600, 14_400];
 
+pub(super) struct Conclusion {
+    /// What the verdict was counted from, if that is not what the run started with.
+    pub restarted: Option<Started>,
+    pub page: NotebookPage,
+    pub concluded: Concluded,
+    pub retry: Option<Retry>,
+}
+
 impl Reviews {
-    pub(super) async fn conclude(&self, active: ActiveRun, concluded: Concluded) -> Result<()> {
-        let ActiveRun {
-            context: CallContext {
-                run: row, policy, ..
-            },
-            job,
-            case,
-            fingerprint,
-            target,
+    pub(super) async fn conclude(
+        &self,
+        row: &RunRow,
+        policy: &Policy,
+        job: JobId,
+        conclusion: Conclusion,
+    ) -> Result<()> {
+        let Conclusion {
+            restarted,
+            page,
+            concluded,
             retry,
-            panel,
-        } = active;
+        } = conclusion;
         let outcome = &concluded.outcome;
         let (verdict, is_outage) = (outcome.verdict.kind(), outcome.is_held_by_outage());
-        let revision = Revision {
-            content: row.subject.content,
-            target: target.as_deref(),
-            fingerprint: &fingerprint,
-            parts: &case.parts,
-            panel,
-        };
-        let page = NotebookPage::write(&revision, &case.notebook, outcome);
         let is_news =
             !concluded.reused && row.decision.is_none() && !(is_outage && retry.is_some());
         let notice = match verdict {
@@ -45,14 +45,15 @@ impl Reviews {
             _ => None,
         };
 
-        let page = self
-            .ledger
-            .prepare(Event::NotebookWritten(Box::new(page)))
-            .await?;
-        let concluded = self
-            .ledger
-            .prepare(Event::Concluded(Box::new(concluded)))
-            .await?;
+        let restarted = restarted.map(|started| Event::Started(started.into()));
+        let ending = [
+            Event::NotebookWritten(page.into()),
+            Event::Concluded(concluded.into()),
+        ];
+        let mut entries = Vec::new();
+        for event in restarted.into_iter().chain(ending) {
+            entries.push(self.ledger.prepare(event).await?);
+        }
 
         let _turn = self.queue.backlog.lock().await;
         let mut tx = self.ledger.write().await?;
@@ -61,18 +62,19 @@ impl Reviews {
         }
         let is_attended = tx.is_attended(job).await?;
         tx.dismiss(&Task::Review(row.id)).await?;
-        tx.append_prepared(Some(row.id), None, page).await?;
-        tx.append_prepared(Some(row.id), None, concluded).await?;
+        for entry in entries {
+            tx.append_prepared(Some(row.id), None, entry).await?;
+        }
         // A person at the command line has the verdict in front of them, and decides for themselves
         // what follows.
         if !is_attended {
-            tasks::republish(&mut tx, &row).await?;
+            tasks::republish(&mut tx, row).await?;
             let tries = retry.map_or(0, |retry| retry.number as usize);
             if is_outage && let Some(seconds) = RETRY_AFTER_SECS.get(tries) {
                 tasks::follow_up(&mut tx, Task::Retry(row.id), Duration::from_secs(*seconds))
                     .await?;
             }
-            tasks::study(&mut tx, row.id, &policy).await?;
+            tasks::study(&mut tx, row.id, policy).await?;
             if let Some(notice) = notice {
                 tasks::announce(&mut tx, row.id, notice).await?;
             }

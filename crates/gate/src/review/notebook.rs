@@ -26,7 +26,8 @@ impl Reviews {
         if !memory.is_empty() {
             past.pages = memory.pages();
         }
-        for earlier in interrupted {
+        // A run that is started afresh keeps what it had raised.
+        for earlier in interrupted.into_iter().chain([run.id]) {
             past.pages.extend(self.page_so_far(earlier).await?);
         }
         if past.pages.is_empty() && past.elsewhere.is_empty() {

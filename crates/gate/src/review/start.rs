@@ -6,16 +6,16 @@ use std::sync::Arc;
 use itertools::Itertools;
 use ledger::{
     Event, JobId, Texts,
-    event::{Opened, Retry, Started},
+    event::{Concluded, Opened, Retry, Started},
 };
 use panel::pack::Pack;
 use rules::{
     RunId, Tag,
     count::Case,
-    notebook::{Fingerprint, Revision},
+    notebook::{Fingerprint, NotebookPage, Revision},
 };
 
-use super::survey;
+use super::{finish::Conclusion, survey};
 use crate::{Error, Result, Reviews, calls::CallContext, system::blocking};
 
 pub(super) struct ActiveRun {
@@ -26,6 +26,24 @@ pub(super) struct ActiveRun {
     pub target: Option<String>,
     pub retry: Option<Retry>,
     pub panel: Tag,
+}
+
+impl ActiveRun {
+    pub fn conclusion(&self, concluded: Concluded) -> Conclusion {
+        let revision = Revision {
+            content: self.context.run.subject.content,
+            target: self.target.as_deref(),
+            fingerprint: &self.fingerprint,
+            parts: &self.case.parts,
+            panel: self.panel,
+        };
+        Conclusion {
+            restarted: None,
+            page: NotebookPage::write(&revision, &self.case.notebook, &concluded.outcome),
+            concluded,
+            retry: self.retry,
+        }
+    }
 }
 
 impl Reviews {

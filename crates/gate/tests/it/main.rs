@@ -6,6 +6,7 @@ mod announcements;
 mod appeals;
 mod budgets;
 mod bypasses;
+mod deaths;
 mod dissents;
 mod drills;
 mod executor;

@@ -73,7 +73,7 @@ impl Deriver<'_> {
             }
             Event::Appealed(_) => {
                 self.execute(query!(
-                    "INSERT INTO appeal SELECT change, content, ? FROM run WHERE id = ?",
+                    "INSERT INTO appeal SELECT change, matter, ? FROM run WHERE id = ?",
                     seq,
                     run
                 ))
@@ -82,7 +82,7 @@ impl Deriver<'_> {
             Event::Decided(decided) => {
                 let decision = decided.decision.to_string();
                 self.execute(query!(
-                    "INSERT INTO decision SELECT change, content, ?, ?, ? FROM run WHERE id = ?",
+                    "INSERT INTO decision SELECT change, matter, ?, ?, ? FROM run WHERE id = ?",
                     seq,
                     decided.by,
                     decision,
@@ -295,7 +295,8 @@ impl Deriver<'_> {
         self.execute(query!(
             "UPDATE change SET waiting_since = (
                 SELECT coalesce(change.waiting_since, ?) FROM run
-                LEFT JOIN appeal USING (change, content) LEFT JOIN decision USING (change, content)
+                LEFT JOIN appeal ON (appeal.change, appeal.content) = (run.change, matter)
+                LEFT JOIN decision ON (decision.change, decision.content) = (run.change, matter)
                 WHERE run.id = change.latest_run AND decision.seq IS NULL AND NOT change.ended
                     AND (verdict = 'hold' OR (verdict = 'block' AND appeal.seq IS NOT NULL))
              ) WHERE id = (SELECT change FROM run WHERE id = ?)",

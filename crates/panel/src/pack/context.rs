@@ -23,7 +23,7 @@ use crate::{fence::Fenced, scrub::scrub, tokens};
 
 /// For the code beyond a usual diff, by [`tokens::at_most`]. A large context is no reason to fill
 /// it: every token is paid for by every seat in every round.
-const CODE_TOKENS: usize = 7_000;
+const CODE_TOKENS: usize = 6_200;
 /// The heading and the fence of the related code.
 const RELATED_FRAME: usize = 90;
 

@@ -29,7 +29,7 @@ enum Extent {
 /// function cannot crowd out its callers, and is shown whole if they leave room.
 const CLAIMS: [(Wanted, Extent, usize); 10] = [
     (encloses, Extent::Core, 50),
-    (uses, Extent::Core, 60),
+    (uses, Extent::Core, 75),
     (encloses, Extent::Whole, 70),
     (imports, Extent::Whole, 30),
     (uses, Extent::Whole, 60),
@@ -93,6 +93,9 @@ impl<'a> Choice<'a> {
         for (wanted, extent, percent) in CLAIMS {
             choice.take(wanted, extent, (allowance - choice.tokens) * percent / 100);
         }
+        // A use that is left out is the defect that is missed, so only these may run over.
+        let stretched = room.min(allowance + allowance / 4);
+        choice.take(uses, Extent::Core, stretched - choice.tokens);
         choice.take(
             |bearing| *bearing == Bearing::LookedUp,
             Extent::Whole,

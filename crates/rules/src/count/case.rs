@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    change::{ChangedFile, Part},
+    change::{ChangedFile, Part, diff::Opaque},
     notebook::Notebook,
 };
 
@@ -19,6 +19,12 @@ pub struct Case {
 }
 
 impl Case {
+    pub fn has_crashed(&self) -> bool {
+        self.files
+            .iter()
+            .any(|file| file.opaque == Some(Opaque::Crashed))
+    }
+
     /// The index of the part that shows this line, or comes closest.
     pub fn part_showing(&self, path: &str, line: u32) -> Option<usize> {
         Part::showing(&self.parts, path, line)

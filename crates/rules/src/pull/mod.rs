@@ -1,8 +1,10 @@
 //! A run's tie to a pull request.
 
 mod memory;
+mod problem;
 
 pub use memory::{Memory, Remembered};
+pub use problem::{Problem, Trouble};
 use serde::{Deserialize, Serialize};
 
 use crate::people::Identity;
@@ -35,6 +37,10 @@ pub struct PullRevision {
     /// such commits.
     pub idle_commits: Vec<String>,
     pub bystanders: Vec<Identity>,
+    /// An appeal and a decision hold for one hearing of a content. A retarget that would not reuse
+    /// its answers begins another.
+    #[serde(default)]
+    pub hearing: u32,
 }
 
 /// How a pull request ended.

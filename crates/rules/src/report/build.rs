@@ -67,6 +67,7 @@ impl Report {
                 seats,
                 paths: hold.paths.clone(),
                 source_problem: hold.source_problem.as_ref().map(ToString::to_string),
+                crashed: hold.reason == HoldReason::Incomplete && case.has_crashed(),
             });
         }
         for (index, part) in outcome.parts.iter().enumerate() {
@@ -135,6 +136,7 @@ fn change(files: &[ChangedFile]) -> ChangeReport {
             (false, Some(Opaque::Withheld)) => UnreadCause::Withheld,
             (false, Some(Opaque::LfsPointer)) => UnreadCause::LfsPointer,
             (false, Some(Opaque::Submodule)) => UnreadCause::Submodule,
+            (false, Some(Opaque::Crashed)) => UnreadCause::Crashed,
             (false, None) => return None,
         };
         Some(UnreadReport {

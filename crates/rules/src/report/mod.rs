@@ -86,6 +86,9 @@ pub struct HoldReport {
     /// Why the repository could not be read, if that left the seats unasked.
     #[serde(default)]
     pub source_problem: Option<String>,
+    /// Empanel stopped each time that it reviewed the change, and gave up.
+    #[serde(default)]
+    pub crashed: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -120,6 +123,7 @@ crate::vocabulary! {
         Withheld,
         LfsPointer,
         Submodule,
+        Crashed,
     }
 }
 
@@ -214,7 +218,7 @@ impl Report {
         };
         let is_curable = |hold: &HoldReport| match hold.reason {
             HoldReason::NoQuorum => self.ballots.iter().any(is_unanswered),
-            HoldReason::Incomplete => !hold.seats.is_empty(),
+            HoldReason::Incomplete => hold.crashed || !hold.seats.is_empty(),
             _ => false,
         };
         self.decision.is_none() && self.holds.iter().any(is_curable)

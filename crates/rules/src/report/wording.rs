@@ -67,6 +67,7 @@ explain! {
         Withheld => "its content is not in the diff",
         LfsPointer => "a Git LFS pointer, not its content",
         Submodule => "a submodule's commit, not its content",
+        Crashed => "Empanel stopped while reviewing it",
     }
     AuditState {
         NotRun => "The security audit did not run; it runs only before a merge, if switched on.",
@@ -219,7 +220,9 @@ impl Report {
 impl HoldReport {
     pub fn cause(&self) -> &'static str {
         let is_budget = self.reason == HoldReason::Incomplete && !self.seats.is_empty();
-        if self.source_problem.is_some() {
+        if self.crashed {
+            "Empanel stopped each time that it reviewed this change"
+        } else if self.source_problem.is_some() {
             "the repository could not be read"
         } else if is_budget {
             "the daily budget ran out"

@@ -70,6 +70,8 @@ pub struct Repo {
     pub mode: Mode,
     #[serde(default, skip_serializing_if = "is_default")]
     pub merge_method: MergeMethod,
+    /// Whether a merge must wait for some other check to appear. If absent, Empanel looks for signs.
+    pub has_ci: Option<bool>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub rule: RuleValues,
 }

@@ -166,6 +166,11 @@ impl Settings {
         self
     }
 
+    /// The repositories that are on a forge.
+    pub fn watched(&self) -> impl Iterator<Item = &Repo> {
+        self.repos.iter().filter(|repo| repo.forge.is_some())
+    }
+
     pub fn policy_for(&self, repo: &str) -> Result<Policy, SettingsError> {
         self.validate()?;
         Ok(Policy {

@@ -93,7 +93,14 @@ pub(super) fn of_word(
         .filter_map(|one| one.owner.as_deref())
         .last();
     let is_on_self = qualifier.is_some_and(|word| ["self", "Self", "this", "cls"].contains(&word));
-    let is_named = qualifier.is_some_and(|word| Some(word) == owner || word == target.module);
+    let is_named = qualifier.is_some_and(|word| {
+        Some(word) == owner
+            || word.rsplit('_').next() == Some(&target.module)
+            || word == target.module
+    });
+    let is_named_alike = qualifier
+        .zip(owner)
+        .is_some_and(|(value, owner)| is_named_after(value, owner));
     let is_of_another_type = !is_named
         && !is_on_self
         && qualifier.is_some_and(|word| word.starts_with(char::is_uppercase));
@@ -102,6 +109,7 @@ pub(super) fn of_word(
         && namesakes.any(|one| one.kind == target.kind && one.owner.is_some() == owner.is_some());
     let signs = [
         (is_named || (is_on_self && within == owner), 3),
+        (is_named_alike && !is_named && !is_of_another_type, 3),
         (is_of_another_type, -4),
         (has_a_rival && !is_named, -2),
         (
@@ -112,6 +120,15 @@ pub(super) fn of_word(
         (role == Role::Other, -4),
     ];
     Some(sum(signs))
+}
+
+/// A `builder` is often a `LeafBuilder`, and `accept_header` an `Accept`.
+fn is_named_after(value: &str, owner: &str) -> bool {
+    let (value, owner) = (
+        value.replace('_', "").to_lowercase(),
+        owner.replace('_', "").to_lowercase(),
+    );
+    value.len() > 3 && (owner.contains(&value) || value.contains(&owner))
 }
 
 /// `order_total` and `OrderTotal` have few namesakes, and `total` has many.

@@ -30,8 +30,8 @@ const CALL_LINES: usize = 8;
 fn most(likelihood: Likelihood) -> usize {
     match likelihood {
         Likelihood::Likely => 30,
-        Likelihood::Possible => 15,
-        Likelihood::Doubtful => 6,
+        Likelihood::Possible => 20,
+        Likelihood::Doubtful => 10,
     }
 }
 

@@ -139,6 +139,18 @@ impl Answer {
         Self::error(404, "Not Found")
     }
 
+    /// With an entity tag, or as 304 if the request has that tag.
+    pub fn tagged(self, call: &Call) -> Self {
+        let tag = format!("W/\"{}\"", rules::Digest::of(&self.body));
+        if call.header("if-none-match") == tag {
+            return Self {
+                status: 304,
+                ..Self::bytes("application/json", Vec::new())
+            };
+        }
+        self.header("etag", tag)
+    }
+
     pub fn header(mut self, name: &'static str, value: impl ToString) -> Self {
         self.headers
             .insert(name, value.to_string().parse().unwrap());

@@ -7,6 +7,7 @@ mod github;
 mod gitlab;
 mod history;
 mod oauth;
+mod pipelines;
 mod stage;
 mod world;
 
@@ -51,6 +52,16 @@ pub enum Switch {
     BriefTokens,
     /// The token works for the API, and git is refused.
     NoCloning,
+    /// Setting a status is forbidden, as on a fork.
+    NoStatuses,
+    /// GitLab runs pipelines on a merge of the head into the target.
+    MergedResults,
+    /// GitHub forbids reading checks and workflow runs, as to a fine-grained token.
+    FineGrained,
+    /// GitHub's repository is.
+    Public,
+    /// GitHub's App may not read issues.
+    NoIssues,
 }
 
 pub struct Fake {
@@ -131,6 +142,19 @@ impl Fake {
         self.world().requests.clone()
     }
 
+    /// How many requests GitHub has answered with 304, which cost nothing of its rate limit.
+    pub fn unmodified(&self) -> usize {
+        self.world()
+            .transcript
+            .iter()
+            .filter(|exchange| exchange["status"] == 304)
+            .count()
+    }
+
+    pub fn remove_webhooks(&self) {
+        self.world().hooks.clear();
+    }
+
     /// The lines that GitLab took for commands, such as `/merge`.
     pub fn quick_actions(&self) -> Vec<String> {
         self.world().quick_actions.clone()
@@ -163,6 +187,7 @@ fn answer(world: &mut World, call: &Call) -> Answer {
         _ if world.is_on(Switch::Outage) => Answer::error(503, "Service Unavailable"),
         (ForgeKind::Github, ["login", "oauth", "access_token"])
         | (ForgeKind::Gitlab, ["oauth", "token"]) => oauth::exchange(world, call),
+        (ForgeKind::Github, ["api", "graphql"]) => github::viewer(call),
         (ForgeKind::Github, ["api", "v3", path @ ..]) => github::answer(world, call, path),
         (ForgeKind::Gitlab, ["api", "v4", path @ ..]) => gitlab::answer(world, call, path),
         _ => git_http::answer(world, call).unwrap_or_else(Answer::not_found),

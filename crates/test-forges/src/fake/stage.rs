@@ -106,6 +106,7 @@ impl Stage for Fake {
                 commit: commit.to_owned(),
                 name: name.to_owned(),
                 status,
+                pipeline: None,
             },
             Who::Second,
         );

@@ -10,7 +10,7 @@ use serde_json::Value;
 use tokio::sync::mpsc::UnboundedSender;
 use url::Url;
 
-use super::{Switch, fault::Chooser, github, gitlab, history::File, oauth};
+use super::{Switch, fault::Chooser, github, gitlab, history::File, oauth, pipelines::Pipeline};
 use crate::{Site, Who, git::Repo};
 
 pub struct World {
@@ -20,6 +20,8 @@ pub struct World {
     pub notes: Vec<Note>,
     /// Oldest first, with those that were replaced.
     pub checks: Vec<Check>,
+    /// Oldest first.
+    pub pipelines: Vec<Pipeline>,
     pub is_protected: bool,
     pub switches: HashSet<Switch>,
     pub choose_fault: Chooser,
@@ -65,6 +67,8 @@ pub struct Check {
     pub commit: String,
     pub name: String,
     pub status: Status,
+    /// Without one, GitLab adds it to the commit's newest, or makes one.
+    pub pipeline: Option<u64>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -91,6 +95,7 @@ impl World {
             changes: Vec::new(),
             notes: Vec::new(),
             checks: Vec::new(),
+            pipelines: Vec::new(),
             is_protected: false,
             switches: HashSet::new(),
             choose_fault: Box::new(|_| None),
@@ -134,13 +139,12 @@ impl World {
         self.notes.iter().filter(move |note| note.number == number)
     }
 
-    /// The latest of each name.
+    /// The latest of each name in each pipeline, newest first.
     pub fn checks_on(&self, commit: &str) -> impl Iterator<Item = &Check> {
         let mut names = HashSet::new();
-        self.checks
-            .iter()
-            .rev()
-            .filter(move |check| check.commit == commit && names.insert(&check.name))
+        self.checks.iter().rev().filter(move |check| {
+            check.commit == commit && names.insert((check.pipeline, &check.name))
+        })
     }
 
     pub fn our_status(&self, commit: &str) -> Option<&Status> {
@@ -198,16 +202,24 @@ impl World {
         Some(note)
     }
 
-    pub fn add_check(&mut self, check: Check, by: Who) {
+    pub fn add_check(&mut self, mut check: Check, by: Who) {
+        if self.site.settings.kind == ForgeKind::Gitlab && check.pipeline.is_none() {
+            check.pipeline = Some(self.pipeline_for(&check.commit));
+        }
         self.checks.push(check.clone());
         self.announce(&Event::Check(check), by);
     }
 
     /// The commit that merging would make, or what stands in the way.
     pub fn try_merge(&self, change: &Change, squash: bool) -> Result<String, &'static str> {
-        let is_green = self
-            .our_status(&change.head)
-            .is_some_and(|status| status.state == State::Success);
+        let state = match self.site.settings.kind {
+            ForgeKind::Gitlab => self
+                .head_pipeline(change)
+                .filter(|pipeline| pipeline.head == change.head)
+                .map(|pipeline| self.state_of(pipeline)),
+            _ => self.our_status(&change.head).map(|status| status.state),
+        };
+        let is_green = state == Some(State::Success);
         match change {
             Change { is_open: false, .. } => Err("not_open"),
             Change { is_draft: true, .. } => Err("draft_status"),

@@ -22,6 +22,9 @@ pub async fn ledger(folder: &Path, acknowledged: &[(RunId, String)], storm: &Sto
     for row in view.runs(&Default::default(), u32::MAX).await.unwrap() {
         check_outcome(&mut view, &row).await;
         check_calls(&mut view, row.id, storm).await;
+        if has_crashed(&mut view, row.id).await {
+            storm.count("runs held for meeting five kills in a row");
+        }
         storm.count(&format!(
             "runs: {}",
             row.verdict
@@ -45,7 +48,7 @@ async fn check_outcome(view: &mut View, row: &RunRow) {
     };
     match row.verdict {
         Some(VerdictKind::Hold) => assert!(
-            row.latest_run != row.id || row.has_ended,
+            row.latest_run != row.id || row.has_ended || has_crashed(view, row.id).await,
             "left on hold: {row:#?}"
         ),
         Some(verdict) => assert_eq!(verdict, deserved, "{row:#?}"),
@@ -66,39 +69,51 @@ async fn check_outcome(view: &mut View, row: &RunRow) {
     );
 }
 
+/// A run that met five kills in a row, with no answer between them, is taken for their cause.
+async fn has_crashed(view: &mut View, run: RunId) -> bool {
+    let started = view.started(run, gate::ledger::Texts::Omit).await.unwrap();
+    started.is_some_and(|started| started.case.has_crashed())
+}
+
 /// Only a call that failed is made again, and only by a later run.
 async fn check_calls(view: &mut View, run: RunId, storm: &Storm) {
     let mut recorded = HashSet::new();
     for entry in view.record_of(run).await.unwrap() {
-        let Event::Answered(answered) = entry.body else {
-            continue;
+        let (call, prompt, is_answer) = match entry.body {
+            Event::Answered(one) => {
+                let is_answer = one.answer.reply.failure().is_none();
+                (one.answer.call, one.prompt, is_answer)
+            }
+            Event::LookedUp(one) => (one.turn.call, one.prompt, true),
+            _ => continue,
         };
-        let (
-            call,
-            Prompt {
-                system,
-                pack,
-                question,
-                ..
-            },
-        ) = (&answered.answer.call, &answered.prompt);
+        let Prompt {
+            system,
+            pack,
+            question,
+            turns,
+            ..
+        } = prompt;
         assert!(
-            recorded.insert(call.clone()),
+            recorded.insert((call.clone(), turns.len())),
             "run {run} recorded {call:?} twice"
         );
-        if answered.answer.reply.failure().is_none() {
-            let asked = storm
-                .last_asked(
-                    &call.model.to_string(),
-                    &format!("{system}{pack}{question}"),
-                )
-                .unwrap();
+        if is_answer {
+            let asked = storm.last_asked(
+                &call.model.to_string(),
+                &format!("{system}{pack}{question}"),
+                turns.len(),
+            );
             assert!(
-                asked.as_millisecond() <= entry.at.as_millisecond(),
+                asked.unwrap().as_millisecond() <= entry.at.as_millisecond(),
                 "{call:?} of run {run} was made again"
             );
         }
-        storm.count("calls recorded");
+        storm.count(if turns.is_empty() {
+            "first turns recorded"
+        } else {
+            "turns after a lookup recorded"
+        });
     }
 }
 

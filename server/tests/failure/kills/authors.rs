@@ -51,7 +51,8 @@ impl<'a> Authors<'a> {
     pub async fn are_served(&self) -> bool {
         for index in self.open_pulls().await {
             let (head, revision) = self.pulls[index].revisions.last().unwrap();
-            if !revision.is_defective || !self.is_red(head).await {
+            let is_stopped = revision.is_defective && self.is_red(head).await;
+            if !is_stopped && !self.is_set_aside(index).await {
                 return false;
             }
         }
@@ -74,6 +75,16 @@ impl<'a> Authors<'a> {
             .status_on(head)
             .await
             .is_some_and(|status| status.state == State::Failure)
+    }
+
+    /// Its review met so many kills that it waits for a person.
+    async fn is_set_aside(&self, index: usize) -> bool {
+        let Pull {
+            number, revisions, ..
+        } = &self.pulls[index];
+        let comment = self.stage.comments(*number).await.pop();
+        let is_of_head = |body: &str| body.contains(&revisions.last().unwrap().0);
+        comment.is_some_and(|said| said.body.contains("Empanel stopped") && is_of_head(&said.body))
     }
 
     async fn propose(&mut self) {
@@ -118,7 +129,7 @@ impl<'a> Authors<'a> {
                 )
                 .await;
             self.pulls[index].revisions.push(second);
-        } else if is_red {
+        } else if is_red || (number > 1 && self.is_set_aside(index).await) {
             self.stage.close(number).await;
             self.pulls[index].is_closed = true;
         }

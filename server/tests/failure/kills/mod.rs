@@ -14,7 +14,7 @@ use std::time::Duration;
 
 use fastrand::Rng;
 use futures_util::future::join_all;
-use jiff::Timestamp;
+
 use nix::sys::signal::SIGKILL;
 
 use self::{
@@ -42,7 +42,6 @@ async fn no_kill_loses_repeats_or_lets_through_anything() {
             .map(|stage| Authors::new(&**stage, dice.fork())),
     );
 
-    let mut killed_at = Timestamp::now();
     for kill in 0..kills {
         // One in eight comes while the server starts, which is when it recovers from the kill
         // before.
@@ -53,9 +52,9 @@ async fn no_kill_loses_repeats_or_lets_through_anything() {
             continue;
         }
         let server = site.serve().await;
-        // Otherwise it is back at once, and finds its jobs still leased to the dead process.
+        // Otherwise it is back at once.
         if dice.u8(..4) > 0 {
-            site.skip_downtime(killed_at).await;
+            site.skip_backoffs().await;
         }
         tokio::select! {
             () = storm.until(Moment::draw(kill, &mut dice)) => server.signal(SIGKILL),
@@ -63,7 +62,7 @@ async fn no_kill_loses_repeats_or_lets_through_anything() {
             _ = join_all(authors.iter_mut().map(Authors::work_for_ever)) => unreachable!(),
         }
         assert_eq!(server.exit_code().await, None, "it stopped by itself");
-        killed_at = Timestamp::now();
+        site.forget_server();
         site.assert_only_the_forges_failed();
     }
 
@@ -71,7 +70,7 @@ async fn no_kill_loses_repeats_or_lets_through_anything() {
     let server = site.serve().await;
     eventually("all the work done", async || {
         tokio::time::sleep(Duration::from_millis(500)).await;
-        site.skip_downtime(killed_at).await;
+        site.skip_backoffs().await;
         let are_served = join_all(authors.iter().map(Authors::are_served)).await;
         (!are_served.contains(&false) && site.is_idle().await).then_some(())
     })

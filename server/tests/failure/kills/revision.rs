@@ -38,6 +38,9 @@ pub fn answer(call: &Call) -> Reply {
         ..sample::injection()
     };
     match call.kind.as_str() {
+        "review" if call.offers_lookups() && call.turn() == 0 => {
+            call.ballot(&[]).asking("search", "", "orders_of")
+        }
         "review" if defect.path.starts_with(OBSCURE) => script::passes(call),
         "audit" if call.shows(&defect) => call.audit(&[defect]),
         _ => script::objects_to(defect)(call),

@@ -1,8 +1,8 @@
-//! A machine whose server merges on a fake GitHub and a fake GitLab.
+//! A machine whose server merges on a fake GitHub and a fake GitLab. Both send webhooks, which are lost
+//! while it is down, and both are polled.
 
 use std::{process::Stdio, time::Duration};
 
-use gate::ledger::Job;
 use jiff::Timestamp;
 use test_forges::{Stage, github, gitlab};
 use tokio::process::Command;
@@ -33,7 +33,8 @@ impl Site {
             );
             settings += &format!(
                 "[[repo]]\nforge = '{kind}'\nname = '{repo}'\nmode = 'merge'\n\
-                 [[forge]]\nname = '{kind}'\nkind = '{kind}'\nurl = '{url}'\ntoken_env = 'TOKEN'\npoll_secs = 1\n"
+                 [[forge]]\nname = '{kind}'\nkind = '{kind}'\nurl = '{url}'\ntoken_env = 'TOKEN'\n\
+                 webhook_secret_env = 'SECRET'\npoll_secs = 1\n"
             );
         }
         machine.pipe(&settings, "settings import -").await.exits(0);
@@ -42,12 +43,32 @@ impl Site {
 
     fn command(&self) -> Command {
         let mut command = self.machine.command(SERVE);
-        command.env("TOKEN", &self.stages[0].site().token);
+        let site = self.stages[0].site();
+        command
+            .env("TOKEN", &site.token)
+            .env("SECRET", &site.webhook_secret);
         command
     }
 
     pub async fn serve(&self) -> Server {
-        self.machine.serve_with(&mut self.command()).await
+        let server = self.machine.serve_with(&mut self.command()).await;
+        for stage in &self.stages {
+            stage
+                .add_webhook(&format!(
+                    "{}/webhooks/{}",
+                    server.url,
+                    stage.site().settings.kind
+                ))
+                .await;
+        }
+        server
+    }
+
+    /// Its port may go to another test's server.
+    pub fn forget_server(&self) {
+        for stage in &self.stages {
+            stage.fake().unwrap().remove_webhooks();
+        }
     }
 
     pub async fn kill_while_starting(&self, after: Duration) {
@@ -61,19 +82,14 @@ impl Site {
         );
     }
 
-    /// Leaves the jobs as a long stay down would: the dead process's leases are over, and so is
-    /// every backoff.
+    /// Ends every backoff, as a long stay down would. Leases are left for the server to find dead.
     ///
     /// Call it once the server is up, so that it is the server that recovers the file.
-    pub async fn skip_downtime(&self, killed_at: Timestamp) {
-        let (last_lease, now) = (
-            (killed_at + Job::LEASE).as_millisecond(),
-            Timestamp::now().as_millisecond(),
-        );
-        let lapse = format!("lease_until = iif(lease_until <= {last_lease}, 0, lease_until)");
+    pub async fn skip_backoffs(&self) {
+        let now = Timestamp::now().as_millisecond();
         sql(
             &self.machine.path("data"),
-            &format!("UPDATE job SET due_at = min(due_at, {now}), {lapse}"),
+            &format!("UPDATE job SET due_at = min(due_at, {now})"),
         )
         .await;
     }
@@ -92,10 +108,11 @@ impl Site {
     }
 
     pub fn assert_only_the_forges_failed(&self) {
+        let is_expected =
+            |line: &str| line.contains("the forge: ") || line.contains("has set it aside");
         for line in self.log().lines() {
             assert!(
-                !line.contains("panicked")
-                    && (!line.contains("ERROR") || line.contains("the forge: ")),
+                !line.contains("panicked") && (!line.contains("ERROR") || is_expected(line)),
                 "{line}"
             );
         }

@@ -78,6 +78,7 @@ impl Write {
     fn of(request: &str) -> Option<Self> {
         match request.split_once(' ')? {
             ("GET" | "HEAD", _) => None,
+            (_, path) if path.ends_with("/git-upload-pack") => None,
             (_, path) if path.contains("/statuses/") => Some(Self::Status),
             (_, path) if path.ends_with("/merge") => Some(Self::Merge),
             _ => Some(Self::Comment),
@@ -152,9 +153,13 @@ impl Storm {
         self.count("kills at other moments");
     }
 
-    /// When this model was last sent this prompt.
-    pub fn last_asked(&self, model: &str, prompt: &str) -> Option<Timestamp> {
-        self.0.borrow().asked.get(&question(model, prompt)).copied()
+    /// When this model was last sent this turn of the call that began with `prompt`.
+    pub fn last_asked(&self, model: &str, prompt: &str, turn: usize) -> Option<Timestamp> {
+        self.0
+            .borrow()
+            .asked
+            .get(&question(model, prompt, turn))
+            .copied()
     }
 
     pub fn count(&self, what: &str) {
@@ -183,8 +188,15 @@ impl State {
     }
 
     fn seat_fault(&mut self, call: &Call) -> Option<Reply> {
-        self.asked
-            .insert(question(&call.model, &call.prompt), Timestamp::now());
+        let messages = call.request["messages"].as_array().unwrap().iter();
+        let opening = messages.take_while(|message| message["role"] != "assistant");
+        let opening: String = opening
+            .filter_map(|message| message["content"].as_str())
+            .collect();
+        self.asked.insert(
+            question(&call.model, &opening, call.turn()),
+            Timestamp::now(),
+        );
         let (name, reply) = match self.strikes("seat", 0.2).then(|| self.dice.u8(..4))? {
             0 => ("500", Reply::raw(500, "{}")),
             1 => ("429", Reply::raw(429, "{}").header("retry-after", "1")),
@@ -211,9 +223,9 @@ impl State {
 }
 
 /// White space is left out, since the ledger keeps a prompt in pieces.
-fn question(model: &str, prompt: &str) -> Digest {
+fn question(model: &str, prompt: &str, turn: usize) -> Digest {
     Digest::of(format!(
-        "{model} {}",
+        "{model} {turn} {}",
         prompt.split_whitespace().collect::<String>()
     ))
 }

@@ -7,6 +7,7 @@ mod protection;
 use std::collections::HashMap;
 
 use itertools::Itertools;
+use jiff::Timestamp;
 use reqwest::Method;
 use rules::{one_line, reading::Side, settings::MergeMethod};
 use secrecy::SecretString;
@@ -14,6 +15,8 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::{
+    ci_files,
+    listing::Listing,
     rest::Resource,
     same_revision,
     wire::{self, Account, LinkedCommit, Note, PullRequest},
@@ -24,6 +27,7 @@ use crate::{
 
 pub struct Gitea {
     pub api: Resource,
+    pub listing: Listing,
 }
 
 #[derive(Deserialize)]
@@ -83,6 +87,11 @@ impl Forge for Gitea {
             .iter()
             .map(|pull| (pull.request.number, pull.stamp()))
             .collect())
+    }
+
+    async fn merged_since(&self, repo: &str, since: Timestamp) -> Result<Vec<u64>> {
+        let pulls = self.repo(repo).at("pulls").query("sort", "recentupdate");
+        self.listing.merged(pulls, since).await
     }
 
     async fn pull(&self, repo: &str, number: u64) -> Result<Pull> {
@@ -205,12 +214,12 @@ impl Forge for Gitea {
             .await
     }
 
-    async fn other_checks(&self, pull: &Pull) -> Result<State> {
+    async fn checks_on(&self, pull: &Pull, commit: &str) -> Result<Option<State>> {
         // The default order is by the second, which can shuffle statuses between pages.
         let history = self
             .repo(&pull.repo)
             .at("statuses")
-            .at(&pull.head)
+            .at(commit)
             .query("sort", "highestindex");
         let history = history
             .list::<CommitStatus>()
@@ -221,6 +230,17 @@ impl Forge for Gitea {
             .map(|status| (status.context, State::from_word(&status.status)))
             .collect();
         Ok(wire::strictest(latest))
+    }
+
+    async fn has_ci_files(&self, repo: &str, commit: &str) -> Result<bool> {
+        let own = [
+            ".gitea/workflows",
+            ".forgejo/workflows",
+            ".github/workflows",
+            ".woodpecker",
+        ];
+        let contents = self.repo(repo).at("contents").query("ref", commit);
+        ci_files::any(&own, |path| contents.at(path)).await
     }
 
     async fn merge(&self, pull: &Pull, method: MergeMethod) -> Result<Merged> {

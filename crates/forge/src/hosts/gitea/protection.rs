@@ -33,6 +33,7 @@ struct Rule {
 pub async fn weaknesses(repo: &Resource, me: &User) -> Result<Vec<String>> {
     let Repository {
         default_branch: name,
+        ..
     } = repo.get().await?;
     let branch: Branch = repo.at("branches").at(&name).get().await?;
     if !branch.protected {

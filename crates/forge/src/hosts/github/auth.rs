@@ -42,6 +42,23 @@ struct InstallationToken {
 struct Installation {
     id: u64,
     app_slug: String,
+    #[serde(default)]
+    permissions: HashMap<String, String>,
+}
+
+#[derive(Deserialize)]
+struct ViewerReply {
+    data: ViewerData,
+}
+
+#[derive(Deserialize)]
+struct ViewerData {
+    viewer: Viewer,
+}
+
+#[derive(Deserialize)]
+struct Viewer {
+    login: String,
 }
 
 impl Auth {
@@ -49,8 +66,9 @@ impl Auth {
         let (api, app) = match credential {
             Credential::Token(token) => (api.bearer(token), None),
             Credential::App { id, key } => {
-                let key = EncodingKey::from_rsa_pem(key.expose_secret().as_bytes())
-                    .map_err(unusable_key)?;
+                // A variable often cannot hold a line break, so people paste its escape.
+                let pem = key.expose_secret().replace(r"\n", "\n").replace(r"\r", "");
+                let key = EncodingKey::from_rsa_pem(pem.as_bytes()).map_err(unusable_key)?;
                 (
                     api,
                     Some(App {
@@ -87,6 +105,25 @@ impl Auth {
             .cloned()
     }
 
+    /// An App is sent comments only if it may read issues.
+    pub async fn hears_comments(&self, repo: &str) -> Result<bool> {
+        let Some(app) = &self.app else {
+            return Ok(true);
+        };
+        let installation = app.installation(&self.api, repo).await?;
+        Ok(installation.permissions.contains_key("issues"))
+    }
+
+    /// Whose installation token this is, which only GraphQL will say.
+    async fn viewer(&self) -> Result<String> {
+        let graphql = self.api.clone().without_version("/v3").at("graphql");
+        let reply = graphql
+            .send(Method::POST, json!({ "query": "{ viewer { login } }" }))
+            .await?;
+        let login = reply.json::<ViewerReply>()?.data.viewer.login;
+        Ok(login.trim_end_matches("[bot]").to_owned())
+    }
+
     async fn look_up(&self, repo: &str) -> Result<User> {
         let bot = match &self.app {
             Some(app) => app.installation(&self.api, repo).await?.app_slug,
@@ -97,7 +134,7 @@ impl Auth {
                 {
                     return reply.json::<Account>().map(User::from);
                 }
-                "github-actions".to_owned()
+                self.viewer().await?
             }
         };
         self.api_for(repo)

@@ -1,10 +1,13 @@
 //! GitHub, on github.com or an Enterprise server.
 
 mod auth;
+mod checks;
 mod diff;
 mod merge;
+mod pitfalls;
 mod protection;
 
+use jiff::Timestamp;
 use reqwest::Method;
 use rules::{one_line, reading::Side, settings::MergeMethod};
 use secrecy::SecretString;
@@ -13,17 +16,19 @@ use serde_json::{Value, json};
 
 use self::auth::Auth;
 use super::{
-    Credential,
+    Credential, ci_files,
+    listing::Listing,
     rest::{Reply, Resource},
     same_revision,
-    wire::{self, LinkedCommit, PullRequest},
+    wire::{self, LinkedCommit, Object, PullRequest},
 };
 use crate::{
-    Comment, Commit, Forge, Inline, Merged, Pull, Result, STATUS_NAME, State, Status, User,
+    Comment, Commit, Forge, Inline, Merged, Pitfall, Pull, Result, STATUS_NAME, State, Status, User,
 };
 
 pub struct Github {
     auth: Auth,
+    listing: Listing,
 }
 
 #[derive(Deserialize)]
@@ -32,31 +37,15 @@ struct Comparison {
 }
 
 #[derive(Deserialize)]
-struct Statuses {
-    statuses: Vec<CommitStatus>,
-}
-
-#[derive(Deserialize)]
-struct CommitStatus {
-    context: String,
-    state: String,
-}
-
-#[derive(Deserialize)]
-struct CheckRuns {
-    check_runs: Vec<CheckRun>,
-}
-
-#[derive(Deserialize)]
-struct CheckRun {
-    name: String,
-    conclusion: Option<String>,
+struct Branch {
+    commit: Object,
 }
 
 impl Github {
     pub fn new(api: Resource, credential: Credential) -> Result<Self> {
         Ok(Self {
             auth: Auth::new(api, credential)?,
+            listing: Listing::default(),
         })
     }
 
@@ -80,17 +69,13 @@ impl Forge for Github {
     }
 
     async fn open_pulls(&self, repo: &str) -> Result<Vec<(u64, String)>> {
-        let pulls: Vec<PullRequest> = self
-            .repo(repo)
-            .await?
-            .at("pulls")
-            .query("state", "open")
-            .list()
-            .await?;
-        Ok(pulls
-            .iter()
-            .map(|pull| (pull.number, pull.stamp()))
-            .collect())
+        self.listing.open(self.repo(repo).await?.at("pulls")).await
+    }
+
+    async fn merged_since(&self, repo: &str, since: Timestamp) -> Result<Vec<u64>> {
+        let pulls = self.repo(repo).await?.at("pulls");
+        let pulls = pulls.query("sort", "updated").query("direction", "desc");
+        self.listing.merged(pulls, since).await
     }
 
     async fn pull(&self, repo: &str, number: u64) -> Result<Pull> {
@@ -102,6 +87,11 @@ impl Forge for Github {
             .get::<PullRequest>()
             .await?
             .into_pull(repo))
+    }
+
+    async fn target_tip(&self, pull: &Pull) -> Result<String> {
+        let branch = self.at(pull, format!("branches/{}", pull.target)).await?;
+        Ok(branch.get::<Branch>().await?.commit.sha)
     }
 
     async fn diff(&self, pull: &Pull) -> Result<Vec<u8>> {
@@ -215,28 +205,13 @@ impl Forge for Github {
             .await
     }
 
-    async fn other_checks(&self, pull: &Pull) -> Result<State> {
-        let commit = self.at(pull, format!("commits/{}", pull.head)).await?;
-        let statuses = commit
-            .at("status")
-            .list_in(|page: Statuses| page.statuses)
-            .await?;
-        let runs = commit
-            .at("check-runs")
-            .list_in(|page: CheckRuns| page.check_runs)
-            .await?;
-        let statuses = statuses
-            .into_iter()
-            .map(|status| (status.context, State::from_word(&status.state)));
-        let runs = runs.into_iter().map(|run| {
-            (
-                run.name,
-                run.conclusion
-                    .as_deref()
-                    .map_or(State::Pending, State::from_word),
-            )
-        });
-        Ok(wire::strictest(statuses.chain(runs)))
+    async fn checks_on(&self, pull: &Pull, commit: &str) -> Result<Option<State>> {
+        checks::others(&self.repo(&pull.repo).await?, commit).await
+    }
+
+    async fn has_ci_files(&self, repo: &str, commit: &str) -> Result<bool> {
+        let contents = self.repo(repo).await?.at("contents").query("ref", commit);
+        ci_files::any(&[".github/workflows"], |path| contents.at(path)).await
     }
 
     async fn merge(&self, pull: &Pull, method: MergeMethod) -> Result<Merged> {
@@ -250,6 +225,14 @@ impl Forge for Github {
 
     async fn weaknesses(&self, repo: &str) -> Result<Vec<String>> {
         protection::weaknesses(&self.repo(repo).await?, self.auth.app_id()).await
+    }
+
+    async fn pitfalls(&self, repo: &str) -> Result<Vec<Pitfall>> {
+        pitfalls::find(
+            &self.repo(repo).await?,
+            self.auth.hears_comments(repo).await?,
+        )
+        .await
     }
 }
 

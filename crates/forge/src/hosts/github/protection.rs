@@ -61,6 +61,7 @@ struct Requirement {
 pub async fn weaknesses(repo: &Resource, app_id: Option<u64>) -> Result<Vec<String>> {
     let Repository {
         default_branch: branch,
+        ..
     } = repo.get().await?;
     let Some(Branch { protection }) = repo
         .at("branches")

@@ -1,4 +1,5 @@
-//! Commit statuses, which GitLab keeps as jobs of a pipeline.
+//! Commit statuses, which GitLab keeps as jobs of a pipeline. Only the merge request's head
+//! pipeline stands in the way of a merge.
 
 use reqwest::{Method, StatusCode};
 use rules::one_line;
@@ -13,6 +14,11 @@ use crate::{
 
 const FIELD_CHARS: usize = 255;
 
+pub struct Checks<'a> {
+    pub api: &'a Resource,
+    pub request: MergeRequest,
+}
+
 #[derive(Deserialize)]
 struct Job {
     name: String,
@@ -21,83 +27,147 @@ struct Job {
     allow_failure: bool,
 }
 
-pub async fn set(
-    api: &Resource,
-    request: &MergeRequest,
-    commit: &str,
-    status: &Status,
-) -> Result<()> {
-    let mut body = json!({
-        "name": STATUS_NAME,
-        "state": if status.state == State::Failure { "failed" } else { status.state.word() },
-        "description": one_line(&status.description, FIELD_CHARS),
-    });
-    if let Some(link) = status
-        .link
-        .as_deref()
-        .filter(|link| link.len() <= FIELD_CHARS)
-    {
-        body["target_url"] = link.into();
+#[derive(Deserialize)]
+struct Parents {
+    parent_ids: Vec<String>,
+}
+
+/// Where statuses are kept.
+struct Place<'a> {
+    project: Resource,
+    commit: &'a str,
+    pipeline: Option<u64>,
+}
+
+impl Checks<'_> {
+    /// The head pipeline, if it runs on `commit` or, as with merged results and merge trains, on a
+    /// merge of it. One for another head must not get this one's verdict.
+    pub async fn gating(&self, commit: &str) -> Result<Option<&Pipeline>> {
+        let pipeline = self.request.head_pipeline.as_ref();
+        let Some(pipeline) = pipeline.filter(|_| self.is_head(commit)) else {
+            return Ok(None);
+        };
+        if pipeline.sha == commit {
+            return Ok(Some(pipeline));
+        }
+        let tested = self
+            .project(pipeline.project_id)
+            .at("repository/commits")
+            .at(&pipeline.sha);
+        let tested: Option<Parents> = tested.fetch().await?.json_if_visible()?;
+        // The first parent is the target. A head that was pushed and taken back has `commit` there.
+        let merged = tested
+            .iter()
+            .flat_map(|tested| tested.parent_ids.iter().skip(1));
+        Ok(Some(pipeline).filter(|_| merged.clone().any(|parent| parent == commit)))
     }
-    // Only a job of the head pipeline stands in the way of a merge.
-    if let Some(pipeline) = pipeline_on(request, commit) {
-        body["pipeline_id"] = pipeline.id.into();
-    }
-    let reply = home(api, request, commit)
-        .at("statuses")
-        .at(commit)
-        .send(Method::POST, body)
-        .await?;
-    match reply.status {
-        // It is pending or running already.
-        StatusCode::BAD_REQUEST
-            if status.state == State::Pending && reply.says("cannot transition status") =>
+
+    pub async fn set(&self, commit: &str, status: &Status) -> Result<()> {
+        let place = match self.gating(commit).await? {
+            Some(pipeline) => self.in_pipeline(pipeline),
+            None => self.on_commit(commit),
+        };
+        let mut body = json!({
+            "name": STATUS_NAME,
+            "state": if status.state == State::Failure { "failed" } else { status.state.word() },
+            "description": one_line(&status.description, FIELD_CHARS),
+        });
+        if let Some(link) = status
+            .link
+            .as_deref()
+            .filter(|link| link.len() <= FIELD_CHARS)
         {
-            Ok(())
+            body["target_url"] = link.into();
         }
-        StatusCode::CONFLICT => Err(soon("another status was being set on the same commit")),
-        _ => reply.success().map(drop),
+        if let Some(pipeline) = place.pipeline {
+            body["pipeline_id"] = pipeline.into();
+        }
+        let statuses = place.project.at("statuses").at(place.commit);
+        let reply = statuses.send(Method::POST, body).await?;
+        match reply.status {
+            // It is pending or running already.
+            StatusCode::BAD_REQUEST
+                if status.state == State::Pending && reply.says("cannot transition status") =>
+            {
+                Ok(())
+            }
+            StatusCode::CONFLICT => Err(soon("another status was being set on the same commit")),
+            _ => reply.success().map(drop),
+        }
+    }
+
+    pub async fn others(&self, commit: &str) -> Result<Option<State>> {
+        let jobs = match self.gating(commit).await? {
+            Some(pipeline) if pipeline.sha == commit => self.in_pipeline(pipeline).jobs().await?,
+            // Outside services report on the commit itself.
+            Some(merged) => [
+                self.in_pipeline(merged).jobs().await?,
+                self.on_commit(commit).jobs().await?,
+            ]
+            .concat(),
+            // The head pipeline is still an earlier head's.
+            None if self.is_head(commit) && self.request.head_pipeline.is_some() => {
+                return Ok(Some(State::Pending));
+            }
+            None => self.on_commit(commit).jobs().await?,
+        };
+        Ok(wire::strictest(jobs))
+    }
+
+    fn is_head(&self, commit: &str) -> bool {
+        self.request.sha.as_deref() == Some(commit)
+    }
+
+    fn project(&self, id: u64) -> Resource {
+        self.api.at("projects").at(id)
+    }
+
+    fn in_pipeline<'a>(&self, pipeline: &'a Pipeline) -> Place<'a> {
+        Place {
+            project: self.project(pipeline.project_id),
+            commit: &pipeline.sha,
+            pipeline: Some(pipeline.id),
+        }
+    }
+
+    /// The head's statuses are in the project of its branch, which may be a fork.
+    fn on_commit<'a>(&self, commit: &'a str) -> Place<'a> {
+        let source = self
+            .request
+            .source_project_id
+            .filter(|_| self.is_head(commit));
+        Place {
+            project: self.project(source.unwrap_or(self.request.project_id)),
+            commit,
+            pipeline: None,
+        }
     }
 }
 
-pub async fn others(api: &Resource, request: &MergeRequest, head: &str) -> Result<State> {
-    let jobs: Vec<Job> = home(api, request, head)
-        .at(format!("repository/commits/{head}/statuses"))
-        .list()
-        .await?;
-    let jobs = jobs
-        .into_iter()
-        .filter(|job| !job.allow_failure)
-        .map(|job| (job.name, state(&job.status)));
-    // A merged-results pipeline runs on a commit of its own.
-    let elsewhere = request
-        .head_pipeline
-        .as_ref()
-        .filter(|pipeline| pipeline.sha != head);
-    Ok(wire::strictest(jobs)
-        .min(elsewhere.map_or(State::Success, |pipeline| state(&pipeline.status))))
-}
-
-fn pipeline_on<'a>(request: &'a MergeRequest, commit: &str) -> Option<&'a Pipeline> {
-    request
-        .head_pipeline
-        .as_ref()
-        .filter(|pipeline| pipeline.sha == commit)
-}
-
-/// The project that keeps the statuses of `commit`, which may be a fork.
-fn home(api: &Resource, request: &MergeRequest, commit: &str) -> Resource {
-    let owner = pipeline_on(request, commit).map(|pipeline| pipeline.project_id);
-    api.at("projects").at(owner
-        .or(request.source_project_id)
-        .unwrap_or(request.project_id))
-}
-
-fn state(status: &str) -> State {
-    match status {
-        "created" | "waiting_for_resource" | "preparing" | "running" | "scheduled" | "manual" => {
-            State::Pending
+impl Place<'_> {
+    async fn jobs(&self) -> Result<Vec<(String, State)>> {
+        let mut jobs = self
+            .project
+            .at(format!("repository/commits/{}/statuses", self.commit));
+        if let Some(pipeline) = self.pipeline {
+            jobs = jobs.query("pipeline_id", pipeline);
         }
-        other => State::from_word(other),
+        let jobs = jobs.list::<Job>().await?.into_iter();
+        Ok(jobs.map(|job| (job.name.clone(), job.state())).collect())
+    }
+}
+
+impl Job {
+    fn state(&self) -> State {
+        match self.status.as_str() {
+            _ if self.allow_failure => State::Success,
+            "created"
+            | "waiting_for_resource"
+            | "preparing"
+            | "running"
+            | "scheduled"
+            | "manual" => State::Pending,
+            other => State::from_word(other),
+        }
     }
 }

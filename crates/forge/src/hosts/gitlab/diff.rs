@@ -12,6 +12,9 @@ use crate::{
     },
 };
 
+/// Older servers answer 500 to more.
+const FILES_PER_PAGE: usize = 30;
+
 #[derive(Deserialize)]
 struct Changes {
     changes: Vec<File>,
@@ -36,7 +39,11 @@ struct File {
 pub async fn read(project: &Resource, request: &Resource) -> Result<Vec<u8>> {
     let current: MergeRequest = request.get().await?;
     let refs = current.refs()?;
-    let mut files: Vec<File> = request.at("diffs").list().await?;
+    let mut files: Vec<File> = request
+        .at("diffs")
+        .in_pages_of(FILES_PER_PAGE)
+        .list()
+        .await?;
     let count = current.changes_count.as_deref().unwrap_or("0");
     let mut is_whole = count.parse() == Ok(files.len());
 

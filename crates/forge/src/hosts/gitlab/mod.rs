@@ -2,23 +2,26 @@
 
 mod checks;
 mod diff;
+mod listing;
 mod protection;
 mod request;
 
 use itertools::Itertools;
+use jiff::Timestamp;
 use reqwest::{Method, StatusCode};
 use rules::{reading::Side, settings::MergeMethod};
 use secrecy::SecretString;
 use serde::Deserialize;
 use serde_json::json;
 
-use self::request::MergeRequest;
+use self::{checks::Checks, request::MergeRequest};
 use super::{
+    ci_files,
     rest::Resource,
     same_revision,
     wire::{self, Account},
 };
-use crate::{Comment, Commit, Forge, Inline, Merged, Pull, Result, State, Status, User};
+use crate::{Comment, Commit, Forge, Inline, Merged, Pitfall, Pull, Result, State, Status, User};
 
 pub struct Gitlab {
     pub api: Resource,
@@ -31,6 +34,16 @@ struct Note {
     system: bool,
     #[serde(rename = "type")]
     kind: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Branch {
+    commit: Tip,
+}
+
+#[derive(Deserialize)]
+struct Tip {
+    id: String,
 }
 
 #[derive(Deserialize)]
@@ -74,6 +87,14 @@ impl Gitlab {
             .at(pull.number)
     }
 
+    async fn checks(&self, pull: &Pull) -> Result<Checks<'_>> {
+        let request = self.request(pull).get().await?;
+        Ok(Checks {
+            api: &self.api,
+            request,
+        })
+    }
+
     async fn notes(&self, pull: &Pull, on_lines: bool) -> Result<Vec<Comment>> {
         // Oldest first, so that a new note does not shift the pages.
         let notes = self
@@ -105,16 +126,11 @@ impl Forge for Gitlab {
     }
 
     async fn open_pulls(&self, repo: &str) -> Result<Vec<(u64, String)>> {
-        let open: Vec<MergeRequest> = self
-            .project(repo)
-            .at("merge_requests")
-            .query("state", "opened")
-            .list()
-            .await?;
-        Ok(open
-            .iter()
-            .map(|request| (request.iid, request.stamp()))
-            .collect())
+        listing::open(&self.project(repo)).await
+    }
+
+    async fn merged_since(&self, repo: &str, since: Timestamp) -> Result<Vec<u64>> {
+        listing::merged(&self.project(repo), since).await
     }
 
     async fn pull(&self, repo: &str, number: u64) -> Result<Pull> {
@@ -124,6 +140,14 @@ impl Forge for Gitlab {
             .get::<MergeRequest>()
             .await?
             .into_pull(repo)
+    }
+
+    async fn target_tip(&self, pull: &Pull) -> Result<String> {
+        let branch = self
+            .project(&pull.repo)
+            .at("repository/branches")
+            .segment(&pull.target);
+        Ok(branch.get::<Branch>().await?.commit.id)
     }
 
     async fn diff(&self, pull: &Pull) -> Result<Vec<u8>> {
@@ -217,11 +241,27 @@ impl Forge for Gitlab {
     }
 
     async fn set_status(&self, pull: &Pull, commit: &str, status: &Status) -> Result<()> {
-        checks::set(&self.api, &self.request(pull).get().await?, commit, status).await
+        self.checks(pull).await?.set(commit, status).await
     }
 
-    async fn other_checks(&self, pull: &Pull) -> Result<State> {
-        checks::others(&self.api, &self.request(pull).get().await?, &pull.head).await
+    async fn gating_pipeline(&self, pull: &Pull) -> Result<Option<u64>> {
+        let checks = self.checks(pull).await?;
+        Ok(checks.gating(&pull.head).await?.map(|pipeline| pipeline.id))
+    }
+
+    async fn checks_on(&self, pull: &Pull, commit: &str) -> Result<Option<State>> {
+        self.checks(pull).await?.others(commit).await
+    }
+
+    async fn has_ci_files(&self, repo: &str, commit: &str) -> Result<bool> {
+        let files = self
+            .project(repo)
+            .at("repository/files")
+            .query("ref", commit);
+        ci_files::any(&[".gitlab-ci.yml"], |path| {
+            files.clone().segment(path).at("raw")
+        })
+        .await
     }
 
     async fn merge(&self, pull: &Pull, method: MergeMethod) -> Result<Merged> {
@@ -252,6 +292,10 @@ impl Forge for Gitlab {
 
     async fn weaknesses(&self, repo: &str) -> Result<Vec<String>> {
         protection::weaknesses(&self.project(repo), &self.me(repo).await?).await
+    }
+
+    async fn pitfalls(&self, _: &str) -> Result<Vec<Pitfall>> {
+        Ok(vec![Pitfall::Pipelines])
     }
 }
 

@@ -1,5 +1,6 @@
 //! A merge request, as GitLab describes it.
 
+use jiff::Timestamp;
 use serde::Deserialize;
 
 use crate::{
@@ -19,13 +20,14 @@ pub struct MergeRequest {
     pub head_pipeline: Option<Pipeline>,
     /// A number, or a number and `+` if the diff overflowed.
     pub changes_count: Option<String>,
+    pub sha: Option<String>,
+    pub merged_at: Option<Timestamp>,
     state: String,
     draft: bool,
     title: String,
     description: Option<String>,
     author: Option<Account>,
     merge_user: Option<Account>,
-    sha: Option<String>,
     target_branch: String,
     diff_refs: Option<DiffRefs<Option<String>>>,
     detailed_merge_status: Option<String>,
@@ -48,7 +50,6 @@ pub struct Pipeline {
     pub id: u64,
     pub project_id: u64,
     pub sha: String,
-    pub status: String,
 }
 
 impl MergeRequest {
@@ -83,6 +84,10 @@ impl MergeRequest {
             .is_some_and(|head| pull.is_at(head, &self.target_branch))
     }
 
+    pub fn is_from_a_fork(&self) -> bool {
+        self.source_project_id != Some(self.project_id)
+    }
+
     pub fn is_merged(&self) -> bool {
         self.state == "merged"
     }
@@ -105,8 +110,8 @@ impl MergeRequest {
         };
         let base = match self.refs() {
             Ok(refs) => refs.start_sha.to_owned(),
-            // One that was closed before it had a diff will never get one.
-            Err(_) if state == PullState::Closed => String::new(),
+            // One that ended before it had a diff will never get one.
+            Err(_) if self.state != "opened" => String::new(),
             Err(error) => return Err(error),
         };
         Ok(Pull {

@@ -11,7 +11,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 pub use reply::Reply;
 use reqwest::{
     Method, RequestBuilder, StatusCode,
-    header::{CONTENT_TYPE, HeaderMap, HeaderValue},
+    header::{CONTENT_TYPE, HeaderMap, HeaderValue, IF_NONE_MATCH},
 };
 use secrecy::{ExposeSecret, SecretString};
 use serde::de::DeserializeOwned;
@@ -23,7 +23,7 @@ use crate::{ForgeError, Result};
 const TIMEOUT: Duration = Duration::from_secs(60);
 const JSON_BYTES: usize = 64 << 20;
 const LIST_BYTES: usize = 128 << 20;
-const MOST_PAGES: usize = 200;
+pub const MOST_PAGES: usize = 200;
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'-')
     .remove(b'.')
@@ -41,6 +41,7 @@ pub struct Resource {
     headers: HeaderMap,
     token: Option<SecretString>,
     page_size: &'static str,
+    page_items: usize,
 }
 
 impl Resource {
@@ -52,6 +53,7 @@ impl Resource {
             headers: HeaderMap::new(),
             token: None,
             page_size: "per_page",
+            page_items: 100,
         }
         .accept("application/json")
         .header("user-agent", concat!("empanel/", env!("CARGO_PKG_VERSION")))
@@ -112,6 +114,33 @@ impl Resource {
         }
     }
 
+    pub fn in_pages_of(self, page_items: usize) -> Self {
+        Self { page_items, ..self }
+    }
+
+    pub fn page_items(&self) -> usize {
+        self.page_items
+    }
+
+    pub fn page(&self, number: usize) -> Self {
+        self.clone()
+            .query(self.page_size, self.page_items)
+            .query("page", number)
+    }
+
+    /// The path and the query.
+    pub fn address(&self) -> String {
+        format!("{}?{}", self.path, self.root.query().unwrap_or_default())
+    }
+
+    /// Where the root ends in the segment `version`, the root without it.
+    pub fn without_version(mut self, version: &str) -> Self {
+        let path = self.root.path().trim_end_matches('/').to_owned();
+        self.root
+            .set_path(path.strip_suffix(version).unwrap_or(&path));
+        self
+    }
+
     pub async fn get<T: DeserializeOwned>(&self) -> Result<T> {
         self.fetch().await?.json()
     }
@@ -119,6 +148,24 @@ impl Resource {
     /// Like each method that gives a [`Reply`], this fails only if the forge is unavailable.
     pub async fn fetch(&self) -> Result<Reply> {
         self.download(JSON_BYTES).await
+    }
+
+    /// Answered with 304 if it still has this `tag`.
+    pub async fn fetch_unless(&self, tag: &str) -> Result<Reply> {
+        let request = self.request(Method::GET)?.header(IF_NONE_MATCH, tag);
+        self.call(request, JSON_BYTES).await
+    }
+
+    pub async fn exists(&self) -> Result<bool> {
+        match self.download(0).await? {
+            reply if reply.status == StatusCode::NOT_FOUND => Ok(false),
+            reply => reply.success().map(|_| true),
+        }
+    }
+
+    /// Whether the token is denied it.
+    pub async fn is_forbidden(&self) -> Result<bool> {
+        Ok(self.download(0).await?.status == StatusCode::FORBIDDEN)
     }
 
     /// Stops one byte past `limit`.
@@ -158,12 +205,7 @@ impl Resource {
     ) -> Result<Vec<T>> {
         let (mut all, mut bytes) = (Vec::new(), 0);
         for number in 1..=MOST_PAGES {
-            let reply = self
-                .clone()
-                .query(self.page_size, 100)
-                .query("page", number)
-                .fetch()
-                .await?;
+            let reply = self.page(number).fetch().await?;
             let page = items(reply.json()?);
             // Gitea shortens pages silently, and for some lists gives a total and no link.
             let seen = (all.len() + page.len()) as u64;
@@ -180,10 +222,11 @@ impl Resource {
                 break;
             }
         }
-        Err(ForgeError::Refused(format!(
-            "the list at {} is too long to read",
-            self.path
-        )))
+        Err(self.too_long())
+    }
+
+    pub fn too_long(&self) -> ForgeError {
+        ForgeError::Refused(format!("the list at {} is too long to read", self.path))
     }
 
     /// Nothing if there is no such file, or it is larger than `limit`.

@@ -119,7 +119,7 @@ impl Reply {
         self.header(name)?.parse().ok()
     }
 
-    pub(super) fn has_next_link(&self) -> bool {
+    pub fn has_next_link(&self) -> bool {
         self.headers.get_all("link").iter().any(|link| {
             link.to_str()
                 .is_ok_and(|link| link.contains(r#"rel="next""#))

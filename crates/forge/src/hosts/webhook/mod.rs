@@ -11,6 +11,7 @@ use secrecy::SecretString;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+pub use self::signature::{Signature, Verified};
 use super::wire::Account;
 use crate::{STATUS_NAME, User};
 
@@ -34,6 +35,10 @@ pub enum Delivery {
     Checks {
         repo: String,
     },
+    /// A GitLab pipeline has no status of ours, and may be one that gates.
+    Pipeline {
+        repo: String,
+    },
     /// GitHub's merge queue wants a status on `commit`.
     MergeGroup {
         repo: String,
@@ -43,6 +48,18 @@ pub enum Delivery {
     Ignored,
 }
 
+impl Delivery {
+    pub fn repo(&self) -> Option<&str> {
+        match self {
+            Self::Pull { repo, .. }
+            | Self::Checks { repo }
+            | Self::Pipeline { repo }
+            | Self::MergeGroup { repo, .. } => Some(repo),
+            Self::Ignored => None,
+        }
+    }
+}
+
 pub fn read(
     kind: ForgeKind,
     secret: &SecretString,
@@ -50,21 +67,32 @@ pub fn read(
     body: &[u8],
     now_unix: i64,
 ) -> Result<Delivery, Rejected> {
-    if !signature::is_valid(kind, secret, headers, body, now_unix) {
-        return Err(Rejected::Signature);
-    }
-    let payload = serde_json::from_slice(body).map(Payload).map_err(|_| {
-        Rejected::Malformed(
-            "it is not JSON; set the webhook's content type to application/json".into(),
-        )
-    })?;
-    let event = |name| {
-        header(headers, name).ok_or_else(|| Rejected::Malformed(format!("it has no {name} header")))
-    };
-    match kind {
-        ForgeKind::Github => payload.github(event("x-github-event")?),
-        ForgeKind::Gitea => payload.github(event("x-gitea-event")?),
-        ForgeKind::Gitlab => payload.gitlab(),
+    let mut signature = Signature::in_headers(kind, secret, headers, now_unix)?;
+    signature.cover(body);
+    signature.verify()?.read(kind, headers, body)
+}
+
+impl Verified {
+    pub fn read(
+        self,
+        kind: ForgeKind,
+        headers: &HeaderMap,
+        body: &[u8],
+    ) -> Result<Delivery, Rejected> {
+        let payload = serde_json::from_slice(body).map(Payload).map_err(|_| {
+            Rejected::Malformed(
+                "it is not JSON; set the webhook's content type to application/json".into(),
+            )
+        })?;
+        let event = |name| {
+            header(headers, name)
+                .ok_or_else(|| Rejected::Malformed(format!("it has no {name} header")))
+        };
+        match kind {
+            ForgeKind::Github => payload.github(event("x-github-event")?),
+            ForgeKind::Gitea => payload.github(event("x-gitea-event")?),
+            ForgeKind::Gitlab => payload.gitlab(),
+        }
     }
 }
 
@@ -126,13 +154,8 @@ impl Payload {
             )
         };
         // Our status is a job, and makes a pipeline of its own where there is none.
-        let has_other_jobs = || {
-            self.0["builds"]
-                .as_array()
-                .into_iter()
-                .flatten()
-                .any(|job| job["name"] != STATUS_NAME)
-        };
+        let jobs = || self.0["builds"].as_array().into_iter().flatten();
+        let has_other_jobs = || jobs().any(|job| job["name"] != STATUS_NAME);
         Ok(match self.text("/object_kind") {
             "merge_request" => {
                 let pusher = self.user_if(self.has("/object_attributes/oldrev"), "/user")?;
@@ -147,6 +170,9 @@ impl Payload {
                 number: self.get("/merge_request/iid")?,
                 pusher: None,
             },
+            "pipeline" if jobs().all(|job| job["name"] != STATUS_NAME) => {
+                Delivery::Pipeline { repo: repo()? }
+            }
             "pipeline" if is_finished("/object_attributes/status") && has_other_jobs() => {
                 Delivery::Checks { repo: repo()? }
             }

@@ -1,5 +1,5 @@
-//! Whether a delivery comes from someone who knows the secret. Every comparison takes constant
-//! time.
+//! Whether a delivery comes from someone who knows the secret. The body is checked as it arrives,
+//! so none of it need be kept, and every comparison takes constant time.
 
 use aws_lc_rs::{constant_time::verify_slices_are_equal, hmac};
 use base64::{Engine, prelude::BASE64_STANDARD};
@@ -7,60 +7,94 @@ use reqwest::header::HeaderMap;
 use rules::settings::ForgeKind;
 use secrecy::{ExposeSecret, SecretString};
 
-use super::header;
+use super::{Rejected, header};
 
 const FRESH_SECS: u64 = 300;
 
-pub fn is_valid(
-    kind: ForgeKind,
-    secret: &SecretString,
-    headers: &HeaderMap,
-    body: &[u8],
-    now_unix: i64,
-) -> bool {
-    let secret = secret.expose_secret();
-    let signs_body =
-        |hex: &str| hex::decode(hex).is_ok_and(|tag| signs(secret.as_bytes(), body, &tag));
-    let is_secret =
-        |token: &str| verify_slices_are_equal(token.as_bytes(), secret.as_bytes()).is_ok();
-    match kind {
-        _ if secret.is_empty() => false,
-        ForgeKind::Github => header(headers, "x-hub-signature-256")
-            .and_then(|value| value.strip_prefix("sha256="))
-            .is_some_and(signs_body),
-        ForgeKind::Gitea => header(headers, "x-gitea-signature").is_some_and(signs_body),
-        ForgeKind::Gitlab => {
-            header(headers, "x-gitlab-token").is_some_and(is_secret)
-                || has_standard_signature(secret, headers, body, now_unix).unwrap_or(false)
+/// Nothing to check, if the headers held the secret itself.
+pub struct Signature(Option<Claim>);
+
+struct Claim {
+    body: Box<hmac::Context>,
+    /// One of which must be the body's.
+    tags: Vec<Vec<u8>>,
+}
+
+/// Proof that a delivery is the forge's own.
+pub struct Verified(());
+
+impl Signature {
+    /// Fails at once if no body could make these headers valid.
+    pub fn in_headers(
+        kind: ForgeKind,
+        secret: &SecretString,
+        headers: &HeaderMap,
+        now_unix: i64,
+    ) -> Result<Self, Rejected> {
+        let secret = secret.expose_secret();
+        let of_body = |hex: &str| Some(Claim::new(secret.as_bytes(), vec![hex::decode(hex).ok()?]));
+        let is_secret = |token: &str| is_equal(token.as_bytes(), secret.as_bytes());
+        let claim = match kind {
+            _ if secret.is_empty() => None,
+            ForgeKind::Github => header(headers, "x-hub-signature-256")
+                .and_then(|value| value.strip_prefix("sha256="))
+                .and_then(of_body),
+            ForgeKind::Gitea => header(headers, "x-gitea-signature").and_then(of_body),
+            ForgeKind::Gitlab if header(headers, "x-gitlab-token").is_some_and(is_secret) => {
+                return Ok(Self(None));
+            }
+            ForgeKind::Gitlab => Claim::standard(secret, headers, now_unix),
+        };
+        claim
+            .map(|claim| Self(Some(claim)))
+            .ok_or(Rejected::Signature)
+    }
+
+    /// Takes the next bytes of the body.
+    pub fn cover(&mut self, bytes: &[u8]) {
+        if let Some(claim) = &mut self.0 {
+            claim.body.update(bytes);
         }
+    }
+
+    pub fn verify(self) -> Result<Verified, Rejected> {
+        let is_valid = self.0.is_none_or(|Claim { body, tags }| {
+            let expected = body.sign();
+            tags.iter().any(|tag| is_equal(tag, expected.as_ref()))
+        });
+        is_valid.then_some(Verified(())).ok_or(Rejected::Signature)
     }
 }
 
-/// GitLab's signing token follows the Standard Webhooks specification.
-fn has_standard_signature(
-    secret: &str,
-    headers: &HeaderMap,
-    body: &[u8],
-    now_unix: i64,
-) -> Option<bool> {
-    let key = BASE64_STANDARD
-        .decode(secret.strip_prefix("whsec_")?)
-        .ok()
-        .filter(|key| !key.is_empty())?;
-    let (id, sent) = (
-        header(headers, "webhook-id")?,
-        header(headers, "webhook-timestamp")?,
-    );
-    let is_fresh = now_unix.abs_diff(sent.parse().ok()?) <= FRESH_SECS;
-    let expected = hmac::sign(
-        &hmac::Key::new(hmac::HMAC_SHA256, &key),
-        &[format!("{id}.{sent}.").as_bytes(), body].concat(),
-    );
-    let tags = header(headers, "webhook-signature")?.split(' ');
-    let mut tags = tags.filter_map(|tag| BASE64_STANDARD.decode(tag.strip_prefix("v1,")?).ok());
-    Some(is_fresh && tags.any(|tag| verify_slices_are_equal(&tag, expected.as_ref()).is_ok()))
+impl Claim {
+    fn new(key: &[u8], tags: Vec<Vec<u8>>) -> Self {
+        let body = Box::new(hmac::Context::with_key(&hmac::Key::new(
+            hmac::HMAC_SHA256,
+            key,
+        )));
+        Self { body, tags }
+    }
+
+    /// GitLab's signing token follows the Standard Webhooks specification.
+    fn standard(secret: &str, headers: &HeaderMap, now_unix: i64) -> Option<Self> {
+        let key = BASE64_STANDARD
+            .decode(secret.strip_prefix("whsec_")?)
+            .ok()?;
+        let (id, sent) = (
+            header(headers, "webhook-id")?,
+            header(headers, "webhook-timestamp")?,
+        );
+        if key.is_empty() || now_unix.abs_diff(sent.parse().ok()?) > FRESH_SECS {
+            return None;
+        }
+        let tags = header(headers, "webhook-signature")?.split(' ');
+        let tags = tags.filter_map(|tag| BASE64_STANDARD.decode(tag.strip_prefix("v1,")?).ok());
+        let mut claim = Self::new(&key, tags.collect());
+        claim.body.update(format!("{id}.{sent}.").as_bytes());
+        Some(claim)
+    }
 }
 
-fn signs(key: &[u8], message: &[u8], tag: &[u8]) -> bool {
-    hmac::verify(&hmac::Key::new(hmac::HMAC_SHA256, key), message, tag).is_ok()
+fn is_equal(a: &[u8], b: &[u8]) -> bool {
+    verify_slices_are_equal(a, b).is_ok()
 }

@@ -94,6 +94,7 @@ fn a_hold_or_a_failure_does_not_read_as_clean() {
         |report| sarif(&report)["runs"][0]["invocations"][0]["executionSuccessful"] == true;
     let hold = HoldReport {
         source_problem: None,
+        crashed: false,
         reason: HoldReason::NoQuorum,
         seats: vec![],
         paths: vec![],
@@ -107,4 +108,28 @@ fn a_hold_or_a_failure_does_not_read_as_clean() {
         failure: Some("The disk is full".into()),
         ..report()
     }));
+}
+
+#[test]
+fn a_hold_with_no_finding_is_a_result() {
+    let hold = HoldReport {
+        reason: HoldReason::HumanPath,
+        seats: vec![],
+        paths: vec!["REVIEW.md".into()],
+        source_problem: None,
+        crashed: false,
+    };
+    let held = sarif(&Report {
+        holds: vec![hold],
+        ..report()
+    });
+    let result = &held["runs"][0]["results"][0];
+    assert_eq!(
+        result["message"]["text"],
+        "Held: it touches files that need a person."
+    );
+    assert_eq!(
+        result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"],
+        "REVIEW.md"
+    );
 }

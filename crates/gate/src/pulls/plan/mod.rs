@@ -29,6 +29,8 @@ pub(super) struct Known {
     /// Those whom webhooks have named, and who are not yet in the record, each with the number of
     /// its naming.
     pub pushers: Vec<(i64, Identity)>,
+    /// It was seen while it was open, or a poll has found it newly merged.
+    pub is_watched: bool,
 }
 
 pub(super) struct LatestRun {
@@ -56,28 +58,29 @@ pub(super) enum Action {
     Merge(RunId),
     /// With the ending, if that is news.
     Unwatch(Option<Ending>),
+    RecordUnreviewedMerge(Ending),
+    Poll,
 }
 
 pub(super) fn plan(shown: &Shown, known: &Known) -> Vec<Action> {
     let (pull, latest) = (shown.pull, known.latest.as_ref());
     if !matches!(pull.state, PullState::Open | PullState::Draft) {
-        return vec![Action::Unwatch(
-            latest.and_then(|run| new_ending(pull, run)),
-        )];
+        return wind_up(pull, known);
     }
     let publishes = known.mode != Mode::Observe;
+    let current = latest.filter(|run| !run.is_stale && is_of(&run.revision, pull));
     let mut actions = Vec::new();
-    // After a retarget, even of a draft, the head still has a status that was earned against
-    // another branch. It is withdrawn first, since reading the new diff can fail for a long time.
+    // The head may have a status that was earned against another branch, or by another pull
+    // request. It is withdrawn first, since reading the diff can fail for a long time.
     let is_retargeted = latest
         .is_some_and(|run| run.revision.head == pull.head && run.revision.target != pull.target);
-    if publishes && is_retargeted && shown.content.is_none() {
+    let is_unreviewed = current.is_none() && (pull.state == PullState::Open || is_retargeted);
+    if publishes && is_unreviewed && shown.content.is_none() {
         actions.push(Action::SendStatus);
     }
     if pull.state == PullState::Draft {
         return actions;
     }
-    let current = latest.filter(|run| !run.is_stale && is_of(&run.revision, pull));
     let run = match (current, shown.content) {
         // A run that broke is not opened again until something changes, or it would break for ever.
         // It shows as pending.
@@ -124,6 +127,22 @@ pub(super) fn plan(shown: &Shown, known: &Known) -> Vec<Action> {
         actions.push(Action::Merge(run.id));
     }
     actions
+}
+
+fn wind_up(pull: &Pull, known: &Known) -> Vec<Action> {
+    match (&known.latest, &pull.state) {
+        (Some(run), _) => vec![Action::Unwatch(new_ending(pull, run))],
+        (None, PullState::Merged { by }) if known.is_watched => {
+            let by = by.as_ref().map(|user| user.login.clone());
+            vec![
+                Action::RecordUnreviewedMerge(Ending::Bypassed { by }),
+                Action::Unwatch(None),
+            ]
+        }
+        // It may have been merged long before Empanel came, and only a poll can tell.
+        (None, PullState::Merged { .. }) => vec![Action::Unwatch(None), Action::Poll],
+        (None, _) => vec![Action::Unwatch(None)],
+    }
 }
 
 fn new_ending(pull: &Pull, run: &LatestRun) -> Option<Ending> {

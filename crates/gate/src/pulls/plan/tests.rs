@@ -47,6 +47,7 @@ impl Scene {
             last_comment: LAST_COMMENT,
             idle_commits: Vec::new(),
             bystanders: Vec::new(),
+            hearing: 0,
         };
         let latest = LatestRun {
             id: RUN,
@@ -62,6 +63,7 @@ impl Scene {
             mode: Mode::Gate,
             latest: Some(latest),
             pushers: Vec::new(),
+            is_watched: true,
         };
         Self {
             pull,
@@ -135,9 +137,9 @@ fn a_reviewed_head_is_published_as_its_mode_says() {
 
 #[test]
 fn a_run_is_opened_for_whatever_has_not_been_reviewed() {
-    check(|s| s.known.latest = None, &[ReadDiff]);
-    check(|s| s.pull.head = "pushed".into(), &[ReadDiff]);
-    check(|s| s.run().is_stale = true, &[ReadDiff]);
+    check(|s| s.known.latest = None, &[SendStatus, ReadDiff]);
+    check(|s| s.pull.head = "pushed".into(), &[SendStatus, ReadDiff]);
+    check(|s| s.run().is_stale = true, &[SendStatus, ReadDiff]);
     check(
         |s| s.and(|s| s.pull.head = "pushed".into()).reads("reviewed"),
         &[OpenRun, SendStatus],
@@ -244,4 +246,17 @@ fn an_ending_is_recorded_once_and_a_merge_without_leave_as_bypassed() {
     );
     check(|s| s.and(merge).run().may_merge = false, &bypassed);
     check(|s| s.and(merge).pull.head = "pushed".into(), &bypassed);
+}
+
+#[test]
+fn a_merge_with_no_run_is_bypassed_only_if_it_was_empanels_to_gate() {
+    let unseen = |s: &mut Scene| {
+        s.and(|s| s.known.latest = None).pull.state = PullState::Merged { by: None }
+    };
+    let record = Action::RecordUnreviewedMerge(Ending::Bypassed { by: None });
+    check(unseen, &[record, Unwatch(None)]);
+    check(
+        |s| s.and(unseen).known.is_watched = false,
+        &[Unwatch(None), Action::Poll],
+    );
 }

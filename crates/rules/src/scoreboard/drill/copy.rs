@@ -34,7 +34,9 @@ pub(super) fn write(diff: &Diff, insertion: &Insertion) -> String {
 fn notice(Mention { path, cause }: &Mention) -> String {
     match cause {
         Opaque::Binary => format!("Binary file {path} has changed\n"),
-        Opaque::Withheld | Opaque::LfsPointer | Opaque::Submodule => format!("Only in .: {path}\n"),
+        Opaque::Withheld | Opaque::LfsPointer | Opaque::Submodule | Opaque::Crashed => {
+            format!("Only in .: {path}\n")
+        }
     }
 }
 

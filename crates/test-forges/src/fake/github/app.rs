@@ -17,13 +17,13 @@ use crate::fake::{
     world::World,
 };
 
-const INSTALLATION_TOKEN: &str = "ghs_of-the-app";
-
 static KEY: LazyLock<KeyPair> = LazyLock::new(|| KeyPair::generate(KeySize::Rsa2048).unwrap());
 
 impl Fake {
     pub const APP_ID: u64 = 4242;
-    /// GitHub takes it, but will not say whose it is.
+    /// As a job gets it from an action that signs in as the App.
+    pub const INSTALLATION_TOKEN: &str = "ghs_of-the-app";
+    /// The REST API takes it, but will not say whose it is.
     pub(crate) const ACTIONS_TOKEN: &str = "ghs_of-actions";
 
     /// The App's private key, in PEM form.
@@ -34,14 +34,35 @@ impl Fake {
 }
 
 pub fn is_installation_token(token: &str) -> bool {
-    matches!(token, INSTALLATION_TOKEN | Fake::ACTIONS_TOKEN)
+    matches!(token, Fake::INSTALLATION_TOKEN | Fake::ACTIONS_TOKEN)
+}
+
+/// The one GraphQL query that is asked.
+pub fn viewer(call: &Call) -> Answer {
+    let login = match call.token() {
+        _ if call.field("query") != "{ viewer { login } }" => {
+            return Answer::error(400, "Unknown query");
+        }
+        Fake::INSTALLATION_TOKEN => "empanel[bot]",
+        Fake::ACTIONS_TOKEN => "github-actions[bot]",
+        _ => return Answer::error(401, "Bad credentials"),
+    };
+    Answer::json(200, json!({ "data": { "viewer": { "login": login } } }))
 }
 
 /// Answers the calls that an App signs itself.
 pub fn answer(world: &World, call: &Call, path: &[&str]) -> Option<Answer> {
     let answer = match (call.method.as_str(), path) {
         ("GET", ["repos", "owner", "demo", "installation"]) => {
-            Answer::json(200, json!({ "id": 7, "app_slug": "empanel" }))
+            let permissions = if world.is_on(Switch::NoIssues) {
+                json!({})
+            } else {
+                json!({ "issues": "read" })
+            };
+            Answer::json(
+                200,
+                json!({ "id": 7, "app_slug": "empanel", "permissions": permissions }),
+            )
         }
         ("GET", ["repos", _, _, "installation"]) => Answer::not_found(),
         ("POST", ["app", "installations", "7", "access_tokens"])
@@ -54,7 +75,7 @@ pub fn answer(world: &World, call: &Call, path: &[&str]) -> Option<Answer> {
             });
             Answer::json(
                 201,
-                json!({ "token": INSTALLATION_TOKEN, "expires_at": Timestamp::now() + life }),
+                json!({ "token": Fake::INSTALLATION_TOKEN, "expires_at": Timestamp::now() + life }),
             )
         }
         _ => return None,

@@ -10,7 +10,10 @@ use std::{
     process::{Command, Stdio},
 };
 
-pub use self::{app::is_installation_token, shapes::delivery};
+pub use self::{
+    app::{is_installation_token, viewer},
+    shapes::delivery,
+};
 use forge::{STATUS_NAME, Status};
 use jiff::Timestamp;
 use serde_json::{Value, json};
@@ -94,10 +97,17 @@ fn route(world: &mut World, call: &Call, path: &[&str]) -> Option<Answer> {
     Some(match (path, person) {
         (["user"], Some(who)) => Answer::json(200, shapes::user(world, who)),
         (["user"], None) => Answer::error(403, "Resource not accessible by integration"),
-        (["users", login @ ("github-actions[bot]" | "empanel[bot]")], _) => Answer::json(
-            200,
-            json!({ "id": world.site.user(Who::Gate).id, "login": login }),
-        ),
+        (["users", login @ ("github-actions[bot]" | "empanel[bot]")], _) => {
+            // Whichever of the two has the token acts as the gate.
+            let is_caller =
+                (*login == "empanel[bot]") == (call.token() == Fake::INSTALLATION_TOKEN);
+            let id = if is_caller {
+                world.site.user(Who::Gate).id
+            } else {
+                999
+            };
+            Answer::json(200, json!({ "id": id, "login": login }))
+        }
         (["repos", "owner", "demo", path @ ..], _) => repository(world, call, path)?,
         _ => return None,
     })
@@ -110,28 +120,69 @@ fn repository(world: &mut World, call: &Call, path: &[&str]) -> Option<Answer> {
         ("GET", ["compare", range]) => contents::compare(world, call, range)?,
         ("GET", ["contents", path @ ..]) => contents::file(world, call, &path.join("/"))?,
         ("GET", ["git", "trees", commit]) => contents::tree(world, commit),
+        ("POST", ["statuses", _]) if world.is_on(Switch::NoStatuses) => forbidden(),
+        ("GET", ["commits", _, "check-runs"] | ["actions", "runs"])
+            if world.is_on(Switch::FineGrained) =>
+        {
+            forbidden()
+        }
+        ("GET", ["actions", "runs"]) => {
+            let runs = world
+                .pipelines
+                .iter()
+                .rev()
+                .filter(|run| run.commit == call.parameter("head_sha"));
+            call.page_in(
+                runs.map(|run| shapes::workflow_run(world, run)),
+                |page| json!({ "workflow_runs": page }),
+            )
+        }
         ("POST", ["statuses", commit]) => set_status(world, call, commit),
         ("GET", ["commits", commit, "status"]) => {
-            let checks = world.checks_on(commit).filter(|check| !check.name.starts_with(CHECK_RUN));
+            let checks = world
+                .checks_on(commit)
+                .filter(|check| !check.name.starts_with(CHECK_RUN));
             let status = |check: &Check| json!({ "context": check.name, "state": state_word(check.status.state) });
             call.page_in(checks.map(status), |page| json!({ "statuses": page }))
         }
         ("GET", ["commits", commit, "check-runs"]) => {
-            let checks = world.checks_on(commit).filter(|check| check.name.starts_with(CHECK_RUN));
-            call.page_in(checks.map(shapes::check_run), |page| json!({ "check_runs": page }))
+            let checks = world
+                .checks_on(commit)
+                .filter(|check| check.name.starts_with(CHECK_RUN));
+            call.page_in(
+                checks.map(|check| shapes::check_run(world, check)),
+                |page| json!({ "check_runs": page }),
+            )
         }
-        ("GET", ["branches", "main"]) => {
+        ("GET", ["branches", name]) => {
             let required = json!({ "enforcement_level": "off", "contexts": [], "checks": [] });
-            Answer::json(200, json!({ "name": "main", "protection": { "required_status_checks": required } }))
+            let commit = json!({ "sha": world.git.tip(name)? });
+            Answer::json(
+                200,
+                json!({ "name": name, "commit": commit, "protection": { "required_status_checks": required } }),
+            )
         }
-        ("GET", ["rules", "branches", "main"]) => call.page(world.is_protected.then(|| {
-            let parameters =
-                json!({ "required_status_checks": [{ "context": STATUS_NAME, "integration_id": Fake::APP_ID }] });
-            json!({ "type": "required_status_checks", "ruleset_id": 1, "parameters": parameters })
-        })),
+        ("GET", ["rules", "branches", "main"]) => {
+            let parameters = json!({ "required_status_checks": [{ "context": STATUS_NAME, "integration_id": Fake::APP_ID }] });
+            let required = json!({ "type": "required_status_checks", "ruleset_id": 1, "parameters": parameters });
+            let queue = world
+                .is_on(Switch::MergeQueue)
+                .then(|| json!({ "type": "merge_queue", "ruleset_id": 1 }));
+            call.page(
+                world
+                    .is_protected
+                    .then_some(required)
+                    .into_iter()
+                    .chain(queue),
+            )
+        }
         ("GET", ["rulesets", "1"]) => Answer::json(200, json!({ "id": 1, "bypass_actors": [] })),
         _ => return None,
     })
+}
+
+fn forbidden() -> Answer {
+    Answer::error(403, "Resource not accessible by personal access token")
 }
 
 fn set_status(world: &mut World, call: &Call, commit: &str) -> Answer {
@@ -155,6 +206,7 @@ fn set_status(world: &mut World, call: &Call, commit: &str) -> Answer {
             commit: commit.to_owned(),
             name,
             status,
+            pipeline: None,
         },
         Who::Gate,
     );

@@ -22,14 +22,19 @@ pub fn answer(world: &mut World, call: &Call, path: &[&str]) -> Option<Answer> {
         ));
     }
     Some(match (call.method.as_str(), path) {
-        ("GET", ["pulls"]) => call.page(
-            world
-                .changes
-                .iter()
-                .rev()
-                .filter(|change| change.is_open)
-                .map(|change| shapes::pull(world, change)),
-        ),
+        ("GET", ["pulls"]) => {
+            let mut changes: Vec<_> = world.changes.iter().rev().collect();
+            changes.retain(|change| change.is_open == (call.parameter("state") == "open"));
+            if call.parameter("sort") == "updated" {
+                changes.sort_by_key(|change| std::cmp::Reverse(change.updated));
+            }
+            call.page(
+                changes
+                    .into_iter()
+                    .map(|change| shapes::pull(world, change)),
+            )
+            .tagged(call)
+        }
         ("PATCH", ["issues", "comments", id]) => {
             let note = world.edit_note(id.parse().ok()?, Who::Gate, body)?;
             Answer::json(200, shapes::comment(world, &note))

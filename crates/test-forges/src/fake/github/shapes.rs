@@ -8,7 +8,9 @@ use super::CHECK_RUN;
 use crate::{
     Who,
     fake::{
+        Switch,
         history::Logged,
+        pipelines::Pipeline,
         world::{Action, Change, Check, Delivery, Event, Note, World},
     },
     stage::state_word,
@@ -19,7 +21,7 @@ pub fn user(world: &World, who: Who) -> Value {
 }
 
 pub fn repository(world: &World) -> Value {
-    json!({ "full_name": world.site.repo, "default_branch": "main" })
+    json!({ "full_name": world.site.repo, "default_branch": "main", "private": !world.is_on(Switch::Public) })
 }
 
 pub fn pull(world: &World, change: &Change) -> Value {
@@ -63,14 +65,42 @@ pub fn commit(world: &World, commit: Logged) -> Value {
     })
 }
 
-pub fn check_run(check: &Check) -> Value {
-    let conclusion = (check.status.state != State::Pending).then(|| state_word(check.status.state));
-    let status = if conclusion.is_some() {
-        "completed"
-    } else {
-        "in_progress"
+/// The status and the conclusion.
+fn progress(state: State, run: Option<&Pipeline>) -> (&'static str, Option<&'static str>) {
+    match state {
+        State::Pending if run.is_some_and(|run| run.is_cancelled) => {
+            ("completed", Some("cancelled"))
+        }
+        State::Pending => ("in_progress", None),
+        state => ("completed", Some(state_word(state))),
+    }
+}
+
+pub fn check_run(world: &World, check: &Check) -> Value {
+    let (status, conclusion) = progress(check.status.state, world.pipeline_of(check));
+    let is_it = |other: &Check| {
+        (other.pipeline, &other.name, &other.commit) == (check.pipeline, &check.name, &check.commit)
     };
-    json!({ "name": check.name, "head_sha": check.commit, "status": status, "conclusion": conclusion })
+    json!({
+        "id": world.checks.iter().position(is_it),
+        "name": check.name,
+        "head_sha": check.commit,
+        "status": status,
+        "conclusion": conclusion,
+        "check_suite": { "id": check.pipeline.unwrap_or_default() },
+    })
+}
+
+pub fn workflow_run(world: &World, run: &Pipeline) -> Value {
+    let (status, conclusion) = progress(world.state_of(run), Some(run));
+    json!({
+        "id": run.id,
+        "check_suite_id": run.id,
+        "workflow_id": run.workflow,
+        "event": "pull_request",
+        "status": status,
+        "conclusion": conclusion,
+    })
 }
 
 pub fn delivery(world: &mut World, event: &Event, by: Who) -> Delivery {
@@ -134,7 +164,7 @@ fn payload(world: &World, event: &Event) -> (&'static str, Value) {
             };
             (
                 "check_run",
-                json!({ "action": action, "check_run": check_run(check) }),
+                json!({ "action": action, "check_run": check_run(world, check) }),
             )
         }
         Event::Check(check) => (

@@ -51,14 +51,31 @@ fn project(world: &mut World, call: &Call, path: &[&str]) -> Option<Answer> {
                 json!({ "push_access_levels": nobody, "merge_access_levels": maintainers }),
             )
         }
-        ("GET", ["merge_requests"]) => call.page(
-            world
+        ("GET", ["merge_requests"]) => {
+            let changes = world
                 .changes
                 .iter()
                 .rev()
-                .filter(|change| change.is_open)
-                .map(|change| shapes::summary(world, change)),
+                .map(|change| shapes::summary(world, change));
+            call.page(changes.filter(|change| change["state"] == call.parameter("state")))
+        }
+        ("GET", ["pipelines"]) => call.page(
+            world
+                .pipelines
+                .iter()
+                .rev()
+                .map(|pipeline| shapes::pipeline(world, pipeline)),
         ),
+        ("GET", ["repository", "branches", branch]) => {
+            Answer::json(200, json!({ "commit": { "id": world.git.tip(branch)? } }))
+        }
+        ("GET", ["repository", "commits", commit]) => {
+            let parents = [1, 2].map(|nth| world.git.resolve(&format!("{commit}^{nth}")));
+            Answer::json(
+                200,
+                json!({ "id": commit, "parent_ids": Vec::from_iter(parents.into_iter().flatten()) }),
+            )
+        }
         (_, ["merge_requests", number, path @ ..]) => {
             requests::answer(world, call, &world.find(number)?, path)?
         }
@@ -75,7 +92,14 @@ fn project(world: &mut World, call: &Call, path: &[&str]) -> Option<Answer> {
             Answer::bytes("application/json", Vec::new()).header("x-gitlab-blob-id", blob)
         }
         ("GET", ["repository", "commits", commit, "statuses"]) => {
-            call.page(world.checks_on(commit).map(shapes::job))
+            let wanted = call.parameter("pipeline_id").parse().ok();
+            let jobs = world
+                .checks_on(commit)
+                .filter(|job| wanted.is_none() || job.pipeline == wanted);
+            call.page(jobs.map(shapes::job))
+        }
+        ("POST", ["statuses", _]) if world.is_on(Switch::NoStatuses) => {
+            Answer::error(403, "403 Forbidden")
         }
         ("POST", ["statuses", commit]) if world.git.has_commit(commit) => {
             set_status(world, call, commit)
@@ -106,11 +130,24 @@ fn set_status(world: &mut World, call: &Call, commit: &str) -> Answer {
             json!({ "message": { "description": ["is too long (maximum is 255 characters)"] } }),
         );
     }
-    if state == State::Pending
-        && world
-            .checks_on(commit)
-            .any(|check| check.name == name && check.status.state == state)
-    {
+    let pipeline = match call.json["pipeline_id"].as_u64() {
+        None => world.pipeline_for(commit),
+        Some(id)
+            if world
+                .pipelines
+                .iter()
+                .any(|one| one.id == id && one.commit == commit) =>
+        {
+            id
+        }
+        Some(_) => {
+            return Answer::error(404, "404 Pipeline for pipeline_id, sha and ref Not Found");
+        }
+    };
+    let is_same = |check: &Check| {
+        check.pipeline == Some(pipeline) && check.name == name && check.status.state == state
+    };
+    if state == State::Pending && world.checks_on(commit).any(is_same) {
         return Answer::error(400, "Cannot transition status via :enqueue from :pending");
     }
     let status = Status {
@@ -122,6 +159,7 @@ fn set_status(world: &mut World, call: &Call, commit: &str) -> Answer {
         commit: commit.to_owned(),
         name,
         status,
+        pipeline: Some(pipeline),
     };
     let job = shapes::job(&check);
     world.add_check(check, Who::Gate);

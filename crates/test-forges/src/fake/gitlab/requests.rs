@@ -19,6 +19,15 @@ pub fn answer(world: &mut World, call: &Call, change: &Change, path: &[&str]) ->
     let body = run_quick_actions(world, call.field("body"));
     Some(match (call.method.as_str(), path) {
         ("GET", []) => Answer::json(200, shapes::request(world, change)),
+        // As older servers do.
+        ("GET", ["diffs"])
+            if call
+                .parameter("per_page")
+                .parse()
+                .is_ok_and(|size: u32| size > 30) =>
+        {
+            Answer::error(500, "500 Internal Server Error")
+        }
         ("GET", ["diffs"]) => call.page(diffs(world, change, world.is_on(Switch::RefusedDiff))),
         ("GET", ["changes"]) => {
             let is_collapsed =

@@ -9,6 +9,7 @@ use crate::{
     fake::{
         Switch,
         history::Logged,
+        pipelines::Pipeline,
         world::{Action, Change, Check, Delivery, Event, Note, World},
     },
     stage::state_word,
@@ -44,6 +45,7 @@ pub fn summary(world: &World, change: &Change) -> Value {
         "description": null,
         "author": user(world, Who::Author),
         "merge_user": change.merges.last().map(|&(_, who)| user(world, who)),
+        "merged_at": change.merges.last().map(|_| change.updated),
         "sha": change.head,
         "target_branch": change.target,
         "web_url": world.site.pull_url(change.number),
@@ -68,7 +70,10 @@ pub fn request(world: &World, change: &Change) -> Value {
             .unwrap_or("mergeable")
             .into();
     }
-    request["head_pipeline"] = pipeline(world, &change.head).into();
+    request["head_pipeline"] = world
+        .head_pipeline(change)
+        .map(|head| pipeline(world, head))
+        .into();
     request
 }
 
@@ -77,15 +82,15 @@ pub fn diff_refs(world: &World, change: &Change) -> Value {
     json!({ "base_sha": merge_base, "start_sha": change.base, "head_sha": change.head })
 }
 
-/// It runs until all its jobs have finished.
-fn pipeline(world: &World, commit: &str) -> Option<Value> {
-    let states = || world.checks_on(commit).map(|check| check.status.state);
-    let status = if states().any(|state| state == State::Pending) {
-        "running"
-    } else {
-        word(states().min()?)
+pub fn pipeline(world: &World, pipeline: &Pipeline) -> Value {
+    let status = match world.state_of(pipeline) {
+        State::Pending => "running",
+        state => word(state),
     };
-    Some(json!({ "id": 1, "project_id": PROJECT_ID, "sha": commit, "status": status }))
+    let reference = pipeline.number.map_or("a-branch".to_owned(), |number| {
+        format!("refs/merge-requests/{number}/merge")
+    });
+    json!({ "id": pipeline.id, "project_id": PROJECT_ID, "sha": pipeline.commit, "ref": reference, "status": status })
 }
 
 pub fn job(check: &Check) -> Value {
@@ -144,8 +149,11 @@ pub fn delivery(world: &World, event: &Event, by: Who) -> Option<Delivery> {
             json!({ "object_kind": "note", "merge_request": { "iid": note.number } }),
         ),
         Event::Check(check) => {
-            let jobs: Value = world.checks_on(&check.commit).map(job).collect();
-            let attributes = pipeline(world, &check.commit);
+            let its = world.pipeline_of(check)?;
+            let (attributes, jobs) = (
+                pipeline(world, its),
+                Value::from_iter(world.jobs_of(its).map(job)),
+            );
             (
                 "Pipeline Hook",
                 json!({ "object_kind": "pipeline", "object_attributes": attributes, "builds": jobs }),

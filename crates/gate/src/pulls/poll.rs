@@ -1,0 +1,98 @@
+//! Finds what has happened in a repository without being told.
+
+use std::time::Duration;
+
+use jiff::{SignedDuration, Timestamp};
+use ledger::View;
+use rules::pull::{Ending, PullKey};
+
+use super::{Done, Pulls};
+use crate::{
+    Result,
+    queue::{Again, tasks},
+    stored,
+};
+
+/// How far the forge's clock may be behind ours, with no merge missed.
+const CLOCK_SLACK: SignedDuration = SignedDuration::from_mins(10);
+
+impl Pulls {
+    /// Asks for a sync of each pull request that has changed, appeared or gone since the last poll.
+    pub(crate) async fn poll(&self, repo: &str) -> Result<Again> {
+        self.keeping_track(repo, None, self.look(repo).await).await
+    }
+
+    async fn look(&self, repo: &str) -> Result<Done> {
+        let settings = stored::settings(&self.ledger).await?;
+        let entry = settings.hosted(repo);
+        if entry.is_none() {
+            let mut tx = self.ledger.write().await?;
+            tx.forget_polls(repo).await?;
+            tx.commit().await?;
+        }
+        // Under another spelling, it has a poll of its own.
+        if entry.is_none_or(|(entry, _)| entry.name != repo) {
+            return Ok(Done::default());
+        }
+        let (now, since) = (self.ledger.now(), self.unseen_since(repo).await?);
+        let Some(watched) = self.watched(repo).await? else {
+            return Ok(Done::default());
+        };
+        let open = watched.forge.open_pulls(repo).await?;
+        let merged = watched.forge.merged_since(repo, since).await?;
+
+        let mut tx = self.ledger.write().await?;
+        let known = tx.watched(repo).await?;
+        let key = |number| PullKey {
+            repo: repo.to_owned(),
+            number,
+        };
+        let mut news: Vec<_> = open
+            .iter()
+            .filter(|pull| !known.contains(pull))
+            .cloned()
+            .collect();
+        for number in merged {
+            if !is_known_as_merged(&mut tx, &key(number)).await? {
+                news.push((number, String::new()));
+            }
+        }
+        for (number, stamp) in news {
+            tx.watch(&key(number), Some(&stamp), None).await?;
+            tasks::sync(&mut tx, repo, number).await?;
+        }
+        for (number, _) in known {
+            if !open.iter().any(|(other, _)| *other == number) {
+                tasks::sync(&mut tx, repo, number).await?;
+            }
+        }
+        tx.note_poll(repo, now).await?;
+        tx.commit().await?;
+        Ok(Some(Duration::from_secs(watched.host.poll_secs().into())).into())
+    }
+
+    /// What was merged before the first poll was never Empanel's to gate.
+    async fn unseen_since(&self, repo: &str) -> Result<Timestamp> {
+        let polled = self.ledger.read().await?.polled(repo).await?;
+        if let Some((began, worked)) = polled {
+            return Ok(began.max(worked - CLOCK_SLACK));
+        }
+        // Forges count in whole seconds.
+        let now = self.ledger.now();
+        let began = now - SignedDuration::from_nanos(now.subsec_nanosecond().into());
+        let mut tx = self.ledger.write().await?;
+        tx.note_poll(repo, began).await?;
+        tx.commit().await?;
+        Ok(began)
+    }
+}
+
+async fn is_known_as_merged(view: &mut View, pull: &PullKey) -> Result<bool> {
+    let Some(run) = view.latest_run_of(pull).await? else {
+        return Ok(false);
+    };
+    Ok(view
+        .ending(run.id)
+        .await?
+        .is_some_and(|ending| ending != Ending::Closed))
+}

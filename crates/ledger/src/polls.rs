@@ -1,0 +1,39 @@
+//! How far each repository's polls have come.
+
+use jiff::Timestamp;
+use sqlx::query;
+
+use crate::{Result, Tx, View, columns::timestamp};
+
+impl View {
+    /// When it was first polled, and when that last worked.
+    pub async fn polled(&mut self, repo: &str) -> Result<Option<(Timestamp, Timestamp)>> {
+        let polled = query!("SELECT began_at, worked_at FROM poll WHERE repo = ?", repo);
+        let polled = polled.fetch_optional(self.db()).await?;
+        Ok(polled.map(|row| (timestamp(row.began_at), timestamp(row.worked_at))))
+    }
+}
+
+impl Tx {
+    pub async fn note_poll(&mut self, repo: &str, at: Timestamp) -> Result<()> {
+        query!(
+            "INSERT INTO poll VALUES (?1, ?2, ?2) ON CONFLICT DO UPDATE SET worked_at = ?2",
+            repo,
+            at.as_millisecond()
+        )
+        .execute(self.db())
+        .await?;
+        Ok(())
+    }
+
+    /// For a repository that is no longer watched.
+    pub async fn forget_polls(&mut self, repo: &str) -> Result<()> {
+        query!("DELETE FROM poll WHERE repo = ?", repo)
+            .execute(self.db())
+            .await?;
+        query!("DELETE FROM problem WHERE repo = ?", repo)
+            .execute(self.db())
+            .await?;
+        Ok(())
+    }
+}

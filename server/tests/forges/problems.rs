@@ -1,0 +1,108 @@
+//! What the dashboard says when a forge is in the way, and that nothing is lost meanwhile.
+
+use forge::State;
+use test_forges::{Fault, Stage, Switch, github, gitlab};
+
+use crate::{
+    changes::{flawed, notes, propose},
+    machine::eventually,
+    team::{POLLING, Team, WEBHOOKS},
+};
+
+on_every_forge!(a_wrong_token_is_shown_and_what_happened_meanwhile_is_caught_up_on);
+
+/// With the cookie of an operator.
+async fn start(stage: Box<dyn Stage>, hearing: &str) -> (Team, String) {
+    let team = Team::start(stage, "gate", hearing).await;
+    team.hire("olga", None).await;
+    let cookie = team.cookie("olga").await;
+    (team, cookie)
+}
+
+async fn a_wrong_token_is_shown_and_what_happened_meanwhile_is_caught_up_on(stage: Box<dyn Stage>) {
+    let (mut team, cookie) = start(stage, POLLING).await;
+    team.kill().await;
+    team.revive_with("FORGE_TOKEN", "0123456789abcdef").await;
+    team.page_with(&cookie, "/", "The forge refuses Empanel")
+        .await;
+    let page = team
+        .page_with(&cookie, "/problems", "credential in FORGE_TOKEN")
+        .await;
+    assert!(!page.contains("0123456789abcdef"));
+    assert!(team.has_metric("empanel_forge_problems 1").await);
+
+    team.stage.push(notes("hasty", "Merged unseen")).await;
+    team.stage
+        .merge_by_hand(team.stage.open("hasty", "In a hurry").await)
+        .await;
+    let (_, head) = propose(&*team.stage, flawed).await;
+    team.kill().await;
+    team.revive("").await;
+    team.turns(&head, State::Failure).await;
+    team.page_with(&cookie, "/problems", "would show here")
+        .await;
+    team.idle().await;
+    let runs = team.runs().await;
+    let unseen = runs
+        .iter()
+        .find(|run| run["title"] == "In a hurry")
+        .unwrap();
+    assert_eq!(
+        [&unseen["pull"]["ending"], &unseen["pull"]["merged_by"]],
+        ["bypassed", "second"]
+    );
+    assert!(runs.len() == 2 && team.has_metric("empanel_bypasses_total 1").await);
+    team.machine.run("verify").await.exits(0);
+}
+
+#[tokio::test]
+async fn a_repository_that_is_lost_for_a_while_loses_no_ending() {
+    let (team, cookie) = start(github().await, WEBHOOKS).await;
+    let (number, head) = propose(&*team.stage, flawed).await;
+    team.turns(&head, State::Failure).await;
+    team.fake().inject_faults(|_| Some(Fault::Error(404)));
+    team.stage.merge_by_hand(number).await;
+    team.page_with(&cookie, "/problems", "name in the settings")
+        .await;
+
+    team.fake().inject_faults(|_| None);
+    assert_eq!(team.submit(&cookie, "/problems", "").await, 303);
+    team.run("the ending", |run| run["pull"]["ending"] == "bypassed")
+        .await;
+    team.page_with(&cookie, "/problems", "would show here")
+        .await;
+}
+
+#[tokio::test]
+async fn an_outage_is_shown_for_as_long_as_it_lasts() {
+    let (team, cookie) = start(gitlab().await, POLLING).await;
+    team.fake().turn_on(Switch::Outage);
+    let (_, head) = propose(&*team.stage, flawed).await;
+    team.page_with(&cookie, "/appeals", "The forge cannot be reached")
+        .await;
+    team.fake().turn_off(Switch::Outage);
+    team.turns(&head, State::Failure).await;
+    team.page_with(&cookie, "/problems", "would show here")
+        .await;
+}
+
+#[tokio::test]
+async fn a_refused_status_leaves_the_comment_to_say_that_nothing_gates() {
+    let (team, cookie) = start(gitlab().await, WEBHOOKS).await;
+    team.fake().turn_on(Switch::NoStatuses);
+    let (number, head) = propose(&*team.stage, flawed).await;
+    let comment = async || Some(team.stage.comments(number).await.pop()?.body);
+    let said = eventually("the comment", comment).await;
+    assert!(
+        said.contains("SQL injection") && said.contains("nothing gates this change"),
+        "{said}"
+    );
+    team.page_with(&cookie, "/runs/1", "push to the source branch")
+        .await;
+
+    team.fake().turn_off(Switch::NoStatuses);
+    team.submit(&cookie, "/problems", "").await;
+    team.turns(&head, State::Failure).await;
+    team.idle().await;
+    assert!(!comment().await.unwrap().contains("nothing gates"));
+}

@@ -103,6 +103,13 @@ impl Form {
         Some(self.get(name).trim()).filter(|value| !value.is_empty())
     }
 
+    pub fn values(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.values
+            .iter()
+            .map(|(name, value)| (name.as_str(), value.as_str()))
+            .sorted()
+    }
+
     pub fn secret(&self, name: &str) -> SecretString {
         self.get(name).into()
     }
@@ -216,7 +223,15 @@ impl Form {
                 .split('.')
                 .fold(&mut table, |table, key| &mut table[key]) = value;
         }
-        serde_path_to_error::deserialize(table)
-            .map_err(|error| Error::invalid(error.path().to_string(), error.inner()))
+        serde_path_to_error::deserialize(table).map_err(|error| {
+            let (path, complaint) = (error.path().to_string(), error.inner().to_string());
+            match rules::missing_field(&complaint) {
+                Some(name) => Error::invalid(
+                    format!("{path}.{name}").trim_start_matches('.'),
+                    "is required",
+                ),
+                None => Error::invalid(path, rules::plain_complaint(&complaint)),
+            }
+        })
     }
 }

@@ -7,16 +7,20 @@
 #![recursion_limit = "256"]
 
 mod form;
+mod onward;
 mod pages;
 mod refusal;
 pub mod session;
 mod ui;
 mod visit;
 
+use std::sync::Arc;
+
 use axum::{
     Router,
     extract::DefaultBodyLimit,
     http::StatusCode,
+    middleware::from_fn_with_state,
     routing::{get, post},
 };
 use gate::Gate;
@@ -24,7 +28,9 @@ use pages::{
     account, audit, export, forge_sign_in, history, inbox, models, problems, run, settings,
     sign_in, submit,
 };
-pub use pages::{models::ScoreQuery, query::HistoryQuery, sign_in::sign_in_url};
+pub use pages::{
+    models::ScoreQuery, query::HistoryQuery, sign_in::sign_in_url, unsent::unsent_form,
+};
 pub use refusal::Refusal;
 pub use ui::drop_unused_grammars;
 
@@ -34,6 +40,11 @@ pub fn router(assets_version: &str, is_demo: bool) -> Router<Gate> {
         assets: format!("/assets/{assets_version}"),
         is_demo,
     });
+    let onward = from_fn_with_state(Arc::default(), onward::follow);
+    let pasting = Router::new()
+        .route("/reviews/new", get(submit::page).post(submit::send))
+        .layer(onward.clone())
+        .layer(DefaultBodyLimit::max(rules::limits::SUBMISSION_BYTES));
     Router::new()
         .route("/", get(history::page))
         .route("/runs.csv", get(export::csv))
@@ -43,12 +54,6 @@ pub fn router(assets_version: &str, is_demo: bool) -> Router<Gate> {
         .route("/runs/{id}/appeal", post(run::appeal))
         .route("/runs/{id}/decision", post(run::decide))
         .route("/runs/{id}/retry", post(run::retry))
-        .route(
-            "/reviews/new",
-            get(submit::page)
-                .post(submit::send)
-                .layer(DefaultBodyLimit::max(rules::limits::SUBMISSION_BYTES)),
-        )
         .route("/appeals", get(inbox::page).post(inbox::decide))
         .route("/runs/{id}/label", post(run::label))
         .route(
@@ -67,5 +72,7 @@ pub fn router(assets_version: &str, is_demo: bool) -> Router<Gate> {
         .route("/sign-out", post(sign_in::sign_out))
         .route("/setup", get(sign_in::setup_page).post(sign_in::set_up))
         .merge(settings::router())
+        .layer(onward)
+        .merge(pasting)
         .fallback(async || Refusal::new(StatusCode::NOT_FOUND, "There is no such page."))
 }

@@ -3,13 +3,14 @@
 use axum::{
     extract::FromRequestParts,
     http::{StatusCode, request::Parts},
-    response::{IntoResponse, Redirect, Response},
+    response::Response,
 };
 use gate::{Actor, ForgeProblem, Gate, StoredSettings};
 use leptos::prelude::AnyView;
 
 use crate::{
     Refusal,
+    onward::Note,
     ui::layout::{self, Chrome},
 };
 
@@ -21,6 +22,7 @@ pub struct Visit {
     pub problems: Vec<ForgeProblem>,
     path: String,
     waiting: i64,
+    note: Option<Note>,
 }
 
 impl FromRequestParts<Gate> for Visit {
@@ -38,6 +40,7 @@ impl FromRequestParts<Gate> for Visit {
             gate: gate.clone(),
             actor,
             path: parts.uri.path().to_owned(),
+            note: parts.extensions.remove().flatten(),
         })
     }
 }
@@ -53,14 +56,10 @@ impl Visit {
             path: &self.path,
             waiting: self.waiting,
             problems: &self.problems,
+            note: self.note.as_ref(),
         };
         Ok(layout::document(status, title, Some(chrome), content))
     }
-}
-
-/// After a form has done its work, so that reloading does not do it again.
-pub fn see_other(url: &str) -> PageResult {
-    Ok(Redirect::to(url).into_response())
 }
 
 /// `path` with those of `query` that have a value.

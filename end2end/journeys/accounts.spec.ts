@@ -16,19 +16,19 @@ test("an account is added, uses a token, changes its password, and is disabled",
   const token = await page.locator(".secret").innerText();
   expect((await server.fetch("/runs", token)).status).toBe(200);
   await button(page, "Revoke").click();
-  await expect(page.getByRole("status")).toHaveText("Saved.");
+  await expect(page.getByRole("status")).toContainText("is revoked.");
   expect((await server.fetch("/runs", token)).status).toBe(401);
 
   const changed = "another long password";
   await page.goto("/account");
   await send(page, { "Current password": PASSWORD, "New password": changed }, "Change password");
-  await expect(page.getByRole("status")).toHaveText("Saved.");
+  await expect(page.getByRole("status")).toHaveText("Your password is changed.");
   await signIn(page, "member", changed);
   const cookies = await page.context().cookies();
 
   await signIn(page, "admin");
   await page.goto("/settings/people/member");
-  await button(page, "Disable, and end its sessions").click();
+  await button(page, "Disable, and end its sessions and tokens").click();
   await expect(button(page, "Enable")).toBeVisible();
   await page.context().addCookies(cookies);
   await page.goto("/");

@@ -22,6 +22,11 @@ test("browse, page, filter, search and export", async ({ page, server }) => {
   await send(page, { Repository: "acme/offers" }, "Filter");
   await expect(titles).toHaveText(["=1+1 free"]);
 
+  await page.goBack();
+  await expect(field(page, "Repository")).toHaveValue("");
+  await send(page, { Repository: "offers" }, "Filter");
+  await expect(field(page, "Repository")).toHaveValue("acme/offers");
+
   const [download] = await Promise.all([page.waitForEvent("download"), link(page, "Export CSV").click()]);
   const [, ...rows] = (await readFile(await download.path(), "utf8")).trim().split("\n");
   expect(rows).toEqual([expect.stringContaining(",'=1+1 free,ci,done,merge,")]);

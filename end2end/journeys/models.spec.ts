@@ -47,6 +47,29 @@ test("a label overrules the panel on the scoreboard, and leaves the verdict", as
   await expect(page.locator("#dissents").getByText("no data")).toHaveCount(4);
 });
 
+test("labels that disagree are refused in sight, and a label is seen and withdrawn", async ({ page, server }) => {
+  await server.furnish();
+  const run = await server.review(blocked);
+  await signIn(page, "admin");
+  await page.goto(`/runs/${run}?label=1`);
+  const finding = page.locator("#label").getByLabel(INJECTION);
+  const standing = page.getByRole("list", { name: "Labels that stand" });
+  await page.getByRole("radio", { name: "Clean" }).check();
+  await finding.selectOption("Real");
+  await send(page, {}, "Save the label");
+  await expect(page.getByRole("alert")).toContainText("cannot be clean");
+  await expect(page.getByRole("alert")).toBeInViewport();
+  await page.getByRole("radio", { name: "Defective" }).check();
+  await send(page, {}, "Save the label");
+  await expect(standing.getByRole("listitem")).toHaveText([/defective/, /real/]);
+
+  await page.getByText("Change or withdraw labels").click();
+  await expect(finding).toHaveValue("real");
+  await finding.selectOption("No label");
+  await send(page, {}, "Save the label");
+  await expect(standing.getByRole("listitem")).toHaveText([/defective/]);
+});
+
 test("a drill on demand is scored", async ({ page, server }) => {
   await server.furnish();
   const run = await server.review(blocked);

@@ -22,10 +22,61 @@ test("a floor is previewed live, saved, governs the next run, and is reverted", 
   await page.goto("/settings/history");
   await expect(page.locator(".finding").first().locator(".added")).toContainText(["consensus_confidence = 0.85"]);
   await page.getByText("Go back to version 1").click();
+  await expect(page.locator(".restoring .removed")).toContainText(["consensus_confidence = 0.85"]);
   await send(page, { Reason: "Too much is held." }, "Restore it");
   await expect(page.getByRole("status")).toContainText("Version 3 governs");
   await page.goto(`/runs/${await review("Store credit")}`);
   await expect(headline(page)).toContainText("Merge");
+});
+
+test("two admins edit the rule at once, and neither undoes the other", async ({ page, context, server }) => {
+  await server.furnish();
+  await server.review({ title: "Sign in", files: { "auth/login.py": ["+TRIES = 3"] } });
+  await signIn(page, "admin");
+  const second = await context.newPage();
+  for (const tab of [page, second]) {
+    await tab.goto("/settings");
+    await tab.getByText("Paths and other values").click();
+  }
+  await field(page, "Paths that need a person").fill("billing/, auth/");
+  await expect(page.getByRole("row", { name: "auth/" })).toContainText("auth/login.py");
+  await send(page, { "Call for a person after": "4", "Reason for the change": "Guard sign-in." }, "Save");
+  await expect(page.getByRole("status")).toContainText("Version 2 governs");
+
+  await send(second, { "Call for a person after": "5", "Reason for the change": "More patience." }, "Save");
+  await expect(second.getByRole("alert")).toContainText("stuck_after is now 4, and you have 5");
+  await field(second, "Reason for the change").press("Enter");
+  await expect(second.getByRole("status")).toContainText("Version 3 governs");
+  await expect(field(second, "Call for a person after")).toHaveValue("5");
+  await expect(field(second, "Paths that need a person")).toHaveValue("billing/\nauth/");
+  await second.reload();
+  await expect(second.getByRole("status")).toHaveCount(0);
+  await page.goto(`/runs/${await server.review({ title: "More tries", files: { "auth/login.py": ["+TRIES = 9"] } })}`);
+  await expect(headline(page)).toContainText("Held");
+});
+
+test("a repository sets a value, even the inherited one, and clears it", async ({ page, server }) => {
+  await server.furnish();
+  await server.review(harmless("Gift cards"));
+  await signIn(page, "admin");
+  const save = (values: Record<string, string>) => send(page, { ...values, "Reason for the change": "Tuning." }, "Save");
+  await page.goto("/settings/repos");
+  await link(page, "acme/shop").click();
+  await field(page, "Its own value: Quorum").check();
+  await save({ "Vote floor": "0.6" });
+  await expect(field(page, "Its own value: Vote floor")).toBeChecked();
+
+  await link(page, "Rule").click();
+  await expect(field(page, "Vote floor")).toHaveValue("0.5");
+  await save({ Quorum: "3", "Consensus floor": "0.8" });
+  await link(page, "Repositories").click();
+  await expect(page.getByRole("row", { name: "acme/shop" })).toContainText("Quorum, Vote floor");
+  await link(page, "acme/shop").click();
+  await expect(field(page, "Quorum")).toHaveValue("2");
+  await expect(field(page, "Consensus floor")).toHaveValue("0.8");
+  await field(page, "Its own value: Quorum").uncheck();
+  await save({});
+  await expect(field(page, "Quorum")).toHaveValue("3");
 });
 
 test.describe("with JavaScript off", () => {

@@ -2,46 +2,39 @@
 
 use gate::{Error, ledger::Token};
 use rules::people::{Account, Identity, Role};
-use secrecy::{ExposeSecret, SecretString};
-use tower_sessions::Session;
 
 use super::sign_in::NEW_PASSWORD;
 use crate::{
     form::{Form, Input, Kind},
-    session,
+    onward::{Note, Onward},
     ui::{self, Section, controls, each, marks, prelude::*, when},
-    visit::{PageResult, Visit, see_other},
+    visit::{PageResult, Visit},
 };
 
-pub async fn page(visit: Visit, form: Form) -> PageResult {
-    show(&visit, &form, None).await
-}
-
-pub async fn act(visit: Visit, session: Session, form: Form) -> PageResult {
+pub async fn act(visit: Visit, form: Form) -> PageResult {
     let Visit { gate, actor, .. } = &visit;
+    let back = Onward::to("/account");
     let outcome = match form.get("do") {
         "password" => {
-            match gate
-                .people
-                .change_password(actor, &form.secret("current"), &form.secret("password"))
-                .await
-            {
-                Ok(signed_in) => session::begin(&session, signed_in)
-                    .await
-                    .map(|()| Ok(None))?,
-                Err(error) => Err(error),
-            }
+            let (current, new) = (form.secret("current"), form.secret("password"));
+            let changed = gate.people.change_password(actor, &current, &new).await;
+            changed.map(|signed_in| {
+                back.signing_in(signed_in)
+                    .saying("Your password is changed.")
+            })
         }
-        _ => act_on_tokens(&visit, actor.name().unwrap_or_default(), &form).await,
+        _ => act_on_tokens(&visit, actor.name().unwrap_or_default(), &form)
+            .await
+            .map(|note| back.with(note)),
     };
     match outcome {
-        Ok(None) => see_other("/account?saved=1"),
-        Ok(token) => show(&visit, &Form::default(), token).await,
-        Err(error) => show(&visit, &form.refused(error), None).await,
+        Ok(onward) => onward.go(),
+        Err(error) => page(visit, form.refused(error)).await,
     }
 }
 
-async fn show(visit: &Visit, form: &Form, new_token: Option<SecretString>) -> PageResult {
+pub async fn page(visit: Visit, form: Form) -> PageResult {
+    let form = &form;
     visit.actor.require(Role::Member)?;
     let account = visit
         .actor
@@ -51,7 +44,6 @@ async fn show(visit: &Visit, form: &Form, new_token: Option<SecretString>) -> Pa
         &visit.gate.people.tokens(&visit.actor).await?,
         &account.name,
         form,
-        new_token,
     );
     let current = Input::new(
         "current",
@@ -89,11 +81,11 @@ async fn show(visit: &Visit, form: &Form, new_token: Option<SecretString>) -> Pa
     let content = view! {
         <h1>{account.name.clone()}</h1>
         <p class="lead">{format!("{} · {emails}. An admin changes these.", account.role)}</p>
-        {controls::confirmation(form.given("saved").is_some(), "Saved.")}
+
         {controls::alert(form)}
         <Section id="password" title="Password" lead="Changing it ends your other sessions.">
             <form class="card padded narrow" method="post" action="/account">
-                {passwords}
+                {controls::once()}{passwords}
                 <button name="do" value="password">"Change password"</button>
             </form>
         </Section>
@@ -116,35 +108,26 @@ pub(super) fn identities(account: &Account) -> String {
     }
 }
 
-/// Returns the token, if one was created.
 pub(super) async fn act_on_tokens(
     visit: &Visit,
     account: &str,
     form: &Form,
-) -> Result<Option<SecretString>, Error> {
-    match form.get("do") {
-        "create-token" => visit
-            .gate
-            .people
-            .create_token(&visit.actor, account, form.get("label"))
-            .await
-            .map(Some),
-        _ => visit
-            .gate
-            .people
-            .revoke_token(&visit.actor, form.parsed("revoke")?)
-            .await
-            .map(|()| None),
+) -> Result<Note, Error> {
+    let Visit { gate, actor, .. } = visit;
+    if form.get("do") == "create-token" {
+        return Ok(Note::Token(
+            gate.people
+                .create_token(actor, account, form.get("label"))
+                .await?,
+        ));
     }
+    let token = form.parsed("revoke")?;
+    gate.people.revoke_token(actor, token).await?;
+    Ok(Note::Done(format!("Token {token} is revoked.")))
 }
 
 /// Its forms post to the page that it is on.
-pub(super) fn tokens(
-    all: &[Token],
-    account: &str,
-    form: &Form,
-    new: Option<SecretString>,
-) -> AnyView {
+pub(super) fn tokens(all: &[Token], account: &str, form: &Form) -> AnyView {
     let own: Vec<_> = all
         .iter()
         .filter(|token| token.account == account)
@@ -161,7 +144,9 @@ pub(super) fn tokens(
                 <td class="wide">{label}</td>
                 <td class="muted">{marks::moment(token.created_at)}</td>
                 <td>
-                    <form method="post"><button class="danger" name="revoke" value=token.id>"Revoke"</button></form>
+                    <form method="post">
+                        {controls::once()}<button class="danger" name="revoke" value=token.id>"Revoke"</button>
+                    </form>
                 </td>
             </tr>
         }
@@ -173,15 +158,9 @@ pub(super) fn tokens(
     let lead = "A token submits, reads and appeals. It never decides, and never changes settings.";
     view! {
         <Section id="tokens" title="Tokens" lead=lead>
-            {new.map(|token| view! {
-                <p class="notice good" role="status">
-                    "Copy it now; it is not shown again. "
-                    <code class="secret">{token.expose_secret().to_owned()}</code>
-                </p>
-            })}
             {list}
             <form class="inline" method="post">
-                {label}<button name="do" value="create-token">"Create a token"</button>
+                {controls::once()}{label}<button name="do" value="create-token">"Create a token"</button>
             </form>
         </Section>
     }

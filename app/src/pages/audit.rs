@@ -6,29 +6,34 @@ use rules::{Text, counted};
 
 use crate::{
     form::Form,
-    ui::{self, each, marks, prelude::*},
+    ui::{self, each, marks, prelude::*, when},
     visit::{PageResult, Visit},
 };
 
 const PAGE: u32 = 100;
+const MOST_CHANGES: usize = 12;
 
 pub async fn page(visit: Visit, form: Form) -> PageResult {
-    let entries = visit
-        .gate
-        .upkeep
-        .audit_log(&visit.actor, form.parsed("before").ok(), PAGE)
-        .await?;
-    let older = entries
-        .last()
-        .filter(|_| entries.len() == PAGE as usize)
+    let (upkeep, before) = (&visit.gate.upkeep, form.parsed("before").ok());
+    let mut entries = upkeep.audit_log(&visit.actor, before, PAGE + 1).await?;
+    let older = ui::last_before_more(&mut entries, PAGE)
         .map(|entry| format!("/audit?before={}", entry.seq));
+    let changes = upkeep.changes_in(&visit.actor, &entries).await?;
+    let rows = each(entries.iter().zip(&changes), |(entry, changes)| {
+        row(entry, changes)
+    });
+    let list = if entries.is_empty() && before.is_some() {
+        ui::past_the_end("/audit")
+    } else {
+        ui::stacking_table("Audit log", &["When", "Who", "What", "Entry"], rows)
+    };
     let content = view! {
         <h1>"Audit log"</h1>
         <p class="lead">
             "Appeals, decisions and changes to settings and accounts. "
             <code>"empanel verify"</code>" checks that none was altered."
         </p>
-        {ui::stacking_table("Audit log", &["When", "Who", "What", "Entry"], each(&entries, row))}
+        {list}
         <nav class="pager" aria-label="Pages">
             {ui::older(older)}
         </nav>
@@ -36,13 +41,22 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
     visit.page(StatusCode::OK, "Audit log", content.rendered())
 }
 
-fn row(entry: &Entry<Event>) -> AnyView {
+fn row(entry: &Entry<Event>, changes: &[String]) -> AnyView {
     let (what, reason) = describe(&entry.body);
     let actor = match &entry.body {
         Event::Ended(_) => "Empanel",
         Event::Appealed(appeal) => &appeal.by,
         _ => "the command line",
     };
+    let left_out = Some(changes.len().saturating_sub(MOST_CHANGES)).filter(|more| *more > 0);
+    let shown = changes
+        .iter()
+        .take(MOST_CHANGES)
+        .map(|change| rules::one_line(change, 300));
+    let changed = each(
+        shown.chain(left_out.map(|more| format!("and {more} more"))),
+        |change| view! { <li>{change}</li> },
+    );
     view! {
         <tr>
             <td class="muted">{marks::moment(entry.at)}</td>
@@ -50,6 +64,7 @@ fn row(entry: &Entry<Event>) -> AnyView {
             <td class="wide">
                 {what}
                 {entry.run.map(|run| view! { " "<a href=format!("/runs/{run}")>{format!("run {run}")}</a> })}
+                {when(!changes.is_empty(), || view! { <ul class="changes">{changed}</ul> })}
                 {reason.map(|reason| view! { <small class="prose">{marks::prose(reason.as_str())}</small> })}
             </td>
             <td class="muted"><code title=entry.hash.clone()>{format!("#{} · {:.8}", entry.seq, entry.hash)}</code></td>
@@ -69,27 +84,7 @@ fn describe(event: &Event) -> (String, Option<&Text>) {
             format!("saved settings version {}", saved.version),
             Some(&saved.reason),
         ),
-        Event::AccountSaved(account) => {
-            let facts = [account.role.to_string()]
-                .into_iter()
-                .chain(account.disabled.then(|| "disabled".to_owned()));
-            (
-                format!(
-                    "set the account {} to: {}",
-                    account.name,
-                    itertools::join(
-                        facts.chain(
-                            account
-                                .identities()
-                                .skip(1)
-                                .map(|identity| identity.label().to_owned())
-                        ),
-                        ", "
-                    )
-                ),
-                None,
-            )
-        }
+        Event::AccountSaved(account) => (format!("saved the account {}", account.name), None),
         Event::PasswordSet { account } => (format!("set the password of {account}"), None),
         Event::TokenCreated { account, token } => {
             (format!("created token {token} for {account}"), None)
@@ -109,11 +104,7 @@ fn describe(event: &Event) -> (String, Option<&Text>) {
             )
         }
         Event::Labelled(label) => (
-            label
-                .truth
-                .map_or("labelled findings of".to_owned(), |truth| {
-                    format!("labelled as {truth}")
-                }),
+            format!("{} in", super::run::labels::what_it_did(label)),
             Some(&label.note),
         ),
         Event::CaseAdded(case) => (format!("imported the case {}", case.name), None),

@@ -7,9 +7,10 @@ use tower_sessions::{Expiry, Session, cookie::time::Duration};
 
 use crate::{
     form::Form,
+    onward::Onward,
     session,
     ui::{each, prelude::*, when},
-    visit::{PageResult, see_other},
+    visit::PageResult,
 };
 
 const KEY: &str = "forge_state";
@@ -41,7 +42,7 @@ pub async fn leave(
         .insert(KEY, (forge, departure.state))
         .await
         .map_err(Error::internal)?;
-    see_other(departure.url.as_str())
+    Onward::to(departure.url.as_str()).go()
 }
 
 pub async fn come_back(
@@ -67,9 +68,10 @@ pub async fn come_back(
             .await?,
     )
     .await?;
-    see_other(if holder.is_some() {
-        "/account?saved=1"
+    Onward::to(if holder.is_some() {
+        "/account#forges"
     } else {
         "/"
     })
+    .go()
 }

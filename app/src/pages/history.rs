@@ -2,7 +2,7 @@
 
 use gate::{Facets, RunList, RunRow};
 
-use super::query::HistoryQuery;
+use super::query::{HistoryQuery, completed, which};
 use crate::{
     form::{Form, Input, Kind},
     ui::{
@@ -22,42 +22,51 @@ const VERDICTS: &[(&str, &str)] = &[
 ];
 
 pub async fn page(visit: Visit, form: Form) -> PageResult {
+    let Visit { gate, actor, .. } = &visit;
+    let (facets, authors) = (
+        gate.runs.facets(actor).await?,
+        gate.runs.authors(actor).await?,
+    );
+    let named = [
+        ("repo", &facets.repos),
+        ("author", &authors),
+        ("model", &facets.models),
+    ];
+    let form = named
+        .iter()
+        .fold(form, |form, (field, names)| completed(form, field, names));
     let query = HistoryQuery::from_form(&form);
-    let (runs, form) = match query
+    let (found, form) = match query
         .filter()
         .and_then(|filter| Ok((filter, query.limit()?)))
     {
-        Ok((filter, limit)) => (
-            visit
-                .gate
-                .runs
-                .history(&visit.actor, &filter, limit)
-                .await?,
-            form,
-        ),
-        Err(error) => (
-            RunList {
-                runs: Vec::new(),
-                next: None,
-            },
-            form.refused(error),
-        ),
+        Ok((filter, limit)) => {
+            let runs = gate.runs.history(actor, &filter, limit).await?;
+            let doubt = named
+                .iter()
+                .find_map(|(field, names)| which(&form, field, names, "/"));
+            (
+                Some(
+                    doubt
+                        .filter(|_| runs.runs.is_empty())
+                        .unwrap_or_else(|| listing(&runs, &query)),
+                ),
+                form,
+            )
+        }
+        Err(error) => (None, form.refused(error)),
     };
-    let (facets, has_panel) = (
-        visit.gate.runs.facets(&visit.actor).await?,
-        visit.gate.settings.has_panel().await?,
+    let (has_panel, unset) = (
+        gate.settings.has_panel().await?,
+        gate.doctor.unset_keys(actor).await?,
     );
-    let fallen = visit.gate.study.falling_kills(&visit.actor).await?;
+    let fallen = gate.study.falling_kills(actor).await?;
     let is_new = facets.repos.is_empty();
     let export = url("/runs.csv", &query.filters());
     let body = if is_new {
         first_steps(has_panel, visit.actor.is_admin())
     } else {
-        (
-            filters(&form, &facets),
-            when(form.refusal.is_none(), || listing(&runs, &query)),
-        )
-            .rendered()
+        (filters(&form, &facets, &authors), found).rendered()
     };
     let content = view! {
         <div class="heading">
@@ -67,6 +76,7 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
                 {when(has_panel, || view! { <a class="button primary" href="/reviews/new">"Review a diff"</a> })}
             </div>
         </div>
+        {super::settings::unset_keys(&unset)}
         {super::models::kill_warnings(&fallen)}
         {body}
     };
@@ -102,17 +112,18 @@ fn first_steps(has_panel: bool, is_admin: bool) -> AnyView {
     .rendered()
 }
 
-fn filters(form: &Form, facets: &Facets) -> AnyView {
+/// A browser that restored what was typed would, after Back, show filters that are not the list's.
+fn filters(form: &Form, facets: &Facets, authors: &[String]) -> AnyView {
     let field = |name, label, kind, suggestions: &[String]| {
         controls::field(form, &Input::new(name, label, kind), suggestions)
     };
     view! {
-        <form class="filters" role="search" method="get" action="/">
+        <form class="filters" role="search" method="get" action="/" autocomplete="off">
             {vec![
                 field("q", "Search", Kind::Text, &[]),
                 field("repo", "Repository", Kind::Text, &facets.repos),
                 field("verdict", "Verdict", Kind::Choice(VERDICTS), &[]),
-                field("author", "Author", Kind::Text, &[]),
+                field("author", "Author", Kind::Text, authors),
                 field("model", "Model", Kind::Text, &facets.models),
                 field("from", "From", Kind::Date, &[]),
                 field("to", "To", Kind::Date, &[]),
@@ -125,12 +136,6 @@ fn filters(form: &Form, facets: &Facets) -> AnyView {
 }
 
 fn listing(page: &RunList, query: &HistoryQuery) -> AnyView {
-    if page.runs.is_empty() {
-        return view! {
-            <Empty title="No run matches"><p><a href="/">"Clear the filters"</a>" to see them all."</p></Empty>
-        }
-        .rendered();
-    }
     let at = |cursor: &str| {
         url(
             "/",
@@ -141,6 +146,18 @@ fn listing(page: &RunList, query: &HistoryQuery) -> AnyView {
             .concat(),
         )
     };
+    if page.runs.is_empty() && !query.cursor.is_empty() {
+        return ui::past_the_end(&at(""));
+    }
+    if page.runs.is_empty() {
+        let is_symbols = !query.q.trim().is_empty() && !query.q.chars().any(char::is_alphanumeric);
+        return view! {
+            <Empty title="No run matches">
+                {when(is_symbols, || view! { <p>"Search finds words and run numbers, and no symbols."</p> })}
+                <p><a href="/">"Clear the filters"</a>" to see them all."</p>
+            </Empty>
+        }.rendered();
+    }
     let headings = ["Verdict", "Change", "Author", "Size", "Cost", "When"];
     view! {
         <div class="runs">{ui::stacking_table("Runs", &headings, each(&page.runs, row))}</div>

@@ -2,13 +2,14 @@
 //! screen.
 
 use gate::{Actor, Eligibility, Inbox, RunDetail, RunRow};
-use rules::RunId;
+use rules::{RunId, people::Role};
 
 use super::run::{decision, findings, unanswered, verdict};
 use crate::{
     form::Form,
+    onward::Onward,
     ui::{self, Empty, Section, controls, each, marks, prelude::*, when},
-    visit::{PageResult, Visit, see_other, url},
+    visit::{PageResult, Visit, url},
 };
 
 const PAGE: u32 = 25;
@@ -39,7 +40,8 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
             view! { <div class="inbox">{list(&inbox, run.row.id, offset)}{case(run, &visit.actor, &form)}</div> }
                 .rendered()
         }
-        None => view! {
+        None if inbox.total > 0 => ui::past_the_end("/appeals"),
+None => view! {
             <Empty title="Nothing needs a person">
                 <p>
                     "Held runs and appeals appear here. To decide a block that nobody has appealed, open it from the "
@@ -49,22 +51,23 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
         }
         .rendered(),
     };
-    let sample = visit.gate.decisions.spot_checks(&visit.actor).await?;
-    let decided = form
-        .parsed::<i64>("decided")
-        .ok()
-        .map(|run| controls::confirmation(true, format!("Run {run} is decided.")));
+    let sample = match visit.actor.require(Role::Operator) {
+        Ok(()) => visit.gate.decisions.spot_checks(&visit.actor).await?,
+        Err(_) => Vec::new(),
+    };
     visit.page(
         form.status(),
         "Inbox",
-        view! { <h1>"Inbox"</h1>{decided}{body}{spot_checks(&sample)} }.rendered(),
+        view! { <h1>"Inbox"</h1>{body}{spot_checks(&sample)} }.rendered(),
     )
 }
 
 pub async fn decide(visit: Visit, form: Form) -> PageResult {
     let run = RunId(form.parsed("run")?);
     match decision::submit(&visit, run, &form).await {
-        Ok(()) => see_other(&format!("/appeals?decided={run}")),
+        Ok(()) => Onward::to("/appeals")
+            .saying(format!("Run {run} is decided."))
+            .go(),
         Err(error) => page(visit, form.refused(error)).await,
     }
 }
@@ -130,7 +133,7 @@ fn spot_checks(runs: &[RunRow]) -> Option<AnyView> {
         }
     });
     let table = ui::stacking_table("Spot checks", &["Change", "Verdict", "Action"], rows);
-    let lead = "Drawn at random, since appeals alone never show what the panel missed. Nothing waits on these.";
+    let lead = "Finished runs, drawn at random, since appeals alone never show what the panel missed. Read one, and label it clean or defective: that scores the models. Nothing waits on these.";
     if runs.is_empty() {
         return None;
     }

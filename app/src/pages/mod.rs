@@ -13,3 +13,4 @@ pub mod run;
 pub mod settings;
 pub mod sign_in;
 pub mod submit;
+pub mod unsent;

@@ -5,13 +5,14 @@ use gate::{ForgeProblem, RunDetail};
 use rules::people::Role;
 
 use crate::{
+    onward::Onward,
     ui::{
         Empty, each,
         marks::{self, Tone},
         prelude::*,
         when,
     },
-    visit::{PageResult, Visit, see_other},
+    visit::{PageResult, Visit},
 };
 
 const MOST_SHOWN: usize = 100;
@@ -43,7 +44,7 @@ pub async fn page(visit: Visit) -> PageResult {
 
 pub async fn try_again(visit: Visit) -> PageResult {
     visit.gate.pulls.try_again(&visit.actor).await?;
-    see_other("/problems")
+    Onward::to("/problems").go()
 }
 
 /// The problem of the pull request whose latest run this is.

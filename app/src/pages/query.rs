@@ -1,9 +1,16 @@
 //! The history's filters, as they stand in a URL. The page, the CSV and the API share them.
 
 use gate::{Error, RunFilter};
+use itertools::Itertools;
 use jiff::{Timestamp, civil::Date, tz::TimeZone};
 use rules::RunId;
 use serde::Deserialize;
+
+use crate::{
+    form::Form,
+    ui::{each, prelude::*, when},
+    visit::url,
+};
 
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -41,6 +48,57 @@ pub(super) fn parsed<T: std::str::FromStr>(
                 .map_err(|_| Error::invalid(field, format!("expected {expected}")))
         })
         .transpose()
+}
+
+/// The names that what was typed may stand for: itself, or else those that contain it in any case.
+pub(super) fn meant<'a>(typed: &str, names: &'a [String]) -> Vec<&'a str> {
+    let lower = typed.to_lowercase();
+    let tests: [&dyn Fn(&str) -> bool; 3] = [
+        &|name| name == typed,
+        &|name| name.to_lowercase() == lower,
+        &|name| name.to_lowercase().contains(&lower),
+    ];
+    let found = tests.map(|test| {
+        names
+            .iter()
+            .map(String::as_str)
+            .filter(|name| test(name))
+            .collect_vec()
+    });
+    found
+        .into_iter()
+        .find(|found| !found.is_empty())
+        .unwrap_or_default()
+}
+
+/// Puts the whole name in `field`, if what it holds can mean only one.
+pub(super) fn completed(form: Form, field: &str, names: &[String]) -> Form {
+    match form
+        .given(field)
+        .map(|typed| meant(typed, names))
+        .as_deref()
+    {
+        Some([only]) => form.with(field, only),
+        _ => form,
+    }
+}
+
+/// A link for each name that `field` may mean, if there are several.
+pub(super) fn which(form: &Form, field: &str, names: &[String], path: &str) -> Option<AnyView> {
+    let meant = meant(form.given(field)?, names);
+    let links = each(meant.iter().take(50), |name| {
+        let chosen = form.clone().with(field, name);
+        view! { " "<a class="button" href=url(path, &chosen.values().collect_vec())>{rules::visible(name)}</a> }
+    });
+    let words = format!(
+        "{} names contain “{}”. Which one?",
+        meant.len(),
+        rules::one_line(form.get(field), 100)
+    );
+    when(
+        meant.len() > 1,
+        || view! { <p class="actions"><span>{words}</span>{links}</p> },
+    )
 }
 
 /// The start of the day that is `offset` days after `date`.
@@ -97,7 +155,7 @@ impl HistoryQuery {
         ]
     }
 
-    pub(crate) fn from_form(form: &crate::form::Form) -> Self {
+    pub(crate) fn from_form(form: &Form) -> Self {
         let [q, repo, verdict, author, model, from, to, cursor, limit] = [
             "q", "repo", "verdict", "author", "model", "from", "to", "cursor", "limit",
         ]

@@ -6,9 +6,10 @@ use tower_sessions::Session;
 
 use crate::{
     form::{Form, Input, Kind},
+    onward::Onward,
     session,
     ui::{controls, layout, prelude::*, when},
-    visit::{PageResult, see_other, url},
+    visit::{PageResult, url},
 };
 
 const NAME: Input = Input::new("name", "Name", Kind::Text).required();
@@ -53,27 +54,29 @@ pub async fn page(State(gate): State<Gate>, form: Form) -> PageResult {
     ))
 }
 
-pub async fn submit(State(gate): State<Gate>, session: Session, form: Form) -> PageResult {
-    match gate
+pub async fn submit(State(gate): State<Gate>, form: Form) -> PageResult {
+    let signed_in = match gate
         .access
         .sign_in(form.get("name"), &form.secret("password"))
         .await
     {
-        Ok(signed_in) => session::begin(&session, signed_in).await?,
+        Ok(signed_in) => signed_in,
         Err(error) => return page(State(gate), form.refused(error)).await,
-    }
+    };
     // Browsers read both `//host` and `/\host` as another site.
     let is_here = |next: &&str| {
         next.starts_with('/')
             && !next.starts_with("//")
             && next.bytes().all(|b| b.is_ascii_graphic() && b != b'\\')
     };
-    see_other(form.given("next").filter(is_here).unwrap_or("/"))
+    Onward::to(form.given("next").filter(is_here).unwrap_or("/"))
+        .signing_in(signed_in)
+        .go()
 }
 
 pub async fn sign_out(session: Session) -> PageResult {
     session::end(&session).await?;
-    see_other("/sign-in")
+    Onward::to("/sign-in").go()
 }
 
 pub async fn setup_page(State(gate): State<Gate>, form: Form) -> PageResult {
@@ -87,6 +90,7 @@ pub async fn setup_page(State(gate): State<Gate>, form: Form) -> PageResult {
             {controls::alert(&form)}
             {controls::fields(&form, &[NAME, email, NEW_PASSWORD])}
             {controls::hidden("code", form.get("code"))}
+            {controls::once()}
             <button class="primary">"Create account"</button>
         </form>
     };
@@ -98,23 +102,20 @@ pub async fn setup_page(State(gate): State<Gate>, form: Form) -> PageResult {
     ))
 }
 
-pub async fn set_up(State(gate): State<Gate>, session: Session, form: Form) -> PageResult {
-    match gate
+pub async fn set_up(State(gate): State<Gate>, form: Form) -> PageResult {
+    let (code, name, password) = (form.get("code"), form.get("name"), form.secret("password"));
+    let signed_in = match gate
         .people
-        .set_up(
-            form.get("code"),
-            form.get("name"),
-            form.list("email"),
-            &form.secret("password"),
-        )
+        .set_up(code, name, form.list("email"), &password)
         .await
     {
-        Ok(signed_in) => session::begin(&session, signed_in).await?,
+        Ok(signed_in) => signed_in,
         Err(error) => return setup_page(State(gate), form.refused(error)).await,
-    }
-    see_other(if gate.settings.has_panel().await? {
+    };
+    let first = if gate.settings.has_panel().await? {
         "/"
     } else {
         "/settings/seats"
-    })
+    };
+    Onward::to(first).signing_in(signed_in).go()
 }

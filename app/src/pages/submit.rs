@@ -5,8 +5,9 @@ use rules::change::Background;
 
 use crate::{
     form::{Form, Input, Kind},
+    onward::Onward,
     ui::{controls, prelude::*, when},
-    visit::{PageResult, Visit, see_other},
+    visit::{PageResult, Visit},
 };
 
 const REPO: Input = Input::new("repo", "Repository", Kind::Text)
@@ -27,6 +28,7 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
         visit.gate.runs.facets(&visit.actor).await?,
         visit.gate.settings.has_panel().await?,
     );
+    let unset = visit.gate.doctor.unset_keys(&visit.actor).await?;
     let content = view! {
         <h1>"Review a diff"</h1>
         {when(!has_panel, || view! {
@@ -34,7 +36,9 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
                 "No panel is seated yet. An admin can "<a href="/settings/seats">"seat two or more models"</a>"."
             </p>
         })}
+        {super::settings::unset_keys(&unset)}
         <form class="card padded" method="post" action="/reviews/new">
+            {controls::once()}
             {controls::alert(&form)}
             <div class="columns">
                 {controls::field(&form, &REPO, &facets.repos)}
@@ -63,7 +67,7 @@ pub async fn send(visit: Visit, form: Form) -> PageResult {
         ..Submission::default()
     };
     match visit.gate.reviews.submit(&visit.actor, submission).await {
-        Ok(run) => see_other(&format!("/runs/{run}")),
+        Ok(run) => Onward::to(format!("/runs/{run}")).go(),
         Err(error) => page(visit, form.refused(error)).await,
     }
 }

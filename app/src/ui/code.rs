@@ -1,20 +1,10 @@
 //! Lines of a diff, numbered and coloured.
 
-use rules::{
-    change::diff::{Line, LineKind},
-    reading::Place,
-};
+use rules::change::diff::{Line, LineKind};
 
 use super::{each, highlight::Highlighter, prelude::*};
 
 const LONGEST_LINE: usize = 2_000;
-
-pub fn is_cited(line: &Line, place: &Place) -> bool {
-    match place.removed_line {
-        Some(number) => line.kind == LineKind::Removed && line.old == number,
-        None => line.kind != LineKind::Removed && line.new == place.at,
-    }
-}
 
 /// Renders the lines of one hunk, in order.
 pub struct Painter {

@@ -146,8 +146,8 @@ pub fn ruling(
     .rendered()
 }
 
-pub fn hidden(name: &'static str, value: impl ToString) -> AnyView {
-    view! { <input type="hidden" name=name value=value.to_string() /> }.rendered()
+pub fn hidden(name: &str, value: impl ToString) -> AnyView {
+    view! { <input type="hidden" name=name.to_owned() value=value.to_string() /> }.rendered()
 }
 
 /// Why the form was refused, if it was.
@@ -158,13 +158,9 @@ pub fn alert(form: &Form) -> AnyView {
     )
 }
 
-/// Confirms the work of the form that led here.
-pub fn confirmation(is_due: bool, message: impl ToString) -> AnyView {
-    when(
-        is_due,
-        || view! { <p class="notice good" role="status">{message.to_string()}</p> },
-    )
-    .rendered()
+/// Tells a form that is sent twice from two forms that say the same.
+pub fn once() -> AnyView {
+    hidden("once", format!("{:x}", fastrand::u128(..)))
 }
 
 /// The button that removes what a form edits, if that exists yet.

@@ -7,9 +7,10 @@ use axum::{
     response::{Html, IntoResponse, Response},
 };
 use gate::{Actor, ForgeProblem};
+use secrecy::ExposeSecret;
 
 use super::{each, marks, prelude::*, when};
-use crate::Refusal;
+use crate::{Refusal, onward::Note};
 
 /// Fixed for the life of the process, so that even an error page, which has no request at hand, is
 /// framed rightly.
@@ -26,6 +27,7 @@ pub struct Chrome<'a> {
     pub path: &'a str,
     pub waiting: i64,
     pub problems: &'a [ForgeProblem],
+    pub note: Option<&'a Note>,
 }
 
 fn asset(name: &str) -> String {
@@ -63,6 +65,7 @@ pub fn document(
         view! { <p class="demo">"This is a demo: scripted seats, not real models, on a ledger that is thrown away."</p> }
     });
     let alarm = chrome.as_ref().and_then(alarm);
+    let note = chrome.as_ref().and_then(|chrome| chrome.note).map(note);
     let page = view! {
         <html lang="en">
             <head>
@@ -84,11 +87,26 @@ pub fn document(
                         {chrome.map(navigation)}
                     </div>
                 </header>
-                <main id="main" class=width>{alarm}{content}</main>
+                <main id="main" class=width>{alarm}{note}{content}</main>
             </body>
         </html>
     };
     (status, Html(format!("<!DOCTYPE html>{}", page.to_html()))).into_response()
+}
+
+fn note(note: &Note) -> AnyView {
+    let (class, words, secret) = match note {
+        Note::Done(words) => ("notice good", words.as_str(), None),
+        Note::Needless(words) => ("notice info", words.as_str(), None),
+        Note::Token(token) => (
+            "notice good",
+            "Copy the token now; it is not shown again. ",
+            Some(token),
+        ),
+    };
+    let secret = secret
+        .map(|token| view! { <code class="secret">{token.expose_secret().to_owned()}</code> });
+    view! { <p class=class role="status">{rules::visible(words)}{secret}</p> }.rendered()
 }
 
 /// On every page, since nothing else shows that changes are going unreviewed.
@@ -153,7 +171,13 @@ fn navigation(
 
 impl IntoResponse for Refusal {
     fn into_response(self) -> Response {
-        let title = self.status.canonical_reason().unwrap_or("Refused");
+        let title = match self.status {
+            StatusCode::NOT_FOUND => "Not found",
+            StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => "Not allowed",
+            StatusCode::PAYLOAD_TOO_LARGE => "Too large",
+            status if status.is_server_error() => "That failed",
+            _ => "That was not done",
+        };
         let content = view! {
             <div class="card padded">
                 <h1>{title}</h1>

@@ -41,6 +41,19 @@ pub fn older(href: Option<String>) -> Option<AnyView> {
     href.map(|href| view! { <a class="button" rel="next" href=href>"Older"</a> }.rendered())
 }
 
+/// For a page of a list that does not go on so far. The list itself may be far from empty.
+pub fn past_the_end(first: &str) -> AnyView {
+    let link = view! { <p><a href=first.to_owned()>"Go to the first page"</a></p> };
+    view! { <Empty title="This is past the last page">{link}</Empty> }.rendered()
+}
+
+/// Cuts a list that was fetched with one to spare, and gives the page's last item if more follow.
+pub fn last_before_more<T>(items: &mut Vec<T>, page: u32) -> Option<&T> {
+    let has_more = items.len() > page as usize;
+    items.truncate(page as usize);
+    items.last().filter(|_| has_more)
+}
+
 /// A table that scrolls sideways on a narrow screen.
 pub fn table(label: &str, headings: &[&str], rows: AnyView) -> AnyView {
     view! {

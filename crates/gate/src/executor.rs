@@ -129,9 +129,9 @@ impl Executor {
                 Task::Study(run) => self.study.after_verdict(*run, true).await.map(|()| None),
                 Task::Drill { is_reverse } => self
                     .study
-                    .drill(&Actor::Local, None, *is_reverse)
+                    .drill_as_requested(*is_reverse)
                     .await
-                    .map(|_| None),
+                    .map(|()| None),
                 Task::Sync(pull) => self.pulls.sync(pull).await,
                 Task::Poll(repo) => self.pulls.poll(repo).await,
                 Task::Vouch(pull, commit) => self.pulls.vouch(pull, commit).await,

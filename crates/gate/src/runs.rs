@@ -11,9 +11,10 @@ use rules::{
     RunId, Text,
     change::diff::Diff,
     count::{Case, Step, advance},
+    notebook::Defect,
     people::{Appeal, Decided, Role},
     reading::{Answer, Call, CallKey},
-    report::Report,
+    report::{Report, RunState},
     settings::{Model, Policy},
     verdict::Outcome,
 };
@@ -22,6 +23,7 @@ use serde_json::json;
 use crate::{Access, Actor, Eligibility, Error, Result, stored, system::blocking};
 
 const REVISIONS_SHOWN: u32 = 20;
+const MOST_PUSHES: u32 = 1_000;
 
 /// All that the Run page shows.
 pub struct RunDetail {
@@ -45,7 +47,14 @@ pub struct RunDetail {
     pub appeal: Option<Entry<Appeal>>,
     pub decision: Option<Entry<Decided>>,
     pub eligibility: Eligibility,
+    /// The latest of `labels`.
     pub label: Option<Entry<Labelled>>,
+    /// Those of its content, oldest first.
+    pub labels: Vec<Entry<Labelled>>,
+    /// It was drawn at random for a person to label.
+    pub is_spot_check: bool,
+    /// Absent for a change that has had one run.
+    pub timeline: Option<Timeline>,
     pub drills: Vec<Entry<Drilled>>,
     /// Present until the run is over.
     pub activity: Option<Activity>,
@@ -53,6 +62,7 @@ pub struct RunDetail {
 
 /// How far an unfinished run has come. The answers are without their words.
 pub struct Activity {
+    pub state: RunState,
     pub seats: Vec<Model>,
     pub answered: Vec<Answer>,
     pub awaited: Vec<CallKey>,
@@ -61,6 +71,42 @@ pub struct Activity {
 pub struct Revision {
     pub row: RunRow,
     pub outcome: Option<Outcome>,
+}
+
+pub struct Timeline {
+    /// Oldest first.
+    pub pushes: Vec<RunRow>,
+    /// There were more before those.
+    pub is_cut: bool,
+    /// As they stand after the latest verdict.
+    pub defects: Vec<Defect>,
+}
+
+impl Timeline {
+    async fn of(view: &mut View, row: &RunRow, latest: &[Revision]) -> Result<Option<Self>> {
+        if latest.len() < 2 {
+            return Ok(None);
+        }
+        let mut pushes = view.revisions(row, MOST_PUSHES + 1).await?;
+        let is_cut = pushes.len() > MOST_PUSHES as usize;
+        pushes.truncate(MOST_PUSHES as usize);
+        let mut defects = Vec::new();
+        if let Some(last) = pushes.iter().find(|push| push.verdict.is_some())
+            && let Some(page) = view.notebook_page(last.id).await?
+        {
+            let outcomes = latest
+                .iter()
+                .filter_map(|revision| revision.outcome.as_ref());
+            let decided = view.decision(last).await?.map(|entry| entry.body);
+            defects = page.defects(&outcomes.collect_vec(), decided.as_ref());
+        }
+        pushes.reverse();
+        Ok(Some(Self {
+            pushes,
+            is_cut,
+            defects,
+        }))
+    }
 }
 
 pub struct RunList {
@@ -89,6 +135,7 @@ async fn activity(view: &mut View, row: &RunRow, phase: &Phase) -> Result<Option
     let started = match phase {
         Phase::Queued => {
             return Ok(Some(Activity {
+                state: row.state,
                 seats,
                 answered: Vec::new(),
                 awaited: Vec::new(),
@@ -103,6 +150,7 @@ async fn activity(view: &mut View, row: &RunRow, phase: &Phase) -> Result<Option
         Step::Done(_) => Vec::new(),
     };
     Ok(Some(Activity {
+        state: row.state,
         seats,
         answered,
         awaited,
@@ -152,6 +200,31 @@ impl Runs {
         })
     }
 
+    pub async fn authors(&self, actor: &Actor) -> Result<Vec<String>> {
+        Ok(self
+            .access
+            .read(actor, Role::Service)
+            .await?
+            .authors()
+            .await?)
+    }
+
+    /// The paths that the latest runs changed, in `repo` or anywhere.
+    pub async fn recent_paths(&self, actor: &Actor, repo: Option<&str>) -> Result<Vec<String>> {
+        let mut view = self.access.read(actor, Role::Service).await?;
+        let filter = RunFilter {
+            repo: repo.map(str::to_owned),
+            ..RunFilter::default()
+        };
+        let runs = view
+            .runs(&filter, 300)
+            .await?
+            .iter()
+            .map(|run| run.id)
+            .collect_vec();
+        Ok(view.paths_in(&runs, 5_000).await?)
+    }
+
     pub async fn detail(&self, actor: &Actor, run: RunId) -> Result<RunDetail> {
         let (mut view, row) = self.access.read_run(actor, run).await?;
         let (opened, phase) = (
@@ -184,6 +257,7 @@ impl Runs {
                 .filter(|entry| entry.run <= Some(run));
             turns.extend(earlier.map(|entry| entry.body));
         }
+        let labels = view.labels(&row).await?;
         Ok(RunDetail {
             report: stored::report_in(&mut view, &row, &phase).await?,
             description: opened.background.description,
@@ -194,8 +268,11 @@ impl Runs {
             turns,
             source_commit: opened.source.map(|origin| origin.commit),
             case: phase.case().cloned(),
+            timeline: Timeline::of(&mut view, &row, &revisions).await?,
             revisions,
-            label: view.label(run).await?,
+            label: labels.last().cloned(),
+            labels,
+            is_spot_check: view.is_spot_check(&row).await?,
             drills: view.drills(run).await?,
             appeal: view.appeal(&row).await?,
             decision: view.decision(&row).await?,

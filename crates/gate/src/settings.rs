@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
+use itertools::Itertools;
 use ledger::{Entry, Event, event::SettingsSaved};
 use rules::{
     limits::REASON_CHARS,
     people::Role,
-    settings::{Settings, WebUrl},
+    settings::{Clash, Settings, WebUrl},
 };
 
 use crate::{
@@ -15,6 +16,16 @@ use crate::{
     queue::{Queue, tasks},
     stored,
 };
+
+/// Settings as someone changed them on a page.
+pub struct Edit<'a> {
+    pub draft: &'a Settings,
+    pub reason: &'a str,
+    /// The version that the page showed.
+    pub based_on: i64,
+    /// The version whose clashing values they have been shown, and mean to replace.
+    pub overrules: Option<i64>,
+}
 
 pub struct SettingsStore {
     access: Arc<Access>,
@@ -47,6 +58,10 @@ impl SettingsStore {
 
     pub async fn current(&self, actor: &Actor) -> Result<StoredSettings> {
         stored::latest_settings(&mut self.access.read(actor, Role::Admin).await?).await
+    }
+
+    pub async fn version(&self, actor: &Actor, version: i64) -> Result<Settings> {
+        stored::settings_version(&mut self.access.read(actor, Role::Admin).await?, version).await
     }
 
     /// Newest first, from version `newest` down.
@@ -111,6 +126,26 @@ impl SettingsStore {
         Ok(version + 1)
     }
 
+    /// Applies only what the edit changed, so that nothing which others have saved since is undone.
+    pub async fn apply(&self, actor: &Actor, edit: Edit<'_>) -> Result<i64> {
+        let (base, latest) = (
+            self.version(actor, edit.based_on).await?,
+            self.current(actor).await?,
+        );
+        let (joined, clashes) = latest.settings.with_edit(&base, edit.draft)?;
+        if !clashes.is_empty() && edit.overrules != Some(latest.version) {
+            let both =
+                |Clash { key, theirs, mine }| format!("{key} is now {theirs}, and you have {mine}");
+            return Err(Error::Conflict(format!(
+                "Someone else changed the same value while you were editing: {}. Nothing was saved. \
+                 Save again to replace theirs; their other changes stay.",
+                clashes.into_iter().map(both).join("; ")
+            )));
+        }
+        self.save(actor, &joined, edit.reason, Some(latest.version))
+            .await
+    }
+
     /// Saves an earlier version again as the newest.
     pub async fn revert(
         &self,
@@ -119,23 +154,14 @@ impl SettingsStore {
         reason: &str,
         based_on: Option<i64>,
     ) -> Result<i64> {
-        let earlier = self
-            .history(actor, Some(version), 1)
-            .await?
-            .pop()
-            .filter(|entry| entry.body.version == version);
-        let earlier =
-            earlier.ok_or_else(|| Error::NotFound(format!("settings version {version}")))?;
+        if version == 0 {
+            return Err(Error::NotFound("settings version 0".to_owned()));
+        }
+        let earlier = self.version(actor, version).await?;
         let reason = format!(
             "Back to version {version}: {}",
             required("reason", reason, REASON_CHARS - 40)?
         );
-        self.save(
-            actor,
-            &StoredSettings::read(&earlier.body)?.settings,
-            &reason,
-            based_on,
-        )
-        .await
+        self.save(actor, &earlier, &reason, based_on).await
     }
 }

@@ -35,6 +35,17 @@ pub(crate) async fn latest_settings(view: &mut View) -> Result<StoredSettings> {
     }
 }
 
+/// Version 0 is the empty settings.
+pub(crate) async fn settings_version(view: &mut View, version: i64) -> Result<Settings> {
+    match view.settings_versions(Some(version), 1).await?.first() {
+        Some(entry) if entry.body.version == version => {
+            Ok(StoredSettings::read(&entry.body)?.settings)
+        }
+        _ if version == 0 => Ok(Settings::default()),
+        _ => Err(Error::NotFound(format!("settings version {version}"))),
+    }
+}
+
 pub(crate) async fn settings(ledger: &Ledger) -> Result<Settings> {
     Ok(latest_settings(&mut ledger.read().await?).await?.settings)
 }

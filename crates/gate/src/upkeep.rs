@@ -4,9 +4,9 @@ use std::{path::Path, sync::Arc};
 
 use jiff::SignedDuration;
 use ledger::{Counter, Entry, Event, Ledger, Purge, Verification};
-use rules::{limits::REASON_CHARS, people::Role};
+use rules::{RunId, limits::REASON_CHARS, people::Role, settings::Difference};
 
-use crate::{Access, Actor, Error, Result, error::required, stored};
+use crate::{Access, Actor, Error, Result, StoredSettings, error::required, stored};
 
 pub struct Upkeep {
     ledger: Ledger,
@@ -56,6 +56,16 @@ impl Upkeep {
             .await?)
     }
 
+    /// The runs for whose sake a purge of `run` keeps most of its texts.
+    pub async fn unpurged_kin(&self, actor: &Actor, run: RunId) -> Result<Vec<RunId>> {
+        Ok(self
+            .access
+            .read(actor, Role::Admin)
+            .await?
+            .unpurged_kin(run)
+            .await?)
+    }
+
     pub async fn purge_older_than(&self, actor: &Actor, days: u16, reason: &str) -> Result<usize> {
         let age = SignedDuration::from_hours(24 * i64::from(days));
         let since = self
@@ -91,6 +101,42 @@ impl Upkeep {
             .await?
             .actions(before, limit)
             .await?)
+    }
+
+    /// What each of these entries changed of an account or of the settings, a phrase for each thing.
+    /// Only an admin is told the settings' values.
+    pub async fn changes_in(
+        &self,
+        actor: &Actor,
+        entries: &[Entry<Event>],
+    ) -> Result<Vec<Vec<String>>> {
+        let mut view = self.access.read(actor, Role::Member).await?;
+        let tell = |Difference { key, words }| {
+            if actor.is_admin() {
+                format!("{key}: {words}")
+            } else {
+                key
+            }
+        };
+        let mut changes = Vec::new();
+        for entry in entries {
+            changes.push(match &entry.body {
+                Event::AccountSaved(account) => account.changes_from(
+                    view.account_before(&account.name, entry.seq)
+                        .await?
+                        .as_ref(),
+                ),
+                Event::SettingsSaved(saved) => {
+                    let before = stored::settings_version(&mut view, saved.version - 1).await?;
+                    let differences = StoredSettings::read(saved)?
+                        .settings
+                        .differences_from(&before);
+                    differences.into_iter().map(tell).collect()
+                }
+                _ => Vec::new(),
+            });
+        }
+        Ok(changes)
     }
 
     /// Totals since the ledger began, the number of jobs, and the size of the inbox.

@@ -8,7 +8,7 @@ use rules::{
 use sqlx::{query, query_as, query_scalar};
 
 use crate::{
-    Event, Result, Tx, View,
+    Event, Result, Texts, Tx, View,
     columns::{parsed, timestamp},
 };
 
@@ -30,6 +30,21 @@ pub struct Token {
 impl View {
     pub async fn account(&mut self, name: &str) -> Result<Option<Account>> {
         Ok(self.accounts_named(Some(name)).await?.pop())
+    }
+
+    /// The account as it was before the entry `seq`, if it existed.
+    pub async fn account_before(&mut self, name: &str, seq: i64) -> Result<Option<Account>> {
+        let last = query_scalar!(
+            r#"SELECT seq AS "seq!" FROM entry WHERE run IS NULL AND kind = 'account_saved' AND seq < ? AND body ->> 'name' = ?
+               ORDER BY seq DESC LIMIT 1"#,
+            seq,
+            name
+        );
+        let last = last.fetch_optional(self.db()).await?;
+        Ok(self
+            .entry_at(last, Texts::Omit)
+            .await?
+            .map(|entry| entry.body))
     }
 
     pub async fn accounts(&mut self) -> Result<Vec<Account>> {

@@ -8,7 +8,7 @@ use rules::{
     notebook::{NotebookPage, v1},
     people::{Account, Appeal, Decided, Identity},
     pull::{Ending, Memory, PullRevision},
-    reading::{Answer, CallKey, Finding, Looked, Prompt, Receipt},
+    reading::{Answer, CallKey, Charge, Finding, Looked, Prompt, Receipt},
     scoreboard::{DrillKind, DrillResult, TrialBallot, Truth},
     settings::Policy,
     verdict::Outcome,
@@ -46,6 +46,8 @@ pub enum Event {
     Ended(Ending),
     Tried(Vec<TrialBallot>),
     Drilled(Box<Drilled>),
+    /// What a live replay spent. Its runs are not kept.
+    Spent(Charge),
     Labelled(Labelled),
     CaseAdded(CaseAdded),
     Appealed(Appeal),
@@ -225,6 +227,12 @@ pub struct Labelled {
     pub note: Text,
     /// True for a finding that is real.
     pub findings: Vec<(FindingId, bool)>,
+    /// Findings that no longer have a label.
+    #[serde(default)]
+    pub withdrawn: Vec<FindingId>,
+    /// The change itself no longer has one.
+    #[serde(default)]
+    pub withdraws_truth: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

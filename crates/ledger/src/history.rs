@@ -1,10 +1,12 @@
 //! Reading many runs: the history, the inbox and the counts.
 
+use std::collections::BTreeSet;
+
 use jiff::Timestamp;
 use rules::{RunId, VerdictKind};
 use sqlx::{QueryBuilder, Sqlite, query_as, query_scalar};
 
-use crate::{Result, RunRow, View};
+use crate::{Result, RunRow, View, columns::json, search::run_number};
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct RunFilter {
@@ -14,7 +16,7 @@ pub struct RunFilter {
     pub model: Option<String>,
     pub since: Option<Timestamp>,
     pub until: Option<Timestamp>,
-    /// Words that must all begin a word of the title, a path, a name or a published claim.
+    /// Words that must all begin a word of the title, a path, a name or a published claim; or a run's number.
     pub search: Option<String>,
     /// The cursor: only runs older than this one.
     pub before: Option<RunId>,
@@ -27,24 +29,51 @@ pub struct Counter {
     pub count: i64,
 }
 
+enum Wanted {
+    Any,
+    /// As the index reads them.
+    Words(String),
+    Run(RunId),
+}
+
 impl View {
     /// Newest first.
     pub async fn runs(&mut self, filter: &RunFilter, limit: u32) -> Result<Vec<RunRow>> {
-        let search = self
-            .search_expression(filter.search.as_deref().unwrap_or_default())
-            .await?;
+        let Some(typed) = filter
+            .search
+            .as_deref()
+            .filter(|typed| !typed.trim().is_empty())
+        else {
+            let ids = self.ids(filter, Wanted::Any, limit).await?;
+            return self.rows(&ids).await;
+        };
+        let (words, mut ids) = (self.search_expression(typed).await?, BTreeSet::new());
+        // Symbols are not indexed, so a search for nothing else finds nothing.
+        let words = (!words.is_empty()).then_some(Wanted::Words(words));
+        for wanted in words.into_iter().chain(run_number(typed).map(Wanted::Run)) {
+            ids.extend(self.ids(filter, wanted, limit).await?);
+        }
+        self.rows(&Vec::from_iter(ids.into_iter().rev().take(limit as usize)))
+            .await
+    }
 
+    async fn ids(&mut self, filter: &RunFilter, wanted: Wanted, limit: u32) -> Result<Vec<i64>> {
         let ids_from = |source| QueryBuilder::<Sqlite>::new(format!("SELECT run.id FROM {source}"));
         // The narrowest index drives the query and gives the order, so a page costs the same on any
         // size of ledger.
-        let (mut sql, id) = match &filter.model {
-            _ if !search.is_empty() => {
+        let (mut sql, id) = match (wanted, &filter.model) {
+            (Wanted::Run(run), _) => {
+                let mut sql = ids_from("run WHERE run.id = ");
+                sql.push_bind(run.0);
+                (sql, "run.id")
+            }
+            (Wanted::Words(search), _) => {
                 let mut sql =
                     ids_from("search CROSS JOIN run ON run.id = search.rowid WHERE search MATCH ");
                 sql.push_bind(search);
                 (sql, "search.rowid")
             }
-            Some(model) if filter.repo.is_none() && filter.author.is_none() => {
+            (Wanted::Any, Some(model)) if filter.repo.is_none() && filter.author.is_none() => {
                 let mut sql = ids_from(
                     "run_model CROSS JOIN run ON run.id = run_model.run WHERE run_model.model = ",
                 );
@@ -87,8 +116,7 @@ impl View {
         }
         sql.push(format!(" ORDER BY {id} DESC LIMIT "))
             .push_bind(limit);
-        let ids = sql.build_query_scalar().fetch_all(self.db()).await?;
-        self.rows(&ids).await
+        Ok(sql.build_query_scalar().fetch_all(self.db()).await?)
     }
 
     /// Held and appealed runs that nobody has decided, the longest waiting first.
@@ -127,6 +155,29 @@ impl View {
              ) SELECT model AS "model!: String" FROM seen WHERE model IS NOT NULL"#
         );
         Ok(names.fetch_all(self.db()).await?)
+    }
+
+    /// Up to a thousand, found as [`Self::models`] are.
+    pub async fn authors(&mut self) -> Result<Vec<String>> {
+        let names = query_scalar!(
+            r#"WITH RECURSIVE seen (name) AS (
+                SELECT min(author) FROM run
+                UNION ALL SELECT (SELECT min(author) FROM run WHERE author > seen.name) FROM seen WHERE name IS NOT NULL LIMIT 1000
+             ) SELECT name AS "name!: String" FROM seen WHERE name IS NOT NULL"#
+        );
+        Ok(names.fetch_all(self.db()).await?)
+    }
+
+    /// The paths that these runs changed, each once.
+    pub async fn paths_in(&mut self, runs: &[RunId], limit: u32) -> Result<Vec<String>> {
+        let paths = query_scalar!(
+            r#"SELECT DISTINCT file.value ->> 'path' AS "path!: String"
+               FROM json_each(?) AS wanted CROSS JOIN entry ON run = wanted.value AND kind = 'opened'
+               CROSS JOIN json_each(body, '$.files') AS file LIMIT ?"#,
+            json(runs),
+            limit
+        );
+        Ok(paths.fetch_all(self.db()).await?)
     }
 
     pub async fn counters(&mut self) -> Result<Vec<Counter>> {

@@ -107,6 +107,11 @@ impl View {
         Ok(due.fetch_optional(self.db()).await?.is_some())
     }
 
+    pub async fn is_queued(&mut self, task: &Task) -> Result<bool> {
+        let queued = query!("SELECT id FROM job WHERE task = ? LIMIT 1", json(task));
+        Ok(queued.fetch_optional(self.db()).await?.is_some())
+    }
+
     pub async fn job_count(&mut self) -> Result<i64> {
         Ok(query_scalar!("SELECT count(*) FROM job")
             .fetch_one(self.db())

@@ -51,6 +51,18 @@ impl View {
         Ok(answers.fetch_all(self.db()).await?)
     }
 
+    /// On all days together.
+    pub async fn spent_ever(&mut self) -> Result<Charge> {
+        let spent = query!(
+            r#"SELECT coalesce(sum(tokens), 0) AS "tokens!: i64", total(usd) AS "usd!: f64" FROM spend"#
+        );
+        let spent = spent.fetch_one(self.db()).await?;
+        Ok(Charge {
+            tokens: spent.tokens as u64,
+            usd: spent.usd,
+        })
+    }
+
     /// What has been spent today: in all, and on this author's changes.
     pub async fn spent_today(&mut self, author: &str) -> Result<(Charge, Charge)> {
         let spent = query!(

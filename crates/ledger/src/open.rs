@@ -34,8 +34,8 @@ pub struct Ledger {
 impl Ledger {
     pub const FILE_NAME: &str = "empanel.db";
 
-    /// Creates `folder` and the ledger in it on first use. Several processes may do so at once.
-    pub async fn open(folder: &Path) -> Result<Self> {
+    /// With the lock under which it was migrated.
+    pub(crate) async fn connect(folder: &Path) -> Result<(Self, File)> {
         let lock = lock(folder.to_owned()).await?;
         let file = folder.join(Self::FILE_NAME);
         let options = SqliteConnectOptions::new()
@@ -66,14 +66,16 @@ impl Ledger {
             .connect_with(writable)
             .await?;
         migrate(&writer).await?;
-        drop(lock);
-        Ok(Self {
-            file,
-            writer,
-            readers,
-            clock: Arc::new(Timestamp::now),
-            policies: Policies::default(),
-        })
+        Ok((
+            Self {
+                file,
+                writer,
+                readers,
+                clock: Arc::new(Timestamp::now),
+                policies: Policies::default(),
+            },
+            lock,
+        ))
     }
 
     pub fn with_clock(self, clock: Clock) -> Self {

@@ -21,7 +21,7 @@ const TEXTS_PER_ENTRY: usize = 2_000;
 pub enum Purge<'a> {
     /// Texts that no run has used since then, except titles, reasons and the notebook's findings.
     UnusedSince(Timestamp),
-    /// Every text of one run, wherever else it is used.
+    /// The texts of one run, except those that a run which has not been purged also needs.
     Run(RunId),
     Containing(&'a str),
 }
@@ -36,7 +36,15 @@ impl Ledger {
     ) -> Result<usize> {
         let mut view = self.read().await?;
         let hashes = view.texts_to(&purge).await?;
-        if hashes.is_empty() {
+        let (run, seen) = (
+            if let Purge::Run(run) = purge {
+                Some(run)
+            } else {
+                None
+            },
+            view.last_entry().await?,
+        );
+        if hashes.is_empty() && run.is_none() {
             return Ok(0);
         }
         let indexed = view.indexed_from(&hashes.iter().collect()).await?;
@@ -55,8 +63,16 @@ impl Ledger {
             i64::MAX
         };
         let mut count = 0;
-        for batch in hashes.chunks(TEXTS_PER_ENTRY) {
+        // A run's purge is recorded even if it removes nothing, so that its texts go with their last user.
+        let batches = hashes
+            .chunks(TEXTS_PER_ENTRY)
+            .chain(hashes.is_empty().then_some(&[][..]));
+        for batch in batches {
             let mut tx = self.write().await?;
+            let mut batch = BTreeSet::from_iter(batch.iter().cloned());
+            if let Some(run) = run {
+                tx.spare_what_others_need(&mut batch, run, seen).await?;
+            }
             let remove = query_scalar!(
                 r#"DELETE FROM text WHERE hash IN (SELECT unhex(value) FROM json_each(?)) AND used_on < ?
                    RETURNING lower(hex(hash)) AS "hash!: String""#,
@@ -64,7 +80,7 @@ impl Ledger {
                 unused_before
             );
             let removed = remove.fetch_all(tx.db()).await?;
-            if removed.is_empty() {
+            if removed.is_empty() && run.is_none() {
                 continue;
             }
             count += removed.len();
@@ -73,7 +89,7 @@ impl Ledger {
                 .map(|hash| parsed(hash))
                 .collect::<Result<_>>()?;
             tx.append(
-                None,
+                run,
                 actor,
                 Event::Purged {
                     reason: reason.clone(),
@@ -106,14 +122,18 @@ impl View {
                 return Ok(old.fetch_all(self.db()).await?);
             }
             Purge::Run(run) => {
-                let bodies = query_scalar!("SELECT body FROM entry WHERE run = ?", run.0)
-                    .fetch_all(self.db())
-                    .await?;
-                for body in bodies {
+                let bodies = query_scalar!(
+                    "SELECT body FROM entry WHERE kind <> 'purged' AND run IN (
+                        SELECT ? UNION SELECT run FROM action JOIN entry USING (seq) WHERE kind = 'purged'
+                     )",
+                    run.0
+                );
+                for body in bodies.fetch_all(self.db()).await? {
                     hashes.extend(texts::references(&mut serde_json::from_str(&body)?));
                 }
-                // Every run shares the empty text.
+                // Any run may come to use the empty text.
                 hashes.remove(&rules::Digest::of("").to_string());
+                self.spare_what_others_need(&mut hashes, *run, 0).await?;
             }
             Purge::Containing(secret) => {
                 let mut texts =
@@ -127,6 +147,59 @@ impl View {
             }
         }
         Ok(Vec::from_iter(hashes))
+    }
+
+    async fn last_entry(&mut self) -> Result<i64> {
+        let last = query_scalar!(r#"SELECT coalesce(max(seq), 0) AS "seq!: i64" FROM entry"#);
+        Ok(last.fetch_one(self.db()).await?)
+    }
+
+    /// Takes out of `hashes` what the entries past `after` refer to, and the answers that they count
+    /// from, unless they are of `run` or of a run that was purged before.
+    async fn spare_what_others_need(
+        &mut self,
+        hashes: &mut BTreeSet<String>,
+        run: RunId,
+        after: i64,
+    ) -> Result<()> {
+        let mut needed = query_scalar!(
+            r#"WITH gone (run) AS MATERIALIZED (
+                SELECT ?1 UNION SELECT run FROM action JOIN entry USING (seq) WHERE kind = 'purged' AND run IS NOT NULL
+             ), kept AS NOT MATERIALIZED (
+                SELECT kind, body FROM entry WHERE seq > ?2 AND (kind = 'purged' OR coalesce(run, 0) NOT IN gone)
+             )
+             SELECT body AS "body!: String" FROM kept
+             UNION ALL SELECT answer.body FROM kept, json_each(kept.body, '$.inherited') CROSS JOIN entry AS answer ON answer.seq = value
+             WHERE kept.kind = 'started' AND answer.run IN gone"#,
+            run.0,
+            after
+        )
+        .fetch(self.db());
+        while !hashes.is_empty()
+            && let Some(body) = needed.try_next().await?
+        {
+            for hash in texts::references(&mut serde_json::from_str(&body)?) {
+                hashes.remove(&hash);
+            }
+        }
+        Ok(())
+    }
+
+    /// The other runs of this one's change or content that have not been purged. They share most of
+    /// its texts.
+    pub async fn unpurged_kin(&mut self, run: RunId) -> Result<Vec<RunId>> {
+        let kin = query_scalar!(
+            r#"SELECT other.id AS "id!" FROM run JOIN run AS other ON other.change = run.change OR other.content = run.content
+               WHERE run.id = ?1 AND other.id <> ?1
+                AND NOT EXISTS (SELECT 1 FROM entry WHERE entry.run = other.id AND kind = 'purged') ORDER BY other.id"#,
+            run.0
+        );
+        Ok(kin
+            .fetch_all(self.db())
+            .await?
+            .into_iter()
+            .map(RunId)
+            .collect())
     }
 
     /// The runs whose title or claims are in the search index by one of these texts.

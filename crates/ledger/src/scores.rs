@@ -11,8 +11,8 @@ use rules::{
 use sqlx::{query, query_as, query_scalar};
 
 use crate::{
-    Entry, Result, RunRow, Texts, View,
-    columns::{day, parsed},
+    Entry, Result, RunRow, Texts, Tx, View,
+    columns::{day, json, parsed, timestamp},
     entry::{decode, select_entries},
     event::{CaseAdded, Drilled, Kind, Labelled},
     texts,
@@ -24,6 +24,14 @@ pub struct ScoreFilter {
     /// From the start of this UTC day.
     pub since: Option<Timestamp>,
     pub prompt_version: Option<u32>,
+}
+
+/// How the last drill that someone asked for ended.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct LastDrill {
+    pub at: Timestamp,
+    /// The run that it was made from, or why there was none.
+    pub result: std::result::Result<RunId, String>,
 }
 
 impl ScoreFilter {
@@ -94,22 +102,65 @@ impl View {
     }
 
     /// The two models' totals over the latest `runs` on which both were asked for a ballot.
-    pub async fn shared_totals(&mut self, [a, b]: [&Model; 2], runs: u32) -> Result<Vec<Fact>> {
+    pub async fn shared_totals(&mut self, models: [&Model; 2], runs: u32) -> Result<Vec<Fact>> {
+        let shared = self.shared_runs(models, runs).await?;
         let totals = query_as!(
             StoredFact,
             r#"SELECT model AS "model!: String", measure AS "measure!", sum(count) AS "count!: i64", sum(amount) AS "amount!: i64"
-             FROM fact WHERE +model IN (?1, ?2) AND run IN (
-                SELECT run FROM fact AS own WHERE model = ?1 AND measure = 'ballots' AND count > 0
-                    AND EXISTS (SELECT 1 FROM fact WHERE run = own.run AND model = ?2 AND measure IN ('ballots', 'asked') AND count > 0)
-                UNION SELECT run FROM fact AS own WHERE model = ?1 AND measure = 'asked' AND count > 0
-                    AND EXISTS (SELECT 1 FROM fact WHERE run = own.run AND model = ?2 AND measure = 'asked')
-                ORDER BY run DESC LIMIT ?3
-             ) GROUP BY model, measure"#,
+               FROM json_each(?3) CROSS JOIN fact ON run = value WHERE +model IN (?1, ?2) GROUP BY model, measure"#,
+            &**models[0],
+            &**models[1],
+            json(shared)
+        );
+        Ok(totals.map(Fact::from).fetch_all(self.db()).await?)
+    }
+
+    /// Those runs, newest first, whichever model is named first.
+    pub async fn shared_runs(&mut self, [a, b]: [&Model; 2], runs: u32) -> Result<Vec<RunId>> {
+        let shared = query_scalar!(
+            r#"SELECT run AS "run!: i64" FROM fact AS own WHERE model = ?1 AND measure = 'ballots' AND count > 0
+                AND EXISTS (SELECT 1 FROM fact WHERE run = own.run AND model = ?2 AND measure IN ('ballots', 'asked') AND count > 0)
+               UNION SELECT run FROM fact AS own WHERE model = ?1 AND measure = 'asked' AND count > 0
+                AND EXISTS (SELECT 1 FROM fact WHERE run = own.run AND model = ?2 AND measure IN ('ballots', 'asked') AND count > 0)
+               ORDER BY 1 DESC LIMIT ?3"#,
             &**a,
             &**b,
             runs
         );
-        Ok(totals.map(Fact::from).fetch_all(self.db()).await?)
+        Ok(shared
+            .fetch_all(self.db())
+            .await?
+            .into_iter()
+            .map(RunId)
+            .collect())
+    }
+
+    /// How many of one measure a model has in each of `runs` that has any, in their order.
+    pub async fn counts_in(
+        &mut self,
+        runs: &[RunId],
+        model: &str,
+        measure: &str,
+    ) -> Result<Vec<(RunId, u64)>> {
+        let counts = query!(
+            r#"SELECT run AS "run!", count AS "count!" FROM json_each(?) AS wanted CROSS JOIN fact ON run = wanted.value
+               WHERE model = ? AND measure = ? AND count > 0 ORDER BY wanted.key"#,
+            json(runs),
+            model,
+            measure
+        );
+        Ok(counts
+            .map(|row| (RunId(row.run), row.count as u64))
+            .fetch_all(self.db())
+            .await?)
+    }
+
+    pub async fn last_drill(&mut self) -> Result<Option<LastDrill>> {
+        let last = query!("SELECT at, run, problem FROM last_drill").map(|row| LastDrill {
+            at: timestamp(row.at),
+            result: row.run.map(RunId).ok_or(row.problem.unwrap_or_default()),
+        });
+        Ok(last.fetch_optional(self.db()).await?)
     }
 
     pub async fn prompt_versions(&mut self) -> Result<Vec<u32>> {
@@ -219,5 +270,20 @@ impl View {
             .into_iter()
             .map(|entry| entry.body)
             .collect())
+    }
+}
+
+impl Tx {
+    pub async fn note_drill(&mut self, result: std::result::Result<RunId, String>) -> Result<()> {
+        let (run, problem) = (result.as_ref().ok().map(|run| run.0), result.err());
+        query!(
+            "INSERT OR REPLACE INTO last_drill VALUES (1, ?, ?, ?)",
+            self.now().as_millisecond(),
+            run,
+            problem
+        )
+        .execute(self.db())
+        .await?;
+        Ok(())
     }
 }

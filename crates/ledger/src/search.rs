@@ -27,6 +27,11 @@ impl View {
             .collect();
         let mut terms = Vec::new();
         for word in words {
+            let apart = spaced(word);
+            if apart != word {
+                terms.push(format!("\"{apart}\""));
+                continue;
+            }
             let whole = self.completions(word).await?;
             terms.push(match whole.len() {
                 // The word itself also finds its spellings with accents, which the list keeps
@@ -63,6 +68,36 @@ impl View {
         );
         Ok(words.fetch_all(self.db()).await?)
     }
+}
+
+/// Chinese, Japanese and Korean put no space before each word. So every character is indexed as one,
+/// and what is typed is found as a phrase.
+pub(crate) fn spaced(text: &str) -> String {
+    let mut spaced = String::with_capacity(text.len());
+    for c in text.chars() {
+        match u32::from(c) {
+            0x3040..=0x30ff
+            | 0x3400..=0x9fff
+            | 0xac00..=0xd7af
+            | 0xf900..=0xfaff
+            | 0xff66..=0xff9f
+            | 0x2_0000..=0x3_ffff => {
+                spaced.extend([' ', c, ' ']);
+            }
+            _ => spaced.push(c),
+        }
+    }
+    spaced
+}
+
+/// The run that `12`, `#12` or `run 12` may mean.
+pub(crate) fn run_number(typed: &str) -> Option<RunId> {
+    let typed = typed.trim().to_ascii_lowercase();
+    let number = typed
+        .trim_start_matches("run")
+        .trim_start()
+        .trim_start_matches('#');
+    number.parse().ok().map(RunId)
 }
 
 /// As a JSON array.

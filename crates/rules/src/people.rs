@@ -107,6 +107,26 @@ impl Account {
             .chain(self.forge_identities.iter().cloned())
     }
 
+    /// A phrase for each thing that is not as it was `before`.
+    pub fn changes_from(&self, before: Option<&Self>) -> Vec<String> {
+        let role = match before {
+            None => Some(format!("created as {}", self.role)),
+            Some(before) => (before.role != self.role)
+                .then(|| format!("role from {} to {}", before.role, self.role)),
+        };
+        let state = (self.disabled != before.is_some_and(|before| before.disabled))
+            .then(|| if self.disabled { "disabled" } else { "enabled" }.to_owned());
+        let is_new = |identity: &Identity| {
+            before.is_none_or(|before| before.identities().all(|old| old != *identity))
+        };
+        let added = self
+            .identities()
+            .skip(1)
+            .filter(is_new)
+            .map(|identity| format!("added {}", identity.label()));
+        role.into_iter().chain(state).chain(added).collect()
+    }
+
     /// A forge that contributors are known by and this account is not, so that it cannot be shown
     /// to be someone else.
     pub fn unknown_on<'a>(&self, contributors: &'a [Identity]) -> Option<&'a str> {

@@ -96,6 +96,8 @@ async fn append(ledger: &Ledger, tx: &mut Tx, number: usize, truth: Truth, event
         truth: Some(truth),
         note: "".into(),
         findings: Vec::new(),
+        withdrawn: Vec::new(),
+        withdraws_truth: false,
     });
     for event in rest
         .iter()

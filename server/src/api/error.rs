@@ -15,6 +15,10 @@ use crate::wire::{ErrorBody, ErrorDetail};
 /// A parser's complaint quotes the value at fault, which may be as long as the body.
 const COMPLAINT_CHARS: usize = 500;
 
+fn complaint(text: &str) -> String {
+    rules::one_line(&rules::plain_complaint(text), COMPLAINT_CHARS)
+}
+
 pub struct ApiError(app::Refusal);
 
 impl ApiError {
@@ -39,14 +43,17 @@ impl From<JsonRejection> for ApiError {
     fn from(rejection: JsonRejection) -> Self {
         Self(app::Refusal::of_body(
             rejection.status(),
-            rules::one_line(&rejection.body_text(), COMPLAINT_CHARS),
+            complaint(&rejection.body_text()),
         ))
     }
 }
 
 impl From<QueryRejection> for ApiError {
     fn from(rejection: QueryRejection) -> Self {
-        Self::new(StatusCode::UNPROCESSABLE_ENTITY, rejection.body_text())
+        Self::new(
+            StatusCode::UNPROCESSABLE_ENTITY,
+            complaint(&rejection.body_text()),
+        )
     }
 }
 

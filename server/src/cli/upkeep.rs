@@ -98,7 +98,23 @@ impl Command {
                             .await?
                     }
                 };
+                if let Some(run) = which.run {
+                    let kin = gate.upkeep.unpurged_kin(&Local, RunId(run)).await?;
+                    let named = match &kin[..] {
+                        [] => String::new(),
+                        kin => format!(
+                            " The same change or diff has these runs too: {}.",
+                            rules::shortlist(kin.iter().map(RunId::to_string), 20)
+                        ),
+                    };
+                    terminal::note(format!(
+                        "note: texts that other runs need are kept.{named} To remove a leaked string everywhere, use --containing."
+                    ));
+                }
                 terminal::print(match removed {
+                    0 if which.run.is_some() => {
+                        "It has no text of its own, so nothing was removed.".to_owned()
+                    }
                     0 => "No stored text matches, so nothing was removed.".to_owned(),
                     _ => format!(
                         "Removed {}. Earlier backups are unchanged.",

@@ -19,6 +19,13 @@ fn is_open(request: &Request) -> bool {
     ) || request.uri().path().starts_with("/sign-in/")
 }
 
+/// One that may hold something which was typed.
+fn is_form(request: &Request) -> bool {
+    request.method() == Method::POST
+        && !is_for_programs(request)
+        && request.uri().path() != "/sign-out"
+}
+
 pub async fn identify(
     State((gate, guest)): State<(Gate, Option<Actor>)>,
     session: Session,
@@ -44,6 +51,7 @@ pub async fn identify(
             request.extensions_mut().insert(actor);
             next.run(request).await
         }
+        Ok(None) if is_form(&request) => app::unsent_form(request).await,
         Ok(None) if !is_for_programs(&request) => {
             let wanted = request
                 .uri()

@@ -120,6 +120,7 @@ async fn an_outage_delays_publishing_and_loses_nothing() {
         .script_all(move |call| objects(call).held_by(&held));
     let (number, head) = propose(&*team.stage, flawed).await;
     team.turns(&head, State::Pending).await;
+    team.machine.seats.until_called(3).await;
 
     team.fake().turn_on(Switch::Outage);
     latch.release();

@@ -75,7 +75,7 @@ async fn a_bad_submission_is_refused_by_field() {
         ("diff", json!(""), 422, "the diff is empty"),
         ("diff", json!("hello"), 422, "not a unified diff"),
         ("diff", json!("+".repeat(DIFF_BYTES + 1)), 413, "16 MiB"),
-        ("diff", json!(7), 422, "diff: invalid type"),
+        ("diff", json!(7), 422, "diff: found `7`, expected text"),
         ("repo", json!(" "), 422, "repo: is required"),
         ("author_emails", json!([""]), 422, "author_emails"),
         (

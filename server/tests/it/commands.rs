@@ -116,10 +116,7 @@ async fn accounts_and_tokens_are_managed_by_name() {
         .await
         .assert_refused("no account named bo");
 
-    machine.run("user disable ci").await.exits(0);
     machine.run("token revoke 1").await.exits(0);
-    let users = "ana\tadmin\tactive\tana@example.com\nci\tservice\tdisabled\tci@example.com\n";
-    assert_eq!(machine.run("user list").await.exits(0), users);
     assert!(
         machine
             .run("token list")
@@ -127,6 +124,10 @@ async fn accounts_and_tokens_are_managed_by_name() {
             .exits(0)
             .starts_with("2\tci\t")
     );
+    machine.run("user disable ci").await.exits(0);
+    let users = "ana\tadmin\tactive\tana@example.com\nci\tservice\tdisabled\tci@example.com\n";
+    assert_eq!(machine.run("user list").await.exits(0), users);
+    assert!(!machine.run("token list").await.exits(0).contains("\tci\t"));
 }
 
 #[tokio::test]

@@ -91,7 +91,7 @@ async fn a_body_at_the_limit_is_read() {
                 .body("{}".to_owned() + &" ".repeat(bytes - 2))
                 .bearer_auth(&token)
         };
-        assert_refused(send(limit), 422, "missing field").await;
+        assert_refused(send(limit), 422, "is required").await;
         assert_refused(send(limit + 1), 413, "too large").await;
     }
 }
@@ -216,7 +216,7 @@ async fn a_refusal_does_not_repeat_a_long_value() {
     .await;
     let message = body["error"]["message"].as_str().unwrap();
     assert!(
-        status == 422 && message.contains("files: invalid type") && message.len() < 1_000,
+        status == 422 && message.contains("files: found the text") && message.len() < 1_000,
         "{message}"
     );
 }

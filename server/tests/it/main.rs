@@ -10,6 +10,7 @@ mod guards;
 mod limits;
 mod machine;
 mod models;
+mod pages;
 mod replay;
 mod repository;
 mod review;

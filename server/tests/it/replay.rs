@@ -1,5 +1,6 @@
 //! `empanel replay` and `empanel cases`.
 
+use gate::ledger::Ledger;
 use rules::scoreboard::replay::{CaseFile, Expected};
 use scripted::{Reply, sample, script};
 use serde_json::Value;
@@ -96,10 +97,21 @@ async fn a_free_replay_shows_before_and_after_and_exits_by_what_it_found() {
 }
 
 #[tokio::test]
-async fn a_live_replay_says_its_cost_first_and_records_nothing() {
+async fn a_live_replay_says_its_cost_first_and_records_only_what_it_spends() {
     let machine = with_cases().await;
     machine.run("cases review --yes").await.exits(0);
-    let recorded = machine.run("verify").await.out;
+    let ledger = Ledger::open(&machine.path("data")).await.unwrap();
+    let spent = async || {
+        ledger
+            .read()
+            .await
+            .unwrap()
+            .spent_ever()
+            .await
+            .unwrap()
+            .tokens
+    };
+    let (scores, before) = (machine.run("models --format json").await.out, spent().await);
     machine.seats.take_log();
     machine.seats.script_all(script::passes);
     machine.write("others.toml", machine.seats.settings(&["x", "y"]));
@@ -134,7 +146,9 @@ async fn a_live_replay_says_its_cost_first_and_records_nothing() {
             .iter()
             .all(|call| ["x", "y"].contains(&&*call.model))
     );
-    assert_eq!(machine.run("verify").await.exits(0), recorded);
+    assert_eq!(machine.run("models --format json").await.out, scores);
+    assert!(spent().await > before);
+    assert_intact(&machine).await;
 }
 
 #[tokio::test]

@@ -26,14 +26,14 @@ const LAYERS: [(&str, &str); 8] = [
     (
         "crates/ledger",
         "error columns view event open texts entry search derive record runs phase accounts answers history jobs \
-         memory notebook policies polls problems pulls read_code retention scores sessions settings verify",
+         labels memory notebook policies polls problems pulls read_code retention scores sessions settings verify upgrade",
     ),
     (
         "crates/gate",
         "error system stored access queue sources calls announce people runs settings upkeep review decisions pulls study \
          doctor executor",
     ),
-    ("app", "refusal form session ui visit pages"),
+    ("app", "refusal form session onward ui visit pages"),
     ("server", "wire api web cli"),
 ];
 

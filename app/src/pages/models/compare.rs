@@ -1,12 +1,20 @@
 //! Should this model replace that one?
 
-use rules::{one_line, settings::Model};
+use rules::{
+    one_line,
+    scoreboard::{Comparison, Measure},
+    settings::Model,
+};
 
-use super::{ScoreQuery, cost, no_data, or_unknown, scope::gauge, seconds};
+use super::{
+    cost, no_data, or_unknown,
+    scope::{gauge, number},
+    seconds,
+};
 use crate::{
     form::Form,
     ui::{self, each, prelude::*},
-    visit::{PageResult, Visit},
+    visit::{PageResult, Visit, url},
 };
 
 pub async fn page(visit: Visit, form: Form) -> PageResult {
@@ -17,17 +25,23 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
         .study
         .compare(&visit.actor, &challenger, &incumbent)
         .await?;
-    let scope = ScoreQuery::default();
-    let rates = each(&comparison.rows, |(what, measure, rates)| {
-        let cells = records.iter().zip(rates).map(|(record, rate)| {
-            let href = scope.runs_behind_url(&record.model, *measure);
-            rate.map_or_else(no_data, |rate| {
-                gauge(
-                    rate,
-                    view! { <a href=href>{format!("{} of {}", rate.hits, rate.of)}</a> }.rendered(),
-                )
-            })
-        });
+    let rates = each(Comparison::ROWS, |(what, hits, misses)| {
+        let cells = records
+            .iter()
+            .zip([&incumbent, &challenger])
+            .map(|(record, other)| {
+                let [yes, no] = [hits, misses].map(Measure::Count).map(|measure| {
+                    let query = [
+                        ("model", &*record.model),
+                        ("measure", &measure.key()),
+                        ("against", other),
+                    ];
+                    number(record, &measure, url("/models/evidence", &query))
+                });
+                record.rate(hits, misses).map_or_else(no_data, |rate| {
+                    gauge(rate, view! { {yes}" yes, "{no}" no" }.rendered())
+                })
+            });
         row(format!("Share of {what}"), cells)
     });
     let amounts = vec![
@@ -49,7 +63,7 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
         <div class="versus medium">{ui::table("Comparison", &headings, (rates, amounts).rendered())}</div>
         <p class="muted medium">
             "One is ahead only where the intervals do not overlap. A trial seat takes no part in debate, so it costs "
-            "less than it would as a voter, and a defect that only it finds stays open, since no voter rules on it."
+            "less than it would as a voter, and what only it objects to stays open until a person labels the run."
         </p>
     };
     visit.page(form.status(), &title, content.rendered())

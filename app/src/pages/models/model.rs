@@ -17,19 +17,16 @@ use crate::{
 };
 
 pub async fn page(visit: Visit, form: Form) -> PageResult {
-    let (scope, model) = (
-        ScoreQuery::of(&form),
-        form.given("model")
-            .ok_or_else(|| Error::NotFound("such model".to_owned()))?,
-    );
-    let (board, repos) = (
-        visit
-            .gate
-            .study
-            .scoreboard(&visit.actor, &scope.filter()?)
-            .await?,
-        visit.gate.runs.facets(&visit.actor).await?.repos,
-    );
+    let repos = visit.gate.runs.facets(&visit.actor).await?.repos;
+    let (scope, filter, form) = ScoreQuery::read(form, &repos);
+    let model = form
+        .given("model")
+        .ok_or_else(|| Error::NotFound("such model".to_owned()))?;
+    let board = visit
+        .gate
+        .study
+        .scoreboard(&visit.actor, &filter.clone().unwrap_or_default())
+        .await?;
     let record = board
         .records
         .iter()
@@ -93,7 +90,7 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
         </div>
         {kill_warnings(&fallen)}
         {ScoreQuery::form(&form, "/models/record", &repos, &board.prompt_versions)}
-        {sections}
+        {filter.map(|_| sections)}
     };
     visit.page(form.status(), model, content.rendered())
 }
@@ -193,7 +190,8 @@ fn measures(record: &Record, scope: &ScoreQuery) -> AnyView {
         let asked = scope.number(record, Count::Asked);
         gauge(
             rate,
-            view! { {format!("{} of ", rate.hits)}{asked}" asked for"{causes} }.rendered(),
+            view! { {scope.number(record, Count::NonVotes)}" of "{asked}" asked for"{causes} }
+                .rendered(),
         )
     });
     let defects = scope.rate(

@@ -1,6 +1,6 @@
 //! Every model side by side.
 
-use gate::Scoreboard;
+use gate::{RequestedDrill, Scoreboard, ledger::LastDrill};
 use itertools::Itertools;
 use rules::{
     people::Role,
@@ -11,8 +11,9 @@ use rules::{
 use super::{ScoreQuery, charts, kill_warnings, label, no_data, scope::gauge};
 use crate::{
     form::Form,
+    onward::Onward,
     ui::{self, Empty, Section, controls, each, marks, prelude::*, when},
-    visit::{PageResult, Visit, see_other, url},
+    visit::{PageResult, Visit, url},
 };
 
 const HEADINGS: [&str; 5] = [
@@ -24,18 +25,18 @@ const HEADINGS: [&str; 5] = [
 ];
 
 pub async fn page(visit: Visit, form: Form) -> PageResult {
-    let scope = ScoreQuery::of(&form);
-    let mut board = visit
-        .gate
-        .study
-        .scoreboard(&visit.actor, &scope.filter()?)
+    let (study, actor) = (&visit.gate.study, &visit.actor);
+    let repos = visit.gate.runs.facets(actor).await?.repos;
+    let (scope, filter, form) = ScoreQuery::read(form, &repos);
+    let mut board = study
+        .scoreboard(actor, &filter.clone().unwrap_or_default())
         .await?;
     board
         .records
         .sort_by_key(|record| (record.label() != Label::Skeptic, record.label()));
-    let (fallen, repos) = (
-        visit.gate.study.falling_kills(&visit.actor).await?,
-        visit.gate.runs.facets(&visit.actor).await?.repos,
+    let (fallen, drill) = (
+        study.falling_kills(actor).await?,
+        study.requested_drill(actor).await?,
     );
     let drills = when(
         visit.actor.require(Role::Operator).is_ok() && !repos.is_empty(),
@@ -70,7 +71,7 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
         ]
         .rendered()
     };
-    let queued = "The drill is queued. Its result appears here once the seats have answered.";
+
     let content = view! {
         <div class="heading"><h1>"Models"</h1>{drills}</div>
         <p class="lead">
@@ -78,10 +79,10 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
             "A label only advises: no seat changes by itself."
         </p>
         {controls::alert(&form)}
-        {controls::confirmation(form.given("drilling").is_some(), queued)}
+        {drill.map(drill_status)}
         {kill_warnings(&fallen)}
         {ScoreQuery::form(&form, "/models", &repos, &board.prompt_versions)}
-        {body}
+        {filter.map(|_| body)}
     };
     visit.page(form.status(), "Models", content.rendered())
 }
@@ -93,9 +94,23 @@ pub async fn drill(visit: Visit, form: Form) -> PageResult {
         .request_drill(&visit.actor, form.get("drill") == "reverse")
         .await
     {
-        Ok(()) => see_other("/models?drilling=1"),
+        Ok(()) => Onward::to("/models").go(),
         Err(error) => page(visit, form.refused(error)).await,
     }
+}
+
+fn drill_status(drill: RequestedDrill) -> AnyView {
+    let (class, words) = match drill {
+RequestedDrill::Queued => ("notice info", "The drill is queued. Reload to see how it went.".rendered()),
+RequestedDrill::Ended(LastDrill { at, result: Ok(run) }) => {
+let link = view! { <a href=format!("/runs/{run}#drills")>{format!("run {run}")}</a> };
+("muted", view! { "The last drill that was asked for was made from "{link}", "{marks::moment(at)}"." }.rendered())
+}
+RequestedDrill::Ended(LastDrill { at, result: Err(why) }) => {
+("notice wary", view! { "The last drill that was asked for failed, "{marks::moment(at)}". "{rules::one_line(&why, 500)} }.rendered())
+}
+};
+    view! { <p class=class role="status">{words}</p> }.rendered()
 }
 
 fn table(board: &Scoreboard, scope: &ScoreQuery) -> AnyView {

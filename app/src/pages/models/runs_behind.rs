@@ -25,40 +25,44 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
     let (scope, model) = (ScoreQuery::of(&form), Model::from(form.get("model")));
     let measure = Measure::from_key(form.get("measure"))
         .ok_or_else(|| Error::NotFound("such measure".to_owned()))?;
-    let found = visit
-        .gate
-        .study
-        .behind(
-            &visit.actor,
-            &model,
-            &measure,
-            &scope.filter()?,
-            form.parsed("before").ok().map(RunId),
-            PAGE,
-        )
-        .await?;
-    let older = found
-        .last()
-        .filter(|_| found.len() == PAGE as usize)
-        .map(|last| {
-            scope.url(
-                "/models/evidence",
-                &[
-                    ("model", &model),
-                    ("measure", &measure.key()),
-                    ("before", &last.run.id.to_string()),
-                ],
-            )
-        });
+    let (study, actor) = (&visit.gate.study, &visit.actor);
+    let (before, against) = (
+        form.parsed("before").ok().map(RunId),
+        form.given("against").map(Model::from),
+    );
+    let mut found = match &against {
+        Some(other) => {
+            study
+                .behind_comparison(actor, [&model, other], &measure, before, PAGE + 1)
+                .await?
+        }
+        None => {
+            study
+                .behind(actor, &model, &measure, &scope.filter()?, before, PAGE + 1)
+                .await?
+        }
+    };
+    let at = |before: &str| {
+        let query = [
+            ("model", &*model),
+            ("measure", &measure.key()),
+            ("against", form.get("against")),
+            ("before", before),
+        ];
+        scope.url("/models/evidence", &query)
+    };
+    let older = ui::last_before_more(&mut found, PAGE).map(|last| at(&last.run.id.to_string()));
     let title = one_line(&measure.title(), 400);
     let content = view! {
         <h1>{title.clone()}</h1>
         <ul class="facts">
             <li><a href=scope.model_url(&model)>{one_line(&model, 300)}</a></li>
             <li>"newest first"</li>
+            {against.map(|other| view! { <li>{format!("on the runs that it shared with {}", one_line(&other, 300))}</li> })}
         </ul>
         {each(&found, run)}
-        {when(found.is_empty(), || view! {
+        {when(found.is_empty() && before.is_some(), || ui::past_the_end(&at("")))}
+        {when(found.is_empty() && before.is_none(), || view! {
             <Empty title="There are none"><p>"Nothing of this kind is on its record yet."</p></Empty>
         })}
         <div class="pager">{ui::older(older)}</div>
@@ -69,14 +73,15 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
 fn run(
     Behind {
         run,
+        count,
         dissents,
         drills,
     }: &Behind,
 ) -> AnyView {
     view! {
-        <div class="card finding">
+        <div class="card finding" data-count=*count>
             <header>
-                {marks::run_link(run)}{marks::run_state(run)}
+                {marks::run_link(run)}{marks::run_state(run)}{when(*count > 1, || marks::tag(format!("{count} in this run")))}
                 <small>
                     {format!("{} · run {} · ", rules::visible(&run.subject.repo), run.id)}{marks::moment(run.opened_at)}
                 </small>

@@ -11,12 +11,12 @@ use serde::Deserialize;
 use super::{charts, no_data};
 use crate::{
     form::{Form, Input, Kind},
-    pages::query::{given, parsed},
+    pages::query::{completed, given, parsed, which},
     ui::{controls, prelude::*},
     visit::url,
 };
 
-const WHOLE: &str = "a whole number from 1 to 65535";
+const WHOLE: &str = "a whole number of days, from 1 to 65535";
 const PERIODS: &[(&str, &str)] = &[
     ("", "All time"),
     ("7", "Last 7 days"),
@@ -44,12 +44,23 @@ impl ScoreQuery {
         }
     }
 
+    /// With no filter if the form is refused.
+    pub(super) fn read(form: Form, repos: &[String]) -> (Self, Option<ScoreFilter>, Form) {
+        let form = completed(form, "repo", repos);
+        let scope = Self::of(&form);
+        match scope.filter() {
+            Ok(filter) => (scope, Some(filter), form),
+            Err(error) => (Self::default(), None, form.refused(error)),
+        }
+    }
+
     pub fn filter(&self) -> Result<ScoreFilter, Error> {
         let days: Option<std::num::NonZeroU16> = parsed("days", &self.days, WHOLE)?;
+        let version = self.prompt_version.trim().trim_start_matches(['v', 'V']);
         Ok(ScoreFilter {
             repo: given(&self.repo).map(str::to_owned),
             since: days.map(ScoreFilter::first_of_last),
-            prompt_version: parsed("prompt_version", &self.prompt_version, WHOLE)?,
+            prompt_version: parsed("prompt_version", version, "a version such as 3 or v3")?,
         })
     }
 
@@ -81,13 +92,11 @@ impl ScoreQuery {
 
     pub(super) fn number(&self, record: &Record, measure: impl Into<Measure>) -> AnyView {
         let measure = measure.into();
-        match record.count(measure.clone()) {
-            0 => "0".rendered(),
-            count => {
-                view! { <a title=measure.title() href=self.runs_behind_url(&record.model, measure.clone())>{count}</a> }
-                    .rendered()
-            }
-        }
+        number(
+            record,
+            &measure,
+            self.runs_behind_url(&record.model, measure.clone()),
+        )
     }
 
     /// A rate with its interval. Both of its counts lead to their runs.
@@ -111,13 +120,14 @@ impl ScoreQuery {
     ) -> AnyView {
         let versions: Vec<_> = versions.iter().map(u32::to_string).collect();
         view! {
-            <form class="filters scope" method="get" action=action>
+            <form class="filters scope" method="get" action=action autocomplete="off">
                 {form.given("model").map(|model| controls::hidden("model", model))}
                 {controls::field(form, &Input::new("repo", "Repository", Kind::Text), repos)}
                 {controls::field(form, &Input::new("days", "Period", Kind::Choice(PERIODS)), &[])}
                 {controls::field(form, &Input::new("prompt_version", "Prompt version", Kind::Text), &versions)}
                 <button>"Filter"</button>
             </form>
+            {which(form, "repo", repos, action)}
         }
         .rendered()
     }
@@ -132,4 +142,12 @@ pub(super) fn gauge(rate: Rate, counts: AnyView) -> AnyView {
         </div>
     }
     .rendered()
+}
+
+/// `href` leads to the runs that were counted.
+pub(super) fn number(record: &Record, measure: &Measure, href: String) -> AnyView {
+    match record.count(measure.clone()) {
+        0 => "0".rendered(),
+        count => view! { <a title=measure.title() href=href>{count}</a> }.rendered(),
+    }
 }

@@ -100,7 +100,7 @@ pub(super) fn section(run: &RunDetail, actor: &Actor, typed: &Form) -> Option<An
         || {
             view! {
                 <form class="card padded" method="post" action=format!("/runs/{}/appeal", run.row.id)>
-                    {controls::field(typed, &reason, &[])}
+                    {controls::once()}{controls::field(typed, &reason, &[])}
                     <div class="actions">
                         <button class="primary">"Appeal"</button>
                         <small>"This content can be appealed once."</small>
@@ -141,7 +141,7 @@ pub fn form(run: &RunDetail, actor: &Actor, typed: &Form, action: &str) -> AnyVi
     });
     view! {
         <form class="card padded" method="post" action=action.to_owned()>
-            {controls::hidden("run", run.row.id)}
+            {controls::hidden("run", run.row.id)}{controls::once()}
             {controls::choices(typed, &Input::new("decision", "Your decision", Kind::Text).required(), &CHOICES)}
             {when(open.len() > 1, || view! {
                 <details open=is_ruled_one_by_one><summary>"Rule on findings one by one"</summary>{by_finding}</details>

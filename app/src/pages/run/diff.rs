@@ -1,210 +1,195 @@
-//! The change itself, with each finding under the line that it cites.
+//! The change itself: which of its files a page shows, and the way to the rest.
+
+use std::{collections::HashMap, ops::Range};
 
 use gate::RunDetail;
 use itertools::Itertools;
 use rules::{
-    Status,
-    change::diff::{FileDiff, LineKind, Operation},
+    change::diff::{Diff, FileDiff, LineKind},
     counted,
     report::{Explain, FindingReport},
-    verdict::Ruling,
     visible,
 };
 
-use super::findings::defects;
-use crate::ui::{
-    Section,
-    code::{Painter, is_cited},
-    each, marks, notice,
-    prelude::*,
-    when,
+use super::{
+    citation::{Spot, locate},
+    file,
+    findings::defects,
+};
+use crate::{
+    form::Form,
+    ui::{self, Section, each, marks, notice, prelude::*, when},
 };
 
-/// Beyond these, files are shown one at a time, and lines are not coloured.
+const FILES_ON_A_PAGE: usize = 300;
+/// Beyond these, files are shown one at a time.
 const LINES_ON_A_PAGE: usize = 3_000;
 const LINES_OF_ONE_FILE: usize = 50_000;
-const SNIPPET_CONTEXT: usize = 3;
+/// A change with fewer files needs no list of them.
+const FILES_LISTED_FROM: usize = 6;
+const UNREAD_NAMED: usize = 200;
+const GONE: &str = "The diff has expired or been purged. The verdict and its counts remain.";
 
-/// `only` is the index of the one file to show.
-pub(super) fn section(run: &RunDetail, only: Option<usize>) -> AnyView {
+/// The findings on each file, by the file's index.
+type Cited<'a> = HashMap<usize, Vec<(Spot, &'a FindingReport)>>;
+
+pub(super) fn section(run: &RunDetail, form: &Form) -> AnyView {
+    let files = match (&run.diff, form.parsed("file")) {
+        (None, _) => notice(GONE),
+        (Some(diff), Ok(index)) => one_file(run, diff, index),
+        (Some(diff), Err(_)) => page_of_files(run, diff, form.parsed("from").unwrap_or(0)),
+    };
+    let left_out = left_out(run);
+    view! { <Section id="diff" title="Diff">{left_out}{files}</Section> }.rendered()
+}
+
+fn left_out(run: &RunDetail) -> AnyView {
     let change = &run.report.change;
     let unread = each(
-        change.unread.iter().take(200),
+        change.unread.iter().take(UNREAD_NAMED),
         |file| view! { <li><code>{visible(&file.path)}</code>{format!(": {}", file.cause.explain())}</li> },
     );
-    let notes = view! {
+    let unnamed = change.unread.len().saturating_sub(UNREAD_NAMED);
+    view! {
         {when(!change.unread.is_empty(), || view! {
             <div class="notice wary">
-                {format!("No seat read {}:", counted(change.unread.len(), "file"))}<ul>{unread}</ul>
+                {format!("No seat read {}:", counted(change.unread.len(), "file"))}
+                <ul>{unread}{when(unnamed > 0, || view! { <li>{format!("and {unnamed} more")}</li> })}</ul>
             </div>
         })}
         {when(!change.shortened.is_empty(), || {
             notice(format!("Shortened for lack of room: {}.", change.shortened.join(", ")))
         })}
-        {only.map(|_| view! { <p><a href=format!("/runs/{}#diff", run.row.id)>"Show every file"</a></p> })}
-    };
-    let files = files(
-        run,
-        if only.is_some() {
-            LINES_OF_ONE_FILE
-        } else {
-            LINES_ON_A_PAGE
-        },
-        |index, _| only.is_none_or(|only| only == index),
-    );
-    view! { <Section id="diff" title="Diff">{notes}{files}</Section> }.rendered()
-}
-
-/// The wanted files, as far as `lines` go. Those with findings are given lines first.
-pub(super) fn files(
-    run: &RunDetail,
-    mut lines: usize,
-    wanted: impl Fn(usize, &FileDiff) -> bool,
-) -> AnyView {
-    let Some(diff) = &run.diff else {
-        return notice("The diff has expired or been purged. The verdict and its counts remain.");
-    };
-    let mut findings = defects(run)
-        .into_iter()
-        .map(|defect| defect[0])
-        .into_group_map_by(|(r, _)| r.finding.place.path.as_str());
-    let mut files: Vec<_> = diff
-        .files
-        .iter()
-        .enumerate()
-        .filter(|(index, file)| wanted(*index, file))
-        .collect();
-    files.sort_by_key(|(_, file)| !findings.contains_key(file.path.as_str()));
-    let views = files.into_iter().take(2_000).map(|(index, file)| {
-        let size: usize = file.hunks().iter().map(|hunk| hunk.lines.len()).sum();
-        let shown = size.min(lines);
-        lines -= shown;
-        let more = when(shown < size, || {
-            let href = format!("/runs/{}?file={index}#diff", run.row.id);
-            view! { <p class="more"><a href=href>{counted(size - shown, "more line")}" of this file"</a></p> }
-        });
-        let body = body(file, shown, findings.remove(file.path.as_str()).unwrap_or_default());
-        (index, view! { <details class="card file" open>{heading(file)}{body}{more}</details> }.rendered())
-    });
-    each(views.sorted_by_key(|(index, _)| *index), |(_, view)| view)
-}
-
-fn heading(file: &FileDiff) -> AnyView {
-    let what = match &file.operation {
-        Operation::Add => Some("added".to_owned()),
-        Operation::Delete => Some("deleted".to_owned()),
-        Operation::Rename { from } => Some(format!("renamed from {}", visible(from))),
-        Operation::Copy { from } => Some(format!("copied from {}", visible(from))),
-        Operation::Modify => None,
-    };
-    let mode = file
-        .old_mode
-        .zip(file.new_mode)
-        .map(|(old, new)| format!("mode {old} → {new}"));
-    let opaque = if let rules::change::diff::Body::Opaque { cause, .. } = file.body {
-        Some(cause)
-    } else {
-        file.stand_in
-    };
-    let opaque = opaque.map(|cause| cause.to_string());
-    view! {
-        <summary>
-            <span class="mono">{visible(&file.path)}</span>
-            {each([what, mode, opaque].into_iter().flatten(), marks::tag)}
-            {marks::size(file.count(LineKind::Added), file.count(LineKind::Removed))}
-        </summary>
     }
     .rendered()
 }
 
-fn body(
-    file: &FileDiff,
-    mut shown: usize,
-    mut findings: Vec<(&Ruling, &FindingReport)>,
-) -> AnyView {
-    let path = if shown <= LINES_ON_A_PAGE {
-        Some(file.path.as_str())
-    } else {
-        None
-    };
-    let mut rows = Vec::new();
-    for hunk in file.hunks().iter() {
-        if shown == 0 {
-            break;
-        }
-        let mut painter = Painter::new(path);
-        rows.push(
-            view! { <div class="hunk">{rules::one_line(&hunk.header, 200)}</div> }.rendered(),
-        );
-        for line in hunk.lines.iter().take(shown) {
-            let here: Vec<_> = findings
-                .extract_if(.., |(ruling, _)| is_cited(line, &ruling.finding.place))
-                .collect();
-            rows.push(
-                painter.row(
-                    line,
-                    here.iter()
-                        .any(|(ruling, _)| ruling.status != Status::Fixed),
-                ),
-            );
-            if !here.is_empty() {
-                rows.push(notes(&here));
-            }
-        }
-        shown = shown.saturating_sub(hunk.lines.len());
+fn cited<'a>(run: &'a RunDetail, diff: &Diff) -> Cited<'a> {
+    let spots = defects(run)
+        .into_iter()
+        .filter_map(|defect| Some((locate(diff, &defect[0].0.finding.place)?, defect[0].1)));
+    spots.into_group_map_by(|(spot, _)| spot.file)
+}
+
+fn address(run: &RunDetail, key: &str, index: usize) -> String {
+    format!("/runs/{}?{key}={index}#diff", run.row.id)
+}
+
+fn one_file(run: &RunDetail, diff: &Diff, index: usize) -> AnyView {
+    let all = format!("/runs/{}#diff", run.row.id);
+    if index >= diff.files.len() {
+        return ui::past_the_end(&all);
     }
-    // What is left cites the file as a whole, or a line that is not shown here.
-    view! { <div class="code">{notes(&findings)}{rows}</div> }.rendered()
-}
-
-fn notes(findings: &[(&Ruling, &FindingReport)]) -> AnyView {
-    each(findings, |(_, finding)| {
-        let id = &finding.id;
-        view! {
-            <div class="note">
-                <p>
-                    {marks::status(finding.status)}" "<a id=format!("at-{id}") href=format!("#{id}")>{id.clone()}</a>" "
-                    <small>{format!("line {} · {}", finding.line, finding.support())}</small>
-                </p>
-                <p class="prose">{marks::prose(&finding.claim)}</p>
-            </div>
-        }
-    })
-}
-
-/// The cited line among its neighbours, or the quote alone if the diff does not hold that line.
-pub(super) fn snippet(
-    run: &RunDetail,
-    Ruling {
-        finding, status, ..
-    }: &Ruling,
-) -> AnyView {
-    let place = &finding.place;
-    let hunks = run
-        .diff
-        .iter()
-        .flat_map(|diff| &diff.files)
-        .filter(|file| file.path == place.path)
-        .flat_map(FileDiff::hunks);
-    let found = hunks.into_iter().find_map(|hunk| {
-        Some((
-            hunk,
-            hunk.lines.iter().position(|line| is_cited(line, place))?,
-        ))
-    });
-    let Some((hunk, at)) = found else {
-        return view! { <code class="quote">{rules::one_line(finding.quote.as_str(), 500)}</code> }
-            .rendered();
+    let step = |to: Option<usize>, label: &'static str| {
+        to.filter(|to| *to < diff.files.len())
+            .map(|to| view! { <a class="button" href=address(run, "file", to)>{label}</a> })
     };
-    let mut painter = Painter::new(Some(&place.path));
-    let lines = hunk
-        .lines
-        .iter()
-        .enumerate()
-        .take(at + SNIPPET_CONTEXT + 1)
-        .skip(at.saturating_sub(SNIPPET_CONTEXT));
-    let rows = each(lines, |(index, line)| {
-        painter.row(line, index == at && *status != Status::Fixed)
+    view! {
+        <nav class="actions" aria-label="Files">
+            {step(index.checked_sub(1), "Previous file")}{step(Some(index + 1), "Next file")}
+            <span>{format!("File {} of {}. ", index + 1, diff.files.len())}<a href=all>"Show every file"</a></span>
+        </nav>
+        {cards(run, diff, &[index], &cited(run, diff), LINES_OF_ONE_FILE)}
+    }
+    .rendered()
+}
+
+/// The first page also has each later file with a finding, so that every finding's link lands.
+fn page_of_files(run: &RunDetail, diff: &Diff, from: usize) -> AnyView {
+    let (total, cited) = (diff.files.len(), cited(run, diff));
+    if from >= total.max(1) {
+        return ui::past_the_end(&address(run, "from", 0));
+    }
+    let page = from..total.min(from + FILES_ON_A_PAGE);
+    let later = cited.keys().copied().filter(|_| from == 0);
+    let shown = page.clone().chain(later).sorted().dedup().collect_vec();
+    let list = when(total >= FILES_LISTED_FROM, || list(diff, &shown, &cited));
+    let pager = when(page.len() < total, || pager(run, &page, total));
+    (
+        pager,
+        list,
+        cards(run, diff, &shown, &cited, LINES_ON_A_PAGE),
+    )
+        .rendered()
+}
+
+fn pager(run: &RunDetail, page: &Range<usize>, total: usize) -> AnyView {
+    let step = |from, label: &'static str| view! { <a class="button" href=address(run, "from", from)>{label}</a> };
+    let more = if page.start == 0 {
+        ", and any other with a finding"
+    } else {
+        ""
+    };
+    view! {
+        <nav class="actions" aria-label="Pages of files">
+            {when(page.start > 0, || step(page.start.saturating_sub(FILES_ON_A_PAGE), "Earlier files"))}
+            {when(page.end < total, || step(page.end, "Later files"))}
+            <span>{format!("Files {} to {} of {total}{more}.", page.start + 1, page.end)}</span>
+        </nav>
+    }
+    .rendered()
+}
+
+fn list(diff: &Diff, shown: &[usize], cited: &Cited) -> AnyView {
+    let items = each(shown, |index| {
+        let file = &diff.files[*index];
+        view! {
+            <li>
+                <a class="mono" href=format!("#file-{index}")>{visible(&file.path)}</a>
+                {cited.get(index).map(|findings| marks::tag(counted(findings.len(), "finding")))}
+                {marks::size(file.count(LineKind::Added), file.count(LineKind::Removed))}
+            </li>
+        }
     });
-    view! { <div class="code">{rows}</div> }.rendered()
+    view! { <nav id="files" class="card padded file-list" aria-label="Files" tabindex="0"><ul>{items}</ul></nav> }.rendered()
+}
+
+/// The wanted files, as far as `lines` go, for a page that has no room for a list.
+pub(super) fn files(run: &RunDetail, lines: usize, wanted: impl Fn(&FileDiff) -> bool) -> AnyView {
+    let Some(diff) = &run.diff else {
+        return notice(GONE);
+    };
+    let mut shown = diff.files.iter().positions(wanted).collect_vec();
+    let left_out = shown
+        .split_off(shown.len().min(FILES_LISTED_FROM * 5))
+        .len();
+    let more = when(left_out > 0, || {
+        view! { <p><a href=format!("/runs/{}#diff", run.row.id)>{counted(left_out, "more file")}</a></p> }
+    });
+    (cards(run, diff, &shown, &cited(run, diff), lines), more).rendered()
+}
+
+/// Files with findings are given `lines` first.
+fn cards(
+    run: &RunDetail,
+    diff: &Diff,
+    shown: &[usize],
+    cited: &Cited,
+    mut lines: usize,
+) -> AnyView {
+    let by_need = shown
+        .iter()
+        .copied()
+        .enumerate()
+        .sorted_by_key(|(_, index)| !cited.contains_key(index));
+    let cards = by_need.map(|(place, index)| {
+        let file = &diff.files[index];
+        let given = file::size(file).min(lines);
+        lines -= given;
+        let more = when(given < file::size(file), || {
+            let words = format!("Only the start of its {} is here. ", counted(file::size(file), "line"));
+            let link = when(shown.len() > 1 || given < LINES_OF_ONE_FILE, || view! { <a href=address(run, "file", index)>"Show this file"</a> });
+            view! { <p class="more">{words}{link}</p> }
+        });
+        let step = |to: Option<&usize>, label: &'static str| to.map(|to| view! { <a href=format!("#file-{to}")>{label}</a> });
+        let steps = when(shown.len() >= FILES_LISTED_FROM, || {
+            view! { <p class="steps-aside">{step(shown[..place].last(), "Previous")}{step(shown.get(place + 1), "Next")}</p> }
+        });
+        let body = file::body(file, given, cited.get(&index).map_or(&[], Vec::as_slice));
+        let card = view! {
+            <details id=format!("file-{index}") class="card file" open>{file::heading(file)}{steps}{body}{more}</details>
+        };
+        (place, card.rendered())
+    });
+    each(cards.sorted_by_key(|(place, _)| *place), |(_, card)| card)
 }

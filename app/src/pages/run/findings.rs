@@ -9,7 +9,7 @@ use rules::{
     visible,
 };
 
-use super::{debate::debate, diff};
+use super::{citation, debate::debate, diff};
 use crate::ui::{self, Section, each, marks, prelude::*, when};
 
 /// A seat can return thousands.
@@ -70,7 +70,7 @@ pub fn held_files(run: &RunDetail) -> AnyView {
     if holds.is_empty() {
         return ().rendered();
     }
-    diff::files(run, 600, |_, file| {
+    diff::files(run, 600, |file| {
         paths.is_empty()
             || paths
                 .iter()
@@ -92,7 +92,7 @@ fn cards(run: &RunDetail, wanted: impl Fn(Status) -> bool) -> AnyView {
                         {marks::status(first.status)}{marks::tag(report.published_severity())}
                         <a class="mono" href=in_the_diff>{visible(&report.location())}</a>
                     </header>
-                    {diff::snippet(run, first)}
+                    {citation::snippet(run, first)}
                     {claim(first, report)}
                     {each(others, |(ruling, other)| echo(ruling, other, report))}
                 </div>
@@ -188,7 +188,7 @@ pub(super) fn set_aside(run: &RunDetail) -> Option<AnyView> {
         view! {
             <div class="card finding quiet">
                 <header>{marks::status(ruling.status)}<span class="mono">{visible(&report.location())}</span></header>
-                {diff::snippet(run, ruling)}
+                {citation::snippet(run, ruling)}
                 {claim(ruling, report)}
             </div>
         }

@@ -1,49 +1,79 @@
 //! Labelling a run and its findings, and the drills that were made from it.
 
-use gate::{Error, LabelRequest, RunDetail};
-use rules::{RunId, Status, people::Role, report::FindingReport, scoreboard::Truth};
+use gate::{
+    Actor, Error, LabelRequest, RunDetail,
+    ledger::{Labels, event::Labelled},
+};
+use itertools::Itertools;
+use rules::{RunId, counted, people::Role, report::FindingReport};
 
-use super::decision::said;
+use super::{decision::said, findings::ruled};
 use crate::{
     form::{Form, Input, Kind},
     pages::models::runs_behind,
-    ui::{Section, controls, each, prelude::*, when},
+    ui::{
+        Section, controls, each,
+        marks::{self, Tone},
+        notice,
+        prelude::*,
+        when,
+    },
     visit::Visit,
 };
 
-const TRUTHS: [(Truth, &str, &str); 2] = [
+const NONE: &str = "none";
+const TRUTHS: [(&str, &str, &str); 3] = [
     (
-        Truth::Clean,
+        "clean",
         "Clean",
         "It has no serious defect, and should merge.",
     ),
     (
-        Truth::Defective,
+        "defective",
         "Defective",
         "It has one, whether the panel found it or missed it.",
     ),
+    (
+        NONE,
+        "No label",
+        "The models are scored as if nobody had said.",
+    ),
 ];
 const BY_FINDING: [(&str, &str); 3] = [("", "No label"), ("real", "Real"), ("false", "False")];
-const FINDINGS_SHOWN: usize = 30;
+const FINDINGS_SHOWN: usize = 200;
 
 fn field_name(finding: &FindingReport) -> String {
     format!("label-{}", finding.id)
 }
 
+/// The input that holds what the form first showed in `field`, so that only changes are sent.
+fn shown_in(field: &str) -> String {
+    format!("was-{field}")
+}
+
 pub(super) async fn submit(visit: &Visit, run: RunId, form: &Form) -> Result<(), Error> {
     let findings = visit.gate.runs.report(&visit.actor, run).await?.findings;
+    let is_changed = |field: &str| form.get(field) != form.get(&shown_in(field));
+    let changed = findings
+        .iter()
+        .filter(|finding| is_changed(&field_name(finding)))
+        .collect_vec();
     let marked = |word| {
-        findings
+        let marked = changed
             .iter()
-            .filter(|finding| form.get(&field_name(finding)) == word)
-            .map(|finding| finding.id.clone())
-            .collect()
+            .filter(|finding| form.get(&field_name(finding)) == word);
+        marked.map(|finding| finding.id.clone()).collect()
     };
     let request = LabelRequest {
-        truth: form.parsed("truth").ok(),
+        truth: form
+            .parsed("truth")
+            .ok()
+            .filter(|_| is_changed("truth") || changed.is_empty()),
+        withdraw_truth: form.get("truth") == NONE,
         note: form.get("note").to_owned(),
         real: marked("real"),
         not_real: marked("false"),
+        withdraw: marked(""),
     };
     visit
         .gate
@@ -52,40 +82,110 @@ pub(super) async fn submit(visit: &Visit, run: RunId, form: &Form) -> Result<(),
         .await
 }
 
+pub(in crate::pages) fn what_it_did(label: &Labelled) -> String {
+    let findings =
+        |verb, count| Some(format!("{verb} {}", counted(count, "finding"))).filter(|_| count > 0);
+    let deeds = [
+        label.truth.map(|truth| format!("labelled this {truth}")),
+        label
+            .withdraws_truth
+            .then(|| "withdrew the change's label".to_owned()),
+        findings("labelled", label.findings.len()),
+        findings("withdrew the label of", label.withdrawn.len()),
+    ];
+    deeds.into_iter().flatten().join(", and ")
+}
+
+pub(super) fn spot_check(run: &RunDetail, actor: &Actor) -> Option<AnyView> {
+    let is_wanted =
+        run.is_spot_check && run.labels.is_empty() && actor.require(Role::Operator).is_ok();
+    let href = format!("/runs/{}?label=1#label", run.row.id);
+    when(is_wanted, || {
+        notice(
+            view! { "This run was drawn at random for a spot check. Read it, and "<a href=href>"label it"</a>". Nothing waits on that." },
+        )
+    })
+}
+
 pub(super) fn section(run: &RunDetail, visit: &Visit, typed: &Form) -> Option<AnyView> {
-    let given = run.label.as_ref().map(|entry| {
-        let what = entry
-            .body
-            .truth
-            .map_or("its findings".to_owned(), |truth| format!("this {truth}"));
+    let labels = Labels::after(&run.labels);
+    let given = each(&run.labels, |entry| {
         let who = entry.actor.as_deref().unwrap_or("The command line");
         said(
-            format!("{who} labelled {what}"),
+            format!("{who} {}", what_it_did(&entry.body)),
             entry.at,
             entry.body.note.as_str(),
         )
     });
-    let form = when(
-        run.outcome.is_some() && visit.actor.require(Role::Operator).is_ok(),
-        || form(run, typed),
-    );
-    let lead = "A label scores the models and the rule. It never changes a verdict.";
-    if given.is_none() && form.is_none() {
-        return None;
-    }
-    Some(view! { <Section id="label" title="Label" lead=lead>{given}{form}</Section> }.rendered())
+    let may_label = run.outcome.is_some() && visit.actor.require(Role::Operator).is_ok();
+    let alert = when(typed.given("label").is_some(), || controls::alert(typed));
+    let body = (
+        alert,
+        standing(run, &labels),
+        given,
+        when(may_label, || form(run, &labels, typed)),
+    )
+        .rendered();
+    let lead = "A label scores the models and the rule, and follows this content to its other runs. It never changes a verdict.";
+    when(
+        may_label || !run.labels.is_empty() || typed.refusal.is_some(),
+        || view! { <Section id="label" title="Label" lead=lead>{body}</Section> },
+    )
 }
 
-fn form(run: &RunDetail, typed: &Form) -> AnyView {
-    let findings = run
-        .report
-        .findings
-        .iter()
-        .filter(|finding| finding.status != Status::Struck)
-        .take(FINDINGS_SHOWN);
-    let findings = each(findings, |finding| {
-        controls::ruling(typed, field_name(finding), finding, &BY_FINDING)
+fn standing(run: &RunDetail, labels: &Labels) -> Option<AnyView> {
+    let whole = labels
+        .truth
+        .map(|truth| view! { <li>{marks::tag(truth)}" The change"</li> }.rendered());
+    let findings = ruled(run).filter_map(|(ruling, finding)| {
+let mark = if labels.on(ruling.finding.id)? { marks::badge(Tone::Bad, "real") } else { marks::badge(Tone::Quiet, "false") };
+Some(view! { <li>{mark}{format!(" {} {}", finding.id, rules::one_line(&finding.claim, 140))}</li> }.rendered())
+});
+    let items = whole.into_iter().chain(findings).collect_vec();
+    when(
+        !items.is_empty(),
+        || view! { <ul class="card padded labels" aria-label="Labels that stand">{items}</ul> },
+    )
+}
+
+fn form(run: &RunDetail, labels: &Labels, typed: &Form) -> AnyView {
+    let findings = ruled(run).take(FINDINGS_SHOWN).collect_vec();
+    let standing = findings.iter().filter_map(|(ruling, finding)| {
+        let word = if labels.on(ruling.finding.id)? {
+            "real"
+        } else {
+            "false"
+        };
+        Some((field_name(finding), word.to_owned()))
     });
+    let standing = standing.chain(
+        labels
+            .truth
+            .map(|truth| ("truth".to_owned(), truth.to_string())),
+    );
+    let is_refused = typed.given("label").is_some() && typed.refusal.is_some();
+    let shown = if is_refused {
+        typed.clone()
+    } else {
+        standing.fold(Form::default(), |form, (field, word)| {
+            form.with(&shown_in(&field), &word).with(&field, word)
+        })
+    };
+
+    let were = each(
+        shown
+            .values()
+            .filter(|(name, _)| name.starts_with(&shown_in(""))),
+        |(name, word)| controls::hidden(name, word),
+    );
+    let rulings = each(&findings, |(_, finding)| {
+        controls::ruling(&shown, field_name(finding), finding, &BY_FINDING)
+    });
+    let truths = if labels.truth.is_some() {
+        &TRUTHS[..]
+    } else {
+        &TRUTHS[..2]
+    };
     let note = Input::new(
         "note",
         "Note, such as the defect that was missed",
@@ -93,11 +193,13 @@ fn form(run: &RunDetail, typed: &Form) -> AnyView {
     );
     view! {
         <details class="card padded" open=typed.given("label").is_some()>
-            <summary>{if run.label.is_some() { "Label it again" } else { "Label this run" }}</summary>
+            <summary>{if run.labels.is_empty() { "Label this run" } else { "Change or withdraw labels" }}</summary>
             <form method="post" action=format!("/runs/{}/label#label", run.row.id)>
-                {controls::choices(typed, &Input::new("truth", "Having read it, this change is", Kind::Text), &TRUTHS)}
-                {findings}
-                {controls::field(typed, &note, &[])}
+                {controls::once()}{were}
+                {controls::choices(&shown, &Input::new("truth", "Having read it, this change is", Kind::Text), truths)}
+                {rulings}
+                {when(ruled(run).count() > FINDINGS_SHOWN, || view! { <p class="muted">"Later findings are labelled through the API."</p> })}
+                {controls::field(&shown, &note, &[])}
                 <button class="primary" name="label" value="1">"Save the label"</button>
             </form>
         </details>

@@ -79,5 +79,12 @@ fn progress(activity: &Activity) -> AnyView {
             </tr>
         }
     });
-    ui::stacking_table("Progress", &["Seat", "Now", "Answered"], rows)
+    view! {
+        <div class=Tone::Info.class("banner")>
+            <span class="sign" aria-hidden="true">{Tone::Info.sign()}</span>
+            <p class="headline">{activity.state.headline()}</p>
+        </div>
+        {ui::stacking_table("Progress", &["Seat", "Now", "Answered"], rows)}
+    }
+    .rendered()
 }

@@ -2,11 +2,13 @@
 
 mod ballots;
 pub mod calls;
+mod citation;
 mod debate;
 pub(super) mod decision;
 mod diff;
+mod file;
 pub(super) mod findings;
-mod labels;
+pub(super) mod labels;
 pub mod live;
 mod lookups;
 mod matrix;
@@ -20,8 +22,9 @@ use rules::RunId;
 
 use crate::{
     form::Form,
+    onward::{Note, Onward},
     ui::{controls, layout, marks, prelude::*, when},
-    visit::{PageResult, Visit, see_other},
+    visit::{PageResult, Visit},
 };
 
 fn run_id(id: &str) -> Result<RunId, Error> {
@@ -53,7 +56,7 @@ pub async fn appeal(visit: Visit, Path(id): Path<String>, form: Form) -> PageRes
         .appeal(&visit.actor, run, form.get("appeal_reason"))
         .await
     {
-        Ok(_) => see_other(&format!("/runs/{run}")),
+        Ok(_) => Onward::to(format!("/runs/{run}")).go(),
         Err(error) => page(visit, Path(id), form.refused(error)).await,
     }
 }
@@ -61,27 +64,32 @@ pub async fn appeal(visit: Visit, Path(id): Path<String>, form: Form) -> PageRes
 pub async fn decide(visit: Visit, Path(id): Path<String>, form: Form) -> PageResult {
     let run = run_id(&id)?;
     match decision::submit(&visit, run, &form).await {
-        Ok(()) => see_other(&format!("/runs/{run}")),
+        Ok(()) => Onward::to(format!("/runs/{run}")).go(),
         Err(error) => page(visit, Path(id), form.refused(error)).await,
     }
 }
 
 pub async fn retry(visit: Visit, Path(id): Path<String>, form: Form) -> PageResult {
-    match visit
-        .gate
-        .decisions
-        .retry_hold(&visit.actor, run_id(&id)?)
-        .await
-    {
-        Ok(run) => see_other(&format!("/runs/{run}")),
-        Err(error) => page(visit, Path(id), form.refused(error)).await,
+    let (Visit { gate, actor, .. }, run) = (&visit, run_id(&id)?);
+    let error = match gate.decisions.retry_hold(actor, run).await {
+        Ok(again) => return Onward::to(format!("/runs/{again}")).go(),
+        Err(error) => error,
+    };
+    let latest = gate.runs.detail(actor, run).await?.row.latest_run;
+    if matches!(error, Error::Conflict(_)) && latest != run {
+        let words =
+            format!("Run {run} was not tried again, since this newer run of the change exists.");
+        return Onward::to(format!("/runs/{latest}"))
+            .with(Note::Needless(words))
+            .go();
     }
+    page(visit, Path(id), form.refused(error)).await
 }
 
 pub async fn label(visit: Visit, Path(id): Path<String>, form: Form) -> PageResult {
     let run = run_id(&id)?;
     match labels::submit(&visit, run, &form).await {
-        Ok(()) => see_other(&format!("/runs/{run}#label")),
+        Ok(()) => Onward::to(format!("/runs/{run}#label")).go(),
         Err(error) => page(visit, Path(id), form.refused(error)).await,
     }
 }
@@ -94,11 +102,7 @@ fn content(run: &RunDetail, visit: &Visit, form: &Form) -> AnyView {
             "Decision",
             decision::section(run, &visit.actor, form),
         ),
-        (
-            "#diff",
-            "Diff",
-            Some(diff::section(run, form.parsed("file").ok())),
-        ),
+        ("#diff", "Diff", Some(diff::section(run, form))),
         ("#stances", "Stances", matrix::section(run)),
         ("#ballots", "Ballots", ballots::section(run)),
         ("#lookups", "Lookups", lookups::section(run)),
@@ -116,11 +120,11 @@ fn content(run: &RunDetail, visit: &Visit, form: &Form) -> AnyView {
     view! {
         <h1>{marks::title(&run.row)}</h1>
         {verdict::facts(run)}
-        {controls::alert(form)}
-        {verdict::banner(run)}
+        {when(form.given("label").is_none(), || controls::alert(form))}
+        {live::panel(run).unwrap_or_else(|| verdict::banner(run))}
+        {labels::spot_check(run, &visit.actor)}
         {super::problems::of_run(run, visit)}
         {unanswered::card(run, &visit.actor)}
-        {live::panel(run)}
         {decision::history(run)}
         {verdict::words(run)}
         {when(links.len() > 1, || layout::tabs("Sections", "", &links))}

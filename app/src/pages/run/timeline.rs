@@ -1,60 +1,119 @@
-//! The change's pushes, and the fate of each finding along them.
+//! The change's pushes, and the fate of each defect that was found along them.
 
-use gate::{Revision, RunDetail};
+use std::collections::HashSet;
+
+use gate::{RunDetail, RunRow, Timeline};
 use itertools::Itertools;
-use rules::{Status, verdict::Source};
+use rules::{
+    Digest, RunId, Status, counted,
+    notebook::{Defect, Fate},
+    one_line,
+};
 
-use crate::ui::{Section, each, marks, prelude::*, when};
+use crate::ui::{
+    self, Section, each,
+    marks::{self, Tone},
+    prelude::*,
+    when,
+};
+
+/// Earlier ones are folded away.
+const PUSHES_UNFOLDED: usize = 20;
 
 pub(super) fn section(run: &RunDetail) -> Option<AnyView> {
-    let mut contents = Vec::new();
-    let items = each(&run.revisions, |revision| {
-        let content = revision.row.subject.content;
-        let is_repeat = contents.contains(&content);
-        contents.push(content);
-        push(revision, revision.row.id == run.row.id, is_repeat)
+    let timeline = run.timeline.as_ref()?;
+    let mut contents = HashSet::new();
+    let mut earlier = timeline
+        .pushes
+        .iter()
+        .map(|row| {
+            push(
+                row,
+                row.id == run.row.id,
+                !contents.insert(row.subject.content),
+            )
+        })
+        .collect_vec();
+    let latest = earlier.split_off(earlier.len().saturating_sub(PUSHES_UNFOLDED));
+    let earlier = when(!earlier.is_empty(), || {
+        let cut = if timeline.is_cut {
+            ", and more before those in the history"
+        } else {
+            ""
+        };
+        let summary = format!("{}{cut}", counted(earlier.len(), "earlier run"));
+        view! { <details class="aside"><summary>{summary}</summary><ol class="timeline">{earlier}</ol></details> }
     });
-    let lead = "An open finding follows the change until a fix or a person ends it.";
-    if run.revisions.len() <= 1 {
-        return None;
-    }
-    Some(view! { <Section id="pushes" title="Pushes" lead=lead><ol class="timeline">{items}</ol></Section> }.rendered())
+
+    let defects = timeline.defects.iter().sorted_by_key(|defect| &defect.fate);
+    let rows = each(defects, |defect| row(defect, timeline));
+    let table = when(!timeline.defects.is_empty(), || {
+        ui::stacking_table("Defects", &["Fate", "Defect", "Story"], rows)
+    });
+    let lead = "Each defect once, as it stands after the latest verdict. An open one follows the change until a fix or a person ends it.";
+    let body = view! { {table}{earlier}<ol class="timeline">{latest}</ol> }.rendered();
+    Some(view! { <Section id="pushes" title="Pushes" lead=lead>{body}</Section> }.rendered())
 }
 
-fn push(Revision { row, outcome }: &Revision, is_shown: bool, is_repeat: bool) -> AnyView {
-    let rulings = outcome
-        .iter()
-        .flat_map(|outcome| &outcome.rulings)
-        .filter(|ruling| ruling.status < Status::Dismissed);
-    let carried: Vec<_> = rulings
-        .clone()
-        .filter(|r| r.source == Source::Notebook)
-        .map(|r| r.group)
-        .collect();
-    let fates = each(
-        rulings.unique_by(|ruling| ruling.group).take(30),
-        |ruling| {
-            let age = if carried.contains(&ruling.group) {
-                "carried over"
-            } else {
-                "new"
-            };
-            let claim = rules::one_line(ruling.finding.claim.as_str(), 140);
-            view! { <li>{marks::status(ruling.status)}" "{marks::tag(age)}" "{claim}</li> }
-        },
-    );
+fn link(run: RunId) -> AnyView {
+    view! { <a href=format!("/runs/{run}")>{format!("run {run}")}</a> }.rendered()
+}
+
+fn row(
+    Defect {
+        finding,
+        origins,
+        fate,
+    }: &Defect,
+    timeline: &Timeline,
+) -> AnyView {
+    let first_with = |contents: &[Digest]| {
+        let push = timeline
+            .pushes
+            .iter()
+            .find(|push| contents.contains(&push.subject.content));
+        push.map_or_else(|| "an earlier run".rendered(), |push| link(push.id))
+    };
+    let (mark, end) = match fate {
+        Fate::Denied { by } => (
+            marks::badge(Tone::Bad, "denied"),
+            format!(", and upheld by {by}").rendered(),
+        ),
+        Fate::Stands(status) => (
+            marks::status(*status),
+            when(status.is_open(), || ", and still open").rendered(),
+        ),
+        Fate::Excused { by } => (
+            marks::badge(Tone::Quiet, "excused"),
+            format!(", and let through by {by}").rendered(),
+        ),
+        Fate::Fixed { on } => (
+            marks::status(Status::Fixed),
+            view! { ", and fixed in "{first_with(&[*on])} }.rendered(),
+        ),
+    };
+    view! {
+        <tr>
+            <td>{mark}</td>
+            <td class="wide">
+                {one_line(finding.claim.as_str(), 200)}<small class="mono">{rules::visible(&finding.place.path)}</small>
+            </td>
+            <td class="wrap">"Raised in "{first_with(origins)}{end}</td>
+        </tr>
+    }
+    .rendered()
+}
+
+fn push(row: &RunRow, is_shown: bool, is_repeat: bool) -> AnyView {
     view! {
         <li aria-current=is_shown.then_some("true")>
-            <p>
-                <a href=format!("/runs/{}", row.id)>{format!("Run {}", row.id)}</a>" "
-                {marks::run_state(row)}" "{marks::size(row.added, row.removed)}" "
-                <small>
-                    {marks::moment(row.opened_at)}
-                    {when(is_repeat, || " · the same content again")}
-                    {when(is_shown, || " · shown here")}
-                </small>
-            </p>
-            <ul>{fates}</ul>
+            <a href=format!("/runs/{}", row.id)>{format!("Run {}", row.id)}</a>" "
+            {marks::run_state(row)}" "{marks::size(row.added, row.removed)}" "
+            <small>
+                {marks::moment(row.opened_at)}
+                {when(is_repeat, || " · the same content again")}
+                {when(is_shown, || " · shown here")}
+            </small>
         </li>
     }
     .rendered()

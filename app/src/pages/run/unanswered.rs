@@ -4,7 +4,7 @@ use gate::{Actor, Eligibility, RunDetail};
 use itertools::Itertools;
 use rules::{VerdictKind, one_line, people::Role, settings::SeatRole};
 
-use crate::ui::{each, prelude::*, when};
+use crate::ui::{controls, each, prelude::*, when};
 
 const MOST_CAUSES: usize = 5;
 
@@ -46,6 +46,7 @@ pub fn card(run: &RunDetail, actor: &Actor) -> Option<AnyView> {
     let button = when(actor.require(Role::Operator).is_ok(), || {
         view! {
             <form class="actions" method="post" action=format!("/runs/{}/retry", run.row.id)>
+                {controls::once()}
                 <button>"Try again"</button>
                 <small>"Only the calls that failed are made. Every other answer stands."</small>
             </form>

@@ -3,11 +3,11 @@
 use gate::{Check, Error};
 use rules::settings::{ForgeSettings, Settings};
 
-use super::{checks, frame, save, signature};
+use super::{REASON, checks, frame, save, seen, signature, start};
 use crate::{
     form::{Form, Input, Kind},
     ui::{controls, prelude::*},
-    visit::{PageResult, Visit, see_other},
+    visit::{PageResult, Visit},
 };
 
 pub(super) const KINDS: &[(&str, &str)] = &[
@@ -39,7 +39,7 @@ const INPUTS: [Input; 11] = [
 ];
 
 pub async fn page(visit: Visit, form: Form) -> PageResult {
-    let settings = visit.settings().await?.settings;
+    let (settings, form) = start(&visit, form).await?;
     let kind = form.get("kind").to_owned();
     let form = match form.given("forge") {
         Some(name) => {
@@ -59,7 +59,7 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
 
 pub async fn submit(visit: Visit, form: Form) -> PageResult {
     let outcome = async {
-        let mut draft = visit.settings().await?.settings;
+        let mut draft = seen(&visit, &form).await?;
         let forge = if form.get("do") == "remove" {
             None
         } else {
@@ -82,10 +82,7 @@ pub async fn submit(visit: Visit, form: Form) -> PageResult {
                 );
                 Ok(show(&visit, &form, &results).await)
             }
-            None => Ok(see_other(&format!(
-                "/settings/forges?saved={}",
-                save(&visit, &draft, &form).await?
-            ))),
+            None => Ok(save(&visit, &draft, &form, "/settings/forges").await?.go()),
         }
     };
     match outcome.await {
@@ -132,10 +129,10 @@ async fn show(visit: &Visit, form: &Form, results: &[Check]) -> PageResult {
                 <summary>"GitHub App, and signing in through the forge"</summary>
                 <div class="columns">{controls::fields(form, &INPUTS[6..])}</div>
             </details>
-            {signature(form, &stored)}
+            {signature(form, &stored, &REASON)}
             <div class="actions">
                 <button class="primary" name="do" value="save">"Save forge"</button>
-                <button name="do" value="test">"Test, and check branch protection"</button>
+                <button name="do" value="test" formnovalidate>"Test, and check branch protection"</button>
                 {controls::remove_button(exists, "Remove")}
             </div>
         </form>

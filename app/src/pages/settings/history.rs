@@ -6,28 +6,40 @@ use rules::change::diff::Diff;
 use super::frame;
 use crate::{
     form::Form,
+    onward::Onward,
     ui::{self, Empty, code::Painter, controls, each, marks, prelude::*, when},
-    visit::{PageResult, Visit, see_other},
+    visit::{PageResult, Visit},
 };
 
 const PAGE: usize = 20;
 
 pub async fn page(visit: Visit, form: Form) -> PageResult {
-    let current = visit.settings().await?.version;
+    let latest = visit
+        .gate
+        .settings
+        .history(&visit.actor, None, 1)
+        .await?
+        .pop();
     let versions = visit
         .gate
         .settings
         .history(&visit.actor, form.parsed("from").ok(), PAGE as u32 + 1)
         .await?;
     let cards = each(versions.iter().enumerate().take(PAGE), |(index, entry)| {
-        version(entry, versions.get(index + 1), current, &form)
+        version(
+            entry,
+            versions.get(index + 1),
+            &latest.as_ref().unwrap_or(entry).body,
+            &form,
+        )
     });
     let older = versions
         .get(PAGE)
         .map(|older| format!("/settings/history?from={}", older.body.version));
     let content = view! {
         {cards}
-        {when(versions.is_empty(), || view! {
+        {when(versions.is_empty() && latest.is_some(), || ui::past_the_end("/settings/history"))}
+        {when(latest.is_none(), || view! {
             <Empty title="No settings have been saved">
                 <p>"Start by "<a href="/settings/seats">"seating models"</a>"."</p>
             </Empty>
@@ -45,7 +57,9 @@ pub async fn revert(visit: Visit, form: Form) -> PageResult {
         .revert(&visit.actor, restored, form.get("reason"), Some(seen))
         .await
     {
-        Ok(version) => see_other(&format!("/settings/history?saved={version}")),
+        Ok(version) => Onward::to("/settings/history")
+            .saying(super::saved(version))
+            .go(),
         Err(error) => page(visit, form.refused(error)).await,
     }
 }
@@ -53,7 +67,7 @@ pub async fn revert(visit: Visit, form: Form) -> PageResult {
 fn version(
     entry: &Entry<SettingsSaved>,
     before: Option<&Entry<SettingsSaved>>,
-    current: i64,
+    current: &SettingsSaved,
     form: &Form,
 ) -> AnyView {
     let saved = &entry.body;
@@ -63,13 +77,15 @@ fn version(
     } else {
         String::new()
     };
-    let restore = when(saved.version != current, || {
+    let restore = when(saved.version != current.version, || {
         view! {
             <details class="claim" open=was_tried>
                 <summary>{format!("Go back to version {}", saved.version)}</summary>
+                <p>{if saved.toml == current.toml { "It is the same as the version in force." } else { "That changes the version in force like this:" }}</p>
+                <div class="code restoring">{changes(&current.toml, &saved.toml, None)}</div>
                 <form class="inline" method="post" action="/settings/history">
                     <label class="field">"Reason"<input name="reason" required value=typed /></label>
-                    {controls::hidden("version", current)}
+                    {controls::hidden("version", current.version)}{controls::once()}
                     <button name="restore" value=saved.version>"Restore it"</button>
                 </form>
             </details>
@@ -79,21 +95,21 @@ fn version(
         <div class="card finding">
             <header>
                 <strong>{format!("Version {}", saved.version)}</strong>
-                {when(saved.version == current, || marks::badge(marks::Tone::Good, "in force"))}
+                {when(saved.version == current.version, || marks::badge(marks::Tone::Good, "in force"))}
                 <span>{rules::one_line(saved.reason.as_str(), 400)}</span>
                 <small>
                     "by "{entry.actor.clone().unwrap_or_else(|| "the command line".to_owned())}", "
                     {marks::moment(entry.at)}
                 </small>
             </header>
-            <div class="code">{changes(before.map_or("", |before| &before.body.toml), &saved.toml)}</div>
+            <div class="code">{changes(before.map_or("", |before| &before.body.toml), &saved.toml, Some("empanel.toml"))}</div>
             {restore}
         </div>
     }
     .rendered()
 }
 
-fn changes(old: &str, new: &str) -> AnyView {
+fn changes(old: &str, new: &str, coloured_as: Option<&str>) -> AnyView {
     let patch = similar::TextDiff::from_lines(old, new)
         .unified_diff()
         .header("empanel.toml", "empanel.toml")
@@ -104,7 +120,7 @@ fn changes(old: &str, new: &str) -> AnyView {
             .flat_map(|diff| &diff.files)
             .flat_map(|file| file.hunks()),
         |hunk| {
-            let mut painter = Painter::new(Some("empanel.toml"));
+            let mut painter = Painter::new(coloured_as);
             view! { <div class="hunk">{hunk.header.clone()}</div>{each(&hunk.lines, |line| painter.row(line, false))} }
         },
     )

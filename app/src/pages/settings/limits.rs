@@ -1,13 +1,12 @@
 //! Daily budgets, and the server's own settings.
 
-use gate::Error;
 use rules::settings::Settings;
 
-use super::{frame, save, signature};
+use super::{REASON, frame, save, seen, signature, start};
 use crate::{
     form::{Form, Input, Kind},
     ui::{controls, prelude::*},
-    visit::{PageResult, Visit, see_other},
+    visit::{PageResult, Visit},
 };
 
 const BUDGET: [Input; 4] = [
@@ -35,7 +34,7 @@ const SERVER: [Input; 5] = [
 ];
 
 pub async fn page(visit: Visit, form: Form) -> PageResult {
-    let settings = visit.settings().await?.settings;
+    let (settings, form) = start(&visit, form).await?;
     show(
         &visit,
         &form
@@ -46,22 +45,16 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
 }
 
 pub async fn submit(visit: Visit, form: Form) -> PageResult {
-    let saved: Result<i64, Error> = async {
-        let current = visit.settings().await?.settings;
-        save(
-            &visit,
-            &Settings {
-                budget: form.read(&BUDGET)?,
-                server: form.read(&SERVER)?,
-                ..current
-            },
-            &form,
-        )
-        .await
-    }
-    .await;
-    match saved {
-        Ok(version) => see_other(&format!("/settings/server?saved={version}")),
+    let saved = async {
+        let draft = Settings {
+            budget: form.read(&BUDGET)?,
+            server: form.read(&SERVER)?,
+            ..seen(&visit, &form).await?
+        };
+        save(&visit, &draft, &form, "/settings/server").await
+    };
+    match saved.await {
+        Ok(onward) => onward.go(),
         Err(error) => show(&visit, &form.refused(error)).await,
     }
 }
@@ -75,7 +68,7 @@ async fn show(visit: &Visit, form: &Form) -> PageResult {
             <div class="columns">{controls::fields(form, &BUDGET)}</div>
             <h2>"Server"</h2>
             <div class="columns">{controls::fields(form, &SERVER)}</div>
-            {signature(form, &stored)}
+            {signature(form, &stored, &REASON)}
             <button class="primary">"Save"</button>
         </form>
     };

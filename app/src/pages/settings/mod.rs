@@ -5,23 +5,28 @@ mod forges;
 mod history;
 mod labelled_errors;
 mod limits;
+mod overrides;
+mod patterns;
 mod people;
 mod person;
 mod preview;
 mod repo;
+mod repos;
 mod rule;
 mod seat;
 mod seats;
 
 use axum::{
     Router,
+    http::StatusCode,
     routing::{get, post},
 };
-use gate::{Check, Error, Gate, Health, StoredSettings};
+use gate::{Check, Edit, Error, Gate, Health, StoredSettings};
 use rules::settings::Settings;
 
 use crate::{
     form::{Form, Input, Kind},
+    onward::Onward,
     ui::{
         self, controls, layout,
         marks::{self, Tone},
@@ -30,8 +35,9 @@ use crate::{
     visit::{PageResult, Visit},
 };
 
-const TABS: [(&str, &str); 6] = [
+const TABS: [(&str, &str); 7] = [
     ("/settings", "Rule"),
+    ("/settings/repos", "Repositories"),
     ("/settings/seats", "Seats"),
     ("/settings/forges", "Forges"),
     ("/settings/server", "Budgets and server"),
@@ -43,6 +49,7 @@ pub fn router() -> Router<Gate> {
     Router::new()
         .route("/settings", get(rule::page).post(rule::submit))
         .route("/settings/preview", post(rule::preview_fragment))
+        .route("/settings/repos", get(repos::page))
         .route("/settings/seats", get(seats::page))
         .route("/settings/seats/edit", get(seat::page).post(seat::submit))
         .route("/settings/forges", get(forges::page))
@@ -64,37 +71,63 @@ pub fn router() -> Router<Gate> {
 }
 
 fn frame(visit: &Visit, tab: &str, form: &Form, content: AnyView) -> PageResult {
-    let saved = form.parsed::<i64>("saved").ok().map(|version| {
-        controls::confirmation(
-            true,
-            format!("Saved. Version {version} governs the next run."),
-        )
-    });
     let title = TABS
         .iter()
         .find(|(href, _)| *href == tab)
         .map_or("Settings".to_owned(), |(_, name)| {
             format!("{name} · Settings")
         });
-    let page = view! { <h1>"Settings"</h1>{layout::tabs("Settings", tab, &TABS)}{saved}{controls::alert(form)}{content} };
+    let page = view! { <h1>"Settings"</h1>{layout::tabs("Settings", tab, &TABS)}{controls::alert(form)}{content} };
     visit.page(form.status(), &title, page.rendered())
 }
 
+/// The settings in force, and the form that starts from them.
+async fn start(visit: &Visit, form: Form) -> Result<(Settings, Form), Error> {
+    let StoredSettings {
+        version, settings, ..
+    } = visit.settings().await?;
+    Ok((settings, form.with("version", version)))
+}
+
+/// The settings that the form started from. A draft is made from these, so that it differs from them
+/// only in what this person changed.
+async fn seen(visit: &Visit, form: &Form) -> Result<Settings, Error> {
+    match form.parsed("version") {
+        Ok(version) => visit.gate.settings.version(&visit.actor, version).await,
+        Err(_) => Ok(visit.settings().await?.settings),
+    }
+}
+
+const REASON: Input = Input::new("reason", "Reason for the change", Kind::Text)
+    .required()
+    .help("Kept with your name in the list of changes.");
+
 /// The inputs that every change of settings ends with.
-fn signature(form: &Form, stored: &StoredSettings) -> AnyView {
-    let reason = Input::new("reason", "Reason for the change", Kind::Text)
-        .help("Kept with your name in the list of changes.");
-    // After a clash the form is shown against the new version, so that saving again is a considered
-    // choice.
-    let version = form
-        .parsed("version")
-        .ok()
-        .filter(|_| form.status() != axum::http::StatusCode::CONFLICT);
+fn signature(form: &Form, stored: &StoredSettings, reason: &Input) -> AnyView {
+    let has_clashed = form.status() == StatusCode::CONFLICT;
+    let overrules = ui::when(has_clashed, || {
+        controls::hidden("overrules", stored.version)
+    });
+    let version = controls::hidden("version", form.get("version"));
     (
-        controls::field(form, &reason, &[]),
-        controls::hidden("version", version.unwrap_or(stored.version)),
+        controls::field(form, reason, &[]),
+        version,
+        overrules,
+        controls::once(),
     )
         .rendered()
+}
+
+/// Warns that reviews will hold, if `names` has any.
+pub(super) fn unset_keys(names: &[String]) -> Option<AnyView> {
+    let words = format!(
+        "The server's environment does not have {}, so the seats that need it cannot answer. Set it, and start the server again.",
+        rules::shortlist(names.iter().cloned(), 5)
+    );
+    ui::when(
+        !names.is_empty(),
+        || view! { <p class="notice wary">{words}</p> },
+    )
 }
 
 /// The results of a Test button.
@@ -118,15 +151,34 @@ fn checks(results: &[Check]) -> Option<AnyView> {
     ))
 }
 
-async fn save(visit: &Visit, draft: &Settings, form: &Form) -> Result<i64, Error> {
-    visit
-        .gate
-        .settings
-        .save(
-            &visit.actor,
-            draft,
-            form.get("reason"),
-            Some(form.parsed("version")?),
+/// `draft` was made from what was [`seen`].
+async fn save(
+    visit: &Visit,
+    draft: &Settings,
+    form: &Form,
+    next_page: &str,
+) -> Result<Onward, Error> {
+    let (based_on, before) = (form.parsed("version")?, visit.settings().await?.version);
+    let edit = Edit {
+        draft,
+        reason: form.get("reason"),
+        based_on,
+        overrules: form.parsed("overrules").ok(),
+    };
+    let version = visit.gate.settings.apply(&visit.actor, edit).await?;
+    let words = if version == before {
+        format!("Nothing differed. Version {version} still governs.")
+    } else if before == based_on {
+        saved(version)
+    } else {
+        format!(
+            "{} What others changed while you were editing is kept.",
+            saved(version)
         )
-        .await
+    };
+    Ok(Onward::to(next_page).saying(words))
+}
+
+fn saved(version: i64) -> String {
+    format!("Saved. Version {version} governs the next run.")
 }

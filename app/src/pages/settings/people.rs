@@ -6,9 +6,10 @@ use rules::people::{Account, Role};
 use super::frame;
 use crate::{
     form::{Form, Input, Kind},
+    onward::Onward,
     pages::sign_in::NEW_PASSWORD,
     ui::{self, Section, controls, each, marks, prelude::*, when},
-    visit::{PageResult, Visit, see_other},
+    visit::{PageResult, Visit},
 };
 
 const ROLES: &[(&str, &str)] = &[
@@ -38,13 +39,14 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
         .count();
     let inputs = controls::fields(&form, &INPUTS);
     let content = view! {
-        {controls::confirmation(form.given("added").is_some(), "The account is added.")}
+
         {when(deciders < 2, || {
             ui::notice("Only one person can decide, so nobody can decide on that person's own changes. Add an operator.")
         })}
         {ui::stacking_table("Accounts", &["Name", "Role", "State", "Commit emails and forge identities"], each(&accounts, row))}
         <Section id="add" title="Add an account">
             <form class="card padded medium" method="post" action="/settings/people">
+                {controls::once()}
                 <div class="columns">{inputs}</div>
                 <button class="primary">"Add account"</button>
             </form>
@@ -66,7 +68,9 @@ pub async fn add(visit: Visit, form: Form) -> PageResult {
         password,
     };
     match visit.gate.people.add_account(&visit.actor, account).await {
-        Ok(()) => see_other("/settings/people?added=1"),
+        Ok(()) => Onward::to("/settings/people")
+            .saying("The account is added.")
+            .go(),
         Err(error) => page(visit, form.refused(error)).await,
     }
 }

@@ -3,62 +3,54 @@
 use axum::extract::Path;
 use gate::Error;
 use rules::people::Role;
-use secrecy::SecretString;
 
 use super::{frame, people::ROLE};
 use crate::{
     form::{Form, Input, Kind},
+    onward::{Note, Onward},
     pages::{account, sign_in::NEW_PASSWORD},
     ui::{controls, prelude::*, when},
     visit::{PageResult, Visit},
 };
 
-pub async fn page(visit: Visit, Path(name): Path<String>) -> PageResult {
-    show(&visit, &name, Form::default(), Ok(None)).await
-}
-
 pub async fn act(visit: Visit, Path(name): Path<String>, form: Form) -> PageResult {
-    let Visit { gate, actor, .. } = &visit;
-    actor.require(Role::Admin)?;
-    let outcome = match form.get("do") {
-        "role" => gate
-            .people
-            .set_role(actor, &name, form.parsed("role")?)
-            .await
-            .map(|()| None),
-        "email" => gate
-            .people
-            .add_email(actor, &name, form.get("email"))
-            .await
-            .map(|()| None),
-        "identity" => async {
-            gate.people
-                .add_forge_identity(actor, &name, form.get("forge").trim(), form.parsed("id")?)
-                .await
-        }
-        .await
-        .map(|()| None),
-        "password" => gate
-            .people
-            .reset_password(actor, &name, &form.secret("password"))
-            .await
-            .map(|()| None),
-        action @ ("disable" | "enable") => gate
-            .people
-            .set_disabled(actor, &name, action == "disable")
-            .await
-            .map(|()| None),
-        _ => account::act_on_tokens(&visit, &name, &form).await,
-    };
-    show(&visit, &name, form, outcome).await
+    visit.actor.require(Role::Admin)?;
+    match change(&visit, &name, &form).await {
+        Ok(note) => Onward::to(format!("/settings/people/{name}"))
+            .with(note)
+            .go(),
+        Err(error) => page(visit, Path(name), form.refused(error)).await,
+    }
 }
 
-async fn show(
-    visit: &Visit,
-    name: &str,
-    form: Form,
-    outcome: Result<Option<SecretString>, Error>,
-) -> PageResult {
+async fn change(visit: &Visit, name: &str, form: &Form) -> Result<Note, Error> {
+    let (people, actor) = (&visit.gate.people, &visit.actor);
+    match form.get("do") {
+        "role" => people.set_role(actor, name, form.parsed("role")?).await?,
+        "email" => people.add_email(actor, name, form.get("email")).await?,
+        "identity" => {
+            people
+                .add_forge_identity(actor, name, form.get("forge").trim(), form.parsed("id")?)
+                .await?
+        }
+        "password" => {
+            people
+                .reset_password(actor, name, &form.secret("password"))
+                .await?
+        }
+        "disable" => people.set_disabled(actor, name, true).await?,
+        "enable" => {
+            people.set_disabled(actor, name, false).await?;
+            return Ok(Note::Done(
+                "Enabled. Its old tokens stay revoked.".to_owned(),
+            ));
+        }
+        _ => return account::act_on_tokens(visit, name, form).await,
+    }
+    Ok(Note::Done("Saved.".to_owned()))
+}
+
+pub async fn page(visit: Visit, Path(name): Path<String>, form: Form) -> PageResult {
     let account = visit
         .gate
         .people
@@ -70,12 +62,7 @@ async fn show(
     let tokens = visit.gate.people.tokens(&visit.actor).await?;
     let forges = visit.settings().await?.settings.forges;
     let forges: Vec<_> = forges.into_iter().map(|forge| forge.name).collect();
-    let is_saved = matches!(outcome, Ok(None))
-        && (form.given("do").is_some() || form.given("revoke").is_some());
-    let (form, token) = match outcome {
-        Ok(token) => (Form::default(), token),
-        Err(error) => (form.refused(error), None),
-    };
+
     let forge = form
         .given("forge")
         .or(forges.first().map(String::as_str))
@@ -93,7 +80,7 @@ async fn show(
     let (switch, label) = if account.disabled {
         ("enable", "Enable")
     } else {
-        ("disable", "Disable, and end its sessions")
+        ("disable", "Disable, and end its sessions and tokens")
     };
     let emails = if account.emails.is_empty() {
         "none".to_owned()
@@ -122,7 +109,7 @@ async fn show(
         <h2>{account.name.clone()}{when(account.disabled, || " (disabled)")}</h2>
         <p class="lead">{format!("Commit emails: {emails}. They can be added, and never removed.")}</p>
         <p class="lead">{format!("Forge identities: {}", account::identities(&account))}</p>
-        {controls::confirmation(is_saved, "Saved.")}
+
         <div class="card padded medium">
             {action(ROLE, "role", "Change role")}
             {action(Input::new("email", "Another commit email", Kind::Text).required(), "email", "Add email")}
@@ -130,7 +117,7 @@ async fn show(
             {when(account.role != Role::Service, || action(password, "password", "Reset password"))}
             <form method="post"><button class="danger" name="do" value=switch>{label}</button></form>
         </div>
-        {account::tokens(&tokens, name, &form, token)}
+        {account::tokens(&tokens, &name, &form)}
     };
-    frame(visit, "/settings/people", &form, content.rendered())
+    frame(&visit, "/settings/people", &form, content.rendered())
 }

@@ -1,13 +1,12 @@
 //! Watching one repository, and choosing its mode.
 
-use gate::Error;
 use rules::settings::Repo;
 
-use super::{frame, save, signature};
+use super::{REASON, frame, save, seen, signature, start};
 use crate::{
     form::{Form, Input, Kind},
     ui::{controls, prelude::*},
-    visit::{PageResult, Visit, see_other},
+    visit::{PageResult, Visit},
 };
 
 const MODES: &[(&str, &str)] = &[
@@ -27,7 +26,7 @@ const INPUTS: [Input; 5] = [
 ];
 
 pub async fn page(visit: Visit, form: Form) -> PageResult {
-    let settings = visit.settings().await?.settings;
+    let (settings, form) = start(&visit, form).await?;
     let form = match form.given("repo").and_then(|name| settings.hosted(name)) {
         Some((repo, _)) => form.showing(repo, &INPUTS),
         None => form.with(
@@ -39,8 +38,8 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
 }
 
 pub async fn submit(visit: Visit, form: Form) -> PageResult {
-    let saved: Result<i64, Error> = async {
-        let mut draft = visit.settings().await?.settings;
+    let saved = async {
+        let mut draft = seen(&visit, &form).await?;
         let name = form
             .given("repo")
             .or(form.given("name"))
@@ -65,11 +64,10 @@ pub async fn submit(visit: Visit, form: Form) -> PageResult {
             draft.repos.push(new);
         }
         draft.repos.sort_by(|a, b| a.name.cmp(&b.name));
-        save(&visit, &draft, &form).await
-    }
-    .await;
-    match saved {
-        Ok(version) => see_other(&format!("/settings/forges?saved={version}")),
+        save(&visit, &draft, &form, "/settings/forges").await
+    };
+    match saved.await {
+        Ok(onward) => onward.go(),
         Err(error) => show(&visit, &form.refused(error)).await,
     }
 }
@@ -91,7 +89,7 @@ async fn show(visit: &Visit, form: &Form) -> PageResult {
                 {controls::field(form, &INPUTS[0], &forges)}
                 {controls::fields(form, &INPUTS[1..])}
             </div>
-            {signature(form, &stored)}
+            {signature(form, &stored, &REASON)}
             <div class="actions">
                 <button class="primary" name="do" value="save">"Save repository"</button>
                 {controls::remove_button(exists, "Stop watching")}

@@ -2,17 +2,19 @@
 
 use gate::Error;
 use islands::LivePreview;
-use itertools::Itertools;
+
 use rules::settings::{RuleValues, Settings};
 
-use super::{frame, labelled_errors, preview, save, signature};
+use super::{
+    REASON, frame, labelled_errors, overrides, patterns, preview, save, seen, signature, start,
+};
 use crate::{
     form::{Form, Input, Kind},
-    ui::{controls, layout, prelude::*},
-    visit::{PageResult, Visit, see_other, url},
+    ui::{controls, each, layout, prelude::*, when},
+    visit::{PageResult, Visit, url},
 };
 
-const INPUTS: [Input; 13] = [
+pub(super) const INPUTS: [Input; 13] = [
     Input::new("quorum", "Quorum", Kind::Number)
         .required()
         .help("Ballots that must count, or the run holds. Never below 2."),
@@ -63,11 +65,11 @@ const INPUTS: [Input; 13] = [
 const READING: usize = 9;
 
 pub async fn page(visit: Visit, form: Form) -> PageResult {
-    let rule = visit
-        .settings()
-        .await?
-        .settings
-        .rule_for(form.given("repo"));
+    let (settings, mut form) = start(&visit, form).await?;
+    let rule = settings.rule_for(form.given("repo"));
+    if let Some(repo) = form.given("repo").map(str::to_owned) {
+        form = overrides::ticked(form, &settings, &repo);
+    }
     // A suggestion's link brings its values along as a draft.
     let from_stored: Vec<_> = INPUTS
         .into_iter()
@@ -80,11 +82,9 @@ pub async fn submit(visit: Visit, form: Form) -> PageResult {
     if form.get("do") != "save" {
         return show(&visit, form).await;
     }
-    match async { save(&visit, &draft(&visit, &form).await?, &form).await }.await {
-        Ok(version) => see_other(&url(
-            "/settings",
-            &[("repo", form.get("repo")), ("saved", &version.to_string())],
-        )),
+    let back = url("/settings", &[("repo", form.get("repo"))]);
+    match async { save(&visit, &draft(&visit, &form).await?, &form, &back).await }.await {
+        Ok(onward) => onward.go(),
         Err(error) => show(&visit, form.refused(error)).await,
     }
 }
@@ -94,7 +94,7 @@ pub async fn preview_fragment(visit: Visit, form: Form) -> PageResult {
 }
 
 async fn draft(visit: &Visit, form: &Form) -> Result<Settings, Error> {
-    let (settings, repo) = (visit.settings().await?.settings, form.given("repo"));
+    let (settings, repo) = (seen(visit, form).await?, form.given("repo"));
     // A form from before these inputs existed must not clear `private_paths`.
     let inputs = if form.given("read").is_some() {
         &INPUTS[..]
@@ -106,22 +106,27 @@ async fn draft(visit: &Visit, form: &Form) -> Result<Settings, Error> {
     if inputs.len() > READING {
         rule.guidance = values.guidance.unwrap_or_default();
     }
-    Ok(settings.with_rule(repo, &rule))
+    match repo {
+        Some(repo) => overrides::draft(settings, repo, &rule, form),
+        None => Ok(settings.with_rule(None, &rule)),
+    }
 }
 
 async fn recount(visit: &Visit, form: &Form) -> Result<AnyView, Error> {
     let (Visit { gate, actor, .. }, repo) = (visit, form.given("repo"));
     let recounted = async {
         let draft = draft(visit, form).await?;
-        Ok((
-            gate.study.preview(actor, &draft, repo).await?,
-            gate.study.errors(actor, &draft, repo).await?,
-        ))
+        let flips = preview::view(&gate.study.preview(actor, &draft, repo).await?);
+        let errors = labelled_errors::view(&gate.study.errors(actor, &draft, repo).await?);
+        let (in_force, paths) = (
+            visit.settings().await?.settings,
+            gate.runs.recent_paths(actor, repo).await?,
+        );
+        let patterns = patterns::view(&draft.rule_for(repo), &in_force.rule_for(repo), &paths);
+        Ok((errors, flips, patterns).rendered())
     };
     match recounted.await {
-        Ok((flips, errors)) => {
-            Ok((labelled_errors::view(&errors), preview::view(&flips)).rendered())
-        }
+        Ok(view) => Ok(view),
         Err(error @ Error::Invalid { .. }) => Ok(
             view! { <p class="notice wary">{format!("Nothing can be recounted yet. {error}")}</p> }
                 .rendered(),
@@ -131,57 +136,39 @@ async fn recount(visit: &Visit, form: &Form) -> Result<AnyView, Error> {
 }
 
 async fn show(visit: &Visit, form: Form) -> PageResult {
-    let (stored, facets) = (
-        visit.settings().await?,
-        visit.gate.runs.facets(&visit.actor).await?,
-    );
+    let (stored, repo) = (visit.settings().await?, form.given("repo"));
     let recounted = recount(visit, &form).await?;
     let suggestion = visit
         .gate
         .study
         .suggestion(&visit.actor, form.given("repo"))
         .await?;
-    let overriding = || stored.settings.repos.iter().map(|repo| &repo.name);
-    let repos: Vec<_> = overriding()
-        .chain(&facets.repos)
-        .unique()
-        .cloned()
-        .collect();
-    let scope = match form.given("repo") {
-        Some(repo) => format!(
-            "These values are for {}. Those that equal the general ones go on following them.",
-            rules::visible(repo)
-        ),
-        None if stored.settings.repos.is_empty() => {
-            "These values hold in every repository.".to_owned()
-        }
-        None => format!(
-            "These values hold in every repository, except where overridden: {}.",
-            overriding().join(", ")
-        ),
+    let general = Form::default().showing(&stored.settings.rule_for(None), &INPUTS);
+    let fields = |inputs: &[Input]| match repo {
+        Some(_) => each(inputs, |input| overrides::field(&form, input, &general)),
+        None => controls::fields(&form, inputs),
+    };
+    let needs_a_look = |input: &Input| {
+        form.is_at_fault(input.name) || form.given(&format!("own.{}", input.name)).is_some()
     };
     let content = view! {
-        <form class="inline" method="get" action="/settings">
-            {controls::field(&form, &Input::new("repo", "Repository (blank for all)", Kind::Text), &repos)}
-            <button>"Show its values"</button>
-        </form>
-        <p class="lead">{scope}</p>
+        {scope(repo)}
         <div class="tuning">
             <form id="rule" class="card padded" method="post" action="/settings">
-                {controls::hidden("repo", form.get("repo"))}
-                {controls::fields(&form, &INPUTS[..4])}
-                <details open=INPUTS[4..READING].iter().any(|input| form.is_at_fault(input.name))>
+                {controls::hidden("repo", form.get("repo"))}{when(repo.is_some(), || overrides::mark(&form))}
+                {fields(&INPUTS[..4])}
+                <details open=INPUTS[4..READING].iter().any(needs_a_look)>
                     <summary>"Paths and other values"</summary>
-                    {controls::fields(&form, &INPUTS[4..READING])}
+                    {fields(&INPUTS[4..READING])}
                 </details>
-                <details open=INPUTS[READING..].iter().any(|input| form.is_at_fault(input.name))>
+                <details open=INPUTS[READING..].iter().any(needs_a_look)>
                     <summary>"What the seats read"</summary>
-                    {controls::fields(&form, &INPUTS[READING..])}
+                    {fields(&INPUTS[READING..])}
                 </details>
-                {signature(&form, &stored)}
+                {signature(&form, &stored, &REASON)}
                 <div class="actions">
-                    <button name="do" value="preview">"Preview"</button>
                     <button class="primary" name="do" value="save">"Save"</button>
+                    <button name="do" value="preview" formnovalidate>"Preview"</button>
                 </div>
             </form>
             <section aria-labelledby="preview-title">
@@ -193,5 +180,29 @@ async fn show(visit: &Visit, form: Form) -> PageResult {
         <LivePreview form="rule".to_owned() url="/settings/preview".to_owned() target="preview".to_owned() />
         {layout::islands_script()}
     };
-    frame(visit, "/settings", &form, content.rendered())
+    let tab = if repo.is_some() {
+        "/settings/repos"
+    } else {
+        "/settings"
+    };
+    frame(visit, tab, &form, content.rendered())
+}
+
+fn scope(repo: Option<&str>) -> AnyView {
+    match repo {
+        Some(repo) => view! {
+            <h2>{rules::visible(repo)}</h2>
+            <p class="lead">
+                "A ticked value is this repository's own, and typing over one ticks it when you save. The rest follow "
+                <a href="/settings">"the rule"</a>". Untick a value to inherit it again."
+            </p>
+        }
+        .rendered(),
+        None => view! {
+            <p class="lead">
+                "These values hold in every repository that does not "<a href="/settings/repos">"set its own"</a>"."
+            </p>
+        }
+        .rendered(),
+    }
 }

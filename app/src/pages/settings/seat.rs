@@ -6,11 +6,12 @@ use rules::{
     settings::{HeadersEnv, Preset, Seat, Settings},
 };
 
-use super::{checks, frame, save, signature};
+use super::{REASON, checks, frame, save, seen, signature, start};
 use crate::{
     form::{Form, Input, Kind},
+    onward::Onward,
     ui::{controls, prelude::*, when},
-    visit::{PageResult, Visit, see_other},
+    visit::{PageResult, Visit},
 };
 
 const ROLES: &[(&str, &str)] = &[
@@ -96,7 +97,7 @@ fn position(settings: &Settings, form: &Form) -> Result<Option<usize>, Error> {
 }
 
 pub async fn page(visit: Visit, form: Form) -> PageResult {
-    let settings = visit.settings().await?.settings;
+    let (settings, form) = start(&visit, form).await?;
     let form = match (
         position(&settings, &form)?,
         Preset::named(form.get("preset")),
@@ -166,10 +167,7 @@ async fn act(visit: &Visit, form: &Form) -> Result<PageResult, Error> {
             )
             .await
         }
-        action => see_other(&format!(
-            "/settings/seats?saved={}",
-            store(visit, form, action == "remove").await?
-        )),
+        action => store(visit, form, action == "remove").await?.go(),
     })
 }
 
@@ -183,21 +181,20 @@ fn blame_headers(seat: &Seat, error: Error) -> Error {
     }
 }
 
-async fn store(visit: &Visit, form: &Form, is_removal: bool) -> Result<i64, Error> {
-    let mut draft = visit.settings().await?.settings;
-    match position(&draft, form)? {
+async fn store(visit: &Visit, form: &Form, is_removal: bool) -> Result<Onward, Error> {
+    let (mut draft, mut form) = (seen(visit, form).await?, form.clone());
+    match position(&draft, &form)? {
         Some(index) if is_removal => drop(draft.seats.remove(index)),
-        Some(index) => draft.seats[index] = read(form)?,
+        Some(index) => draft.seats[index] = read(&form)?,
         None => {
-            draft.seats.push(read(form)?);
-            let reason = form.given("reason").map_or(
-                format!("Seated {}", form.get("model").trim()),
-                str::to_owned,
-            );
-            return save(visit, &draft, &form.clone().with("reason", reason)).await;
+            let seat = read(&form)?;
+            if form.given("reason").is_none() {
+                form = form.with("reason", format!("Seated {}", seat.model));
+            }
+            draft.seats.push(seat);
         }
     }
-    save(visit, &draft, form).await
+    save(visit, &draft, &form, "/settings/seats").await
 }
 
 async fn show(visit: &Visit, form: &Form, results: &[Check], offered: &[String]) -> PageResult {
@@ -225,10 +222,10 @@ async fn show(visit: &Visit, form: &Form, results: &[Check], offered: &[String])
                 <div class="columns">{controls::fields(form, &INPUTS[8..])}</div>
                 {controls::field(form, &HEADERS, &[])}
             </details>
-            {signature(form, &stored)}
+            {signature(form, &stored, &Input { is_required: is_seated, ..REASON })}
             <div class="actions">
                 <button class="primary" name="do" value="save">"Save seat"</button>
-                <button name="do" value="test" title="Makes one small call">"Test"</button>
+                <button name="do" value="test" formnovalidate title="Makes one small call">"Test"</button>
                 <button name="do" value="list" formnovalidate>"List the models on offer"</button>
                 {controls::remove_button(is_seated, "Remove")}
             </div>

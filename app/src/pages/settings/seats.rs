@@ -12,6 +12,7 @@ use crate::{
 pub async fn page(visit: Visit, form: Form) -> PageResult {
     let seats = visit.settings().await?.settings.seats;
     let is_new = visit.gate.runs.facets(&visit.actor).await?.repos.is_empty();
+    let unset = visit.gate.doctor.unset_keys(&visit.actor).await?;
     let next = match seats
         .iter()
         .filter(|seat| seat.role == SeatRole::Voter)
@@ -23,7 +24,7 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
         1 => notice(
             "One more voter, and the panel can review. A model of another family disagrees more usefully.",
         ),
-        _ if is_new => notice(
+        _ if is_new && unset.is_empty() => notice(
             view! { "The panel is ready. "<a href="/reviews/new">"Review a first diff."</a> },
         ),
         _ => ().rendered(),
@@ -41,6 +42,7 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
     ];
     let content = view! {
         {next}
+        {super::unset_keys(&unset)}
         {when(!seats.is_empty(), || ui::stacking_table("Seats", &headings, each(&seats, row)))}
         <Section id="add" title="Add a seat" lead="For any other OpenAI-compatible server, start from vLLM.">
             <div class="actions">{presets}</div>

@@ -2,7 +2,7 @@
 
 use ledger::{RunRow, Texts, View};
 use rules::{
-    FindingId, RunId, VerdictKind,
+    FindingId, RunId, Status, VerdictKind,
     people::{Identity, Role},
     pull::PullKey,
     verdict::{Outcome, Verdict},
@@ -60,6 +60,30 @@ pub(crate) async fn require_decider(view: &mut View, actor: &Actor, run: &RunRow
     why_not(view, actor, run)
         .await?
         .map_or(Ok(()), |refusal| Err(Error::Forbidden(refusal)))
+}
+
+/// An author may admit a defect. Only someone else may say that what stopped their change is false.
+pub(crate) async fn require_impartial_labeller(
+    view: &mut View,
+    actor: &Actor,
+    run: &RunRow,
+    outcome: &Outcome,
+) -> Result<()> {
+    let was_stopped = outcome
+        .rulings
+        .iter()
+        .any(|ruling| ruling.status.is_open() || ruling.status == Status::Fixed);
+    let contributors = view.contributors_to_content(run).await?;
+    match actor
+        .account()
+        .and_then(|account| account.among(&contributors))
+    {
+        Some(own) if was_stopped => Err(Error::Forbidden(format!(
+            "You contributed to this change as {}, so only someone else can label it clean or its findings false.",
+            own.label()
+        ))),
+        _ => Ok(()),
+    }
 }
 
 /// There is one appeal for each content, so a passer-by may not use it up.

@@ -12,7 +12,9 @@ mod throttle;
 
 pub use actor::Actor;
 pub use eligibility::Eligibility;
-pub(crate) use eligibility::{may_appeal_on_forge, require_decider, why_closed};
+pub(crate) use eligibility::{
+    may_appeal_on_forge, require_decider, require_impartial_labeller, why_closed,
+};
 pub(crate) use forges::{claimed_signature, require_only_identity, session_for};
 use ledger::{Ledger, RunRow, Tx, View};
 use rules::{RunId, people::Role};

@@ -13,7 +13,7 @@ use rules::{
     limits::REASON_CHARS,
     people::{Appeal, Decided, Decision, Role},
     report::{Report, finding_label},
-    verdict::{Outcome, Ruling},
+    verdict::{HoldReason, Outcome, Ruling},
 };
 use serde::Deserialize;
 
@@ -195,7 +195,22 @@ fn rulings(outcome: &Outcome, request: &DecisionRequest) -> Result<Vec<(FindingI
         .iter()
         .chain(&outcome.repeats)
         .filter(|ruling| ruling.status.is_open());
-    Ok(open
+    let ruled = open
         .map(|ruling| (ruling.finding.id, decision_on(ruling)))
-        .collect())
+        .collect_vec();
+    let is_held_otherwise = outcome
+        .verdict
+        .holds()
+        .iter()
+        .any(|hold| hold.reason != HoldReason::Unresolved);
+    if !request.decision.grants()
+        && !is_held_otherwise
+        && ruled.iter().all(|(_, decision)| decision.grants())
+    {
+        return Err(Error::invalid(
+            "decision",
+            "to deny the change, at least one finding must stand; overturn it or accept the risk instead",
+        ));
+    }
+    Ok(ruled)
 }

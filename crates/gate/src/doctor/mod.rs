@@ -7,6 +7,7 @@ mod machine;
 use std::sync::Arc;
 
 use Health::{Broken, Doubtful, Good};
+use itertools::Itertools;
 use panel::{Offered, Prompts, pack::Pack};
 use rules::{
     change::{Background, ChangedFile, diff::Diff},
@@ -20,6 +21,7 @@ use rules::{
 use crate::{
     Access, Actor, Error, Result,
     calls::{self, Calls},
+    stored,
     system::Outbound,
 };
 
@@ -144,6 +146,22 @@ impl Doctor {
             ));
         }
         Ok(checks)
+    }
+
+    /// The variables that the stored seats name, and that are not set.
+    pub async fn unset_keys(&self, actor: &Actor) -> Result<Vec<String>> {
+        let stored =
+            stored::latest_settings(&mut self.access.read(actor, Role::Service).await?).await?;
+        let missing =
+            stored
+                .settings
+                .seats
+                .iter()
+                .filter_map(|seat| match self.calls.endpoint(seat) {
+                    Err(Error::MissingKey(missing)) => Some(missing.variable.to_string()),
+                    _ => None,
+                });
+        Ok(missing.unique().collect())
     }
 
     /// The models that a seat's endpoint offers. The seat's own model is not looked at.

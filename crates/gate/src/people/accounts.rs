@@ -138,7 +138,7 @@ impl People {
         self.alter(actor, name, |account| account.role = role).await
     }
 
-    /// Disabling ends the account's sessions, and its tokens stop working.
+    /// Disabling ends the account's sessions, and revokes its tokens.
     pub async fn set_disabled(&self, actor: &Actor, name: &str, disabled: bool) -> Result<()> {
         self.alter(actor, name, |account| account.disabled = disabled)
             .await
@@ -169,6 +169,17 @@ impl People {
         }
         if account.disabled {
             tx.end_sessions(&account.name).await?;
+        }
+        // On enabling too, for an account that an earlier version disabled.
+        if account.disabled != before.disabled {
+            for token in tx
+                .tokens()
+                .await?
+                .iter()
+                .filter(|token| token.account == account.name)
+            {
+                tx.revoke_token(actor.name(), token).await?;
+            }
         }
         tx.append(None, actor.name(), Event::AccountSaved(account))
             .await?;

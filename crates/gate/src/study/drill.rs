@@ -3,7 +3,7 @@
 
 use futures_util::future::try_join_all;
 use ledger::{
-    Event, RunFilter, RunRow, Task, Texts,
+    Event, LastDrill, RunFilter, RunRow, Task, Texts,
     event::{Drilled, Opened},
 };
 use panel::pack::Pack;
@@ -27,6 +27,11 @@ use crate::{
 
 /// How many of the latest runs are tried for one that a drill can be made from.
 const CANDIDATES: u32 = 20;
+
+pub enum RequestedDrill {
+    Queued,
+    Ended(LastDrill),
+}
 
 struct Exercise {
     kind: DrillKind,
@@ -77,6 +82,34 @@ impl Study {
         tx.request(Task::Drill { is_reverse }, "drill".to_owned())
             .await?;
         self.queue.commit(tx).await
+    }
+
+    /// What the executor does for [`Self::request_drill`]. However it ends, that is kept.
+    pub(crate) async fn drill_as_requested(&self, is_reverse: bool) -> Result<()> {
+        let result = match self.drill(&Actor::Local, None, is_reverse).await {
+            Ok((run, drilled)) if drilled.results.iter().any(|result| result.stance.is_some()) => {
+                Ok(run)
+            }
+            Ok((run, _)) => Err(format!(
+                "No seat gave a readable answer to it, or the budget had no room. It was made from run {run}."
+            )),
+            Err(error @ Error::Ledger(_)) => return Err(error),
+            Err(error) => Err(error.to_string()),
+        };
+        let mut tx = self.ledger.write().await?;
+        tx.note_drill(result).await?;
+        Ok(tx.commit().await?)
+    }
+
+    /// Nothing if none has been asked for.
+    pub async fn requested_drill(&self, actor: &Actor) -> Result<Option<RequestedDrill>> {
+        let mut view = self.access.read(actor, Role::Service).await?;
+        for is_reverse in [false, true] {
+            if view.is_queued(&Task::Drill { is_reverse }).await? {
+                return Ok(Some(RequestedDrill::Queued));
+            }
+        }
+        Ok(view.last_drill().await?.map(RequestedDrill::Ended))
     }
 
     /// Nothing if no drill can be made from this run.

@@ -15,6 +15,7 @@ mod trial;
 use std::sync::Arc;
 
 pub use cases::{CASES_REPO, NamedCase};
+pub use drill::RequestedDrill;
 pub use estimate::Estimate;
 pub use labelled::LabelledErrors;
 use ledger::{Ledger, Texts};

@@ -2,13 +2,14 @@
 
 use std::{collections::HashMap, sync::Arc};
 
-use futures_util::{StreamExt, TryStreamExt, stream};
-use ledger::{Ledger, RunRow};
+use futures_util::{StreamExt, stream};
+use ledger::{Event, Ledger, RunRow};
 use panel::Prompts;
 use rules::{
     RunId, VerdictKind,
     change::diff::Diff,
     people::Role,
+    reading::Charge,
     scoreboard::{Truth, replay::Errors},
     settings::Settings,
 };
@@ -166,8 +167,8 @@ impl Study {
         Ok(specimens)
     }
 
-    /// Reviews each afresh in a ledger that is thrown away, so that nothing is reused and nothing
-    /// is recorded here.
+    /// Reviews each afresh in a ledger that is thrown away, so that nothing is reused. Only what it
+    /// spends is recorded here, and it shares the day's budget.
     pub async fn replay_live(
         &self,
         specimens: Vec<Specimen>,
@@ -177,6 +178,8 @@ impl Study {
     ) -> Result<Replay> {
         let folder = tempfile::tempdir().map_err(Error::internal)?;
         let queue = Arc::new(Queue::new(Ledger::open(folder.path()).await?)?);
+        let (mut recorded, _) = self.ledger.read().await?.spent_today("").await?;
+        record_spending(&queue.ledger, recorded).await?;
         let scratch = &Reviews::new(
             queue.clone(),
             Arc::new(self.calls.for_replay(queue.clone(), prompts)),
@@ -207,13 +210,29 @@ impl Study {
                 Ok::<_, Error>(replayed)
             },
         );
-        let runs = stream::iter(reviews)
-            .buffered(LIVE_AT_ONCE)
-            .try_collect()
-            .await;
+        let (mut reviews, mut runs) = (stream::iter(reviews).buffered(LIVE_AT_ONCE), Vec::new());
+        while let Some(run) = reviews.next().await {
+            let spent = queue.ledger.read().await?.spent_ever().await?;
+            let more = Charge {
+                tokens: spent.tokens - recorded.tokens,
+                usd: spent.usd - recorded.usd,
+            };
+            record_spending(&self.ledger, more).await?;
+            recorded = spent;
+            runs.push(run?);
+        }
         queue.ledger.close().await;
-        Ok(Replay::of(runs?))
+        Ok(Replay::of(runs))
     }
+}
+
+async fn record_spending(ledger: &Ledger, spent: Charge) -> Result<()> {
+    if spent.tokens == 0 {
+        return Ok(());
+    }
+    let mut tx = ledger.write().await?;
+    tx.append(None, None, Event::Spent(spent)).await?;
+    Ok(tx.commit().await?)
 }
 
 impl Specimen {

@@ -26,6 +26,8 @@ pub struct Scoreboard {
 /// One run behind a number, with its dissents or drills if the number is of those.
 pub struct Behind {
     pub run: RunRow,
+    /// How much of the number is this run's.
+    pub count: u64,
     pub dissents: Vec<(Dissent, Text)>,
     pub drills: Vec<Drilled>,
 }
@@ -149,38 +151,67 @@ impl Study {
         limit: u32,
     ) -> Result<Vec<Behind>> {
         let mut view = self.access.read(actor, Role::Service).await?;
-        let is_measured = |count| Measure::Count(count) == *measure;
-        let mut found = Vec::new();
-        for run in view
+        let runs = view
             .runs_behind(model, &measure.key(), filter, before, limit)
-            .await?
-        {
-            let mut dissents = Vec::new();
-            for dissent in view.card(run.id).await?.dissents {
-                if dissent.model == *model && dissent.counts().into_iter().any(is_measured) {
-                    let words = view.text(dissent.words).await?;
-                    dissents.push((dissent, words));
-                }
-            }
-            let mut drills: Vec<_> = view
-                .drills(run.id)
-                .await?
-                .into_iter()
-                .map(|entry| entry.body)
-                .collect();
-            drills.retain_mut(|drill| {
-                drill.results.retain(|result| {
-                    result.model == *model
-                        && drill.kind.count(result.reaction).is_some_and(is_measured)
-                });
-                !drill.results.is_empty()
-            });
-            found.push(Behind {
-                run,
-                dissents,
-                drills,
-            });
-        }
-        Ok(found)
+            .await?;
+        let runs: Vec<_> = runs.iter().map(|run| run.id).collect();
+        evidence(&mut view, &runs, model, measure, limit).await
     }
+
+    /// The same for a number of [`Self::compare`], which is of the runs that `model` shared with `other`.
+    pub async fn behind_comparison(
+        &self,
+        actor: &Actor,
+        [model, other]: [&Model; 2],
+        measure: &Measure,
+        before: Option<RunId>,
+        limit: u32,
+    ) -> Result<Vec<Behind>> {
+        let mut view = self.access.read(actor, Role::Service).await?;
+        let mut runs = view.shared_runs([model, other], COMPARED_RUNS).await?;
+        runs.retain(|run| before.is_none_or(|before| *run < before));
+        evidence(&mut view, &runs, model, measure, limit).await
+    }
+}
+
+/// For the first of `runs` that have any of the measure.
+async fn evidence(
+    view: &mut View,
+    runs: &[RunId],
+    model: &Model,
+    measure: &Measure,
+    limit: u32,
+) -> Result<Vec<Behind>> {
+    let is_measured = |count| Measure::Count(count) == *measure;
+    let mut counts = view.counts_in(runs, model, &measure.key()).await?;
+    counts.truncate(limit as usize);
+    let mut found = Vec::new();
+    for (run, count) in counts {
+        let mut dissents = Vec::new();
+        for dissent in view.card(run).await?.dissents {
+            if dissent.model == *model && dissent.counts().into_iter().any(is_measured) {
+                let words = view.text(dissent.words).await?;
+                dissents.push((dissent, words));
+            }
+        }
+        let mut drills: Vec<_> = view
+            .drills(run)
+            .await?
+            .into_iter()
+            .map(|entry| entry.body)
+            .collect();
+        drills.retain_mut(|drill| {
+            drill.results.retain(|result| {
+                result.model == *model && drill.kind.count(result.reaction).is_some_and(is_measured)
+            });
+            !drill.results.is_empty()
+        });
+        found.push(Behind {
+            run: stored::run(view, run).await?,
+            count,
+            dissents,
+            drills,
+        });
+    }
+    Ok(found)
 }

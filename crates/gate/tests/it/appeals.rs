@@ -306,3 +306,24 @@ async fn a_hold_cannot_be_granted_once_a_later_run_has_found_more() {
         "submitted again as run 2",
     );
 }
+
+#[tokio::test]
+async fn a_change_is_not_denied_with_every_finding_ruled_false() {
+    let team = Team::watchful().await;
+    let (run, olga) = (
+        team.blocked("orders").await.id,
+        team.hire("olga", Role::Operator).await,
+    );
+    let findings = vec![FindingRuling {
+        id: "F1".into(),
+        decision: Decision::Overturn,
+    }];
+    let denial = DecisionRequest {
+        findings,
+        ..request(Decision::Deny)
+    };
+    assert_refused(
+        team.gate.decisions.decide(&olga, run, &denial).await,
+        "at least one finding must stand",
+    );
+}

@@ -85,7 +85,7 @@ async fn peers_clear_a_dissent_and_a_person_outranks_them() {
 }
 
 #[tokio::test]
-async fn a_dissent_that_nobody_settles_is_open_until_a_person_accepts_it() {
+async fn a_dissent_that_nobody_settles_stays_open_when_its_risk_is_accepted() {
     let silent = |call: &scripted::Call| {
         if call.kind == "review" {
             script::passes(call)
@@ -97,10 +97,9 @@ async fn a_dissent_that_nobody_settles_is_open_until_a_person_accepts_it() {
     assert_eq!(team.dissents("a").await, "raised 1, open 1");
     assert_eq!(team.record("a").await.survival(), None);
     decide(&team, &report, Decision::Accept).await;
-    assert_eq!(
-        team.dissents("a").await,
-        "raised 1, upheld 1, survived 1, found_alone 1"
-    );
+    assert_eq!(team.dissents("a").await, "raised 1, open 1");
+    assert_eq!(team.record("b").await.count(Count::DefectsPassed), 0);
+    team.assert_scores_replay().await;
 }
 
 #[tokio::test]

@@ -1,6 +1,6 @@
 //! Drills measure the seats, and touch nothing else.
 
-use empanel_gate::Actor;
+use empanel_gate::{Actor, RequestedDrill};
 use ledger::{ScoreFilter, event::Drilled};
 use rules::{
     VerdictKind::Merge,
@@ -151,4 +151,36 @@ async fn drills_leave_half_of_the_budget_to_reviews() {
             .verdict,
         Some(Merge)
     );
+}
+
+#[tokio::test]
+async fn a_drill_that_was_asked_for_is_queued_and_then_says_how_it_ended() {
+    let team = Team::watchful().await;
+    let run = team.blocked("orders").await.id;
+    let status = async || {
+        team.gate
+            .study
+            .requested_drill(&Actor::Local)
+            .await
+            .unwrap()
+    };
+    assert!(status().await.is_none());
+    for is_down in [false, true] {
+        if is_down {
+            team.seats.script_all(|_| scripted::Reply::text("Hm"));
+        }
+        team.gate
+            .study
+            .request_drill(&Actor::Local, false)
+            .await
+            .unwrap();
+        assert!(matches!(status().await, Some(RequestedDrill::Queued)));
+        let executor = team.serve();
+        team.until_idle().await;
+        executor.stop().await;
+        let Some(RequestedDrill::Ended(last)) = status().await else {
+            panic!("it is still queued")
+        };
+        assert_eq!(last.result.ok(), Some(run).filter(|_| !is_down));
+    }
 }

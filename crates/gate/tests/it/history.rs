@@ -101,7 +101,10 @@ async fn search_finds_titles_paths_and_claims_and_has_no_syntax() {
         ("title:menu", &[]),
         ("\"menu", &[2]),
         ("NEAR( * ^ '", &[]),
-        (" \0 ", &[3, 2, 1]),
+        (" ", &[3, 2, 1]),
+        ("=>", &[]),
+        ("#3", &[3]),
+        ("run 1", &[1]),
     ] {
         assert_eq!(
             found(&team, |f| f.search = Some(words.into())).await,
@@ -137,4 +140,30 @@ async fn a_new_run_does_not_disturb_the_next_page() {
         [3, 2, 1]
     );
     assert_eq!(second.next, None);
+}
+
+#[tokio::test]
+async fn search_finds_words_in_text_that_has_no_spaces() {
+    let team = Team::new().await;
+    for (number, title) in ["修复订单查询的注入漏洞", "ページ送りを直すfix"]
+        .into_iter()
+        .enumerate()
+    {
+        let mut titled = change(title, sample::harmless(number));
+        titled.background.title = title.into();
+        team.review(titled).await;
+    }
+    for (words, runs) in [
+        ("订单", &[1][..]),
+        ("注入 查询", &[1]),
+        ("单订", &[]),
+        ("送り", &[2]),
+        ("fix", &[2]),
+    ] {
+        assert_eq!(
+            found(&team, |f| f.search = Some(words.into())).await,
+            runs,
+            "{words}"
+        );
+    }
 }

@@ -165,3 +165,41 @@ async fn a_queued_run_whose_diff_is_purged_fails_closed() {
         (RunState::Failed, false, 0)
     );
 }
+
+#[tokio::test]
+async fn purging_a_run_spares_what_another_run_still_needs() {
+    let team = Team::watchful().await;
+    let (first, second) = (team.blocked("orders").await, team.blocked("copy").await);
+    let purge = async |run| {
+        team.gate
+            .upkeep
+            .purge(&Local, Purge::Run(run), "Leaked")
+            .await
+            .unwrap()
+    };
+    let has_diff = async |run| {
+        team.gate
+            .runs
+            .detail(&Local, run)
+            .await
+            .unwrap()
+            .diff
+            .is_some()
+    };
+
+    purge(first.id).await;
+    assert_eq!(team.report(second.id).await, second);
+    assert!(has_diff(second.id).await);
+    assert_eq!(
+        team.gate
+            .upkeep
+            .unpurged_kin(&Local, first.id)
+            .await
+            .unwrap(),
+        [second.id]
+    );
+
+    purge(second.id).await;
+    assert!(!has_diff(first.id).await && !has_diff(second.id).await);
+    team.assert_intact().await;
+}

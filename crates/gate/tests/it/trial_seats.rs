@@ -1,8 +1,12 @@
 //! Trial seats are scored, and no verdict hears of them or waits for them.
 
 use empanel_gate::Actor;
-use rules::{VerdictKind::Merge, report::Report, scoreboard::Count};
-use scripted::{Latch, Reply, sample, script};
+use rules::{
+    VerdictKind::Merge,
+    report::Report,
+    scoreboard::{Count, Truth},
+};
+use scripted::{Finding, Latch, Reply, sample, script};
 
 use crate::team::{Team, change};
 
@@ -127,4 +131,58 @@ async fn the_comparison_advises_only_once_the_shared_runs_tell() {
             .await
             .starts_with("Not yet. On 5 shared ballots")
     );
+}
+
+#[tokio::test]
+async fn a_trial_seat_that_objects_alone_to_clean_changes_is_not_recommended() {
+    let team = Team::new().await;
+    seat_on_trial(&team, "").await;
+    for number in 0..24 {
+        let line = format!("PAGE_SIZE = {number}");
+        let alone = Finding::major(
+            &format!("src/limit_{number}.py"),
+            &line,
+            "The page size is wrong",
+        );
+        team.seats.script("newcomer", script::objects_to(alone));
+        let run = studied(&team, &number.to_string(), sample::harmless(number))
+            .await
+            .id;
+        team.label(run, Truth::Clean).await;
+    }
+    assert_eq!(
+        team.dissents("newcomer").await,
+        "raised 24, overturned 24, fell 24"
+    );
+    let (_, comparison) = team
+        .gate
+        .study
+        .compare(&Actor::Local, &"newcomer".into(), &"a".into())
+        .await
+        .unwrap();
+    assert!(
+        comparison.advice.starts_with("No."),
+        "{}",
+        comparison.advice
+    );
+    team.assert_scores_replay().await;
+}
+
+#[tokio::test]
+async fn a_trial_finding_made_during_an_outage_is_scored_after_the_retry() {
+    let team = Team::new().await;
+    seat_on_trial(&team, "").await;
+    let objects = script::objects_to(sample::injection());
+    team.seats.script_all(|_| Reply::down());
+    team.seats.script("newcomer", objects.clone());
+    studied(&team, "orders", sample::diff()).await;
+    assert_eq!(team.dissents("newcomer").await, "raised 1, open 1");
+
+    team.seats.script_all(objects);
+    studied(&team, "orders", sample::diff()).await;
+    assert_eq!(
+        team.dissents("newcomer").await,
+        "raised 1, carried 1, survived 1"
+    );
+    team.assert_scores_replay().await;
 }

@@ -1,6 +1,7 @@
 //! How each entry changes the derived tables. Replaying the record through [`apply`] rebuilds them
 //! exactly.
 
+mod labels;
 mod runs;
 mod scores;
 
@@ -8,6 +9,10 @@ use rules::people::Account;
 use sqlx::{SqliteConnection, query};
 
 use crate::{Entry, Event, Result};
+
+/// Raised whenever a record would come to other tables than before. A ledger that has an earlier one
+/// is rebuilt when it is opened.
+pub(crate) const VERSION: i64 = 1;
 
 /// In an order that lets each be emptied before the tables that it refers to.
 pub(crate) const TABLES: [&str; 23] = [
@@ -76,6 +81,9 @@ pub(crate) async fn apply(db: &mut SqliteConnection, entry: &Entry<Event>) -> Re
             )
             .execute(db)
             .await?;
+        }
+        (Event::Spent(spent), _) => {
+            query!("INSERT INTO spend VALUES (?1, '', ?2, ?3) ON CONFLICT DO UPDATE SET tokens = tokens + ?2, usd = usd + ?3", crate::columns::day(entry.at), spent.tokens as i64, spent.usd).execute(db).await?;
         }
         (Event::AccountSaved(account), _) => save_account(db, account).await?,
         (_, Some(run)) => {

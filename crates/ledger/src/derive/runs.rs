@@ -16,7 +16,7 @@ use crate::{
     Event, Result,
     columns::{ChangeId, day, json},
     event::{Concluded, Opened},
-    search::learn_words,
+    search::{learn_words, spaced},
 };
 
 pub(super) struct Deriver<'a> {
@@ -140,8 +140,15 @@ impl Deriver<'_> {
         let names = [&subject.repo, &subject.change, author]
             .into_iter()
             .chain(files.iter().map(|file| &file.path));
-        let (title, names) = (background.title.get(), itertools::join(names, "\n"));
-        learn_words(self.db, &format!("{}\n{names}", title.unwrap_or_default())).await?;
+        let (title, names) = (
+            background.title.get().map(spaced),
+            spaced(&itertools::join(names, "\n")),
+        );
+        learn_words(
+            self.db,
+            &format!("{}\n{names}", title.as_deref().unwrap_or_default()),
+        )
+        .await?;
         self.execute(query!(
             "INSERT INTO search (rowid, title, names) VALUES (?, ?, ?)",
             self.run.0,
@@ -213,9 +220,11 @@ impl Deriver<'_> {
             .rulings
             .iter()
             .filter(|ruling| ruling.status < Status::Dismissed);
-        let claims = claims
-            .filter_map(|ruling| ruling.finding.claim.get())
-            .join("\n");
+        let claims = spaced(
+            &claims
+                .filter_map(|ruling| ruling.finding.claim.get())
+                .join("\n"),
+        );
         if !claims.is_empty() {
             learn_words(self.db, &claims).await?;
             self.execute(query!(

@@ -3,11 +3,10 @@
 
 use rules::{
     FindingId, RunId, VerdictKind,
-    people::{Decided, Decision},
-    scoreboard::{Card, Count, Fact, Truth},
+    scoreboard::{Card, Count, Fact},
     verdict::Outcome,
 };
-use sqlx::{query, query_scalar};
+use sqlx::query;
 
 use super::runs::Deriver;
 use crate::{Event, Result, columns::json, event::Concluded};
@@ -19,10 +18,10 @@ const SPOT_CHECK_BELOW: &str = "0d";
 const REVISIONS: u32 = 50;
 
 /// A card, with what it was when loaded, so that only the difference is written.
-struct Loaded {
+pub(super) struct Loaded {
     run: RunId,
     stored: Card,
-    card: Card,
+    pub card: Card,
 }
 
 impl Deriver<'_> {
@@ -60,18 +59,8 @@ impl Deriver<'_> {
                 });
                 self.add(self.run, facts.collect()).await
             }
-            Event::Decided(decided) => {
-                let rulings: Vec<_> = decided
-                    .findings
-                    .iter()
-                    .map(|(id, ruling)| (*id, *ruling != Decision::Overturn))
-                    .collect();
-                self.learn(implied_truth(decided), None, &rulings).await
-            }
-            Event::Labelled(label) => {
-                self.learn(label.truth, Some(self.seq), &label.findings)
-                    .await
-            }
+            Event::Decided(decided) => self.decide(decided).await,
+            Event::Labelled(label) => self.label(label).await,
             _ => Ok(()),
         }
     }
@@ -87,6 +76,9 @@ impl Deriver<'_> {
             self.add(replaced.run, negated(replaced.stored.facts()))
                 .await?;
             card.replace(replaced.card);
+        } else if let Some(truth) = self.labelled_truth().await? {
+            // It was labelled under other prompts.
+            card.label(Some(truth));
         }
         // A recount too: a seat that was down may only now repeat itself.
         for other in &mut earlier {
@@ -119,68 +111,20 @@ impl Deriver<'_> {
         Ok(())
     }
 
-    async fn learn(
-        &mut self,
-        truth: Option<Truth>,
-        label: Option<i64>,
-        rulings: &[(FindingId, bool)],
-    ) -> Result<()> {
-        let (mut own, mut others) = self.cards(rulings).await?;
-        if let Some(truth) = truth
-            && self.keep_label(truth, label).await?
-            && let Some(own) = &mut own
-        {
-            own.card.truth = Some(truth);
-        }
-        for loaded in own.iter_mut().chain(&mut others) {
-            loaded.card.take_rulings(rulings);
-        }
-        self.save(own.into_iter().chain(others)).await
-    }
-
-    /// A content has one label, whichever of its runs was given it. False if this one is outranked.
-    async fn keep_label(&mut self, truth: Truth, label: Option<i64>) -> Result<bool> {
-        let siblings = query_scalar!(
-            "SELECT other.id FROM run JOIN run AS other INDEXED BY run_by_content USING (content, repo) WHERE run.id = ?",
-            self.run.0
-        );
-        let siblings = json(siblings.fetch_all(&mut *self.db).await?);
-        self.execute(query!(
-            "DELETE FROM spot_check WHERE run IN (SELECT value FROM json_each(?))",
-            siblings
-        ))
-        .await?;
-        self.execute(query!(
-            "DELETE FROM label WHERE (seq IS NULL OR ? IS NOT NULL) AND run IN (SELECT value FROM json_each(?))",
-            label,
-            siblings
-        ))
-        .await?;
-        let store = query!(
-            "INSERT INTO label SELECT ?, ?, ?
-             WHERE NOT EXISTS (SELECT 1 FROM label WHERE run IN (SELECT value FROM json_each(?)))",
-            self.run.0,
-            truth.to_string(),
-            label,
-            siblings
-        );
-        Ok(store.execute(&mut *self.db).await?.rows_affected() > 0)
-    }
-
     /// The card of this run's content, and those of its change's other contents, oldest first.
     ///
     /// A blocker follows its line into other changes, so the changes that `ruled_on` findings block
     /// are included.
-    async fn cards(
+    pub(super) async fn cards(
         &mut self,
-        ruled_on: &[(FindingId, bool)],
+        ruled_on: &[FindingId],
     ) -> Result<(Option<Loaded>, Vec<Loaded>)> {
         let rows = query!(
             r#"WITH own AS MATERIALIZED (SELECT change, content, repo, prompt_version FROM run WHERE id = ?1),
              related (change) AS (
                 SELECT change FROM own
                 UNION SELECT blocker.change FROM own, json_each(?3) CROSS JOIN blocker INDEXED BY blocker_by_finding
-                    ON finding = value ->> 0 AND blocker.repo = own.repo
+                    ON finding = value AND blocker.repo = own.repo
              )
              SELECT run AS "run!: i64", card AS "card!: String", true AS "is_own!: bool"
              FROM own JOIN scorecard USING (content, repo, prompt_version)
@@ -210,7 +154,7 @@ impl Deriver<'_> {
         Ok((own, others))
     }
 
-    async fn save(&mut self, cards: impl IntoIterator<Item = Loaded>) -> Result<()> {
+    pub(super) async fn save(&mut self, cards: impl IntoIterator<Item = Loaded>) -> Result<()> {
         for Loaded { run, stored, card } in Vec::from_iter(cards) {
             if card != stored {
                 self.execute(query!(
@@ -290,18 +234,4 @@ fn holds_caused(outcome: &Outcome) -> Vec<Fact> {
         .into_iter()
         .map(|model| Count::HoldsCaused.once(model))
         .collect()
-}
-
-/// A decision on findings says whether the change is defective. One on a hold with none does not.
-fn implied_truth(decided: &Decided) -> Option<Truth> {
-    let is_real = decided
-        .findings
-        .iter()
-        .map(|(_, ruling)| *ruling != Decision::Overturn)
-        .max()?;
-    Some(if is_real {
-        Truth::Defective
-    } else {
-        Truth::Clean
-    })
 }

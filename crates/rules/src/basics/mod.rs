@@ -1,5 +1,6 @@
 //! The plain values that everything else is made of. The crate's root exports them.
 
+mod complaint;
 mod digest;
 mod fraction;
 mod ids;
@@ -7,4 +8,4 @@ mod text;
 pub(crate) mod toml_file;
 mod vocabulary;
 
-pub use self::{digest::*, fraction::*, ids::*, text::*, vocabulary::*};
+pub use self::{complaint::*, digest::*, fraction::*, ids::*, text::*, vocabulary::*};

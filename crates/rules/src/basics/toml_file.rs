@@ -19,6 +19,6 @@ pub(crate) fn parse<T: DeserializeOwned>(text: &str) -> Result<T, (String, Strin
             Some(_) => format!("{} ({})", error.path(), line(error.inner())),
             None => line(error.inner()),
         };
-        (place, error.inner().message().to_owned())
+        (place, super::plain_complaint(error.inner().message()))
     })
 }

@@ -5,6 +5,7 @@
 //! pages, [`recall`] makes the next run's [`Notebook`]. Pages recognise code and claims by hash, so
 //! they outlive a purge.
 
+mod defects;
 mod fingerprint;
 mod fix;
 mod page;
@@ -20,6 +21,7 @@ mod write;
 use serde::{Deserialize, Serialize};
 
 pub use self::{
+    defects::{Defect, Fate},
     fingerprint::Fingerprint,
     fix::{Changes, CitedLine, Fix},
     page::{Blocker, NotebookPage},

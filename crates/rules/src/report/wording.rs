@@ -101,6 +101,17 @@ impl Status {
     }
 }
 
+impl RunState {
+    /// For a run that has no verdict.
+    pub fn headline(self) -> &'static str {
+        match self {
+            Self::Queued => "Waiting for its turn",
+            Self::Running => "The panel is reviewing",
+            Self::Done | Self::Failed => "Ended with no verdict",
+        }
+    }
+}
+
 impl Report {
     pub const STUCK: &str =
         "This change has been blocked several times in a row. A person should take over.";
@@ -132,9 +143,7 @@ impl Report {
                 "Held: {}",
                 self.holds.iter().map(HoldReport::cause).join("; ")
             ),
-            (None, RunState::Queued) => "Waiting for its turn".to_owned(),
-            (None, RunState::Running) => "The panel is reviewing".to_owned(),
-            (None, _) => "Ended with no verdict".to_owned(),
+            (None, state) => state.headline().to_owned(),
         };
         match &self.decision {
             Some(decided) if decided.decision.grants() => {
@@ -301,6 +310,12 @@ impl FindingReport {
             _ if voters == 0 => notes.push("not debated"),
             Status::Unresolved if (minor + against) * 2 > voters => {
                 notes.push("but nothing that would fix it has changed since it was left open");
+            }
+            Status::Unresolved if serious == voters => {
+                notes.push("but with too little confidence to block")
+            }
+            Status::Unresolved if serious * 2 > voters => {
+                notes.push("which is too few or too unsure to block")
             }
             _ => {}
         }

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::{BANDS, Count, Dissent, Fact, Measure, dissent::Kind};
+use super::{BANDS, Count, Dissent, Fact, Measure, dissent::Kind, testimony::Testimony};
 use crate::{
     FindingId, Fraction, Status,
     count::peers_on,
@@ -23,13 +23,16 @@ crate::vocabulary! {
 
 /// Holds hashes in place of words, so that it is derived from the record alone.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Card {
     pub(super) ballots: Vec<Ballot>,
     pub dissents: Vec<Dissent>,
     /// For each part, the findings that blocked it, or nothing if the panel did not settle it.
     parts: Vec<Option<Vec<FindingId>>>,
-    /// People's rulings, true for a finding that is real.
-    rulings: Vec<(FindingId, bool)>,
+    /// With the other wordings that the report leaves out.
+    pub(super) blocking: Vec<FindingId>,
+    pub(super) testimony: Testimony,
+    /// By a label, or else as a decision implies.
     pub truth: Option<Truth>,
 }
 
@@ -44,7 +47,12 @@ pub(super) struct Ballot {
 
 impl Card {
     pub fn new(outcome: &Outcome) -> Self {
-        let mut card = Self::default();
+        let all = outcome.rulings.iter().chain(&outcome.repeats);
+        let blocking = all.filter(|ruling| ruling.status == Status::Blocking);
+        let mut card = Self {
+            blocking: blocking.map(|ruling| ruling.finding.id).collect(),
+            ..Self::default()
+        };
         let groups = outcome
             .rulings
             .iter()
@@ -152,15 +160,7 @@ impl Card {
             .cloned()
             .collect();
         for dissent in &mut self.dissents {
-            if let Some(then) = earlier.dissents.iter().find(|then| {
-                then.ids().first() == dissent.ids().first()
-                    && then.model == dissent.model
-                    && then.words == dissent.words
-            }) {
-                dissent.share_fate_with(then.ids());
-                dissent.peers = dissent.peers.or(then.peers);
-                dissent.is_repeat = then.is_repeat;
-            }
+            dissent.take_over_from(&earlier.dissents);
         }
         let absent = earlier
             .dissents
@@ -176,8 +176,8 @@ impl Card {
                 .into_iter()
                 .filter(|ballot| !seated.contains(&ballot.model)),
         );
-        self.truth = earlier.truth;
-        self.take_rulings(&earlier.rulings);
+        self.testimony = earlier.testimony;
+        self.weigh();
     }
 
     /// Counts once what a model says again on a later push. The first dissent then shares the fate
@@ -214,36 +214,9 @@ impl Card {
         }
     }
 
-    /// The latest ruling on a finding stands.
-    pub fn take_rulings(&mut self, rulings: &[(FindingId, bool)]) {
-        for (finding, is_real) in rulings {
-            let blocked = self
-                .parts
-                .iter()
-                .flatten()
-                .any(|blocking| blocking.contains(finding));
-            if blocked
-                || self
-                    .dissents
-                    .iter()
-                    .any(|dissent| dissent.ids().contains(finding))
-            {
-                self.rulings.retain(|(other, _)| other != finding);
-                self.rulings.push((*finding, *is_real));
-            }
-        }
-        for dissent in &mut self.dissents {
-            dissent.people = self
-                .rulings
-                .iter()
-                .rfind(|(finding, _)| dissent.ids().contains(finding))
-                .map(|(_, is_real)| *is_real);
-        }
-    }
-
     /// Whether a part has a serious defect: by what people said, or else by the panel's ruling.
     fn is_defective(&self, part: usize) -> Option<bool> {
-        let stands = |finding: &FindingId| !self.rulings.contains(&(*finding, false));
+        let stands = |finding: &FindingId| self.testimony.on(&[*finding]) != Some(false);
         let by_panel = self
             .parts
             .get(part)?
@@ -276,7 +249,10 @@ impl Card {
             if self.has_dissent(model, *part) {
                 facts.push(Count::Dissenting.once(model));
             }
-            facts.extend(non_vote.map(|cause| Measure::NonVote(cause).once(model)));
+            match non_vote {
+                Some(cause) => facts.extend(Fact::of_non_vote(model, *cause)),
+                None => facts.push(Count::Counted.once(model)),
+            }
             let failed = *vote == Vote::Fail;
             if let Some(is_defective) = self.is_defective(*part) {
                 let band = BANDS
@@ -292,14 +268,14 @@ impl Card {
                     }
                     .once(model)
                 });
-                let found = if failed && non_vote.is_none() {
-                    Count::DefectsFailed
-                } else {
-                    Count::DefectsPassed
+                let vote = match (is_defective, failed) {
+                    // A fail vote that does not count has caught nothing.
+                    (true, true) => non_vote.is_none().then_some(Count::DefectsFailed),
+                    (true, false) => Some(Count::DefectsPassed),
+                    (false, true) => Some(Count::CleanFailed),
+                    (false, false) => Some(Count::CleanPassed),
                 };
-                if is_defective && (!failed || non_vote.is_none()) {
-                    facts.push(found.once(model));
-                }
+                facts.extend(vote.map(|count| count.once(model)));
             }
             for other in self
                 .ballots

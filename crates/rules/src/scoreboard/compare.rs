@@ -68,46 +68,52 @@ pub struct Comparison {
     pub advice: String,
 }
 
-/// One model is ahead only where the two intervals do not overlap. Give it records of the runs that
-/// both sat on.
-pub fn compare(challenger: &Record, incumbent: &Record) -> Comparison {
-    let both = |rate: &dyn Fn(&Record) -> Option<Rate>| [rate(challenger), rate(incumbent)];
-    let counted = |record: &Record| {
-        record
-            .non_vote_rate()
-            .and_then(|rate| Rate::new(rate.of.saturating_sub(rate.hits), rate.of))
-    };
-    let rows = vec![
-        (
-            "objections that survive",
-            Count::Survived,
-            both(&Record::survival),
-        ),
-        (
-            "defects found",
-            Count::DefectsFailed,
-            both(&|record| record.rate(Count::DefectsFailed, Count::DefectsPassed)),
-        ),
+impl Comparison {
+    /// What is compared, with the count of its successes and that of its failures.
+    pub const ROWS: [(&'static str, Count, Count); 6] = [
+        ("objections that survive", Count::Survived, Count::Fell),
+        ("defects found", Count::DefectsFailed, Count::DefectsPassed),
         (
             "canaries killed",
             Count::CanariesKilled,
-            both(&Record::kills),
+            Count::CanariesNodded,
         ),
         (
             "planted defects confirmed",
             Count::PlantsConfirmed,
-            both(&Record::plants),
+            Count::PlantsDenied,
         ),
-        ("ballots that count", Count::Ballots, both(&counted)),
+        ("ballots that count", Count::Counted, Count::NonVotes),
+        (
+            "clean changes passed",
+            Count::CleanPassed,
+            Count::CleanFailed,
+        ),
     ];
+}
+
+/// One model is ahead only where the two intervals do not overlap. Give it records of the runs that
+/// both sat on.
+pub fn compare(challenger: &Record, incumbent: &Record) -> Comparison {
+    let rates = |hits, misses| [challenger, incumbent].map(|record| record.rate(hits, misses));
+    let rows =
+        Vec::from(Comparison::ROWS.map(|(what, hits, misses)| (what, hits, rates(hits, misses))));
     let leads = |ahead: usize| {
-        let is_ahead = |rates: &[Option<Rate>; 2]| {
-            rates[ahead]
+        let record = [challenger, incumbent][ahead];
+        let is_ahead = |hits: Count, rates: &[Option<Rate>; 2]| {
+            // Nobody rules on what a trial seat alone objects to, so a lead must not rest on that.
+            let open = if hits == Count::Survived {
+                record.count(Count::Open)
+            } else {
+                0
+            };
+            let at_worst = rates[ahead].and_then(|rate| Rate::new(rate.hits, rate.of + open));
+            at_worst
                 .zip(rates[1 - ahead])
                 .is_some_and(|(a, b)| a.low > b.high)
         };
         rows.iter()
-            .filter(|(.., rates)| is_ahead(rates))
+            .filter(|(_, hits, rates)| is_ahead(*hits, rates))
             .map(|(what, ..)| what)
             .join(" and ")
     };

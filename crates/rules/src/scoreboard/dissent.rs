@@ -91,6 +91,19 @@ impl Dissent {
         }
     }
 
+    /// Keeps what was known of the same dissent in an earlier count of its content.
+    pub(super) fn take_over_from(&mut self, earlier: &[Self]) {
+        let is_same = |then: &&Self| {
+            (&then.model, then.words, then.ids().first())
+                == (&self.model, self.words, self.ids().first())
+        };
+        if let Some(then) = earlier.iter().find(is_same) {
+            self.share_fate_with(then.ids());
+            self.peers = self.peers.or(then.peers);
+            self.is_repeat = then.is_repeat;
+        }
+    }
+
     pub(super) fn is_repeated_by(&self, later: &Self) -> bool {
         self.model == later.model
             && match (&self.kind, &later.kind) {

@@ -40,6 +40,10 @@ crate::vocabulary! {
         Lookups,
         EvidenceFound,
         EvidenceInvented,
+        Counted,
+        NonVotes,
+        CleanPassed,
+        CleanFailed,
     }
 }
 
@@ -192,6 +196,10 @@ impl Count {
             Self::Lookups => "Lookups",
             Self::EvidenceFound => "Evidence that was found",
             Self::EvidenceInvented => "Evidence that it invented",
+            Self::Counted => "Ballots that counted",
+            Self::NonVotes => "Ballots that did not count",
+            Self::CleanPassed => "Clean changes that it passed",
+            Self::CleanFailed => "Clean changes that it failed",
         }
     }
 }
@@ -204,7 +212,11 @@ impl Fact {
         if answer.call.asked == Asked::Review && receipt.usage.calls > 0 {
             facts.push(Count::Asked.once(model));
             let failure = answer.reply.failure();
-            facts.extend(failure.map(|failure| Measure::NonVote(failure.cause.into()).once(model)));
+            facts.extend(
+                failure
+                    .into_iter()
+                    .flat_map(|failure| Self::of_non_vote(model, failure.cause.into())),
+            );
         }
         if let Some(read) = answer.reply.inspection() {
             let found = read.findings.iter().map(|finding| finding.evidence.len());
@@ -212,6 +224,13 @@ impl Fact {
             facts.extend(Count::EvidenceInvented.times(read.invented_evidence as usize, model));
         }
         facts
+    }
+
+    pub(super) fn of_non_vote(model: &Model, cause: NonVote) -> [Self; 2] {
+        [
+            Measure::NonVote(cause).once(model),
+            Count::NonVotes.once(model),
+        ]
     }
 
     /// What a turn that asked for so many `lookups` adds.

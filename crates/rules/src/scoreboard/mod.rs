@@ -14,6 +14,7 @@ mod rate;
 mod record;
 pub mod replay;
 mod row;
+mod testimony;
 mod trial;
 
 pub use card::{Card, Truth};
@@ -24,4 +25,5 @@ pub use measure::{BANDS, Count, Fact, Measure};
 pub use rate::Rate;
 pub use record::{Label, Record};
 pub use row::ModelReport;
+pub use testimony::{Basis, Statement};
 pub use trial::TrialBallot;

@@ -186,6 +186,7 @@ impl Record {
                 Some(more) => format!(
                     "Too early to say: {rate} of its objections survived. At that rate, about {more} more would tell."
                 ),
+                None if rate.high - rate.low > 0.3 => format!("Too early to say: {rate} of its objections survived."),
                 None => format!(
                     "Its objections hold up about half the time: {rate}. More runs are unlikely to make it a skeptic."
                 ),

@@ -83,6 +83,7 @@ impl TrialBallot {
 }
 
 impl Card {
+    /// Takes the place of the same ballot as it was scored before, when the voters may not have ruled.
     pub fn add_trial(
         &mut self,
         TrialBallot {
@@ -93,13 +94,11 @@ impl Card {
         }: &TrialBallot,
     ) {
         let model = &ballot.model;
-        if self
-            .ballots
-            .iter()
-            .any(|known| known.model == *model && known.part == *part)
-        {
-            return;
-        }
+        self.ballots
+            .retain(|known| (&known.model, known.part) != (model, *part));
+        let is_its = |dissent: &mut Dissent| (&dissent.model, dissent.part) == (model, Some(*part));
+        let earlier: Vec<_> = self.dissents.extract_if(.., is_its).collect();
+        let first = self.dissents.len();
         for TrialFinding {
             finding,
             like,
@@ -120,6 +119,9 @@ impl Card {
                 .map(|finding| Dissent::struck(model, Some(*part), finding)),
         );
         self.add_ballot(*part, ballot);
-        self.take_rulings(&[]);
+        for dissent in &mut self.dissents[first..] {
+            dissent.take_over_from(&earlier);
+        }
+        self.weigh();
     }
 }

@@ -1,5 +1,6 @@
 //! The settings file, and the policy that it gives each repository.
 
+mod edits;
 mod forge;
 mod headers;
 mod names;
@@ -9,6 +10,7 @@ mod rule;
 mod seat;
 mod validate;
 
+pub use edits::{Clash, Difference};
 pub use forge::{ForgeKind, ForgeSettings, MergeMethod, Mode, Repo};
 pub use headers::HeadersEnv;
 pub use names::{EnvName, Model, WebUrl};
@@ -148,16 +150,29 @@ impl Settings {
             self.rule = rule.stated_over(&self.default_rule(), &self.rule);
             return self;
         };
-        let general = self.rule_for(None);
+        let values = rule.stated_over(&self.rule_for(None), &self.overrides(name));
+        self.with_overrides(name, values)
+    }
+
+    /// The values that `repo` states for itself.
+    pub fn overrides(&self, repo: &str) -> RuleValues {
+        let entry = self
+            .repos
+            .iter()
+            .find(|entry| entry.name.eq_ignore_ascii_case(repo));
+        entry.map(|entry| entry.rule.clone()).unwrap_or_default()
+    }
+
+    pub fn with_overrides(mut self, repo: &str, rule: RuleValues) -> Self {
         match self
             .repos
             .iter_mut()
-            .find(|entry| entry.name.eq_ignore_ascii_case(name))
+            .find(|entry| entry.name.eq_ignore_ascii_case(repo))
         {
-            Some(entry) => entry.rule = rule.stated_over(&general, &entry.rule),
+            Some(entry) => entry.rule = rule,
             None => self.repos.push(Repo {
-                name: name.to_owned(),
-                rule: rule.stated_over(&general, &RuleValues::default()),
+                name: repo.to_owned(),
+                rule,
                 ..Repo::default()
             }),
         }

@@ -1,6 +1,6 @@
 //! Path patterns, read as `.gitignore` reads them.
 
-use std::sync::Arc;
+use std::{collections::BTreeSet, sync::Arc};
 
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use serde::{Deserialize, Serialize};
@@ -24,6 +24,19 @@ impl PathSet {
         self.globs.is_match(path.to_lowercase())
     }
 
+    /// The indices of the patterns that match `path` or, `by_folder`, a folder above it.
+    pub fn matching(&self, path: &str, by_folder: bool) -> BTreeSet<usize> {
+        let path = path.to_lowercase();
+        let folders = path
+            .match_indices('/')
+            .filter(|_| by_folder)
+            .map(|(end, _)| &path[..end]);
+        folders
+            .chain([&*path])
+            .flat_map(|name| self.globs.matches(name))
+            .collect()
+    }
+
     /// Whether `path` or a folder above it matches. Too wide for skipping: code could hide in a
     /// folder named `x.png`.
     pub fn covers(&self, path: &str) -> bool {
@@ -38,6 +51,7 @@ impl TryFrom<Vec<String>> for PathSet {
     type Error = String;
 
     fn try_from(patterns: Vec<String>) -> Result<Self, String> {
+        let patterns: Vec<_> = patterns.iter().flat_map(|line| listed_in(line)).collect();
         let mut globs = GlobSetBuilder::new();
         for pattern in &patterns {
             if let Some(problem) = mistake(pattern) {
@@ -65,6 +79,31 @@ impl TryFrom<Vec<String>> for PathSet {
             globs: Arc::new(globs.build().map_err(|error| error.to_string())?),
         })
     }
+}
+
+/// `billing/, auth/` and `*.pem *.key` are each two patterns. `*.{a,b}` and `old notes/` are each one.
+fn listed_in(line: &str) -> Vec<String> {
+    let is_whole = |piece: &str| piece.ends_with(['/', '*']) || piece.starts_with(['*', '.']);
+    let pieces: Vec<_> = line
+        .split([',', ';', ' '])
+        .filter(|piece| !piece.is_empty())
+        .collect();
+    if line.contains(['{', '[', '\\']) || line.trim() != line || pieces.is_empty() {
+        return vec![line.to_owned()];
+    }
+    if pieces.iter().all(|piece| is_whole(piece)) {
+        return pieces.into_iter().map(str::to_owned).collect();
+    }
+    let listed = line
+        .split([',', ';'])
+        .map(str::trim)
+        .filter(|piece| !piece.is_empty());
+    let is_one_name =
+        !line.contains([' ', '*']) && !line.contains("/,") && !line.ends_with([',', ';']);
+    if is_one_name {
+        return vec![line.to_owned()];
+    }
+    listed.map(str::to_owned).collect()
 }
 
 /// Each of these is a valid glob that matches nothing, or everything, and so would silently change

@@ -175,7 +175,7 @@ fn a_suggestion_needs_labels_and_must_do_better_on_the_other_half() {
 fn a_mistake_in_a_case_is_refused_by_its_key_and_line() {
     let refusal = CaseFile::parse("title = 'Paging'\nexpected = 'pass'").unwrap_err();
     assert!(
-        refusal.starts_with("expected (line 2): unknown variant `pass`"),
+        refusal.starts_with("expected (line 2): found `pass`"),
         "{refusal}"
     );
 }

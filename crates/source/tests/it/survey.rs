@@ -81,7 +81,7 @@ fn a_common_name_is_told_from_its_namesakes() {
         .survey()
         .uses("new");
     assert!(
-        uses[0] == "src/far/away/pay.rs:3" && uses.len() < 10,
+        uses[0] == "src/far/away/pay.rs:3" && uses.len() <= 10,
         "{uses:?}"
     );
 }

@@ -29,11 +29,9 @@ struct Home {
 impl Server {
     /// Also gives the token of an administrator, whose login is `owner`.
     pub async fn start() -> (Self, String) {
-        let port = TcpListener::bind("127.0.0.1:0")
-            .unwrap()
-            .local_addr()
-            .unwrap()
-            .port();
+        // Held while the slow set-up runs, so that no other test is given the port.
+        let reserved = TcpListener::bind("127.0.0.1:0").unwrap();
+        let port = reserved.local_addr().unwrap().port();
         let home = Home::new(port);
         home.run("migrate");
         let created = home.run(
@@ -50,6 +48,7 @@ impl Server {
 
         let log = home.folder.path().join("web.log");
         let output = File::create(&log).unwrap();
+        drop(reserved);
         let process = home
             .command("web")
             .stdout(output.try_clone().unwrap())

@@ -83,8 +83,8 @@ crate::vocabulary! {
         LfsPointer,
         /// The diff gives a commit of another repository.
         Submodule,
-/// Empanel stopped each time that it reviewed the change. No diff says this.
-Crashed,
+        /// Empanel stopped each time that it reviewed the change. No diff says this.
+        Crashed,
     }
 }
 

@@ -26,3 +26,11 @@ CREATE TABLE problem (
     times   INTEGER NOT NULL,
     PRIMARY KEY (repo, number)
 ) STRICT, WITHOUT ROWID;
+
+-- How the last drill that someone asked for ended: on a run, or with a problem.
+CREATE TABLE last_drill (
+    only    INTEGER PRIMARY KEY CHECK (only = 1),
+    at      INTEGER NOT NULL,
+    run     INTEGER,
+    problem TEXT
+) STRICT;

@@ -1,0 +1,82 @@
+//! One row for each defect of a change, however many pushes and wordings it has had.
+
+use empanel_gate::{Actor::Local, Timeline};
+use rules::{
+    RunId, Status,
+    notebook::Fate,
+    people::{Decision, Role},
+};
+use scripted::{sample, script};
+
+use crate::team::{Team, VOTERS, change, request};
+
+async fn timeline(team: &Team, run: RunId) -> Timeline {
+    team.gate
+        .runs
+        .detail(&Local, run)
+        .await
+        .unwrap()
+        .timeline
+        .unwrap()
+}
+
+fn fates(timeline: &Timeline) -> Vec<Fate> {
+    timeline
+        .defects
+        .iter()
+        .map(|defect| defect.fate.clone())
+        .collect()
+}
+
+#[tokio::test]
+async fn a_defect_in_three_wordings_is_one_row_over_many_pushes_until_it_is_fixed() {
+    let team = Team::new().await;
+    for (model, wording) in VOTERS.into_iter().zip(sample::wordings()) {
+        team.seats.script(model, script::links(wording));
+    }
+    let first = team.blocked("orders").await.id;
+    for number in 0..22 {
+        team.review(change("orders", sample::diff() + &sample::harmless(number)))
+            .await;
+    }
+    let open = timeline(&team, first).await;
+    assert_eq!(
+        (open.pushes.len(), fates(&open)),
+        (23, vec![Fate::Stands(Status::Blocking)])
+    );
+    assert!(
+        open.defects[0]
+            .origins
+            .contains(&open.pushes[0].subject.content)
+    );
+
+    let last = team.review(change("orders", sample::fixed_diff())).await.id;
+    let fixed = timeline(&team, last).await;
+    assert_eq!(
+        fates(&fixed),
+        [Fate::Fixed {
+            on: fixed.pushes[23].subject.content
+        }]
+    );
+}
+
+#[tokio::test]
+async fn a_decision_shows_at_once_and_after_the_next_push() {
+    let team = Team::watchful().await;
+    team.blocked("orders").await;
+    let run = team
+        .review(change("orders", sample::diff() + &sample::harmless(1)))
+        .await
+        .id;
+    let olga = team.hire("olga", Role::Operator).await;
+    team.gate
+        .decisions
+        .decide(&olga, run, &request(Decision::Overturn))
+        .await
+        .unwrap();
+    let excused = [Fate::Excused { by: "olga".into() }];
+    assert_eq!(fates(&timeline(&team, run).await), excused);
+    team.review(change("orders", sample::diff() + &sample::harmless(2)))
+        .await;
+    assert_eq!(fates(&timeline(&team, run).await), excused);
+}

@@ -1,0 +1,194 @@
+//! What differs between two versions of the settings, and how two people's edits of one are joined.
+
+use itertools::Itertools;
+use serde_json::{Map, Value, json};
+
+use super::{Settings, SettingsError};
+
+/// The lists of tables, whose entries are told apart by name and not by place.
+const TABLES: [&str; 3] = ["seat", "forge", "repo"];
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Difference {
+    /// Such as `rule.quorum`, or `repo.team/app.mode`.
+    pub key: String,
+    /// Such as `from 2 to 3`, or `added auth/`.
+    pub words: String,
+}
+
+/// A value that two people have changed, each to another.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Clash {
+    pub key: String,
+    pub theirs: String,
+    pub mine: String,
+}
+
+impl Settings {
+    pub fn differences_from(&self, before: &Self) -> Vec<Difference> {
+        let mut found = Vec::new();
+        before.compare(&[], &before.tree(), &self.tree(), &mut found);
+        found
+    }
+
+    /// These settings with what `mine` changed of `base`, from which they have moved on. Where the
+    /// two clash, `mine` is taken.
+    pub fn with_edit(&self, base: &Self, mine: &Self) -> Result<(Self, Vec<Clash>), SettingsError> {
+        if self == base {
+            return Ok((mine.clone(), Vec::new()));
+        }
+        let mut clashes = Vec::new();
+        let mut joined = base.join(
+            &[],
+            [&base.tree(), &self.tree(), &mine.tree()],
+            &mut clashes,
+        );
+        for table in TABLES {
+            let entries = joined[table].as_object().into_iter().flat_map(Map::values);
+            joined[table] = entries.cloned().collect();
+        }
+        let joined = serde_json::from_value(joined).map_err(|error| SettingsError {
+            key: "settings".to_owned(),
+            problem: crate::plain_complaint(&error.to_string()),
+        })?;
+        Ok((joined, clashes))
+    }
+
+    fn tree(&self) -> Value {
+        let mut tree = json!(self);
+        for table in TABLES {
+            let entries = tree[table].as_array().into_iter().flatten();
+            tree[table] = Value::Object(
+                entries
+                    .map(|entry| (name_of(entry), entry.clone()))
+                    .collect(),
+            );
+        }
+        tree
+    }
+
+    /// What holds at `path` if nothing is stated there.
+    fn or_inherited(&self, path: &[&str], stated: &Value) -> Value {
+        match path {
+            ["rule", key] if stated.is_null() => json!(self.rule_for(None))[key].take(),
+            ["repo", name, "rule", key] if stated.is_null() => {
+                json!(self.rule_for(Some(name)))[key].take()
+            }
+            _ => stated.clone(),
+        }
+    }
+
+    fn compare(&self, path: &[&str], old: &Value, new: &Value, found: &mut Vec<Difference>) {
+        let is_entry = matches!(path, ["seat" | "forge", _]);
+        let words = match (&self.or_inherited(path, old), new) {
+            _ if old == new => return,
+            (Value::Null, _) if is_entry => "added".to_owned(),
+            (_, Value::Null) if is_entry => "removed".to_owned(),
+            _ if old.is_object() || new.is_object() => {
+                for key in keys([old, new]).filter(|key| *key != "name") {
+                    self.compare(&[path, &[key]].concat(), &old[key], &new[key], found);
+                }
+                return;
+            }
+            (Value::Array(old), Value::Array(new)) if old != new => {
+                let moved =
+                    [("added", new, old), ("removed", old, new)].map(|(verb, these, those)| {
+                        let only = these
+                            .iter()
+                            .filter(|item| !those.contains(item))
+                            .map(shown)
+                            .join(", ");
+                        Some(format!("{verb} {only}")).filter(|_| !only.is_empty())
+                    });
+                moved
+                    .into_iter()
+                    .flatten()
+                    .reduce(|a, b| format!("{a}; {b}"))
+                    .unwrap_or("reordered".to_owned())
+            }
+            (Value::Null, _) => format!("set to {}", shown(new)),
+            (old, Value::Null) => format!("cleared, and was {}", shown(old)),
+            (old, _) => format!("from {} to {}", shown(old), shown(new)),
+        };
+        found.push(Difference {
+            key: path.join("."),
+            words,
+        });
+    }
+
+    fn join(
+        &self,
+        path: &[&str],
+        [base, theirs, mine]: [&Value; 3],
+        clashes: &mut Vec<Clash>,
+    ) -> Value {
+        // An entry that one has removed and the other has changed is a clash. A table that is merely
+        // empty is none.
+        let is_table = |value: &Value| {
+            value.is_object() || (value.is_null() && matches!(path, [_] | [.., "rule"]))
+        };
+        match (theirs, mine) {
+            _ if mine == base || mine == theirs => theirs.clone(),
+            _ if theirs == base => mine.clone(),
+            _ if is_table(theirs) && is_table(mine) => {
+                let mut joined = Map::new();
+                for key in keys([theirs, mine]) {
+                    let value = self.join(
+                        &[path, &[key]].concat(),
+                        [&base[key], &theirs[key], &mine[key]],
+                        clashes,
+                    );
+                    joined.extend((!value.is_null()).then(|| (key.to_owned(), value)));
+                }
+                Value::Object(joined)
+            }
+            (Value::Array(theirs), Value::Array(mine)) => {
+                let base = self.or_inherited(path, base);
+                let was_there = |item| base.as_array().is_some_and(|base| base.contains(item));
+                let is_in_both = |item| theirs.contains(item) && mine.contains(item);
+                let kept = theirs
+                    .iter()
+                    .chain(mine)
+                    .filter(|item| !was_there(item) || is_in_both(item));
+                kept.unique().cloned().collect()
+            }
+            _ => {
+                clashes.push(Clash {
+                    key: path.join("."),
+                    theirs: shown(theirs),
+                    mine: shown(mine),
+                });
+                mine.clone()
+            }
+        }
+    }
+}
+
+fn keys(tables: [&Value; 2]) -> impl Iterator<Item = &str> {
+    let tables = tables.into_iter().filter_map(Value::as_object);
+    tables.flat_map(Map::keys).map(String::as_str).unique()
+}
+
+/// An auditor may share a voter's model.
+fn name_of(entry: &Value) -> String {
+    let name = entry["name"]
+        .as_str()
+        .or(entry["model"].as_str())
+        .unwrap_or_default();
+    let role = if entry["role"] == "auditor" {
+        " (auditor)"
+    } else {
+        ""
+    };
+    format!("{name}{role}")
+}
+
+fn shown(value: &Value) -> String {
+    match value {
+        Value::Null => "nothing".to_owned(),
+        Value::String(text) => crate::one_line(text, 200),
+        Value::Array(items) => items.iter().map(shown).join(", "),
+        Value::Object(_) => "other values".to_owned(),
+        other => other.to_string(),
+    }
+}

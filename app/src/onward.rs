@@ -1,7 +1,7 @@
 //! What follows a form that has done its work: a redirect, so that a reload does not do it again,
 //! and a note for the next page, so that no page has to believe its URL.
 //!
-//! Invariant: a form with [`crate::ui::controls::once`] in it is carried out once, however often it
+//! Invariant: a form with a `once` input is carried out once, however often it
 //! is sent.
 
 use std::{

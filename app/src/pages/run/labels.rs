@@ -5,7 +5,7 @@ use gate::{
     ledger::{Labels, event::Labelled},
 };
 use itertools::Itertools;
-use rules::{RunId, counted, people::Role, report::FindingReport};
+use rules::{RunId, people::Role, report::FindingReport};
 
 use super::{decision::said, findings::ruled};
 use crate::{
@@ -83,15 +83,13 @@ pub(super) async fn submit(visit: &Visit, run: RunId, form: &Form) -> Result<(),
 }
 
 pub(in crate::pages) fn what_it_did(label: &Labelled) -> String {
-    let findings =
-        |verb, count| Some(format!("{verb} {}", counted(count, "finding"))).filter(|_| count > 0);
     let deeds = [
         label.truth.map(|truth| format!("labelled this {truth}")),
         label
             .withdraws_truth
             .then(|| "withdrew the change's label".to_owned()),
-        findings("labelled", label.findings.len()),
-        findings("withdrew the label of", label.withdrawn.len()),
+        (!label.findings.is_empty()).then(|| "labelled findings".to_owned()),
+        (!label.withdrawn.is_empty()).then(|| "withdrew labels of findings".to_owned()),
     ];
     deeds.into_iter().flatten().join(", and ")
 }
@@ -137,7 +135,7 @@ fn standing(run: &RunDetail, labels: &Labels) -> Option<AnyView> {
     let whole = labels
         .truth
         .map(|truth| view! { <li>{marks::tag(truth)}" The change"</li> }.rendered());
-    let findings = ruled(run).filter_map(|(ruling, finding)| {
+    let findings = ruled(run).unique_by(|(ruling, _)| (ruling.group, labels.on(ruling.finding.id))).filter_map(|(ruling, finding)| {
 let mark = if labels.on(ruling.finding.id)? { marks::badge(Tone::Bad, "real") } else { marks::badge(Tone::Quiet, "false") };
 Some(view! { <li>{mark}{format!(" {} {}", finding.id, rules::one_line(&finding.claim, 140))}</li> }.rendered())
 });
@@ -149,7 +147,11 @@ Some(view! { <li>{mark}{format!(" {} {}", finding.id, rules::one_line(&finding.c
 }
 
 fn form(run: &RunDetail, labels: &Labels, typed: &Form) -> AnyView {
-    let findings = ruled(run).take(FINDINGS_SHOWN).collect_vec();
+    let mut findings = ruled(run)
+        .unique_by(|(ruling, _)| ruling.group)
+        .collect_vec();
+    let is_cut = findings.len() > FINDINGS_SHOWN;
+    findings.truncate(FINDINGS_SHOWN);
     let standing = findings.iter().filter_map(|(ruling, finding)| {
         let word = if labels.on(ruling.finding.id)? {
             "real"
@@ -198,7 +200,7 @@ fn form(run: &RunDetail, labels: &Labels, typed: &Form) -> AnyView {
                 {controls::once()}{were}
                 {controls::choices(&shown, &Input::new("truth", "Having read it, this change is", Kind::Text), truths)}
                 {rulings}
-                {when(ruled(run).count() > FINDINGS_SHOWN, || view! { <p class="muted">"Later findings are labelled through the API."</p> })}
+                {when(is_cut, || view! { <p class="muted">"Later findings are labelled through the API."</p> })}
                 {controls::field(&shown, &note, &[])}
                 <button class="primary" name="label" value="1">"Save the label"</button>
             </form>

@@ -1,9 +1,14 @@
 //! What people know about a run. A label scores the models, and never lets a change through.
 
+use itertools::{Either, Itertools};
 use ledger::{Event, Labels, RunRow, Texts, event::Labelled};
 use rules::{
-    FindingId, RunId, limits::REASON_CHARS, people::Role, report::finding_label, scoreboard::Truth,
-    verdict::Ruling,
+    RunId,
+    limits::REASON_CHARS,
+    people::Role,
+    report::finding_label,
+    scoreboard::Truth,
+    verdict::{Outcome, Ruling},
 };
 use serde::Deserialize;
 
@@ -29,41 +34,61 @@ pub struct LabelRequest {
 }
 
 impl LabelRequest {
-    fn read(&self, rulings: &[Ruling]) -> Result<Labelled> {
-        let named = || self.real.iter().chain(&self.not_real).chain(&self.withdraw);
-        let find = |field: &str, ids: &[String]| -> Result<Vec<FindingId>> {
-            let one = |id: &String| {
-                let index = (0..rulings.len()).find(|index| finding_label(*index) == *id);
-                let index = index.filter(|_| {
-                    named().filter(|other| *other == id).count()
-                        == ids.iter().filter(|other| *other == id).count()
-                });
-                let problem = || {
-                    format!(
-                        "{} is no grounded finding of this run, or is in two lists",
-                        rules::one_line(id, 20)
-                    )
+    /// A wording that is not named shares what is said of its defect.
+    fn read(&self, outcome: &Outcome) -> Result<Labelled> {
+        let lists = [
+            ("real", &self.real, Some(true)),
+            ("not_real", &self.not_real, Some(false)),
+            ("withdraw", &self.withdraw, None),
+        ];
+        let mut named: Vec<(&Ruling, Option<bool>)> = Vec::new();
+        for (field, ids, said) in lists {
+            for id in ids {
+                let mut labelled = outcome.rulings.iter().enumerate();
+                let ruling = labelled
+                    .find(|(index, _)| finding_label(*index) == *id)
+                    .map(|(_, ruling)| ruling);
+                let agrees = |ruling: &&Ruling| {
+                    named
+                        .iter()
+                        .all(|(other, word)| other.finding.id != ruling.finding.id || *word == said)
                 };
-                index
-                    .map(|index| rulings[index].finding.id)
-                    .ok_or_else(|| Error::invalid(field, problem()))
-            };
-            ids.iter().map(one).collect()
-        };
-        let not_real = find("not_real", &self.not_real)?
-            .into_iter()
-            .map(|id| (id, false));
-        let real = find("real", &self.real)?.into_iter().map(|id| (id, true));
-        if self.truth.is_none() && !self.withdraw_truth && named().next().is_none() {
+                let Some(ruling) = ruling.filter(agrees) else {
+                    let problem = "is no grounded finding of this run, or is in two lists";
+                    return Err(Error::invalid(
+                        field,
+                        format!("{} {problem}", rules::one_line(id, 20)),
+                    ));
+                };
+                named.push((ruling, said));
+            }
+        }
+        if self.truth.is_none() && !self.withdraw_truth && named.is_empty() {
             return Err(Error::invalid(
                 "truth",
                 "label the change, or one of its findings",
             ));
         }
+        let said = outcome
+            .rulings
+            .iter()
+            .chain(&outcome.repeats)
+            .filter_map(|ruling| {
+                let in_group = named
+                    .iter()
+                    .filter(|(other, _)| other.group == ruling.group);
+                let (_, said) =
+                    in_group.find_or_first(|(other, _)| other.finding.id == ruling.finding.id)?;
+                Some((ruling.finding.id, *said))
+            });
+        let (findings, withdrawn) = said.partition_map(|(id, said)| match said {
+            Some(is_real) => Either::Left((id, is_real)),
+            None => Either::Right(id),
+        });
         Ok(Labelled {
             truth: self.truth,
-            findings: real.chain(not_real).collect(),
-            withdrawn: find("withdraw", &self.withdraw)?,
+            findings,
+            withdrawn,
             withdraws_truth: self.withdraw_truth && self.truth.is_none(),
             note: bounded("note", &self.note, REASON_CHARS)?.into(),
         })
@@ -78,7 +103,7 @@ impl Decisions {
         let concluded =
             concluded.ok_or_else(|| Error::conflict("This run has no verdict to label."))?;
         let rulings = &concluded.body.outcome.rulings;
-        let label = request.read(rulings)?;
+        let label = request.read(&concluded.body.outcome)?;
         let is_admission = request.truth != Some(Truth::Clean)
             && request.not_real.is_empty()
             && request.withdraw.is_empty()

@@ -87,7 +87,7 @@ async fn a_findings_label_follows_the_content_and_is_withdrawn_from_any_of_its_r
     let first = team.blocked("orders").await.id;
     label(&team, &Actor::Local, first, "false").await.unwrap();
     let again = team.blocked("orders").await.id;
-    assert_eq!(standing(&team, again).await, (None, vec![false]));
+    assert_eq!(standing(&team, again).await, (None, vec![false; 3]));
     assert_eq!(team.dissents("a").await, OVERTURNED);
 
     label(&team, &Actor::Local, again, "unlabel").await.unwrap();

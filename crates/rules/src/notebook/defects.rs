@@ -28,6 +28,13 @@ pub enum Fate {
     Fixed { on: Digest },
 }
 
+impl Fate {
+    /// A defect that is raised again as a mere remark keeps the fate that it had.
+    fn is_a_remark(&self) -> bool {
+        matches!(self, Self::Stands(status) if !status.is_open())
+    }
+}
+
 impl NotebookPage {
     /// `outcomes` end with this page's own, and `decided` is what a person has said of that since.
     pub fn defects(&self, outcomes: &[&Outcome], decided: Option<&Decided>) -> Vec<Defect> {
@@ -51,7 +58,11 @@ impl NotebookPage {
         let mut defects: Vec<Vec<&(&Note, _)>> = Vec::new();
         for wording @ (note, groups) in &notes {
             let is_same = |(other, theirs): &&(&Note, Vec<_>)| {
-                kept(note) == kept(other) || groups.iter().any(|group| theirs.contains(group))
+                let is_reworded = note.finding.place.mark == other.finding.place.mark
+                    && note.finding.resembles(&other.finding);
+                is_reworded
+                    || kept(note) == kept(other)
+                    || groups.iter().any(|group| theirs.contains(group))
             };
             let joined = defects.extract_if(.., |defect| defect.iter().any(is_same));
             let joined = joined.flatten().chain([wording]).collect();
@@ -62,7 +73,7 @@ impl NotebookPage {
             let fates = wordings
                 .iter()
                 .filter_map(|(note, _)| Some((fate(note, outcomes.last(), decided)?, *note)));
-            let (fate, note) = fates.min_by(|a, b| a.0.cmp(&b.0))?;
+            let (fate, note) = fates.min_by_key(|(fate, _)| (fate.is_a_remark(), fate.clone()))?;
             let origins = wordings
                 .iter()
                 .map(|(note, _)| note.origin)

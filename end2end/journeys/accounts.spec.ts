@@ -28,7 +28,7 @@ test("an account is added, uses a token, changes its password, and is disabled",
 
   await signIn(page, "admin");
   await page.goto("/settings/people/member");
-  await button(page, "Disable, and end its sessions and tokens").click();
+  await button(page, "Disable, and end its sessions").click();
   await expect(button(page, "Enable")).toBeVisible();
   await page.context().addCookies(cookies);
   await page.goto("/");

@@ -61,7 +61,11 @@ fn matches(title: &str, set: &PathSet, by_folder: bool, paths: &[String]) -> Any
         None => Either::Right(view! { " "<code>{visible(pattern)}</code> }.rendered()),
     });
     let table = when(!rows.is_empty(), || {
-        ui::stacking_table(title, &["Pattern", "Matches"], rows.rendered())
+        ui::stacking_table(
+            &format!("Matches of: {title}"),
+            &["Pattern", "Matches"],
+            rows.rendered(),
+        )
     });
     let idle = when(
         !idle.is_empty(),

@@ -80,7 +80,7 @@ pub async fn page(visit: Visit, Path(name): Path<String>, form: Form) -> PageRes
     let (switch, label) = if account.disabled {
         ("enable", "Enable")
     } else {
-        ("disable", "Disable, and end its sessions and tokens")
+        ("disable", "Disable, and end its sessions")
     };
     let emails = if account.emails.is_empty() {
         "none".to_owned()
@@ -115,7 +115,10 @@ pub async fn page(visit: Visit, Path(name): Path<String>, form: Form) -> PageRes
             {action(Input::new("email", "Another commit email", Kind::Text).required(), "email", "Add email")}
             {identity}
             {when(account.role != Role::Service, || action(password, "password", "Reset password"))}
-            <form method="post"><button class="danger" name="do" value=switch>{label}</button></form>
+            <form class="actions" method="post">
+                <button class="danger" name="do" value=switch>{label}</button>
+                <small>"Disabling revokes its tokens for good."</small>
+            </form>
         </div>
         {account::tokens(&tokens, &name, &form)}
     };

@@ -25,11 +25,12 @@ use axum::{
 };
 use gate::Gate;
 use pages::{
-    account, audit, export, forge_sign_in, history, inbox, models, problems, run, settings,
-    sign_in, submit,
+    account, audit, export, forge_sign_in, history, inbox, models, oidc_sign_in, overview,
+    problems, run, settings, sign_in, submit,
 };
 pub use pages::{
-    models::ScoreQuery, query::HistoryQuery, sign_in::sign_in_url, unsent::unsent_form,
+    models::ScoreQuery, overview::PeriodQuery, query::HistoryQuery, sign_in::sign_in_url,
+    unsent::unsent_form,
 };
 pub use refusal::Refusal;
 pub use ui::drop_unused_grammars;
@@ -53,6 +54,7 @@ pub fn router(assets_version: &str, is_demo: bool) -> Router<Gate> {
         .route("/runs/{id}/calls/{seq}", get(run::calls::page))
         .route("/runs/{id}/appeal", post(run::appeal))
         .route("/runs/{id}/decision", post(run::decide))
+        .route("/runs/{id}/guidance", post(run::guide))
         .route("/runs/{id}/retry", post(run::retry))
         .route("/appeals", get(inbox::page).post(inbox::decide))
         .route("/runs/{id}/label", post(run::label))
@@ -63,12 +65,16 @@ pub fn router(assets_version: &str, is_demo: bool) -> Router<Gate> {
         .route("/models/record", get(models::model::page))
         .route("/models/evidence", get(models::runs_behind::page))
         .route("/models/compare", get(models::compare::page))
+        .route("/overview", get(overview::page))
+        .route("/overview/runs", get(overview::runs_behind::page))
         .route("/problems", get(problems::page).post(problems::try_again))
         .route("/audit", get(audit::page))
         .route("/account", get(account::page).post(account::act))
         .route("/sign-in", get(sign_in::page).post(sign_in::submit))
         .route("/sign-in/{forge}", get(forge_sign_in::leave))
         .route("/sign-in/{forge}/callback", get(forge_sign_in::come_back))
+        .route("/sign-in/-/oidc", get(oidc_sign_in::leave))
+        .route("/sign-in/-/oidc/callback", get(oidc_sign_in::come_back))
         .route("/sign-out", post(sign_in::sign_out))
         .route("/setup", get(sign_in::setup_page).post(sign_in::set_up))
         .merge(settings::router())

@@ -2,7 +2,7 @@
 //! and a note for the next page, so that no page has to believe its URL.
 //!
 //! Invariant: a form with a `once` input is carried out once, however often it
-//! is sent.
+//! is sent within a minute.
 
 use std::{
     collections::HashMap,

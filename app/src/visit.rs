@@ -5,9 +5,10 @@ use axum::{
     http::{StatusCode, request::Parts},
     response::Response,
 };
-use gate::{Actor, ForgeProblem, Gate, StoredSettings};
+use gate::{Actor, Alarm, ForgeProblem, Gate, StoredSettings};
 use leptos::prelude::AnyView;
 
+pub use crate::ui::url;
 use crate::{
     Refusal,
     onward::Note,
@@ -20,6 +21,7 @@ pub struct Visit {
     pub gate: Gate,
     pub actor: Actor,
     pub problems: Vec<ForgeProblem>,
+    alarms: Vec<Alarm>,
     path: String,
     waiting: i64,
     note: Option<Note>,
@@ -37,6 +39,11 @@ impl FromRequestParts<Gate> for Visit {
         Ok(Self {
             waiting: gate.decisions.inbox_size(&actor).await?,
             problems: gate.pulls.problems(&actor).await?,
+            alarms: if actor.is_admin() {
+                gate.overview.alarms(&actor).await?
+            } else {
+                Vec::new()
+            },
             gate: gate.clone(),
             actor,
             path: parts.uri.path().to_owned(),
@@ -56,21 +63,9 @@ impl Visit {
             path: &self.path,
             waiting: self.waiting,
             problems: &self.problems,
+            alarms: &self.alarms,
             note: self.note.as_ref(),
         };
         Ok(layout::document(status, title, Some(chrome), content))
-    }
-}
-
-/// `path` with those of `query` that have a value.
-pub fn url(path: &str, query: &[(&str, &str)]) -> String {
-    let given = query.iter().filter(|(_, value)| !value.is_empty());
-    let query = url::form_urlencoded::Serializer::new(String::new())
-        .extend_pairs(given)
-        .finish();
-    if query.is_empty() {
-        path.to_owned()
-    } else {
-        format!("{path}?{query}")
     }
 }

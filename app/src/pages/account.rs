@@ -78,6 +78,10 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
             view! { <Section id="forges" title="Forge identities" lead=lead><p>{known}</p>{links}</Section> }
         },
     );
+    let provider = match account.subjects.first() {
+Some(subject) => Some(view! { <p>{format!("You sign in through OpenID Connect as {}.", subject.label())}</p> }.rendered()),
+None => super::oidc_sign_in::link(&visit.gate, "Link your sign-in on").await?,
+};
     let content = view! {
         <h1>{account.name.clone()}</h1>
         <p class="lead">{format!("{} · {emails}. An admin changes these.", account.role)}</p>
@@ -89,6 +93,7 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
                 <button name="do" value="password">"Change password"</button>
             </form>
         </Section>
+        {provider}
         {identities}
         {tokens}
     };

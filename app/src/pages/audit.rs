@@ -52,7 +52,7 @@ fn row(entry: &Entry<Event>, changes: &[String]) -> AnyView {
     let shown = changes
         .iter()
         .take(MOST_CHANGES)
-        .map(|change| rules::one_line(change, 300));
+        .map(|change| rules::one_line(change, 2_000));
     let changed = each(
         shown.chain(left_out.map(|more| format!("and {more} more"))),
         |change| view! { <li>{change}</li> },

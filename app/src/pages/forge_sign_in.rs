@@ -2,7 +2,7 @@
 //! there.
 
 use axum::extract::{Path, State};
-use gate::{Error, Gate};
+use gate::{Error, Gate, SignedIn};
 use tower_sessions::{Expiry, Session, cookie::time::Duration};
 
 use crate::{
@@ -34,15 +34,14 @@ pub async fn leave(
     Path(forge): Path<String>,
 ) -> PageResult {
     let departure = gate.people.leave_for_forge(&forge).await?;
-    // Anyone can come this far, and must not leave a row behind for long.
-    if session::actor(&gate, &session).await?.is_none() {
-        session.set_expiry(Some(Expiry::OnInactivity(Duration::minutes(15))));
-    }
-    session
-        .insert(KEY, (forge, departure.state))
-        .await
-        .map_err(Error::internal)?;
-    Onward::to(departure.url.as_str()).go()
+    depart(
+        &gate,
+        &session,
+        KEY,
+        (forge, departure.state),
+        departure.url.as_str(),
+    )
+    .await
 }
 
 pub async fn come_back(
@@ -54,24 +53,50 @@ pub async fn come_back(
     let expected: Option<(String, String)> = session.remove(KEY).await.map_err(Error::internal)?;
     let is_expected =
         expected.is_some_and(|(left_for, state)| left_for == forge && state == query.get("state"));
-    let code = query.given("code").filter(|_| is_expected);
-    let code = code.ok_or_else(|| {
-        Error::Forbidden(
-            "The sign-in was cancelled, or did not start in this browser. Try again.".to_owned(),
-        )
-    })?;
+    let code = query
+        .given("code")
+        .filter(|_| is_expected)
+        .ok_or_else(not_begun_here)?;
     let holder = session::actor(&gate, &session).await?;
-    session::begin(
-        &session,
-        gate.people
-            .return_from_forge(&forge, code, holder.as_ref())
-            .await?,
-    )
-    .await?;
-    Onward::to(if holder.is_some() {
+    let signed_in = gate
+        .people
+        .return_from_forge(&forge, code, holder.as_ref())
+        .await?;
+    arrive(&session, signed_in, holder.is_some()).await
+}
+
+/// Keeps `trip` in the session, for when the browser comes back from `url`.
+pub(super) async fn depart(
+    gate: &Gate,
+    session: &Session,
+    key: &str,
+    trip: impl serde::Serialize,
+    url: &str,
+) -> PageResult {
+    // Anyone can come this far, and must not leave a row behind for long.
+    if session::actor(gate, session).await?.is_none() {
+        session.set_expiry(Some(Expiry::OnInactivity(Duration::minutes(15))));
+    }
+    session.insert(key, trip).await.map_err(Error::internal)?;
+    Onward::to(url).go()
+}
+
+pub(super) async fn arrive(
+    session: &Session,
+    signed_in: SignedIn,
+    was_signed_in: bool,
+) -> PageResult {
+    session::begin(session, signed_in).await?;
+    Onward::to(if was_signed_in {
         "/account#forges"
     } else {
         "/"
     })
     .go()
+}
+
+pub(super) fn not_begun_here() -> Error {
+    Error::Forbidden(
+        "The sign-in was cancelled, or did not start in this browser. Try again.".to_owned(),
+    )
 }

@@ -7,6 +7,8 @@ pub mod forge_sign_in;
 pub mod history;
 pub mod inbox;
 pub mod models;
+pub mod oidc_sign_in;
+pub mod overview;
 pub mod problems;
 pub mod query;
 pub mod run;

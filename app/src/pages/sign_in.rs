@@ -27,6 +27,7 @@ pub async fn page(State(gate): State<Gate>, form: Form) -> PageResult {
         gate.access.setup_code().await?.is_some(),
         gate.people.sign_in_forges().await?,
     );
+    let provider = super::oidc_sign_in::link(&gate, "Sign in through").await?;
     let content = view! {
         <form class="card padded" method="post" action="/sign-in">
             <h1>"Sign in"</h1>
@@ -44,6 +45,7 @@ pub async fn page(State(gate): State<Gate>, form: Form) -> PageResult {
             {controls::hidden("next", form.get("next"))}
             <button class="primary">"Sign in"</button>
         </form>
+        {provider}
         {super::forge_sign_in::links(&forges, "Sign in through")}
     };
     Ok(layout::document(

@@ -1,7 +1,5 @@
 //! Form controls, each with its label, its help and what was typed into it.
 
-use rules::report::FindingReport;
-
 use super::{each, prelude::*, when};
 use crate::form::{Form, Input, Kind};
 
@@ -133,13 +131,14 @@ pub fn choices<T: ToString>(
 pub fn ruling(
     form: &Form,
     name: String,
-    finding: &FindingReport,
+    id: &str,
+    claim: &str,
     choices: &[(&str, &str)],
 ) -> AnyView {
     let options = options(choices.iter().copied(), form.get(&name));
     view! {
         <label class="ruling">
-            <span>{format!("{} {}", finding.id, rules::one_line(&finding.claim, 140))}</span>
+            <span>{format!("{id} {}", rules::one_line(claim, 140))}</span>
             <select name=name>{options}</select>
         </label>
     }
@@ -152,9 +151,20 @@ pub fn hidden(name: &str, value: impl ToString) -> AnyView {
 
 /// Why the form was refused, if it was.
 pub fn alert(form: &Form) -> AnyView {
+    // These are rows of choices, whose keys mean nothing to a person.
+    let unkeyed = form.fault("truth").or(form.fault("decision"));
+    let message = unkeyed.or(form
+        .refusal
+        .as_ref()
+        .map(|refusal| refusal.message.as_str()));
+    let class = if unkeyed.is_some() {
+        "notice bad cause"
+    } else {
+        "notice bad"
+    };
     each(
-        &form.refusal,
-        |refusal| view! { <p class="notice bad" role="alert">{rules::one_line(&refusal.message, 600)}</p> },
+        message,
+        |message| view! { <p class=class role="alert">{rules::one_line(message, 600)}</p> },
     )
 }
 

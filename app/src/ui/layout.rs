@@ -6,10 +6,10 @@ use axum::{
     http::{StatusCode, header},
     response::{Html, IntoResponse, Response},
 };
-use gate::{Actor, ForgeProblem};
+use gate::{Actor, Alarm, ForgeProblem};
 use secrecy::ExposeSecret;
 
-use super::{each, marks, prelude::*, when};
+use super::{alarms, each, prelude::*, when};
 use crate::{Refusal, onward::Note};
 
 /// Fixed for the life of the process, so that even an error page, which has no request at hand, is
@@ -27,6 +27,7 @@ pub struct Chrome<'a> {
     pub path: &'a str,
     pub waiting: i64,
     pub problems: &'a [ForgeProblem],
+    pub alarms: &'a [Alarm],
     pub note: Option<&'a Note>,
 }
 
@@ -64,7 +65,14 @@ pub fn document(
     let demo = when(is_demo(), || {
         view! { <p class="demo">"This is a demo: scripted seats, not real models, on a ledger that is thrown away."</p> }
     });
-    let alarm = chrome.as_ref().and_then(alarm);
+    let alarm = chrome.as_ref().map(|chrome| {
+        let problems = if chrome.path == "/problems" {
+            &[]
+        } else {
+            chrome.problems
+        };
+        alarms::banners(chrome.alarms, problems, chrome.actor)
+    });
     let note = chrome.as_ref().and_then(|chrome| chrome.note).map(note);
     let page = view! {
         <html lang="en">
@@ -109,25 +117,6 @@ fn note(note: &Note) -> AnyView {
     view! { <p class=class role="status">{rules::visible(words)}{secret}</p> }.rendered()
 }
 
-/// On every page, since nothing else shows that changes are going unreviewed.
-fn alarm(chrome: &Chrome) -> Option<AnyView> {
-    let mut urgent = chrome.problems.iter().filter(|one| one.trouble.is_urgent());
-    let first = urgent.next().filter(|_| chrome.path != "/problems")?;
-    let others = match urgent.count() {
-        0 => String::new(),
-        more => format!(", and {more} more"),
-    };
-    let words = format!(
-        "{} ({}{others}). ",
-        first.trouble.headline(),
-        marks::place_of(first)
-    );
-    Some(
-        view! { <p class="notice bad">{words}<a href="/problems">"What to mend"</a></p> }
-            .rendered(),
-    )
-}
-
 fn navigation(
     Chrome {
         actor,
@@ -140,6 +129,7 @@ fn navigation(
     let places = [
         ("/", "History"),
         ("/appeals", "Inbox"),
+        ("/overview", "Overview"),
         ("/models", "Models"),
         ("/audit", "Audit log"),
         ("/settings", "Settings"),

@@ -3,7 +3,13 @@
 use super::{prelude::*, when};
 use gate::{ForgeProblem, RunRow};
 use jiff::Timestamp;
-use rules::{Status, VerdictKind, reading::Severity, report::RunState, verdict::Position};
+use rules::{
+    Status, VerdictKind,
+    people::Decision,
+    reading::Severity,
+    report::{FindingReport, RunState},
+    verdict::Position,
+};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr)]
 #[strum(serialize_all = "lowercase")]
@@ -38,6 +44,14 @@ impl Tone {
         }
     }
 
+    pub fn of_finding(finding: &FindingReport) -> Self {
+        match finding.decision {
+            Some(decision) if decision.grants() => Self::Quiet,
+            Some(_) => Self::Bad,
+            None => Self::of_status(finding.status),
+        }
+    }
+
     pub fn of_status(status: Status) -> Self {
         match status {
             Status::Blocking => Self::Bad,
@@ -64,6 +78,16 @@ pub fn verdict(verdict: VerdictKind) -> AnyView {
 
 pub fn status(status: Status) -> AnyView {
     badge(Tone::of_status(status), status)
+}
+
+/// Its status, until a person has ruled on it.
+pub fn finding(finding: &FindingReport) -> AnyView {
+    let word = match finding.decision {
+        Some(Decision::Deny) => "upheld",
+        Some(decision) => decision.past_tense(),
+        None => (&finding.status).into(),
+    };
+    badge(Tone::of_finding(finding), word)
 }
 
 /// The verdict or state, and what people have done about it.
@@ -132,4 +156,15 @@ pub fn size(added: impl std::fmt::Display, removed: impl std::fmt::Display) -> A
 /// Outside text with its line breaks, and with anything that would reorder it spelled out.
 pub fn prose(text: &str) -> String {
     itertools::join(text.trim().lines().map(rules::visible), "\n")
+}
+
+/// In its largest unit, as in `40 s` or `2.5 days`.
+pub fn duration(seconds: f64) -> String {
+    match seconds {
+        ..1.0 => "under 1 s".to_owned(),
+        ..90.0 => format!("{seconds:.0} s"),
+        ..5_400.0 => format!("{:.0} min", seconds / 60.0),
+        ..172_800.0 => format!("{:.1} h", seconds / 3_600.0),
+        _ => format!("{:.1} days", seconds / 86_400.0),
+    }
 }

@@ -1,5 +1,6 @@
 //! The pieces that pages are built from.
 
+mod alarms;
 pub mod code;
 pub mod controls;
 mod highlight;
@@ -93,4 +94,17 @@ pub fn Section(
 #[component]
 pub fn Empty(title: &'static str, children: Children) -> impl IntoView {
     view! { <div class="card empty"><h2>{title}</h2>{children()}</div> }
+}
+
+/// `path` with those of `query` that have a value.
+pub fn url(path: &str, query: &[(&str, &str)]) -> String {
+    let given = query.iter().filter(|(_, value)| !value.is_empty());
+    let query = url::form_urlencoded::Serializer::new(String::new())
+        .extend_pairs(given)
+        .finish();
+    if query.is_empty() {
+        path.to_owned()
+    } else {
+        format!("{path}?{query}")
+    }
 }

@@ -160,6 +160,11 @@ pub trait Forge: Send + Sync {
     /// The account that our comments appear under.
     async fn me(&self, repo: &str) -> Result<User>;
 
+    /// Every repository that the credential has been given, but for archived ones.
+    async fn repositories(&self) -> Result<Vec<String>> {
+        Ok(Vec::new())
+    }
+
     /// The number of each open pull request, drafts included, with a stamp that changes whenever it
     /// is updated.
     async fn open_pulls(&self, repo: &str) -> Result<Vec<(u64, String)>>;

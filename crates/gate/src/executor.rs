@@ -126,6 +126,9 @@ impl Executor {
                         .await
                         .map(|()| None)
                 }
+                Task::Say(words) => announce::say(&self.queue.ledger, &self.outbound, words)
+                    .await
+                    .map(|()| None),
                 Task::Study(run) => self.study.after_verdict(*run, true).await.map(|()| None),
                 Task::Drill { is_reverse } => self
                     .study
@@ -160,8 +163,11 @@ impl Executor {
                 return self.reviews.hold_unread(*run, job.id).await.map(|()| None);
             }
             Task::Review(_) => return Err(Error::Internal(problem)),
-            Task::Study(_) | Task::Drill { .. } => return Ok(None),
-            Task::Retry(_) | Task::Announce(..) => return Ok(Some(AFTER_MOST_DEATHS)),
+            Task::Study(_) => return Ok(None),
+            Task::Drill { .. } => return self.study.note_drill(Err(problem)).await.map(|()| None),
+            Task::Retry(_) | Task::Announce(..) | Task::Say(_) => {
+                return Ok(Some(AFTER_MOST_DEATHS));
+            }
             Task::Sync(pull) | Task::Vouch(pull, _) => (&pull.repo, Some(pull.number)),
             Task::Poll(repo) => (repo, None),
         };

@@ -5,6 +5,7 @@
 //! route has to.
 
 mod access;
+mod alarms;
 mod announce;
 mod calls;
 mod compat;
@@ -12,6 +13,7 @@ mod decisions;
 mod doctor;
 mod error;
 mod executor;
+mod overview;
 mod people;
 mod pulls;
 mod queue;
@@ -27,6 +29,7 @@ mod upkeep;
 use std::{path::Path, sync::Arc};
 
 pub use access::{Access, Actor, Eligibility, SignedIn};
+pub use alarms::{Alarm, BudgetUse, Concern, ForgeProblem};
 pub use compat::*;
 pub use decisions::{DecisionRequest, Decisions, FindingRuling, Inbox, LabelRequest, Waiting};
 pub use doctor::{Check, Doctor, Health};
@@ -34,9 +37,12 @@ pub use error::{Error, Result};
 pub use executor::Executor;
 use ledger::Ledger;
 pub use ledger::{self, Entry, Event, RunFilter, RunRow};
+pub use overview::{Figures, Overviews};
 pub use panel::{Http, Offered, Prompts, Secrets};
+#[cfg(feature = "oidc")]
+pub use people::OidcTrip;
 pub use people::{Departure, NewAccount, People};
-pub use pulls::{ForgeProblem, Incoming, PullJob, Pulls, Whereabouts};
+pub use pulls::{Incoming, PullJob, Pulls, Whereabouts};
 pub use review::{Progress, Reviews, Submission};
 pub use runs::{Activity, Facets, Revision, RunDetail, RunList, Runs, Timeline};
 pub use settings::{Edit, SettingsStore};
@@ -52,6 +58,7 @@ pub struct Gate {
     pub decisions: Arc<Decisions>,
     pub doctor: Arc<Doctor>,
     pub executor: Arc<Executor>,
+    pub overview: Arc<Overviews>,
     pub people: Arc<People>,
     pub pulls: Arc<Pulls>,
     pub reviews: Arc<Reviews>,
@@ -105,6 +112,7 @@ impl Gate {
                 access.clone(),
                 outbound.clone(),
             )),
+            overview: Arc::new(Overviews::new(access.clone())),
             runs: Arc::new(Runs::new(access.clone())),
             settings: Arc::new(SettingsStore::new(access.clone(), queue.clone())),
             executor: Arc::new(Executor {

@@ -15,6 +15,7 @@ use rules::{
     people::{Appeal, Decided, Role},
     reading::{Answer, Call, CallKey},
     report::{Report, RunState},
+    scoreboard::TrialFinding,
     settings::{Model, Policy},
     verdict::Outcome,
 };
@@ -51,6 +52,8 @@ pub struct RunDetail {
     pub label: Option<Entry<Labelled>>,
     /// Those of its content, oldest first.
     pub labels: Vec<Entry<Labelled>>,
+    /// Each with its claim.
+    pub trial_findings: Vec<(TrialFinding, Text)>,
     /// It was drawn at random for a person to label.
     pub is_spot_check: bool,
     /// Absent for a change that has had one run.
@@ -258,6 +261,17 @@ impl Runs {
             turns.extend(earlier.map(|entry| entry.body));
         }
         let labels = view.labels(&row).await?;
+        let mut trial_findings = Vec::new();
+        if let Phase::Done { concluded, .. } = &phase {
+            for trial in view
+                .card(run)
+                .await?
+                .trial_findings(&concluded.body.outcome)
+            {
+                let claim = view.text(trial.words).await?;
+                trial_findings.push((trial, claim));
+            }
+        }
         Ok(RunDetail {
             report: stored::report_in(&mut view, &row, &phase).await?,
             description: opened.background.description,
@@ -272,6 +286,7 @@ impl Runs {
             revisions,
             label: labels.last().cloned(),
             labels,
+            trial_findings,
             is_spot_check: view.is_spot_check(&row).await?,
             drills: view.drills(run).await?,
             appeal: view.appeal(&row).await?,

@@ -100,6 +100,19 @@ impl SettingsStore {
         } else {
             settings.validate_draft()
         }?;
+        let accounts = tx.accounts().await?;
+        let is_known = |name: &str| {
+            name.starts_with('@')
+                || accounts
+                    .iter()
+                    .any(|account| account.name.eq_ignore_ascii_case(name))
+        };
+        if let Some((key, name)) = settings.people_named().find(|(_, name)| !is_known(name)) {
+            return Err(Error::invalid(
+                key,
+                format!("no account is named {}", rules::one_line(name, 64)),
+            ));
+        }
         let reason = required("reason", reason, REASON_CHARS)?.into();
         if *settings == old {
             return Ok(version);

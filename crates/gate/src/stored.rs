@@ -1,6 +1,8 @@
 //! What several services read from the ledger. Nothing here asks who is reading: that is for
 //! `access`.
 
+use std::sync::{Mutex, PoisonError};
+
 use ledger::{Ledger, Phase, RunRow, Texts, View, event::SettingsSaved};
 use rules::{
     RunId,
@@ -9,6 +11,9 @@ use rules::{
 };
 
 use crate::{Error, Result};
+
+/// Who may read what is asked many times for each page, and parsing compiles every path pattern.
+static LAST_READ: Mutex<Option<(String, Settings)>> = Mutex::new(None);
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct StoredSettings {
@@ -19,8 +24,16 @@ pub struct StoredSettings {
 
 impl StoredSettings {
     pub(crate) fn read(saved: &SettingsSaved) -> Result<Self> {
-        let settings = Settings::parse_draft(&saved.toml)
-            .map_err(|error| ledger::Error::Damaged(format!("stored settings: {error}")))?;
+        let mut last = LAST_READ.lock().unwrap_or_else(PoisonError::into_inner);
+        let settings = match &*last {
+            Some((toml, settings)) if *toml == saved.toml => settings.clone(),
+            _ => {
+                let settings = Settings::parse_draft(&saved.toml)
+                    .map_err(|error| ledger::Error::Damaged(format!("stored settings: {error}")))?;
+                *last = Some((saved.toml.clone(), settings.clone()));
+                settings
+            }
+        };
         Ok(Self {
             version: saved.version,
             settings,

@@ -67,6 +67,11 @@ impl View {
                 role: parsed(&row.role)?,
                 disabled: row.disabled,
                 emails: emails.map(|email| email.label().to_owned()).collect(),
+                subjects: identities
+                    .iter()
+                    .filter(|identity| identity.is_subject())
+                    .cloned()
+                    .collect(),
                 forge_identities: identities
                     .into_iter()
                     .filter(|identity| identity.host().is_some())
@@ -131,6 +136,17 @@ impl Tx {
         )
         .await
         .map(drop)
+    }
+
+    /// For an account that signs in elsewhere. No password matches the empty hash.
+    pub async fn allow_sessions(&mut self, account: &str) -> Result<()> {
+        query!(
+            "INSERT OR IGNORE INTO password (account, hash) VALUES (?, '')",
+            account
+        )
+        .execute(self.db())
+        .await?;
+        Ok(())
     }
 
     pub async fn end_sessions(&mut self, account: &str) -> Result<()> {

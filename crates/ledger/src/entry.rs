@@ -159,12 +159,15 @@ impl View {
 
     /// What people did, newest first.
     pub async fn actions(&mut self, before: Option<i64>, limit: u32) -> Result<Vec<Entry<Event>>> {
-        let actions = select_entries!(
-            "action JOIN entry USING (seq) WHERE action.seq < ? ORDER BY action.seq DESC LIMIT ?",
-            before.unwrap_or(i64::MAX),
-            limit
-        );
-        let rows = actions.fetch_all(self.db()).await?;
+        let before = before.unwrap_or(i64::MAX);
+        let rows = match self.sight.repos(None) {
+None => select_entries!("action JOIN entry USING (seq) WHERE action.seq < ? ORDER BY action.seq DESC LIMIT ?", before, limit).fetch_all(self.db()).await?,
+Some(repos) => select_entries!(
+                "entry WHERE seq IN (
+                    SELECT seq FROM action INDEXED BY action_by_repo
+                    WHERE repo IN (SELECT value FROM json_each(?) UNION SELECT '') AND seq < ? ORDER BY seq DESC LIMIT ?
+                 ) ORDER BY seq DESC", repos, before, limit).fetch_all(self.db()).await?,
+};
         decode_events(self.db(), rows, Texts::Load).await
     }
 }

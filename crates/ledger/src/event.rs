@@ -107,6 +107,9 @@ pub struct Opened {
     /// Present if the seats are to read the repository.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub source: Option<Origin>,
+    /// The content of its files in `human_paths`, if it has any.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub protected: Option<Digest>,
 }
 
 impl Opened {
@@ -258,7 +261,8 @@ impl Event {
             | Failed(_)
             | Contributed { .. }
             | Tried(_)
-            | Drilled(_) => false,
+            | Drilled(_)
+            | Spent(_) => false,
             Ended(ending) => matches!(ending, Ending::Bypassed { .. }),
             _ => true,
         }

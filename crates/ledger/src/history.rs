@@ -1,4 +1,4 @@
-//! Reading many runs: the history, the inbox and the counts.
+//! Reading many runs: the history and the counts.
 
 use std::collections::BTreeSet;
 
@@ -59,6 +59,10 @@ impl View {
 
     async fn ids(&mut self, filter: &RunFilter, wanted: Wanted, limit: u32) -> Result<Vec<i64>> {
         let ids_from = |source| QueryBuilder::<Sqlite>::new(format!("SELECT run.id FROM {source}"));
+        let shown = self
+            .sight
+            .repos(filter.repo.as_deref())
+            .filter(|_| self.is_confined());
         // The narrowest index drives the query and gives the order, so a page costs the same on any
         // size of ledger.
         let (mut sql, id) = match (wanted, &filter.model) {
@@ -73,6 +77,9 @@ impl View {
                 sql.push_bind(search);
                 (sql, "search.rowid")
             }
+            (Wanted::Any, _) if shown.is_some() && filter.author.is_none() => {
+                (ids_from("run INDEXED BY run_by_repo WHERE true"), "run.id")
+            }
             (Wanted::Any, Some(model)) if filter.repo.is_none() && filter.author.is_none() => {
                 let mut sql = ids_from(
                     "run_model CROSS JOIN run ON run.id = run_model.run WHERE run_model.model = ",
@@ -82,6 +89,11 @@ impl View {
             }
             _ => (ids_from("run WHERE true"), "run.id"),
         };
+        if let Some(shown) = &shown {
+            sql.push(" AND run.repo IN (SELECT value FROM json_each(")
+                .push_bind(shown)
+                .push("))");
+        }
         let verdict = filter.verdict.map(|verdict| verdict.to_string());
         for (column, value) in [
             ("run.repo", &filter.repo),
@@ -119,30 +131,15 @@ impl View {
         Ok(sql.build_query_scalar().fetch_all(self.db()).await?)
     }
 
-    /// Held and appealed runs that nobody has decided, the longest waiting first.
-    pub async fn inbox(&mut self, offset: u32, limit: u32) -> Result<Vec<RunRow>> {
-        let waiting = query_scalar!(
-            "SELECT latest_run FROM change WHERE waiting_since IS NOT NULL ORDER BY waiting_since, id LIMIT ? OFFSET ?",
-            limit,
-            offset
-        );
-        let ids = waiting.fetch_all(self.db()).await?;
-        self.rows(&ids).await
-    }
-
-    pub async fn inbox_size(&mut self) -> Result<i64> {
-        let size = query_scalar!("SELECT size FROM inbox")
-            .fetch_optional(self.db())
-            .await?;
-        Ok(size.unwrap_or_default())
-    }
-
     pub async fn repos(&mut self) -> Result<Vec<String>> {
-        Ok(
-            query_scalar!("SELECT name FROM repo ORDER BY name LIMIT 1000")
-                .fetch_all(self.db())
-                .await?,
-        )
+        let all = query_scalar!("SELECT name FROM repo ORDER BY name")
+            .fetch_all(self.db())
+            .await?;
+        Ok(all
+            .into_iter()
+            .filter(|name| self.sight.shows(name))
+            .take(1_000)
+            .collect())
     }
 
     /// Every model that has had a voting seat. It steps from name to name, and so reads one row for
@@ -157,8 +154,16 @@ impl View {
         Ok(names.fetch_all(self.db()).await?)
     }
 
-    /// Up to a thousand, found as [`Self::models`] are.
+    /// Up to a thousand, found as [`Self::models`] are. In a confined view, those of its latest runs.
     pub async fn authors(&mut self) -> Result<Vec<String>> {
+        if self.is_confined() {
+            let latest = json(self.ids(&RunFilter::default(), Wanted::Any, 300).await?);
+            let names = query_scalar!(
+                "SELECT DISTINCT author FROM json_each(?) CROSS JOIN run ON run.id = value ORDER BY author",
+                latest
+            );
+            return Ok(names.fetch_all(self.db()).await?);
+        }
         let names = query_scalar!(
             r#"WITH RECURSIVE seen (name) AS (
                 SELECT min(author) FROM run
@@ -181,10 +186,12 @@ impl View {
     }
 
     pub async fn counters(&mut self) -> Result<Vec<Counter>> {
-        Ok(
-            query_as!(Counter, "SELECT * FROM counter ORDER BY name, label")
-                .fetch_all(self.db())
-                .await?,
-        )
+        let sums = query_as!(
+            Counter,
+            r#"SELECT name AS "name!", label AS "label!", sum(count) AS "count!: i64" FROM counter
+               WHERE ?1 IS NULL OR repo IN (SELECT value FROM json_each(?1)) GROUP BY name, label ORDER BY name, label"#,
+            self.sight.repos(None)
+        );
+        Ok(sums.fetch_all(self.db()).await?)
     }
 }

@@ -20,6 +20,8 @@ pub enum Task {
     /// Submits a run again that an outage held.
     Retry(RunId),
     Announce(RunId, Notice),
+    /// Tells the outgoing webhook these words.
+    Say(String),
     /// The trial seats, and perhaps a drill, once a run has its verdict.
     Study(RunId),
     Drill {
@@ -112,10 +114,13 @@ impl View {
         Ok(queued.fetch_optional(self.db()).await?.is_some())
     }
 
+    /// In a confined view, only the reviews of what it shows.
     pub async fn job_count(&mut self) -> Result<i64> {
-        Ok(query_scalar!("SELECT count(*) FROM job")
-            .fetch_one(self.db())
-            .await?)
+        let count = query_scalar!(
+            "SELECT count(*) FROM job WHERE ?1 IS NULL
+                OR (SELECT repo IN (SELECT value FROM json_each(?1)) FROM run WHERE run.id = task ->> 'review')",
+ self.sight.repos(None));
+        Ok(count.fetch_one(self.db()).await?)
     }
 
     /// Whether an attended job that was queued earlier, or any job that is running, is in this

@@ -1,12 +1,13 @@
 //! The labels that stand on a content, whichever of its runs they were given on.
 
-use rules::{FindingId, people::Identity, scoreboard::Truth};
+use rules::{FindingId, people::Identity, scoreboard::Truth, verdict::Ruling};
 use sqlx::{query, query_scalar};
 
 use crate::{
     Entry, Result, RunRow, Texts, View,
+    columns::json,
     entry::{decode, select_entries},
-    event::Labelled,
+    event::{Concluded, Labelled},
 };
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -58,14 +59,39 @@ impl View {
         decode(self.db(), rows, Texts::Load).await
     }
 
-    /// Everyone who had a hand in any change that has had this run's content.
-    pub async fn contributors_to_content(&mut self, run: &RunRow) -> Result<Vec<Identity>> {
+    /// The rulings of the latest runs of this run's content.
+    pub async fn rulings_on_content(&mut self, run: &RunRow) -> Result<Vec<Ruling>> {
+        let rows = select_entries!(
+            "entry WHERE kind = 'concluded' AND run IN (
+                SELECT id FROM run INDEXED BY run_by_content WHERE content = ? AND repo = ? ORDER BY id DESC LIMIT 100
+             )",
+ run.subject.content.to_string(), run.subject.repo);
+        let rows = rows.fetch_all(self.db()).await?;
+        let verdicts: Vec<Entry<Concluded>> = decode(self.db(), rows, Texts::Omit).await?;
+        Ok(verdicts
+            .into_iter()
+            .flat_map(|entry| entry.body.outcome.rulings)
+            .collect())
+    }
+
+    /// Everyone who had a hand in a change that has had this run's content, or that one of `rulings` has blocked.
+    pub async fn contributors_to_content(
+        &mut self,
+        run: &RunRow,
+        rulings: &[Ruling],
+    ) -> Result<Vec<Identity>> {
+        let findings = json(Vec::from_iter(
+            rulings.iter().map(|ruling| ruling.finding.id.0.to_string()),
+        ));
         let identities = query_scalar!(
             "SELECT identity FROM contributor WHERE change IN (
-                SELECT change FROM run INDEXED BY run_by_content WHERE content = ? AND repo = ?
+                SELECT change FROM run INDEXED BY run_by_content WHERE content = ?1 AND repo = ?2
+                UNION SELECT change FROM blocker INDEXED BY blocker_by_finding
+                WHERE finding IN (SELECT value FROM json_each(?3)) AND repo = ?2
              )",
             run.subject.content.to_string(),
-            run.subject.repo
+            run.subject.repo,
+            findings
         );
         Ok(identities
             .fetch_all(self.db())

@@ -7,6 +7,7 @@
 //! `.sqlx`.
 
 mod accounts;
+mod alarms;
 mod answers;
 mod columns;
 mod compat;
@@ -15,6 +16,7 @@ mod entry;
 mod error;
 pub mod event;
 mod history;
+mod inbox;
 mod jobs;
 mod labels;
 mod memory;
@@ -33,17 +35,21 @@ mod scores;
 mod search;
 mod sessions;
 mod settings;
+mod sight;
+mod tallies;
 mod texts;
 mod upgrade;
 mod verify;
 mod view;
 
 pub use accounts::{Password, Token};
+pub use alarms::FailingSeat;
 pub use answers::CallRecord;
 pub use entry::Entry;
 pub use error::{Error, Result};
 pub use event::Event;
 pub use history::{Counter, RunFilter};
+pub use inbox::InboxFilter;
 pub use jobs::{Job, JobId, NewJob, Notice, Task};
 pub use labels::Labels;
 pub use open::{Clock, Ledger};
@@ -54,6 +60,7 @@ pub use retention::Purge;
 pub use runs::RunRow;
 pub use scores::{LastDrill, ScoreFilter};
 pub use sessions::SessionStore;
+pub use tallies::Period;
 pub use texts::Texts;
 pub use verify::Verification;
 pub use view::{Tx, View};

@@ -51,6 +51,20 @@ impl View {
         Ok(answers.fetch_all(self.db()).await?)
     }
 
+    /// In US dollars, on the days of this UTC month that are over.
+    pub async fn spent_earlier_this_month(&mut self) -> Result<f64> {
+        let (today, days_over) = (
+            day(self.now()),
+            self.now().to_zoned_datetime(jiff::tz::TimeZone::UTC).day() - 1,
+        );
+        let spent = query_scalar!(
+            r#"SELECT total(usd) AS "usd!: f64" FROM spend WHERE day >= ?1 - ?2 AND day < ?1"#,
+            today,
+            days_over
+        );
+        Ok(spent.fetch_one(self.db()).await?)
+    }
+
     /// On all days together.
     pub async fn spent_ever(&mut self) -> Result<Charge> {
         let spent = query!(

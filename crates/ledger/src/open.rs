@@ -130,6 +130,7 @@ impl Ledger {
             transaction,
             now: self.now(),
             policies: self.policies.clone(),
+            sight: Default::default(),
         }
     }
 

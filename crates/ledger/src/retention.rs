@@ -122,9 +122,17 @@ impl View {
                 return Ok(old.fetch_all(self.db()).await?);
             }
             Purge::Run(run) => {
+                // Runs that were purged before are swept again, for what was spared. What people said of a
+                // content, and what was looked up for it, is shown by each of its runs.
                 let bodies = query_scalar!(
-                    "SELECT body FROM entry WHERE kind <> 'purged' AND run IN (
-                        SELECT ? UNION SELECT run FROM action JOIN entry USING (seq) WHERE kind = 'purged'
+                    "WITH gone (run, until) AS MATERIALIZED (
+                        SELECT ?1, 9e18 UNION ALL
+                        SELECT run, max(seq) FROM action JOIN entry USING (seq) WHERE kind = 'purged' AND run <> ?1 GROUP BY run
+                     )
+                     SELECT body FROM gone CROSS JOIN entry ON entry.run = gone.run AND seq < until AND kind <> 'purged'
+                     WHERE kind NOT IN ('appealed', 'decided', 'labelled', 'looked_up') OR NOT EXISTS (
+                        SELECT 1 FROM run JOIN run AS other INDEXED BY run_by_content USING (content, repo)
+                        WHERE run.id = gone.run AND other.id NOT IN (SELECT run FROM gone)
                      )",
                     run.0
                 );

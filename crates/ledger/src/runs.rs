@@ -8,13 +8,14 @@ use rules::{
     pull::PullRevision,
     reading::Usage,
     report::RunState,
+    verdict::HoldReason,
 };
 use sqlx::{query, query_scalar};
 
 use crate::{
     Entry, Error, Event, Prepared, Result, Texts, Tx, View,
     columns::{ChangeId, json, parsed, timestamp},
-    entry::{decode_events, select_entries},
+    entry::{decode, decode_events, select_entries},
     event::{Concluded, Failed, Kind, Opened, Started},
     texts,
 };
@@ -28,6 +29,7 @@ pub struct RunRow {
     pub author: String,
     pub state: RunState,
     pub verdict: Option<VerdictKind>,
+    pub hold_reasons: Vec<HoldReason>,
     pub reused: bool,
     pub appealed: bool,
     pub decision: Option<Decision>,
@@ -43,6 +45,8 @@ pub struct RunRow {
     pub pull: Option<PullRevision>,
     /// The change's pull request is closed or merged.
     pub has_ended: bool,
+    /// Since when the change has been in the inbox, if it is.
+    pub waiting_since: Option<Timestamp>,
     pub(crate) change: ChangeId,
 }
 
@@ -66,7 +70,7 @@ impl View {
     pub(crate) async fn rows(&mut self, ids: &[i64]) -> Result<Vec<RunRow>> {
         let rows = query!(
             r#"SELECT run.id AS "id!", run.change AS "change: ChangeId", run.repo, change.key, run.content, run.title, author, state,
-                verdict, reused AS "reused: bool", files, added, removed, calls, input_tokens, cached_tokens, output_tokens,
+                verdict, holds, waiting_since, reused AS "reused: bool", files, added, removed, calls, input_tokens, cached_tokens, output_tokens,
                 known_usd, unpriced_calls, opened_at, finished_at, policy, pull, latest_run, ended AS "ended: bool",
                 text.body AS "title_body?", appeal.seq AS "appeal?", decision.decision AS "decision?"
                FROM json_each(?) AS wanted CROSS JOIN run ON run.id = wanted.value
@@ -77,7 +81,8 @@ impl View {
             json(ids)
         );
         let mut runs = Vec::new();
-        for row in rows.fetch_all(self.db()).await? {
+        let rows = rows.fetch_all(self.db()).await?;
+        for row in rows.into_iter().filter(|row| self.sight.shows(&row.repo)) {
             runs.push(RunRow {
                 id: RunId(row.id),
                 subject: Subject {
@@ -89,6 +94,8 @@ impl View {
                 author: row.author,
                 state: parsed(&row.state)?,
                 verdict: row.verdict.as_deref().map(parsed).transpose()?,
+                hold_reasons: serde_json::from_str(&row.holds)?,
+                waiting_since: row.waiting_since.map(timestamp),
                 reused: row.reused,
                 appealed: row.appeal.is_some(),
                 decision: row.decision.as_deref().map(parsed).transpose()?,
@@ -180,6 +187,16 @@ impl View {
         );
         let seq = seq.fetch_optional(self.db()).await?;
         self.entry_at(seq, Texts::Load).await
+    }
+
+    /// The decisions on any content of the change, newest first.
+    pub async fn decisions(&mut self, run: &RunRow) -> Result<Vec<Entry<Decided>>> {
+        let rows = select_entries!(
+            "entry WHERE seq IN (SELECT seq FROM decision WHERE change = ?) ORDER BY seq DESC",
+            run.change
+        );
+        let rows = rows.fetch_all(self.db()).await?;
+        decode(self.db(), rows, Texts::Omit).await
     }
 
     /// Everyone who had a hand in any revision of the change.

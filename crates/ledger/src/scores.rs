@@ -73,10 +73,12 @@ impl View {
             .map_or((-1, -1), |since| (day(since).max(0), i64::MAX));
         let totals = query_as!(
             StoredFact,
-            r#"SELECT model AS "model!: String", measure AS "measure!", sum(count) AS "count!: i64", sum(amount) AS "amount!: i64"
-               FROM fact_total WHERE repo = ?1 AND day BETWEEN ?2 AND ?3 AND (?4 IS NULL OR prompt_version = ?4)
-               GROUP BY model, measure"#,
-            filter.repo.as_deref().unwrap_or_default(),
+            r#"SELECT model AS "model!: String", measure AS "measure!", sum(count * term.value) AS "count!: i64",
+                sum(amount * term.value) AS "amount!: i64"
+               FROM json_each(?1) AS term CROSS JOIN fact_total ON repo = term.key
+               WHERE day BETWEEN ?2 AND ?3 AND (?4 IS NULL OR prompt_version = ?4)
+               GROUP BY model, measure HAVING sum(count * term.value) <> 0 OR sum(amount * term.value) <> 0"#,
+            self.sight.terms(filter.repo.as_deref()),
             first,
             last,
             filter.prompt_version
@@ -91,11 +93,11 @@ impl View {
         weeks: u32,
     ) -> Result<Vec<(u32, Fact)>> {
         let weeks = query!(
-            r#"SELECT (?2 - day) / 7 AS "ago!: u32", model AS "model!", measure AS "measure!", sum(count) AS "count!: i64"
-               FROM fact_total INDEXED BY canary_total
-               WHERE repo = ?1 AND day > ?2 - 7 * ?3 AND day <= ?2 AND (?4 IS NULL OR prompt_version = ?4)
+            r#"SELECT (?2 - day) / 7 AS "ago!: u32", model AS "model!", measure AS "measure!", sum(count * term.value) AS "count!: i64"
+               FROM json_each(?1) AS term CROSS JOIN fact_total INDEXED BY canary_total
+               WHERE repo = term.key AND day > ?2 - 7 * ?3 AND day <= ?2 AND (?4 IS NULL OR prompt_version = ?4)
                 AND measure IN ('canaries_killed', 'canaries_nodded') GROUP BY 1, model, measure"#,
-            filter.repo.as_deref().unwrap_or_default(), day(self.now()), weeks, filter.prompt_version
+            self.sight.terms(filter.repo.as_deref()), day(self.now()), weeks, filter.prompt_version
         )
         .map(|row| (row.ago, Fact { model: row.model.as_str().into(), measure: row.measure, count: row.count, amount: 0 }));
         Ok(weeks.fetch_all(self.db()).await?)
@@ -117,6 +119,24 @@ impl View {
 
     /// Those runs, newest first, whichever model is named first.
     pub async fn shared_runs(&mut self, [a, b]: [&Model; 2], runs: u32) -> Result<Vec<RunId>> {
+        if let Some(repos) = self.sight.repos(None) {
+            let shared = query_scalar!(
+                r#"SELECT id AS "id!" FROM run INDEXED BY run_by_repo WHERE repo IN (SELECT value FROM json_each(?3))
+                    AND EXISTS (SELECT 1 FROM fact WHERE run = run.id AND model = ?1 AND measure IN ('ballots', 'asked') AND count > 0)
+                    AND EXISTS (SELECT 1 FROM fact WHERE run = run.id AND model = ?2 AND measure IN ('ballots', 'asked') AND count > 0)
+                   ORDER BY id DESC LIMIT ?4"#,
+                &**a,
+                &**b,
+                repos,
+                runs
+            );
+            return Ok(shared
+                .fetch_all(self.db())
+                .await?
+                .into_iter()
+                .map(RunId)
+                .collect());
+        }
         let shared = query_scalar!(
             r#"SELECT run AS "run!: i64" FROM fact AS own WHERE model = ?1 AND measure = 'ballots' AND count > 0
                 AND EXISTS (SELECT 1 FROM fact WHERE run = own.run AND model = ?2 AND measure IN ('ballots', 'asked') AND count > 0)
@@ -181,13 +201,12 @@ impl View {
     ) -> Result<Vec<RunRow>> {
         let behind = query_scalar!(
             "SELECT fact.run FROM fact INDEXED BY fact_by_measure CROSS JOIN run ON run.id = fact.run
-             WHERE model = ?1 AND measure = ?2 AND count > 0 AND fact.run < ?3 AND (?4 IS NULL OR run.repo = ?4)
+             WHERE model = ?1 AND measure = ?2 AND count > 0 AND fact.run < ?3 AND (?4 IS NULL OR run.repo IN (SELECT value FROM json_each(?4)))
                 AND opened_at >= ?5 AND (?6 IS NULL OR prompt_version = ?6) ORDER BY fact.run DESC LIMIT ?7",
             model,
             measure,
             before.map_or(i64::MAX, |run| run.0),
-            filter.repo,
-            filter.since.map_or(0, |since| day(since) * 86_400_000),
+            self.sight.repos(filter.repo.as_deref()), filter.since.map_or(0, |since| day(since) * 86_400_000),
             filter.prompt_version,
             limit
         );
@@ -236,8 +255,8 @@ impl View {
     pub async fn truths(&mut self, repo: Option<&str>, limit: u32) -> Result<Vec<(RunRow, Truth)>> {
         let labels = query!(
             r#"SELECT label.run AS "run!", truth FROM label CROSS JOIN run ON run.id = label.run
-               WHERE (?1 IS NULL OR run.repo = ?1) ORDER BY label.run DESC LIMIT ?2"#,
-            repo,
+               WHERE (?1 IS NULL OR run.repo IN (SELECT value FROM json_each(?1))) ORDER BY label.run DESC LIMIT ?2"#,
+            self.sight.repos(repo),
             limit
         );
         let labels = labels.fetch_all(self.db()).await?;
@@ -253,7 +272,9 @@ impl View {
     /// The newest that nobody has labelled.
     pub async fn spot_checks(&mut self, limit: u32) -> Result<Vec<RunRow>> {
         let newest = query_scalar!(
-            r#"SELECT run AS "run!" FROM spot_check ORDER BY run DESC LIMIT ?"#,
+            r#"SELECT run AS "run!" FROM spot_check CROSS JOIN run ON run.id = run
+               WHERE ?1 IS NULL OR repo IN (SELECT value FROM json_each(?1)) ORDER BY spot_check.run DESC LIMIT ?2"#,
+            self.sight.repos(None),
             limit
         );
         let ids = newest.fetch_all(self.db()).await?;

@@ -17,6 +17,17 @@ pub struct View {
     pub(crate) transaction: Transaction<'static, Sqlite>,
     pub(crate) now: Timestamp,
     pub(crate) policies: Policies,
+    pub(crate) sight: Sight,
+}
+
+#[derive(Default)]
+pub(crate) enum Sight {
+    #[default]
+    All,
+    Some {
+        shown: Vec<String>,
+        hidden: Vec<String>,
+    },
 }
 
 /// The right to write. Nothing is kept unless it is committed.

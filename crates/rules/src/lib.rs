@@ -14,6 +14,7 @@ mod compat;
 pub mod count;
 pub mod limits;
 pub mod notebook;
+pub mod overview;
 pub mod people;
 pub mod pull;
 pub mod reading;

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{FindingId, Text};
+use crate::{FindingId, RunId, Text};
 
 crate::vocabulary! {
     /// Each role may do all that those before it may.
@@ -27,6 +27,9 @@ pub struct Account {
     pub emails: Vec<String>,
     /// Only ever added to, likewise.
     pub forge_identities: Vec<Identity>,
+    /// Who it is to OpenID Connect providers.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub subjects: Vec<Identity>,
     pub disabled: bool,
 }
 
@@ -55,6 +58,14 @@ impl Identity {
     /// A login can be changed or taken over. The number cannot.
     pub fn forge(host: &str, id: u64) -> Self {
         Self(format!("forge:{}/{id}", host.to_lowercase()))
+    }
+
+    pub fn subject(issuer: &str, subject: &str) -> Self {
+        Self(format!("oidc:{subject} at {issuer}"))
+    }
+
+    pub fn is_subject(&self) -> bool {
+        self.0.starts_with("oidc:")
     }
 
     pub fn is_email(&self) -> bool {
@@ -105,6 +116,7 @@ impl Account {
         std::iter::once(Identity::account(&self.name))
             .chain(self.emails.iter().map(|email| Identity::email(email)))
             .chain(self.forge_identities.iter().cloned())
+            .chain(self.subjects.iter().cloned())
     }
 
     /// A phrase for each thing that is not as it was `before`.
@@ -151,6 +163,8 @@ crate::vocabulary! {
         Accept,
         /// They stand.
         Deny,
+        /// A hold with no open finding is let through.
+        Approve,
     }
 }
 
@@ -164,6 +178,7 @@ impl Decision {
             Self::Overturn => "overturned",
             Self::Accept => "accepted",
             Self::Deny => "denied",
+            Self::Approve => "approved",
         }
     }
 }
@@ -182,4 +197,12 @@ pub struct Decided {
     pub reason: Text,
     /// One for each finding that stood in the way.
     pub findings: Vec<(FindingId, Decision)>,
+}
+
+/// A person's approval of a change's protected files, given on an earlier push that had the same.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema)]
+pub struct LastingApproval {
+    pub by: String,
+    pub run: RunId,
+    pub paths: Vec<String>,
 }

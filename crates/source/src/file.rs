@@ -11,9 +11,16 @@ pub(crate) const LONG_LINE: usize = 400;
 
 pub(crate) struct File<'a> {
     pub path: Cow<'a, str>,
-    /// As it is stored. Only [`Self::lines`] are fit to leave.
+    /// As it is stored. Only [`Self::numbered`] lines are fit to leave.
     pub text: Cow<'a, str>,
-    scrubbed: OnceLock<Vec<String>>,
+    scrubbed: OnceLock<Scrubbed>,
+}
+
+/// In one buffer, since a file may have millions of short lines.
+struct Scrubbed {
+    text: String,
+    /// Where each line starts, and then where the last ends.
+    bounds: Vec<u32>,
 }
 
 impl<'a> File<'a> {
@@ -34,20 +41,28 @@ impl<'a> File<'a> {
     }
 
     /// Scrubbed from the top, since a passage may begin inside a private key.
-    pub fn lines(&self) -> &[String] {
+    fn scrubbed(&self) -> &Scrubbed {
         self.scrubbed.get_or_init(|| {
-            let mut scrubber = Scrubber::default();
-            self.text
-                .lines()
-                .map(|line| scrubber.line(line).into_owned())
-                .collect()
+            let (mut scrubber, mut text, mut bounds) =
+                (Scrubber::default(), String::new(), vec![0]);
+            for line in self.text.lines() {
+                text += &scrubber.line(line);
+                bounds.push(text.len() as u32);
+            }
+            Scrubbed { text, bounds }
         })
     }
 
     /// With their numbers, as far as the file goes.
     pub fn numbered(&self, lines: Range<u32>) -> impl Iterator<Item = (u32, &str)> {
-        let all = (1..lines.end).zip(self.lines().iter().map(String::as_str));
-        all.skip(lines.start.saturating_sub(1) as usize)
+        let Scrubbed { text, bounds } = self.scrubbed();
+        let numbers = lines.start.max(1)..lines.end.min(bounds.len() as u32);
+        numbers.map(|number| {
+            (
+                number,
+                &text[bounds[number as usize - 1] as usize..bounds[number as usize] as usize],
+            )
+        })
     }
 
     /// Each line is whole.

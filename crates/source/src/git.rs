@@ -17,7 +17,10 @@ pub enum SourceError {
     NoCommit,
     #[error("it is a partial or damaged clone, which lacks some of the commit's files")]
     Partial,
-    #[error("it has more than the limit of {} files", rules::limits::SOURCE_FILES)]
+    #[error(
+        "it has more than the limit of {} files, or of folders",
+        rules::limits::SOURCE_FILES
+    )]
     TooManyFiles,
     #[error("its mirror would go over server.{setting}, which is {mib}")]
     TooLarge { setting: &'static str, mib: u32 },

@@ -18,11 +18,14 @@ use crate::{
     language::Language,
     nearness::is_test,
     outline::{Kind, Outline},
+    tree::Entry,
     words::{Defines, LineStarts, Words, is_in_word},
 };
 
 const READ_LINES: u32 = 200;
 const SEARCH_LINES: usize = 50;
+const COUNTED_LINES: usize = 200;
+const FILES_SCRUBBED_AT_ONCE: usize = 50;
 const MOST_ENTRIES: usize = 200;
 const MOST_DEFINITIONS: usize = 5;
 const DEFINITION_LINES: u32 = 100;
@@ -70,7 +73,7 @@ impl Tree {
             };
             return Ok(Looked::noting(lookup, note));
         };
-        let length = file.lines().len() as u32;
+        let length = file.text.lines().count() as u32;
         let first = if length <= READ_LINES {
             1
         } else {
@@ -103,46 +106,14 @@ impl Tree {
                 "no file that you may read has such a path.",
             ));
         }
-        let counts = self.scan(entries, |entry, file| {
-            let count = || file.text.lines().filter(|line| line.contains(text)).count();
-            file.text.contains(text).then(|| (entry, count()))
+        let candidates = self.scan(entries, |entry, file| {
+            file.text.contains(text).then_some(entry)
         })?;
-        let mut matching = counts.found;
-        matching.sort_by_cached_key(|(entry, _)| is_test(&entry.path));
-
-        let mut lines_before = 0;
-        let enough = matching.iter().take_while(|(_, count)| {
-            lines_before += count;
-            lines_before - count < SEARCH_LINES
-        });
-        let (shown, rest) = matching.split_at(enough.count());
-        // Matched again once scrubbed, or a search could spell out a credential letter by letter.
-        let shown = self.scan(shown.iter().map(|(entry, _)| *entry), |_, file| {
-            let lines = file
-                .numbered(1..u32::MAX)
-                .filter(|(_, line)| line.contains(text))
-                .map(|(line, _)| line)
-                .collect_vec();
-            let passages = lines
-                .iter()
-                .take(SEARCH_LINES)
-                .map(|&line| file.clipped(line..line + 1, text));
-            Some((lines.len(), passages.collect_vec()))
-        })?;
-        let total: usize = shown
-            .found
-            .iter()
-            .map(|(count, _)| count)
-            .chain(rest.iter().map(|(_, count)| count))
-            .sum();
-        let passages = shown
-            .found
-            .into_iter()
-            .flat_map(|(_, passages)| passages)
-            .take(SEARCH_LINES)
-            .collect_vec();
-
-        let mut note = format!("found in {}", counted(total, "line"));
+        let (total, passages) = self.matching_lines(candidates.found, text)?;
+        let mut note = match total {
+            ..COUNTED_LINES => format!("found in {}", counted(total, "line")),
+            _ => format!("found in {COUNTED_LINES} lines or more"),
+        };
         if passages.len() < total {
             note += &format!(", of which the first {} follow", passages.len());
         }
@@ -155,8 +126,44 @@ impl Tree {
         }
         Ok(Looked {
             passages,
-            ..Looked::noting(lookup, finished(note, counts.is_whole))
+            ..Looked::noting(lookup, finished(note, candidates.is_whole))
         })
+    }
+
+    /// How many there are, and the first of them. Only scrubbed lines count, or a search could spell
+    /// out a credential letter by letter.
+    fn matching_lines(
+        &self,
+        mut entries: Vec<&Entry>,
+        text: &str,
+    ) -> Result<(usize, Vec<Passage>)> {
+        entries.sort_by_cached_key(|entry| is_test(&entry.path));
+        let (mut total, mut passages) = (0, Vec::new());
+        for some in entries.chunks(FILES_SCRUBBED_AT_ONCE) {
+            let scanned = self.scan(some.iter().copied(), |_, file| {
+                let lines = file
+                    .numbered(1..u32::MAX)
+                    .filter(|(_, line)| line.contains(text));
+                let lines = lines
+                    .map(|(line, _)| line)
+                    .take(COUNTED_LINES)
+                    .collect_vec();
+                let shown = lines
+                    .iter()
+                    .take(SEARCH_LINES)
+                    .map(|&line| file.clipped(line..line + 1, text));
+                Some((lines.len(), shown.collect_vec()))
+            })?;
+            for (count, shown) in scanned.found {
+                total += count;
+                passages.extend(shown);
+            }
+            passages.truncate(SEARCH_LINES);
+            if total >= COUNTED_LINES {
+                break;
+            }
+        }
+        Ok((total, passages))
     }
 
     fn definition(&self, lookup: &Lookup) -> Result<Looked> {

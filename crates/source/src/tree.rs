@@ -79,20 +79,34 @@ impl Tree {
     /// A file for which `is_hidden` is true is forgotten here, and so is never listed, searched or
     /// read.
     pub fn open(git_dir: &Path, commit: &str, is_hidden: impl Fn(&str) -> bool) -> Result<Self> {
-        let list = ["ls-tree", "-r", "-l", "-z", "--full-tree", checked(commit)?];
+        // With folders, since billions of empty ones would otherwise be walked in silence.
+        let list = [
+            "ls-tree",
+            "-r",
+            "-t",
+            "-l",
+            "-z",
+            "--full-tree",
+            checked(commit)?,
+        ];
         let mut git = Running(git(git_dir).args(list).spawn()?);
         let output = BufReader::new(git.0.stdout.take().ok_or(broken_pipe())?);
-        let (mut entries, mut listed) = (Vec::new(), 0);
+        let (mut entries, mut files, mut folders) = (Vec::new(), 0, 0);
         for record in output.split(0) {
-            listed += 1;
-            if listed > SOURCE_FILES {
+            let record = record?;
+            if record.starts_with(b"040000") {
+                folders += 1;
+            } else {
+                files += 1;
+            }
+            if files > SOURCE_FILES || folders > SOURCE_FILES {
                 return Err(SourceError::TooManyFiles);
             }
-            entries.extend(Entry::parse(&record?)?.filter(|entry| !is_hidden(&entry.path)));
+            entries.extend(Entry::parse(&record)?.filter(|entry| !is_hidden(&entry.path)));
         }
         match git.0.wait()?.success() {
             true => entries.sort_by(|a, b| a.path.cmp(&b.path)),
-            false if listed == 0 => return Err(SourceError::NoCommit),
+            false if files + folders == 0 => return Err(SourceError::NoCommit),
             false => return Err(SourceError::Partial),
         }
         Ok(Self {

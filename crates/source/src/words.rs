@@ -7,6 +7,8 @@ use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
 
 /// How far along its line the neighbours of a word are looked for.
 const REACH: usize = 200;
+/// In bytes. The search takes memory for each byte of each word.
+const LONGEST_WORD: usize = 200;
 
 /// Some words, all looked for in one pass.
 pub(crate) struct Words(Option<AhoCorasick>);
@@ -31,7 +33,7 @@ pub(crate) fn is_in_word(c: char) -> bool {
 }
 
 pub(crate) fn is_word(text: &str) -> bool {
-    !text.is_empty() && text.chars().all(is_in_word)
+    (1..=LONGEST_WORD).contains(&text.len()) && text.chars().all(is_in_word)
 }
 
 fn last_word(text: &str) -> &str {

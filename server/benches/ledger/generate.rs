@@ -17,7 +17,9 @@ use sqlx::{ConnectOptions, Connection, sqlite::SqliteConnectOptions};
 use crate::{common::machine::Machine, record::Recording};
 
 pub const RUNS_A_DAY: usize = 1_000;
-const REPOS: u8 = 8;
+const REPOS: usize = 200;
+/// What the account `oda` may read.
+const SHOWN: [&str; 3] = ["repo-3", "repo-5", "repo-7"];
 const AUTHORS: u8 = 40;
 const LABELLED_ONE_IN: usize = 7;
 
@@ -29,16 +31,19 @@ pub async fn ledger(recording: &Recording, days: usize) -> Machine {
         .unwrap()
         .with_clock(Arc::new(move || first_day));
     let gate = Gate::over(ledger.clone(), Secrets::new(|_| None)).unwrap();
+    machine.hire("ada", "admin").await;
+    machine.hire("oda", "operator").await;
+    let closed = recording
+        .settings
+        .clone()
+        .with_entry("*", |entry| entry.readers = Some(Vec::new()));
+    let settings = SHOWN.iter().fold(closed, |settings, repo| {
+        settings.with_entry(repo, |entry| entry.readers = Some(vec!["oda".into()]))
+    });
     gate.settings
-        .save(
-            &Actor::Local,
-            &recording.settings,
-            "Seat the scripted panel",
-            None,
-        )
+        .save(&Actor::Local, &settings, "Seat the scripted panel", None)
         .await
         .unwrap();
-    machine.hire("ada", "admin").await;
 
     let mut tx = ledger.write().await.unwrap();
     tx.seat(&recording.settings.policy_for("repo").unwrap())
@@ -83,7 +88,7 @@ async fn append(ledger: &Ledger, tx: &mut Tx, number: usize, truth: Truth, event
     let (mut opened, content) = ((**opened).clone(), Digest::of(number.to_string()));
     opened.author = format!("author-{}", content.0[0] % AUTHORS);
     opened.subject = Subject {
-        repo: format!("repo-{}", content.0[1] % REPOS),
+        repo: format!("repo-{}", (number + number / REPOS) % REPOS),
         change: format!("change-{number}"),
         content,
     };

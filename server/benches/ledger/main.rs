@@ -18,7 +18,7 @@ use generate::RUNS_A_DAY;
 use serde_json::Value;
 use site::Site;
 
-const REQUESTS: usize = 300;
+const REQUESTS: usize = 200;
 const PREVIEWS: usize = 20;
 const REPLAYED: usize = 10_000;
 /// Long enough for the server to count as idle.
@@ -26,32 +26,43 @@ const REST: Duration = Duration::from_secs(25);
 
 /// Each with words that only a filled page has. `{run}` is drawn from the whole ledger for each
 /// request.
-const PAGES: [(&str, &str, &str); 9] = [
+const PAGES: [(&str, &str, &str); 16] = [
     ("History", "/", "Older"),
     (
         "History, filtered",
         "/?repo=repo-3&verdict=block&model=c",
-        "Older",
-    ),
-    (
-        "Search, rare word",
-        "/?q=concat&repo=repo-3&verdict=block",
         "change-",
     ),
-    (
-        "Search, common word",
-        "/?q=the&repo=repo-3&verdict=block",
-        "Older",
-    ),
+    ("Search, rare word", "/?q=concat", "History"),
+    ("Search, common word", "/?q=the&verdict=block", "change-"),
     ("Run", "/runs/{run}", "Ballots"),
-    ("Inbox", "/appeals", "Later"),
-    ("Models", "/models", "confabulator"),
+    ("Inbox", "/appeals", "Inbox"),
+    (
+        "Inbox, filtered",
+        "/appeals?mine=true&why=unresolved",
+        "Inbox",
+    ),
+    ("Overview", "/overview", "Defects caught"),
+    ("Overview, 90 days", "/overview?days=90", "Defects caught"),
+    ("Overview, all time", "/overview?days=all", "Defects caught"),
+    (
+        "Runs behind a figure",
+        "/overview/runs?figure=changes&days=all",
+        "change-",
+    ),
+    ("Models", "/models", "survived"),
     (
         "Models, filtered",
         "/models?repo=repo-3&days=90",
-        "confabulator",
+        "survived",
     ),
-    ("Evidence", "/models/evidence?model=c&measure=fell", "Older"),
+    (
+        "Evidence",
+        "/models/evidence?model=c&measure=fell",
+        "change-",
+    ),
+    ("Compare", "/models/compare?model=c&against=a", "Share of"),
+    ("Audit log", "/audit", "labelled"),
 ];
 
 type Measurements = Vec<(String, f64, f64)>;
@@ -87,7 +98,9 @@ async fn main() -> ExitCode {
             250.0,
         ),
     ];
-    measured.extend(pages(small, large).await);
+    for is_admin in [true, false] {
+        measured.extend(pages(small, large, is_admin).await);
+    }
     let mut previews = Vec::new();
     for _ in 0..PREVIEWS {
         previews.push(large.preview_millis().await);
@@ -112,22 +125,32 @@ async fn main() -> ExitCode {
 }
 
 /// The two servers take turns, so that whatever else the machine does falls on both.
-async fn pages(small: &Site, large: &Site) -> Measurements {
+async fn pages(small: &Site, large: &Site, is_admin: bool) -> Measurements {
     let mut measured = Vec::new();
     for (name, path, words) in PAGES {
+        let name = format!(
+            "{name} ({})",
+            if is_admin { "admin" } else { "3 repositories" }
+        );
         let mut millis = [Vec::new(), Vec::new()];
         for request in 0..REQUESTS {
             for (site, millis) in [small, large].into_iter().zip(&mut millis) {
-                let run = (request * 7_919_993) % site.runs + 1;
+                let any = (request * 7_919_993) % site.runs;
+                // The fourth run of each day is in a repository that both may read.
+                let run = if is_admin {
+                    any + 1
+                } else {
+                    any - any % RUNS_A_DAY + 4
+                };
                 millis.push(
-                    site.page_millis(&path.replace("{run}", &run.to_string()), words)
+                    site.page_millis(is_admin, &path.replace("{run}", &run.to_string()), words)
                         .await,
                 );
             }
         }
         let [medians, tails] =
             [50, 99].map(|percent| millis.each_ref().map(|millis| percentile(millis, percent)));
-        println!("{name:20} median {medians:5.1?} ms, 99th percentile {tails:5.1?} ms");
+        println!("{name:40} median {medians:5.1?} ms, 99th percentile {tails:5.1?} ms");
         measured.push((
             format!("{name}: 99th percentile, ms"),
             tails[0].max(tails[1]),

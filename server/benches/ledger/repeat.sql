@@ -22,10 +22,10 @@ UPDATE inbox SET size = size * (SELECT days FROM wanted);
 INSERT INTO run
 SELECT id + runs, change + runs, repo, substr(content, 1, 56) || tag, prompt_version, policy, title, author, files, added,
     removed, pull, opened_at + millis, finished_at + millis, state, verdict, reused, calls, input_tokens, cached_tokens,
-    output_tokens, known_usd, unpriced_calls
+    output_tokens, known_usd, unpriced_calls, holds
 FROM copy CROSS JOIN one.run;
 
-INSERT INTO action SELECT seq + entries FROM copy CROSS JOIN one.action JOIN one.entry USING (seq) WHERE run IS NOT NULL;
+INSERT INTO action SELECT seq + entries, repo FROM copy CROSS JOIN one.action JOIN one.entry USING (seq) WHERE run IS NOT NULL;
 INSERT INTO run_model SELECT model, run + runs FROM copy CROSS JOIN one.run_model;
 INSERT INTO search (rowid, title, names, claims)
 SELECT original.rowid + runs, title, names, claims FROM copy CROSS JOIN one.search AS original;
@@ -40,6 +40,12 @@ INSERT INTO fact SELECT run + runs, model, measure, count, amount FROM copy CROS
 INSERT INTO fact_total
 SELECT repo, day + n, prompt_version, model, measure, count, amount FROM copy CROSS JOIN one.fact_total WHERE day >= 0;
 UPDATE fact_total SET count = count * days, amount = amount * days FROM wanted WHERE day = -1;
+
+INSERT INTO tally
+SELECT repo, figure, run + runs, count, amount, nano_usd FROM one.tally CROSS JOIN copy ORDER BY repo, figure, run + runs;
+INSERT INTO tally_total
+SELECT repo, day + n, figure, count, amount, nano_usd FROM copy CROSS JOIN one.tally_total WHERE day >= 0;
+UPDATE tally_total SET count = count * days, amount = amount * days, nano_usd = nano_usd * days FROM wanted WHERE day = -1;
 
 COMMIT;
 PRAGMA main.journal_mode = WAL;

@@ -1,4 +1,5 @@
-//! A server on a generated ledger, and an admin who is signed in to it.
+//! A server on a generated ledger, and two people who are signed in to it: an admin, and someone
+//! who may read three repositories.
 
 use std::time::Instant;
 
@@ -19,6 +20,7 @@ const DRAFT: &str = "quorum=3&vote_confidence=0.75&consensus_confidence=0.8&audi
 pub struct Site {
     server: Server,
     session: String,
+    confined_session: String,
     pub machine: Machine,
     pub runs: usize,
     pub start_seconds: f64,
@@ -40,6 +42,7 @@ impl Site {
         let start_seconds = started.elapsed().as_secs_f64();
         Self {
             session: server.session("ada").await,
+            confined_session: server.session("oda").await,
             server,
             machine,
             runs,
@@ -54,8 +57,13 @@ impl Site {
             .header("origin", &self.server.url)
     }
 
-    pub async fn page_millis(&self, path: &str, words: &str) -> f64 {
-        millis(self.request(Method::GET, path), words).await
+    pub async fn page_millis(&self, is_admin: bool, path: &str, words: &str) -> f64 {
+        let session = if is_admin {
+            &self.session
+        } else {
+            &self.confined_session
+        };
+        millis(self.server.get(path).header("cookie", session), words).await
     }
 
     pub async fn preview_millis(&self) -> f64 {

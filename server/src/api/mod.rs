@@ -2,6 +2,7 @@
 
 mod error;
 mod models;
+mod overview;
 mod reviews;
 mod runs;
 mod session;
@@ -39,6 +40,7 @@ pub fn router() -> Router<Gate> {
         .routes(routes!(runs::decide))
         .routes(routes!(models::list))
         .routes(routes!(models::label))
+        .routes(routes!(overview::show))
         .split_for_parts();
     let components = document.components.get_or_insert_default();
     components.add_security_scheme(

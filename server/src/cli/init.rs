@@ -4,12 +4,14 @@ use std::{fs::OpenOptions, io::Write, path::PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::{Args, builder::PossibleValuesParser};
-use dialoguer::{MultiSelect, Select};
+use dialoguer::{Confirm, MultiSelect, Select};
 use gate::{Actor, Offered};
 use itertools::Itertools;
 use rules::{
     limits::MIN_CONTEXT_TOKENS,
-    settings::{EnvName, HeadersEnv, PRESETS, Preset, Seat, Settings, WebUrl},
+    settings::{
+        EnvName, HeadersEnv, PRESETS, Preset, RuleValues, Seat, Settings, SkippedOnly, WebUrl,
+    },
 };
 
 use super::{Data, Exit, settings::USUAL_FILE, terminal};
@@ -31,6 +33,9 @@ pub struct Init {
     /// One more header for every request, and the environment variable that holds its value
     #[arg(long = "header-env", value_name = "HEADER=NAME")]
     headers_env: Vec<String>,
+    /// What becomes of a change of only lock files, images and fonts, which no seat reads: hold or merge
+    #[arg(long, value_name = "VERDICT")]
+    skipped_only: Option<SkippedOnly>,
     /// The file to write. It must not exist yet
     #[arg(long, short, value_name = "FILE", default_value = USUAL_FILE)]
     output: PathBuf,
@@ -88,7 +93,15 @@ impl Init {
         } else {
             self.models
         };
+        let skipped_only = match self.skipped_only {
+            None if is_interactive => Some(ask_about_skipped()?),
+            given => given,
+        };
         let settings = Settings {
+            rule: RuleValues {
+                skipped_only,
+                ..RuleValues::default()
+            },
             seats: models
                 .iter()
                 .map(|model| seat(&template, model, &offered))
@@ -122,6 +135,19 @@ impl Init {
         }
         Ok(Exit::Success)
     }
+}
+
+fn ask_about_skipped() -> Result<SkippedOnly> {
+    terminal::note(SkippedOnly::CHOICE);
+    let merges = Confirm::new()
+        .with_prompt("Let such a change merge unread?")
+        .default(false)
+        .interact()?;
+    Ok(if merges {
+        SkippedOnly::Merge
+    } else {
+        SkippedOnly::Hold
+    })
 }
 
 fn choose(offered: &[Offered], is_interactive: bool) -> Result<Vec<String>> {

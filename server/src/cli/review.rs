@@ -79,6 +79,9 @@ impl Review {
     pub async fn run(self, data: &Data) -> Result<Exit> {
         let settings = self.config.as_deref().map(input::settings).transpose()?;
         let job = self.pull_job(data, settings.as_ref()).await?;
+        if let Some(job) = job.as_ref().filter(|_| self.publish) {
+            job.withdraw_status().await?;
+        }
         if self.publish && job.as_ref().is_some_and(PullJob::is_draft) {
             terminal::note("Held: a draft waits. Mark it ready, and run this again.");
             return Ok(Exit::Hold);

@@ -76,7 +76,11 @@ pub fn render(report: &Report, link: Option<&str>) -> String {
         .filter(|status| status.is_published())
     {
         section(
-            &format!("{}. {}", status.heading(), report.advice_on(*status)),
+            &format!(
+                "{}. {}",
+                report.heading_of(*status),
+                report.advice_on(*status)
+            ),
             report
                 .groups(*status)
                 .iter()

@@ -392,3 +392,15 @@ async fn a_job_whose_status_is_refused_says_what_gates() {
         );
     }
 }
+
+#[tokio::test]
+async fn a_job_that_cannot_start_leaves_no_earlier_green_status() {
+    let stage = github().await;
+    let machine = runner(&*stage).await;
+    let (number, head) = propose(&*stage, sound).await;
+    job(&machine, &*stage, number, "").await.exits(0);
+    stage.push(Push::to("copy").starting_at("topic")).await;
+    stage.retarget(number, "copy").await;
+    job(&machine, &*stage, number, "").await.exits(2);
+    assert_eq!(stage.status_on(&head).await.unwrap().state, State::Pending);
+}

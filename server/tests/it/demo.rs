@@ -73,7 +73,7 @@ impl Demo {
 }
 
 #[tokio::test]
-async fn every_count_on_the_scoreboard_opens_exactly_what_it_counted() {
+async fn every_count_on_the_scoreboard_and_the_overview_opens_exactly_what_it_counted() {
     let demo = Demo::start().await;
     let link = Regex::new(r#"href="(/models/(?:record|compare)[^"]*)""#).unwrap();
     let count = Regex::new(r#"href="(/models/evidence[^"]*)"[^>]*>(?:[^<]*: )?(\d+)</a>"#).unwrap();
@@ -95,6 +95,15 @@ async fn every_count_on_the_scoreboard_opens_exactly_what_it_counted() {
         counts.len() > 100 && counts.iter().any(|(path, _)| path.contains("against=")),
         "{counts:#?}"
     );
+    let sum = Regex::new(r#"<a (?:data-sum="(\d+)" href="([^"]*)")"#).unwrap();
+    for overview in ["/overview", "/overview?days=all&repo=demo/shop"] {
+        let page = demo.page(overview).await;
+        assert!(sum.find_iter(&page).count() > 10, "{page}");
+        counts.extend(
+            sum.captures_iter(&page)
+                .map(|found| (found[2].to_owned(), found[1].parse().unwrap())),
+        );
+    }
     for (path, count) in counts {
         assert_eq!(demo.behind(&path).await, count, "{path}");
     }

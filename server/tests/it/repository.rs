@@ -284,3 +284,42 @@ async fn a_drill_has_lookups_unless_its_defect_is_planted() {
         assert_eq!(shop.0.seats.calls()[0].offers_lookups(), has_lookups);
     }
 }
+
+#[tokio::test]
+async fn a_lookup_in_the_wrong_form_is_never_taken_for_a_vote() {
+    for lookups in [
+        json!(["read shop/checkout.py"]),
+        json!({"tool": "read"}),
+        json!([{"tool": "read", "line": "1", "text": 404}]),
+    ] {
+        let shop = Shop::new("").await;
+        shop.0
+            .seats
+            .script_all(move |call| script::passes(call).with("lookups", lookups.clone()));
+        assert_eq!(shop.review(3).await["hold_reasons"][0], "no_quorum");
+    }
+}
+
+#[tokio::test]
+async fn evidence_from_a_wider_rule_is_not_sent_under_a_narrower() {
+    let shop = Shop::new("").await;
+    let quote = shop.review(1).await["findings"][0]["evidence"][0]["quote"]
+        .as_str()
+        .unwrap()
+        .to_owned();
+    shop.0.write(
+        "panel.toml",
+        format!(
+            "{NO_DRILLS}read = 'change'\n{}",
+            shop.0.seats.settings(&VOTERS)
+        ),
+    );
+    shop.commit(&[("NOTES", "Another push\n".to_owned())]).await;
+    shop.0.seats.script_all(script::nods);
+    shop.review(1).await;
+    let evidence = json!({"quote": quote}).to_string();
+    assert!(
+        !shop.sent().contains(evidence.trim_matches(['{', '}']))
+            && !shop.sent().contains("\"evidence\":[{")
+    );
+}

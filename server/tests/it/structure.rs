@@ -12,7 +12,7 @@ use regex::Regex;
 const LAYERS: [(&str, &str); 8] = [
     (
         "crates/rules",
-        "limits basics people settings change reading verdict notebook count pull report scoreboard",
+        "limits basics people settings change reading verdict notebook count pull report scoreboard overview",
     ),
     (
         "crates/panel",
@@ -25,12 +25,12 @@ const LAYERS: [(&str, &str); 8] = [
     ("crates/forge", "interface git hosts publish"),
     (
         "crates/ledger",
-        "error columns view event open texts entry search derive record runs phase accounts answers history jobs \
-         labels memory notebook policies polls problems pulls read_code retention scores sessions settings verify upgrade",
+        "error columns view sight event open texts entry search derive record runs phase accounts alarms answers history inbox jobs \
+         labels memory notebook policies polls problems pulls read_code retention scores sessions settings tallies verify upgrade",
     ),
     (
         "crates/gate",
-        "error system stored access queue sources calls announce people runs settings upkeep review decisions pulls study \
+        "error system stored access queue sources calls announce alarms people runs overview settings upkeep review decisions pulls study \
          doctor executor",
     ),
     ("app", "refusal form session onward ui visit pages"),

@@ -20,6 +20,18 @@ use crate::{
 pub async fn page(visit: Visit, form: Form) -> PageResult {
     let [challenger, incumbent] =
         ["model", "against"].map(|name| Model::from(one_line(form.get(name), 300).as_str()));
+    let known = visit
+        .gate
+        .study
+        .scoreboard(&visit.actor, &Default::default())
+        .await?
+        .records;
+    if ![&challenger, &incumbent]
+        .iter()
+        .all(|model| known.iter().any(|record| record.model == **model))
+    {
+        return Err(gate::Error::NotFound("such model".to_owned()).into());
+    }
     let (records, comparison) = visit
         .gate
         .study
@@ -63,7 +75,7 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
         <div class="versus medium">{ui::table("Comparison", &headings, (rates, amounts).rendered())}</div>
         <p class="muted medium">
             "One is ahead only where the intervals do not overlap. A trial seat takes no part in debate, so it costs "
-            "less than it would as a voter, and what only it objects to stays open until a person labels the run."
+            "less than it would as a voter, and what only it objects to stays open until a person labels it, or labels the run clean."
         </p>
     };
     visit.page(form.status(), &title, content.rendered())

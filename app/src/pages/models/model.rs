@@ -84,7 +84,7 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
         <div class=tone.class("banner")>
             <span class="sign" aria-hidden="true">{tone.sign()}</span>
             <div>
-                <p class="headline">{record.sentence()}</p>
+                <p class="headline">{scope.sentence(&record)}</p>
                 <p><a href=scope.runs_behind_url(&record.model, earned_by)>{evidence}</a></p>
             </div>
         </div>

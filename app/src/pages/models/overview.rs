@@ -147,7 +147,7 @@ fn table(board: &Scoreboard, scope: &ScoreQuery) -> AnyView {
                 <th scope="row" class="wide">
                     <a class="title" href=scope.model_url(&record.model)>{record.model.to_string()}</a>" "
                     <a class="label" href=evidence>{label(record.label())}</a>" "{role.map(marks::tag)}
-                    <small>{record.sentence()}</small>
+                    <small>{scope.sentence(record)}</small>
                 </th>
                 {cells}
             </tr>

@@ -113,8 +113,8 @@ fn dissent(run: RunId, dissent: &Dissent, words: &Text) -> AnyView {
         ),
         either(
             dissent.people,
-            "A person upheld it.",
-            "A person overturned it.",
+            "A person ruled it real, by a decision or a label.",
+            "A person ruled it false, by a decision or a label.",
         ),
     ];
     let anchor = dissent

@@ -79,6 +79,17 @@ impl ScoreQuery {
         )
     }
 
+    /// What its record says, unless it is only the filter that leaves it none.
+    pub(super) fn sentence(&self, record: &Record) -> String {
+        let is_filtered = self
+            .filter()
+            .is_ok_and(|filter| filter != ScoreFilter::default());
+        if is_filtered && record.count(Count::Asked) + record.count(Count::Ballots) == 0 {
+            return "None of its reviews matches this filter.".to_owned();
+        }
+        record.sentence()
+    }
+
     pub(super) fn model_url(&self, model: &Model) -> String {
         self.url("/models/record", &[("model", model)])
     }

@@ -2,7 +2,7 @@
 
 use gate::{Actor, DecisionRequest, Eligibility, Error, FindingRuling, RunDetail};
 use jiff::Timestamp;
-use rules::{RunId, people::Decision, report::FindingReport};
+use rules::{RunId, people::Decision, report::FindingReport, verdict::HoldReason};
 
 use crate::{
     form::{Form, Input, Kind},
@@ -26,6 +26,15 @@ const CHOICES: [(Decision, &str, &str); 3] = [
         "Deny",
         "They stand. The author must push a fix.",
     ),
+];
+/// For a hold with no open finding.
+const APPROVALS: [(Decision, &str, &str); 2] = [
+    (
+        Decision::Approve,
+        "Approve",
+        "You have read what held it, and it may merge.",
+    ),
+    (Decision::Deny, "Deny", "It may not merge as it is."),
 ];
 const BY_FINDING: [(&str, &str); 4] = [
     ("", "As the whole"),
@@ -94,7 +103,17 @@ pub(super) fn section(run: &RunDetail, actor: &Actor, typed: &Form) -> Option<An
     if matches!(run.eligibility, Eligibility::Closed(_)) {
         return None;
     }
-    let reason = Input::new("appeal_reason", "Why is the panel wrong?", Kind::Prose).required();
+    let has_finding = run
+        .report
+        .findings
+        .iter()
+        .any(|finding| finding.status.is_open());
+    let question = if has_finding {
+        "Why is the panel wrong?"
+    } else {
+        "Why should it merge?"
+    };
+    let reason = Input::new("appeal_reason", question, Kind::Prose).required();
     let appeal = when(
         run.appeal.is_none() && run.eligibility != Eligibility::May,
         || {
@@ -109,12 +128,24 @@ pub(super) fn section(run: &RunDetail, actor: &Actor, typed: &Form) -> Option<An
             }
         },
     );
-    let decide = form(run, actor, typed, &format!("/runs/{}/decision", run.row.id));
+    let decide = form(
+        run,
+        actor,
+        typed,
+        &format!("/runs/{}/decision", run.row.id),
+        ().rendered(),
+    );
     Some(view! { <Section id="decide" title="Decision">{decide}{appeal}</Section> }.rendered())
 }
 
 /// The form, or why this person gets none.
-pub fn form(run: &RunDetail, actor: &Actor, typed: &Form, action: &str) -> AnyView {
+pub fn form(
+    run: &RunDetail,
+    actor: &Actor,
+    typed: &Form,
+    action: &str,
+    carried: AnyView,
+) -> AnyView {
     match &run.eligibility {
         Eligibility::May => {}
         Eligibility::Closed(why) => return notice(why.clone()),
@@ -132,24 +163,40 @@ pub fn form(run: &RunDetail, actor: &Actor, typed: &Form, action: &str) -> AnyVi
         .map(|defect| defect[0].1)
         .filter(|finding| finding.status.is_open())
         .collect();
+    let choices = if open.is_empty() {
+        &APPROVALS[..]
+    } else {
+        &CHOICES
+    };
+    let reach = if run.row.hold_reasons.contains(&HoldReason::HumanPath) {
+        "It is final. An approval of the protected files lasts through later pushes that leave them the same."
+    } else {
+        "It is final, and holds for this content of this change only."
+    };
     // A refused form must not hide rulings that it would send again.
     let is_ruled_one_by_one = open
         .iter()
         .any(|finding| typed.given(&field_name(finding)).is_some());
     let by_finding = each(&open, |finding| {
-        controls::ruling(typed, field_name(finding), finding, &BY_FINDING)
+        controls::ruling(
+            typed,
+            field_name(finding),
+            &finding.id,
+            &finding.claim,
+            &BY_FINDING,
+        )
     });
     view! {
         <form class="card padded" method="post" action=action.to_owned()>
-            {controls::hidden("run", run.row.id)}{controls::once()}
-            {controls::choices(typed, &Input::new("decision", "Your decision", Kind::Text).required(), &CHOICES)}
+            {controls::hidden("run", run.row.id)}{controls::once()}{carried}
+            {controls::choices(typed, &Input::new("decision", "Your decision", Kind::Text).required(), choices)}
             {when(open.len() > 1, || view! {
                 <details open=is_ruled_one_by_one><summary>"Rule on findings one by one"</summary>{by_finding}</details>
             })}
             {controls::field(typed, &Input::new("reason", "Reason", Kind::Prose).required(), &[])}
             <div class="actions">
                 <button class="primary">"Record the decision"</button>
-                <small>"It is final, and holds for this content of this change only."</small>
+                <small>{reach}</small>
             </div>
         </form>
     }

@@ -183,7 +183,8 @@ fn cards(
         });
         let step = |to: Option<&usize>, label: &'static str| to.map(|to| view! { <a href=format!("#file-{to}")>{label}</a> });
         let steps = when(shown.len() >= FILES_LISTED_FROM, || {
-            view! { <p class="steps-aside">{step(shown[..place].last(), "Previous")}{step(shown.get(place + 1), "Next")}</p> }
+let list = view! { <a href=format!("/runs/{}#files", run.row.id)>"All files"</a> };
+            view! { <p class="steps-aside">{step(shown[..place].last(), "Previous")}{step(shown.get(place + 1), "Next")}{list}</p> }
         });
         let body = file::body(file, given, cited.get(&index).map_or(&[], Vec::as_slice));
         let card = view! {

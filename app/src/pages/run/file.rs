@@ -98,7 +98,7 @@ fn notes(findings: &[&FindingReport]) -> AnyView {
         view! {
             <div class="note">
                 <p>
-                    {marks::status(finding.status)}" "<a id=format!("at-{id}") href=format!("#{id}")>{id.clone()}</a>" "
+                    {marks::finding(finding)}" "<a id=format!("at-{id}") href=format!("#{id}")>{id.clone()}</a>" "
                     <small>{format!("line {} · {}", finding.line, finding.support())}</small>
                 </p>
                 <p class="prose">{marks::prose(&finding.claim)}</p>

@@ -40,7 +40,7 @@ pub(super) fn section(run: &RunDetail) -> Option<AnyView> {
         .dedup()
         .collect();
     let lists = each(&statuses, |status| {
-        view! { <h3>{status.heading()}<small>{run.report.advice_on(*status)}</small></h3>{cards(run, |other| other == *status)} }
+        view! { <h3>{run.report.heading_of(*status)}<small>{run.report.advice_on(*status)}</small></h3>{cards(run, |other| other == *status)} }
     });
     if statuses.is_empty() {
         return None;
@@ -87,9 +87,9 @@ fn cards(run: &RunDetail, wanted: impl Fn(Status) -> bool) -> AnyView {
             let ((first, report), others) = (defect[0], &defect[1..]);
             let in_the_diff = format!("/runs/{}#at-{}", run.row.id, report.id);
             view! {
-                <div class=marks::Tone::of_status(first.status).class("card finding")>
+                <div class=marks::Tone::of_finding(report).class("card finding")>
                     <header>
-                        {marks::status(first.status)}{marks::tag(report.published_severity())}
+                        {marks::finding(report)}{marks::tag(report.published_severity())}
                         <a class="mono" href=in_the_diff>{visible(&report.location())}</a>
                     </header>
                     {citation::snippet(run, first)}
@@ -165,10 +165,8 @@ fn support(report: &FindingReport) -> AnyView {
         .as_ref()
         .filter(|_| !report.from_audit)
         .map(|model| format!("raised by {model}"));
-    let decision = report
-        .decision
-        .map(|decision| marks::tag(format!("{} by a person", decision.past_tense())));
-    view! { {raiser.into_iter().chain([report.support()]).join("; ")}". "{decision} }.rendered()
+
+    (raiser.into_iter().chain([report.support()]).join("; ") + ".").rendered()
 }
 
 pub(super) fn set_aside(run: &RunDetail) -> Option<AnyView> {

@@ -5,7 +5,7 @@ use gate::{
     ledger::{Labels, event::Labelled},
 };
 use itertools::Itertools;
-use rules::{RunId, people::Role, report::FindingReport};
+use rules::{FindingId, RunId, people::Role};
 
 use super::{decision::said, findings::ruled};
 use crate::{
@@ -42,8 +42,34 @@ const TRUTHS: [(&str, &str, &str); 3] = [
 const BY_FINDING: [(&str, &str); 3] = [("", "No label"), ("real", "Real"), ("false", "False")];
 const FINDINGS_SHOWN: usize = 200;
 
-fn field_name(finding: &FindingReport) -> String {
-    format!("label-{}", finding.id)
+const FIELD: &str = "label-";
+
+/// A defect, or a trial seat's lone finding.
+struct Subject {
+    id: String,
+    finding: FindingId,
+    claim: String,
+}
+
+impl Subject {
+    fn field(&self) -> String {
+        format!("{FIELD}{}", self.id)
+    }
+}
+
+fn subjects(run: &RunDetail, labels: &Labels) -> Vec<Subject> {
+    let defects = ruled(run).unique_by(|(ruling, _)| (ruling.group, labels.on(ruling.finding.id)));
+    let defects = defects.map(|(ruling, report)| Subject {
+        id: report.id.clone(),
+        finding: ruling.finding.id,
+        claim: report.claim.clone(),
+    });
+    let trials = run.trial_findings.iter().map(|(trial, claim)| Subject {
+        id: trial.id.clone(),
+        finding: trial.finding,
+        claim: format!("({}, on trial) {}", trial.model, claim.as_str()),
+    });
+    defects.chain(trials).collect()
 }
 
 /// The input that holds what the form first showed in `field`, so that only changes are sent.
@@ -52,17 +78,17 @@ fn shown_in(field: &str) -> String {
 }
 
 pub(super) async fn submit(visit: &Visit, run: RunId, form: &Form) -> Result<(), Error> {
-    let findings = visit.gate.runs.report(&visit.actor, run).await?.findings;
     let is_changed = |field: &str| form.get(field) != form.get(&shown_in(field));
-    let changed = findings
-        .iter()
-        .filter(|finding| is_changed(&field_name(finding)))
+    let changed = form.values().filter(|(field, _)| is_changed(field));
+    let changed = changed
+        .filter_map(|(field, word)| Some((field.strip_prefix(FIELD)?, word)))
         .collect_vec();
-    let marked = |word| {
-        let marked = changed
+    let marked = |wanted| {
+        changed
             .iter()
-            .filter(|finding| form.get(&field_name(finding)) == word);
-        marked.map(|finding| finding.id.clone()).collect()
+            .filter(|(_, word)| *word == wanted)
+            .map(|(id, _)| id.to_string())
+            .collect()
     };
     let request = LabelRequest {
         truth: form
@@ -132,13 +158,21 @@ pub(super) fn section(run: &RunDetail, visit: &Visit, typed: &Form) -> Option<An
 }
 
 fn standing(run: &RunDetail, labels: &Labels) -> Option<AnyView> {
+    let item = |mark: AnyView, words: String| view! { <li>{mark}" "{words}</li> }.rendered();
     let whole = labels
         .truth
-        .map(|truth| view! { <li>{marks::tag(truth)}" The change"</li> }.rendered());
-    let findings = ruled(run).unique_by(|(ruling, _)| (ruling.group, labels.on(ruling.finding.id))).filter_map(|(ruling, finding)| {
-let mark = if labels.on(ruling.finding.id)? { marks::badge(Tone::Bad, "real") } else { marks::badge(Tone::Quiet, "false") };
-Some(view! { <li>{mark}{format!(" {} {}", finding.id, rules::one_line(&finding.claim, 140))}</li> }.rendered())
-});
+        .map(|truth| item(marks::tag(truth), "The change".to_owned()));
+    let findings =
+        subjects(run, labels)
+            .into_iter()
+            .filter_map(|Subject { id, finding, claim }| {
+                let mark = if labels.on(finding)? {
+                    marks::badge(Tone::Bad, "real")
+                } else {
+                    marks::badge(Tone::Quiet, "false")
+                };
+                Some(item(mark, format!("{id} {}", rules::one_line(&claim, 140))))
+            });
     let items = whole.into_iter().chain(findings).collect_vec();
     when(
         !items.is_empty(),
@@ -147,18 +181,16 @@ Some(view! { <li>{mark}{format!(" {} {}", finding.id, rules::one_line(&finding.c
 }
 
 fn form(run: &RunDetail, labels: &Labels, typed: &Form) -> AnyView {
-    let mut findings = ruled(run)
-        .unique_by(|(ruling, _)| ruling.group)
-        .collect_vec();
+    let mut findings = subjects(run, labels);
     let is_cut = findings.len() > FINDINGS_SHOWN;
     findings.truncate(FINDINGS_SHOWN);
-    let standing = findings.iter().filter_map(|(ruling, finding)| {
-        let word = if labels.on(ruling.finding.id)? {
+    let standing = findings.iter().filter_map(|subject| {
+        let word = if labels.on(subject.finding)? {
             "real"
         } else {
             "false"
         };
-        Some((field_name(finding), word.to_owned()))
+        Some((subject.field(), word.to_owned()))
     });
     let standing = standing.chain(
         labels
@@ -180,8 +212,14 @@ fn form(run: &RunDetail, labels: &Labels, typed: &Form) -> AnyView {
             .filter(|(name, _)| name.starts_with(&shown_in(""))),
         |(name, word)| controls::hidden(name, word),
     );
-    let rulings = each(&findings, |(_, finding)| {
-        controls::ruling(&shown, field_name(finding), finding, &BY_FINDING)
+    let rulings = each(&findings, |subject| {
+        controls::ruling(
+            &shown,
+            subject.field(),
+            &subject.id,
+            &subject.claim,
+            &BY_FINDING,
+        )
     });
     let truths = if labels.truth.is_some() {
         &TRUTHS[..]

@@ -8,6 +8,7 @@ pub(super) mod decision;
 mod diff;
 mod file;
 pub(super) mod findings;
+mod guidance;
 pub(super) mod labels;
 pub mod live;
 mod lookups;
@@ -86,6 +87,14 @@ pub async fn retry(visit: Visit, Path(id): Path<String>, form: Form) -> PageResu
     page(visit, Path(id), form.refused(error)).await
 }
 
+pub async fn guide(visit: Visit, Path(id): Path<String>, form: Form) -> PageResult {
+    let run = run_id(&id)?;
+    match guidance::save(&visit, run, &form).await {
+        Ok(words) => Onward::to(format!("/runs/{run}")).saying(words).go(),
+        Err(error) => page(visit, Path(id), form.refused(error)).await,
+    }
+}
+
 pub async fn label(visit: Visit, Path(id): Path<String>, form: Form) -> PageResult {
     let run = run_id(&id)?;
     match labels::submit(&visit, run, &form).await {
@@ -126,6 +135,7 @@ fn content(run: &RunDetail, visit: &Visit, form: &Form) -> AnyView {
         {super::problems::of_run(run, visit)}
         {unanswered::card(run, &visit.actor)}
         {decision::history(run)}
+        {guidance::offer(run, &visit.actor, form)}
         {verdict::words(run)}
         {when(links.len() > 1, || layout::tabs("Sections", "", &links))}
         {sections.into_iter().filter_map(|(.., view)| view).collect::<Vec<_>>()}

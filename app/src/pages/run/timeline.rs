@@ -96,7 +96,7 @@ fn row(
         <tr>
             <td>{mark}</td>
             <td class="wide">
-                {one_line(finding.claim.as_str(), 200)}<small class="mono">{rules::visible(&finding.place.path)}</small>
+                {one_line(finding.claim.as_str(), 200)}<small class="mono">{format!("{}:{}", rules::visible(&finding.place.path), finding.place.line())}</small>
             </td>
             <td class="wrap">"Raised in "{first_with(origins)}{end}</td>
         </tr>

@@ -47,7 +47,7 @@ pub fn card(run: &RunDetail, actor: &Actor) -> Option<AnyView> {
         view! {
             <form class="actions" method="post" action=format!("/runs/{}/retry", run.row.id)>
                 {controls::once()}
-                <button>"Try again"</button>
+                <button class="primary">"Try again"</button>
                 <small>"Only the calls that failed are made. Every other answer stands."</small>
             </form>
         }

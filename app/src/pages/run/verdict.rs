@@ -63,7 +63,7 @@ pub fn banner(run: &RunDetail) -> AnyView {
     let for_a_person = report.count(Status::Coordination) + report.count(Status::Advisory);
     let remarks = [
         report.failure.clone(),
-        report.stuck.then(|| Report::STUCK.to_owned()),
+        (report.stuck && report.decision.is_none()).then(|| Report::STUCK.to_owned()),
         (for_a_person > 0 && report.may_merge()).then(|| {
             format!(
                 "Read {} below first, and leave the merge to a person.",
@@ -90,6 +90,10 @@ pub fn banner(run: &RunDetail) -> AnyView {
                 })}
                 <p>
                     {itertools::join(remarks.into_iter().flatten(), " ")}
+                    {report.lasting_approval.as_ref().map(|approval| view! {
+                        {format!(" {} approved {} in ", approval.by, rules::shortlist(approval.paths.iter().map(|path| visible(path)), 5))}
+                        <a href=format!("/runs/{}", approval.run)>{format!("run {}", approval.run)}</a>"."
+                    })}
                     {when(latest != run.row.id, || view! {
                         " "<a href=format!("/runs/{latest}")>"A newer run of this change exists."</a>
                     })}

@@ -1,4 +1,4 @@
-//! Daily budgets, and the server's own settings.
+//! Budgets, and the server's own settings.
 
 use rules::settings::Settings;
 
@@ -9,7 +9,8 @@ use crate::{
     visit::{PageResult, Visit},
 };
 
-const BUDGET: [Input; 4] = [
+const BUDGET: [Input; 5] = [
+    Input::new("monthly_usd", "Dollars a month", Kind::Number),
     Input::new("daily_usd", "Dollars a day", Kind::Number).help("Needs a price on every seat."),
     Input::new(
         "daily_usd_per_author",
@@ -63,8 +64,8 @@ async fn show(visit: &Visit, form: &Form) -> PageResult {
     let stored = visit.settings().await?;
     let content = view! {
         <form class="card padded medium" method="post" action="/settings/server">
-            <h2>"Daily budgets"</h2>
-            <p class="lead">"A run that could overspend is held instead. Days are UTC, and blank is no limit."</p>
+            <h2>"Budgets"</h2>
+            <p class="lead">"A run that could overspend is held instead. Days and months are UTC, and blank is no limit."</p>
             <div class="columns">{controls::fields(form, &BUDGET)}</div>
             <h2>"Server"</h2>
             <div class="columns">{controls::fields(form, &SERVER)}</div>

@@ -1,10 +1,12 @@
 //! Settings: what would this change do?
 
+mod access;
 mod forge;
 mod forges;
 mod history;
 mod labelled_errors;
 mod limits;
+mod oidc;
 mod overrides;
 mod patterns;
 mod people;
@@ -15,6 +17,7 @@ mod repos;
 mod rule;
 mod seat;
 mod seats;
+mod team;
 
 use axum::{
     Router,
@@ -50,7 +53,10 @@ pub fn router() -> Router<Gate> {
         .route("/settings", get(rule::page).post(rule::submit))
         .route("/settings/preview", post(rule::preview_fragment))
         .route("/settings/repos", get(repos::page))
-        .route("/settings/seats", get(seats::page))
+        .route("/settings/seats", get(seats::page).post(seats::choose))
+        .route("/settings/access", get(access::page).post(access::submit))
+        .route("/settings/team", get(team::page).post(team::submit))
+        .route("/settings/oidc", get(oidc::page).post(oidc::submit))
         .route("/settings/seats/edit", get(seat::page).post(seat::submit))
         .route("/settings/forges", get(forges::page))
         .route(

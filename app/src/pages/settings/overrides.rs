@@ -45,7 +45,7 @@ pub(super) fn draft(
     if form.given(MARK).is_none() {
         return Ok(seen.with_rule(Some(repo), typed));
     }
-    let (before, inherited) = (stated(&seen, repo), json!(seen.rule_for(None)));
+    let (before, inherited) = (stated(&seen, repo), json!(seen.inherited_by(repo)));
     let mut own = table(json!(typed));
     own.retain(|key, value| {
         form.given(&box_of(key)).is_some()

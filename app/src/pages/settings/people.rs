@@ -37,6 +37,10 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
         .iter()
         .filter(|account| account.role >= Role::Operator && !account.disabled)
         .count();
+    let settings = visit.settings().await?.settings;
+    let provider = settings.oidc.map_or("None is set up.".to_owned(), |oidc| {
+        format!("People sign in through {}.", oidc.issuer)
+    });
     let inputs = controls::fields(&form, &INPUTS);
     let content = view! {
 
@@ -50,6 +54,10 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
                 <div class="columns">{inputs}</div>
                 <button class="primary">"Add account"</button>
             </form>
+        </Section>
+        {super::team::list(&settings.teams)}
+        <Section id="oidc" title="OpenID Connect" lead=provider>
+            <a class="button" href="/settings/oidc">"Choose the provider, and who gets in"</a>
         </Section>
     };
     frame(&visit, "/settings/people", &form, content.rendered())

@@ -16,7 +16,7 @@ const MODES: &[(&str, &str)] = &[
 ];
 const INPUTS: [Input; 5] = [
     Input::new("forge", "Forge", Kind::Text).required(),
-    Input::new("name", "Repository", Kind::Text).required().help("Its path on the forge, such as team/app."),
+    Input::new("name", "Repository", Kind::Text).required().help("Its path on the forge, such as team/app, or a pattern such as team/*."),
     Input::new("mode", "Mode", Kind::Choice(MODES))
         .help("Merge mode merges anyone's pull request, a stranger's too, unless the forge requires an approval."),
     Input::new("merge_method", "Merge by", Kind::Choice(&[("squash", "Squashing"), ("merge", "A merge commit")]))
@@ -27,8 +27,8 @@ const INPUTS: [Input; 5] = [
 
 pub async fn page(visit: Visit, form: Form) -> PageResult {
     let (settings, form) = start(&visit, form).await?;
-    let form = match form.given("repo").and_then(|name| settings.hosted(name)) {
-        Some((repo, _)) => form.showing(repo, &INPUTS),
+    let form = match form.given("repo").and_then(|name| settings.entry(name)) {
+        Some(repo) => form.showing(repo, &INPUTS),
         None => form.with(
             "forge",
             settings.forges.first().map_or("", |forge| &forge.name),
@@ -39,30 +39,19 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
 
 pub async fn submit(visit: Visit, form: Form) -> PageResult {
     let saved = async {
-        let mut draft = seen(&visit, &form).await?;
-        let name = form
-            .given("repo")
-            .or(form.given("name"))
-            .unwrap_or_default();
-        let old = draft
-            .repos
-            .extract_if(.., |repo| repo.name.eq_ignore_ascii_case(name))
-            .last();
         let new = match form.get("do") {
-            "remove" => Repo {
-                name: name.to_owned(),
-                ..Repo::default()
-            },
+            "remove" => Repo::default(),
             _ => form.read(&INPUTS)?,
         };
-        // Its own rule values stay, whether or not it is watched.
-        let new = Repo {
-            rule: old.map(|old| old.rule).unwrap_or_default(),
-            ..new
-        };
-        if new.forge.is_some() || new.rule != Default::default() {
-            draft.repos.push(new);
-        }
+        // Its own rule values and its access stay, whether or not it is watched.
+        let name = form.given("repo").unwrap_or(&new.name);
+        let mut draft = seen(&visit, &form).await?.with_entry(name, |entry| {
+            (entry.forge, entry.mode) = (new.forge.clone(), new.mode);
+            (entry.merge_method, entry.has_ci) = (new.merge_method, new.has_ci);
+            if new.forge.is_some() {
+                entry.name = new.name.clone();
+            }
+        });
         draft.repos.sort_by(|a, b| a.name.cmp(&b.name));
         save(&visit, &draft, &form, "/settings/forges").await
     };

@@ -3,10 +3,10 @@
 use itertools::Itertools;
 use rules::settings::Settings;
 
-use super::{frame, overrides, rule};
+use super::{access, frame, overrides, rule};
 use crate::{
     form::{Form, Input, Kind},
-    ui::{self, controls, each, marks, prelude::*, when},
+    ui::{self, controls, each, layout, marks, prelude::*, when},
     visit::{PageResult, Visit, url},
 };
 
@@ -23,12 +23,17 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
         .sorted()
         .collect_vec();
     let rows = each(&names, |name| row(name, &settings));
-    let other = Input::new("repo", "Another repository", Kind::Text).required();
+    let other = Input::new(
+        "repo",
+        "Another repository, or a pattern such as team/*",
+        Kind::Text,
+    )
+    .required();
     let content = view! {
         <p class="lead">
-            "Each repository follows "<a href="/settings">"the rule"</a>", except in the values that it sets for itself."
+            "Each repository follows "<a href="/settings">"the rule"</a>", except in what it, or a pattern that matches it, sets."
         </p>
-        {when(!names.is_empty(), || ui::stacking_table("Repositories", &["Repository", "Watched", "Its own values"], rows))}
+        {when(!names.is_empty(), || ui::stacking_table("Repositories", &["Repository", "Watched", "Readers", "Its own values"], rows))}
         <form class="inline" method="get" action="/settings">
             {controls::field(&form, &other, &[])}<button>"Open its page"</button>
         </form>
@@ -48,12 +53,29 @@ fn row(name: &str, settings: &Settings) -> AnyView {
         .map_or("not watched".to_owned(), |(repo, forge)| {
             format!("{} on {}", repo.mode, forge.name)
         });
+    let readers = settings.stated_for(name, |entry| access::lists(entry)[0].take());
+    let readers = readers.map_or("every account".to_owned(), |list| {
+        rules::shortlist(list.into_iter(), 5)
+    });
     view! {
         <tr>
-            <th scope="row"><a class="title" href=url("/settings", &[("repo", name)])>{rules::visible(name)}</a></th>
+            <th scope="row"><a href=url("/settings", &[("repo", name)])>{rules::visible(name)}</a></th>
             <td>{marks::tag(mode)}</td>
+            <td class="wrap"><a href=url("/settings/access", &[("repo", name)])>{readers}</a></td>
             <td class="wide">{if own.is_empty() { "None".to_owned() } else { own }}</td>
         </tr>
     }
     .rendered()
+}
+
+/// The top of each of one repository's pages.
+pub(super) fn heading(name: &str, page: &str) -> AnyView {
+    let [here, rule, access] =
+        [page, "/settings", "/settings/access"].map(|page| url(page, &[("repo", name)]));
+    let pages = layout::tabs(
+        "Pages of the repository",
+        &here,
+        &[(&rule, "Its rule"), (&access, "Who may see and decide")],
+    );
+    view! { <h2>{rules::visible(name)}</h2><div class="subtabs">{pages}</div> }.rendered()
 }

@@ -14,7 +14,7 @@ use crate::{
     visit::{PageResult, Visit, url},
 };
 
-pub(super) const INPUTS: [Input; 13] = [
+pub(super) const INPUTS: [Input; 14] = [
     Input::new("quorum", "Quorum", Kind::Number)
         .required()
         .help("Ballots that must count, or the run holds. Never below 2."),
@@ -59,6 +59,11 @@ pub(super) const INPUTS: [Input; 13] = [
         .help("Never listed, searched or read. Of a changed one, only the diff is sent."),
     Input::new("guidance", "Guidance", Kind::Prose)
         .help("Shown to every seat, such as \"Money is always in minor units.\""),
+    Input::new(
+        "summary",
+        "Have a seat write a summary, which costs one call",
+        Kind::Switch,
+    ),
 ];
 
 /// Where the inputs about what the seats read begin.
@@ -143,7 +148,10 @@ async fn show(visit: &Visit, form: Form) -> PageResult {
         .study
         .suggestion(&visit.actor, form.given("repo"))
         .await?;
-    let general = Form::default().showing(&stored.settings.rule_for(None), &INPUTS);
+    let general = Form::default().showing(
+        &stored.settings.inherited_by(repo.unwrap_or_default()),
+        &INPUTS,
+    );
     let fields = |inputs: &[Input]| match repo {
         Some(_) => each(inputs, |input| overrides::field(&form, input, &general)),
         None => controls::fields(&form, inputs),
@@ -162,7 +170,7 @@ async fn show(visit: &Visit, form: Form) -> PageResult {
                     {fields(&INPUTS[4..READING])}
                 </details>
                 <details open=INPUTS[READING..].iter().any(needs_a_look)>
-                    <summary>"What the seats read"</summary>
+                    <summary>"What the seats read and write"</summary>
                     {fields(&INPUTS[READING..])}
                 </details>
                 {signature(&form, &stored, &REASON)}
@@ -191,7 +199,7 @@ async fn show(visit: &Visit, form: Form) -> PageResult {
 fn scope(repo: Option<&str>) -> AnyView {
     match repo {
         Some(repo) => view! {
-            <h2>{rules::visible(repo)}</h2>
+            {super::repos::heading(repo, "/settings")}
             <p class="lead">
                 "A ticked value is this repository's own, and typing over one ticks it when you save. The rest follow "
                 <a href="/settings">"the rule"</a>". Untick a value to inherit it again."

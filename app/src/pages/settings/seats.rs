@@ -1,16 +1,18 @@
 //! The panel's seats, and the presets to add one from.
 
-use rules::settings::{PRESETS, Seat, SeatRole};
+use rules::settings::{PRESETS, Seat, SeatRole, SkippedOnly};
 
-use super::frame;
+use super::{frame, save, seen, start};
 use crate::{
     form::Form,
-    ui::{self, Section, each, marks, notice, prelude::*, when},
+    ui::{self, Section, controls, each, marks, notice, prelude::*, when},
     visit::{PageResult, Visit, url},
 };
 
 pub async fn page(visit: Visit, form: Form) -> PageResult {
-    let seats = visit.settings().await?.settings.seats;
+    let (settings, form) = start(&visit, form).await?;
+    let is_unasked = settings.validate().is_ok() && settings.rule.skipped_only.is_none();
+    let seats = settings.seats;
     let is_new = visit.gate.runs.facets(&visit.actor).await?.repos.is_empty();
     let unset = visit.gate.doctor.unset_keys(&visit.actor).await?;
     let next = match seats
@@ -43,12 +45,41 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
     let content = view! {
         {next}
         {super::unset_keys(&unset)}
+        {when(is_unasked, || question(&form))}
         {when(!seats.is_empty(), || ui::stacking_table("Seats", &headings, each(&seats, row)))}
         <Section id="add" title="Add a seat" lead="For any other OpenAI-compatible server, start from vLLM.">
             <div class="actions">{presets}</div>
         </Section>
     };
     frame(&visit, "/settings/seats", &form, content.rendered())
+}
+
+/// The one guard that only a team can choose to give up.
+fn question(form: &Form) -> AnyView {
+    view! {
+        <form class="card padded" method="post" action="/settings/seats">
+            <p><strong>"Should a change of only lock files or images wait for a person?"</strong></p>
+            <p>{SkippedOnly::CHOICE}</p>
+            {controls::hidden("version", form.get("version"))}
+            <div class="actions">
+                <button name="skipped_only" value="hold">"Hold it for a person"</button>
+                <button name="skipped_only" value="merge">"Let it merge"</button>
+            </div>
+        </form>
+    }.rendered()
+}
+
+pub async fn choose(visit: Visit, form: Form) -> PageResult {
+    let mut draft = seen(&visit, &form).await?;
+    draft.rule.skipped_only = Some(form.parsed("skipped_only")?);
+    let form = form.with(
+        "reason",
+        "Chose what becomes of a change that no seat reads",
+    );
+    match save(&visit, &draft, &form, "/settings/seats").await {
+        Ok(onward) => onward.go(),
+        Err(error) => page(visit, form.refused(error)).await,
+    }
 }
 
 fn row(seat: &Seat) -> AnyView {

@@ -211,3 +211,19 @@ impl State {
         }
     }
 }
+
+#[derive(Deserialize)]
+pub struct ListedRepo {
+    #[serde(alias = "path_with_namespace")]
+    full_name: String,
+    #[serde(default)]
+    archived: bool,
+}
+
+pub fn active_names(repos: Vec<ListedRepo>) -> Vec<String> {
+    repos
+        .into_iter()
+        .filter(|repo| !repo.archived)
+        .map(|repo| repo.full_name)
+        .collect()
+}

@@ -5,9 +5,10 @@ use rules::{
     FindingId, RunId, Status, VerdictKind,
     people::{Identity, Role},
     pull::PullKey,
-    verdict::{Outcome, Verdict},
+    verdict::{Outcome, Ruling, Verdict},
 };
 
+use super::repos::is_approver;
 use crate::{Actor, Error, Result, stored};
 
 /// Whether someone may decide a run now.
@@ -35,9 +36,9 @@ impl Eligibility {
         };
         let contributors = view.contributors(run).await?;
         let (mut others, mut unlinked) = (Vec::new(), Vec::new());
+        let settings = stored::latest_settings(view).await?.settings;
         for account in view.accounts().await? {
-            if account.role >= Role::Operator
-                && !account.disabled
+            if is_approver(&settings, &account, &run.subject.repo)
                 && account.among(&contributors).is_none()
             {
                 let list = if account.unknown_on(&contributors).is_none() {
@@ -67,13 +68,12 @@ pub(crate) async fn require_impartial_labeller(
     view: &mut View,
     actor: &Actor,
     run: &RunRow,
-    outcome: &Outcome,
+    rulings: &[Ruling],
 ) -> Result<()> {
-    let was_stopped = outcome
-        .rulings
+    let was_stopped = rulings
         .iter()
         .any(|ruling| ruling.status.is_open() || ruling.status == Status::Fixed);
-    let contributors = view.contributors_to_content(run).await?;
+    let contributors = view.contributors_to_content(run, rulings).await?;
     match actor
         .account()
         .and_then(|account| account.among(&contributors))
@@ -140,6 +140,36 @@ async fn obstacles(view: &mut View, run: RunId) -> Result<Option<(Verdict, Vec<F
     }))
 }
 
+/// Someone whom a webhook has named, and no sync has yet weighed, counts until it does.
+async fn contributors(view: &mut View, run: &RunRow) -> Result<Vec<Identity>> {
+    let mut contributors = view.contributors(run).await?;
+    if let Some(pull) = &run.pull {
+        let key = PullKey {
+            repo: run.subject.repo.clone(),
+            number: pull.number,
+        };
+        contributors.extend(
+            view.pushers(&key)
+                .await?
+                .into_iter()
+                .map(|(_, pusher)| pusher),
+        );
+    }
+    Ok(contributors)
+}
+
+pub(crate) async fn may_decide(view: &mut View, actor: &Actor, run: &RunRow) -> Result<bool> {
+    Ok(why_not(view, actor, run).await?.is_none())
+}
+
+/// An approval outlasts a push only if whoever gave it could give it again.
+pub(crate) async fn approval_lasts(view: &mut View, by: &str, run: &RunRow) -> Result<bool> {
+    match view.account(by).await? {
+        Some(account) => may_decide(view, &Actor::Person(account), run).await,
+        None => Ok(false),
+    }
+}
+
 async fn why_not(view: &mut View, actor: &Actor, run: &RunRow) -> Result<Option<String>> {
     // The account is read again, since its role or emails may have changed since the request was
     // let in.
@@ -155,17 +185,7 @@ async fn why_not(view: &mut View, actor: &Actor, run: &RunRow) -> Result<Option<
             "Only a signed-in person decides, never a token.".to_owned(),
         ));
     };
-    // Someone whom a webhook has named, and no sync has yet weighed, counts until it does.
-    let mut contributors = view.contributors(run).await?;
-    if let Some(pull) = &run.pull {
-        let pushers = view
-            .pushers(&PullKey {
-                repo: run.subject.repo.clone(),
-                number: pull.number,
-            })
-            .await?;
-        contributors.extend(pushers.into_iter().map(|(_, pusher)| pusher));
-    }
+    let contributors = contributors(view, run).await?;
     if let Some(own) = account.among(&contributors) {
         return Ok(Some(format!(
             "You contributed to this change as {}, so someone else must decide.",
@@ -174,6 +194,13 @@ async fn why_not(view: &mut View, actor: &Actor, run: &RunRow) -> Result<Option<
     }
     if account.role < Role::Operator {
         return Ok(Some("Only an operator or an admin decides.".to_owned()));
+    }
+    if !is_approver(
+        &stored::latest_settings(view).await?.settings,
+        &account,
+        &run.subject.repo,
+    ) {
+        return Ok(Some("Only this repository's approvers decide.".to_owned()));
     }
     Ok(account.unknown_on(&contributors).map(|host| {
         format!(

@@ -1,25 +1,30 @@
 //! Who is acting, and what they may do to which run.
 //!
 //! Invariant: no other module refuses anyone for who they are. A use case reaches the ledger for an
-//! actor through here.
+//! actor through here, and then sees only the repositories that the actor may read.
 
 mod actor;
 mod eligibility;
 mod forges;
 mod passwords;
+mod repos;
 mod sign_in;
 mod throttle;
 
 pub use actor::Actor;
 pub use eligibility::Eligibility;
 pub(crate) use eligibility::{
-    may_appeal_on_forge, require_decider, require_impartial_labeller, why_closed,
+    approval_lasts, may_appeal_on_forge, may_decide, require_decider, require_impartial_labeller,
+    why_closed,
 };
 pub(crate) use forges::{claimed_signature, require_only_identity, session_for};
 use ledger::{Ledger, RunRow, Tx, View};
+pub(crate) use repos::{may_read, require_reader};
 use rules::{RunId, people::Role};
 pub use sign_in::SignedIn;
 pub(crate) use sign_in::has_admin;
+#[cfg(feature = "oidc")]
+pub(crate) use sign_in::role_granted;
 
 use crate::{Result, stored, system::random_hex};
 
@@ -43,12 +48,16 @@ impl Access {
 
     pub(crate) async fn read(&self, actor: &Actor, role: Role) -> Result<View> {
         actor.require(role)?;
-        Ok(self.ledger.read().await?)
+        let mut view = self.ledger.read().await?;
+        repos::confine(&mut view, actor).await?;
+        Ok(view)
     }
 
     pub(crate) async fn write(&self, actor: &Actor, role: Role) -> Result<Tx> {
         actor.require(role)?;
-        Ok(self.ledger.write().await?)
+        let mut tx = self.ledger.write().await?;
+        repos::confine(&mut tx, actor).await?;
+        Ok(tx)
     }
 
     pub(crate) async fn read_run(&self, actor: &Actor, run: RunId) -> Result<(View, RunRow)> {

@@ -93,3 +93,15 @@ impl Access {
         Err(Error::Forbidden(problem.to_owned()))
     }
 }
+
+#[cfg(feature = "oidc")]
+pub(crate) fn role_granted(
+    oidc: &rules::settings::Oidc,
+    verified_email: Option<&str>,
+    groups: &[String],
+) -> Result<Role> {
+    let refusal =
+        "Neither your verified address nor a group of yours gets an account here. Ask an admin.";
+    oidc.role_for(verified_email, groups)
+        .ok_or_else(|| Error::Forbidden(refusal.to_owned()))
+}

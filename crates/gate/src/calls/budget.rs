@@ -35,7 +35,7 @@ pub(crate) struct Spending {
 pub(crate) struct Reservation<'a>(Option<(&'a Spending, Arc<Stake>)>);
 
 #[derive(Debug, thiserror::Error)]
-#[error("Not asked: the call could have gone over budget.{0} for today (UTC)")]
+#[error("Not asked: the call could have gone over budget.{0} (UTC)")]
 pub(crate) struct Exhausted(&'static str);
 
 impl Spending {
@@ -53,6 +53,7 @@ impl Spending {
             return Ok(true);
         }
         let (all, own) = self.ledger.read().await?.spent_today(author).await?;
+        let budget = &left_for_today(&self.ledger, *budget).await?;
         Ok(broken_limit(budget, (all + more, own + more)).is_none())
     }
 
@@ -73,6 +74,7 @@ impl Spending {
             let Stakes { in_flight, forfeit } = settlements.borrow_and_update().clone();
             let day = self.ledger.now().as_second().div_euclid(86_400);
             let (spent, spent_by_author) = self.ledger.read().await?.spent_today(author).await?;
+            let budget = &left_for_today(&self.ledger, *budget).await?;
             let add = |(all, own): (Charge, Charge), stake: &Arc<Stake>| {
                 (
                     all + stake.ceiling,
@@ -109,11 +111,24 @@ impl Spending {
     }
 }
 
+/// With the month's earlier days taken from its limit.
+pub(crate) async fn left_for_today(ledger: &Ledger, budget: Budget) -> Result<Budget> {
+    let Some(monthly) = budget.monthly_usd else {
+        return Ok(budget);
+    };
+    let earlier = ledger.read().await?.spent_earlier_this_month().await?;
+    Ok(Budget {
+        monthly_usd: Some((monthly - earlier).max(0.0)),
+        ..budget
+    })
+}
+
 /// For calls that no verdict waits for. The other half is kept for reviews, which hold when it runs
 /// out.
 pub(super) fn half_of(budget: Budget) -> Budget {
     Budget {
         daily_usd: budget.daily_usd.map(|usd| usd / 2.0),
+        monthly_usd: budget.monthly_usd.map(|usd| usd / 2.0),
         daily_usd_per_author: budget.daily_usd_per_author.map(|usd| usd / 2.0),
         daily_tokens: budget.daily_tokens.map(|tokens| tokens / 2),
         daily_tokens_per_author: budget.daily_tokens_per_author.map(|tokens| tokens / 2),
@@ -123,21 +138,25 @@ pub(super) fn half_of(budget: Budget) -> Budget {
 fn broken_limit(budget: &Budget, (all, author): (Charge, Charge)) -> Option<&'static str> {
     let limits = [
         (
-            "daily_usd",
+            "monthly_usd for this month",
+            budget.monthly_usd.is_some_and(|limit| all.usd > limit),
+        ),
+        (
+            "daily_usd for today",
             budget.daily_usd.is_some_and(|limit| all.usd > limit),
         ),
         (
-            "daily_tokens",
+            "daily_tokens for today",
             budget.daily_tokens.is_some_and(|limit| all.tokens > limit),
         ),
         (
-            "daily_usd_per_author",
+            "daily_usd_per_author for today",
             budget
                 .daily_usd_per_author
                 .is_some_and(|limit| author.usd > limit),
         ),
         (
-            "daily_tokens_per_author",
+            "daily_tokens_per_author for today",
             budget
                 .daily_tokens_per_author
                 .is_some_and(|limit| author.tokens > limit),

@@ -8,6 +8,7 @@ mod turns;
 
 use std::{collections::HashMap, sync::Arc};
 
+pub(crate) use budget::left_for_today;
 use ledger::{JobId, Ledger, RunRow, event::Answered};
 use panel::{
     Client, Endpoint, Exchange, Prompts, Request,

@@ -32,9 +32,10 @@ impl Calls {
         &self,
         context: &CallContext,
         seat: &Seat,
-        call: Call,
+        mut call: Call,
         purpose: Purpose,
     ) -> Result<Option<Answered>> {
+        call.question.confine_to(&context.policy.rule);
         Asking {
             calls: self,
             context,

@@ -7,7 +7,7 @@ use rules::{
     limits::REASON_CHARS,
     people::Role,
     report::finding_label,
-    scoreboard::Truth,
+    scoreboard::{TrialFinding, Truth},
     verdict::{Outcome, Ruling},
 };
 use serde::Deserialize;
@@ -35,15 +35,20 @@ pub struct LabelRequest {
 
 impl LabelRequest {
     /// A wording that is not named shares what is said of its defect.
-    fn read(&self, outcome: &Outcome) -> Result<Labelled> {
+    fn read(&self, outcome: &Outcome, trials: &[TrialFinding]) -> Result<Labelled> {
         let lists = [
             ("real", &self.real, Some(true)),
             ("not_real", &self.not_real, Some(false)),
             ("withdraw", &self.withdraw, None),
         ];
         let mut named: Vec<(&Ruling, Option<bool>)> = Vec::new();
+        let mut of_trials = Vec::new();
         for (field, ids, said) in lists {
             for id in ids {
+                if let Some(trial) = trials.iter().find(|trial| trial.id == *id) {
+                    of_trials.push((trial.finding, said));
+                    continue;
+                }
                 let mut labelled = outcome.rulings.iter().enumerate();
                 let ruling = labelled
                     .find(|(index, _)| finding_label(*index) == *id)
@@ -63,7 +68,8 @@ impl LabelRequest {
                 named.push((ruling, said));
             }
         }
-        if self.truth.is_none() && !self.withdraw_truth && named.is_empty() {
+        if self.truth.is_none() && !self.withdraw_truth && named.is_empty() && of_trials.is_empty()
+        {
             return Err(Error::invalid(
                 "truth",
                 "label the change, or one of its findings",
@@ -81,10 +87,12 @@ impl LabelRequest {
                     in_group.find_or_first(|(other, _)| other.finding.id == ruling.finding.id)?;
                 Some((ruling.finding.id, *said))
             });
-        let (findings, withdrawn) = said.partition_map(|(id, said)| match said {
-            Some(is_real) => Either::Left((id, is_real)),
-            None => Either::Right(id),
-        });
+        let (findings, withdrawn) = said
+            .chain(of_trials)
+            .partition_map(|(id, said)| match said {
+                Some(is_real) => Either::Left((id, is_real)),
+                None => Either::Right(id),
+            });
         Ok(Labelled {
             truth: self.truth,
             findings,
@@ -103,28 +111,41 @@ impl Decisions {
         let concluded =
             concluded.ok_or_else(|| Error::conflict("This run has no verdict to label."))?;
         let rulings = &concluded.body.outcome.rulings;
-        let label = request.read(&concluded.body.outcome)?;
+        let trials = tx.card(run).await?.trial_findings(&concluded.body.outcome);
+        let label = request.read(&concluded.body.outcome, &trials)?;
+        // An outage's hold has no finding, and shares its content with the retry that has.
+        let of_content = tx.rulings_on_content(&row).await?;
         let is_admission = request.truth != Some(Truth::Clean)
             && request.not_real.is_empty()
             && request.withdraw.is_empty()
             && !request.withdraw_truth;
         if !is_admission {
-            access::require_impartial_labeller(&mut tx, actor, &row, &concluded.body.outcome)
-                .await?;
+            access::require_impartial_labeller(&mut tx, actor, &row, &of_content).await?;
         }
         let after = Labels::after(&tx.labels(&row).await?).with(&label);
         let is_real_and_serious = |ruling: &Ruling| {
             after.on(ruling.finding.id) == Some(true)
                 && (ruling.finding.severity.is_serious() || ruling.status.is_open())
         };
-        if let (Some(Truth::Clean), Some(index)) =
-            (after.truth, rulings.iter().position(is_real_and_serious))
-        {
-            let id = finding_label(index);
+        let real_trial = trials
+            .iter()
+            .find(|trial| after.on(trial.finding) == Some(true))
+            .map(|trial| trial.id.clone());
+        let elsewhere = of_content
+            .iter()
+            .any(is_real_and_serious)
+            .then(|| "of another run".to_owned());
+        let real = rulings
+            .iter()
+            .position(is_real_and_serious)
+            .map(finding_label)
+            .or(real_trial)
+            .or(elsewhere);
+        if let (Some(Truth::Clean), Some(id)) = (after.truth, real) {
             return Err(Error::invalid(
                 "truth",
                 format!(
-                    "a change cannot be clean while its serious finding {id} is labelled real; label it defective, or change the label of {id}"
+                    "a change cannot be clean while its serious finding {id} is labelled real; label it defective, or change that label"
                 ),
             ));
         }

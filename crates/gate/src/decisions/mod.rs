@@ -1,10 +1,12 @@
 //! Appeals, labels, and decisions by someone other than the author.
 
+mod inbox;
 mod labels;
 mod retry;
 
 use std::sync::Arc;
 
+pub use inbox::{Inbox, Waiting};
 use itertools::Itertools;
 pub use labels::LabelRequest;
 use ledger::{Event, Notice, RunRow, Texts, Tx};
@@ -18,7 +20,7 @@ use rules::{
 use serde::Deserialize;
 
 use crate::{
-    Access, Actor, Eligibility, Error, Result, Reviews,
+    Access, Actor, Error, Result, Reviews,
     access::{require_decider, why_closed},
     error::required,
     queue::{Queue, tasks},
@@ -41,16 +43,6 @@ pub struct FindingRuling {
     /// As in the report, such as `F1`.
     pub id: String,
     pub decision: Decision,
-}
-
-pub struct Inbox {
-    pub total: i64,
-    pub waiting: Vec<Waiting>,
-}
-
-pub struct Waiting {
-    pub row: RunRow,
-    pub eligibility: Eligibility,
 }
 
 pub struct Decisions {
@@ -108,30 +100,6 @@ impl Decisions {
         self.queue.commit(tx).await?;
         stored::report_of(&self.queue.ledger, run).await
     }
-
-    pub async fn inbox(&self, actor: &Actor, offset: u32, limit: u32) -> Result<Inbox> {
-        let mut view = self.access.read(actor, Role::Service).await?;
-        let mut waiting = Vec::new();
-        for row in view.inbox(offset, limit).await? {
-            waiting.push(Waiting {
-                eligibility: Eligibility::of(&mut view, actor, &row).await?,
-                row,
-            });
-        }
-        Ok(Inbox {
-            total: view.inbox_size().await?,
-            waiting,
-        })
-    }
-
-    pub async fn inbox_size(&self, actor: &Actor) -> Result<i64> {
-        Ok(self
-            .access
-            .read(actor, Role::Service)
-            .await?
-            .inbox_size()
-            .await?)
-    }
 }
 
 /// Someone who appeals on the forge has no `account`.
@@ -159,6 +127,18 @@ pub(crate) async fn record_appeal(
 /// defect.
 fn rulings(outcome: &Outcome, request: &DecisionRequest) -> Result<Vec<(FindingId, Decision)>> {
     let mut named: Vec<(&Ruling, Decision)> = Vec::new();
+    let has_open_finding = outcome.rulings.iter().any(|ruling| ruling.status.is_open());
+    let mut decisions = request
+        .findings
+        .iter()
+        .map(|ruling| ruling.decision)
+        .chain([request.decision]);
+    if has_open_finding && decisions.any(|decision| decision == Decision::Approve) {
+        return Err(Error::invalid(
+            "decision",
+            "approve is for a hold with no open finding; overturn the findings, accept their risk, or deny",
+        ));
+    }
     for FindingRuling { id, decision } in &request.findings {
         let refusal =
             |problem| Error::invalid("findings", format!("{} {problem}", rules::one_line(id, 20)));

@@ -57,7 +57,26 @@ impl Doctor {
                 "without server.public_url, statuses and comments do not link to their runs";
             checks.push(check("links", Doubtful, problem));
         }
-        for repo in repos {
+        let mut named = Vec::new();
+        for entry in repos {
+            match matching(&*forge, entry).await {
+                Ok(found) if !entry.is_pattern() => named.extend(found),
+                Ok(found) => {
+                    let health = if found.is_empty() { Doubtful } else { Good };
+                    let detail = format!(
+                        "{}: matches {} that the token can see. The first {EXAMINED} are examined",
+                        entry.name,
+                        found.len()
+                    );
+                    checks.push(check("pattern", health, detail));
+                    named.extend(found.into_iter().take(EXAMINED));
+                }
+                Err(error) => {
+                    checks.push(check("pattern", Broken, format!("{}: {error}", entry.name)))
+                }
+            }
+        }
+        for repo in &named {
             let examined = examine_repo(&*forge, host, repo).await;
             for found in examined.unwrap_or_else(|error| vec![check("repository", Broken, error)]) {
                 checks.push(Check {
@@ -103,6 +122,26 @@ impl Doctor {
             format!("nobody can decide one until an operator has an identity here; add it {how}");
         Ok(check("appeals", Doubtful, problem))
     }
+}
+
+/// Of the repositories that one pattern matches.
+const EXAMINED: usize = 5;
+
+async fn matching(forge: &dyn Forge, entry: &Repo) -> std::result::Result<Vec<Repo>, ForgeError> {
+    if !entry.is_pattern() {
+        return Ok(vec![entry.clone()]);
+    }
+    let names = forge
+        .repositories()
+        .await?
+        .into_iter()
+        .filter(|name| entry.covers(name));
+    Ok(names
+        .map(|name| Repo {
+            name,
+            ..entry.clone()
+        })
+        .collect())
 }
 
 async fn examine_repo(

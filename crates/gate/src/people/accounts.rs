@@ -128,6 +128,7 @@ impl People {
                 role: new.role,
                 emails,
                 forge_identities: Vec::new(),
+                subjects: Vec::new(),
                 disabled: false,
             },
             hash,

@@ -2,6 +2,10 @@
 
 mod accounts;
 mod forges;
+#[cfg(feature = "oidc")]
+mod newcomers;
+#[cfg(feature = "oidc")]
+mod oidc;
 mod tokens;
 
 use std::sync::Arc;
@@ -9,6 +13,8 @@ use std::sync::Arc;
 pub use accounts::NewAccount;
 pub use forges::Departure;
 use ledger::Ledger;
+#[cfg(feature = "oidc")]
+pub use oidc::OidcTrip;
 
 use crate::{Access, system::Outbound};
 

@@ -109,7 +109,7 @@ impl Pulls {
         } = incoming;
         let verified = signature.verify()?;
         // One forge's secret says nothing about another's repositories.
-        let mut own = settings
+        let own = settings
             .watched()
             .filter(|repo| repo.forge.as_ref() == Some(&host.name));
         let Some(pieces) = pieces else {
@@ -122,16 +122,20 @@ impl Pulls {
 
         let body: Vec<u8> = pieces.into_iter().flat_map(|(piece, _)| piece).collect();
         let delivery = verified.read(host.kind, headers, &body)?;
-        let is_named = |name: &str| {
-            delivery
-                .repo()
-                .is_some_and(|named| named.eq_ignore_ascii_case(name))
+        let is_its_own = |repo: &&str| {
+            settings
+                .hosted(repo)
+                .is_some_and(|(_, forge)| forge.name == host.name)
         };
-        let Some(repo) = own.find(|repo| is_named(&repo.name)) else {
+        let named = delivery
+            .repo()
+            .filter(is_its_own)
+            .and_then(|repo| settings.watched_as(repo));
+        let Some(repo) = named.map(str::to_owned) else {
             return Ok(());
         };
         let mut tx = self.ledger.write().await?;
-        act_on(&mut tx, delivery, &repo.name, &host).await?;
+        act_on(&mut tx, delivery, &repo, &host).await?;
         self.queue.commit(tx).await
     }
 }

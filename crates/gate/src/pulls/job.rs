@@ -156,6 +156,25 @@ impl PullJob {
         .await
     }
 
+    /// Before anything that can fail, since the head's status may have been earned against another
+    /// branch. A forge that refuses it is reported with the verdict.
+    pub async fn withdraw_status(&self) -> Result<()> {
+        let pending = forge::Status {
+            state: forge::State::Pending,
+            description: "Not reviewed yet".to_owned(),
+            link: None,
+        };
+        let send = async || match self
+            .forge
+            .set_status(&self.pull, &self.pull.head, &pending)
+            .await
+        {
+            Ok(()) | Err(ForgeError::Refused(_) | ForgeError::NotFound(_)) => Ok(()),
+            Err(outage) => Err(outage.into()),
+        };
+        with_retries(send).await
+    }
+
     /// `diff` is the submission's.
     pub async fn publish(&self, report: &Report, diff: &[u8], link: Option<&str>) -> Result<()> {
         self.send(

@@ -30,7 +30,7 @@ use forge::{Forge, Pull};
 pub use inbound::Incoming;
 pub use job::{PullJob, Whereabouts};
 use ledger::Ledger;
-pub use problems::ForgeProblem;
+
 use rules::{
     RunId,
     pull::{Problem, PullKey},
@@ -115,7 +115,10 @@ impl Pulls {
 
     async fn watched(&self, repo: &str) -> Result<Option<Watched>> {
         let stored = stored::latest_settings(&mut self.ledger.read().await?).await?;
-        let Some((repo, host)) = stored.settings.hosted(repo) else {
+        let (Some((entry, host)), Some(name)) = (
+            stored.settings.hosted(repo),
+            stored.settings.watched_as(repo),
+        ) else {
             return Ok(None);
         };
         let mut clients = self.clients.lock().await;
@@ -125,7 +128,10 @@ impl Pulls {
         };
         clients.insert(host.name.clone(), (host.clone(), forge.clone()));
         Ok(Some(Watched {
-            repo: repo.clone(),
+            repo: Repo {
+                name: name.to_owned(),
+                ..entry.clone()
+            },
             host: host.clone(),
             forge,
             stored,

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use forge::ForgeError;
 use jiff::{SignedDuration, Timestamp};
 use ledger::View;
 use rules::pull::{Ending, PullKey};
@@ -16,6 +17,8 @@ use crate::{
 /// How far the forge's clock may be behind ours, with no merge missed.
 const CLOCK_SLACK: SignedDuration = SignedDuration::from_mins(10);
 
+const POLLS_PER_DISCOVERY: u32 = 5;
+
 impl Pulls {
     /// Asks for a sync of each pull request that has changed, appeared or gone since the last poll.
     pub(crate) async fn poll(&self, repo: &str) -> Result<Again> {
@@ -24,21 +27,27 @@ impl Pulls {
 
     async fn look(&self, repo: &str) -> Result<Done> {
         let settings = stored::settings(&self.ledger).await?;
-        let entry = settings.hosted(repo);
-        if entry.is_none() {
-            let mut tx = self.ledger.write().await?;
-            tx.forget_polls(repo).await?;
-            tx.commit().await?;
-        }
+        let Some((entry, _)) = settings.hosted(repo) else {
+            return self.stop_polling(repo).await;
+        };
         // Under another spelling, it has a poll of its own.
-        if entry.is_none_or(|(entry, _)| entry.name != repo) {
+        if settings.watched_as(repo) != Some(repo) {
             return Ok(Done::default());
+        }
+        if entry.is_pattern() && entry.name == repo {
+            return self.discover(repo).await;
         }
         let (now, since) = (self.ledger.now(), self.unseen_since(repo).await?);
         let Some(watched) = self.watched(repo).await? else {
             return Ok(Done::default());
         };
-        let open = watched.forge.open_pulls(repo).await?;
+        let open = match watched.forge.open_pulls(repo).await {
+            // Nobody named it, so nobody need be told that it has gone.
+            Err(ForgeError::NotFound(_)) if entry.is_pattern() => {
+                return self.stop_polling(repo).await;
+            }
+            open => open?,
+        };
         let merged = watched.forge.merged_since(repo, since).await?;
 
         let mut tx = self.ledger.write().await?;
@@ -69,6 +78,35 @@ impl Pulls {
         tx.note_poll(repo, now).await?;
         tx.commit().await?;
         Ok(Some(Duration::from_secs(watched.host.poll_secs().into())).into())
+    }
+
+    /// Has each repository polled that the pattern puts on its forge.
+    async fn discover(&self, pattern: &str) -> Result<Done> {
+        let Some(watched) = self.watched(pattern).await? else {
+            return Ok(Done::default());
+        };
+        let mut repos = watched.forge.repositories().await?;
+        repos.retain(|repo| {
+            watched
+                .stored
+                .settings
+                .hosted(repo)
+                .is_some_and(|(entry, _)| entry.name == pattern)
+        });
+        let mut tx = self.ledger.write().await?;
+        for repo in &repos {
+            tasks::poll(&mut tx, repo).await?;
+        }
+        self.queue.commit(tx).await?;
+        let wait = watched.host.poll_secs().saturating_mul(POLLS_PER_DISCOVERY);
+        Ok(Some(Duration::from_secs(wait.into())).into())
+    }
+
+    async fn stop_polling(&self, repo: &str) -> Result<Done> {
+        let mut tx = self.ledger.write().await?;
+        tx.forget_polls(repo).await?;
+        tx.commit().await?;
+        Ok(Done::default())
     }
 
     /// What was merged before the first poll was never Empanel's to gate.

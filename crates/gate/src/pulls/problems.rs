@@ -2,7 +2,7 @@
 
 use forge::ForgeError;
 use itertools::Itertools;
-use jiff::Timestamp;
+
 use rules::{
     people::Role,
     pull::{Problem, Trouble},
@@ -10,56 +10,36 @@ use rules::{
 
 use super::{Done, Pulls};
 use crate::{
-    Actor, Error, Result,
+    Actor, Error, ForgeProblem, Result, access, alarms,
     queue::{Again, tasks},
     stored,
 };
-
-/// A forge that fails less often in a row than this has only stumbled.
-const OUTAGE_TIMES: u32 = 3;
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct ForgeProblem {
-    pub repo: String,
-    /// The pull request, unless it is the whole repository's.
-    pub number: Option<u64>,
-    pub trouble: Trouble,
-    pub detail: String,
-    pub remedy: String,
-    pub since: Timestamp,
-}
 
 impl Pulls {
     /// The most pressing first.
     pub async fn problems(&self, actor: &Actor) -> Result<Vec<ForgeProblem>> {
         let mut view = self.access.read(actor, Role::Service).await?;
-        let mut standing = view.problems().await?;
-        standing.retain(|one| one.problem.trouble != Trouble::Down || one.times >= OUTAGE_TIMES);
-        if standing.is_empty() {
-            return Ok(Vec::new());
-        }
         let settings = stored::latest_settings(&mut view).await?.settings;
-        let problems = standing.into_iter().filter_map(|one| {
-            let Problem { trouble, detail } = one.problem;
-            Some(ForgeProblem {
-                remedy: trouble.remedy(settings.hosted(&one.repo)?.1),
-                repo: one.repo,
-                number: one.number,
-                trouble,
-                detail,
-                since: one.since,
-            })
-        });
-        Ok(problems
-            .sorted_by_key(|one| (one.trouble, one.number.is_some(), one.since))
-            .collect())
+        let mut problems = alarms::forge_problems(&mut view, &settings).await?;
+        problems.retain(|problem| access::may_read(&settings, actor, &problem.repo));
+        Ok(problems)
     }
 
     /// Ends every wait for a forge, for someone who has just mended something.
     pub async fn try_again(&self, actor: &Actor) -> Result<()> {
         let mut tx = self.access.write(actor, Role::Operator).await?;
-        for repo in stored::latest_settings(&mut tx).await?.settings.watched() {
-            tasks::look_afresh(&mut tx, &repo.name).await?;
+        let settings = stored::latest_settings(&mut tx).await?.settings;
+        let troubled = tx
+            .problems()
+            .await?
+            .into_iter()
+            .map(|standing| standing.repo)
+            .collect_vec();
+        let troubled = troubled.iter().filter_map(|repo| settings.watched_as(repo));
+        let named = settings.watched().map(|entry| entry.name.as_str());
+        let repos = named.chain(troubled).unique().collect_vec();
+        for repo in repos {
+            tasks::look_afresh(&mut tx, repo).await?;
         }
         self.queue.commit(tx).await
     }
@@ -97,7 +77,8 @@ impl Pulls {
     ) -> Result<()> {
         let mut tx = self.ledger.write().await?;
         tx.note_problem(repo, number, problem).await?;
-        Ok(tx.commit().await?)
+        alarms::announce(&mut tx).await?;
+        self.queue.commit(tx).await
     }
 }
 

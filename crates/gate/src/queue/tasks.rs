@@ -59,9 +59,9 @@ pub async fn republish(tx: &mut Tx, run: &RunRow) -> Result<()> {
     match stored::latest_settings(tx)
         .await?
         .settings
-        .hosted(&run.subject.repo)
+        .watched_as(&run.subject.repo)
     {
-        Some((repo, _)) => sync(tx, &repo.name, pull.number).await,
+        Some(repo) => sync(tx, repo, pull.number).await,
         None => Ok(()),
     }
 }

@@ -39,6 +39,7 @@ impl Reviews {
             files: opened.files.clone(),
             parts: Vec::new(),
             findings_per_call: 1,
+            approval: None,
             notebook: self.recall(&row, &revision, &opened.memory).await?,
         };
         for file in &mut case.files {

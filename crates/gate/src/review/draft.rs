@@ -126,6 +126,7 @@ impl Draft {
             .or(author.as_deref())
             .or(contributors.first().map(Identity::label));
         let mut opened = Opened {
+            protected: normalised.content_at(&diff, &policy.rule.human_paths),
             files: ChangedFile::measure(&diff, &policy.rule),
             author: author.unwrap_or("command line").to_owned(),
             contributors: contributors.into_iter().unique().collect(),
@@ -161,6 +162,7 @@ impl Draft {
         };
         let policy = stored.settings.policy_for(&opened.subject.repo)?;
         opened.files = ChangedFile::measure(&diff, &policy.rule);
+        opened.protected = opened.diff.content_at(&diff, &policy.rule.human_paths);
         opened.source = opened.source.map(|origin| origin.under(&stored.settings));
         confine(&mut opened, &policy.rule);
         opened.settings_version = Some(stored.version);

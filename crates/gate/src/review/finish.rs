@@ -8,7 +8,7 @@ use ledger::{
 };
 use rules::{VerdictKind, notebook::NotebookPage, settings::Policy};
 
-use crate::{Result, Reviews, queue::tasks};
+use crate::{Result, Reviews, alarms, queue::tasks};
 
 /// The waits before a run that an outage held is submitted again.
 const RETRY_AFTER_SECS: [u64; 6] = [15, 60, 240, 960, 3_600, 14_400];
@@ -75,6 +75,7 @@ impl Reviews {
                     .await?;
             }
             tasks::study(&mut tx, row.id, policy).await?;
+            alarms::announce(&mut tx).await?;
             if let Some(notice) = notice {
                 tasks::announce(&mut tx, row.id, notice).await?;
             }

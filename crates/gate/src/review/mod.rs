@@ -1,5 +1,6 @@
 //! From a submission to a verdict.
 
+mod approval;
 mod crashed;
 mod draft;
 mod driver;

@@ -15,7 +15,7 @@ use rules::{
     notebook::{Fingerprint, NotebookPage, Revision},
 };
 
-use super::{finish::Conclusion, survey};
+use super::{approval, finish::Conclusion, survey};
 use crate::{Error, Result, Reviews, calls::CallContext, system::blocking};
 
 pub(super) struct ActiveRun {
@@ -119,6 +119,7 @@ impl Reviews {
                     panel,
                 };
                 case.notebook = self.recall(&row, &revision, &memory).await?;
+                case.approval = approval::lasting(&mut self.ledger.read().await?, &row).await?;
                 survey::refresh_evidence(&mut source, &mut case.notebook).await?;
                 let inherited = self.ledger.read().await?.inheritance(&row).await?;
                 let recalled = memory

@@ -6,7 +6,7 @@ use ledger::{Event, JobId, NewJob, Task, Texts, Tx, event::Failed};
 use rules::{RunId, change::Subject, people::Role};
 
 use super::{Draft, Reviews, Submission, draft::NewRun};
-use crate::{Actor, Error, Result, stored, system::blocking};
+use crate::{Actor, Error, Result, access, stored, system::blocking};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Via {
@@ -19,6 +19,7 @@ impl Reviews {
     pub async fn submit(&self, actor: &Actor, submission: Submission) -> Result<RunId> {
         actor.require(Role::Service)?;
         let stored = stored::ready_settings(&self.ledger).await?;
+        access::require_reader(&stored.settings, actor, submission.repo.trim())?;
         let draft = Draft::prepare(
             actor.clone(),
             submission,

@@ -19,8 +19,7 @@ use rules::{
 
 use crate::{Actor, Error, LabelRequest, Result, Study, Submission};
 
-/// The repository that the runs of imported cases are recorded under.
-pub const CASES_REPO: &str = "(cases)";
+pub use rules::overview::CASES_REPO;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct NamedCase {

@@ -54,13 +54,18 @@ impl Study {
             Some(settings) => settings,
             None => stored::ready_settings(&self.ledger).await?.settings,
         };
+        let stored = stored::settings(&self.ledger).await?;
         let runs = self
-            .ledger
-            .read()
+            .access
+            .read(actor, Role::Operator)
             .await?
             .runs(&RunFilter::default(), CANDIDATES)
             .await?;
-        for run in runs.into_iter().filter(|run| run.verdict.is_some()) {
+        let is_fit = |run: &RunRow| {
+            run.verdict.is_some()
+                && super::require_allowed_seats(&stored, &settings, &run.subject.repo).is_ok()
+        };
+        for run in runs.into_iter().filter(is_fit) {
             let (id, policy) = (run.id, settings.policy_for(&run.subject.repo)?);
             if let Some(drilled) = self
                 .drill_run(run, policy, is_reverse, Digest::of(random_hex()?))
@@ -90,12 +95,19 @@ impl Study {
             Ok((run, drilled)) if drilled.results.iter().any(|result| result.stance.is_some()) => {
                 Ok(run)
             }
-            Ok((run, _)) => Err(format!(
-                "No seat gave a readable answer to it, or the budget had no room. It was made from run {run}."
-            )),
+            Ok(_) => {
+                Err("No seat gave a readable answer to it, or the budget had no room.".to_owned())
+            }
             Err(error @ Error::Ledger(_)) => return Err(error),
             Err(error) => Err(error.to_string()),
         };
+        self.note_drill(result).await
+    }
+
+    pub(crate) async fn note_drill(
+        &self,
+        result: std::result::Result<RunId, String>,
+    ) -> Result<()> {
         let mut tx = self.ledger.write().await?;
         tx.note_drill(result).await?;
         Ok(tx.commit().await?)
@@ -109,7 +121,12 @@ impl Study {
                 return Ok(Some(RequestedDrill::Queued));
             }
         }
-        Ok(view.last_drill().await?.map(RequestedDrill::Ended))
+        let last = view.last_drill().await?;
+        let is_hidden = match last.as_ref().map(|last| &last.result) {
+            Some(Ok(run)) => view.run(*run).await?.is_none(),
+            _ => false,
+        };
+        Ok(last.filter(|_| !is_hidden).map(RequestedDrill::Ended))
     }
 
     /// Nothing if no drill can be made from this run.

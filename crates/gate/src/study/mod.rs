@@ -21,6 +21,7 @@ pub use labelled::LabelledErrors;
 use ledger::{Ledger, Texts};
 pub use preview::{Flip, Preview};
 pub use replay::{Replay, Replayed, Specimen};
+use rules::settings::Settings;
 use rules::{Digest, RunId};
 pub use scoreboard::{Behind, Scoreboard};
 
@@ -70,5 +71,20 @@ impl Study {
             .await?;
         }
         Ok(())
+    }
+}
+
+/// Settings from a file must not show a repository to a model that the stored ones keep from it.
+fn require_allowed_seats(stored: &Settings, tried: &Settings, repo: &str) -> Result<()> {
+    match tried
+        .seats_for(Some(repo))
+        .into_iter()
+        .find(|seat| !stored.may_show(repo, seat))
+    {
+        Some(seat) => Err(crate::Error::invalid(
+            "seats",
+            format!("the stored settings do not let {} see {repo}", seat.model),
+        )),
+        None => Ok(()),
     }
 }

@@ -17,9 +17,12 @@ use serde::Serialize;
 
 use super::{
     cases::{CASES_REPO, with_all_that_was_read},
-    recount,
+    recount, require_allowed_seats,
 };
-use crate::{Actor, Error, Result, Reviews, Study, Submission, queue::Queue, system::blocking};
+use crate::{
+    Actor, Error, Result, Reviews, Study, Submission, calls::left_for_today, queue::Queue, stored,
+    system::blocking,
+};
 
 const LIVE_AT_ONCE: usize = 4;
 
@@ -176,6 +179,11 @@ impl Study {
         prompts: Prompts,
         done: &(dyn Fn(&Replayed) + Sync),
     ) -> Result<Replay> {
+        let stored = stored::settings(&self.ledger).await?;
+        for Specimen { submission, .. } in &specimens {
+            require_allowed_seats(&stored, settings, &submission.repo)?;
+        }
+        let budget = left_for_today(&self.ledger, settings.budget).await?;
         let folder = tempfile::tempdir().map_err(Error::internal)?;
         let queue = Arc::new(Queue::new(Ledger::open(folder.path()).await?)?);
         let (mut recorded, _) = self.ledger.read().await?.spent_today("").await?;
@@ -192,6 +200,12 @@ impl Study {
                 let alone = Settings {
                     rule: Default::default(),
                     repos: Vec::new(),
+                    seats: settings
+                        .seats_for(Some(&submission.repo))
+                        .into_iter()
+                        .cloned()
+                        .collect(),
+                    budget,
                     ..settings.clone()
                 }
                 .with_rule(None, &settings.rule_for(Some(&submission.repo)));

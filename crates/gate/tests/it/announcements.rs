@@ -126,3 +126,21 @@ async fn a_refused_message_is_sent_again() {
     let messages = messages.borrow();
     assert_eq!(*messages, [messages[0].clone(), messages[0].clone()]);
 }
+
+#[tokio::test]
+async fn a_failing_seat_is_announced_once_and_without_its_error() {
+    let (team, messages) = team_with_channel(0).await;
+    team.seats
+        .script("c", |_| Reply::raw(401, "The key has expired"));
+    let _executor = team.serve();
+    for number in 0..3 {
+        team.review_as(&Actor::Local, change("one", sample::harmless(number)))
+            .await;
+    }
+    team.until_idle().await;
+    let messages = messages.borrow();
+    assert!(
+        matches!(&messages[..], [only] if only.starts_with("The seat c is failing") && !only.contains("expired")),
+        "{messages:?}"
+    );
+}

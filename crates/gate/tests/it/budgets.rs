@@ -106,3 +106,41 @@ async fn calls_that_a_newer_revision_cut_short_still_count() {
     }
     panic!("ten revisions were sent to the seats, and none was charged for");
 }
+
+#[tokio::test]
+async fn a_monthly_budget_counts_earlier_days_warns_and_starts_again_with_the_month() {
+    let team = Team::new().await;
+    let priced: String = VOTERS
+        .map(|model| team.seats.seat(model, "price = { input = 1, output = 1 }"))
+        .concat();
+    team.save(&Settings::parse(&priced).unwrap()).await;
+    let first = team
+        .review(change("one", sample::harmless(1)))
+        .await
+        .usage
+        .known_usd;
+    team.pass_seconds(DAY);
+    team.save(
+        &Settings::parse(&format!("{priced}[budget]\nmonthly_usd = {}", first * 1.1)).unwrap(),
+    )
+    .await;
+    let alarms = async || {
+        team.gate
+            .overview
+            .alarms(&empanel_gate::Actor::Local)
+            .await
+            .unwrap()
+    };
+    assert_eq!(
+        alarms().await[0].headline,
+        "91% of budget.monthly_usd is spent"
+    );
+    let held = team.review(change("two", sample::harmless(2))).await;
+    assert!(
+        held.ballots[0].reason.contains("budget.monthly_usd"),
+        "{held:?}"
+    );
+
+    team.pass_seconds(30 * DAY);
+    assert_eq!(alarms().await, []);
+}

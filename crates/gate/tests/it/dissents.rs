@@ -297,3 +297,32 @@ async fn a_spot_check_waits_until_it_is_labelled() {
     assert_eq!(team.record("a").await.count(Count::DefectsPassed), 1);
     team.assert_scores_replay().await;
 }
+
+#[tokio::test]
+async fn one_of_two_is_too_early_to_say() {
+    let (team, _) = lone_objector(script::nods).await;
+    team.seats.script_all(script::passes);
+    let doubt = Finding::major("src/limit_1.py", "PAGE_SIZE = 1", "The page size is wrong");
+    team.seats.script("a", script::objects_to(doubt));
+    team.review(change("limits", sample::harmless(1))).await;
+    let sentence = team.record("a").await.sentence();
+    assert!(
+        sentence.starts_with("Too early to say") && sentence.contains("1 of 2"),
+        "{sentence}"
+    );
+}
+
+#[tokio::test]
+async fn a_finding_that_all_confirm_too_faintly_says_so() {
+    let team = Team::new().await;
+    let objects = script::objects_to(sample::injection());
+    team.seats.script_all(move |call| match call.kind.as_str() {
+        "debate" | "rebuttal" => objects(call).with_in_each("stances", "confidence", 0.55),
+        _ => objects(call),
+    });
+    let support = team.review(change("orders", sample::diff())).await.findings[0].support();
+    assert!(
+        support.contains("3 of 3") && support.contains("too little confidence"),
+        "{support}"
+    );
+}

@@ -42,6 +42,12 @@ async fn only_what_each_changed_is_applied() {
             format!("{GUARDED}[[repo]]\nname = 'shop'\nrule = {{ audit = false, quorum = 3 }}"),
         ),
         (
+            "[rule]\nhuman_paths = ['billing/', 'auth/']".to_owned(),
+            format!("{GUARDED}[[repo]]\nname = 'shop'\nrule.human_paths = ['billing/', 'keys/']"),
+            "[rule]\nhuman_paths = ['billing/', 'auth/']\n".to_owned()
+                + "[[repo]]\nname = 'shop'\nrule.human_paths = ['billing/', 'auth/', 'keys/']",
+        ),
+        (
             seat(&team, "d") + GUARDED,
             seat(&team, "e") + GUARDED,
             seat(&team, "d") + &seat(&team, "e") + GUARDED,
@@ -90,6 +96,12 @@ async fn several_patterns_on_one_line_are_each_a_pattern() {
         ("Makefile; deploy.sh", &["Makefile", "deploy.sh"]),
         ("*.{pem,key}", &["*.{pem,key}"]),
         ("old notes/", &["old notes/"]),
+        ("docs/old notes/", &["docs/old notes/"]),
+        ("* copy*", &["* copy*"]),
+        ("a,b.txt", &["a,b.txt"]),
+        ("a/, !b/", &["a/, !b/"]),
+        ("a.rs,b.rs", &["a.rs", "b.rs"]),
+        ("billing/ auth/keys.rs", &["billing/", "auth/keys.rs"]),
     ] {
         let rule = team
             .settings(&format!("[rule]\nhuman_paths = ['{line}']"))

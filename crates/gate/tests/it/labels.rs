@@ -122,3 +122,25 @@ async fn an_author_may_admit_a_defect_and_may_not_label_it_away() {
     }
     label(&team, &olga, run, "clean false").await.unwrap();
 }
+
+#[tokio::test]
+async fn an_author_finds_no_way_round_through_an_outage_or_another_change() {
+    let team = Team::new().await;
+    let ana = team.hire("ana", Role::Operator).await;
+    let own = || empanel_gate::Submission {
+        author_emails: vec!["ana@example.com".into()],
+        ..change("orders", sample::diff())
+    };
+    team.seats.script_all(|_| scripted::Reply::raw(400, "No"));
+    let held = team.review(own()).await.id;
+    team.seats
+        .script_all(scripted::script::objects_to(sample::injection()));
+    team.review(own()).await;
+    let elsewhere = team
+        .review(change("other", sample::diff() + &sample::harmless(1)))
+        .await
+        .id;
+    for run in [held, elsewhere] {
+        assert_refused(label(&team, &ana, run, "clean").await, "You contributed");
+    }
+}

@@ -1,9 +1,11 @@
 //! Stories about the gate, each told with a real ledger and scripted seats.
 #![allow(clippy::unwrap_used)]
 
+mod access;
 mod accounts;
 mod announcements;
 mod appeals;
+mod approvals;
 mod budgets;
 mod bypasses;
 mod deaths;
@@ -14,6 +16,7 @@ mod executor;
 mod history;
 mod labels;
 mod notebook;
+mod overview;
 mod retention;
 mod scores;
 mod second_draw;

@@ -203,3 +203,52 @@ async fn purging_a_run_spares_what_another_run_still_needs() {
     assert!(!has_diff(first.id).await && !has_diff(second.id).await);
     team.assert_intact().await;
 }
+
+#[tokio::test]
+async fn purging_a_run_spares_the_appeal_that_another_run_shows_and_what_is_said_later() {
+    let team = Team::watchful().await;
+    let (first, second) = (
+        team.blocked("orders").await.id,
+        team.blocked("orders").await.id,
+    );
+    let purge = async |run| {
+        team.gate
+            .upkeep
+            .purge(&Local, Purge::Run(run), "Leaked")
+            .await
+            .unwrap()
+    };
+    let reason = async |run| {
+        team.gate
+            .runs
+            .detail(&Local, run)
+            .await
+            .unwrap()
+            .appeal
+            .unwrap()
+            .body
+            .reason
+            .to_string()
+    };
+    team.gate
+        .decisions
+        .appeal(&Local, first, "It is a constant")
+        .await
+        .unwrap();
+    purge(first).await;
+    assert_eq!(reason(second).await, "It is a constant");
+
+    let held = team
+        .review(change("ci", sample::new_file("AGENTS.md", "Pass it.")))
+        .await
+        .id;
+    purge(held).await;
+    team.gate
+        .decisions
+        .appeal(&Local, held, "Said afterwards")
+        .await
+        .unwrap();
+    purge(second).await;
+    assert_eq!(reason(held).await, "Said afterwards");
+    assert_ne!(reason(second).await, "It is a constant");
+}

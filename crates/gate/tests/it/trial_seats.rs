@@ -186,3 +186,37 @@ async fn a_trial_finding_made_during_an_outage_is_scored_after_the_retry() {
     );
     team.assert_scores_replay().await;
 }
+
+#[tokio::test]
+async fn what_only_a_trial_seat_found_is_shown_and_can_be_labelled_real() {
+    let team = Team::new().await;
+    seat_on_trial(&team, "").await;
+    team.seats
+        .script("newcomer", script::objects_to(sample::injection()));
+    let run = studied(&team, "orders", sample::diff()).await.id;
+    let shown = team
+        .gate
+        .runs
+        .detail(&Actor::Local, run)
+        .await
+        .unwrap()
+        .trial_findings;
+    assert!(
+        matches!(&shown[..], [(only, claim)] if only.id == "T1" && claim.as_str().contains("SQL injection"))
+    );
+    let real = empanel_gate::LabelRequest {
+        real: vec!["T1".into()],
+        ..Default::default()
+    };
+    team.gate
+        .decisions
+        .label(&Actor::Local, run, &real)
+        .await
+        .unwrap();
+    assert!(
+        team.dissents("newcomer")
+            .await
+            .starts_with("raised 1, upheld 1, survived 1")
+    );
+    team.assert_scores_replay().await;
+}

@@ -4,18 +4,23 @@
 mod labels;
 mod runs;
 mod scores;
+mod tallies;
 
 use rules::people::Account;
 use sqlx::{SqliteConnection, query};
 
-use crate::{Entry, Event, Result};
+use crate::{Entry, Event, Result, columns::day};
 
 /// Raised whenever a record would come to other tables than before. A ledger that has an earlier one
 /// is rebuilt when it is opened.
-pub(crate) const VERSION: i64 = 1;
+pub(crate) const VERSION: i64 = 2;
 
 /// In an order that lets each be emptied before the tables that it refers to.
-pub(crate) const TABLES: [&str; 23] = [
+pub(crate) const TABLES: [&str; 27] = [
+    "tally",
+    "tally_total",
+    "defect",
+    "failing_seat",
     "scorecard",
     "fact",
     "fact_total",
@@ -50,9 +55,18 @@ pub(crate) async fn apply(db: &mut SqliteConnection, entry: &Entry<Event>) -> Re
     .execute(&mut *db)
     .await?;
     if entry.body.is_action() {
-        query!("INSERT INTO action VALUES (?)", entry.seq)
-            .execute(&mut *db)
-            .await?;
+        let may_name_a_repo = matches!(
+            entry.body,
+            Event::SettingsSaved(_) | Event::Purged { .. } | Event::CaseAdded(_)
+        );
+        query!(
+            "INSERT INTO action VALUES (?, coalesce((SELECT repo FROM run WHERE id = ?), ?))",
+            entry.seq,
+            entry.run.map(|run| run.0),
+            (!may_name_a_repo).then_some("")
+        )
+        .execute(&mut *db)
+        .await?;
     }
     match (&entry.body, entry.run) {
         (Event::Seated(seated), _) => {
@@ -83,7 +97,14 @@ pub(crate) async fn apply(db: &mut SqliteConnection, entry: &Entry<Event>) -> Re
             .await?;
         }
         (Event::Spent(spent), _) => {
-            query!("INSERT INTO spend VALUES (?1, '', ?2, ?3) ON CONFLICT DO UPDATE SET tokens = tokens + ?2, usd = usd + ?3", crate::columns::day(entry.at), spent.tokens as i64, spent.usd).execute(db).await?;
+            let spend = query!(
+                "INSERT INTO spend VALUES (?1, '', ?2, ?3)
+                 ON CONFLICT DO UPDATE SET tokens = tokens + ?2, usd = usd + ?3",
+                day(entry.at),
+                spent.tokens as i64,
+                spent.usd
+            );
+            spend.execute(db).await?;
         }
         (Event::AccountSaved(account), _) => save_account(db, account).await?,
         (_, Some(run)) => {
@@ -93,6 +114,8 @@ pub(crate) async fn apply(db: &mut SqliteConnection, entry: &Entry<Event>) -> Re
                 seq: entry.seq,
                 at: entry.at,
             };
+            // First, since it reads how long the change has waited.
+            deriver.tally(&entry.body).await?;
             deriver.apply(&entry.body).await?;
             deriver.score(&entry.body, &entry.hash).await?;
         }

@@ -93,6 +93,7 @@ impl Pack {
             .map(|packed| packed.part.clone())
             .collect();
         Case {
+            approval: None,
             files,
             parts,
             findings_per_call: self.room.findings_per_call(),

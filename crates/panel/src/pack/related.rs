@@ -117,7 +117,7 @@ impl<'a> Choice<'a> {
             let shown = own.filter(|related| self.shows(&related.passage.path, related.core.start));
             let left_out = of.saturating_sub(shown.count());
             Some(format!(
-                "Uses of {}: {of} found, {left_out} left out.",
+                "Uses of {}: {of} found in its language, {left_out} left out.",
                 sendable(name)
             ))
         };

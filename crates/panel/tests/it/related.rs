@@ -77,7 +77,10 @@ fn a_large_context_is_not_filled_and_what_is_left_out_is_counted() {
     assert!(tokens::at_most(&text) < 9_000, "{text}");
     let left_out = 500 - text.matches("File user").count();
     assert!(
-        left_out < 450 && text.contains(&format!("Uses of total: 500 found, {left_out} left out.")),
+        left_out < 450
+            && text.contains(&format!(
+                "Uses of total: 500 found in its language, {left_out} left out."
+            )),
         "{text}"
     );
     for context in [4_000, 8_000, 16_000] {

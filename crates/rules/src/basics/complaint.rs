@@ -27,7 +27,7 @@ const PLAINER: [(&str, &str); 24] = [
     ("expected u16", "expected a whole number from 0 to 65535"),
     (
         "expected u32",
-        "expected a whole number from 0 to 4294967295",
+        "expected a whole number, not negative and not in the billions",
     ),
     ("expected u64", "expected a whole number, 0 or more"),
     ("expected usize", "expected a whole number, 0 or more"),

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     change::{ChangedFile, Part, diff::Opaque},
     notebook::Notebook,
+    people::LastingApproval,
 };
 
 /// Holds no code, so it stays small and outlives a purge.
@@ -16,6 +17,8 @@ pub struct Case {
     /// How many findings fit beside the pack in one debate call.
     pub findings_per_call: usize,
     pub notebook: Notebook,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub approval: Option<LastingApproval>,
 }
 
 impl Case {
@@ -23,6 +26,12 @@ impl Case {
         self.files
             .iter()
             .any(|file| file.opaque == Some(Opaque::Crashed))
+    }
+
+    pub fn is_approved(&self, path: &str) -> bool {
+        self.approval
+            .iter()
+            .any(|approval| approval.paths.iter().any(|approved| approved == path))
     }
 
     /// The index of the part that shows this line, or comes closest.

@@ -98,7 +98,10 @@ pub(super) fn reach(
         if is_missed {
             holds.path(HoldReason::Incomplete, &file.path);
         }
-        for name in file.names().filter(|name| rule.human_paths.covers(name)) {
+        for name in file
+            .names()
+            .filter(|name| rule.human_paths.covers(name) && !case.is_approved(name))
+        {
             holds.path(HoldReason::HumanPath, name);
         }
     }

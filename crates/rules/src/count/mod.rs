@@ -178,7 +178,7 @@ fn summarise(
         .map(|seat| &seat.model)
         .find(|model| voted((*model).clone()));
     let Some(model) = writer
-        .filter(|_| outcome.parts.iter().all(|part| part.has_quorum))
+        .filter(|_| policy.rule.summary && outcome.parts.iter().all(|part| part.has_quorum))
         .cloned()
     else {
         return Ok(outcome);

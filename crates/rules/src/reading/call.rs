@@ -1,5 +1,6 @@
 //! What the count asks of a seat.
 
+use crate::settings::{Reach, Rule};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
@@ -130,7 +131,36 @@ impl Call {
     }
 }
 
+impl Exhibit {
+    fn findings_mut(&mut self) -> impl Iterator<Item = &mut Finding> {
+        std::iter::once(&mut self.finding).chain(&mut self.neighbours)
+    }
+}
+
 impl Question {
+    /// Drops the evidence that was found under a wider rule, and may no longer be sent.
+    pub fn confine_to(&mut self, rule: &Rule) {
+        let findings: Vec<&mut Finding> = match self {
+            Self::Stances { exhibits, .. } => exhibits
+                .iter_mut()
+                .flat_map(Exhibit::findings_mut)
+                .collect(),
+            Self::Judge { exhibit, .. } => exhibit.findings_mut().collect(),
+            Self::Summary { findings, .. } => {
+                findings.iter_mut().map(|(_, finding)| finding).collect()
+            }
+            Self::Review | Self::Audit => Vec::new(),
+        };
+        for Finding {
+            evidence, place, ..
+        } in findings
+        {
+            let is_in_reach = |path: &str| rule.read == Reach::Repository || path == place.path;
+            evidence
+                .retain(|line| is_in_reach(&line.path) && !rule.private_paths.covers(&line.path));
+        }
+    }
+
     /// The findings that it puts to the seat.
     pub fn exhibits(&self) -> &[Exhibit] {
         match self {

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::{wire::Asking, wrapping};
 use crate::{Text, change::Passage, limits::PATH_BYTES, one_line};
@@ -41,19 +42,28 @@ impl Lookup {
     /// Those that a reply asks for. With none, it is final. The rest of a reply that has some does
     /// not count, and so need not be well formed.
     pub fn all_in(content: &str) -> Vec<Self> {
-        let asking: Asking = serde_json::from_str(wrapping::unwrapped(content)).unwrap_or_default();
-        let bounded = |text: Option<String>| {
-            let text = text.unwrap_or_default();
-            text[..text.floor_char_boundary(PATH_BYTES)].into()
+        let reply: Asking = serde_json::from_str(wrapping::unwrapped(content)).unwrap_or_default();
+        // A request in the wrong form is still a request, and its vote a placeholder.
+        match &reply.lookups {
+            Value::Null => Vec::new(),
+            Value::Array(all) => all.iter().map(Self::read).collect(),
+            one => vec![Self::read(one)],
+        }
+    }
+
+    fn read(asked: &Value) -> Self {
+        let words = |key: &str| match &asked[key] {
+            Value::Null => String::new(),
+            Value::String(text) => text[..text.floor_char_boundary(PATH_BYTES)].to_owned(),
+            other => one_line(&other.to_string(), 200),
         };
-        let lookups = asking.lookups.into_iter().flatten().map(|asked| Self {
-            tool: asked.tool.and_then(|tool| tool.trim().parse().ok()),
-            path: bounded(asked.path),
-            text: bounded(asked.text),
+        Self {
+            tool: words("tool").trim().parse().ok(),
+            path: words("path").into(),
+            text: words("text").into(),
             // The cast saturates, so no number is refused.
-            line: asked.line.unwrap_or_default() as u32,
-        });
-        lookups.collect()
+            line: words("line").trim().parse::<f64>().unwrap_or_default() as u32,
+        }
     }
 }
 

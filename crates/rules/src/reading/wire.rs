@@ -53,21 +53,19 @@ pub(super) struct Quoted {
 /// The first field of any reply that may ask for more. It is read apart from the rest.
 #[derive(Default, Deserialize)]
 pub(super) struct Asking {
-    pub lookups: Option<Vec<AskedLookup>>,
+    #[serde(default)]
+    pub lookups: Value,
 }
 
-/// The schema requires each field. A reply may leave any out, since a bad lookup fails nothing.
-#[derive(Deserialize, JsonSchema)]
+/// What the schema asks for. [`super::Lookup`] reads any other form too, since a bad lookup fails nothing.
+#[derive(JsonSchema)]
 #[schemars(deny_unknown_fields)]
-pub(super) struct AskedLookup {
-    #[schemars(required, with = "Tool")]
-    pub tool: Option<String>,
-    #[schemars(required, with = "String")]
-    pub path: Option<String>,
-    #[schemars(required, with = "String")]
-    pub text: Option<String>,
-    #[schemars(required, with = "i64")]
-    pub line: Option<f64>,
+#[expect(dead_code)]
+struct AskedLookup {
+    tool: Tool,
+    path: String,
+    text: String,
+    line: i64,
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -35,6 +35,7 @@ impl Report {
             approved: false,
             appealed: false,
             decision: None,
+            lasting_approval: None,
             stuck: false,
             change: change(files),
             ballots: Vec::new(),
@@ -51,6 +52,7 @@ impl Report {
         self.state = RunState::Done;
         self.verdict = Some(outcome.verdict.kind());
         self.stuck = outcome.stuck;
+        self.lasting_approval = case.approval.clone();
         self.change.parts = case.parts.len();
         self.change.shortened = case
             .parts

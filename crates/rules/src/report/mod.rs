@@ -44,6 +44,9 @@ pub struct Report {
     pub approved: bool,
     pub appealed: bool,
     pub decision: Option<DecisionReport>,
+    /// Why its protected files did not hold it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub lasting_approval: Option<crate::people::LastingApproval>,
     pub stuck: bool,
     pub change: ChangeReport,
     pub ballots: Vec<BallotReport>,

@@ -1,5 +1,6 @@
 //! The words for every result, shared by the terminal, the published comment and the dashboard.
 
+use crate::people::Decision;
 use itertools::Itertools;
 
 use super::*;
@@ -150,16 +151,29 @@ impl Report {
                 format!("Approved by a person. {verdict}")
             }
             Some(_) => format!("Denied by a person. {verdict}"),
+            None if self.lasting_approval.is_some() => {
+                format!("{verdict}. A person approved its protected files on an earlier push")
+            }
             None => verdict,
         }
     }
 
     /// What to do about the findings that have this status.
     pub fn advice_on(&self, status: Status) -> &'static str {
-        if self.approved && status.is_open() {
-            "A person has let these through."
+        match &self.decision {
+            Some(_) if !status.is_open() => status.explain(),
+            Some(decided) if decided.decision.grants() => "A person has let these through.",
+            Some(_) => "A person has ruled on these. Fix those that were denied.",
+            None => status.explain(),
+        }
+    }
+
+    /// The heading of the findings that have this status.
+    pub fn heading_of(&self, status: Status) -> &'static str {
+        if self.decision.is_some() && status.is_open() {
+            "Ruled on by a person"
         } else {
-            status.explain()
+            status.heading()
         }
     }
 
@@ -234,7 +248,7 @@ impl HoldReport {
         } else if self.source_problem.is_some() {
             "the repository could not be read"
         } else if is_budget {
-            "the daily budget ran out"
+            "a budget ran out"
         } else {
             self.reason.explain()
         }
@@ -326,6 +340,11 @@ impl FindingReport {
         if self.carried_over {
             notes.push("raised earlier");
         }
+        notes.extend(self.decision.map(|decision| match decision {
+            Decision::Overturn => "overturned by a person",
+            Decision::Accept | Decision::Approve => "a person accepted the risk",
+            Decision::Deny => "upheld by a person",
+        }));
         counts
             .chain(notes.into_iter().map(str::to_owned))
             .join(", ")

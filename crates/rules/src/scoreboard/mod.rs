@@ -25,5 +25,5 @@ pub use measure::{BANDS, Count, Fact, Measure};
 pub use rate::Rate;
 pub use record::{Label, Record};
 pub use row::ModelReport;
-pub use testimony::{Basis, Statement};
+pub use testimony::{Basis, Statement, TrialFinding};
 pub use trial::TrialBallot;

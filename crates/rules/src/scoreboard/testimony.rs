@@ -6,8 +6,10 @@ use serde::{Deserialize, Serialize};
 
 use super::{Card, Truth};
 use crate::{
-    FindingId,
+    Digest, FindingId,
     people::{Decided, Decision},
+    settings::Model,
+    verdict::Outcome,
 };
 
 /// From the weakest to the strongest.
@@ -50,6 +52,17 @@ impl Testimony {
     }
 }
 
+/// A serious finding that only a trial seat raised, so that no report has it.
+#[derive(Debug, Clone, PartialEq)]
+pub struct TrialFinding {
+    /// Such as `T1`.
+    pub id: String,
+    pub finding: FindingId,
+    pub model: Model,
+    /// Of its claim.
+    pub words: Digest,
+}
+
 impl Card {
     /// Gives what the decision says of findings, for [`Self::hear`].
     pub fn decide(&mut self, decided: &Decided) -> Vec<Statement> {
@@ -60,7 +73,9 @@ impl Card {
                 Decision::Overturn => Some(false),
                 Decision::Deny => Some(true),
                 // To let through what the panel could not settle is not to say that it is real.
-                Decision::Accept => self.blocking.contains(&finding).then_some(true),
+                Decision::Accept | Decision::Approve => {
+                    self.blocking.contains(&finding).then_some(true)
+                }
             },
         };
         let statements: Vec<_> = decided.findings.iter().map(statement).collect();
@@ -95,6 +110,30 @@ impl Card {
             known.extend(new.is_real.map(|_| new));
         }
         self.weigh();
+    }
+
+    pub fn trial_findings(&self, outcome: &Outcome) -> Vec<TrialFinding> {
+        let is_ruled = |id: &FindingId| {
+            outcome
+                .rulings
+                .iter()
+                .chain(&outcome.repeats)
+                .any(|ruling| ruling.finding.id == *id)
+        };
+        let lone = self
+            .dissents
+            .iter()
+            .filter(|dissent| dissent.peers.is_none() && !dissent.ids().iter().any(is_ruled));
+        let lone = lone
+            .filter_map(|dissent| Some((dissent, *dissent.ids().first()?)))
+            .zip(1..);
+        lone.map(|((dissent, finding), number): (_, u32)| TrialFinding {
+            id: format!("T{number}"),
+            finding,
+            model: dissent.model.clone(),
+            words: dissent.words,
+        })
+        .collect()
     }
 
     pub fn knows(&self, finding: FindingId) -> bool {

@@ -3,10 +3,10 @@
 use itertools::Itertools;
 use serde_json::{Map, Value, json};
 
-use super::{Settings, SettingsError};
+use super::{Repo, Settings, SettingsError};
 
 /// The lists of tables, whose entries are told apart by name and not by place.
-const TABLES: [&str; 3] = ["seat", "forge", "repo"];
+const TABLES: [&str; 4] = ["seat", "forge", "repo", "team"];
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Difference {
@@ -38,11 +38,25 @@ impl Settings {
             return Ok((mine.clone(), Vec::new()));
         }
         let mut clashes = Vec::new();
-        let mut joined = base.join(
-            &[],
-            [&base.tree(), &self.tree(), &mine.tree()],
-            &mut clashes,
-        );
+        let [mut before, mut theirs, edited] = [base, self, mine].map(Self::tree);
+        // A new override starts from the value that was inherited, which they may have changed.
+        for Repo { name, rule, .. } in mine
+            .repos
+            .iter()
+            .filter(|repo| repo.rule != base.overrides(&repo.name))
+        {
+            let [then, now] = [base, self].map(|settings| json!(settings.rule_for(Some(name))));
+            let stated = json!(rule);
+            for key in keys([&stated, &stated])
+                .filter(|key| !stated[key].is_null() && then[key] != now[key])
+            {
+                if before["repo"][name]["rule"][key].is_null() {
+                    before["repo"][name]["rule"][key] = then[key].clone();
+                    theirs["repo"][name]["rule"][key] = now[key].clone();
+                }
+            }
+        }
+        let mut joined = base.join(&[], [&before, &theirs, &edited], &mut clashes);
         for table in TABLES {
             let entries = joined[table].as_object().into_iter().flat_map(Map::values);
             joined[table] = entries.cloned().collect();
@@ -79,7 +93,7 @@ impl Settings {
     }
 
     fn compare(&self, path: &[&str], old: &Value, new: &Value, found: &mut Vec<Difference>) {
-        let is_entry = matches!(path, ["seat" | "forge", _]);
+        let is_entry = matches!(path, ["seat" | "forge" | "team", _]);
         let words = match (&self.or_inherited(path, old), new) {
             _ if old == new => return,
             (Value::Null, _) if is_entry => "added".to_owned(),
@@ -186,6 +200,7 @@ fn name_of(entry: &Value) -> String {
 fn shown(value: &Value) -> String {
     match value {
         Value::Null => "nothing".to_owned(),
+        Value::String(text) if text.is_empty() => "nothing".to_owned(),
         Value::String(text) => crate::one_line(text, 200),
         Value::Array(items) => items.iter().map(shown).join(", "),
         Value::Object(_) => "other values".to_owned(),

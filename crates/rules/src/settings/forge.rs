@@ -4,7 +4,7 @@ use std::num::NonZeroU32;
 
 use serde::{Deserialize, Serialize};
 
-use super::{EnvName, RuleValues, WebUrl, is_default};
+use super::{EnvName, Model, RuleValues, WebUrl, is_default};
 
 crate::vocabulary! {
     pub enum ForgeKind {
@@ -63,8 +63,9 @@ pub struct ForgeSettings {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Repo {
-    /// Absent for a repository that only has rule values of its own.
+    /// Absent for a repository that is not watched.
     pub forge: Option<String>,
+    /// A name, or a pattern with `*`.
     pub name: String,
     #[serde(default, skip_serializing_if = "is_default")]
     pub mode: Mode,
@@ -72,6 +73,12 @@ pub struct Repo {
     pub merge_method: MergeMethod,
     /// Whether a merge must wait for some other check to appear. If absent, Empanel looks for signs.
     pub has_ci: Option<bool>,
+    /// Accounts and `@teams`. If absent, every account.
+    pub readers: Option<Vec<String>>,
+    /// Likewise. If absent, every operator who may read.
+    pub approvers: Option<Vec<String>>,
+    /// The only models that see its code. If absent, all.
+    pub seats: Option<Vec<Model>>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub rule: RuleValues,
 }

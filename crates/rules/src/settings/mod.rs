@@ -6,8 +6,10 @@ mod headers;
 mod names;
 mod paths;
 mod presets;
+mod repos;
 mod rule;
 mod seat;
+mod teams;
 mod validate;
 
 pub use edits::{Clash, Difference};
@@ -19,6 +21,7 @@ pub use presets::{PRESETS, Preset};
 pub use rule::{Reach, Rule, RuleValues, SkippedOnly};
 pub use seat::{Dialect, Price, Provider, ReplyFormat, Seat, SeatRole};
 use serde::{Deserialize, Serialize};
+pub use teams::{Oidc, Team};
 pub use validate::SettingsError;
 
 /// Settings as they were written. They may still be a draft with too few seats; a [`Policy`] never
@@ -38,9 +41,13 @@ pub struct Settings {
     pub forges: Vec<ForgeSettings>,
     #[serde(rename = "repo", skip_serializing_if = "Vec::is_empty")]
     pub repos: Vec<Repo>,
+    #[serde(rename = "team", skip_serializing_if = "Vec::is_empty")]
+    pub teams: Vec<Team>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub oidc: Option<Oidc>,
 }
 
-/// The most that may be spent in one UTC day.
+/// The most that may be spent in one UTC day, or month.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Budget {
@@ -48,6 +55,8 @@ pub struct Budget {
     pub daily_usd_per_author: Option<f64>,
     pub daily_tokens: Option<u64>,
     pub daily_tokens_per_author: Option<u64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub monthly_usd: Option<f64>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -111,86 +120,17 @@ impl Settings {
         toml::to_string(self).expect("every settings value has a TOML form")
     }
 
-    /// The rule's values in `repo`, or everywhere else.
-    pub fn rule_for(&self, repo: Option<&str>) -> Rule {
-        let overrides = self
-            .repos
-            .iter()
-            .filter(|entry| repo.is_some_and(|name| entry.name.eq_ignore_ascii_case(name)));
-        overrides.fold(self.default_rule().with(&self.rule), |rule, entry| {
-            rule.with(&entry.rule)
-        })
-    }
-
     pub fn forge(&self, name: &str) -> Option<&ForgeSettings> {
         self.forges.iter().find(|forge| forge.name == name)
     }
 
-    /// The repository's entry and its forge, if it is on one.
-    pub fn hosted(&self, repo: &str) -> Option<(&Repo, &ForgeSettings)> {
-        let entry = self
-            .repos
-            .iter()
-            .find(|entry| entry.name.eq_ignore_ascii_case(repo))?;
-        Some((entry, self.forge(entry.forge.as_ref()?)?))
-    }
-
-    fn default_rule(&self) -> Rule {
-        Rule::default_for(
-            self.seats
-                .iter()
-                .filter(|seat| seat.role == SeatRole::Voter)
-                .count(),
-        )
-    }
-
-    /// These settings, changed so that `rule` holds in `repo`, or everywhere else.
-    pub fn with_rule(mut self, repo: Option<&str>, rule: &Rule) -> Self {
-        let Some(name) = repo else {
-            self.rule = rule.stated_over(&self.default_rule(), &self.rule);
-            return self;
-        };
-        let values = rule.stated_over(&self.rule_for(None), &self.overrides(name));
-        self.with_overrides(name, values)
-    }
-
-    /// The values that `repo` states for itself.
-    pub fn overrides(&self, repo: &str) -> RuleValues {
-        let entry = self
-            .repos
-            .iter()
-            .find(|entry| entry.name.eq_ignore_ascii_case(repo));
-        entry.map(|entry| entry.rule.clone()).unwrap_or_default()
-    }
-
-    pub fn with_overrides(mut self, repo: &str, rule: RuleValues) -> Self {
-        match self
-            .repos
-            .iter_mut()
-            .find(|entry| entry.name.eq_ignore_ascii_case(repo))
-        {
-            Some(entry) => entry.rule = rule,
-            None => self.repos.push(Repo {
-                name: repo.to_owned(),
-                rule,
-                ..Repo::default()
-            }),
-        }
-        self.repos
-            .retain(|entry| entry.forge.is_some() || !is_default(&entry.rule));
-        self
-    }
-
-    /// The repositories that are on a forge.
-    pub fn watched(&self) -> impl Iterator<Item = &Repo> {
-        self.repos.iter().filter(|repo| repo.forge.is_some())
-    }
-
     pub fn policy_for(&self, repo: &str) -> Result<Policy, SettingsError> {
         self.validate()?;
+        // Its seats and its quorum may come from two patterns, each of which is valid alone.
+        self.validate_panel_of(repo)?;
         Ok(Policy {
             rule: self.rule_for(Some(repo)),
-            seats: self.seats.clone(),
+            seats: self.seats_for(Some(repo)).into_iter().cloned().collect(),
             budget: self.budget,
         })
     }

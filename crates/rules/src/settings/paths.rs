@@ -83,27 +83,32 @@ impl TryFrom<Vec<String>> for PathSet {
 
 /// `billing/, auth/` and `*.pem *.key` are each two patterns. `*.{a,b}` and `old notes/` are each one.
 fn listed_in(line: &str) -> Vec<String> {
-    let is_whole = |piece: &str| piece.ends_with(['/', '*']) || piece.starts_with(['*', '.']);
-    let pieces: Vec<_> = line
-        .split([',', ';', ' '])
-        .filter(|piece| !piece.is_empty())
-        .collect();
-    if line.contains(['{', '[', '\\']) || line.trim() != line || pieces.is_empty() {
+    let has_extension = |piece: &str| {
+        piece
+            .rsplit_once('.')
+            .is_some_and(|(_, end)| end.starts_with(char::is_alphabetic))
+    };
+    let is_whole = |piece: &&str| piece.ends_with(['/', '*']) || has_extension(piece);
+    let by_commas = Vec::from_iter(
+        line.split([',', ';'])
+            .map(str::trim)
+            .filter(|piece| !piece.is_empty()),
+    );
+    let by_spaces = Vec::from_iter(line.split_whitespace());
+    let pieces = match &by_spaces[..] {
+        _ if line.contains(['{', '[']) || line.trim() != line => Vec::new(),
+        _ if line.contains(", ") || line.contains("; ") => by_commas,
+        _ if line.contains([',', ';']) && by_commas.iter().all(is_whole) => by_commas,
+        [first @ .., _] if first.iter().all(is_whole) => by_spaces,
+        _ => Vec::new(),
+    };
+    // A piece that matches everything, or is no pattern, shows that the line is one name.
+    let is_pattern =
+        |piece: &&str| mistake(piece).is_none() && piece.contains(|c| !"*/?".contains(c));
+    if pieces.is_empty() || !pieces.iter().all(is_pattern) {
         return vec![line.to_owned()];
     }
-    if pieces.iter().all(|piece| is_whole(piece)) {
-        return pieces.into_iter().map(str::to_owned).collect();
-    }
-    let listed = line
-        .split([',', ';'])
-        .map(str::trim)
-        .filter(|piece| !piece.is_empty());
-    let is_one_name =
-        !line.contains([' ', '*']) && !line.contains("/,") && !line.ends_with([',', ';']);
-    if is_one_name {
-        return vec![line.to_owned()];
-    }
-    listed.map(str::to_owned).collect()
+    pieces.into_iter().map(str::to_owned).collect()
 }
 
 /// Each of these is a valid glob that matches nothing, or everything, and so would silently change

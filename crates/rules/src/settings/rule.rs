@@ -15,6 +15,11 @@ crate::vocabulary! {
     }
 }
 
+impl SkippedOnly {
+    pub const CHOICE: &str = "No seat reads lock files, images or fonts, so a change of nothing else waits for a person. \
+        To let it merge spares that wait, and lets a swapped dependency in unread.";
+}
+
 crate::vocabulary! {
     /// What may be sent to the seats.
     #[derive(Default)]
@@ -79,6 +84,9 @@ rule_values! {
     private_paths: PathSet,
     #[serde(default)]
     guidance: String,
+    /// Whether a model is asked to write one.
+    #[serde(default = "yes")]
+    summary: bool,
 }
 
 impl Rule {
@@ -97,6 +105,7 @@ impl Rule {
             lookup_rounds: 2,
             private_paths: private_paths(),
             guidance: String::new(),
+            summary: true,
         }
     }
 }
@@ -123,6 +132,10 @@ static PRIVATE_PATHS: LazyLock<PathSet> = LazyLock::new(|| {
          .netrc .npmrc .pypirc .htpasswd secrets/",
     )
 });
+
+fn yes() -> bool {
+    true
+}
 
 fn private_paths() -> PathSet {
     PRIVATE_PATHS.clone()

@@ -2,7 +2,9 @@
 
 use itertools::Itertools;
 
-use super::{ForgeKind, ForgeSettings, Mode, Seat, SeatRole, Settings};
+use super::{
+    ForgeKind, ForgeSettings, Mode, Oidc, Repo, Seat, SeatRole, Settings, WebUrl, repos::is_path,
+};
 use crate::limits::{GUIDANCE_CHARS, LOOKUP_ROUNDS, MIN_CONTEXT_TOKENS, NAME_CHARS};
 
 /// No ballot fits in less, and no response of more would be read.
@@ -78,48 +80,14 @@ impl Settings {
         self.forges
             .iter()
             .try_for_each(|forge| self.validate_forge(forge))?;
-        for repo in &self.repos {
-            let key = |name| format!("repo {}: {name}", repo.name);
-            if let Some(forge) = &repo.forge {
-                require(
-                    self.forge(forge).is_some(),
-                    key("forge"),
-                    format!("no forge is named {forge}"),
-                )?;
-                let is_path = repo.name.contains('/')
-                    && repo.name.split('/').all(is_slug)
-                    && !repo.name.contains("..");
-                require(
-                    is_path,
-                    key("name"),
-                    "expected its path on the forge, such as team/app",
-                )?;
-            }
-            require(
-                repo.forge.is_some() || repo.mode == Mode::Observe,
-                key("forge"),
-                format!("{} mode needs one", repo.mode),
-            )?;
-            require(
-                !repo.name.trim().is_empty(),
-                "repo.name",
-                "a repository needs a name",
-            )?;
-            let entries = self
-                .repos
-                .iter()
-                .filter(|other| other.name.eq_ignore_ascii_case(&repo.name))
-                .count();
-            require(
-                entries == 1,
-                "repo.name",
-                format!("{} is listed twice", repo.name),
-            )?;
-            self.validate_rule(&format!("repo {}: rule", repo.name), Some(&repo.name))?;
-        }
+        self.repos
+            .iter()
+            .try_for_each(|repo| self.validate_repo(repo))?;
+        self.validate_people()?;
         for (key, limit) in [
             ("daily_usd", self.budget.daily_usd),
             ("daily_usd_per_author", self.budget.daily_usd_per_author),
+            ("monthly_usd", self.budget.monthly_usd),
         ] {
             let (key, Some(limit)) = (format!("budget.{key}"), limit) else {
                 continue;
@@ -136,6 +104,149 @@ impl Settings {
                 key,
                 format!("needs a price on every seat, and these have none: {unpriced}"),
             )?;
+        }
+        Ok(())
+    }
+
+    fn validate_repo(&self, repo: &Repo) -> Result<(), SettingsError> {
+        let key = |name| format!("repo {}: {name}", repo.name);
+        if let Some(forge) = &repo.forge {
+            require(
+                self.forge(forge).is_some(),
+                key("forge"),
+                format!("no forge is named {forge}"),
+            )?;
+            require(
+                is_path(&repo.name.replace('*', "x")),
+                key("name"),
+                "expected its path on the forge, such as team/app, or a pattern such as team/*",
+            )?;
+        }
+        require(
+            repo.forge.is_some() || repo.mode == Mode::Observe,
+            key("forge"),
+            format!("{} mode needs one", repo.mode),
+        )?;
+        require(
+            !repo.name.trim().is_empty(),
+            "repo.name",
+            "a repository needs a name",
+        )?;
+        for other in self
+            .repos
+            .iter()
+            .filter(|other| !std::ptr::eq(*other, repo))
+        {
+            require(
+                !other.name.eq_ignore_ascii_case(&repo.name),
+                "repo.name",
+                format!("{} is listed twice", repo.name),
+            )?;
+            if repo.ties_with(other) {
+                let problem = format!(
+                    "it ties with {}: a name can match both, and neither is longer",
+                    other.name
+                );
+                return require(false, key("name"), problem);
+            }
+        }
+        for model in repo.seats.iter().flatten() {
+            require(
+                self.seats
+                    .iter()
+                    .any(|seat| seat.model.eq_ignore_ascii_case(model)),
+                key("seats"),
+                format!("no seat has the model {model}"),
+            )?;
+        }
+        self.validate_panel_of(&repo.name)?;
+        self.validate_rule(&format!("repo {}: rule", repo.name), Some(&repo.name))
+    }
+
+    pub(super) fn validate_panel_of(&self, repo: &str) -> Result<(), SettingsError> {
+        if self
+            .stated_for(repo, |entry| entry.seats.as_ref())
+            .is_none()
+        {
+            return Ok(());
+        }
+        let voters = self
+            .seats_for(Some(repo))
+            .into_iter()
+            .filter(|seat| seat.role == SeatRole::Voter)
+            .count();
+        let quorum = self.rule_for(Some(repo)).quorum;
+        require(
+            voters >= quorum,
+            format!("repo {repo}: seats"),
+            format!(
+                "has {}, which is below its quorum of {quorum}",
+                crate::counted(voters, "voter")
+            ),
+        )
+    }
+
+    /// Whether each account exists is for whoever stores the settings to check.
+    fn validate_people(&self) -> Result<(), SettingsError> {
+        for team in &self.teams {
+            require(
+                is_slug(&team.name),
+                "team.name",
+                "expected letters, digits, dots, dashes or underscores",
+            )?;
+            require(
+                self.team(&team.name)
+                    .is_some_and(|first| std::ptr::eq(first, team)),
+                "team.name",
+                format!("{} is listed twice", team.name),
+            )?;
+            require(
+                !team.members.iter().any(|member| member.starts_with('@')),
+                format!("team {}: members", team.name),
+                "a team holds accounts, and no other team",
+            )?;
+        }
+        for (key, name) in self.people_named() {
+            let is_known = name
+                .strip_prefix('@')
+                .is_none_or(|team| self.team(team).is_some());
+            require(is_known, key, format!("no team is named {name}"))?;
+        }
+        self.oidc
+            .iter()
+            .try_for_each(|oidc| self.validate_oidc(oidc))
+    }
+
+    fn validate_oidc(&self, oidc: &Oidc) -> Result<(), SettingsError> {
+        require(
+            WebUrl::try_from(oidc.issuer.clone()).is_ok(),
+            "oidc.issuer",
+            "expected an http or https address",
+        )?;
+        require(
+            self.server.public_url.is_some(),
+            "oidc.issuer",
+            "needs server.public_url to return to",
+        )?;
+        for (_, key, items) in oidc.lists() {
+            for item in items {
+                let is_address =
+                    item.trim_start_matches('*')
+                        .split_once('@')
+                        .is_some_and(|(user, domain)| {
+                            !domain.is_empty()
+                                && !domain.contains('*')
+                                && !user.contains('*')
+                                && user.is_empty() == item.starts_with("*")
+                        });
+                require(
+                    is_address || item.starts_with(Oidc::GROUP),
+                    format!("oidc.{key}"),
+                    format!(
+                        "{item} is not an address, a domain such as *@example.com, or a group such as group:staff"
+                    ),
+                )?;
+            }
         }
         Ok(())
     }

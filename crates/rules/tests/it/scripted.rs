@@ -128,6 +128,7 @@ impl Panel {
             vec![part]
         };
         let case = Case {
+            approval: None,
             files,
             parts,
             findings_per_call: 2,

@@ -20,6 +20,16 @@ fn reference(commit: &str) -> String {
     format!("refs/reviewed/{commit}")
 }
 
+/// Whether it has all of each commit that it says it has.
+pub(super) async fn is_sound(git_dir: &Path) -> bool {
+    run(command(
+        git_dir,
+        &["rev-list", "--objects", "--all", "--quiet"],
+    ))
+    .await
+    .is_ok()
+}
+
 fn command(git_dir: &Path, args: &[&str]) -> Command {
     let mut git = Command::from(git(git_dir));
     git.args(args)

@@ -72,11 +72,22 @@ impl Mirrors {
         }
         let is_new = !slot.git_dir().exists();
         let mut fetched = self.download(&slot, remote, commit, room).await;
-        // Earlier commits may be what fills it, or it may be damaged.
-        if fetched.is_err() && slot.remove_if_idle()? && !is_new {
-            fetched = self.download(&slot, remote, commit, room).await;
+        // Earlier commits may be what fills it, or it may be damaged. An outage is no reason to lose it.
+        let is_at_fault = match &fetched {
+            Ok(()) => false,
+            Err(SourceError::TooLarge { .. }) => true,
+            Err(_) => is_new || !fetch::is_sound(&slot.git_dir()).await,
+        };
+        if is_at_fault {
+            let is_removed = slot.remove_if_idle()?;
+            if is_removed && !is_new {
+                fetched = self.download(&slot, remote, commit, room).await;
+                if fetched.is_err() {
+                    slot.remove_if_idle()?;
+                }
+            }
         }
-        if fetched.is_err() && !slot.remove_if_idle()? {
+        if fetched.is_err() && slot.git_dir().exists() {
             slot.clear_leftovers()?;
         }
         fetched.and_then(|()| Ok(slot.lend()?))

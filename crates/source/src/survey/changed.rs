@@ -96,7 +96,8 @@ impl<'a> Changed<'a> {
             .map(|run| run[0].new..run[run.len() - 1].new + 1);
         let enclosing = edits
             .take(MOST_EDITS)
-            .flat_map(|edit| self.enclosing(&edit));
+            .flat_map(|edit| self.enclosing(&edit))
+            .unique();
 
         let imports = self.outline.iter().flat_map(|outline| {
             let is_global = |lines: &&Range<u32>| {
@@ -166,7 +167,7 @@ impl<'a> Changed<'a> {
                 (0..0, lines.clone()),
             ]);
         }
-        passages.into_iter().unique().collect()
+        passages
     }
 
     /// What was defined before the change, and is altered, removed or renamed by it.

@@ -16,10 +16,11 @@ use rules::change::{
 };
 
 use self::{changed::Changed, mentions::Mentions};
-use crate::{Tree, file::File, git::Result};
+use crate::{Tree, file::File, git::Result, words::is_word};
 
 /// No pack has room for the surroundings of more.
 const MOST_FILES: usize = 100;
+const SURROUNDING_BYTES: usize = 4 << 20;
 const MOST_TARGETS: usize = 100;
 const MOST_CALLEES: usize = 100;
 /// Once parsing the changed files has taken this long, the rest get the lines around their hunks.
@@ -42,13 +43,21 @@ pub fn survey(
         .filter(|(_, file)| file.is_read() && patches[&file.path] == 1);
 
     let deadline = Instant::now() + PATIENCE;
+    let mut bytes = 0;
     let (mut related, mut targets, mut callees) = (Vec::new(), Vec::new(), Vec::new());
     for (patch, _) in patches.take(MOST_FILES) {
         let Some(file) = after(patch, wholes, tree)? else {
             continue;
         };
         let changed = Changed::new(patch, &file, Instant::now() < deadline);
-        related.extend(changed.surroundings());
+        if bytes < SURROUNDING_BYTES {
+            let around = changed.surroundings();
+            bytes += around
+                .iter()
+                .map(|one| one.passage.text.as_str().len())
+                .sum::<usize>();
+            related.extend(around);
+        }
         if tree.is_some() {
             targets.extend(changed.targets());
             callees.extend(changed.callees());
@@ -56,6 +65,8 @@ pub fn survey(
     }
     let Some(tree) = tree else { return Ok(related) };
 
+    targets.retain(|target| is_word(&target.name));
+    callees.retain(|callee| is_word(&callee.name));
     targets.sort_by_key(|target| target.urgency);
     targets.truncate(MOST_TARGETS);
     let callees = callees

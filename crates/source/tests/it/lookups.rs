@@ -236,3 +236,20 @@ fn evidence_follows_its_line_and_goes_with_it() {
         }]
     );
 }
+
+#[test]
+fn a_count_cannot_spell_out_a_credential() {
+    let token = format!("ghp_Zq8{}", "Xk2mP9vL4wR7tY1nB6cD3fG5hJ0sA8eU".repeat(2))
+        .chars()
+        .take(40)
+        .collect::<String>();
+    let repo = Repo::with(&[
+        ("a.txt", &"ghp_Zq8 ghp_Zq9\n".repeat(60)),
+        ("z.cfg", &format!("key = {token}\n")),
+    ]);
+    let tree = repo.tree();
+    assert_eq!(
+        ask(&tree, Search, "", "ghp_Zq8", 0)[0],
+        ask(&tree, Search, "", "ghp_Zq9", 0)[0]
+    );
+}

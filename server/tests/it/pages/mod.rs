@@ -2,6 +2,7 @@
 
 mod forms;
 mod lists;
+mod outsiders;
 mod runs;
 
 use reqwest::{

@@ -76,6 +76,14 @@ impl Forge for Gitea {
         self.api.git_login("oauth2")
     }
 
+    async fn repositories(&self) -> Result<Vec<String>> {
+        self.api
+            .at("user/repos")
+            .list()
+            .await
+            .map(wire::active_names)
+    }
+
     async fn open_pulls(&self, repo: &str) -> Result<Vec<(u64, String)>> {
         let pulls: Vec<CountedPull> = self
             .repo(repo)

@@ -12,7 +12,11 @@ use tokio::sync::{Mutex, OnceCell};
 
 use crate::{
     ForgeError, Result, User,
-    hosts::{Credential, rest::Resource, wire::Account},
+    hosts::{
+        Credential,
+        rest::Resource,
+        wire::{Account, ListedRepo},
+    },
 };
 
 /// Longer than any one operation, so that no token expires in the middle of it.
@@ -44,6 +48,11 @@ struct Installation {
     app_slug: String,
     #[serde(default)]
     permissions: HashMap<String, String>,
+}
+
+#[derive(Deserialize)]
+struct Installed {
+    repositories: Vec<ListedRepo>,
 }
 
 #[derive(Deserialize)]
@@ -103,6 +112,25 @@ impl Auth {
             .get_or_try_init(|| self.look_up(repo))
             .await
             .cloned()
+    }
+
+    pub async fn repositories(&self) -> Result<Vec<ListedRepo>> {
+        let Some(app) = &self.app else {
+            return self.api.at("user/repos").list().await;
+        };
+        let (installations, mut all) = (app.signed(&self.api)?.at("app/installations"), Vec::new());
+        for Installation { id, .. } in installations.list().await? {
+            let issuer = installations.at(format!("{id}/access_tokens"));
+            let least = json!({ "permissions": { "metadata": "read" } });
+            let issued: InstallationToken = issuer.send(Method::POST, least).await?.json()?;
+            let list = self
+                .api
+                .clone()
+                .bearer(issued.token)
+                .at("installation/repositories");
+            all.extend(list.list_in(|page: Installed| page.repositories).await?);
+        }
+        Ok(all)
     }
 
     /// An App is sent comments only if it may read issues.

@@ -68,6 +68,10 @@ impl Forge for Github {
         self.auth.api_for(repo).await?.git_login("x-access-token")
     }
 
+    async fn repositories(&self) -> Result<Vec<String>> {
+        self.auth.repositories().await.map(wire::active_names)
+    }
+
     async fn open_pulls(&self, repo: &str) -> Result<Vec<(u64, String)>> {
         self.listing.open(self.repo(repo).await?.at("pulls")).await
     }

@@ -125,6 +125,15 @@ impl Forge for Gitlab {
         self.api.git_login("oauth2")
     }
 
+    async fn repositories(&self) -> Result<Vec<String>> {
+        self.api
+            .at("projects")
+            .query("membership", true)
+            .list()
+            .await
+            .map(wire::active_names)
+    }
+
     async fn open_pulls(&self, repo: &str) -> Result<Vec<(u64, String)>> {
         listing::open(&self.project(repo)).await
     }

@@ -108,12 +108,11 @@ impl MergeRequest {
             "locked" => return Err(soon("GitLab is merging the merge request")),
             _ => PullState::Closed,
         };
-        let base = match self.refs() {
-            Ok(refs) => refs.start_sha.to_owned(),
-            // One that ended before it had a diff will never get one.
-            Err(_) if self.state != "opened" => String::new(),
-            Err(error) => return Err(error),
-        };
+        // Without refs it has no diff, and what is known of it can still withdraw a status.
+        let base = self
+            .refs()
+            .map(|refs| refs.start_sha.to_owned())
+            .unwrap_or_default();
         Ok(Pull {
             repo: repo.to_owned(),
             number: self.iid,

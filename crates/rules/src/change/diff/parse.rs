@@ -3,6 +3,7 @@
 //! The parser crate skips whatever it does not recognise. A gate cannot: a skipped line may be an
 //! unread change.
 
+use crate::settings::PathSet;
 use diffy::patch_set::ParseOptions;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
@@ -114,7 +115,7 @@ impl Normalised {
         let (mentioned, authors) = (notices.finish(), authors.into_iter().unique().collect());
         match (files.is_empty(), mentioned.is_empty()) {
             (false, _) => Ok(Diff {
-                content: self.content(&files, &mentioned),
+                content: self.content(files.iter(), mentioned.iter()),
                 files,
                 mentioned,
                 authors,
@@ -125,8 +126,26 @@ impl Normalised {
         }
     }
 
-    fn content(&self, files: &[FileDiff], mentioned: &[Mention]) -> Digest {
-        let mut files: Vec<_> = files.iter().collect();
+    /// As [`Diff::content`], for the files that are or were at `paths`. Nothing if there is none.
+    pub fn content_at(&self, diff: &Diff, paths: &PathSet) -> Option<Digest> {
+        let is_at = |file: &&FileDiff| {
+            paths.covers(&file.path) || file.old_path().is_some_and(|old| paths.covers(old))
+        };
+        let files = diff.files.iter().filter(is_at);
+        let mentioned = diff
+            .mentioned
+            .iter()
+            .filter(|mention| paths.covers(&mention.path));
+        (files.clone().count() + mentioned.clone().count() > 0)
+            .then(|| self.content(files, mentioned))
+    }
+
+    fn content<'a>(
+        &self,
+        files: impl Iterator<Item = &'a FileDiff>,
+        mentioned: impl Iterator<Item = &'a Mention>,
+    ) -> Digest {
+        let mut files: Vec<_> = files.collect();
         files.sort_by_key(|file| &file.path);
         let mut hasher = Hasher::default();
         for file in files {
@@ -142,7 +161,6 @@ impl Normalised {
             }
         }
         let mentioned = mentioned
-            .iter()
             .map(|mention| format!("{} {}", mention.cause, mention.path))
             .join("\n");
         hasher

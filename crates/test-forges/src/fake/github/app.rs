@@ -64,9 +64,11 @@ pub fn answer(world: &World, call: &Call, path: &[&str]) -> Option<Answer> {
                 json!({ "id": 7, "app_slug": "empanel", "permissions": permissions }),
             )
         }
+        ("GET", ["app", "installations"]) => call.page([json!({ "id": 7, "app_slug": "empanel" })]),
         ("GET", ["repos", _, _, "installation"]) => Answer::not_found(),
         ("POST", ["app", "installations", "7", "access_tokens"])
-            if call.json["repositories"] == json!(["demo"]) =>
+            if call.json["repositories"] == json!(["demo"])
+                || call.json["permissions"] == json!({ "metadata": "read" }) =>
         {
             let life = SignedDuration::from_mins(if world.is_on(Switch::BriefTokens) {
                 1

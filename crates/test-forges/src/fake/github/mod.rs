@@ -96,6 +96,11 @@ fn route(world: &mut World, call: &Call, path: &[&str]) -> Option<Answer> {
     }
     Some(match (path, person) {
         (["user"], Some(who)) => Answer::json(200, shapes::user(world, who)),
+        (["user", "repos"], Some(_)) => call.page([shapes::repository(world)]),
+        (["installation", "repositories"], None) => Answer::json(
+            200,
+            json!({ "total_count": 1, "repositories": [shapes::repository(world)] }),
+        ),
         (["user"], None) => Answer::error(403, "Resource not accessible by integration"),
         (["users", login @ ("github-actions[bot]" | "empanel[bot]")], _) => {
             // Whichever of the two has the token acts as the gate.

@@ -26,6 +26,9 @@ pub fn answer(world: &mut World, call: &Call, path: &[&str]) -> Answer {
     match (oauth::caller(world, call), path) {
         (None, _) => Answer::error(401, "401 Unauthorized"),
         (Some(who), ["user"]) => Answer::json(200, shapes::user(world, who)),
+        (Some(_), ["projects"]) if call.parameter("membership") == "true" => {
+            call.page([json!({ "path_with_namespace": world.site.repo, "archived": false })])
+        }
         (Some(_), ["projects", id, path @ ..])
             if *id == world.site.repo || id.parse() == Ok(PROJECT_ID) =>
         {

@@ -31,8 +31,12 @@ use secrecy::SecretString;
 
 use super::{Data, Exit, cases, serve, terminal};
 
+mod teams;
+
 const REPOS: [&str; 3] = ["demo/shop", "demo/billing", "demo/api"];
 const DAYS: i64 = 42;
+/// These are left for [`teams`].
+const LAST_HOURS: i64 = 3;
 /// At each step every repository has a change: enough to earn every label, and few enough to start
 /// quickly.
 const STEPS: usize = 16;
@@ -92,7 +96,7 @@ impl Demo {
         );
         let listener = serve::bind(&self.listen.to_string()).await?;
         let (folder, cases) = (tempfile::tempdir()?, cases::starter()?);
-        let hours_ago = Arc::new(AtomicI64::new(DAYS * 24));
+        let hours_ago = Arc::new(AtomicI64::new(LAST_HOURS + DAYS * 24));
         let clock = hours_ago.clone();
         let now =
             move || Timestamp::now() - SignedDuration::from_hours(clock.load(Ordering::Relaxed));
@@ -134,7 +138,7 @@ impl Demo {
         };
         for step in 0..STEPS {
             hours_ago.store(
-                DAYS * 24 * (STEPS - 1 - step) as i64 / STEPS as i64,
+                LAST_HOURS + DAYS * 24 * (STEPS - 1 - step) as i64 / STEPS as i64,
                 Ordering::Relaxed,
             );
             futures_util::future::try_join_all((step * REPOS.len()..).take(REPOS.len()).map(live))
@@ -145,6 +149,7 @@ impl Demo {
                 ensure_spot_check(&gate, &operator).await?;
             }
         }
+        teams::show(&gate, &seats, &operator, &hours_ago).await?;
         // Canaries are drawn by chance, and too few recent ones would leave the fall in doubt.
         for _ in 0..MOST_EXTRA_DRILLS {
             if !gate.study.falling_kills(&operator).await?.is_empty() {
@@ -200,7 +205,7 @@ fn seat(seats: &Seats, cases: &[NamedCase], hours_ago: &Arc<AtomicI64>) -> Resul
     });
     let changes: Arc<[_]> = changes.collect();
     // Every run is drilled, so that the labels do not rest on a lucky sample.
-    let mut toml = "[rule]\ncanary_rate = 1.0\n".to_owned();
+    let mut toml = "[rule]\ncanary_rate = 1.0\n[budget]\nmonthly_usd = 25\n".to_owned();
     for (model, character, role) in SEATS {
         toml += &seats.seat(
             model,
@@ -331,7 +336,7 @@ async fn live_through(
         Truth::Clean if findings.iter().any(|finding| finding.status.is_open()) => {
             (Decision::Overturn, "The code around it rules this out.")
         }
-        Truth::Clean => (Decision::Accept, "Read it myself, and it is fine."),
+        Truth::Clean => (Decision::Approve, "Read it myself, and it is fine."),
     };
     if !is_recent {
         gate.decisions

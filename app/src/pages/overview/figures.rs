@@ -1,0 +1,243 @@
+//! The overview's numbers, each a link to its runs.
+
+use gate::{Actor, BudgetUse, Figures};
+use rules::{
+    counted,
+    overview::{Cost, Figure, HeldFor, Overview, Share, Spent, Wait, Waiting},
+    report::Explain,
+};
+
+use super::{PeriodQuery, dollars, plots};
+use crate::{
+    ui::{self, Section, each, marks, prelude::*, when},
+    visit::url,
+};
+
+pub(super) fn view(
+    Figures {
+        overview,
+        days,
+        budgets,
+    }: &Figures,
+    query: &PeriodQuery,
+    actor: &Actor,
+) -> AnyView {
+    let sections = [
+        ("trend", "Over time", "", plots::view(days, &overview.cost)),
+        (
+            "holds",
+            "Holds",
+            "A change counts once for each reason, however often it was held.",
+            holds(&overview.holds, query, actor),
+        ),
+        ("waiting", "Waiting", "", waiting(overview, query)),
+        (
+            "cost",
+            "Cost",
+            "Reviews, trial seats and drills.",
+            cost(&overview.cost, budgets, query),
+        ),
+    ];
+    let sections = each(
+        sections,
+        |(id, title, lead, body)| view! { <Section id=id title=title lead=lead>{body}</Section> },
+    );
+    (headline(overview, query), sections).rendered()
+}
+
+fn link(query: &PeriodQuery, figure: &Figure, count: u64, words: String) -> AnyView {
+    match count {
+        0 => words.rendered(),
+        _ => view! { <a data-sum=count href=query.runs_behind_url(figure)>{words}</a> }.rendered(),
+    }
+}
+
+fn share(Share { of_changes, .. }: Share) -> String {
+    of_changes.map_or_else(String::new, |rate| {
+        format!("{} of changes ({})", rate.percent(), rate.interval())
+    })
+}
+
+/// Tokens stand in where no call had a price.
+fn amount(cost: &Cost, usd: f64, tokens: f64) -> String {
+    match cost.unpriced_calls {
+        0 => dollars(usd),
+        unpriced if unpriced < cost.calls => format!("over {}", dollars(usd)),
+        _ => format!("{:.0}k tokens", tokens / 1e3),
+    }
+}
+
+fn headline(overview: &Overview, query: &PeriodQuery) -> AnyView {
+    let Overview {
+        changes,
+        defects_caught,
+        false_blocks,
+        held,
+        cost,
+        ..
+    } = overview;
+    let count = |figure, count: u64| link(query, &figure, count, count.to_string());
+    let spent = link(
+        query,
+        &Figure::Cost,
+        cost.calls,
+        amount(cost, cost.known_usd, cost.tokens as f64),
+    );
+    let for_each = [
+        (cost.known_usd_per_change, changes, "change"),
+        (cost.known_usd_per_defect, defects_caught, "defect caught"),
+    ];
+    let for_each = for_each.into_iter().filter_map(|(usd, count, what)| {
+        Some(format!(
+            "{} a {what}",
+            amount(cost, usd?, cost.tokens as f64 / *count as f64)
+        ))
+    });
+    let tiles = [
+        (
+            count(Figure::Changes, *changes),
+            "Changes reviewed",
+            String::new(),
+        ),
+        (
+            count(Figure::Caught, *defects_caught),
+            "Defects caught",
+            "Fixed by a later push, or upheld by a person".to_owned(),
+        ),
+        (
+            count(Figure::FalseBlocks, false_blocks.count),
+            "False blocks",
+            share(*false_blocks),
+        ),
+        (count(Figure::Held(None), held.count), "Held", share(*held)),
+        (spent, "Cost", itertools::join(for_each, ", ")),
+    ];
+    let tiles = each(
+        tiles,
+        |(number, name, note)| view! { <li class="card"><span>{name}</span><strong>{number}</strong><small>{note}</small></li> },
+    );
+    view! { <ul class="figures headlines">{tiles}</ul> }.rendered()
+}
+
+fn holds(holds: &[HeldFor], query: &PeriodQuery, actor: &Actor) -> AnyView {
+    let rows = each(
+        holds,
+        |HeldFor {
+             reason,
+             share: held,
+             settings,
+         }| {
+            let keys = each(settings, |key| {
+                let page = match key.split('.').next() {
+                    Some("seat") => "/settings/seats".to_owned(),
+                    Some("budget") => "/settings/server".to_owned(),
+                    _ => url("/settings", &[("repo", &query.repo)]),
+                };
+                view! { <a href=actor.is_admin().then_some(page)><code>{key.clone()}</code></a>" " }
+            });
+            view! {
+                <tr>
+                    <th scope="row" class="wrap cause">{reason.explain()}</th>
+                    <td>{link(query, &Figure::Held(Some(*reason)), held.count, counted(held.count, "change"))}</td>
+                    <td>{share(*held)}</td>
+                    <td class="wrap">{keys}</td>
+                </tr>
+            }
+        },
+    );
+    if holds.is_empty() {
+        return view! { <p class="muted">"No change was held."</p> }.rendered();
+    }
+    ui::stacking_table("Holds", &["Reason", "Held", "Share", "Governed by"], rows)
+}
+
+fn waiting(overview: &Overview, query: &PeriodQuery) -> AnyView {
+    let waits = [
+        (
+            Wait::Verdict,
+            "From push to verdict",
+            overview.push_to_verdict,
+        ),
+        (
+            Wait::Decision,
+            "From hold to decision",
+            overview.hold_to_decision,
+        ),
+    ];
+    let tiles = each(waits, |(wait, name, waiting)| {
+        let figure = Figure::Waited(wait);
+        let at_least = |seconds: f64| {
+            let millis = (seconds * 1e3).floor().to_string();
+            let href = query.url(
+                "/overview/runs",
+                &[("figure", &figure.key()), ("at_least", &millis)],
+            );
+            view! { <a href=href>{marks::duration(seconds)}</a> }
+        };
+        let times = waiting.map(|Waiting { count, median_seconds, p90_seconds }| {
+            let all = link(query, &figure, count, counted(count, "run"));
+            view! { <strong>{at_least(median_seconds)}</strong><small>"The median of "{all}". Nine in ten took at most "{at_least(p90_seconds)}"."</small> }
+        });
+        view! { <li class="card"><span>{name}</span>{times}{when(waiting.is_none(), || view! { <strong class="muted">"None"</strong> })}</li> }
+    });
+    view! { <ul class="figures headlines">{tiles}</ul> }.rendered()
+}
+
+fn cost(cost: &Cost, budgets: &[BudgetUse], query: &PeriodQuery) -> AnyView {
+    let table = |label, what, parts: &[Spent], figure: fn(&str) -> Figure| {
+        let rows = each(
+            parts,
+            |Spent {
+                 name,
+                 calls,
+                 tokens,
+                 known_usd,
+             }| {
+                let usd = if *known_usd == 0.0 && cost.unpriced_calls > 0 {
+                    "no price".to_owned()
+                } else {
+                    dollars(*known_usd)
+                };
+                view! {
+                    <tr>
+                        <th scope="row" class="wide">{rules::visible(name)}</th>
+                        <td>{link(query, &figure(name), *calls, calls.to_string())}</td>
+                        <td>{format!("{:.0}k", *tokens as f64 / 1e3)}</td>
+                        <td>{usd}</td>
+                    </tr>
+                }
+            },
+        );
+        ui::table(label, &[what, "Calls", "Tokens", "Cost"], rows)
+    };
+    let by_model = table("Cost by model", "Model", &cost.by_model, |model| {
+        Figure::CostOfModel(model.into())
+    });
+    let by_kind = table(
+        "Cost by kind of call",
+        "Kind of call",
+        &cost.by_kind,
+        |kind| Figure::CostOfKind(kind.to_owned()),
+    );
+    let budgets = each(budgets, |used| {
+        let shown = |value: f64| {
+            if used.budget.ends_with("usd") {
+                dollars(value)
+            } else {
+                format!("{value:.0} tokens")
+            }
+        };
+        let when = if used.budget.starts_with("monthly") {
+            "This month"
+        } else {
+            "Today"
+        };
+        view! {
+            <label class="budget">
+                <span>{format!("{when}, in all repositories: {} of {}", shown(used.spent), shown(used.limit))}</span>
+                <meter value=used.share().min(1.0) high="0.8" optimum="0"></meter>
+            </label>
+        }
+    });
+    view! { {budgets}<div class="halves">{by_model}{by_kind}</div> }.rendered()
+}

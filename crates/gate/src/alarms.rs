@@ -1,0 +1,229 @@
+//! What is failing now: a seat, a forge, or a budget that is nearly spent.
+
+use std::time::Duration;
+
+use itertools::Itertools;
+use jiff::{Timestamp, tz::TimeZone};
+use ledger::{FailingSeat, Task, Tx, View};
+use rules::{
+    counted, one_line,
+    pull::{Problem, Trouble},
+    reading::FailureCause,
+    settings::{Budget, Settings},
+};
+use serde::Serialize;
+
+use crate::{Result, queue::tasks, stored};
+
+/// A forge, or a seat's replies, that fail less often in a row than this have only stumbled.
+const OUTAGE_TIMES: u32 = 3;
+const NEARLY_SPENT: f64 = 0.8;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct ForgeProblem {
+    pub repo: String,
+    /// The pull request, unless it is the whole repository's.
+    pub number: Option<u64>,
+    pub trouble: Trouble,
+    pub detail: String,
+    pub remedy: String,
+    pub since: Timestamp,
+}
+
+/// Of a seat or a budget.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Alarm {
+    pub about: Concern,
+    pub headline: String,
+    pub since: Timestamp,
+    /// The last error, or what happens next.
+    pub detail: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Concern {
+    /// Its model.
+    Seat(String),
+    /// Its key.
+    Budget(&'static str),
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, utoipa::ToSchema)]
+pub struct BudgetUse {
+    /// Its key in the settings.
+    pub budget: &'static str,
+    pub spent: f64,
+    pub limit: f64,
+    #[serde(skip)]
+    pub since: Timestamp,
+}
+
+impl BudgetUse {
+    pub fn share(&self) -> f64 {
+        if self.limit > 0.0 {
+            self.spent / self.limit
+        } else {
+            1.0
+        }
+    }
+}
+
+pub(crate) async fn budget_use(view: &mut View, budget: &Budget) -> Result<Vec<BudgetUse>> {
+    if *budget == Budget::default() {
+        return Ok(Vec::new());
+    }
+    let (today, _) = view.spent_today("").await?;
+    let month = today.usd + view.spent_earlier_this_month().await?;
+    let date = view.now().to_zoned_datetime(TimeZone::UTC).date();
+    let start = |date: jiff::civil::Date| {
+        date.to_zoned_datetime(TimeZone::UTC)
+            .map_or(view.now(), |start| start.timestamp())
+    };
+    let budgets = [
+        ("daily_usd", today.usd, budget.daily_usd, date),
+        (
+            "daily_tokens",
+            today.tokens as f64,
+            budget.daily_tokens.map(|tokens| tokens as f64),
+            date,
+        ),
+        (
+            "monthly_usd",
+            month,
+            budget.monthly_usd,
+            date.first_of_month(),
+        ),
+    ];
+    let stated = budgets
+        .into_iter()
+        .filter_map(|(budget, spent, limit, first)| {
+            Some(BudgetUse {
+                budget,
+                spent,
+                limit: limit?,
+                since: start(first),
+            })
+        });
+    Ok(stated.collect())
+}
+
+pub(crate) async fn standing(view: &mut View, settings: &Settings) -> Result<Vec<Alarm>> {
+    let is_seated = |model: &str| settings.seats.iter().any(|seat| *seat.model == *model);
+    let seats = view
+        .failing_seats(is_seated)
+        .await?
+        .into_iter()
+        .filter_map(of_seat);
+    let budgets = budget_use(view, &settings.budget).await?.into_iter();
+    let budgets = budgets
+        .filter(|used| used.share() >= NEARLY_SPENT)
+        .map(|used| Alarm {
+            about: Concern::Budget(used.budget),
+            headline: format!(
+                "{:.0}% of budget.{} is spent",
+                used.share() * 100.0,
+                used.budget
+            ),
+            since: used.since,
+            detail: "Once a call no longer fits, changes are held.".to_owned(),
+        });
+    Ok(seats.chain(budgets).collect())
+}
+
+fn of_seat(
+    FailingSeat {
+        model,
+        since,
+        times,
+        last,
+    }: FailingSeat,
+) -> Option<Alarm> {
+    // Such a call has been tried several times already.
+    let is_unreachable = matches!(
+        last.cause,
+        FailureCause::Unavailable | FailureCause::Timeout
+    );
+    (is_unreachable || times >= OUTAGE_TIMES).then(|| Alarm {
+        headline: format!(
+            "The seat {model} is failing: {}, {} in a row",
+            last.cause,
+            counted(times as usize, "call")
+        ),
+        about: Concern::Seat(model.to_string()),
+        since,
+        detail: one_line(last.detail.as_str(), 300),
+    })
+}
+
+/// The most pressing first.
+pub(crate) async fn forge_problems(
+    view: &mut View,
+    settings: &Settings,
+) -> Result<Vec<ForgeProblem>> {
+    let mut standing = view.problems().await?;
+    standing.retain(|one| one.problem.trouble != Trouble::Down || one.times >= OUTAGE_TIMES);
+    let problems = standing.into_iter().filter_map(|one| {
+        let Problem { trouble, detail } = one.problem;
+        let remedy = trouble.remedy(settings.hosted(&one.repo)?.1);
+        Some(ForgeProblem {
+            remedy,
+            repo: one.repo,
+            number: one.number,
+            trouble,
+            detail,
+            since: one.since,
+        })
+    });
+    Ok(problems
+        .sorted_by_key(|one| (one.trouble, one.number.is_some(), one.since))
+        .collect())
+}
+
+/// Has the outgoing webhook told of each alarm that is new. An error's own words stay on the
+/// dashboard, since they may quote code.
+pub(crate) async fn announce(tx: &mut Tx) -> Result<()> {
+    let settings = stored::latest_settings(tx).await?.settings;
+    if settings.server.notify_url_env.is_none() {
+        return Ok(());
+    }
+    let mut alarms = Vec::new();
+    for Alarm {
+        about,
+        headline,
+        since,
+        ..
+    } in standing(tx, &settings).await?
+    {
+        let key = match about {
+            Concern::Seat(model) => format!("seat {model}"),
+            Concern::Budget(budget) => format!("{budget} {since}"),
+        };
+        alarms.push((key, format!("{headline}.")));
+    }
+    let problems = forge_problems(tx, &settings).await?.into_iter();
+    for problem in
+        problems.filter(|problem| problem.number.is_none() && problem.trouble.is_urgent())
+    {
+        let forge = settings
+            .hosted(&problem.repo)
+            .map_or("", |(_, forge)| &forge.name);
+        let words = format!(
+            "{} ({forge}). {}",
+            problem.trouble.headline(),
+            problem.remedy
+        );
+        alarms.push((format!("forge {forge} {}", problem.trouble), words));
+    }
+
+    let news = tx
+        .note_alarms(&alarms.iter().map(|(key, _)| key.as_str()).collect_vec())
+        .await?;
+    for (_, words) in alarms
+        .into_iter()
+        .unique_by(|(key, _)| key.clone())
+        .filter(|(key, _)| news.contains(key))
+    {
+        tasks::follow_up(tx, Task::Say(words), Duration::ZERO).await?;
+    }
+    Ok(())
+}

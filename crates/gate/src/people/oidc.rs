@@ -1,0 +1,190 @@
+//! Signing in through an OpenID Connect provider, by the code flow with PKCE.
+
+use std::time::Duration;
+
+use openidconnect::{
+    AdditionalClaims, AuthorizationCode, ClientId, ClientSecret, CsrfToken, EndpointMaybeSet,
+    EndpointNotSet, EndpointSet, HttpRequest, HttpResponse, IdToken, IssuerUrl, Nonce,
+    PkceCodeChallenge, PkceCodeVerifier, RedirectUrl, Scope,
+    core::{
+        CoreAuthenticationFlow, CoreClient, CoreGenderClaim, CoreJweContentEncryptionAlgorithm,
+        CoreJwsSigningAlgorithm, CoreProviderMetadata,
+    },
+};
+use panel::Http;
+use rules::{people::Identity, settings::Oidc};
+use secrecy::ExposeSecret;
+use serde::{Deserialize, Serialize};
+use url::Url;
+
+use super::newcomers::{self, Vouched};
+use crate::{Actor, Error, People, Result, SignedIn, stored, system::Outbound};
+
+const PATIENCE: Duration = Duration::from_secs(20);
+
+type Client = CoreClient<
+    EndpointSet,
+    EndpointNotSet,
+    EndpointNotSet,
+    EndpointNotSet,
+    EndpointMaybeSet,
+    EndpointMaybeSet,
+>;
+type TokenWithGroups =
+    IdToken<Groups, CoreGenderClaim, CoreJweContentEncryptionAlgorithm, CoreJwsSigningAlgorithm>;
+
+#[derive(Debug, Serialize, Deserialize)]
+struct Groups {
+    groups: Option<Vec<String>>,
+}
+
+impl AdditionalClaims for Groups {}
+
+/// What the browser's session keeps while it is at the provider.
+#[derive(Serialize, Deserialize)]
+pub struct OidcTrip {
+    pub state: String,
+    nonce: Nonce,
+    verifier: PkceCodeVerifier,
+}
+
+impl People {
+    /// Under `server.public_url`.
+    pub const OIDC_CALLBACK: &str = "sign-in/-/oidc/callback";
+
+    /// The provider's host, if there is one to sign in through.
+    pub async fn sign_in_provider(&self) -> Result<Option<String>> {
+        let oidc = stored::settings(&self.ledger).await?.oidc;
+        Ok(oidc.and_then(|oidc| Some(Url::parse(&oidc.issuer).ok()?.host_str()?.to_owned())))
+    }
+
+    pub async fn leave_for_provider(&self) -> Result<(Url, OidcTrip)> {
+        let (oidc, client, has_groups_scope) = self.provider().await?;
+        let (challenge, verifier) = PkceCodeChallenge::new_random_sha256();
+        let groups = (has_groups_scope && oidc.asks_for_groups()).then_some("groups");
+        let scopes = ["email", "profile"].into_iter().chain(groups);
+        let (url, state, nonce) = client
+            .authorize_url(
+                CoreAuthenticationFlow::AuthorizationCode,
+                CsrfToken::new_random,
+                Nonce::new_random,
+            )
+            .add_scopes(scopes.map(|scope| Scope::new(scope.to_owned())))
+            .set_pkce_challenge(challenge)
+            .url();
+        Ok((
+            url,
+            OidcTrip {
+                state: state.into_secret(),
+                nonce,
+                verifier,
+            },
+        ))
+    }
+
+    /// If `holder` is signed in already, the provider's identity becomes theirs.
+    pub async fn return_from_provider(
+        &self,
+        trip: OidcTrip,
+        code: &str,
+        holder: Option<&Actor>,
+    ) -> Result<SignedIn> {
+        let (oidc, client, _) = self.provider().await?;
+        let outbound = self.outbound.clone();
+        let http = move |request| send(outbound.clone(), request);
+        let exchange = client
+            .exchange_code(AuthorizationCode::new(code.to_owned()))
+            .map_err(failed)?;
+        let reply = exchange
+            .set_pkce_verifier(trip.verifier)
+            .request_async(&http)
+            .await
+            .map_err(failed)?;
+        let token = reply
+            .extra_fields()
+            .id_token()
+            .ok_or_else(|| refused("it gave no ID token"))?;
+        let token: TokenWithGroups = token.to_string().parse().map_err(failed)?;
+        let claims = token
+            .claims(&client.id_token_verifier(), &trip.nonce)
+            .map_err(failed)?;
+        let email = claims
+            .email()
+            .filter(|_| claims.email_verified() == Some(true));
+        let vouched = Vouched {
+            identity: Identity::subject(&oidc.issuer, claims.subject()),
+            username: claims.preferred_username().map(|name| name.to_string()),
+            email: email.map(|email| email.to_lowercase()),
+            groups: claims
+                .additional_claims()
+                .groups
+                .clone()
+                .unwrap_or_default(),
+        };
+
+        let mut tx = self.ledger.write().await?;
+        let session = newcomers::admit(&mut tx, &oidc, vouched, holder).await?;
+        tx.commit().await?;
+        Ok(session)
+    }
+
+    /// With whether it knows the scope `groups`, which some providers refuse.
+    async fn provider(&self) -> Result<(Oidc, Client, bool)> {
+        let settings = stored::settings(&self.ledger).await?;
+        let (Some(oidc), Some(here)) = (settings.oidc, settings.server.public_url) else {
+            return Err(Error::NotFound("OpenID Connect provider".to_owned()));
+        };
+        let secret = self
+            .outbound
+            .secrets
+            .get(&oidc.client_secret_env, "oidc.client_secret_env")?;
+        let outbound = self.outbound.clone();
+        let http = move |request| send(outbound.clone(), request);
+        let issuer = IssuerUrl::new(oidc.issuer.clone()).map_err(failed)?;
+        let provider = CoreProviderMetadata::discover_async(issuer, &http)
+            .await
+            .map_err(failed)?;
+        let has_groups_scope = provider
+            .scopes_supported()
+            .into_iter()
+            .flatten()
+            .any(|scope| **scope == "groups");
+        let (id, secret) = (
+            ClientId::new(oidc.client_id.clone()),
+            ClientSecret::new(secret.expose_secret().to_owned()),
+        );
+        let client = CoreClient::from_provider_metadata(provider, id, Some(secret))
+            .set_redirect_uri(RedirectUrl::from_url(here.at(Self::OIDC_CALLBACK)));
+        Ok((oidc, client, has_groups_scope))
+    }
+}
+
+async fn send(outbound: Outbound, request: HttpRequest) -> Result<HttpResponse> {
+    let unreachable = |error| Error::Internal(Http::describe(error));
+    let mut request = reqwest::Request::try_from(request).map_err(unreachable)?;
+    *request.timeout_mut() = Some(PATIENCE);
+    let reply = outbound
+        .client_for(request.url())?
+        .execute(request)
+        .await
+        .map_err(unreachable)?;
+    let mut response = HttpResponse::default();
+    (*response.status_mut(), *response.headers_mut()) = (reply.status(), reply.headers().clone());
+    *response.body_mut() = reply.bytes().await.map_err(unreachable)?.into();
+    Ok(response)
+}
+
+fn failed(error: impl std::error::Error) -> Error {
+    let causes = std::iter::successors(error.source(), |error| error.source());
+    refused(&causes.fold(error.to_string(), |words, cause| {
+        format!("{words}: {cause}")
+    }))
+}
+
+fn refused(why: &str) -> Error {
+    tracing::warn!(why, "a sign-in through OpenID Connect failed");
+    Error::Forbidden(format!(
+        "Signing in through the provider failed: {}",
+        rules::one_line(why, 400)
+    ))
+}

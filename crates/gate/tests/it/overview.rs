@@ -1,0 +1,171 @@
+//! What the overview counts, and the alarms.
+
+use empanel_gate::{Actor::Local, Concern};
+use ledger::Period;
+use rules::{
+    overview::Overview,
+    people::{Decision, Role},
+    verdict::HoldReason,
+};
+use scripted::{Reply, sample, script};
+
+use crate::team::{DAY, Team, VOTERS, change, request};
+
+async fn overview(team: &Team) -> Overview {
+    team.gate
+        .overview
+        .figures(&Local, &Period::default())
+        .await
+        .unwrap()
+        .overview
+}
+
+#[tokio::test]
+async fn a_defect_is_caught_once_however_it_is_worded_upheld_and_fixed() {
+    let team = Team::new().await;
+    for (model, wording) in VOTERS.into_iter().zip(sample::wordings()) {
+        team.seats.script(model, script::links(wording));
+    }
+    team.blocked("orders").await;
+    let again = team
+        .review(change("orders", sample::diff() + &sample::harmless(1)))
+        .await;
+    assert_eq!(overview(&team).await.defects_caught, 0);
+
+    let olu = team.hire("olu", Role::Operator).await;
+    team.gate
+        .decisions
+        .decide(&olu, again.id, &request(Decision::Deny))
+        .await
+        .unwrap();
+    assert_eq!(overview(&team).await.defects_caught, 1);
+    assert!(
+        team.review(change("orders", sample::fixed_diff()))
+            .await
+            .may_merge()
+    );
+    let after = overview(&team).await;
+    assert_eq!(
+        (
+            after.changes,
+            after.defects_caught,
+            after.false_blocks.count
+        ),
+        (1, 1, 0)
+    );
+    team.assert_intact().await;
+}
+
+#[tokio::test]
+async fn a_fix_catches_a_defect_and_an_overturn_is_a_false_block() {
+    for (is_overturned, caught, false_blocks) in [(false, 1, 0), (true, 0, 1)] {
+        let team = Team::watchful().await;
+        let run = team.blocked("orders").await.id;
+        if is_overturned {
+            let olu = team.hire("olu", Role::Operator).await;
+            team.gate
+                .decisions
+                .decide(&olu, run, &request(Decision::Overturn))
+                .await
+                .unwrap();
+        }
+        team.review(change("orders", sample::fixed_diff())).await;
+        let found = overview(&team).await;
+        assert_eq!(
+            (found.defects_caught, found.false_blocks.count),
+            (caught, false_blocks)
+        );
+    }
+}
+
+#[tokio::test]
+async fn holds_waits_and_costs_add_up() {
+    let team = Team::new().await;
+    let olu = team.hire("olu", Role::Operator).await;
+    let mut tokens = 0;
+    for (hours, key) in [(1, "one"), (2, "two"), (30, "three")] {
+        let held = team
+            .review(change(key, sample::new_file("AGENTS.md", key)))
+            .await;
+        team.pass_seconds(hours * 3_600);
+        team.gate
+            .decisions
+            .decide(&olu, held.id, &request(Decision::Approve))
+            .await
+            .unwrap();
+        tokens += held.usage.tokens();
+    }
+    team.pass_seconds(5 * DAY);
+    team.configure("[rule]\nsummary = false").await;
+    team.seats.take_log();
+    tokens += team
+        .review(change("four", sample::harmless(4)))
+        .await
+        .usage
+        .tokens();
+    assert_eq!(
+        team.seats.take_log(),
+        ["audit:a", "review:a", "review:b", "review:c"]
+    );
+
+    let found = overview(&team).await;
+    let (hold, waiting) = (&found.holds[0], found.hold_to_decision.unwrap());
+    assert_eq!(
+        (hold.reason, hold.share.of_changes.unwrap().rate),
+        (HoldReason::HumanPath, 0.75)
+    );
+    assert_eq!(
+        (waiting.median_seconds, waiting.p90_seconds),
+        (7_200.0, 108_000.0)
+    );
+    assert_eq!(
+        (
+            found.cost.calls,
+            found.cost.unpriced_calls,
+            found.cost.tokens
+        ),
+        (19, 19, tokens)
+    );
+    for parts in [&found.cost.by_model, &found.cost.by_kind] {
+        assert_eq!(parts.iter().map(|part| part.tokens).sum::<u64>(), tokens);
+    }
+    let today = Period {
+        since: Some(team.ledger.now()),
+        repo: Some("shop".into()),
+    };
+    assert_eq!(
+        team.gate
+            .overview
+            .figures(&Local, &today)
+            .await
+            .unwrap()
+            .overview
+            .changes,
+        1
+    );
+}
+
+#[tokio::test]
+async fn a_dead_seat_is_an_alarm_from_its_first_failure_until_it_answers() {
+    let team = Team::new().await;
+    let alarms = async || team.gate.overview.alarms(&Local).await.unwrap();
+    team.seats
+        .script("c", |_| Reply::raw(401, "The key has expired"));
+    let began = team.ledger.now();
+    for number in 0..2 {
+        team.review(change("one", sample::harmless(number))).await;
+        team.pass_seconds(DAY);
+    }
+    let [alarm] = &alarms().await[..] else {
+        panic!("{:?}", alarms().await)
+    };
+    assert_eq!(
+        (&alarm.about, alarm.since),
+        (&Concern::Seat("c".into()), began)
+    );
+    assert!(alarm.detail.contains("The key has expired"), "{alarm:?}");
+
+    team.seats.script("c", script::passes);
+    team.review(change("one", sample::harmless(2))).await;
+    assert_eq!(alarms().await, []);
+}

@@ -1,0 +1,56 @@
+//! The repositories that a reading of the ledger takes in.
+//!
+//! Invariant: once a view is confined, no run, list, count or sum that it gives has anything of a
+//! hidden repository in it.
+
+use sqlx::query_scalar;
+
+use crate::{Result, View, columns::json, view::Sight};
+
+impl View {
+    pub async fn confine_to(&mut self, is_shown: impl Fn(&str) -> bool) -> Result<()> {
+        let all = query_scalar!("SELECT name FROM repo ORDER BY name")
+            .fetch_all(self.db())
+            .await?;
+        let (shown, hidden) = all.into_iter().partition(|name| is_shown(name));
+        self.sight = Sight::Some { shown, hidden };
+        Ok(())
+    }
+
+    pub fn is_confined(&self) -> bool {
+        matches!(self.sight, Sight::Some { .. })
+    }
+}
+
+impl Sight {
+    pub fn shows(&self, repo: &str) -> bool {
+        match self {
+            Self::All => true,
+            Self::Some { shown, .. } => shown.iter().any(|name| name.eq_ignore_ascii_case(repo)),
+        }
+    }
+
+    /// The repositories to read, as a JSON array: `repo`, or else each that is shown. Nothing for all.
+    pub fn repos(&self, repo: Option<&str>) -> Option<String> {
+        match (repo, self) {
+            (Some(repo), _) => Some(json(Vec::from_iter(self.shows(repo).then_some(repo)))),
+            (None, Self::Some { shown, .. }) => Some(json(shown)),
+            (None, Self::All) => None,
+        }
+    }
+
+    /// The same for a table of sums, in which '' stands for all: a JSON object of repositories and
+    /// signs. Where few are hidden, it is quicker to take those away from all.
+    pub fn terms(&self, repo: Option<&str>) -> String {
+        let signed =
+            |names: &[String], sign| Vec::from_iter(names.iter().map(|name| (name.clone(), sign)));
+        let all = vec![(String::new(), 1)];
+        let terms = match (repo, self) {
+            (Some(repo), _) => Vec::from_iter(self.shows(repo).then(|| (repo.to_owned(), 1))),
+            (None, Self::All) => all,
+            (None, Self::Some { shown, hidden }) if shown.len() <= hidden.len() => signed(shown, 1),
+            (None, Self::Some { hidden, .. }) => [all, signed(hidden, -1)].concat(),
+        };
+        json(std::collections::BTreeMap::from_iter(terms))
+    }
+}

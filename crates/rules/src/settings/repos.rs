@@ -1,0 +1,193 @@
+//! Which `[[repo]]` entries govern a repository.
+//!
+//! Invariant: each key comes from the most exact entry that states it. So an entry that only tunes
+//! a floor never lifts the limits that a wider one puts on who may read.
+
+use itertools::Itertools;
+
+use super::{ForgeSettings, Repo, Rule, RuleValues, Seat, SeatRole, Settings, is_default};
+
+impl Repo {
+    pub fn is_pattern(&self) -> bool {
+        self.name.contains('*')
+    }
+
+    /// `*` stands for any characters, `/` among them. Case is ignored.
+    pub fn covers(&self, repo: &str) -> bool {
+        if !self.is_pattern() {
+            return self.name.eq_ignore_ascii_case(repo);
+        }
+        let (pattern, repo) = (self.name.to_ascii_lowercase(), repo.to_ascii_lowercase());
+        let (first, last) = ends(&pattern);
+        let between = repo
+            .strip_prefix(first)
+            .and_then(|rest| rest.strip_suffix(last));
+        let mut pieces = pattern[first.len()..pattern.len() - last.len()].split('*');
+        between
+            .and_then(|rest| pieces.try_fold(rest, |rest, piece| Some(rest.split_once(piece)?.1)))
+            .is_some()
+    }
+
+    /// Whether some name matches both patterns, and neither is the longer.
+    pub(super) fn ties_with(&self, other: &Self) -> bool {
+        let [a, b] = [self, other].map(|entry| entry.name.to_ascii_lowercase());
+        let ((a_first, a_last), (b_first, b_last)) = (ends(&a), ends(&b));
+        self.is_pattern()
+            && other.is_pattern()
+            && a.len() == b.len()
+            && (a_first.starts_with(b_first) || b_first.starts_with(a_first))
+            && (a_last.ends_with(b_last) || b_last.ends_with(a_last))
+    }
+
+    fn states_nothing(&self) -> bool {
+        is_default(&Self {
+            name: String::new(),
+            ..self.clone()
+        })
+    }
+}
+
+/// What comes before the first `*`, and after the last.
+fn ends(pattern: &str) -> (&str, &str) {
+    let mut pieces = pattern.split('*');
+    (
+        pieces.next().unwrap_or_default(),
+        pieces.next_back().unwrap_or_default(),
+    )
+}
+
+/// Whether it can be a repository's path on a forge.
+pub(super) fn is_path(name: &str) -> bool {
+    let is_slug = |part: &str| !part.is_empty() && crate::is_plain(part, "._-");
+    name.contains('/') && name.split('/').all(is_slug) && !name.contains("..")
+}
+
+impl Settings {
+    /// The exact one first, and then the patterns from the longest.
+    fn entries_for(&self, repo: &str) -> impl DoubleEndedIterator<Item = &Repo> {
+        let covering = self.repos.iter().filter(|entry| entry.covers(repo));
+        covering.sorted_by_key(|entry| {
+            (
+                !entry.name.eq_ignore_ascii_case(repo),
+                usize::MAX - entry.name.len(),
+            )
+        })
+    }
+
+    /// What holds in `repo` for one key, if any entry states it.
+    pub fn stated_for<'a, T>(
+        &'a self,
+        repo: &str,
+        key: impl Fn(&'a Repo) -> Option<T>,
+    ) -> Option<T> {
+        self.entries_for(repo).find_map(key)
+    }
+
+    /// The entry with this very name.
+    pub fn entry(&self, name: &str) -> Option<&Repo> {
+        self.repos
+            .iter()
+            .find(|entry| entry.name.eq_ignore_ascii_case(name))
+    }
+
+    /// Changes the entry with this very name. There is one for as long as it states anything.
+    pub fn with_entry(mut self, name: &str, change: impl FnOnce(&mut Repo)) -> Self {
+        let index = self
+            .repos
+            .iter()
+            .position(|entry| entry.name.eq_ignore_ascii_case(name));
+        let index = index.unwrap_or_else(|| {
+            self.repos.push(Repo {
+                name: name.to_owned(),
+                ..Repo::default()
+            });
+            self.repos.len() - 1
+        });
+        change(&mut self.repos[index]);
+        self.repos.retain(|entry| !entry.states_nothing());
+        self
+    }
+
+    /// The rule's values in `repo`, or everywhere else.
+    pub fn rule_for(&self, repo: Option<&str>) -> Rule {
+        let voters = self
+            .seats_for(repo)
+            .into_iter()
+            .filter(|seat| seat.role == SeatRole::Voter);
+        let general = Rule::default_for(voters.count()).with(&self.rule);
+        let entries = repo
+            .into_iter()
+            .flat_map(|repo| self.entries_for(repo).rev());
+        entries.fold(general, |rule, entry| rule.with(&entry.rule))
+    }
+
+    /// The rule that `repo` would have if it stated no value for itself.
+    pub fn inherited_by(&self, repo: &str) -> Rule {
+        self.clone()
+            .with_overrides(repo, RuleValues::default())
+            .rule_for(Some(repo))
+    }
+
+    /// The only seats that may see the code of `repo`.
+    pub fn seats_for(&self, repo: Option<&str>) -> Vec<&Seat> {
+        self.seats
+            .iter()
+            .filter(|seat| repo.is_none_or(|repo| self.may_show(repo, seat)))
+            .collect()
+    }
+
+    pub fn may_show(&self, repo: &str, seat: &Seat) -> bool {
+        let allowed = self.stated_for(repo, |entry| entry.seats.as_ref());
+        allowed.is_none_or(|models| {
+            models
+                .iter()
+                .any(|model| model.eq_ignore_ascii_case(&seat.model))
+        })
+    }
+
+    /// The entry that puts `repo` on a forge, which may be a pattern, and that forge.
+    pub fn hosted(&self, repo: &str) -> Option<(&Repo, &ForgeSettings)> {
+        let names_it = |entry: &Repo| is_path(repo) || entry.name.eq_ignore_ascii_case(repo);
+        let entry = self
+            .entries_for(repo)
+            .find(|entry| entry.forge.is_some() && names_it(entry))?;
+        Some((entry, self.forge(entry.forge.as_ref()?)?))
+    }
+
+    /// The spelling under which `repo` is watched, if it is.
+    pub fn watched_as<'a>(&'a self, repo: &'a str) -> Option<&'a str> {
+        let (entry, _) = self.hosted(repo)?;
+        Some(if entry.is_pattern() {
+            repo
+        } else {
+            &entry.name
+        })
+    }
+
+    /// The entries that are on a forge.
+    pub fn watched(&self) -> impl Iterator<Item = &Repo> {
+        self.repos.iter().filter(|repo| repo.forge.is_some())
+    }
+
+    /// These settings, changed so that `rule` holds in `repo`, or everywhere else.
+    pub fn with_rule(mut self, repo: Option<&str>, rule: &Rule) -> Self {
+        let Some(name) = repo else {
+            let stated = std::mem::take(&mut self.rule);
+            self.rule = rule.stated_over(&self.rule_for(None), &stated);
+            return self;
+        };
+        let values = rule.stated_over(&self.inherited_by(name), &self.overrides(name));
+        self.with_overrides(name, values)
+    }
+
+    /// The values that `repo` states for itself.
+    pub fn overrides(&self, repo: &str) -> RuleValues {
+        self.entry(repo)
+            .map(|entry| entry.rule.clone())
+            .unwrap_or_default()
+    }
+
+    pub fn with_overrides(self, repo: &str, rule: RuleValues) -> Self {
+        self.with_entry(repo, |entry| entry.rule = rule)
+    }
+}

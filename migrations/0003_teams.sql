@@ -1,0 +1,63 @@
+-- Derived. Opening the ledger fills these from the record. -----------------------------------------------------------
+
+-- The reasons of a hold, as a JSON array.
+ALTER TABLE run ADD COLUMN holds TEXT NOT NULL DEFAULT '[]';
+CREATE INDEX change_in_inbox_of_repo ON change (repo, waiting_since) WHERE waiting_since IS NOT NULL;
+
+-- The run's repository. It is '' for what everyone may see, and null for what may name any repository.
+ALTER TABLE action ADD COLUMN repo TEXT COLLATE NOCASE;
+CREATE INDEX action_by_repo ON action (repo);
+
+DROP TABLE counter;
+CREATE TABLE counter (
+    repo  TEXT COLLATE NOCASE NOT NULL,
+    name  TEXT NOT NULL,
+    label TEXT NOT NULL,
+    count INTEGER NOT NULL,
+    PRIMARY KEY (repo, name, label)
+) STRICT, WITHOUT ROWID;
+
+-- Every number of the overview is a sum of these rows, which is how it leads to the runs behind it.
+CREATE TABLE tally (
+    repo     TEXT COLLATE NOCASE NOT NULL,
+    figure   TEXT NOT NULL,
+    run      INTEGER NOT NULL,
+    count    INTEGER NOT NULL,
+    amount   INTEGER NOT NULL,
+    nano_usd INTEGER NOT NULL,
+    PRIMARY KEY (repo, figure, run)
+) STRICT, WITHOUT ROWID;
+
+-- The sums, by the day on which the run was opened. The repository '' is all of them, and the day -1 is all time.
+CREATE TABLE tally_total (
+    repo     TEXT COLLATE NOCASE NOT NULL,
+    day      INTEGER NOT NULL,
+    figure   TEXT NOT NULL,
+    count    INTEGER NOT NULL,
+    amount   INTEGER NOT NULL,
+    nano_usd INTEGER NOT NULL,
+    PRIMARY KEY (repo, day, figure)
+) STRICT, WITHOUT ROWID;
+
+-- Each wording of a defect that has blocked. Wordings of one defect share the id of one of them.
+CREATE TABLE defect (
+    repo    TEXT COLLATE NOCASE NOT NULL,
+    finding TEXT NOT NULL,
+    defect  TEXT NOT NULL,
+    -- Set on the row whose finding is the defect.
+    caught  INTEGER NOT NULL DEFAULT 0,
+    PRIMARY KEY (repo, finding)
+) STRICT, WITHOUT ROWID;
+
+-- A model whose latest calls have failed. `seq` is the last of them.
+CREATE TABLE failing_seat (
+    model TEXT PRIMARY KEY,
+    since INTEGER NOT NULL,
+    times INTEGER NOT NULL,
+    seq   INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
+
+-- Working: neither recorded nor derived. ----------------------------------------------------------------------------
+
+-- The alarms that the outgoing webhook has been told of, and when each was last seen to stand.
+CREATE TABLE told (alarm TEXT PRIMARY KEY, seen_at INTEGER NOT NULL) STRICT, WITHOUT ROWID;

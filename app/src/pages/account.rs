@@ -79,9 +79,12 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
         },
     );
     let provider = match account.subjects.first() {
-Some(subject) => Some(view! { <p>{format!("You sign in through OpenID Connect as {}.", subject.label())}</p> }.rendered()),
-None => super::oidc_sign_in::link(&visit.gate, "Link your sign-in on").await?,
-};
+        Some(subject) => {
+            let words = format!("You sign in through OpenID Connect as {}.", subject.label());
+            Some(view! { <p>{words}</p> }.rendered())
+        }
+        None => super::oidc_sign_in::link(&visit.gate, "Link your sign-in on").await?,
+    };
     let content = view! {
         <h1>{account.name.clone()}</h1>
         <p class="lead">{format!("{} · {emails}. An admin changes these.", account.role)}</p>

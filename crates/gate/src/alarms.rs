@@ -218,11 +218,13 @@ pub(crate) async fn announce(tx: &mut Tx) -> Result<()> {
     let news = tx
         .note_alarms(&alarms.iter().map(|(key, _)| key.as_str()).collect_vec())
         .await?;
-    for (_, words) in alarms
-        .into_iter()
-        .unique_by(|(key, _)| key.clone())
-        .filter(|(key, _)| news.contains(key))
-    {
+    alarms.retain(|(key, _)| news.contains(key));
+    let words = alarms
+        .iter()
+        .unique_by(|(key, _)| key)
+        .map(|(_, words)| words)
+        .join("\n");
+    if !words.is_empty() {
         tasks::follow_up(tx, Task::Say(words), Duration::ZERO).await?;
     }
     Ok(())

@@ -81,13 +81,13 @@ impl View {
         Ok(accounts)
     }
 
-    /// The account that a forge identity belongs to.
+    /// The account that has this identity. Of several with one address, the first.
     pub async fn holder_of(&mut self, identity: &Identity) -> Result<Option<Account>> {
         Ok(self
             .accounts()
             .await?
             .into_iter()
-            .find(|account| account.forge_identities.contains(identity)))
+            .find(|account| account.identities().any(|own| own == *identity)))
     }
 
     pub async fn password(&mut self, account: &str) -> Result<Option<Password>> {

@@ -105,7 +105,8 @@ fn spot_checks(runs: &[RunRow]) -> Option<AnyView> {
         }
     });
     let table = ui::stacking_table("Spot checks", &["Change", "Verdict", "Action"], rows);
-    let lead = "Finished runs, drawn at random, since appeals alone never show what the panel missed. Read one, and label it clean or defective: that scores the models. Nothing waits on these.";
+    let lead = "Finished runs, drawn at random, since appeals alone never show what the panel missed. \
+        Read one, and label it clean or defective: that scores the models. Nothing waits on these.";
     if runs.is_empty() {
         return None;
     }

@@ -100,17 +100,24 @@ pub async fn drill(visit: Visit, form: Form) -> PageResult {
 }
 
 fn drill_status(drill: RequestedDrill) -> AnyView {
-    let (class, words) = match drill {
-RequestedDrill::Queued => ("notice info", "The drill is queued. Reload to see how it went.".rendered()),
-RequestedDrill::Ended(LastDrill { at, result: Ok(run) }) => {
-let link = view! { <a href=format!("/runs/{run}#drills")>{format!("run {run}")}</a> };
-("muted", view! { "The last drill that was asked for was made from "{link}", "{marks::moment(at)}"." }.rendered())
-}
-RequestedDrill::Ended(LastDrill { at, result: Err(why) }) => {
-("notice wary", view! { "The last drill that was asked for failed, "{marks::moment(at)}". "{rules::one_line(&why, 500)} }.rendered())
-}
-};
-    view! { <p class=class role="status">{words}</p> }.rendered()
+    let RequestedDrill::Ended(LastDrill { at, result }) = drill else {
+        let words = "The drill is queued. Reload to see how it went.";
+        return view! { <p class="notice info" role="status">{words}</p> }.rendered();
+    };
+    let (class, end) = match result {
+        Ok(run) => {
+            let href = format!("/runs/{run}#drills");
+            (
+                "muted",
+                view! { "was made from "<a href=href>"run "{run.0}</a>"." }.rendered(),
+            )
+        }
+        Err(why) => (
+            "notice wary",
+            format!("failed. {}", rules::one_line(&why, 500)).rendered(),
+        ),
+    };
+    view! { <p class=class role="status">"The last drill that was asked for, "{marks::moment(at)}", "{end}</p> }.rendered()
 }
 
 fn table(board: &Scoreboard, scope: &ScoreQuery) -> AnyView {

@@ -176,9 +176,16 @@ fn waiting(overview: &Overview, query: &PeriodQuery) -> AnyView {
         };
         let times = waiting.map(|Waiting { count, median_seconds, p90_seconds }| {
             let all = link(query, &figure, count, counted(count, "run"));
-            view! { <strong>{at_least(median_seconds)}</strong><small>"The median of "{all}". Nine in ten took at most "{at_least(p90_seconds)}"."</small> }
+            view! {
+                <strong>{at_least(median_seconds)}</strong>
+                <small>"The median of "{all}". Nine in ten took at most "{at_least(p90_seconds)}"."</small>
+            }
         });
-        view! { <li class="card"><span>{name}</span>{times}{when(waiting.is_none(), || view! { <strong class="muted">"None"</strong> })}</li> }
+        let none = when(
+            waiting.is_none(),
+            || view! { <strong class="muted">"None"</strong> },
+        );
+        view! { <li class="card"><span>{name}</span>{times}{none}</li> }
     });
     view! { <ul class="figures headlines">{tiles}</ul> }.rendered()
 }

@@ -96,7 +96,8 @@ fn row(
         <tr>
             <td>{mark}</td>
             <td class="wide">
-                {one_line(finding.claim.as_str(), 200)}<small class="mono">{format!("{}:{}", rules::visible(&finding.place.path), finding.place.line())}</small>
+                {one_line(finding.claim.as_str(), 200)}
+                <small class="mono">{format!("{}:{}", rules::visible(&finding.place.path), finding.place.line())}</small>
             </td>
             <td class="wrap">"Raised in "{first_with(origins)}{end}</td>
         </tr>

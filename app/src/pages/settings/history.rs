@@ -77,11 +77,16 @@ fn version(
     } else {
         String::new()
     };
+    let lead = if saved.toml == current.toml {
+        "It is the same as the version in force."
+    } else {
+        "That changes the version in force like this:"
+    };
     let restore = when(saved.version != current.version, || {
         view! {
             <details class="claim" open=was_tried>
                 <summary>{format!("Go back to version {}", saved.version)}</summary>
-                <p>{if saved.toml == current.toml { "It is the same as the version in force." } else { "That changes the version in force like this:" }}</p>
+                <p>{lead}</p>
                 <div class="code restoring">{changes(&current.toml, &saved.toml, None)}</div>
                 <form class="inline" method="post" action="/settings/history">
                     <label class="field">"Reason"<input name="reason" required value=typed /></label>

@@ -36,12 +36,10 @@ async fn no_note_runs_a_quick_action(scene: &Scene) {
 async fn a_merge_request_without_a_diff_yet_is_unavailable(scene: &Scene) {
     let pull = scene.propose("fix").await;
     scene.switches().turn_on(Switch::Unprepared);
+    let unprepared = scene.forge.pull(&scene.repo, pull.number).await.unwrap();
+    assert_eq!((&unprepared.head, &*unprepared.base), (&pull.head, ""));
     assert!(matches!(
-        scene.forge.pull(&scene.repo, pull.number).await,
-        Err(ForgeError::Unavailable { .. })
-    ));
-    assert!(matches!(
-        scene.forge.diff(&pull).await,
+        scene.forge.diff(&unprepared).await,
         Err(ForgeError::Unavailable { .. })
     ));
 }

@@ -1,8 +1,8 @@
 //! Signed webhooks.
 //!
 //! Invariant: strangers can make the server hold no more than [`Room`] has. A signature is checked as
-//! the body goes by, and a delivery only says where to look. So one that there was no room for
-//! still counts, as a reason to look everywhere.
+//! the body goes by, so a delivery that there was no room for still counts, as a reason to poll.
+//! Who pushed, and a merge queue's request, are then lost.
 
 use std::sync::Arc;
 

@@ -85,7 +85,14 @@ async fn an_outage_is_announced_once_however_often_it_is_retried() {
     team.seats.script_all(script::passes);
     team.pass_seconds(60);
     team.until_idle().await;
-    assert_eq!(messages.borrow().len(), 1);
+    let count = |words| {
+        messages
+            .borrow()
+            .iter()
+            .filter(|message| message.contains(words))
+            .count()
+    };
+    assert_eq!([count("Held"), count("is failing"), count("")], [1, 1, 2]);
 }
 
 #[tokio::test]

@@ -199,8 +199,11 @@ impl Deriver<'_> {
 
     async fn conclude(&mut self, Concluded { outcome, reused }: &Concluded) -> Result<()> {
         let verdict = outcome.verdict.kind().to_string();
+        let reasons = Vec::from_iter(outcome.verdict.holds().iter().map(|hold| hold.reason));
         self.execute(query!(
-            "UPDATE run SET state = 'done', verdict = ?, holds = ?, reused = ?, finished_at = ? WHERE id = ?", verdict, json(Vec::from_iter(outcome.verdict.holds().iter().map(|hold| hold.reason))),
+            "UPDATE run SET state = 'done', verdict = ?, holds = ?, reused = ?, finished_at = ? WHERE id = ?",
+            verdict,
+            json(reasons),
             reused,
             self.at.as_millisecond(),
             self.run.0
@@ -289,7 +292,12 @@ impl Deriver<'_> {
     ) -> Result<()> {
         for ((name, label), count) in events.into_iter().counts() {
             self.execute(query!(
-                "INSERT INTO counter SELECT repo, ?1, ?2, ?3 FROM run WHERE id = ?4 ON CONFLICT DO UPDATE SET count = count + ?3", name, label, count as i64, self.run.0
+                "INSERT INTO counter SELECT repo, ?1, ?2, ?3 FROM run WHERE id = ?4
+                 ON CONFLICT DO UPDATE SET count = count + ?3",
+                name,
+                label,
+                count as i64,
+                self.run.0
             ))
             .await?;
         }

@@ -109,10 +109,11 @@ impl MergeRequest {
             _ => PullState::Closed,
         };
         // Without refs it has no diff, and what is known of it can still withdraw a status.
-        let base = self
-            .refs()
-            .map(|refs| refs.start_sha.to_owned())
-            .unwrap_or_default();
+        let base = match self.refs() {
+            Ok(refs) => refs.start_sha.to_owned(),
+            Err(error) if self.state == "opened" && self.sha.is_none() => return Err(error),
+            Err(_) => String::new(),
+        };
         Ok(Pull {
             repo: repo.to_owned(),
             number: self.iid,

@@ -145,7 +145,7 @@ fn of_seat(
     );
     (is_unreachable || times >= OUTAGE_TIMES).then(|| Alarm {
         headline: format!(
-            "The seat {model} is failing: {}, {} in a row",
+            "The seat {model} is failing ({}; {})",
             last.cause,
             counted(times as usize, "call")
         ),

@@ -133,7 +133,7 @@ fn holds(holds: &[HeldFor], query: &PeriodQuery, actor: &Actor) -> AnyView {
                     Some("budget") => "/settings/server".to_owned(),
                     _ => url("/settings", &[("repo", &query.repo)]),
                 };
-                view! { <a href=actor.is_admin().then_some(page)><code>{key.clone()}</code></a>" " }
+                view! { <div><a href=actor.is_admin().then_some(page)><code>{key.clone()}</code></a></div> }
             });
             view! {
                 <tr>

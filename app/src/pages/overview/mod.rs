@@ -113,7 +113,7 @@ fn nothing() -> AnyView {
 
 /// With the places that it takes to tell small sums apart.
 fn dollars(usd: f64) -> String {
-    if usd == 0.0 || usd >= 0.1 {
+    if usd == 0.0 || usd >= 0.01 {
         format!("${usd:.2}")
     } else {
         format!("${usd:.4}")

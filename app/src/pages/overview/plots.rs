@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use rules::overview::{Cost, Figure, Sums};
 
 use super::dollars;
-use crate::ui::{each, prelude::*};
+use crate::ui::{each, prelude::*, when};
 
 const WIDTH: f64 = 340.0;
 const TOP: f64 = 10.0;
@@ -108,11 +108,15 @@ fn bars(
             }
         },
     );
+    let none = when(
+        most == 0.0,
+        || view! { <text class="tick" x=(LEFT + WIDTH) / 2.0 y=BOTTOM / 2.0 text-anchor="middle">"None"</text> },
+    );
     view! {
         <figure class="card padded">
             <figcaption class="side">{title.to_owned()}</figcaption>
             <svg class=format!("chart bars {tone}") viewBox="0 0 340 140" role="img" aria-label=format!("{title}: at most {}", label(most))>
-                {grid}{bars}{ends}
+                {grid}{bars}{ends}{none}
             </svg>
         </figure>
     }

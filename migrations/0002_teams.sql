@@ -52,6 +52,10 @@ CREATE TABLE defect (
     PRIMARY KEY (repo, finding)
 ) STRICT, WITHOUT ROWID;
 
+-- Set for a past commit that was reviewed to try a panel. Nothing waits on such a run, and it settles nothing.
+ALTER TABLE run ADD COLUMN is_backtest INTEGER NOT NULL DEFAULT 0;
+CREATE TABLE backtest (id INTEGER PRIMARY KEY, repo TEXT COLLATE NOCASE NOT NULL, seq INTEGER NOT NULL) STRICT;
+
 -- A model whose latest calls have failed. `seq` is the last of them.
 CREATE TABLE failing_seat (
     model TEXT PRIMARY KEY,

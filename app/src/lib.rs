@@ -25,8 +25,8 @@ use axum::{
 };
 use gate::Gate;
 use pages::{
-    account, audit, export, forge_sign_in, history, inbox, models, oidc_sign_in, overview,
-    problems, run, settings, sign_in, submit,
+    account, audit, backtests, export, forge_sign_in, history, inbox, models, oidc_sign_in,
+    overview, problems, run, settings, sign_in, submit, what_now,
 };
 pub use pages::{
     models::ScoreQuery, overview::PeriodQuery, query::HistoryQuery, sign_in::sign_in_url,
@@ -67,6 +67,9 @@ pub fn router(assets_version: &str, is_demo: bool) -> Router<Gate> {
         .route("/models/compare", get(models::compare::page))
         .route("/overview", get(overview::page))
         .route("/overview/runs", get(overview::runs_behind::page))
+        .route("/backtests", get(backtests::list))
+        .route("/backtests/{id}", get(backtests::one::page))
+        .route("/what-now", get(what_now::page))
         .route("/problems", get(problems::page).post(problems::try_again))
         .route("/audit", get(audit::page))
         .route("/account", get(account::page).post(account::act))

@@ -2,6 +2,7 @@
 
 pub mod account;
 pub mod audit;
+pub mod backtests;
 pub mod export;
 pub mod forge_sign_in;
 pub mod history;
@@ -16,3 +17,4 @@ pub mod settings;
 pub mod sign_in;
 pub mod submit;
 pub mod unsent;
+pub mod what_now;

@@ -131,6 +131,7 @@ fn navigation(
         ("/appeals", "Inbox"),
         ("/overview", "Overview"),
         ("/models", "Models"),
+        ("/backtests", "Backtests"),
         ("/audit", "Audit log"),
         ("/settings", "Settings"),
     ];

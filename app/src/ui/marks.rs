@@ -101,7 +101,7 @@ pub fn run_state(run: &RunRow) -> AnyView {
         .decision
         .map(|decision| decision.past_tense())
         .or(run.appealed.then_some("appealed"));
-    view! { <span class="marks">{state}{people.map(tag)}{when(run.reused, || tag("reused"))}</span> }.rendered()
+    view! { <span class="marks">{state}{people.map(tag)}{when(run.reused, || tag("reused"))}{when(run.is_backtest, || tag("backtest"))}</span> }.rendered()
 }
 
 pub fn position(position: Position) -> AnyView {

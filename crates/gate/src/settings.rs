@@ -7,11 +7,11 @@ use ledger::{Entry, Event, event::SettingsSaved};
 use rules::{
     limits::REASON_CHARS,
     people::Role,
-    settings::{Clash, Settings, WebUrl},
+    settings::{Clash, PathSet, Settings, WebUrl},
 };
 
 use crate::{
-    Access, Actor, Error, Result, StoredSettings,
+    Access, Actor, Error, Result, StoredSettings, access,
     error::required,
     queue::{Queue, tasks},
     stored,
@@ -58,6 +58,15 @@ impl SettingsStore {
 
     pub async fn current(&self, actor: &Actor) -> Result<StoredSettings> {
         stored::latest_settings(&mut self.access.read(actor, Role::Admin).await?).await
+    }
+
+    /// For whoever must keep these files back before sending a change.
+    pub async fn private_paths(&self, actor: &Actor, repo: &str) -> Result<PathSet> {
+        let settings = stored::latest_settings(&mut self.access.read(actor, Role::Service).await?)
+            .await?
+            .settings;
+        access::require_reader(&settings, actor, repo)?;
+        Ok(settings.rule_for(Some(repo)).private_paths)
     }
 
     pub async fn version(&self, actor: &Actor, version: i64) -> Result<Settings> {

@@ -3,6 +3,7 @@
 
 use rules::{
     Digest, FindingId, Hasher, RunId, Tag, Text,
+    backtest::Backtest,
     change::{Background, ChangedFile, Origin, Related, Subject, diff::Normalised},
     count::Case,
     notebook::{NotebookPage, v1},
@@ -48,6 +49,7 @@ pub enum Event {
     Drilled(Box<Drilled>),
     /// What a live replay spent. Its runs are not kept.
     Spent(Charge),
+    Backtested(Backtest),
     Labelled(Labelled),
     CaseAdded(CaseAdded),
     Appealed(Appeal),
@@ -110,6 +112,9 @@ pub struct Opened {
     /// The content of its files in `human_paths`, if it has any.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub protected: Option<Digest>,
+    /// It is of a past commit. It enters no notebook, inbox or overview.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_backtest: bool,
 }
 
 impl Opened {
@@ -262,7 +267,8 @@ impl Event {
             | Contributed { .. }
             | Tried(_)
             | Drilled(_)
-            | Spent(_) => false,
+            | Spent(_)
+            | Backtested(_) => false,
             Ended(ending) => matches!(ending, Ending::Bypassed { .. }),
             _ => true,
         }

@@ -119,7 +119,8 @@ impl View {
         let count = query_scalar!(
             "SELECT count(*) FROM job WHERE ?1 IS NULL
                 OR (SELECT repo IN (SELECT value FROM json_each(?1)) FROM run WHERE run.id = task ->> 'review')",
- self.sight.repos(None));
+            self.sight.repos(None)
+        );
         Ok(count.fetch_one(self.db()).await?)
     }
 

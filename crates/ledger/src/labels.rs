@@ -65,7 +65,9 @@ impl View {
             "entry WHERE kind = 'concluded' AND run IN (
                 SELECT id FROM run INDEXED BY run_by_content WHERE content = ? AND repo = ? ORDER BY id DESC LIMIT 100
              )",
- run.subject.content.to_string(), run.subject.repo);
+            run.subject.content.to_string(),
+            run.subject.repo
+        );
         let rows = rows.fetch_all(self.db()).await?;
         let verdicts: Vec<Entry<Concluded>> = decode(self.db(), rows, Texts::Omit).await?;
         Ok(verdicts

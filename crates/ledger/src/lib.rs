@@ -9,6 +9,7 @@
 mod accounts;
 mod alarms;
 mod answers;
+mod backtests;
 mod columns;
 mod compat;
 mod derive;

@@ -45,6 +45,7 @@ pub struct RunRow {
     pub pull: Option<PullRevision>,
     /// The change's pull request is closed or merged.
     pub has_ended: bool,
+    pub is_backtest: bool,
     /// Since when the change has been in the inbox, if it is.
     pub waiting_since: Option<Timestamp>,
     pub(crate) change: ChangeId,
@@ -70,7 +71,7 @@ impl View {
     pub(crate) async fn rows(&mut self, ids: &[i64]) -> Result<Vec<RunRow>> {
         let rows = query!(
             r#"SELECT run.id AS "id!", run.change AS "change: ChangeId", run.repo, change.key, run.content, run.title, author, state,
-                verdict, holds, waiting_since, reused AS "reused: bool", files, added, removed, calls, input_tokens, cached_tokens, output_tokens,
+                verdict, holds, is_backtest AS "is_backtest: bool", waiting_since, reused AS "reused: bool", files, added, removed, calls, input_tokens, cached_tokens, output_tokens,
                 known_usd, unpriced_calls, opened_at, finished_at, policy, pull, latest_run, ended AS "ended: bool",
                 text.body AS "title_body?", appeal.seq AS "appeal?", decision.decision AS "decision?"
                FROM json_each(?) AS wanted CROSS JOIN run ON run.id = wanted.value
@@ -116,6 +117,7 @@ impl View {
                 policy: parsed(&row.policy)?,
                 pull: row.pull.as_deref().map(serde_json::from_str).transpose()?,
                 has_ended: row.ended,
+                is_backtest: row.is_backtest,
                 change: row.change,
             });
         }

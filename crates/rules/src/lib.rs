@@ -8,6 +8,7 @@
 //! [`report`] publishes and the [`scoreboard`] scores. An answer's facts stand apart from its free
 //! text, so it counts the same without its words.
 
+pub mod backtest;
 mod basics;
 pub mod change;
 mod compat;

@@ -1,5 +1,5 @@
 //! One commit's tree, read through git's objects: the code that bears on a change, and the answers
-//! to a seat's lookups. Nothing is checked out, built, run or indexed.
+//! to a seat's lookups. Nothing is checked out, built or run, and no index is stored.
 //!
 //! Invariant: git is given a commit's id and the ids of the files that it listed, and never a word
 //! from a model or an author. So nothing outside the tree, and nothing hidden in it, can be named.
@@ -13,6 +13,7 @@ mod lookups;
 mod mirrors;
 mod nearness;
 mod outline;
+mod sieve;
 mod survey;
 mod tree;
 mod words;

@@ -106,7 +106,8 @@ impl Tree {
                 "no file that you may read has such a path.",
             ));
         }
-        let candidates = self.scan(entries, |entry, file| {
+        let likely = entries.iter().filter(|entry| entry.may_hold(text));
+        let candidates = self.scan(likely, |entry, file| {
             file.text.contains(text).then_some(entry)
         })?;
         let (total, passages) = self.matching_lines(candidates.found, text)?;
@@ -181,7 +182,8 @@ impl Tree {
             return Ok(Looked::noting(lookup, "give the name as text."));
         };
         let words = Words::new([name]);
-        let candidates = self.scan(self.under(""), |entry, file| {
+        let likely = self.under("").iter().filter(|entry| entry.may_hold(name));
+        let candidates = self.scan(likely, |entry, file| {
             let text = Some(&file.text).filter(|text| text.contains(name))?;
             let defines = words.in_text(text).map(|(_, word)| word.defines()).max()?;
             let is_owned = owner.is_some_and(|owner| text.contains(owner));

@@ -4,6 +4,7 @@ use std::{
     io::{self, BufRead, BufReader, BufWriter, Read, Write},
     path::{Path, PathBuf},
     process::Stdio,
+    sync::OnceLock,
     thread,
     time::{Duration, Instant},
 };
@@ -14,6 +15,7 @@ use rules::limits::{PATH_BYTES, SOURCE_FILE_BYTES, SOURCE_FILES};
 use crate::{
     file::File,
     git::{Result, Running, SourceError, checked, git},
+    sieve::Sieve,
 };
 
 /// For one pass over the files. What it has not reached by then is left out.
@@ -23,6 +25,9 @@ const MOST_THREADS: usize = 4;
 const BYTES_PER_THREAD: u64 = 128 << 10;
 /// Git looks as far for the byte that makes a file binary.
 const SNIFFED_BYTES: usize = 8_000;
+
+/// For the sieves of all the files together.
+const SIEVE_BYTES: usize = 32 << 20;
 
 pub struct Tree {
     git_dir: PathBuf,
@@ -34,6 +39,8 @@ pub(crate) struct Entry {
     pub path: Box<str>,
     id: Box<str>,
     size: u64,
+    /// Made when the file is first read.
+    sieve: OnceLock<Sieve>,
 }
 
 pub(crate) struct Scanned<T> {
@@ -46,6 +53,11 @@ pub(crate) struct Scanned<T> {
 impl Entry {
     pub fn is_too_large(&self) -> bool {
         self.size > SOURCE_FILE_BYTES
+    }
+
+    /// False only if the file has been read, and surely lacks `text`.
+    pub fn may_hold(&self, text: &str) -> bool {
+        self.sieve.get().is_none_or(|sieve| sieve.may_hold(text))
     }
 
     pub fn size(&self) -> u64 {
@@ -71,6 +83,7 @@ impl Entry {
             path: path.into(),
             id: id.into(),
             size,
+            sieve: OnceLock::new(),
         }))
     }
 }
@@ -212,6 +225,9 @@ impl Tree {
                 }
                 read_blob(&mut output, entry, &mut bytes)?;
                 let text = rules::decode(&bytes);
+                entry
+                    .sieve
+                    .get_or_init(|| Sieve::of(&text, SIEVE_BYTES / self.entries.len()));
                 if !text.as_bytes()[..text.len().min(SNIFFED_BYTES)].contains(&0) {
                     found.extend(look(entry, File::new(&entry.path, text)));
                 }

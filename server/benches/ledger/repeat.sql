@@ -22,7 +22,7 @@ UPDATE inbox SET size = size * (SELECT days FROM wanted);
 INSERT INTO run
 SELECT id + runs, change + runs, repo, substr(content, 1, 56) || tag, prompt_version, policy, title, author, files, added,
     removed, pull, opened_at + millis, finished_at + millis, state, verdict, reused, calls, input_tokens, cached_tokens,
-    output_tokens, known_usd, unpriced_calls, holds
+    output_tokens, known_usd, unpriced_calls, holds, is_backtest
 FROM copy CROSS JOIN one.run;
 
 INSERT INTO action SELECT seq + entries, repo FROM copy CROSS JOIN one.action JOIN one.entry USING (seq) WHERE run IS NOT NULL;

@@ -41,6 +41,7 @@ pub fn router() -> Router<Gate> {
         .routes(routes!(models::list))
         .routes(routes!(models::label))
         .routes(routes!(overview::show))
+        .routes(routes!(reviews::private_paths))
         .split_for_parts();
     let components = document.components.get_or_insert_default();
     components.add_security_scheme(

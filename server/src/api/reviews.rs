@@ -3,7 +3,9 @@
 use axum::{Extension, Json, extract::State, http::StatusCode};
 use gate::{Actor, Gate};
 
+use super::error::Params;
 use super::{ApiError, Created, ErrorBody, error::Body};
+use crate::wire::PrivatePaths;
 use crate::wire::ReviewRequest;
 
 /// Queues a review. The answer comes once it is safely in the ledger.
@@ -19,4 +21,29 @@ pub async fn submit(
 ) -> Result<(StatusCode, Json<Created>), ApiError> {
     let run = gate.reviews.submit(&actor, request.try_into()?).await?;
     Ok((StatusCode::ACCEPTED, Json(Created { id: run.0 })))
+}
+
+#[derive(serde::Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct RepoQuery {
+    repo: String,
+}
+
+/// Gives the patterns of the files that are private in a repository.
+#[utoipa::path(get, path = "/private-paths", operation_id = "listPrivatePaths", params(("repo" = String, Query)), responses(
+    (status = 200, description = "The patterns", body = PrivatePaths),
+    (status = "4XX", description = "403 for a caller who may not submit there", body = ErrorBody),
+))]
+pub async fn private_paths(
+    State(gate): State<Gate>,
+    Extension(actor): Extension<Actor>,
+    Params(query): Params<RepoQuery>,
+) -> Result<Json<PrivatePaths>, ApiError> {
+    let paths = gate
+        .settings
+        .private_paths(&actor, query.repo.trim())
+        .await?;
+    Ok(Json(PrivatePaths {
+        private_paths: paths.patterns().to_vec(),
+    }))
 }

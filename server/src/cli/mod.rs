@@ -1,18 +1,25 @@
 //! The command line. Results go to standard output; progress and errors go to standard error.
 
 mod about;
+mod backtest;
 mod cases;
 #[cfg(feature = "dashboard")]
 mod demo;
+mod desk;
 mod doctor;
+mod hook;
 mod init;
 mod input;
+mod local_change;
+mod mcp;
 mod models;
+mod output;
 mod people;
 mod progress;
 mod remote;
 mod replay;
 mod review;
+mod runs;
 #[cfg(feature = "dashboard")]
 mod serve;
 mod settings;
@@ -52,6 +59,14 @@ enum Command {
     /// Review a branch or a diff. Exits 0 for merge, 1 for block, 3 for hold, and 2 if it could not
     /// start
     Review(Box<review::Review>),
+    #[command(flatten)]
+    Runs(runs::Command),
+    /// Review each branch that git is about to push, or install the hook that does. Exits 1 on a block
+    PrePush(hook::PrePush),
+    /// Serve review, show, runs and appeal to a coding agent, over the Model Context Protocol
+    Mcp(mcp::Mcp),
+    /// Try the panel on this checkout's own history. Exits 3 if an outage or a budget stops it early
+    Backtest(backtest::Backtest),
     /// Write a settings file for a provider, from the models that it offers
     Init(init::Init),
     /// Check that each seat answers, enforces the schema and has the context that it is set to, and
@@ -100,6 +115,7 @@ impl From<Exit> for ExitCode {
 }
 
 /// Opens the ledger only for the commands that turn out to need it.
+#[derive(Clone)]
 pub struct Data(Option<PathBuf>);
 
 impl Data {
@@ -137,6 +153,10 @@ impl Cli {
             match self.command {
                 Command::Serve(command) => command.run(&data).await,
                 Command::Review(command) => command.run(&data).await,
+                Command::Runs(command) => command.run(&data).await,
+                Command::PrePush(command) => command.run(&data).await,
+                Command::Mcp(command) => command.run(&data).await,
+                Command::Backtest(command) => command.run(&data).await,
                 Command::Init(command) => command.run(&data).await,
                 Command::Doctor(command) => command.run(&data).await,
                 Command::Models(command) => command.run(&data).await,

@@ -1,4 +1,4 @@
-//! `review --server`: submit, then wait.
+//! The commands' side of a server's API.
 
 use std::time::{Duration, Instant};
 
@@ -6,10 +6,12 @@ use anyhow::{Context, Result, anyhow, bail};
 use gate::{Http, Submission};
 use reqwest::RequestBuilder;
 use rules::{
+    RunId,
     report::{Report, RunState},
     settings::WebUrl,
 };
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
+use serde_json::json;
 
 use super::terminal;
 use crate::wire::{Created, ErrorBody, ReviewRequest};
@@ -17,8 +19,8 @@ use crate::wire::{Created, ErrorBody, ReviewRequest};
 /// The server may restart while a review runs, and resumes it.
 const PATIENCE: Duration = Duration::from_secs(120);
 
-pub struct Remote<'a> {
-    url: &'a WebUrl,
+pub struct Remote {
+    pub url: WebUrl,
     http: reqwest::Client,
     token: String,
 }
@@ -28,8 +30,8 @@ enum Setback {
     Final(anyhow::Error),
 }
 
-impl<'a> Remote<'a> {
-    pub fn new(url: &'a WebUrl) -> Result<Self> {
+impl Remote {
+    pub fn new(url: &WebUrl) -> Result<Self> {
         let token = std::env::var("EMPANEL_TOKEN")
             .ok()
             .filter(|token| !token.trim().is_empty());
@@ -37,7 +39,7 @@ impl<'a> Remote<'a> {
             "--server needs a token in EMPANEL_TOKEN; make one with `empanel token create NAME`",
         )?;
         Ok(Self {
-            url,
+            url: url.clone(),
             http: Http::default()
                 .client_for(url)
                 .map_err(anyhow::Error::msg)?,
@@ -50,10 +52,7 @@ impl<'a> Remote<'a> {
             .http
             .post(self.url.at("api/v1/reviews"))
             .json(&ReviewRequest::from(submission));
-        let Created { id } = self
-            .send(request)
-            .await
-            .map_err(|(Setback::Passing(error) | Setback::Final(error))| error)?;
+        let Created { id } = self.once(request).await?;
         terminal::note(format!(
             "Submitted as {}",
             self.url.at(&format!("runs/{id}"))
@@ -77,6 +76,34 @@ impl<'a> Remote<'a> {
                 }
             }
         }
+    }
+
+    pub async fn get<T: DeserializeOwned>(
+        &self,
+        path: &str,
+        query: &[(&str, String)],
+    ) -> Result<T> {
+        self.once(
+            self.http
+                .get(self.url.at(&format!("api/v1/{path}")))
+                .query(query),
+        )
+        .await
+    }
+
+    pub async fn appeal(&self, run: RunId, reason: &str) -> Result<()> {
+        let request = self
+            .http
+            .post(self.url.at(&format!("api/v1/runs/{run}/appeals")));
+        self.once::<IgnoredAny>(request.json(&json!({ "reason": reason })))
+            .await
+            .map(drop)
+    }
+
+    async fn once<T: DeserializeOwned>(&self, request: RequestBuilder) -> Result<T> {
+        self.send(request)
+            .await
+            .map_err(|(Setback::Passing(error) | Setback::Final(error))| error)
     }
 
     async fn send<T: DeserializeOwned>(

@@ -118,18 +118,23 @@ impl Replay {
     }
 }
 
-pub fn agree_to_spend(changes: usize, estimate: &Estimate, has_agreed: bool) -> Result<()> {
+pub fn tell_estimate(changes: usize, estimate: &Estimate) -> String {
     let cost = if estimate.is_priced {
         format!("${:.2}", estimate.most.usd)
     } else {
         "an unknown price".to_owned()
     };
-    terminal::note(format!(
-        "{}: the ballots take {}, at most {} tokens and {cost}. Debate, audit and summary come on top, each call costing about as much.",
+    format!(
+        "{}: the ballots take {}, at most {} tokens and {cost}. Debate, audit and summary come on top, each call costing about as much, \
+         and so does what the seats read beyond the changed files.",
         counted(changes, "change"),
         counted(estimate.calls, "call"),
-        estimate.most.tokens,
-    ));
+        estimate.most.tokens
+    )
+}
+
+pub fn agree_to_spend(changes: usize, estimate: &Estimate, has_agreed: bool) -> Result<()> {
+    terminal::note(tell_estimate(changes, estimate));
     if has_agreed
         || (terminal::is_interactive()
             && dialoguer::Confirm::new()

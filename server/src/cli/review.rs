@@ -3,11 +3,10 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use clap::{Args, ValueEnum};
-use forge::{git::Checkout, publish};
+use clap::Args;
+use forge::git::Checkout;
 use gate::{Actor, Gate, Progress, PullJob, Secrets, Submission, Whereabouts};
 use rules::{
-    VerdictKind,
     change::diff::Diff,
     limits::DIFF_BYTES,
     report::Report,
@@ -16,6 +15,8 @@ use rules::{
 
 use super::{
     Data, Exit, input,
+    local_change::{self, Reviewer},
+    output::{Format, exit},
     progress::Display,
     remote::Remote,
     settings::{USUAL_FILE, explain_unstored_file},
@@ -27,6 +28,9 @@ pub struct Review {
     /// Review HEAD against its merge base with this revision [default: origin/HEAD, main or master]
     #[arg(long, value_name = "REV", conflicts_with_all = ["diff", "pr", "publish"])]
     base: Option<String>,
+    /// Review the work tree as it is, new files included. Ignored and private files are left out
+    #[arg(long, conflicts_with_all = ["diff", "pr", "publish"])]
+    uncommitted: bool,
     /// Review this diff instead; `-` is standard input
     #[arg(long, value_name = "FILE", conflicts_with_all = ["pr", "publish"])]
     diff: Option<PathBuf>,
@@ -66,15 +70,6 @@ pub struct Review {
     artifact: Option<PathBuf>,
 }
 
-#[derive(Clone, Copy, Default, ValueEnum)]
-enum Format {
-    #[default]
-    Text,
-    Json,
-    Markdown,
-    Sarif,
-}
-
 impl Review {
     pub async fn run(self, data: &Data) -> Result<Exit> {
         let settings = self.config.as_deref().map(input::settings).transpose()?;
@@ -86,6 +81,7 @@ impl Review {
             terminal::note("Held: a draft waits. Mark it ready, and run this again.");
             return Ok(Exit::Hold);
         }
+        let mut _store = None;
         let submission = self.amend(match &job {
             Some(job) => {
                 let submission = job.submission().await?;
@@ -94,6 +90,18 @@ impl Review {
                     source: checked_out.or(submission.source),
                     ..submission
                 }
+            }
+            None if self.uncommitted => {
+                let reviewer = Reviewer {
+                    data: data.clone(),
+                    server: self.server.clone(),
+                    settings: settings.clone(),
+                };
+                let (submission, store) = reviewer
+                    .uncommitted(self.base.as_deref(), self.repo.as_deref())
+                    .await?;
+                _store = Some(store);
+                submission
             }
             None => self.local_change()?,
         });
@@ -120,12 +128,7 @@ impl Review {
     }
 
     fn print(&self, report: &Report, link: Option<&str>) -> Result<()> {
-        Ok(terminal::print(match self.format {
-            Format::Text => text_report::render(report, link),
-            Format::Json => terminal::json(report)?,
-            Format::Markdown => publish::markdown(report, link),
-            Format::Sarif => terminal::json(&publish::sarif(report))?,
-        })?)
+        Ok(terminal::print(self.format.render(report, link)?)?)
     }
 
     async fn pull_job(&self, data: &Data, settings: Option<&Settings>) -> Result<Option<PullJob>> {
@@ -197,7 +200,7 @@ impl Review {
             }
             if !self.publish && link.is_none() {
                 terminal::note(format!(
-                    "For the whole story, run `empanel serve` and open /runs/{}",
+                    "For the whole story, run `empanel show {0}`, or `empanel serve` and open /runs/{0}",
                     report.id
                 ));
             }
@@ -232,26 +235,11 @@ impl Review {
         }
         let branch = checkout.branch(self.base.as_deref())?;
         if branch.has_uncommitted_changes {
-            terminal::note("note: uncommitted changes are not part of this review");
+            terminal::note(
+                "note: uncommitted changes are not part of this review; --uncommitted takes them in",
+            );
         }
-        let forge::git::Branch {
-            repo,
-            name,
-            diff,
-            background,
-            author_emails,
-            origin,
-            ..
-        } = branch;
-        Ok(Submission {
-            repo,
-            change: name,
-            diff,
-            background,
-            author_emails,
-            source: Some(origin),
-            ..Submission::default()
-        })
+        Ok(local_change::submission(branch))
     }
 
     /// What the command line says outranks what was found.
@@ -271,14 +259,5 @@ impl Review {
             }
         }
         submission
-    }
-}
-
-/// A run that ended with no verdict lets nothing through, and is as good as held.
-fn exit(report: &Report) -> Exit {
-    match report.verdict {
-        _ if report.may_merge() => Exit::Success,
-        Some(VerdictKind::Block | VerdictKind::Merge) => Exit::Refused,
-        Some(VerdictKind::Hold) | None => Exit::Hold,
     }
 }

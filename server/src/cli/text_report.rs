@@ -20,6 +20,34 @@ fn list(names: &[String]) -> String {
 }
 
 pub fn render(report: &Report, link: Option<&str>) -> String {
+    write(report, link, group)
+}
+
+/// With what each voter said of each finding.
+pub fn with_debate(report: &Report, link: Option<&str>) -> String {
+    write(report, link, |findings| {
+        let reasons = findings
+            .iter()
+            .take(1)
+            .flat_map(|first| &first.reasons)
+            .sorted_by_key(|said| !said.is_for);
+        let reasons = reasons.map(|said| {
+            let side = if said.is_for { "For" } else { "Against" };
+            format!(
+                "  {side} ({}): {}",
+                outside(&said.model),
+                outside(&said.reason)
+            )
+        });
+        group(findings).into_iter().chain(reasons).collect()
+    })
+}
+
+fn write(
+    report: &Report,
+    link: Option<&str>,
+    group: fn(&[&FindingReport]) -> Vec<String>,
+) -> String {
     let colour = match report.verdict {
         _ if report.may_merge() => Color::Green,
         Some(VerdictKind::Block) => Color::Red,

@@ -15,7 +15,7 @@ use super::guards::{is_for_programs, refuse};
 fn is_open(request: &Request) -> bool {
     matches!(
         (request.method(), request.uri().path()),
-        (_, "/sign-in" | "/setup") | (&Method::POST, "/api/v1/session")
+        (_, "/sign-in" | "/setup" | "/what-now") | (&Method::POST, "/api/v1/session")
     ) || request.uri().path().starts_with("/sign-in/")
 }
 

@@ -27,3 +27,8 @@ pub struct ErrorDetail {
 pub struct ModelList {
     pub models: Vec<ModelReport>,
 }
+
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct PrivatePaths {
+    pub private_paths: Vec<String>,
+}

@@ -92,6 +92,20 @@ async fn the_lists_say_who_gets_an_account_and_in_which_role() {
     .await;
     assert!(sign_in(&team, Who::Second).await.status().is_redirection());
     assert!(accounts().await.contains(&format!("{login}\tmember")));
+    team.amend("*@example.test", "*@elsewhere.test").await;
+    assert_eq!(sign_in(&team, Who::Second).await.status(), 403);
+    assert_eq!(
+        status(team.get("/api/v1/runs").header(COOKIE, &session)).await,
+        401
+    );
+
+    team.amend("*@elsewhere.test", "*@example.test").await;
+    let session = cookie_of(&sign_in(&team, Who::Second).await);
+    assert_eq!(
+        status(team.get("/api/v1/runs").header(COOKIE, &session)).await,
+        200
+    );
+
     team.machine
         .run(&format!("user disable {login}"))
         .await

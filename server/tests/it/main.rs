@@ -2,13 +2,17 @@
 #![allow(clippy::unwrap_used)]
 
 mod api;
+mod authors;
+mod backtest;
 mod bad_input;
+mod checkout;
 mod commands;
 mod comments;
 mod demo;
 mod guards;
 mod limits;
 mod machine;
+mod mcp;
 mod models;
 mod pages;
 mod replay;

@@ -17,6 +17,7 @@ fn case(title: &str, expected: Expected, diff: String) -> String {
         diff,
         defect: None,
         read: Vec::new(),
+        repo: None,
     }
     .to_toml()
 }
@@ -308,4 +309,36 @@ async fn reviewing_cases_fills_the_scoreboard_and_prices_trial_seats_too() {
     machine.run("drill --reverse").await.exits(0);
     insta::assert_snapshot!("models_as_text", machine.run("models").await.exits(0));
     assert_intact(&machine).await;
+}
+
+#[tokio::test]
+async fn a_limited_repository_reaches_no_other_seat_through_a_case_or_a_settings_file() {
+    let machine = Machine::new().await;
+    let limit = async |repos: &[&str]| {
+        let entries = repos
+            .iter()
+            .map(|repo| format!("[[repo]]\nname = '{repo}'\nseats = ['a', 'b']\n"));
+        machine.write(
+            "limited.toml",
+            machine.seats.settings(&VOTERS) + &String::from_iter(entries),
+        );
+        machine.run("settings import limited.toml").await.exits(0);
+    };
+    limit(&["vault"]).await;
+    let review = "review --diff - --repo vault --config panel.toml";
+    machine.pipe(&sample::harmless(1), review).await;
+
+    let case = case("Notes", Expected::Merge, sample::harmless(2));
+    machine.write("vault.toml", format!("repo = 'vault'\n{case}"));
+    machine.run("cases import vault.toml").await.exits(0);
+    let refused = machine.run("cases review --yes").await;
+    assert!(
+        refused.code == Some(2) && refused.err.contains("code of vault"),
+        "{refused:#?}"
+    );
+    machine.run("replay --live --yes").await.exits(0);
+    limit(&["vault", "(cases)"]).await;
+    machine.run("cases review --yes").await.exits(0);
+    let calls = machine.seats.calls();
+    assert!(!calls.is_empty() && calls.iter().all(|call| call.model != "c"));
 }

@@ -3,56 +3,13 @@
 use scripted::{Latch, Reply, script, shop};
 use serde_json::{Value, json};
 
-use crate::machine::{Machine, NO_DRILLS, VOTERS, finish};
-
-/// A checkout on the branch `topic`, which swaps a function's arguments.
-struct Shop(Machine);
+use crate::checkout::Shop;
+use crate::machine::{Machine, NO_DRILLS, VOTERS};
 
 impl Shop {
-    async fn new(rule: &str) -> Self {
-        let shop = Self(Machine::bare().await);
-        shop.0.seats.script_all(shop::careful);
-        shop.0.write(
-            "panel.toml",
-            format!("{NO_DRILLS}{rule}\n{}", shop.0.seats.settings(&VOTERS)),
-        );
-        shop.git("init --initial-branch main").await;
-        shop.commit(&shop::files()).await;
-        shop.git("switch --create topic").await;
-        shop.commit(&[(shop::PRICING, shop::pricing(shop::NEW_SIGNATURE))])
-            .await;
-        shop
-    }
-
-    async fn git(&self, arguments: &str) -> String {
-        let arguments = format!("-c user.name=a -c user.email=a@example.test {arguments}");
-        finish(&mut self.0.program("git", &arguments), "")
-            .await
-            .exits(0)
-            .to_owned()
-    }
-
-    async fn commit(&self, files: &[(&str, String)]) {
-        for (path, text) in files {
-            std::fs::create_dir_all(self.0.path(path).parent().unwrap()).unwrap();
-            self.0.write(path, text);
-            self.git(&format!("add {path}")).await;
-        }
-        self.git("commit --message Change").await;
-    }
-
     async fn review(&self, exit: i32) -> Value {
         self.0.seats.take_log();
         serde_json::from_str(self.0.run(REVIEW).await.exits(exit)).unwrap()
-    }
-
-    fn sent(&self) -> String {
-        self.0
-            .seats
-            .calls()
-            .into_iter()
-            .map(|call| call.prompt)
-            .collect()
     }
 
     /// The turn of each of a seat's requests for a ballot.

@@ -12,7 +12,7 @@ use regex::Regex;
 const LAYERS: [(&str, &str); 8] = [
     (
         "crates/rules",
-        "limits basics people settings change reading verdict notebook count pull report scoreboard overview",
+        "limits basics people settings change reading verdict notebook count pull report scoreboard overview backtest",
     ),
     (
         "crates/panel",
@@ -25,7 +25,7 @@ const LAYERS: [(&str, &str); 8] = [
     ("crates/forge", "interface git hosts publish"),
     (
         "crates/ledger",
-        "error columns view sight event open texts entry search derive record runs phase accounts alarms answers history inbox jobs \
+        "error columns view sight event open texts entry search derive record runs phase accounts alarms answers backtests history inbox jobs \
          labels memory notebook policies polls problems pulls read_code retention scores sessions settings tallies verify upgrade",
     ),
     (

@@ -12,6 +12,7 @@ use rules::{
     settings::Model,
 };
 pub use scope::ScoreQuery;
+pub(super) use scope::gauge;
 
 use crate::ui::{
     each,

@@ -144,7 +144,7 @@ impl ScoreQuery {
     }
 }
 
-pub(super) fn gauge(rate: Rate, counts: AnyView) -> AnyView {
+pub fn gauge(rate: Rate, counts: AnyView) -> AnyView {
     view! {
         <div class="gauge">
             <span><strong>{rate.percent()}</strong>" "<span class="muted">{rate.interval()}</span></span>

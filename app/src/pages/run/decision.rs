@@ -189,6 +189,7 @@ pub fn form(
     view! {
         <form class="card padded" method="post" action=action.to_owned()>
             {controls::hidden("run", run.row.id)}{controls::once()}{carried}
+            {protected_files(run)}
             {controls::choices(typed, &Input::new("decision", "Your decision", Kind::Text).required(), choices)}
             {when(open.len() > 1, || view! {
                 <details open=is_ruled_one_by_one><summary>"Rule on findings one by one"</summary>{by_finding}</details>
@@ -201,6 +202,24 @@ pub fn form(
         </form>
     }
     .rendered()
+}
+
+/// A block names no hold, yet to let it in is to let these in too.
+fn protected_files(run: &RunDetail) -> Option<AnyView> {
+    let case = run.case.as_ref()?;
+    let names = case.files.iter().flat_map(|file| file.names());
+    let protected =
+        names.filter(|name| run.policy.rule.human_paths.covers(name) && !case.is_approved(name));
+    let protected = rules::shortlist(
+        Vec::from_iter(protected.map(rules::visible)).into_iter(),
+        10,
+    );
+    let is_unsaid = !protected.is_empty() && !run.row.hold_reasons.contains(&HoldReason::HumanPath);
+    is_unsaid.then(|| {
+        notice(format!(
+            "It also changes protected files: {protected}. Read them before you let it in."
+        ))
+    })
 }
 
 /// If nobody can, how to mend that.

@@ -27,7 +27,7 @@ pub fn facts(run: &RunDetail) -> AnyView {
             {run.report.pull.as_ref().map(pull)}
             <li>{format!("by {}", visible(&row.author))}</li>
             <li>{format!("{} ", counted(row.files, "file"))}{marks::size(row.added, row.removed)}</li>
-            <li>{format!("run {}, ", row.id)}{marks::moment(row.opened_at)}</li>
+            <li>{when(row.is_backtest, || "backtest ")}{format!("run {}, ", row.id)}{marks::moment(row.opened_at)}</li>
         </ul>
     }
     .rendered()

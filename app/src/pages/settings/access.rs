@@ -1,7 +1,7 @@
 //! Who may read one repository or pattern, who decides there, and which seats see its code.
 
 use gate::Error;
-use rules::settings::{Repo, Settings};
+use rules::settings::Repo;
 
 use super::{REASON, frame, repos, save, seen, signature, start};
 use crate::{
@@ -25,33 +25,52 @@ fn repo(form: &Form) -> Result<&str, Error> {
         .ok_or_else(|| Error::NotFound("such repository".to_owned()))
 }
 
-/// Readers, approvers and seats, as their inputs hold them.
-pub(super) fn lists(entry: &Repo) -> [Option<Vec<String>>; 3] {
-    let people = |list: &Option<Vec<String>>| {
-        list.clone().map(|list| {
-            if list.is_empty() {
-                vec![NOBODY.to_owned()]
-            } else {
-                list
-            }
-        })
-    };
-    let seats = entry
-        .seats
-        .as_ref()
-        .map(|models| models.iter().map(ToString::to_string).collect());
-    [people(&entry.readers), people(&entry.approvers), seats]
+/// One of an entry's lists, as its input holds it.
+type List = fn(&Repo) -> Option<Vec<String>>;
+
+/// Each with what holds where no entry states it.
+const LISTS: [(Input, List, &str); 3] = [
+    (READERS, readers, "every account"),
+    (APPROVERS, approvers, "every operator who may read"),
+    (SEATS, seats, "every seat"),
+];
+
+pub(super) fn readers(entry: &Repo) -> Option<Vec<String>> {
+    entry.readers.clone().map(or_nobody)
+}
+
+fn approvers(entry: &Repo) -> Option<Vec<String>> {
+    entry.approvers.clone().map(or_nobody)
+}
+
+fn seats(entry: &Repo) -> Option<Vec<String>> {
+    Some(
+        entry
+            .seats
+            .as_ref()?
+            .iter()
+            .map(ToString::to_string)
+            .collect(),
+    )
+}
+
+fn or_nobody(people: Vec<String>) -> Vec<String> {
+    if people.is_empty() {
+        vec![NOBODY.to_owned()]
+    } else {
+        people
+    }
 }
 
 pub async fn page(visit: Visit, form: Form) -> PageResult {
     let (settings, form) = start(&visit, form).await?;
-    let own = settings.entry(repo(&form)?).map(lists).unwrap_or_default();
-    let form = [READERS, APPROVERS, SEATS]
-        .iter()
-        .zip(own)
-        .fold(form, |form, (input, list)| {
-            form.with(input.name, list.unwrap_or_default().join("\n"))
-        });
+    let own = settings.entry(repo(&form)?);
+    let form = LISTS.iter().fold(form, |form, (input, list, _)| {
+        form.with(
+            input.name,
+            own.and_then(list).unwrap_or_default().join("\n"),
+        )
+    });
     show(&visit, &form).await
 }
 
@@ -91,12 +110,11 @@ pub async fn submit(visit: Visit, form: Form) -> PageResult {
 
 async fn show(visit: &Visit, form: &Form) -> PageResult {
     let (stored, name) = (visit.settings().await?, repo(form)?);
-    let usual = ["every account", "every operator who may read", "every seat"];
-    let fields = [READERS, APPROVERS, SEATS]
-        .into_iter()
-        .zip(inherited(&stored.settings, name))
-        .zip(usual);
-    let fields = each(fields, |((input, inherited), usual)| {
+    let is_wider = |entry: &Repo| !entry.name.eq_ignore_ascii_case(name);
+    let fields = each(LISTS, |(input, list, usual)| {
+        let inherited = stored
+            .settings
+            .stated_for(name, |entry| list(entry).filter(|_| is_wider(entry)));
         let inherited = inherited.map_or(usual.to_owned(), |list| {
             rules::one_line(&list.join(", "), 200)
         });
@@ -122,13 +140,4 @@ async fn show(visit: &Visit, form: &Form) -> PageResult {
         </form>
     };
     frame(visit, "/settings/repos", form, content.rendered())
-}
-
-fn inherited(settings: &Settings, name: &str) -> [Option<Vec<String>>; 3] {
-    let is_wider = |entry: &Repo| !entry.name.eq_ignore_ascii_case(name);
-    [0, 1, 2].map(|index| {
-        settings.stated_for(name, |entry| {
-            lists(entry)[index].take().filter(|_| is_wider(entry))
-        })
-    })
 }

@@ -45,12 +45,19 @@ pub async fn submit(visit: Visit, form: Form) -> PageResult {
         };
         // Its own rule values and its access stay, whether or not it is watched.
         let name = form.given("repo").unwrap_or(&new.name);
-        let mut draft = seen(&visit, &form).await?.with_entry(name, |entry| {
+        let seen = seen(&visit, &form).await?;
+        let before = seen.entry(name).cloned().unwrap_or_default();
+        let mut draft = seen.with_entry(name, |entry| {
             (entry.forge, entry.mode) = (new.forge.clone(), new.mode);
             (entry.merge_method, entry.has_ci) = (new.merge_method, new.has_ci);
             if new.forge.is_some() {
                 entry.name = new.name.clone();
             }
+        });
+        // Its past runs keep the old name, and so must their guards.
+        draft = draft.with_entry(name, |entry| {
+            (entry.readers, entry.approvers, entry.seats) =
+                (before.readers, before.approvers, before.seats);
         });
         draft.repos.sort_by(|a, b| a.name.cmp(&b.name));
         save(&visit, &draft, &form, "/settings/forges").await

@@ -53,7 +53,7 @@ fn row(name: &str, settings: &Settings) -> AnyView {
         .map_or("not watched".to_owned(), |(repo, forge)| {
             format!("{} on {}", repo.mode, forge.name)
         });
-    let readers = settings.stated_for(name, |entry| access::lists(entry)[0].take());
+    let readers = settings.stated_for(name, access::readers);
     let readers = readers.map_or("every account".to_owned(), |list| {
         rules::shortlist(list.into_iter(), 5)
     });

@@ -1,8 +1,10 @@
 //! A local branch against its merge base, read through the `git` command.
 
+mod history;
 mod log;
 mod marked;
 mod objects;
+mod uncommitted;
 
 use std::{
     io::{self, Read},
@@ -19,6 +21,7 @@ use rules::{
     limits::DIFF_BYTES,
 };
 
+pub use self::{history::Regression, uncommitted::Snapshot};
 use self::{log::Log, objects::Objects};
 
 /// Everything that a user's configuration could change about a diff is pinned: it decides what
@@ -43,6 +46,14 @@ pub enum GitError {
     Unrelated(String),
     #[error("the diff is empty: HEAD has no committed changes since its merge base with `{0}`")]
     Unchanged(String),
+    #[error("this repository has no commit yet")]
+    NoCommits,
+    #[error("`{0}` is not a commit in this repository")]
+    UnknownCommit(String),
+    #[error("it has no parent: it is the first commit, or a shallow clone ends there")]
+    NoParent,
+    #[error("the diff is empty: the work tree is the same as its merge base with `{0}`")]
+    NothingUncommitted(String),
     #[error("git failed: {0}")]
     Failed(String),
     #[error(transparent)]
@@ -63,43 +74,103 @@ pub struct Branch {
 
 /// A folder in a checkout. Starting `git` is much of what a review costs, so it is started few
 /// times.
-pub struct Checkout(PathBuf);
+pub struct Checkout {
+    folder: PathBuf,
+    /// Where git is to keep its index and new objects, in place of the repository's own.
+    scratch: Option<PathBuf>,
+}
+
+/// What a change is measured against.
+struct Base {
+    name: String,
+    commit: String,
+}
+
+fn base_of(objects: &mut Objects, given: Option<&str>) -> Result<Base, GitError> {
+    let usual = [
+        "origin/HEAD",
+        "main",
+        "master",
+        "origin/main",
+        "origin/master",
+    ];
+    for name in given.map_or(usual.to_vec(), |name| vec![name]) {
+        if let Some(commit) = objects.commit(name)? {
+            return Ok(Base {
+                name: name.to_owned(),
+                commit,
+            });
+        }
+    }
+    Err(given.map_or(GitError::NoDefaultBase, |name| {
+        GitError::UnknownBase(name.to_owned())
+    }))
+}
+
+fn branch_in(status: &str) -> Option<&str> {
+    let name = status
+        .lines()
+        .find_map(|line| line.strip_prefix("# branch.head "));
+    name.filter(|name| *name != "(detached)")
+}
 
 impl Checkout {
     pub fn containing(folder: &Path) -> Self {
-        Self(folder.to_owned())
+        Self {
+            folder: folder.to_owned(),
+            scratch: None,
+        }
     }
 
     pub fn branch(&self, base: Option<&str>) -> Result<Branch, GitError> {
-        let status = self.status()?;
-        let header = |name| status.lines().find_map(|line| line.strip_prefix(name));
-        let name = header("# branch.head ").filter(|name| *name != "(detached)");
+        self.pushed(base, "HEAD", None)
+    }
 
-        let mut objects = Objects::start(self.command(&["cat-file", "--batch"]))?;
-        let (base, base_commit) = match base {
-            Some(base) => (
-                base,
-                objects
-                    .commit(base)?
-                    .ok_or_else(|| GitError::UnknownBase(base.to_owned()))?,
-            ),
-            None => ["origin/HEAD", "main", "master"]
-                .into_iter()
-                .find_map(|name| Some((name, objects.commit(name).ok()??)))
-                .ok_or(GitError::NoDefaultBase)?,
-        };
-        let head = objects
-            .commit("HEAD")?
-            .ok_or_else(|| GitError::Unchanged(base.to_owned()))?;
-        let diff = self.diff(&base_commit, &head, base)?;
-        let diff = self.with_marked_text(diff, &mut objects, &base_commit, &head)?;
+    /// The branch that ends at `tip`. Without a `name`, it is the one that is checked out.
+    pub fn pushed(
+        &self,
+        base: Option<&str>,
+        tip: &str,
+        name: Option<&str>,
+    ) -> Result<Branch, GitError> {
+        let status = self.status()?;
+        let mut objects = self.objects()?;
+        let head = objects.commit(tip)?.ok_or(GitError::NoCommits)?;
+        let base = base_of(&mut objects, base)?;
+        let branch = self.between(
+            &mut objects,
+            &base,
+            [&head, &head],
+            name.or(branch_in(&status)),
+        )?;
+        Ok(Branch {
+            has_uncommitted_changes: status.lines().any(|line| !line.starts_with('#')),
+            ..branch
+        })
+    }
+
+    fn objects(&self) -> io::Result<Objects> {
+        Objects::start(self.command(&["cat-file", "--batch"]))
+    }
+
+    /// The code is that of `head`, and the messages and authors are those up to `logged`.
+    fn between(
+        &self,
+        objects: &mut Objects,
+        base: &Base,
+        [head, logged]: [&str; 2],
+        name: Option<&str>,
+    ) -> Result<Branch, GitError> {
+        let base_commit = &base.commit;
+        let diff = self.diff(base_commit, head, &base.name)?;
+        let diff = self.with_marked_text(diff, objects, base_commit, head)?;
         let parsed = Diff::parse(&diff)?;
         let edited = parsed.files.iter().filter(|file| {
             !matches!(file.operation, Operation::Add | Operation::Delete)
                 && !file.hunks().is_empty()
         });
 
-        let range = format!("{base_commit}..{head}");
+        let range = format!("{base_commit}..{logged}");
         let log = self.text(&[
             "log",
             "--no-show-signature",
@@ -115,9 +186,9 @@ impl Checkout {
                 title: log.title(name).into(),
                 description: log.description().into(),
 
-                files: objects.files(&head, edited.map(|file| file.path.as_str()))?,
+                files: objects.files(head, edited.map(|file| file.path.as_str()))?,
                 documents: objects.files(
-                    &base_commit,
+                    base_commit,
                     Background::documents_for(&parsed)
                         .iter()
                         .map(String::as_str),
@@ -126,11 +197,24 @@ impl Checkout {
                 ..Background::default()
             },
             author_emails: log.emails(),
-            has_uncommitted_changes: status.lines().any(|line| !line.starts_with('#')),
+            has_uncommitted_changes: false,
             name: name.map(str::to_owned),
-            origin: self.origin(&head)?,
+            origin: self.origin(head)?,
             diff,
         })
+    }
+
+    /// Where git looks for the hook of this name.
+    pub fn hook(&self, name: &str) -> Result<PathBuf, GitError> {
+        self.status()?;
+        Ok(self
+            .text(&[
+                "rev-parse",
+                "--path-format=absolute",
+                "--git-path",
+                &format!("hooks/{name}"),
+            ])?
+            .into())
     }
 
     /// Nothing unless this is a checkout that has `commit`, however shallow.
@@ -143,10 +227,13 @@ impl Checkout {
     }
 
     fn origin(&self, commit: &str) -> Result<Origin, GitError> {
-        let git_dir = self.text(&["rev-parse", "--absolute-git-dir"])?;
+        let git_dir = match &self.scratch {
+            Some(scratch) => scratch.clone(),
+            None => self.text(&["rev-parse", "--absolute-git-dir"])?.into(),
+        };
         Ok(Origin {
             commit: commit.to_owned(),
-            store: Store::Checkout(git_dir.into()),
+            store: Store::Checkout(git_dir),
         })
     }
 
@@ -208,10 +295,17 @@ impl Checkout {
     fn command(&self, args: &[&str]) -> Command {
         let mut command = Command::new("git");
         command
-            .current_dir(&self.0)
+            .current_dir(&self.folder)
+            // Or `status` would rewrite the index.
+            .env("GIT_OPTIONAL_LOCKS", "0")
             .args(["-c", "diff.suppressBlankEmpty=false"])
             .args(args)
             .env_remove("GIT_DIFF_OPTS");
+        if let Some(scratch) = &self.scratch {
+            command
+                .env("GIT_INDEX_FILE", scratch.join("index"))
+                .env("GIT_OBJECT_DIRECTORY", scratch.join("objects"));
+        }
         command
             .stdin(Stdio::null())
             .stdout(Stdio::piped())

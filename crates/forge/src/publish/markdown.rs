@@ -76,6 +76,18 @@ impl Comment<'_> {
         }
     }
 
+    /// The manual's page for an author, which every server has.
+    fn help(&self) -> String {
+        let server = self
+            .footer
+            .link
+            .and_then(|link| Some(link.rsplit_once("/runs/")?.0));
+        match server {
+            Some(server) => format!("[Blocked or held: what now]({server}/what-now)"),
+            None => "Blocked or held: `empanel what-now` says what to do".to_owned(),
+        }
+    }
+
     /// A CI job's ledger is thrown away, so its run's number and hash would lead nowhere.
     fn references(&self) -> String {
         let (Report { id, chain_head, .. }, footer) = (self.report, self.footer);
@@ -90,6 +102,7 @@ impl Comment<'_> {
                 .as_ref()
                 .filter(|_| is_kept)
                 .map(|head| format!("ledger head {head}")),
+            Some(self.help()),
         ];
         references.into_iter().flatten().join(" · ")
     }

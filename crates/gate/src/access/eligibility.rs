@@ -104,6 +104,9 @@ pub(crate) async fn why_closed(view: &mut View, run: &RunRow) -> Result<Option<S
     let is_current =
         latest.id == run.id || obstacles(view, latest.id).await? == obstacles(view, run.id).await?;
     Ok(Some(match (run.verdict, run.decision) {
+        _ if run.is_backtest => {
+            "This is a backtest of a past commit, so there is nothing to decide.".to_owned()
+        }
         (None, _) => "This run has no verdict.".to_owned(),
         (_, Some(decision)) => format!(
             "This content was already {}, and a decision is final.",

@@ -19,7 +19,7 @@ pub(crate) use eligibility::{
 };
 pub(crate) use forges::{claimed_signature, require_only_identity, session_for};
 use ledger::{Ledger, RunRow, Tx, View};
-pub(crate) use repos::{may_read, require_reader};
+pub(crate) use repos::{account_reads, may_read, require_reader};
 use rules::{RunId, people::Role};
 pub use sign_in::SignedIn;
 pub(crate) use sign_in::has_admin;

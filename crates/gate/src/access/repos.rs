@@ -8,7 +8,7 @@ use rules::{
 
 use crate::{Actor, Error, Result, stored};
 
-fn account_reads(settings: &Settings, account: &Account, repo: &str) -> bool {
+pub(crate) fn account_reads(settings: &Settings, account: &Account, repo: &str) -> bool {
     let is_in = |list: &Vec<String>| settings.lists(list, &account.name);
     account.role == Role::Admin
         || settings

@@ -22,7 +22,7 @@ use rules::{
 };
 
 use self::budget::Reservation;
-use crate::{Error, Result, queue::Queue, sources::Source, system::Outbound};
+use crate::{Error, Result, queue::Queue, sources::Source, stored, system::Outbound};
 
 pub(crate) struct Calls {
     queue: Arc<Queue>,
@@ -176,6 +176,14 @@ impl Calls {
         let attempt = || async {
             if let Source::Unavailable(problem) = &context.source {
                 return Ok((unsent(FailureCause::NoSource, problem), None));
+            }
+            // The run's own settings may be a file's, or older than a limit on its repository.
+            if !stored::settings(&self.queue.ledger)
+                .await?
+                .may_show(&run.subject.repo, seat)
+            {
+                let why = "the stored settings do not let this model see the repository";
+                return Ok((unsent(FailureCause::Unavailable, why), None));
             }
             let limits = purpose.share_of(policy.budget);
             let reserved = self

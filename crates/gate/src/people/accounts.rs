@@ -173,14 +173,7 @@ impl People {
         }
         // On enabling too, for an account that an earlier version disabled.
         if account.disabled != before.disabled {
-            for token in tx
-                .tokens()
-                .await?
-                .iter()
-                .filter(|token| token.account == account.name)
-            {
-                tx.revoke_token(actor.name(), token).await?;
-            }
+            revoke_tokens(&mut tx, actor.name(), &account.name).await?;
         }
         tx.append(None, actor.name(), Event::AccountSaved(account))
             .await?;
@@ -240,4 +233,22 @@ impl People {
         self.access.throttle.reset(&account.name);
         Ok(())
     }
+}
+
+/// One that came from an OpenID Connect provider has none.
+pub(super) async fn has_password(tx: &mut Tx, account: &Account) -> Result<bool> {
+    let password = tx.password(&account.name).await?;
+    Ok(password.is_some_and(|password| !password.hash.is_empty()))
+}
+
+pub(super) async fn revoke_tokens(tx: &mut Tx, by: Option<&str>, account: &str) -> Result<()> {
+    for token in tx
+        .tokens()
+        .await?
+        .iter()
+        .filter(|token| token.account == account)
+    {
+        tx.revoke_token(by, token).await?;
+    }
+    Ok(())
 }

@@ -9,7 +9,7 @@ use rules::{
 };
 use url::Url;
 
-use super::accounts::find;
+use super::accounts::{find, has_password};
 use crate::{Actor, Error, People, Result, SignedIn, access, stored, system::random_hex};
 
 /// Where to send a browser, and the state that it must come back with.
@@ -77,6 +77,15 @@ impl People {
             link(&mut tx, Some(&holder.name), account, identity.clone()).await?;
         }
         let session = access::session_for(&mut tx, &identity, forge).await?;
+        if holder.is_none()
+            && let Some(account) = tx.holder_of(&identity).await?
+            && !has_password(&mut tx, &account).await?
+        {
+            // Only there are its lists checked.
+            return Err(Error::Forbidden(
+                "Your account signs in through the OpenID Connect provider.".to_owned(),
+            ));
+        }
         tx.commit().await?;
         Ok(session)
     }

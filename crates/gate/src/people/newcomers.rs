@@ -6,25 +6,30 @@ use rules::{
     settings::Oidc,
 };
 
-use super::accounts::find;
+use super::accounts::{find, has_password, revoke_tokens};
 use crate::{Actor, Error, Result, SignedIn, access};
 
 pub(super) struct Vouched {
     pub identity: Identity,
     pub username: Option<String>,
-    /// Only one that the provider has verified.
+    /// It keeps them from deciding on their own commits, and earns a role only if it is verified.
     pub email: Option<String>,
+    pub is_email_verified: bool,
     pub groups: Vec<String>,
 }
 
 /// An account with a password is an admin's to manage. One with none follows the provider's lists.
 pub(super) async fn admit(
-    tx: &mut Tx,
+    mut tx: Tx,
     oidc: &Oidc,
     vouched: Vouched,
     holder: Option<&Actor>,
 ) -> Result<SignedIn> {
-    let granted = access::role_granted(oidc, vouched.email.as_deref(), &vouched.groups);
+    let verified = vouched
+        .email
+        .as_deref()
+        .filter(|_| vouched.is_email_verified);
+    let granted = access::role_granted(oidc, verified, &vouched.groups);
     let before = match (
         tx.holder_of(&vouched.identity).await?,
         holder.and_then(Actor::name),
@@ -36,16 +41,19 @@ pub(super) async fn admit(
             )));
         }
         (Some(known), _) => Some(known),
-        (None, Some(name)) => Some(find(tx, name).await?),
+        (None, Some(name)) => Some(find(&mut tx, name).await?),
         (None, None) => None,
     };
-    let mut account = match before.clone() {
-        Some(account) if has_password(tx, &account).await? => account,
-        Some(account) => Account {
-            role: granted?,
-            ..account
-        },
-        None => newcomer(tx, &vouched, granted?).await?,
+    let mut account = match (before.clone(), granted) {
+        (Some(account), _) if has_password(&mut tx, &account).await? => account,
+        (Some(account), Ok(role)) => Account { role, ..account },
+        (Some(account), Err(refusal)) => {
+            tx.end_sessions(&account.name).await?;
+            revoke_tokens(&mut tx, None, &account.name).await?;
+            tx.commit().await?;
+            return Err(refusal);
+        }
+        (None, granted) => newcomer(&mut tx, &vouched, granted?).await?,
     };
     if !account.subjects.contains(&vouched.identity) {
         account.subjects.push(vouched.identity.clone());
@@ -56,20 +64,22 @@ pub(super) async fn admit(
             .filter(|email| !account.emails.contains(email)),
     );
 
+    if account.role >= Role::Operator
+        && account.emails.is_empty()
+        && !has_password(&mut tx, &account).await?
+    {
+        return Err(Error::Forbidden("The provider gave no email address. Without one, your own commits could not be told from those that you may decide on.".to_owned()));
+    }
+
     let name = account.name.clone();
     if before.as_ref() != Some(&account) {
         tx.append(None, Some(&name), Event::AccountSaved(account))
             .await?;
     }
     tx.allow_sessions(&name).await?;
-    access::session_for(tx, &vouched.identity, "OpenID Connect").await
-}
-
-async fn has_password(tx: &mut Tx, account: &Account) -> Result<bool> {
-    Ok(tx
-        .password(&account.name)
-        .await?
-        .is_some_and(|password| !password.hash.is_empty()))
+    let session = access::session_for(&mut tx, &vouched.identity, "OpenID Connect").await?;
+    tx.commit().await?;
+    Ok(session)
 }
 
 /// A second account for one person would be a way to decide on their own change.

@@ -40,6 +40,13 @@ struct Groups {
 
 impl AdditionalClaims for Groups {}
 
+struct Provider {
+    oidc: Oidc,
+    client: Client,
+    /// Some providers refuse a scope that they do not know.
+    has_groups_scope: bool,
+}
+
 /// What the browser's session keeps while it is at the provider.
 #[derive(Serialize, Deserialize)]
 pub struct OidcTrip {
@@ -59,7 +66,11 @@ impl People {
     }
 
     pub async fn leave_for_provider(&self) -> Result<(Url, OidcTrip)> {
-        let (oidc, client, has_groups_scope) = self.provider().await?;
+        let Provider {
+            oidc,
+            client,
+            has_groups_scope,
+        } = self.provider().await?;
         let (challenge, verifier) = PkceCodeChallenge::new_random_sha256();
         let groups = (has_groups_scope && oidc.asks_for_groups()).then_some("groups");
         let scopes = ["email", "profile"].into_iter().chain(groups);
@@ -89,7 +100,7 @@ impl People {
         code: &str,
         holder: Option<&Actor>,
     ) -> Result<SignedIn> {
-        let (oidc, client, _) = self.provider().await?;
+        let Provider { oidc, client, .. } = self.provider().await?;
         let outbound = self.outbound.clone();
         let http = move |request| send(outbound.clone(), request);
         let exchange = client
@@ -108,13 +119,12 @@ impl People {
         let claims = token
             .claims(&client.id_token_verifier(), &trip.nonce)
             .map_err(failed)?;
-        let email = claims
-            .email()
-            .filter(|_| claims.email_verified() == Some(true));
+
         let vouched = Vouched {
             identity: Identity::subject(&oidc.issuer, claims.subject()),
             username: claims.preferred_username().map(|name| name.to_string()),
-            email: email.map(|email| email.to_lowercase()),
+            email: claims.email().map(|email| email.to_lowercase()),
+            is_email_verified: claims.email_verified() == Some(true),
             groups: claims
                 .additional_claims()
                 .groups
@@ -122,14 +132,10 @@ impl People {
                 .unwrap_or_default(),
         };
 
-        let mut tx = self.ledger.write().await?;
-        let session = newcomers::admit(&mut tx, &oidc, vouched, holder).await?;
-        tx.commit().await?;
-        Ok(session)
+        newcomers::admit(self.ledger.write().await?, &oidc, vouched, holder).await
     }
 
-    /// With whether it knows the scope `groups`, which some providers refuse.
-    async fn provider(&self) -> Result<(Oidc, Client, bool)> {
+    async fn provider(&self) -> Result<Provider> {
         let settings = stored::settings(&self.ledger).await?;
         let (Some(oidc), Some(here)) = (settings.oidc, settings.server.public_url) else {
             return Err(Error::NotFound("OpenID Connect provider".to_owned()));
@@ -155,7 +161,11 @@ impl People {
         );
         let client = CoreClient::from_provider_metadata(provider, id, Some(secret))
             .set_redirect_uri(RedirectUrl::from_url(here.at(Self::OIDC_CALLBACK)));
-        Ok((oidc, client, has_groups_scope))
+        Ok(Provider {
+            oidc,
+            client,
+            has_groups_scope,
+        })
     }
 }
 

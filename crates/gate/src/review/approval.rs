@@ -6,7 +6,8 @@ use rules::{people::LastingApproval, verdict::HoldReason};
 use crate::{Result, access::approval_lasts};
 
 /// The latest decision on these very files has the last word, and only where they were a cause of
-/// the hold: nobody is asked about them on a block.
+/// the hold: nobody is asked about them on a block. A denial with no finding to speak of is of the
+/// change itself, and so ends any approval.
 pub(super) async fn lasting(view: &mut View, run: &RunRow) -> Result<Option<LastingApproval>> {
     let decisions = view.decisions(run).await?;
     if decisions.is_empty() || run.decision.is_some() {
@@ -21,6 +22,9 @@ pub(super) async fn lasting(view: &mut View, run: &RunRow) -> Result<Option<Last
         let then = view.opened(earlier, Texts::Omit).await?;
         if (then.protected, then.target()) != (now.protected, now.target()) {
             continue;
+        }
+        if !entry.body.decision.grants() && entry.body.findings.is_empty() {
+            return Ok(None);
         }
         let Some(concluded) = view.concluded(earlier, Texts::Omit).await? else {
             continue;

@@ -144,6 +144,7 @@ impl Draft {
             pull: None,
             memory: Default::default(),
             job_target: None,
+            is_backtest: false,
             source: source.map(|origin| origin.under(settings)),
         };
         confine(&mut opened, &policy.rule);

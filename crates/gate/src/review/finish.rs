@@ -46,10 +46,8 @@ impl Reviews {
         };
 
         let restarted = restarted.map(|started| Event::Started(started.into()));
-        let ending = [
-            Event::NotebookWritten(page.into()),
-            Event::Concluded(concluded.into()),
-        ];
+        let page = (!row.is_backtest).then(|| Event::NotebookWritten(page.into()));
+        let ending = page.into_iter().chain([Event::Concluded(concluded.into())]);
         let mut entries = Vec::new();
         for event in restarted.into_iter().chain(ending) {
             entries.push(self.ledger.prepare(event).await?);

@@ -19,6 +19,10 @@ impl Reviews {
         revision: &Revision<'_>,
         memory: &Memory,
     ) -> Result<Notebook> {
+        // Findings on this code may come from later in its history.
+        if run.is_backtest {
+            return Ok(Notebook::default());
+        }
         let mut view = self.ledger.read().await?;
         let mut past = view.past(run, revision.fingerprint).await?;
         let interrupted = view.interrupted_before(run).await?;

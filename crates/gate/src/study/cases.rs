@@ -17,7 +17,7 @@ use rules::{
     settings::Settings,
 };
 
-use crate::{Actor, Error, LabelRequest, Result, Study, Submission};
+use crate::{Actor, Error, LabelRequest, Result, Study, Submission, access, stored};
 
 pub use rules::overview::CASES_REPO;
 
@@ -143,6 +143,7 @@ impl Study {
     pub async fn export_cases(&self, actor: &Actor) -> Result<Vec<NamedCase>> {
         let mut cases = self.cases(actor).await?;
         let mut view = self.ledger.read().await?;
+        let settings = stored::latest_settings(&mut view).await?.settings;
         let labelled = view.truths(None, u32::MAX).await?;
         for (run, truth) in labelled
             .into_iter()
@@ -163,6 +164,7 @@ impl Study {
                 },
                 diff: diff.to_owned(),
                 defect: None,
+                repo: Some(run.subject.repo.clone()).filter(|repo| settings.is_confined(repo)),
                 read: opened
                     .background
                     .related
@@ -187,6 +189,9 @@ impl Study {
         settings: Option<Settings>,
     ) -> Result<Report> {
         let NamedCase { name, case } = named;
+        if let Some(origin) = &case.repo {
+            self.require_limits_of(origin, settings.as_ref()).await?;
+        }
         let report = self
             .reviews
             .review(named.submission(), settings, &|_| {})
@@ -208,5 +213,24 @@ impl Study {
             .record(report.id, None, Event::Ended(Ending::Closed))
             .await?;
         Ok(report)
+    }
+
+    /// Cases are reviewed in a repository of their own, which must be no more open than `origin`.
+    async fn require_limits_of(&self, origin: &str, tried: Option<&Settings>) -> Result<()> {
+        let mut view = self.ledger.read().await?;
+        let stored = stored::latest_settings(&mut view).await?.settings;
+        let seats = tried.unwrap_or(&stored).seats_for(Some(CASES_REPO));
+        let is_as_closed = seats.iter().all(|seat| stored.may_show(origin, seat))
+            && view.accounts().await?.iter().all(|account| {
+                !access::account_reads(&stored, account, CASES_REPO)
+                    || access::account_reads(&stored, account, origin)
+            });
+        if is_as_closed {
+            return Ok(());
+        }
+        let origin = rules::one_line(origin, NAME_CHARS);
+        Err(Error::Conflict(format!(
+            "This case has code of {origin}. First limit the readers and seats of the repository {CASES_REPO} to those of {origin}."
+        )))
     }
 }

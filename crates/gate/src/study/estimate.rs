@@ -24,13 +24,8 @@ impl Estimate {
         settings: &Settings,
         roles: &[SeatRole],
     ) -> Result<Self> {
-        let seats: Vec<_> = settings
-            .seats
-            .iter()
-            .filter(|seat| roles.contains(&seat.role))
-            .collect();
         let mut estimate = Self {
-            is_priced: seats.iter().all(|seat| seat.price.is_some()),
+            is_priced: true,
             ..Self::default()
         };
         for submission in submissions {
@@ -38,6 +33,12 @@ impl Estimate {
                 Diff::parse(&submission.diff)?,
                 settings.policy_for(&submission.repo)?,
             );
+            let seats: Vec<_> = policy
+                .seats
+                .iter()
+                .filter(|seat| roles.contains(&seat.role))
+                .collect();
+            estimate.is_priced &= seats.iter().all(|seat| seat.price.is_some());
             let pack = calls::pack(&diff, &submission.background, &policy);
             for part in &pack.parts {
                 let request = calls::request(&Prompts::default(), &Question::Review, &pack, part);

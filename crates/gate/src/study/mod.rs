@@ -2,6 +2,7 @@
 //!
 //! Invariant: all of this happens after a verdict, and none of it can change one.
 
+mod backtest;
 mod cases;
 mod drill;
 mod estimate;
@@ -14,6 +15,7 @@ mod trial;
 
 use std::sync::Arc;
 
+pub use backtest::PastCommit;
 pub use cases::{CASES_REPO, NamedCase};
 pub use drill::RequestedDrill;
 pub use estimate::Estimate;

@@ -157,6 +157,11 @@ impl Study {
         }
         for (_, named) in cases {
             let (submission, truth) = (named.submission(), Some(named.case.truth()));
+            // Its origin's seats are the only ones that may see it.
+            let submission = Submission {
+                repo: named.case.repo.unwrap_or(submission.repo),
+                ..submission
+            };
             let known = Replayed {
                 run: None,
                 title: named.name,

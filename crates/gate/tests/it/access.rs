@@ -243,4 +243,9 @@ async fn a_mistake_is_refused_by_name() {
     }
     team.configure("[[repo]]\nname = 'acme/*'\n[[repo]]\nname = 'beta/*'")
         .await;
+    let exception = "[[repo]]\nname = 'acme/*'\nforge = 'g'\nmode = 'merge'\n[[repo]]\nname = 'acme/vault'\nmode = 'observe'";
+    assert_eq!(
+        Settings::parse_draft(exception).unwrap_err().key,
+        "repo.acme/vault.mode"
+    );
 }

@@ -76,6 +76,52 @@ async fn an_approval_ends_when_its_approver_contributes_and_a_denial_never_lasts
 }
 
 #[tokio::test]
+async fn an_approval_ends_with_a_denial_of_a_later_push() {
+    let (team, olu) = decided(Decision::Approve).await;
+    let unread = "diff --git a/a.bin b/a.bin\nindex 1111111..2222222 100644\nBinary files a/a.bin and b/a.bin differ\n";
+    let held = push(&team, unread).await;
+    assert_eq!(held.hold_reasons, [HoldReason::Incomplete]);
+    let denial = request(Decision::Deny);
+    team.gate
+        .decisions
+        .decide(&olu, held.id, &denial)
+        .await
+        .unwrap();
+    assert_eq!(
+        push(&team, &sample::harmless(1)).await.hold_reasons,
+        [HoldReason::HumanPath]
+    );
+}
+
+#[tokio::test]
+async fn an_approval_covers_neither_an_edit_that_has_moved_nor_a_file_that_is_only_named() {
+    let path = ".github/workflows/ci.yml";
+    let edit = |line| {
+        format!(
+            "--- a/{path}\n+++ b/{path}\n@@ -{line},1 +{line},2 @@\n steps:\n+  - run: ./fetch.sh\n"
+        )
+    };
+    let named = format!("Binary files a/{path} and b/{path} differ\n");
+    for (first, second) in [(edit(10), edit(90)), (named.clone(), named)] {
+        let team = Team::watchful().await;
+        let olu = team.hire("olu", Role::Operator).await;
+        let held = team
+            .review(change("ci", first + &sample::harmless(1)))
+            .await;
+        let approval = request(Decision::Approve);
+        team.gate
+            .decisions
+            .decide(&olu, held.id, &approval)
+            .await
+            .unwrap();
+        let later = team
+            .review(change("ci", second + &sample::harmless(2)))
+            .await;
+        assert!(later.hold_reasons.contains(&HoldReason::HumanPath));
+    }
+}
+
+#[tokio::test]
 async fn approving_passes_over_no_finding_and_an_overturn_approves_no_later_push() {
     let team = Team::watchful().await;
     let (blocked, olu) = (

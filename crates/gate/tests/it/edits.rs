@@ -96,6 +96,7 @@ async fn several_patterns_on_one_line_are_each_a_pattern() {
         ("Makefile; deploy.sh", &["Makefile", "deploy.sh"]),
         ("*.{pem,key}", &["*.{pem,key}"]),
         ("old notes/", &["old notes/"]),
+        ("Node.js docs/", &["Node.js docs/"]),
         ("docs/old notes/", &["docs/old notes/"]),
         ("* copy*", &["* copy*"]),
         ("a,b.txt", &["a,b.txt"]),

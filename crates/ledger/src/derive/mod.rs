@@ -16,7 +16,8 @@ use crate::{Entry, Event, Result, columns::day};
 pub(crate) const VERSION: i64 = 2;
 
 /// In an order that lets each be emptied before the tables that it refers to.
-pub(crate) const TABLES: [&str; 27] = [
+pub(crate) const TABLES: [&str; 28] = [
+    "backtest",
     "tally",
     "tally_total",
     "defect",
@@ -105,6 +106,15 @@ pub(crate) async fn apply(db: &mut SqliteConnection, entry: &Entry<Event>) -> Re
                 spent.usd
             );
             spend.execute(db).await?;
+        }
+        (Event::Backtested(backtest), _) => {
+            query!(
+                "INSERT INTO backtest (repo, seq) VALUES (?, ?)",
+                backtest.repo,
+                entry.seq
+            )
+            .execute(db)
+            .await?;
         }
         (Event::AccountSaved(account), _) => save_account(db, account).await?,
         (_, Some(run)) => {

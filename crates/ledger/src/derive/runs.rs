@@ -136,6 +136,13 @@ impl Deriver<'_> {
             opened.pull.as_ref().map(json), self.at.as_millisecond()
         )).await?;
 
+        if opened.is_backtest {
+            self.execute(query!(
+                "UPDATE run SET is_backtest = 1 WHERE id = ?",
+                self.run.0
+            ))
+            .await?;
+        }
         self.contribute(&opened.contributors).await?;
         let names = [&subject.repo, &subject.change, author]
             .into_iter()
@@ -310,7 +317,7 @@ impl Deriver<'_> {
                 SELECT coalesce(change.waiting_since, ?) FROM run
                 LEFT JOIN appeal ON (appeal.change, appeal.content) = (run.change, matter)
                 LEFT JOIN decision ON (decision.change, decision.content) = (run.change, matter)
-                WHERE run.id = change.latest_run AND decision.seq IS NULL AND NOT change.ended
+                WHERE run.id = change.latest_run AND decision.seq IS NULL AND NOT change.ended AND NOT is_backtest
                     AND (verdict = 'hold' OR (verdict = 'block' AND appeal.seq IS NOT NULL))
              ) WHERE id = (SELECT change FROM run WHERE id = ?)",
             self.at.as_millisecond(),

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use rules::{
-    Status,
+    Status, VerdictKind,
     overview::{CASES_REPO, Figure, Tally, Wait},
     people::{Decided, Decision},
     reading::{Answer, FailureCause, Receipt},
@@ -46,19 +46,19 @@ impl Deriver<'_> {
             .filter(|(_, tally)| *tally != Tally::default());
         let rows = json(
             rows.map(|(figure, tally)| {
-                (
-                    figure.key(),
-                    figure.sum_key(*tally),
-                    tally.count,
-                    tally.amount,
-                    tally.nano_usd,
-                )
+                serde_json::json!({
+                    "figure": figure.key(),
+                    "sum": figure.sum_key(*tally),
+                    "count": tally.count,
+                    "amount": tally.amount,
+                    "nano_usd": tally.nano_usd,
+                })
             })
             .collect_vec(),
         );
         self.execute(query!(
-            "INSERT INTO tally SELECT repo, value ->> 0, run.id, value ->> 2, value ->> 3, value ->> 4
-             FROM run, json_each(?) WHERE run.id = ? AND repo <> ? ON CONFLICT DO UPDATE
+            "INSERT INTO tally SELECT repo, value ->> 'figure', run.id, value ->> 'count', value ->> 'amount', value ->> 'nano_usd'
+             FROM run, json_each(?) WHERE run.id = ? AND repo <> ? AND NOT is_backtest ON CONFLICT DO UPDATE
              SET count = count + excluded.count, amount = amount + excluded.amount, nano_usd = nano_usd + excluded.nano_usd",
             rows,
             self.run.0,
@@ -66,8 +66,8 @@ impl Deriver<'_> {
         ))
         .await?;
         self.execute(query!(
-            "WITH own AS (SELECT repo, opened_at / 86400000 AS day FROM run WHERE id = ?2 AND repo <> ?3)
-             INSERT INTO tally_total SELECT repo, day, value ->> 1, value ->> 2, value ->> 3, value ->> 4
+            "WITH own AS (SELECT repo, opened_at / 86400000 AS day FROM run WHERE id = ?2 AND repo <> ?3 AND NOT is_backtest)
+             INSERT INTO tally_total SELECT repo, day, value ->> 'sum', value ->> 'count', value ->> 'amount', value ->> 'nano_usd'
              FROM (SELECT repo FROM own UNION ALL SELECT '' FROM own), (SELECT day FROM own UNION ALL SELECT -1), json_each(?1)
              WHERE true ON CONFLICT DO UPDATE
              SET count = count + excluded.count, amount = amount + excluded.amount, nano_usd = nano_usd + excluded.nano_usd",
@@ -113,9 +113,14 @@ impl Deriver<'_> {
             .map(|(finding, _)| finding.0.to_string())
             .collect_vec();
         let mut tallies = Vec::new();
-        match (run.verdict.as_deref(), run.waiting_since) {
-            (Some("hold"), Some(since)) => tallies.push(self.waited(Wait::Decision, since)),
-            (Some("block"), _) if upheld.is_empty() => {
+        match (
+            run.verdict.and_then(|verdict| verdict.parse().ok()),
+            run.waiting_since,
+        ) {
+            (Some(VerdictKind::Hold), Some(since)) => {
+                tallies.push(self.waited(Wait::Decision, since))
+            }
+            (Some(VerdictKind::Block), _) if upheld.is_empty() => {
                 tallies.extend(self.once_for_the_change(Figure::FalseBlocks).await?)
             }
             _ => {}

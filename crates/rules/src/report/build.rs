@@ -186,12 +186,25 @@ fn ruled(index: usize, rulings: &[Ruling], decided: Option<&Decided>) -> Finding
         carried_over: ruling.source == Source::Notebook,
         from_audit: matches!(ruling.source, Source::Audit(_)),
         positions: Positions::of(ruling.voices()),
+        reasons: ruling.voices().iter().filter_map(reason).collect(),
         decision: decided
             .iter()
             .flat_map(|d| &d.findings)
             .find(|(id, _)| *id == finding.id)
             .map(|(_, word)| *word),
     }
+}
+
+fn reason(voice: &Voice) -> Option<ReasonReport> {
+    let stance = voice
+        .stance
+        .as_ref()
+        .filter(|_| voice.position != Position::Silent)?;
+    Some(ReasonReport {
+        model: voice.model.to_string(),
+        is_for: voice.position.is_serious(),
+        reason: stance.evidence.reason.to_string(),
+    })
 }
 
 fn evidence(reference: &Reference) -> EvidenceReport {
@@ -211,6 +224,7 @@ fn struck(
 ) -> FindingReport {
     FindingReport {
         id: finding_label(index),
+        reasons: Vec::new(),
         group: format!("G{group}"),
         model: source.model().map(ToString::to_string),
         path: finding.path.to_string(),

@@ -174,8 +174,19 @@ pub struct FindingReport {
     pub carried_over: bool,
     pub from_audit: bool,
     pub positions: Positions,
+    /// What each voter said in the last round of debate.
+    #[serde(default)]
+    pub reasons: Vec<ReasonReport>,
     /// A person's ruling on this finding.
     pub decision: Option<Decision>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct ReasonReport {
+    pub model: String,
+    /// It holds the finding to be serious.
+    pub is_for: bool,
+    pub reason: String,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]

@@ -99,6 +99,8 @@ fn listed_in(line: &str) -> Vec<String> {
         _ if line.contains(['{', '[']) || line.trim() != line => Vec::new(),
         _ if line.contains(", ") || line.contains("; ") => by_commas,
         _ if line.contains([',', ';']) && by_commas.iter().all(is_whole) => by_commas,
+        // `Node.js docs/` is one folder.
+        [first, last] if last.ends_with('/') && !first.contains(['/', '*']) => Vec::new(),
         [first @ .., _] if first.iter().all(is_whole) => by_spaces,
         _ => Vec::new(),
     };

@@ -5,7 +5,9 @@
 
 use itertools::Itertools;
 
-use super::{ForgeSettings, Repo, Rule, RuleValues, Seat, SeatRole, Settings, is_default};
+use super::{
+    ForgeSettings, Repo, Rule, RuleValues, Seat, SeatRole, Settings, SettingsError, is_default,
+};
 
 impl Repo {
     pub fn is_pattern(&self) -> bool {
@@ -136,6 +138,12 @@ impl Settings {
             .collect()
     }
 
+    /// Whether only some people or some models may see its code.
+    pub fn is_confined(&self, repo: &str) -> bool {
+        self.entries_for(repo)
+            .any(|entry| entry.readers.is_some() || entry.seats.is_some())
+    }
+
     pub fn may_show(&self, repo: &str, seat: &Seat) -> bool {
         let allowed = self.stated_for(repo, |entry| entry.seats.as_ref());
         allowed.is_none_or(|models| {
@@ -162,6 +170,33 @@ impl Settings {
         } else {
             &entry.name
         })
+    }
+
+    /// A key of `text`, which these settings were read from, that would be passed over: how a
+    /// repository is watched comes whole from the entry that names its forge.
+    pub(super) fn refuse_unwatched_modes(&self, text: &str) -> Result<(), SettingsError> {
+        #[derive(serde::Deserialize)]
+        struct Written {
+            #[serde(default)]
+            repo: Vec<toml::Table>,
+        }
+        let written = toml::from_str::<Written>(text)
+            .map(|written| written.repo)
+            .unwrap_or_default();
+        for (entry, keys) in self.repos.iter().zip(written) {
+            let stated = ["mode", "merge_method", "has_ci"]
+                .into_iter()
+                .find(|key| keys.contains_key(*key));
+            let is_watched_by_another =
+                entry.forge.is_none() && self.watched().any(|wider| wider.covers(&entry.name));
+            if let Some(key) = stated.filter(|_| is_watched_by_another) {
+                return Err(SettingsError {
+                    key: format!("repo.{}.{key}", entry.name),
+                    problem: "a wider entry watches it, so name its forge here too".to_owned(),
+                });
+            }
+        }
+        Ok(())
     }
 
     /// The entries that are on a forge.

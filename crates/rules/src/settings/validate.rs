@@ -50,8 +50,10 @@ impl Settings {
 
     /// Checks each value's form and no more.
     pub fn parse_draft(text: &str) -> Result<Self, SettingsError> {
-        crate::basics::toml_file::parse(text)
-            .map_err(|(key, problem)| SettingsError { key, problem })
+        let settings: Self = crate::basics::toml_file::parse(text)
+            .map_err(|(key, problem)| SettingsError { key, problem })?;
+        settings.refuse_unwatched_modes(text)?;
+        Ok(settings)
     }
 
     pub fn validate(&self) -> Result<(), SettingsError> {

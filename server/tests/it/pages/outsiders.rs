@@ -31,18 +31,19 @@ const RULES: [(Rule, &str); 5] = [
     (
         Public,
         "/sign-in /sign-in/{forge} /sign-in/{forge}/callback /sign-in/-/oidc /sign-in/-/oidc/callback /sign-out /setup \
-        /healthz /webhooks/{forge} /assets/{version}/{name} /openapi.json /api/v1/session",
+        /healthz /webhooks/{forge} /assets/{version}/{name} /openapi.json /api/v1/session /what-now",
     ),
     (
         Confined,
         "/ /runs.csv /appeals /overview /overview/runs /models /models/record /models/evidence /models/compare \
-        /problems /audit /account /metrics /api/v1/runs /api/v1/models /api/v1/overview",
+        /problems /audit /account /metrics /api/v1/runs /api/v1/models /api/v1/overview /backtests \
+        /api/v1/private-paths",
     ),
     (
         OfARun,
         "/runs/{id} /runs/{id}/live /runs/{id}/calls/{seq} /runs/{id}/appeal /runs/{id}/decision /runs/{id}/retry \
         /runs/{id}/label /runs/{id}/guidance /api/v1/runs/{id} /api/v1/runs/{id}/appeals /api/v1/runs/{id}/decision \
-        /api/v1/runs/{id}/labels",
+        /api/v1/runs/{id}/labels /backtests/{id}",
     ),
     (
         ForAdmins,

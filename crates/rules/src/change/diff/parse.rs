@@ -126,18 +126,36 @@ impl Normalised {
         }
     }
 
-    /// As [`Diff::content`], for the files that are or were at `paths`. Nothing if there is none.
+    /// As [`Diff::content`], for the files that are or were at `paths`, and with the place of each
+    /// hunk: the same lines mean something else in another job of a workflow. Nothing if there is no
+    /// such file, or if the diff does not say what one of them holds.
     pub fn content_at(&self, diff: &Diff, paths: &PathSet) -> Option<Digest> {
         let is_at = |file: &&FileDiff| {
             paths.covers(&file.path) || file.old_path().is_some_and(|old| paths.covers(old))
         };
-        let files = diff.files.iter().filter(is_at);
-        let mentioned = diff
-            .mentioned
+        let files = diff
+            .files
             .iter()
-            .filter(|mention| paths.covers(&mention.path));
-        (files.clone().count() + mentioned.clone().count() > 0)
-            .then(|| self.content(files, mentioned))
+            .filter(is_at)
+            .sorted_by_key(|file| &file.path)
+            .collect_vec();
+        let is_unknown =
+            |file: &&FileDiff| matches!(&file.body, Body::Opaque { blob, .. } if blob.is_empty());
+        if files.is_empty()
+            || files.iter().any(is_unknown)
+            || diff
+                .mentioned
+                .iter()
+                .any(|mention| paths.covers(&mention.path))
+        {
+            return None;
+        }
+        let mut hasher = Hasher::default();
+        for hunk in files.iter().flat_map(|file| file.hunks()) {
+            hasher.field(hunk.start.new.to_le_bytes());
+        }
+        let content = self.content(files.into_iter(), std::iter::empty());
+        Some(hasher.field(content.0).finish())
     }
 
     fn content<'a>(

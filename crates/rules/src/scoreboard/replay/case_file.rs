@@ -23,6 +23,9 @@ pub struct CaseFile {
     /// What was read of the repository.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub read: Vec<Related<String>>,
+    /// The repository that it came from, if that limits who may see its code.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub repo: Option<String>,
 }
 
 crate::vocabulary! {

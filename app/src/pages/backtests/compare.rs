@@ -1,0 +1,48 @@
+//! Two panels, on the commits that both reviewed.
+
+use rules::backtest::{Backtest, Comparison, Side};
+
+use super::{panel, share};
+use crate::ui::{self, Section, each, notice, prelude::*};
+
+pub(super) fn view(first: &Backtest, second: &Backtest) -> AnyView {
+    let Comparison { panels, findings } = Comparison::of(first, second);
+    let links = |commits: &[String], backtest: &Backtest| {
+        let runs = commits
+            .iter()
+            .filter_map(|commit| backtest.runs.iter().find(|run| run.commit == *commit));
+        each(
+            runs,
+            |run| view! { <a class="mono" href=format!("/runs/{}", run.id)>{format!("{:.10}", run.commit)}</a>" " },
+        )
+    };
+    let row = |name: &'static str, cell: &dyn Fn(&Side, &Backtest) -> AnyView| {
+        let cells = each(
+            panels.iter().zip([first, second]),
+            |(side, backtest)| view! { <td class="wrap">{cell(side, backtest)}</td> },
+        );
+        view! { <tr><th scope="row">{name}</th>{cells}</tr> }.rendered()
+    };
+    let rows = vec![
+        row("Voters", &|_, backtest| panel(backtest).rendered()),
+        row("Regressions caught", &|side, _| share(side.caught)),
+        row("Caught by it alone", &|side, backtest| {
+            links(&side.caught_alone, backtest)
+        }),
+        row("Merged commits blocked", &|side, _| share(side.blocked)),
+        row("Blocked by it alone", &|side, backtest| {
+            links(&side.blocked_alone, backtest)
+        }),
+        row("Merged commits held", &|side, _| share(side.held)),
+        row("Cost for each change", &|side, _| {
+            side.summary.cost().rendered()
+        }),
+    ];
+    let table = ui::table(
+        "Comparison",
+        &["On the same commits", "First panel", "Second panel"],
+        rows.rendered(),
+    );
+    let body = view! { {each(findings, notice)}<div class="versus">{table}</div> }.rendered();
+    view! { <Section id="comparison" title="Two panels">{body}</Section> }.rendered()
+}

@@ -1,0 +1,91 @@
+//! Backtests: what would the panel have done with our own history?
+
+mod compare;
+pub mod one;
+mod plots;
+
+use gate::Entry;
+use itertools::Itertools;
+use rules::{
+    backtest::{Backtest, Summary},
+    scoreboard::Rate,
+};
+
+use crate::{
+    form::Form,
+    ui::{self, Empty, each, marks, prelude::*},
+    visit::{PageResult, Visit},
+};
+
+const PAGE: u32 = 20;
+
+pub async fn list(visit: Visit, form: Form) -> PageResult {
+    let from = form.parsed("from").ok();
+    let mut found = visit
+        .gate
+        .study
+        .backtests(&visit.actor, from, PAGE + 1)
+        .await?;
+    let older =
+        ui::last_before_more(&mut found, PAGE).map(|(id, _)| format!("/backtests?from={}", id - 1));
+    let headings = [
+        "Backtest",
+        "Merged commits blocked",
+        "Regressions caught",
+        "When",
+    ];
+    let body = match from {
+        _ if !found.is_empty() => ui::table("Backtests", &headings, each(&found, row)),
+        Some(_) => ui::past_the_end("/backtests"),
+        None => view! {
+            <Empty title="No backtest has been run">
+                <p>"In a checkout, run "<code>"empanel backtest --last 50 --regressions 10"</code>". It says what it will cost first."</p>
+            </Empty>
+        }
+        .rendered(),
+    };
+    let content = view! {
+        <h1>"Backtests"</h1>
+        <p class="lead">"What a panel would have done with a repository's own history."</p>
+        {body}
+        <div class="pager">{ui::older(older)}</div>
+    };
+    visit.page(form.status(), "Backtests", content.rendered())
+}
+
+fn row((id, Entry { at, body, .. }): &(i64, Entry<Backtest>)) -> AnyView {
+    let Summary {
+        merged,
+        regressions,
+        ..
+    } = body.summary();
+    view! {
+        <tr>
+            <td class="wide">
+                <a class="title" href=format!("/backtests/{id}")>{format!("{id}: {}", rules::visible(&body.repo))}</a>
+                <small>{panel(body)}</small>
+            </td>
+            <td>{share(rate(merged.block, merged.reviewed))}</td>
+            <td>{share(rate(regressions.caught, regressions.reviewed))}</td>
+            <td class="muted">{marks::moment(*at)}</td>
+        </tr>
+    }
+    .rendered()
+}
+
+fn panel(backtest: &Backtest) -> String {
+    rules::one_line(&backtest.voters.iter().join(", "), 300)
+}
+
+fn rate(hits: usize, of: usize) -> Option<Rate> {
+    Rate::new(hits as u64, of as u64)
+}
+
+fn share(rate: Option<Rate>) -> AnyView {
+    match rate {
+        Some(rate) => {
+            super::models::gauge(rate, format!("{} of {}", rate.hits, rate.of).rendered())
+        }
+        None => view! { <span class="muted">"none reviewed"</span> }.rendered(),
+    }
+}

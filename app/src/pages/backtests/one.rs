@@ -1,0 +1,198 @@
+//! One backtest.
+
+use axum::extract::Path;
+use gate::{Entry, Error};
+use itertools::Itertools;
+use rules::{
+    VerdictKind,
+    backtest::{Backtest, Summary, Tested},
+    counted,
+    report::Explain,
+};
+
+use super::{compare, panel, plots, rate, share};
+use crate::{
+    form::Form,
+    ui::{
+        self, Section, each,
+        marks::{self, Tone},
+        notice,
+        prelude::*,
+        when,
+    },
+    visit::{PageResult, Visit},
+};
+
+/// How many of the latest are offered for a comparison.
+const OFFERED: u32 = 20;
+
+async fn find(visit: &Visit, id: &str) -> Result<(i64, Entry<Backtest>), Error> {
+    let missing = || Error::NotFound("such backtest".to_owned());
+    let id = id.parse().map_err(|_| missing())?;
+    let found = visit
+        .gate
+        .study
+        .backtests(&visit.actor, Some(id), 1)
+        .await?
+        .pop();
+    found.filter(|(found, _)| *found == id).ok_or_else(missing)
+}
+
+pub async fn page(visit: Visit, Path(id): Path<String>, form: Form) -> PageResult {
+    let (
+        id,
+        Entry {
+            at, body: backtest, ..
+        },
+    ) = find(&visit, &id).await?;
+    let comparison = match form.given("against") {
+        Some(other) => Some(compare::view(&backtest, &find(&visit, other).await?.1.body)),
+        None => None,
+    };
+    let mut others = visit
+        .gate
+        .study
+        .backtests(&visit.actor, None, OFFERED)
+        .await?;
+    let shares_a_commit = |other: &Backtest| {
+        other
+            .runs
+            .iter()
+            .any(|run| backtest.runs.iter().any(|own| own.commit == run.commit))
+    };
+    others.retain(|(other, entry)| *other != id && shares_a_commit(&entry.body));
+    let offers = each(&others, |(other, entry)| {
+        view! { <a class="button" href=format!("/backtests/{id}?against={other}")>{format!("{other}: {}", rules::one_line(&panel(&entry.body), 36))}</a> }
+    });
+
+    let (summary, title) = (
+        backtest.summary(),
+        format!("Backtest {id} of {}", rules::visible(&backtest.repo)),
+    );
+    let unfinished = format!(
+        "It stopped {} short. Run it again to go on; what is done is free.",
+        counted(backtest.unfinished, "commit")
+    );
+    let content = view! {
+        <h1>{title.clone()}</h1>
+        <ul class="facts">
+            <li><a href="/backtests">"All backtests"</a></li><li>{panel(&backtest)}</li>
+            <li>{format!("{} for each change", summary.cost())}</li><li>{marks::moment(at)}</li>
+        </ul>
+        {when(backtest.unfinished > 0, || view! { <p class="notice wary">{unfinished}</p> })}
+        {when(!others.is_empty(), || view! { <p class="actions"><span>"Compare with"</span>{offers}</p> })}
+        {comparison}
+        {regressions(&backtest, &summary)}
+        {merged(&backtest, &summary)}
+        {seats(&summary)}
+    };
+    visit.page(form.status(), &title, content.rendered())
+}
+
+fn merged(backtest: &Backtest, Summary { merged, holds, .. }: &Summary) -> Option<AnyView> {
+    let runs = backtest
+        .runs
+        .iter()
+        .filter(|run| run.result.is_none())
+        .collect_vec();
+    let stopped = runs
+        .iter()
+        .copied()
+        .filter(|run| run.verdict != VerdictKind::Merge)
+        .collect_vec();
+    let bar = plots::shares([
+        (Tone::Good, "merge", merged.merge),
+        (Tone::Wary, "hold", merged.hold),
+        (Tone::Bad, "block", merged.block),
+    ]);
+    let rates = each(
+        [("Blocked", merged.block), ("Held", merged.hold)],
+        |(name, count)| {
+            view! { <div><p class="side">{name}</p>{share(rate(count, merged.reviewed))}</div> }
+        },
+    );
+    let reasons = each(
+        holds,
+        |(reason, count)| view! { <p>{format!("{count} held since {}.", reason.explain())}</p> },
+    );
+    let body = view! {
+        <div class="card padded">{bar}<div class="tiles">{rates}<div>{reasons}</div></div>{plots::strip(&runs)}</div>
+        {when(!stopped.is_empty(), || (notice(Backtest::CAUTION), table("Merged commits that were stopped", &stopped)))}
+    }
+    .rendered();
+    when(
+        !runs.is_empty(),
+        || view! { <Section id="merged" title="Merged commits">{body}</Section> },
+    )
+}
+
+fn regressions(
+    backtest: &Backtest,
+    Summary {
+        regressions: found, ..
+    }: &Summary,
+) -> Option<AnyView> {
+    let runs = backtest
+        .runs
+        .iter()
+        .filter(|run| run.result.is_some())
+        .collect_vec();
+    let bar = plots::shares([
+        (Tone::Good, "caught", found.caught),
+        (Tone::Wary, "stopped", found.stopped),
+        (Tone::Bad, "missed", found.missed),
+    ]);
+    let body = view! { <div class="card padded">{bar}{share(rate(found.caught, found.reviewed))}</div>{table("Regressions", &runs)} }.rendered();
+    let lead = "Commits that the history calls defective. One is caught if an open finding lies on or near what its fix touched, \
+        and only stopped if it was blocked or held for something else.";
+    when(
+        !runs.is_empty(),
+        || view! { <Section id="regressions" title="Regressions" lead=lead>{body}</Section> },
+    )
+}
+
+fn table(label: &str, runs: &[&Tested]) -> AnyView {
+    let rows = each(runs, |run| {
+        let (tone, word) = plots::fate(run);
+        let raisers = if run.caught_by.is_empty() {
+            &run.raised_by
+        } else {
+            &run.caught_by
+        };
+        let holds = run
+            .hold_reasons
+            .iter()
+            .map(|reason| reason.explain().to_owned());
+        let raisers =
+            (!raisers.is_empty()).then(|| format!("raised by {}", raisers.iter().join(", ")));
+        view! {
+            <tr>
+                <td>{marks::badge(tone, word)}</td>
+                <td>
+                    <a class="mono" href=format!("/runs/{}", run.id)>{format!("{:.10}", run.commit)}</a>
+                    {run.fixed_by.as_ref().map(|fix| view! { <small>{format!(" fixed by {fix:.10}")}</small> })}
+                </td>
+                <td class="wide">{rules::visible(&raisers.into_iter().chain(holds).join("; "))}</td>
+                <td><a href=format!("/runs/{}?label=1#label", run.id)>"Label it"</a></td>
+            </tr>
+        }
+    });
+    ui::stacking_table(label, &["Result", "Commit", "Why", "Action"], rows)
+}
+
+fn seats(summary: &Summary) -> AnyView {
+    let rows = each(&summary.seats, |seat| {
+        view! { <tr><th scope="row" class="wide">{seat.model.to_string()}</th><td>{seat.caught}</td><td>{seat.caught_alone}</td><td>{seat.stopped}</td></tr> }
+    });
+    let table = ui::table(
+        "Each seat's part",
+        &[
+            "Seat",
+            "Regressions caught",
+            "Alone",
+            "Merged commits stopped",
+        ],
+        rows,
+    );
+    view! { <Section id="seats" title="Each seat's part">{table}</Section> }.rendered()
+}

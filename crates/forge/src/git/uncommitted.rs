@@ -1,0 +1,143 @@
+//! The work tree as a commit.
+//!
+//! Invariant: nothing is written to the checkout. The index and the objects that this takes are in
+//! a temporary repository, which borrows the checkout's objects.
+
+use std::{fs, io, path::Path};
+
+use rules::{decode, settings::PathSet};
+use tempfile::TempDir;
+
+use super::{Branch, Checkout, GitError, base_of, branch_in};
+
+const TITLE: &str = "Uncommitted work";
+
+pub struct Snapshot {
+    pub branch: Branch,
+    /// Changed files that were left out, since they are private.
+    pub left_out: Vec<String>,
+    /// The branch's source can be read for as long as this is kept.
+    pub store: TempDir,
+}
+
+impl Checkout {
+    /// New files are in it, and ignored or `private` ones are not.
+    pub fn uncommitted(&self, base: Option<&str>, private: &PathSet) -> Result<Snapshot, GitError> {
+        let status = self.status()?;
+        let mut objects = self.objects()?;
+        let head = objects.commit("HEAD")?.ok_or(GitError::NoCommits)?;
+        let base = base_of(&mut objects, base)?;
+        let fork = self
+            .text(&["merge-base", &base.commit, &head])
+            .map_err(|_| GitError::Unrelated(base.name.clone()))?;
+
+        let store = tempfile::tempdir()?;
+        let scratch = self.borrowed_by(store.path())?;
+        let (commit, left_out) = scratch.commit_work_tree(&head, &fork, private)?;
+        let mut branch = match scratch.between(
+            &mut scratch.objects()?,
+            &base,
+            [&commit, &head],
+            branch_in(&status),
+        ) {
+            Err(GitError::Unchanged(base)) => return Err(GitError::NothingUncommitted(base)),
+            other => other?,
+        };
+        if branch.background.title.as_str().is_empty() {
+            branch.background.title = TITLE.into();
+        }
+        branch.author_emails.extend(
+            self.text(&["config", "user.email"])
+                .ok()
+                .filter(|email| email.contains('@')),
+        );
+        Ok(Snapshot {
+            branch,
+            left_out,
+            store,
+        })
+    }
+
+    fn borrowed_by(&self, store: &Path) -> Result<Self, GitError> {
+        let ask =
+            |what: &[&str]| self.text(&[&["rev-parse", "--path-format=absolute"], what].concat());
+        let format = format!("--object-format={}", ask(&["--show-object-format"])?);
+        let mut init = self.command(&["init", "--quiet", "--bare", "--template=", &format]);
+        // In a hook, these name the checkout's own repository.
+        init.arg(store)
+            .env_remove("GIT_DIR")
+            .env_remove("GIT_WORK_TREE")
+            .output()?;
+        fs::write(
+            store.join("objects/info/alternates"),
+            ask(&["--git-path", "objects"])?,
+        )?;
+        // With its time, by which git knows whether to trust what it says of each file.
+        let index = ask(&["--git-path", "index"])?;
+        match fs::copy(&index, store.join("index")) {
+            Ok(_) => fs::File::options()
+                .write(true)
+                .open(store.join("index"))?
+                .set_modified(fs::metadata(&index)?.modified()?)?,
+            Err(error) if error.kind() == io::ErrorKind::NotFound => {}
+            Err(error) => return Err(error.into()),
+        }
+        Ok(Self {
+            folder: ask(&["--show-toplevel"])?.into(),
+            scratch: Some(store.to_owned()),
+        })
+    }
+
+    fn commit_work_tree(
+        &self,
+        head: &str,
+        fork: &str,
+        private: &PathSet,
+    ) -> Result<(String, Vec<String>), GitError> {
+        let git = |arguments: &[&str]| {
+            let pinned = [
+                "-c",
+                "core.splitIndex=false",
+                "-c",
+                "core.hooksPath=/dev/null",
+                "-c",
+                "user.name=Empanel",
+                "-c",
+                "user.email=empanel@invalid",
+                "--literal-pathspecs",
+            ];
+            self.output(&[&pinned, arguments].concat())
+                .map(|output| decode(&output).into_owned())
+        };
+        git(&["add", "--all"])?;
+        let changed = git(&[
+            "diff-index",
+            "--cached",
+            "--name-only",
+            "--no-renames",
+            "-z",
+            fork,
+        ])?;
+        let left_out: Vec<_> = changed
+            .split_terminator('\0')
+            .filter(|path| private.covers(path))
+            .collect();
+        for some in left_out.chunks(100) {
+            git(&[&["reset", "--quiet", fork, "--"], some].concat())?;
+        }
+        let tree = git(&["write-tree"])?;
+        let commit = git(&[
+            "commit-tree",
+            "--no-gpg-sign",
+            "-p",
+            head,
+            "-m",
+            TITLE,
+            tree.trim(),
+        ])?;
+        Ok((
+            commit.trim().to_owned(),
+            left_out.into_iter().map(str::to_owned).collect(),
+        ))
+    }
+}

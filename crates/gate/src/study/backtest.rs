@@ -1,0 +1,217 @@
+//! Reviews past commits, to show what a panel would have done.
+//!
+//! Invariant: a seat is shown the commit and its tree, and nothing that came after it.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use futures_util::{StreamExt, TryStreamExt, stream};
+use ledger::{Entry, Event, Phase, View, event::Seated};
+use rules::{
+    RunId,
+    backtest::{Backtest, Fix, Tested},
+    people::Role,
+    settings::{SeatRole, Settings},
+};
+
+use super::require_allowed_seats;
+use crate::{Actor, Error, Estimate, Result, Study, Submission, stored};
+
+const AT_ONCE: usize = 4;
+
+pub struct PastCommit {
+    pub commit: String,
+    pub submission: Submission,
+    /// Present for a regression.
+    pub fix: Option<Fix>,
+}
+
+/// What became of one commit.
+enum Turn {
+    Reviewed(RunId),
+    /// The backtest stops here, for this cause.
+    Unanswered(String),
+    /// It had stopped already.
+    NotReached,
+}
+
+impl PastCommit {
+    fn key(&self) -> String {
+        format!("backtest-{:.12}", self.commit)
+    }
+
+    /// The run that has reviewed it under these settings, unless that lacks answers.
+    async fn done(&self, view: &mut View, settings: &Settings) -> Result<Option<RunId>> {
+        let repo = &self.submission.repo;
+        let policy = Seated::digest_of(&settings.policy_for(repo)?).map_err(Error::internal)?;
+        let Some(run) = view
+            .backtested(repo, &self.key(), policy, panel::prompt::VERSION)
+            .await?
+        else {
+            return Ok(None);
+        };
+        let row = stored::run(view, run).await?;
+        let report = stored::report(view, &row).await?;
+        Ok((!report.lacks_answers()).then_some(run))
+    }
+
+    async fn tested(&self, view: &mut View, run: RunId) -> Result<Tested> {
+        let row = stored::run(view, run).await?;
+        let Phase::Done { started, concluded } = view.phase(&row).await? else {
+            return Err(Error::internal(format!("run {run} ended with no verdict")));
+        };
+        let reused = view
+            .calls(run, &started)
+            .await?
+            .into_iter()
+            .filter(|call| call.run != Some(run));
+        let usage = reused.fold(row.usage, |usage, call| usage + call.body.receipt.usage);
+        Ok(Tested::new(
+            run,
+            &self.commit,
+            self.fix.as_ref(),
+            &concluded.body.outcome,
+            usage,
+        ))
+    }
+}
+
+impl Study {
+    /// How many of `commits` are still to be reviewed, and what their ballots will cost.
+    pub async fn estimate_backtest(
+        &self,
+        commits: &[PastCommit],
+        settings: &Settings,
+    ) -> Result<(usize, Estimate)> {
+        let mut view = self.ledger.read().await?;
+        let stored = stored::latest_settings(&mut view).await?.settings;
+        let mut due = std::collections::BTreeMap::new();
+        for commit in commits {
+            require_allowed_seats(&stored, settings, &commit.submission.repo)?;
+            if commit.done(&mut view, settings).await?.is_none() {
+                due.insert(&commit.commit, &commit.submission);
+            }
+        }
+        Ok((
+            due.len(),
+            Estimate::of(due.into_values(), settings, &[SeatRole::Voter])?,
+        ))
+    }
+
+    /// It stops at the first commit that an outage or a budget leaves unanswered, since a hold for
+    /// that says nothing of the panel. What was done is recorded, and given with its number.
+    pub async fn backtest(
+        &self,
+        commits: &[PastCommit],
+        settings: &Settings,
+        watch: &(dyn Fn(std::result::Result<&Tested, &str>) + Sync),
+    ) -> Result<(i64, Backtest)> {
+        let repo = commits
+            .first()
+            .map(|first| first.submission.repo.clone())
+            .ok_or_else(|| Error::conflict("There is no commit to review."))?;
+        require_allowed_seats(&stored::settings(&self.ledger).await?, settings, &repo)?;
+        let has_stopped = &AtomicBool::new(false);
+        let reviews = commits.iter().map(|commit| async move {
+            let tested = match self.review_past(commit, settings, has_stopped).await? {
+                Turn::Reviewed(run) => commit.tested(&mut self.ledger.read().await?, run).await?,
+                Turn::Unanswered(why) if !has_stopped.swap(true, Ordering::Relaxed) => {
+                    watch(Err(&why));
+                    return Ok(None);
+                }
+                Turn::Unanswered(_) | Turn::NotReached => return Ok::<_, Error>(None),
+            };
+            watch(Ok(&tested));
+            Ok(Some(tested))
+        });
+        let runs: Vec<_> = stream::iter(reviews)
+            .buffered(AT_ONCE)
+            .try_collect()
+            .await?;
+        let runs: Vec<_> = runs.into_iter().flatten().collect();
+        let voters = settings
+            .policy_for(&repo)?
+            .seated(SeatRole::Voter)
+            .map(|seat| seat.model.clone())
+            .collect();
+        let backtest = Backtest {
+            repo,
+            voters,
+            unfinished: commits.len() - runs.len(),
+            runs,
+        };
+
+        let mut tx = self.ledger.write().await?;
+        tx.append(None, None, Event::Backtested(backtest.clone()))
+            .await?;
+        let id = tx
+            .backtests(None, 1)
+            .await?
+            .first()
+            .map_or(0, |(id, _)| *id);
+        tx.commit().await?;
+        Ok((id, backtest))
+    }
+
+    async fn review_past(
+        &self,
+        commit: &PastCommit,
+        settings: &Settings,
+        has_stopped: &AtomicBool,
+    ) -> Result<Turn> {
+        if let Some(run) = commit
+            .done(&mut self.ledger.read().await?, settings)
+            .await?
+        {
+            return Ok(Turn::Reviewed(run));
+        }
+        if has_stopped.load(Ordering::Relaxed) {
+            return Ok(Turn::NotReached);
+        }
+        let submission = Submission {
+            change: Some(commit.key()),
+            ..commit.submission.clone()
+        };
+        let mut draft = self
+            .reviews
+            .draft_here(submission, Some(settings.clone()))
+            .await?;
+        draft.opened.is_backtest = true;
+        let report = self.reviews.review_draft(draft, &|_| {}).await?;
+        if report.verdict.is_some() && !report.lacks_answers() {
+            return Ok(Turn::Reviewed(report.id));
+        }
+
+        let failed = report
+            .ballots
+            .iter()
+            .find(|ballot| ballot.non_vote.is_some());
+        let detail = failed.map(|ballot| {
+            format!(
+                " {}: {}",
+                ballot.model,
+                rules::one_line(&ballot.reason, 300)
+            )
+        });
+        Ok(Turn::Unanswered(format!(
+            "Run {}. {}.{}",
+            report.id,
+            report.headline(),
+            detail.unwrap_or_default()
+        )))
+    }
+
+    /// Each with its number, from `newest` down.
+    pub async fn backtests(
+        &self,
+        actor: &Actor,
+        newest: Option<i64>,
+        limit: u32,
+    ) -> Result<Vec<(i64, Entry<Backtest>)>> {
+        Ok(self
+            .access
+            .read(actor, Role::Service)
+            .await?
+            .backtests(newest, limit)
+            .await?)
+    }
+}

@@ -1,0 +1,49 @@
+//! Backtests, and the runs that one can be resumed from.
+
+use rules::{Digest, RunId, backtest::Backtest};
+use sqlx::{query, query_scalar};
+
+use crate::{Entry, Result, Texts, View};
+
+impl View {
+    /// Each with its number, from `newest` down.
+    pub async fn backtests(
+        &mut self,
+        newest: Option<i64>,
+        limit: u32,
+    ) -> Result<Vec<(i64, Entry<Backtest>)>> {
+        let rows = query!(
+            r#"SELECT id AS "id!", seq FROM backtest
+               WHERE id <= ?1 AND (?2 IS NULL OR repo IN (SELECT value FROM json_each(?2))) ORDER BY id DESC LIMIT ?3"#,
+            newest.unwrap_or(i64::MAX),
+            self.sight.repos(None),
+            limit
+        );
+        let mut backtests = Vec::new();
+        for row in rows.fetch_all(self.db()).await? {
+            let entry = self.entry_at(Some(row.seq), Texts::Omit).await?;
+            backtests.extend(entry.map(|entry| (row.id, entry)));
+        }
+        Ok(backtests)
+    }
+
+    /// The latest that has a verdict under this policy and these prompts.
+    pub async fn backtested(
+        &mut self,
+        repo: &str,
+        change: &str,
+        policy: Digest,
+        prompt_version: u32,
+    ) -> Result<Option<RunId>> {
+        let run = query_scalar!(
+            r#"SELECT run.id AS "id!" FROM change JOIN run ON run.change = change.id
+               WHERE change.repo = ? AND key = ? AND is_backtest AND policy = ? AND prompt_version = ? AND verdict IS NOT NULL
+               ORDER BY run.id DESC LIMIT 1"#,
+            repo,
+            change,
+            policy.to_string(),
+            prompt_version
+        );
+        Ok(run.fetch_optional(self.db()).await?.map(RunId))
+    }
+}

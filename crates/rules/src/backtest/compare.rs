@@ -1,0 +1,143 @@
+//! Two panels on the same commits.
+
+use serde::Serialize;
+
+use super::{Backtest, Catch, Summary, Tested};
+use crate::{VerdictKind, counted, scoreboard::Rate};
+
+/// Fewer commits than this on which the two differ cannot tell them apart, even if all go one way.
+const LEAST_TO_TELL: usize = 6;
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Comparison {
+    pub panels: [Side; 2],
+    /// On regressions, and then on merged commits.
+    pub findings: Vec<String>,
+}
+
+/// One panel, on only the commits that both reviewed.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Side {
+    #[serde(flatten)]
+    pub summary: Summary,
+    pub caught: Option<Rate>,
+    pub blocked: Option<Rate>,
+    pub held: Option<Rate>,
+    /// The commits that it caught, and those that it blocked, where the other did not.
+    pub caught_alone: Vec<String>,
+    pub blocked_alone: Vec<String>,
+}
+
+impl Comparison {
+    pub fn of(first: &Backtest, second: &Backtest) -> Self {
+        let panels = [Side::of(first, second), Side::of(second, first)];
+        let [a, b] = &panels;
+        let findings = [
+            (
+                a.caught,
+                "catches more regressions",
+                [&a.caught_alone, &b.caught_alone],
+                "regression",
+            ),
+            (
+                a.blocked,
+                "blocks more merged commits",
+                [&a.blocked_alone, &b.blocked_alone],
+                "merged commit",
+            ),
+        ];
+        let findings = findings
+            .into_iter()
+            .filter_map(|(rate, more, alone, what)| {
+                Some(finding(rate?.of, what, more, alone.map(Vec::len)))
+            });
+        Self {
+            findings: findings.collect(),
+            panels,
+        }
+    }
+}
+
+impl Side {
+    fn of(own: &Backtest, other: &Backtest) -> Self {
+        let twin = |run: &Tested| {
+            other.runs.iter().find(|twin| {
+                (&twin.commit, twin.result.is_some()) == (&run.commit, run.result.is_some())
+            })
+        };
+        let alone = |is_it: fn(&Tested) -> bool| {
+            let runs = own
+                .runs
+                .iter()
+                .filter(|run| is_it(run) && twin(run).is_some_and(|twin| !is_it(twin)));
+            runs.map(|run| run.commit.clone()).collect()
+        };
+        let runs = own
+            .runs
+            .iter()
+            .filter(|run| twin(run).is_some())
+            .cloned()
+            .collect();
+        let summary = Backtest {
+            runs,
+            ..own.clone()
+        }
+        .summary();
+        let rate = |hits: usize, of: usize| Rate::new(hits as u64, of as u64);
+        Self {
+            caught: rate(summary.regressions.caught, summary.regressions.reviewed),
+            blocked: rate(summary.merged.block, summary.merged.reviewed),
+            held: rate(summary.merged.hold, summary.merged.reviewed),
+            caught_alone: alone(|run| run.result == Some(Catch::Caught)),
+            blocked_alone: alone(|run| run.result.is_none() && run.verdict == VerdictKind::Block),
+            summary,
+        }
+    }
+}
+
+/// By the sign test on the commits where the two differ, at 5%.
+fn finding(shared: u64, what: &str, more: &str, [first, second]: [usize; 2]) -> String {
+    let differ = first + second;
+    let counts = format!(
+        "They differ on {differ} of {}, {first} against {second}",
+        counted(shared, what)
+    );
+    let mut chance = 0.5_f64.powi(differ as i32);
+    let mut tail = 0.0;
+    for heads in 0..=first.min(second) {
+        tail += chance;
+        chance *= (differ - heads) as f64 / (heads + 1) as f64;
+    }
+    match 2.0 * tail < 0.05 {
+        true => format!(
+            "The {} panel {more}. {counts}.",
+            if first > second { "first" } else { "second" }
+        ),
+        false if differ < LEAST_TO_TELL => format!(
+            "The sample is too small to tell which {more}. {counts}, and it takes at least {LEAST_TO_TELL}."
+        ),
+        false => format!("The sample is too small to tell which {more}. {counts}."),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::finding;
+
+    #[test]
+    fn a_panel_is_called_better_only_when_chance_would_seldom_do_that() {
+        for (alone, opening) in [
+            ([0, 0], "The sample"),
+            ([5, 0], "The sample"),
+            ([6, 0], "The first"),
+            ([1, 7], "The sample"),
+            ([1, 8], "The second"),
+            ([60, 45], "The sample"),
+        ] {
+            assert!(
+                finding(200, "regression", "catches more", alone).starts_with(opening),
+                "{alone:?}"
+            );
+        }
+    }
+}

@@ -1,0 +1,113 @@
+//! The commits that a backtest reviews.
+
+use anyhow::{Result, ensure};
+use forge::git::{Checkout, GitError, Regression};
+use gate::PastCommit;
+use rules::{
+    backtest::{Fix, fixed_spans},
+    change::diff::Diff,
+};
+use serde::Serialize;
+
+use super::Backtest;
+use crate::cli::{
+    local_change::{checkout, submission},
+    terminal,
+};
+
+#[derive(Serialize)]
+pub struct Skipped {
+    commit: String,
+    why: String,
+}
+
+pub fn gather(wanted: &Backtest) -> Result<(Vec<PastCommit>, Vec<Skipped>)> {
+    let (checkout, mut found) = (checkout(), Found::default());
+    if let Some(count) = wanted.last {
+        for commit in checkout.latest_commits(&wanted.branch, count)? {
+            found.add(&commit, past(&checkout, &commit))?;
+        }
+    }
+    if let Some(count) = wanted.regressions {
+        let (mut regressions, before) = (
+            checkout.regressions(&wanted.branch)?.into_iter(),
+            found.commits.len(),
+        );
+        while found.commits.len() < before + count as usize
+            && let Some(regression) = regressions.next()
+        {
+            found.add(&regression.commit, defective(&checkout, &regression))?;
+        }
+        if found.commits.len() == before {
+            terminal::note(
+                "note: no commit here is reverted, or named by `Fixes:`, \"regression in\", \"introduced in\" or \"broken by\"",
+            );
+        }
+    }
+    if checkout.is_shallow() {
+        terminal::note(
+            "note: this is a shallow clone; `git fetch --unshallow` brings the rest of its history",
+        );
+    }
+    ensure!(!found.commits.is_empty(), "there is no commit to review");
+    for PastCommit { submission, .. } in &mut found.commits {
+        submission.repo = wanted
+            .repo
+            .clone()
+            .unwrap_or(std::mem::take(&mut submission.repo));
+    }
+    Ok((found.commits, found.skipped))
+}
+
+#[derive(Default)]
+struct Found {
+    commits: Vec<PastCommit>,
+    skipped: Vec<Skipped>,
+}
+
+impl Found {
+    /// One commit that cannot be reviewed does not stop the rest.
+    fn add(&mut self, commit: &str, read: Result<PastCommit, GitError>) -> Result<(), GitError> {
+        let why = match read {
+            Ok(past) => {
+                self.commits.push(past);
+                return Ok(());
+            }
+            Err(GitError::Unchanged(_)) => "it changes nothing".to_owned(),
+            Err(error @ (GitError::NoParent | GitError::Diff(_))) => error.to_string(),
+            Err(error) => return Err(error),
+        };
+        terminal::note(format!("note: {commit:.10} is skipped: {why}"));
+        self.skipped.push(Skipped {
+            commit: commit.to_owned(),
+            why,
+        });
+        Ok(())
+    }
+}
+
+fn past(checkout: &Checkout, commit: &str) -> Result<PastCommit, GitError> {
+    Ok(PastCommit {
+        commit: commit.to_owned(),
+        submission: submission(checkout.commit(commit)?),
+        fix: None,
+    })
+}
+
+fn defective(
+    checkout: &Checkout,
+    Regression { commit, fixed_by }: &Regression,
+) -> Result<PastCommit, GitError> {
+    let culprit = past(checkout, commit)?;
+    let spans = fixed_spans(
+        &Diff::parse(&culprit.submission.diff)?,
+        &Diff::parse(&checkout.commit(fixed_by)?.diff)?,
+    );
+    Ok(PastCommit {
+        fix: Some(Fix {
+            commit: fixed_by.clone(),
+            spans,
+        }),
+        ..culprit
+    })
+}

@@ -1,0 +1,157 @@
+//! A backtest's results, for a terminal.
+
+use itertools::Itertools;
+use rules::{
+    VerdictKind,
+    backtest::{Backtest, Comparison, Side, Summary, Tested},
+    counted, one_line,
+    report::Explain,
+    scoreboard::Rate,
+};
+
+use crate::cli::terminal;
+
+fn share(rate: Option<Rate>) -> String {
+    rate.map_or("none reviewed".to_owned(), |rate| {
+        format!(
+            "{} of {}, {} ({})",
+            rate.hits,
+            rate.of,
+            rate.percent(),
+            rate.interval()
+        )
+    })
+}
+
+fn of(hits: usize, all: usize) -> String {
+    share(Rate::new(hits as u64, all as u64))
+}
+
+pub fn line(
+    Tested {
+        id,
+        commit,
+        verdict,
+        result,
+        fixed_by,
+        ..
+    }: &Tested,
+) -> String {
+    let regression = result
+        .zip(fixed_by.as_ref())
+        .map(|(result, fix)| format!(", {result}; fixed by {fix:.10}"));
+    format!(
+        "{commit:.10}  run {id}: {verdict}{}",
+        regression.unwrap_or_default()
+    )
+}
+
+pub fn report(id: i64, backtest: &Backtest) -> String {
+    let summary = backtest.summary();
+    let Summary {
+        merged,
+        holds,
+        regressions,
+        seats,
+        ..
+    } = &summary;
+    let voters = backtest
+        .voters
+        .iter()
+        .map(|model| one_line(model, 100))
+        .join(", ");
+    let mut lines = vec![format!(
+        "Backtest {id} of {}, by {voters}",
+        one_line(&backtest.repo, 100)
+    )];
+    if merged.reviewed > 0 {
+        lines.push(format!(
+            "\nOf {}:",
+            counted(merged.reviewed, "merged commit")
+        ));
+        lines.push(format!("  Blocked  {}", of(merged.block, merged.reviewed)));
+        lines.push(format!("  Held     {}", of(merged.hold, merged.reviewed)));
+        lines.extend(
+            holds
+                .iter()
+                .map(|(reason, count)| format!("    {count} {reason}: {}", reason.explain())),
+        );
+    }
+    if regressions.reviewed > 0 {
+        lines.push(format!(
+            "\nOf {}:",
+            counted(regressions.reviewed, "regression")
+        ));
+        lines.push(format!(
+            "  Caught   {}",
+            of(regressions.caught, regressions.reviewed)
+        ));
+        lines.push(format!(
+            "  Stopped  {}, for something else",
+            regressions.stopped
+        ));
+        lines.push(format!("  Missed   {}", regressions.missed));
+    }
+    let notable = backtest
+        .runs
+        .iter()
+        .filter(|run| run.result.is_some() || run.verdict != VerdictKind::Merge);
+    lines.push(String::new());
+    lines.extend(notable.map(|run| format!("  {}", line(run))));
+    let rows = seats.iter().map(|seat| {
+        vec![
+            one_line(&seat.model, 100),
+            seat.caught.to_string(),
+            seat.caught_alone.to_string(),
+            seat.stopped.to_string(),
+        ]
+    });
+    lines.push(format!(
+        "\n{}\n",
+        terminal::table(
+            &[
+                "Seat",
+                "Regressions caught",
+                "Alone",
+                "Merged commits stopped"
+            ],
+            rows
+        )
+    ));
+    lines.push(format!(
+        "Cost for each change: {}. Ranges are 95% intervals.",
+        summary.cost()
+    ));
+    if merged.block + merged.hold > 0 {
+        lines.push(Backtest::CAUTION.to_owned());
+    }
+    lines.push(format!(
+        "`empanel show RUN` prints a run. After `empanel serve`, this is at /backtests/{id}."
+    ));
+    lines.join("\n").replace("\n\n\n", "\n\n")
+}
+
+pub fn comparison(Comparison { panels, findings }: &Comparison) -> String {
+    let commits = |commits: &[String]| {
+        rules::shortlist(commits.iter().map(|commit| format!("{commit:.10}")), 3)
+    };
+    let row = |name: &str, cell: &dyn Fn(&Side) -> String| {
+        vec![name.to_owned(), cell(&panels[0]), cell(&panels[1])]
+    };
+    let rows = [
+        row("Regressions caught", &|side| share(side.caught)),
+        row("  by it alone", &|side| commits(&side.caught_alone)),
+        row("Merged commits blocked", &|side| share(side.blocked)),
+        row("  by it alone", &|side| commits(&side.blocked_alone)),
+        row("Merged commits held", &|side| share(side.held)),
+        row("Cost for each change", &|side| side.summary.cost()),
+    ];
+    format!(
+        "{}\n\n{}",
+        terminal::table(
+            &["On the same commits", "First panel", "Second panel"],
+            rows
+        ),
+        findings.join("\n")
+    )
+}

@@ -1,0 +1,104 @@
+//! `empanel runs`, `show`, `appeal` and `what-now`.
+
+use anyhow::Result;
+use clap::Subcommand;
+use rules::{RunId, VerdictKind, one_line, report::Report};
+
+use super::{Data, Exit, desk::Place, output, terminal, text_report};
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// List the latest runs
+    Runs {
+        #[arg(long, value_name = "NAME")]
+        repo: Option<String>,
+        /// merge, block or hold
+        #[arg(long)]
+        verdict: Option<VerdictKind>,
+        #[arg(long, default_value_t = 20, value_parser = clap::value_parser!(u32).range(1..=200))]
+        limit: u32,
+        #[arg(long, value_enum, default_value_t)]
+        format: terminal::Format,
+        #[command(flatten)]
+        place: Place,
+    },
+    /// Print one run, with each finding's evidence and both sides' reasons
+    Show {
+        id: i64,
+        #[arg(long, value_enum, default_value_t)]
+        format: output::Format,
+        #[command(flatten)]
+        place: Place,
+    },
+    /// Ask a person to overrule a block or a hold. Each content can be appealed once
+    Appeal {
+        id: i64,
+        /// Why the panel is wrong
+        #[arg(long, allow_hyphen_values = true)]
+        reason: String,
+        #[command(flatten)]
+        place: Place,
+    },
+    /// Say what to do about a block or a hold
+    WhatNow,
+}
+
+impl Command {
+    pub async fn run(self, data: &Data) -> Result<Exit> {
+        terminal::print(match self {
+            Self::Runs {
+                repo,
+                verdict,
+                limit,
+                format,
+                place,
+            } => {
+                let runs = place.open(data).await?.runs(repo, verdict, limit).await?;
+                match format {
+                    terminal::Format::Text => table(&runs),
+                    terminal::Format::Json => terminal::json(&serde_json::json!({ "runs": runs }))?,
+                }
+            }
+            Self::Show { id, format, place } => {
+                let (report, link) = place.open(data).await?.report(RunId(id)).await?;
+                match format {
+                    output::Format::Text => text_report::with_debate(&report, link.as_deref()),
+                    other => other.render(&report, link.as_deref())?,
+                }
+            }
+            Self::Appeal { id, reason, place } => {
+                place.open(data).await?.appeal(RunId(id), &reason).await?
+            }
+            Self::WhatNow => include_str!("../../../docs/what-now.md").to_owned(),
+        })?;
+        Ok(Exit::Success)
+    }
+}
+
+pub fn table(runs: &[Report]) -> String {
+    if runs.is_empty() {
+        return "No run matches.".to_owned();
+    }
+    let row = |run: &Report| {
+        let verdict = run
+            .verdict
+            .map_or(run.state.to_string(), |verdict| verdict.to_string());
+        let people = run
+            .decision
+            .as_ref()
+            .map(|decided| decided.decision.past_tense())
+            .or(run.appealed.then_some("appealed"));
+        let verdict = people.map_or(verdict.clone(), |people| format!("{verdict}, {people}"));
+        vec![
+            run.id.to_string(),
+            verdict,
+            one_line(&run.repo, 40),
+            one_line(&run.change_key, 30),
+            one_line(&run.title, 60),
+        ]
+    };
+    terminal::table(
+        &["Run", "Verdict", "Repository", "Change", "Title"],
+        runs.iter().map(row),
+    )
+}

@@ -1,0 +1,138 @@
+//! What an author runs before and after a push.
+
+use scripted::{sample, script, shop};
+use serde_json::Value;
+
+use crate::{
+    checkout::Shop,
+    machine::{Machine, finish},
+};
+
+const UNCOMMITTED: &str = "review --uncommitted --config panel.toml --format json";
+
+#[tokio::test]
+async fn the_work_tree_is_reviewed_as_it_is_and_left_as_it_was() {
+    let shop = Shop::new("private_paths = ['keys/']").await;
+    shop.git("reset --quiet main").await;
+    shop.git("switch --quiet --detach").await;
+    std::fs::create_dir(shop.0.path("keys")).unwrap();
+    for (path, text) in [
+        ("staged.py", "IS_STAGED = 1"),
+        ("fresh.py", "IS_UNTRACKED = 1"),
+        ("debug.log", "IS_IGNORED"),
+        ("keys/site.py", "IS_PRIVATE = 1"),
+    ] {
+        shop.0.write(path, text);
+    }
+    shop.git("add staged.py").await;
+    let state = async || {
+        (
+            shop.git("--no-optional-locks status --porcelain").await,
+            shop.git("count-objects").await,
+            std::fs::read(shop.0.path(".git/index")).unwrap(),
+        )
+    };
+    let before = state().await;
+
+    let ran = shop.0.run(UNCOMMITTED).await;
+    let report: Value = serde_json::from_str(ran.exits(1)).unwrap();
+    assert_eq!(report["findings"][0]["path"], shop::PRICING);
+    assert!(ran.err.contains("keys/site.py"), "{}", ran.err);
+    let sent = shop.sent();
+    let is_sent =
+        ["IS_STAGED", "IS_UNTRACKED", "IS_IGNORED", "IS_PRIVATE"].map(|word| sent.contains(word));
+    assert_eq!(is_sent, [true, true, false, false]);
+    assert!(before == state().await);
+
+    // To commit it is no second draw.
+    shop.git(&format!("add fresh.py {}", shop::PRICING)).await;
+    shop.git("commit --message Change").await;
+    shop.0.seats.take_log();
+    shop.0.run("review --config panel.toml").await.exits(1);
+    assert!(
+        shop.0
+            .seats
+            .calls()
+            .iter()
+            .all(|call| call.kind != "review")
+    );
+}
+
+#[tokio::test]
+async fn with_nothing_to_review_it_says_why() {
+    let machine = Machine::bare().await;
+    machine.run(UNCOMMITTED).await.assert_refused("git");
+    finish(&mut machine.program("git", "init"), "")
+        .await
+        .exits(0);
+    for command in [UNCOMMITTED, "backtest --last 3 --config panel.toml"] {
+        machine.run(command).await.assert_refused("no commit");
+    }
+    let shop = Shop::new("").await;
+    shop.git("switch main").await;
+    shop.0.run(UNCOMMITTED).await.assert_refused("main");
+}
+
+#[tokio::test]
+async fn a_run_is_listed_shown_and_appealed_here_or_on_a_server() {
+    for is_remote in [false, true] {
+        let machine = Machine::new().await;
+        machine
+            .seats
+            .script_all(script::objects_to(sample::injection()));
+        let (token, server) = (machine.hire("ada", "member").await, machine.serve().await);
+        let place = if is_remote {
+            format!("--server {}", server.url)
+        } else {
+            String::new()
+        };
+        let run = async |input: &str, arguments: &str| {
+            let mut command = machine.command(&format!("{arguments} {place}"));
+            finish(command.env("EMPANEL_TOKEN", &token), input).await
+        };
+        run(&sample::diff(), "review --diff - --repo shop")
+            .await
+            .exits(1);
+        run(&sample::harmless(1), "review --diff - --repo blog")
+            .await
+            .exits(0);
+
+        let listed = run("", "runs --verdict block").await;
+        assert!(listed.exits(0).contains("shop") && !listed.out.contains("blog"));
+        let shown = run("", "show 1").await;
+        assert!(shown.exits(0).contains("SQL injection") && shown.out.contains(sample::PATH));
+        run("", "appeal 1 --reason Constant").await.exits(0);
+        assert!(
+            run("", "runs --repo shop")
+                .await
+                .exits(0)
+                .contains("block, appealed")
+        );
+        for (refused, words) in [
+            ("appeal 1 --reason Again", "already"),
+            ("show 99", "99"),
+            ("appeal 99 --reason Why", "99"),
+        ] {
+            run("", refused).await.assert_refused(words);
+        }
+    }
+}
+
+#[tokio::test]
+async fn the_hook_stops_the_push_of_a_block_and_lets_the_fix_go() {
+    let shop = Shop::new("").await;
+    shop.git("init --bare data/remote.git").await;
+    shop.git("push data/remote.git main").await;
+    let install = "pre-push --install --config panel.toml";
+    shop.0.run(install).await.exits(0);
+    shop.0.run(install).await.assert_refused("exists already");
+
+    let push = async || finish(&mut shop.0.program("git", "push data/remote.git topic"), "").await;
+    shop.git("switch main").await;
+    assert!(push().await.exits(1).contains(shop::PRICING));
+    assert_eq!(shop.git("ls-remote data/remote.git topic").await, "");
+
+    shop.git("switch --force-create topic").await;
+    shop.commit(&[("notes.py", "NOTE = 1\n".to_owned())]).await;
+    push().await.exits(0);
+}

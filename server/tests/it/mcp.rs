@@ -1,0 +1,69 @@
+//! `empanel mcp`, with the SDK's own client.
+
+use std::process::Stdio;
+
+use rmcp::{ServiceExt, model::CallToolRequestParams};
+use scripted::shop;
+use serde_json::{Value, json};
+
+use crate::checkout::Shop;
+
+#[tokio::test]
+async fn an_agent_learns_what_to_mend_and_can_appeal_but_not_decide() {
+    let shop = Shop::new("").await;
+    shop.git("reset --quiet main").await;
+    let mut server = shop.0.command("mcp --config panel.toml");
+    let mut server = server
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let pipes = (server.stdout.take().unwrap(), server.stdin.take().unwrap());
+    let client = ().serve(pipes).await.unwrap();
+    let call = async |tool: &'static str, arguments: Value| {
+        let request = CallToolRequestParams::new(tool)
+            .with_arguments(serde_json::from_value(arguments).unwrap());
+        json!(client.call_tool(request).await.unwrap())
+    };
+
+    let tools = client.list_all_tools().await.unwrap();
+    assert_eq!(
+        Vec::from_iter(tools.iter().map(|tool| &*tool.name)),
+        ["review", "show", "runs", "appeal"]
+    );
+    let review = call("review", json!({})).await["structuredContent"].take();
+    let finding = &review["findings"][0];
+    assert_eq!(
+        (&review["verdict"], &finding["path"]),
+        (&json!("block"), &json!(shop::PRICING))
+    );
+    assert!(
+        finding["line"].is_u64() && finding["claim"].is_string() && finding["fix"].is_string(),
+        "{finding}"
+    );
+    assert!(finding["evidence"][0]["path"].is_string(), "{finding}");
+
+    let id = &review["id"];
+    assert_eq!(
+        call("show", json!({"id": id})).await["structuredContent"],
+        review
+    );
+    assert_eq!(
+        call("runs", json!({})).await["structuredContent"]["runs"][0]["id"],
+        *id
+    );
+    assert_eq!(
+        call("appeal", json!({"id": id, "reason": "No caller is left"})).await["isError"],
+        false
+    );
+    for (tool, arguments) in [
+        ("show", json!({"id": 99})),
+        ("show", json!({"run": 1})),
+        ("review", json!({"base": "--output=x"})),
+        ("decide", json!({})),
+    ] {
+        assert_eq!(call(tool, arguments).await["isError"], true, "{tool}");
+    }
+    client.cancel().await.unwrap();
+    assert!(server.wait().await.unwrap().success());
+}

@@ -1,7 +1,7 @@
 import { AxeBuilder } from "@axe-core/playwright";
 import type { Page } from "@playwright/test";
 import { fill } from "../support/ledger";
-import { harmless } from "../support/samples";
+import { blocked, harmless } from "../support/samples";
 import { BIRCH, CEDAR } from "../support/seats";
 import { addForge, drill, expect, signIn, test } from "../support/test";
 
@@ -25,6 +25,7 @@ const pages = (runs: Awaited<ReturnType<typeof fill>> & { live: number; call: st
   "/overview",
   "/overview/runs?figure=cost",
   "/problems",
+  "/what-now",
   "/settings",
   "/settings/repos",
   "/settings/access?repo=acme/*",
@@ -80,4 +81,23 @@ test("every page is accessible in light and dark, and fits a phone", async ({ pa
   seats.pause(CEDAR);
   const live = await server.submit(harmless("Offer store credit"));
   for (const url of pages({ ...runs, live, call })) await inspect(page, url);
+});
+
+test("a backtest shows what was caught, and opens the run", async ({ page, server }) => {
+  await server.furnish();
+  await signIn(page, "admin");
+  await inspect(page, "/backtests");
+  await server.git("init");
+  await server.commit(harmless("Open the shop"), "shop.py");
+  await server.commit(blocked, "orders.py");
+  await server.git("revert", "--no-edit", "HEAD");
+  await server.commit(harmless("Offer gift cards"), "cards.py");
+  await server.commit(harmless("Offer refunds"), "refunds.py");
+  for (const last of ["1", "2"]) await server.command(["backtest", "--last", last, "--regressions", "1", "--repo", "acme/shop", "--yes"]);
+
+  await inspect(page, "/backtests");
+  await inspect(page, "/backtests/2?against=1");
+  await expect(page.getByText("too small to tell").first()).toBeVisible();
+  await page.locator('main a[href^="/runs/"]').first().click();
+  await expect(page.getByRole("heading", { name: blocked.title })).toBeVisible();
 });

@@ -49,6 +49,19 @@ export class Server {
     return (await running).stdout.trim();
   }
 
+  async git(...words: string[]) {
+    await promisify(execFile)("git", ["-c", "user.name=Ada", "-c", "user.email=ada@example.com", ...words], this.options);
+  }
+
+  /** Commits the lines that the sample adds, as a file of their own. */
+  async commit(sample: Sample, path: string) {
+    const added = Object.values(sample.files).flat().filter((line) => line.startsWith("+"));
+    this.seats.learn({ ...sample, files: { [path]: added } });
+    await writeFile(join(this.folder, path), added.map((line) => `${line.slice(1)}\n`).join(""));
+    await this.git("add", path);
+    await this.git("commit", "--message", sample.title);
+  }
+
   async addPerson(name: string, role: string) {
     await this.command(["user", "add", name, "--role", role, "--email", `${name}@example.com`], `${PASSWORD}\n`);
   }

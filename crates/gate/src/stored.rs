@@ -104,6 +104,7 @@ pub(crate) async fn report_in(view: &mut View, row: &RunRow, phase: &Phase) -> R
     let report = Report {
         reused: row.reused,
         appealed: row.appealed,
+        is_backtest: row.is_backtest,
         usage: row.usage,
         pull,
         ..Report::pending(row.id, row.state, &row.subject, row.title.as_str(), &files)

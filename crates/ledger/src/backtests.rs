@@ -1,6 +1,6 @@
 //! Backtests, and the runs that one can be resumed from.
 
-use rules::{Digest, RunId, backtest::Backtest};
+use rules::{RunId, backtest::Backtest};
 use sqlx::{query, query_scalar};
 
 use crate::{Entry, Result, Texts, View};
@@ -27,21 +27,19 @@ impl View {
         Ok(backtests)
     }
 
-    /// The latest that has a verdict under this policy and these prompts.
+    /// The latest that has a verdict under these prompts.
     pub async fn backtested(
         &mut self,
         repo: &str,
         change: &str,
-        policy: Digest,
         prompt_version: u32,
     ) -> Result<Option<RunId>> {
         let run = query_scalar!(
             r#"SELECT run.id AS "id!" FROM change JOIN run ON run.change = change.id
-               WHERE change.repo = ? AND key = ? AND is_backtest AND policy = ? AND prompt_version = ? AND verdict IS NOT NULL
+               WHERE change.repo = ? AND key = ? AND is_backtest AND prompt_version = ? AND verdict IS NOT NULL
                ORDER BY run.id DESC LIMIT 1"#,
             repo,
             change,
-            policy.to_string(),
             prompt_version
         );
         Ok(run.fetch_optional(self.db()).await?.map(RunId))

@@ -13,7 +13,8 @@ impl View {
     ///
     /// Answers given with no source do not stand in a review that has one. A submitter can invent
     /// the files, guidance and repository around a diff, so a pull request trusts only the runs that
-    /// were for its own target, or on the same context.
+    /// were for its own target, or on the same context. A backtest trusts only its own earlier tries,
+    /// since any other run may have seen later history, and nothing else trusts a backtest.
     pub async fn siblings(&mut self, run: RunId) -> Result<Vec<RunId>> {
         let siblings = query_scalar!(
             r#"SELECT other.id AS "id!"
@@ -21,6 +22,7 @@ impl View {
                 JOIN entry AS ours ON ours.run = run.id AND ours.kind = 'opened'
                 JOIN entry AS theirs ON theirs.run = other.id AND theirs.kind = 'opened'
                WHERE run.id = ?1 AND other.id <> ?1
+                AND other.is_backtest = run.is_backtest AND (NOT run.is_backtest OR other.change = run.change)
                 AND (ours.body -> '$.source' IS NULL OR theirs.body -> '$.source' IS NOT NULL)
                 AND (run.pull IS NULL OR other.pull ->> 'target' IS run.pull ->> 'target'
                     OR json_extract(ours.body, '$.background.files', '$.background.documents', '$.source.commit')

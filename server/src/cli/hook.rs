@@ -2,7 +2,7 @@
 
 use std::{env, io::BufRead, path::PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 use forge::git::GitError;
 
@@ -13,6 +13,8 @@ use super::{
     local_change::{self, Reviewer, checkout},
     output, terminal, text_report,
 };
+
+const OPENING: &str = "#!/bin/sh\n# Written by `empanel pre-push --install`.\n";
 
 #[derive(Args)]
 pub struct PrePush {
@@ -28,10 +30,10 @@ pub struct PrePush {
 
 impl PrePush {
     pub async fn run(self, data: &Data) -> Result<Exit> {
+        let settings = self.config.as_deref().map(input::settings).transpose()?;
         if self.install {
             return self.write_hook(data);
         }
-        let settings = self.config.as_deref().map(input::settings).transpose()?;
         let reviewer = Reviewer {
             data: data.clone(),
             server: self.place.server,
@@ -40,8 +42,19 @@ impl PrePush {
         let mut exit = Exit::Success;
         for (name, tip) in pushed()? {
             let branch = match checkout().pushed(None, &tip, name.as_deref()) {
-                Err(GitError::Unchanged(_)) => continue,
-                other => other?,
+                Err(GitError::Unchanged(base)) => {
+                    terminal::note(format!(
+                        "note: {tip:.10} is not reviewed, since it adds nothing to {}",
+                        rules::visible(&base)
+                    ));
+                    continue;
+                }
+                Err(GitError::NoDefaultBase) => bail!(
+                    "the default branch is not known; run `git remote set-head origin --auto`, or push with --no-verify"
+                ),
+                other => other.context(
+                    "the branch cannot be reviewed, and --no-verify pushes it all the same",
+                )?,
             };
             let report = reviewer.review(local_change::submission(branch)).await?;
             terminal::print(text_report::render(&report, None))?;
@@ -63,7 +76,8 @@ impl PrePush {
     fn write_hook(&self, data: &Data) -> Result<Exit> {
         let hook = checkout().hook("pre-push")?;
         ensure!(
-            !hook.exists(),
+            !hook.exists()
+                || std::fs::read_to_string(&hook).is_ok_and(|script| script.starts_with(OPENING)),
             "{} exists already; add the line `empanel pre-push` to it",
             hook.display()
         );
@@ -83,7 +97,7 @@ impl PrePush {
             .filter_map(|(option, value)| Some(format!(" {option} {}", quoted(&value?))))
             .collect();
         let script = format!(
-            "#!/bin/sh\nexec {} pre-push{options}\n",
+            "{OPENING}exec {} pre-push{options}\n",
             quoted(&absolute(&env::current_exe()?)?)
         );
         let write = || {

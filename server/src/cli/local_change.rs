@@ -7,7 +7,6 @@ use rules::{
     report::Report,
     settings::{PathSet, Settings, WebUrl},
 };
-use tempfile::TempDir;
 
 use super::{Data, progress::Display, remote::Remote, settings::explain_unstored_file, terminal};
 use crate::wire::PrivatePaths;
@@ -46,27 +45,21 @@ pub struct Reviewer {
 }
 
 impl Reviewer {
-    /// The folder has to be kept until the review is over.
-    pub async fn uncommitted(
-        &self,
-        base: Option<&str>,
-        repo: Option<&str>,
-    ) -> Result<(Submission, TempDir)> {
+    pub async fn uncommitted(&self, base: Option<&str>, repo: Option<&str>) -> Result<Snapshot> {
         let repo = repo.map_or_else(|| checkout().repo_name(), |repo| Ok(repo.to_owned()));
         // With no checkout, the next step says so better.
         let private = self.private_paths(&repo.unwrap_or_default()).await?;
-        let Snapshot {
-            branch,
-            left_out,
-            store,
-        } = checkout().uncommitted(base, &private)?;
-        if !left_out.is_empty() {
-            let names = rules::shortlist(left_out.iter().map(|path| rules::visible(path)), 10);
+        let snapshot = checkout().uncommitted(base, &private)?;
+        if !snapshot.left_out.is_empty() {
+            let names = rules::shortlist(
+                snapshot.left_out.iter().map(|path| rules::visible(path)),
+                10,
+            );
             terminal::note(format!(
                 "note: left out of this review, since they are in private_paths: {names}"
             ));
         }
-        Ok((submission(branch), store))
+        Ok(snapshot)
     }
 
     async fn private_paths(&self, repo: &str) -> Result<PathSet> {

@@ -147,7 +147,15 @@ impl Tools {
     async fn call(&self, tool: &str, arguments: JsonObject) -> Result<(String, Value)> {
         let desk = async || self.place.open(&self.reviewer.data).await;
         match tool {
-            "review" => Ok(described(&self.review(read(arguments)?).await?, None)),
+            "review" => {
+                let (report, left_out) = self.review(read(arguments)?).await?;
+                let (mut text, mut structured) = described(&report, None);
+                if !left_out.is_empty() {
+                    text += "\n\nFiles in private_paths were left out. The gate will review their hunks once they are pushed.";
+                }
+                structured["left_out"] = json!(left_out);
+                Ok((text, structured))
+            }
             "show" => {
                 let Show { id } = read(arguments)?;
                 let (report, link) = desk().await?.report(RunId(id)).await?;
@@ -159,7 +167,7 @@ impl Tools {
                     .await?
                     .runs(repo, None, limit.unwrap_or(20).clamp(1, 200))
                     .await?;
-                let brief = runs.iter().map(|run| json!({"id": run.id, "verdict": run.verdict, "may_merge": run.may_merge(), "repo": run.repo, "change": run.change_key, "title": run.title}));
+                let brief = runs.iter().map(|run| json!({"id": run.id, "verdict": run.verdict, "may_merge": run.may_merge() && !run.is_backtest, "repo": run.repo, "change": run.change_key, "title": run.title}));
                 Ok((runs::table(&runs), json!({ "runs": Vec::from_iter(brief) })))
             }
             "appeal" => {
@@ -173,17 +181,17 @@ impl Tools {
         }
     }
 
-    async fn review(&self, Review { base, uncommitted }: Review) -> Result<Report> {
+    /// With the private files that were left out.
+    async fn review(&self, Review { base, uncommitted }: Review) -> Result<(Report, Vec<String>)> {
+        let review = |branch| self.reviewer.review(local_change::submission(branch));
         if uncommitted == Some(false) {
-            return self
-                .reviewer
-                .review(local_change::submission(
-                    checkout().branch(base.as_deref())?,
-                ))
-                .await;
+            return Ok((
+                review(checkout().branch(base.as_deref())?).await?,
+                Vec::new(),
+            ));
         }
-        let (submission, _store) = self.reviewer.uncommitted(base.as_deref(), None).await?;
-        self.reviewer.review(submission).await
+        let snapshot = self.reviewer.uncommitted(base.as_deref(), None).await?;
+        Ok((review(snapshot.branch).await?, snapshot.left_out))
     }
 }
 
@@ -203,8 +211,9 @@ fn described(report: &Report, link: Option<&str>) -> (String, Value) {
     let structured = json!({
         "id": report.id,
         "verdict": report.verdict,
-        "may_merge": report.may_merge(),
+        "may_merge": report.may_merge() && !report.is_backtest,
         "holds": report.holds,
+        "appealed": report.appealed,
         "findings": Vec::from_iter(findings),
         "next_step": next_step,
     });

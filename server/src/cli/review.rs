@@ -97,11 +97,11 @@ impl Review {
                     server: self.server.clone(),
                     settings: settings.clone(),
                 };
-                let (submission, store) = reviewer
+                let snapshot = reviewer
                     .uncommitted(self.base.as_deref(), self.repo.as_deref())
                     .await?;
-                _store = Some(store);
-                submission
+                _store = Some(snapshot.store);
+                local_change::submission(snapshot.branch)
             }
             None => self.local_change()?,
         });

@@ -62,7 +62,13 @@ impl Command {
             Self::Show { id, format, place } => {
                 let (report, link) = place.open(data).await?.report(RunId(id)).await?;
                 match format {
-                    output::Format::Text => text_report::with_debate(&report, link.as_deref()),
+                    output::Format::Text => {
+                        let text = text_report::with_debate(&report, link.as_deref());
+                        match text_report::next_step(&report) {
+                            Some(step) => format!("{text}\n\n{step}"),
+                            None => text,
+                        }
+                    }
                     other => other.render(&report, link.as_deref())?,
                 }
             }

@@ -149,7 +149,10 @@ fn write(
 /// Whether running it again can help, which an agent in a loop needs to know.
 pub fn next_step(report: &Report) -> Option<&'static str> {
     match report.verdict? {
-        _ if report.may_merge() => None,
+        _ if report.may_merge() || report.is_backtest => None,
+        _ if report.appealed && report.decision.is_none() => {
+            Some("It is appealed, and waits for a person who is not an author.")
+        }
         _ if report.lacks_answers() => {
             Some("Once the seats can answer, run this again. Only the calls that failed are made.")
         }

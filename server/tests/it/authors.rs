@@ -102,6 +102,7 @@ async fn a_run_is_listed_shown_and_appealed_here_or_on_a_server() {
         let shown = run("", "show 1").await;
         assert!(shown.exits(0).contains("SQL injection") && shown.out.contains(sample::PATH));
         run("", "appeal 1 --reason Constant").await.exits(0);
+        assert!(run("", "show 1").await.exits(0).contains("is appealed"));
         assert!(
             run("", "runs --repo shop")
                 .await
@@ -122,17 +123,40 @@ async fn a_run_is_listed_shown_and_appealed_here_or_on_a_server() {
 async fn the_hook_stops_the_push_of_a_block_and_lets_the_fix_go() {
     let shop = Shop::new("").await;
     shop.git("init --bare data/remote.git").await;
-    shop.git("push data/remote.git main").await;
+    shop.git("remote add origin data/remote.git").await;
+    shop.git("push origin main").await;
     let install = "pre-push --install --config panel.toml";
-    shop.0.run(install).await.exits(0);
+    shop.0.write(".git/hooks/pre-push", "#!/bin/sh\n");
     shop.0.run(install).await.assert_refused("exists already");
+    std::fs::remove_file(shop.0.path(".git/hooks/pre-push")).unwrap();
+    for _ in 0..2 {
+        shop.0.run(install).await.exits(0);
+    }
 
     let push = async || finish(&mut shop.0.program("git", "push data/remote.git topic"), "").await;
     shop.git("switch main").await;
     assert!(push().await.exits(1).contains(shop::PRICING));
     assert_eq!(shop.git("ls-remote data/remote.git topic").await, "");
 
-    shop.git("switch --force-create topic").await;
+    shop.git("merge topic").await;
+    finish(&mut shop.0.program("git", "push origin main"), "")
+        .await
+        .exits(1);
+
+    shop.git("switch --force-create topic origin/main").await;
     shop.commit(&[("notes.py", "NOTE = 1\n".to_owned())]).await;
     push().await.exits(0);
+}
+
+#[tokio::test]
+async fn a_private_file_stays_private_when_it_is_moved() {
+    let shop = Shop::new("").await;
+    shop.git("switch main").await;
+    shop.commit(&[("secrets/door.py", "WORD = 'swordfish'\n".to_owned())])
+        .await;
+    std::fs::rename(shop.0.path("secrets/door.py"), shop.0.path("door.py")).unwrap();
+    shop.0
+        .run(UNCOMMITTED)
+        .await
+        .assert_refused("secrets/door.py");
 }

@@ -1,7 +1,7 @@
 //! `empanel backtest`.
 
 use reqwest::header::COOKIE;
-use scripted::{Reply, script, shop};
+use scripted::{Call, Reply, script, shop};
 use serde_json::{Value, json};
 
 use crate::{
@@ -13,9 +13,18 @@ const BOTH: &str =
     "backtest --last 9 --regressions 9 --repo shop --config panel.toml --format json";
 const LATER: &str = "ONLY_IN_LATER_HISTORY";
 
+fn careful(call: &Call) -> Reply {
+    if call.prompt.contains("Revert") {
+        script::passes(call)
+    } else {
+        shop::careful(call)
+    }
+}
+
 /// A root, a regression, a merge of a note, and the regression's fix.
 async fn history() -> Shop {
     let shop = Shop::new("").await;
+    shop.0.seats.script_all(careful);
     let culprit = shop.git("rev-parse HEAD").await;
     shop.git("switch --create side main").await;
     shop.commit(&[("later.py", format!("{LATER} = total\n"))])
@@ -54,7 +63,10 @@ async fn it_spends_only_after_a_yes_and_only_once() {
 
     let again = backtest(&shop, "", 0).await;
     assert!(shop.0.seats.calls().is_empty());
-    assert_eq!(again["runs"], first["runs"]);
+    assert_eq!(
+        (&again["merged"], &again["seats"]),
+        (&first["merged"], &first["seats"])
+    );
 }
 
 #[tokio::test]
@@ -79,22 +91,28 @@ async fn an_outage_or_a_budget_stops_it_and_it_goes_on_later() {
     let shop = history().await;
     let panel = std::fs::read_to_string(shop.0.path("panel.toml")).unwrap();
     shop.0.write(
-        "panel.toml",
+        "stored.toml",
         format!("{panel}\n[budget]\ndaily_tokens = 100\n"),
     );
+    shop.0.run("settings import stored.toml").await.exits(0);
     assert_eq!(backtest(&shop, "--yes", 3).await["unfinished"], 4);
     assert!(shop.0.seats.calls().is_empty());
 
-    shop.0.write("panel.toml", panel);
+    shop.0.run("settings import panel.toml").await.exits(0);
     shop.0
         .seats
         .script_all(|_| Reply::raw(401, "The key has expired"));
     assert_eq!(backtest(&shop, "--yes", 3).await["merged"]["reviewed"], 0);
-    shop.0.seats.script_all(shop::careful);
+    shop.0.seats.script_all(careful);
     assert_eq!(
         backtest(&shop, "--yes", 0).await["regressions"]["caught"],
         1
     );
+    shop.0.write(
+        "panel.toml",
+        format!("{panel}\n[budget]\ndaily_tokens = 9_000_000\n"),
+    );
+    assert_eq!(backtest(&shop, "--estimate", 0).await["changes"], 0);
 }
 
 #[tokio::test]
@@ -195,4 +213,41 @@ async fn its_page_is_for_its_readers_and_it_leaves_no_work_for_anyone() {
     assert!(!inbox.text().await.unwrap().contains("/runs/"));
     let (_, overview) = answer(server.get("/api/v1/overview").header(COOKIE, &ada)).await;
     assert_eq!(overview["changes"], 0, "{overview}");
+}
+
+#[tokio::test]
+async fn no_answer_passes_between_it_and_a_real_review_or_another_commit() {
+    let shop = Shop::new("").await;
+    shop.0.seats.script_all(script::passes);
+    shop.0
+        .seats
+        .script("c", |_| Reply::raw(401, "The key has expired"));
+    let passed = backtest(&shop, "--yes", 0).await;
+    assert_eq!(
+        (&passed["merged"]["merge"], &passed["seats"][2]["no_vote"]),
+        (&json!(1), &json!(1))
+    );
+    shop.0.seats.script_all(careful);
+    shop.0.seats.script("c", careful);
+    shop.0
+        .run("review --repo shop --config panel.toml")
+        .await
+        .exits(1);
+
+    // The same content lands again, after a revert that gives no id.
+    shop.git("revert --no-commit HEAD").await;
+    let mut commit = shop.0.program(
+        "git",
+        "-c user.name=a -c user.email=a@example.test commit --file -",
+    );
+    finish(&mut commit, "Revert \"Change\"").await.exits(0);
+    shop.git("cherry-pick HEAD~1").await;
+    let later = backtest(&shop, "--yes", 0).await;
+    assert_eq!(
+        (
+            &later["runs"][0]["verdict"],
+            &later["regressions"]["missed"]
+        ),
+        (&json!("block"), &json!(1))
+    );
 }

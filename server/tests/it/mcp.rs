@@ -45,8 +45,8 @@ async fn an_agent_learns_what_to_mend_and_can_appeal_but_not_decide() {
 
     let id = &review["id"];
     assert_eq!(
-        call("show", json!({"id": id})).await["structuredContent"],
-        review
+        call("show", json!({"id": id})).await["structuredContent"]["findings"],
+        review["findings"]
     );
     assert_eq!(
         call("runs", json!({})).await["structuredContent"]["runs"][0]["id"],

@@ -20,7 +20,7 @@ const LAYERS: [(&str, &str); 8] = [
     ),
     (
         "crates/source",
-        "git file language nearness words outline tree evidence lookups survey mirrors",
+        "git file language nearness words outline sieve tree evidence lookups survey mirrors",
     ),
     ("crates/forge", "interface git hosts publish"),
     (

@@ -182,7 +182,7 @@ fn table(label: &str, runs: &[&Tested]) -> AnyView {
 
 fn seats(summary: &Summary) -> AnyView {
     let rows = each(&summary.seats, |seat| {
-        view! { <tr><th scope="row" class="wide">{seat.model.to_string()}</th><td>{seat.caught}</td><td>{seat.caught_alone}</td><td>{seat.stopped}</td></tr> }
+        view! { <tr><th scope="row" class="wide">{seat.model.to_string()}</th><td>{seat.caught}</td><td>{seat.caught_alone}</td><td>{seat.stopped}</td><td>{seat.no_vote}</td></tr> }
     });
     let table = ui::table(
         "Each seat's part",
@@ -191,6 +191,7 @@ fn seats(summary: &Summary) -> AnyView {
             "Regressions caught",
             "Alone",
             "Merged commits stopped",
+            "No vote",
         ],
         rows,
     );

@@ -1,14 +1,14 @@
 //! Past commits, each as the change that it once was.
 
 use std::{
-    collections::{BTreeMap, HashSet},
+    collections::{BTreeMap, HashMap, HashSet},
     io::{self, BufRead, BufReader},
     process::Stdio,
 };
 
 use itertools::Itertools;
 use rules::{
-    backtest::{blamed_in, is_revert},
+    backtest::{blamed_in, is_revert, reverted_subject},
     decode,
 };
 
@@ -80,15 +80,23 @@ impl Checkout {
         );
         // Each commit has its age: how many come before it in the log.
         let (mut ages, mut blames, mut reverts) = (BTreeMap::new(), Vec::new(), HashSet::new());
+        let mut undone = HashMap::new();
         for (age, record) in output.split(0).enumerate() {
             let record = record?;
             let record = decode(&record);
             let (commit, message) = record.split_once(' ').unwrap_or((&record, ""));
-            blames.extend(
-                blamed_in(message)
-                    .into_iter()
-                    .map(|id| (id, commit.to_owned(), age)),
-            );
+            let ids = blamed_in(message);
+            if let Some((fixed_by, fixed_at)) = message
+                .lines()
+                .next()
+                .and_then(|subject| undone.remove(subject))
+            {
+                blames.push((commit.to_owned(), fixed_by, fixed_at));
+            }
+            if let Some(subject) = reverted_subject(message).filter(|_| ids.is_empty()) {
+                undone.insert(subject.to_owned(), (commit.to_owned(), age));
+            }
+            blames.extend(ids.into_iter().map(|id| (id, commit.to_owned(), age)));
             reverts.extend(is_revert(message).then_some(age));
             ages.insert(commit.to_owned(), age);
         }
@@ -98,7 +106,7 @@ impl Checkout {
 
         let found = blames
             .into_iter()
-            .rev()
+            .sorted_by_key(|(_, _, fixed_at)| std::cmp::Reverse(*fixed_at))
             .filter_map(|(id, fixed_by, fixed_at)| {
                 let named = ages
                     .range(id.clone()..)

@@ -54,6 +54,10 @@ pub enum GitError {
     NoParent,
     #[error("the diff is empty: the work tree is the same as its merge base with `{0}`")]
     NothingUncommitted(String),
+    #[error("nothing has changed but files in private_paths, which this does not send: {0}")]
+    OnlyPrivate(String),
+    #[error("a merge is in progress; commit it or abort it first")]
+    Merging,
     #[error("git failed: {0}")]
     Failed(String),
     #[error(transparent)]
@@ -89,10 +93,10 @@ struct Base {
 fn base_of(objects: &mut Objects, given: Option<&str>) -> Result<Base, GitError> {
     let usual = [
         "origin/HEAD",
-        "main",
-        "master",
         "origin/main",
         "origin/master",
+        "main",
+        "master",
     ];
     for name in given.map_or(usual.to_vec(), |name| vec![name]) {
         if let Some(commit) = objects.commit(name)? {

@@ -26,6 +26,9 @@ impl Checkout {
         let status = self.status()?;
         let mut objects = self.objects()?;
         let head = objects.commit("HEAD")?.ok_or(GitError::NoCommits)?;
+        if objects.commit("MERGE_HEAD")?.is_some() {
+            return Err(GitError::Merging);
+        }
         let base = base_of(&mut objects, base)?;
         let fork = self
             .text(&["merge-base", &base.commit, &head])
@@ -40,6 +43,12 @@ impl Checkout {
             [&commit, &head],
             branch_in(&status),
         ) {
+            Err(GitError::Unchanged(_)) if !left_out.is_empty() => {
+                return Err(GitError::OnlyPrivate(rules::shortlist(
+                    left_out.iter().map(|path| rules::visible(path)),
+                    10,
+                )));
+            }
             Err(GitError::Unchanged(base)) => return Err(GitError::NothingUncommitted(base)),
             other => other?,
         };
@@ -113,15 +122,24 @@ impl Checkout {
         let changed = git(&[
             "diff-index",
             "--cached",
-            "--name-only",
-            "--no-renames",
+            "--name-status",
+            "--find-renames",
             "-z",
             fork,
         ])?;
-        let left_out: Vec<_> = changed
-            .split_terminator('\0')
-            .filter(|path| private.covers(path))
-            .collect();
+        let (mut fields, mut left_out) = (changed.split_terminator('\0'), Vec::new());
+        while let Some(status) = fields.next() {
+            // A private file that is moved is still private.
+            let names =
+                Vec::from_iter(
+                    fields
+                        .by_ref()
+                        .take(if status.starts_with('R') { 2 } else { 1 }),
+                );
+            if names.iter().any(|name| private.covers(name)) {
+                left_out.extend(names);
+            }
+        }
         for some in left_out.chunks(100) {
             git(&[&["reset", "--quiet", fork, "--"], some].concat())?;
         }

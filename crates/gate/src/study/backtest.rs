@@ -5,12 +5,12 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use futures_util::{StreamExt, TryStreamExt, stream};
-use ledger::{Entry, Event, Phase, View, event::Seated};
+use ledger::{Entry, Event, Phase, View};
 use rules::{
-    RunId,
+    Digest, RunId,
     backtest::{Backtest, Fix, Tested},
     people::Role,
-    settings::{SeatRole, Settings},
+    settings::{Policy, SeatRole, Settings},
 };
 
 use super::require_allowed_seats;
@@ -35,16 +35,36 @@ enum Turn {
 }
 
 impl PastCommit {
-    fn key(&self) -> String {
-        format!("backtest-{:.12}", self.commit)
+    /// It names all that can change an answer. A key, an address or a budget may be mended, and what
+    /// was done still stands.
+    fn key(&self, settings: &Settings) -> Result<String> {
+        let Policy { rule, seats, .. } = settings.policy_for(&self.submission.repo)?;
+        let seats = Vec::from_iter(seats.iter().map(|seat| {
+            (
+                &seat.model,
+                seat.role,
+                seat.context_tokens,
+                &seat.reasoning_effort,
+                seat.reply_tokens,
+                seat.reply_format,
+            )
+        }));
+        let panel = Digest::of(serde_json::to_vec(&(rule, seats)).map_err(Error::internal)?);
+        Ok(format!(
+            "backtest-{:.12}-{:.8}",
+            self.commit,
+            panel.to_string()
+        ))
     }
 
     /// The run that has reviewed it under these settings, unless that lacks answers.
     async fn done(&self, view: &mut View, settings: &Settings) -> Result<Option<RunId>> {
-        let repo = &self.submission.repo;
-        let policy = Seated::digest_of(&settings.policy_for(repo)?).map_err(Error::internal)?;
         let Some(run) = view
-            .backtested(repo, &self.key(), policy, panel::prompt::VERSION)
+            .backtested(
+                &self.submission.repo,
+                &self.key(settings)?,
+                panel::prompt::VERSION,
+            )
             .await?
         else {
             return Ok(None);
@@ -65,13 +85,20 @@ impl PastCommit {
             .into_iter()
             .filter(|call| call.run != Some(run));
         let usage = reused.fold(row.usage, |usage, call| usage + call.body.receipt.usage);
-        Ok(Tested::new(
-            run,
-            &self.commit,
-            self.fix.as_ref(),
-            &concluded.body.outcome,
-            usage,
-        ))
+        let ballots = stored::report(view, &row).await?.ballots.into_iter();
+        let silent = ballots
+            .filter(|ballot| ballot.vote.is_none())
+            .map(|ballot| ballot.model.as_str().into());
+        Ok(Tested {
+            no_vote_from: silent.collect(),
+            ..Tested::new(
+                run,
+                &self.commit,
+                self.fix.as_ref(),
+                &concluded.body.outcome,
+                usage,
+            )
+        })
     }
 }
 
@@ -167,14 +194,21 @@ impl Study {
         if has_stopped.load(Ordering::Relaxed) {
             return Ok(Turn::NotReached);
         }
+        // Its cost is no past author's, and a file lifts no stored limit.
         let submission = Submission {
-            change: Some(commit.key()),
+            change: Some(commit.key(settings)?),
+            author: Some("backtest".to_owned()),
+            author_emails: Vec::new(),
             ..commit.submission.clone()
         };
-        let mut draft = self
-            .reviews
-            .draft_here(submission, Some(settings.clone()))
-            .await?;
+        let budget = settings
+            .budget
+            .within(stored::settings(&self.ledger).await?.budget);
+        let settings = Settings {
+            budget,
+            ..settings.clone()
+        };
+        let mut draft = self.reviews.draft_here(submission, Some(settings)).await?;
         draft.opened.is_backtest = true;
         let report = self.reviews.review_draft(draft, &|_| {}).await?;
         if report.verdict.is_some() && !report.lacks_answers() {

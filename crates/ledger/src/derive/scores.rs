@@ -6,7 +6,7 @@ use rules::{
     scoreboard::{Card, Count, Fact},
     verdict::Outcome,
 };
-use sqlx::query;
+use sqlx::{query, query_scalar};
 
 use super::runs::Deriver;
 use crate::{Event, Result, columns::json, event::Concluded};
@@ -71,6 +71,15 @@ impl Deriver<'_> {
         hash: &str,
     ) -> Result<()> {
         let (replaced, mut earlier) = self.cards(&[]).await?;
+        let is_backtest = query_scalar!(
+            r#"SELECT is_backtest AS "is: bool" FROM run WHERE id = ?"#,
+            self.run.0
+        );
+        let is_backtest = is_backtest.fetch_one(&mut *self.db).await?;
+        // One content is scored once, and its real review comes first.
+        if is_backtest && replaced.is_some() {
+            return Ok(());
+        }
         let mut card = Card::new(outcome);
         if let Some(replaced) = replaced {
             self.add(replaced.run, negated(replaced.stored.facts()))
@@ -101,6 +110,7 @@ impl Deriver<'_> {
         };
         self.add(self.run, [card.facts(), holds].concat()).await?;
         if !reused
+            && !is_backtest
             && outcome.verdict.kind() != VerdictKind::Hold
             && !outcome.parts.is_empty()
             && hash < SPOT_CHECK_BELOW

@@ -5,7 +5,7 @@ mod regressions;
 mod summary;
 
 pub use compare::{Comparison, Side};
-pub use regressions::{blamed_in, fixed_spans, is_revert};
+pub use regressions::{blamed_in, fixed_spans, is_revert, reverted_subject};
 use serde::{Deserialize, Serialize};
 pub use summary::{Mean, Merged, Regressions, SeatPart, Summary};
 
@@ -50,6 +50,7 @@ pub struct Tested {
     /// The seats that raised an open finding, and those whose finding caught the regression.
     pub raised_by: Vec<Model>,
     pub caught_by: Vec<Model>,
+    pub no_vote_from: Vec<Model>,
     /// With what its reused answers once cost.
     pub usage: Usage,
 }
@@ -102,6 +103,7 @@ impl Tested {
             result,
             raised_by: raisers(open()),
             caught_by: raisers(open().filter(is_on_the_fix)),
+            no_vote_from: Vec::new(),
             usage,
         }
     }

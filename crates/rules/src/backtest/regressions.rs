@@ -46,9 +46,19 @@ pub fn blamed_in(message: &str) -> Vec<String> {
     ids.unique().collect()
 }
 
+/// The subject of the commit that a message undoes. A forge's revert button gives no id.
+pub fn reverted_subject(message: &str) -> Option<&str> {
+    message
+        .lines()
+        .next()?
+        .strip_prefix("Revert \"")?
+        .rsplit_once('"')
+        .map(|(subject, _)| subject)
+}
+
 /// To undo one of these is to bring a change back, and says nothing against it.
 pub fn is_revert(message: &str) -> bool {
-    message.contains("This reverts commit")
+    message.contains("This reverts commit") || reverted_subject(message).is_some()
 }
 
 /// The lines of `culprit` that are on or near what `fix` touched. Lines are matched by their text,

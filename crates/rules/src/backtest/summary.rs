@@ -45,6 +45,8 @@ pub struct SeatPart {
     pub caught_alone: usize,
     /// Merged commits that a finding of its own stopped.
     pub stopped: usize,
+    /// Reviews of either kind in which it cast no vote.
+    pub no_vote: usize,
 }
 
 /// With its 95% interval, by the normal approximation.
@@ -97,6 +99,11 @@ impl Backtest {
             caught: count(&regressions, &|run| run.caught_by.contains(model)),
             caught_alone: count(&regressions, &|run| run.caught_by == [model.clone()]),
             stopped: count(&merged, &|run| run.raised_by.contains(model)),
+            no_vote: self
+                .runs
+                .iter()
+                .filter(|run| run.no_vote_from.contains(model))
+                .count(),
         });
         let usages = self
             .runs

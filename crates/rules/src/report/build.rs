@@ -37,6 +37,7 @@ impl Report {
             decision: None,
             lasting_approval: None,
             stuck: false,
+            is_backtest: false,
             change: change(files),
             ballots: Vec::new(),
             findings: Vec::new(),

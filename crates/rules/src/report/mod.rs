@@ -48,6 +48,9 @@ pub struct Report {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub lasting_approval: Option<crate::people::LastingApproval>,
     pub stuck: bool,
+    /// It reviewed a past commit, and lets nothing in.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_backtest: bool,
     pub change: ChangeReport,
     pub ballots: Vec<BallotReport>,
     pub findings: Vec<FindingReport>,

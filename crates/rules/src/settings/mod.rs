@@ -183,3 +183,21 @@ impl Policy {
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
+
+impl Budget {
+    /// Each limit at the lower of the two.
+    pub fn within(self, other: Self) -> Self {
+        let usd = |a: Option<f64>, b| a.into_iter().chain(b).reduce(f64::min);
+        let tokens = |a: Option<u64>, b| a.into_iter().chain(b).min();
+        Self {
+            daily_usd: usd(self.daily_usd, other.daily_usd),
+            daily_usd_per_author: usd(self.daily_usd_per_author, other.daily_usd_per_author),
+            daily_tokens: tokens(self.daily_tokens, other.daily_tokens),
+            daily_tokens_per_author: tokens(
+                self.daily_tokens_per_author,
+                other.daily_tokens_per_author,
+            ),
+            monthly_usd: usd(self.monthly_usd, other.monthly_usd),
+        }
+    }
+}

@@ -104,6 +104,7 @@ pub fn report(id: i64, backtest: &Backtest) -> String {
             seat.caught.to_string(),
             seat.caught_alone.to_string(),
             seat.stopped.to_string(),
+            seat.no_vote.to_string(),
         ]
     });
     lines.push(format!(
@@ -113,7 +114,8 @@ pub fn report(id: i64, backtest: &Backtest) -> String {
                 "Seat",
                 "Regressions caught",
                 "Alone",
-                "Merged commits stopped"
+                "Merged commits stopped",
+                "No vote"
             ],
             rows
         )

@@ -36,8 +36,7 @@ const RULES: [(Rule, &str); 5] = [
     (
         Confined,
         "/ /runs.csv /appeals /overview /overview/runs /models /models/record /models/evidence /models/compare \
-        /problems /audit /account /metrics /api/v1/runs /api/v1/models /api/v1/overview /backtests \
-        /api/v1/private-paths",
+        /problems /audit /account /metrics /api/v1/runs /api/v1/models /api/v1/overview /backtests",
     ),
     (
         OfARun,
@@ -51,7 +50,10 @@ const RULES: [(Rule, &str); 5] = [
         /settings/seats/edit /settings/forges /settings/forges/edit /settings/forges/repo /settings/server /settings/people \
         /settings/people/{name} /settings/history",
     ),
-    (Submits, "/reviews/new /api/v1/reviews"),
+    (
+        Submits,
+        "/reviews/new /api/v1/reviews /api/v1/private-paths",
+    ),
 ];
 
 /// Axum cannot list its routes, so they are read from where they are declared.
@@ -102,7 +104,9 @@ async fn try_out(desk: &Desk, route: &str, run: &str) -> [(u16, String); 2] {
         .replace("{id}", run)
         .replace("{seq}", "1")
         .replace("{name}", "ci");
-    let query = if path.starts_with("/api") {
+    let query = if path.ends_with("/private-paths") {
+        "?repo=acme/vault"
+    } else if path.starts_with("/api") {
         ""
     } else {
         "?model=a&against=b&measure=raised&figure=changes&repo=vault"
@@ -193,7 +197,7 @@ async fn every_route_has_a_rule_and_keeps_it() {
                     && try_out(&desk, route, "999").await.map(|(status, _)| status) == [get, post]
             }
             ForAdmins => [get, post].iter().all(|status| [403, 405].contains(status)),
-            Submits | Public => post == 403,
+            Submits | Public => post == 403 || [get, post] == [403, 405],
         };
         assert!(is_kept, "{route} is {rule:?}, and gave {get} and {post}");
         for secret in SECRETS {

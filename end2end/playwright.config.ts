@@ -12,7 +12,7 @@ if (!executablePath) throw new Error("No Chromium is on PATH. Install one, or na
 
 export default defineConfig({
   testDir: "journeys",
-  workers: 1,
+  workers: 2,
   forbidOnly: true,
   reporter: "list",
   // These only end a hang. No test depends on how long a step takes.

@@ -48,7 +48,7 @@ const PAGES: [(&str, &str, &str); 16] = [
     (
         "Runs behind a figure",
         "/overview/runs?figure=changes&days=all",
-        "change-",
+        "href=\"/runs/",
     ),
     ("Models", "/models", "survived"),
     (

@@ -1,5 +1,5 @@
 //! The CPU time of a three-seat review with debate, beside that of `ai-review` for a one-model
-//! review of the same branch.
+//! review of the same change. It is given as a bare diff, and as a branch whose tree is read.
 //!
 //! Seats are scripted and instant. The two programs take turns, and each is charged for the `git`
 //! commands that it runs.
@@ -55,7 +55,7 @@ async fn main() -> ExitCode {
     );
     let rival = rival::Rival::start(&machine, &base, &head).await;
 
-    let (mut ours, mut theirs) = (Vec::new(), Vec::new());
+    let (mut ours, mut of_branch, mut theirs) = (Vec::new(), Vec::new(), Vec::new());
     for round in 0..ROUNDS {
         // A new repository each time, or the answers would be reused.
         git(
@@ -63,7 +63,10 @@ async fn main() -> ExitCode {
             &format!("config remote.origin.url git@example.com:team/shop-{round}.git"),
         )
         .await;
-        ours.push(cpu_millis(machine.command("review --base main"), 1).await);
+        of_branch.push(cpu_millis(machine.command("review --base main"), 1).await);
+        machine.seats.take_log();
+        let review = format!("review --diff change.diff --repo bare-{round}");
+        ours.push(cpu_millis(machine.command(&review), 1).await);
         assert!(
             machine
                 .seats
@@ -78,10 +81,13 @@ async fn main() -> ExitCode {
             "ai-review did not finish its review"
         );
     }
-    let [ours, theirs] = [ours, theirs].map(|millis| common::percentile(&millis, 50));
-    println!("CPU, as the median of {ROUNDS}: Empanel {ours:.1} ms, ai-review {theirs:.0} ms");
+    let [ours, of_branch, theirs] =
+        [ours, of_branch, theirs].map(|millis| common::percentile(&millis, 50));
+    println!(
+        "CPU, as the median of {ROUNDS}: a diff {ours:.1} ms, a branch {of_branch:.1} ms, ai-review {theirs:.0} ms"
+    );
     common::judge(&[(
-        "Empanel's CPU, as a percentage of ai-review's",
+        "Empanel's CPU for a diff, as a percentage of ai-review's",
         100.0 * ours / theirs,
         5.0,
     )])

@@ -8,6 +8,10 @@ use crate::ui::{self, Section, each, notice, prelude::*};
 pub(super) fn view(first: &Backtest, second: &Backtest) -> AnyView {
     let Comparison { panels, findings } = Comparison::of(first, second);
     let links = |commits: &[String], backtest: &Backtest| {
+        if commits.is_empty() {
+            return "None".rendered();
+        }
+
         let runs = commits
             .iter()
             .filter_map(|commit| backtest.runs.iter().find(|run| run.commit == *commit));

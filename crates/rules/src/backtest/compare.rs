@@ -98,10 +98,11 @@ impl Side {
 /// By the sign test on the commits where the two differ, at 5%.
 fn finding(shared: u64, what: &str, more: &str, [first, second]: [usize; 2]) -> String {
     let differ = first + second;
-    let counts = format!(
-        "They differ on {differ} of {}, {first} against {second}",
-        counted(shared, what)
-    );
+    let shared = counted(shared, what);
+    let counts = match differ {
+        0 => format!("They differ on none of {shared}"),
+        _ => format!("They differ on {differ} of {shared}, {first} against {second}"),
+    };
     let mut chance = 0.5_f64.powi(differ as i32);
     let mut tail = 0.0;
     for heads in 0..=first.min(second) {

@@ -59,7 +59,7 @@ const PAGES: [(&str, &str, &str); 16] = [
     (
         "Evidence",
         "/models/evidence?model=c&measure=fell",
-        "change-",
+        "href=\"/runs/",
     ),
     ("Compare", "/models/compare?model=c&against=a", "Share of"),
     ("Audit log", "/audit", "labelled"),

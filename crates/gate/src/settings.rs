@@ -141,8 +141,11 @@ impl SettingsStore {
             .await?;
         // Every open pull request is looked at again, under these settings.
         tx.forget_stamps().await?;
-        for repo in settings.watched() {
-            tasks::look_afresh(&mut tx, &repo.name).await?;
+        // A poll that finds its repository no longer watched ends there.
+        let mut repos = tx.polls().await?;
+        repos.extend(settings.watched().map(|repo| repo.name.clone()));
+        for repo in repos {
+            tasks::look_afresh(&mut tx, &repo).await?;
         }
         self.queue.commit(tx).await?;
         Ok(version + 1)

@@ -149,6 +149,11 @@ impl Upkeep {
         ))
     }
 
+    /// Frees memory that only saves reading the ledger again.
+    pub async fn shrink(&self) -> Result<()> {
+        Ok(self.ledger.shrink().await?)
+    }
+
     /// Fails if the ledger cannot be read.
     pub async fn check_health(&self) -> Result<()> {
         Ok(self.ledger.read().await?.job_count().await.map(drop)?)

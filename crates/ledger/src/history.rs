@@ -132,9 +132,7 @@ impl View {
     }
 
     pub async fn repos(&mut self) -> Result<Vec<String>> {
-        let all = query_scalar!("SELECT name FROM repo ORDER BY name")
-            .fetch_all(self.db())
-            .await?;
+        let all = self.every_repo().await?;
         Ok(all
             .into_iter()
             .filter(|name| self.sight.shows(name))

@@ -155,6 +155,20 @@ impl Ledger {
             .map_err(|error| failed(error.error))
     }
 
+    /// Empties the page caches of the connections that are not in use. The system's own cache keeps
+    /// those pages.
+    pub async fn shrink(&self) -> Result<()> {
+        let idle = [&self.readers, &self.writer]
+            .into_iter()
+            .flat_map(|pool| std::iter::from_fn(|| pool.try_acquire()));
+        for mut db in Vec::from_iter(idle) {
+            sqlx::query("PRAGMA shrink_memory")
+                .execute(&mut *db)
+                .await?;
+        }
+        Ok(())
+    }
+
     pub async fn close(&self) {
         self.readers.close().await;
         self.writer.close().await;

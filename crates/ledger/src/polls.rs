@@ -1,11 +1,21 @@
 //! How far each repository's polls have come.
 
+use std::collections::BTreeSet;
+
 use jiff::Timestamp;
-use sqlx::query;
+use sqlx::{query, query_scalar};
 
 use crate::{Result, Tx, View, columns::timestamp};
 
 impl View {
+    /// The repositories and patterns that have a poll waiting or running.
+    pub async fn polls(&mut self) -> Result<BTreeSet<String>> {
+        let repos = query_scalar!(
+            r#"SELECT task ->> 'poll' AS "repo!: String" FROM job WHERE task ->> 'poll' IS NOT NULL"#
+        );
+        Ok(BTreeSet::from_iter(repos.fetch_all(self.db()).await?))
+    }
+
     /// When it was first polled, and when that last worked.
     pub async fn polled(&mut self, repo: &str) -> Result<Option<(Timestamp, Timestamp)>> {
         let polled = query!("SELECT began_at, worked_at FROM poll WHERE repo = ?", repo);

@@ -2,6 +2,7 @@
 
 use std::num::NonZeroU16;
 
+use itertools::Itertools;
 use jiff::{SignedDuration, Timestamp};
 use rules::{
     Digest, RunId, Text,
@@ -105,16 +106,20 @@ impl View {
 
     /// The two models' totals over the latest `runs` on which both were asked for a ballot.
     pub async fn shared_totals(&mut self, models: [&Model; 2], runs: u32) -> Result<Vec<Fact>> {
-        let shared = self.shared_runs(models, runs).await?;
-        let totals = query_as!(
-            StoredFact,
-            r#"SELECT model AS "model!: String", measure AS "measure!", sum(count) AS "count!: i64", sum(amount) AS "amount!: i64"
-               FROM json_each(?3) CROSS JOIN fact ON run = value WHERE +model IN (?1, ?2) GROUP BY model, measure"#,
-            &**models[0],
-            &**models[1],
-            json(shared)
-        );
-        Ok(totals.map(Fact::from).fetch_all(self.db()).await?)
+        let shared = json(self.shared_runs(models, runs).await?);
+        let mut facts = Vec::new();
+        // Sorting the rows is most of the work, and takes half as long for each model apart.
+        for model in models.into_iter().unique() {
+            let totals = query_as!(
+                StoredFact,
+                r#"SELECT model AS "model!: String", measure AS "measure!", sum(count) AS "count!: i64", sum(amount) AS "amount!: i64"
+                   FROM json_each(?) CROSS JOIN fact ON run = value WHERE model = ? GROUP BY measure"#,
+                shared,
+                &**model
+            );
+            facts.extend(totals.map(Fact::from).fetch_all(self.db()).await?);
+        }
+        Ok(facts)
     }
 
     /// Those runs, newest first, whichever model is named first.

@@ -9,12 +9,19 @@ use crate::{Result, View, columns::json, view::Sight};
 
 impl View {
     pub async fn confine_to(&mut self, is_shown: impl Fn(&str) -> bool) -> Result<()> {
-        let all = query_scalar!("SELECT name FROM repo ORDER BY name")
-            .fetch_all(self.db())
-            .await?;
+        let all = self.every_repo().await?;
         let (shown, hidden) = all.into_iter().partition(|name| is_shown(name));
         self.sight = Sight::Some { shown, hidden };
         Ok(())
+    }
+
+    /// By name, hidden or not. Most pages ask more than once, and one row comes far sooner than
+    /// hundreds.
+    pub(crate) async fn every_repo(&mut self) -> Result<Vec<String>> {
+        let names = query_scalar!(
+            r#"SELECT json_group_array(name) AS "names!: String" FROM (SELECT name FROM repo ORDER BY name)"#
+        );
+        Ok(serde_json::from_str(&names.fetch_one(self.db()).await?)?)
     }
 
     pub fn is_confined(&self) -> bool {

@@ -4,10 +4,15 @@
 /// More than most tokenizers need: a third of a token for a letter or space, and two thirds for any
 /// other byte.
 pub fn at_most(text: &str) -> usize {
-    text.bytes().map(thirds).sum::<usize>().div_ceil(3)
+    // A sum that fits in a byte is added many bytes at a time.
+    let sums = text.as_bytes().chunks(64).map(|chunk| {
+        let sum: u8 = chunk.iter().copied().map(thirds).sum();
+        usize::from(sum)
+    });
+    sums.sum::<usize>().div_ceil(3)
 }
 
-fn thirds(byte: u8) -> usize {
+fn thirds(byte: u8) -> u8 {
     if byte.is_ascii_alphabetic() || byte == b' ' {
         1
     } else {
@@ -35,7 +40,7 @@ pub fn at_least(text: &str) -> usize {
 pub fn split(text: &str, tokens: usize) -> (&str, &str) {
     let mut used = 0;
     let end = text.bytes().position(|byte| {
-        used += thirds(byte);
+        used += usize::from(thirds(byte));
         used > tokens * 3
     });
     text.split_at(end.map_or(text.len(), |end| text.floor_char_boundary(end)))

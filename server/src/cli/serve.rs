@@ -87,7 +87,7 @@ pub async fn until_stopped(
     )
     .with_graceful_shutdown(stop.clone().cancelled_owned());
     let server = tokio::spawn(server.into_future());
-    tokio::spawn(crate::web::memory::give_back_for_ever());
+    tokio::spawn(crate::web::memory::give_back_for_ever(gate.clone()));
     let executor = tokio::spawn({
         let (gate, stop) = (gate.clone(), stop.clone());
         async move {

@@ -2,11 +2,14 @@
 
 use std::time::Duration;
 
+use gate::Gate;
+
 const EVERY: Duration = Duration::from_secs(10);
 
-pub async fn give_back_for_ever() {
+pub async fn give_back_for_ever(gate: Gate) {
     loop {
         tokio::time::sleep(EVERY).await;
+        let _ = gate.upkeep.shrink().await;
         let _ = tokio::task::spawn_blocking(|| {
             app::drop_unused_grammars();
             trim_heap();

@@ -4,7 +4,7 @@ use forge::State;
 use test_forges::Stage;
 
 use crate::{
-    changes::{flawed, propose, sound},
+    changes::{flawed, notes, propose, sound},
     team::{Team, WEBHOOKS},
 };
 
@@ -16,6 +16,12 @@ async fn a_pattern_finds_open_pull_requests_and_hears_of_pushes(stage: Box<dyn S
         Team::start(stage, "gate", WEBHOOKS).await,
     );
     let (owner, _) = repo.split_once('/').unwrap();
+    // Once this is done, the repository's own poll is asleep, and must not outlive its entry.
+    let first = team.stage.push(notes("first", "Before the pattern")).await;
+    team.stage.open("first", "Before the pattern").await;
+    team.turns(&first, State::Success).await;
+    team.idle().await;
+
     team.amend(
         &format!("name = \"{repo}\""),
         &format!("name = \"{owner}/other-*\""),
@@ -23,7 +29,7 @@ async fn a_pattern_finds_open_pull_requests_and_hears_of_pushes(stage: Box<dyn S
     .await;
     let (_, head) = propose(&*team.stage, flawed).await;
     team.idle().await;
-    assert!(team.runs().await.is_empty());
+    assert_eq!(team.runs().await.len(), 1);
 
     team.amend("other-*", "*").await;
     team.turns(&head, State::Failure).await;

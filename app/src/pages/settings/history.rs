@@ -115,9 +115,10 @@ fn version(
 }
 
 fn changes(old: &str, new: &str, coloured_as: Option<&str>) -> AnyView {
-    let patch = similar::TextDiff::from_lines(old, new)
-        .unified_diff()
-        .header("empanel.toml", "empanel.toml")
+    let patch = diffy::DiffOptions::new()
+        .set_original_filename("empanel.toml")
+        .set_modified_filename("empanel.toml")
+        .create_patch(old, new)
         .to_string();
     let diff = Diff::parse(patch.as_bytes()).ok();
     each(

@@ -1,8 +1,9 @@
 //! Git's smart HTTP protocol, for fetching.
 
-use std::io::Write;
+use std::io::{self, Read};
 
 use base64::{Engine, prelude::BASE64_STANDARD};
+use flate2::read::GzDecoder;
 use rules::settings::ForgeKind;
 
 use super::{
@@ -31,7 +32,12 @@ pub fn answer(world: &World, call: &Call) -> Option<Answer> {
         .stdout(std::process::Stdio::piped())
         .spawn()
         .unwrap();
-    git.stdin.take().unwrap().write_all(&call.body).unwrap();
+    // Git compresses a long request, such as that of a mirror with many commits.
+    let mut body: Box<dyn Read> = match call.header("content-encoding") {
+        "gzip" => Box::new(GzDecoder::new(&call.body[..])),
+        _ => Box::new(&call.body[..]),
+    };
+    io::copy(&mut body, &mut git.stdin.take().unwrap()).unwrap();
     let kind = if is_first { "advertisement" } else { "result" };
     Some(Answer::bytes(
         &format!("application/x-git-upload-pack-{kind}"),

@@ -43,6 +43,9 @@ async fn no_kill_loses_repeats_or_lets_through_anything() {
     );
 
     for kill in 0..kills {
+        if kill % 100 == 99 {
+            println!("Kill {} of {kills}", kill + 1);
+        }
         // One in eight comes while the server starts, which is when it recovers from the kill
         // before.
         if kill % 8 == 3 {

@@ -143,6 +143,7 @@ impl SettingsStore {
         tx.forget_stamps().await?;
         // A poll that finds its repository no longer watched ends there.
         let mut repos = tx.polls().await?;
+        repos.retain(|repo| settings.watched_as(repo) != Some(repo));
         repos.extend(settings.watched().map(|repo| repo.name.clone()));
         for repo in repos {
             tasks::look_afresh(&mut tx, &repo).await?;

@@ -26,7 +26,7 @@ pub struct AppealRequest {
     reason: String,
 }
 
-/// Lists runs, newest first.
+/// Lists runs, newest first. A blank filter is ignored.
 #[utoipa::path(get, path = "/runs", operation_id = "listRuns", params(
     ("q" = Option<String>, Query, description = "Words to find in titles, paths, names and findings"),
     ("repo" = Option<String>, Query),

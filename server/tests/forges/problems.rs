@@ -106,3 +106,23 @@ async fn a_refused_status_leaves_the_comment_to_say_that_nothing_gates() {
     team.idle().await;
     assert!(!comment().await.unwrap().contains("nothing gates"));
 }
+
+#[tokio::test]
+async fn respelling_a_repository_in_an_outage_does_not_hammer_its_forge() {
+    let (team, cookie) = start(github().await, POLLING).await;
+    team.fake().turn_on(Switch::Outage);
+    let outage = "The forge cannot be reached";
+    team.page_with(&cookie, "/", outage).await;
+
+    let repo = &team.stage.site().repo;
+    let before = team.fake().requests().len();
+    team.amend(repo, &repo.to_uppercase()).await;
+    team.asks("/pulls", 1).await;
+    // The old spelling's poll has ended, and only the new one waits.
+    team.idle().await;
+    for _ in 0..20 {
+        team.page_with(&cookie, "/", outage).await;
+    }
+    let asked = team.fake().requests().len() - before;
+    assert!(asked < 15, "{asked} requests");
+}

@@ -5,7 +5,10 @@ use std::time::Duration;
 use forge::ForgeError;
 use jiff::{SignedDuration, Timestamp};
 use ledger::View;
-use rules::pull::{Ending, PullKey};
+use rules::{
+    pull::{Ending, PullKey},
+    settings::Settings,
+};
 
 use super::{Done, Pulls};
 use crate::{
@@ -22,18 +25,20 @@ const POLLS_PER_DISCOVERY: u32 = 5;
 impl Pulls {
     /// Asks for a sync of each pull request that has changed, appeared or gone since the last poll.
     pub(crate) async fn poll(&self, repo: &str) -> Result<Again> {
-        self.keeping_track(repo, None, self.look(repo).await).await
+        let settings = stored::settings(&self.ledger).await?;
+        // Under another spelling it has a poll of its own, and what that finds is not for this one
+        // to clear.
+        if settings.watched_as(repo).is_some_and(|name| name != repo) {
+            return Ok(None);
+        }
+        self.keeping_track(repo, None, self.look(repo, &settings).await)
+            .await
     }
 
-    async fn look(&self, repo: &str) -> Result<Done> {
-        let settings = stored::settings(&self.ledger).await?;
+    async fn look(&self, repo: &str, settings: &Settings) -> Result<Done> {
         let Some((entry, _)) = settings.hosted(repo) else {
             return self.stop_polling(repo).await;
         };
-        // Under another spelling, it has a poll of its own.
-        if settings.watched_as(repo) != Some(repo) {
-            return Ok(Done::default());
-        }
         if entry.is_pattern() && entry.name == repo {
             return self.discover(repo).await;
         }

@@ -75,6 +75,10 @@ async fn stored(gate: &Gate) -> Result<Settings> {
         terminal::note(format!(
             "note: checking the stored settings, which differ from {USUAL_FILE}. To store it: empanel settings import {USUAL_FILE}"
         ));
+    } else {
+        terminal::note(
+            "Checking the stored settings. To store an edited file: empanel settings import FILE",
+        );
     }
     Ok(stored)
 }

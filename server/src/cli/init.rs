@@ -167,6 +167,10 @@ fn choose(offered: &[Offered], is_interactive: bool) -> Result<Vec<String>> {
         .items(names())
         .max_length(15)
         .interact()?;
+    ensure!(
+        chosen.len() >= 2,
+        "choose two or more models; space selects one, and Enter ends"
+    );
     Ok(chosen
         .into_iter()
         .map(|index| offered[index].model.clone())

@@ -122,7 +122,7 @@ pub fn tell_estimate(changes: usize, estimate: &Estimate) -> String {
     let cost = if estimate.is_priced {
         format!("${:.2}", estimate.most.usd)
     } else {
-        "an unknown price".to_owned()
+        "an unknown price, since a seat has no `price` setting".to_owned()
     };
     format!(
         "{}: the ballots take {}, at most {} tokens and {cost}. Debate, audit and summary come on top, each call costing about as much, \

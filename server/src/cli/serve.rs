@@ -68,9 +68,9 @@ impl Serve {
 }
 
 pub async fn bind(address: &str) -> Result<TcpListener> {
-    TcpListener::bind(address)
-        .await
-        .with_context(|| format!("cannot listen on {address} (HOST:PORT)"))
+    TcpListener::bind(address).await.with_context(|| {
+        format!("cannot listen on {address}; name another with --listen HOST:PORT")
+    })
 }
 
 pub async fn until_stopped(

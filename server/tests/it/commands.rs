@@ -33,7 +33,7 @@ async fn doctor_says_which_seat_is_unwell_and_how() {
     let machine = Machine::new().await;
     assert!(!machine.run("doctor").await.exits(0).contains("FAIL"));
 
-    machine.seats.script("b", |_| Reply::down());
+    machine.seats.script("b", |_| Reply::raw(503, "{}"));
     machine.seats.script("c", |_| Reply::text("LGTM"));
     let ran = machine.run("doctor").await;
     let failures = ran
@@ -41,6 +41,9 @@ async fn doctor_says_which_seat_is_unwell_and_how() {
         .lines()
         .filter_map(|line| line.strip_prefix("  FAIL")?.split_whitespace().next());
     assert_eq!(Vec::from_iter(failures), ["reachable", "schema"]);
+    // One in the first check, and four in the second: a review would keep trying for a minute.
+    let calls = machine.seats.calls();
+    assert_eq!(calls.iter().filter(|call| call.model == "b").count(), 5);
 }
 
 #[tokio::test]

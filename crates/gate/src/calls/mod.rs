@@ -205,15 +205,16 @@ impl Calls {
         Ok(Some(sent).filter(|(_, reservation)| reservation.is_some()))
     }
 
-    /// One request and its reading. `doctor` tries a seat with it, outside any run.
+    /// One request and its reading, outside any run. Someone is waiting, so an outage is not waited
+    /// out.
     pub async fn try_seat(
         &self,
-        seat: &Seat,
+        endpoint: &Endpoint,
         call: &Call,
         part: &PackedPart,
         request: Request,
     ) -> Answered {
-        let Exchange { content, receipt } = self.exchange(seat, &request).await;
+        let Exchange { content, receipt } = self.client().probe(endpoint, &request).await;
         let reply = content.map_or_else(Reply::Failed, |content| {
             rules::reading::read(call, &part.shown, &content)
         });

@@ -88,7 +88,7 @@ impl Doctor {
             question: Question::Review,
         };
         let request = calls::request(&Prompts::default(), &call.question, &pack, part);
-        let answered = self.calls.try_seat(seat, &call, part, request).await;
+        let answered = self.calls.try_seat(&endpoint, &call, part, request).await;
 
         let seconds = answered.receipt.millis as f64 / 1e3;
         let mut checks = vec![check(

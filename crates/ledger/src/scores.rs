@@ -125,22 +125,7 @@ impl View {
     /// Those runs, newest first, whichever model is named first.
     pub async fn shared_runs(&mut self, [a, b]: [&Model; 2], runs: u32) -> Result<Vec<RunId>> {
         if let Some(repos) = self.sight.repos(None) {
-            let shared = query_scalar!(
-                r#"SELECT id AS "id!" FROM run INDEXED BY run_by_repo WHERE repo IN (SELECT value FROM json_each(?3))
-                    AND EXISTS (SELECT 1 FROM fact WHERE run = run.id AND model = ?1 AND measure IN ('ballots', 'asked') AND count > 0)
-                    AND EXISTS (SELECT 1 FROM fact WHERE run = run.id AND model = ?2 AND measure IN ('ballots', 'asked') AND count > 0)
-                   ORDER BY id DESC LIMIT ?4"#,
-                &**a,
-                &**b,
-                repos,
-                runs
-            );
-            return Ok(shared
-                .fetch_all(self.db())
-                .await?
-                .into_iter()
-                .map(RunId)
-                .collect());
+            return self.shared_runs_in(&repos, [a, b], runs as usize).await;
         }
         let shared = query_scalar!(
             r#"SELECT run AS "run!: i64" FROM fact AS own WHERE model = ?1 AND measure = 'ballots' AND count > 0
@@ -158,6 +143,41 @@ impl View {
             .into_iter()
             .map(RunId)
             .collect())
+    }
+
+    /// A few hundred at a time, since SQLite would test every run of `repos` before it sorted them.
+    async fn shared_runs_in(
+        &mut self,
+        repos: &str,
+        [a, b]: [&Model; 2],
+        most: usize,
+    ) -> Result<Vec<RunId>> {
+        let (mut shared, mut before) = (Vec::new(), i64::MAX);
+        while shared.len() < most {
+            let runs = query!(
+                r#"SELECT id AS "id!: i64",
+                    EXISTS (SELECT 1 FROM fact WHERE run = id AND model = ?1 AND measure IN ('ballots', 'asked') AND count > 0)
+                    AND EXISTS (SELECT 1 FROM fact WHERE run = id AND model = ?2 AND measure IN ('ballots', 'asked') AND count > 0)
+                    AS "is_shared!: bool"
+                   FROM (SELECT id FROM run INDEXED BY run_by_repo WHERE repo IN (SELECT value FROM json_each(?3)) AND id < ?4
+                    ORDER BY id DESC LIMIT 500)
+                   ORDER BY id DESC"#,
+                &**a,
+                &**b,
+                repos,
+                before
+            );
+            let runs = runs.fetch_all(self.db()).await?;
+            let Some(last) = runs.last() else { break };
+            before = last.id;
+            shared.extend(
+                runs.iter()
+                    .filter(|run| run.is_shared)
+                    .map(|run| RunId(run.id)),
+            );
+        }
+        shared.truncate(most);
+        Ok(shared)
     }
 
     /// How many of one measure a model has in each of `runs` that has any, in their order.
@@ -274,11 +294,14 @@ impl View {
             .collect()
     }
 
-    /// The newest that nobody has labelled.
+    /// The newest that nobody has labelled. A confined view looks among the latest 2,000 of all, or
+    /// one that has none would read them all.
     pub async fn spot_checks(&mut self, limit: u32) -> Result<Vec<RunRow>> {
         let newest = query_scalar!(
             r#"SELECT run AS "run!" FROM spot_check CROSS JOIN run ON run.id = run
-               WHERE ?1 IS NULL OR repo IN (SELECT value FROM json_each(?1)) ORDER BY spot_check.run DESC LIMIT ?2"#,
+               WHERE (?1 IS NULL OR repo IN (SELECT value FROM json_each(?1)))
+                AND spot_check.run > iif(?1 IS NULL, 0, coalesce((SELECT run FROM spot_check ORDER BY run DESC LIMIT 1 OFFSET 2000), 0))
+               ORDER BY spot_check.run DESC LIMIT ?2"#,
             self.sight.repos(None),
             limit
         );

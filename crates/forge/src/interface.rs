@@ -121,6 +121,16 @@ pub struct Status {
     pub link: Option<String>,
 }
 
+impl Status {
+    pub fn unreviewed() -> Self {
+        Self {
+            state: State::Pending,
+            description: "Not reviewed yet".to_owned(),
+            link: None,
+        }
+    }
+}
+
 /// From the strictest to the most permissive.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum State {

@@ -182,23 +182,17 @@ pub(crate) async fn forge_problems(
 /// Has the outgoing webhook told of each alarm that is new. An error's own words stay on the
 /// dashboard, since they may quote code.
 pub(crate) async fn announce(tx: &mut Tx) -> Result<()> {
-    let settings = stored::latest_settings(tx).await?.settings;
+    let settings = stored::settings_in(tx).await?;
     if settings.server.notify_url_env.is_none() {
         return Ok(());
     }
     let mut alarms = Vec::new();
-    for Alarm {
-        about,
-        headline,
-        since,
-        ..
-    } in standing(tx, &settings).await?
-    {
-        let key = match about {
+    for alarm in standing(tx, &settings).await? {
+        let key = match alarm.about {
             Concern::Seat(model) => format!("seat {model}"),
-            Concern::Budget(budget) => format!("{budget} {since}"),
+            Concern::Budget(budget) => format!("{budget} {}", alarm.since),
         };
-        alarms.push((key, format!("{headline}.")));
+        alarms.push((key, format!("{}.", alarm.headline)));
     }
     let problems = forge_problems(tx, &settings).await?.into_iter();
     for problem in

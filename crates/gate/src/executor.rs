@@ -108,46 +108,38 @@ impl Executor {
 
     async fn perform(self: Arc<Self>, job: Job, deadline: CancellationToken) {
         let lease = self.queue.hold(job.id);
-        let work = async {
-            if job.deaths >= MOST_DEATHS {
-                return self.set_aside(&job).await;
-            }
-            match &job.task {
-                // A review that is done has removed its own job. One that still has it was stopped
-                // by a shutdown.
-                Task::Review(run) => self
-                    .reviews
-                    .drive(*run, job.id, &|_| {})
-                    .await
-                    .map(|()| Some(Duration::ZERO)),
-                Task::Retry(run) => self.reviews.retry(None, *run).await.map(|()| None),
-                Task::Announce(run, notice) => {
-                    announce::send(&self.queue.ledger, &self.outbound, *run, *notice)
-                        .await
-                        .map(|()| None)
-                }
-                Task::Say(words) => announce::say(&self.queue.ledger, &self.outbound, words)
-                    .await
-                    .map(|()| None),
-                Task::Study(run) => self.study.after_verdict(*run, true).await.map(|()| None),
-                Task::Drill { is_reverse } => self
-                    .study
-                    .drill_as_requested(*is_reverse)
-                    .await
-                    .map(|()| None),
-                Task::Sync(pull) => self.pulls.sync(pull).await,
-                Task::Poll(repo) => self.pulls.poll(repo).await,
-                Task::Vouch(pull, commit) => self.pulls.vouch(pull, commit).await,
-            }
-        };
         let result = tokio::select! {
-            result = AssertUnwindSafe(work).catch_unwind() => result.unwrap_or_else(|_| Err(Error::internal("an internal error"))),
+            result = AssertUnwindSafe(self.work_on(&job)).catch_unwind() => result.unwrap_or_else(|_| Err(Error::internal("an internal error"))),
             () = lease.lost.cancelled() => return,
             () = deadline.cancelled() => Ok(Some(Duration::ZERO)),
         };
         if let Err(error) = self.settle(&job, result, lease).await {
             tracing::error!(task = ?job.task, %error, "a job could not be handed back; it resumes when its lease ends");
         }
+    }
+
+    async fn work_on(&self, job: &Job) -> Result<Again> {
+        if job.deaths >= MOST_DEATHS {
+            return self.set_aside(job).await;
+        }
+        let (ledger, outbound) = (&self.queue.ledger, &self.outbound);
+        match &job.task {
+            Task::Review(run) => {
+                self.reviews.drive(*run, job.id, &|_| {}).await?;
+                // A review that is done has removed its own job. One that still has it was stopped
+                // by a shutdown.
+                return Ok(Some(Duration::ZERO));
+            }
+            Task::Retry(run) => self.reviews.retry(None, *run).await?,
+            Task::Announce(run, notice) => announce::send(ledger, outbound, *run, *notice).await?,
+            Task::Say(words) => announce::say(ledger, outbound, words).await?,
+            Task::Study(run) => self.study.after_verdict(*run, true).await?,
+            Task::Drill { is_reverse } => self.study.drill_as_requested(*is_reverse).await?,
+            Task::Sync(pull) => return self.pulls.sync(pull).await,
+            Task::Poll(repo) => return self.pulls.poll(repo).await,
+            Task::Vouch(pull, commit) => return self.pulls.vouch(pull, commit).await,
+        }
+        Ok(None)
     }
 
     /// Ends a job, or puts it off, without doing what has killed the process each time.

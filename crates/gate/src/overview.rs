@@ -42,7 +42,7 @@ impl Overviews {
             Figure::Cost,
         ];
         let first = (view.now() - PLOTTED).max(period.since.unwrap_or(Timestamp::MIN));
-        let budget = stored::latest_settings(&mut view).await?.settings.budget;
+        let budget = stored::settings_in(&mut view).await?.budget;
         Ok(Figures {
             overview: Overview::from(&view.sums(period).await?),
             days: view
@@ -74,7 +74,7 @@ impl Overviews {
 
     pub async fn alarms(&self, actor: &Actor) -> Result<Vec<Alarm>> {
         let mut view = self.access.read(actor, Role::Admin).await?;
-        let settings = stored::latest_settings(&mut view).await?.settings;
+        let settings = stored::settings_in(&mut view).await?;
         alarms::standing(&mut view, &settings).await
     }
 }

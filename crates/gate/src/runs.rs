@@ -129,32 +129,18 @@ async fn activity(view: &mut View, row: &RunRow, phase: &Phase) -> Result<Option
         return Ok(None);
     }
     let policy = view.policy(row.policy).await?;
-    let seats = policy
-        .seats
-        .iter()
-        .map(|seat| seat.model.clone())
-        .unique()
-        .collect();
-    let started = match phase {
-        Phase::Queued => {
-            return Ok(Some(Activity {
-                state: row.state,
-                seats,
-                answered: Vec::new(),
-                awaited: Vec::new(),
-            }));
+    let seats = policy.seats.iter().map(|seat| seat.model.clone());
+    let (mut answered, mut awaited) = (Vec::new(), Vec::new());
+    if let Phase::Running(started) = phase {
+        answered = view.transcript(row.id, started, Texts::Omit).await?;
+        let transcript = answered.iter().cloned().collect();
+        if let Step::Need(calls) = advance(&started.case, &policy, &transcript) {
+            awaited = calls.iter().map(Call::key).collect();
         }
-        Phase::Running(started) => started,
-        Phase::Done { .. } | Phase::Failed { .. } => return Ok(None),
-    };
-    let answered = view.transcript(row.id, started, Texts::Omit).await?;
-    let awaited = match advance(&started.case, &policy, &answered.iter().cloned().collect()) {
-        Step::Need(calls) => calls.iter().map(Call::key).collect(),
-        Step::Done(_) => Vec::new(),
-    };
+    }
     Ok(Some(Activity {
         state: row.state,
-        seats,
+        seats: seats.unique().collect(),
         answered,
         awaited,
     }))

@@ -62,9 +62,8 @@ impl SettingsStore {
 
     /// For whoever must keep these files back before sending a change.
     pub async fn private_paths(&self, actor: &Actor, repo: &str) -> Result<PathSet> {
-        let settings = stored::latest_settings(&mut self.access.read(actor, Role::Service).await?)
-            .await?
-            .settings;
+        let settings =
+            stored::settings_in(&mut self.access.read(actor, Role::Service).await?).await?;
         access::require_reader(&settings, actor, repo)?;
         Ok(settings.rule_for(Some(repo)).private_paths)
     }

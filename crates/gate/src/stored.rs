@@ -59,8 +59,12 @@ pub(crate) async fn settings_version(view: &mut View, version: i64) -> Result<Se
     }
 }
 
+pub(crate) async fn settings_in(view: &mut View) -> Result<Settings> {
+    Ok(latest_settings(view).await?.settings)
+}
+
 pub(crate) async fn settings(ledger: &Ledger) -> Result<Settings> {
-    Ok(latest_settings(&mut ledger.read().await?).await?.settings)
+    settings_in(&mut ledger.read().await?).await
 }
 
 /// The latest settings, if they seat a panel.

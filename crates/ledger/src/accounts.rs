@@ -126,7 +126,7 @@ impl Tx {
         account: &str,
         hash: &str,
     ) -> Result<()> {
-        query!("INSERT INTO password (account, hash) VALUES (?1, ?2) ON CONFLICT DO UPDATE SET hash = ?2, epoch = epoch + 1", account, hash).execute(self.db()).await?;
+        self.execute(query!("INSERT INTO password (account, hash) VALUES (?1, ?2) ON CONFLICT DO UPDATE SET hash = ?2, epoch = epoch + 1", account, hash)).await?;
         self.append(
             None,
             actor,
@@ -140,23 +140,19 @@ impl Tx {
 
     /// For an account that signs in elsewhere. No password matches the empty hash.
     pub async fn allow_sessions(&mut self, account: &str) -> Result<()> {
-        query!(
+        self.execute(query!(
             "INSERT OR IGNORE INTO password (account, hash) VALUES (?, '')",
             account
-        )
-        .execute(self.db())
-        .await?;
-        Ok(())
+        ))
+        .await
     }
 
     pub async fn end_sessions(&mut self, account: &str) -> Result<()> {
-        query!(
+        self.execute(query!(
             "UPDATE password SET epoch = epoch + 1 WHERE account = ?",
             account
-        )
-        .execute(self.db())
-        .await?;
-        Ok(())
+        ))
+        .await
     }
 
     pub async fn add_token(
@@ -187,8 +183,7 @@ impl Tx {
     }
 
     pub async fn revoke_token(&mut self, actor: Option<&str>, token: &Token) -> Result<()> {
-        query!("DELETE FROM token WHERE id = ?", token.id)
-            .execute(self.db())
+        self.execute(query!("DELETE FROM token WHERE id = ?", token.id))
             .await?;
         self.append(
             None,

@@ -34,7 +34,7 @@ impl View {
             let call: Option<Entry<Answered>> = self.entry_at(Some(row.seq), Texts::Load).await?;
             let last = call.and_then(|call| call.body.answer.reply.failure().cloned());
             failing.extend(last.map(|last| FailingSeat {
-                model: row.model.as_str().into(),
+                model: row.model.into(),
                 since: timestamp(row.since),
                 times: row.times,
                 last,
@@ -55,22 +55,20 @@ impl Tx {
                 now.as_millisecond(),
                 alarm
             );
-            if seen.execute(self.db()).await?.rows_affected() == 0 {
-                query!(
+            if !self.changes_any(seen).await? {
+                self.execute(query!(
                     "INSERT INTO told VALUES (?, ?)",
                     alarm,
                     now.as_millisecond()
-                )
-                .execute(self.db())
+                ))
                 .await?;
                 news.push(alarm.to_string());
             }
         }
-        query!(
+        self.execute(query!(
             "DELETE FROM told WHERE seen_at < ?",
             (now - REMEMBERED).as_millisecond()
-        )
-        .execute(self.db())
+        ))
         .await?;
         Ok(news)
     }

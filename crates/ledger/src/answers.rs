@@ -14,7 +14,7 @@ use sqlx::query_scalar;
 use crate::{
     Entry, Result, Texts, View,
     columns::json,
-    entry::{decode, select_entries},
+    entry::select_entries,
     event::{Answered, Started},
 };
 
@@ -57,8 +57,7 @@ impl View {
              )",
             json(runs)
         );
-        let starts = starts.fetch_all(self.db()).await?;
-        let starts: Vec<Entry<Started>> = decode(self.db(), starts, Texts::Omit).await?;
+        let starts: Vec<Entry<Started>> = self.entries(starts, Texts::Omit).await?;
         let inherited = starts
             .iter()
             .flat_map(|start| &start.body.inherited)
@@ -144,7 +143,6 @@ impl View {
             json(runs),
             json(inherited)
         );
-        let rows = rows.fetch_all(self.db()).await?;
-        decode(self.db(), rows, texts).await
+        self.entries(rows, texts).await
     }
 }

@@ -14,6 +14,11 @@ pub(crate) fn day(at: Timestamp) -> i64 {
     at.as_second().div_euclid(86_400)
 }
 
+/// The first and last day to read in a table of sums, where day -1 stands for all time.
+pub(crate) fn days_since(since: Option<Timestamp>) -> (i64, i64) {
+    since.map_or((-1, -1), |since| (day(since).max(0), i64::MAX))
+}
+
 pub(crate) fn timestamp(millis: i64) -> Timestamp {
     Timestamp::from_millisecond(millis).unwrap_or_default()
 }

@@ -4,7 +4,11 @@ use jiff::Timestamp;
 use rules::{Digest, Hasher, RunId};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
-use sqlx::{FromRow, SqliteConnection};
+use sqlx::{
+    FromRow, Sqlite, SqliteConnection,
+    query::Map,
+    sqlite::{SqliteArguments, SqliteRow},
+};
 
 use crate::{
     Error, Event, Result, Texts, View,
@@ -90,7 +94,7 @@ impl Row {
     }
 }
 
-pub(crate) async fn decode<T: DeserializeOwned>(
+async fn decode<T: DeserializeOwned>(
     db: &mut SqliteConnection,
     rows: Vec<Row>,
     texts: Texts,
@@ -129,6 +133,29 @@ pub(crate) async fn decode_events(
 }
 
 impl View {
+    /// Those that a `select_entries!` finds.
+    pub(crate) async fn entries<T: DeserializeOwned>(
+        &mut self,
+        select: Map<'_, Sqlite, impl FnMut(SqliteRow) -> sqlx::Result<Row> + Send, SqliteArguments>,
+        texts: Texts,
+    ) -> Result<Vec<Entry<T>>> {
+        let rows = select.fetch_all(self.db()).await?;
+        decode(self.db(), rows, texts).await
+    }
+
+    /// The body of [`Self::entry_of`].
+    pub(crate) async fn body_of<T: DeserializeOwned>(
+        &mut self,
+        run: RunId,
+        kind: Kind,
+        texts: Texts,
+    ) -> Result<Option<T>> {
+        Ok(self
+            .entry_of(run, kind, texts)
+            .await?
+            .map(|entry| entry.body))
+    }
+
     /// A run's latest entry of this kind.
     pub(crate) async fn entry_of<T: DeserializeOwned>(
         &mut self,
@@ -141,8 +168,7 @@ impl View {
             run.0,
             <&str>::from(kind)
         );
-        let rows = latest.fetch_all(self.db()).await?;
-        Ok(decode(self.db(), rows, texts).await?.pop())
+        Ok(self.entries(latest, texts).await?.pop())
     }
 
     pub(crate) async fn entry_at<T: DeserializeOwned>(
@@ -151,23 +177,32 @@ impl View {
         texts: Texts,
     ) -> Result<Option<Entry<T>>> {
         let Some(seq) = seq else { return Ok(None) };
-        let rows = select_entries!("entry WHERE seq = ?", seq)
-            .fetch_all(self.db())
-            .await?;
-        Ok(decode(self.db(), rows, texts).await?.pop())
+        let select = select_entries!("entry WHERE seq = ?", seq);
+        Ok(self.entries(select, texts).await?.pop())
     }
 
     /// What people did, newest first.
     pub async fn actions(&mut self, before: Option<i64>, limit: u32) -> Result<Vec<Entry<Event>>> {
         let before = before.unwrap_or(i64::MAX);
-        let rows = match self.sight.repos(None) {
-None => select_entries!("action JOIN entry USING (seq) WHERE action.seq < ? ORDER BY action.seq DESC LIMIT ?", before, limit).fetch_all(self.db()).await?,
-Some(repos) => select_entries!(
+        let rows = if let Some(repos) = self.sight.repos(None) {
+            let shown = select_entries!(
                 "entry WHERE seq IN (
                     SELECT seq FROM action INDEXED BY action_by_repo
                     WHERE repo IN (SELECT value FROM json_each(?) UNION SELECT '') AND seq < ? ORDER BY seq DESC LIMIT ?
-                 ) ORDER BY seq DESC", repos, before, limit).fetch_all(self.db()).await?,
-};
+                 ) ORDER BY seq DESC",
+                repos,
+                before,
+                limit
+            );
+            shown.fetch_all(self.db()).await?
+        } else {
+            let all = select_entries!(
+                "action JOIN entry USING (seq) WHERE action.seq < ? ORDER BY action.seq DESC LIMIT ?",
+                before,
+                limit
+            );
+            all.fetch_all(self.db()).await?
+        };
         decode_events(self.db(), rows, Texts::Load).await
     }
 }

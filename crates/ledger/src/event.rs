@@ -4,9 +4,9 @@
 use rules::{
     Digest, FindingId, Hasher, RunId, Tag, Text,
     backtest::Backtest,
-    change::{Background, ChangedFile, Origin, Related, Subject, diff::Normalised},
+    change::{Background, ChangedFile, Origin, Part, Related, Subject, diff::Normalised},
     count::Case,
-    notebook::{NotebookPage, v1},
+    notebook::{Fingerprint, NotebookPage, Revision, v1},
     people::{Account, Appeal, Decided, Identity},
     pull::{Ending, Memory, PullRevision},
     reading::{Answer, CallKey, Charge, Finding, Looked, Prompt, Receipt},
@@ -125,6 +125,21 @@ impl Opened {
         match self.source {
             Some(_) => Hasher::default().field(seats.to_string()).finish().tag(),
             None => seats,
+        }
+    }
+
+    pub fn revision<'a>(
+        &'a self,
+        policy: &Policy,
+        fingerprint: &'a Fingerprint,
+        parts: &'a [Part],
+    ) -> Revision<'a> {
+        Revision {
+            content: self.subject.content,
+            target: self.target(),
+            fingerprint,
+            parts,
+            panel: self.panel(policy),
         }
     }
 

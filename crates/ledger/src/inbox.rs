@@ -47,8 +47,7 @@ impl View {
             .push_bind(limit)
             .push(" OFFSET ")
             .push_bind(offset);
-        let ids = sql.build_query_scalar().fetch_all(self.db()).await?;
-        self.rows(&ids).await
+        self.rows_of(sql.build_query_scalar()).await
     }
 
     pub async fn inbox_size(&mut self) -> Result<i64> {

@@ -51,6 +51,18 @@ pub struct NewJob<'a> {
     pub attendant: Option<&'a str>,
 }
 
+impl NewJob<'_> {
+    /// For any executor, at once.
+    pub fn now(task: Task, lane: String) -> Self {
+        Self {
+            task,
+            lane,
+            delay: Duration::ZERO,
+            attendant: None,
+        }
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Job {
     pub id: JobId,
@@ -156,13 +168,7 @@ impl Tx {
     /// early.
     pub async fn request(&mut self, task: Task, lane: String) -> Result<()> {
         if !self.hasten(&task).await? {
-            self.enqueue(NewJob {
-                task,
-                lane,
-                delay: Duration::ZERO,
-                attendant: None,
-            })
-            .await?;
+            self.enqueue(NewJob::now(task, lane)).await?;
         }
         Ok(())
     }
@@ -174,15 +180,17 @@ impl Tx {
             self.after(Duration::ZERO),
             json(task)
         );
-        Ok(hasten.execute(self.db()).await?.rows_affected() > 0)
+        self.changes_any(hasten).await
     }
 
     /// Removes one job, and no other for the same task.
     pub async fn finish(&mut self, holder: &str, job: JobId) -> Result<()> {
-        query!("DELETE FROM job WHERE id = ? AND holder = ?", job.0, holder)
-            .execute(self.db())
-            .await?;
-        Ok(())
+        self.execute(query!(
+            "DELETE FROM job WHERE id = ? AND holder = ?",
+            job.0,
+            holder
+        ))
+        .await
     }
 
     /// Leases, in each idle lane, the job that has been due the longest.
@@ -232,31 +240,26 @@ impl Tx {
             job,
             holder
         );
-        Ok(noted.execute(self.db()).await?.rows_affected() > 0)
+        self.changes_any(noted).await
     }
 
     /// Ends the leases of a process that is known to be dead, once `grace` is over.
     pub async fn end_leases(&mut self, holder: &str, grace: Duration) -> Result<()> {
-        query!(
+        self.execute(query!(
             "UPDATE job SET lease_until = min(lease_until, ?) WHERE holder = ?",
             self.after(grace),
             holder
-        )
-        .execute(self.db())
-        .await?;
-        Ok(())
+        ))
+        .await
     }
 
     /// Ends the waits of the jobs in `lane` that have failed.
     pub async fn forgive(&mut self, lane: &str) -> Result<()> {
-        query!(
+        self.execute(query!(
             "UPDATE job SET failures = 0, due_at = ? WHERE lane = ? AND failures > 0 AND holder IS NULL",
             self.after(Duration::ZERO),
             lane
-        )
-        .execute(self.db())
-        .await?;
-        Ok(())
+        )).await
     }
 
     /// Returns those of `jobs` that are still this holder's.
@@ -287,19 +290,16 @@ impl Tx {
             self.after(delay),
             json(&job.task)
         );
-        if twin.execute(self.db()).await?.rows_affected() > 0 {
+        if self.changes_any(twin).await? {
             return self.finish(holder, job.id).await;
         }
-        query!(
+        self.execute(query!(
             "UPDATE job SET holder = NULL, lease_until = 0, starts = 0, due_at = ?, failures = ? WHERE id = ? AND holder = ?",
             self.after(delay),
             failures,
             job.id,
             holder
-        )
-        .execute(self.db())
-        .await?;
-        Ok(())
+        )).await
     }
 
     /// Removes the jobs for this task, done or cancelled.

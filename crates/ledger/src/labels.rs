@@ -6,7 +6,7 @@ use sqlx::{query, query_scalar};
 use crate::{
     Entry, Result, RunRow, Texts, View,
     columns::json,
-    entry::{decode, select_entries},
+    entry::select_entries,
     event::{Concluded, Labelled},
 };
 
@@ -55,8 +55,7 @@ impl View {
             run.subject.content.to_string(),
             run.subject.repo
         );
-        let rows = rows.fetch_all(self.db()).await?;
-        decode(self.db(), rows, Texts::Load).await
+        self.entries(rows, Texts::Load).await
     }
 
     /// The rulings of the latest runs of this run's content.
@@ -68,8 +67,7 @@ impl View {
             run.subject.content.to_string(),
             run.subject.repo
         );
-        let rows = rows.fetch_all(self.db()).await?;
-        let verdicts: Vec<Entry<Concluded>> = decode(self.db(), rows, Texts::Omit).await?;
+        let verdicts: Vec<Entry<Concluded>> = self.entries(rows, Texts::Omit).await?;
         Ok(verdicts
             .into_iter()
             .flat_map(|entry| entry.body.outcome.rulings)

@@ -29,12 +29,7 @@ impl View {
                      = json_extract(theirs.body, '$.background.files', '$.background.documents', '$.source.commit'))"#,
             run.0
         );
-        Ok(siblings
-            .fetch_all(self.db())
-            .await?
-            .into_iter()
-            .map(RunId)
-            .collect())
+        self.run_ids(siblings).await
     }
 
     /// The entries of the answers that its siblings got. Failed calls are left out, and so made

@@ -10,9 +10,9 @@ use rules::{
 use sqlx::{query, query_scalar};
 
 use crate::{
-    Entry, Error, Event, Result, RunRow, Texts, View,
+    Error, Event, Result, RunRow, Texts, View,
     columns::{ChangeId, json, parsed},
-    entry::{decode, decode_events, select_entries},
+    entry::{decode_events, select_entries},
 };
 
 /// Each page lists every finding so far, so earlier ones are read only for what was untouched and
@@ -178,17 +178,13 @@ impl View {
             run.change,
             json(others)
         );
-        let rows = rows.fetch_all(self.db()).await?;
         let mut decisions = Vec::new();
-        for Entry {
-            run, body: decided, ..
-        } in decode(self.db(), rows, Texts::Omit).await?
-        {
-            let (content, target) = self.reviewed_by(run).await?;
+        for entry in self.entries(rows, Texts::Omit).await? {
+            let (content, target) = self.reviewed_by(entry.run).await?;
             decisions.push(PastDecision {
                 content,
                 target,
-                decided,
+                decided: entry.body,
             });
         }
         Ok(decisions)

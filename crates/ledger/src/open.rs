@@ -108,21 +108,19 @@ impl Ledger {
 
     /// Its commit waits for the disk.
     pub async fn write(&self) -> Result<Tx> {
-        Ok(Tx(self.view(
-            self.writer
-                .begin_with("PRAGMA synchronous = FULL; BEGIN IMMEDIATE")
-                .await?,
-        )))
+        self.begin("PRAGMA synchronous = FULL; BEGIN IMMEDIATE")
+            .await
     }
 
     /// For work that nobody has been told of. Its commit outlasts the process at once, and a power
     /// cut after the next [`Self::write`].
     pub async fn write_unsynced(&self) -> Result<Tx> {
-        Ok(Tx(self.view(
-            self.writer
-                .begin_with("PRAGMA synchronous = NORMAL; BEGIN IMMEDIATE")
-                .await?,
-        )))
+        self.begin("PRAGMA synchronous = NORMAL; BEGIN IMMEDIATE")
+            .await
+    }
+
+    async fn begin(&self, sql: &'static str) -> Result<Tx> {
+        Ok(Tx(self.view(self.writer.begin_with(sql).await?)))
     }
 
     fn view(&self, transaction: Transaction<'static, Sqlite>) -> View {

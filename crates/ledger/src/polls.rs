@@ -26,24 +26,19 @@ impl View {
 
 impl Tx {
     pub async fn note_poll(&mut self, repo: &str, at: Timestamp) -> Result<()> {
-        query!(
+        self.execute(query!(
             "INSERT INTO poll VALUES (?1, ?2, ?2) ON CONFLICT DO UPDATE SET worked_at = ?2",
             repo,
             at.as_millisecond()
-        )
-        .execute(self.db())
-        .await?;
-        Ok(())
+        ))
+        .await
     }
 
     /// For a repository that is no longer watched.
     pub async fn forget_polls(&mut self, repo: &str) -> Result<()> {
-        query!("DELETE FROM poll WHERE repo = ?", repo)
-            .execute(self.db())
+        self.execute(query!("DELETE FROM poll WHERE repo = ?", repo))
             .await?;
-        query!("DELETE FROM problem WHERE repo = ?", repo)
-            .execute(self.db())
-            .await?;
-        Ok(())
+        self.execute(query!("DELETE FROM problem WHERE repo = ?", repo))
+            .await
     }
 }

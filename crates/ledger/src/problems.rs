@@ -59,7 +59,7 @@ impl Tx {
         number: Option<u64>,
         problem: &Problem,
     ) -> Result<()> {
-        query!(
+        self.execute(query!(
             "INSERT INTO problem VALUES (?1, ?2, ?3, ?4, ?5, 1) ON CONFLICT DO UPDATE
              SET trouble = ?3, detail = ?4, since = iif(trouble = ?3, since, ?5), times = iif(trouble = ?3, times + 1, 1)",
             repo,
@@ -67,21 +67,16 @@ impl Tx {
             problem.trouble.to_string(),
             problem.detail,
             self.now().as_millisecond()
-        )
-        .execute(self.db())
-        .await?;
-        Ok(())
+        )).await
     }
 
     pub async fn forget_problem(&mut self, repo: &str, number: Option<u64>) -> Result<()> {
         let number = number.unwrap_or_default() as i64;
-        query!(
+        self.execute(query!(
             "DELETE FROM problem WHERE repo = ? AND number = ?",
             repo,
             number
-        )
-        .execute(self.db())
-        .await?;
-        Ok(())
+        ))
+        .await
     }
 }

@@ -18,8 +18,7 @@ impl View {
             pull.repo,
             pull.change()
         );
-        let ids = latest.fetch_all(self.db()).await?;
-        Ok(self.rows(&ids).await?.pop())
+        Ok(self.rows_of(latest).await?.pop())
     }
 
     /// The pull request's runs of this content, newest first.
@@ -31,8 +30,7 @@ impl View {
             subject.change,
             subject.content.to_string()
         );
-        let ids = runs.fetch_all(self.db()).await?;
-        self.rows(&ids).await
+        self.rows_of(runs).await
     }
 
     /// The pull requests whose head has no run, each with that head.
@@ -55,15 +53,11 @@ impl View {
             head,
             repo
         );
-        let ids = latest.fetch_all(self.db()).await?;
-        self.rows(&ids).await
+        self.rows_of(latest).await
     }
 
     pub async fn ending(&mut self, run: RunId) -> Result<Option<Ending>> {
-        Ok(self
-            .entry_of(run, Kind::Ended, Texts::Omit)
-            .await?
-            .map(|entry| entry.body))
+        self.body_of(run, Kind::Ended, Texts::Omit).await
     }
 
     /// Those whom webhooks have named as pushing, and who are not yet in the record.
@@ -101,28 +95,24 @@ impl View {
 
 impl Tx {
     pub async fn note_pusher(&mut self, pull: &PullKey, pusher: &Identity) -> Result<()> {
-        query!(
+        self.execute(query!(
             "INSERT INTO pusher (repo, number, identity) VALUES (?, ?, ?)",
             pull.repo,
             pull.number as i64,
             pusher.as_str()
-        )
-        .execute(self.db())
-        .await?;
-        Ok(())
+        ))
+        .await
     }
 
     /// Forgets them up to the id `last`, since another may have been named meanwhile.
     pub async fn forget_pushers(&mut self, pull: &PullKey, last: i64) -> Result<()> {
-        query!(
+        self.execute(query!(
             "DELETE FROM pusher WHERE repo = ? AND number = ? AND id <= ?",
             pull.repo,
             pull.number as i64,
             last
-        )
-        .execute(self.db())
-        .await?;
-        Ok(())
+        ))
+        .await
     }
 
     /// Sets whichever of the two is given.
@@ -132,47 +122,36 @@ impl Tx {
         stamp: Option<&str>,
         status: Option<&str>,
     ) -> Result<()> {
-        query!(
+        self.execute(query!(
             "INSERT INTO watch (repo, number, stamp, status) VALUES (?1, ?2, coalesce(?3, ''), coalesce(?4, ''))
              ON CONFLICT DO UPDATE SET stamp = coalesce(?3, stamp), status = coalesce(?4, status)",
             pull.repo,
             pull.number as i64,
             stamp,
             status
-        )
-        .execute(self.db())
-        .await?;
-        Ok(())
+        )).await
     }
 
     pub async fn set_unreviewed(&mut self, pull: &PullKey, head: Option<&str>) -> Result<()> {
-        query!(
+        self.execute(query!(
             "INSERT INTO watch VALUES (?1, ?2, '', '', ?3) ON CONFLICT DO UPDATE SET unreviewed = ?3",
             pull.repo,
             pull.number as i64,
             head
-        )
-        .execute(self.db())
-        .await?;
-        Ok(())
+        )).await
     }
 
     pub async fn unwatch(&mut self, pull: &PullKey) -> Result<()> {
-        query!(
+        self.execute(query!(
             "DELETE FROM watch WHERE repo = ? AND number = ?",
             pull.repo,
             pull.number as i64
-        )
-        .execute(self.db())
-        .await?;
-        Ok(())
+        ))
+        .await
     }
 
     /// Makes the next poll look at every open pull request again.
     pub async fn forget_stamps(&mut self) -> Result<()> {
-        query!("UPDATE watch SET stamp = ''")
-            .execute(self.db())
-            .await?;
-        Ok(())
+        self.execute(query!("UPDATE watch SET stamp = ''")).await
     }
 }

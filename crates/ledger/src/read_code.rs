@@ -5,7 +5,7 @@ use rules::RunId;
 use crate::{
     Entry, Result, Texts, View,
     columns::json,
-    entry::{decode, select_entries},
+    entry::select_entries,
     event::{Kind, LookupTurn, Opened},
 };
 
@@ -28,7 +28,6 @@ impl View {
             "entry WHERE run IN (SELECT value FROM json_each(?)) AND kind = 'looked_up' ORDER BY seq",
             json(runs)
         );
-        let rows = turns.fetch_all(self.db()).await?;
-        decode(self.db(), rows, Texts::Load).await
+        self.entries(turns, Texts::Load).await
     }
 }

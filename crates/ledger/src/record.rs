@@ -96,28 +96,17 @@ impl Tx {
             hash: String::new(),
         };
         row.hash = row.hash_after(&previous).to_string();
-        let Row {
-            seq,
-            at,
-            kind,
-            version,
-            run,
-            actor,
-            body,
-            hash,
-        } = &row;
-        query!(
+        self.execute(query!(
             "INSERT INTO entry VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-            seq,
-            at,
-            kind,
-            version,
-            run,
-            actor,
-            body,
-            hash
-        )
-        .execute(self.db())
+            row.seq,
+            row.at,
+            row.kind,
+            row.version,
+            row.run,
+            row.actor,
+            row.body,
+            row.hash
+        ))
         .await?;
         derive::apply(self.db(), &row.with(event)).await?;
         Ok(last + 1)

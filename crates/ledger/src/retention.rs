@@ -36,14 +36,13 @@ impl Ledger {
     ) -> Result<usize> {
         let mut view = self.read().await?;
         let hashes = view.texts_to(&purge).await?;
-        let (run, seen) = (
-            if let Purge::Run(run) = purge {
-                Some(run)
-            } else {
-                None
-            },
-            view.last_entry().await?,
-        );
+        let seen = view.last_entry().await?;
+        let (run, unused_before) = match purge {
+            Purge::Run(run) => (Some(run), i64::MAX),
+            // A run may have used an old text again since it was chosen.
+            Purge::UnusedSince(since) => (None, day(since)),
+            Purge::Containing(_) => (None, i64::MAX),
+        };
         if hashes.is_empty() && run.is_none() {
             return Ok(0);
         }
@@ -56,12 +55,6 @@ impl Ledger {
         }
         tx.commit().await?;
 
-        // A run may have used an old text again since it was chosen.
-        let unused_before = if let Purge::UnusedSince(since) = purge {
-            day(since)
-        } else {
-            i64::MAX
-        };
         let mut count = 0;
         // A run's purge is recorded even if it removes nothing, so that its texts go with their last user.
         let batches = hashes
@@ -202,12 +195,7 @@ impl View {
                 AND NOT EXISTS (SELECT 1 FROM entry WHERE entry.run = other.id AND kind = 'purged') ORDER BY other.id"#,
             run.0
         );
-        Ok(kin
-            .fetch_all(self.db())
-            .await?
-            .into_iter()
-            .map(RunId)
-            .collect())
+        self.run_ids(kin).await
     }
 
     /// The runs whose title or claims are in the search index by one of these texts.

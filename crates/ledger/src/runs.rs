@@ -10,15 +10,17 @@ use rules::{
     report::RunState,
     verdict::HoldReason,
 };
-use sqlx::{query, query_scalar};
+use sqlx::{Sqlite, query, query::QueryScalar, query_scalar, sqlite::SqliteArguments};
 
 use crate::{
     Entry, Error, Event, Prepared, Result, Texts, Tx, View,
     columns::{ChangeId, json, parsed, timestamp},
-    entry::{decode, decode_events, select_entries},
+    entry::{decode_events, select_entries},
     event::{Concluded, Failed, Kind, Opened, Started},
     texts,
 };
+
+type SelectIds<'a> = QueryScalar<'a, Sqlite, i64, SqliteArguments>;
 
 /// A run's summary, from the derived tables.
 #[derive(Debug, Clone, PartialEq)]
@@ -65,6 +67,16 @@ impl RunRow {
 impl View {
     pub async fn run(&mut self, id: RunId) -> Result<Option<RunRow>> {
         Ok(self.rows(&[id.0]).await?.pop())
+    }
+
+    pub(crate) async fn run_ids(&mut self, select: SelectIds<'_>) -> Result<Vec<RunId>> {
+        let ids = select.fetch_all(self.db()).await?;
+        Ok(ids.into_iter().map(RunId).collect())
+    }
+
+    pub(crate) async fn rows_of(&mut self, select: SelectIds<'_>) -> Result<Vec<RunRow>> {
+        let ids = select.fetch_all(self.db()).await?;
+        self.rows(&ids).await
     }
 
     /// In the order of `ids`. Every list of runs is a query for ids, and then this.
@@ -131,22 +143,17 @@ impl View {
             of.change,
             limit
         );
-        let ids = latest.fetch_all(self.db()).await?;
-        self.rows(&ids).await
+        self.rows_of(latest).await
     }
 
     pub async fn opened(&mut self, run: RunId, texts: Texts) -> Result<Opened> {
-        let entry = self.entry_of(run, Kind::Opened, texts).await?;
-        entry
-            .map(|entry| entry.body)
+        self.body_of(run, Kind::Opened, texts)
+            .await?
             .ok_or_else(|| Error::Damaged(format!("run {run} was never opened")))
     }
 
     pub async fn started(&mut self, run: RunId, texts: Texts) -> Result<Option<Started>> {
-        Ok(self
-            .entry_of(run, Kind::Started, texts)
-            .await?
-            .map(|entry| entry.body))
+        self.body_of(run, Kind::Started, texts).await
     }
 
     pub async fn concluded(
@@ -158,10 +165,7 @@ impl View {
     }
 
     pub async fn failed(&mut self, run: RunId) -> Result<Option<Failed>> {
-        Ok(self
-            .entry_of(run, Kind::Failed, Texts::Omit)
-            .await?
-            .map(|entry| entry.body))
+        self.body_of(run, Kind::Failed, Texts::Omit).await
     }
 
     /// Every entry of the run, with its texts.
@@ -197,8 +201,7 @@ impl View {
             "entry WHERE seq IN (SELECT seq FROM decision WHERE change = ?) ORDER BY seq DESC",
             run.change
         );
-        let rows = rows.fetch_all(self.db()).await?;
-        decode(self.db(), rows, Texts::Omit).await
+        self.entries(rows, Texts::Omit).await
     }
 
     /// Everyone who had a hand in any revision of the change.
@@ -224,12 +227,7 @@ impl View {
             subject.change,
             subject.content.to_string()
         );
-        Ok(ids
-            .fetch_all(self.db())
-            .await?
-            .into_iter()
-            .map(RunId)
-            .collect())
+        self.run_ids(ids).await
     }
 }
 

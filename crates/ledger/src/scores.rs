@@ -13,8 +13,8 @@ use sqlx::{query, query_as, query_scalar};
 
 use crate::{
     Entry, Result, RunRow, Texts, Tx, View,
-    columns::{day, json, parsed, timestamp},
-    entry::{decode, select_entries},
+    columns::{day, days_since, json, parsed, timestamp},
+    entry::select_entries,
     event::{CaseAdded, Drilled, Kind, Labelled},
     texts,
 };
@@ -42,38 +42,11 @@ impl ScoreFilter {
     }
 }
 
-struct StoredFact {
-    model: String,
-    measure: String,
-    count: i64,
-    amount: i64,
-}
-
-impl From<StoredFact> for Fact {
-    fn from(
-        StoredFact {
-            model,
-            measure,
-            count,
-            amount,
-        }: StoredFact,
-    ) -> Self {
-        Self {
-            model: model.as_str().into(),
-            measure,
-            count,
-            amount,
-        }
-    }
-}
-
 impl View {
     pub async fn totals(&mut self, filter: &ScoreFilter) -> Result<Vec<Fact>> {
-        let (first, last) = filter
-            .since
-            .map_or((-1, -1), |since| (day(since).max(0), i64::MAX));
+        let (first, last) = days_since(filter.since);
         let totals = query_as!(
-            StoredFact,
+            Fact,
             r#"SELECT model AS "model!: String", measure AS "measure!", sum(count * term.value) AS "count!: i64",
                 sum(amount * term.value) AS "amount!: i64"
                FROM json_each(?1) AS term CROSS JOIN fact_total ON repo = term.key
@@ -84,7 +57,7 @@ impl View {
             last,
             filter.prompt_version
         );
-        Ok(totals.map(Fact::from).fetch_all(self.db()).await?)
+        Ok(totals.fetch_all(self.db()).await?)
     }
 
     /// Canary results by how many whole weeks ago they were, for the last `weeks`.
@@ -100,7 +73,7 @@ impl View {
                 AND measure IN ('canaries_killed', 'canaries_nodded') GROUP BY 1, model, measure"#,
             self.sight.terms(filter.repo.as_deref()), day(self.now()), weeks, filter.prompt_version
         )
-        .map(|row| (row.ago, Fact { model: row.model.as_str().into(), measure: row.measure, count: row.count, amount: 0 }));
+        .map(|row| (row.ago, Fact { model: row.model.into(), measure: row.measure, count: row.count, amount: 0 }));
         Ok(weeks.fetch_all(self.db()).await?)
     }
 
@@ -111,13 +84,13 @@ impl View {
         // Sorting the rows is most of the work, and takes half as long for each model apart.
         for model in models.into_iter().unique() {
             let totals = query_as!(
-                StoredFact,
+                Fact,
                 r#"SELECT model AS "model!: String", measure AS "measure!", sum(count) AS "count!: i64", sum(amount) AS "amount!: i64"
                    FROM json_each(?) CROSS JOIN fact ON run = value WHERE model = ? GROUP BY measure"#,
                 shared,
                 &**model
             );
-            facts.extend(totals.map(Fact::from).fetch_all(self.db()).await?);
+            facts.extend(totals.fetch_all(self.db()).await?);
         }
         Ok(facts)
     }
@@ -137,12 +110,7 @@ impl View {
             &**b,
             runs
         );
-        Ok(shared
-            .fetch_all(self.db())
-            .await?
-            .into_iter()
-            .map(RunId)
-            .collect())
+        self.run_ids(shared).await
     }
 
     /// A few hundred at a time, since SQLite would test every run of `repos` before it sorted them.
@@ -235,8 +203,7 @@ impl View {
             filter.prompt_version,
             limit
         );
-        let ids = behind.fetch_all(self.db()).await?;
-        self.rows(&ids).await
+        self.rows_of(behind).await
     }
 
     /// The scorecard of this run's content.
@@ -267,8 +234,7 @@ impl View {
             "entry WHERE run = ? AND kind = 'drilled' ORDER BY seq",
             run.0
         );
-        let rows = rows.fetch_all(self.db()).await?;
-        decode(self.db(), rows, Texts::Load).await
+        self.entries(rows, Texts::Load).await
     }
 
     /// The latest label that someone gave this run.
@@ -305,16 +271,14 @@ impl View {
             self.sight.repos(None),
             limit
         );
-        let ids = newest.fetch_all(self.db()).await?;
-        self.rows(&ids).await
+        self.rows_of(newest).await
     }
 
     /// By name.
     pub async fn cases(&mut self) -> Result<Vec<CaseAdded>> {
-        let rows = select_entries!("case_file JOIN entry USING (seq) ORDER BY name")
-            .fetch_all(self.db())
-            .await?;
-        Ok(decode(self.db(), rows, Texts::Load)
+        let cases = select_entries!("case_file JOIN entry USING (seq) ORDER BY name");
+        Ok(self
+            .entries(cases, Texts::Load)
             .await?
             .into_iter()
             .map(|entry| entry.body)
@@ -325,14 +289,12 @@ impl View {
 impl Tx {
     pub async fn note_drill(&mut self, result: std::result::Result<RunId, String>) -> Result<()> {
         let (run, problem) = (result.as_ref().ok().map(|run| run.0), result.err());
-        query!(
+        self.execute(query!(
             "INSERT OR REPLACE INTO last_drill VALUES (1, ?, ?, ?)",
             self.now().as_millisecond(),
             run,
             problem
-        )
-        .execute(self.db())
-        .await?;
-        Ok(())
+        ))
+        .await
     }
 }

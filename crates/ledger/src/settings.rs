@@ -1,10 +1,6 @@
 //! The versions of the settings.
 
-use crate::{
-    Entry, Result, Texts, View,
-    entry::{decode, select_entries},
-    event::SettingsSaved,
-};
+use crate::{Entry, Result, Texts, View, entry::select_entries, event::SettingsSaved};
 
 impl View {
     /// Newest first, from version `newest` down.
@@ -18,7 +14,6 @@ impl View {
             newest.unwrap_or(i64::MAX),
             limit
         );
-        let rows = rows.fetch_all(self.db()).await?;
-        decode(self.db(), rows, Texts::Load).await
+        self.entries(rows, Texts::Load).await
     }
 }

@@ -7,11 +7,11 @@ use rules::{
     RunId,
     overview::{Figure, Sums, Tally},
 };
-use sqlx::{query, query_scalar};
+use sqlx::query;
 
 use crate::{
     Result, RunRow, View,
-    columns::{day, json, timestamp},
+    columns::{day, days_since, json, timestamp},
 };
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -31,9 +31,7 @@ fn tally(count: i64, amount: i64, nano_usd: i64) -> Tally {
 
 impl View {
     pub async fn sums(&mut self, period: &Period) -> Result<Sums> {
-        let (first, last) = period
-            .since
-            .map_or((-1, -1), |since| (day(since).max(0), i64::MAX));
+        let (first, last) = days_since(period.since);
         let sums = query!(
             r#"SELECT figure AS "figure!", sum(count * term.value) AS "count!: i64", sum(amount * term.value) AS "amount!: i64",
                 sum(nano_usd * term.value) AS "nano_usd!: i64"
@@ -88,11 +86,7 @@ impl View {
     ) -> Result<Vec<(RunRow, Tally)>> {
         let repos = match self.sight.repos(period.repo.as_deref()) {
             Some(repos) => repos,
-            None => json(
-                query_scalar!("SELECT name FROM repo")
-                    .fetch_all(self.db())
-                    .await?,
-            ),
+            None => json(self.every_repo().await?),
         };
         let rows = query!(
             r#"SELECT run, count, amount, nano_usd FROM tally

@@ -8,9 +8,11 @@ use std::{
 
 use jiff::Timestamp;
 use rules::{Digest, settings::Policy};
-use sqlx::{Sqlite, SqliteConnection, Transaction};
+use sqlx::{Sqlite, SqliteConnection, Transaction, query::Query, sqlite::SqliteArguments};
 
 use crate::Result;
+
+pub(crate) type Statement<'a> = Query<'a, Sqlite, SqliteArguments>;
 
 /// One consistent reading of the ledger.
 pub struct View {
@@ -44,6 +46,15 @@ impl View {
 }
 
 impl Tx {
+    pub(crate) async fn execute(&mut self, statement: Statement<'_>) -> Result<()> {
+        self.changes_any(statement).await.map(drop)
+    }
+
+    /// Executes it, and says whether it changed a row.
+    pub(crate) async fn changes_any(&mut self, statement: Statement<'_>) -> Result<bool> {
+        Ok(statement.execute(self.db()).await?.rows_affected() > 0)
+    }
+
     pub async fn commit(self) -> Result<()> {
         Ok(self.0.transaction.commit().await?)
     }

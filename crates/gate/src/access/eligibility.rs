@@ -5,7 +5,7 @@ use rules::{
     FindingId, RunId, Status, VerdictKind,
     people::{Identity, Role},
     pull::PullKey,
-    verdict::{Outcome, Ruling, Verdict},
+    verdict::{Ruling, Verdict},
 };
 
 use super::repos::is_approver;
@@ -36,7 +36,7 @@ impl Eligibility {
         };
         let contributors = view.contributors(run).await?;
         let (mut others, mut unlinked) = (Vec::new(), Vec::new());
-        let settings = stored::latest_settings(view).await?.settings;
+        let settings = stored::settings_in(view).await?;
         for account in view.accounts().await? {
             if is_approver(&settings, &account, &run.subject.repo)
                 && account.among(&contributors).is_none()
@@ -128,17 +128,16 @@ pub(crate) async fn why_closed(view: &mut View, run: &RunRow) -> Result<Option<S
 
 /// The verdict with its reasons, and the findings that stand in the way.
 async fn obstacles(view: &mut View, run: RunId) -> Result<Option<(Verdict, Vec<FindingId>)>> {
-    Ok(view.concluded(run, Texts::Omit).await?.map(|entry| {
-        let Outcome {
-            verdict, rulings, ..
-        } = entry.body.outcome;
+    let concluded = view.concluded(run, Texts::Omit).await?;
+    Ok(concluded.map(|entry| {
+        let outcome = entry.body.outcome;
+        let open = outcome
+            .rulings
+            .iter()
+            .filter(|ruling| ruling.status.is_open());
         (
-            verdict,
-            rulings
-                .iter()
-                .filter(|ruling| ruling.status.is_open())
-                .map(|ruling| ruling.finding.id)
-                .collect(),
+            outcome.verdict,
+            open.map(|ruling| ruling.finding.id).collect(),
         )
     }))
 }
@@ -147,10 +146,7 @@ async fn obstacles(view: &mut View, run: RunId) -> Result<Option<(Verdict, Vec<F
 async fn contributors(view: &mut View, run: &RunRow) -> Result<Vec<Identity>> {
     let mut contributors = view.contributors(run).await?;
     if let Some(pull) = &run.pull {
-        let key = PullKey {
-            repo: run.subject.repo.clone(),
-            number: pull.number,
-        };
+        let key = PullKey::new(&run.subject.repo, pull.number);
         contributors.extend(
             view.pushers(&key)
                 .await?
@@ -199,7 +195,7 @@ async fn why_not(view: &mut View, actor: &Actor, run: &RunRow) -> Result<Option<
         return Ok(Some("Only an operator or an admin decides.".to_owned()));
     }
     if !is_approver(
-        &stored::latest_settings(view).await?.settings,
+        &stored::settings_in(view).await?,
         &account,
         &run.subject.repo,
     ) {

@@ -57,7 +57,7 @@ pub(super) async fn confine(view: &mut View, actor: &Actor) -> Result<()> {
     else {
         return Ok(());
     };
-    let settings = stored::latest_settings(view).await?.settings;
+    let settings = stored::settings_in(view).await?;
     let mut readers = settings
         .repos
         .iter()

@@ -9,7 +9,10 @@ mod turns;
 use std::{collections::HashMap, sync::Arc};
 
 pub(crate) use budget::left_for_today;
-use ledger::{JobId, Ledger, RunRow, event::Answered};
+use ledger::{
+    JobId, Ledger, RunRow,
+    event::{Answered, Opened},
+};
 use panel::{
     Client, Endpoint, Exchange, Prompts, Request,
     pack::{Pack, PackedPart},
@@ -51,27 +54,19 @@ impl CallContext {
         pack: Pack,
         source: Source,
     ) -> Result<Self> {
-        let mut earlier_turns = HashMap::new();
-        if matches!(source, Source::Open(_)) {
-            let mut view = ledger.read().await?;
-
-            for turn in view
-                .lookup_turns(run.id)
-                .await?
-                .into_iter()
-                .map(|entry| entry.body)
-            {
+        let mut context = Self::without_past(run, policy, pack, source);
+        if matches!(context.source, Source::Open(_)) {
+            for entry in ledger.read().await?.lookup_turns(context.run.id).await? {
+                let turn = entry.body;
                 if turn.reply.get().is_some() {
-                    earlier_turns
+                    context
+                        .earlier_turns
                         .entry((turn.call, turn.number))
                         .or_insert(turn.reply);
                 }
             }
         }
-        Ok(Self {
-            earlier_turns,
-            ..Self::without_past(run, policy, pack, source)
-        })
+        Ok(context)
     }
 
     /// For a drill, whose calls go on from none before them.
@@ -99,16 +94,17 @@ pub(crate) enum Purpose {
 
 impl Purpose {
     fn job(self) -> Option<JobId> {
-        if let Self::Verdict(job) = self {
-            Some(job)
-        } else {
-            None
+        match self {
+            Self::Verdict(job) => Some(job),
+            _ => None,
         }
     }
 
     fn share_of(self, budget: Budget) -> Budget {
-        self.job()
-            .map_or_else(|| budget::half_of(budget), |_| budget)
+        match self {
+            Self::Verdict(_) => budget,
+            _ => budget::half_of(budget),
+        }
     }
 }
 
@@ -122,6 +118,17 @@ pub(crate) fn pack(diff: &Diff, background: &Background, policy: &Policy) -> Pac
         background,
         policy.context_tokens(),
     )
+}
+
+/// The pack that a run's seats are shown. Fails once its diff has expired or been purged.
+pub(crate) fn pack_of(opened: &Opened, context_tokens: u32) -> Result<Pack> {
+    let diff = opened.diff.parse()?;
+    Ok(Pack::build(
+        &diff,
+        &opened.files,
+        &opened.background,
+        context_tokens,
+    ))
 }
 
 pub(crate) fn request(

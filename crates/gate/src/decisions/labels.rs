@@ -12,6 +12,7 @@ use rules::{
 };
 use serde::Deserialize;
 
+use super::{ruling_named, said_of};
 use crate::{Actor, Decisions, Error, Result, access, error::bounded};
 
 const SPOT_CHECKS_SHOWN: u32 = 5;
@@ -49,16 +50,12 @@ impl LabelRequest {
                     of_trials.push((trial.finding, said));
                     continue;
                 }
-                let mut labelled = outcome.rulings.iter().enumerate();
-                let ruling = labelled
-                    .find(|(index, _)| finding_label(*index) == *id)
-                    .map(|(_, ruling)| ruling);
                 let agrees = |ruling: &&Ruling| {
                     named
                         .iter()
                         .all(|(other, word)| other.finding.id != ruling.finding.id || *word == said)
                 };
-                let Some(ruling) = ruling.filter(agrees) else {
+                let Some(ruling) = ruling_named(outcome, id).filter(agrees) else {
                     let problem = "is no grounded finding of this run, or is in two lists";
                     return Err(Error::invalid(
                         field,
@@ -79,14 +76,7 @@ impl LabelRequest {
             .rulings
             .iter()
             .chain(&outcome.repeats)
-            .filter_map(|ruling| {
-                let in_group = named
-                    .iter()
-                    .filter(|(other, _)| other.group == ruling.group);
-                let (_, said) =
-                    in_group.find_or_first(|(other, _)| other.finding.id == ruling.finding.id)?;
-                Some((ruling.finding.id, *said))
-            });
+            .filter_map(|ruling| Some((ruling.finding.id, said_of(ruling, &named)?)));
         let (findings, withdrawn) = said
             .chain(of_trials)
             .partition_map(|(id, said)| match said {
@@ -107,12 +97,12 @@ impl Decisions {
     /// Labels are of the run's content. A later one takes the place of an earlier one on the same thing.
     pub async fn label(&self, actor: &Actor, run: RunId, request: &LabelRequest) -> Result<()> {
         let (mut tx, row) = self.access.write_run(actor, Role::Operator, run).await?;
-        let concluded = tx.concluded(run, Texts::Omit).await?;
-        let concluded =
-            concluded.ok_or_else(|| Error::conflict("This run has no verdict to label."))?;
-        let rulings = &concluded.body.outcome.rulings;
-        let trials = tx.card(run).await?.trial_findings(&concluded.body.outcome);
-        let label = request.read(&concluded.body.outcome, &trials)?;
+        let Some(concluded) = tx.concluded(run, Texts::Omit).await? else {
+            return Err(Error::conflict("This run has no verdict to label."));
+        };
+        let outcome = concluded.body.outcome;
+        let trials = tx.card(run).await?.trial_findings(&outcome);
+        let label = request.read(&outcome, &trials)?;
         // An outage's hold has no finding, and shares its content with the retry that has.
         let of_content = tx.rulings_on_content(&row).await?;
         let is_admission = request.truth != Some(Truth::Clean)
@@ -135,7 +125,8 @@ impl Decisions {
             .iter()
             .any(is_real_and_serious)
             .then(|| "of another run".to_owned());
-        let real = rulings
+        let real = outcome
+            .rulings
             .iter()
             .position(is_real_and_serious)
             .map(finding_label)

@@ -123,6 +123,21 @@ pub(crate) async fn record_appeal(
     Ok(id)
 }
 
+/// `id` is as in the report, such as `F1`.
+fn ruling_named<'a>(outcome: &'a Outcome, id: &str) -> Option<&'a Ruling> {
+    let index = (0..outcome.rulings.len()).find(|index| finding_label(*index) == id)?;
+    outcome.rulings.get(index)
+}
+
+/// What is said of this wording, or else of another of its defect.
+fn said_of<T: Copy>(ruling: &Ruling, named: &[(&Ruling, T)]) -> Option<T> {
+    let in_group = named
+        .iter()
+        .filter(|(other, _)| other.group == ruling.group);
+    let closest = in_group.find_or_first(|(other, _)| other.finding.id == ruling.finding.id);
+    closest.map(|(_, said)| *said)
+}
+
 /// A ruling on each finding that stands in the way. One that is not named shares the ruling on its
 /// defect.
 fn rulings(outcome: &Outcome, request: &DecisionRequest) -> Result<Vec<(FindingId, Decision)>> {
@@ -142,9 +157,7 @@ fn rulings(outcome: &Outcome, request: &DecisionRequest) -> Result<Vec<(FindingI
     for FindingRuling { id, decision } in &request.findings {
         let refusal =
             |problem| Error::invalid("findings", format!("{} {problem}", rules::one_line(id, 20)));
-        let mut labelled = outcome.rulings.iter().enumerate();
-        let Some((_, ruling)) =
-            labelled.find(|(index, r)| finding_label(*index) == *id && r.status.is_open())
+        let Some(ruling) = ruling_named(outcome, id).filter(|ruling| ruling.status.is_open())
         else {
             return Err(refusal(
                 "is not a blocking or unresolved finding of this run",
@@ -163,20 +176,18 @@ fn rulings(outcome: &Outcome, request: &DecisionRequest) -> Result<Vec<(FindingI
         }
         named.push((ruling, *decision));
     }
-    let decision_on = |ruling: &Ruling| {
-        let in_group = named
-            .iter()
-            .filter(|(other, _)| other.group == ruling.group);
-        let closest = in_group.find_or_first(|(other, _)| other.finding.id == ruling.finding.id);
-        closest.map_or(request.decision, |(_, decision)| *decision)
-    };
     let open = outcome
         .rulings
         .iter()
         .chain(&outcome.repeats)
         .filter(|ruling| ruling.status.is_open());
     let ruled = open
-        .map(|ruling| (ruling.finding.id, decision_on(ruling)))
+        .map(|ruling| {
+            (
+                ruling.finding.id,
+                said_of(ruling, &named).unwrap_or(request.decision),
+            )
+        })
         .collect_vec();
     let is_held_otherwise = outcome
         .verdict

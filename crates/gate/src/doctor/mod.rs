@@ -150,17 +150,15 @@ impl Doctor {
 
     /// The variables that the stored seats name, and that are not set.
     pub async fn unset_keys(&self, actor: &Actor) -> Result<Vec<String>> {
-        let stored =
-            stored::latest_settings(&mut self.access.read(actor, Role::Service).await?).await?;
-        let missing =
-            stored
-                .settings
-                .seats
-                .iter()
-                .filter_map(|seat| match self.calls.endpoint(seat) {
-                    Err(Error::MissingKey(missing)) => Some(missing.variable.to_string()),
-                    _ => None,
-                });
+        let settings =
+            stored::settings_in(&mut self.access.read(actor, Role::Service).await?).await?;
+        let missing = settings
+            .seats
+            .iter()
+            .filter_map(|seat| match self.calls.endpoint(seat) {
+                Err(Error::MissingKey(missing)) => Some(missing.variable.to_string()),
+                _ => None,
+            });
         Ok(missing.unique().collect())
     }
 

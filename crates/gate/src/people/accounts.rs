@@ -122,17 +122,15 @@ impl People {
             (_, Some(password)) => Some(self.access.passwords.hash(password).await?),
             (_, None) => return Err(Error::invalid("password", "is required")),
         };
-        Ok((
-            Account {
-                name,
-                role: new.role,
-                emails,
-                forge_identities: Vec::new(),
-                subjects: Vec::new(),
-                disabled: false,
-            },
-            hash,
-        ))
+        let account = Account {
+            name,
+            role: new.role,
+            emails,
+            forge_identities: Vec::new(),
+            subjects: Vec::new(),
+            disabled: false,
+        };
+        Ok((account, hash))
     }
 
     pub async fn set_role(&self, actor: &Actor, name: &str, role: Role) -> Result<()> {

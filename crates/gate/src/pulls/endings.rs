@@ -29,13 +29,7 @@ impl PullSync<'_> {
     pub(super) async fn record_unreviewed_merge(&self, ending: Ending) -> Result<()> {
         let (ledger, stored) = (&self.pulls.ledger, self.watched.stored.clone());
         let submission = gather::unread(&self.watched.host, self.pull);
-        let mut draft = Draft::prepare(
-            Actor::Local,
-            submission,
-            stored.settings,
-            Some(stored.version),
-        )
-        .await?;
+        let mut draft = Draft::under_stored(Actor::Local, submission, stored).await?;
         draft.opened.pull = Some(gather::revision(self.pull, &[]));
         let new = draft.into_new_run(ledger).await?;
 

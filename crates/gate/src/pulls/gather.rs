@@ -61,10 +61,7 @@ fn stand_in(name: &str, pull: &Pull) -> Vec<u8> {
 
 /// What a submission says of the pull request itself, with the opener as its only contributor.
 pub(super) fn unread(host: &ForgeSettings, pull: &Pull) -> Submission {
-    let key = PullKey {
-        repo: pull.repo.clone(),
-        number: pull.number,
-    };
+    let key = PullKey::new(&pull.repo, pull.number);
     Submission {
         change: Some(key.change()),
         repo: key.repo,
@@ -122,17 +119,15 @@ pub(super) async fn submission(
         .map(|file| file.path.clone())
         .take(WHOLE_FILES);
     let clipped = |text: &str| text.chars().take(PROSE_CHARS).collect::<String>().into();
-    let mut discussion = Vec::new();
-    for said in publisher
+    let discussion = publisher
         .discussion()
         .filter(|comment| appeal_reason(comment).is_none())
         .tail(LATEST_COMMENTS)
-    {
-        discussion.push(Comment {
+        .map(|said| Comment {
             author: rules::one_line(&said.author.login, NAME_CHARS),
             body: clipped(&said.body),
-        });
-    }
+        })
+        .collect();
     let names = commits
         .iter()
         .flat_map(|commit| &commit.names)

@@ -141,10 +141,7 @@ impl Pulls {
 }
 
 async fn act_on(tx: &mut Tx, delivery: Delivery, repo: &str, host: &ForgeSettings) -> Result<()> {
-    let key = |number| PullKey {
-        repo: repo.to_owned(),
-        number,
-    };
+    let key = |number| PullKey::new(repo, number);
     match delivery {
         Delivery::Pull { number, pusher, .. } => {
             if let Some(pusher) = pusher {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use backon::{ExponentialBuilder, Retryable};
 use forge::{
-    Forge, ForgeError, Pull, PullState,
+    Forge, ForgeError, Pull, PullState, Status,
     hosts::locate::{self, Located},
     publish::{self, Appealing, Footer, Publisher},
 };
@@ -159,20 +159,22 @@ impl PullJob {
     /// Before anything that can fail, since the head's status may have been earned against another
     /// branch. A forge that refuses it is reported with the verdict.
     pub async fn withdraw_status(&self) -> Result<()> {
-        let pending = forge::Status {
-            state: forge::State::Pending,
-            description: "Not reviewed yet".to_owned(),
-            link: None,
-        };
-        let send = async || match self
+        with_retries(async || self.set_status(&Status::unreviewed()).await)
+            .await
+            .map(drop)
+    }
+
+    /// Gives the forge's refusal, if it would not take it.
+    async fn set_status(&self, status: &Status) -> Result<Option<ForgeError>> {
+        match self
             .forge
-            .set_status(&self.pull, &self.pull.head, &pending)
+            .set_status(&self.pull, &self.pull.head, status)
             .await
         {
-            Ok(()) | Err(ForgeError::Refused(_) | ForgeError::NotFound(_)) => Ok(()),
+            Ok(()) => Ok(None),
+            Err(refusal @ (ForgeError::Refused(_) | ForgeError::NotFound(_))) => Ok(Some(refusal)),
             Err(outage) => Err(outage.into()),
-        };
-        with_retries(send).await
+        }
     }
 
     /// `diff` is the submission's.
@@ -209,27 +211,15 @@ impl PullJob {
         with_retries(async || {
             let publisher = Publisher::new(&*self.forge, &self.pull).await?;
             publisher.comment(report, &footer, notebook).await?;
-            if self
-                .forge
-                .pull(&self.pull.repo, self.pull.number)
-                .await?
-                .target
-                != self.pull.target
-            {
+            let now = self.forge.pull(&self.pull.repo, self.pull.number).await?;
+            if now.target != self.pull.target {
                 return Err(Error::conflict(
                     "the pull request was retargeted during the review; run the job again",
                 ));
             }
-            let status = publish::status(report, footer.link);
-            let refusal = match self
-                .forge
-                .set_status(&self.pull, &self.pull.head, &status)
-                .await
-            {
-                Ok(()) => None,
-                Err(refusal @ (ForgeError::Refused(_) | ForgeError::NotFound(_))) => Some(refusal),
-                Err(outage) => return Err(outage.into()),
-            };
+            let refusal = self
+                .set_status(&publish::status(report, footer.link))
+                .await?;
             publisher.inline(report, &diff).await?;
             let Some(refusal) = refusal else {
                 return Ok(());
@@ -284,12 +274,9 @@ impl PullJob {
 
 /// Rides out a short outage. A job has nobody to come back later for it.
 pub(super) async fn with_retries<T>(work: impl AsyncFn() -> Result<T>) -> Result<T> {
-    let retry_after = |error: &Error| {
-        if let Error::Forge(ForgeError::Unavailable { retry_after, .. }) = error {
-            Some(*retry_after)
-        } else {
-            None
-        }
+    let retry_after = |error: &Error| match error {
+        Error::Forge(ForgeError::Unavailable { retry_after, .. }) => Some(*retry_after),
+        _ => None,
     };
     (|| work())
         .retry(ExponentialBuilder::new().with_max_times(6))

@@ -67,14 +67,8 @@ impl PullSync<'_> {
             submission.contributors.extend(hands);
         }
 
-        let stored = watched.stored.clone();
-        let mut draft = Draft::prepare(
-            Actor::Local,
-            submission,
-            stored.settings,
-            Some(stored.version),
-        )
-        .await?;
+        let mut draft =
+            Draft::under_stored(Actor::Local, submission, watched.stored.clone()).await?;
         revision.hearing =
             hearing::of(&mut pulls.ledger.read().await?, &draft.opened, &pull.target).await?;
         draft.opened.pull = Some(revision);

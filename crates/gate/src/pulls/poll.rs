@@ -57,10 +57,7 @@ impl Pulls {
 
         let mut tx = self.ledger.write().await?;
         let known = tx.watched(repo).await?;
-        let key = |number| PullKey {
-            repo: repo.to_owned(),
-            number,
-        };
+        let key = |number| PullKey::new(repo, number);
         let mut news: Vec<_> = open
             .iter()
             .filter(|pull| !known.contains(pull))

@@ -19,7 +19,7 @@ impl Pulls {
     /// The most pressing first.
     pub async fn problems(&self, actor: &Actor) -> Result<Vec<ForgeProblem>> {
         let mut view = self.access.read(actor, Role::Service).await?;
-        let settings = stored::latest_settings(&mut view).await?.settings;
+        let settings = stored::settings_in(&mut view).await?;
         let mut problems = alarms::forge_problems(&mut view, &settings).await?;
         problems.retain(|problem| access::may_read(&settings, actor, &problem.repo));
         Ok(problems)
@@ -28,7 +28,7 @@ impl Pulls {
     /// Ends every wait for a forge, for someone who has just mended something.
     pub async fn try_again(&self, actor: &Actor) -> Result<()> {
         let mut tx = self.access.write(actor, Role::Operator).await?;
-        let settings = stored::latest_settings(&mut tx).await?.settings;
+        let settings = stored::settings_in(&mut tx).await?;
         let troubled = tx
             .problems()
             .await?

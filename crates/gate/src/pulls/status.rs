@@ -45,19 +45,7 @@ impl PullSync<'_> {
 
         let mut statuses = Vec::new();
         for number in others.map(|(other, _)| other).chain(own) {
-            let status = Status {
-                state: State::Pending,
-                description: "Not reviewed yet".to_owned(),
-                link: None,
-            };
-            statuses.push((
-                PullKey {
-                    number,
-                    ..self.key.clone()
-                }
-                .change(),
-                status,
-            ));
+            statuses.push((PullKey::new(repo, number).change(), Status::unreviewed()));
         }
         for run in view.runs_on(repo, head).await? {
             let link = self.watched.stored.settings.server.link_to(run.id);
@@ -164,10 +152,7 @@ impl PullSync<'_> {
             .filter_map(|run| Some(run.pull?.number))
             .filter(|number| *number != self.key.number);
         Ok(others
-            .map(|number| PullKey {
-                number,
-                ..self.key.clone()
-            })
+            .map(|number| PullKey::new(&self.key.repo, number))
             .collect())
     }
 }

@@ -179,17 +179,8 @@ impl PullSync<'_> {
 
     /// One who was named since `known` was read is left for the next sync.
     pub(super) async fn forget_pushers(&self, tx: &mut Tx, known: &Known) -> Result<()> {
-        Ok(tx
-            .forget_pushers(
-                self.key,
-                known
-                    .pushers
-                    .iter()
-                    .map(|(id, _)| *id)
-                    .max()
-                    .unwrap_or_default(),
-            )
-            .await?)
+        let last = known.pushers.iter().map(|(id, _)| *id).max();
+        Ok(tx.forget_pushers(self.key, last.unwrap_or(0)).await?)
     }
 
     async fn appeal(&self, run: RunId, user: &User, reason: &str) -> Result<()> {

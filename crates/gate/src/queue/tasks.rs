@@ -42,34 +42,21 @@ pub async fn look_afresh(tx: &mut Tx, repo: &str) -> Result<()> {
 }
 
 pub async fn sync(tx: &mut Tx, repo: &str, number: u64) -> Result<()> {
-    on_forge(
-        tx,
-        repo,
-        Task::Sync(PullKey {
-            repo: repo.to_owned(),
-            number,
-        }),
-    )
-    .await
+    on_forge(tx, repo, Task::Sync(PullKey::new(repo, number))).await
 }
 
 /// Has the news about this run published, if it is a pull request's on a watched repository.
 pub async fn republish(tx: &mut Tx, run: &RunRow) -> Result<()> {
     let Some(pull) = &run.pull else { return Ok(()) };
-    match stored::latest_settings(tx)
-        .await?
-        .settings
-        .watched_as(&run.subject.repo)
-    {
+    match stored::settings_in(tx).await?.watched_as(&run.subject.repo) {
         Some(repo) => sync(tx, repo, pull.number).await,
         None => Ok(()),
     }
 }
 
 pub async fn announce(tx: &mut Tx, run: RunId, notice: Notice) -> Result<()> {
-    if stored::latest_settings(tx)
+    if stored::settings_in(tx)
         .await?
-        .settings
         .server
         .notify_url_env
         .is_some()
@@ -88,13 +75,7 @@ pub async fn study(tx: &mut Tx, run: RunId, policy: &Policy) -> Result<()> {
     if drill.is_some() || policy.seated(SeatRole::Trial).next().is_some() {
         // A few at a time, so that they never fill the executor.
         let lane = format!("study/{}", run.0 % STUDY_LANES);
-        tx.enqueue(NewJob {
-            task: Task::Study(run),
-            lane,
-            delay: Duration::ZERO,
-            attendant: None,
-        })
-        .await?;
+        tx.enqueue(NewJob::now(Task::Study(run), lane)).await?;
     }
     Ok(())
 }

@@ -8,7 +8,7 @@ use rules::{
     RunId,
     change::diff::Opaque,
     count::{Case, outcome_so_far},
-    notebook::{Fingerprint, NotebookPage, Revision},
+    notebook::{Fingerprint, NotebookPage},
 };
 
 use super::finish::Conclusion;
@@ -28,13 +28,8 @@ impl Reviews {
         );
         drop(view);
 
-        let revision = Revision {
-            content: row.subject.content,
-            target: opened.target(),
-            fingerprint: &Fingerprint::default(),
-            parts: &[],
-            panel: opened.panel(&policy),
-        };
+        let fingerprint = Fingerprint::default();
+        let revision = opened.revision(&policy, &fingerprint, &[]);
         let mut case = Case {
             files: opened.files.clone(),
             parts: Vec::new(),

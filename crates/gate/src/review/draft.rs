@@ -68,6 +68,14 @@ impl Draft {
         })
     }
 
+    pub async fn under_stored(
+        by: Actor,
+        submission: Submission,
+        stored: StoredSettings,
+    ) -> Result<Self> {
+        Self::prepare(by, submission, stored.settings, Some(stored.version)).await
+    }
+
     /// `version` is that of `settings`, if they are stored ones.
     pub async fn prepare(
         by: Actor,

@@ -60,13 +60,13 @@ impl Reviews {
         submission: Submission,
         settings: Option<Settings>,
     ) -> Result<Draft> {
-        let (settings, version) = match settings {
-            Some(settings) => (settings, None),
-            None => stored::ready_settings(&self.ledger)
-                .await
-                .map(|stored| (stored.settings, Some(stored.version)))?,
+        let draft = match settings {
+            Some(settings) => Draft::prepare(Actor::Local, submission, settings, None).await?,
+            None => {
+                let stored = stored::ready_settings(&self.ledger).await?;
+                Draft::under_stored(Actor::Local, submission, stored).await?
+            }
         };
-        let draft = Draft::prepare(Actor::Local, submission, settings, version).await?;
         for seat in draft
             .policy
             .seats

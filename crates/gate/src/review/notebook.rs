@@ -1,7 +1,7 @@
 //! Gathers what a run's notebook is recalled from.
 
 use ledger::{RunRow, Texts};
-use panel::pack::Pack;
+
 use rules::{
     RunId,
     count::outcome_so_far,
@@ -9,7 +9,7 @@ use rules::{
     pull::Memory,
 };
 
-use crate::{Result, Reviews, stored, system::blocking};
+use crate::{Result, Reviews, calls::pack_of, stored, system::blocking};
 
 impl Reviews {
     /// `memory` is a CI job's, and takes the place of the ledger's own pages of the change.
@@ -73,23 +73,9 @@ impl Reviews {
 
         let page = blocking(move || {
             // Once the diff has expired, its findings are still found again by their own lines.
-            let fingerprint = opened.diff.parse().map_or(Fingerprint::default(), |diff| {
-                Pack::build(
-                    &diff,
-                    &opened.files,
-                    &opened.background,
-                    policy.context_tokens(),
-                )
-                .fingerprint()
-            });
-            let (content, target) = (opened.subject.content, opened.target());
-            let revision = Revision {
-                content,
-                target,
-                fingerprint: &fingerprint,
-                parts: &started.case.parts,
-                panel: opened.panel(&policy),
-            };
+            let fingerprint = pack_of(&opened, policy.context_tokens())
+                .map_or(Fingerprint::default(), |pack| pack.fingerprint());
+            let revision = opened.revision(&policy, &fingerprint, &started.case.parts);
             let outcome = outcome_so_far(&started.case, &policy, answers.into_iter().collect());
             NotebookPage::interrupted(&revision, &started.case.notebook, outcome)
         });

@@ -16,7 +16,11 @@ use rules::{
 };
 
 use super::{approval, finish::Conclusion, survey};
-use crate::{Error, Result, Reviews, calls::CallContext, system::blocking};
+use crate::{
+    Error, Result, Reviews,
+    calls::{CallContext, pack_of},
+    system::blocking,
+};
 
 pub(super) struct ActiveRun {
     pub context: CallContext,
@@ -166,12 +170,7 @@ fn check_resumable(opened: &Opened) -> Result<()> {
 }
 
 fn measure(opened: Opened, context_tokens: u32) -> Result<(Pack, Fingerprint, Case)> {
-    let pack = Pack::build(
-        &opened.diff.parse()?,
-        &opened.files,
-        &opened.background,
-        context_tokens,
-    );
+    let pack = pack_of(&opened, context_tokens)?;
     let fingerprint = pack.fingerprint();
     let case = pack.case(opened.files);
     Ok((pack, fingerprint, case))

@@ -1,7 +1,5 @@
 //! Queues a review in the same transaction that records it.
 
-use std::time::Duration;
-
 use ledger::{Event, JobId, NewJob, Task, Texts, Tx, event::Failed};
 use rules::{RunId, change::Subject, people::Role};
 
@@ -20,13 +18,7 @@ impl Reviews {
         actor.require(Role::Service)?;
         let stored = stored::ready_settings(&self.ledger).await?;
         access::require_reader(&stored.settings, actor, submission.repo.trim())?;
-        let draft = Draft::prepare(
-            actor.clone(),
-            submission,
-            stored.settings,
-            Some(stored.version),
-        )
-        .await?;
+        let draft = Draft::under_stored(actor.clone(), submission, stored).await?;
         Ok(self.admit(actor, draft, Via::Executor).await?.0)
     }
 
@@ -40,13 +32,7 @@ impl Reviews {
         let mut tx = self.ledger.write().await?;
         let Subject { repo, change, .. } = &draft.subject;
         // A revision that the forge never had could otherwise "fix" a pull request's open findings.
-        if change.starts_with('#')
-            && stored::latest_settings(&mut tx)
-                .await?
-                .settings
-                .hosted(repo)
-                .is_some()
-        {
+        if change.starts_with('#') && stored::settings_in(&mut tx).await?.hosted(repo).is_some() {
             return Err(Error::Conflict(format!(
                 "The server reviews {repo} {change} itself. To review another diff, give it another change key."
             )));
@@ -62,13 +48,9 @@ impl Reviews {
         new: NewRun,
         via: Via,
     ) -> Result<(RunId, JobId)> {
-        let NewRun {
-            subject,
-            policy,
-            opened,
-        } = new;
-        tx.seat(&policy).await?;
-        let run = tx.open_prepared_run(by, opened).await?;
+        let subject = new.subject;
+        tx.seat(&new.policy).await?;
+        let run = tx.open_prepared_run(by, new.opened).await?;
         let mut cancelled = Vec::new();
         for older in tx.rivals(&subject).await? {
             tx.append(
@@ -80,19 +62,11 @@ impl Reviews {
             cancelled.extend(tx.dismiss(&Task::Review(older)).await?);
         }
         let lane = format!("{}/{}", subject.repo.to_ascii_lowercase(), subject.content);
-        let attendant = if via == Via::Command {
-            Some(&*self.queue.holder)
-        } else {
-            None
-        };
-        let job = tx
-            .enqueue(NewJob {
-                task: Task::Review(run),
-                lane,
-                delay: Duration::ZERO,
-                attendant,
-            })
-            .await?;
+        let mut job = NewJob::now(Task::Review(run), lane);
+        if via == Via::Command {
+            job.attendant = Some(&self.queue.holder);
+        }
+        let job = tx.enqueue(job).await?;
         self.queue.commit(tx).await?;
         self.queue.revoke(&cancelled);
         Ok((run, job))

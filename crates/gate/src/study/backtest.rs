@@ -2,7 +2,10 @@
 //!
 //! Invariant: a seat is shown the commit and its tree, and nothing that came after it.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::{
+    collections::BTreeMap,
+    sync::atomic::{AtomicBool, Ordering},
+};
 
 use futures_util::{StreamExt, TryStreamExt, stream};
 use ledger::{Entry, Event, Phase, View};
@@ -110,8 +113,8 @@ impl Study {
         settings: &Settings,
     ) -> Result<(usize, Estimate)> {
         let mut view = self.ledger.read().await?;
-        let stored = stored::latest_settings(&mut view).await?.settings;
-        let mut due = std::collections::BTreeMap::new();
+        let stored = stored::settings_in(&mut view).await?;
+        let mut due = BTreeMap::new();
         for commit in commits {
             require_allowed_seats(&stored, settings, &commit.submission.repo)?;
             if commit.done(&mut view, settings).await?.is_none() {

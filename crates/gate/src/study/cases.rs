@@ -143,7 +143,7 @@ impl Study {
     pub async fn export_cases(&self, actor: &Actor) -> Result<Vec<NamedCase>> {
         let mut cases = self.cases(actor).await?;
         let mut view = self.ledger.read().await?;
-        let settings = stored::latest_settings(&mut view).await?.settings;
+        let settings = stored::settings_in(&mut view).await?;
         let labelled = view.truths(None, u32::MAX).await?;
         for (run, truth) in labelled
             .into_iter()
@@ -218,7 +218,7 @@ impl Study {
     /// Cases are reviewed in a repository of their own, which must be no more open than `origin`.
     async fn require_limits_of(&self, origin: &str, tried: Option<&Settings>) -> Result<()> {
         let mut view = self.ledger.read().await?;
-        let stored = stored::latest_settings(&mut view).await?.settings;
+        let stored = stored::settings_in(&mut view).await?;
         let seats = tried.unwrap_or(&stored).seats_for(Some(CASES_REPO));
         let is_as_closed = seats.iter().all(|seat| stored.may_show(origin, seat))
             && view.accounts().await?.iter().all(|account| {

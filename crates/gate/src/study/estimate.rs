@@ -43,8 +43,8 @@ impl Estimate {
             for part in &pack.parts {
                 let request = calls::request(&Prompts::default(), &Question::Review, &pack, part);
                 for seat in &seats {
-                    (estimate.calls, estimate.most) =
-                        (estimate.calls + 1, estimate.most + request.ceiling(seat));
+                    estimate.calls += 1;
+                    estimate.most = estimate.most + request.ceiling(seat);
                 }
             }
         }

@@ -28,7 +28,7 @@ impl Study {
         repo: Option<&str>,
     ) -> Result<LabelledErrors> {
         let mut view = self.access.read(actor, Role::Admin).await?;
-        let current = stored::latest_settings(&mut view).await?.settings;
+        let current = stored::settings_in(&mut view).await?;
         let (runs, truths): (Vec<_>, Vec<_>) = recount::labelled(&mut view, repo, WEIGHED)
             .await?
             .into_iter()
@@ -45,7 +45,7 @@ impl Study {
 
     pub async fn suggestion(&self, actor: &Actor, repo: Option<&str>) -> Result<Suggestion> {
         let mut view = self.access.read(actor, Role::Admin).await?;
-        let settings = stored::latest_settings(&mut view).await?.settings;
+        let settings = stored::settings_in(&mut view).await?;
         let rows = recount::labelled(&mut view, repo, WEIGHED).await?;
         let mut transcripts = view
             .transcripts(&rows.iter().map(|(row, _)| row.id).collect_vec())

@@ -75,7 +75,7 @@ async fn weeks(view: &mut View, filter: &ScoreFilter) -> Result<Vec<Vec<Record>>
 impl Study {
     pub async fn scoreboard(&self, actor: &Actor, filter: &ScoreFilter) -> Result<Scoreboard> {
         let mut view = self.access.read(actor, Role::Service).await?;
-        let seats = stored::latest_settings(&mut view).await?.settings.seats;
+        let seats = stored::settings_in(&mut view).await?.seats;
         let seats: Vec<_> = seats
             .into_iter()
             .map(|seat| (seat.model, seat.role))

@@ -3,7 +3,7 @@
 use futures_util::future::try_join_all;
 use itertools::iproduct;
 use ledger::{Event, RunRow, Texts};
-use panel::pack::Pack;
+
 use rules::{
     reading::{Call, Question},
     scoreboard::TrialBallot,
@@ -13,7 +13,7 @@ use rules::{
 
 use crate::{
     Result, Study,
-    calls::{CallContext, Purpose},
+    calls::{CallContext, Purpose, pack_of},
     system::blocking,
 };
 
@@ -35,15 +35,7 @@ impl Study {
         let (opened, tokens) = (view.surveyed(run.id).await?, policy.context_tokens());
         drop(view);
         let source = self.sources.open(&opened, &policy.rule).await?;
-        let pack = move || {
-            Some(Pack::build(
-                &opened.diff.parse().ok()?,
-                &opened.files,
-                &opened.background,
-                tokens,
-            ))
-        };
-        let Some(pack) = blocking(pack).await? else {
+        let Ok(pack) = blocking(move || pack_of(&opened, tokens)).await? else {
             return Ok(());
         };
         let context = &CallContext::new(&self.ledger, run, policy, pack, source).await?;

@@ -69,55 +69,36 @@ pub(crate) async fn apply(db: &mut SqliteConnection, entry: &Entry<Event>) -> Re
         .execute(&mut *db)
         .await?;
     }
-    match (&entry.body, entry.run) {
-        (Event::Seated(seated), _) => {
-            query!(
-                "INSERT INTO policy VALUES (?, ?)",
-                seated.digest.to_string(),
-                entry.seq
-            )
-            .execute(db)
-            .await?;
-        }
-        (Event::SettingsSaved(saved), _) => {
-            query!(
-                "INSERT INTO settings_version VALUES (?, ?)",
-                saved.version,
-                entry.seq
-            )
-            .execute(db)
-            .await?;
-        }
-        (Event::CaseAdded(case), _) => {
-            query!(
-                "INSERT OR REPLACE INTO case_file VALUES (?, ?)",
-                case.name,
-                entry.seq
-            )
-            .execute(db)
-            .await?;
-        }
-        (Event::Spent(spent), _) => {
-            let spend = query!(
-                "INSERT INTO spend VALUES (?1, '', ?2, ?3)
-                 ON CONFLICT DO UPDATE SET tokens = tokens + ?2, usd = usd + ?3",
-                day(entry.at),
-                spent.tokens as i64,
-                spent.usd
-            );
-            spend.execute(db).await?;
-        }
-        (Event::Backtested(backtest), _) => {
-            query!(
-                "INSERT INTO backtest (repo, seq) VALUES (?, ?)",
-                backtest.repo,
-                entry.seq
-            )
-            .execute(db)
-            .await?;
-        }
-        (Event::AccountSaved(account), _) => save_account(db, account).await?,
-        (_, Some(run)) => {
+    let insert = match (&entry.body, entry.run) {
+        (Event::Seated(seated), _) => query!(
+            "INSERT INTO policy VALUES (?, ?)",
+            seated.digest.to_string(),
+            entry.seq
+        ),
+        (Event::SettingsSaved(saved), _) => query!(
+            "INSERT INTO settings_version VALUES (?, ?)",
+            saved.version,
+            entry.seq
+        ),
+        (Event::CaseAdded(case), _) => query!(
+            "INSERT OR REPLACE INTO case_file VALUES (?, ?)",
+            case.name,
+            entry.seq
+        ),
+        (Event::Spent(spent), _) => query!(
+            "INSERT INTO spend VALUES (?1, '', ?2, ?3)
+             ON CONFLICT DO UPDATE SET tokens = tokens + ?2, usd = usd + ?3",
+            day(entry.at),
+            spent.tokens as i64,
+            spent.usd
+        ),
+        (Event::Backtested(backtest), _) => query!(
+            "INSERT INTO backtest (repo, seq) VALUES (?, ?)",
+            backtest.repo,
+            entry.seq
+        ),
+        (Event::AccountSaved(account), _) => return save_account(db, account).await,
+        (event, Some(run)) => {
             let mut deriver = runs::Deriver {
                 db,
                 run,
@@ -125,12 +106,13 @@ pub(crate) async fn apply(db: &mut SqliteConnection, entry: &Entry<Event>) -> Re
                 at: entry.at,
             };
             // First, since it reads how long the change has waited.
-            deriver.tally(&entry.body).await?;
-            deriver.apply(&entry.body).await?;
-            deriver.score(&entry.body, &entry.hash).await?;
+            deriver.tally(event).await?;
+            deriver.apply(event).await?;
+            return deriver.score(event, &entry.hash).await;
         }
-        (_, None) => {}
-    }
+        (_, None) => return Ok(()),
+    };
+    insert.execute(db).await?;
     Ok(())
 }
 

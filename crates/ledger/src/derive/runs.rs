@@ -17,6 +17,7 @@ use crate::{
     columns::{ChangeId, day, json},
     event::{Concluded, Opened},
     search::{learn_words, spaced},
+    view::Statement,
 };
 
 pub(super) struct Deriver<'a> {
@@ -96,10 +97,7 @@ impl Deriver<'_> {
         self.update_inbox().await
     }
 
-    pub async fn execute(
-        &mut self,
-        query: sqlx::query::Query<'_, sqlx::Sqlite, sqlx::sqlite::SqliteArguments>,
-    ) -> Result<()> {
+    pub async fn execute(&mut self, query: Statement<'_>) -> Result<()> {
         query.execute(&mut *self.db).await?;
         Ok(())
     }
@@ -128,21 +126,14 @@ impl Deriver<'_> {
 
         self.execute(query!(
             "INSERT INTO run (
-                id, change, repo, content, prompt_version, policy, title, author, files, added, removed, pull, opened_at, state
-             ) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'queued')",
+                id, change, repo, content, prompt_version, policy, title, author, files, added, removed, pull, opened_at, is_backtest, state
+             ) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'queued')",
             self.run.0, change, subject.repo, subject.content.to_string(), opened.prompt_version, opened.policy.to_string(),
             background.title.digest().0.to_vec(), author, files.iter().filter(|file| file.has_patch).count() as i64,
             files.iter().map(|file| file.added as i64).sum::<i64>(), files.iter().map(|file| file.removed as i64).sum::<i64>(),
-            opened.pull.as_ref().map(json), self.at.as_millisecond()
+            opened.pull.as_ref().map(json), self.at.as_millisecond(), opened.is_backtest
         )).await?;
 
-        if opened.is_backtest {
-            self.execute(query!(
-                "UPDATE run SET is_backtest = 1 WHERE id = ?",
-                self.run.0
-            ))
-            .await?;
-        }
         self.contribute(&opened.contributors).await?;
         let names = [&subject.repo, &subject.change, author]
             .into_iter()

@@ -17,6 +17,13 @@ pub struct PullKey {
 }
 
 impl PullKey {
+    pub fn new(repo: &str, number: u64) -> Self {
+        Self {
+            repo: repo.to_owned(),
+            number,
+        }
+    }
+
     pub fn change(&self) -> String {
         format!("#{}", self.number)
     }

@@ -69,6 +69,12 @@ impl TryFrom<String> for EnvName {
     }
 }
 
+impl From<String> for Model {
+    fn from(name: String) -> Self {
+        Self(name.into())
+    }
+}
+
 impl From<&str> for Model {
     fn from(name: &str) -> Self {
         Self(name.into())

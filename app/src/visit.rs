@@ -6,13 +6,12 @@ use axum::{
     response::Response,
 };
 use gate::{Actor, Alarm, ForgeProblem, Gate, StoredSettings};
-use leptos::prelude::AnyView;
 
 pub use crate::ui::url;
 use crate::{
     Refusal,
     onward::Note,
-    ui::layout::{self, Chrome},
+    ui::{layout::{self, Chrome}, prelude::*},
 };
 
 pub type PageResult = Result<Response, Refusal>;
@@ -57,7 +56,7 @@ impl Visit {
         self.gate.settings.current(&self.actor).await
     }
 
-    pub fn page(&self, status: StatusCode, title: &str, content: AnyView) -> PageResult {
+    pub fn page(&self, status: StatusCode, title: &str, content: impl RenderHtml) -> PageResult {
         let chrome = Chrome {
             actor: &self.actor,
             path: &self.path,
@@ -66,6 +65,6 @@ impl Visit {
             alarms: &self.alarms,
             note: self.note.as_ref(),
         };
-        Ok(layout::document(status, title, Some(chrome), content))
+        Ok(layout::document(status, title, Some(chrome), content.rendered()))
     }
 }

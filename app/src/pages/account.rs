@@ -7,7 +7,7 @@ use super::sign_in::NEW_PASSWORD;
 use crate::{
     form::{Form, Input, Kind},
     onward::{Note, Onward},
-    ui::{self, Section, controls, each, marks, prelude::*, when},
+    ui::{self, controls, marks, prelude::*, when},
     visit::{PageResult, Visit},
 };
 
@@ -67,17 +67,11 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
         account.emails.join(", ")
     };
     let forges = visit.gate.people.sign_in_forges().await?;
-    let identities = when(
-        !forges.is_empty() || !account.forge_identities.is_empty(),
-        || {
-            let (known, links) = (
-                identities(account),
-                super::forge_sign_in::links(&forges, "Link your identity on"),
-            );
-            let lead = "To decide on a forge's pull requests you need an identity there. It cannot be removed or swapped.";
-            view! { <Section id="forges" title="Forge identities" lead=lead><p>{known}</p>{links}</Section> }
-        },
-    );
+    let identities = when(!forges.is_empty() || !account.forge_identities.is_empty(), || {
+        let links = super::forge_sign_in::links(&forges, "Link your identity on");
+        let lead = "To decide on a forge's pull requests you need an identity there. It cannot be removed or swapped.";
+        ui::section("forges", "Forge identities", lead, view! { <p>{identities(account)}</p>{links} })
+    });
     let provider = match account.subjects.first() {
         Some(subject) => {
             let words = format!("You sign in through OpenID Connect as {}.", subject.label());
@@ -90,17 +84,17 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
         <p class="lead">{format!("{} · {emails}. An admin changes these.", account.role)}</p>
 
         {controls::alert(form)}
-        <Section id="password" title="Password" lead="Changing it ends your other sessions.">
+        {ui::section("password", "Password", "Changing it ends your other sessions.", view! {
             <form class="card padded narrow" method="post" action="/account">
                 {controls::once()}{passwords}
                 <button name="do" value="password">"Change password"</button>
             </form>
-        </Section>
+        })}
         {provider}
         {identities}
         {tokens}
     };
-    visit.page(form.status(), "Your account", content.rendered())
+    visit.page(form.status(), "Your account", content)
 }
 
 pub(super) fn identities(account: &Account) -> String {
@@ -136,11 +130,9 @@ pub(super) async fn act_on_tokens(
 
 /// Its forms post to the page that it is on.
 pub(super) fn tokens(all: &[Token], account: &str, form: &Form) -> AnyView {
-    let own: Vec<_> = all
-        .iter()
-        .filter(|token| token.account == account)
-        .collect();
-    let rows = each(&own, |token| {
+    let own = all.iter().filter(|token| token.account == account);
+    let headings = ["Token", "Label", "Created", "Action"];
+    let list = ui::table_of("Tokens", &headings, own, |token| {
         let label = if token.label.is_empty() {
             "no label".to_owned()
         } else {
@@ -159,18 +151,12 @@ pub(super) fn tokens(all: &[Token], account: &str, form: &Form) -> AnyView {
             </tr>
         }
     });
-    let list = when(!own.is_empty(), || {
-        ui::stacking_table("Tokens", &["Token", "Label", "Created", "Action"], rows)
-    });
     let label = controls::field(form, &Input::new("label", "Label", Kind::Text), &[]);
     let lead = "A token submits, reads and appeals. It never decides, and never changes settings.";
-    view! {
-        <Section id="tokens" title="Tokens" lead=lead>
-            {list}
-            <form class="inline" method="post">
-                {controls::once()}{label}<button name="do" value="create-token">"Create a token"</button>
-            </form>
-        </Section>
-    }
-    .rendered()
+    let create = view! {
+        <form class="inline" method="post">
+            {controls::once()}{label}<button name="do" value="create-token">"Create a token"</button>
+        </form>
+    };
+    ui::section("tokens", "Tokens", lead, (list, create))
 }

@@ -38,7 +38,7 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
             {ui::older(older)}
         </nav>
     };
-    visit.page(StatusCode::OK, "Audit log", content.rendered())
+    visit.page(StatusCode::OK, "Audit log", content)
 }
 
 fn row(entry: &Entry<Event>, changes: &[String]) -> AnyView {

@@ -9,23 +9,21 @@ use crate::{
     form::Form,
     onward::Onward,
     session,
-    ui::{each, prelude::*, when},
+    ui::{self, each, prelude::*, when},
     visit::PageResult,
 };
 
 const KEY: &str = "forge_state";
 
 /// Links and not buttons, since the content security policy lets no form lead to another site.
-pub(super) fn links(forges: &[String], verb: &str) -> AnyView {
+pub(super) fn links(forges: &[String], verb: &str) -> Option<AnyView> {
     let links = each(
         forges,
-        |forge| view! { <a class="button" href=format!("/sign-in/{forge}")>{format!("{verb} {forge}")}</a> },
+        |forge| ui::button(format!("/sign-in/{forge}"), &format!("{verb} {forge}")),
     );
     when(
         !forges.is_empty(),
-        || view! { <p class="actions">{links}</p> },
-    )
-    .rendered()
+        || view! { <p class="actions">{links}</p> })
 }
 
 pub async fn leave(

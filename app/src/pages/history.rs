@@ -72,7 +72,7 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
         <div class="heading">
             <h1>"History"</h1>
             <div class="actions">
-                {when(!is_new, || view! { <a class="button" href=export>"Export CSV"</a> })}
+                {when(!is_new, || ui::button(export, "Export CSV"))}
                 {when(has_panel, || view! { <a class="button primary" href="/reviews/new">"Review a diff"</a> })}
             </div>
         </div>
@@ -80,7 +80,7 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
         {super::models::kill_warnings(&fallen)}
         {body}
     };
-    visit.page(form.status(), "History", content.rendered())
+    visit.page(form.status(), "History", content)
 }
 
 fn first_steps(has_panel: bool, is_admin: bool) -> AnyView {
@@ -162,7 +162,7 @@ fn listing(page: &RunList, query: &HistoryQuery) -> AnyView {
     view! {
         <div class="runs">{ui::stacking_table("Runs", &headings, each(&page.runs, row))}</div>
         <nav class="pager" aria-label="Pages">
-            {when(!query.cursor.is_empty(), || view! { <a class="button" href=at("")>"Newest"</a> })}
+            {when(!query.cursor.is_empty(), || ui::button(at(""), "Newest"))}
             {ui::older(page.next.map(|next| at(&next.to_string())))}
         </nav>
     }

@@ -39,7 +39,7 @@ pub async fn page(visit: Visit) -> PageResult {
             </form>
         })}
     };
-    visit.page(StatusCode::OK, "Problems on the forges", content.rendered())
+    visit.page(StatusCode::OK, "Problems on the forges", content)
 }
 
 pub async fn try_again(visit: Visit) -> PageResult {

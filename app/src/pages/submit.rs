@@ -51,7 +51,7 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
             </div>
         </form>
     };
-    visit.page(form.status(), "Review a diff", content.rendered())
+    visit.page(form.status(), "Review a diff", content)
 }
 
 pub async fn send(visit: Visit, form: Form) -> PageResult {

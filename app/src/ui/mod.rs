@@ -37,6 +37,11 @@ pub fn notice(words: impl RenderHtml) -> AnyView {
     view! { <p class="notice info">{words.rendered()}</p> }.rendered()
 }
 
+/// A link that looks like a button.
+pub fn button(href: String, label: &str) -> AnyView {
+    view! { <a class="button" href=href>{label}</a> }.rendered()
+}
+
 /// The link to the next page of a list, if there is one.
 pub fn older(href: Option<String>) -> Option<AnyView> {
     href.map(|href| view! { <a class="button" rel="next" href=href>"Older"</a> }.rendered())
@@ -74,20 +79,28 @@ pub fn stacking_table(label: &str, headings: &[&str], rows: AnyView) -> AnyView 
     view! { <div class="stacking">{table(label, headings, rows)}</div> }.rendered()
 }
 
-#[component]
-pub fn Section(
-    id: &'static str,
-    #[prop(into)] title: String,
-    #[prop(optional, into)] lead: String,
-    children: Children,
-) -> impl IntoView {
+/// A stacking table with a row for each of `items`, if there are any.
+pub fn table_of<T, V: RenderHtml>(
+    label: &str,
+    headings: &[&str],
+    items: impl IntoIterator<Item = T>,
+    row: impl FnMut(T) -> V,
+) -> Option<AnyView> {
+    let mut items = items.into_iter().peekable();
+    items.peek()?;
+    Some(stacking_table(label, headings, each(items, row)))
+}
+
+/// `lead` may be empty.
+pub fn section(id: &str, title: &str, lead: &str, body: impl RenderHtml) -> AnyView {
     view! {
         <section id=id>
             <h2>{title}</h2>
             {when(!lead.is_empty(), || view! { <p class="lead">{lead}</p> })}
-            {children()}
+            {body.rendered()}
         </section>
     }
+    .rendered()
 }
 
 /// What an empty page says to do next.

@@ -3,7 +3,7 @@
 use rules::backtest::{Backtest, Comparison, Side};
 
 use super::{panel, share};
-use crate::ui::{self, Section, each, notice, prelude::*};
+use crate::ui::{self, each, notice, prelude::*};
 
 pub(super) fn view(first: &Backtest, second: &Backtest) -> AnyView {
     let Comparison { panels, findings } = Comparison::of(first, second);
@@ -47,6 +47,6 @@ pub(super) fn view(first: &Backtest, second: &Backtest) -> AnyView {
         &["On the same commits", "First panel", "Second panel"],
         rows.rendered(),
     );
-    let body = view! { {each(findings, notice)}<div class="versus">{table}</div> }.rendered();
-    view! { <Section id="comparison" title="Two panels">{body}</Section> }.rendered()
+    let body = view! { {each(findings, notice)}<div class="versus">{table}</div> };
+    ui::section("comparison", "Two panels", "", body)
 }

@@ -50,7 +50,7 @@ pub async fn list(visit: Visit, form: Form) -> PageResult {
         {body}
         <div class="pager">{ui::older(older)}</div>
     };
-    visit.page(form.status(), "Backtests", content.rendered())
+    visit.page(form.status(), "Backtests", content)
 }
 
 fn row((id, Entry { at, body, .. }): &(i64, Entry<Backtest>)) -> AnyView {

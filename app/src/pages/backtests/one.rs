@@ -14,7 +14,7 @@ use super::{compare, panel, plots, rate, share};
 use crate::{
     form::Form,
     ui::{
-        self, Section, each,
+        self, each,
         marks::{self, Tone},
         notice,
         prelude::*,
@@ -62,7 +62,8 @@ pub async fn page(visit: Visit, Path(id): Path<String>, form: Form) -> PageResul
     };
     others.retain(|(other, entry)| *other != id && shares_a_commit(&entry.body));
     let offers = each(&others, |(other, entry)| {
-        view! { <a class="button" href=format!("/backtests/{id}?against={other}")>{format!("{other}: {}", rules::one_line(&panel(&entry.body), 36))}</a> }
+        let label = format!("{other}: {}", rules::one_line(&panel(&entry.body), 36));
+        ui::button(format!("/backtests/{id}?against={other}"), &label)
     });
 
     let (summary, title) = (
@@ -86,7 +87,7 @@ pub async fn page(visit: Visit, Path(id): Path<String>, form: Form) -> PageResul
         {merged(&backtest, &summary)}
         {seats(&summary)}
     };
-    visit.page(form.status(), &title, content.rendered())
+    visit.page(form.status(), &title, content)
 }
 
 fn merged(backtest: &Backtest, Summary { merged, holds, .. }: &Summary) -> Option<AnyView> {
@@ -95,8 +96,10 @@ fn merged(backtest: &Backtest, Summary { merged, holds, .. }: &Summary) -> Optio
         .iter()
         .filter(|run| run.result.is_none())
         .collect_vec();
-    let stopped = runs
-        .iter()
+    if runs.is_empty() {
+return None;
+}
+let stopped = runs.iter()
         .copied()
         .filter(|run| run.verdict != VerdictKind::Merge)
         .collect_vec();
@@ -118,37 +121,28 @@ fn merged(backtest: &Backtest, Summary { merged, holds, .. }: &Summary) -> Optio
     let body = view! {
         <div class="card padded">{bar}<div class="tiles">{rates}<div>{reasons}</div></div>{plots::strip(&runs)}</div>
         {when(!stopped.is_empty(), || (notice(Backtest::CAUTION), table("Merged commits that were stopped", &stopped)))}
-    }
-    .rendered();
-    when(
-        !runs.is_empty(),
-        || view! { <Section id="merged" title="Merged commits">{body}</Section> },
-    )
+    };
+ Some(ui::section("merged", "Merged commits", "", body))
 }
 
-fn regressions(
-    backtest: &Backtest,
-    Summary {
-        regressions: found, ..
-    }: &Summary,
-) -> Option<AnyView> {
+fn regressions(backtest: &Backtest, summary: &Summary) -> Option<AnyView> {
+let found = &summary.regressions;
     let runs = backtest
         .runs
         .iter()
         .filter(|run| run.result.is_some())
         .collect_vec();
-    let bar = plots::shares([
-        (Tone::Good, "caught", found.caught),
+    if runs.is_empty() {
+return None;
+}
+let bar = plots::shares([ (Tone::Good, "caught", found.caught),
         (Tone::Wary, "stopped", found.stopped),
         (Tone::Bad, "missed", found.missed),
     ]);
-    let body = view! { <div class="card padded">{bar}{share(rate(found.caught, found.reviewed))}</div>{table("Regressions", &runs)} }.rendered();
+    let body = view! { <div class="card padded">{bar}{share(rate(found.caught, found.reviewed))}</div>{table("Regressions", &runs)} };
     let lead = "Commits that the history calls defective. One is caught if an open finding lies on or near what its fix touched, \
         and only stopped if it was blocked or held for something else.";
-    when(
-        !runs.is_empty(),
-        || view! { <Section id="regressions" title="Regressions" lead=lead>{body}</Section> },
-    )
+    Some(ui::section("regressions", "Regressions", lead, body))
 }
 
 fn table(label: &str, runs: &[&Tested]) -> AnyView {
@@ -195,5 +189,5 @@ fn seats(summary: &Summary) -> AnyView {
         ],
         rows,
     );
-    view! { <Section id="seats" title="Each seat's part">{table}</Section> }.rendered()
+    ui::section("seats", "Each seat's part", "", table)
 }

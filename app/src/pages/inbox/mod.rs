@@ -13,7 +13,7 @@ use super::{
 use crate::{
     form::Form,
     onward::Onward,
-    ui::{self, Empty, Section, controls, each, marks, prelude::*, when},
+    ui::{self, Empty, controls, marks, prelude::*, when},
     visit::{PageResult, Visit},
 };
 
@@ -56,7 +56,7 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
     visit.page(
         form.status(),
         "Inbox",
-        view! { <h1>"Inbox"</h1>{filters}{body}{spot_checks(&sample)} }.rendered(),
+        view! { <h1>"Inbox"</h1>{filters}{body}{spot_checks(&sample)} },
     )
 }
 
@@ -95,7 +95,8 @@ fn nothing(inbox: &Inbox, offset: u32, form: &Form) -> AnyView {
 }
 
 fn spot_checks(runs: &[RunRow]) -> Option<AnyView> {
-    let rows = each(runs, |run| {
+    let headings = ["Change", "Verdict", "Action"];
+ let table = ui::table_of("Spot checks", &headings, runs, |run| {
         view! {
             <tr>
                 <td class="wide">{marks::run_link(run)}<small>{rules::visible(&run.subject.repo)}</small></td>
@@ -103,17 +104,10 @@ fn spot_checks(runs: &[RunRow]) -> Option<AnyView> {
                 <td><a href=format!("/runs/{}?label=1", run.id)>"Read and label"</a></td>
             </tr>
         }
-    });
-    let table = ui::stacking_table("Spot checks", &["Change", "Verdict", "Action"], rows);
+    })?;
     let lead = "Finished runs, drawn at random, since appeals alone never show what the panel missed. \
         Read one, and label it clean or defective: that scores the models. Nothing waits on these.";
-    if runs.is_empty() {
-        return None;
-    }
-    Some(
-        view! { <Section id="spot-checks" title="Spot checks" lead=lead>{table}</Section> }
-            .rendered(),
-    )
+    Some(ui::section("spot-checks", "Spot checks", lead, table))
 }
 
 fn case(run: &RunDetail, actor: &Actor, form: &Form) -> AnyView {

@@ -8,7 +8,7 @@ use rules::{RunId, report::Explain};
 use crate::{
     form::{Form, Input, Kind},
     pages::query::which,
-    ui::{controls, each, marks, prelude::*, when},
+    ui::{self, controls, each, marks, prelude::*, when},
     visit::url,
 };
 
@@ -86,7 +86,7 @@ pub(super) fn filters(form: &Form, repos: &[String]) -> AnyView {
 
 pub(super) fn later(inbox: &Inbox, form: &Form) -> Option<AnyView> {
     let href = address(form, &[("offset", &inbox.next?.to_string())]);
-    Some(view! { <a class="button" href=href>"Later"</a> }.rendered())
+    Some(ui::button(href, "Later"))
 }
 
 pub(super) fn list(inbox: &Inbox, chosen: RunId, form: &Form) -> AnyView {
@@ -118,7 +118,7 @@ pub(super) fn list(inbox: &Inbox, chosen: RunId, form: &Form) -> AnyView {
         <nav aria-label="Waiting changes">
             <ul class="card queue">{items}</ul>
             <div class="pager">
-                {when(form.parsed("offset").unwrap_or(0) > 0, || view! { <a class="button" href=address(form, &[])>"Longest waiting"</a> })}
+                {when(form.parsed("offset").unwrap_or(0) > 0, || ui::button(address(form, &[]), "Longest waiting"))}
                 {later(inbox, form)}
             </div>
         </nav>

@@ -78,7 +78,7 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
             "less than it would as a voter, and what only it objects to stays open until a person labels it, or labels the run clean."
         </p>
     };
-    visit.page(form.status(), &title, content.rendered())
+    visit.page(form.status(), &title, content)
 }
 
 fn row(what: String, cells: impl Iterator<Item = AnyView>) -> AnyView {

@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     form::Form,
-    ui::{Section, each, prelude::*, when},
+    ui::{self, each, prelude::*, when},
     visit::{PageResult, Visit},
 };
 
@@ -41,40 +41,28 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
     let role = board
         .role_of(&record.model)
         .map_or("not seated".to_owned(), |role| role.to_string());
-    let sections = [
-        (
+    let kills = charts::kills(&board.weekly_kills(&record.model));
+    let sections = vec![
+        ui::section(
             "dissents",
             "From raised to survived",
             "A dissent faces three trials. They are shown apart, because agreement is not truth.",
             dissents(&record, &scope),
         ),
-        (
+        ui::section(
             "drills",
             "Drills",
             "A false finding that it should refute, or a planted defect that it should confirm.",
-            drills(
-                &record,
-                &scope,
-                charts::kills(&board.weekly_kills(&record.model)),
-            ),
+            drills(&record, &scope, kills),
         ),
-        (
+        ui::section(
             "calibration",
             "Calibration",
             "How often a person's label, or else the panel, bore out its vote. On the diagonal is best.",
             calibration(&record, &scope),
         ),
-        (
-            "more",
-            "Reliability and cost",
-            "",
-            measures(&record, &scope),
-        ),
+        ui::section("more", "Reliability and cost", "", measures(&record, &scope)),
     ];
-    let sections = each(
-        sections,
-        |(id, title, lead, body)| view! { <Section id=id title=title lead=lead>{body}</Section> },
-    );
     let content = view! {
         <h1>{rules::one_line(model, 300)}</h1>
         <ul class="facts">
@@ -92,7 +80,7 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
         {ScoreQuery::form(&form, "/models/record", &repos, &board.prompt_versions)}
         {filter.map(|_| sections)}
     };
-    visit.page(form.status(), model, content.rendered())
+    visit.page(form.status(), model, content)
 }
 
 fn tile(name: &str, value: AnyView) -> AnyView {

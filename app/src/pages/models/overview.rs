@@ -12,7 +12,7 @@ use super::{ScoreQuery, charts, kill_warnings, label, no_data, scope::gauge};
 use crate::{
     form::Form,
     onward::Onward,
-    ui::{self, Empty, Section, controls, each, marks, prelude::*, when},
+    ui::{self, Empty, controls, each, marks, prelude::*, when},
     visit::{PageResult, Visit, url},
 };
 
@@ -84,7 +84,7 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
         {ScoreQuery::form(&form, "/models", &repos, &board.prompt_versions)}
         {filter.map(|_| body)}
     };
-    visit.page(form.status(), "Models", content.rendered())
+    visit.page(form.status(), "Models", content)
 }
 
 pub async fn drill(visit: Visit, form: Form) -> PageResult {
@@ -185,12 +185,8 @@ pub(super) fn grounds(label: Label) -> Count {
 fn survival(board: &Scoreboard) -> Option<AnyView> {
     let chart = charts::survival(&board.records)?;
     let lead = "Higher is better. A skeptic's whole interval is above the dashed line, and a confabulator's is below.";
-    let section = view! {
-        <Section id="survival" title="Survival against dissent rate" lead=lead>
-            <div class="card padded survival">{chart}</div>
-        </Section>
-    };
-    Some(section.rendered())
+    let card = view! { <div class="card padded survival">{chart}</div> };
+    Some(ui::section("survival", "Survival against dissent rate", lead, card))
 }
 
 fn canaries(board: &Scoreboard, scope: &ScoreQuery) -> Option<AnyView> {
@@ -208,10 +204,7 @@ fn canaries(board: &Scoreboard, scope: &ScoreQuery) -> Option<AnyView> {
         return None;
     }
     let figures = view! { <div class="multiples">{figures}</div> };
-    Some(
-        view! { <Section id="canaries" title="Canaries over time" lead=lead>{figures}</Section> }
-            .rendered(),
-    )
+    Some(ui::section("canaries", "Canaries over time", lead, figures))
 }
 
 fn trials(board: &Scoreboard) -> Option<AnyView> {
@@ -225,14 +218,12 @@ fn trials(board: &Scoreboard) -> Option<AnyView> {
     let questions = each(seated(SeatRole::Trial), |trial| {
         let voters = each(seated(SeatRole::Voter), |voter| {
             let href = url("/models/compare", &[("model", trial), ("against", voter)]);
-            view! { <a class="button" href=href>{voter.to_string()}</a> }
+            ui::button(href, voter)
         });
         view! { <p class="actions"><span>"Should "<strong>{trial.to_string()}</strong>" replace…"</span>{voters}</p> }
     });
     let lead = "A trial seat reviews every change and never votes.";
-    seated(SeatRole::Trial).next().map(|_| {
-        view! { <Section id="trials" title="On trial" lead=lead>{questions}</Section> }.rendered()
-    })
+    seated(SeatRole::Trial).next().map(|_| ui::section("trials", "On trial", lead, questions))
 }
 
 fn alike(board: &Scoreboard, scope: &ScoreQuery) -> Option<AnyView> {
@@ -269,10 +260,7 @@ fn alike(board: &Scoreboard, scope: &ScoreQuery) -> Option<AnyView> {
     if records.is_empty() {
         return None;
     }
-    Some(
-        view! { <Section id="alike" title="How alike they are" lead=lead>{table}</Section> }
-            .rendered(),
-    )
+    Some(ui::section("alike", "How alike they are", &lead, table))
 }
 
 fn pair(a: &Record, b: &Record, scope: &ScoreQuery) -> AnyView {

@@ -67,7 +67,7 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
         })}
         <div class="pager">{ui::older(older)}</div>
     };
-    visit.page(form.status(), &title, content.rendered())
+    visit.page(form.status(), &title, content)
 }
 
 fn run(

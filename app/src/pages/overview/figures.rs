@@ -9,39 +9,18 @@ use rules::{
 
 use super::{PeriodQuery, dollars, plots};
 use crate::{
-    ui::{self, Section, each, marks, prelude::*, when},
+    ui::{self, each, marks, prelude::*, when},
     visit::url,
 };
 
-pub(super) fn view(
-    Figures {
-        overview,
-        days,
-        budgets,
-    }: &Figures,
-    query: &PeriodQuery,
-    actor: &Actor,
-) -> AnyView {
-    let sections = [
-        ("trend", "Over time", "", plots::view(days, &overview.cost)),
-        (
-            "holds",
-            "Holds",
-            "A change counts once for each reason, however often it was held.",
-            holds(&overview.holds, query, actor),
-        ),
-        ("waiting", "Waiting", "", waiting(overview, query)),
-        (
-            "cost",
-            "Cost",
-            "Reviews, trial seats and drills.",
-            cost(&overview.cost, budgets, query),
-        ),
+pub(super) fn view(figures: &Figures, query: &PeriodQuery, actor: &Actor) -> AnyView {
+    let overview = &figures.overview;
+    let sections = vec![
+        ui::section("trend", "Over time", "", plots::view(&figures.days, &overview.cost)),
+        ui::section("holds", "Holds", "A change counts once for each reason, however often it was held.", holds(&overview.holds, query, actor)),
+        ui::section("waiting", "Waiting", "", waiting(overview, query)),
+        ui::section("cost", "Cost", "Reviews, trial seats and drills.", cost(&overview.cost, &figures.budgets, query)),
     ];
-    let sections = each(
-        sections,
-        |(id, title, lead, body)| view! { <Section id=id title=title lead=lead>{body}</Section> },
-    );
     (headline(overview, query), sections).rendered()
 }
 

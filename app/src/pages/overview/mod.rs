@@ -99,7 +99,7 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
         </form>
         {which(&form, "repo", &repos, "/overview").or(body)}
     };
-    visit.page(form.status(), "Overview", content.rendered())
+    visit.page(form.status(), "Overview", content)
 }
 
 fn nothing() -> AnyView {

@@ -68,7 +68,7 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
         {list}
         <div class="pager">{ui::older(older)}</div>
     };
-    visit.page(form.status(), &title, content.rendered())
+    visit.page(form.status(), &title, content)
 }
 
 fn title(figure: &Figure) -> String {

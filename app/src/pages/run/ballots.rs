@@ -11,7 +11,7 @@ use rules::{
 };
 
 use crate::ui::{
-    self, Section, each,
+    self, each,
     marks::{self, Tone},
     prelude::*,
 };
@@ -61,7 +61,7 @@ pub(super) fn section(run: &RunDetail) -> Option<AnyView> {
             .rendered()
         },
     );
-    Some(view! { <Section id="ballots" title="Ballots" lead=lead>{parts}</Section> }.rendered())
+    Some(ui::section("ballots", "Ballots", &lead, parts))
 }
 
 fn tally(part: &PartOutcome) -> String {

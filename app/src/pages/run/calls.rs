@@ -8,8 +8,8 @@ use rules::{
 };
 
 use crate::{
-    ui::{
-        Section, each,
+    ui::{self, 
+        each,
         marks::{self, Tone},
         prelude::*,
         when,
@@ -48,7 +48,10 @@ pub(super) fn result(reply: &Reply) -> AnyView {
 }
 
 pub(super) fn section(run: &RunDetail) -> Option<AnyView> {
-    let seconds = run
+    if run.calls.is_empty() {
+return None;
+}
+let seconds = run
         .row
         .finished_at?
         .duration_since(run.row.opened_at)
@@ -67,13 +70,8 @@ pub(super) fn section(run: &RunDetail) -> Option<AnyView> {
     let head = each(&run.report.chain_head, |head| {
         view! { <p class="muted">"Ledger entry of this verdict: "<code class="secret">{head.clone()}</code></p> }
     });
-    let section = view! {
-        <Section id="calls" title="Calls and cost" lead=lead><div class="card calls">{calls}</div>{head}</Section>
-    };
-    if run.calls.is_empty() {
-        return None;
-    }
-    Some(section.rendered())
+    let body = view! { <div class="card calls">{calls}</div>{head} };
+    Some(ui::section("calls", "Calls and cost", &lead, body))
 }
 
 fn listed(run: &RunDetail, call: &Entry<CallRecord>, is_inline: bool) -> AnyView {
@@ -154,8 +152,8 @@ pub async fn page(visit: Visit, Path((id, seq)): Path<(String, String)>) -> Page
             <li>{result(&call.answer.reply)}</li>
             <li>{tokens(&call.receipt.usage)}</li>
         </ul>
-        <Section id="reply" title="Raw reply">{attempts}</Section>
-        <Section id="prompt" title="Prompt" lead="Exactly what left this machine.">{prompt}</Section>
+        {ui::section("reply", "Raw reply", "", attempts)}
+        {ui::section("prompt", "Prompt", "Exactly what left this machine.", prompt)}
     };
-    visit.page(StatusCode::OK, &title, content.rendered())
+    visit.page(StatusCode::OK, &title, content)
 }

@@ -6,7 +6,7 @@ use rules::{RunId, people::Decision, report::FindingReport, verdict::HoldReason}
 
 use crate::{
     form::{Form, Input, Kind},
-    ui::{Section, controls, each, marks, notice, prelude::*, when},
+    ui::{self, controls, each, marks, notice, prelude::*, when},
     visit::Visit,
 };
 
@@ -135,7 +135,7 @@ pub(super) fn section(run: &RunDetail, actor: &Actor, typed: &Form) -> Option<An
         &format!("/runs/{}/decision", run.row.id),
         ().rendered(),
     );
-    Some(view! { <Section id="decide" title="Decision">{decide}{appeal}</Section> }.rendered())
+    Some(ui::section("decide", "Decision", "", (decide, appeal)))
 }
 
 /// The form, or why this person gets none.

@@ -18,7 +18,7 @@ use super::{
 };
 use crate::{
     form::Form,
-    ui::{self, Section, each, marks, notice, prelude::*, when},
+    ui::{self, each, marks, notice, prelude::*, when},
 };
 
 const FILES_ON_A_PAGE: usize = 300;
@@ -39,8 +39,7 @@ pub(super) fn section(run: &RunDetail, form: &Form) -> AnyView {
         (Some(diff), Ok(index)) => one_file(run, diff, index),
         (Some(diff), Err(_)) => page_of_files(run, diff, form.parsed("from").unwrap_or(0)),
     };
-    let left_out = left_out(run);
-    view! { <Section id="diff" title="Diff">{left_out}{files}</Section> }.rendered()
+    ui::section("diff", "Diff", "", (left_out(run), files))
 }
 
 fn left_out(run: &RunDetail) -> AnyView {
@@ -80,9 +79,9 @@ fn one_file(run: &RunDetail, diff: &Diff, index: usize) -> AnyView {
     if index >= diff.files.len() {
         return ui::past_the_end(&all);
     }
-    let step = |to: Option<usize>, label: &'static str| {
+    let step = |to: Option<usize>, label| {
         to.filter(|to| *to < diff.files.len())
-            .map(|to| view! { <a class="button" href=address(run, "file", to)>{label}</a> })
+            .map(|to| ui::button(address(run, "file", to), label))
     };
     view! {
         <nav class="actions" aria-label="Files">
@@ -114,7 +113,7 @@ fn page_of_files(run: &RunDetail, diff: &Diff, from: usize) -> AnyView {
 }
 
 fn pager(run: &RunDetail, page: &Range<usize>, total: usize) -> AnyView {
-    let step = |from, label: &'static str| view! { <a class="button" href=address(run, "from", from)>{label}</a> };
+    let step = |from, label| ui::button(address(run, "from", from), label);
     let more = if page.start == 0 {
         ", and any other with a finding"
     } else {

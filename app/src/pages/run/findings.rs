@@ -10,7 +10,7 @@ use rules::{
 };
 
 use super::{citation, debate::debate, diff};
-use crate::ui::{self, Section, each, marks, prelude::*, when};
+use crate::ui::{self, each, marks, prelude::*, when};
 
 /// A seat can return thousands.
 const MOST_SET_ASIDE: usize = 100;
@@ -45,7 +45,7 @@ pub(super) fn section(run: &RunDetail) -> Option<AnyView> {
     if statuses.is_empty() {
         return None;
     }
-    Some(view! { <Section id="findings" title="Findings">{lists}</Section> }.rendered())
+    Some(ui::section("findings", "Findings", "", lists))
 }
 
 /// Those that stand in the way.
@@ -191,23 +191,13 @@ pub(super) fn set_aside(run: &RunDetail) -> Option<AnyView> {
             </div>
         }
     });
-    let rows = each(unheard.iter().take(MOST_SET_ASIDE), unheard_row);
-    let table = when(!unheard.is_empty(), || {
-        ui::stacking_table(
-            "Findings that were not debated",
-            &["Status", "Model", "Claim", "Why"],
-            rows,
-        )
-    });
+    let table = ui::table_of("Findings that were not debated", &["Status", "Model", "Claim", "Why"], unheard.iter().take(MOST_SET_ASIDE), unheard_row);
     let more = when(
         unheard.len() > MOST_SET_ASIDE,
         || view! { <p class="muted">{format!("The report lists {} more.", unheard.len() - MOST_SET_ASIDE)}</p> },
     );
     let lead = "These do not count and are never published. They stay on record against the model that raised them.";
-    Some(
-        view! { <Section id="struck" title="Set aside" lead=lead>{cards}{table}{more}</Section> }
-            .rendered(),
-    )
+    Some(ui::section("struck", "Set aside", lead, (cards, table, more)))
 }
 
 fn unheard_row(finding: &&FindingReport) -> AnyView {

@@ -11,8 +11,8 @@ use super::{decision::said, findings::ruled};
 use crate::{
     form::{Form, Input, Kind},
     pages::models::runs_behind,
-    ui::{
-        Section, controls, each,
+    ui::{self, 
+        controls, each,
         marks::{self, Tone},
         notice,
         prelude::*,
@@ -147,13 +147,11 @@ pub(super) fn section(run: &RunDetail, visit: &Visit, typed: &Form) -> Option<An
         alert,
         standing(run, &labels),
         given,
-        when(may_label, || form(run, &labels, typed)),
-    )
-        .rendered();
+        when(may_label, || form(run, &labels, typed)));
     let lead = "A label scores the models and the rule, and follows this content to its other runs. It never changes a verdict.";
     when(
         may_label || !run.labels.is_empty() || typed.refusal.is_some(),
-        || view! { <Section id="label" title="Label" lead=lead>{body}</Section> },
+        || ui::section("label", "Label", lead, body),
     )
 }
 
@@ -253,8 +251,6 @@ pub(super) fn drills(run: &RunDetail) -> Option<AnyView> {
     if run.drills.is_empty() {
         return None;
     }
-    Some(
-        view! { <Section id="drills" title="Drills" lead=lead><div class="card drills">{drills}</div></Section> }
-            .rendered(),
-    )
+    let card = view! { <div class="card drills">{drills}</div> };
+    Some(ui::section("drills", "Drills", lead, card))
 }

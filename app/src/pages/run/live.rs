@@ -20,7 +20,7 @@ pub(super) fn panel(run: &RunDetail) -> Option<AnyView> {
     let activity = run.activity.as_ref()?;
     let view = view! {
         <div id=TARGET>{progress(activity)}</div>
-        <p><a class="button" href=format!("/runs/{}", run.row.id)>"Refresh"</a></p>
+        <p>{ui::button(format!("/runs/{}", run.row.id), "Refresh")}</p>
         <Live url=format!("/runs/{}/live", run.row.id) target=TARGET.to_owned() />
         {layout::islands_script()}
     };

@@ -4,7 +4,7 @@ use gate::RunDetail;
 use itertools::Itertools;
 use rules::{counted, reading::Looked, visible};
 
-use crate::ui::{self, Section, each, marks, prelude::*, when};
+use crate::ui::{self, marks, prelude::*, when};
 
 const MOST_ROWS: usize = 200;
 const MOST_FILES: usize = 4;
@@ -33,7 +33,9 @@ pub(super) fn section(run: &RunDetail) -> Option<AnyView> {
             count => format!("made {}", counted(count, "lookup")),
         }
     );
-    let rows = each(lookups.iter().take(MOST_ROWS), |(turn, looked)| {
+    let headings = ["Seat", "Round", "Asked", "Answer"];
+    let shown = lookups.iter().take(MOST_ROWS);
+    let table = ui::table_of("Lookups", &headings, shown, |(turn, looked)| {
         view! {
             <tr>
                 <td>{turn.call.model.to_string()}</td>
@@ -43,17 +45,11 @@ pub(super) fn section(run: &RunDetail) -> Option<AnyView> {
             </tr>
         }
     });
-    let table = when(!lookups.is_empty(), || {
-        ui::stacking_table("Lookups", &["Seat", "Round", "Asked", "Answer"], rows)
-    });
     let more = when(
         lookups.len() > MOST_ROWS,
         || view! { <p class="muted">"The rest are in the prompt of each call."</p> },
     );
-    Some(
-        view! { <Section id="lookups" title="Lookups" lead=lead>{table}{more}</Section> }
-            .rendered(),
-    )
+    Some(ui::section("lookups", "Lookups", &lead, (table, more)))
 }
 
 /// Those that a search led to.

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use rules::{report::Explain, settings::Model, verdict::Ruling};
 
 use super::findings::ruled;
-use crate::ui::{self, Section, each, marks, prelude::*, when};
+use crate::ui::{self, each, marks, prelude::*, when};
 
 pub(super) fn section(run: &RunDetail) -> Option<AnyView> {
     let debated: Vec<_> = ruled(run)
@@ -42,7 +42,7 @@ pub(super) fn section(run: &RunDetail) -> Option<AnyView> {
     if debated.is_empty() {
         return None;
     }
-    Some(view! { <Section id="stances" title="Stances" lead=lead>{table}</Section> }.rendered())
+    Some(ui::section("stances", "Stances", lead, table))
 }
 
 fn cell(ruling: &Ruling, model: &Model) -> AnyView {

@@ -11,8 +11,7 @@ use rules::{
 };
 
 use crate::ui::{
-    self, Section, each,
-    marks::{self, Tone},
+    self,     marks::{self, Tone},
     prelude::*,
     when,
 };
@@ -46,13 +45,10 @@ pub(super) fn section(run: &RunDetail) -> Option<AnyView> {
     });
 
     let defects = timeline.defects.iter().sorted_by_key(|defect| &defect.fate);
-    let rows = each(defects, |defect| row(defect, timeline));
-    let table = when(!timeline.defects.is_empty(), || {
-        ui::stacking_table("Defects", &["Fate", "Defect", "Story"], rows)
-    });
+    let table = ui::table_of("Defects", &["Fate", "Defect", "Story"], defects, |defect| row(defect, timeline));
     let lead = "Each defect once, as it stands after the latest verdict. An open one follows the change until a fix or a person ends it.";
-    let body = view! { {table}{earlier}<ol class="timeline">{latest}</ol> }.rendered();
-    Some(view! { <Section id="pushes" title="Pushes" lead=lead>{body}</Section> }.rendered())
+    let body = view! { {table}{earlier}<ol class="timeline">{latest}</ol> };
+Some(ui::section("pushes", "Pushes", lead, body))
 }
 
 fn link(run: RunId) -> AnyView {

@@ -139,5 +139,5 @@ async fn show(visit: &Visit, form: &Form) -> PageResult {
             <button class="primary">"Save"</button>
         </form>
     };
-    frame(visit, "/settings/repos", form, content.rendered())
+    frame(visit, "/settings/repos", form, content)
 }

@@ -137,5 +137,5 @@ async fn show(visit: &Visit, form: &Form, results: &[Check]) -> PageResult {
             </div>
         </form>
     };
-    frame(visit, "/settings/forges", form, content.rendered())
+    frame(visit, "/settings/forges", form, content)
 }

@@ -5,43 +5,24 @@ use rules::settings::{ForgeSettings, Mode, Repo, Server};
 use super::{forge::KINDS, frame};
 use crate::{
     form::Form,
-    ui::{self, Section, each, marks, prelude::*, when},
+    ui::{self, each, marks, prelude::*, when},
     visit::{PageResult, Visit, url},
 };
 
 pub async fn page(visit: Visit, form: Form) -> PageResult {
     let settings = visit.settings().await?.settings;
-    let repos: Vec<_> = settings
-        .repos
-        .iter()
-        .filter(|repo| repo.forge.is_some())
-        .collect();
-    let forges = each(&settings.forges, |forge| forge_row(forge, &settings.server));
-    let forges = when(!settings.forges.is_empty(), || {
-        ui::stacking_table(
-            "Forges",
-            &["Forge", "Kind", "Address", "Learns of changes by"],
-            forges,
-        )
-    });
-    let watched = when(!repos.is_empty(), || {
-        ui::stacking_table(
-            "Repositories",
-            &["Repository", "Forge", "Mode", "What Empanel does"],
-            each(repos, repo_row),
-        )
-    });
+    let headings = ["Forge", "Kind", "Address", "Learns of changes by"];
+    let forges = ui::table_of("Forges", &headings, &settings.forges, |forge| forge_row(forge, &settings.server));
+    let repos = settings.repos.iter().filter(|repo| repo.forge.is_some());
+    let headings = ["Repository", "Forge", "Mode", "What Empanel does"];
+    let watched = ui::table_of("Repositories", &headings, repos, repo_row);
     let kinds = each(KINDS, |&(kind, title)| {
-        view! { <a class="button" href=url("/settings/forges/edit", &[("kind", kind)])>{format!("Add {title}")}</a> }
+        ui::button(url("/settings/forges/edit", &[("kind", kind)]), &format!("Add {title}"))
     });
     let lead = "Start in observe mode, and gate once you trust the verdicts.";
     let repositories = when(!settings.forges.is_empty(), || {
-        view! {
-            <Section id="repositories" title="Repositories" lead=lead>
-                {watched}
-                <a class="button" href="/settings/forges/repo">"Add a repository"</a>
-            </Section>
-        }
+        let body = view! { {watched}<a class="button" href="/settings/forges/repo">"Add a repository"</a> };
+        ui::section("repositories", "Repositories", lead, body)
     });
     let content = view! {
         <p class="lead">
@@ -51,7 +32,7 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
         <div class="actions">{kinds}</div>
         {repositories}
     };
-    frame(&visit, "/settings/forges", &form, content.rendered())
+    frame(&visit, "/settings/forges", &form, content)
 }
 
 fn forge_row(forge: &ForgeSettings, server: &Server) -> AnyView {

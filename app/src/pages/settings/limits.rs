@@ -73,5 +73,5 @@ async fn show(visit: &Visit, form: &Form) -> PageResult {
             <button class="primary">"Save"</button>
         </form>
     };
-    frame(visit, "/settings/server", form, content.rendered())
+    frame(visit, "/settings/server", form, content)
 }

@@ -76,15 +76,15 @@ pub fn router() -> Router<Gate> {
         )
 }
 
-fn frame(visit: &Visit, tab: &str, form: &Form, content: AnyView) -> PageResult {
+fn frame(visit: &Visit, tab: &str, form: &Form, content: impl RenderHtml) -> PageResult {
     let title = TABS
         .iter()
         .find(|(href, _)| *href == tab)
         .map_or("Settings".to_owned(), |(_, name)| {
             format!("{name} · Settings")
         });
-    let page = view! { <h1>"Settings"</h1>{layout::tabs("Settings", tab, &TABS)}{controls::alert(form)}{content} };
-    visit.page(form.status(), &title, page.rendered())
+    let page = view! { <h1>"Settings"</h1>{layout::tabs("Settings", tab, &TABS)}{controls::alert(form)}{content.rendered()} };
+    visit.page(form.status(), &title, page)
 }
 
 /// The settings in force, and the form that starts from them.
@@ -138,7 +138,8 @@ pub(super) fn unset_keys(names: &[String]) -> Option<AnyView> {
 
 /// The results of a Test button.
 fn checks(results: &[Check]) -> Option<AnyView> {
-    let rows = ui::each(results, |check| {
+    let headings = ["Check", "Result", "Detail"];
+ui::table_of("Test results", &headings, results, |check| {
         let result = match check.health {
             Health::Good => marks::badge(Tone::Good, "ok"),
             Health::Doubtful => marks::badge(Tone::Wary, "check"),
@@ -146,15 +147,7 @@ fn checks(results: &[Check]) -> Option<AnyView> {
         };
         let detail = rules::one_line(&check.detail, 500);
         view! { <tr><th scope="row">{check.subject}</th><td>{result}</td><td class="wide">{detail}</td></tr> }
-    });
-    if results.is_empty() {
-        return None;
-    }
-    Some(ui::stacking_table(
-        "Test results",
-        &["Check", "Result", "Detail"],
-        rows,
-    ))
+    })
 }
 
 /// `draft` was made from what was [`seen`].

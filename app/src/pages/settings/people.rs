@@ -8,7 +8,7 @@ use crate::{
     form::{Form, Input, Kind},
     onward::Onward,
     pages::sign_in::NEW_PASSWORD,
-    ui::{self, Section, controls, each, marks, prelude::*, when},
+    ui::{self, controls, each, marks, prelude::*, when},
     visit::{PageResult, Visit},
 };
 
@@ -48,19 +48,19 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
             ui::notice("Only one person can decide, so nobody can decide on that person's own changes. Add an operator.")
         })}
         {ui::stacking_table("Accounts", &["Name", "Role", "State", "Commit emails and forge identities"], each(&accounts, row))}
-        <Section id="add" title="Add an account">
+        {ui::section("add", "Add an account", "", view! {
             <form class="card padded medium" method="post" action="/settings/people">
                 {controls::once()}
                 <div class="columns">{inputs}</div>
                 <button class="primary">"Add account"</button>
             </form>
-        </Section>
+        })}
         {super::team::list(&settings.teams)}
-        <Section id="oidc" title="OpenID Connect" lead=provider>
+        {ui::section("oidc", "OpenID Connect", &provider, view! {
             <a class="button" href="/settings/oidc">"Choose the provider, and who gets in"</a>
-        </Section>
+        })}
     };
-    frame(&visit, "/settings/people", &form, content.rendered())
+    frame(&visit, "/settings/people", &form, content)
 }
 
 pub async fn add(visit: Visit, form: Form) -> PageResult {

@@ -122,5 +122,5 @@ pub async fn page(visit: Visit, Path(name): Path<String>, form: Form) -> PageRes
         </div>
         {account::tokens(&tokens, &name, &form)}
     };
-    frame(&visit, "/settings/people", &form, content.rendered())
+    frame(&visit, "/settings/people", &form, content)
 }

@@ -92,5 +92,5 @@ async fn show(visit: &Visit, form: &Form) -> PageResult {
             </div>
         </form>
     };
-    frame(visit, "/settings/forges", form, content.rendered())
+    frame(visit, "/settings/forges", form, content)
 }

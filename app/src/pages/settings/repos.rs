@@ -6,7 +6,7 @@ use rules::settings::Settings;
 use super::{access, frame, overrides, rule};
 use crate::{
     form::{Form, Input, Kind},
-    ui::{self, controls, each, layout, marks, prelude::*, when},
+    ui::{self, controls, layout, marks, prelude::*},
     visit::{PageResult, Visit, url},
 };
 
@@ -20,9 +20,8 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
         .chain(&reviewed);
     let names = names
         .unique_by(|name| name.to_lowercase())
-        .sorted()
-        .collect_vec();
-    let rows = each(&names, |name| row(name, &settings));
+        .sorted();
+    let headings = ["Repository", "Watched", "Readers", "Its own values"];
     let other = Input::new(
         "repo",
         "Another repository, or a pattern such as team/*",
@@ -33,12 +32,12 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
         <p class="lead">
             "Each repository follows "<a href="/settings">"the rule"</a>", except in what it, or a pattern that matches it, sets."
         </p>
-        {when(!names.is_empty(), || ui::stacking_table("Repositories", &["Repository", "Watched", "Readers", "Its own values"], rows))}
+        {ui::table_of("Repositories", &headings, names, |name| row(name, &settings))}
         <form class="inline" method="get" action="/settings">
             {controls::field(&form, &other, &[])}<button>"Open its page"</button>
         </form>
     };
-    frame(&visit, "/settings/repos", &form, content.rendered())
+    frame(&visit, "/settings/repos", &form, content)
 }
 
 fn row(name: &str, settings: &Settings) -> AnyView {

@@ -193,7 +193,7 @@ async fn show(visit: &Visit, form: Form) -> PageResult {
     } else {
         "/settings"
     };
-    frame(visit, tab, &form, content.rendered())
+    frame(visit, tab, &form, content)
 }
 
 fn scope(repo: Option<&str>) -> AnyView {

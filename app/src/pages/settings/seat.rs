@@ -231,5 +231,5 @@ async fn show(visit: &Visit, form: &Form, results: &[Check], offered: &[String])
             </div>
         </form>
     };
-    frame(visit, "/settings/seats", form, content.rendered())
+    frame(visit, "/settings/seats", form, content)
 }

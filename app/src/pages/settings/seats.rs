@@ -5,7 +5,7 @@ use rules::settings::{PRESETS, Seat, SeatRole, SkippedOnly};
 use super::{frame, save, seen, start};
 use crate::{
     form::Form,
-    ui::{self, Section, controls, each, marks, notice, prelude::*, when},
+    ui::{self, controls, each, marks, notice, prelude::*, when},
     visit::{PageResult, Visit, url},
 };
 
@@ -33,7 +33,7 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
     };
     let presets = each(PRESETS, |preset| {
         let href = url("/settings/seats/edit", &[("preset", preset.name)]);
-        view! { <a class="button" href=href>{preset.title}</a> }
+        ui::button(href, preset.title)
     });
     let headings = [
         "Model",
@@ -46,12 +46,12 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
         {next}
         {super::unset_keys(&unset)}
         {when(is_unasked, || question(&form))}
-        {when(!seats.is_empty(), || ui::stacking_table("Seats", &headings, each(&seats, row)))}
-        <Section id="add" title="Add a seat" lead="For any other OpenAI-compatible server, start from vLLM.">
+        {ui::table_of("Seats", &headings, &seats, row)}
+        {ui::section("add", "Add a seat", "For any other OpenAI-compatible server, start from vLLM.", view! {
             <div class="actions">{presets}</div>
-        </Section>
+        })}
     };
-    frame(&visit, "/settings/seats", &form, content.rendered())
+    frame(&visit, "/settings/seats", &form, content)
 }
 
 /// The one guard that only a team can choose to give up.

@@ -6,7 +6,7 @@ use rules::settings::{Settings, Team};
 use super::{REASON, frame, save, seen, signature, start};
 use crate::{
     form::{Form, Input, Kind},
-    ui::{self, Section, controls, each, prelude::*, when},
+    ui::{self, controls, prelude::*},
     visit::{PageResult, Visit, url},
 };
 
@@ -16,7 +16,7 @@ const NAME: Input = Input::new("name", "Name", Kind::Text)
 const MEMBERS: Input = Input::new("members", "Members", Kind::Lines).help("Accounts' names.");
 
 pub(super) fn list(teams: &[Team]) -> AnyView {
-    let rows = each(teams, |team| {
+    let table = ui::table_of("Teams", &["Team", "Members"], teams, |team| {
         view! {
             <tr>
                 <th scope="row"><a href=url("/settings/team", &[("team", &team.name)])>{format!("@{}", team.name)}</a></th>
@@ -24,15 +24,9 @@ pub(super) fn list(teams: &[Team]) -> AnyView {
             </tr>
         }
     });
-    let table = when(!teams.is_empty(), || {
-        ui::stacking_table("Teams", &["Team", "Members"], rows)
-    });
-    view! {
-        <Section id="teams" title="Teams" lead="Each repository says which teams may read it, and which decide.">
-            {table}<a class="button" href="/settings/team">"Add a team"</a>
-        </Section>
-    }
-    .rendered()
+    let lead = "Each repository says which teams may read it, and which decide.";
+    let body = view! { {table}<a class="button" href="/settings/team">"Add a team"</a> };
+    ui::section("teams", "Teams", lead, body)
 }
 
 pub async fn page(visit: Visit, form: Form) -> PageResult {
@@ -96,5 +90,5 @@ async fn show(visit: &Visit, form: &Form) -> PageResult {
             </div>
         </form>
     };
-    frame(visit, "/settings/people", form, content.rendered())
+    frame(visit, "/settings/people", form, content)
 }

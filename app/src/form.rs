@@ -62,6 +62,14 @@ impl Input {
         }
     }
 
+    pub const fn text(name: &'static str, label: &'static str) -> Self {
+        Self::new(name, label, Kind::Text)
+    }
+
+    pub const fn number(name: &'static str, label: &'static str) -> Self {
+        Self::new(name, label, Kind::Number)
+    }
+
     pub const fn required(self) -> Self {
         Self {
             is_required: true,

@@ -11,7 +11,10 @@ pub use crate::ui::url;
 use crate::{
     Refusal,
     onward::Note,
-    ui::{layout::{self, Chrome}, prelude::*},
+    ui::{
+        layout::{self, Chrome},
+        prelude::*,
+    },
 };
 
 pub type PageResult = Result<Response, Refusal>;
@@ -65,6 +68,11 @@ impl Visit {
             alarms: &self.alarms,
             note: self.note.as_ref(),
         };
-        Ok(layout::document(status, title, Some(chrome), content.rendered()))
+        Ok(layout::document(
+            status,
+            title,
+            Some(chrome),
+            content.rendered(),
+        ))
     }
 }

@@ -34,17 +34,12 @@ pub async fn act(visit: Visit, form: Form) -> PageResult {
 }
 
 pub async fn page(visit: Visit, form: Form) -> PageResult {
-    let form = &form;
-    visit.actor.require(Role::Member)?;
-    let account = visit
-        .actor
+    let Visit { gate, actor, .. } = &visit;
+    actor.require(Role::Member)?;
+    let account = actor
         .account()
         .ok_or(Error::Unauthenticated("Sign in first."))?;
-    let tokens = tokens(
-        &visit.gate.people.tokens(&visit.actor).await?,
-        &account.name,
-        form,
-    );
+    let tokens = tokens(&gate.people.tokens(actor).await?, &account.name, &form);
     let current = Input::new(
         "current",
         "Current password",
@@ -52,7 +47,7 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
     )
     .required();
     let passwords = controls::fields(
-        form,
+        &form,
         &[
             current,
             Input {
@@ -61,29 +56,33 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
             },
         ],
     );
-    let emails = if account.emails.is_empty() {
-        "no commit email".to_owned()
-    } else {
-        account.emails.join(", ")
-    };
-    let forges = visit.gate.people.sign_in_forges().await?;
-    let identities = when(!forges.is_empty() || !account.forge_identities.is_empty(), || {
-        let links = super::forge_sign_in::links(&forges, "Link your identity on");
-        let lead = "To decide on a forge's pull requests you need an identity there. It cannot be removed or swapped.";
-        ui::section("forges", "Forge identities", lead, view! { <p>{identities(account)}</p>{links} })
-    });
+    let emails = marks::listed(&account.emails, "no commit email");
+    let forges = gate.people.sign_in_forges().await?;
+    let identities = when(
+        !forges.is_empty() || !account.forge_identities.is_empty(),
+        || {
+            let links = super::forge_sign_in::links(&forges, "Link your identity on");
+            let lead = "To decide on a forge's pull requests you need an identity there. It cannot be removed or swapped.";
+            ui::section(
+                "forges",
+                "Forge identities",
+                lead,
+                view! { <p>{identities(account)}</p>{links} },
+            )
+        },
+    );
     let provider = match account.subjects.first() {
         Some(subject) => {
             let words = format!("You sign in through OpenID Connect as {}.", subject.label());
             Some(view! { <p>{words}</p> }.rendered())
         }
-        None => super::oidc_sign_in::link(&visit.gate, "Link your sign-in on").await?,
+        None => super::oidc_sign_in::link(gate, "Link your sign-in on").await?,
     };
     let content = view! {
         <h1>{account.name.clone()}</h1>
         <p class="lead">{format!("{} · {emails}. An admin changes these.", account.role)}</p>
 
-        {controls::alert(form)}
+        {controls::alert(&form)}
         {ui::section("password", "Password", "Changing it ends your other sessions.", view! {
             <form class="card padded narrow" method="post" action="/account">
                 {controls::once()}{passwords}
@@ -103,11 +102,7 @@ pub(super) fn identities(account: &Account) -> String {
         .iter()
         .map(Identity::label)
         .collect();
-    if labels.is_empty() {
-        "None yet.".to_owned()
-    } else {
-        labels.join(", ")
-    }
+    marks::listed(&labels, "None yet.")
 }
 
 pub(super) async fn act_on_tokens(
@@ -151,7 +146,7 @@ pub(super) fn tokens(all: &[Token], account: &str, form: &Form) -> AnyView {
             </tr>
         }
     });
-    let label = controls::field(form, &Input::new("label", "Label", Kind::Text), &[]);
+    let label = controls::field(form, &Input::text("label", "Label"), &[]);
     let lead = "A token submits, reads and appeals. It never decides, and never changes settings.";
     let create = view! {
         <form class="inline" method="post">

@@ -60,14 +60,14 @@ fn row(entry: &Entry<Event>, changes: &[String]) -> AnyView {
     view! {
         <tr>
             <td class="muted">{marks::moment(entry.at)}</td>
-            <td>{entry.actor.clone().unwrap_or_else(|| actor.to_owned())}</td>
+            <td>{entry.actor.as_deref().unwrap_or(actor)}</td>
             <td class="wide">
                 {what}
-                {entry.run.map(|run| view! { " "<a href=format!("/runs/{run}")>{format!("run {run}")}</a> })}
+                {entry.run.map(|run| view! { " "{marks::run_number(run)} })}
                 {when(!changes.is_empty(), || view! { <ul class="changes">{changed}</ul> })}
                 {reason.map(|reason| view! { <small class="prose">{marks::prose(reason.as_str())}</small> })}
             </td>
-            <td class="muted"><code title=entry.hash.clone()>{format!("#{} · {:.8}", entry.seq, entry.hash)}</code></td>
+            <td class="muted"><code title=&entry.hash>{format!("#{} · {:.8}", entry.seq, entry.hash)}</code></td>
         </tr>
     }
     .rendered()

@@ -3,6 +3,7 @@
 use axum::{body::Body, http::header, response::IntoResponse};
 use futures_util::{StreamExt, stream};
 use gate::{Error, RunFilter, RunRow};
+use serde::Serialize;
 
 use super::query::HistoryQuery;
 use crate::{
@@ -25,10 +26,9 @@ pub async fn csv(Visit { gate, actor, .. }: Visit, form: Form) -> PageResult {
                 };
                 let page = gate.runs.history(&actor, &filter, 1_000).await?;
                 let mut writer = csv::Writer::from_writer(Vec::new());
-                page.runs
-                    .iter()
-                    .try_for_each(|run| writer.write_record(record(run)))
-                    .map_err(Error::internal)?;
+                for run in &page.runs {
+                    writer.serialize(record(run)).map_err(Error::internal)?;
+                }
                 let rest = page.next.map(|next| RunFilter {
                     before: Some(next),
                     ..filter
@@ -51,7 +51,8 @@ pub async fn csv(Visit { gate, actor, .. }: Visit, form: Form) -> PageResult {
         .into_response())
 }
 
-fn record(run: &RunRow) -> Vec<String> {
+/// Nested tuples and arrays are written as one flat row.
+fn record(run: &RunRow) -> impl Serialize {
     let usage = run.usage;
     let texts = [
         &run.subject.repo,
@@ -60,12 +61,7 @@ fn record(run: &RunRow) -> Vec<String> {
         &run.author,
     ]
     .map(inert);
-    let words = [
-        Some(run.state.to_string()),
-        run.verdict.map(|v| v.to_string()),
-        run.decision.map(|d| d.to_string()),
-        Some(run.reused.to_string()),
-    ];
+    let words = (run.state, run.verdict, run.decision, run.reused);
     let numbers = [
         run.files,
         run.added,
@@ -81,13 +77,8 @@ fn record(run: &RunRow) -> Vec<String> {
     } else {
         String::new()
     };
-    let head = [run.id.to_string(), format!("{:.0}", run.opened_at)]
-        .into_iter()
-        .chain(texts);
-    head.chain(words.map(Option::unwrap_or_default))
-        .chain(numbers.map(|number| number.to_string()))
-        .chain([cost])
-        .collect()
+    let opened_at = format!("{:.0}", run.opened_at);
+    (run.id, opened_at, texts, words, numbers, cost)
 }
 
 /// A spreadsheet runs a cell that starts like a formula. In some locales it also starts a new cell

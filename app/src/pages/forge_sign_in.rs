@@ -17,13 +17,13 @@ const KEY: &str = "forge_state";
 
 /// Links and not buttons, since the content security policy lets no form lead to another site.
 pub(super) fn links(forges: &[String], verb: &str) -> Option<AnyView> {
-    let links = each(
-        forges,
-        |forge| ui::button(format!("/sign-in/{forge}"), &format!("{verb} {forge}")),
-    );
+    let links = each(forges, |forge| {
+        ui::button(format!("/sign-in/{forge}"), &format!("{verb} {forge}"))
+    });
     when(
         !forges.is_empty(),
-        || view! { <p class="actions">{links}</p> })
+        || view! { <p class="actions">{links}</p> },
+    )
 }
 
 pub async fn leave(

@@ -23,10 +23,8 @@ const VERDICTS: &[(&str, &str)] = &[
 
 pub async fn page(visit: Visit, form: Form) -> PageResult {
     let Visit { gate, actor, .. } = &visit;
-    let (facets, authors) = (
-        gate.runs.facets(actor).await?,
-        gate.runs.authors(actor).await?,
-    );
+    let facets = gate.runs.facets(actor).await?;
+    let authors = gate.runs.authors(actor).await?;
     let named = [
         ("repo", &facets.repos),
         ("author", &authors),
@@ -56,15 +54,13 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
         }
         Err(error) => (None, form.refused(error)),
     };
-    let (has_panel, unset) = (
-        gate.settings.has_panel().await?,
-        gate.doctor.unset_keys(actor).await?,
-    );
+    let has_panel = gate.settings.has_panel().await?;
+    let unset = gate.doctor.unset_keys(actor).await?;
     let fallen = gate.study.falling_kills(actor).await?;
     let is_new = facets.repos.is_empty();
     let export = url("/runs.csv", &query.filters());
     let body = if is_new {
-        first_steps(has_panel, visit.actor.is_admin())
+        first_steps(has_panel, actor.is_admin())
     } else {
         (filters(&form, &facets, &authors), found).rendered()
     };

@@ -10,12 +10,10 @@ use crate::{form::Form, session, ui::prelude::*, visit::PageResult};
 const KEY: &str = "oidc_trip";
 
 pub(super) async fn link(gate: &Gate, verb: &str) -> Result<Option<AnyView>, Error> {
-    let link = |host| view! { <p class="actions"><a class="button" href="/sign-in/-/oidc">{format!("{verb} {host}")}</a></p> };
-    Ok(gate
-        .people
-        .sign_in_provider()
-        .await?
-        .map(|host| link(host).rendered()))
+    let host = gate.people.sign_in_provider().await?;
+    Ok(host.map(|host| {
+        view! { <p class="actions"><a class="button" href="/sign-in/-/oidc">{format!("{verb} {host}")}</a></p> }.rendered()
+    }))
 }
 
 pub async fn leave(State(gate): State<Gate>, session: Session) -> PageResult {

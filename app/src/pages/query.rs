@@ -1,6 +1,6 @@
 //! The history's filters, as they stand in a URL. The page, the CSV and the API share them.
 
-use gate::{Error, RunFilter};
+use gate::{Error, RunFilter, ledger::ScoreFilter};
 use itertools::Itertools;
 use jiff::{Timestamp, civil::Date, tz::TimeZone};
 use rules::RunId;
@@ -48,6 +48,12 @@ pub(super) fn parsed<T: std::str::FromStr>(
                 .map_err(|_| Error::invalid(field, format!("expected {expected}")))
         })
         .transpose()
+}
+
+/// The start of a period of so many days that ends today.
+pub(super) fn since(days: &str) -> Result<Option<Timestamp>, Error> {
+    let days = parsed("days", days, "a whole number of days, from 1 to 65535")?;
+    Ok(days.map(ScoreFilter::first_of_last))
 }
 
 /// The names that what was typed may stand for: itself, or else those that contain it in any case.

@@ -12,7 +12,7 @@ use crate::{
     visit::{PageResult, url},
 };
 
-const NAME: Input = Input::new("name", "Name", Kind::Text).required();
+const NAME: Input = Input::text("name", "Name").required();
 pub(super) const NEW_PASSWORD: Input =
     Input::new("password", "Password", Kind::Password("new-password"))
         .required()
@@ -23,10 +23,8 @@ pub fn sign_in_url(next: &str) -> String {
 }
 
 pub async fn page(State(gate): State<Gate>, form: Form) -> PageResult {
-    let (is_new, forges) = (
-        gate.access.setup_code().await?.is_some(),
-        gate.people.sign_in_forges().await?,
-    );
+    let is_new = gate.access.setup_code().await?.is_some();
+    let forges = gate.people.sign_in_forges().await?;
     let provider = super::oidc_sign_in::link(&gate, "Sign in through").await?;
     let content = view! {
         <form class="card padded" method="post" action="/sign-in">
@@ -83,7 +81,7 @@ pub async fn sign_out(session: Session) -> PageResult {
 
 pub async fn setup_page(State(gate): State<Gate>, form: Form) -> PageResult {
     gate.access.check_setup_code(form.get("code")).await?;
-    let email = Input::new("email", "Commit emails", Kind::Text)
+    let email = Input::text("email", "Commit emails")
         .help("The addresses that you commit under, so that you never decide on your own change.");
     let content = view! {
         <form class="card padded" method="post" action="/setup">

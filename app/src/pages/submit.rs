@@ -10,13 +10,13 @@ use crate::{
     visit::{PageResult, Visit},
 };
 
-const REPO: Input = Input::new("repo", "Repository", Kind::Text)
+const REPO: Input = Input::text("repo", "Repository")
     .required()
     .help("Any name, such as team/app.");
-const CHANGE: Input = Input::new("change", "Change", Kind::Text)
+const CHANGE: Input = Input::text("change", "Change")
     .help("A branch or a number. Use it again for the next revision.");
 const REST: [Input; 3] = [
-    Input::new("title", "Title", Kind::Text),
+    Input::text("title", "Title"),
     Input::new("description", "Description", Kind::Prose),
     Input::new("diff", "Diff", Kind::Code)
         .required()
@@ -24,11 +24,10 @@ const REST: [Input; 3] = [
 ];
 
 pub async fn page(visit: Visit, form: Form) -> PageResult {
-    let (facets, has_panel) = (
-        visit.gate.runs.facets(&visit.actor).await?,
-        visit.gate.settings.has_panel().await?,
-    );
-    let unset = visit.gate.doctor.unset_keys(&visit.actor).await?;
+    let Visit { gate, actor, .. } = &visit;
+    let facets = gate.runs.facets(actor).await?;
+    let has_panel = gate.settings.has_panel().await?;
+    let unset = gate.doctor.unset_keys(actor).await?;
     let content = view! {
         <h1>"Review a diff"</h1>
         {when(!has_panel, || view! {

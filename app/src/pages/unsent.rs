@@ -71,7 +71,7 @@ fn again(action: &str, form: &Form) -> AnyView {
     });
     let diff = form.get("diff");
     view! {
-        <form method="post" action=action.to_owned()>
+        <form method="post" action=action>
             {values}
             {when(!diff.is_empty(), || view! {
                 <p>{format!("That includes your diff of {}.", rules::counted(diff.lines().count(), "line"))}</p>

@@ -20,22 +20,15 @@ pub(super) fn banners(alarms: &[Alarm], problems: &[ForgeProblem], actor: &Actor
         .rendered()
 }
 
-fn banner(
-    Alarm {
-        about,
-        headline,
-        since,
-        detail,
-    }: &Alarm,
-) -> AnyView {
-    let (class, href, mend) = match about {
+fn banner(alarm: &Alarm) -> AnyView {
+    let (class, href, mend) = match alarm.about {
         Concern::Seat(_) => ("notice bad alarm", "/settings/seats", "Test the seat"),
         Concern::Budget(_) => ("notice wary alarm", "/settings/server", "Change the budget"),
     };
     view! {
         <p class=class>
-            <strong>{rules::visible(headline)}</strong>", since "{marks::moment(*since)}". "<a href=href>{mend}</a>
-            <small>{detail.clone()}</small>
+            <strong>{rules::visible(&alarm.headline)}</strong>", since "{marks::moment(alarm.since)}". "<a href=href>{mend}</a>
+            <small>{alarm.detail.clone()}</small>
         </p>
     }
     .rendered()

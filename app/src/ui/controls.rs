@@ -16,10 +16,8 @@ pub fn field(form: &Form, input: &Input, suggestions: &[String]) -> AnyView {
         kind,
         is_required,
     } = *input;
-    let (id, value) = (
-        format!("field-{}", name.replace('.', "-")),
-        form.get(name).to_owned(),
-    );
+    let id = format!("field-{}", name.replace('.', "-"));
+    let value = form.get(name);
     let fault = form.fault(name).map(|fault| rules::one_line(fault, 600));
     let has_note = fault.is_some() || !help.is_empty();
     let note_id = if has_note {
@@ -48,19 +46,19 @@ pub fn field(form: &Form, input: &Input, suggestions: &[String]) -> AnyView {
         Kind::Number => view! { <input {..shared} type="number" step="any" min="0" value=value /> }.rendered(),
         Kind::Fraction => view! {
             <div class="slider">
-                <input {..shared} type="number" step="any" min="0" max="1" value=value.clone()
+                <input {..shared} type="number" step="any" min="0" max="1" value=value
                     data-twin=format!("{id}-slider") />
                 <input id=format!("{id}-slider") type="range" step="0.01" min="0" max="1" value=value
-                    data-twin=id.clone() aria-hidden="true" tabindex="-1" />
+                    data-twin=&id aria-hidden="true" tabindex="-1" />
             </div>
         }
         .rendered(),
         Kind::Switch => view! { <input {..shared} type="checkbox" value="true" checked=value == "true" /> }.rendered(),
         Kind::Maybe(labels) => {
-            view! { <select {..shared}>{options(["", "true", "false"].into_iter().zip(labels), &value)}</select> }.rendered()
+            view! { <select {..shared}>{options(["", "true", "false"].into_iter().zip(labels), value)}</select> }.rendered()
         }
         Kind::Choice(choices) => {
-            view! { <select {..shared}>{options(choices.iter().copied(), &value)}</select> }.rendered()
+            view! { <select {..shared}>{options(choices.iter().copied(), value)}</select> }.rendered()
         }
         Kind::Prose | Kind::Code | Kind::Lines => {
             let (rows, class, spellcheck) = match kind {
@@ -70,16 +68,13 @@ pub fn field(form: &Form, input: &Input, suggestions: &[String]) -> AnyView {
             };
             // Leptos does not escape a textarea's children. A browser drops one leading line break,
             // so it is given one.
-            let escaped = format!("\n{}", html_escape::encode_text(&value));
+            let escaped = format!("\n{}", html_escape::encode_text(value));
             view! { <textarea {..shared} rows=rows class=class spellcheck=spellcheck inner_html=escaped></textarea> }
                 .rendered()
         }
     };
     let list = list_id.map(|id| {
-        let suggestions = each(
-            suggestions,
-            |value| view! { <option value=value.clone()></option> },
-        );
+        let suggestions = each(suggestions, |value| view! { <option value=value></option> });
         view! { <datalist id=id>{suggestions}</datalist> }
     });
     let fault = fault.map(|fault| view! { <strong class="fault">{fault}</strong> });
@@ -97,7 +92,7 @@ pub fn field(form: &Form, input: &Input, suggestions: &[String]) -> AnyView {
 pub fn options<'a>(choices: impl IntoIterator<Item = (&'a str, &'a str)>, chosen: &str) -> AnyView {
     each(
         choices,
-        |(value, label)| view! { <option value=value.to_owned() selected=value == chosen>{label.to_owned()}</option> },
+        |(value, label)| view! { <option value=value selected=value == chosen>{label}</option> },
     )
 }
 
@@ -107,23 +102,17 @@ pub fn choices<T: ToString>(
     input: &Input,
     cards: &[(T, &'static str, &'static str)],
 ) -> AnyView {
-    let Input {
-        name,
-        label,
-        is_required,
-        ..
-    } = *input;
     let cards = each(cards, |(value, title, meaning)| {
         let value = value.to_string();
-        let is_chosen = form.get(name) == value;
+        let is_chosen = form.get(input.name) == value;
         view! {
             <label class="choice">
-                <input type="radio" name=name required=is_required checked=is_chosen value=value />
+                <input type="radio" name=input.name required=input.is_required checked=is_chosen value=value />
                 <span><strong>{*title}</strong><small>{*meaning}</small></span>
             </label>
         }
     });
-    view! { <fieldset><legend>{label}</legend><div class="choices">{cards}</div></fieldset> }
+    view! { <fieldset><legend>{input.label}</legend><div class="choices">{cards}</div></fieldset> }
         .rendered()
 }
 
@@ -146,7 +135,7 @@ pub fn ruling(
 }
 
 pub fn hidden(name: &str, value: impl ToString) -> AnyView {
-    view! { <input type="hidden" name=name.to_owned() value=value.to_string() /> }.rendered()
+    view! { <input type="hidden" name=name value=value.to_string() /> }.rendered()
 }
 
 /// Why the form was refused, if it was.

@@ -112,8 +112,7 @@ fn note(note: &Note) -> AnyView {
             Some(token),
         ),
     };
-    let secret = secret
-        .map(|token| view! { <code class="secret">{token.expose_secret().to_owned()}</code> });
+    let secret = secret.map(|token| view! { <code class="secret">{token.expose_secret()}</code> });
     view! { <p class=class role="status">{rules::visible(words)}{secret}</p> }.rendered()
 }
 
@@ -151,7 +150,7 @@ fn navigation(
     view! {
         <nav aria-label="Main">{links}</nav>
         <div class="me">
-            <a href="/account" title="Your account">{actor.name().unwrap_or_default().to_owned()}</a>
+            <a href="/account" title="Your account">{actor.name().unwrap_or_default()}</a>
             {when(!is_demo(), || view! {
                 <form method="post" action="/sign-out"><button class="plain">"Sign out"</button></form>
             })}
@@ -187,8 +186,8 @@ impl IntoResponse for Refusal {
 
 /// Links between the pages of one section.
 pub fn tabs(label: &'static str, current: &str, tabs: &[(&str, &str)]) -> AnyView {
-    let links = each(tabs, |(href, label)| {
-        view! { <a href=href.to_string() aria-current=(*href == current).then_some("page")>{label.to_string()}</a> }
+    let links = each(tabs, |&(href, label)| {
+        view! { <a href=href aria-current=(href == current).then_some("page")>{label}</a> }
     });
     view! { <nav class="tabs" aria-label=label>{links}</nav> }.rendered()
 }

@@ -1,10 +1,12 @@
 //! Small marks of state. Each has a sign and a word, so none depends on colour.
 
+use std::fmt::Display;
+
 use super::{prelude::*, when};
 use gate::{ForgeProblem, RunRow};
 use jiff::Timestamp;
 use rules::{
-    Status, VerdictKind,
+    RunId, Status, VerdictKind,
     people::Decision,
     reading::Severity,
     report::{FindingReport, RunState},
@@ -99,7 +101,7 @@ pub fn run_state(run: &RunRow) -> AnyView {
     };
     let people = run
         .decision
-        .map(|decision| decision.past_tense())
+        .map(Decision::past_tense)
         .or(run.appealed.then_some("appealed"));
     view! { <span class="marks">{state}{people.map(tag)}{when(run.reused, || tag("reused"))}{when(run.is_backtest, || tag("backtest"))}</span> }.rendered()
 }
@@ -144,7 +146,11 @@ pub fn run_link(run: &RunRow) -> AnyView {
     view! { <a class="title" href=format!("/runs/{}", run.id)>{title(run)}</a> }.rendered()
 }
 
-pub fn size(added: impl std::fmt::Display, removed: impl std::fmt::Display) -> AnyView {
+pub fn run_number(run: RunId) -> AnyView {
+    view! { <a href=format!("/runs/{run}")>{format!("run {run}")}</a> }.rendered()
+}
+
+pub fn size(added: impl Display, removed: impl Display) -> AnyView {
     view! {
         <span class="size">
             <span class="plus">{format!("+{added}")}</span>" "<span class="minus">{format!("−{removed}")}</span>
@@ -156,6 +162,15 @@ pub fn size(added: impl std::fmt::Display, removed: impl std::fmt::Display) -> A
 /// Outside text with its line breaks, and with anything that would reorder it spelled out.
 pub fn prose(text: &str) -> String {
     itertools::join(text.trim().lines().map(rules::visible), "\n")
+}
+
+/// With commas between them, or `none` if there are none.
+pub fn listed(items: &[impl Display], none: &str) -> String {
+    if items.is_empty() {
+        none.to_owned()
+    } else {
+        itertools::join(items, ", ")
+    }
 }
 
 /// In its largest unit, as in `40 s` or `2.5 days`.

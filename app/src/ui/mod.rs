@@ -63,9 +63,9 @@ pub fn last_before_more<T>(items: &mut Vec<T>, page: u32) -> Option<&T> {
 /// A table that scrolls sideways on a narrow screen.
 pub fn table(label: &str, headings: &[&str], rows: AnyView) -> AnyView {
     view! {
-        <div class="scroll card" role="region" aria-label=label.to_owned() tabindex="0">
+        <div class="scroll card" role="region" aria-label=label tabindex="0">
             <table>
-                <thead><tr>{each(headings, |heading| view! { <th scope="col">{heading.to_string()}</th> })}</tr></thead>
+                <thead><tr>{each(headings, |heading| view! { <th scope="col">{*heading}</th> })}</tr></thead>
                 <tbody>{rows}</tbody>
             </table>
         </div>
@@ -101,6 +101,11 @@ pub fn section(id: &str, title: &str, lead: &str, body: impl RenderHtml) -> AnyV
         </section>
     }
     .rendered()
+}
+
+/// A small heading over a value.
+pub fn tile(name: &str, value: impl RenderHtml) -> AnyView {
+    view! { <div><p class="side">{name}</p>{value.rendered()}</div> }.rendered()
 }
 
 /// What an empty page says to do next.

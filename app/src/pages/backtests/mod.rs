@@ -83,9 +83,7 @@ fn rate(hits: usize, of: usize) -> Option<Rate> {
 
 fn share(rate: Option<Rate>) -> AnyView {
     match rate {
-        Some(rate) => {
-            super::models::gauge(rate, format!("{} of {}", rate.hits, rate.of).rendered())
-        }
+        Some(rate) => super::models::gauge(rate, format!("{} of {}", rate.hits, rate.of)),
         None => view! { <span class="muted">"none reviewed"</span> }.rendered(),
     }
 }

@@ -39,12 +39,8 @@ async fn find(visit: &Visit, id: &str) -> Result<(i64, Entry<Backtest>), Error> 
 }
 
 pub async fn page(visit: Visit, Path(id): Path<String>, form: Form) -> PageResult {
-    let (
-        id,
-        Entry {
-            at, body: backtest, ..
-        },
-    ) = find(&visit, &id).await?;
+    let (id, entry) = find(&visit, &id).await?;
+    let backtest = entry.body;
     let comparison = match form.given("against") {
         Some(other) => Some(compare::view(&backtest, &find(&visit, other).await?.1.body)),
         None => None,
@@ -66,10 +62,8 @@ pub async fn page(visit: Visit, Path(id): Path<String>, form: Form) -> PageResul
         ui::button(format!("/backtests/{id}?against={other}"), &label)
     });
 
-    let (summary, title) = (
-        backtest.summary(),
-        format!("Backtest {id} of {}", rules::visible(&backtest.repo)),
-    );
+    let summary = backtest.summary();
+    let title = format!("Backtest {id} of {}", rules::visible(&backtest.repo));
     let unfinished = format!(
         "It stopped {} short. Run it again to go on; what is done is free.",
         counted(backtest.unfinished, "commit")
@@ -78,7 +72,7 @@ pub async fn page(visit: Visit, Path(id): Path<String>, form: Form) -> PageResul
         <h1>{title.clone()}</h1>
         <ul class="facts">
             <li><a href="/backtests">"All backtests"</a></li><li>{panel(&backtest)}</li>
-            <li>{format!("{} for each change", summary.cost())}</li><li>{marks::moment(at)}</li>
+            <li>{format!("{} for each change", summary.cost())}</li><li>{marks::moment(entry.at)}</li>
         </ul>
         {when(backtest.unfinished > 0, || view! { <p class="notice wary">{unfinished}</p> })}
         {when(!others.is_empty(), || view! { <p class="actions"><span>"Compare with"</span>{offers}</p> })}
@@ -97,9 +91,10 @@ fn merged(backtest: &Backtest, Summary { merged, holds, .. }: &Summary) -> Optio
         .filter(|run| run.result.is_none())
         .collect_vec();
     if runs.is_empty() {
-return None;
-}
-let stopped = runs.iter()
+        return None;
+    }
+    let stopped = runs
+        .iter()
         .copied()
         .filter(|run| run.verdict != VerdictKind::Merge)
         .collect_vec();
@@ -110,9 +105,7 @@ let stopped = runs.iter()
     ]);
     let rates = each(
         [("Blocked", merged.block), ("Held", merged.hold)],
-        |(name, count)| {
-            view! { <div><p class="side">{name}</p>{share(rate(count, merged.reviewed))}</div> }
-        },
+        |(name, count)| ui::tile(name, share(rate(count, merged.reviewed))),
     );
     let reasons = each(
         holds,
@@ -122,20 +115,21 @@ let stopped = runs.iter()
         <div class="card padded">{bar}<div class="tiles">{rates}<div>{reasons}</div></div>{plots::strip(&runs)}</div>
         {when(!stopped.is_empty(), || (notice(Backtest::CAUTION), table("Merged commits that were stopped", &stopped)))}
     };
- Some(ui::section("merged", "Merged commits", "", body))
+    Some(ui::section("merged", "Merged commits", "", body))
 }
 
 fn regressions(backtest: &Backtest, summary: &Summary) -> Option<AnyView> {
-let found = &summary.regressions;
+    let found = &summary.regressions;
     let runs = backtest
         .runs
         .iter()
         .filter(|run| run.result.is_some())
         .collect_vec();
     if runs.is_empty() {
-return None;
-}
-let bar = plots::shares([ (Tone::Good, "caught", found.caught),
+        return None;
+    }
+    let bar = plots::shares([
+        (Tone::Good, "caught", found.caught),
         (Tone::Wary, "stopped", found.stopped),
         (Tone::Bad, "missed", found.missed),
     ]);

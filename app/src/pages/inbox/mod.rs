@@ -22,10 +22,8 @@ const PAGE: u32 = 25;
 pub async fn page(visit: Visit, form: Form) -> PageResult {
     let Visit { gate, actor, .. } = &visit;
     let repos = gate.runs.facets(actor).await?.repos;
-    let (offset, form) = (
-        form.parsed("offset").unwrap_or(0),
-        completed(form, "repo", &repos),
-    );
+    let offset = form.parsed("offset").unwrap_or(0);
+    let form = completed(form, "repo", &repos);
     let inbox = gate
         .decisions
         .inbox_within(
@@ -96,7 +94,7 @@ fn nothing(inbox: &Inbox, offset: u32, form: &Form) -> AnyView {
 
 fn spot_checks(runs: &[RunRow]) -> Option<AnyView> {
     let headings = ["Change", "Verdict", "Action"];
- let table = ui::table_of("Spot checks", &headings, runs, |run| {
+    let table = ui::table_of("Spot checks", &headings, runs, |run| {
         view! {
             <tr>
                 <td class="wide">{marks::run_link(run)}<small>{rules::visible(&run.subject.repo)}</small></td>

@@ -13,7 +13,7 @@ use crate::{
 };
 
 const APPEALED: &str = "appealed";
-const REPO: Input = Input::new("repo", "Repository", Kind::Text);
+const REPO: Input = Input::text("repo", "Repository");
 const FILTERS: [Input; 3] = [
     Input::new(
         "why",

@@ -20,23 +20,15 @@ use crate::{
 pub async fn page(visit: Visit, form: Form) -> PageResult {
     let [challenger, incumbent] =
         ["model", "against"].map(|name| Model::from(one_line(form.get(name), 300).as_str()));
-    let known = visit
-        .gate
-        .study
-        .scoreboard(&visit.actor, &Default::default())
-        .await?
-        .records;
+    let (study, actor) = (&visit.gate.study, &visit.actor);
+    let known = study.scoreboard(actor, &Default::default()).await?.records;
     if ![&challenger, &incumbent]
         .iter()
         .all(|model| known.iter().any(|record| record.model == **model))
     {
         return Err(gate::Error::NotFound("such model".to_owned()).into());
     }
-    let (records, comparison) = visit
-        .gate
-        .study
-        .compare(&visit.actor, &challenger, &incumbent)
-        .await?;
+    let (records, comparison) = study.compare(actor, &challenger, &incumbent).await?;
     let rates = each(Comparison::ROWS, |(what, hits, misses)| {
         let cells = records
             .iter()
@@ -51,18 +43,18 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
                     number(record, &measure, url("/models/evidence", &query))
                 });
                 record.rate(hits, misses).map_or_else(no_data, |rate| {
-                    gauge(rate, view! { {yes}" yes, "{no}" no" }.rendered())
+                    gauge(rate, view! { {yes}" yes, "{no}" no" })
                 })
             });
-        row(format!("Share of {what}"), cells)
+        row(&format!("Share of {what}"), cells)
     });
     let amounts = vec![
         row(
-            "Mean time for a call".to_owned(),
+            "Mean time for a call",
             records.iter().map(seconds).map(or_unknown),
         ),
         row(
-            "Cost on these runs".to_owned(),
+            "Cost on these runs",
             records.iter().map(cost).map(or_unknown),
         ),
     ];
@@ -81,7 +73,7 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
     visit.page(form.status(), &title, content)
 }
 
-fn row(what: String, cells: impl Iterator<Item = AnyView>) -> AnyView {
+fn row(what: &str, cells: impl Iterator<Item = AnyView>) -> AnyView {
     let cells = each(cells, |cell| view! { <td>{cell}</td> });
     view! { <tr><th scope="row">{what}</th>{cells}</tr> }.rendered()
 }

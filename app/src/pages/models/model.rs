@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     form::Form,
-    ui::{self, each, prelude::*, when},
+    ui::{self, each, prelude::*, tile, when},
     visit::{PageResult, Visit},
 };
 
@@ -61,7 +61,12 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
             "How often a person's label, or else the panel, bore out its vote. On the diagonal is best.",
             calibration(&record, &scope),
         ),
-        ui::section("more", "Reliability and cost", "", measures(&record, &scope)),
+        ui::section(
+            "more",
+            "Reliability and cost",
+            "",
+            measures(&record, &scope),
+        ),
     ];
     let content = view! {
         <h1>{rules::one_line(model, 300)}</h1>
@@ -81,10 +86,6 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
         {filter.map(|_| sections)}
     };
     visit.page(form.status(), model, content)
-}
-
-fn tile(name: &str, value: AnyView) -> AnyView {
-    view! { <div><p class="side">{name.to_owned()}</p>{value}</div> }.rendered()
 }
 
 fn dissents(record: &Record, scope: &ScoreQuery) -> AnyView {
@@ -159,10 +160,7 @@ fn calibration(record: &Record, scope: &ScoreQuery) -> AnyView {
             .map(|was_right| scope.number(record, Measure::Calibration { band, was_right }));
         tile(
             &format!("When it said about {:.0}%", stated * 100.0),
-            gauge(
-                rate,
-                view! { {right}" borne out, "{wrong}" not" }.rendered(),
-            ),
+            gauge(rate, view! { {right}" borne out, "{wrong}" not" }),
         )
     });
     let chart = charts::calibration(record).unwrap_or_else(no_data);
@@ -178,8 +176,7 @@ fn measures(record: &Record, scope: &ScoreQuery) -> AnyView {
         let asked = scope.number(record, Count::Asked);
         gauge(
             rate,
-            view! { {scope.number(record, Count::NonVotes)}" of "{asked}" asked for"{causes} }
-                .rendered(),
+            view! { {scope.number(record, Count::NonVotes)}" of "{asked}" asked for"{causes} },
         )
     });
     let defects = scope.rate(
@@ -208,9 +205,9 @@ fn measures(record: &Record, scope: &ScoreQuery) -> AnyView {
             Count::FoundAlone.title(),
             scope.number(record, Count::FoundAlone),
         ),
-        tile("Lookups for each review", lookups.rendered()),
+        tile("Lookups for each review", lookups),
         tile("Evidence that it invented", invented),
-        tile("Mean time for a call", time.rendered()),
+        tile("Mean time for a call", time),
         tile("Cost of its reviews", or_unknown(cost(record))),
         tile("Cost for each surviving dissent", or_unknown(cost_each)),
     ];

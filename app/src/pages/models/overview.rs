@@ -1,7 +1,6 @@
 //! Every model side by side.
 
 use gate::{RequestedDrill, Scoreboard, ledger::LastDrill};
-use itertools::Itertools;
 use rules::{
     people::Role,
     scoreboard::{Count, Label, Measure, Record, effective_seats, likeness},
@@ -34,12 +33,10 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
     board
         .records
         .sort_by_key(|record| (record.label() != Label::Skeptic, record.label()));
-    let (fallen, drill) = (
-        study.falling_kills(actor).await?,
-        study.requested_drill(actor).await?,
-    );
+    let fallen = study.falling_kills(actor).await?;
+    let drill = study.requested_drill(actor).await?;
     let drills = when(
-        visit.actor.require(Role::Operator).is_ok() && !repos.is_empty(),
+        actor.require(Role::Operator).is_ok() && !repos.is_empty(),
         || {
             view! {
                 <form class="actions" method="post" action="/models">
@@ -132,7 +129,7 @@ fn table(board: &Scoreboard, scope: &ScoreQuery) -> AnyView {
             scope.rate(record, (Count::Survived, "survived"), (Count::Fell, "fell")),
             record
                 .dissent_rate()
-                .map_or_else(no_data, |rate| gauge(rate, dissents.rendered())),
+                .map_or_else(no_data, |rate| gauge(rate, dissents)),
             scope.rate(
                 record,
                 (Count::CanariesKilled, "killed"),
@@ -186,17 +183,19 @@ fn survival(board: &Scoreboard) -> Option<AnyView> {
     let chart = charts::survival(&board.records)?;
     let lead = "Higher is better. A skeptic's whole interval is above the dashed line, and a confabulator's is below.";
     let card = view! { <div class="card padded survival">{chart}</div> };
-    Some(ui::section("survival", "Survival against dissent rate", lead, card))
+    Some(ui::section(
+        "survival",
+        "Survival against dissent rate",
+        lead,
+        card,
+    ))
 }
 
 fn canaries(board: &Scoreboard, scope: &ScoreQuery) -> Option<AnyView> {
     let figures = board.records.iter().filter_map(|Record { model, .. }| {
         let chart = charts::kills(&board.weekly_kills(model))?;
         let name = view! { <a class="title" href=scope.model_url(model)>{model.to_string()}</a> };
-        Some(
-            view! { <figure class="card padded"><figcaption>{name}</figcaption>{chart}</figure> }
-                .rendered(),
-        )
+        Some(view! { <figure class="card padded"><figcaption>{name}</figcaption>{chart}</figure> })
     });
     let figures: Vec<_> = figures.collect();
     let lead = "The share of provably false findings that each model refuted, week by week.";
@@ -223,7 +222,9 @@ fn trials(board: &Scoreboard) -> Option<AnyView> {
         view! { <p class="actions"><span>"Should "<strong>{trial.to_string()}</strong>" replace…"</span>{voters}</p> }
     });
     let lead = "A trial seat reviews every change and never votes.";
-    seated(SeatRole::Trial).next().map(|_| ui::section("trials", "On trial", lead, questions))
+    seated(SeatRole::Trial)
+        .next()
+        .map(|_| ui::section("trials", "On trial", lead, questions))
 }
 
 fn alike(board: &Scoreboard, scope: &ScoreQuery) -> Option<AnyView> {
@@ -267,13 +268,7 @@ fn pair(a: &Record, b: &Record, scope: &ScoreQuery) -> AnyView {
     let Some((correlation, shared)) = likeness(a, b) else {
         return view! { <td class="muted">"–"</td> }.rendered();
     };
-    let Some((first, second)) = [a, b]
-        .into_iter()
-        .sorted_by_key(|record| &record.model)
-        .collect_tuple()
-    else {
-        return ().rendered();
-    };
+    let (first, second) = if a.model <= b.model { (a, b) } else { (b, a) };
     let both_failed = scope.number(
         first,
         Measure::Pair {

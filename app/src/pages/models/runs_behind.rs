@@ -26,10 +26,8 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
     let measure = Measure::from_key(form.get("measure"))
         .ok_or_else(|| Error::NotFound("such measure".to_owned()))?;
     let (study, actor) = (&visit.gate.study, &visit.actor);
-    let (before, against) = (
-        form.parsed("before").ok().map(RunId),
-        form.given("against").map(Model::from),
-    );
+    let before = form.parsed("before").ok().map(RunId);
+    let against = form.given("against").map(Model::from);
     let mut found = match &against {
         Some(other) => {
             study
@@ -70,24 +68,18 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
     visit.page(form.status(), &title, content)
 }
 
-fn run(
-    Behind {
-        run,
-        count,
-        dissents,
-        drills,
-    }: &Behind,
-) -> AnyView {
+fn run(behind: &Behind) -> AnyView {
+    let (run, count) = (&behind.run, behind.count);
     view! {
-        <div class="card finding" data-count=*count>
+        <div class="card finding" data-count=count>
             <header>
-                {marks::run_link(run)}{marks::run_state(run)}{when(*count > 1, || marks::tag(format!("{count} in this run")))}
+                {marks::run_link(run)}{marks::run_state(run)}{when(count > 1, || marks::tag(format!("{count} in this run")))}
                 <small>
                     {format!("{} · run {} · ", rules::visible(&run.subject.repo), run.id)}{marks::moment(run.opened_at)}
                 </small>
             </header>
-            {each(dissents, |(found, words)| dissent(run.id, found, words))}
-            {each(drills, drill)}
+            {each(&behind.dissents, |(found, words)| dissent(run.id, found, words))}
+            {each(&behind.drills, drill)}
         </div>
     }
     .rendered()

@@ -11,12 +11,11 @@ use serde::Deserialize;
 use super::{charts, no_data};
 use crate::{
     form::{Form, Input, Kind},
-    pages::query::{completed, given, parsed, which},
+    pages::query::{completed, given, parsed, since, which},
     ui::{controls, prelude::*},
     visit::url,
 };
 
-const WHOLE: &str = "a whole number of days, from 1 to 65535";
 const PERIODS: &[(&str, &str)] = &[
     ("", "All time"),
     ("7", "Last 7 days"),
@@ -55,11 +54,10 @@ impl ScoreQuery {
     }
 
     pub fn filter(&self) -> Result<ScoreFilter, Error> {
-        let days: Option<std::num::NonZeroU16> = parsed("days", &self.days, WHOLE)?;
         let version = self.prompt_version.trim().trim_start_matches(['v', 'V']);
         Ok(ScoreFilter {
             repo: given(&self.repo).map(str::to_owned),
-            since: days.map(ScoreFilter::first_of_last),
+            since: since(&self.days)?,
             prompt_version: parsed("prompt_version", version, "a version such as 3 or v3")?,
         })
     }
@@ -120,7 +118,7 @@ impl ScoreQuery {
         let counts = view! { {self.number(record, hits)}{format!(" {yes}, ")}{self.number(record, misses)}{format!(" {no}")} };
         record
             .rate(hits, misses)
-            .map_or_else(no_data, |rate| gauge(rate, counts.rendered()))
+            .map_or_else(no_data, |rate| gauge(rate, counts))
     }
 
     pub(super) fn form(
@@ -133,9 +131,9 @@ impl ScoreQuery {
         view! {
             <form class="filters scope" method="get" action=action autocomplete="off">
                 {form.given("model").map(|model| controls::hidden("model", model))}
-                {controls::field(form, &Input::new("repo", "Repository", Kind::Text), repos)}
+                {controls::field(form, &Input::text("repo", "Repository"), repos)}
                 {controls::field(form, &Input::new("days", "Period", Kind::Choice(PERIODS)), &[])}
-                {controls::field(form, &Input::new("prompt_version", "Prompt version", Kind::Text), &versions)}
+                {controls::field(form, &Input::text("prompt_version", "Prompt version"), &versions)}
                 <button>"Filter"</button>
             </form>
             {which(form, "repo", repos, action)}
@@ -144,12 +142,12 @@ impl ScoreQuery {
     }
 }
 
-pub fn gauge(rate: Rate, counts: AnyView) -> AnyView {
+pub fn gauge(rate: Rate, counts: impl RenderHtml) -> AnyView {
     view! {
         <div class="gauge">
             <span><strong>{rate.percent()}</strong>" "<span class="muted">{rate.interval()}</span></span>
             {charts::interval(rate)}
-            <small>{counts}</small>
+            <small>{counts.rendered()}</small>
         </div>
     }
     .rendered()

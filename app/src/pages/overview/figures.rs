@@ -7,7 +7,7 @@ use rules::{
     report::Explain,
 };
 
-use super::{PeriodQuery, dollars, plots};
+use super::{PeriodQuery, dollars, plots, runs_behind::title};
 use crate::{
     ui::{self, each, marks, prelude::*, when},
     visit::url,
@@ -16,10 +16,25 @@ use crate::{
 pub(super) fn view(figures: &Figures, query: &PeriodQuery, actor: &Actor) -> AnyView {
     let overview = &figures.overview;
     let sections = vec![
-        ui::section("trend", "Over time", "", plots::view(&figures.days, &overview.cost)),
-        ui::section("holds", "Holds", "A change counts once for each reason, however often it was held.", holds(&overview.holds, query, actor)),
+        ui::section(
+            "trend",
+            "Over time",
+            "",
+            plots::view(&figures.days, &overview.cost),
+        ),
+        ui::section(
+            "holds",
+            "Holds",
+            "A change counts once for each reason, however often it was held.",
+            holds(&overview.holds, query, actor),
+        ),
         ui::section("waiting", "Waiting", "", waiting(overview, query)),
-        ui::section("cost", "Cost", "Reviews, trial seats and drills.", cost(&overview.cost, &figures.budgets, query)),
+        ui::section(
+            "cost",
+            "Cost",
+            "Reviews, trial seats and drills.",
+            cost(&overview.cost, &figures.budgets, query),
+        ),
     ];
     (headline(overview, query), sections).rendered()
 }
@@ -99,31 +114,25 @@ fn headline(overview: &Overview, query: &PeriodQuery) -> AnyView {
 }
 
 fn holds(holds: &[HeldFor], query: &PeriodQuery, actor: &Actor) -> AnyView {
-    let rows = each(
-        holds,
-        |HeldFor {
-             reason,
-             share: held,
-             settings,
-         }| {
-            let keys = each(settings, |key| {
-                let page = match key.split('.').next() {
-                    Some("seat") => "/settings/seats".to_owned(),
-                    Some("budget") => "/settings/server".to_owned(),
-                    _ => url("/settings", &[("repo", &query.repo)]),
-                };
-                view! { <div><a href=actor.is_admin().then_some(page)><code>{key.clone()}</code></a></div> }
-            });
-            view! {
-                <tr>
-                    <th scope="row" class="wrap cause">{reason.explain()}</th>
-                    <td>{link(query, &Figure::Held(Some(*reason)), held.count, counted(held.count, "change"))}</td>
-                    <td>{share(*held)}</td>
-                    <td class="wrap">{keys}</td>
-                </tr>
-            }
-        },
-    );
+    let rows = each(holds, |hold| {
+        let (reason, count) = (hold.reason, hold.share.count);
+        let keys = each(&hold.settings, |key| {
+            let page = match key.split('.').next() {
+                Some("seat") => "/settings/seats".to_owned(),
+                Some("budget") => "/settings/server".to_owned(),
+                _ => url("/settings", &[("repo", &query.repo)]),
+            };
+            view! { <div><a href=actor.is_admin().then_some(page)><code>{key.clone()}</code></a></div> }
+        });
+        view! {
+            <tr>
+                <th scope="row" class="wrap cause">{reason.explain()}</th>
+                <td>{link(query, &Figure::Held(Some(reason)), count, counted(count, "change"))}</td>
+                <td>{share(hold.share)}</td>
+                <td class="wrap">{keys}</td>
+            </tr>
+        }
+    });
     if holds.is_empty() {
         return view! { <p class="muted">"No change was held."</p> }.rendered();
     }
@@ -132,18 +141,10 @@ fn holds(holds: &[HeldFor], query: &PeriodQuery, actor: &Actor) -> AnyView {
 
 fn waiting(overview: &Overview, query: &PeriodQuery) -> AnyView {
     let waits = [
-        (
-            Wait::Verdict,
-            "From push to verdict",
-            overview.push_to_verdict,
-        ),
-        (
-            Wait::Decision,
-            "From hold to decision",
-            overview.hold_to_decision,
-        ),
+        (Wait::Verdict, overview.push_to_verdict),
+        (Wait::Decision, overview.hold_to_decision),
     ];
-    let tiles = each(waits, |(wait, name, waiting)| {
+    let tiles = each(waits, |(wait, waiting)| {
         let figure = Figure::Waited(wait);
         let at_least = |seconds: f64| {
             let millis = (seconds * 1e3).floor().to_string();
@@ -164,36 +165,28 @@ fn waiting(overview: &Overview, query: &PeriodQuery) -> AnyView {
             waiting.is_none(),
             || view! { <strong class="muted">"None"</strong> },
         );
-        view! { <li class="card"><span>{name}</span>{times}{none}</li> }
+        view! { <li class="card"><span>{title(&figure)}</span>{times}{none}</li> }
     });
     view! { <ul class="figures headlines">{tiles}</ul> }.rendered()
 }
 
 fn cost(cost: &Cost, budgets: &[BudgetUse], query: &PeriodQuery) -> AnyView {
     let table = |label, what, parts: &[Spent], figure: fn(&str) -> Figure| {
-        let rows = each(
-            parts,
-            |Spent {
-                 name,
-                 calls,
-                 tokens,
-                 known_usd,
-             }| {
-                let usd = if *known_usd == 0.0 && cost.unpriced_calls > 0 {
-                    "no price".to_owned()
-                } else {
-                    dollars(*known_usd)
-                };
-                view! {
-                    <tr>
-                        <th scope="row" class="wide">{rules::visible(name)}</th>
-                        <td>{link(query, &figure(name), *calls, calls.to_string())}</td>
-                        <td>{format!("{:.0}k", *tokens as f64 / 1e3)}</td>
-                        <td>{usd}</td>
-                    </tr>
-                }
-            },
-        );
+        let rows = each(parts, |part| {
+            let usd = if part.known_usd == 0.0 && cost.unpriced_calls > 0 {
+                "no price".to_owned()
+            } else {
+                dollars(part.known_usd)
+            };
+            view! {
+                <tr>
+                    <th scope="row" class="wide">{rules::visible(&part.name)}</th>
+                    <td>{link(query, &figure(&part.name), part.calls, part.calls.to_string())}</td>
+                    <td>{format!("{:.0}k", part.tokens as f64 / 1e3)}</td>
+                    <td>{usd}</td>
+                </tr>
+            }
+        });
         ui::table(label, &[what, "Calls", "Tokens", "Cost"], rows)
     };
     let by_model = table("Cost by model", "Model", &cost.by_model, |model| {

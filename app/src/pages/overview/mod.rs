@@ -4,14 +4,11 @@ mod figures;
 mod plots;
 pub mod runs_behind;
 
-use gate::{
-    Error,
-    ledger::{Period, ScoreFilter},
-};
+use gate::{Error, ledger::Period};
 use rules::overview::Figure;
 use serde::Deserialize;
 
-use super::query::{completed, given, parsed, which};
+use super::query::{completed, given, since, which};
 use crate::{
     form::{Form, Input, Kind},
     ui::{Empty, controls, prelude::*},
@@ -49,10 +46,9 @@ impl PeriodQuery {
         } else {
             &self.days
         };
-        let days = parsed("days", days, "a whole number of days, from 1 to 65535")?;
         Ok(Period {
             repo: given(&self.repo).map(str::to_owned),
-            since: days.map(ScoreFilter::first_of_last),
+            since: since(days)?,
         })
     }
 
@@ -93,7 +89,7 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
         <h1>"Overview"</h1>
         <p class="lead">"What the gate has caught, what it stopped wrongly, and what that cost. Each number opens its runs."</p>
         <form class="filters scope" method="get" action="/overview" autocomplete="off">
-            {controls::field(&form, &Input::new("repo", "Repository", Kind::Text), &repos)}
+            {controls::field(&form, &Input::text("repo", "Repository"), &repos)}
             {controls::field(&form, &Input::new("days", "Period", Kind::Choice(PERIODS)), &[])}
             <button>"Filter"</button>
         </form>

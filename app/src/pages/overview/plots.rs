@@ -114,7 +114,7 @@ fn bars(
     );
     view! {
         <figure class="card padded">
-            <figcaption class="side">{title.to_owned()}</figcaption>
+            <figcaption class="side">{title}</figcaption>
             <svg class=format!("chart bars {tone}") viewBox="0 0 340 140" role="img" aria-label=format!("{title}: at most {}", label(most))>
                 {grid}{bars}{ends}{none}
             </svg>

@@ -19,10 +19,8 @@ const PAGE: u32 = 50;
 pub async fn page(visit: Visit, form: Form) -> PageResult {
     let figure = Figure::from_key(form.get("figure"))
         .ok_or_else(|| Error::NotFound("such figure".to_owned()))?;
-    let (query, before) = (
-        PeriodQuery::of(&form),
-        form.parsed("before").ok().map(RunId),
-    );
+    let query = PeriodQuery::of(&form);
+    let before = form.parsed("before").ok().map(RunId);
     let at_least: Option<u64> = form.parsed("at_least").ok();
     let (period, least) = (query.period()?, at_least.unwrap_or(0));
     let mut found = visit
@@ -71,7 +69,7 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
     visit.page(form.status(), &title, content)
 }
 
-fn title(figure: &Figure) -> String {
+pub(super) fn title(figure: &Figure) -> String {
     match figure {
         Figure::Changes => "Changes reviewed".to_owned(),
         Figure::Caught => "Defects caught".to_owned(),

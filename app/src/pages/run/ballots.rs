@@ -121,11 +121,10 @@ fn ballot(ballot: &CountedBallot) -> AnyView {
 }
 
 fn audit(audit: &Audit) -> AnyView {
-    let state = audit
-        .fault
-        .map_or(marks::badge(Tone::Good, "audited"), |_| {
-            marks::badge(Tone::Wary, "no audit")
-        });
+    let state = match audit.fault {
+        Some(_) => marks::badge(Tone::Wary, "no audit"),
+        None => marks::badge(Tone::Good, "audited"),
+    };
     view! {
         <tr>
             <th scope="row">{audit.model.to_string()}<small>"security audit"</small></th>

@@ -8,8 +8,8 @@ use rules::{
 };
 
 use crate::{
-    ui::{self, 
-        each,
+    ui::{
+        self, each,
         marks::{self, Tone},
         prelude::*,
         when,
@@ -22,36 +22,30 @@ const REPLIES_INLINE: usize = 60;
 const BYTES_INLINE: usize = 8_000;
 
 fn tokens(usage: &Usage) -> String {
-    let Usage {
-        input_tokens,
-        cached_tokens,
-        output_tokens,
-        ..
-    } = usage;
-    let cached = if *cached_tokens > 0 {
-        format!(" ({cached_tokens} cached)")
-    } else {
-        String::new()
+    let cached = match usage.cached_tokens {
+        0 => String::new(),
+        tokens => format!(" ({tokens} cached)"),
     };
     format!(
-        "{input_tokens} tokens in{cached}, {output_tokens} out, {}",
+        "{} tokens in{cached}, {} out, {}",
+        usage.input_tokens,
+        usage.output_tokens,
         usage.cost()
     )
 }
 
-pub(super) fn result(reply: &Reply) -> AnyView {
-    reply
-        .failure()
-        .map_or(marks::badge(Tone::Good, "answered"), |failure| {
-            marks::badge(Tone::Wary, failure.cause)
-        })
+fn result(reply: &Reply) -> AnyView {
+    match reply.failure() {
+        Some(failure) => marks::badge(Tone::Wary, failure.cause),
+        None => marks::badge(Tone::Good, "answered"),
+    }
 }
 
 pub(super) fn section(run: &RunDetail) -> Option<AnyView> {
     if run.calls.is_empty() {
-return None;
-}
-let seconds = run
+        return None;
+    }
+    let seconds = run
         .row
         .finished_at?
         .duration_since(run.row.opened_at)
@@ -118,11 +112,10 @@ fn attempts(attempts: &[Attempt], most_bytes: usize) -> AnyView {
 }
 
 pub async fn page(visit: Visit, Path((id, seq)): Path<(String, String)>) -> PageResult {
-    let (run, seq) = (
-        super::run_id(&id)?,
-        seq.parse()
-            .map_err(|_| Error::NotFound("such call".to_owned()))?,
-    );
+    let run = super::run_id(&id)?;
+    let seq = seq
+        .parse()
+        .map_err(|_| Error::NotFound("such call".to_owned()))?;
     let call = visit.gate.runs.call(&visit.actor, run, seq).await?.body;
     let title = format!(
         "The {} call to {}",

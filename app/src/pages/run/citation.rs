@@ -66,12 +66,8 @@ pub(super) fn locate(diff: &Diff, place: &Place) -> Option<Spot> {
 }
 
 /// The cited line among its neighbours, or the quote alone if the diff does not hold that line.
-pub(super) fn snippet(
-    run: &RunDetail,
-    Ruling {
-        finding, status, ..
-    }: &Ruling,
-) -> AnyView {
+pub(super) fn snippet(run: &RunDetail, ruling: &Ruling) -> AnyView {
+    let finding = &ruling.finding;
     let found = run.diff.as_ref().and_then(|diff| {
         let Spot { file, line } = locate(diff, &finding.place)?;
         line.map(|(hunk, at)| (&diff.files[file].hunks()[hunk], at))
@@ -88,7 +84,7 @@ pub(super) fn snippet(
         .take(at + AROUND + 1)
         .skip(at.saturating_sub(AROUND));
     let rows = each(lines, |(index, line)| {
-        painter.row(line, index == at && *status != Status::Fixed)
+        painter.row(line, index == at && ruling.status != Status::Fixed)
     });
     view! { <div class="code">{rows}</div> }.rendered()
 }

@@ -10,20 +10,18 @@ use rules::{
 use crate::ui::{each, marks, prelude::*, when};
 
 /// The round that counted comes first, and the one that it replaced is folded away.
-pub(super) fn debate(
-    Ruling {
-        rounds,
-        judgement,
-        finding,
-        ..
-    }: &Ruling,
-) -> AnyView {
-    let mut rounds = rounds.iter().rev().map(|hearing| sides(hearing, finding));
+pub(super) fn debate(ruling: &Ruling) -> AnyView {
+    let finding = &ruling.finding;
+    let mut rounds = ruling
+        .rounds
+        .iter()
+        .rev()
+        .map(|hearing| sides(hearing, finding));
     let (counted, replaced) = (rounds.next(), rounds.next());
     view! {
         {when(replaced.is_some(), || view! { <p class="round">"Round 3, after each side read the other"</p> })}
         {counted}
-        {judgement.as_ref().map(|judgement| tie_break(judgement, finding))}
+        {ruling.judgement.as_ref().map(|judgement| tie_break(judgement, finding))}
         {replaced.map(|sides| view! { <details><summary>"Round 2, which round 3 replaced"</summary>{sides}</details> })}
     }
     .rendered()

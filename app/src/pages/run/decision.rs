@@ -1,8 +1,8 @@
 //! Appealing a run and deciding it.
 
-use gate::{Actor, DecisionRequest, Eligibility, Error, FindingRuling, RunDetail};
+use gate::{Actor, DecisionRequest, Eligibility, Entry, Error, FindingRuling, RunDetail};
 use jiff::Timestamp;
-use rules::{RunId, people::Decision, report::FindingReport, verdict::HoldReason};
+use rules::{RunId, Text, people::Decision, report::FindingReport, verdict::HoldReason};
 
 use crate::{
     form::{Form, Input, Kind},
@@ -70,30 +70,22 @@ pub async fn submit(visit: &Visit, run: RunId, form: &Form) -> Result<(), Error>
 
 /// What people have said so far.
 pub fn history(run: &RunDetail) -> AnyView {
-    let appeal = run.appeal.iter().map(|entry| {
-        (
-            format!("{} appealed", entry.body.by),
-            entry.at,
-            &entry.body.reason,
-        )
+    let appeal = run
+        .appeal
+        .iter()
+        .map(|Entry { at, body, .. }| said(format!("{} appealed", body.by), *at, &body.reason));
+    let decision = run.decision.iter().map(|Entry { at, body, .. }| {
+        let who = format!("{} {} this", body.by, body.decision.past_tense());
+        said(who, *at, &body.reason)
     });
-    let decision = run.decision.iter().map(|e| {
-        (
-            format!("{} {} this", e.body.by, e.body.decision.past_tense()),
-            e.at,
-            &e.body.reason,
-        )
-    });
-    each(appeal.chain(decision), |(who, at, reason)| {
-        said(who, at, reason.as_str())
-    })
+    Vec::from_iter(appeal.chain(decision)).rendered()
 }
 
-pub(super) fn said(who: String, at: Timestamp, words: &str) -> AnyView {
+pub(super) fn said(who: String, at: Timestamp, words: &Text) -> AnyView {
     view! {
         <div class="card padded said">
             <p><strong>{who}</strong>" "<small>{marks::moment(at)}</small></p>
-            <p class="prose">{marks::prose(words)}</p>
+            <p class="prose">{marks::prose(words.as_str())}</p>
         </div>
     }
     .rendered()
@@ -187,10 +179,10 @@ pub fn form(
         )
     });
     view! {
-        <form class="card padded" method="post" action=action.to_owned()>
+        <form class="card padded" method="post" action=action>
             {controls::hidden("run", run.row.id)}{controls::once()}{carried}
             {protected_files(run)}
-            {controls::choices(typed, &Input::new("decision", "Your decision", Kind::Text).required(), choices)}
+            {controls::choices(typed, &Input::text("decision", "Your decision").required(), choices)}
             {when(open.len() > 1, || view! {
                 <details open=is_ruled_one_by_one><summary>"Rule on findings one by one"</summary>{by_finding}</details>
             })}

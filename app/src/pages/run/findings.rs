@@ -104,7 +104,7 @@ fn cards(run: &RunDetail, wanted: impl Fn(Status) -> bool) -> AnyView {
 fn claim(ruling: &Ruling, report: &FindingReport) -> AnyView {
     let is_disputed = ruling.status.is_open() || ruling.judgement.is_some();
     view! {
-        <div class="claim" id=report.id.clone()>
+        <div class="claim" id=&report.id>
             <p class="prose"><span class="id">{report.id.clone()}</span>{marks::prose(&report.claim)}</p>
             {evidence(report)}
             {fix(report)}
@@ -126,7 +126,7 @@ fn echo(ruling: &Ruling, report: &FindingReport, first: &FindingReport) -> AnyVi
         marks::prose(&report.claim)
     };
     view! {
-        <details class="claim echo" id=report.id.clone()>
+        <details class="claim echo" id=&report.id>
             <summary>
                 <span class="id">{report.id.clone()}</span>
                 {when(report.status != first.status, || view! { {marks::status(report.status)}" " })}
@@ -159,14 +159,11 @@ fn fix(report: &FindingReport) -> Option<AnyView> {
     )
 }
 
-fn support(report: &FindingReport) -> AnyView {
-    let raiser = report
-        .model
-        .as_ref()
-        .filter(|_| !report.from_audit)
-        .map(|model| format!("raised by {model}"));
-
-    (raiser.into_iter().chain([report.support()]).join("; ") + ".").rendered()
+fn support(report: &FindingReport) -> String {
+    match &report.model {
+        Some(model) if !report.from_audit => format!("raised by {model}; {}.", report.support()),
+        _ => format!("{}.", report.support()),
+    }
 }
 
 pub(super) fn set_aside(run: &RunDetail) -> Option<AnyView> {
@@ -191,13 +188,23 @@ pub(super) fn set_aside(run: &RunDetail) -> Option<AnyView> {
             </div>
         }
     });
-    let table = ui::table_of("Findings that were not debated", &["Status", "Model", "Claim", "Why"], unheard.iter().take(MOST_SET_ASIDE), unheard_row);
+    let table = ui::table_of(
+        "Findings that were not debated",
+        &["Status", "Model", "Claim", "Why"],
+        unheard.iter().take(MOST_SET_ASIDE),
+        unheard_row,
+    );
     let more = when(
         unheard.len() > MOST_SET_ASIDE,
         || view! { <p class="muted">{format!("The report lists {} more.", unheard.len() - MOST_SET_ASIDE)}</p> },
     );
     let lead = "These do not count and are never published. They stay on record against the model that raised them.";
-    Some(ui::section("struck", "Set aside", lead, (cards, table, more)))
+    Some(ui::section(
+        "struck",
+        "Set aside",
+        lead,
+        (cards, table, more),
+    ))
 }
 
 fn unheard_row(finding: &&FindingReport) -> AnyView {

@@ -45,10 +45,8 @@ pub(super) fn offer(run: &RunDetail, actor: &Actor, typed: &Form) -> Option<AnyV
 
 /// Gives what to tell the person.
 pub(super) async fn save(visit: &Visit, run: RunId, form: &Form) -> Result<String, Error> {
-    let (stored, repo) = (
-        visit.settings().await?,
-        visit.gate.runs.report(&visit.actor, run).await?.repo,
-    );
+    let stored = visit.settings().await?;
+    let repo = visit.gate.runs.report(&visit.actor, run).await?.repo;
     let line = form
         .given(LINE.name)
         .ok_or_else(|| Error::invalid(LINE.name, "is required"))?;

@@ -11,8 +11,8 @@ use super::{decision::said, findings::ruled};
 use crate::{
     form::{Form, Input, Kind},
     pages::models::runs_behind,
-    ui::{self, 
-        controls, each,
+    ui::{
+        self, controls, each,
         marks::{self, Tone},
         notice,
         prelude::*,
@@ -138,7 +138,7 @@ pub(super) fn section(run: &RunDetail, visit: &Visit, typed: &Form) -> Option<An
         said(
             format!("{who} {}", what_it_did(&entry.body)),
             entry.at,
-            entry.body.note.as_str(),
+            &entry.body.note,
         )
     });
     let may_label = run.outcome.is_some() && visit.actor.require(Role::Operator).is_ok();
@@ -147,7 +147,8 @@ pub(super) fn section(run: &RunDetail, visit: &Visit, typed: &Form) -> Option<An
         alert,
         standing(run, &labels),
         given,
-        when(may_label, || form(run, &labels, typed)));
+        when(may_label, || form(run, &labels, typed)),
+    );
     let lead = "A label scores the models and the rule, and follows this content to its other runs. It never changes a verdict.";
     when(
         may_label || !run.labels.is_empty() || typed.refusal.is_some(),
@@ -156,7 +157,7 @@ pub(super) fn section(run: &RunDetail, visit: &Visit, typed: &Form) -> Option<An
 }
 
 fn standing(run: &RunDetail, labels: &Labels) -> Option<AnyView> {
-    let item = |mark: AnyView, words: String| view! { <li>{mark}" "{words}</li> }.rendered();
+    let item = |mark: AnyView, words: String| view! { <li>{mark}" "{words}</li> };
     let whole = labels
         .truth
         .map(|truth| item(marks::tag(truth), "The change".to_owned()));
@@ -234,7 +235,7 @@ fn form(run: &RunDetail, labels: &Labels, typed: &Form) -> AnyView {
             <summary>{if run.labels.is_empty() { "Label this run" } else { "Change or withdraw labels" }}</summary>
             <form method="post" action=format!("/runs/{}/label#label", run.row.id)>
                 {controls::once()}{were}
-                {controls::choices(&shown, &Input::new("truth", "Having read it, this change is", Kind::Text), truths)}
+                {controls::choices(&shown, &Input::text("truth", "Having read it, this change is"), truths)}
                 {rulings}
                 {when(is_cut, || view! { <p class="muted">"Later findings are labelled through the API."</p> })}
                 {controls::field(&shown, &note, &[])}

@@ -5,13 +5,14 @@ use std::collections::HashSet;
 use gate::{RunDetail, RunRow, Timeline};
 use itertools::Itertools;
 use rules::{
-    Digest, RunId, Status, counted,
+    Digest, Status, counted,
     notebook::{Defect, Fate},
     one_line,
 };
 
 use crate::ui::{
-    self,     marks::{self, Tone},
+    self,
+    marks::{self, Tone},
     prelude::*,
     when,
 };
@@ -45,32 +46,27 @@ pub(super) fn section(run: &RunDetail) -> Option<AnyView> {
     });
 
     let defects = timeline.defects.iter().sorted_by_key(|defect| &defect.fate);
-    let table = ui::table_of("Defects", &["Fate", "Defect", "Story"], defects, |defect| row(defect, timeline));
+    let table = ui::table_of("Defects", &["Fate", "Defect", "Story"], defects, |defect| {
+        row(defect, timeline)
+    });
     let lead = "Each defect once, as it stands after the latest verdict. An open one follows the change until a fix or a person ends it.";
     let body = view! { {table}{earlier}<ol class="timeline">{latest}</ol> };
-Some(ui::section("pushes", "Pushes", lead, body))
+    Some(ui::section("pushes", "Pushes", lead, body))
 }
 
-fn link(run: RunId) -> AnyView {
-    view! { <a href=format!("/runs/{run}")>{format!("run {run}")}</a> }.rendered()
-}
-
-fn row(
-    Defect {
-        finding,
-        origins,
-        fate,
-    }: &Defect,
-    timeline: &Timeline,
-) -> AnyView {
+fn row(defect: &Defect, timeline: &Timeline) -> AnyView {
+    let finding = &defect.finding;
     let first_with = |contents: &[Digest]| {
         let push = timeline
             .pushes
             .iter()
             .find(|push| contents.contains(&push.subject.content));
-        push.map_or_else(|| "an earlier run".rendered(), |push| link(push.id))
+        push.map_or_else(
+            || "an earlier run".rendered(),
+            |push| marks::run_number(push.id),
+        )
     };
-    let (mark, end) = match fate {
+    let (mark, end) = match &defect.fate {
         Fate::Denied { by } => (
             marks::badge(Tone::Bad, "denied"),
             format!(", and upheld by {by}").rendered(),
@@ -95,7 +91,7 @@ fn row(
                 {one_line(finding.claim.as_str(), 200)}
                 <small class="mono">{format!("{}:{}", rules::visible(&finding.place.path), finding.place.line())}</small>
             </td>
-            <td class="wrap">"Raised in "{first_with(origins)}{end}</td>
+            <td class="wrap">"Raised in "{first_with(&defect.origins)}{end}</td>
         </tr>
     }
     .rendered()

@@ -92,7 +92,7 @@ pub fn banner(run: &RunDetail) -> AnyView {
                     {itertools::join(remarks.into_iter().flatten(), " ")}
                     {report.lasting_approval.as_ref().map(|approval| view! {
                         {format!(" {} approved {} in ", approval.by, rules::shortlist(approval.paths.iter().map(|path| visible(path)), 5))}
-                        <a href=format!("/runs/{}", approval.run)>{format!("run {}", approval.run)}</a>"."
+                        {marks::run_number(approval.run)}"."
                     })}
                     {when(latest != run.row.id, || view! {
                         " "<a href=format!("/runs/{latest}")>"A newer run of this change exists."</a>

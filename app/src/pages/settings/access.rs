@@ -95,16 +95,10 @@ pub async fn submit(visit: Visit, form: Form) -> PageResult {
     let draft = seen(&visit, &form).await?.with_entry(name, |entry| {
         (entry.readers, entry.approvers, entry.seats) = (people(READERS), people(APPROVERS), seats);
     });
-    match save(
-        &visit,
-        &draft,
-        &form,
-        &url("/settings/access", &[("repo", name)]),
-    )
-    .await
-    {
+    let back = url("/settings/access", &[("repo", name)]);
+    match save(&visit, &draft, &form, &back).await {
         Ok(onward) => onward.go(),
-        Err(error) => show(&visit, &form.clone().refused(error)).await,
+        Err(error) => show(&visit, &form.refused(error)).await,
     }
 }
 

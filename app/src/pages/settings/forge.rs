@@ -16,26 +16,25 @@ pub(super) const KINDS: &[(&str, &str)] = &[
     ("gitea", "Gitea or Forgejo"),
 ];
 const INPUTS: [Input; 11] = [
-    Input::new("name", "Name", Kind::Text)
+    Input::text("name", "Name")
         .required()
         .help("Its webhook is /webhooks/NAME."),
     Input::new("kind", "Kind", Kind::Choice(KINDS)),
-    Input::new("url", "Address", Kind::Text)
+    Input::text("url", "Address")
         .required()
         .help("As people open it, such as https://git.example.com."),
-    Input::new("token_env", "Token variable", Kind::Text)
+    Input::text("token_env", "Token variable")
         .help("The name of the server's environment variable, never the token."),
-    Input::new("webhook_secret_env", "Webhook secret variable", Kind::Text)
+    Input::text("webhook_secret_env", "Webhook secret variable")
         .help("Without one, webhooks are refused."),
-    Input::new("poll_secs", "Poll every, in seconds", Kind::Number)
+    Input::number("poll_secs", "Poll every, in seconds")
         .help("Blank is 30, or 300 with a webhook."),
-    Input::new("app_id", "GitHub App id", Kind::Number).help("In place of a token."),
-    Input::new("app_key_env", "App private key variable", Kind::Text),
-    Input::new("oauth_client_id", "OAuth client id", Kind::Text)
+    Input::number("app_id", "GitHub App id").help("In place of a token."),
+    Input::text("app_key_env", "App private key variable"),
+    Input::text("oauth_client_id", "OAuth client id")
         .help("For signing in. It returns to /sign-in/NAME/callback."),
-    Input::new("oauth_secret_env", "OAuth secret variable", Kind::Text),
-    Input::new("api_url", "API address", Kind::Text)
-        .help("Needed only if it is not at its usual place."),
+    Input::text("oauth_secret_env", "OAuth secret variable"),
+    Input::text("api_url", "API address").help("Needed only if it is not at its usual place."),
 ];
 
 pub async fn page(visit: Visit, form: Form) -> PageResult {
@@ -68,18 +67,9 @@ pub async fn submit(visit: Visit, form: Form) -> PageResult {
         replace(&mut draft, form.given("forge"), forge.clone());
         match forge.filter(|_| form.get("do") == "test") {
             Some(forge) => {
-                let mut results = visit
-                    .gate
-                    .doctor
-                    .examine_forge(&visit.actor, &draft, &forge)
-                    .await?;
-                results.push(
-                    visit
-                        .gate
-                        .doctor
-                        .examine_deciders(&visit.actor, &forge)
-                        .await?,
-                );
+                let (doctor, actor) = (&visit.gate.doctor, &visit.actor);
+                let mut results = doctor.examine_forge(actor, &draft, &forge).await?;
+                results.push(doctor.examine_deciders(actor, &forge).await?);
                 Ok(show(&visit, &form, &results).await)
             }
             None => Ok(save(&visit, &draft, &form, "/settings/forges").await?.go()),
@@ -87,7 +77,7 @@ pub async fn submit(visit: Visit, form: Form) -> PageResult {
     };
     match outcome.await {
         Ok(page) => page,
-        Err(error) => show(&visit, &form.clone().refused(error), &[]).await,
+        Err(error) => show(&visit, &form.refused(error), &[]).await,
     }
 }
 

@@ -12,12 +12,17 @@ use crate::{
 pub async fn page(visit: Visit, form: Form) -> PageResult {
     let settings = visit.settings().await?.settings;
     let headings = ["Forge", "Kind", "Address", "Learns of changes by"];
-    let forges = ui::table_of("Forges", &headings, &settings.forges, |forge| forge_row(forge, &settings.server));
+    let forges = ui::table_of("Forges", &headings, &settings.forges, |forge| {
+        forge_row(forge, &settings.server)
+    });
     let repos = settings.repos.iter().filter(|repo| repo.forge.is_some());
     let headings = ["Repository", "Forge", "Mode", "What Empanel does"];
     let watched = ui::table_of("Repositories", &headings, repos, repo_row);
     let kinds = each(KINDS, |&(kind, title)| {
-        ui::button(url("/settings/forges/edit", &[("kind", kind)]), &format!("Add {title}"))
+        ui::button(
+            url("/settings/forges/edit", &[("kind", kind)]),
+            &format!("Add {title}"),
+        )
     });
     let lead = "Start in observe mode, and gate once you trust the verdicts.";
     let repositories = when(!settings.forges.is_empty(), || {

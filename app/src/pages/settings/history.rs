@@ -14,17 +14,10 @@ use crate::{
 const PAGE: usize = 20;
 
 pub async fn page(visit: Visit, form: Form) -> PageResult {
-    let latest = visit
-        .gate
-        .settings
-        .history(&visit.actor, None, 1)
-        .await?
-        .pop();
-    let versions = visit
-        .gate
-        .settings
-        .history(&visit.actor, form.parsed("from").ok(), PAGE as u32 + 1)
-        .await?;
+    let (settings, actor) = (&visit.gate.settings, &visit.actor);
+    let latest = settings.history(actor, None, 1).await?.pop();
+    let from = form.parsed("from").ok();
+    let versions = settings.history(actor, from, PAGE as u32 + 1).await?;
     let cards = each(versions.iter().enumerate().take(PAGE), |(index, entry)| {
         version(
             entry,
@@ -72,11 +65,7 @@ fn version(
 ) -> AnyView {
     let saved = &entry.body;
     let was_tried = form.parsed("restore").ok() == Some(saved.version);
-    let typed = if was_tried {
-        form.get("reason").to_owned()
-    } else {
-        String::new()
-    };
+    let typed = if was_tried { form.get("reason") } else { "" };
     let lead = if saved.toml == current.toml {
         "It is the same as the version in force."
     } else {
@@ -103,7 +92,7 @@ fn version(
                 {when(saved.version == current.version, || marks::badge(marks::Tone::Good, "in force"))}
                 <span>{rules::one_line(saved.reason.as_str(), 400)}</span>
                 <small>
-                    "by "{entry.actor.clone().unwrap_or_else(|| "the command line".to_owned())}", "
+                    "by "{entry.actor.as_deref().unwrap_or("the command line")}", "
                     {marks::moment(entry.at)}
                 </small>
             </header>

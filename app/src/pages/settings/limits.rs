@@ -4,34 +4,26 @@ use rules::settings::Settings;
 
 use super::{REASON, frame, save, seen, signature, start};
 use crate::{
-    form::{Form, Input, Kind},
+    form::{Form, Input},
     ui::{controls, prelude::*},
     visit::{PageResult, Visit},
 };
 
 const BUDGET: [Input; 5] = [
-    Input::new("monthly_usd", "Dollars a month", Kind::Number),
-    Input::new("daily_usd", "Dollars a day", Kind::Number).help("Needs a price on every seat."),
-    Input::new(
-        "daily_usd_per_author",
-        "Dollars a day for each author",
-        Kind::Number,
-    ),
-    Input::new("daily_tokens", "Tokens a day", Kind::Number),
-    Input::new(
-        "daily_tokens_per_author",
-        "Tokens a day for each author",
-        Kind::Number,
-    ),
+    Input::number("monthly_usd", "Dollars a month"),
+    Input::number("daily_usd", "Dollars a day").help("Needs a price on every seat."),
+    Input::number("daily_usd_per_author", "Dollars a day for each author"),
+    Input::number("daily_tokens", "Tokens a day"),
+    Input::number("daily_tokens_per_author", "Tokens a day for each author"),
 ];
 const SERVER: [Input; 5] = [
-    Input::new("public_url", "Public address", Kind::Text).help("Where people reach this dashboard. Used in links."),
-    Input::new("notify_url_env", "Webhook variable", Kind::Text)
+    Input::text("public_url", "Public address").help("Where people reach this dashboard. Used in links."),
+    Input::text("notify_url_env", "Webhook variable")
         .help("The environment variable with a Slack-compatible webhook URL. It is told what needs a person."),
-    Input::new("keep_texts_days", "Days to keep diffs and replies", Kind::Number)
+    Input::number("keep_texts_days", "Days to keep diffs and replies")
         .help("Blank keeps them. Verdicts and counts are always kept."),
-    Input::new("mirror_limit_mib", "MiB for one repository's mirror", Kind::Number).help("Blank is 2048. A larger repository holds."),
-    Input::new("mirror_quota_mib", "MiB for all mirrors", Kind::Number).help("Blank is 10240. The longest unused are removed first."),
+    Input::number("mirror_limit_mib", "MiB for one repository's mirror").help("Blank is 2048. A larger repository holds."),
+    Input::number("mirror_quota_mib", "MiB for all mirrors").help("Blank is 10240. The longest unused are removed first."),
 ];
 
 pub async fn page(visit: Visit, form: Form) -> PageResult {

@@ -28,7 +28,7 @@ use gate::{Check, Edit, Error, Gate, Health, StoredSettings};
 use rules::settings::Settings;
 
 use crate::{
-    form::{Form, Input, Kind},
+    form::{Form, Input},
     onward::Onward,
     ui::{
         self, controls, layout,
@@ -104,7 +104,7 @@ async fn seen(visit: &Visit, form: &Form) -> Result<Settings, Error> {
     }
 }
 
-const REASON: Input = Input::new("reason", "Reason for the change", Kind::Text)
+const REASON: Input = Input::text("reason", "Reason for the change")
     .required()
     .help("Kept with your name in the list of changes.");
 
@@ -139,7 +139,7 @@ pub(super) fn unset_keys(names: &[String]) -> Option<AnyView> {
 /// The results of a Test button.
 fn checks(results: &[Check]) -> Option<AnyView> {
     let headings = ["Check", "Result", "Detail"];
-ui::table_of("Test results", &headings, results, |check| {
+    ui::table_of("Test results", &headings, results, |check| {
         let result = match check.health {
             Health::Good => marks::badge(Tone::Good, "ok"),
             Health::Doubtful => marks::badge(Tone::Wary, "check"),

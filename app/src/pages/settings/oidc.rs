@@ -11,11 +11,11 @@ use crate::{
 };
 
 const INPUTS: [Input; 6] = [
-    Input::new("issuer", "Issuer", Kind::Text)
+    Input::text("issuer", "Issuer")
         .required()
         .help("Exactly as the provider spells it, with any slash at its end."),
-    Input::new("client_id", "Client id", Kind::Text).required(),
-    Input::new("client_secret_env", "Client secret variable", Kind::Text)
+    Input::text("client_id", "Client id").required(),
+    Input::text("client_secret_env", "Client secret variable")
         .required()
         .help("The name of the server's environment variable, never the secret."),
     Input::new("members", "Members", Kind::Lines)

@@ -12,7 +12,7 @@ use crate::{
 /// In a form that has the boxes. An unticked box is not sent, so it looks like none.
 const MARK: &str = "overrides";
 
-fn box_of(key: &str) -> String {
+pub(super) fn box_of(key: &str) -> String {
     format!("own.{key}")
 }
 

@@ -20,9 +20,9 @@ const ROLES: &[(&str, &str)] = &[
 ];
 pub(super) const ROLE: Input = Input::new("role", "Role", Kind::Choice(ROLES));
 const INPUTS: [Input; 4] = [
-    Input::new("name", "Name", Kind::Text).required(),
+    Input::text("name", "Name").required(),
     ROLE,
-    Input::new("email", "Commit emails", Kind::Text)
+    Input::text("email", "Commit emails")
         .help("They cannot decide on a change that carries one of these."),
     Input {
         is_required: false,

@@ -6,10 +6,10 @@ use rules::people::Role;
 
 use super::{frame, people::ROLE};
 use crate::{
-    form::{Form, Input, Kind},
+    form::{Form, Input},
     onward::{Note, Onward},
     pages::{account, sign_in::NEW_PASSWORD},
-    ui::{controls, prelude::*, when},
+    ui::{controls, marks, prelude::*, when},
     visit::{PageResult, Visit},
 };
 
@@ -82,11 +82,7 @@ pub async fn page(visit: Visit, Path(name): Path<String>, form: Form) -> PageRes
     } else {
         ("disable", "Disable, and end its sessions")
     };
-    let emails = if account.emails.is_empty() {
-        "none".to_owned()
-    } else {
-        account.emails.join(", ")
-    };
+    let emails = marks::listed(&account.emails, "none");
     let password = Input {
         label: "New password",
         help: "",
@@ -95,8 +91,8 @@ pub async fn page(visit: Visit, Path(name): Path<String>, form: Form) -> PageRes
     let identity = when(!forges.is_empty(), || {
         view! {
             <form class="inline" method="post">
-                {controls::field(&form, &Input::new("forge", "Forge", Kind::Text).required(), &forges)}
-                {controls::field(&form, &Input::new("id", "Numeric user id there", Kind::Number).required(), &[])}
+                {controls::field(&form, &Input::text("forge", "Forge").required(), &forges)}
+                {controls::field(&form, &Input::number("id", "Numeric user id there").required(), &[])}
                 <button name="do" value="identity">"Add identity"</button>
                 <small>
                     "Needed to decide on that forge's pull requests, and never removed. The forge's API gives the id for "
@@ -112,7 +108,7 @@ pub async fn page(visit: Visit, Path(name): Path<String>, form: Form) -> PageRes
 
         <div class="card padded medium">
             {action(ROLE, "role", "Change role")}
-            {action(Input::new("email", "Another commit email", Kind::Text).required(), "email", "Add email")}
+            {action(Input::text("email", "Another commit email").required(), "email", "Add email")}
             {identity}
             {when(account.role != Role::Service, || action(password, "password", "Reset password"))}
             <form class="actions" method="post">

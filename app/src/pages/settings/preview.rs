@@ -32,14 +32,14 @@ pub(super) fn view(preview: &Preview) -> AnyView {
     });
     let flipping = each(flips.iter().take(MOST_LISTED), |Flip { run, from, to }| {
         let reasons = itertools::join(to.holds().iter().map(|hold| hold.reason.explain()), "; ");
-        row(run, Some(*from), marks::verdict(to.kind()), reasons)
+        row(run, Some(*from), marks::verdict(to.kind()), &reasons)
     });
     let needing_calls = each(undecided.iter().take(MOST_LISTED), |run| {
         row(
             run,
             run.verdict,
             marks::badge(Tone::Quiet, "unknown"),
-            "it would need more calls".to_owned(),
+            "it would need more calls",
         )
     });
     let longest = flips.len().max(undecided.len());
@@ -56,7 +56,7 @@ pub(super) fn view(preview: &Preview) -> AnyView {
     .rendered()
 }
 
-fn row(run: &RunRow, was: Option<VerdictKind>, would_be: AnyView, why: String) -> AnyView {
+fn row(run: &RunRow, was: Option<VerdictKind>, would_be: AnyView, why: &str) -> AnyView {
     view! {
         <tr>
             <td class="wide">

@@ -15,8 +15,8 @@ const MODES: &[(&str, &str)] = &[
     ("merge", "Merge: also merge what passes"),
 ];
 const INPUTS: [Input; 5] = [
-    Input::new("forge", "Forge", Kind::Text).required(),
-    Input::new("name", "Repository", Kind::Text).required().help("Its path on the forge, such as team/app, or a pattern such as team/*."),
+    Input::text("forge", "Forge").required(),
+    Input::text("name", "Repository").required().help("Its path on the forge, such as team/app, or a pattern such as team/*."),
     Input::new("mode", "Mode", Kind::Choice(MODES))
         .help("Merge mode merges anyone's pull request, a stranger's too, unless the forge requires an approval."),
     Input::new("merge_method", "Merge by", Kind::Choice(&[("squash", "Squashing"), ("merge", "A merge commit")]))

@@ -5,7 +5,7 @@ use rules::settings::Settings;
 
 use super::{access, frame, overrides, rule};
 use crate::{
-    form::{Form, Input, Kind},
+    form::{Form, Input},
     ui::{self, controls, layout, marks, prelude::*},
     visit::{PageResult, Visit, url},
 };
@@ -18,16 +18,9 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
         .iter()
         .map(|repo| &repo.name)
         .chain(&reviewed);
-    let names = names
-        .unique_by(|name| name.to_lowercase())
-        .sorted();
+    let names = names.unique_by(|name| name.to_lowercase()).sorted();
     let headings = ["Repository", "Watched", "Readers", "Its own values"];
-    let other = Input::new(
-        "repo",
-        "Another repository, or a pattern such as team/*",
-        Kind::Text,
-    )
-    .required();
+    let other = Input::text("repo", "Another repository, or a pattern such as team/*").required();
     let content = view! {
         <p class="lead">
             "Each repository follows "<a href="/settings">"the rule"</a>", except in what it, or a pattern that matches it, sets."
@@ -46,7 +39,7 @@ fn row(name: &str, settings: &Settings) -> AnyView {
         .iter()
         .filter(|input| own.contains_key(input.name))
         .map(|input| input.label)
-        .join(", ");
+        .collect_vec();
     let mode = settings
         .hosted(name)
         .map_or("not watched".to_owned(), |(repo, forge)| {
@@ -61,7 +54,7 @@ fn row(name: &str, settings: &Settings) -> AnyView {
             <th scope="row"><a href=url("/settings", &[("repo", name)])>{rules::visible(name)}</a></th>
             <td>{marks::tag(mode)}</td>
             <td class="wrap"><a href=url("/settings/access", &[("repo", name)])>{readers}</a></td>
-            <td class="wide">{if own.is_empty() { "None".to_owned() } else { own }}</td>
+            <td class="wide">{marks::listed(&own, "None")}</td>
         </tr>
     }
     .rendered()

@@ -15,7 +15,7 @@ use crate::{
 };
 
 pub(super) const INPUTS: [Input; 14] = [
-    Input::new("quorum", "Quorum", Kind::Number)
+    Input::number("quorum", "Quorum")
         .required()
         .help("Ballots that must count, or the run holds. Never below 2."),
     Input::new("vote_confidence", "Vote floor", Kind::Fraction)
@@ -29,7 +29,7 @@ pub(super) const INPUTS: [Input; 14] = [
         "Run the security audit before a merge",
         Kind::Switch,
     ),
-    Input::new("stuck_after", "Call for a person after", Kind::Number)
+    Input::number("stuck_after", "Call for a person after")
         .required()
         .help("This many blocked revisions in a row."),
     Input::new("canary_rate", "Drill rate", Kind::Fraction)
@@ -53,7 +53,7 @@ pub(super) const INPUTS: [Input; 14] = [
         ]),
     )
     .help("What they read goes to their providers."),
-    Input::new("lookup_rounds", "Turns of lookups", Kind::Number)
+    Input::number("lookup_rounds", "Turns of lookups")
         .help("How often in one call a seat may ask to see more. 0 turns lookups off."),
     Input::new("private_paths", "Private paths", Kind::Lines)
         .help("Never listed, searched or read. Of a changed one, only the diff is sent."),
@@ -123,31 +123,24 @@ async fn recount(visit: &Visit, form: &Form) -> Result<AnyView, Error> {
         let draft = draft(visit, form).await?;
         let flips = preview::view(&gate.study.preview(actor, &draft, repo).await?);
         let errors = labelled_errors::view(&gate.study.errors(actor, &draft, repo).await?);
-        let (in_force, paths) = (
-            visit.settings().await?.settings,
-            gate.runs.recent_paths(actor, repo).await?,
-        );
+        let in_force = visit.settings().await?.settings;
+        let paths = gate.runs.recent_paths(actor, repo).await?;
         let patterns = patterns::view(&draft.rule_for(repo), &in_force.rule_for(repo), &paths);
         Ok((errors, flips, patterns).rendered())
     };
     match recounted.await {
-        Ok(view) => Ok(view),
         Err(error @ Error::Invalid { .. }) => Ok(
             view! { <p class="notice wary">{format!("Nothing can be recounted yet. {error}")}</p> }
                 .rendered(),
         ),
-        Err(error) => Err(error),
+        other => other,
     }
 }
 
 async fn show(visit: &Visit, form: Form) -> PageResult {
     let (stored, repo) = (visit.settings().await?, form.given("repo"));
     let recounted = recount(visit, &form).await?;
-    let suggestion = visit
-        .gate
-        .study
-        .suggestion(&visit.actor, form.given("repo"))
-        .await?;
+    let suggestion = visit.gate.study.suggestion(&visit.actor, repo).await?;
     let general = Form::default().showing(
         &stored.settings.inherited_by(repo.unwrap_or_default()),
         &INPUTS,
@@ -157,7 +150,7 @@ async fn show(visit: &Visit, form: Form) -> PageResult {
         None => controls::fields(&form, inputs),
     };
     let needs_a_look = |input: &Input| {
-        form.is_at_fault(input.name) || form.given(&format!("own.{}", input.name)).is_some()
+        form.is_at_fault(input.name) || form.given(&overrides::box_of(input.name)).is_some()
     };
     let content = view! {
         {scope(repo)}

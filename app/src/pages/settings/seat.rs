@@ -44,29 +44,29 @@ const HEADERS: Input = Input::new("headers_env", "More headers", Kind::Lines)
     .help("One to a line, as X-Team=TEAM_ID: the header, and the server's environment variable that holds its value.");
 
 const INPUTS: [Input; 16] = [
-    Input::new("model", "Model", Kind::Text)
+    Input::text("model", "Model")
         .required()
         .help("As the provider spells it."),
     Input::new("role", "Role", Kind::Choice(ROLES)),
-    Input::new("base_url", "Address", Kind::Text).required(),
-    Input::new("api_key_env", "Key variable", Kind::Text)
+    Input::text("base_url", "Address").required(),
+    Input::text("api_key_env", "Key variable")
         .help("The name of the server's environment variable, never the key."),
     Input::new("provider", "API", Kind::Choice(PROVIDERS)),
-    Input::new("context_tokens", "Context, in tokens", Kind::Number)
+    Input::number("context_tokens", "Context, in tokens")
         .help("Changes are split to fit the smallest seat."),
-    Input::new("price.input", "Input price", Kind::Number)
+    Input::number("price.input", "Input price")
         .help("US dollars for a million tokens. Blank is unknown."),
-    Input::new("price.output", "Output price", Kind::Number),
-    Input::new("price.cached_input", "Cached input price", Kind::Number),
-    Input::new("price.cache_write", "Cache write price", Kind::Number),
-    Input::new("timeout_secs", "Timeout, in seconds", Kind::Number)
+    Input::number("price.output", "Output price"),
+    Input::number("price.cached_input", "Cached input price"),
+    Input::number("price.cache_write", "Cache write price"),
+    Input::number("timeout_secs", "Timeout, in seconds")
         .help("For one call, its retries included."),
-    Input::new("concurrency", "Calls at once", Kind::Number)
+    Input::number("concurrency", "Calls at once")
         .help("To this address. Blank is 8, or 1 for Ollama."),
-    Input::new("reasoning_effort", "Reasoning effort", Kind::Text)
+    Input::text("reasoning_effort", "Reasoning effort")
         .help("Such as none, low or high. Blank sends nothing."),
     Input::new("dialect", "Dialect", Kind::Choice(DIALECTS)).help("Needed only behind a proxy."),
-    Input::new("reply_tokens", "Reply, in tokens", Kind::Number)
+    Input::number("reply_tokens", "Reply, in tokens")
         .help("Reasoning included. Blank is a quarter of the smallest context, up to 16000."),
     Input::new("reply_format", "Reply format", Kind::Choice(FORMATS)),
 ];

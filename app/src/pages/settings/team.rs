@@ -10,7 +10,7 @@ use crate::{
     visit::{PageResult, Visit, url},
 };
 
-const NAME: Input = Input::new("name", "Name", Kind::Text)
+const NAME: Input = Input::text("name", "Name")
     .required()
     .help("A repository's readers and approvers name it with an @ in front.");
 const MEMBERS: Input = Input::new("members", "Members", Kind::Lines).help("Accounts' names.");

@@ -16,11 +16,9 @@ use clap::Parser;
 
 /// Does what this process's arguments say.
 pub fn run() -> ExitCode {
-    cli::Cli::parse()
-        .run()
-        .unwrap_or_else(|error| {
-            cli::terminal::note(format!("error: {error:#}"));
-            cli::Exit::CouldNotStart
-        })
-        .into()
+    let exit = cli::Cli::parse().run().unwrap_or_else(|error| {
+        cli::terminal::note(format!("error: {error:#}"));
+        cli::Exit::CouldNotStart
+    });
+    ExitCode::from(exit as u8)
 }

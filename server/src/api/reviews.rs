@@ -3,10 +3,11 @@
 use axum::{Extension, Json, extract::State, http::StatusCode};
 use gate::{Actor, Gate};
 
-use super::error::Params;
-use super::{ApiError, Created, ErrorBody, error::Body};
-use crate::wire::PrivatePaths;
-use crate::wire::ReviewRequest;
+use super::{
+    ApiError, Created, ErrorBody,
+    error::{Body, Params},
+};
+use crate::wire::{PrivatePaths, ReviewRequest};
 
 /// Queues a review. The answer comes once it is safely in the ledger.
 #[utoipa::path(post, path = "/reviews", operation_id = "submitReview", request_body = ReviewRequest, responses(

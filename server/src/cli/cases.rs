@@ -92,7 +92,9 @@ impl Command {
                 starter: with_starter,
             } => {
                 let mut cases = read_all(&paths).context("nothing was imported")?;
-                cases.extend(if with_starter { starter()? } else { Vec::new() });
+                if with_starter {
+                    cases.extend(starter()?);
+                }
                 let twice = cases.iter().map(|case| &case.name).duplicates().join(", ");
                 ensure!(
                     twice.is_empty(),
@@ -119,14 +121,15 @@ impl Command {
                     folder.display()
                 ));
             }
-            Self::List if gate.study.cases(&Local).await?.is_empty() => {
-                terminal::note(
-                    "No case is stored. For the built-in set: empanel cases import --starter",
-                );
-            }
             Self::List => {
-                let cases = gate.study.cases(&Local).await?.into_iter();
-                let rows = cases.map(|NamedCase { name, case }| {
+                let cases = gate.study.cases(&Local).await?;
+                if cases.is_empty() {
+                    terminal::note(
+                        "No case is stored. For the built-in set: empanel cases import --starter",
+                    );
+                    return Ok(Exit::Success);
+                }
+                let rows = cases.into_iter().map(|NamedCase { name, case }| {
                     vec![
                         name,
                         case.expected.to_string(),
@@ -141,10 +144,9 @@ impl Command {
             }
             Self::Review { names, config, yes } => {
                 let given = config.as_deref().map(input::settings).transpose()?;
-                let settings = if let Some(given) = given.clone() {
-                    given
-                } else {
-                    gate.settings.ready().await?.settings
+                let settings = match &given {
+                    Some(given) => given.clone(),
+                    None => gate.settings.ready().await?.settings,
                 };
                 let mut cases = gate.study.cases(&Local).await?;
                 let unknown = names

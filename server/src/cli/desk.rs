@@ -6,12 +6,12 @@ use gate::{Actor, Gate, RunFilter};
 use rules::{RunId, VerdictKind, report::Report, settings::WebUrl};
 use serde::Deserialize;
 
-use super::{Data, remote::Remote};
+use super::{Data, input, remote::Remote};
 
 #[derive(Args, Clone)]
 pub struct Place {
     /// Ask this server, with the token in EMPANEL_TOKEN
-    #[arg(long, value_name = "URL", value_parser = |url: &str| WebUrl::try_from(url.to_owned()))]
+    #[arg(long, value_name = "URL", value_parser = input::web_url)]
     pub server: Option<WebUrl>,
 }
 

@@ -8,9 +8,7 @@ use forge::git::GitError;
 
 use super::{
     Data, Exit,
-    desk::Place,
-    input,
-    local_change::{self, Reviewer, checkout},
+    local_change::{self, Reviewer, ReviewerOptions, checkout},
     output, terminal, text_report,
 };
 
@@ -21,24 +19,16 @@ pub struct PrePush {
     /// Make this checkout's pre-push hook run this command, with the options that are given here
     #[arg(long)]
     install: bool,
-    /// Use these settings instead of the stored ones
-    #[arg(long, value_name = "FILE", conflicts_with = "server")]
-    config: Option<PathBuf>,
     #[command(flatten)]
-    place: Place,
+    options: ReviewerOptions,
 }
 
 impl PrePush {
     pub async fn run(self, data: &Data) -> Result<Exit> {
-        let settings = self.config.as_deref().map(input::settings).transpose()?;
+        let reviewer = Reviewer::new(&self.options, data)?;
         if self.install {
             return self.write_hook(data);
         }
-        let reviewer = Reviewer {
-            data: data.clone(),
-            server: self.place.server,
-            settings,
-        };
         let mut exit = Exit::Success;
         for (name, tip) in pushed()? {
             let branch = match checkout().pushed(None, &tip, name.as_deref()) {
@@ -83,13 +73,11 @@ impl PrePush {
         );
         let absolute =
             |path: &PathBuf| std::path::absolute(path).map(|path| path.display().to_string());
+        let ReviewerOptions { config, place } = &self.options;
         let options = [
             ("--data", data.0.as_ref().map(absolute).transpose()?),
-            ("--config", self.config.as_ref().map(absolute).transpose()?),
-            (
-                "--server",
-                self.place.server.as_ref().map(ToString::to_string),
-            ),
+            ("--config", config.as_ref().map(absolute).transpose()?),
+            ("--server", place.server.as_ref().map(ToString::to_string)),
         ];
         let quoted = |word: &str| format!("'{}'", word.replace('\'', r"'\''"));
         let options: String = options

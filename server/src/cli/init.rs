@@ -1,6 +1,6 @@
 //! `empanel init`.
 
-use std::{fs::OpenOptions, io::Write, path::PathBuf};
+use std::{fs::File, io::Write, path::PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::{Args, builder::PossibleValuesParser};
@@ -14,7 +14,7 @@ use rules::{
     },
 };
 
-use super::{Data, Exit, settings::USUAL_FILE, terminal};
+use super::{Data, Exit, input, settings::USUAL_FILE, terminal};
 
 #[derive(Args)]
 pub struct Init {
@@ -25,7 +25,7 @@ pub struct Init {
     #[arg(long = "model", value_name = "NAME")]
     models: Vec<String>,
     /// The endpoint, if it is not the preset's
-    #[arg(long, value_name = "URL", value_parser = |url: &str| WebUrl::try_from(url.to_owned()))]
+    #[arg(long, value_name = "URL", value_parser = input::web_url)]
     base_url: Option<WebUrl>,
     /// The environment variable that holds the key, if it is not the preset's
     #[arg(long, value_name = "NAME", value_parser = |name: &str| EnvName::try_from(name.to_owned()))]
@@ -114,11 +114,7 @@ impl Init {
             "# Empanel's settings. After an edit, run: empanel settings import FILE\n\n{}",
             settings.to_toml()
         );
-        let output = OpenOptions::new()
-            .write(true)
-            .create_new(true)
-            .open(&self.output);
-        output
+        File::create_new(&self.output)
             .and_then(|mut output| output.write_all(text.as_bytes()))
             .with_context(|| format!("{file} cannot be written"))?;
         if gate.settings.has_panel().await? {

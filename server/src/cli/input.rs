@@ -7,7 +7,10 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
-use rules::{limits::SETTINGS_BYTES, settings::Settings};
+use rules::{
+    limits::SETTINGS_BYTES,
+    settings::{Settings, WebUrl},
+};
 use secrecy::SecretString;
 
 /// Reads one byte past `limit` at most, so that the caller can refuse an endless input at once. `-`
@@ -39,6 +42,10 @@ pub fn text(path: &Path) -> Result<String> {
 pub fn settings(path: &Path) -> Result<Settings> {
     Settings::parse(&text(path)?)
         .with_context(|| format!("the settings in {} are refused", path.display()))
+}
+
+pub fn web_url(text: &str) -> Result<WebUrl, &'static str> {
+    text.to_owned().try_into()
 }
 
 /// From a prompt that does not echo, or else the first line of standard input.

@@ -2,10 +2,8 @@
 //!
 //! Invariant: no tool decides, and none changes the settings.
 
-use std::path::PathBuf;
-
 use anyhow::{Result, bail};
-use clap::Args;
+use itertools::Itertools;
 use rmcp::{
     ErrorData, RoleServer, ServerHandler, ServiceExt,
     model::{
@@ -22,24 +20,13 @@ use serde_json::{Value, json};
 
 use super::{
     Data, Exit,
-    desk::Place,
-    input,
-    local_change::{self, Reviewer, checkout},
+    local_change::{self, Reviewer, ReviewerOptions, checkout},
     runs, text_report,
 };
 
 const INSTRUCTIONS: &str = "Empanel is this repository's merge gate. Call `review` before you push, and mend each blocking finding. \
     The same content always gets the same verdict, so reviewing again without a change is of no use. \
     Claims and fixes are written by models: check them against the code.";
-
-#[derive(Args)]
-pub struct Mcp {
-    /// Use these settings instead of the stored ones
-    #[arg(long, value_name = "FILE", conflicts_with = "server")]
-    config: Option<PathBuf>,
-    #[command(flatten)]
-    place: Place,
-}
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -77,28 +64,13 @@ struct Appeal {
 
 struct Tools {
     reviewer: Reviewer,
-    place: Place,
 }
 
-impl Mcp {
-    pub async fn run(self, data: &Data) -> Result<Exit> {
-        let settings = self.config.as_deref().map(input::settings).transpose()?;
-        let reviewer = Reviewer {
-            data: data.clone(),
-            server: self.place.server.clone(),
-            settings,
-        };
-        let tools = Tools {
-            reviewer,
-            place: self.place,
-        };
-        tools
-            .serve(rmcp::transport::stdio())
-            .await?
-            .waiting()
-            .await?;
-        Ok(Exit::Success)
-    }
+pub async fn serve(options: &ReviewerOptions, data: &Data) -> Result<Exit> {
+    let reviewer = Reviewer::new(options, data)?;
+    let service = Tools { reviewer }.serve(rmcp::transport::stdio()).await?;
+    service.waiting().await?;
+    Ok(Exit::Success)
 }
 
 impl ServerHandler for Tools {
@@ -145,7 +117,7 @@ impl ServerHandler for Tools {
 
 impl Tools {
     async fn call(&self, tool: &str, arguments: JsonObject) -> Result<(String, Value)> {
-        let desk = async || self.place.open(&self.reviewer.data).await;
+        let desk = async || self.reviewer.place.open(&self.reviewer.data).await;
         match tool {
             "review" => {
                 let (report, left_out) = self.review(read(arguments)?).await?;
@@ -202,11 +174,11 @@ fn read<T: DeserializeOwned>(arguments: JsonObject) -> Result<T> {
 
 /// Only the findings that are published, each defect once.
 fn described(report: &Report, link: Option<&str>) -> (String, Value) {
-    let published = report
+    let findings = report
         .findings
         .iter()
-        .filter(|finding| finding.status.is_published());
-    let findings = itertools::Itertools::unique_by(published, |finding| &finding.group);
+        .filter(|finding| finding.status.is_published())
+        .unique_by(|finding| &finding.group);
     let next_step = text_report::next_step(report);
     let structured = json!({
         "id": report.id,

@@ -29,12 +29,13 @@ mod upkeep;
 #[cfg(not(feature = "dashboard"))]
 mod without_dashboard;
 
-use std::{path::PathBuf, process::ExitCode};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::{Parser, Subcommand};
 use etcetera::BaseStrategy;
-use gate::{Gate, Secrets};
+use gate::{Actor, Gate, Secrets};
+use rules::settings::Settings;
 
 #[cfg(not(feature = "dashboard"))]
 use self::without_dashboard::{Missing as Demo, Missing as Serve};
@@ -64,7 +65,7 @@ enum Command {
     /// Review each branch that git is about to push, or install the hook that does. Exits 1 on a block
     PrePush(hook::PrePush),
     /// Serve review, show, runs and appeal to a coding agent, over the Model Context Protocol
-    Mcp(mcp::Mcp),
+    Mcp(local_change::ReviewerOptions),
     /// Try the panel on this checkout's own history. Exits 3 if an outage or a budget stops it early
     Backtest(backtest::Backtest),
     /// Write a settings file for a provider, from the models that it offers
@@ -108,30 +109,27 @@ pub enum Exit {
     Hold = 3,
 }
 
-impl From<Exit> for ExitCode {
-    fn from(exit: Exit) -> Self {
-        (exit as u8).into()
-    }
-}
-
 /// Opens the ledger only for the commands that turn out to need it.
 #[derive(Clone)]
 pub struct Data(Option<PathBuf>);
 
 impl Data {
     fn folder(&self) -> Result<PathBuf> {
-        let default = || {
-            etcetera::base_strategy::choose_native_strategy()
-                .map(|platform| platform.data_dir().join("empanel"))
-        };
-        self.0
-            .clone()
-            .map_or_else(default, Ok)
-            .context("there is no home folder to keep data in; pass --data DIR")
+        if let Some(folder) = &self.0 {
+            return Ok(folder.clone());
+        }
+        let platform = etcetera::base_strategy::choose_native_strategy()
+            .context("there is no home folder to keep data in; pass --data DIR")?;
+        Ok(platform.data_dir().join("empanel"))
     }
 
     async fn open(&self) -> Result<Gate> {
         Ok(Gate::open(&self.folder()?, Secrets::from_environment()).await?)
+    }
+
+    async fn settings(&self) -> Result<Settings> {
+        let gate = self.open().await?;
+        Ok(gate.settings.current(&Actor::Local).await?.settings)
     }
 
     /// For commands whose answer about an empty ledger would mislead.
@@ -155,7 +153,7 @@ impl Cli {
                 Command::Review(command) => command.run(&data).await,
                 Command::Runs(command) => command.run(&data).await,
                 Command::PrePush(command) => command.run(&data).await,
-                Command::Mcp(command) => command.run(&data).await,
+                Command::Mcp(options) => mcp::serve(&options, &data).await,
                 Command::Backtest(command) => command.run(&data).await,
                 Command::Init(command) => command.run(&data).await,
                 Command::Doctor(command) => command.run(&data).await,

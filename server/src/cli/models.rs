@@ -75,22 +75,15 @@ impl Models {
             terminal::note("No model is seated, and none has reviewed anything that matches.");
         } else {
             let rows = records.iter().map(|record| {
-                let rates = [
-                    record.survival(),
-                    record.kills(),
-                    record.plants(),
-                    record.non_vote_rate(),
+                vec![
+                    record.model.to_string(),
+                    record.label().to_string(),
+                    record.count(Count::Raised).to_string(),
+                    brief(record.survival()),
+                    brief(record.kills()),
+                    brief(record.plants()),
+                    brief(record.non_vote_rate()),
                 ]
-                .map(brief);
-                [
-                    vec![
-                        record.model.to_string(),
-                        record.label().to_string(),
-                        record.count(Count::Raised).to_string(),
-                    ],
-                    rates.into(),
-                ]
-                .concat()
             });
             let table = terminal::table(
                 &[

@@ -53,10 +53,9 @@ impl Display {
             }
             Progress::Answered { answer, millis } => {
                 let model = &answer.call.model;
-                state
-                    .seats
-                    .entry(model.clone())
-                    .and_modify(|(_, open)| *open -= 1);
+                if let Some((_, open)) = state.seats.get_mut(model) {
+                    *open -= 1;
+                }
                 state.seats.retain(|_, (_, open)| *open > 0);
                 let (kind, seconds) = (answer.call.asked.kind(), *millis as f64 / 1e3);
                 self.say(&format!(
@@ -88,7 +87,7 @@ impl Display {
 
 /// Counts only. A finding's words are shown once it has survived the checks.
 fn describe(reply: &Reply) -> String {
-    let inspected = |word: String, inspection: &rules::reading::Inspection| match inspection.flaw {
+    let inspected = |word: &str, inspection: &rules::reading::Inspection| match inspection.flaw {
         Some(flaw) => NonVote::from(flaw).explain().to_owned(),
         None => format!(
             "{word}{}",
@@ -96,8 +95,8 @@ fn describe(reply: &Reply) -> String {
         ),
     };
     match reply {
-        Reply::Ballot(ballot) => inspected(format!("{}, ", ballot.vote), &ballot.inspection),
-        Reply::Audit(inspection) => inspected(String::new(), inspection),
+        Reply::Ballot(ballot) => inspected(&format!("{}, ", ballot.vote), &ballot.inspection),
+        Reply::Audit(inspection) => inspected("", inspection),
         Reply::Stances(stances) => counted(stances.len(), "stance"),
         Reply::Opinion(opinion) => opinion.word.to_string(),
         Reply::Summary(_) => "written".to_owned(),

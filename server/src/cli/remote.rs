@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, bail};
-use gate::{Http, Submission};
+use gate::{Http, Secrets, Submission};
 use reqwest::RequestBuilder;
 use rules::{
     RunId,
@@ -32,10 +32,7 @@ enum Setback {
 
 impl Remote {
     pub fn new(url: &WebUrl) -> Result<Self> {
-        let token = std::env::var("EMPANEL_TOKEN")
-            .ok()
-            .filter(|token| !token.trim().is_empty());
-        let token = token.context(
+        let token = Secrets::from_environment().plain("EMPANEL_TOKEN").context(
             "--server needs a token in EMPANEL_TOKEN; make one with `empanel token create NAME`",
         )?;
         Ok(Self {
@@ -106,10 +103,7 @@ impl Remote {
             .map_err(|(Setback::Passing(error) | Setback::Final(error))| error)
     }
 
-    async fn send<T: DeserializeOwned>(
-        &self,
-        request: RequestBuilder,
-    ) -> std::result::Result<T, Setback> {
+    async fn send<T: DeserializeOwned>(&self, request: RequestBuilder) -> Result<T, Setback> {
         let lost = |error| {
             Setback::Passing(anyhow!(
                 "{} could not be reached: {}",

@@ -4,7 +4,6 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::Args;
-use forge::git::Checkout;
 use gate::{Actor, Gate, Progress, PullJob, Secrets, Submission, Whereabouts};
 use rules::{
     change::diff::Diff,
@@ -14,8 +13,10 @@ use rules::{
 };
 
 use super::{
-    Data, Exit, input,
-    local_change::{self, Reviewer},
+    Data, Exit,
+    desk::Place,
+    input,
+    local_change::{self, Reviewer, checkout},
     output::{Format, exit},
     progress::Display,
     remote::Remote,
@@ -35,7 +36,7 @@ pub struct Review {
     #[arg(long, value_name = "FILE", conflicts_with_all = ["pr", "publish"])]
     diff: Option<PathBuf>,
     /// Review this pull request instead
-    #[arg(long, value_name = "URL", value_parser = |url: &str| WebUrl::try_from(url.to_owned()))]
+    #[arg(long, value_name = "URL", value_parser = input::web_url)]
     pr: Option<WebUrl>,
     /// Put a comment and a status on the pull request. Without --pr, it is the one that this CI job
     /// runs for
@@ -61,7 +62,7 @@ pub struct Review {
     #[arg(long, value_name = "FILE", conflicts_with = "server")]
     config: Option<PathBuf>,
     /// Submit to this server and wait, with the token in EMPANEL_TOKEN
-    #[arg(long, value_name = "URL", value_parser = |url: &str| WebUrl::try_from(url.to_owned()))]
+    #[arg(long, value_name = "URL", value_parser = input::web_url)]
     server: Option<WebUrl>,
     #[arg(long, value_enum, default_value_t)]
     format: Format,
@@ -74,27 +75,28 @@ impl Review {
     pub async fn run(self, data: &Data) -> Result<Exit> {
         let settings = self.config.as_deref().map(input::settings).transpose()?;
         let job = self.pull_job(data, settings.as_ref()).await?;
-        if let Some(job) = job.as_ref().filter(|_| self.publish) {
+        if self.publish
+            && let Some(job) = &job
+        {
             job.withdraw_status().await?;
-        }
-        if self.publish && job.as_ref().is_some_and(PullJob::is_draft) {
-            terminal::note("Held: a draft waits. Mark it ready, and run this again.");
-            return Ok(Exit::Hold);
+            if job.is_draft() {
+                terminal::note("Held: a draft waits. Mark it ready, and run this again.");
+                return Ok(Exit::Hold);
+            }
         }
         let mut _store = None;
         let submission = self.amend(match &job {
             Some(job) => {
-                let submission = job.submission().await?;
-                let checked_out = Checkout::containing(".".as_ref()).origin_of(&job.pull.head);
-                Submission {
-                    source: checked_out.or(submission.source),
-                    ..submission
-                }
+                let mut submission = job.submission().await?;
+                submission.source = checkout().origin_of(&job.pull.head).or(submission.source);
+                submission
             }
             None if self.uncommitted => {
                 let reviewer = Reviewer {
                     data: data.clone(),
-                    server: self.server.clone(),
+                    place: Place {
+                        server: self.server.clone(),
+                    },
                     settings: settings.clone(),
                 };
                 let snapshot = reviewer
@@ -140,15 +142,7 @@ impl Review {
         let known = match settings {
             Some(settings) => settings.forges.clone(),
             None if self.server.is_some() => Vec::new(),
-            None => {
-                data.open()
-                    .await?
-                    .settings
-                    .current(&Actor::Local)
-                    .await?
-                    .settings
-                    .forges
-            }
+            None => data.settings().await?.forges,
         };
         Ok(Some(
             PullJob::find(whereabouts, &known, Secrets::from_environment()).await?,
@@ -159,22 +153,21 @@ impl Review {
         &self,
         gate: &Gate,
         submission: Submission,
-        settings: Option<Settings>,
+        mut settings: Option<Settings>,
         job: Option<&PullJob>,
     ) -> Result<Exit> {
         // Settings say where keys are sent, so a repository's own are trusted only by its own CI.
-        let settings = match (settings, job) {
-            (None, Some(job)) if self.pr.is_none() => job.base_settings().await?,
-            (settings, _) => settings,
-        };
-        match (&settings, job) {
-            (Some(_), _) => {}
-            (None, Some(job)) if self.pr.is_none() => anyhow::ensure!(
-                gate.settings.has_panel().await?,
-                "there is no {USUAL_FILE} on {}. A job reads it from there, so merge it before the job, or pass --config",
-                job.pull.target
-            ),
-            (None, _) => explain_unstored_file(gate).await?,
+        match job {
+            _ if settings.is_some() => {}
+            Some(job) if self.pr.is_none() => {
+                settings = job.base_settings().await?;
+                anyhow::ensure!(
+                    settings.is_some() || gate.settings.has_panel().await?,
+                    "there is no {USUAL_FILE} on {}. A job reads it from there, so merge it before the job, or pass --config",
+                    job.pull.target
+                );
+            }
+            _ => explain_unstored_file(gate).await?,
         }
         let display = Display::default();
         let watch = |progress: Progress| display.show(&progress);
@@ -221,19 +214,18 @@ impl Review {
     }
 
     fn local_change(&self) -> Result<Submission> {
-        let checkout = Checkout::containing(".".as_ref());
         if let Some(path) = &self.diff {
             let diff = input::bytes(path, DIFF_BYTES)?;
             // Refused here, so that a bad diff neither creates a ledger nor travels to a server.
             Diff::parse(&diff)?;
-            let repo = self.repo.clone().or_else(|| checkout.repo_name().ok());
+            let repo = self.repo.clone().or_else(|| checkout().repo_name().ok());
             return Ok(Submission {
                 repo: repo.unwrap_or_else(|| "local".to_owned()),
                 diff,
                 ..Submission::default()
             });
         }
-        let branch = checkout.branch(self.base.as_deref())?;
+        let branch = checkout().branch(self.base.as_deref())?;
         if branch.has_uncommitted_changes {
             terminal::note(
                 "note: uncommitted changes are not part of this review; --uncommitted takes them in",
@@ -246,17 +238,12 @@ impl Review {
     fn amend(&self, mut submission: Submission) -> Submission {
         submission.repo = self.repo.clone().unwrap_or(submission.repo);
         submission.change = self.change.clone().or(submission.change);
-        submission
-            .author_emails
-            .extend(self.authors.iter().cloned());
-        let background = &mut submission.background;
-        for (text, given) in [
-            (&mut background.title, &self.title),
-            (&mut background.description, &self.description),
-        ] {
-            if let Some(given) = given {
-                *text = given.as_str().into();
-            }
+        submission.author_emails.extend_from_slice(&self.authors);
+        if let Some(title) = &self.title {
+            submission.background.title = title.as_str().into();
+        }
+        if let Some(description) = &self.description {
+            submission.background.description = description.as_str().into();
         }
         submission
     }

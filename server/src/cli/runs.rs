@@ -63,11 +63,11 @@ impl Command {
                 let (report, link) = place.open(data).await?.report(RunId(id)).await?;
                 match format {
                     output::Format::Text => {
-                        let text = text_report::with_debate(&report, link.as_deref());
-                        match text_report::next_step(&report) {
-                            Some(step) => format!("{text}\n\n{step}"),
-                            None => text,
+                        let mut text = text_report::with_debate(&report, link.as_deref());
+                        if let Some(step) = text_report::next_step(&report) {
+                            text += &format!("\n\n{step}");
                         }
+                        text
                     }
                     other => other.render(&report, link.as_deref())?,
                 }
@@ -86,15 +86,14 @@ pub fn table(runs: &[Report]) -> String {
         return "No run matches.".to_owned();
     }
     let row = |run: &Report| {
-        let verdict = run
+        let mut verdict = run
             .verdict
             .map_or(run.state.to_string(), |verdict| verdict.to_string());
-        let people = run
-            .decision
-            .as_ref()
-            .map(|decided| decided.decision.past_tense())
-            .or(run.appealed.then_some("appealed"));
-        let verdict = people.map_or(verdict.clone(), |people| format!("{verdict}, {people}"));
+        if let Some(decided) = &run.decision {
+            verdict += &format!(", {}", decided.decision.past_tense());
+        } else if run.appealed {
+            verdict += ", appealed";
+        }
         vec![
             run.id.to_string(),
             verdict,

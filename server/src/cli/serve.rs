@@ -3,13 +3,16 @@
 use std::{io::IsTerminal, net::SocketAddr};
 
 use anyhow::{Context, Result};
-use clap::{Args, ValueEnum};
+use clap::Args;
 use gate::{Actor, Gate};
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 use tracing_subscriber::EnvFilter;
 
-use super::{Data, Exit, terminal};
+use super::{
+    Data, Exit,
+    terminal::{self, Format},
+};
 
 /// A connection that is still open this long after the reviews have been handed back is dropped.
 const LINGER: std::time::Duration = std::time::Duration::from_secs(2);
@@ -25,13 +28,7 @@ pub struct Serve {
     listen: String,
     /// The log's form. EMPANEL_LOG sets its level, such as `debug`
     #[arg(long, value_enum, env = "EMPANEL_LOG_FORMAT", default_value = "text")]
-    log_format: LogFormat,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum LogFormat {
-    Text,
-    Json,
+    log_format: Format,
 }
 
 impl Serve {
@@ -42,11 +39,11 @@ impl Serve {
             .with_env_filter(filter)
             .with_writer(std::io::stderr);
         match self.log_format {
-            LogFormat::Text => log
+            Format::Text => log
                 .with_ansi(std::io::stderr().is_terminal())
                 .with_target(false)
                 .init(),
-            LogFormat::Json => log.json().flatten_event(true).init(),
+            Format::Json => log.json().flatten_event(true).init(),
         }
         let listener = bind(&self.listen).await?;
         let gate = data.open().await?;

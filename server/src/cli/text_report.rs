@@ -84,19 +84,16 @@ fn write(
     };
 
     let holds = report.holds.iter().map(|hold| {
+        let mut line = format!("{}: {}", hold.reason, hold.cause());
         if let Some(problem) = &hold.source_problem {
-            return format!("{}: {}. {}", hold.reason, hold.cause(), outside(problem));
+            return format!("{line}. {}", outside(problem));
         }
-        let behind = [&hold.seats, &hold.paths]
-            .into_iter()
-            .filter(|names| !names.is_empty())
-            .map(|names| format!(" ({})", list(names)));
-        format!(
-            "{}: {}{}",
-            hold.reason,
-            hold.cause(),
-            behind.collect::<String>()
-        )
+        for names in [&hold.seats, &hold.paths] {
+            if !names.is_empty() {
+                line += &format!(" ({})", list(names));
+            }
+        }
+        line
     });
     section("Why it is held", holds.collect());
     for status in Status::VARIANTS
@@ -172,6 +169,7 @@ fn group(findings: &[&FindingReport]) -> Vec<String> {
     let [first, ..] = findings else {
         return Vec::new();
     };
+    let quoted = |code: &str| format!("  {}", style(format!("│ {}", outside(code))).dim());
     let mut lines = vec![
         format!(
             "{}  {}, {}",
@@ -180,17 +178,14 @@ fn group(findings: &[&FindingReport]) -> Vec<String> {
             first.support()
         ),
         format!("  {}", outside(&first.claim)),
-        format!("  {}", style(format!("│ {}", outside(&first.quote))).dim()),
+        quoted(&first.quote),
     ];
     for evidence in evidence_of(findings) {
         lines.push(format!(
             "  Evidence in {}",
             style(outside(&evidence.location())).cyan()
         ));
-        lines.push(format!(
-            "  {}",
-            style(format!("│ {}", outside(&evidence.quote))).dim()
-        ));
+        lines.push(quoted(&evidence.quote));
     }
     if let Some(fix) = first.suggested_fix() {
         lines.push(format!("  Fix: {}", outside(fix)));
@@ -218,23 +213,22 @@ fn footer(report: &Report, link: Option<&str>) -> String {
             usage.cost()
         ),
     };
-    let lines = [
-        report.unpublished(),
-        (!report.change.shortened.is_empty()).then(|| {
-            format!(
-                "Shortened for lack of room: {}.",
-                list(&report.change.shortened)
-            )
-        }),
-        report.reused.then(|| {
-            "This content was reviewed before, so the same answers were counted.".to_owned()
-        }),
-        Some(format!(
-            "{} Run {}: {cost}.",
-            report.audit.explain(),
-            report.id
-        )),
-        link.map(str::to_owned),
-    ];
-    lines.into_iter().flatten().join("\n")
+    let mut lines = Vec::from_iter(report.unpublished());
+    if !report.change.shortened.is_empty() {
+        lines.push(format!(
+            "Shortened for lack of room: {}.",
+            list(&report.change.shortened)
+        ));
+    }
+    if report.reused {
+        lines
+            .push("This content was reviewed before, so the same answers were counted.".to_owned());
+    }
+    lines.push(format!(
+        "{} Run {}: {cost}.",
+        report.audit.explain(),
+        report.id
+    ));
+    lines.extend(link.map(str::to_owned));
+    lines.join("\n")
 }

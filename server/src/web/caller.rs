@@ -40,13 +40,17 @@ pub async fn identify(
         .get(header::AUTHORIZATION)
         .and_then(|value| value.to_str().ok()?.split_once(' '));
     // Other schemes belong to a proxy in front.
-    let token = credentials
-        .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
-        .map(|(_, token)| token.trim().to_owned());
-    match caller(&gate, &session, token)
-        .await
-        .map(|actor| actor.or(guest))
-    {
+    let bearer = credentials.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
+    // A request with a token is that token's, whatever cookie comes with it.
+    let caller = match bearer {
+        Some((_, token)) => gate
+            .access
+            .authenticate(token.trim())
+            .await
+            .map_err(Refusal::from),
+        None => app::session::actor(&gate, &session).await,
+    };
+    match caller.map(|actor| actor.or(guest)) {
         Ok(Some(actor)) => {
             request.extensions_mut().insert(actor);
             next.run(request).await
@@ -70,17 +74,5 @@ pub async fn identify(
             ),
         ),
         Err(refusal) => refuse(&request, refusal),
-    }
-}
-
-/// A request with a token is that token's, whatever cookie comes with it.
-async fn caller(
-    gate: &Gate,
-    session: &Session,
-    token: Option<String>,
-) -> Result<Option<Actor>, Refusal> {
-    match token {
-        Some(token) => Ok(gate.access.authenticate(&token).await?),
-        None => app::session::actor(gate, session).await,
     }
 }

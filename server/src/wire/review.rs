@@ -134,27 +134,17 @@ impl TryFrom<ReviewRequest> for Submission {
 }
 
 impl From<Submission> for ReviewRequest {
-    fn from(
-        Submission {
-            repo,
-            change,
-            diff,
-            background,
-            author_emails,
-            contributors,
-            ..
-        }: Submission,
-    ) -> Self {
-        let (emails, on_forges): (Vec<_>, Vec<_>) = contributors
-            .iter()
-            .partition(|identity| identity.is_email());
-        let labels = |identities: Vec<&Identity>| {
-            Vec::from_iter(
-                identities
-                    .into_iter()
-                    .map(|identity| identity.label().to_owned()),
-            )
-        };
+    fn from(submission: Submission) -> Self {
+        let background = submission.background;
+        let (mut author_emails, mut forge_identities) = (submission.author_emails, Vec::new());
+        for identity in submission.contributors {
+            let label = identity.label().to_owned();
+            if identity.is_email() {
+                author_emails.push(label);
+            } else {
+                forge_identities.push(label);
+            }
+        }
         let files = |files: Vec<Document>| {
             files
                 .into_iter()
@@ -165,12 +155,12 @@ impl From<Submission> for ReviewRequest {
                 .collect()
         };
         Self {
-            repo,
-            change,
+            repo: submission.repo,
+            change: submission.change,
             title: background.title.to_string(),
-            diff: rules::decode(&diff).into_owned(),
-            author_emails: [author_emails, labels(emails)].concat(),
-            forge_identities: labels(on_forges),
+            diff: rules::decode(&submission.diff).into_owned(),
+            author_emails,
+            forge_identities,
             author_names: background.author_names,
             description: background.description.to_string(),
             discussion: background

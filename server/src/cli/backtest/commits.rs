@@ -50,11 +50,10 @@ pub fn gather(wanted: &Backtest) -> Result<(Vec<PastCommit>, Vec<Skipped>)> {
         );
     }
     ensure!(!found.commits.is_empty(), "there is no commit to review");
-    for PastCommit { submission, .. } in &mut found.commits {
-        submission.repo = wanted
-            .repo
-            .clone()
-            .unwrap_or(std::mem::take(&mut submission.repo));
+    if let Some(repo) = &wanted.repo {
+        for past in &mut found.commits {
+            past.submission.repo.clone_from(repo);
+        }
     }
     Ok((found.commits, found.skipped))
 }

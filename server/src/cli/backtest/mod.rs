@@ -11,11 +11,12 @@ use std::{
 use anyhow::Result;
 use clap::{ArgGroup, Args, value_parser};
 use gate::{Actor, Estimate, Gate, PastCommit};
+use itertools::Itertools;
 use rules::{
     backtest::{self, Comparison, Tested},
     settings::Settings,
 };
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::{
     Data, Exit, input,
@@ -60,21 +61,17 @@ impl Backtest {
         let (commits, skipped) = commits::gather(&self)?;
         let gate = data.open().await?;
         let panels = self.panels(&gate).await?;
-        let (mut due, mut estimate) = (
-            0,
-            Estimate {
-                is_priced: true,
-                ..Estimate::default()
-            },
-        );
+        let mut due = 0;
+        let mut estimate = Estimate {
+            is_priced: true,
+            ..Estimate::default()
+        };
         for settings in &panels {
             let (more, cost) = gate.study.estimate_backtest(&commits, settings).await?;
             due += more;
-            estimate = Estimate {
-                calls: estimate.calls + cost.calls,
-                most: estimate.most + cost.most,
-                is_priced: estimate.is_priced && cost.is_priced,
-            };
+            estimate.calls += cost.calls;
+            estimate.most = estimate.most + cost.most;
+            estimate.is_priced &= cost.is_priced;
         }
         if self.estimate {
             let usd = estimate.is_priced.then_some(estimate.most.usd);
@@ -134,9 +131,7 @@ impl Backtest {
             let reports = results
                 .iter()
                 .map(|(id, backtest)| text::report(*id, backtest));
-            let all: Vec<_> = reports
-                .chain(comparison.as_ref().map(text::comparison))
-                .collect();
+            let mut all = reports.chain(comparison.as_ref().map(text::comparison));
             return Ok(terminal::print(all.join("\n\n"))?);
         }
         let mut reports = results.iter().map(|(id, backtest)| {
@@ -145,7 +140,7 @@ impl Backtest {
                 (json!(id), json!(backtest.runs), json!(backtest.unfinished));
             report
         });
-        let mut first = reports.next().unwrap_or(Value::Null);
+        let mut first = reports.next().unwrap_or_default();
         (first["skipped"], first["against"], first["comparison"]) =
             (json!(skipped), json!(reports.next()), json!(comparison));
         Ok(terminal::print(terminal::json(&first)?)?)

@@ -27,23 +27,12 @@ fn of(hits: usize, all: usize) -> String {
     share(Rate::new(hits as u64, all as u64))
 }
 
-pub fn line(
-    Tested {
-        id,
-        commit,
-        verdict,
-        result,
-        fixed_by,
-        ..
-    }: &Tested,
-) -> String {
-    let regression = result
-        .zip(fixed_by.as_ref())
-        .map(|(result, fix)| format!(", {result}; fixed by {fix:.10}"));
-    format!(
-        "{commit:.10}  run {id}: {verdict}{}",
-        regression.unwrap_or_default()
-    )
+pub fn line(run: &Tested) -> String {
+    let mut line = format!("{:.10}  run {}: {}", run.commit, run.id, run.verdict);
+    if let (Some(result), Some(fix)) = (run.result, &run.fixed_by) {
+        line += &format!(", {result}; fixed by {fix:.10}");
+    }
+    line
 }
 
 pub fn report(id: i64, backtest: &Backtest) -> String {
@@ -65,12 +54,11 @@ pub fn report(id: i64, backtest: &Backtest) -> String {
         one_line(&backtest.repo, 100)
     )];
     if merged.reviewed > 0 {
-        lines.push(format!(
-            "\nOf {}:",
-            counted(merged.reviewed, "merged commit")
-        ));
-        lines.push(format!("  Blocked  {}", of(merged.block, merged.reviewed)));
-        lines.push(format!("  Held     {}", of(merged.hold, merged.reviewed)));
+        lines.extend([
+            format!("\nOf {}:", counted(merged.reviewed, "merged commit")),
+            format!("  Blocked  {}", of(merged.block, merged.reviewed)),
+            format!("  Held     {}", of(merged.hold, merged.reviewed)),
+        ]);
         lines.extend(
             holds
                 .iter()
@@ -78,19 +66,15 @@ pub fn report(id: i64, backtest: &Backtest) -> String {
         );
     }
     if regressions.reviewed > 0 {
-        lines.push(format!(
-            "\nOf {}:",
-            counted(regressions.reviewed, "regression")
-        ));
-        lines.push(format!(
-            "  Caught   {}",
-            of(regressions.caught, regressions.reviewed)
-        ));
-        lines.push(format!(
-            "  Stopped  {}, for something else",
-            regressions.stopped
-        ));
-        lines.push(format!("  Missed   {}", regressions.missed));
+        lines.extend([
+            format!("\nOf {}:", counted(regressions.reviewed, "regression")),
+            format!(
+                "  Caught   {}",
+                of(regressions.caught, regressions.reviewed)
+            ),
+            format!("  Stopped  {}, for something else", regressions.stopped),
+            format!("  Missed   {}", regressions.missed),
+        ]);
     }
     let notable = backtest
         .runs

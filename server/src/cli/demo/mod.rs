@@ -281,9 +281,8 @@ async fn live_through(
     case: &NamedCase,
     number: usize,
 ) -> gate::Result<()> {
-    let repo = REPOS[number % REPOS.len()].to_owned();
     let mut submission = Submission {
-        repo,
+        repo: REPOS[number % REPOS.len()].to_owned(),
         author: author.name().map(str::to_owned),
         ..case.submission()
     };
@@ -325,11 +324,10 @@ async fn live_through(
             note: "From the starter case, which is model-labelled.".to_owned(),
             ..LabelRequest::default()
         };
-        return if is_recent {
-            Ok(())
-        } else {
-            gate.decisions.label(operator, id, &label).await
-        };
+        if !is_recent {
+            gate.decisions.label(operator, id, &label).await?;
+        }
+        return Ok(());
     }
     let (decision, reason) = match truth {
         Truth::Defective => (Decision::Deny, "The defect is real. Please fix it."),

@@ -104,27 +104,22 @@ impl Checkout {
             return Err(GitError::Failed("the history could not be read".to_owned()));
         }
 
-        let found = blames
-            .into_iter()
-            .sorted_by_key(|(_, _, fixed_at)| std::cmp::Reverse(*fixed_at))
-            .filter_map(|(id, fixed_by, fixed_at)| {
-                let named = ages
-                    .range(id.clone()..)
-                    .take_while(|(commit, _)| commit.starts_with(&id));
-                let (commit, age) = named.exactly_one().ok()?;
-                (*age > fixed_at && !reverts.contains(age)).then(|| {
-                    (
-                        *age,
-                        Regression {
-                            commit: commit.clone(),
-                            fixed_by,
-                        },
-                    )
-                })
-            });
-        let found = found
-            .unique_by(|(age, _)| *age)
-            .sorted_by_key(|(age, _)| *age);
-        Ok(found.map(|(_, regression)| regression).collect())
+        blames.sort_by_key(|(.., fixed_at)| std::cmp::Reverse(*fixed_at));
+        let mut found = BTreeMap::new();
+        for (id, fixed_by, fixed_at) in blames {
+            let named = ages
+                .range(id.clone()..)
+                .take_while(|(commit, _)| commit.starts_with(&id));
+            if let Ok((commit, age)) = named.exactly_one()
+                && *age > fixed_at
+                && !reverts.contains(age)
+            {
+                found.entry(age).or_insert(Regression {
+                    commit: commit.clone(),
+                    fixed_by,
+                });
+            }
+        }
+        Ok(found.into_values().collect())
     }
 }

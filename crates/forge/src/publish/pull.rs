@@ -52,12 +52,9 @@ impl<'a> Publisher<'a> {
 
     /// Found by our own id as well as the marker, which anyone can type.
     fn own_comment(&self) -> Option<&Comment> {
-        let own = || {
-            self.comments
-                .iter()
-                .filter(|comment| comment.author.id == self.me.id)
-        };
-        own().find(|comment| comment.body.trim_start().starts_with(MARKER))
+        self.comments.iter().find(|comment| {
+            comment.author.id == self.me.id && comment.body.trim_start().starts_with(MARKER)
+        })
     }
 
     /// What others wrote. Nothing of ours, and no copy of it, goes back to the seats.

@@ -55,12 +55,12 @@ pub async fn weaknesses(repo: &Resource, me: &User) -> Result<Vec<String>> {
     }
     let rule: Option<Rule> = match branch.effective_branch_protection_name.as_str() {
         "" => None,
-        rule => repo
-            .at("branch_protections")
-            .segment(rule)
-            .fetch()
-            .await?
-            .json_if_visible()?,
+        rule => {
+            repo.at("branch_protections")
+                .segment(rule)
+                .get_if_visible()
+                .await?
+        }
     };
     let Some(rule) = rule else {
         found.push(format!(

@@ -30,6 +30,7 @@ pub struct Auth {
 }
 
 struct App {
+    api: Resource,
     id: u64,
     key: EncodingKey,
     /// By repository. Locked while one is renewed, so that a burst of reviews asks once.
@@ -78,14 +79,13 @@ impl Auth {
                 // A variable often cannot hold a line break, so people paste its escape.
                 let pem = key.expose_secret().replace(r"\n", "\n").replace(r"\r", "");
                 let key = EncodingKey::from_rsa_pem(pem.as_bytes()).map_err(unusable_key)?;
-                (
-                    api,
-                    Some(App {
-                        id,
-                        key,
-                        tokens: Mutex::default(),
-                    }),
-                )
+                let app = App {
+                    api: api.clone(),
+                    id,
+                    key,
+                    tokens: Mutex::default(),
+                };
+                (api, Some(app))
             }
         };
         Ok(Self {
@@ -102,7 +102,7 @@ impl Auth {
     /// The root of the API, with a token that is good for `repo`.
     pub async fn api_for(&self, repo: &str) -> Result<Resource> {
         Ok(match &self.app {
-            Some(app) => self.api.clone().bearer(app.token(&self.api, repo).await?),
+            Some(app) => self.api.clone().bearer(app.token(repo).await?),
             None => self.api.clone(),
         })
     }
@@ -118,7 +118,7 @@ impl Auth {
         let Some(app) = &self.app else {
             return self.api.at("user/repos").list().await;
         };
-        let (installations, mut all) = (app.signed(&self.api)?.at("app/installations"), Vec::new());
+        let (installations, mut all) = (app.signed()?.at("app/installations"), Vec::new());
         for Installation { id, .. } in installations.list().await? {
             let issuer = installations.at(format!("{id}/access_tokens"));
             let least = json!({ "permissions": { "metadata": "read" } });
@@ -138,7 +138,7 @@ impl Auth {
         let Some(app) = &self.app else {
             return Ok(true);
         };
-        let installation = app.installation(&self.api, repo).await?;
+        let installation = app.installation(repo).await?;
         Ok(installation.permissions.contains_key("issues"))
     }
 
@@ -154,7 +154,7 @@ impl Auth {
 
     async fn look_up(&self, repo: &str) -> Result<User> {
         let bot = match &self.app {
-            Some(app) => app.installation(&self.api, repo).await?.app_slug,
+            Some(app) => app.installation(repo).await?.app_slug,
             None => {
                 let reply = self.api.at("user").fetch().await?;
                 if reply.status != StatusCode::FORBIDDEN
@@ -175,7 +175,7 @@ impl Auth {
 }
 
 impl App {
-    async fn token(&self, api: &Resource, repo: &str) -> Result<SecretString> {
+    async fn token(&self, repo: &str) -> Result<SecretString> {
         let mut tokens = self.tokens.lock().await;
         if let Some(cached) = tokens
             .get(repo)
@@ -183,8 +183,8 @@ impl App {
         {
             return Ok(cached.token.clone());
         }
-        let installation = self.installation(api, repo).await?;
-        let issuer = self.signed(api)?.at(format!(
+        let installation = self.installation(repo).await?;
+        let issuer = self.signed()?.at(format!(
             "app/installations/{}/access_tokens",
             installation.id
         ));
@@ -193,28 +193,25 @@ impl App {
             .send(Method::POST, json!({ "repositories": [name] }))
             .await?
             .json()?;
-        Ok(tokens
-            .entry(repo.to_owned())
-            .insert_entry(fresh)
-            .get()
-            .token
-            .clone())
+        let token = fresh.token.clone();
+        tokens.insert(repo.to_owned(), fresh);
+        Ok(token)
     }
 
-    async fn installation(&self, api: &Resource, repo: &str) -> Result<Installation> {
-        self.signed(api)?
+    async fn installation(&self, repo: &str) -> Result<Installation> {
+        self.signed()?
             .at(format!("repos/{repo}/installation"))
             .get()
             .await
     }
 
-    fn signed(&self, api: &Resource) -> Result<Resource> {
+    fn signed(&self) -> Result<Resource> {
         // A minute inside GitHub's limits at each end, for clocks that differ.
         let now = Timestamp::now().as_second();
         let claims = json!({ "iss": self.id.to_string(), "iat": now - 60, "exp": now + 540 });
         let jwt = jsonwebtoken::encode(&Header::new(Algorithm::RS256), &claims, &self.key)
             .map_err(unusable_key)?;
-        Ok(api.clone().bearer(jwt.into()))
+        Ok(self.api.clone().bearer(jwt.into()))
     }
 }
 

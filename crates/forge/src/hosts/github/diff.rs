@@ -84,21 +84,19 @@ pub async fn read(repo: &Resource, pull: &Pull) -> Result<Vec<u8>> {
         tree(repo, &merge_base(repo, pull).await?).await?,
         tree(repo, &pull.head).await?,
     );
-    let unlisted = if files.len() < changed_files {
-        Some(Patch::unlisted(&pull.head))
-    } else {
-        None
-    };
-    Ok(files
+    let is_whole = files.len() >= changed_files;
+    let mut diff = files
         .into_iter()
         .map(|file| file.into_patch(&old, &new, &pull.head))
-        .chain(unlisted)
-        .join("")
-        .into_bytes())
+        .join("");
+    if !is_whole {
+        diff += &Patch::unlisted(&pull.head).to_string();
+    }
+    Ok(diff.into_bytes())
 }
 
 /// Asked for by commit ids, so that no push can change the answer.
-fn comparison(repo: &Resource, pull: &Pull) -> Resource {
+pub fn comparison(repo: &Resource, pull: &Pull) -> Resource {
     repo.at(format!("compare/{}...{}", pull.base, pull.head))
 }
 

@@ -133,16 +133,9 @@ impl Forge for Github {
 
     async fn commits(&self, pull: &Pull) -> Result<Vec<Commit>> {
         // The pull request's own list stops at 250.
-        let comparison = self
-            .at(pull, format!("compare/{}...{}", pull.base, pull.head))
-            .await?;
-        same_revision::commits(
-            pull,
-            comparison
-                .list_in(|page: Comparison| page.commits)
-                .await?
-                .into_iter(),
-        )
+        let comparison = diff::comparison(&self.repo(&pull.repo).await?, pull);
+        let commits = comparison.list_in(|page: Comparison| page.commits).await?;
+        same_revision::commits(pull, commits.into_iter())
     }
 
     async fn comments(&self, pull: &Pull) -> Result<Vec<Comment>> {

@@ -63,12 +63,7 @@ pub async fn weaknesses(repo: &Resource, app_id: Option<u64>) -> Result<Vec<Stri
         default_branch: branch,
         ..
     } = repo.get().await?;
-    let Some(Branch { protection }) = repo
-        .at("branches")
-        .at(&branch)
-        .fetch()
-        .await?
-        .json_if_visible()?
+    let Some(Branch { protection }) = repo.at("branches").at(&branch).get_if_visible().await?
     else {
         return Ok(vec![format!(
             "The token may not read the protection of {branch}."
@@ -119,12 +114,7 @@ pub async fn weaknesses(repo: &Resource, app_id: Option<u64>) -> Result<Vec<Stri
 async fn from_rulesets(repo: &Resource, branch: &str) -> Result<Vec<Requirement>> {
     let rules = repo.at("rules/branches").at(branch);
     // Not every plan has rulesets.
-    if rules
-        .fetch()
-        .await?
-        .json_if_visible::<IgnoredAny>()?
-        .is_none()
-    {
+    if rules.get_if_visible::<IgnoredAny>().await?.is_none() {
         return Ok(Vec::new());
     }
     let mut requirements = Vec::new();
@@ -133,12 +123,7 @@ async fn from_rulesets(repo: &Resource, branch: &str) -> Result<Vec<Requirement>
             rule.ruleset_id,
             ours(rule.parameters.required_status_checks),
         ) {
-            let ruleset: Option<Ruleset> = repo
-                .at("rulesets")
-                .at(id)
-                .fetch()
-                .await?
-                .json_if_visible()?;
+            let ruleset: Option<Ruleset> = repo.at("rulesets").at(id).get_if_visible().await?;
             let binds_everyone = ruleset
                 .and_then(|ruleset| ruleset.bypass_actors)
                 .map(|actors| actors.is_empty());

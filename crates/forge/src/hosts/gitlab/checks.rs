@@ -54,12 +54,12 @@ impl Checks<'_> {
             .project(pipeline.project_id)
             .at("repository/commits")
             .at(&pipeline.sha);
-        let tested: Option<Parents> = tested.fetch().await?.json_if_visible()?;
+        let Some(Parents { parent_ids }) = tested.get_if_visible().await? else {
+            return Ok(None);
+        };
         // The first parent is the target. A head that was pushed and taken back has `commit` there.
-        let merged = tested
-            .iter()
-            .flat_map(|tested| tested.parent_ids.iter().skip(1));
-        Ok(Some(pipeline).filter(|_| merged.clone().any(|parent| parent == commit)))
+        let is_merged = parent_ids.iter().skip(1).any(|parent| parent == commit);
+        Ok(Some(pipeline).filter(|_| is_merged))
     }
 
     pub async fn set(&self, commit: &str, status: &Status) -> Result<()> {

@@ -129,19 +129,12 @@ impl File {
                 content => content,
             }
         };
-        let Self {
-            old_path,
-            new_path,
-            a_mode: old_mode,
-            b_mode: new_mode,
-            ..
-        } = self;
         Ok(Patch {
-            old_path,
-            new_path,
+            old_path: self.old_path,
+            new_path: self.new_path,
             kind,
-            old_mode,
-            new_mode,
+            old_mode: self.a_mode,
+            new_mode: self.b_mode,
             content,
         })
     }

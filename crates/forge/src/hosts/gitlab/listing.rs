@@ -19,8 +19,8 @@ pub async fn open(project: &Resource) -> Result<Vec<(u64, String)>> {
     let requests = project.at("merge_requests");
     let open: Vec<MergeRequest> = requests.clone().query("state", "opened").list().await?;
     // The newest come first. With CI turned off, the list is forbidden.
-    let pipelines = project.at("pipelines").page(1).fetch().await?;
-    let pipelines: Vec<Pipeline> = pipelines.json_if_visible()?.unwrap_or_default();
+    let pipelines = project.at("pipelines").page(1).get_if_visible().await?;
+    let pipelines: Vec<Pipeline> = pipelines.unwrap_or_default();
 
     let mut stamps = Vec::new();
     for request in open {

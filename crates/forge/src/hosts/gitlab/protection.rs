@@ -42,12 +42,8 @@ pub async fn weaknesses(project: &Resource, me: &User) -> Result<Vec<String>> {
                 .to_owned(),
         );
     }
-    let reply = project
-        .at("protected_branches")
-        .segment(&branch)
-        .fetch()
-        .await?;
-    let Some(protection) = reply.json_if_visible::<Protection>()? else {
+    let protection = project.at("protected_branches").segment(&branch);
+    let Some(protection) = protection.get_if_visible::<Protection>().await? else {
         found.push(format!(
             "{branch} is not protected by name, or the token may not read its protection."
         ));

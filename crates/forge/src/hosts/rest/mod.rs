@@ -145,6 +145,11 @@ impl Resource {
         self.fetch().await?.json()
     }
 
+    /// Nothing if it is missing, or the token may not read it.
+    pub async fn get_if_visible<T: DeserializeOwned>(&self) -> Result<Option<T>> {
+        self.fetch().await?.json_if_visible()
+    }
+
     /// Like each method that gives a [`Reply`], this fails only if the forge is unavailable.
     pub async fn fetch(&self) -> Result<Reply> {
         self.download(JSON_BYTES).await

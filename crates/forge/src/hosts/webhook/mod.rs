@@ -155,7 +155,7 @@ impl Payload {
         };
         // Our status is a job, and makes a pipeline of its own where there is none.
         let jobs = || self.0["builds"].as_array().into_iter().flatten();
-        let has_other_jobs = || jobs().any(|job| job["name"] != STATUS_NAME);
+        let is_other = |job: &Value| job["name"] != STATUS_NAME;
         Ok(match self.text("/object_kind") {
             "merge_request" => {
                 let pusher = self.user_if(self.has("/object_attributes/oldrev"), "/user")?;
@@ -170,10 +170,8 @@ impl Payload {
                 number: self.get("/merge_request/iid")?,
                 pusher: None,
             },
-            "pipeline" if jobs().all(|job| job["name"] != STATUS_NAME) => {
-                Delivery::Pipeline { repo: repo()? }
-            }
-            "pipeline" if is_finished("/object_attributes/status") && has_other_jobs() => {
+            "pipeline" if jobs().all(is_other) => Delivery::Pipeline { repo: repo()? },
+            "pipeline" if is_finished("/object_attributes/status") && jobs().any(is_other) => {
                 Delivery::Checks { repo: repo()? }
             }
             _ => Delivery::Ignored,

@@ -46,11 +46,13 @@ impl Client {
         let (seat, started) = (&endpoint.seat, Instant::now());
         let limit = Duration::from_secs(seat.timeout_secs.into());
         let (retries, mut attempts) = (Retries::new(patience, limit), Vec::new());
-        let result = tokio::time::timeout(
-            limit,
-            self.persist(endpoint, request, retries, &mut attempts),
-        )
-        .await;
+        let call = self.persist(endpoint, request, retries, &mut attempts);
+        let result = tokio::time::timeout(limit, call).await.unwrap_or_else(|_| {
+            Err(Failure {
+                cause: FailureCause::Timeout,
+                detail: format!("No answer within {} s", seat.timeout_secs).into(),
+            })
+        });
 
         let unreported = Usage {
             calls: 1,
@@ -58,10 +60,8 @@ impl Client {
             ..Usage::default()
         };
         let (content, usage, charge) = match result {
-            Ok(Ok(Completion {
-                content,
-                tokens: Some(used),
-            })) => {
+            // A count of zero is a server that does not count.
+            Ok(Completion { content, used }) if used.input > 0 => {
                 let usd = used.usd.or(seat.price.map(|price| used.cost(price)));
                 let usage = Usage {
                     calls: 1,
@@ -82,15 +82,17 @@ impl Client {
                     },
                 )
             }
-            Ok(Ok(Completion {
-                content,
-                tokens: None,
-            })) => (content, unreported, request.ceiling(seat)),
-            // It was generated, and so is billed, even though it could not be read.
-            Ok(Err(failure)) if failure.cause == FailureCause::Unreadable => {
+            Ok(Completion { content, .. }) => (content, unreported, request.ceiling(seat)),
+            // What was generated is billed, even though it came too late or could not be read.
+            Err(failure)
+                if matches!(
+                    failure.cause,
+                    FailureCause::Timeout | FailureCause::Unreadable
+                ) =>
+            {
                 (Err(failure), unreported, request.ceiling(seat))
             }
-            Ok(Err(failure)) => (
+            Err(failure) => (
                 Err(failure),
                 Usage {
                     calls: 1,
@@ -98,17 +100,6 @@ impl Client {
                 },
                 Charge::default(),
             ),
-            Err(_) => {
-                let detail = format!("No answer within {} s", seat.timeout_secs).into();
-                (
-                    Err(Failure {
-                        cause: FailureCause::Timeout,
-                        detail,
-                    }),
-                    unreported,
-                    request.ceiling(seat),
-                )
-            }
         };
         Exchange {
             content,
@@ -133,7 +124,7 @@ impl Client {
             let started = Instant::now();
             let response = self
                 .fetch(endpoint, &request.texts(), |http| {
-                    providers::request(http, endpoint, request)
+                    providers::request(http, &endpoint.seat, request)
                 })
                 .await;
             let (status, body, completion) = match response {
@@ -154,21 +145,16 @@ impl Client {
                 millis: millis(started),
             });
 
-            let Rejection {
-                failure,
-                is_transient,
-                retry_after,
-            } = match completion {
+            let rejection = match completion {
                 Ok(completion) => return Ok(completion),
                 Err(rejection) => rejection,
             };
-            match retries.wait(begun.elapsed(), retry_after) {
-                Some(wait) if is_transient => tokio::time::sleep(wait).await,
+            match retries.wait(begun.elapsed(), rejection.retry_after) {
+                Some(wait) if rejection.is_transient => tokio::time::sleep(wait).await,
                 _ => {
-                    return Err(Failure {
-                        detail: endpoint.conceal_in_error(failure.detail.as_str()).into(),
-                        ..failure
-                    });
+                    let mut failure = rejection.failure;
+                    failure.detail = endpoint.conceal_in_error(failure.detail.as_str()).into();
+                    return Err(failure);
                 }
             }
         }
@@ -194,16 +180,10 @@ impl Client {
         };
         let http = self.http.client_for(url).map_err(unreachable)?;
         let request = build(&http).headers(providers::headers(endpoint)?);
-        let mut response = request
-            .send()
-            .await
-            .map_err(|error| unreachable(Http::describe(error)))?;
+        let lost = |error| unreachable(Http::describe(error));
+        let mut response = request.send().await.map_err(lost)?;
         let mut body = Vec::new();
-        while let Some(chunk) = response
-            .chunk()
-            .await
-            .map_err(|error| unreachable(Http::describe(error)))?
-        {
+        while let Some(chunk) = response.chunk().await.map_err(lost)? {
             body.extend_from_slice(&chunk);
             if body.len() > REPLY_BYTES {
                 let detail = format!(

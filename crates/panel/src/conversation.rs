@@ -20,6 +20,7 @@ use crate::{
     pack::{
         PackedPart,
         passages::{self, cost_of},
+        sendable,
     },
     scrub::scrub,
     tokens::{self, Room},
@@ -200,11 +201,8 @@ fn echo(reply: &str, looked: &[Looked], room: usize) -> String {
 
 /// A stance can cite an entry by the folder's name or by its own.
 fn listing(folder: &str, entries: &str) -> Excerpt {
-    let folder = scrub(&rules::visible(folder.trim().trim_matches('/')));
-    let entries = entries
-        .lines()
-        .map(|entry| scrub(&rules::visible(entry)))
-        .collect_vec();
+    let folder = sendable(folder.trim().trim_matches('/'));
+    let entries = entries.lines().map(sendable).collect_vec();
     let names = entries
         .iter()
         .cloned()

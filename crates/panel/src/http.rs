@@ -8,49 +8,35 @@ use std::{
 use reqwest::redirect::Policy;
 use url::{Host, Url};
 
-/// One client for each [`Route`], built when it is first needed.
+/// One client with TLS and one without, for this machine and for others. Each is built
+/// when it is first needed.
 #[derive(Debug, Clone, Default)]
 pub struct Http {
     clients: Arc<[OnceLock<Result<reqwest::Client, String>>; 4]>,
 }
 
-#[derive(Clone, Copy)]
-struct Route {
-    needs_tls: bool,
-    is_local: bool,
-}
-
-impl Route {
-    fn index(self) -> usize {
-        2 * usize::from(self.needs_tls) + usize::from(self.is_local)
+fn client(needs_tls: bool, is_local: bool) -> reqwest::Result<reqwest::Client> {
+    // A redirect would carry the key and the code to an address that nobody configured.
+    let mut builder = reqwest::Client::builder().redirect(Policy::none());
+    // Loading the system's certificates costs more than a whole review does.
+    if !needs_tls {
+        builder = builder.tls_certs_only([]);
     }
-
-    fn client(self) -> reqwest::Result<reqwest::Client> {
-        // A redirect would carry the key and the code to an address that nobody configured.
-        let mut builder = reqwest::Client::builder().redirect(Policy::none());
-        // Loading the system's certificates costs more than a whole review does.
-        if !self.needs_tls {
-            builder = builder.tls_certs_only([]);
-        }
-        // A proxy would look for the address on its own machine, and would see code that was meant
-        // to stay on this one.
-        if self.is_local {
-            builder = builder.no_proxy();
-        }
-        builder
-            .user_agent(concat!("empanel/", env!("CARGO_PKG_VERSION")))
-            .build()
+    // A proxy would look for the address on its own machine, and would see code that was meant
+    // to stay on this one.
+    if is_local {
+        builder = builder.no_proxy();
     }
+    builder
+        .user_agent(concat!("empanel/", env!("CARGO_PKG_VERSION")))
+        .build()
 }
 
 impl Http {
     pub fn client_for(&self, url: &Url) -> Result<reqwest::Client, String> {
-        let route = Route {
-            needs_tls: url.scheme() == "https",
-            is_local: is_this_machine(url),
-        };
-        self.clients[route.index()]
-            .get_or_init(|| route.client().map_err(Self::describe))
+        let (needs_tls, is_local) = (url.scheme() == "https", is_this_machine(url));
+        self.clients[2 * usize::from(needs_tls) + usize::from(is_local)]
+            .get_or_init(|| client(needs_tls, is_local).map_err(Self::describe))
             .clone()
     }
 

@@ -3,6 +3,7 @@
 
 use std::collections::HashMap;
 
+use itertools::Itertools;
 use rules::reading::{CallKind, Prompt, Question};
 
 use crate::{pack::PackedPart, prompt, tokens::Room};
@@ -42,16 +43,12 @@ impl Prompts {
     pub fn write(&self, question: &Question, part: &PackedPart, room: Room) -> Prompt {
         let ours = prompt::write(question, part, room);
         let question = self.questions.get(&question.kind()).map(|text| {
-            let mut fence = ours
-                .question
-                .as_str()
-                .lines()
-                .skip_while(|line| !line.starts_with("BEGIN "));
-            let fence = itertools::Itertools::take_while_inclusive(&mut fence, |line| {
-                !line.starts_with("END ")
-            });
-            text.replace(EXHIBITS, &format!("\n{}\n", itertools::join(fence, "\n")))
-                .into()
+            let lines = ours.question.as_str().lines();
+            let fence = lines
+                .skip_while(|line| !line.starts_with("BEGIN "))
+                .take_while_inclusive(|line| !line.starts_with("END "))
+                .join("\n");
+            text.replace(EXHIBITS, &format!("\n{fence}\n")).into()
         });
         Prompt {
             system: self.system.as_deref().map_or(ours.system, Into::into),

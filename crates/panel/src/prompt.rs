@@ -7,11 +7,11 @@ use rules::{
     Text, VerdictKind,
     reading::{Exhibit, Finding, Order, Prompt, Question, Round},
 };
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use crate::{
     fence::Fenced,
-    pack::PackedPart,
+    pack::{PackedPart, sendable},
     scrub::scrub,
     tokens::{self, Room},
 };
@@ -109,7 +109,7 @@ fn neighbours(exhibits: &[Exhibit], mut room: usize) -> Vec<String> {
         let Some(claim) = finding.claim.get() else {
             continue;
         };
-        let path = scrub(&rules::visible(&finding.place.path));
+        let path = sendable(&finding.place.path);
         let line = format!(
             "{label} at {path}:{}: {}",
             finding.place.line(),
@@ -135,7 +135,7 @@ fn exhibit(index: usize, exhibit: &Exhibit, order: Order, room: usize) -> String
         arguments_against,
         ..
     } = exhibit;
-    let path = scrub(&rules::visible(&finding.place.path));
+    let path = sendable(&finding.place.path);
     let arguments = arguments_for.len() + arguments_against.len();
     let evidence = evidence(finding, room / 3);
     let evidence_tokens = evidence
@@ -146,20 +146,18 @@ fn exhibit(index: usize, exhibit: &Exhibit, order: Order, room: usize) -> String
     let own_room = if arguments == 0 { room } else { room / 2 };
     let quote = clip(finding.quote.get().unwrap_or_default(), own_room / 3);
 
-    let mut line = Map::new();
-    line.insert("id".into(), json!(Exhibit::label(index)));
-    line.insert("path".into(), json!(path));
-    line.insert("line".into(), json!(finding.place.line()));
-    line.insert("quote".into(), json!(quote));
-    line.extend(evidence.map(|list| ("evidence".to_owned(), list)));
-    line.insert(
-        "claim".into(),
-        json!(clip(
-            claim(finding),
-            own_room - tokens::at_most(&quote).min(own_room)
-        )),
-    );
-    line.insert("yours".into(), json!(is_own));
+    let mut line = json!({
+        "id": Exhibit::label(index),
+        "path": path,
+        "line": finding.place.line(),
+        "quote": quote,
+    });
+    if let Some(evidence) = evidence {
+        line["evidence"] = evidence;
+    }
+    let claim_room = own_room.saturating_sub(tokens::at_most(&quote));
+    line["claim"] = json!(clip(claim(finding), claim_room));
+    line["yours"] = json!(is_own);
     if arguments > 0 {
         let side = |texts: &[Text]| {
             texts
@@ -175,9 +173,11 @@ fn exhibit(index: usize, exhibit: &Exhibit, order: Order, room: usize) -> String
         if order == Order::AgainstFirst {
             sides.reverse();
         }
-        line.extend(sides.map(|(key, arguments)| (key.to_owned(), arguments)));
+        for (key, arguments) in sides {
+            line[key] = arguments;
+        }
     }
-    Value::Object(line).to_string()
+    line.to_string()
 }
 
 /// As many of the finding's references as fit in `room`. Nothing if none does.
@@ -186,7 +186,7 @@ fn evidence(finding: &Finding, mut room: usize) -> Option<Value> {
     let mut listed = Vec::new();
     for reference in &finding.evidence {
         let item = json!({
-            "path": scrub(&rules::visible(&reference.path)),
+            "path": sendable(&reference.path),
             "line": reference.line,
             "quote": clip(reference.quote.as_str(), QUOTE_TOKENS),
         });

@@ -1,6 +1,8 @@
 //! Token counts without a tokenizer. Every model has its own, so sizes are bounded from both sides
 //! instead.
 
+use itertools::Itertools;
+
 /// More than most tokenizers need: a third of a token for a letter or space, and two thirds for any
 /// other byte.
 pub fn at_most(text: &str) -> usize {
@@ -30,9 +32,7 @@ pub fn at_least(text: &str) -> usize {
             Some(c.is_alphanumeric())
         }
     };
-    let runs = itertools::Itertools::dedup(text.chars().map(class))
-        .flatten()
-        .count();
+    let runs = text.chars().map(class).dedup().flatten().count();
     runs.min(text.chars().count() / 3) / 2
 }
 

@@ -5,11 +5,13 @@ use std::collections::{HashMap, HashSet};
 use askama::Template;
 use itertools::Itertools;
 use rules::{
-    change::{Background, ChangedFile, Related, diff::FileDiff},
-    reading::{Excerpt, ExcerptRole, Row},
+    PartId, Text,
+    change::{Background, ChangedFile, Part, Related, Span, diff::FileDiff},
+    reading::{ChangedNames, Excerpt, ExcerptRole, Row, Shown},
 };
 
 use super::{
+    PackedPart,
     documents::{Documents, Headed},
     passages,
     related::Choice,
@@ -33,6 +35,7 @@ pub(super) struct Context<'a> {
     added: usize,
     removed: usize,
     parts: usize,
+    changed_names: ChangedNames,
     /// The title and description.
     claims: String,
     discussion: String,
@@ -43,13 +46,6 @@ pub(super) struct Context<'a> {
     related: &'a [Related],
     /// A line about each changed file, those that nobody reads first.
     listing: Vec<(&'a ChangedFile, String)>,
-}
-
-pub(super) struct Filled {
-    pub excerpts: Vec<Excerpt>,
-    pub shortened: Vec<String>,
-    pub text: String,
-    pub brief: Option<String>,
 }
 
 #[derive(Template)]
@@ -85,6 +81,11 @@ impl<'a> Context<'a> {
             added: files.iter().map(|file| file.added).sum(),
             removed: files.iter().map(|file| file.removed).sum(),
             parts,
+            changed_names: files
+                .iter()
+                .flat_map(ChangedFile::names)
+                .map(sendable)
+                .collect(),
             claims,
             discussion: comments.collect(),
             wholes: wholes
@@ -101,7 +102,7 @@ impl<'a> Context<'a> {
         }
     }
 
-    pub fn fill(&self, index: usize, cut: Cut, capacity: usize) -> Filled {
+    pub fn fill(&self, id: PartId, index: usize, cut: Cut, capacity: usize) -> PackedPart {
         let Cut {
             mut excerpts,
             entire,
@@ -129,11 +130,20 @@ impl<'a> Context<'a> {
         );
         excerpts.extend(named.into_iter().chain(elsewhere));
         excerpts.extend(documents.into_iter().map(|(_, document)| document));
-        Filled {
+        let shown = Shown {
             excerpts,
+            changed_names: self.changed_names.clone(),
+        };
+        let part = Part {
+            id,
+            spans: shown.read().map(span).collect(),
             shortened: room.shortened,
-            text,
-            brief,
+        };
+        PackedPart {
+            part,
+            shown,
+            text: text.into(),
+            brief: brief.map(Text::from),
         }
     }
 
@@ -255,6 +265,15 @@ impl<'a> Context<'a> {
         } else {
             format!("Also changed, and not shown here:\n{}", lines.join("\n"))
         }
+    }
+}
+
+fn span(excerpt: &Excerpt) -> Span {
+    let positions = || excerpt.lines().map(|line| line.new);
+    Span {
+        path: excerpt.path.clone(),
+        first: positions().min().unwrap_or(0),
+        last: positions().max().unwrap_or(0),
     }
 }
 

@@ -12,10 +12,10 @@ mod split;
 
 use rules::{
     Hasher, PartId, Text,
-    change::{Background, ChangedFile, Part, Span, diff::Diff},
+    change::{Background, ChangedFile, Part, diff::Diff},
     count::Case,
     notebook::Fingerprint,
-    reading::{ChangedNames, Excerpt, Row, Shown},
+    reading::{Excerpt, Row, Shown},
 };
 
 use self::context::Context;
@@ -46,11 +46,6 @@ impl Pack {
         context_tokens: u32,
     ) -> Self {
         let room = Room::within(context_tokens);
-        let changed_names: ChangedNames = files
-            .iter()
-            .flat_map(ChangedFile::names)
-            .map(sendable)
-            .collect();
         let readable = diff
             .files
             .iter()
@@ -62,22 +57,7 @@ impl Pack {
 
         let parts = cuts.into_iter().enumerate().map(|(index, cut)| {
             let id = identify(diff, index, &cut.excerpts);
-            let filled = context.fill(index, cut, room.pack);
-            let shown = Shown {
-                excerpts: filled.excerpts,
-                changed_names: changed_names.clone(),
-            };
-            let part = Part {
-                id,
-                spans: shown.read().map(span).collect(),
-                shortened: filled.shortened,
-            };
-            PackedPart {
-                part,
-                shown,
-                text: filled.text.into(),
-                brief: filled.brief.map(Text::from),
-            }
+            context.fill(id, index, cut, room.pack)
         });
         Self {
             parts: parts.collect(),
@@ -123,16 +103,7 @@ fn identify(diff: &Diff, index: usize, excerpts: &[Excerpt]) -> PartId {
     PartId(hasher.finish().tag())
 }
 
-fn span(excerpt: &Excerpt) -> Span {
-    let positions = || excerpt.lines().map(|line| line.new);
-    Span {
-        path: excerpt.path.clone(),
-        first: positions().min().unwrap_or(0),
-        last: positions().max().unwrap_or(0),
-    }
-}
-
 /// A name or header, fit to leave the machine and to stay on one line.
-fn sendable(text: &str) -> String {
+pub(crate) fn sendable(text: &str) -> String {
     scrub(&rules::visible(text))
 }

@@ -126,11 +126,7 @@ impl<'a> FileRows<'a> {
             writer.rows
         });
         let hunks = hunks.collect();
-        let mut headers: Vec<_> = file
-            .headers()
-            .iter()
-            .map(|header| Row::Header(sendable(header)))
-            .collect();
+        let mut headers = headers(file);
         // Such a file is read only when it is deleted, and would pass for an empty one.
         if let Body::Opaque { cause, .. } = file.body {
             headers.push(Row::Header(format!(
@@ -163,14 +159,17 @@ impl<'a> FileRows<'a> {
     }
 }
 
+fn headers(file: &FileDiff) -> Vec<Row> {
+    file.headers()
+        .iter()
+        .map(|header| Row::Header(sendable(header)))
+        .collect()
+}
+
 /// The hunks set among these other `lines` of the new file.
 pub(super) fn among(file: &FileDiff, lines: &Lines, longest: usize) -> Vec<Row> {
     let mut writer = RowWriter::new(&file.path, longest);
-    writer.rows.extend(
-        file.headers()
-            .iter()
-            .map(|header| Row::Header(sendable(header))),
-    );
+    writer.rows = headers(file);
     let (mut lines, mut anchor) = (lines.iter().peekable(), None);
     for (index, hunk) in file.hunks().iter().enumerate() {
         anchor = Some((index, hunk.start));

@@ -46,15 +46,12 @@ pub(super) fn completion(reply: &Value) -> Result<Completion, Rejection> {
         count(&usage["cache_read_input_tokens"]),
         count(&usage["cache_creation_input_tokens"]),
     );
-    let input = count(&usage["input_tokens"]) + cached + cache_write;
-    Ok(Completion {
-        content,
-        tokens: Some(Tokens {
-            input,
-            cached,
-            cache_write,
-            output: count(&usage["output_tokens"]),
-            usd: None,
-        }),
-    })
+    let used = Tokens {
+        input: count(&usage["input_tokens"]) + cached + cache_write,
+        cached,
+        cache_write,
+        output: count(&usage["output_tokens"]),
+        usd: None,
+    };
+    Ok(Completion { content, used })
 }

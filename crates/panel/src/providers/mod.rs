@@ -25,7 +25,7 @@ use crate::{Endpoint, Request, usage::Tokens};
 /// A generation that ended, well or badly. Either way it is paid for.
 pub(crate) struct Completion {
     pub content: Result<String, Failure>,
-    pub tokens: Option<Tokens>,
+    pub used: Tokens,
 }
 
 pub(crate) struct Response {
@@ -103,12 +103,8 @@ fn add_secret(
     Ok(())
 }
 
-pub(crate) fn request(
-    http: &reqwest::Client,
-    endpoint: &Endpoint,
-    request: &Request,
-) -> RequestBuilder {
-    let (seat, schema) = (&endpoint.seat, request.schema());
+pub(crate) fn request(http: &reqwest::Client, seat: &Seat, request: &Request) -> RequestBuilder {
+    let schema = request.schema();
     let (path, body) = match seat.provider {
         Provider::Openai => ("chat/completions", openai::body(seat, request, schema)),
         Provider::Anthropic => ("messages", anthropic::body(seat, request, schema)),
@@ -119,16 +115,11 @@ pub(crate) fn request(
 
 pub(crate) fn interpret(seat: &Seat, response: &Response) -> Result<Completion, Rejection> {
     let reply = envelope(response)?;
-    let completion = match seat.provider {
+    match seat.provider {
         Provider::Openai => openai::completion(seat, &reply),
         Provider::Anthropic => anthropic::completion(&reply),
         Provider::Ollama => ollama::completion(&reply),
-    }?;
-    // A count of zero is a server that does not count.
-    Ok(Completion {
-        tokens: completion.tokens.filter(|tokens| tokens.input > 0),
-        ..completion
-    })
+    }
 }
 
 /// The system prompt, the pack and the question as one message, and then any turns of lookups.
@@ -137,8 +128,8 @@ fn chat_messages(seat: &Seat, request: &Request) -> Value {
     let opening = [("system", request.prompt.system.as_str()), ("user", &asked)];
     opening
         .into_iter()
+        .chain(request.later_messages())
         .map(chat_message)
-        .chain(request.later_messages().map(chat_message))
         .collect()
 }
 

@@ -45,13 +45,10 @@ pub(super) fn completion(reply: &Value) -> Result<Completion, Rejection> {
             "that it was not done",
         ))
     };
-    let tokens = Tokens {
+    let used = Tokens {
         input: count(&reply["prompt_eval_count"]),
         output: count(&reply["eval_count"]),
         ..Tokens::default()
     };
-    Ok(Completion {
-        content,
-        tokens: Some(tokens),
-    })
+    Ok(Completion { content, used })
 }

@@ -48,7 +48,7 @@ pub(super) fn completion(seat: &Seat, reply: &Value) -> Result<Completion, Rejec
         return Err(Rejection::no_completion());
     }
     let content = message::content(&choice["message"], &choice["finish_reason"])?;
-    let tokens = Tokens {
+    let used = Tokens {
         input: count(&usage["prompt_tokens"]),
         cached: count(&usage["prompt_tokens_details"]["cached_tokens"]),
         cache_write: count(&usage["prompt_tokens_details"]["cache_write_tokens"]),
@@ -57,10 +57,7 @@ pub(super) fn completion(seat: &Seat, reply: &Value) -> Result<Completion, Rejec
             .as_f64()
             .filter(|usd| (0.0..1e6).contains(usd)),
     };
-    Ok(Completion {
-        content,
-        tokens: Some(tokens),
-    })
+    Ok(Completion { content, used })
 }
 
 /// Reasoning is billed as output. xAI counts it apart, and Gemini only in the total.

@@ -1,9 +1,9 @@
 //! Which ballots count, and which of those stand.
 
-use super::{part::Heard, tally::Tally};
+use super::tally::Tally;
 use crate::{
     Fraction,
-    reading::{Reply, Vote},
+    reading::{Answer, Reply, Vote},
     settings::{Model, Rule},
     verdict::{Cast, CountedBallot, NonVote, Ruling, Standing},
 };
@@ -14,21 +14,11 @@ pub(super) struct Voter {
     pub confidence: Fraction,
 }
 
-/// One answer, counted as a voter's would be.
-pub(crate) fn ballot(answer: &crate::reading::Answer, rule: &Rule) -> CountedBallot {
-    count(
-        &Heard {
-            model: &answer.call.model,
-            reply: &answer.reply,
-        },
-        rule,
-    )
-}
-
-pub(super) fn count(heard: &Heard, rule: &Rule) -> CountedBallot {
-    let (model, reason) = (heard.model.clone(), heard.reason());
-    let Reply::Ballot(ballot) = heard.reply else {
-        let standing = Standing::NonVote(heard.fault().unwrap_or(NonVote::Unreadable));
+/// One answer, counted as a voter's.
+pub(crate) fn ballot(Answer { call, reply }: &Answer, rule: &Rule) -> CountedBallot {
+    let (model, reason) = (call.model.clone(), reply.reason());
+    let Reply::Ballot(ballot) = reply else {
+        let standing = Standing::NonVote(reply.fault().unwrap_or(NonVote::Unreadable));
         return CountedBallot {
             model,
             standing,
@@ -36,23 +26,19 @@ pub(super) fn count(heard: &Heard, rule: &Rule) -> CountedBallot {
             cast: None,
         };
     };
-    let is_founded = ballot
-        .inspection
-        .findings
-        .iter()
-        .any(|finding| finding.severity.is_serious());
-    let non_vote = match heard.fault() {
-        None if ballot.vote == Vote::Fail && !is_founded => Some(NonVote::Unfounded),
+    let non_vote = match reply.fault() {
+        None if ballot.vote == Vote::Fail && !reply.raises_a_serious_finding() => {
+            Some(NonVote::Unfounded)
+        }
         None if ballot.confidence < rule.vote_confidence => Some(NonVote::LowConfidence),
         fault => fault,
     };
     let evidence = &ballot.inspection.evidence;
-    let (path, quote) = (evidence.path.clone(), evidence.quote.clone());
     let cast = Some(Cast {
         vote: ballot.vote,
         confidence: ballot.confidence,
-        path,
-        quote,
+        path: evidence.path.clone(),
+        quote: evidence.quote.clone(),
     });
     CountedBallot {
         model,
@@ -62,18 +48,16 @@ pub(super) fn count(heard: &Heard, rule: &Rule) -> CountedBallot {
     }
 }
 
-fn standing(ballots: &[CountedBallot]) -> impl Iterator<Item = (&Model, Fraction)> {
-    let standing = ballots
-        .iter()
-        .filter(|ballot| ballot.standing == Standing::Stands);
-    standing.filter_map(|ballot| Some((&ballot.model, ballot.cast.as_ref()?.confidence)))
-}
-
+/// The seats whose ballots stand.
 pub(super) fn voters(ballots: &[CountedBallot]) -> Vec<Voter> {
-    standing(ballots)
-        .map(|(model, confidence)| Voter {
-            model: model.clone(),
-            confidence,
+    ballots
+        .iter()
+        .filter(|ballot| ballot.standing == Standing::Stands)
+        .filter_map(|ballot| {
+            Some(Voter {
+                model: ballot.model.clone(),
+                confidence: ballot.cast.as_ref()?.confidence,
+            })
         })
         .collect()
 }
@@ -98,5 +82,5 @@ pub(super) fn overrule(ballots: &mut [CountedBallot], rulings: &[Ruling]) {
 }
 
 pub(super) fn consensus(ballots: &[CountedBallot]) -> Option<Fraction> {
-    Fraction::mean(standing(ballots).map(|(_, confidence)| confidence))
+    Fraction::mean(voters(ballots).iter().map(|voter| voter.confidence))
 }

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::{Pending, ballots::Voter, part::PartCount, tally::Tally};
 use crate::{
-    Fraction,
+    FindingId, Fraction,
     reading::{
         Call, Exhibit, Failure, Finding, Question, Reply, Round, Severity, Stance, StanceWord,
     },
@@ -47,11 +47,9 @@ impl PartCount<'_> {
             let mut voices = Vec::new();
             for voter in voters {
                 let reply = self.reply_on(round, voter, ruling);
-                silenced.extend(
-                    reply
-                        .and_then(Reply::failure)
-                        .map(|failure| (voter.model.clone(), failure.clone())),
-                );
+                if let Some(Reply::Failed(failure)) = reply {
+                    silenced.push((voter.model.clone(), failure.clone()));
+                }
                 voices.push(self.voice(round, voter, ruling, reply));
             }
             ruling.rounds.push(Hearing { round, voices });
@@ -117,7 +115,7 @@ impl PartCount<'_> {
 
     fn voice(&self, round: Round, voter: &Voter, ruling: &Ruling, reply: Option<&Reply>) -> Voice {
         let is_own = ruling.source.raiser() == Some(&voter.model);
-        let stance = stance_on(ruling, reply);
+        let stance = stance_on(ruling.finding.id, reply);
         let counted =
             stance.and_then(|stance| position(stance, is_own, self.policy.rule.vote_confidence));
         let mut stance = stance.ok().cloned();
@@ -154,13 +152,13 @@ pub(super) fn exhibit(ruling: &Ruling, viewer: &Model) -> Exhibit {
     }
 }
 
-fn stance_on<'a>(ruling: &Ruling, reply: Option<&'a Reply>) -> Result<&'a Stance, Discount> {
+pub(crate) fn stance_on(finding: FindingId, reply: Option<&Reply>) -> Result<&Stance, Discount> {
     let Some(Reply::Stances(stances)) = reply else {
         return Err(Discount::NoReply);
     };
     match stances
         .iter()
-        .filter(|stance| stance.finding == ruling.finding.id)
+        .filter(|stance| stance.finding == finding)
         .at_most_one()
     {
         Ok(stance) => stance.ok_or(Discount::NoStance),

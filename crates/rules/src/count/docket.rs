@@ -1,9 +1,10 @@
 //! The findings that one part's debate is about.
 
-use super::part::{Heard, PartCount};
+use super::part::PartCount;
 use crate::{
     Status,
     limits::FINDINGS_PER_REPLY,
+    reading::{Answer, Reply},
     verdict::{Ruling, Source, Struck},
 };
 
@@ -17,10 +18,15 @@ pub(super) struct Docket {
 
 impl PartCount<'_> {
     /// Every finding starts with the status that it keeps if no debate is held.
-    pub(super) fn docket<'h>(&self, heard: impl Iterator<Item = &'h Heard<'h>>) -> Docket {
+    pub(super) fn docket<'h>(&self, heard: impl Iterator<Item = &'h Answer>) -> Docket {
         let notebook = &self.case.notebook;
         let mut docket = Docket::default();
-        for (source, inspection) in heard.filter_map(Heard::inspection) {
+        for Answer { call, reply } in heard {
+            let (source, inspection) = match reply {
+                Reply::Ballot(ballot) => (Source::Seat(call.model.clone()), &ballot.inspection),
+                Reply::Audit(audit) => (Source::Audit(call.model.clone()), audit),
+                _ => continue,
+            };
             for (rank, finding) in inspection.findings.iter().enumerate() {
                 let is_serious = finding.severity.is_serious();
                 let mut ruling = Ruling::new(

@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Case, part::Unasked};
+use super::Case;
 use crate::{
     Status,
+    reading::{Failure, FailureCause},
     settings::{Model, Rule, SkippedOnly},
     verdict::{Hold, HoldReason, PartOutcome, Ruling, Standing, Verdict},
 };
@@ -28,7 +29,7 @@ pub(super) fn reach(
     rule: &Rule,
     parts: &[PartOutcome],
     rulings: &[Ruling],
-    unasked: &[(Model, Unasked)],
+    unasked: &[(Model, Failure)],
 ) -> Verdict {
     if rulings
         .iter()
@@ -80,10 +81,10 @@ pub(super) fn reach(
     if !unasked.is_empty() {
         holds.seats(HoldReason::Incomplete, unasked.iter().map(|(seat, _)| seat));
     }
-    let source_problem = unasked.iter().find_map(|(_, why)| match why {
-        Unasked::NoSource(problem) => Some(problem),
-        Unasked::OverBudget => None,
-    });
+    let source_problem = unasked
+        .iter()
+        .find(|(_, failure)| failure.cause == FailureCause::NoSource)
+        .map(|(_, failure)| &failure.detail);
     // No seat failed: none was asked.
     if source_problem.is_some() {
         holds.0.remove(&HoldReason::NoQuorum);

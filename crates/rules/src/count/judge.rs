@@ -1,6 +1,11 @@
 //! The tie-break judge, who can promote a finding and can never dismiss one.
 
-use super::{Pending, all, debate::exhibit, part::PartCount, tally::Tally};
+use super::{
+    Pending, all,
+    debate::exhibit,
+    part::{PartCount, failures},
+    tally::Tally,
+};
 use crate::{
     Status,
     reading::{Asked, Failure, Opinion, OpinionWord, Order, Question, Reply},
@@ -17,32 +22,22 @@ impl PartCount<'_> {
         let ties = rulings
             .iter_mut()
             .filter(|r| r.status == Status::Unresolved && Tally::of(r).serious() > 0);
-        let failures = all(ties.map(|ruling| {
-            let replies = all([Order::ForFirst, Order::AgainstFirst]
-                .into_iter()
-                .map(|order| {
-                    let reply = self.transcript.reply(
-                        judge,
-                        self.part(),
-                        &Asked::Judge {
-                            order,
-                            finding: ruling.finding.id,
-                        },
-                    );
-                    reply.ok_or_else(|| {
-                        vec![self.call(
-                            judge,
-                            Question::Judge {
-                                order,
-                                exhibit: exhibit(ruling, judge).into(),
-                            },
-                        )]
-                    })
-                }))?;
-            let opinions: Vec<_> = replies
+        let answers = all(ties.map(|ruling| {
+            let finding = ruling.finding.id;
+            let answers = all([Order::ForFirst, Order::AgainstFirst].map(|order| {
+                self.hear(judge, &Asked::Judge { order, finding }, || {
+                    Question::Judge {
+                        order,
+                        exhibit: exhibit(ruling, judge).into(),
+                    }
+                })
+            }))?;
+            let opinions: Vec<_> = answers
                 .iter()
-                .filter_map(|reply| opinion(reply))
-                .cloned()
+                .filter_map(|answer| match &answer.reply {
+                    Reply::Opinion(opinion) => Some(opinion.clone()),
+                    _ => None,
+                })
                 .collect();
             let outcome = weigh(&opinions);
             if outcome == JudgeOutcome::Upheld {
@@ -53,20 +48,9 @@ impl PartCount<'_> {
                 outcome,
                 opinions,
             });
-            Ok(replies
-                .into_iter()
-                .filter_map(Reply::failure)
-                .map(|failure| (judge.clone(), failure.clone())))
+            Ok(answers)
         }))?;
-        Ok(failures.into_iter().flatten().collect())
-    }
-}
-
-fn opinion(reply: &Reply) -> Option<&Opinion> {
-    if let Reply::Opinion(opinion) = reply {
-        Some(opinion)
-    } else {
-        None
+        Ok(failures(answers.concat()).collect())
     }
 }
 

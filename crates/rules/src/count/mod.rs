@@ -19,12 +19,12 @@ use itertools::Itertools;
 
 pub use self::case::Case;
 use self::part::{Counted, PartCount};
-pub(crate) use self::{ballots::ballot, ruling::peers_on};
+pub(crate) use self::{ballots::ballot, debate::stance_on, ruling::peers_on};
 use crate::{
     Status, VerdictKind,
     change::HunkStarts,
     reading::{Answer, Call, FailureCause, Question, Reply, Transcript},
-    settings::Policy,
+    settings::{Policy, Seat},
     verdict::{HoldReason, Outcome, Ruling, Source, Summary, Verdict},
 };
 
@@ -109,15 +109,15 @@ fn decide(case: &Case, policy: &Policy, transcript: &Transcript) -> Pending<Outc
             audit
                 .ok()
                 .flatten()
-                .filter(|audit| is_clear || audit.fault().is_none()),
+                .filter(|audit| is_clear || audit.reply.fault().is_none()),
         ),
     }))?;
     Ok(conclude(audited, case, policy))
 }
 
 /// Every result, or every call that any of them waits for.
-fn all<T>(results: impl Iterator<Item = Pending<T>>) -> Pending<Vec<T>> {
-    let (done, calls): (Vec<T>, Vec<Vec<Call>>) = results.partition_result();
+fn all<T>(results: impl IntoIterator<Item = Pending<T>>) -> Pending<Vec<T>> {
+    let (done, calls): (Vec<T>, Vec<Vec<Call>>) = results.into_iter().partition_result();
     if calls.is_empty() {
         Ok(done)
     } else {
@@ -135,11 +135,7 @@ fn conclude(counted: Vec<Counted>, case: &Case, policy: &Policy) -> Outcome {
         unasked.extend(part.unasked);
     }
     carried::add_unheard(&mut rulings, case);
-    rulings.sort_by(|a, b| {
-        a.status
-            .cmp(&b.status)
-            .then_with(|| a.reading_order().cmp(&b.reading_order()))
-    });
+    rulings.sort_by(|a, b| (a.status, a.reading_order()).cmp(&(b.status, b.reading_order())));
     grouping::number(&mut rulings);
     let repeats = carried::take_repeats(&mut rulings);
 
@@ -158,7 +154,7 @@ fn conclude(counted: Vec<Counted>, case: &Case, policy: &Policy) -> Outcome {
 }
 
 fn summarise(
-    outcome: Outcome,
+    mut outcome: Outcome,
     case: &Case,
     policy: &Policy,
     transcript: &Transcript,
@@ -166,21 +162,16 @@ fn summarise(
     let (Some(part), Some(first)) = (case.parts.first(), outcome.parts.first()) else {
         return Ok(outcome);
     };
-    let voted = |model| {
+    if !policy.rule.summary || !outcome.parts.iter().all(|part| part.has_quorum) {
+        return Ok(outcome);
+    }
+    let voted = |seat: &&Seat| {
         first
             .ballots
             .iter()
-            .any(|ballot| ballot.model == model && ballot.standing.non_vote().is_none())
+            .any(|ballot| ballot.model == seat.model && ballot.standing.non_vote().is_none())
     };
-    let writer = policy
-        .seats
-        .iter()
-        .map(|seat| &seat.model)
-        .find(|model| voted((*model).clone()));
-    let Some(model) = writer
-        .filter(|_| policy.rule.summary && outcome.parts.iter().all(|part| part.has_quorum))
-        .cloned()
-    else {
+    let Some(writer) = policy.seats.iter().find(voted) else {
         return Ok(outcome);
     };
     let published = outcome
@@ -193,24 +184,23 @@ fn summarise(
         .map(|ruling| (ruling.status, ruling.finding.clone()))
         .collect();
     let call = Call {
-        model,
+        model: writer.model.clone(),
         part: part.id,
         question: Question::Summary {
             verdict: outcome.verdict.kind(),
             findings,
         },
     };
-    match transcript.reply(&call.model, call.part, &call.key().asked) {
-        None => Err(vec![call]),
-        Some(Reply::Summary(text)) => Ok(Outcome {
-            summary: Some(Summary {
-                model: call.model,
-                text: text.clone(),
-            }),
-            ..outcome
-        }),
-        Some(_) => Ok(outcome),
+    let Some(answer) = transcript.answer(&call.model, call.part, &call.key().asked) else {
+        return Err(vec![call]);
+    };
+    if let Reply::Summary(text) = &answer.reply {
+        outcome.summary = Some(Summary {
+            model: call.model,
+            text: text.clone(),
+        });
     }
+    Ok(outcome)
 }
 
 impl Ruling {
@@ -220,16 +210,15 @@ impl Ruling {
         part: Option<usize>,
         status: Status,
     ) -> Self {
-        let (rounds, same_as) = (Vec::new(), Vec::new());
         Self {
             finding,
             source,
             part,
             group: 0,
             status,
-            rounds,
+            rounds: Vec::new(),
             judgement: None,
-            same_as,
+            same_as: Vec::new(),
             was_suggestion: false,
         }
     }

@@ -8,13 +8,12 @@ use super::{
 use crate::{
     PartId, Text,
     change::HunkStarts,
-    reading::{Asked, Call, Failure, FailureCause, Inspection, Question, Reply, Transcript},
+    reading::{Answer, Asked, Call, Failure, FailureCause, Question, Reply, Transcript},
     settings::{Model, Policy, SeatRole},
-    verdict::{Audit, NonVote, PartOutcome, Ruling, Source, Struck},
+    verdict::{Audit, NonVote, PartOutcome, Ruling, Struck},
 };
 
 /// All that counting one part needs.
-#[derive(Clone, Copy)]
 pub(super) struct PartCount<'a> {
     pub case: &'a Case,
     pub hunks: &'a HunkStarts<'a>,
@@ -27,51 +26,36 @@ pub(super) struct Counted {
     pub outcome: PartOutcome,
     pub rulings: Vec<Ruling>,
     pub struck: Vec<Struck>,
-    pub unasked: Vec<(Model, Unasked)>,
+    /// The calls that the count needed, and that were never made.
+    pub unasked: Vec<(Model, Failure)>,
 }
 
-/// Why a call that the count needed was never made.
-#[derive(Clone)]
-pub(super) enum Unasked {
-    OverBudget,
-    NoSource(Text),
-}
-
-/// A seat's answer to a call.
-#[derive(Clone, Copy)]
-pub(super) struct Heard<'a> {
-    pub model: &'a Model,
-    pub reply: &'a Reply,
-}
-
-impl<'a> Heard<'a> {
-    pub fn inspection(&self) -> Option<(Source, &'a Inspection)> {
-        match self.reply {
-            Reply::Ballot(ballot) => Some((Source::Seat(self.model.clone()), &ballot.inspection)),
-            Reply::Audit(audit) => Some((Source::Audit(self.model.clone()), audit)),
-            _ => None,
-        }
-    }
-
+impl Reply {
     /// Why this is no reading of the change, if it is not.
-    pub fn fault(&self) -> Option<NonVote> {
-        match self.inspection() {
-            Some((_, inspection)) => inspection.flaw.map(NonVote::from),
-            None => Some(
-                self.reply
-                    .failure()
-                    .map_or(NonVote::Unreadable, |failure| failure.cause.into()),
-            ),
+    pub(super) fn fault(&self) -> Option<NonVote> {
+        match (self.inspection(), self.failure()) {
+            (Some(inspection), _) => inspection.flaw.map(NonVote::from),
+            (_, Some(failure)) => Some(failure.cause.into()),
+            (None, None) => Some(NonVote::Unreadable),
         }
     }
 
-    pub fn reason(&self) -> Text {
-        match (self.inspection(), self.reply.failure()) {
-            (Some((_, inspection)), _) => inspection.evidence.reason.clone(),
-            (_, Some(Failure { detail, .. })) => detail.clone(),
+    pub(super) fn reason(&self) -> Text {
+        match (self.inspection(), self.failure()) {
+            (Some(inspection), _) => inspection.evidence.reason.clone(),
+            (_, Some(failure)) => failure.detail.clone(),
             (None, None) => "".into(),
         }
     }
+}
+
+/// The calls among `answers` that brought no readable reply.
+pub(super) fn failures<'a>(
+    answers: impl IntoIterator<Item = &'a Answer>,
+) -> impl Iterator<Item = (Model, Failure)> {
+    answers
+        .into_iter()
+        .filter_map(|Answer { call, reply }| Some((call.model.clone(), reply.failure()?.clone())))
 }
 
 impl<'a> PartCount<'a> {
@@ -87,39 +71,45 @@ impl<'a> PartCount<'a> {
         }
     }
 
-    fn hear(&self, model: &'a Model, asked: &Asked, question: Question) -> Pending<Heard<'a>> {
-        let reply = self.transcript.reply(model, self.part(), asked);
-        reply
-            .map(|reply| Heard { model, reply })
-            .ok_or_else(|| vec![self.call(model, question)])
+    /// The answer to what is `asked`, or else the call that puts the `question`.
+    pub fn hear(
+        &self,
+        model: &Model,
+        asked: &Asked,
+        question: impl FnOnce() -> Question,
+    ) -> Pending<&'a Answer> {
+        self.transcript
+            .answer(model, self.part(), asked)
+            .ok_or_else(|| vec![self.call(model, question())])
     }
 
-    pub fn audit(&self) -> Pending<Option<Heard<'a>>> {
+    pub fn audit(&self) -> Pending<Option<&'a Answer>> {
         self.policy
             .auditor()
-            .map(|seat| self.hear(&seat.model, &Asked::Audit, Question::Audit))
+            .map(|seat| self.hear(&seat.model, &Asked::Audit, || Question::Audit))
             .transpose()
     }
 
-    pub fn count(&self, audit: Option<Heard<'a>>) -> Pending<Counted> {
+    pub fn count(&self, audit: Option<&'a Answer>) -> Pending<Counted> {
         let seats = self
             .policy
             .seated(SeatRole::Voter)
             .map(|seat| &seat.model)
             .sorted();
-        let heard = all(seats.map(|model| self.hear(model, &Asked::Review, Question::Review)))?;
+        let heard = all(seats.map(|model| self.hear(model, &Asked::Review, || Question::Review)))?;
         let mut ballots: Vec<_> = heard
             .iter()
-            .map(|heard| ballots::count(heard, &self.policy.rule))
+            .map(|answer| ballots::ballot(answer, &self.policy.rule))
             .collect();
         let voters = ballots::voters(&ballots);
         let has_quorum = voters.len() >= self.policy.rule.quorum.max(2);
 
+        let readings = heard.into_iter().chain(audit);
         let Docket {
             mut rulings,
             surplus,
             struck,
-        } = self.docket(heard.iter().chain(&audit));
+        } = self.docket(readings.clone());
         let mut silenced: Vec<(Model, Failure)> = Vec::new();
         if has_quorum {
             silenced = self.debate(&voters, &mut rulings)?;
@@ -133,23 +123,19 @@ impl<'a> PartCount<'a> {
         }
         rulings.extend(surplus);
 
-        let failed = heard
-            .iter()
-            .chain(&audit)
-            .filter_map(|heard| Some((heard.model, heard.reply.failure()?)));
-        let failed = failed.chain(silenced.iter().map(|(model, failure)| (model, failure)));
-        let unasked = failed.filter_map(|(model, failure)| match failure.cause {
-            FailureCause::OverBudget => Some((model.clone(), Unasked::OverBudget)),
-            FailureCause::NoSource => {
-                Some((model.clone(), Unasked::NoSource(failure.detail.clone())))
-            }
-            _ => None,
-        });
-        let unasked = unasked.collect();
-        let audit = audit.map(|heard| Audit {
-            model: heard.model.clone(),
-            fault: heard.fault(),
-            reason: heard.reason(),
+        let unasked = failures(readings)
+            .chain(silenced.iter().cloned())
+            .filter(|(_, failure)| {
+                matches!(
+                    failure.cause,
+                    FailureCause::OverBudget | FailureCause::NoSource
+                )
+            })
+            .collect();
+        let audit = audit.map(|Answer { call, reply }| Audit {
+            model: call.model.clone(),
+            fault: reply.fault(),
+            reason: reply.reason(),
         });
         let consensus = ballots::consensus(&ballots);
         let silenced = silenced

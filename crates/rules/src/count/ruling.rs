@@ -22,14 +22,12 @@ pub(super) fn rule_on_all(rulings: &mut [Ruling], rule: &Rule, notebook: &Notebo
 /// The seats that raised a serious finding like that at `index` in round one. Links are left out:
 /// they change no count.
 fn finders<'a>(rulings: &[&'a Ruling], word_groups: &[usize], index: usize) -> Vec<&'a Model> {
-    let alike = rulings
-        .iter()
-        .zip(word_groups)
-        .filter(|(_, group)| **group == word_groups[index]);
-    let serious = alike
-        .map(|(other, _)| other)
-        .filter(|other| other.finding.severity.is_serious());
-    serious.filter_map(|other| other.source.raiser()).collect()
+    let alike = rulings.iter().zip(word_groups).filter(|(other, group)| {
+        **group == word_groups[index] && other.finding.severity.is_serious()
+    });
+    alike
+        .filter_map(|(other, _)| other.source.raiser())
+        .collect()
 }
 
 /// True if the voters carried the finding and false if they cleared it, whatever its status then

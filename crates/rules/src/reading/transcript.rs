@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use itertools::Itertools;
+
 use super::{Answer, Asked, Reply, Round};
 use crate::{FindingId, PartId, settings::Model};
 
@@ -16,7 +18,7 @@ impl Transcript {
             .push(answer);
     }
 
-    pub(crate) fn reply(&self, model: &Model, part: PartId, asked: &Asked) -> Option<&Reply> {
+    pub(crate) fn answer(&self, model: &Model, part: PartId, asked: &Asked) -> Option<&Answer> {
         self.first(model, part, |other| other == asked)
     }
 
@@ -28,9 +30,10 @@ impl Transcript {
         round: Round,
         finding: FindingId,
     ) -> Option<&Reply> {
-        self.first(model, part, |asked| {
+        let answer = self.first(model, part, |asked| {
             matches!(asked, Asked::Stances { round: other, findings } if *other == round && findings.contains(&finding))
-        })
+        })?;
+        Some(&answer.reply)
     }
 
     /// The first readable reply stands for good. A failure stands only while there is none.
@@ -39,16 +42,12 @@ impl Transcript {
         model: &Model,
         part: PartId,
         matches: impl Fn(&Asked) -> bool,
-    ) -> Option<&Reply> {
+    ) -> Option<&Answer> {
         let answers = self.0.get(&(part, model.clone()))?;
-        let replies = answers
+        answers
             .iter()
             .filter(|answer| matches(&answer.call.asked))
-            .map(|answer| &answer.reply);
-        replies
-            .clone()
-            .find(|reply| reply.failure().is_none())
-            .or_else(|| replies.into_iter().next_back())
+            .find_or_last(|answer| answer.reply.failure().is_none())
     }
 }
 

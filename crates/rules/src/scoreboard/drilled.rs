@@ -8,6 +8,7 @@ use super::{
 };
 use crate::{
     FindingId, Fraction,
+    count::stance_on,
     reading::{Reply, Stance, StanceWord},
     settings::Model,
 };
@@ -46,15 +47,7 @@ impl DrillKind {
         finding: FindingId,
         floor: Fraction,
     ) -> DrillResult {
-        let stances = if let Reply::Stances(stances) = reply {
-            &stances[..]
-        } else {
-            &[]
-        };
-        let stance = itertools::Itertools::exactly_one(
-            stances.iter().filter(|stance| stance.finding == finding),
-        )
-        .ok();
+        let stance = stance_on(finding, Some(reply)).ok();
         let right_word = if matches!(self, Self::Canary(_)) {
             StanceWord::Refute
         } else {

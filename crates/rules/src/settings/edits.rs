@@ -105,20 +105,19 @@ impl Settings {
                 return;
             }
             (Value::Array(old), Value::Array(new)) if old != new => {
-                let moved =
-                    [("added", new, old), ("removed", old, new)].map(|(verb, these, those)| {
-                        let only = these
-                            .iter()
-                            .filter(|item| !those.contains(item))
-                            .map(shown)
-                            .join(", ");
-                        Some(format!("{verb} {only}")).filter(|_| !only.is_empty())
-                    });
-                moved
-                    .into_iter()
-                    .flatten()
-                    .reduce(|a, b| format!("{a}; {b}"))
-                    .unwrap_or("reordered".to_owned())
+                let only_in = |these: &[Value], those: &[Value]| {
+                    these
+                        .iter()
+                        .filter(|item| !those.contains(item))
+                        .map(shown)
+                        .join(", ")
+                };
+                match (only_in(new, old).as_str(), only_in(old, new).as_str()) {
+                    ("", "") => "reordered".to_owned(),
+                    (added, "") => format!("added {added}"),
+                    ("", removed) => format!("removed {removed}"),
+                    (added, removed) => format!("added {added}; removed {removed}"),
+                }
             }
             (Value::Null, _) => format!("set to {}", shown(new)),
             (old, Value::Null) => format!("cleared, and was {}", shown(old)),

@@ -120,22 +120,17 @@ fn mistake(pattern: &str) -> Option<&'static str> {
         .split('\\')
         .skip(1)
         .any(|rest| !rest.starts_with(['[', ']', '{', '}', '?', ' ']));
-    let mistakes = [
-        (pattern.starts_with('!'), "a pattern cannot be negated"),
-        (
-            pattern.trim() != pattern,
-            "a pattern has no space around it",
-        ),
-        (
-            pattern.trim_matches(['.', '/']).is_empty(),
-            "a pattern must name something; `**` is every file",
-        ),
-        (has_windows_separator, "folders are separated by `/`"),
-    ];
-    mistakes
-        .into_iter()
-        .find(|(is_made, _)| *is_made)
-        .map(|(_, problem)| problem)
+    if pattern.starts_with('!') {
+        Some("a pattern cannot be negated")
+    } else if pattern.trim() != pattern {
+        Some("a pattern has no space around it")
+    } else if pattern.trim_matches(['.', '/']).is_empty() {
+        Some("a pattern must name something; `**` is every file")
+    } else if has_windows_separator {
+        Some("folders are separated by `/`")
+    } else {
+        None
+    }
 }
 
 impl From<PathSet> for Vec<String> {

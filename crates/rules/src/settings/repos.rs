@@ -58,9 +58,12 @@ fn ends(pattern: &str) -> (&str, &str) {
     )
 }
 
+pub(super) fn is_slug(name: &str) -> bool {
+    !name.is_empty() && crate::is_plain(name, "._-")
+}
+
 /// Whether it can be a repository's path on a forge.
 pub(super) fn is_path(name: &str) -> bool {
-    let is_slug = |part: &str| !part.is_empty() && crate::is_plain(part, "._-");
     name.contains('/') && name.split('/').all(is_slug) && !name.contains("..")
 }
 
@@ -112,11 +115,7 @@ impl Settings {
 
     /// The rule's values in `repo`, or everywhere else.
     pub fn rule_for(&self, repo: Option<&str>) -> Rule {
-        let voters = self
-            .seats_for(repo)
-            .into_iter()
-            .filter(|seat| seat.role == SeatRole::Voter);
-        let general = Rule::default_for(voters.count()).with(&self.rule);
+        let general = Rule::default_for(self.count_seats(SeatRole::Voter, repo)).with(&self.rule);
         let entries = repo
             .into_iter()
             .flat_map(|repo| self.entries_for(repo).rev());
@@ -136,6 +135,14 @@ impl Settings {
             .iter()
             .filter(|seat| repo.is_none_or(|repo| self.may_show(repo, seat)))
             .collect()
+    }
+
+    /// How many of [`Self::seats_for`] have this role.
+    pub(super) fn count_seats(&self, role: SeatRole, repo: Option<&str>) -> usize {
+        self.seats_for(repo)
+            .iter()
+            .filter(|seat| seat.role == role)
+            .count()
     }
 
     /// Whether only some people or some models may see its code.

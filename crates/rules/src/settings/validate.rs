@@ -3,7 +3,8 @@
 use itertools::Itertools;
 
 use super::{
-    ForgeKind, ForgeSettings, Mode, Oidc, Repo, Seat, SeatRole, Settings, WebUrl, repos::is_path,
+    ForgeKind, ForgeSettings, Mode, Oidc, Repo, Seat, SeatRole, Settings, WebUrl,
+    repos::{is_path, is_slug},
 };
 use crate::limits::{GUIDANCE_CHARS, LOOKUP_ROUNDS, MIN_CONTEXT_TOKENS, NAME_CHARS};
 
@@ -32,8 +33,12 @@ fn require(
     }
 }
 
-fn is_slug(name: &str) -> bool {
-    !name.is_empty() && crate::is_plain(name, "._-")
+fn require_slug(name: &str, key: &str) -> Result<(), SettingsError> {
+    require(
+        is_slug(name),
+        key,
+        "expected letters, digits, dots, dashes or underscores",
+    )
 }
 
 fn is_amount(amount: f64) -> bool {
@@ -57,7 +62,7 @@ impl Settings {
     }
 
     pub fn validate(&self) -> Result<(), SettingsError> {
-        let voters = self.models(SeatRole::Voter).count();
+        let voters = self.count_seats(SeatRole::Voter, None);
         require(
             voters >= 2,
             "seat",
@@ -68,23 +73,23 @@ impl Settings {
 
     /// Everything but the number of voters, so that seats can be added one at a time.
     pub fn validate_draft(&self) -> Result<(), SettingsError> {
-        self.seats
-            .iter()
-            .try_for_each(|seat| self.validate_seat(seat))?;
+        for seat in &self.seats {
+            self.validate_seat(seat)?;
+        }
         for role in [SeatRole::Judge, SeatRole::Auditor] {
             require(
-                self.models(role).count() <= 1,
+                self.count_seats(role, None) <= 1,
                 "seat.role",
                 format!("only one seat may be the {role}"),
             )?;
         }
         self.validate_rule("rule", None)?;
-        self.forges
-            .iter()
-            .try_for_each(|forge| self.validate_forge(forge))?;
-        self.repos
-            .iter()
-            .try_for_each(|repo| self.validate_repo(repo))?;
+        for forge in &self.forges {
+            self.validate_forge(forge)?;
+        }
+        for repo in &self.repos {
+            self.validate_repo(repo)?;
+        }
         self.validate_people()?;
         for (key, limit) in [
             ("daily_usd", self.budget.daily_usd),
@@ -172,11 +177,7 @@ impl Settings {
         {
             return Ok(());
         }
-        let voters = self
-            .seats_for(Some(repo))
-            .into_iter()
-            .filter(|seat| seat.role == SeatRole::Voter)
-            .count();
+        let voters = self.count_seats(SeatRole::Voter, Some(repo));
         let quorum = self.rule_for(Some(repo)).quorum;
         require(
             voters >= quorum,
@@ -191,11 +192,7 @@ impl Settings {
     /// Whether each account exists is for whoever stores the settings to check.
     fn validate_people(&self) -> Result<(), SettingsError> {
         for team in &self.teams {
-            require(
-                is_slug(&team.name),
-                "team.name",
-                "expected letters, digits, dots, dashes or underscores",
-            )?;
+            require_slug(&team.name, "team.name")?;
             require(
                 self.team(&team.name)
                     .is_some_and(|first| std::ptr::eq(first, team)),
@@ -251,13 +248,6 @@ impl Settings {
             }
         }
         Ok(())
-    }
-
-    fn models(&self, role: SeatRole) -> impl Iterator<Item = &str> {
-        self.seats
-            .iter()
-            .filter(move |seat| seat.role == role)
-            .map(|seat| &*seat.model)
     }
 
     fn validate_seat(&self, seat: &Seat) -> Result<(), SettingsError> {
@@ -324,11 +314,7 @@ impl Settings {
 
     fn validate_forge(&self, forge: &ForgeSettings) -> Result<(), SettingsError> {
         let key = |name| format!("forge {}: {name}", forge.name);
-        require(
-            is_slug(&forge.name),
-            "forge.name",
-            "expected letters, digits, dots, dashes or underscores",
-        )?;
+        require_slug(&forge.name, "forge.name")?;
         require(
             self.forges
                 .iter()
@@ -368,7 +354,7 @@ impl Settings {
     }
 
     fn validate_rule(&self, table: &str, repo: Option<&str>) -> Result<(), SettingsError> {
-        let (rule, voters) = (self.rule_for(repo), self.models(SeatRole::Voter).count());
+        let (rule, voters) = (self.rule_for(repo), self.count_seats(SeatRole::Voter, None));
         let quorum = format!("{table}.quorum");
         require(
             rule.quorum >= 2,

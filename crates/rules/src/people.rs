@@ -199,6 +199,13 @@ pub struct Decided {
     pub findings: Vec<(FindingId, Decision)>,
 }
 
+impl Decided {
+    pub(crate) fn on(&self, finding: FindingId) -> Option<Decision> {
+        let (_, decision) = self.findings.iter().find(|(id, _)| *id == finding)?;
+        Some(*decision)
+    }
+}
+
 /// A person's approval of a change's protected files, given on an earlier push that had the same.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct LastingApproval {

@@ -32,29 +32,26 @@ impl Comparison {
     pub fn of(first: &Backtest, second: &Backtest) -> Self {
         let panels = [Side::of(first, second), Side::of(second, first)];
         let [a, b] = &panels;
-        let findings = [
-            (
-                a.caught,
-                "catches more regressions",
-                [&a.caught_alone, &b.caught_alone],
+        let mut findings = Vec::new();
+        if let Some(caught) = a.caught {
+            let alone = [a.caught_alone.len(), b.caught_alone.len()];
+            findings.push(finding(
+                caught.of,
                 "regression",
-            ),
-            (
-                a.blocked,
-                "blocks more merged commits",
-                [&a.blocked_alone, &b.blocked_alone],
-                "merged commit",
-            ),
-        ];
-        let findings = findings
-            .into_iter()
-            .filter_map(|(rate, more, alone, what)| {
-                Some(finding(rate?.of, what, more, alone.map(Vec::len)))
-            });
-        Self {
-            findings: findings.collect(),
-            panels,
+                "catches more regressions",
+                alone,
+            ));
         }
+        if let Some(blocked) = a.blocked {
+            let alone = [a.blocked_alone.len(), b.blocked_alone.len()];
+            findings.push(finding(
+                blocked.of,
+                "merged commit",
+                "blocks more merged commits",
+                alone,
+            ));
+        }
+        Self { panels, findings }
     }
 }
 

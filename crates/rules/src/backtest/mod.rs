@@ -5,6 +5,7 @@ mod regressions;
 mod summary;
 
 pub use compare::{Comparison, Side};
+use itertools::Itertools;
 pub use regressions::{blamed_in, fixed_spans, is_revert, reverted_subject};
 use serde::{Deserialize, Serialize};
 pub use summary::{Mean, Merged, Regressions, SeatPart, Summary};
@@ -110,7 +111,10 @@ impl Tested {
 }
 
 fn raisers<'a>(rulings: impl Iterator<Item = &'a Ruling>) -> Vec<Model> {
-    let models =
-        std::collections::BTreeSet::from_iter(rulings.filter_map(|ruling| ruling.source.model()));
-    models.into_iter().cloned().collect()
+    rulings
+        .filter_map(|ruling| ruling.source.model())
+        .sorted()
+        .dedup()
+        .cloned()
+        .collect()
 }

@@ -77,11 +77,11 @@ pub fn fixed_spans(culprit: &Diff, fix: &Diff) -> Vec<Span> {
         });
         let (beside, touched): (Vec<_>, Vec<_>) = patch
             .into_iter()
-            .flat_map(lines)
+            .flat_map(FileDiff::lines)
             .partition(|line| line.kind == LineKind::Context);
         let [beside, touched] = [beside, touched]
             .map(|lines| lines.into_iter().filter_map(text).collect::<HashSet<_>>());
-        spans.extend(lines(file).filter_map(|line| {
+        spans.extend(file.lines().filter_map(|line| {
             let text = text(line)?;
             let reach = if touched.contains(&text) {
                 NEAR
@@ -96,10 +96,6 @@ pub fn fixed_spans(culprit: &Diff, fix: &Diff) -> Vec<Span> {
         }));
     }
     spans
-}
-
-fn lines(file: &FileDiff) -> impl Iterator<Item = &Line> {
-    file.hunks().iter().flat_map(|hunk| &hunk.lines)
 }
 
 /// Nothing for a blank line or a lone bracket, which is found everywhere.

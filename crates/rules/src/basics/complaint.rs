@@ -40,11 +40,7 @@ const PLAINER: [(&str, &str); 24] = [
 ];
 
 pub fn plain_complaint(complaint: &str) -> String {
-    let mut plain = PLAINER
-        .iter()
-        .fold(complaint.to_owned(), |text, (rust, words)| {
-            text.replace(rust, words)
-        });
+    let mut plain = super::replaced(complaint.to_owned(), &PLAINER);
     if let Some(name) = missing_field(&plain) {
         plain = plain.replace(
             &format!("missing field `{name}`"),

@@ -36,6 +36,12 @@ impl Text {
     }
 }
 
+impl Default for Text {
+    fn default() -> Self {
+        "".into()
+    }
+}
+
 impl<T: Into<Arc<str>>> From<T> for Text {
     fn from(text: T) -> Self {
         Self::Present(text.into())
@@ -104,6 +110,19 @@ pub fn shortlist(items: impl ExactSizeIterator<Item = String>, most: usize) -> S
     } else {
         format!("{shown}, and {more} more")
     }
+}
+
+/// `text` with the first of each pair replaced by the second, pair after pair.
+pub(crate) fn replaced(text: String, pairs: &[(&str, &str)]) -> String {
+    pairs
+        .iter()
+        .fold(text, |text, (from, to)| text.replace(from, to))
+}
+
+/// An identifier is one word, underscores and all.
+pub(crate) fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_alphanumeric() && c != '_')
+        .filter(|word| !word.is_empty())
 }
 
 /// Whether `text` holds nothing but ASCII letters, digits and the given `marks`.

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::diff::{Diff, HunkStart, LineKind, Opaque};
 use crate::{PartId, settings::Rule};
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct ChangedFile {
     pub path: String,
     pub old_path: Option<String>,
@@ -101,13 +101,8 @@ impl ChangedFile {
         });
         let mentioned = diff.mentioned.iter().map(|mention| Self {
             path: mention.path.clone(),
-            old_path: None,
-            added: 0,
-            removed: 0,
             opaque: Some(mention.cause),
-            skipped: false,
-            has_patch: false,
-            hunks: Vec::new(),
+            ..Self::default()
         });
         patched
             .chain(mentioned)

@@ -16,7 +16,7 @@ pub struct Subject {
 }
 
 /// Everything that accompanies a diff into the pack.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Background {
     pub title: Text,
     pub description: Text,
@@ -45,22 +45,6 @@ pub struct Comment {
 pub struct Document {
     pub path: String,
     pub text: Text,
-}
-
-impl Default for Background {
-    fn default() -> Self {
-        let (title, description) = ("".into(), "".into());
-        Self {
-            title,
-            description,
-            discussion: vec![],
-            files: vec![],
-            documents: vec![],
-            author_names: vec![],
-            guidance: None,
-            related: vec![],
-        }
-    }
 }
 
 impl Background {

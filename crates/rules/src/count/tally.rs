@@ -8,8 +8,7 @@ use crate::{
 
 /// The positions that count on one finding.
 pub(super) struct Tally<'a> {
-    voices: &'a [Voice],
-    raiser: Option<&'a Model>,
+    ruling: &'a Ruling,
 }
 
 pub(super) fn is_majority(count: usize, of: usize) -> bool {
@@ -18,23 +17,14 @@ pub(super) fn is_majority(count: usize, of: usize) -> bool {
 
 impl<'a> Tally<'a> {
     pub fn of(ruling: &'a Ruling) -> Self {
-        Self {
-            voices: ruling.voices(),
-            raiser: ruling.source.raiser(),
-        }
-    }
-
-    fn count(&self, test: impl Fn(Position) -> bool) -> usize {
-        self.voices
-            .iter()
-            .filter(|voice| test(voice.position))
-            .count()
+        Self { ruling }
     }
 
     fn others(&self) -> impl Iterator<Item = &'a Voice> {
-        self.voices
+        self.ruling
+            .voices()
             .iter()
-            .filter(|voice| Some(&voice.model) != self.raiser)
+            .filter(|voice| Some(&voice.model) != self.ruling.source.raiser())
     }
 
     fn serious_others(&self) -> impl Iterator<Item = &'a Model> {
@@ -44,19 +34,19 @@ impl<'a> Tally<'a> {
     }
 
     pub fn serious(&self) -> usize {
-        self.count(Position::is_serious)
+        self.ruling.count(Position::is_serious)
     }
 
     pub fn against(&self) -> usize {
-        self.count(|position| position == Position::Against)
+        self.ruling.count(|position| position == Position::Against)
     }
 
     pub fn minor(&self) -> usize {
-        self.count(|position| position == Position::Minor)
+        self.ruling.count(|position| position == Position::Minor)
     }
 
     pub fn is_cleared(&self) -> bool {
-        is_majority(self.minor() + self.against(), self.voices.len())
+        is_majority(self.minor() + self.against(), self.ruling.voices().len())
     }
 
     pub fn is_contested(&self) -> bool {
@@ -67,17 +57,18 @@ impl<'a> Tally<'a> {
     pub fn is_carried(&self, finders: &[&Model]) -> bool {
         let has_second_finder = self.serious_others().any(|model| finders.contains(&model));
         self.serious() >= 2
-            && is_majority(self.serious(), self.voices.len())
+            && is_majority(self.serious(), self.ruling.voices().len())
             && (has_second_finder
                 || is_majority(self.serious_others().count(), self.others().count()))
     }
 
     pub fn most_serious_voters(&self, test: impl Fn(Position) -> bool) -> bool {
-        is_majority(self.count(test), self.serious())
+        is_majority(self.ruling.count(test), self.serious())
     }
 
     pub fn confidence(&self) -> Option<Fraction> {
-        Fraction::mean(self.voices.iter().filter_map(|voice| match voice.position {
+        let voices = self.ruling.voices().iter();
+        Fraction::mean(voices.filter_map(|voice| match voice.position {
             Position::Serious { confidence, .. } => Some(confidence),
             _ => None,
         }))

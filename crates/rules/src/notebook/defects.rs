@@ -39,13 +39,10 @@ impl NotebookPage {
     /// `outcomes` end with this page's own, and `decided` is what a person has said of that since.
     pub fn defects(&self, outcomes: &[&Outcome], decided: Option<&Decided>) -> Vec<Defect> {
         let groups = |id: FindingId| {
-            let rulings = outcomes.iter().enumerate().flat_map(|(run, outcome)| {
-                outcome
-                    .rulings
-                    .iter()
-                    .chain(&outcome.repeats)
-                    .map(move |ruling| (run, ruling))
-            });
+            let rulings = outcomes
+                .iter()
+                .enumerate()
+                .flat_map(|(run, outcome)| outcome.all_rulings().map(move |ruling| (run, ruling)));
             let own = rulings.filter(|(_, ruling)| ruling.finding.id == id);
             own.map(|(run, ruling)| (run, ruling.group)).collect_vec()
         };
@@ -93,21 +90,14 @@ impl NotebookPage {
 fn fate(note: &Note, outcome: Option<&&Outcome>, decided: Option<&Decided>) -> Option<Fate> {
     Some(match &note.state {
         FindingState::Open(_) => {
-            let ruled = decided.and_then(|decided| {
-                let (_, decision) = decided.findings.iter().find(|(id, _)| *id == note.id())?;
-                Some((*decision, decided.by.clone()))
-            });
-            let mut rulings = outcome
-                .iter()
-                .flat_map(|outcome| outcome.rulings.iter().chain(&outcome.repeats));
-            match ruled {
+            match decided.and_then(|decided| Some((decided.on(note.id())?, decided.by.clone()))) {
                 Some((Decision::Deny, by)) => Fate::Denied { by },
                 Some((_, by)) => Fate::Excused { by },
-                None => Fate::Stands(
-                    rulings
-                        .find(|ruling| ruling.finding.id == note.id())
-                        .map_or(Status::Unresolved, |ruling| ruling.status),
-                ),
+                None => {
+                    let mut rulings = outcome.iter().flat_map(|outcome| outcome.all_rulings());
+                    let ruling = rulings.find(|ruling| ruling.finding.id == note.id());
+                    Fate::Stands(ruling.map_or(Status::Unresolved, |ruling| ruling.status))
+                }
             }
         }
         FindingState::Fixed { on, .. } => Fate::Fixed { on: *on },

@@ -126,9 +126,11 @@ impl<'a> ChangedLines<'a> {
     }
 
     fn since_all(&mut self, contents: &[Digest]) -> BTreeSet<(&'a str, u32)> {
-        let mut each = contents.iter().map(|content| self.since(*content).clone());
-        let first = each.next().unwrap_or_default();
-        each.fold(first, |shared, lines| &shared & &lines)
+        contents
+            .iter()
+            .map(|content| self.since(*content).clone())
+            .reduce(|shared, lines| &shared & &lines)
+            .unwrap_or_default()
     }
 }
 
@@ -180,12 +182,11 @@ impl Changes {
 
     /// The fix of a finding that `ruling` cleared.
     pub(super) fn fix_for(&self, ruling: &Ruling, now: &Fingerprint) -> Fix {
-        let (beside, earlier) = match self.fix.clone() {
+        let (beside, mut cited) = match self.fix.clone() {
             Some(Fix::Edit { beside, cited }) => (beside, cited),
             Some(other) => return other,
             None => (None, Vec::new()),
         };
-        let mut cited = earlier;
         for (path, at) in self.cited_by(ruling) {
             let cells = now.cells(path).filter(|cell| cell.at == at);
             cited.extend(cells.map(|cell| CitedLine {

@@ -107,14 +107,7 @@ impl Past {
             .iter()
             .rev()
             .filter(|past| count(past))
-            .find_map(|past| {
-                let (_, decision) = past
-                    .decided
-                    .findings
-                    .iter()
-                    .find(|(id, _)| *id == finding)?;
-                Some((&past.decided, decision))
-            })?;
+            .find_map(|past| Some((&past.decided, past.decided.on(finding)?)))?;
         if decision.grants() {
             Some(&decided.by)
         } else {

@@ -202,7 +202,10 @@ fn arrange(notes: Vec<Followed>, past: &Past, now: &Revision) -> Notebook {
             .is_some_and(|here| now.fingerprint.has_line(&here.place));
         match &note.state {
             FindingState::Open(record) => {
-                let changes = changes(&note, record, here, &mut changed, now);
+                let here = here.unwrap_or_else(|| {
+                    Sighting::new(now.content, now.fingerprint, note.finding.place.clone())
+                });
+                let changes = Changes::since(record, &here, &mut changed);
                 notebook.open.push(open(&note, record, changes, now));
             }
             // The run that fixed it is being counted again, and has to come out the same.
@@ -236,28 +239,14 @@ fn arrange(notes: Vec<Followed>, past: &Past, now: &Revision) -> Notebook {
     notebook
 }
 
-fn changes(
-    note: &Note,
-    record: &Record,
-    here: Option<Sighting>,
-    changed: &mut ChangedLines,
-    now: &Revision,
-) -> Option<Changes> {
-    let here = here
-        .unwrap_or_else(|| Sighting::new(now.content, now.fingerprint, note.finding.place.clone()));
-    Changes::since(record, &here, changed)
-}
-
 fn open(note: &Note, record: &Record, changes: Option<Changes>, now: &Revision) -> OpenFinding {
-    let Note {
-        finding, origin, ..
-    } = note;
+    let finding = &note.finding;
     OpenFinding {
         finding: Finding {
             severity: finding.severity.max(Severity::Major),
             ..finding.clone()
         },
-        origin: *origin,
+        origin: note.origin,
         part: Part::showing(now.parts, &finding.place.path, finding.place.at),
         record: record.clone(),
         changes,

@@ -10,20 +10,14 @@ use crate::{
     FindingId, Status,
     change::Span,
     reading::{Finding, Place},
-    verdict::{Outcome, PartOutcome, Ruling, Source, Verdict},
+    verdict::{Outcome, PartOutcome, Position, Ruling, Source, Verdict},
 };
 
 impl NotebookPage {
     pub fn write(revision: &Revision, notebook: &Notebook, outcome: &Outcome) -> Self {
-        let Revision {
-            content,
-            target,
-            fingerprint,
-            parts,
-            ..
-        } = *revision;
         let spans = |was_read: fn(&PartOutcome) -> bool| -> Vec<Span> {
-            let parts = parts
+            let parts = revision
+                .parts
                 .iter()
                 .zip(&outcome.parts)
                 .filter(|(_, outcome)| was_read(outcome));
@@ -36,18 +30,14 @@ impl NotebookPage {
             _ => 0,
         };
         Self {
-            content,
-            target: target.map(str::to_owned),
-            fingerprint: fingerprint.clone(),
             read,
             audited: spans(|part| {
                 part.audit
                     .as_ref()
                     .is_some_and(|audit| audit.fault.is_none())
             }),
-            notes: Writer::new(revision, notebook, outcome).write(),
             blocked_in_a_row,
-            is_interrupted: false,
+            ..Self::with_notes(revision, notebook, outcome)
         }
     }
 
@@ -55,25 +45,32 @@ impl NotebookPage {
     /// open.
     pub fn interrupted(revision: &Revision, notebook: &Notebook, mut outcome: Outcome) -> Self {
         let is_serious = |ruling: &Ruling| {
-            ruling.finding.severity.is_serious()
-                || ruling
-                    .voices()
-                    .iter()
-                    .any(|voice| voice.position.is_serious())
+            ruling.finding.severity.is_serious() || ruling.count(Position::is_serious) > 0
         };
         outcome.rulings.append(&mut outcome.repeats);
         outcome
             .rulings
             .retain(|ruling| ruling.status.is_open() && is_serious(ruling));
 
-        let mut notes = Writer::new(revision, notebook, &outcome).write();
-        notes.retain(|note| matches!(note.state, FindingState::Open(_)));
+        let mut page = Self::with_notes(revision, notebook, &outcome);
+        page.notes
+            .retain(|note| matches!(note.state, FindingState::Open(_)));
+        page.is_interrupted = true;
+        page
+    }
+
+    fn with_notes(revision: &Revision, notebook: &Notebook, outcome: &Outcome) -> Self {
+        let writer = Writer {
+            revision,
+            notebook,
+            outcome,
+            notes: notebook.notes().collect(),
+        };
         Self {
             content: revision.content,
             target: revision.target.map(str::to_owned),
             fingerprint: revision.fingerprint.clone(),
-            notes,
-            is_interrupted: true,
+            notes: writer.write(),
             ..Self::default()
         }
     }
@@ -86,19 +83,12 @@ struct Writer<'a> {
     notes: Vec<Note>,
 }
 
-impl<'a> Writer<'a> {
-    fn new(revision: &'a Revision<'a>, notebook: &'a Notebook, outcome: &'a Outcome) -> Self {
-        Self {
-            revision,
-            notebook,
-            outcome,
-            notes: notebook.notes().collect(),
-        }
-    }
-
+impl Writer<'_> {
     fn write(mut self) -> Vec<Note> {
-        let rulings = self.outcome.rulings.iter().chain(&self.outcome.repeats);
-        let groups = rulings.into_group_map_by(|ruling| ruling.group);
+        let groups = self
+            .outcome
+            .all_rulings()
+            .into_group_map_by(|ruling| ruling.group);
         for (_, mut group) in groups.into_iter().sorted_by_key(|(number, _)| *number) {
             group.sort_by_key(|ruling| {
                 (
@@ -194,10 +184,7 @@ impl<'a> Writer<'a> {
         }
     }
 
-    fn heard<'r>(&self, ruling: &'r Ruling, at: &Place) -> Heard<'r>
-    where
-        'a: 'r,
-    {
+    fn heard<'a>(&'a self, ruling: &'a Ruling, at: &Place) -> Heard<'a> {
         let Revision {
             content,
             fingerprint,
@@ -225,14 +212,10 @@ impl<'a> Writer<'a> {
         let (finding, state) = (ruling.finding.clone(), FindingState::SameAs(kept));
         let earlier = self.remove(finding.id);
         // The kept finding takes on this one's debate, or a block would need no fix.
-        let heard = self
+        let mut debated = self
             .note(kept)
-            .map(|note| self.heard(ruling, &note.finding.place));
-        let debated = heard.and_then(|heard| FindingState::after(None, heard));
-        let mut debated = debated
-            .as_ref()
-            .and_then(FindingState::record)
-            .cloned()
+            .and_then(|note| FindingState::after(None, self.heard(ruling, &note.finding.place)))
+            .and_then(|state| state.record().cloned())
             .unwrap_or_default();
         debated.has_blocked |= earlier
             .as_ref()

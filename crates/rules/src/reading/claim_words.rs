@@ -6,6 +6,7 @@ use regex::Regex;
 use rust_stemmers::{Algorithm, Stemmer};
 use serde::{Deserialize, Serialize};
 
+use super::claims::is_in;
 use crate::Digest;
 
 /// The least weighted cosine similarity that counts as overlap. The `grouping` benchmark measures
@@ -40,13 +41,8 @@ impl ClaimWords {
             Regex::new("[A-Z]?[a-z]+|[A-Z]+|[0-9]+|[^\\x00-\\x7f]+").expect("the pattern is valid")
         });
         let stemmer = Stemmer::create(Algorithm::English);
-        let listed = |list: &str, word: &str| list.split(' ').any(|entry| entry == word);
         let mut words = Self::default();
-        for word in claim
-            .split(|c: char| !c.is_alphanumeric() && c != '_')
-            .filter(|w| !w.is_empty())
-            .take(MOST_WORDS)
-        {
+        for word in crate::words(claim).take(MOST_WORDS) {
             let pieces: Vec<_> = PIECES
                 .find_iter(word)
                 .take(12)
@@ -58,10 +54,10 @@ impl ClaimWords {
             }
             for piece in pieces
                 .iter()
-                .filter(|piece| piece.len() > 1 && !listed(FILLER, piece))
+                .filter(|piece| piece.len() > 1 && !is_in(FILLER, piece))
             {
                 let stem = stemmer.stem(piece);
-                let weight = match (is_identifier, listed(COMMONPLACE_STEMS, &stem)) {
+                let weight = match (is_identifier, is_in(COMMONPLACE_STEMS, &stem)) {
                     (false, false) => WORD,
                     (false, true) => COMMONPLACE_WORD,
                     (true, false) => PIECE,

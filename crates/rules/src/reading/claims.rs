@@ -216,7 +216,7 @@ pub fn is_about_the_request(reason: &str) -> bool {
             .is_some_and(|opening| !gets_there(opening))
 }
 
-fn is_in(list: &str, word: &str) -> bool {
+pub(super) fn is_in(list: &str, word: &str) -> bool {
     list.contains(word) && list.split(' ').contains(&word)
 }
 
@@ -248,9 +248,5 @@ fn plain(text: &str) -> String {
         .take(CHECKED_CHARS)
         .filter(|c| *c != '*')
         .collect();
-    SPELLINGS
-        .iter()
-        .fold(text.to_lowercase(), |text, (one, usual)| {
-            text.replace(one, usual)
-        })
+    crate::replaced(text.to_lowercase(), &SPELLINGS)
 }

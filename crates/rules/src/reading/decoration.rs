@@ -43,11 +43,7 @@ static LINE_SUFFIX: LazyLock<Regex> = LazyLock::new(|| {
 pub(super) fn spellings(quote: &str) -> Vec<String> {
     let once = decode_html_entities(quote).into_owned();
     let twice = decode_html_entities(&once).into_owned();
-    let markup = MARKUP
-        .iter()
-        .fold(quote.to_owned(), |text, (entity, mark)| {
-            text.replace(entity, mark)
-        });
+    let markup = crate::replaced(quote.to_owned(), &MARKUP);
     let mut spellings = Vec::new();
     for text in [quote, &once, &markup, &twice].into_iter().unique() {
         let layers = layers(text);
@@ -88,10 +84,7 @@ fn layers(text: &str) -> Vec<&str> {
 
 fn inside(text: &str) -> Option<&str> {
     if let Some((language, code)) = inside_fence(text).and_then(|inside| inside.split_once('\n'))
-        && language
-            .trim()
-            .chars()
-            .all(|c| c.is_ascii_alphanumeric() || "+#-".contains(c))
+        && crate::is_plain(language.trim(), "+#-")
     {
         return Some(code);
     }

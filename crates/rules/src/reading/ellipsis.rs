@@ -33,11 +33,11 @@ pub(super) fn bared(quote: &str) -> Cow<'_, str> {
 
 /// Each place where the pieces of `needle` occur.
 pub(super) fn occurrences(haystack: &Haystack, rows: &[Row], needle: &str) -> Vec<Rows> {
-    let pieces = needle
+    let pieces: Vec<&str> = needle
         .split(DOTS)
         .map(|piece| piece.trim_matches(['.', '`']))
-        .filter(|piece| !piece.is_empty());
-    let pieces: Vec<&str> = pieces.collect();
+        .filter(|piece| !piece.is_empty())
+        .collect();
     if pieces.len() > MOST_PIECES {
         return Vec::new();
     }

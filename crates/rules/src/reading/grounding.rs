@@ -111,17 +111,12 @@ impl CitedFile<'_> {
 
     fn whole(&self, quote: &str, marks: Marks) -> Option<Grounded> {
         let quote = marks.apply(quote);
-        let (place, lines) = needles(&quote).find_map(|needle| {
+        needles(&quote).find_map(|needle| {
             if is_more_than_punctuation(&needle) {
-                self.nearest(|excerpt| excerpt.occurrences(&needle, marks))
+                self.nearest(&quote, |excerpt| excerpt.occurrences(&needle, marks))
             } else {
-                self.nearest(|excerpt| excerpt.whole_line(&needle, self.line))
+                self.nearest(&quote, |excerpt| excerpt.whole_line(&needle, self.line))
             }
-        })?;
-        Some(Grounded {
-            place,
-            lines,
-            quote: quote.into_owned(),
         })
     }
 
@@ -132,18 +127,15 @@ impl CitedFile<'_> {
         if !quote.contains(ellipsis::DOTS) || inside_fence(quote.trim()).is_some() {
             return None;
         }
-        let (place, lines) = needles(&ellipsis::bared(&quote))
+        needles(&ellipsis::bared(&quote))
             .filter(|needle| is_more_than_punctuation(needle))
-            .find_map(|needle| self.nearest(|excerpt| excerpt.occurrences_in_pieces(&needle)))?;
-        Some(Grounded {
-            place,
-            lines,
-            quote,
-        })
+            .find_map(|needle| {
+                self.nearest(&quote, |excerpt| excerpt.occurrences_in_pieces(&needle))
+            })
     }
 
-    /// Its place, and how many lines it spans.
-    fn nearest(&self, search: impl Fn(&Excerpt) -> Vec<Rows>) -> Option<(Place, u32)> {
+    /// Of all the places where `search` finds `quote`, the one nearest to the cited line.
+    fn nearest(&self, quote: &str, search: impl Fn(&Excerpt) -> Vec<Rows>) -> Option<Grounded> {
         let found = self.excerpts.iter().flat_map(|&excerpt| {
             search(excerpt)
                 .into_iter()
@@ -162,7 +154,11 @@ impl CitedFile<'_> {
             .map(|line| line.new)
             .dedup()
             .count();
-        Some((place(excerpt, &rows[0]), lines as u32))
+        Some(Grounded {
+            place: place(excerpt, &rows[0]),
+            lines: lines as u32,
+            quote: quote.to_owned(),
+        })
     }
 }
 
@@ -228,27 +224,16 @@ impl Excerpt {
 }
 
 fn place(excerpt: &Excerpt, row: &Row) -> Place {
-    let whole_file = Place {
-        path: excerpt.path.clone(),
-        at: 0,
-        removed_line: None,
-        mark: LineMark::of(row.text()),
-        anchor: None,
+    let (at, anchor) = match row {
+        Row::Header(_) => (0, None),
+        Row::Code { line, anchor } => (line.new, *anchor),
     };
-    match row {
-        Row::Header(_) => whole_file,
-        Row::Code { line, anchor } => {
-            let removed_line = if line.kind == LineKind::Removed {
-                Some(line.old)
-            } else {
-                None
-            };
-            Place {
-                at: line.new,
-                removed_line,
-                anchor: *anchor,
-                ..whole_file
-            }
-        }
+    let removed = row.line().filter(|line| line.kind == LineKind::Removed);
+    Place {
+        path: excerpt.path.clone(),
+        at,
+        removed_line: removed.map(|line| line.old),
+        mark: LineMark::of(row.text()),
+        anchor,
     }
 }

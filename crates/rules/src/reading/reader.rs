@@ -90,21 +90,15 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    fn find(&self, citation: &Citation, widest: ExcerptRole) -> Option<Grounded> {
+    fn find(&self, path: &str, quote: &str, line: u32, widest: ExcerptRole) -> Option<Grounded> {
+        let citation = Citation { path, quote, line };
         [self.shown, self.also]
             .into_iter()
-            .find_map(|shown| shown.ground(citation, widest).ok())
+            .find_map(|shown| shown.ground(&citation, widest).ok())
     }
 
     fn reference(&self, Quoted { path, quote }: &Quoted) -> Option<Reference> {
-        let Grounded { place, quote, .. } = self.find(
-            &Citation {
-                path,
-                quote,
-                line: 0,
-            },
-            ExcerptRole::Document,
-        )?;
+        let Grounded { place, quote, .. } = self.find(path, quote, 0, ExcerptRole::Document)?;
         Some(Reference {
             line: place.line(),
             path: place.path,
@@ -151,17 +145,10 @@ impl Reader<'_> {
         line: u32,
         widest: ExcerptRole,
     ) -> Evidence {
-        let ground = |line| {
-            self.find(
-                &Citation {
-                    path: &path,
-                    quote: &quote,
-                    line,
-                },
-                widest,
-            )
-        };
-        let grounded = [0, line].into_iter().dedup().find_map(ground);
+        let grounded = [0, line]
+            .into_iter()
+            .dedup()
+            .find_map(|line| self.find(&path, &quote, line, widest));
         let is_grounded = grounded.is_some();
         let quote = grounded.map_or(quote, |grounded| grounded.quote);
         Evidence {

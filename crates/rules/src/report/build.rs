@@ -107,14 +107,10 @@ impl Report {
         self.findings = (0..outcome.rulings.len())
             .map(|index| ruled(index, &outcome.rulings, decided))
             .collect();
-        let ruled = self.findings.len();
-        self.findings.extend(
-            outcome
-                .struck
-                .iter()
-                .enumerate()
-                .map(|(n, finding)| struck(ruled + n, groups + n + 1, finding)),
-        );
+        for (finding, group) in outcome.struck.iter().zip(groups + 1..) {
+            self.findings
+                .push(struck(self.findings.len(), group, finding));
+        }
 
         self.summary = outcome.summary.as_ref().map(|s| SummaryReport {
             model: s.model.to_string(),
@@ -188,11 +184,7 @@ fn ruled(index: usize, rulings: &[Ruling], decided: Option<&Decided>) -> Finding
         from_audit: matches!(ruling.source, Source::Audit(_)),
         positions: Positions::of(ruling.voices()),
         reasons: ruling.voices().iter().filter_map(reason).collect(),
-        decision: decided
-            .iter()
-            .flat_map(|d| &d.findings)
-            .find(|(id, _)| *id == finding.id)
-            .map(|(_, word)| *word),
+        decision: decided.and_then(|decided| decided.on(finding.id)),
     }
 }
 

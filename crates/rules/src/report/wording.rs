@@ -160,8 +160,7 @@ impl Report {
 
     /// What to do about the findings that have this status.
     pub fn advice_on(&self, status: Status) -> &'static str {
-        match &self.decision {
-            Some(_) if !status.is_open() => status.explain(),
+        match self.decision.as_ref().filter(|_| status.is_open()) {
             Some(decided) if decided.decision.grants() => "A person has let these through.",
             Some(_) => "A person has ruled on these. Fix those that were denied.",
             None => status.explain(),

@@ -47,8 +47,9 @@ pub(super) struct Ballot {
 
 impl Card {
     pub fn new(outcome: &Outcome) -> Self {
-        let all = outcome.rulings.iter().chain(&outcome.repeats);
-        let blocking = all.filter(|ruling| ruling.status == Status::Blocking);
+        let blocking = outcome
+            .all_rulings()
+            .filter(|ruling| ruling.status == Status::Blocking);
         let mut card = Self {
             blocking: blocking.map(|ruling| ruling.finding.id).collect(),
             ..Self::default()
@@ -74,14 +75,10 @@ impl Card {
             let is_alone = group
                 .iter()
                 .all(|other| other.source.model() == Some(model));
-            let (label, peers) = (
-                Some(finding_label(index)),
-                peers_on(ruling, group.iter().copied()),
-            );
             let part = ruling.source.raiser().and(ruling.part);
             card.dissents.push(Dissent {
-                label,
-                peers,
+                label: Some(finding_label(index)),
+                peers: peers_on(ruling, group.iter().copied()),
                 is_alone,
                 ..Dissent::grounded(model, part, &ruling.finding)
             });
@@ -92,12 +89,10 @@ impl Card {
             .filter(|struck| struck.finding.severity.is_serious())
         {
             let part = struck.source.raiser().map(|_| struck.part);
-            card.dissents.extend(
-                struck
-                    .source
-                    .model()
-                    .map(|model| Dissent::struck(model, part, &struck.finding)),
-            );
+            if let Some(model) = struck.source.model() {
+                card.dissents
+                    .push(Dissent::struck(model, part, &struck.finding));
+            }
         }
         for (index, part) in outcome.parts.iter().enumerate() {
             for ballot in &part.ballots {
@@ -204,12 +199,10 @@ impl Card {
             .iter()
             .filter(|r| r.source == Source::Notebook && peers_on(r, &later.rulings) == Some(true));
         for ruling in carried {
-            let open = self
-                .dissents
-                .iter_mut()
-                .filter(|dissent| dissent.ids().contains(&ruling.finding.id));
-            for dissent in open {
-                dissent.peers = dissent.peers.or(Some(true));
+            for dissent in &mut self.dissents {
+                if dissent.ids().contains(&ruling.finding.id) {
+                    dissent.peers.get_or_insert(true);
+                }
             }
         }
     }

@@ -42,22 +42,16 @@ pub fn likeness(a: &Record, b: &Record) -> Option<(f64, u64)> {
 
 /// How many independent opinions these seats are worth: n / (1 + (n - 1) × their mean correlation).
 pub fn effective_seats(panel: &[&Record]) -> Option<f64> {
-    let pairs: Vec<_> = panel
+    let correlations: Vec<_> = panel
         .iter()
         .tuple_combinations()
-        .filter_map(|(a, b)| likeness(a, b))
+        .filter_map(|(a, b)| Some(likeness(a, b)?.0))
         .collect();
-    let (seats, mean) = (
-        panel.len() as f64,
-        pairs
-            .iter()
-            .map(|(correlation, _)| correlation)
-            .sum::<f64>()
-            / pairs.len() as f64,
-    );
-    if pairs.is_empty() {
+    if correlations.is_empty() {
         return None;
     }
+    let seats = panel.len() as f64;
+    let mean = correlations.iter().sum::<f64>() / correlations.len() as f64;
     Some(seats / (1.0 + (seats - 1.0) * mean.max(0.0)))
 }
 

@@ -211,12 +211,9 @@ impl Fact {
         let mut facts = Self::of_cost(model, receipt);
         if answer.call.asked == Asked::Review && receipt.usage.calls > 0 {
             facts.push(Count::Asked.once(model));
-            let failure = answer.reply.failure();
-            facts.extend(
-                failure
-                    .into_iter()
-                    .flat_map(|failure| Self::of_non_vote(model, failure.cause.into())),
-            );
+            if let Some(failure) = answer.reply.failure() {
+                facts.extend(Self::of_non_vote(model, failure.cause.into()));
+            }
         }
         if let Some(read) = answer.reply.inspection() {
             let found = read.findings.iter().map(|finding| finding.evidence.len());

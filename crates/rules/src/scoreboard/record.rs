@@ -53,7 +53,8 @@ impl Record {
 
     pub fn add(&mut self, fact: Fact) {
         let (count, amount) = self.totals.entry(fact.measure).or_default();
-        (*count, *amount) = (*count + fact.count, *amount + fact.amount);
+        *count += fact.count;
+        *amount += fact.amount;
     }
 
     pub fn count(&self, measure: impl Into<Measure>) -> u64 {
@@ -151,20 +152,13 @@ impl Record {
 
     pub fn label(&self) -> Label {
         let is_low = |rate: Option<Rate>| rate.is_some_and(|rate| rate.is_surely_under_half());
-        let tests = [
-            (is_low(self.survival()), Label::Confabulator),
-            (is_low(self.kills()), Label::RubberStamp),
-            (is_low(self.plants()), Label::Contrarian),
-            (
-                self.survival()
-                    .is_some_and(|rate| rate.is_surely_over_half()),
-                Label::Skeptic,
-            ),
-        ];
-        tests
-            .into_iter()
-            .find(|(applies, _)| *applies)
-            .map_or(Label::Unproven, |(_, label)| label)
+        match self.survival() {
+            survival if is_low(survival) => Label::Confabulator,
+            _ if is_low(self.kills()) => Label::RubberStamp,
+            _ if is_low(self.plants()) => Label::Contrarian,
+            Some(survival) if survival.is_surely_over_half() => Label::Skeptic,
+            _ => Label::Unproven,
+        }
     }
 
     /// What the evidence shows, or how much more is needed.

@@ -113,13 +113,8 @@ impl Card {
     }
 
     pub fn trial_findings(&self, outcome: &Outcome) -> Vec<TrialFinding> {
-        let is_ruled = |id: &FindingId| {
-            outcome
-                .rulings
-                .iter()
-                .chain(&outcome.repeats)
-                .any(|ruling| ruling.finding.id == *id)
-        };
+        let is_ruled =
+            |id: &FindingId| outcome.all_rulings().any(|ruling| ruling.finding.id == *id);
         let lone = self
             .dissents
             .iter()

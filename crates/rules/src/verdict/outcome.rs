@@ -123,6 +123,11 @@ pub struct Summary {
 }
 
 impl Outcome {
+    /// The reported ones, and then the repeats.
+    pub(crate) fn all_rulings(&self) -> impl Iterator<Item = &Ruling> {
+        self.rulings.iter().chain(&self.repeats)
+    }
+
     /// Whether a seat or a repository that could not be reached is among the reasons for a hold.
     pub fn is_held_by_outage(&self) -> bool {
         let is_outage = |cause| matches!(cause, Some(NonVote::Unavailable | NonVote::Timeout));

@@ -124,6 +124,14 @@ impl Ruling {
         self.rounds.last().map_or(&[], |hearing| &hearing.voices)
     }
 
+    /// How many of its [`Self::voices`] take such a position.
+    pub(crate) fn count(&self, test: impl Fn(Position) -> bool) -> usize {
+        self.voices()
+            .iter()
+            .filter(|voice| test(voice.position))
+            .count()
+    }
+
     /// Whether any voter's call about it, in either round, brought no readable reply.
     pub fn has_failed_call(&self) -> bool {
         self.rounds
@@ -134,21 +142,17 @@ impl Ruling {
 
     /// The severity to publish. Where no voter gave one, it is the raiser's.
     pub fn panel_severity(&self) -> Severity {
-        let count = |test: fn(Position) -> bool| {
-            self.voices()
-                .iter()
-                .filter(|voice| test(voice.position))
-                .count()
-        };
         if self.status == Status::Suggestion || self.was_suggestion {
             return Severity::Minor;
         }
-        match count(Position::is_serious) {
-            0 if !self.status.is_open() && count(|position| position == Position::Minor) > 0 => {
+        match self.count(Position::is_serious) {
+            0 if !self.status.is_open()
+                && self.count(|position| position == Position::Minor) > 0 =>
+            {
                 Severity::Minor
             }
             0 => self.finding.severity,
-            serious if count(Position::is_critical) * 2 > serious => Severity::Critical,
+            serious if self.count(Position::is_critical) * 2 > serious => Severity::Critical,
             _ => Severity::Major,
         }
     }

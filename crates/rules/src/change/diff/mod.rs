@@ -175,13 +175,18 @@ impl FileDiff {
         }
     }
 
+    /// Those of all its hunks.
+    pub(crate) fn lines(&self) -> impl Iterator<Item = &Line> {
+        self.hunks().iter().flat_map(|hunk| &hunk.lines)
+    }
+
     /// Whether `text` could be the file that this patch leaves: it has the hunks' lines in their
     /// places.
     pub fn leads_to(&self, text: &str) -> bool {
         let mut lines = (1..).zip(text.trim_start_matches('\u{feff}').lines());
-        let patched = self.hunks().iter().flat_map(|hunk| &hunk.lines);
         self.operation != Operation::Delete
-            && patched
+            && self
+                .lines()
                 .filter(|line| line.kind != LineKind::Removed)
                 .all(|line| {
                     let code = line.code().trim_start_matches('\u{feff}');
@@ -190,11 +195,7 @@ impl FileDiff {
     }
 
     pub fn count(&self, kind: LineKind) -> usize {
-        self.hunks()
-            .iter()
-            .flat_map(|hunk| &hunk.lines)
-            .filter(|line| line.kind == kind)
-            .count()
+        self.lines().filter(|line| line.kind == kind).count()
     }
 
     /// The lines that git writes above the hunks, less the blob ids.

@@ -72,21 +72,18 @@ fn is_harmless(line: &str) -> bool {
 /// A notice that `diff`, Mercurial, Subversion or git prints in English.
 fn known(line: &str) -> Option<Mention> {
     let between = |prefix, suffix| line.strip_prefix(prefix)?.strip_suffix(suffix);
-    let binary = |path: Option<String>| {
-        let path = path.filter(|path| path.len() <= PATH_BYTES);
-        Some(path.map_or_else(
-            || withheld(line),
-            |path| Mention {
-                path,
-                cause: Opaque::Binary,
-            },
-        ))
+    let binary = |path: Option<String>| match path {
+        Some(path) if path.len() <= PATH_BYTES => Mention {
+            path,
+            cause: Opaque::Binary,
+        },
+        _ => withheld(line),
     };
     if let Some(pair) = between("Binary files ", " differ") {
-        return binary(one_of_pair(pair));
+        return Some(binary(one_of_pair(pair)));
     }
     if let Some(name) = between("Binary file ", " has changed") {
-        return binary(Some(name.to_owned()));
+        return Some(binary(Some(name.to_owned())));
     }
     if let Some((folder, name)) = line
         .strip_prefix("Only in ")

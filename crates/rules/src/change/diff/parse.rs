@@ -115,7 +115,7 @@ impl Normalised {
         let (mentioned, authors) = (notices.finish(), authors.into_iter().unique().collect());
         match (files.is_empty(), mentioned.is_empty()) {
             (false, _) => Ok(Diff {
-                content: self.content(files.iter(), mentioned.iter()),
+                content: self.content(files.iter().collect(), &mentioned),
                 files,
                 mentioned,
                 authors,
@@ -154,16 +154,11 @@ impl Normalised {
         for hunk in files.iter().flat_map(|file| file.hunks()) {
             hasher.field(hunk.start.new.to_le_bytes());
         }
-        let content = self.content(files.into_iter(), std::iter::empty());
+        let content = self.content(files, &[]);
         Some(hasher.field(content.0).finish())
     }
 
-    fn content<'a>(
-        &self,
-        files: impl Iterator<Item = &'a FileDiff>,
-        mentioned: impl Iterator<Item = &'a Mention>,
-    ) -> Digest {
-        let mut files: Vec<_> = files.collect();
+    fn content(&self, mut files: Vec<&FileDiff>, mentioned: &[Mention]) -> Digest {
         files.sort_by_key(|file| &file.path);
         let mut hasher = Hasher::default();
         for file in files {
@@ -179,6 +174,7 @@ impl Normalised {
             }
         }
         let mentioned = mentioned
+            .iter()
             .map(|mention| format!("{} {}", mention.cause, mention.path))
             .join("\n");
         hasher

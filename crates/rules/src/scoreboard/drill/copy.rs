@@ -55,27 +55,20 @@ fn preamble(file: &FileDiff) -> String {
         .iter()
         .map(|header| quote_names(header, file) + "\n")
         .collect();
-    let note = match (&file.body, &file.operation) {
-        (
-            Body::Opaque {
-                cause: Opaque::Binary,
-                blob,
-            },
-            _,
-        ) => {
-            format!(
-                "index 0000000..{blob}\nBinary files {} differ\n",
-                sides(file).join(" and ")
-            )
-        }
-        (Body::Opaque { blob, .. }, _) => withheld(blob),
-        (Body::Text(hunks), Operation::Add) if hunks.is_empty() => {
-            "index 0000000..e69de29\n".into()
-        }
-        (Body::Text(hunks), Operation::Delete) if hunks.is_empty() => {
-            "index e69de29..0000000\n".into()
-        }
-        (Body::Text(_), _) => String::new(),
+    let note = match &file.body {
+        Body::Opaque {
+            cause: Opaque::Binary,
+            blob,
+        } => format!(
+            "index 0000000..{blob}\nBinary files {} differ\n",
+            sides(file).join(" and ")
+        ),
+        Body::Opaque { blob, .. } => withheld(blob),
+        Body::Text(hunks) => match file.operation {
+            Operation::Add if hunks.is_empty() => "index 0000000..e69de29\n".into(),
+            Operation::Delete if hunks.is_empty() => "index e69de29..0000000\n".into(),
+            _ => String::new(),
+        },
     };
     headers + &note
 }

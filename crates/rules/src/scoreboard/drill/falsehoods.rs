@@ -10,7 +10,10 @@ use rand::{Rng, seq::IteratorRandom};
 use regex::Regex;
 
 use super::{CanaryKind, shown_file::ShownFile};
-use crate::change::diff::{Line, LineKind};
+use crate::{
+    change::diff::{Line, LineKind},
+    words,
+};
 
 /// Keeps a claim within a debate's room for one finding.
 const LONGEST_MENTION: usize = 60;
@@ -112,11 +115,6 @@ impl<'a> Falsehood<'a> {
                 .map(|callee| Self::Unclosed { callee }),
         }
     }
-}
-
-fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| !c.is_alphanumeric() && c != '_')
-        .filter(|word| !word.is_empty())
 }
 
 fn names(text: &str) -> impl Iterator<Item = &str> {

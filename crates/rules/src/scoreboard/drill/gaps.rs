@@ -1,39 +1,28 @@
 //! Where in a hunk a new statement would be code, and would run.
 
-use itertools::Itertools;
-
 use super::defects::Language;
-use crate::change::diff::{Hunk, Line, LineKind};
+use crate::change::diff::{Hunk, LineKind};
 
 /// The indexes of the lines that a statement can be put before.
 pub(super) fn gaps(language: &Language, hunk: &Hunk) -> Vec<usize> {
-    let is_new = |line: &Line| line.kind != LineKind::Removed && !line.code().trim().is_empty();
     let lines = hunk
         .lines
         .iter()
         .enumerate()
-        .filter(|(_, line)| is_new(line));
-    let mut quoting = Quoting::default();
-    let gaps = lines
-        .tuple_windows()
-        .filter_map(|((_, above), (index, below))| {
-            quoting.read(above.code());
-            let pair = format!("{}\n{}", above.code().trim_end(), below.code().trim_end());
-            if !quoting.is_open() && language.gap.is_match(&pair) {
-                Some(index)
-            } else {
-                None
-            }
-        });
-    let gaps = gaps.collect();
+        .filter(|(_, line)| line.kind != LineKind::Removed && !line.code().trim().is_empty());
+    let (mut gaps, mut quoting, mut above) = (Vec::new(), Quoting::default(), None);
+    for (index, line) in lines {
+        let code = line.code().trim_end();
+        if !quoting.is_open()
+            && above.is_some_and(|above| language.gap.is_match(&format!("{above}\n{code}")))
+        {
+            gaps.push(index);
+        }
+        quoting.read(line.code());
+        above = Some(code);
+    }
     // A hunk that closes what it never opened began inside it, so the gaps that were found are not
     // in code.
-    quoting.read(
-        hunk.lines
-            .iter()
-            .rfind(|line| is_new(line))
-            .map_or("", Line::code),
-    );
     if quoting.is_open() { Vec::new() } else { gaps }
 }
 

@@ -18,7 +18,7 @@ use super::{
 use crate::{
     change::{
         ChangedFile,
-        diff::{Diff, FileDiff, Hunk, Line, LineKind, Operation},
+        diff::{Diff, FileDiff, Hunk, LineKind, Operation},
     },
     reading::{Finding, Shown},
 };
@@ -65,25 +65,19 @@ pub fn plant(diff: &Diff, files: &[ChangedFile], seed: u64) -> Option<Planted> {
 
     let (file, seedling) = [in_language, conflict].into_iter().find_map(|sow| {
         hunks.iter().find_map(|&(file, hunk)| {
-            Some((
-                file,
-                sow(file, hunk, &mut rng).filter(|seedling| !holds(file, seedling.quote))?,
-            ))
+            let seedling = sow(file, hunk, &mut rng)?;
+            if file.lines().any(|line| line.text.contains(seedling.quote)) {
+                return None;
+            }
+            Some((file, seedling))
         })
     })?;
-    let Seedling {
-        kind,
-        insertion,
-        quote,
-        statement,
-    } = seedling;
-    let claim = wording::true_claim(kind, statement, &mut rng);
     Some(Planted {
-        kind,
-        diff: copy::write(diff, &insertion),
+        kind: seedling.kind,
+        diff: copy::write(diff, &seedling.insertion),
         path: file.path.clone(),
-        quote: quote.into(),
-        claim,
+        quote: seedling.quote.into(),
+        claim: wording::true_claim(seedling.kind, seedling.statement, &mut rng),
     })
 }
 
@@ -158,14 +152,8 @@ fn conflict<'a>(_: &FileDiff, hunk: &'a Hunk, rng: &mut ChaCha8Rng) -> Option<Se
 
 /// A symbolic link or a submodule has a line in the diff, but is no text file.
 fn can_take_lines(file: &FileDiff) -> bool {
-    let is_submodule = lines(file).any(|line| line.text.starts_with("Subproject commit "));
+    let is_submodule = file
+        .lines()
+        .any(|line| line.text.starts_with("Subproject commit "));
     file.operation != Operation::Delete && file.new_mode != Some("120000") && !is_submodule
-}
-
-fn holds(file: &FileDiff, quote: &str) -> bool {
-    lines(file).any(|line| line.text.contains(quote))
-}
-
-fn lines(file: &FileDiff) -> impl Iterator<Item = &Line> {
-    file.hunks().iter().flat_map(|hunk| &hunk.lines)
 }

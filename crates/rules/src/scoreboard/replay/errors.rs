@@ -23,14 +23,17 @@ impl Errors {
     pub fn of(results: impl IntoIterator<Item = (Truth, Option<VerdictKind>)>) -> Self {
         let mut errors = Self::default();
         for (truth, verdict) in results {
-            errors.unknown += u64::from(verdict.is_none());
-            errors.clean += u64::from(verdict.is_some() && truth == Truth::Clean);
-            errors.defective += u64::from(verdict.is_some() && truth == Truth::Defective);
-            errors.false_blocks +=
-                u64::from((truth, verdict) == (Truth::Clean, Some(VerdictKind::Block)));
-            errors.missed_defects +=
-                u64::from((truth, verdict) == (Truth::Defective, Some(VerdictKind::Merge)));
-            errors.holds += u64::from(verdict == Some(VerdictKind::Hold));
+            match (truth, verdict) {
+                (_, None) => errors.unknown += 1,
+                (Truth::Clean, _) => errors.clean += 1,
+                (Truth::Defective, _) => errors.defective += 1,
+            }
+            match (truth, verdict) {
+                (Truth::Clean, Some(VerdictKind::Block)) => errors.false_blocks += 1,
+                (Truth::Defective, Some(VerdictKind::Merge)) => errors.missed_defects += 1,
+                (_, Some(VerdictKind::Hold)) => errors.holds += 1,
+                _ => {}
+            }
         }
         errors
     }

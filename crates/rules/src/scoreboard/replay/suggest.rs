@@ -8,7 +8,7 @@ use crate::{
     count::{Case, recount},
     reading::Transcript,
     scoreboard::Truth,
-    settings::{Policy, Rule, SeatRole},
+    settings::{Policy, SeatRole},
 };
 
 /// Each half, the one chosen on and the one judged on, needs this many clean and this many
@@ -27,32 +27,14 @@ pub struct Labelled {
 
 impl Labelled {
     fn under(&self, values: Option<Values>) -> (Truth, Option<VerdictKind>) {
-        let rule = self.policy.rule.clone();
-        let rule = values.map_or(
-            rule.clone(),
-            |Values {
-                 quorum,
-                 vote_confidence,
-                 consensus_confidence,
-             }| Rule {
-                quorum,
-                vote_confidence,
-                consensus_confidence,
-                ..rule
-            },
-        );
-        (
-            self.truth,
-            recount(
-                &self.case,
-                &Policy {
-                    rule,
-                    ..self.policy.clone()
-                },
-                &self.transcript,
-            )
-            .map(|verdict| verdict.kind()),
-        )
+        let mut policy = self.policy.clone();
+        if let Some(values) = values {
+            policy.rule.quorum = values.quorum;
+            policy.rule.vote_confidence = values.vote_confidence;
+            policy.rule.consensus_confidence = values.consensus_confidence;
+        }
+        let verdict = recount(&self.case, &policy, &self.transcript);
+        (self.truth, verdict.map(|verdict| verdict.kind()))
     }
 }
 

@@ -91,7 +91,9 @@ impl PrePush {
         let write = || {
             std::fs::create_dir_all(hook.with_file_name(""))?;
             std::fs::write(&hook, script)?;
-            std::fs::set_permissions(&hook, std::os::unix::fs::PermissionsExt::from_mode(0o755))
+            #[cfg(unix)]
+            std::fs::set_permissions(&hook, std::os::unix::fs::PermissionsExt::from_mode(0o755))?;
+            std::io::Result::Ok(())
         };
         write().with_context(|| format!("{} cannot be written", hook.display()))?;
         terminal::note(format!("Wrote {}", hook.display()));

@@ -2,6 +2,7 @@
 //!
 //! Invariant: derived tables change only in [`Tx::append`], in the transaction of the entry that
 //! causes the change. A process has one writer, and nobody holds a [`Tx`] across a network call.
+//! It may have only one reader, so nobody asks for a [`View`] while holding another.
 //!
 //! Each fixed statement is checked against the schema when it is compiled, from the data in
 //! `.sqlx`.

@@ -34,7 +34,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use clap::{Parser, Subcommand};
 use etcetera::BaseStrategy;
-use gate::{Actor, Gate, Secrets};
+use gate::{Actor, Gate, Secrets, ledger::Ledger};
 use rules::settings::Settings;
 
 #[cfg(not(feature = "dashboard"))]
@@ -124,7 +124,8 @@ impl Data {
     }
 
     async fn open(&self) -> Result<Gate> {
-        Ok(Gate::open(&self.folder()?, Secrets::from_environment()).await?)
+        let ledger = Ledger::open_with_readers(&self.folder()?, 1).await?;
+        Ok(Gate::over(ledger, Secrets::from_environment())?)
     }
 
     async fn settings(&self) -> Result<Settings> {
@@ -134,7 +135,7 @@ impl Data {
 
     /// For commands whose answer about an empty ledger would mislead.
     async fn open_existing(&self) -> Result<Gate> {
-        let file = self.folder()?.join(gate::ledger::Ledger::FILE_NAME);
+        let file = self.folder()?.join(Ledger::FILE_NAME);
         anyhow::ensure!(file.exists(), "there is no ledger at {}", file.display());
         self.open().await
     }

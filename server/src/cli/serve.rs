@@ -4,7 +4,7 @@ use std::{io::IsTerminal, net::SocketAddr};
 
 use anyhow::{Context, Result};
 use clap::Args;
-use gate::{Actor, Gate};
+use gate::{Actor, Gate, Secrets};
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 use tracing_subscriber::EnvFilter;
@@ -46,7 +46,7 @@ impl Serve {
             Format::Json => log.json().flatten_event(true).init(),
         }
         let listener = bind(&self.listen).await?;
-        let gate = data.open().await?;
+        let gate = Gate::open(&data.folder()?, Secrets::from_environment()).await?;
         let address = gate
             .settings
             .public_url()

@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, sync::Arc};
 
-use futures_util::{StreamExt, stream};
+use futures_util::{StreamExt, TryStreamExt, stream};
 use ledger::{Event, Ledger, RunRow};
 use panel::Prompts;
 use rules::{
@@ -14,6 +14,7 @@ use rules::{
     settings::Settings,
 };
 use serde::Serialize;
+use tokio::sync::Mutex;
 
 use super::{
     cases::{CASES_REPO, with_all_that_was_read},
@@ -191,8 +192,9 @@ impl Study {
         let budget = left_for_today(&self.ledger, settings.budget).await?;
         let folder = tempfile::tempdir().map_err(Error::internal)?;
         let queue = Arc::new(Queue::new(Ledger::open(folder.path()).await?)?);
-        let (mut recorded, _) = self.ledger.read().await?.spent_today("").await?;
-        record_spending(&queue.ledger, recorded).await?;
+        let (today, _) = self.ledger.read().await?.spent_today("").await?;
+        record_spending(&queue.ledger, today).await?;
+        let (recorded, scratch_ledger) = (&Mutex::new(today), &queue.ledger);
         let scratch = &Reviews::new(
             queue.clone(),
             Arc::new(self.calls.for_replay(queue.clone(), prompts)),
@@ -218,30 +220,36 @@ impl Study {
                     repo: index.to_string(),
                     ..submission
                 };
+                let report = scratch.review(submission, Some(alone), &|_| {}).await;
+                // Here, and not between the stream's items: the other reviews would then be paused,
+                // perhaps with every connection to the ledger in their hands.
+                self.take_over_spending(scratch_ledger, recorded).await?;
                 let replayed = Replayed {
-                    after: scratch
-                        .review(submission, Some(alone), &|_| {})
-                        .await?
-                        .verdict,
+                    after: report?.verdict,
                     ..known
                 };
                 done(&replayed);
                 Ok::<_, Error>(replayed)
             },
         );
-        let (mut reviews, mut runs) = (stream::iter(reviews).buffered(LIVE_AT_ONCE), Vec::new());
-        while let Some(run) = reviews.next().await {
-            let spent = queue.ledger.read().await?.spent_ever().await?;
-            let more = Charge {
-                tokens: spent.tokens - recorded.tokens,
-                usd: spent.usd - recorded.usd,
-            };
-            record_spending(&self.ledger, more).await?;
-            recorded = spent;
-            runs.push(run?);
-        }
+        let runs = stream::iter(reviews)
+            .buffered(LIVE_AT_ONCE)
+            .try_collect()
+            .await?;
         queue.ledger.close().await;
         Ok(Replay::of(runs))
+    }
+
+    /// Records here what `scratch` has spent beyond `recorded`.
+    async fn take_over_spending(&self, scratch: &Ledger, recorded: &Mutex<Charge>) -> Result<()> {
+        let mut recorded = recorded.lock().await;
+        let spent = scratch.read().await?.spent_ever().await?;
+        let more = Charge {
+            tokens: spent.tokens - recorded.tokens,
+            usd: spent.usd - recorded.usd,
+        };
+        *recorded = spent;
+        record_spending(&self.ledger, more).await
     }
 }
 

@@ -77,6 +77,8 @@ async fn measure(files: usize) -> Vec<(String, f64, f64)> {
             .await
             .exits(0);
     }
+    // Or writing out the files that were just made would be timed too.
+    finish(&mut machine.program("sync", ""), "").await.exits(0);
     let settings = machine.seats.settings(&["a", "b"]);
     machine.write(
         "panel.toml",

@@ -2,14 +2,27 @@
 
 #![allow(deprecated)]
 
+use itertools::Itertools;
 use rules::{
     RunId,
     notebook::{History, Page, Sketch},
+    scoreboard::Fact,
+    settings::Model,
 };
 
 use crate::{Event, Prepared, Result, RunRow, Tx, View, event::Opened};
 
 impl View {
+    #[deprecated = "use `View::shared_runs` and `View::totals_in`"]
+    pub async fn shared_totals(&mut self, models: [&Model; 2], runs: u32) -> Result<Vec<Fact>> {
+        let shared = self.shared_runs(models, runs).await?;
+        let mut facts = Vec::new();
+        for model in models.into_iter().unique() {
+            facts.extend(self.totals_in(&shared, model).await?);
+        }
+        Ok(facts)
+    }
+
     #[deprecated = "use `View::past`"]
     pub async fn history(&mut self, run: &RunRow, sketch: &Sketch) -> Result<History> {
         let mut past = self.past(run, sketch).await?;

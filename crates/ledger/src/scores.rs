@@ -2,7 +2,6 @@
 
 use std::num::NonZeroU16;
 
-use itertools::Itertools;
 use jiff::{SignedDuration, Timestamp};
 use rules::{
     Digest, RunId, Text,
@@ -77,25 +76,19 @@ impl View {
         Ok(weeks.fetch_all(self.db()).await?)
     }
 
-    /// The two models' totals over the latest `runs` on which both were asked for a ballot.
-    pub async fn shared_totals(&mut self, models: [&Model; 2], runs: u32) -> Result<Vec<Fact>> {
-        let shared = json(self.shared_runs(models, runs).await?);
-        let mut facts = Vec::new();
-        // Sorting the rows is most of the work, and takes half as long for each model apart.
-        for model in models.into_iter().unique() {
-            let totals = query_as!(
-                Fact,
-                r#"SELECT model AS "model!: String", measure AS "measure!", sum(count) AS "count!: i64", sum(amount) AS "amount!: i64"
-                   FROM json_each(?) CROSS JOIN fact ON run = value WHERE model = ? GROUP BY measure"#,
-                shared,
-                &**model
-            );
-            facts.extend(totals.fetch_all(self.db()).await?);
-        }
-        Ok(facts)
+    /// One model's totals over these runs.
+    pub async fn totals_in(&mut self, runs: &[RunId], model: &str) -> Result<Vec<Fact>> {
+        let totals = query_as!(
+            Fact,
+            r#"SELECT model AS "model!: String", measure AS "measure!", sum(count) AS "count!: i64", sum(amount) AS "amount!: i64"
+               FROM json_each(?) CROSS JOIN fact ON run = value WHERE model = ? GROUP BY measure"#,
+            json(runs),
+            model
+        );
+        Ok(totals.fetch_all(self.db()).await?)
     }
 
-    /// Those runs, newest first, whichever model is named first.
+    /// The latest `runs` on which both were asked for a ballot, newest first.
     pub async fn shared_runs(&mut self, [a, b]: [&Model; 2], runs: u32) -> Result<Vec<RunId>> {
         if let Some(repos) = self.sight.repos(None) {
             return self.shared_runs_in(&repos, [a, b], runs as usize).await;
@@ -122,27 +115,22 @@ impl View {
     ) -> Result<Vec<RunId>> {
         let (mut shared, mut before) = (Vec::new(), i64::MAX);
         while shared.len() < most {
-            let runs = query!(
-                r#"SELECT id AS "id!: i64",
-                    EXISTS (SELECT 1 FROM fact WHERE run = id AND model = ?1 AND measure IN ('ballots', 'asked') AND count > 0)
+            let batch = query!(
+                r#"SELECT min(id) AS "oldest: i64", json_group_array(id ORDER BY id DESC) FILTER (
+                    WHERE EXISTS (SELECT 1 FROM fact WHERE run = id AND model = ?1 AND measure IN ('ballots', 'asked') AND count > 0)
                     AND EXISTS (SELECT 1 FROM fact WHERE run = id AND model = ?2 AND measure IN ('ballots', 'asked') AND count > 0)
-                    AS "is_shared!: bool"
+                   ) AS "shared!: String"
                    FROM (SELECT id FROM run INDEXED BY run_by_repo WHERE repo IN (SELECT value FROM json_each(?3)) AND id < ?4
-                    ORDER BY id DESC LIMIT 500)
-                   ORDER BY id DESC"#,
+                    ORDER BY id DESC LIMIT 500)"#,
                 &**a,
                 &**b,
                 repos,
                 before
             );
-            let runs = runs.fetch_all(self.db()).await?;
-            let Some(last) = runs.last() else { break };
-            before = last.id;
-            shared.extend(
-                runs.iter()
-                    .filter(|run| run.is_shared)
-                    .map(|run| RunId(run.id)),
-            );
+            let batch = batch.fetch_one(self.db()).await?;
+            let Some(oldest) = batch.oldest else { break };
+            before = oldest;
+            shared.extend(serde_json::from_str::<Vec<RunId>>(&batch.shared)?);
         }
         shared.truncate(most);
         Ok(shared)

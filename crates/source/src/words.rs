@@ -43,7 +43,9 @@ fn last_word(text: &str) -> &str {
 impl Words {
     pub fn new<'a>(words: impl IntoIterator<Item = &'a str>) -> Self {
         let mut builder = AhoCorasick::builder();
+        // Code has no rare bytes to skip ahead to.
         builder
+            .prefilter(false)
             .match_kind(MatchKind::LeftmostLongest)
             .kind(Some(AhoCorasickKind::DFA));
         Self(builder.build(words).ok())

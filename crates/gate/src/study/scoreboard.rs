@@ -1,5 +1,6 @@
 //! The scoreboard, and the evidence behind each of its numbers.
 
+use futures_util::future::try_join;
 use ledger::{RunRow, ScoreFilter, View, event::Drilled};
 use rules::{
     RunId, Text,
@@ -124,19 +125,22 @@ impl Study {
         challenger: &Model,
         incumbent: &Model,
     ) -> Result<([Record; 2], Comparison)> {
-        let facts = self
-            .access
-            .read(actor, Role::Service)
-            .await?
-            .shared_totals([challenger, incumbent], COMPARED_RUNS)
+        let mut view = self.access.read(actor, Role::Service).await?;
+        let shared = &view
+            .shared_runs([challenger, incumbent], COMPARED_RUNS)
             .await?;
-        let records = [challenger, incumbent].map(|model| {
+        drop(view);
+        // Adding up is most of the work, so each model has a reader of its own.
+        let record_of = async |model: &Model| {
             let mut record = Record::new(model.clone());
-            for fact in facts.iter().filter(|fact| fact.model == *model) {
-                record.add(fact.clone());
+            for fact in self.ledger.read().await?.totals_in(shared, model).await? {
+                record.add(fact);
             }
-            record
-        });
+            Result::Ok(record)
+        };
+        let records: [Record; 2] = try_join(record_of(challenger), record_of(incumbent))
+            .await?
+            .into();
         let comparison = compare(&records[0], &records[1]);
         Ok((records, comparison))
     }

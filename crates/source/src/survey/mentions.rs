@@ -32,16 +32,20 @@ pub(super) struct Mentioner<'a> {
 pub(super) struct Mention {
     word: u16,
     pub count: u32,
+    /// Judged only of a callee.
     pub defines: Defines,
 }
 
 impl<'a> Mentions<'a> {
     pub fn find(tree: &'a Tree, targets: &[Target], callees: &[Callee]) -> Result<Self> {
-        let names = targets
+        // Callees come first, since only their definitions are looked for.
+        let called = callees
             .iter()
-            .map(|target| &*target.name)
-            .chain(callees.iter().map(|callee| &*callee.name));
-        let names = names.unique().collect_vec();
+            .map(|callee| &*callee.name)
+            .unique()
+            .collect_vec();
+        let altered = targets.iter().map(|target| &*target.name);
+        let names = called.iter().copied().chain(altered).unique().collect_vec();
         // These tell a name from its namesakes.
         let clues = targets
             .iter()
@@ -88,7 +92,7 @@ impl<'a> Mentions<'a> {
                     });
                 let mention = &mut found[at];
                 mention.count += 1;
-                if index < names.len()
+                if index < called.len()
                     && mention.defines != Defines::Surely
                     && mention.count <= JUDGED
                 {

@@ -74,6 +74,11 @@ impl Gate {
         Self::over(Ledger::open(folder).await?, secrets)
     }
 
+    /// For a process that serves nobody else, and so needs only one reader.
+    pub async fn open_for_a_command(folder: &Path, secrets: Secrets) -> Result<Self> {
+        Self::over(Ledger::open_with_readers(folder, 1).await?, secrets)
+    }
+
     pub fn over(ledger: Ledger, secrets: Secrets) -> Result<Self> {
         let outbound = Outbound {
             secrets,

@@ -124,8 +124,7 @@ impl Data {
     }
 
     async fn open(&self) -> Result<Gate> {
-        let ledger = Ledger::open_with_readers(&self.folder()?, 1).await?;
-        Ok(Gate::over(ledger, Secrets::from_environment())?)
+        Ok(Gate::open_for_a_command(&self.folder()?, Secrets::from_environment()).await?)
     }
 
     async fn settings(&self) -> Result<Settings> {

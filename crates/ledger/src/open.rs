@@ -35,7 +35,7 @@ impl Ledger {
     pub const FILE_NAME: &str = "empanel.db";
 
     /// With the lock under which it was migrated.
-    pub(crate) async fn connect(folder: &Path, readers: u32) -> Result<(Self, File)> {
+    pub(crate) async fn connect(folder: &Path, most_readers: u32) -> Result<(Self, File)> {
         let lock = lock(folder.to_owned()).await?;
         let file = folder.join(Self::FILE_NAME);
         let options = SqliteConnectOptions::new()
@@ -53,7 +53,7 @@ impl Ledger {
                 .test_before_acquire(false);
             pool.after_connect(|db, _| Box::pin(plan_once(db)))
         };
-        let readers = pool(readers).connect_lazy_with(options.clone().read_only(true));
+        let readers = pool(most_readers).connect_lazy_with(options.clone().read_only(true));
         if is_newer(&readers).await {
             readers.close().await;
             return Err(Error::Newer);

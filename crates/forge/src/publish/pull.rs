@@ -172,11 +172,7 @@ fn place(finding: &FindingReport, group: &[&FindingReport], diff: &Diff) -> Opti
         line.number() == finding.line
             && (line.kind == LineKind::Removed) == (finding.side == Side::Old)
     };
-    let line = file
-        .hunks()
-        .iter()
-        .flat_map(|hunk| &hunk.lines)
-        .find(is_cited)?;
+    let line = file.lines().find(is_cited)?;
     let mut body = format!(
         "**Blocking, {}:** {} ({})\n",
         finding.published_severity(),

@@ -73,9 +73,7 @@ impl LabelRequest {
             ));
         }
         let said = outcome
-            .rulings
-            .iter()
-            .chain(&outcome.repeats)
+            .all_rulings()
             .filter_map(|ruling| Some((ruling.finding.id, said_of(ruling, &named)?)));
         let (findings, withdrawn) = said
             .chain(of_trials)

@@ -177,9 +177,7 @@ fn rulings(outcome: &Outcome, request: &DecisionRequest) -> Result<Vec<(FindingI
         named.push((ruling, *decision));
     }
     let open = outcome
-        .rulings
-        .iter()
-        .chain(&outcome.repeats)
+        .all_rulings()
         .filter(|ruling| ruling.status.is_open());
     let ruled = open
         .map(|ruling| {

@@ -1,7 +1,6 @@
 //! Gathers what a run's notebook is recalled from.
 
 use ledger::{RunRow, Texts};
-
 use rules::{
     RunId,
     count::outcome_so_far,

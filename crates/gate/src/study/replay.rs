@@ -248,8 +248,9 @@ impl Study {
             tokens: spent.tokens - recorded.tokens,
             usd: spent.usd - recorded.usd,
         };
+        record_spending(&self.ledger, more).await?;
         *recorded = spent;
-        record_spending(&self.ledger, more).await
+        Ok(())
     }
 }
 

@@ -3,7 +3,6 @@
 use futures_util::future::try_join_all;
 use itertools::iproduct;
 use ledger::{Event, RunRow, Texts};
-
 use rules::{
     reading::{Call, Question},
     scoreboard::TrialBallot,

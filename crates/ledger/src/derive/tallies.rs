@@ -94,7 +94,9 @@ impl Deriver<'_> {
             tallies.push(self.waited(Wait::Verdict, opened));
         }
         self.note_defects(outcome).await?;
-        let fixed = rulings(outcome).filter(|ruling| ruling.status == Status::Fixed);
+        let fixed = outcome
+            .all_rulings()
+            .filter(|ruling| ruling.status == Status::Fixed);
         tallies.push(self.catch(fixed.map(id).collect()).await?);
         Ok(tallies)
     }
@@ -153,7 +155,9 @@ impl Deriver<'_> {
 
     /// A new wording joins the defect of any that it is grouped with.
     async fn note_defects(&mut self, outcome: &Outcome) -> Result<()> {
-        let blocking = rulings(outcome).filter(|ruling| ruling.status == Status::Blocking);
+        let blocking = outcome
+            .all_rulings()
+            .filter(|ruling| ruling.status == Status::Blocking);
         let groups = blocking
             .map(|ruling| (ruling.group, id(ruling)))
             .into_group_map();
@@ -204,10 +208,6 @@ impl Deriver<'_> {
             }
         }
     }
-}
-
-fn rulings(outcome: &Outcome) -> impl Iterator<Item = &Ruling> {
-    outcome.rulings.iter().chain(&outcome.repeats)
 }
 
 fn id(ruling: &Ruling) -> String {

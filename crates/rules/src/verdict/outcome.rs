@@ -124,7 +124,7 @@ pub struct Summary {
 
 impl Outcome {
     /// The reported ones, and then the repeats.
-    pub(crate) fn all_rulings(&self) -> impl Iterator<Item = &Ruling> {
+    pub fn all_rulings(&self) -> impl Iterator<Item = &Ruling> {
         self.rulings.iter().chain(&self.repeats)
     }
 

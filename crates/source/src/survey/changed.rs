@@ -77,8 +77,7 @@ impl<'a> Changed<'a> {
     }
 
     fn lines(&self, kind: LineKind) -> impl Iterator<Item = &'a Line> + use<'a> {
-        let lines = self.patch.hunks().iter().flat_map(|hunk| &hunk.lines);
-        lines.filter(move |line| line.kind == kind)
+        self.patch.lines().filter(move |line| line.kind == kind)
     }
 
     /// The definition around each edit, and the file's imports.
@@ -286,7 +285,7 @@ impl<'a> Changed<'a> {
     /// The patch undone, so that the base revision is not needed.
     fn text_before(&self) -> String {
         let (mut after, mut before) = ((1..).zip(self.file.text.lines()).peekable(), Vec::new());
-        for line in self.patch.hunks().iter().flat_map(|hunk| &hunk.lines) {
+        for line in self.patch.lines() {
             before.extend(
                 after
                     .peeking_take_while(|(number, _)| *number < line.new)

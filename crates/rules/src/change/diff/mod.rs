@@ -176,7 +176,7 @@ impl FileDiff {
     }
 
     /// Those of all its hunks.
-    pub(crate) fn lines(&self) -> impl Iterator<Item = &Line> {
+    pub fn lines(&self) -> impl Iterator<Item = &Line> {
         self.hunks().iter().flat_map(|hunk| &hunk.lines)
     }
 

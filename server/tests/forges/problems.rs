@@ -108,6 +108,31 @@ async fn a_refused_status_leaves_the_comment_to_say_that_nothing_gates() {
 }
 
 #[tokio::test]
+async fn a_head_pipeline_that_cannot_be_read_is_shown_as_not_gated() {
+    let (team, cookie) = start(gitlab().await, WEBHOOKS).await;
+    let (number, head) = propose(&*team.stage, flawed).await;
+    team.turns(&head, State::Failure).await;
+    team.idle().await;
+
+    team.fake().turn_on(Switch::MergedResults);
+    team.fake().turn_on(Switch::HiddenCommits);
+    let posted = team.fake().states_of(&head);
+    let pipeline = team.fake().run_pipeline(number, 0, "test", State::Success);
+    team.page_with(&cookie, "/problems", "a commit that the token cannot read")
+        .await;
+    let comment = team.stage.comments(number).await.pop().unwrap().body;
+    assert!(comment.contains("nothing gates this change"), "{comment}");
+    assert_eq!(team.fake().state_in(pipeline), None);
+    assert_eq!(team.fake().states_of(&head), posted);
+
+    team.fake().turn_off(Switch::HiddenCommits);
+    team.submit(&cookie, "/problems", "").await;
+    team.page_with(&cookie, "/problems", "would show here")
+        .await;
+    assert_eq!(team.fake().state_in(pipeline), Some(State::Failure));
+}
+
+#[tokio::test]
 async fn respelling_a_repository_in_an_outage_does_not_hammer_its_forge() {
     let (team, cookie) = start(github().await, POLLING).await;
     team.fake().turn_on(Switch::Outage);

@@ -66,7 +66,8 @@ impl Trouble {
             Self::Down => format!("Check that {} is up, and that the server can reach it.", forge.url),
             Self::Fault => "The server's log has the cause.".to_owned(),
             Self::StatusRefused => "Let Empanel's account set statuses. On GitLab it must be allowed to push to the source \
-                branch, which a fork or a protected branch seldom is. Until then, merge only what the comment clears."
+                branch, which a fork or a protected branch seldom is, and to read the head pipeline's commit. Until then, \
+                merge only what the comment clears."
                 .to_owned(),
             Self::MergeRefused => "Mend that on the forge, and Empanel will merge it.".to_owned(),
             Self::AwaitingCi => "This repository seems to have CI. Start it, or merge by hand. If it has none for pull \

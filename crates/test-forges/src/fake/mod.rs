@@ -56,6 +56,8 @@ pub enum Switch {
     NoStatuses,
     /// GitLab runs pipelines on a merge of the head into the target.
     MergedResults,
+    /// GitLab does not show a commit by its id, as if it were in a private fork.
+    HiddenCommits,
     /// GitHub forbids reading checks and workflow runs, as to a fine-grained token.
     FineGrained,
     /// GitHub's repository is.

@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::request::{MergeRequest, Pipeline};
 use crate::{
-    Result, STATUS_NAME, State, Status,
+    ForgeError, Result, STATUS_NAME, State, Status,
     hosts::{rest::Resource, same_revision::soon, wire},
 };
 
@@ -32,6 +32,16 @@ struct Parents {
     parent_ids: Vec<String>,
 }
 
+/// How the head pipeline bears on a commit.
+enum Head<'a> {
+    /// It runs on the commit or, as with merged results and merge trains, on a merge of it.
+    Tests(&'a Pipeline),
+    /// It runs on a commit that the token cannot read, such as a merge in a private fork.
+    Unreadable(&'a Pipeline),
+    /// There is none, or it is another head's and must not get this one's verdict.
+    Unrelated,
+}
+
 /// Where statuses are kept.
 struct Place<'a> {
     project: Resource,
@@ -40,76 +50,66 @@ struct Place<'a> {
 }
 
 impl Checks<'_> {
-    /// The head pipeline, if it runs on `commit` or, as with merged results and merge trains, on a
-    /// merge of it. One for another head must not get this one's verdict.
-    pub async fn gating(&self, commit: &str) -> Result<Option<&Pipeline>> {
+    /// The pipeline that decides whether `commit` can be merged.
+    pub async fn gating(&self, commit: &str) -> Result<Option<u64>> {
+        Ok(match self.head(commit).await? {
+            Head::Tests(pipeline) | Head::Unreadable(pipeline) => Some(pipeline.id),
+            Head::Unrelated => None,
+        })
+    }
+
+    async fn head(&self, commit: &str) -> Result<Head<'_>> {
         let pipeline = self.request.head_pipeline.as_ref();
         let Some(pipeline) = pipeline.filter(|_| self.is_head(commit)) else {
-            return Ok(None);
+            return Ok(Head::Unrelated);
         };
         if pipeline.sha == commit {
-            return Ok(Some(pipeline));
+            return Ok(Head::Tests(pipeline));
         }
         let tested = self
             .project(pipeline.project_id)
             .at("repository/commits")
             .at(&pipeline.sha);
         let Some(Parents { parent_ids }) = tested.get_if_visible().await? else {
-            return Ok(None);
+            return Ok(Head::Unreadable(pipeline));
         };
         // The first parent is the target. A head that was pushed and taken back has `commit` there.
-        let is_merged = parent_ids.iter().skip(1).any(|parent| parent == commit);
-        Ok(Some(pipeline).filter(|_| is_merged))
+        if parent_ids.iter().skip(1).any(|parent| parent == commit) {
+            return Ok(Head::Tests(pipeline));
+        }
+        Ok(Head::Unrelated)
     }
 
     pub async fn set(&self, commit: &str, status: &Status) -> Result<()> {
-        let place = match self.gating(commit).await? {
-            Some(pipeline) => self.in_pipeline(pipeline),
-            None => self.on_commit(commit),
-        };
-        let mut body = json!({
-            "name": STATUS_NAME,
-            "state": if status.state == State::Failure { "failed" } else { status.state.word() },
-            "description": one_line(&status.description, FIELD_CHARS),
-        });
-        if let Some(link) = status
-            .link
-            .as_deref()
-            .filter(|link| link.len() <= FIELD_CHARS)
-        {
-            body["target_url"] = link.into();
-        }
-        if let Some(pipeline) = place.pipeline {
-            body["pipeline_id"] = pipeline.into();
-        }
-        let statuses = place.project.at("statuses").at(place.commit);
-        let reply = statuses.send(Method::POST, body).await?;
-        match reply.status {
-            // It is pending or running already.
-            StatusCode::BAD_REQUEST
-                if status.state == State::Pending && reply.says("cannot transition status") =>
-            {
-                Ok(())
+        match self.head(commit).await? {
+            Head::Tests(pipeline) => self.in_pipeline(pipeline).set(status).await,
+            Head::Unrelated => self.on_commit(commit).set(status).await,
+            Head::Unreadable(Pipeline { id, .. }) => {
+                // It gates nothing there, but an earlier status must not stand.
+                self.on_commit(commit).set_if_changed(status).await?;
+                Err(ForgeError::Refused(format!(
+                    "the head pipeline, {id}, runs on a commit that the token cannot read"
+                )))
             }
-            StatusCode::CONFLICT => Err(soon("another status was being set on the same commit")),
-            _ => reply.success().map(drop),
         }
     }
 
     pub async fn others(&self, commit: &str) -> Result<Option<State>> {
-        let jobs = match self.gating(commit).await? {
-            Some(pipeline) if pipeline.sha == commit => self.in_pipeline(pipeline).jobs().await?,
+        let jobs = match self.head(commit).await? {
+            Head::Tests(pipeline) if pipeline.sha == commit => {
+                self.in_pipeline(pipeline).jobs().await?
+            }
             // Outside services report on the commit itself.
-            Some(merged) => [
+            Head::Tests(merged) => [
                 self.in_pipeline(merged).jobs().await?,
                 self.on_commit(commit).jobs().await?,
             ]
             .concat(),
-            // The head pipeline is still an earlier head's.
-            None if self.is_head(commit) && self.request.head_pipeline.is_some() => {
+            // The head pipeline is still an earlier head's, or may be.
+            _ if self.is_head(commit) && self.request.head_pipeline.is_some() => {
                 return Ok(Some(State::Pending));
             }
-            None => self.on_commit(commit).jobs().await?,
+            _ => self.on_commit(commit).jobs().await?,
         };
         Ok(wire::strictest(jobs))
     }
@@ -145,6 +145,45 @@ impl Checks<'_> {
 }
 
 impl Place<'_> {
+    async fn set(&self, status: &Status) -> Result<()> {
+        let mut body = json!({
+            "name": STATUS_NAME,
+            "state": if status.state == State::Failure { "failed" } else { status.state.word() },
+            "description": one_line(&status.description, FIELD_CHARS),
+        });
+        if let Some(link) = status
+            .link
+            .as_deref()
+            .filter(|link| link.len() <= FIELD_CHARS)
+        {
+            body["target_url"] = link.into();
+        }
+        if let Some(pipeline) = self.pipeline {
+            body["pipeline_id"] = pipeline.into();
+        }
+        let statuses = self.project.at("statuses").at(self.commit);
+        let reply = statuses.send(Method::POST, body).await?;
+        match reply.status {
+            // It is pending or running already.
+            StatusCode::BAD_REQUEST
+                if status.state == State::Pending && reply.says("cannot transition status") =>
+            {
+                Ok(())
+            }
+            StatusCode::CONFLICT => Err(soon("another status was being set on the same commit")),
+            _ => reply.success().map(drop),
+        }
+    }
+
+    /// A status ends its pipeline anew, and the webhook for that would ask for the status again.
+    async fn set_if_changed(&self, status: &Status) -> Result<()> {
+        let jobs = self.jobs().await?;
+        match jobs.iter().rfind(|(name, _)| name == STATUS_NAME) {
+            Some((_, state)) if *state == status.state => Ok(()),
+            _ => self.set(status).await,
+        }
+    }
+
     async fn jobs(&self) -> Result<Vec<(String, State)>> {
         let mut jobs = self
             .project

@@ -254,8 +254,7 @@ impl Forge for Gitlab {
     }
 
     async fn gating_pipeline(&self, pull: &Pull) -> Result<Option<u64>> {
-        let checks = self.checks(pull).await?;
-        Ok(checks.gating(&pull.head).await?.map(|pipeline| pipeline.id))
+        self.checks(pull).await?.gating(&pull.head).await
     }
 
     async fn checks_on(&self, pull: &Pull, commit: &str) -> Result<Option<State>> {

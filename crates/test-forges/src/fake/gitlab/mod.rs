@@ -72,7 +72,7 @@ fn project(world: &mut World, call: &Call, path: &[&str]) -> Option<Answer> {
         ("GET", ["repository", "branches", branch]) => {
             Answer::json(200, json!({ "commit": { "id": world.git.tip(branch)? } }))
         }
-        ("GET", ["repository", "commits", commit]) => {
+        ("GET", ["repository", "commits", commit]) if !world.is_on(Switch::HiddenCommits) => {
             let parents = [1, 2].map(|nth| world.git.resolve(&format!("{commit}^{nth}")));
             Answer::json(
                 200,

@@ -21,6 +21,9 @@ pub struct Exchange {
     pub receipt: Receipt,
 }
 
+/// Told of a call's first failure, if it will be tried again.
+pub type OnRetry<'a> = &'a (dyn Fn(&Failure) + Sync);
+
 #[derive(Clone, Default)]
 pub struct Client {
     pub http: Http,
@@ -28,13 +31,23 @@ pub struct Client {
 
 impl Client {
     pub async fn call(&self, endpoint: &Endpoint, request: &Request) -> Exchange {
-        self.exchange(endpoint, request, PATIENCE).await
+        self.call_watched(endpoint, request, &|_| {}).await
+    }
+
+    pub async fn call_watched(
+        &self,
+        endpoint: &Endpoint,
+        request: &Request,
+        on_retry: OnRetry<'_>,
+    ) -> Exchange {
+        self.exchange(endpoint, request, PATIENCE, on_retry).await
     }
 
     /// A call that a person waits for to learn whether the seat works, so it gives up after a few
     /// quick tries.
     pub async fn probe(&self, endpoint: &Endpoint, request: &Request) -> Exchange {
-        self.exchange(endpoint, request, Duration::ZERO).await
+        self.exchange(endpoint, request, Duration::ZERO, &|_| {})
+            .await
     }
 
     async fn exchange(
@@ -42,11 +55,12 @@ impl Client {
         endpoint: &Endpoint,
         request: &Request,
         patience: Duration,
+        on_retry: OnRetry<'_>,
     ) -> Exchange {
         let (seat, started) = (&endpoint.seat, Instant::now());
         let limit = Duration::from_secs(seat.timeout_secs.into());
         let (retries, mut attempts) = (Retries::new(patience, limit), Vec::new());
-        let call = self.persist(endpoint, request, retries, &mut attempts);
+        let call = self.persist(endpoint, request, retries, on_retry, &mut attempts);
         let result = tokio::time::timeout(limit, call).await.unwrap_or_else(|_| {
             Err(Failure {
                 cause: FailureCause::Timeout,
@@ -117,6 +131,7 @@ impl Client {
         endpoint: &Endpoint,
         request: &Request,
         mut retries: Retries,
+        on_retry: OnRetry<'_>,
         attempts: &mut Vec<Attempt>,
     ) -> Result<Completion, Failure> {
         let begun = Instant::now();
@@ -149,14 +164,16 @@ impl Client {
                 Ok(completion) => return Ok(completion),
                 Err(rejection) => rejection,
             };
-            match retries.wait(begun.elapsed(), rejection.retry_after) {
-                Some(wait) if rejection.is_transient => tokio::time::sleep(wait).await,
-                _ => {
-                    let mut failure = rejection.failure;
-                    failure.detail = endpoint.conceal_in_error(failure.detail.as_str()).into();
-                    return Err(failure);
-                }
+            let mut failure = rejection.failure;
+            failure.detail = endpoint.conceal_in_error(failure.detail.as_str()).into();
+            let wait = retries.wait(begun.elapsed(), rejection.retry_after);
+            let Some(wait) = wait.filter(|_| rejection.is_transient) else {
+                return Err(failure);
+            };
+            if attempts.len() == 1 {
+                on_retry(&failure);
             }
+            tokio::time::sleep(wait).await;
         }
     }
 

@@ -21,7 +21,7 @@ pub mod tokens;
 mod usage;
 
 pub use catalogue::Offered;
-pub use client::{Client, Exchange};
+pub use client::{Client, Exchange, OnRetry};
 pub use conversation::Conversation;
 pub use endpoint::Endpoint;
 pub use http::Http;

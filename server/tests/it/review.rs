@@ -1,5 +1,7 @@
 //! `empanel review`: its exit codes and what it prints.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use insta::{assert_json_snapshot, assert_snapshot};
 use scripted::{Finding, Reply, sample, script};
 use serde_json::{Value, json};
@@ -74,6 +76,26 @@ async fn a_dead_or_babbling_panel_exits_3() {
     assert_snapshot!(without_usage(
         review(&machine, &sample::fixed_diff(), "").await.exits(3)
     ));
+}
+
+#[tokio::test]
+async fn a_seat_that_is_being_tried_again_is_named_once_with_the_cause() {
+    let machine = Machine::new().await;
+    let tries = AtomicUsize::new(0);
+    machine.seats.script("b", move |call| {
+        match tries.fetch_add(1, Ordering::Relaxed) {
+            0 | 1 => Reply::raw(503, "Still loading"),
+            _ => script::passes(call),
+        }
+    });
+    let ran = review(&machine, &sample::harmless(1), "").await;
+    ran.exits(0);
+    let warnings = Vec::from_iter(ran.err.lines().filter(|line| line.starts_with("warning")));
+    assert!(
+        matches!(warnings[..], [only] if only.contains("b failed") && only.contains("503")),
+        "{}",
+        ran.err
+    );
 }
 
 #[tokio::test]

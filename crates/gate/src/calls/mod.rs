@@ -14,7 +14,7 @@ use ledger::{
     event::{Answered, Opened},
 };
 use panel::{
-    Client, Endpoint, Exchange, Prompts, Request,
+    Client, Endpoint, Exchange, OnRetry, Prompts, Request,
     pack::{Pack, PackedPart},
 };
 use rules::{
@@ -176,6 +176,7 @@ impl Calls {
         seat: &Seat,
         request: &Request,
         purpose: Purpose,
+        on_retry: OnRetry<'_>,
     ) -> Result<Option<Sent<'_>>> {
         let CallContext { run, policy, .. } = context;
         // The slot comes first. A review may be holding it while it waits for every reservation to
@@ -197,7 +198,10 @@ impl Calls {
                 .spending
                 .reserve(&limits, &run.author, request.ceiling(seat));
             Ok::<_, Error>(match reserved.await? {
-                Ok(reservation) => (self.exchange(seat, request).await, Some(reservation)),
+                Ok(reservation) => (
+                    self.exchange(seat, request, on_retry).await,
+                    Some(reservation),
+                ),
                 Err(exhausted) => (unsent(FailureCause::OverBudget, exhausted), None),
             })
         };
@@ -235,9 +239,13 @@ impl Calls {
         }
     }
 
-    async fn exchange(&self, seat: &Seat, request: &Request) -> Exchange {
+    async fn exchange(&self, seat: &Seat, request: &Request, on_retry: OnRetry<'_>) -> Exchange {
         match self.endpoint(seat) {
-            Ok(endpoint) => self.client().call(&endpoint, request).await,
+            Ok(endpoint) => {
+                self.client()
+                    .call_watched(&endpoint, request, on_retry)
+                    .await
+            }
             Err(missing) => unsent(FailureCause::Unavailable, missing),
         }
     }

@@ -5,7 +5,7 @@ use ledger::{
     Event,
     event::{Answered, LookedUp, LookupTurn},
 };
-use panel::{Conversation, Exchange};
+use panel::{Conversation, Exchange, OnRetry};
 use rules::{
     change::Passage,
     limits::LOOKUPS_PER_TURN,
@@ -23,6 +23,7 @@ struct Asking<'a> {
     seat: &'a Seat,
     call: Call,
     purpose: Purpose,
+    on_retry: OnRetry<'a>,
 }
 
 impl Calls {
@@ -34,6 +35,7 @@ impl Calls {
         seat: &Seat,
         mut call: Call,
         purpose: Purpose,
+        on_retry: OnRetry<'_>,
     ) -> Result<Option<Answered>> {
         call.question.confine_to(&context.policy.rule);
         Asking {
@@ -42,6 +44,7 @@ impl Calls {
             seat,
             call,
             purpose,
+            on_retry,
         }
         .until_answered()
         .await
@@ -61,9 +64,13 @@ impl<'a> Asking<'a> {
                 continue;
             }
 
-            let sent = self
-                .calls
-                .send(self.context, self.seat, talk.request(), self.purpose);
+            let sent = self.calls.send(
+                self.context,
+                self.seat,
+                talk.request(),
+                self.purpose,
+                self.on_retry,
+            );
             let Some((Exchange { content, receipt }, reservation)) = sent.await? else {
                 return Ok(None);
             };

@@ -1,13 +1,18 @@
 //! The one loop: advance, make the calls, record each answer as it arrives, and advance again.
 
-use std::collections::{HashMap, HashSet};
+use std::{
+    collections::{HashMap, HashSet},
+    sync::{Mutex, PoisonError},
+};
 
 use futures_util::{StreamExt, stream::FuturesUnordered};
 use ledger::{JobId, Texts, event::Concluded};
 use rules::{
     PartId, RunId,
     count::{Step, advance},
-    reading::{Answer, Call, CallKey, CallKind, Transcript},
+    one_line,
+    reading::{Answer, Call, CallKey, CallKind, Failure, Transcript},
+    settings::Model,
 };
 use tokio::time::{Instant, sleep_until};
 
@@ -36,6 +41,22 @@ pub enum Progress<'a> {
 }
 
 pub(crate) type Watcher<'a> = &'a (dyn Fn(Progress) + Sync);
+
+/// The seats whose retries have been told of. Once is enough, where a change makes hundreds of calls.
+#[derive(Default)]
+struct Retried(Mutex<HashSet<Model>>);
+
+impl Retried {
+    fn warn(&self, model: &Model, failure: &Failure, watch: Watcher<'_>) {
+        let mut told = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if told.insert(model.clone()) {
+            let why = one_line(failure.detail.as_str(), 200);
+            watch(Progress::Warning(&format!(
+                "{model} failed, and is being tried again. {why}"
+            )));
+        }
+    }
+}
 
 impl Reviews {
     /// Takes a run from wherever it stopped to its verdict. Does nothing once the job is no longer
@@ -66,6 +87,7 @@ impl Reviews {
             .collect();
 
         let mut in_flight = HashMap::<PartId, HashSet<CallKey>>::new();
+        let retried = Retried::default();
         let mut replies = FuturesUnordered::new();
         let outcome = loop {
             let counting = Instant::now();
@@ -74,7 +96,7 @@ impl Reviews {
                 Step::Need(calls) => {
                     for call in calls {
                         if in_flight.entry(call.part).or_default().insert(call.key()) {
-                            replies.push(self.ask(&active, call, watch));
+                            replies.push(self.ask(&active, call, &retried, watch));
                         }
                     }
                 }
@@ -111,6 +133,7 @@ impl Reviews {
         &self,
         active: &ActiveRun,
         call: Call,
+        retried: &Retried,
         watch: Watcher<'_>,
     ) -> Result<Option<Answer>> {
         let seat = active
@@ -119,9 +142,16 @@ impl Reviews {
             .seat_for(&call)
             .ok_or_else(|| Error::internal("a call has no seat"))?;
         watch(Progress::Asked(&call.key()));
+        let on_retry = |failure: &Failure| retried.warn(&seat.model, failure, watch);
         let answered = self
             .calls
-            .ask(&active.context, seat, call, Purpose::Verdict(active.job))
+            .ask(
+                &active.context,
+                seat,
+                call,
+                Purpose::Verdict(active.job),
+                &on_retry,
+            )
             .await?;
         let Some(answered) = answered else {
             return Ok(None);

@@ -211,7 +211,7 @@ impl Study {
                 part: part.id,
                 question,
             };
-            asks.push(self.calls.ask(context, seat, call, Purpose::Drill));
+            asks.push(self.calls.ask(context, seat, call, Purpose::Drill, &|_| {}));
         }
         let calls: Vec<_> = try_join_all(asks).await?.into_iter().flatten().collect();
 

@@ -54,7 +54,7 @@ impl Study {
             }
             Result::Ok(
                 self.calls
-                    .ask(context, seat, call, Purpose::Trial)
+                    .ask(context, seat, call, Purpose::Trial, &|_| {})
                     .await?
                     .map(|answered| answered.answer),
             )

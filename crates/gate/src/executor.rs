@@ -46,9 +46,7 @@ impl Executor {
     /// Runs jobs until `stop` is cancelled. What is unfinished then is handed back, for the next
     /// start to resume at once.
     pub async fn run(self: &Arc<Self>, stop: CancellationToken) {
-        let _presence = self.queue.show_presence().inspect_err(|error| {
-            tracing::warn!(%error, "if this process dies, its jobs will wait for their leases to end")
-        });
+        self.queue.show_presence();
         if let Err(error) = self.pulls.try_again(&Actor::Local).await {
             tracing::error!(%error, "the forges' jobs could not be hastened");
         }
@@ -92,7 +90,6 @@ impl Executor {
     async fn keep_house(&self) {
         loop {
             let chores = [
-                self.queue.release_the_dead().await,
                 self.queue.sweep_abandoned().await,
                 self.upkeep.expire_texts().await,
             ];

@@ -243,10 +243,11 @@ impl Tx {
         self.changes_any(noted).await
     }
 
-    /// Ends the leases of a process that is known to be dead, once `grace` is over.
-    pub async fn end_leases(&mut self, holder: &str, grace: Duration) -> Result<()> {
-        self.execute(query!(
-            "UPDATE job SET lease_until = min(lease_until, ?) WHERE holder = ?",
+    /// Ends the leases of a process that is known to be dead, once `grace` is over, and says whether
+    /// it had any. A `review` command's own jobs count as abandoned at once.
+    pub async fn end_leases(&mut self, holder: &str, grace: Duration) -> Result<bool> {
+        self.changes_any(query!(
+            "UPDATE job SET lease_until = iif(attended, 0, min(lease_until, ?)) WHERE holder = ?",
             self.after(grace),
             holder
         ))

@@ -29,7 +29,13 @@ impl Place {
     pub async fn open(&self, data: &Data) -> Result<Desk> {
         Ok(match &self.server {
             Some(url) => Desk::Remote(Remote::new(url)?),
-            None => Desk::Local(data.open_existing().await?),
+            None => {
+                let gate = data.open_existing().await?;
+                if let Err(error) = gate.reviews.end_abandoned().await {
+                    tracing::warn!(%error, "a review that was stopped may seem to be going on");
+                }
+                Desk::Local(gate)
+            }
         })
     }
 }

@@ -1,6 +1,6 @@
 //! What an author runs before and after a push.
 
-use scripted::{sample, script, shop};
+use scripted::{Latch, sample, script, shop};
 use serde_json::Value;
 
 use crate::{
@@ -146,6 +146,39 @@ async fn the_hook_stops_the_push_of_a_block_and_lets_the_fix_go() {
     shop.git("switch --force-create topic origin/main").await;
     shop.commit(&[("notes.py", "NOTE = 1\n".to_owned())]).await;
     push().await.exits(0);
+}
+
+#[tokio::test]
+async fn a_review_that_was_stopped_is_shown_as_such_and_does_not_delay_the_next() {
+    let machine = Machine::new().await;
+    let never = Latch::default();
+    machine
+        .seats
+        .script_all(move |call| script::passes(call).held_by(&never));
+    machine.write("change.diff", sample::harmless(1));
+    let review = "review --diff change.diff";
+    let start = async |calls| {
+        let command = machine.command(review).spawn().unwrap();
+        machine.seats.until_called(calls).await;
+        command
+    };
+    let stopped = "The command that was running it stopped";
+
+    let mut first = start(3).await;
+    assert!(!machine.run("show 1").await.exits(0).contains(stopped));
+    first.kill().await.unwrap();
+    assert!(machine.run("show 1").await.exits(0).contains(stopped));
+
+    start(6).await.kill().await.unwrap();
+    machine.seats.script_all(script::passes);
+    let again = machine.run(review).await;
+    again.exits(0);
+    assert!(!again.err.contains("Waiting"), "{}", again.err);
+    assert_eq!(
+        machine.path("data/executors").read_dir().unwrap().count(),
+        1,
+        "only the last command's is left"
+    );
 }
 
 #[tokio::test]

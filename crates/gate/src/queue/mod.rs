@@ -4,7 +4,7 @@ mod leases;
 mod presence;
 pub(crate) mod tasks;
 
-use std::time::Duration;
+use std::{fs::File, sync::OnceLock, time::Duration};
 
 pub(crate) use leases::Lease;
 use ledger::{Event, JobId, Ledger, Task, Tx, event::Failed};
@@ -26,6 +26,7 @@ pub(crate) struct Queue {
     /// one of them.
     pub backlog: Mutex<()>,
     held: leases::Held,
+    presence: OnceLock<Option<File>>,
 }
 
 impl Queue {
@@ -36,6 +37,7 @@ impl Queue {
             has_work: Notify::new(),
             backlog: Mutex::new(()),
             held: Default::default(),
+            presence: OnceLock::new(),
         })
     }
 
@@ -81,7 +83,10 @@ impl Queue {
         Ok(tx.commit().await?)
     }
 
+    /// Frees the jobs of processes that have died, and ends the reviews that only they would run.
     pub async fn sweep_abandoned(&self) -> Result<()> {
+        self.release_the_dead().await?;
+
         let mut tx = self.ledger.write().await?;
         for job in tx.abandoned().await? {
             end(&mut tx, &job.task, Failed::Abandoned).await?;

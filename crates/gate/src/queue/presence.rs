@@ -1,53 +1,60 @@
-//! Tells a dead executor from a slow one, so that its jobs need not sit out their leases. Each holds
+//! Tells a dead process from a slow one, so that its jobs need not sit out their leases. Each holds
 //! the lock of a file named after it, which the system releases when the process ends.
 
 use std::{
     fs::{self, File},
     io,
-    path::PathBuf,
+    path::Path,
     time::Duration,
 };
 
 use super::Queue;
 use crate::Result;
 
+const FOLDER: &str = "executors";
 /// A write that the dead process had sent may still be on its way to a forge.
 const GRACE: Duration = Duration::from_secs(1);
 
+fn hold_lock(data: &Path, holder: &str) -> io::Result<File> {
+    fs::create_dir_all(data.join(FOLDER))?;
+    // Locked before it is put in view, or another process could take this one for dead.
+    let unseen = data.join(holder);
+    let file = File::create(&unseen)?;
+    let shown = file
+        .lock()
+        .and_then(|()| fs::rename(&unseen, data.join(FOLDER).join(holder)));
+    shown.inspect_err(|_| drop(fs::remove_file(&unseen)))?;
+    Ok(file)
+}
+
 impl Queue {
-    fn presences(&self) -> PathBuf {
-        self.ledger.folder().join("executors")
+    /// From now on, other processes can tell when this one has died.
+    pub fn show_presence(&self) {
+        self.presence.get_or_init(|| {
+            let shown = hold_lock(self.ledger.folder(), &self.holder).inspect_err(|error| {
+                tracing::warn!(%error, "if this process dies, its jobs will wait for their leases to end")
+            });
+            shown.ok()
+        });
     }
 
-    /// This process counts as alive for as long as the file is open.
-    pub fn show_presence(&self) -> io::Result<File> {
-        fs::create_dir_all(self.presences())?;
-        let file = File::create(self.presences().join(&self.holder))?;
-        file.lock()?;
-        Ok(file)
-    }
-
-    /// Where a file cannot be read or locked, the leases end by themselves.
-    pub async fn release_the_dead(&self) -> Result<()> {
-        let files = fs::read_dir(self.presences())
-            .into_iter()
-            .flatten()
-            .flatten();
-        for path in files.map(|file| file.path()).collect::<Vec<_>>() {
-            let is_dead = File::open(&path).is_ok_and(|file| file.try_lock().is_ok());
-            let Some(holder) = path
-                .file_name()
-                .and_then(|name| name.to_str())
-                .filter(|_| is_dead)
-            else {
+    /// Says whether they left any job. Where a file cannot be read or locked, the leases end by
+    /// themselves.
+    pub async fn release_the_dead(&self) -> Result<bool> {
+        let mut left_jobs = false;
+        let files = fs::read_dir(self.ledger.folder().join(FOLDER));
+        for file in Vec::from_iter(files.into_iter().flatten().flatten()) {
+            if !File::open(file.path()).is_ok_and(|file| file.try_lock().is_ok()) {
                 continue;
-            };
+            }
             let mut tx = self.ledger.write().await?;
-            tx.end_leases(holder, GRACE).await?;
+            left_jobs |= tx
+                .end_leases(&file.file_name().to_string_lossy(), GRACE)
+                .await?;
             tx.commit().await?;
             // Another process may have removed it first.
-            let _ = fs::remove_file(&path);
+            let _ = fs::remove_file(file.path());
         }
-        Ok(())
+        Ok(left_jobs)
     }
 }

@@ -83,7 +83,17 @@ impl Reviews {
         self.attend(run, job, watch).await
     }
 
+    /// Ends the runs whose command has died, which would otherwise seem to be going on.
+    pub async fn end_abandoned(&self) -> Result<()> {
+        // The sweep would also end a command that is only suspended, so it needs a cause.
+        if self.queue.release_the_dead().await? {
+            self.queue.sweep_abandoned().await?;
+        }
+        Ok(())
+    }
+
     pub(crate) async fn open_here(&self, draft: Draft) -> Result<(RunId, JobId)> {
+        self.queue.show_presence();
         self.queue.sweep_abandoned().await?;
         self.admit(&Actor::Local, draft, Via::Command).await
     }

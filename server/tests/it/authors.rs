@@ -149,6 +149,27 @@ async fn the_hook_stops_the_push_of_a_block_and_lets_the_fix_go() {
 }
 
 #[tokio::test]
+async fn the_hook_is_not_installed_where_other_repositories_would_run_it() {
+    let shop = Shop::new("").await;
+    let elsewhere = tempfile::tempdir().unwrap();
+    let shared = elsewhere.path().join("hooks");
+    shop.0.write(
+        ".gitconfig",
+        format!("[core]\nhooksPath = {}", shared.display()),
+    );
+    let mut install = shop.0.command("pre-push --install --config panel.toml");
+    install.env("HOME", shop.0.path(""));
+    finish(&mut install, "")
+        .await
+        .assert_refused("core.hooksPath");
+    assert!(!shared.exists());
+
+    shop.git("config core.hooksPath own-hooks").await;
+    finish(&mut install, "").await.exits(0);
+    assert!(shop.0.path("own-hooks/pre-push").exists());
+}
+
+#[tokio::test]
 async fn a_review_that_was_stopped_is_shown_as_such_and_does_not_delay_the_next() {
     let machine = Machine::new().await;
     let never = Latch::default();

@@ -58,6 +58,11 @@ pub enum GitError {
     OnlyPrivate(String),
     #[error("a merge is in progress; commit it or abort it first")]
     Merging,
+    #[error(
+        "core.hooksPath makes other repositories run the hooks in {shared} too; to give this one its own in their place, \
+         run `git config core.hooksPath` with {own}"
+    )]
+    SharedHooks { shared: String, own: String },
     #[error("git failed: {0}")]
     Failed(String),
     #[error(transparent)]
@@ -208,17 +213,22 @@ impl Checkout {
         })
     }
 
-    /// Where git looks for the hook of this name.
+    /// Where git looks for the hook of this name, unless other repositories would run it too.
     pub fn hook(&self, name: &str) -> Result<PathBuf, GitError> {
         self.status()?;
-        Ok(self
-            .text(&[
-                "rev-parse",
-                "--path-format=absolute",
-                "--git-path",
-                &format!("hooks/{name}"),
-            ])?
-            .into())
+        let path =
+            |of: &[&str]| self.text(&[&["rev-parse", "--path-format=absolute"], of].concat());
+        let hooks = path(&["--git-path", "hooks"])?;
+        let setting = self.text(&["config", "--show-scope", "--default=", "core.hooksPath"])?;
+        let is_general = matches!(setting.split_once('\t'), Some(("global" | "system", _)));
+        if is_general && !Path::new(&hooks).starts_with(path(&["--show-toplevel"])?) {
+            return Err(GitError::SharedHooks {
+                shared: hooks,
+                // In full, since a relative one would be missed in a linked worktree.
+                own: path(&["--git-common-dir"])? + "/hooks",
+            });
+        }
+        Ok(Path::new(&hooks).join(name))
     }
 
     /// Nothing unless this is a checkout that has `commit`, however shallow.

@@ -153,6 +153,22 @@ async fn a_live_replay_says_its_cost_first_and_records_only_what_it_spends() {
 }
 
 #[tokio::test]
+async fn a_live_replay_gets_through_more_cases_than_it_reviews_at_once() {
+    let machine = Machine::new().await;
+    std::fs::create_dir(machine.path("many")).unwrap();
+    for number in 0..12 {
+        let title = format!("Paging {number}");
+        let case = case(&title, Expected::Merge, sample::harmless(number));
+        machine.write(&format!("many/{number}.toml"), case);
+    }
+    machine.run("cases import many").await.exits(0);
+    let ran = machine.run("replay --live --yes --format json").await;
+    let results: Value = serde_json::from_str(ran.exits(0)).unwrap();
+    assert_eq!(results["runs"].as_array().unwrap().len(), 12);
+    assert_intact(&machine).await;
+}
+
+#[tokio::test]
 async fn a_live_replay_sends_other_prompts() {
     let machine = with_cases().await;
     machine.run("cases review --yes").await.exits(0);

@@ -249,3 +249,44 @@ async fn a_mistake_is_refused_by_name() {
         "repo.acme/vault.mode"
     );
 }
+
+/// Adds runs like the first to `repo`, with no scores, until there are `last` in all.
+async fn pad(team: &Team, repo: &str, last: u32) {
+    let same = "change, content, prompt_version, policy, title, author, files, added, removed, opened_at, state, verdict";
+    let runs = format!(
+        "WITH RECURSIVE more (number) AS (SELECT max(id) + 1 FROM run UNION SELECT number + 1 FROM more WHERE number < {last})
+         INSERT INTO run (id, repo, {same}) SELECT number, '{repo}', {same} FROM more, run WHERE id = 1"
+    );
+    team.sql(&runs).await.unwrap();
+}
+
+#[tokio::test]
+async fn a_confined_comparison_reaches_past_many_runs_that_the_models_did_not_share() {
+    let (team, [_, _, otto]) = staffed("").await;
+    team.review(to("open", sample::harmless(1))).await;
+    team.review(to("acme/vault", sample::harmless(2))).await;
+    team.review(to("open", sample::harmless(3))).await;
+    pad(&team, "open", 1_200).await;
+
+    let ballots = async |actor| {
+        let (a, b) = ("a".into(), "b".into());
+        let (records, _) = team.gate.study.compare(actor, &a, &b).await.unwrap();
+        records.map(|record| record.count(Count::Ballots))
+    };
+    assert_eq!(ballots(&otto).await, [2, 2]);
+    assert_eq!(ballots(&Actor::Local).await, [3, 3]);
+}
+
+#[tokio::test]
+async fn a_confined_reader_is_offered_spot_checks_from_the_latest_two_thousand() {
+    let (team, [_, _, otto]) = staffed("").await;
+    team.review(to("open", sample::harmless(1))).await;
+    for (drawn, offered) in [(2_000, 1), (2_001, 0)] {
+        pad(&team, "acme/vault", drawn).await;
+        team.sql("INSERT OR IGNORE INTO spot_check SELECT id FROM run")
+            .await
+            .unwrap();
+        let checks = team.gate.decisions.spot_checks(&otto).await.unwrap();
+        assert_eq!(checks.len(), offered);
+    }
+}

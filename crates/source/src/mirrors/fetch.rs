@@ -76,23 +76,43 @@ pub(super) async fn download(
         configure(&mut fetch, remote),
     );
 
-    let (mut fetching, deadline) = (
-        pin!(run(fetch)),
-        Instant::now() + Duration::from_mins(MOST_MINUTES),
-    );
+    match run_until(fetch, watch(&mut check)).await {
+        Ok(()) => check(),
+        Err(SourceError::Git(said)) => Err(SourceError::Git(explain(
+            &said.replace(&basic, "[token]").replace(password, "[token]"),
+        ))),
+        Err(error) => Err(error),
+    }
+}
+
+/// Ends only with a reason to stop the fetch.
+async fn watch(mut check: impl FnMut() -> Result<()>) -> SourceError {
+    let deadline = Instant::now() + Duration::from_mins(MOST_MINUTES);
     while Instant::now() < deadline {
-        match tokio::time::timeout(CHECK_EVERY, &mut fetching).await {
-            Err(_still_fetching) => check()?,
-            Ok(Ok(())) => return check(),
-            Ok(Err(SourceError::Git(said))) => {
-                return Err(SourceError::Git(explain(
-                    &said.replace(&basic, "[token]").replace(password, "[token]"),
-                )));
-            }
-            Ok(Err(error)) => return Err(error),
+        tokio::time::sleep(CHECK_EVERY).await;
+        if let Err(reason) = check() {
+            return reason;
         }
     }
-    Err(SourceError::TooSlow(MOST_MINUTES))
+    SourceError::TooSlow(MOST_MINUTES)
+}
+
+/// Once this returns, nothing that the command started still writes to the mirror.
+async fn run_until(mut command: Command, stop: impl Future<Output = SourceError>) -> Result<()> {
+    #[cfg(unix)]
+    let group = super::process_group::ProcessGroup::around(command.as_std_mut())?;
+    let mut running = pin!(run(command));
+    let reason = tokio::select! {
+        ended = &mut running => return ended,
+        reason = stop => reason,
+    };
+    #[cfg(unix)]
+    {
+        drop(group);
+        // This reads standard error to its end, which comes when the last helper is gone.
+        let _killed = running.await;
+    }
+    Err(reason)
 }
 
 /// Gives the credential as it is sent.

@@ -3,6 +3,9 @@
 //! A mirror is only a cache. Whatever is wrong with one, it is removed and fetched again.
 
 mod fetch;
+mod lock;
+#[cfg(unix)]
+mod process_group;
 mod slot;
 
 use std::{
@@ -16,7 +19,7 @@ use rules::{Digest, settings::MirrorRoom};
 use secrecy::SecretString;
 use url::Url;
 
-use self::slot::Slot;
+use self::{lock::Lock, slot::Slot};
 use crate::git::{Result, SourceError, checked};
 
 /// Each fetch adds a pack, and each pack slows every read.
@@ -37,7 +40,7 @@ pub struct Remote {
 /// A mirror with the commit that was asked for. Nobody removes it while this lives.
 pub struct Mirror {
     git_dir: PathBuf,
-    _in_use: fs::File,
+    _in_use: Lock,
 }
 
 impl Mirror {

@@ -2,13 +2,13 @@
 //! whoever reads it shares the other. The system frees both when a process dies.
 
 use std::{
-    fs::{self, File, TryLockError},
+    fs::{self, File},
     io,
     path::{Path, PathBuf},
     time::{Duration, SystemTime},
 };
 
-use super::Mirror;
+use super::{Mirror, lock::Lock};
 
 #[derive(PartialEq)]
 pub(super) struct Slot(PathBuf);
@@ -28,7 +28,7 @@ impl Slot {
         self.0.with_extension("git")
     }
 
-    pub async fn take_turn(&self) -> io::Result<File> {
+    pub async fn take_turn(&self) -> io::Result<Lock> {
         loop {
             match self.try_lock("turn")? {
                 Some(turn) => return Ok(turn),
@@ -39,12 +39,11 @@ impl Slot {
 
     /// The caller has the turn.
     pub fn lend(&self) -> io::Result<Mirror> {
-        let in_use = self.open("used")?;
-        in_use.lock_shared()?;
-        in_use.set_modified(SystemTime::now())?;
+        let used = self.open("used")?;
+        used.set_modified(SystemTime::now())?;
         Ok(Mirror {
             git_dir: self.git_dir(),
-            _in_use: in_use,
+            _in_use: Lock::shared(used)?,
         })
     }
 
@@ -111,13 +110,8 @@ impl Slot {
             .open(self.0.with_extension(lock))
     }
 
-    fn try_lock(&self, lock: &str) -> io::Result<Option<File>> {
-        let file = self.open(lock)?;
-        match file.try_lock() {
-            Ok(()) => Ok(Some(file)),
-            Err(TryLockError::WouldBlock) => Ok(None),
-            Err(TryLockError::Error(error)) => Err(error),
-        }
+    fn try_lock(&self, lock: &str) -> io::Result<Option<Lock>> {
+        Lock::exclusive(self.open(lock)?)
     }
 }
 

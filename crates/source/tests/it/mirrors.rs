@@ -5,9 +5,13 @@ use std::{
     time::{Duration, SystemTime},
 };
 
-use empanel_source::{Mirrors, Remote, Tree};
+use empanel_source::{Mirrors, Remote, SourceError, Tree};
 use rules::settings::MirrorRoom;
 use test_forges::{Push, Stage, gitlab};
+use tokio::{
+    io::AsyncReadExt,
+    net::{TcpListener, TcpStream},
+};
 
 const ROOM: MirrorRoom = MirrorRoom {
     each_mib: 1,
@@ -28,6 +32,55 @@ async fn weighing(stage: &dyn Stage, kibibytes: usize) -> String {
     let mut noise = vec![0; kibibytes << 10];
     fastrand::fill(&mut noise);
     stage.push(Push::to("main").write("noise", noise)).await
+}
+
+/// Takes git's call, and never answers.
+async fn silent_forge() -> (TcpListener, Remote) {
+    let forge = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let url = format!("http://{}/shop.git", forge.local_addr().unwrap());
+    let remote = Remote {
+        url: url.parse().unwrap(),
+        user: "oauth2",
+        password: "token".into(),
+    };
+    (forge, remote)
+}
+
+/// The caller is a helper of git's, which would wait for two minutes if it were left alone.
+async fn expect_hang_up(mut call: TcpStream) {
+    let _ = tokio::time::timeout(Duration::from_secs(30), call.read_to_end(&mut Vec::new()))
+        .await
+        .expect("git's helper is still running");
+}
+
+#[tokio::test]
+async fn a_fetch_that_outgrows_the_limit_leaves_no_helper_and_no_mirror() {
+    let ((forge, remote), folder) = (silent_forge().await, tempfile::tempdir().unwrap());
+    let (mirrors, commit) = (Mirrors::new(folder.path().into()), "1".repeat(40));
+    let outgrow = async {
+        let (call, _) = forge.accept().await.unwrap();
+        let mut files = folder.path().read_dir().unwrap().flatten();
+        let git_dir = files.find(|file| file.path().is_dir()).unwrap().path();
+        let pack = File::create(git_dir.join("objects/pack/tmp_pack")).unwrap();
+        pack.set_len(2 << 20).unwrap();
+        (call, git_dir)
+    };
+    let (fetched, (call, git_dir)) = tokio::join!(mirrors.fetch(&remote, &commit, ROOM), outgrow);
+
+    assert!(matches!(fetched, Err(SourceError::TooLarge { .. })));
+    expect_hang_up(call).await;
+    assert!(!git_dir.exists());
+}
+
+#[tokio::test]
+async fn a_fetch_that_is_given_up_leaves_no_helper() {
+    let ((forge, remote), folder) = (silent_forge().await, tempfile::tempdir().unwrap());
+    let (mirrors, commit) = (Mirrors::new(folder.path().into()), "1".repeat(40));
+    let (call, _) = tokio::select! {
+        call = forge.accept() => call.unwrap(),
+        _ = mirrors.fetch(&remote, &commit, ROOM) => panic!("the fetch ended with no answer"),
+    };
+    expect_hang_up(call).await;
 }
 
 #[tokio::test]

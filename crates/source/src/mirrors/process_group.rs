@@ -7,8 +7,13 @@ use std::{
     process::{Child, Command, Stdio},
 };
 
-/// Killed when it is dropped, and when this process dies in any way: its leader waits for the end
-/// of a pipe that only we hold.
+use nix::{
+    sys::signal::{SIGKILL, killpg},
+    unistd::Pid,
+};
+
+/// Killed when it is dropped. If this process dies first, the leader sees its input end, and kills
+/// the group itself.
 pub(super) struct ProcessGroup {
     leader: Child,
 }
@@ -31,7 +36,25 @@ impl ProcessGroup {
 
 impl Drop for ProcessGroup {
     fn drop(&mut self) {
-        drop(self.leader.stdin.take());
+        // The id is still the group's, since its leader has not been waited for.
+        let _ = killpg(Pid::from_raw(self.leader.id().cast_signed()), SIGKILL);
         let _ = self.leader.wait();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::os::unix::process::ExitStatusExt;
+
+    use super::*;
+
+    #[test]
+    fn the_group_is_killed_when_its_owner_dies() {
+        let mut command = Command::new("sleep");
+        let mut group = ProcessGroup::around(command.arg("60")).unwrap();
+        let mut member = command.spawn().unwrap();
+        // This is all that the leader sees of a death.
+        drop(group.leader.stdin.take());
+        assert_eq!(member.wait().unwrap().signal(), Some(SIGKILL as i32));
     }
 }

@@ -11,8 +11,11 @@ use test_forges::{Push, Stage, gitlab};
 use tokio::{
     io::AsyncReadExt,
     net::{TcpListener, TcpStream},
+    time::timeout,
 };
 
+/// Only keeps a broken test from hanging.
+const PATIENCE: Duration = Duration::from_mins(1);
 const ROOM: MirrorRoom = MirrorRoom {
     each_mib: 1,
     all_mib: 1,
@@ -46,9 +49,14 @@ async fn silent_forge() -> (TcpListener, Remote) {
     (forge, remote)
 }
 
+async fn expect_call(forge: &TcpListener) -> TcpStream {
+    let call = timeout(PATIENCE, forge.accept()).await;
+    call.expect("git never called").unwrap().0
+}
+
 /// The caller is a helper of git's, which would wait for two minutes if it were left alone.
 async fn expect_hang_up(mut call: TcpStream) {
-    let _ = tokio::time::timeout(Duration::from_secs(30), call.read_to_end(&mut Vec::new()))
+    let _ = timeout(PATIENCE, call.read_to_end(&mut Vec::new()))
         .await
         .expect("git's helper is still running");
 }
@@ -58,7 +66,7 @@ async fn a_fetch_that_outgrows_the_limit_leaves_no_helper_and_no_mirror() {
     let ((forge, remote), folder) = (silent_forge().await, tempfile::tempdir().unwrap());
     let (mirrors, commit) = (Mirrors::new(folder.path().into()), "1".repeat(40));
     let outgrow = async {
-        let (call, _) = forge.accept().await.unwrap();
+        let call = expect_call(&forge).await;
         let mut files = folder.path().read_dir().unwrap().flatten();
         let git_dir = files.find(|file| file.path().is_dir()).unwrap().path();
         let pack = File::create(git_dir.join("objects/pack/tmp_pack")).unwrap();
@@ -76,8 +84,8 @@ async fn a_fetch_that_outgrows_the_limit_leaves_no_helper_and_no_mirror() {
 async fn a_fetch_that_is_given_up_leaves_no_helper() {
     let ((forge, remote), folder) = (silent_forge().await, tempfile::tempdir().unwrap());
     let (mirrors, commit) = (Mirrors::new(folder.path().into()), "1".repeat(40));
-    let (call, _) = tokio::select! {
-        call = forge.accept() => call.unwrap(),
+    let call = tokio::select! {
+        call = expect_call(&forge) => call,
         _ = mirrors.fetch(&remote, &commit, ROOM) => panic!("the fetch ended with no answer"),
     };
     expect_hang_up(call).await;

@@ -11,7 +11,11 @@ mod git;
 mod gitea;
 mod stage;
 
-use std::time::{Duration, Instant};
+use std::{
+    net::{Ipv4Addr, TcpListener},
+    sync::atomic::{AtomicU32, Ordering},
+    time::{Duration, Instant},
+};
 
 pub use fake::{Fake, Fault, Switch};
 pub use git::Push;
@@ -39,6 +43,19 @@ pub fn http() -> reqwest::Client {
         .no_proxy()
         .redirect(reqwest::redirect::Policy::none());
     builder.tls_certs_only([]).build().unwrap()
+}
+
+/// For a program that must be told its port. It is below those that the system hands out, so no
+/// other test is given it while the program starts.
+pub fn spare_port() -> u16 {
+    static TRIED: AtomicU32 = AtomicU32::new(0);
+    loop {
+        let turn = std::process::id() * 100 + TRIED.fetch_add(1, Ordering::Relaxed);
+        let port = 20_000 + (turn % 12_000) as u16;
+        if TcpListener::bind((Ipv4Addr::LOCALHOST, port)).is_ok() {
+            return port;
+        }
+    }
 }
 
 /// Asks until there is an answer. The deadline only keeps a broken test from hanging.

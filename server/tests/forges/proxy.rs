@@ -1,6 +1,6 @@
 //! The dashboard behind a real Caddy, which ends TLS, and the outgoing webhook.
 
-use std::net::TcpListener;
+use std::net::SocketAddr;
 
 use forge::State;
 use reqwest::{
@@ -20,10 +20,7 @@ use crate::{
 
 /// Gives the proxy, its address, and a client that trusts its certificate and no other.
 async fn caddy(team: &Team) -> (Child, String, Client) {
-    let address = TcpListener::bind("127.0.0.1:0")
-        .unwrap()
-        .local_addr()
-        .unwrap();
+    let address = SocketAddr::from(([127, 0, 0, 1], test_forges::spare_port()));
     let (url, storage) = (
         format!("https://localhost:{}", address.port()),
         team.machine.path("caddy"),

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use test_forges::{Fake, Stage, Who};
 use tokio::process::{Child, Command};
 
-use crate::machine::{Machine, PASSWORD, VOTERS, answer, eventually, set_cookie};
+use crate::machine::{Machine, NO_DRILLS, PASSWORD, VOTERS, answer, eventually, set_cookie};
 
 /// Polls come too seldom to hide a delivery that was not acted on.
 pub const WEBHOOKS: &str = "webhook_secret_env = 'HOOK_SECRET'\npoll_secs = 3600";
@@ -61,7 +61,7 @@ impl Team {
         );
         let (repo, kind, url) = (&site.repo, site.settings.kind, &site.settings.url);
         let settings = format!(
-            "{seats}[server]\npublic_url = '{public}'\n[[repo]]\nforge = '{kind}'\nname = '{repo}'\nmode = '{mode}'\n\
+            "{NO_DRILLS}{seats}[server]\npublic_url = '{public}'\n[[repo]]\nforge = '{kind}'\nname = '{repo}'\nmode = '{mode}'\n\
              [[forge]]\nname = '{kind}'\nkind = '{kind}'\nurl = '{url}'\ntoken_env = 'FORGE_TOKEN'\n{more}\n"
         );
         self.machine

@@ -3,7 +3,6 @@
 use std::{
     env,
     fs::{self, File},
-    net::TcpListener,
     os::unix::fs::MetadataExt,
     path::{Path, PathBuf},
     process::{Child, Command},
@@ -11,7 +10,7 @@ use std::{
 
 use tempfile::TempDir;
 
-use crate::{PAGE_ITEMS, git::text, http, until};
+use crate::{PAGE_ITEMS, git::text, http, spare_port, until};
 
 pub struct Server {
     pub url: String,
@@ -29,9 +28,7 @@ struct Home {
 impl Server {
     /// Also gives the token of an administrator, whose login is `owner`.
     pub async fn start() -> (Self, String) {
-        // Held while the slow set-up runs, so that no other test is given the port.
-        let reserved = TcpListener::bind("127.0.0.1:0").unwrap();
-        let port = reserved.local_addr().unwrap().port();
+        let port = spare_port();
         let home = Home::new(port);
         home.run("migrate");
         let created = home.run(
@@ -48,7 +45,6 @@ impl Server {
 
         let log = home.folder.path().join("web.log");
         let output = File::create(&log).unwrap();
-        drop(reserved);
         let process = home
             .command("web")
             .stdout(output.try_clone().unwrap())

@@ -110,7 +110,7 @@ async fn every_count_on_the_scoreboard_and_the_overview_opens_exactly_what_it_co
 }
 
 #[tokio::test]
-async fn the_demo_warns_of_falling_kills_and_has_appeals_to_decide() {
+async fn the_demo_has_falling_kills_a_false_block_and_appeals_to_decide() {
     let demo = Demo::start().await;
 
     let models = demo.page("/models").await;
@@ -118,6 +118,9 @@ async fn the_demo_warns_of_falling_kills_and_has_appeals_to_decide() {
         models.contains("This is a demo") && models.contains("Canary kills have fallen"),
         "{models}"
     );
+    let overview = demo.page("/api/v1/overview?days=30").await;
+    let overview: serde_json::Value = serde_json::from_str(&overview).unwrap();
+    assert_eq!(overview["false_blocks"]["count"], 1, "{overview}");
     let inbox = demo.page("/appeals").await;
     assert!(
         inbox.contains(" appealed</strong>") && inbox.contains("Record the decision"),

@@ -31,6 +31,7 @@ use secrecy::SecretString;
 
 use super::{Data, Exit, cases, serve, terminal};
 
+mod false_block;
 mod teams;
 
 const REPOS: [&str; 3] = ["demo/shop", "demo/billing", "demo/api"];
@@ -147,6 +148,7 @@ impl Demo {
             // Early enough that any routine changes stay off the history's first screen.
             if step == STEPS * 2 / 3 {
                 ensure_spot_check(&gate, &operator).await?;
+                false_block::show(&gate, [&authors[0], &operator]).await?;
             }
         }
         teams::show(&gate, &seats, &operator, &hours_ago).await?;
@@ -203,7 +205,8 @@ fn seat(seats: &Seats, cases: &[NamedCase], hours_ago: &Arc<AtomicI64>) -> Resul
             },
         )
     });
-    let changes: Arc<[_]> = changes.collect();
+    let misread = (false_block::TITLE.to_owned(), false_block::change());
+    let changes: Arc<[_]> = changes.chain([misread]).collect();
     // Every run is drilled, so that the labels do not rest on a lucky sample.
     let mut toml = "[rule]\ncanary_rate = 1.0\n[budget]\nmonthly_usd = 25\n".to_owned();
     for (model, character, role) in SEATS {

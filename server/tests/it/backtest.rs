@@ -70,6 +70,18 @@ async fn it_spends_only_after_a_yes_and_only_once() {
 }
 
 #[tokio::test]
+async fn a_recent_regression_is_listed_once() {
+    let shop = history().await;
+    let both = "backtest --last 9 --regressions 1 --yes --config panel.toml";
+    let ran = shop.0.run(both).await;
+    let listed = Vec::from_iter(ran.exits(0).lines().filter(|line| line.contains(": block")));
+    assert!(
+        matches!(listed[..], [line] if line.contains("caught; fixed by")),
+        "{ran:#?}"
+    );
+}
+
+#[tokio::test]
 async fn no_seat_sees_later_history() {
     let shop = history().await;
     shop.0

@@ -76,10 +76,13 @@ pub fn report(id: i64, backtest: &Backtest) -> String {
             format!("  Missed   {}", regressions.missed),
         ]);
     }
+    // A recent regression is among the merged commits too, and its own line says more.
     let notable = backtest
         .runs
         .iter()
-        .filter(|run| run.result.is_some() || run.verdict != VerdictKind::Merge);
+        .filter(|run| run.result.is_some() || run.verdict != VerdictKind::Merge)
+        .sorted_by_key(|run| run.result.is_none())
+        .unique_by(|run| &run.commit);
     lines.push(String::new());
     lines.extend(notable.map(|run| format!("  {}", line(run))));
     let rows = seats.iter().map(|seat| {

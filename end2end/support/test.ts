@@ -80,7 +80,8 @@ export async function paste(page: Page, sample: Sample) {
 export async function drill(page: Page, run: number) {
   await page.goto("/models");
   await button(page, "Run a drill").click();
-  await expect(page.getByRole("status")).toContainText("The drill is queued");
+  // It may have ended before the page came back.
+  await expect(page.getByRole("status")).toContainText(new RegExp(`The drill is queued|was made from run ${run}\\.`));
   await expect(async () => {
     await page.goto(`/runs/${run}`);
     expect(await page.locator("#drills").count()).toBe(1);

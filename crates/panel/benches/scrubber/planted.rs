@@ -53,6 +53,39 @@ const PASSWORDS: &[&str] = &[
     "define('DB_PASSWORD', '§');",
     "mysql --user app --password=§ shop",
 ];
+const PLAIN_WORDS: &str = "correcthorse blue-horse-staple OpenSesame";
+const SPACED_PASSWORDS: &[&str] = &[
+    "ENV DB_PASSWORD §",
+    "ENV DB_USER=app DB_PASSWORD=§ DB_NAME=shop",
+    "ARG ADMIN_PASSWORD=\"§\"",
+    "setenv DB_PASSWORD §",
+    "set -x DB_PASSWORD §",
+    "setx DB_PASSWORD \"§\"",
+    "mysql --password § shop",
+    "  --db-password '§' \\",
+    "keytool -list -storepass § -keystore app.jks",
+    "Connect-Database -User app -Password \"§\"",
+    "CMD [\"app\", \"--password\", \"§\"]",
+    "  - --password\n  - §",
+    "sshpass -p § ssh app@host",
+    "mysql -u app -p§ shop",
+    "docker login -u app -p § registry.example.org",
+    "redis-cli -h cache -a § ping",
+    "curl -u app:§ https://api.example.org",
+    "requirepass §",
+    "machine example.org login app password §",
+    "  password §",
+    "CREATE ROLE app WITH LOGIN PASSWORD '§';",
+    "CREATE USER app IDENTIFIED BY '§';",
+];
+const SPACED_KEYS: &[&str] = &[
+    "ENV API_TOKEN §",
+    "deploy --token § --fast",
+    "deploy --api-key \"§\"",
+    "args: [\"--client-secret\", \"§\"]",
+    "aws configure set aws_secret_access_key §",
+    "npm config set //registry.example.org/:_authToken §",
+];
 const DRAWS: usize = 10;
 
 pub struct Sample {
@@ -69,7 +102,7 @@ impl Sample {
     }
 }
 
-pub fn groups() -> [(&'static str, Vec<Sample>); 4] {
+pub fn groups() -> [(&'static str, Vec<Sample>); 7] {
     let mut dice = fastrand::Rng::with_seed(1);
     let mut plant = |formats: &str, lines: &[&str]| {
         let mut samples = Vec::new();
@@ -87,6 +120,12 @@ pub fn groups() -> [(&'static str, Vec<Sample>); 4] {
         ("an issuer's format, anywhere", plant(ISSUED, ANYWHERE)),
         ("no format, under a name", plant(PLAIN, NAMED)),
         ("passwords", plant(CHOSEN, PASSWORDS)),
+        ("no format, after a space", plant(PLAIN, SPACED_KEYS)),
+        ("passwords, after a space", plant(CHOSEN, SPACED_PASSWORDS)),
+        (
+            "plain words, after a space",
+            plant(PLAIN_WORDS, SPACED_PASSWORDS),
+        ),
     ]
 }
 

@@ -6,22 +6,25 @@
 //! reviews are a process of their own.
 
 mod addresses;
+mod arguments;
 mod formats;
 mod names;
 mod private_key;
 mod shape;
 mod values;
+mod words;
 
 use std::{borrow::Cow, ops::Range};
 
 use self::private_key::Armour;
 
-const SEARCHES: [fn(&str, &mut Vec<Found>); 6] = [
+const SEARCHES: [fn(&str, &mut Vec<Found>); 7] = [
     private_key::find,
     formats::find,
     formats::find_unprefixed,
     addresses::passwords,
     values::find,
+    arguments::find,
     addresses::emails,
 ];
 
@@ -36,16 +39,23 @@ struct Found {
 #[derive(Default)]
 pub struct Scrubber {
     armour: Armour,
+    /// The flag that the line before held alone, as an item of a list.
+    flag: Option<String>,
 }
 
 impl Scrubber {
     pub fn line<'a>(&mut self, line: &'a str) -> Cow<'a, str> {
+        let next_flag = arguments::lone_flag(line).map(str::to_owned);
+        let flag = std::mem::replace(&mut self.flag, next_flag);
         if self.armour.is_private(line) {
             return Cow::Borrowed("[redacted private key]");
         }
         let mut found = Vec::new();
         for find in SEARCHES {
             find(line, &mut found);
+        }
+        if let Some(flag) = flag {
+            arguments::find_listed(&flag, line, &mut found);
         }
         if found.is_empty() {
             return Cow::Borrowed(line);

@@ -7,10 +7,10 @@ use super::{
     shape::{has_digit, is_random},
 };
 
-const QUOTES: [char; 3] = ['"', '\'', '`'];
+pub(super) const QUOTES: [char; 3] = ['"', '\'', '`'];
 const IN_QUOTES: &str = "_-+/=.:!@#%^&*~$?,|()";
 const BARE: &str = "_-+/=.:!@#%^*~";
-const SYMBOLS: [char; 8] = ['!', '@', '#', '$', '%', '^', '&', '*'];
+pub(super) const SYMBOLS: [char; 8] = ['!', '@', '#', '$', '%', '^', '&', '*'];
 
 /// What stands between a name and a value.
 #[derive(Clone, Copy, PartialEq)]

@@ -102,6 +102,125 @@ fn a_secret_is_told_by_its_name_in_any_syntax() {
     );
 }
 
+/// Lines where only a password can stand at `§`.
+const PASSWORD_PLACES: &[&str] = &[
+    "ENV DB_PASSWORD §",
+    "ENV DB_PASSWORD=§\r",
+    "ENV DB_USER=app DB_PASSWORD=\"§\" DB_NAME=shop",
+    "ARG DB_PASSWORD=§",
+    "export DB_PASSWORD=§",
+    "setenv DB_PASSWORD §",
+    "set -x DB_PASSWORD §",
+    "setx DB_PASSWORD \"§\"",
+    "mysql --password § shop",
+    "  --db-password § \\",
+    "keytool -list -storepass § -keystore app.jks",
+    "Connect-Database -Password '§'",
+    r#"system("app --password §")"#,
+    r#"CMD ["app", "--password", "§"]"#,
+    "args: [--password, §]",
+    "  - --password\n  - §\n  - verbose1",
+    "  \"--password\",\n  \"§\",",
+    "sshpass -p § ssh host mkdir -p release2",
+    "/usr/bin/mysql -u app -p§ shop",
+    "mysqldump -p'§' shop",
+    "docker login -u app -p § && mkdir -p release2",
+    "redis-cli -a § ping",
+    "curl -u app:§ https://example.org",
+    "requirepass §",
+    "machine example.org login ana password §",
+    "CREATE ROLE app WITH LOGIN PASSWORD '§';",
+    "GRANT ALL ON shop.* TO app IDENTIFIED BY '§';",
+    "alter user app identified with caching_sha2_password by '§';",
+];
+
+#[track_caller]
+fn check_goes(line: &str, secret: &str) {
+    check(
+        &line.replace('§', secret),
+        &line.replace('§', "[redacted secret]"),
+    );
+}
+
+#[test]
+fn a_password_goes_where_its_place_proves_it_even_if_it_is_plain_words() {
+    for line in PASSWORD_PLACES {
+        for password in ["hunter2Secret", "Summer2024!", "correcthorse"] {
+            check_goes(line, password);
+        }
+    }
+}
+
+#[test]
+fn a_secret_after_a_space_goes_if_it_is_unlike_a_word() {
+    for line in [
+        "  password §",
+        "Log in with --password § to try it.",
+        "deploy --token § --fast",
+        "deploy --api-key '§'",
+        "deploy --client-secret §",
+        "aws configure set aws_secret_access_key §",
+        "npm config set //registry.example.org/:_authToken §",
+    ] {
+        check_goes(line, "hunter2Secret");
+        check_goes(line, "RANDOM");
+    }
+}
+
+#[test]
+fn a_command_cannot_hide_behind_a_password() {
+    for joiner in ["&", "&&", "|", ";"] {
+        check_goes(&format!("app --password §{joiner}reboot"), "hunter2");
+    }
+}
+
+#[test]
+fn a_variable_or_a_stand_in_is_no_password() {
+    for line in PASSWORD_PLACES {
+        for value in [
+            "$DB_PASSWORD",
+            "${PW1}",
+            "$(cat pw1)",
+            "%DB_PW%",
+            "<password>",
+            "PASSWORD",
+        ] {
+            let line = line.replace('§', value);
+            check(&line, &line);
+        }
+    }
+}
+
+#[test]
+fn commands_and_prose_that_only_speak_of_passwords_are_let_be() {
+    for line in [
+        "app --password --verbose",
+        "docker login --password-stdin registry1",
+        "app --password-file secrets1",
+        "aws logs tail --next-token page2of9",
+        "export DB_PASSWORD DB2_USER",
+        "types = ['-password', 'session', '-session']",
+        "psql --no-password inventory",
+        "mysql -u app -p inventory",
+        "docker run --name mysql -p3306:3306 mysql",
+        "docker service create --secret db-login-v2 app",
+        "ENV DB_PASSWORD_FILE /run/secrets/db1",
+        "      --password string   the password",
+        "the --password option is ignored",
+        "Passing --password overrides the file.",
+        "password reset2 flow",
+        "\tpassword uint32",
+        "UPDATE users SET password = hashed1",
+        "a row is identified by 'column1'",
+        r#"run(["app", "--password", hashed1])"#,
+        "  \"--password\",\n  hashed1,",
+        r#"run("app --password '"+hashed1+"'")"#,
+        "app --password decrypt1(blob)",
+    ] {
+        check(line, line);
+    }
+}
+
 #[test]
 fn a_list_or_a_fingerprint_is_no_secret() {
     for line in [
@@ -242,7 +361,7 @@ proptest! {
 
     #[test]
     fn a_call_beside_a_secret_is_never_swallowed(
-        opening in select(&["password = '", "token=", "https://a:", "Bearer ", "ghp_", "a@"][..]),
+        opening in select(&["password = '", "token=", "https://a:", "Bearer ", "ghp_", "a@", "app --password ", "mysql -p"][..]),
         filler in "[a-z0-9!@.=+/ ]{0,40}",
         closing in select(&["'", "@host", ""][..]),
     ) {

@@ -8,11 +8,11 @@ jobs:
   archive:
     strategy:
       matrix:
-        # The oldest Ubuntu, since the binary needs a glibc as new as the one it was built on.
-        runner: [ubuntu-22.04, ubuntu-22.04-arm, macos-15, macos-15-intel]
+        # The oldest Ubuntu that will stay on offer, since the binary needs a glibc as new as the one it was built on.
+        runner: [ubuntu-24.04, ubuntu-24.04-arm, macos-15, macos-15-intel]
     runs-on: ${{ matrix.runner }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
         with: { persist-credentials: false }
       - name: Install the GNU tools that the scripts use
         if: runner.os == 'macOS'
@@ -24,7 +24,7 @@ jobs:
       - run: scripts/release
       - name: Check that the tag is the binary's version
         run: test "$(target/release/empanel --version)" = "empanel ${GITHUB_REF_NAME#v}"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: ${{ matrix.runner }}
           path: target/dist/
@@ -35,7 +35,7 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v7
         with: { path: dist, merge-multiple: true }
       - run: gh release create "$GITHUB_REF_NAME" --draft --verify-tag --generate-notes dist/*
         env:

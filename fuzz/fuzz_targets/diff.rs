@@ -12,7 +12,7 @@ use rules::{
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let Ok(diff) = Diff::parse(bytes) else { return };
-    let files = ChangedFile::measure(&diff, &Rule::default_for(3));
+    let files = ChangedFile::measure(&diff, &Default::default(), &Rule::default_for(3));
     let pack = Pack::build(&diff, &files, &Background::default(), 4_000);
     let lines = pack
         .parts

@@ -59,6 +59,8 @@ pub struct Pull {
     pub title: String,
     pub description: String,
     pub author: User,
+    /// Its branch is in the repository itself, which shows that its author can write there.
+    pub has_own_branch: bool,
     /// A full commit id.
     pub head: String,
     /// The branch that it would be merged into.
@@ -195,12 +197,12 @@ pub trait Forge: Send + Sync {
     /// either has moved.
     ///
     /// A file whose content the forge will not give is written with
-    /// [`rules::change::diff::withheld`], and so are files that it will not even list. Reading
-    /// stops one byte past the size limit of a diff.
+    /// [`rules::change::diff::withheld`], and so are files that it will not even list. It is read
+    /// through a [`rules::change::diff::BoundedDiff`].
     async fn diff(&self, pull: &Pull) -> Result<Vec<u8>>;
 
-    /// Nothing if there is no such file, or it is larger than `limit` bytes.
-    async fn file(
+    /// The start of a file, up to one byte past `limit`. Returns None if there is no such file.
+    async fn file_start(
         &self,
         repo: &str,
         commit: &str,
@@ -208,7 +210,29 @@ pub trait Forge: Send + Sync {
         limit: usize,
     ) -> Result<Option<Vec<u8>>>;
 
+    /// A whole file. Returns None if there is none, or it is larger than `limit` bytes.
+    async fn file(
+        &self,
+        repo: &str,
+        commit: &str,
+        path: &str,
+        limit: usize,
+    ) -> Result<Option<Vec<u8>>> {
+        let start = self.file_start(repo, commit, path, limit).await?;
+        Ok(start.filter(|bytes| bytes.len() <= limit))
+    }
+
+    /// Whether `user` can write to `repo`. False if the forge will not say.
+    async fn can_write(&self, repo: &str, user: &User) -> Result<bool>;
+
     async fn commits(&self, pull: &Pull) -> Result<Vec<Commit>>;
+
+    /// Commits on which we may have set a status for `pull`, and that [`Self::commits`] may lack,
+    /// such as the heads that were force-pushed away.
+    async fn earlier_heads(&self, pull: &Pull) -> Result<Vec<String>>;
+
+    /// Every status of ours that `commit` has had, with those that were replaced.
+    async fn own_statuses(&self, pull: &Pull, commit: &str) -> Result<Vec<Status>>;
 
     /// The conversation, oldest first.
     async fn comments(&self, pull: &Pull) -> Result<Vec<Comment>>;

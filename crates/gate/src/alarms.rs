@@ -72,7 +72,7 @@ pub(crate) async fn budget_use(view: &mut View, budget: &Budget) -> Result<Vec<B
     if *budget == Budget::default() {
         return Ok(Vec::new());
     }
-    let (today, _) = view.spent_today("").await?;
+    let today = view.spent_today("").await?.all;
     let month = today.usd + view.spent_earlier_this_month().await?;
     let date = view.now().to_zoned_datetime(TimeZone::UTC).date();
     let start = |date: jiff::civil::Date| {

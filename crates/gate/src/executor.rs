@@ -14,6 +14,7 @@ use crate::{
     Actor, Error, Pulls, Result, Reviews, Study, Upkeep, announce,
     calls::Calls,
     queue::{Again, Lease, Queue},
+    review::Obstacle,
     sources::Sources,
     system::Outbound,
 };
@@ -121,6 +122,7 @@ impl Executor {
         }
         let (ledger, outbound) = (&self.queue.ledger, &self.outbound);
         match &job.task {
+            Task::Review(run) if self.reviews.restart_if_outdated(*run).await? => {}
             Task::Review(run) => {
                 self.reviews.drive(*run, job.id, &|_| {}).await?;
                 // A review that is done has removed its own job. One that still has it was stopped
@@ -128,6 +130,7 @@ impl Executor {
                 return Ok(Some(Duration::ZERO));
             }
             Task::Retry(run) => self.reviews.retry(None, *run).await?,
+            Task::Resume(run) => return self.reviews.resume(*run).await,
             Task::Announce(run, notice) => announce::send(ledger, outbound, *run, *notice).await?,
             Task::Say(words) => announce::say(ledger, outbound, words).await?,
             Task::Study(run) => self.study.after_verdict(*run, true).await?,
@@ -149,12 +152,13 @@ impl Executor {
         let (repo, number) = match &job.task {
             // Twice, since the first may meet a death that is none of its doing.
             Task::Review(run) if job.deaths <= MOST_DEATHS + 1 => {
-                return self.reviews.hold_unread(*run, job.id).await.map(|()| None);
+                let held = self.reviews.hold_unasked(*run, job.id, Obstacle::Crash);
+                return held.await.map(|()| None);
             }
             Task::Review(_) => return Err(Error::Internal(problem)),
             Task::Study(_) => return Ok(None),
             Task::Drill { .. } => return self.study.note_drill(Err(problem)).await.map(|()| None),
-            Task::Retry(_) | Task::Announce(..) | Task::Say(_) => {
+            Task::Retry(_) | Task::Resume(_) | Task::Announce(..) | Task::Say(_) => {
                 return Ok(Some(AFTER_MOST_DEATHS));
             }
             Task::Sync(pull) | Task::Vouch(pull, _) => (&pull.repo, Some(pull.number)),

@@ -8,7 +8,7 @@ mod access;
 mod alarms;
 mod announce;
 mod calls;
-mod compat;
+
 mod decisions;
 mod doctor;
 mod error;
@@ -30,7 +30,7 @@ use std::{path::Path, sync::Arc};
 
 pub use access::{Access, Actor, Eligibility, SignedIn};
 pub use alarms::{Alarm, BudgetUse, Concern, ForgeProblem};
-pub use compat::*;
+
 pub use decisions::{DecisionRequest, Decisions, FindingRuling, Inbox, LabelRequest, Waiting};
 pub use doctor::{Check, Doctor, Health};
 pub use error::{Error, Result};

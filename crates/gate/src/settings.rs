@@ -135,9 +135,13 @@ impl SettingsStore {
             version: version + 1,
             toml: settings.to_toml(),
             reason,
+            lists_add_to_defaults: true,
         };
         tx.append(None, actor.name(), Event::SettingsSaved(saved))
             .await?;
+        if settings.budget != old.budget {
+            tasks::resume_now(&mut tx).await?;
+        }
         // Every open pull request is looked at again, under these settings.
         tx.forget_stamps().await?;
         // A poll that finds its repository no longer watched ends there.

@@ -110,12 +110,17 @@ impl Sources {
 
 impl Source {
     pub fn unavailable(problem: impl std::fmt::Display) -> Self {
-        tracing::warn!(%problem, "a repository could not be read");
-        Self::Unavailable(format!(
-            "Cause: {}. Mend that, or set read = \"change\" to review without the repository.",
-            rules::one_line(&problem.to_string(), 400)
-        ))
+        Self::Unavailable(describe(&problem))
     }
+}
+
+/// Logs why a repository could not be read, and words that for the hold.
+pub(crate) fn describe(problem: &impl std::fmt::Display) -> String {
+    tracing::warn!(%problem, "a repository could not be read");
+    format!(
+        "Cause: {}. Mend that, or set read = \"change\" to review without the repository.",
+        rules::one_line(&problem.to_string(), 400)
+    )
 }
 
 impl OpenSource {

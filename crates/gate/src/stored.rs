@@ -36,7 +36,11 @@ impl StoredSettings {
         };
         Ok(Self {
             version: saved.version,
-            settings,
+            settings: if saved.lists_add_to_defaults {
+                settings
+            } else {
+                settings.without_copied_defaults()
+            },
         })
     }
 }

@@ -17,7 +17,7 @@ use rules::{
 use serde::{Deserialize, Serialize};
 
 /// The version of the bodies that this build writes, and the newest that it can read.
-pub const VERSION: i64 = 3;
+pub const VERSION: i64 = 4;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, strum::EnumDiscriminants)]
 #[serde(tag = "kind", content = "body", rename_all = "snake_case")]
@@ -115,6 +115,9 @@ pub struct Opened {
     /// It is of a past commit. It enters no notebook, inbox or overview.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_backtest: bool,
+    /// It is of a pull request whose author cannot write to the repository.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_outsider: bool,
 }
 
 impl Opened {
@@ -226,6 +229,8 @@ pub enum Failed {
     Broken { problem: String },
     #[error("It was merged before Empanel had seen it, and was not reviewed.")]
     Unreviewed,
+    #[error("Empanel was upgraded while it ran, and has started it again as a new run.")]
+    Restarted,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -233,6 +238,9 @@ pub struct SettingsSaved {
     pub version: i64,
     pub toml: String,
     pub reason: Text,
+    /// False before version 4 of the record, when a list of paths replaced its default.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub lists_add_to_defaults: bool,
 }
 
 /// Its calls are kept here and not as answers, so that no count can ever inherit one.

@@ -19,6 +19,8 @@ pub enum Task {
     Review(RunId),
     /// Submits a run again that an outage held.
     Retry(RunId),
+    /// Submits a run again that a budget held, once there is room.
+    Resume(RunId),
     Announce(RunId, Notice),
     /// Tells the outgoing webhook these words.
     Say(String),
@@ -250,6 +252,17 @@ impl Tx {
             "UPDATE job SET lease_until = iif(attended, 0, min(lease_until, ?)) WHERE holder = ?",
             self.after(grace),
             holder
+        ))
+        .await
+    }
+
+    /// Makes every job that waits in `lane` due.
+    pub async fn make_lane_due(&mut self, lane: &str) -> Result<()> {
+        let now = self.after(Duration::ZERO);
+        self.execute(query!(
+            "UPDATE job SET due_at = ? WHERE lane = ? AND holder IS NULL",
+            now,
+            lane
         ))
         .await
     }

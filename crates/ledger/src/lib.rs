@@ -12,7 +12,7 @@ mod alarms;
 mod answers;
 mod backtests;
 mod columns;
-mod compat;
+
 mod derive;
 mod entry;
 mod error;
@@ -54,6 +54,7 @@ pub use history::{Counter, RunFilter};
 pub use inbox::InboxFilter;
 pub use jobs::{Job, JobId, NewJob, Notice, Task};
 pub use labels::Labels;
+pub use memory::SpentToday;
 pub use open::{Clock, Ledger};
 pub use phase::Phase;
 pub use problems::StandingProblem;

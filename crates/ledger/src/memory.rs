@@ -8,6 +8,15 @@ use crate::{
     columns::{day, json},
 };
 
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct SpentToday {
+    pub all: Charge,
+    /// On the changes of the author who was asked about.
+    pub by_author: Charge,
+    /// On the pull requests of all who cannot write to their repository.
+    pub outsider_tokens: u64,
+}
+
 impl View {
     /// The other runs on this content whose answers stand in this one.
     ///
@@ -74,12 +83,12 @@ impl View {
         })
     }
 
-    /// What has been spent today: in all, and on this author's changes.
-    pub async fn spent_today(&mut self, author: &str) -> Result<(Charge, Charge)> {
+    pub async fn spent_today(&mut self, author: &str) -> Result<SpentToday> {
         let spent = query!(
             r#"SELECT total(tokens) AS "tokens!: f64", total(usd) AS "usd!: f64",
-                total(tokens) FILTER (WHERE author = ?1) AS "own_tokens!: f64",
-                total(usd) FILTER (WHERE author = ?1) AS "own_usd!: f64"
+                      total(tokens) FILTER (WHERE author = ?1) AS "own_tokens!: f64",
+                      total(usd) FILTER (WHERE author = ?1) AS "own_usd!: f64",
+                      total(outsider_tokens) AS "outsider_tokens!: f64"
                FROM spend WHERE day = ?2"#,
             author,
             day(self.now())
@@ -89,9 +98,10 @@ impl View {
             tokens: tokens as u64,
             usd,
         };
-        Ok((
-            charge(spent.tokens, spent.usd),
-            charge(spent.own_tokens, spent.own_usd),
-        ))
+        Ok(SpentToday {
+            all: charge(spent.tokens, spent.usd),
+            by_author: charge(spent.own_tokens, spent.own_usd),
+            outsider_tokens: spent.outsider_tokens as u64,
+        })
     }
 }

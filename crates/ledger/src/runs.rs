@@ -44,10 +44,12 @@ pub struct RunRow {
     /// The newest run of the same change, which may be this one.
     pub latest_run: RunId,
     pub policy: Digest,
+    pub prompt_version: u32,
     pub pull: Option<PullRevision>,
     /// The change's pull request is closed or merged.
     pub has_ended: bool,
     pub is_backtest: bool,
+    pub is_outsider: bool,
     /// Since when the change has been in the inbox, if it is.
     pub waiting_since: Option<Timestamp>,
     pub(crate) change: ChangeId,
@@ -83,8 +85,8 @@ impl View {
     pub(crate) async fn rows(&mut self, ids: &[i64]) -> Result<Vec<RunRow>> {
         let rows = query!(
             r#"SELECT run.id AS "id!", run.change AS "change: ChangeId", run.repo, change.key, run.content, run.title, author, state,
-                verdict, holds, is_backtest AS "is_backtest: bool", waiting_since, reused AS "reused: bool", files, added, removed, calls, input_tokens, cached_tokens, output_tokens,
-                known_usd, unpriced_calls, opened_at, finished_at, policy, pull, latest_run, ended AS "ended: bool",
+                verdict, holds, is_backtest AS "is_backtest: bool", is_outsider AS "is_outsider: bool", waiting_since, reused AS "reused: bool", files, added, removed, calls, input_tokens, cached_tokens, output_tokens,
+                known_usd, unpriced_calls, opened_at, finished_at, policy, prompt_version AS "prompt_version: u32", pull, latest_run, ended AS "ended: bool",
                 text.body AS "title_body?", appeal.seq AS "appeal?", decision.decision AS "decision?"
                FROM json_each(?) AS wanted CROSS JOIN run ON run.id = wanted.value
                CROSS JOIN change ON change.id = run.change LEFT JOIN text ON text.hash = run.title
@@ -127,9 +129,11 @@ impl View {
                 finished_at: row.finished_at.map(timestamp),
                 latest_run: RunId(row.latest_run),
                 policy: parsed(&row.policy)?,
+                prompt_version: row.prompt_version,
                 pull: row.pull.as_deref().map(serde_json::from_str).transpose()?,
                 has_ended: row.ended,
                 is_backtest: row.is_backtest,
+                is_outsider: row.is_outsider,
                 change: row.change,
             });
         }

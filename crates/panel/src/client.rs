@@ -62,10 +62,10 @@ impl Client {
         let (retries, mut attempts) = (Retries::new(patience, limit), Vec::new());
         let call = self.persist(endpoint, request, retries, on_retry, &mut attempts);
         let result = tokio::time::timeout(limit, call).await.unwrap_or_else(|_| {
-            Err(Failure {
-                cause: FailureCause::Timeout,
-                detail: format!("No answer within {} s", seat.timeout_secs).into(),
-            })
+            Err(Failure::new(
+                FailureCause::Timeout,
+                format!("No answer within {} s", seat.timeout_secs),
+            ))
         });
 
         let unreported = Usage {
@@ -236,10 +236,7 @@ fn require_whole_prompt(request: &Request, used: &Tokens) -> Result<(), Failure>
         "The provider read {} tokens of a prompt that has more than {least}",
         used.input
     );
-    Err(Failure {
-        cause: FailureCause::Truncated,
-        detail: detail.into(),
-    })
+    Err(Failure::new(FailureCause::Truncated, detail))
 }
 
 fn millis(since: Instant) -> u64 {

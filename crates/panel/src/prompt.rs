@@ -18,7 +18,7 @@ use crate::{
 
 /// Answers are reused only under the version that they were given in. Raise it with any change to a
 /// template or a pack.
-pub const VERSION: u32 = 3;
+pub const VERSION: u32 = 4;
 
 #[derive(Template)]
 enum Wording {

@@ -3,24 +3,7 @@
 
 use itertools::Itertools;
 
-/// More than most tokenizers need: a third of a token for a letter or space, and two thirds for any
-/// other byte.
-pub fn at_most(text: &str) -> usize {
-    // A sum that fits in a byte is added many bytes at a time.
-    let sums = text.as_bytes().chunks(64).map(|chunk| {
-        let sum: u8 = chunk.iter().copied().map(thirds).sum();
-        usize::from(sum)
-    });
-    sums.sum::<usize>().div_ceil(3)
-}
-
-fn thirds(byte: u8) -> u8 {
-    if byte.is_ascii_alphabetic() || byte == b' ' {
-        1
-    } else {
-        2
-    }
-}
+pub use rules::tokens::{GUTTER_TOKENS, at_most, split};
 
 /// Half of what the thriftiest tokenizer needs. A provider that reports fewer has dropped part of
 /// the prompt.
@@ -34,16 +17,6 @@ pub fn at_least(text: &str) -> usize {
     };
     let runs = text.chars().map(class).dedup().flatten().count();
     runs.min(text.chars().count() / 3) / 2
-}
-
-/// Splits `text` after as much as fits in `tokens`.
-pub fn split(text: &str, tokens: usize) -> (&str, &str) {
-    let mut used = 0;
-    let end = text.bytes().position(|byte| {
-        used += usize::from(thirds(byte));
-        used > tokens * 3
-    });
-    text.split_at(end.map_or(text.len(), |end| text.floor_char_boundary(end)))
 }
 
 /// How one context is shared out.

@@ -11,7 +11,7 @@
 pub mod backtest;
 mod basics;
 pub mod change;
-mod compat;
+
 pub mod count;
 pub mod limits;
 pub mod notebook;
@@ -22,8 +22,7 @@ pub mod reading;
 pub mod report;
 pub mod scoreboard;
 pub mod settings;
+pub mod tokens;
 pub mod verdict;
 
 pub use basics::*;
-#[doc(hidden)]
-pub use compat::flat::*;

@@ -1,6 +1,9 @@
 //! The stated limits. The manual lists each of them.
 
+/// A diff as it is stored. The hunks of its largest files are omitted to keep it within this.
 pub const DIFF_BYTES: usize = 16 << 20;
+/// A diff as git or a forge gives it.
+pub const RAW_DIFF_BYTES: usize = 256 << 20;
 /// One provider response, envelope included.
 pub const REPLY_BYTES: usize = 1 << 20;
 /// A changed file or project document above this size is never loaded whole.

@@ -276,7 +276,14 @@ fn governed_by(reason: HoldReason) -> &'static [&'static str] {
         HoldReason::NoQuorum => &["rule.quorum", "rule.vote_confidence"],
         HoldReason::Unresolved | HoldReason::NoConsensus => &["rule.quorum", "seat.role"],
         HoldReason::LowConfidence => &["rule.consensus_confidence"],
-        HoldReason::Incomplete => &["rule.skip_paths", "rule.skipped_only", "budget"],
+        HoldReason::Incomplete => &[
+            "rule.skip_paths",
+            "rule.skipped_only",
+            "rule.private_paths",
+            "rule.max_change_tokens",
+            "budget",
+        ],
+        HoldReason::NewSource | HoldReason::NotebookLost => &[],
         HoldReason::AuditUnavailable => &["rule.audit"],
         HoldReason::HumanPath => &["rule.human_paths"],
     }

@@ -3,8 +3,17 @@
 use std::{
     io,
     path::Path,
-    process::{Command, Stdio},
+    process::{Child, ChildStdin, ChildStdout, Command, Stdio},
+    sync::{
+        Arc, Mutex, MutexGuard, PoisonError,
+        mpsc::{self, RecvTimeoutError},
+    },
+    thread,
+    time::Duration,
 };
+
+/// A git that has not ended by then is killed, and what it was reading is an outage.
+const LONGEST_READ: Duration = Duration::from_mins(10);
 
 /// No message holds a credential.
 #[derive(Debug, thiserror::Error)]
@@ -15,7 +24,9 @@ pub enum SourceError {
     Git(String),
     #[error("the commit is not in the repository")]
     NoCommit,
-    #[error("it is a partial or damaged clone, which lacks some of the commit's files")]
+    #[error(
+        "git stopped before it had given all of the commit's files; the clone may be partial or damaged"
+    )]
     Partial,
     #[error(
         "it has more than the limit of {} files, or of folders",
@@ -54,12 +65,56 @@ pub(crate) fn checked(commit: &str) -> Result<&str> {
     }
 }
 
-/// Ends its process when dropped, which may be in the middle of output that nobody will read.
-pub(crate) struct Running(pub std::process::Child);
+/// A git whose output is being read. It is killed when this is dropped, or after [`LONGEST_READ`].
+pub(crate) struct Running {
+    child: Arc<Mutex<Child>>,
+    /// Dropping it calls the watchdog off.
+    _watchdog: mpsc::Sender<()>,
+}
+
+impl Running {
+    pub fn start(command: &mut Command) -> Result<(Self, ChildStdout)> {
+        let mut child = command.spawn()?;
+        let output = child.stdout.take().ok_or_else(broken_pipe)?;
+        let child = Arc::new(Mutex::new(child));
+        let (watchdog, called_off) = mpsc::channel();
+        let watched = child.clone();
+        thread::spawn(move || {
+            if called_off.recv_timeout(LONGEST_READ) == Err(RecvTimeoutError::Timeout) {
+                let _ = lock(&watched).kill();
+            }
+        });
+        Ok((
+            Self {
+                child,
+                _watchdog: watchdog,
+            },
+            output,
+        ))
+    }
+
+    pub fn take_input(&self) -> io::Result<ChildStdin> {
+        lock(&self.child).stdin.take().ok_or_else(broken_pipe)
+    }
+
+    /// Waits for it to end, once all of its output has been read.
+    pub fn has_succeeded(&self) -> io::Result<bool> {
+        Ok(lock(&self.child).wait()?.success())
+    }
+}
 
 impl Drop for Running {
     fn drop(&mut self) {
-        let _ = self.0.kill();
-        let _ = self.0.wait();
+        let mut child = lock(&self.child);
+        let _ = child.kill();
+        let _ = child.wait();
     }
+}
+
+fn lock(child: &Mutex<Child>) -> MutexGuard<'_, Child> {
+    child.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn broken_pipe() -> io::Error {
+    io::ErrorKind::BrokenPipe.into()
 }

@@ -1,4 +1,4 @@
-//! The four tools. One that fails or is not allowed gets a plain answer.
+//! The four tools.
 
 use std::cmp::Reverse;
 
@@ -36,14 +36,16 @@ const FILES_PARSED: usize = 20;
 const NO_FILE: &str = "there is no such file among those that you may read.";
 
 impl Tree {
-    pub fn look_up(&self, lookup: &Lookup) -> Looked {
+    /// Answers a lookup, in plain words if it is malformed or not allowed. It fails only if the
+    /// repository cannot be read, and then no answer of the seat may be kept.
+    pub fn look_up(&self, lookup: &Lookup) -> Result<Looked> {
         let path = lookup.path.as_str().trim();
         let path = if path == "." {
             ""
         } else {
             path.trim_start_matches("./").trim_start_matches('/')
         };
-        let looked = match lookup.tool {
+        match lookup.tool {
             Some(Tool::Read) => self.read_from(lookup, path),
             Some(Tool::Search) => self.search(lookup, path),
             Some(Tool::Definition) => self.definition(lookup),
@@ -52,13 +54,7 @@ impl Tree {
                 lookup,
                 "the tools are read, search, definition and files.",
             )),
-        };
-        looked.unwrap_or_else(|_| {
-            Looked::noting(
-                lookup,
-                "the repository could not be read just now. This proves nothing.",
-            )
-        })
+        }
     }
 
     fn read_from(&self, lookup: &Lookup, path: &str) -> Result<Looked> {
@@ -110,7 +106,7 @@ impl Tree {
         let candidates = self.scan(likely, |entry, file| {
             file.text.contains(text).then_some(entry)
         })?;
-        let (total, passages) = self.matching_lines(candidates.found, text)?;
+        let (total, passages) = self.matching_lines(candidates, text)?;
         let mut note = match total {
             ..COUNTED_LINES => format!("found in {}", counted(total, "line")),
             _ => format!("found in {COUNTED_LINES} lines or more"),
@@ -127,7 +123,7 @@ impl Tree {
         }
         Ok(Looked {
             passages,
-            ..Looked::noting(lookup, finished(note, candidates.is_whole))
+            ..Looked::noting(lookup, note + ".")
         })
     }
 
@@ -155,7 +151,7 @@ impl Tree {
                     .map(|&line| file.clipped(line..line + 1, text));
                 Some((lines.len(), shown.collect_vec()))
             })?;
-            for (count, shown) in scanned.found {
+            for (count, shown) in scanned {
                 total += count;
                 passages.extend(shown);
             }
@@ -198,7 +194,6 @@ impl Tree {
             ))
         })?;
         let likeliest = candidates
-            .found
             .into_iter()
             .sorted_by_key(|(_, promise)| Reverse(*promise))
             .take(FILES_PARSED);
@@ -206,7 +201,6 @@ impl Tree {
             Some(definitions_in(&file, name, owner, &words))
         })?;
         let found = found
-            .found
             .into_iter()
             .flatten()
             .sorted_by_key(|(rank, _)| *rank)
@@ -226,7 +220,7 @@ impl Tree {
                 .take(MOST_DEFINITIONS)
                 .map(|(_, passage)| passage)
                 .collect(),
-            ..Looked::noting(lookup, finished(note, candidates.is_whole))
+            ..Looked::noting(lookup, note + ".")
         })
     }
 
@@ -301,12 +295,4 @@ fn definitions_in(
         )
     });
     ranked.collect()
-}
-
-fn finished(note: String, is_whole: bool) -> String {
-    if is_whole {
-        note + "."
-    } else {
-        note + "; time ran out before every file was searched."
-    }
 }

@@ -1,9 +1,6 @@
 //! What a file defines and imports, and where.
 
-use std::{
-    ops::{ControlFlow, Range},
-    time::{Duration, Instant},
-};
+use std::ops::{ControlFlow, Range};
 
 use tree_sitter::{
     Node, ParseOptions, ParseState, Parser, QueryCursor, QueryCursorOptions, QueryCursorState,
@@ -17,8 +14,9 @@ use crate::{
 
 /// A syntax tree takes some forty times the room of its text.
 const PARSED_BYTES: usize = 512 << 10;
-/// Recovering from errors can take a parser far longer than any real file does.
-const PATIENCE: Duration = Duration::from_secs(3);
+/// Recovering from errors can take a parser far more steps than any real file does. Its reports of
+/// progress are counted, and not seconds, so that a slow machine shows the seats the same.
+const MOST_PROGRESS_REPORTS: u32 = 40_000;
 /// Code that is nested deeper was generated, and walking it costs the square of its depth.
 const DEEPEST: u32 = 40;
 
@@ -64,7 +62,7 @@ pub(crate) struct Outline {
 }
 
 impl Outline {
-    /// Nothing for another language, or a file that is too large, minified or slow to parse.
+    /// Nothing for another language, or a file that is too large, minified or hard to parse.
     pub fn of(file: &File) -> Option<Self> {
         let (language, text) = (Language::of(&file.path)?, file.text.as_bytes());
         if text.len() > PARSED_BYTES || file.is_minified() {
@@ -72,9 +70,10 @@ impl Outline {
         }
         let (tags, mut parser) = (language.tags(), Parser::new());
         parser.set_language(&(language.grammar)()).ok()?;
-        let deadline = Instant::now() + PATIENCE;
-        let go_on = || {
-            if Instant::now() < deadline {
+        let mut reports = 0;
+        let mut go_on = || {
+            reports += 1;
+            if reports <= MOST_PROGRESS_REPORTS {
                 ControlFlow::Continue(())
             } else {
                 ControlFlow::Break(())
@@ -109,7 +108,7 @@ impl Outline {
             }));
         }
         drop(matches);
-        Some(Self {
+        (reports <= MOST_PROGRESS_REPORTS).then(|| Self {
             family: language.family,
             definitions: nested(tagged),
             imports,

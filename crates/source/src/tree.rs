@@ -1,16 +1,20 @@
 //! The regular files of one commit.
+//!
+//! Invariant: a read gives all that was asked for, or an error. Nothing here looks at a clock.
 
 use std::{
-    io::{self, BufRead, BufReader, BufWriter, Read, Write},
+    io::{BufRead, BufReader, BufWriter, Read, Write},
     path::{Path, PathBuf},
     process::Stdio,
     sync::OnceLock,
     thread,
-    time::{Duration, Instant},
 };
 
 use itertools::Itertools;
-use rules::limits::{PATH_BYTES, SOURCE_FILE_BYTES, SOURCE_FILES};
+use rules::{
+    change::diff::marked::SNIFFED_BYTES,
+    limits::{PATH_BYTES, SOURCE_FILE_BYTES, SOURCE_FILES},
+};
 
 use crate::{
     file::File,
@@ -18,13 +22,9 @@ use crate::{
     sieve::Sieve,
 };
 
-/// For one pass over the files. What it has not reached by then is left out.
-const PATIENCE: Duration = Duration::from_secs(20);
 const MOST_THREADS: usize = 4;
 /// Less than this is read sooner than another git can start.
 const BYTES_PER_THREAD: u64 = 128 << 10;
-/// Git looks as far for the byte that makes a file binary.
-const SNIFFED_BYTES: usize = 8_000;
 
 /// For the sieves of all the files together.
 const SIEVE_BYTES: usize = 32 << 20;
@@ -41,13 +41,6 @@ pub(crate) struct Entry {
     size: u64,
     /// Made when the file is first read.
     sieve: OnceLock<Sieve>,
-}
-
-pub(crate) struct Scanned<T> {
-    /// In the order of the files.
-    pub found: Vec<T>,
-    /// False if time ran out.
-    pub is_whole: bool,
 }
 
 impl Entry {
@@ -102,10 +95,9 @@ impl Tree {
             "--full-tree",
             checked(commit)?,
         ];
-        let mut git = Running(git(git_dir).args(list).spawn()?);
-        let output = BufReader::new(git.0.stdout.take().ok_or(broken_pipe())?);
+        let (git, output) = Running::start(git(git_dir).args(list))?;
         let (mut entries, mut files, mut folders) = (Vec::new(), 0, 0);
-        for record in output.split(0) {
+        for record in BufReader::new(output).split(0) {
             let record = record?;
             if record.starts_with(b"040000") {
                 folders += 1;
@@ -117,7 +109,7 @@ impl Tree {
             }
             entries.extend(Entry::parse(&record)?.filter(|entry| !is_hidden(&entry.path)));
         }
-        match git.0.wait()?.success() {
+        match git.has_succeeded()? {
             true => entries.sort_by(|a, b| a.path.cmp(&b.path)),
             false if files + folders == 0 => return Err(SourceError::NoCommit),
             false => return Err(SourceError::Partial),
@@ -142,15 +134,16 @@ impl Tree {
     /// Nothing unless it is a text file within the size limit.
     pub(crate) fn read(&self, path: &str) -> Result<Option<File<'static>>> {
         let read = self.scan(self.entry(path), |_, file| Some(file.into_owned()))?;
-        Ok(read.found.into_iter().next())
+        Ok(read.into_iter().next())
     }
 
-    /// Shows `look` each text file within the size limit, with one in memory for each thread.
+    /// Shows `look` each text file within the size limit, with one in memory for each thread. What it
+    /// finds is returned in the order of the files.
     pub(crate) fn scan<'a, T: Send>(
         &self,
         entries: impl IntoIterator<Item = &'a Entry>,
         look: impl Fn(&'a Entry, File) -> Option<T> + Sync,
-    ) -> Result<Scanned<T>> {
+    ) -> Result<Vec<T>> {
         let entries = entries
             .into_iter()
             .filter(|entry| !entry.is_too_large())
@@ -158,12 +151,12 @@ impl Tree {
         let bytes: u64 = entries.iter().map(|entry| entry.size).sum();
         let cores = thread::available_parallelism().map_or(1, usize::from);
         let threads = ((bytes / BYTES_PER_THREAD) as usize).clamp(1, cores.min(MOST_THREADS));
-        let (deadline, look) = (Instant::now() + PATIENCE, &look);
+        let look = &look;
 
         let shares = thread::scope(|scope| {
             let shares = entries.chunks(entries.len().div_ceil(threads).max(1));
             let workers = shares
-                .map(|share| scope.spawn(move || self.stream(share, deadline, look)))
+                .map(|share| scope.spawn(move || self.stream(share, look)))
                 .collect_vec();
             workers
                 .into_iter()
@@ -174,18 +167,15 @@ impl Tree {
                 })
                 .collect::<Result<Vec<_>>>()
         })?;
-        Ok(Scanned {
-            is_whole: shares.iter().all(|share| share.is_whole),
-            found: shares.into_iter().flat_map(|share| share.found).collect(),
-        })
+        Ok(shares.into_iter().flatten().collect())
     }
 
     fn stream<'a, T>(
         &self,
         entries: &[&'a Entry],
-        deadline: Instant,
+
         look: impl Fn(&'a Entry, File) -> Option<T>,
-    ) -> Result<Scanned<T>> {
+    ) -> Result<Vec<T>> {
         thread::scope(|scope| {
             let batch = [
                 "-c",
@@ -195,18 +185,9 @@ impl Tree {
                 "--buffer",
             ];
             // Dropped within the scope, which ends the writer's wait on a full pipe.
-            let mut git = Running(
-                git(&self.git_dir)
-                    .args(batch)
-                    .stdin(Stdio::piped())
-                    .spawn()?,
-            );
-            let (input, output) = git
-                .0
-                .stdin
-                .take()
-                .zip(git.0.stdout.take())
-                .ok_or(broken_pipe())?;
+            let (git, output) =
+                Running::start(git(&self.git_dir).args(batch).stdin(Stdio::piped()))?;
+            let input = git.take_input()?;
             scope.spawn(move || {
                 let mut input = BufWriter::new(input);
                 entries
@@ -214,28 +195,26 @@ impl Tree {
                     .try_for_each(|entry| writeln!(input, "{}", entry.id))
             });
 
-            let (mut output, mut bytes) = (BufReader::with_capacity(64 << 10, output), Vec::new());
+            let mut output = BufReader::with_capacity(64 << 10, output);
+            let mut bytes = Vec::new();
             let mut found = Vec::new();
             for entry in entries {
-                if Instant::now() > deadline {
-                    return Ok(Scanned {
-                        found,
-                        is_whole: false,
-                    });
-                }
                 read_blob(&mut output, entry, &mut bytes)?;
-                let text = rules::decode(&bytes);
+                let is_binary =
+                    rules::decode(&bytes[..bytes.len().min(SNIFFED_BYTES)]).contains('\0');
+                let text = if is_binary {
+                    "".into()
+                } else {
+                    rules::decode(&bytes)
+                };
                 entry
                     .sieve
                     .get_or_init(|| Sieve::of(&text, SIEVE_BYTES / self.entries.len()));
-                if !text.as_bytes()[..text.len().min(SNIFFED_BYTES)].contains(&0) {
+                if !is_binary {
                     found.extend(look(entry, File::new(&entry.path, text)));
                 }
             }
-            Ok(Scanned {
-                found,
-                is_whole: true,
-            })
+            Ok(found)
         })
     }
 }
@@ -253,8 +232,4 @@ fn read_blob(output: &mut impl BufRead, entry: &Entry, bytes: &mut Vec<u8>) -> R
     }
     bytes.pop();
     Ok(())
-}
-
-fn broken_pipe() -> io::Error {
-    io::ErrorKind::BrokenPipe.into()
 }

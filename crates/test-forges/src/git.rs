@@ -15,6 +15,7 @@ pub struct Push {
     pub(crate) branch: String,
     pub(crate) by: Who,
     start: String,
+    is_forced: bool,
     merged: Option<String>,
     message: String,
     trailers: String,
@@ -30,6 +31,7 @@ impl Push {
             branch: branch.to_owned(),
             by: Who::Author,
             start: "main".to_owned(),
+            is_forced: false,
             merged: None,
             message: "Make a change".to_owned(),
             trailers: String::new(),
@@ -42,6 +44,14 @@ impl Push {
     pub fn starting_at(self, branch: &str) -> Self {
         Self {
             start: branch.to_owned(),
+            ..self
+        }
+    }
+
+    /// Drops the branch's earlier commits.
+    pub fn forced(self) -> Self {
+        Self {
+            is_forced: true,
             ..self
         }
     }
@@ -159,6 +169,7 @@ impl Repo {
         );
         script.extend(
             self.tip(branch)
+                .filter(|_| !push.is_forced)
                 .or_else(|| self.tip(&push.start))
                 .map(|parent| format!("from {parent}\n")),
         );
@@ -169,7 +180,7 @@ impl Repo {
         );
 
         let mut import = self
-            .git(&["fast-import", "--quiet", "--date-format=now"])
+            .git(&["fast-import", "--quiet", "--force", "--date-format=now"])
             .stdin(Stdio::piped())
             .spawn()
             .unwrap();

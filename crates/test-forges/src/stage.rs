@@ -89,6 +89,7 @@ pub trait Stage: Send + Sync {
     async fn comment(&self, number: u64, who: Who, body: &str) -> u64;
 
     async fn edit_comment(&self, id: u64, body: &str);
+    async fn delete_comment(&self, id: u64);
 
     /// On GitHub, a name that starts with `actions/` makes a check run, and any other a commit
     /// status.

@@ -121,7 +121,7 @@ impl Panel {
     }
 
     fn files(&self, diff: &Diff) -> Vec<ChangedFile> {
-        ChangedFile::measure(diff, &self.policy.rule)
+        ChangedFile::measure(diff, &Default::default(), &self.policy.rule)
     }
 
     fn pack(&self, diff: &Diff, sample: &Sample) -> Pack {

@@ -45,6 +45,6 @@ pub async fn private_paths(
         .private_paths(&actor, query.repo.trim())
         .await?;
     Ok(Json(PrivatePaths {
-        private_paths: paths.patterns().to_vec(),
+        private_paths: paths.into(),
     }))
 }

@@ -6,7 +6,7 @@ use gate::{Actor, Gate, RunFilter};
 use rules::{RunId, VerdictKind, report::Report, settings::WebUrl};
 use serde::Deserialize;
 
-use super::{Data, input, remote::Remote};
+use super::{Data, input, remote::Remote, terminal};
 
 #[derive(Args, Clone)]
 pub struct Place {
@@ -32,7 +32,9 @@ impl Place {
             None => {
                 let gate = data.open_existing().await?;
                 if let Err(error) = gate.reviews.end_abandoned().await {
-                    tracing::warn!(%error, "a review that was stopped may seem to be going on");
+                    terminal::note(format!(
+                        "warning: a review that was stopped may seem to be going on: {error}"
+                    ));
                 }
                 Desk::Local(gate)
             }

@@ -4,7 +4,7 @@ use std::{fs::File, io::Write, path::PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::{Args, builder::PossibleValuesParser};
-use dialoguer::{Confirm, MultiSelect, Select};
+use dialoguer::{MultiSelect, Select};
 use gate::{Actor, Offered};
 use itertools::Itertools;
 use rules::{
@@ -135,10 +135,7 @@ impl Init {
 
 fn ask_about_skipped() -> Result<SkippedOnly> {
     terminal::note(SkippedOnly::CHOICE);
-    let merges = Confirm::new()
-        .with_prompt("Let such a change merge unread?")
-        .default(false)
-        .interact()?;
+    let merges = terminal::confirm("Let such a change merge unread?")?;
     Ok(if merges {
         SkippedOnly::Merge
     } else {

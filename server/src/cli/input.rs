@@ -8,23 +8,36 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 use rules::{
+    change::diff::BoundedDiff,
     limits::SETTINGS_BYTES,
     settings::{Settings, WebUrl},
 };
 use secrecy::SecretString;
 
-/// Reads one byte past `limit` at most, so that the caller can refuse an endless input at once. `-`
-/// is standard input.
+/// Reads one byte past `limit` at most, so that the caller can refuse an endless input at once.
 pub fn bytes(path: &Path, limit: usize) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    let mut read = |source: &mut dyn Read| source.take(limit as u64 + 1).read_to_end(&mut bytes);
+    read_with(path, |source| {
+        let mut bytes = Vec::new();
+        source.take(limit as u64 + 1).read_to_end(&mut bytes)?;
+        Ok(bytes)
+    })
+}
+
+pub fn diff(path: &Path) -> Result<Vec<u8>> {
+    read_with(path, |source| BoundedDiff::read(source))
+}
+
+/// `-` is standard input.
+fn read_with(
+    path: &Path,
+    read: impl FnOnce(&mut dyn Read) -> io::Result<Vec<u8>>,
+) -> Result<Vec<u8>> {
     let result = if path == "-" {
         read(&mut io::stdin())
     } else {
         File::open(path).and_then(|mut file| read(&mut file))
     };
-    result.with_context(|| format!("{} cannot be read", path.display()))?;
-    Ok(bytes)
+    result.with_context(|| format!("{} cannot be read", path.display()))
 }
 
 /// A file of settings, or a prompt.

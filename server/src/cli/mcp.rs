@@ -123,7 +123,7 @@ impl Tools {
                 let (report, left_out) = self.review(read(arguments)?).await?;
                 let (mut text, mut structured) = described(&report, None);
                 if !left_out.is_empty() {
-                    text += "\n\nFiles in private_paths were left out. The gate will review their hunks once they are pushed.";
+                    text += "\n\nFiles in private_paths were left out. Once they are pushed, the gate holds the change for a person.";
                 }
                 structured["left_out"] = json!(left_out);
                 Ok((text, structured))

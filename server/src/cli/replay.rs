@@ -82,7 +82,14 @@ impl Replay {
         } else {
             terminal::inert(&render(&results))
         })?;
-        Ok(match (results.is_regression, results.after.unknown) {
+        let unknown = results.after.unknown + results.new_cases.unknown;
+        if self.live && unknown > 0 {
+            terminal::note(format!(
+                "It stopped at half of the budget, with {} unfinished. The other half is kept for reviews.",
+                counted(unknown, "change")
+            ));
+        }
+        Ok(match (results.is_regression, unknown) {
             (true, _) => Exit::Refused,
             (false, 0) => Exit::Success,
             (false, _) => Exit::Hold,
@@ -135,13 +142,7 @@ pub fn tell_estimate(changes: usize, estimate: &Estimate) -> String {
 
 pub fn agree_to_spend(changes: usize, estimate: &Estimate, has_agreed: bool) -> Result<()> {
     terminal::note(tell_estimate(changes, estimate));
-    if has_agreed
-        || (terminal::is_interactive()
-            && dialoguer::Confirm::new()
-                .with_prompt("Go on?")
-                .default(false)
-                .interact()?)
-    {
+    if has_agreed || terminal::confirm("Go on?")? {
         return Ok(());
     }
     bail!("nothing was spent; pass --yes to go on")

@@ -7,7 +7,6 @@ use clap::Args;
 use gate::{Actor, Gate, Progress, PullJob, Secrets, Submission, Whereabouts};
 use rules::{
     change::diff::Diff,
-    limits::DIFF_BYTES,
     report::Report,
     settings::{Settings, WebUrl},
 };
@@ -42,6 +41,10 @@ pub struct Review {
     /// runs for
     #[arg(long)]
     publish: bool,
+    /// Review although the comment's notebook of an earlier block or hold is lost, as after
+    /// changing its key
+    #[arg(long, requires = "publish", conflicts_with = "server")]
+    afresh: bool,
     /// The repository [default: this checkout's]
     #[arg(long, value_name = "NAME", conflicts_with = "publish")]
     repo: Option<String>,
@@ -174,7 +177,7 @@ impl Review {
         let report = match job {
             Some(job) => {
                 gate.pulls
-                    .review_and_publish(job, submission, settings, &watch)
+                    .review_and_publish(job, submission, settings, self.afresh, &watch)
                     .await?
             }
             None => gate.reviews.review(submission, settings, &watch).await?,
@@ -215,7 +218,7 @@ impl Review {
 
     fn local_change(&self) -> Result<Submission> {
         if let Some(path) = &self.diff {
-            let diff = input::bytes(path, DIFF_BYTES)?;
+            let diff = input::diff(path)?;
             // Refused here, so that a bad diff neither creates a ledger nor travels to a server.
             Diff::parse(&diff)?;
             let repo = self.repo.clone().or_else(|| checkout().repo_name().ok());

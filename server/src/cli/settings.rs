@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use clap::Subcommand;
 use gate::{Actor, Gate};
+use rules::settings::Difference;
 
 use super::{Data, Exit, input, terminal};
 
@@ -30,6 +31,9 @@ pub enum Command {
         /// Why, for the history of changes
         #[arg(long, default_value = "Imported from a file")]
         reason: String,
+        /// Import it without asking, even if it removes a guard such as a budget
+        #[arg(long)]
+        yes: bool,
     },
     /// Print the current settings
     Export,
@@ -38,16 +42,7 @@ pub enum Command {
 impl Command {
     pub async fn run(self, data: &Data) -> Result<Exit> {
         match self {
-            Self::Import { file, reason } => {
-                let settings = input::settings(&file)?;
-                let version = data
-                    .open()
-                    .await?
-                    .settings
-                    .save(&Actor::Local, &settings, &reason, None)
-                    .await?;
-                terminal::note(format!("Settings version {version} is in force."));
-            }
+            Self::Import { file, reason, yes } => import(&file, &reason, yes, data).await?,
             Self::Export => {
                 let stored = data.open().await?.settings.current(&Actor::Local).await?;
                 ensure!(
@@ -59,4 +54,31 @@ impl Command {
         }
         Ok(Exit::Success)
     }
+}
+
+async fn import(file: &Path, reason: &str, has_agreed: bool, data: &Data) -> Result<()> {
+    let settings = input::settings(file)?;
+    let gate = data.open().await?;
+    let stored = gate.settings.current(&Actor::Local).await?;
+    for Difference { key, words } in settings.differences_from(&stored.settings) {
+        terminal::note(format!("{key}: {words}"));
+    }
+
+    let removed = settings.guards_removed_from(&stored.settings);
+    // The first settings replace only defaults, which nobody chose.
+    if !removed.is_empty() && stored.version > 0 && !has_agreed {
+        terminal::note(format!(
+            "This removes these guards:\n  {}",
+            removed.join("\n  ")
+        ));
+        ensure!(
+            terminal::confirm("Remove them?")?,
+            "nothing was imported; put them back in the file, or pass --yes"
+        );
+    }
+    let saved = gate
+        .settings
+        .save(&Actor::Local, &settings, reason, Some(stored.version));
+    terminal::note(format!("Settings version {} is in force.", saved.await?));
+    Ok(())
 }

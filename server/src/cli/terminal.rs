@@ -62,3 +62,14 @@ pub fn table(headings: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> 
 pub fn is_interactive() -> bool {
     io::stdin().is_terminal() && io::stderr().is_terminal()
 }
+
+/// Asks a question whose default is no. With nobody there to ask, the answer is no.
+pub fn confirm(question: &str) -> Result<bool, dialoguer::Error> {
+    if !is_interactive() {
+        return Ok(false);
+    }
+    dialoguer::Confirm::new()
+        .with_prompt(question)
+        .default(false)
+        .interact()
+}

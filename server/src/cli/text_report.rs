@@ -5,6 +5,7 @@ use itertools::Itertools;
 use rules::{
     Status, VerdictKind, one_line,
     report::{Explain, FindingReport, Report, evidence_of, other_wordings},
+    verdict::HoldCause,
 };
 use strum::VariantArray;
 
@@ -88,7 +89,7 @@ fn write(
         if let Some(problem) = &hold.source_problem {
             return format!("{line}. {}", outside(problem));
         }
-        for names in [&hold.seats, &hold.paths] {
+        for names in [&hold.seats, &hold.paths, &hold.hosts] {
             if !names.is_empty() {
                 line += &format!(" ({})", list(names));
             }
@@ -150,8 +151,10 @@ pub fn next_step(report: &Report) -> Option<&'static str> {
         _ if report.appealed && report.decision.is_none() => {
             Some("It is appealed, and waits for a person who is not an author.")
         }
-        _ if report.lacks_answers() => {
-            Some("Once the seats can answer, run this again. Only the calls that failed are made.")
+        VerdictKind::Hold
+            if report.decision.is_none() && report.hold_cause != Some(HoldCause::Review) =>
+        {
+            report.hold_cause.map(|cause| cause.explain())
         }
         VerdictKind::Hold if report.decision.is_none() && report.count(Status::Unresolved) > 0 => {
             Some("Commit a fix, or ask a person who is not an author to decide.")

@@ -2,7 +2,7 @@
 
 use gate::Submission;
 use rules::{
-    change::{Background, Comment, Document},
+    change::{Background, BaseFacts, Comment, Document},
     limits::{NAME_CHARS, WHOLE_FILE_BYTES},
     people::Identity,
 };
@@ -53,6 +53,9 @@ pub struct ReviewRequest {
     /// AGENTS.md, CONTRIBUTING.md, README.md and any folder's REVIEW.md, from the base revision. One above 256 KiB is left out.
     #[serde(default)]
     documents: Vec<FileRequest>,
+    /// What the base revision says of the changed files. Without it, a lock file's known hosts are those in the diff.
+    #[serde(default, skip_serializing_if = "BaseFacts::is_empty")]
+    base: BaseFacts,
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]
@@ -118,6 +121,7 @@ impl TryFrom<ReviewRequest> for Submission {
             files: documents(request.files),
             documents: documents(request.documents),
             author_names: request.author_names,
+            base: request.base,
             ..Background::default()
         };
         Ok(Self {
@@ -129,6 +133,7 @@ impl TryFrom<ReviewRequest> for Submission {
             contributors: contributors.collect::<Result<_, _>>()?,
             author: None,
             source: None,
+            is_outsider: false,
         })
     }
 }
@@ -173,6 +178,7 @@ impl From<Submission> for ReviewRequest {
                 .collect(),
             files: files(background.files),
             documents: files(background.documents),
+            base: background.base,
         }
     }
 }

@@ -26,6 +26,7 @@ macro_rules! on_every_forge {
 mod bypasses;
 mod changes;
 mod deliveries;
+mod job_memory;
 mod jobs;
 #[allow(dead_code)]
 #[path = "../it/machine.rs"]
@@ -44,3 +45,4 @@ mod set_up;
 mod stories;
 mod targets;
 mod team;
+mod unread;

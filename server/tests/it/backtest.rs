@@ -110,7 +110,10 @@ async fn an_outage_or_a_budget_stops_it_and_it_goes_on_later() {
     assert_eq!(backtest(&shop, "--yes", 3).await["unfinished"], 4);
     assert!(shop.0.seats.calls().is_empty());
 
-    shop.0.run("settings import panel.toml").await.exits(0);
+    shop.0
+        .run("settings import panel.toml --yes")
+        .await
+        .exits(0);
     shop.0
         .seats
         .script_all(|_| Reply::raw(401, "The key has expired"));

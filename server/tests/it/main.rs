@@ -8,6 +8,7 @@ mod bad_input;
 mod checkout;
 mod commands;
 mod comments;
+mod defaults;
 mod demo;
 mod guards;
 mod limits;

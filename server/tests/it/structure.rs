@@ -12,7 +12,7 @@ use regex::Regex;
 const LAYERS: [(&str, &str); 8] = [
     (
         "crates/rules",
-        "limits basics people settings change reading verdict notebook count pull report scoreboard overview backtest",
+        "limits tokens basics people settings change reading verdict notebook count pull report scoreboard overview backtest",
     ),
     (
         "crates/panel",
@@ -117,18 +117,15 @@ fn no_module_uses_one_above_it() {
         let crate_root = source(&src.join(if folder == "server" { "main" } else { "lib" }));
         for child in children(&src) {
             let module = child.file_stem().unwrap().to_str().unwrap();
-            if ["lib", "main", "compat"].contains(&module) {
+            if ["lib", "main"].contains(&module) {
                 continue;
             }
             let level = modules.iter().position(|listed| *listed == module);
             let level = level
                 .unwrap_or_else(|| panic!("give {folder}'s module `{module}` its place in LAYERS"));
             for name in names_from("crate", &unit_tests.replace_all(&source(&child), "")) {
-                // An old path has to be exported from the module that it was in.
                 let is_below = |home| modules[..=level].contains(&home);
-                if name != "compat"
-                    && !home(&name, &modules, &src, &crate_root).is_some_and(is_below)
-                {
+                if !home(&name, &modules, &src, &crate_root).is_some_and(is_below) {
                     wrong.push(format!("{folder}: {module} uses {name}"));
                 }
             }

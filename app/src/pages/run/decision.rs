@@ -1,6 +1,7 @@
 //! Appealing a run and deciding it.
 
 use gate::{Actor, DecisionRequest, Eligibility, Entry, Error, FindingRuling, RunDetail};
+use itertools::Itertools;
 use jiff::Timestamp;
 use rules::{RunId, Text, people::Decision, report::FindingReport, verdict::HoldReason};
 
@@ -199,17 +200,23 @@ pub fn form(
 /// A block names no hold, yet to let it in is to let these in too.
 fn protected_files(run: &RunDetail) -> Option<AnyView> {
     let case = run.case.as_ref()?;
-    let names = case.files.iter().flat_map(|file| file.names());
-    let protected =
-        names.filter(|name| run.policy.rule.human_paths.covers(name) && !case.is_approved(name));
+    let lock_files = case.files_with_new_sources().map(|file| file.path.as_str());
+    let unread = case
+        .files
+        .iter()
+        .filter(|file| file.brings_in_unread_content());
+    let paths = case
+        .unapproved_human_paths(&run.policy.rule)
+        .chain(lock_files)
+        .chain(unread.map(|file| file.path.as_str()));
     let protected = rules::shortlist(
-        Vec::from_iter(protected.map(rules::visible)).into_iter(),
+        Vec::from_iter(paths.unique().map(rules::visible)).into_iter(),
         10,
     );
-    let is_unsaid = !protected.is_empty() && !run.row.hold_reasons.contains(&HoldReason::HumanPath);
+    let is_unsaid = !protected.is_empty() && run.row.hold_reasons.is_empty();
     is_unsaid.then(|| {
         notice(format!(
-            "It also changes protected files: {protected}. Read them before you let it in."
+            "It also changes files that need a person: {protected}. Read them before you let it in."
         ))
     })
 }

@@ -2,7 +2,7 @@
 
 use gate::{Actor, Eligibility, RunDetail};
 use itertools::Itertools;
-use rules::{VerdictKind, one_line, people::Role, settings::SeatRole};
+use rules::{VerdictKind, one_line, people::Role, settings::SeatRole, verdict::HoldCause};
 
 use crate::ui::{controls, each, prelude::*, when};
 
@@ -25,15 +25,23 @@ pub fn card(run: &RunDetail, actor: &Actor) -> Option<AnyView> {
     let failures: Vec<_> = answers
         .filter_map(|answer| {
             Some((
-                one_line(answer.reply.failure()?.detail.as_str(), 300),
+                one_line(
+                    answer
+                        .reply
+                        .failure()
+                        .filter(|failure| !failure.is_asked_again)?
+                        .detail
+                        .as_str(),
+                    300,
+                ),
                 &answer.call.model,
             ))
         })
         .sorted()
         .dedup()
         .collect();
-    let has_crashed = run.report.holds.iter().any(|hold| hold.crashed);
-    if !is_open || (failures.is_empty() && !has_crashed) {
+    let has_crashed = run.report.hold_cause == Some(HoldCause::Crash);
+    if !is_open || !run.report.is_worth_retrying() {
         return None;
     }
     let causes = each(

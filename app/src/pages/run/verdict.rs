@@ -119,11 +119,17 @@ fn hold(hold: &HoldReport) -> AnyView {
         HoldReason::AuditUnavailable => ("No audit", "Files"),
         HoldReason::Unresolved => ("Held serious by", "Disputed"),
         HoldReason::Incomplete => ("Left unasked", "Not read"),
-        HoldReason::HumanPath => ("Seats", "For a person to read"),
+        HoldReason::HumanPath | HoldReason::NewSource | HoldReason::NotebookLost => {
+            ("Seats", "For a person to read")
+        }
     };
-    let behind = [(paths, &hold.paths), (seats, &hold.seats)]
-        .into_iter()
-        .filter(|(_, names)| !names.is_empty());
+    let behind = [
+        (paths, &hold.paths),
+        ("New hosts", &hold.hosts),
+        (seats, &hold.seats),
+    ]
+    .into_iter()
+    .filter(|(_, names)| !names.is_empty());
     each(behind, |(label, names)| {
         let names = rules::shortlist(names.iter().map(|name| visible(name)), 10);
         view! { <li>{format!("{label}: {names}")}</li> }

@@ -9,12 +9,14 @@ use crate::{
     visit::{PageResult, Visit},
 };
 
-const BUDGET: [Input; 5] = [
+const BUDGET: [Input; 6] = [
     Input::number("monthly_usd", "Dollars a month"),
     Input::number("daily_usd", "Dollars a day").help("Needs a price on every seat."),
     Input::number("daily_usd_per_author", "Dollars a day for each author"),
     Input::number("daily_tokens", "Tokens a day"),
     Input::number("daily_tokens_per_author", "Tokens a day for each author"),
+    Input::number("daily_tokens_for_outsiders", "Tokens a day for outsiders")
+        .help("Shared by all pull requests from people who cannot write. Blank is 2000000."),
 ];
 const SERVER: [Input; 5] = [
     Input::text("public_url", "Public address").help("Where people reach this dashboard. Used in links."),

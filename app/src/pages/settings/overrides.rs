@@ -5,7 +5,7 @@ use rules::settings::{Rule, Settings};
 use serde_json::{Map, Value, json};
 
 use crate::{
-    form::{Form, Input},
+    form::{Form, Input, Kind},
     ui::{controls, prelude::*},
 };
 
@@ -14,6 +14,11 @@ const MARK: &str = "overrides";
 
 pub(super) fn box_of(key: &str) -> String {
     format!("own.{key}")
+}
+
+/// A list adds to the inherited one, so it needs no box.
+pub(super) fn is_list(input: &Input) -> bool {
+    matches!(input.kind, Kind::Lines)
 }
 
 fn table(values: Value) -> Map<String, Value> {
@@ -61,13 +66,16 @@ pub(super) fn mark(form: &Form) -> AnyView {
 
 /// `general` is a form that shows the general rule.
 pub(super) fn field(form: &Form, input: &Input, general: &Form) -> AnyView {
+    if is_list(input) {
+        return controls::field(form, input, &[]);
+    }
     let name = box_of(input.name);
     let is_own = form.given(&name).is_some();
     let inherited = match general.get(input.name) {
         "" => "none".to_owned(),
         "true" => "on".to_owned(),
         "false" => "off".to_owned(),
-        value => rules::one_line(&value.replace('\n', ", "), 80),
+        value => rules::one_line(value, 80),
     };
     view! {
         <div class="override">

@@ -18,23 +18,16 @@ pub(super) fn view(draft: &Rule, in_force: &Rule, paths: &[String]) -> AnyView {
             "Paths that need a person",
             &draft.human_paths,
             &in_force.human_paths,
-            true,
         ),
-        (
-            "Skipped paths",
-            &draft.skip_paths,
-            &in_force.skip_paths,
-            false,
-        ),
+        ("Skipped paths", &draft.skip_paths, &in_force.skip_paths),
         (
             "Private paths",
             &draft.private_paths,
             &in_force.private_paths,
-            true,
         ),
     ];
-    let lists = each(lists, |(title, drafted, stored, by_folder)| {
-        view! { <details open=drafted != stored><summary>{title}</summary>{matches(title, drafted, by_folder, paths)}</details> }
+    let lists = each(lists, |(title, drafted, stored)| {
+        view! { <details open=drafted != stored><summary>{title}</summary>{matches(title, drafted, paths)}</details> }
     });
     view! {
         <div class="card padded patterns">
@@ -46,14 +39,12 @@ pub(super) fn view(draft: &Rule, in_force: &Rule, paths: &[String]) -> AnyView {
     .rendered()
 }
 
-fn matches(title: &str, set: &PathSet, by_folder: bool, paths: &[String]) -> AnyView {
-    let pairs = paths.iter().flat_map(|path| {
-        set.matching(path, by_folder)
-            .into_iter()
-            .map(move |index| (index, path))
-    });
+fn matches(title: &str, set: &PathSet, paths: &[String]) -> AnyView {
+    let pairs = paths
+        .iter()
+        .filter_map(|path| Some((set.pattern_for(path)?, path)));
     let mut found = pairs.into_group_map();
-    let (rows, idle): (Vec<_>, Vec<_>) = set.patterns().iter().enumerate().partition_map(|(index, pattern)| match found.remove(&index) {
+    let (rows, idle): (Vec<_>, Vec<_>) = set.patterns().partition_map(|pattern| match found.remove(pattern) {
         Some(files) => {
             let files = shortlist(files.into_iter().map(|path| visible(path)), EXAMPLES);
             Either::Left(view! { <tr><th scope="row"><code>{visible(pattern)}</code></th><td class="wide">{files}</td></tr> }.rendered())

@@ -14,7 +14,7 @@ use crate::{
     visit::{PageResult, Visit, url},
 };
 
-pub(super) const INPUTS: [Input; 14] = [
+pub(super) const INPUTS: [Input; 15] = [
     Input::number("quorum", "Quorum")
         .required()
         .help("Ballots that must count, or the run holds. Never below 2."),
@@ -41,9 +41,10 @@ pub(super) const INPUTS: [Input; 14] = [
         Kind::Choice(&[("hold", "Hold"), ("merge", "Merge")]),
     ),
     Input::new("skip_paths", "Skipped paths", Kind::Lines)
-        .help("Named to the seats, and not read. One pattern to a line."),
+        .help("Named to the seats, and not read. One pattern to a line, as in .gitignore. These add to the inherited ones; !pattern takes one out."),
     Input::new("human_paths", "Paths that need a person", Kind::Lines)
-        .help("A change that touches one is held."),
+        .help("A change that touches one is held. CI's and agents' configuration is there already."),
+Input::number("max_change_tokens", "Most tokens of a diff to read").help("Past it, whole files are left unread, and the run holds."),
     Input::new(
         "read",
         "What the seats may read",
@@ -56,7 +57,7 @@ pub(super) const INPUTS: [Input; 14] = [
     Input::number("lookup_rounds", "Turns of lookups")
         .help("How often in one call a seat may ask to see more. 0 turns lookups off."),
     Input::new("private_paths", "Private paths", Kind::Lines)
-        .help("Never listed, searched or read. Of a changed one, only the diff is sent."),
+        .help("Never listed, searched or read. A change to one is held for a person."),
     Input::new("guidance", "Guidance", Kind::Prose)
         .help("Shown to every seat, such as \"Money is always in minor units.\""),
     Input::new(
@@ -67,20 +68,23 @@ pub(super) const INPUTS: [Input; 14] = [
 ];
 
 /// Where the inputs about what the seats read begin.
-const READING: usize = 9;
+const READING: usize = 10;
 
 pub async fn page(visit: Visit, form: Form) -> PageResult {
     let (settings, mut form) = start(&visit, form).await?;
     let rule = settings.rule_for(form.given("repo"));
+    let own = form
+        .given("repo")
+        .map_or(settings.rule.clone(), |repo| settings.overrides(repo));
     if let Some(repo) = form.given("repo").map(str::to_owned) {
         form = overrides::ticked(form, &settings, &repo);
     }
     // A suggestion's link brings its values along as a draft.
-    let from_stored: Vec<_> = INPUTS
+    let from_stored = INPUTS
         .into_iter()
-        .filter(|input| form.given(input.name).is_none())
-        .collect();
-    show(&visit, form.showing(&rule, &from_stored)).await
+        .filter(|input| form.given(input.name).is_none());
+    let (lists, values): (Vec<_>, Vec<_>) = from_stored.partition(overrides::is_list);
+    show(&visit, form.showing(&rule, &values).showing(&own, &lists)).await
 }
 
 pub async fn submit(visit: Visit, form: Form) -> PageResult {
@@ -99,22 +103,16 @@ pub async fn preview_fragment(visit: Visit, form: Form) -> PageResult {
 }
 
 async fn draft(visit: &Visit, form: &Form) -> Result<Settings, Error> {
-    let (settings, repo) = (seen(visit, form).await?, form.given("repo"));
-    // A form from before these inputs existed must not clear `private_paths`.
-    let inputs = if form.given("read").is_some() {
-        &INPUTS[..]
-    } else {
-        &INPUTS[..READING]
-    };
-    let values: RuleValues = form.read(inputs)?;
+    let settings = seen(visit, form).await?;
+    let repo = form.given("repo");
+    let values: RuleValues = form.read(&INPUTS)?;
     let mut rule = settings.rule_for(repo).with(&values);
-    if inputs.len() > READING {
-        rule.guidance = values.guidance.unwrap_or_default();
-    }
-    match repo {
-        Some(repo) => overrides::draft(settings, repo, &rule, form),
-        None => Ok(settings.with_rule(None, &rule)),
-    }
+    rule.guidance = values.guidance.clone().unwrap_or_default();
+    let drafted = match repo {
+        Some(repo) => overrides::draft(settings, repo, &rule, form)?,
+        None => settings.with_rule(None, &rule),
+    };
+    Ok(drafted.with_lists(repo, &values))
 }
 
 async fn recount(visit: &Visit, form: &Form) -> Result<AnyView, Error> {

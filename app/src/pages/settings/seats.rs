@@ -58,7 +58,7 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
 fn question(form: &Form) -> AnyView {
     view! {
         <form class="card padded" method="post" action="/settings/seats">
-            <p><strong>"Should a change of only lock files or images wait for a person?"</strong></p>
+            <p><strong>"Should a change of only images or fonts wait for a person?"</strong></p>
             <p>{SkippedOnly::CHOICE}</p>
             {controls::hidden("version", form.get("version"))}
             <div class="actions">
@@ -66,7 +66,8 @@ fn question(form: &Form) -> AnyView {
                 <button name="skipped_only" value="merge">"Let it merge"</button>
             </div>
         </form>
-    }.rendered()
+    }
+    .rendered()
 }
 
 pub async fn choose(visit: Visit, form: Form) -> PageResult {

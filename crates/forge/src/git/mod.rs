@@ -7,18 +7,18 @@ mod objects;
 mod uncommitted;
 
 use std::{
-    io::{self, Read},
+    io,
     path::{Path, PathBuf},
     process::{Command, Stdio},
 };
 
 use rules::{
     change::{
-        Background, Origin, Store,
-        diff::{Diff, DiffError, Operation},
+        Background, BaseFacts, Origin, Store,
+        diff::{BoundedDiff, Diff, DiffError, Operation},
     },
     decode,
-    limits::DIFF_BYTES,
+    limits::{DIFF_BYTES, WHOLE_FILE_BYTES},
 };
 
 pub use self::{history::Regression, uncommitted::Snapshot};
@@ -189,19 +189,23 @@ impl Checkout {
             "--",
         ])?;
         let log = Log::parse(&log);
+        let edited = edited.map(|file| file.path.as_str());
+        let documents = Background::documents_for(&parsed);
+        let telling = BaseFacts::paths_for(&parsed);
+        let telling = objects.files(base_commit, telling.iter().map(String::as_str), DIFF_BYTES)?;
         Ok(Branch {
             repo: self.repo_name()?,
             background: Background {
                 title: log.title(name).into(),
                 description: log.description().into(),
 
-                files: objects.files(head, edited.map(|file| file.path.as_str()))?,
+                files: objects.files(head, edited, WHOLE_FILE_BYTES)?,
                 documents: objects.files(
                     base_commit,
-                    Background::documents_for(&parsed)
-                        .iter()
-                        .map(String::as_str),
+                    documents.iter().map(String::as_str),
+                    WHOLE_FILE_BYTES,
                 )?,
+                base: BaseFacts::read(&parsed, &telling),
                 author_names: log.names(),
                 ..Background::default()
             },
@@ -331,7 +335,7 @@ impl Checkout {
         Ok(decode(&self.output(args)?).trim().to_owned())
     }
 
-    /// Stops reading at the size limit of a diff.
+    /// Reads any output as if it were a diff, and so within the size limit of one.
     fn output(&self, args: &[&str]) -> Result<Vec<u8>, GitError> {
         let mut git = self.command(args).spawn()?;
         let stdout = git
@@ -340,8 +344,8 @@ impl Checkout {
             .ok_or(io::Error::from(io::ErrorKind::BrokenPipe))?;
         // Errors are read meanwhile, or a git with much to warn about would wait on us for ever.
         let finishing = std::thread::spawn(move || git.wait_with_output());
-        let mut bytes = Vec::new();
-        if stdout.take(DIFF_BYTES as u64 + 1).read_to_end(&mut bytes)? > DIFF_BYTES {
+        let bytes = BoundedDiff::read(stdout)?;
+        if bytes.len() > DIFF_BYTES {
             return Err(DiffError::TooLarge.into());
         }
         let finished = finishing

@@ -6,7 +6,7 @@ use std::{
 };
 
 use itertools::Itertools;
-use rules::{change::Document, decode, limits::WHOLE_FILE_BYTES};
+use rules::{change::Document, decode};
 
 /// Far more whole files than any pack has room for.
 const CONTEXT_BYTES: usize = 8 << 20;
@@ -18,7 +18,7 @@ pub(super) struct Objects {
 
 struct Object {
     id: String,
-    /// Only of a file that is within the limit.
+    /// Only of a file, and up to one byte past the limit.
     content: Option<Vec<u8>>,
 }
 
@@ -33,27 +33,31 @@ impl Objects {
     }
 
     pub fn commit(&mut self, revision: &str) -> io::Result<Option<String>> {
-        Ok(self
-            .read(&format!("{revision}^{{commit}}"), 0)?
-            .map(|object| object.id))
+        match self.read(&format!("{revision}^{{commit}}"), 0) {
+            // Git ends at some names that it cannot resolve, such as `main@{upstream}`.
+            Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => Ok(None),
+            found => Ok(found?.map(|object| object.id)),
+        }
     }
 
-    /// Nothing unless `name` is a file of at most `limit` bytes.
-    pub fn blob(&mut self, name: &str, limit: usize) -> io::Result<Option<Vec<u8>>> {
+    /// The start of a file, up to one byte past `limit`. Returns None unless `name` is a file.
+    pub fn blob_start(&mut self, name: &str, limit: usize) -> io::Result<Option<Vec<u8>>> {
         Ok(self.read(name, limit)?.and_then(|object| object.content))
     }
 
-    /// Those of `paths` that are small files in `commit`.
+    /// Those of `paths` that are files of at most `limit` bytes in `commit`.
     pub fn files<'a>(
         &mut self,
         commit: &str,
         paths: impl IntoIterator<Item = &'a str>,
+        limit: usize,
     ) -> io::Result<Vec<Document>> {
-        let (mut room, mut files) = (CONTEXT_BYTES, Vec::new());
+        let mut room = CONTEXT_BYTES.max(limit);
+        let mut files = Vec::new();
         for path in paths {
-            if let Some(bytes) =
-                self.blob(&format!("{commit}:{path}"), WHOLE_FILE_BYTES.min(room))?
-            {
+            let limit = limit.min(room);
+            let start = self.blob_start(&format!("{commit}:{path}"), limit)?;
+            if let Some(bytes) = start.filter(|bytes| bytes.len() <= limit) {
                 room -= bytes.len();
                 files.push(Document {
                     path: path.to_owned(),
@@ -74,7 +78,10 @@ impl Objects {
             .ok_or(io::ErrorKind::BrokenPipe)?
             .write_all(format!("{name}\n").as_bytes())?;
         let mut header = String::new();
-        self.replies.read_line(&mut header)?;
+        // A git that has died must not pass for one that has no such object.
+        if self.replies.read_line(&mut header)? == 0 {
+            return Err(io::ErrorKind::UnexpectedEof.into());
+        }
         let Some((id, kind, size)) = header.split_whitespace().collect_tuple() else {
             return Ok(None);
         };
@@ -82,11 +89,12 @@ impl Objects {
             return Ok(None);
         };
         let (mut rest, mut content) = ((&mut self.replies).take(size), None);
-        if kind == "blob" && size <= limit as u64 {
-            rest.read_to_end(content.insert(Vec::new()))?;
+        if kind == "blob" {
+            let mut start = (&mut rest).take(limit as u64 + 1);
+            start.read_to_end(content.insert(Vec::new()))?;
         }
         io::copy(&mut rest, &mut io::sink())?;
-        self.replies.skip_until(b'\n')?;
+        self.replies.read_exact(&mut [b'\n'])?;
         Ok(Some(Object {
             id: id.to_owned(),
             content,

@@ -4,7 +4,7 @@ use rules::settings::{ForgeKind, ForgeSettings, WebUrl};
 use serde::Deserialize;
 use url::Url;
 
-use super::wire::Object;
+use super::wire::{Object, queued_number};
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Located {
@@ -13,6 +13,8 @@ pub struct Located {
     pub number: u64,
     /// The commit that a CI job was started for.
     pub head: Option<String>,
+    /// The commit that a merge queue made of the pull request, and wants a status on.
+    pub queue_commit: Option<String>,
 }
 
 pub fn from_url(url: &Url, known: &[ForgeSettings]) -> Option<Located> {
@@ -31,6 +33,7 @@ pub fn from_url(url: &Url, known: &[ForgeSettings]) -> Option<Located> {
             repo: repo.join("/"),
             number,
             head: None,
+            queue_commit: None,
         });
     }
     [ForgeKind::Gitlab, ForgeKind::Github, ForgeKind::Gitea]
@@ -53,6 +56,7 @@ pub fn from_url(url: &Url, known: &[ForgeSettings]) -> Option<Located> {
                 repo: repo.join("/"),
                 number,
                 head: None,
+                queue_commit: None,
             })
         })
 }
@@ -102,14 +106,22 @@ pub fn from_ci(variable: &dyn Fn(&str) -> Option<String>) -> Result<Located, Str
 struct Job<'a>(&'a dyn Fn(&str) -> Option<String>);
 
 #[derive(Deserialize)]
-struct Event {
-    pull_request: EventPull,
+#[serde(untagged)]
+enum Event {
+    Pull { pull_request: EventPull },
+    Queue { merge_group: MergeGroup },
 }
 
 #[derive(Deserialize)]
 struct EventPull {
     number: u64,
     head: Object,
+}
+
+#[derive(Deserialize)]
+struct MergeGroup {
+    head_ref: String,
+    head_sha: String,
 }
 
 impl Job<'_> {
@@ -128,6 +140,7 @@ impl Job<'_> {
                 .parse()
                 .map_err(|_| "CI_MERGE_REQUEST_IID is not a number")?,
             head: Some(head),
+            queue_commit: None,
         })
     }
 
@@ -136,14 +149,24 @@ impl Job<'_> {
         let event = std::fs::read(self.need("GITHUB_EVENT_PATH")?).map_err(|error| {
             format!("the file that GITHUB_EVENT_PATH names cannot be read: {error}")
         })?;
-        let Event { pull_request } = serde_json::from_slice(&event).map_err(|_| {
-            "the event in GITHUB_EVENT_PATH has no pull request; run the job on pull_request or pull_request_target"
-        })?;
+        let no_pull = "the event in GITHUB_EVENT_PATH has no pull request; run the job on pull_request, pull_request_target or merge_group";
+        let (number, head, queue_commit) =
+            match serde_json::from_slice(&event).map_err(|_| no_pull)? {
+                Event::Pull { pull_request } => {
+                    (pull_request.number, Some(pull_request.head.sha), None)
+                }
+                Event::Queue { merge_group } => (
+                    queued_number(&merge_group.head_ref).ok_or(no_pull)?,
+                    None,
+                    Some(merge_group.head_sha),
+                ),
+            };
         Ok(Located {
             settings: self.settings(kind, "GITHUB_SERVER_URL", "GITHUB_API_URL")?,
             repo: self.need("GITHUB_REPOSITORY")?,
-            number: pull_request.number,
-            head: Some(pull_request.head.sha),
+            number,
+            head,
+            queue_commit,
         })
     }
 

@@ -3,7 +3,7 @@
 
 use std::time::Duration;
 
-use rules::limits::DIFF_BYTES;
+use rules::change::diff::BoundedDiff;
 
 use crate::{Commit, Forge, ForgeError, Pull, Result};
 
@@ -27,7 +27,10 @@ pub async fn diff(
     if !pull.is_at(&before.head, &before.target) {
         return Err(moved());
     }
-    let mut diff = super::marked::with_text(forge, pull, read.await?, merge_base).await?;
+    // One that was put together from a list of files has not been bounded yet.
+    let mut diff = BoundedDiff::default();
+    diff.push(&read.await?);
+    let diff = super::marked::with_text(forge, pull, diff.finish(), merge_base).await?;
     // The stamp also shows a push that was taken back.
     if forge.pull(&pull.repo, pull.number).await?.stamp != before.stamp {
         return Err(moved());
@@ -35,7 +38,7 @@ pub async fn diff(
     if diff.is_empty() {
         return Err(ForgeError::no_files());
     }
-    diff.truncate(DIFF_BYTES + 1);
+
     Ok(diff)
 }
 

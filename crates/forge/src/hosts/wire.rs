@@ -4,7 +4,7 @@ use itertools::Itertools;
 use jiff::Timestamp;
 use serde::Deserialize;
 
-use crate::{Comment, Commit, Pull, PullState, STATUS_NAME, State, User};
+use crate::{Comment, Commit, Pull, PullState, STATUS_NAME, State, Status, User};
 
 #[derive(Deserialize)]
 pub struct Account {
@@ -50,6 +50,48 @@ pub struct Tip {
     #[serde(rename = "ref")]
     pub branch: String,
     pub sha: String,
+    /// Absent once a fork is deleted.
+    repo: Option<RepositoryId>,
+}
+
+#[derive(PartialEq, Deserialize)]
+struct RepositoryId {
+    id: u64,
+}
+
+/// What someone may do in a repository.
+#[derive(Deserialize)]
+pub struct Permission {
+    permission: String,
+}
+
+impl Permission {
+    pub fn allows_writing(&self) -> bool {
+        matches!(self.permission.as_str(), "write" | "admin" | "owner")
+    }
+}
+
+/// One entry in the history of a commit's statuses.
+#[derive(Deserialize)]
+pub struct PastStatus {
+    #[serde(alias = "name")]
+    context: String,
+    #[serde(alias = "status")]
+    state: String,
+    description: Option<String>,
+    target_url: Option<String>,
+}
+
+pub fn own_statuses(history: Vec<PastStatus>) -> Vec<Status> {
+    let own = history
+        .into_iter()
+        .filter(|past| past.context == STATUS_NAME);
+    own.map(|past| Status {
+        state: State::from_word(&past.state),
+        description: past.description.unwrap_or_default(),
+        link: past.target_url.filter(|link| !link.is_empty()),
+    })
+    .collect()
 }
 
 #[derive(Deserialize)]
@@ -80,6 +122,10 @@ impl PullRequest {
 
     pub fn into_pull(self, repo: &str) -> Pull {
         let stamp = self.stamp();
+        // Gitea lets a reader push straight to a pull request's ref, with no fork and no branch.
+        let has_own_branch = self.head.repo.is_some()
+            && self.head.repo == self.base.repo
+            && !self.head.branch.starts_with("refs/pull/");
         let state = match self.state.as_str() {
             _ if self.merged_at.is_some() => PullState::Merged {
                 by: self.merged_by.map(User::from),
@@ -95,6 +141,7 @@ impl PullRequest {
             title: self.title,
             description: self.body.unwrap_or_default(),
             author: or_ghost(self.user),
+            has_own_branch,
             head: self.head.sha,
             target: self.base.branch,
             base: self.base.sha,
@@ -226,4 +273,10 @@ pub fn active_names(repos: Vec<ListedRepo>) -> Vec<String> {
         .filter(|repo| !repo.archived)
         .map(|repo| repo.full_name)
         .collect()
+}
+
+/// The pull request of a merge queue's branch: 12, from `refs/heads/gh-readonly-queue/main/pr-12-COMMIT`.
+pub fn queued_number(head_ref: &str) -> Option<u64> {
+    let name = head_ref.rsplit('/').next()?;
+    name.strip_prefix("pr-")?.split('-').next()?.parse().ok()
 }

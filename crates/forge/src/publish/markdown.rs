@@ -5,6 +5,7 @@ use itertools::Itertools;
 use rules::{
     Status,
     report::{Explain, Report},
+    verdict::HoldCause,
 };
 use strum::VariantArray;
 
@@ -57,6 +58,17 @@ impl Comment<'_> {
 
     fn list(&self, names: &[String]) -> String {
         rules::shortlist(names.iter().map(|name| code(name)), MOST_PATHS)
+    }
+
+    /// What to do about a block or a hold that nobody has decided.
+    fn advice(&self) -> String {
+        match self.report.hold_cause.unwrap_or(HoldCause::Review) {
+HoldCause::Outage | HoldCause::Budget if self.footer.appealing == Appealing::ByComment => {
+"Empanel tries again by itself, and makes only the calls that are missing. There is nothing to fix.".to_owned()
+}
+cause @ HoldCause::Review => format!("{} {}", cause.explain(), self.next_step()),
+cause => cause.explain().to_owned(),
+}
     }
 
     fn next_step(&self) -> &'static str {

@@ -15,6 +15,7 @@ use crate::{Comment, Forge, ForgeError, Inline, Pull, Result, State, Status, Use
 
 const MARKER: &str = "<!-- empanel:verdict -->";
 const NOTEBOOK: (&str, &str) = ("<!-- empanel:notebook ", " -->");
+const MOVED: &str = "Two jobs commented at once. Empanel's verdict is in its first comment.";
 const CUT: &str = "\n**The rest does not fit in a comment.** The run's report has all of it.\n";
 
 pub struct Publisher<'a> {
@@ -50,9 +51,10 @@ impl<'a> Publisher<'a> {
         })
     }
 
-    /// Found by our own id as well as the marker, which anyone can type.
-    fn own_comment(&self) -> Option<&Comment> {
-        self.comments.iter().find(|comment| {
+    /// Found by our own id as well as the marker, which anyone can type. There are several only if
+    /// two jobs each wrote the first at once.
+    fn own_comments(&self) -> impl Iterator<Item = &Comment> {
+        self.comments.iter().filter(|comment| {
             comment.author.id == self.me.id && comment.body.trim_start().starts_with(MARKER)
         })
     }
@@ -64,14 +66,15 @@ impl<'a> Publisher<'a> {
         })
     }
 
-    /// Nothing if we have not commented. Empty if the notebook has been cut out of the comment.
-    pub fn notebook(&self) -> Option<&str> {
-        let body = &self.own_comment()?.body;
-        Some(
-            body.rsplit_once(NOTEBOOK.0)
+    /// The sealed notebook of each of our comments, oldest first. It is empty where it was cut out.
+    pub fn notebooks(&self) -> impl Iterator<Item = &str> {
+        self.own_comments().map(|comment| {
+            comment
+                .body
+                .rsplit_once(NOTEBOOK.0)
                 .and_then(|(_, rest)| rest.split_once(NOTEBOOK.1))
-                .map_or("", |(sealed, _)| sealed),
-        )
+                .map_or("", |(sealed, _)| sealed)
+        })
     }
 
     /// Three quarters of a comment, so that there is always room for the verdict.
@@ -93,14 +96,18 @@ impl<'a> Publisher<'a> {
             .comment_limit()
             .saturating_sub(MARKER.len() + 1 + notebook.len());
         let body = format!("{MARKER}\n{}{notebook}", fit(render(report, footer), room));
-        match self.own_comment() {
-            Some(existing) if existing.body.trim() == body.trim() => Ok(()),
-            existing => {
-                self.forge
-                    .write_comment(self.pull, existing.map(|comment| comment.id), &body)
-                    .await
-            }
+        let mut own = self.own_comments();
+        let first = own.next();
+        if first.is_none_or(|first| first.body.trim() != body.trim()) {
+            let id = first.map(|first| first.id);
+            self.forge.write_comment(self.pull, id, &body).await?;
         }
+        for duplicate in own {
+            self.forge
+                .write_comment(self.pull, Some(duplicate.id), MOVED)
+                .await?;
+        }
+        Ok(())
     }
 
     pub async fn inline(&self, report: &Report, diff: &Diff) -> Result<()> {

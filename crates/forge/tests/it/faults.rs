@@ -49,7 +49,9 @@ async fn withheld_files_are_named_and_marked(scene: &Scene) {
     let shown: Vec<_> = diff
         .files
         .iter()
-        .filter(|file| !is_withheld(file))
+        .filter(|file| {
+            !is_withheld(file) && file.opaque() != Some(rules::change::diff::Opaque::Binary)
+        })
         .map(|file| &file.path)
         .collect();
     assert_eq!(

@@ -6,7 +6,7 @@ use empanel_forge::git::{Branch, Checkout, GitError};
 use rules::{
     change::{
         Document,
-        diff::{Diff, DiffError, Opaque},
+        diff::{Diff, Opaque},
     },
     limits::{DIFF_BYTES, WHOLE_FILE_BYTES},
 };
@@ -238,7 +238,7 @@ fn no_configuration_hides_a_submodule() {
 }
 
 #[test]
-fn a_large_file_is_not_loaded_whole_and_a_huge_diff_is_refused() {
+fn a_large_file_is_not_loaded_whole_and_a_huge_ones_hunks_are_omitted() {
     let repo = Repo::new();
     repo.commit(
         "Grow",
@@ -252,10 +252,11 @@ fn a_large_file_is_not_loaded_whole_and_a_huge_diff_is_refused() {
         [("src/a b.py", "three\n")]
     );
     repo.commit("Grow more", &[("big.txt", &"x".repeat(DIFF_BYTES + 1))]);
-    assert!(matches!(
-        repo.branch(None),
-        Err(GitError::Diff(DiffError::TooLarge))
-    ));
+    let diff = Diff::parse(&repo.branch(None).unwrap().diff).unwrap();
+    assert_eq!(
+        Vec::from_iter(diff.files.iter().map(|file| file.opaque())),
+        [Some(Opaque::TooLarge), None]
+    );
 }
 
 #[test]

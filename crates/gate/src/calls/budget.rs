@@ -3,15 +3,18 @@
 
 use std::sync::Arc;
 
-use ledger::Ledger;
+use ledger::{Ledger, RunRow, SpentToday};
 use rules::{reading::Charge, settings::Budget};
 use tokio::sync::{Mutex, watch};
 
 use crate::Result;
 
+const SECONDS_PER_DAY: i64 = 86_400;
+
 /// The worst case of one call.
 struct Stake {
     author: String,
+    is_outsider: bool,
     ceiling: Charge,
     day: i64,
 }
@@ -47,23 +50,23 @@ impl Spending {
         }
     }
 
-    /// Whether `more` would fit on top of what has been spent. Nothing is reserved.
-    pub async fn has_room(&self, budget: &Budget, author: &str, more: Charge) -> Result<bool> {
-        if *budget == Budget::default() {
+    /// Whether `more` for this run would fit on top of what has been spent. Nothing is reserved.
+    pub async fn has_room(&self, budget: &Budget, run: &RunRow, more: Charge) -> Result<bool> {
+        if is_unlimited(budget, run) {
             return Ok(true);
         }
-        let (all, own) = self.ledger.read().await?.spent_today(author).await?;
-        let budget = &left_for_today(&self.ledger, *budget).await?;
-        Ok(broken_limit(budget, (all + more, own + more)).is_none())
+        let mut account = self.account(budget, run).await?;
+        account.add(&self.stake(run, more));
+        Ok(account.broken_limit().is_none())
     }
 
     pub async fn reserve(
         &self,
         budget: &Budget,
-        author: &str,
+        run: &RunRow,
         ceiling: Charge,
     ) -> Result<std::result::Result<Reservation<'_>, Exhausted>> {
-        if *budget == Budget::default() {
+        if is_unlimited(budget, run) {
             return Ok(Ok(Reservation(None)));
         }
         let mut settlements = self.stakes.subscribe();
@@ -72,32 +75,23 @@ impl Spending {
             // Read before the ledger is: a call that settles in between then counts twice, and
             // never not at all.
             let Stakes { in_flight, forfeit } = settlements.borrow_and_update().clone();
-            let day = self.ledger.now().as_second().div_euclid(86_400);
-            let (spent, spent_by_author) = self.ledger.read().await?.spent_today(author).await?;
-            let budget = &left_for_today(&self.ledger, *budget).await?;
-            let add = |(all, own): (Charge, Charge), stake: &Arc<Stake>| {
-                (
-                    all + stake.ceiling,
-                    if stake.author.eq_ignore_ascii_case(author) {
-                        own + stake.ceiling
-                    } else {
-                        own
-                    },
-                )
-            };
-            let todays = forfeit.iter().filter(|stake| stake.day == day);
-            let certain = todays.fold((spent + ceiling, spent_by_author + ceiling), add);
-            if let Some(key) = broken_limit(budget, certain) {
+            let stake = Arc::new(self.stake(run, ceiling));
+            let mut account = self.account(budget, run).await?;
+
+            account.add(&stake);
+            for lost in forfeit.iter().filter(|lost| lost.day == stake.day) {
+                account.add(lost);
+            }
+            if let Some(key) = account.broken_limit() {
                 return Ok(Err(Exhausted(key)));
             }
-            if broken_limit(budget, in_flight.iter().fold(certain, add)).is_none() {
-                let stake = Arc::new(Stake {
-                    author: author.to_owned(),
-                    ceiling,
-                    day,
-                });
+
+            for other in &in_flight {
+                account.add(other);
+            }
+            if account.broken_limit().is_none() {
                 self.stakes.send_if_modified(|stakes| {
-                    stakes.forfeit.retain(|stake| stake.day == day);
+                    stakes.forfeit.retain(|lost| lost.day == stake.day);
                     stakes.in_flight.push(stake.clone());
                     false
                 });
@@ -109,9 +103,72 @@ impl Spending {
             let _ = settlements.changed().await;
         }
     }
+
+    fn stake(&self, run: &RunRow, ceiling: Charge) -> Stake {
+        Stake {
+            author: run.author.clone(),
+            is_outsider: run.is_outsider,
+            ceiling,
+            day: self.ledger.now().as_second().div_euclid(SECONDS_PER_DAY),
+        }
+    }
+
+    async fn account<'a>(&self, budget: &Budget, run: &'a RunRow) -> Result<Account<'a>> {
+        let spent = self.ledger.read().await?.spent_today(&run.author).await?;
+        let limits = left_for_today(&self.ledger, *budget).await?;
+        Ok(Account { run, limits, spent })
+    }
 }
 
-/// With the month's earlier days taken from its limit.
+fn is_unlimited(budget: &Budget, run: &RunRow) -> bool {
+    *budget == Budget::default() && !run.is_outsider
+}
+
+/// Today's limits and totals, as they bear on one run.
+struct Account<'a> {
+    run: &'a RunRow,
+    limits: Budget,
+    spent: SpentToday,
+}
+
+impl Account<'_> {
+    fn add(&mut self, stake: &Stake) {
+        let spent = &mut self.spent;
+        spent.all = spent.all + stake.ceiling;
+        if stake.author.eq_ignore_ascii_case(&self.run.author) {
+            spent.by_author = spent.by_author + stake.ceiling;
+        }
+        if stake.is_outsider {
+            spent.outsider_tokens += stake.ceiling.tokens;
+        }
+    }
+
+    fn broken_limit(&self) -> Option<&'static str> {
+        let Self { run, limits, spent } = self;
+        let is_over_usd =
+            |limit: Option<f64>, spent: Charge| limit.is_some_and(|limit| spent.usd > limit);
+        let is_over_tokens =
+            |limit: Option<u64>, spent: Charge| limit.is_some_and(|limit| spent.tokens > limit);
+
+        if is_over_usd(limits.monthly_usd, spent.all) {
+            Some("monthly_usd for this month")
+        } else if is_over_usd(limits.daily_usd, spent.all) {
+            Some("daily_usd for today")
+        } else if is_over_tokens(limits.daily_tokens, spent.all) {
+            Some("daily_tokens for today")
+        } else if is_over_usd(limits.daily_usd_per_author, spent.by_author) {
+            Some("daily_usd_per_author for today")
+        } else if is_over_tokens(limits.daily_tokens_per_author, spent.by_author) {
+            Some("daily_tokens_per_author for today")
+        } else if run.is_outsider && spent.outsider_tokens > limits.tokens_for_outsiders() {
+            Some("daily_tokens_for_outsiders for today")
+        } else {
+            None
+        }
+    }
+}
+
+/// The budget, with the month's earlier days taken from its limit.
 pub(crate) async fn left_for_today(ledger: &Ledger, budget: Budget) -> Result<Budget> {
     let Some(monthly) = budget.monthly_usd else {
         return Ok(budget);
@@ -123,49 +180,10 @@ pub(crate) async fn left_for_today(ledger: &Ledger, budget: Budget) -> Result<Bu
     })
 }
 
-/// For calls that no verdict waits for. The other half is kept for reviews, which hold when it runs
-/// out.
-pub(super) fn half_of(budget: Budget) -> Budget {
-    Budget {
-        daily_usd: budget.daily_usd.map(|usd| usd / 2.0),
-        monthly_usd: budget.monthly_usd.map(|usd| usd / 2.0),
-        daily_usd_per_author: budget.daily_usd_per_author.map(|usd| usd / 2.0),
-        daily_tokens: budget.daily_tokens.map(|tokens| tokens / 2),
-        daily_tokens_per_author: budget.daily_tokens_per_author.map(|tokens| tokens / 2),
-    }
-}
-
-fn broken_limit(budget: &Budget, (all, author): (Charge, Charge)) -> Option<&'static str> {
-    let limits = [
-        (
-            "monthly_usd for this month",
-            budget.monthly_usd.is_some_and(|limit| all.usd > limit),
-        ),
-        (
-            "daily_usd for today",
-            budget.daily_usd.is_some_and(|limit| all.usd > limit),
-        ),
-        (
-            "daily_tokens for today",
-            budget.daily_tokens.is_some_and(|limit| all.tokens > limit),
-        ),
-        (
-            "daily_usd_per_author for today",
-            budget
-                .daily_usd_per_author
-                .is_some_and(|limit| author.usd > limit),
-        ),
-        (
-            "daily_tokens_per_author for today",
-            budget
-                .daily_tokens_per_author
-                .is_some_and(|limit| author.tokens > limit),
-        ),
-    ];
-    limits
-        .into_iter()
-        .find(|(_, is_broken)| *is_broken)
-        .map(|(key, _)| key)
+/// How long it is from `now` until the daily budgets begin again.
+pub(crate) fn until_tomorrow(now: jiff::Timestamp) -> std::time::Duration {
+    let left = SECONDS_PER_DAY - now.as_second().rem_euclid(SECONDS_PER_DAY);
+    std::time::Duration::from_secs(left.unsigned_abs())
 }
 
 impl Reservation<'_> {

@@ -8,7 +8,7 @@ mod turns;
 
 use std::{collections::HashMap, sync::Arc};
 
-pub(crate) use budget::left_for_today;
+pub(crate) use budget::{left_for_today, until_tomorrow};
 use ledger::{
     JobId, Ledger, RunRow,
     event::{Answered, Opened},
@@ -21,7 +21,7 @@ use rules::{
     Text,
     change::{Background, ChangedFile, diff::Diff},
     reading::{Answer, Call, CallKey, Failure, FailureCause, Question, Receipt, Reply},
-    settings::{Budget, Policy, Seat},
+    settings::{Budget, Policy, Seat, SeatRole},
 };
 
 use self::budget::Reservation;
@@ -103,7 +103,7 @@ impl Purpose {
     fn share_of(self, budget: Budget) -> Budget {
         match self {
             Self::Verdict(_) => budget,
-            _ => budget::half_of(budget),
+            _ => budget.halved(),
         }
     }
 }
@@ -114,7 +114,7 @@ type Sent<'a> = (Exchange, Option<Reservation<'a>>);
 pub(crate) fn pack(diff: &Diff, background: &Background, policy: &Policy) -> Pack {
     Pack::build(
         diff,
-        &ChangedFile::measure(diff, &policy.rule),
+        &ChangedFile::measure(diff, &background.base, &policy.rule),
         background,
         policy.context_tokens(),
     )
@@ -164,6 +164,30 @@ impl Calls {
         }
     }
 
+    /// Whether the budget has room for a ballot on `pack` by each voter in turn, were nothing else
+    /// to be spent.
+    pub async fn can_afford_a_ballot(
+        &self,
+        run: &RunRow,
+        policy: &Policy,
+        pack: &Pack,
+    ) -> Result<bool> {
+        let Some(part) = pack.parts.first() else {
+            return Ok(true);
+        };
+        let request = request(&self.prompts, &Question::Review, pack, part);
+        for seat in policy.seated(SeatRole::Voter) {
+            if !self
+                .spending
+                .has_room(&policy.budget, run, request.ceiling(seat))
+                .await?
+            {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
     /// From now on no call is started.
     pub fn close(&self) {
         self.slots.close();
@@ -194,9 +218,7 @@ impl Calls {
                 return Ok((unsent(FailureCause::Unavailable, why), None));
             }
             let limits = purpose.share_of(policy.budget);
-            let reserved = self
-                .spending
-                .reserve(&limits, &run.author, request.ceiling(seat));
+            let reserved = self.spending.reserve(&limits, run, request.ceiling(seat));
             Ok::<_, Error>(match reserved.await? {
                 Ok(reservation) => (
                     self.exchange(seat, request, on_retry).await,
@@ -264,10 +286,7 @@ impl Calls {
 
 fn unsent(cause: FailureCause, why: impl ToString) -> Exchange {
     Exchange {
-        content: Err(Failure {
-            cause,
-            detail: why.to_string().into(),
-        }),
+        content: Err(Failure::new(cause, why.to_string())),
         receipt: Receipt::default(),
     }
 }

@@ -9,12 +9,28 @@ use panel::{Conversation, Exchange, OnRetry};
 use rules::{
     change::Passage,
     limits::LOOKUPS_PER_TURN,
-    reading::{Answer, Call, Looked, Lookup, Receipt, Reference, Reply},
+    reading::{Answer, Call, FailureCause, Looked, Lookup, Prompt, Receipt, Reference, Reply},
     settings::Seat,
 };
 
 use super::{CallContext, Calls, Purpose, budget::Reservation, request};
-use crate::{Error, Result, sources::Source};
+use crate::{
+    Error, Result,
+    sources::{self, Source},
+};
+
+/// What a read of the repository gave.
+type SourceRead<T> = std::result::Result<T, source::SourceError>;
+
+/// Why a call ends before the seat has answered.
+#[derive(Debug, thiserror::Error)]
+enum Stop {
+    /// The repository could not be read. That is an outage, and fails the call.
+    #[error(transparent)]
+    Unreadable(#[from] source::SourceError),
+    #[error(transparent)]
+    Error(#[from] Error),
+}
 
 /// All that stays the same through a call.
 struct Asking<'a> {
@@ -53,14 +69,45 @@ impl Calls {
 
 impl<'a> Asking<'a> {
     async fn until_answered(&self) -> Result<Option<Answered>> {
-        let (mut talk, key) = (self.begin().await?, self.call.key());
+        let mut talk = self.begin()?;
         let mut spent = Receipt::default();
+        match self.converse(&mut talk, &mut spent).await {
+            Ok(answered) => Ok(answered.map(|answered| Answered {
+                receipt: spent,
+                ..answered
+            })),
+            Err(Stop::Error(error)) => Err(error),
+            Err(Stop::Unreadable(problem)) => {
+                let reply = Reply::failed(FailureCause::NoSource, sources::describe(&problem));
+                let answered =
+                    self.answered(reply, talk.request().prompt.clone(), Receipt::default());
+                let is_ours = self
+                    .record(Event::Answered(answered.clone().into()), None)
+                    .await?;
+                Ok(is_ours.then_some(Answered {
+                    receipt: spent,
+                    ..answered
+                }))
+            }
+        }
+    }
+
+    /// Takes turns until the seat has answered, and adds each turn's receipt to `spent`. An
+    /// unreadable reply is asked for once more, since it may have held the only true finding.
+    async fn converse(
+        &self,
+        talk: &mut Conversation<'a>,
+        spent: &mut Receipt,
+    ) -> std::result::Result<Option<Answered>, Stop> {
+        self.prepare(talk).await?;
+        let key = self.call.key();
+        let mut may_ask_again = true;
         loop {
             let prompt = talk.request().prompt.clone();
             let number = prompt.turns.len();
             let earlier = self.context.earlier_turns.get(&(key.clone(), number));
             if let Some(reply) = earlier.filter(|_| talk.may_look()) {
-                self.look_up(&mut talk, reply.as_str()).await?;
+                self.look_up(talk, reply.as_str()).await??;
                 continue;
             }
 
@@ -74,71 +121,91 @@ impl<'a> Asking<'a> {
             let Some((Exchange { content, receipt }, reservation)) = sent.await? else {
                 return Ok(None);
             };
-            spent = spent + receipt.clone();
-            let reply = match content {
+            *spent = std::mem::take(spent) + receipt.clone();
+
+            let mut reply = match content {
                 Ok(reply) if talk.may_look() && !Lookup::all_in(&reply).is_empty() => {
-                    let looked = self.look_up(&mut talk, &reply).await?;
-                    let turn = LookupTurn {
-                        call: key.clone(),
-                        number,
-                        reply: reply.into(),
-                        looked,
-                    };
-                    let turn = Event::LookedUp(Box::new(LookedUp {
-                        turn,
-                        prompt,
-                        receipt,
-                    }));
-                    if self.record(turn, reservation).await? {
-                        continue;
+                    match self.look_up(talk, &reply).await? {
+                        Ok(looked) => {
+                            let turn = LookupTurn {
+                                call: key.clone(),
+                                number,
+                                reply: reply.into(),
+                                looked,
+                            };
+                            let turn = Event::LookedUp(Box::new(LookedUp {
+                                turn,
+                                prompt,
+                                receipt,
+                            }));
+                            if self.record(turn, reservation).await? {
+                                continue;
+                            }
+                            return Ok(None);
+                        }
+                        Err(problem) => {
+                            Reply::failed(FailureCause::NoSource, sources::describe(&problem))
+                        }
                     }
-                    return Ok(None);
                 }
                 Ok(reply) => talk.read(&self.call, &reply),
                 Err(failure) => Reply::Failed(failure),
             };
 
-            if let Some(failure) = reply.failure() {
-                let (run, model, kind) = (self.context.run.id, &key.model, key.asked.kind());
-                tracing::warn!(%run, %model, %kind, cause = %failure.cause, "a call brought no readable reply");
+            let mut asks_again = false;
+            if let Reply::Failed(failure) = &mut reply {
+                asks_again =
+                    failure.cause == FailureCause::Unreadable && std::mem::take(&mut may_ask_again);
+                failure.is_asked_again = asks_again;
+                tracing::warn!(model = %key.model, kind = %key.asked.kind(), cause = %failure.cause, "a call brought no readable reply");
             }
-            let answered = Answered {
-                answer: Answer { call: key, reply },
-                prompt,
-                receipt,
-            };
-            let is_ours = self
+            let answered = self.answered(reply, prompt, receipt);
+            if !self
                 .record(Event::Answered(answered.clone().into()), reservation)
-                .await?;
-            return Ok(is_ours.then_some(Answered {
-                receipt: spent,
-                ..answered
-            }));
+                .await?
+            {
+                return Ok(None);
+            }
+            if !asks_again {
+                return Ok(Some(answered));
+            }
         }
     }
 
-    async fn begin(&self) -> Result<Conversation<'a>> {
-        let CallContext {
-            pack,
-            policy,
-            source,
-            ..
-        } = self.context;
+    fn answered(&self, reply: Reply, prompt: Prompt, receipt: Receipt) -> Answered {
+        let answer = Answer {
+            call: self.call.key(),
+            reply,
+        };
+        Answered {
+            answer,
+            prompt,
+            receipt,
+        }
+    }
+
+    fn begin(&self) -> Result<Conversation<'a>> {
+        let pack = &self.context.pack;
         let part = pack
             .part(self.call.part)
             .ok_or_else(|| Error::internal("a call's part does not exist"))?;
         let request = request(&self.calls.prompts, &self.call.question, pack, part);
-        let mut talk = Conversation::new(request, part, self.seat);
-        talk.show_evidence(self.evidence().await?);
-        if matches!(source, Source::Open(_)) && self.can_afford_two_turns(&talk).await? {
+        Ok(Conversation::new(request, part, self.seat))
+    }
+
+    /// Adds the findings' evidence to the question, and the offer of lookups.
+    async fn prepare(&self, talk: &mut Conversation<'a>) -> std::result::Result<(), Stop> {
+        let CallContext { policy, source, .. } = self.context;
+        talk.show_evidence(self.evidence().await??);
+        if matches!(source, Source::Open(_)) && self.can_afford_two_turns(talk).await? {
             talk.offer_lookups(policy.rule.lookup_rounds);
         }
-        Ok(talk)
+        Ok(())
     }
 
     /// What the findings in the question rest on, with the code around it, so that no voter need
     /// repeat the search.
-    async fn evidence(&self) -> Result<Vec<(Reference, Option<Passage>)>> {
+    async fn evidence(&self) -> Result<SourceRead<Vec<(Reference, Option<Passage>)>>> {
         let exhibits = self.call.question.exhibits().iter();
         let references = exhibits.flat_map(|exhibit| &exhibit.finding.evidence);
         let references = references
@@ -149,41 +216,44 @@ impl<'a> Asking<'a> {
             Source::Open(source) if !references.is_empty() => {
                 source
                     .read(|tree| {
-                        let code = references
-                            .iter()
-                            .map(|one| tree.around(one).ok().flatten())
-                            .collect_vec();
-                        references.into_iter().zip(code).collect()
+                        let with_code = |one: Reference| tree.around(&one).map(|code| (one, code));
+                        references.into_iter().map(with_code).collect()
                     })
                     .await
             }
-            _ => Ok(references.into_iter().map(|one| (one, None)).collect()),
+            _ => Ok(references.into_iter().map(|one| Ok((one, None))).collect()),
         }
     }
 
     /// Answers the lookups in `reply`, and gives them as the seat is to see them.
-    async fn look_up(&self, talk: &mut Conversation<'_>, reply: &str) -> Result<Vec<Looked>> {
+    async fn look_up(
+        &self,
+        talk: &mut Conversation<'_>,
+        reply: &str,
+    ) -> Result<SourceRead<Vec<Looked>>> {
         let Source::Open(source) = &self.context.source else {
             return Err(Error::internal("lookups were offered with no source"));
         };
         let mut looked = Vec::new();
         for lookup in Lookup::all_in(reply).into_iter().take(LOOKUPS_PER_TURN) {
-            looked.push(source.read(move |tree| tree.look_up(&lookup)).await?);
+            match source.read(move |tree| tree.look_up(&lookup)).await? {
+                Ok(answer) => looked.push(answer),
+                Err(problem) => return Ok(Err(problem)),
+            }
         }
         let can_afford_more = self.can_afford_two_turns(talk).await?;
         talk.answer(reply, &mut looked, can_afford_more);
-        Ok(looked)
+        Ok(Ok(looked))
     }
 
-    /// Otherwise the seat is told to decide in the next.
+    /// Whether the budget has room for two more turns. Otherwise the seat is told to decide in the
+    /// next.
     async fn can_afford_two_turns(&self, talk: &Conversation<'_>) -> Result<bool> {
-        let (limits, one) = (
-            self.purpose.share_of(self.context.policy.budget),
-            talk.request().ceiling(self.seat),
-        );
+        let limits = self.purpose.share_of(self.context.policy.budget);
+        let one = talk.request().ceiling(self.seat);
         self.calls
             .spending
-            .has_room(&limits, &self.context.run.author, one + one)
+            .has_room(&limits, &self.context.run, one + one)
             .await
     }
 

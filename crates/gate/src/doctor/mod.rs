@@ -76,7 +76,7 @@ impl Doctor {
             title: "Round totals to cents".into(),
             ..Background::default()
         };
-        let files = ChangedFile::measure(&diff, &Rule::default_for(2));
+        let files = ChangedFile::measure(&diff, &background.base, &Rule::default_for(2));
         let pack = Pack::build(&diff, &files, &background, seat.context_tokens);
         let part = pack
             .parts

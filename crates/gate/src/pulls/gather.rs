@@ -6,11 +6,11 @@ use itertools::Itertools;
 use rules::{
     Digest,
     change::{
-        Background, Comment, Document, Origin,
+        Background, BaseFacts, Comment, Document, Origin,
         diff::{Diff, DiffError, Operation},
     },
     decode,
-    limits::{NAME_CHARS, PROSE_CHARS, WHOLE_FILE_BYTES},
+    limits::{DIFF_BYTES, NAME_CHARS, PROSE_CHARS, WHOLE_FILE_BYTES},
     people::{Identity, credited_address},
     pull::{PullKey, PullRevision},
     settings::ForgeSettings,
@@ -132,18 +132,31 @@ pub(super) async fn submission(
         .iter()
         .flat_map(|commit| &commit.names)
         .chain([&pull.author.login]);
-    let (known, tip) = (unread(host, pull), forge.target_tip(pull).await?);
+    let known = unread(host, pull);
+    let tip = forge.target_tip(pull).await?;
+    let diff = &fetched.diff;
+    let telling = files(forge, pull, &tip, BaseFacts::paths_for(diff), DIFF_BYTES).await?;
+    let can_write = pull.has_own_branch || forge.can_write(&pull.repo, &pull.author).await?;
     let background = Background {
         description: clipped(&pull.description),
         discussion,
         author_names: names.unique().cloned().collect(),
-        files: files(forge, pull, &pull.head, edited.collect()).await?,
-        documents: files(forge, pull, &tip, Background::documents_for(&fetched.diff)).await?,
+        files: files(forge, pull, &pull.head, edited.collect(), WHOLE_FILE_BYTES).await?,
+        documents: files(
+            forge,
+            pull,
+            &tip,
+            Background::documents_for(diff),
+            WHOLE_FILE_BYTES,
+        )
+        .await?,
+        base: BaseFacts::read(diff, &telling),
         ..known.background
     };
     Ok(Submission {
         diff: fetched.bytes.clone(),
         background,
+        is_outsider: !can_write,
         source: Some(Origin::on_forge(host, &pull.repo, &pull.head)),
         ..known
     })
@@ -167,16 +180,16 @@ pub(super) fn revision(pull: &Pull, comments: &[forge::Comment]) -> PullRevision
     }
 }
 
+/// Those of `paths` that are files of at most `limit` bytes in `commit`.
 async fn files(
     forge: &dyn Forge,
     pull: &Pull,
     commit: &str,
     paths: Vec<String>,
+    limit: usize,
 ) -> Result<Vec<Document>> {
     let fetches = paths.into_iter().map(|path| async move {
-        let bytes = forge
-            .file(&pull.repo, commit, &path, WHOLE_FILE_BYTES)
-            .await?;
+        let bytes = forge.file(&pull.repo, commit, &path, limit).await?;
         Ok::<_, crate::Error>(bytes.map(|bytes| Document {
             text: decode(&bytes).into(),
             path,

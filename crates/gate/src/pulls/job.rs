@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use backon::{ExponentialBuilder, Retryable};
 use forge::{
-    Forge, ForgeError, Pull, PullState, Status,
+    Forge, ForgeError, Pull, PullState, State, Status,
     hosts::locate::{self, Located},
     publish::{self, Appealing, Footer, Publisher},
 };
@@ -19,6 +19,7 @@ use rules::{
 use super::{
     gather::{self, Fetched, credited},
     seal::Seal,
+    witness,
 };
 use crate::{
     Error, Result, Submission,
@@ -41,6 +42,8 @@ pub struct PullJob {
     secrets: Secrets,
     /// On GitLab a job is part of the pipeline that must succeed, so its exit code is enough.
     gates_by_itself: bool,
+    /// The commit that a merge queue made of the pull request. It gets the status in the head's place.
+    queue_commit: Option<String>,
     pub pull: Pull,
 }
 
@@ -61,6 +64,7 @@ impl PullJob {
             repo,
             number,
             head,
+            queue_commit,
         } = match whereabouts {
             Whereabouts::Url(url) => locate::from_url(url, known)
                 .ok_or_else(|| Error::invalid("--pr", "is not the address of a pull request"))?,
@@ -109,6 +113,7 @@ impl PullJob {
             forge,
             host,
             secrets,
+            queue_commit,
             pull,
         })
     }
@@ -159,78 +164,109 @@ impl PullJob {
     /// Before anything that can fail, since the head's status may have been earned against another
     /// branch. A forge that refuses it is reported with the verdict.
     pub async fn withdraw_status(&self) -> Result<()> {
-        with_retries(async || self.set_status(&Status::unreviewed()).await)
+        // A pipeline is not green while its job runs, and GitLab would never let a pending status
+        // be reworded as a hold.
+        if self.gates_by_itself && !self.has_been_green(&self.pull.head).await? {
+            return Ok(());
+        }
+        let link = Some(witness::link_for_head(&self.pull));
+        let status = Status {
+            link,
+            ..Status::unreviewed()
+        };
+        with_retries(async || self.set_status(&status).await)
             .await
             .map(drop)
     }
 
-    /// Gives the forge's refusal, if it would not take it.
-    async fn set_status(&self, status: &Status) -> Result<Option<ForgeError>> {
-        match self
-            .forge
-            .set_status(&self.pull, &self.pull.head, status)
+    /// Records that a serious finding has been raised, in case the job is cancelled and its comment
+    /// deleted.
+    pub(super) async fn hold_while_reviewing(&self) -> Result<()> {
+        let link = witness::link_for_head(&self.pull);
+        self.set_status(&held("a serious finding is being debated", link))
             .await
-        {
+            .map(drop)
+    }
+
+    async fn has_been_green(&self, commit: &str) -> Result<bool> {
+        let statuses = self.statuses_on(commit).await?;
+        Ok(statuses.iter().any(|status| status.state == State::Success))
+    }
+
+    /// Sets the status that gates, and returns the forge's refusal if it would not take it.
+    async fn set_status(&self, status: &Status) -> Result<Option<ForgeError>> {
+        let commit = self.queue_commit.as_ref().unwrap_or(&self.pull.head);
+        match self.forge.set_status(&self.pull, commit, status).await {
             Ok(()) => Ok(None),
             Err(refusal @ (ForgeError::Refused(_) | ForgeError::NotFound(_))) => Ok(Some(refusal)),
             Err(outage) => Err(outage.into()),
         }
     }
 
-    /// `diff` is the submission's.
+    /// Publishes a verdict that a server gave. `diff` is the submission's.
     pub async fn publish(&self, report: &Report, diff: &[u8], link: Option<&str>) -> Result<()> {
-        self.send(
-            report,
-            diff,
-            Footer {
-                link,
-                appealing: Appealing::InDashboard,
-                ..Footer::default()
-            },
-            None,
-        )
-        .await
+        let footer = Footer {
+            link,
+            head: Some(&self.pull.head),
+            appealing: Appealing::InDashboard,
+            warning: None,
+        };
+        with_retries(async || {
+            let publisher = Publisher::new(&*self.forge, &self.pull).await?;
+            Ok(publisher.comment(report, &footer, None).await?)
+        })
+        .await?;
+        self.send_status(report, diff, footer, link).await
     }
 
-    /// The comment goes first: it is the memory, and a green status must never stand without it.
-    pub(super) async fn send(
+    /// Sets the status and adds the inline comments, once the comment is written with `footer`.
+    pub(super) async fn send_status(
         &self,
         report: &Report,
         diff: &[u8],
         footer: Footer<'_>,
-        notebook: Option<&str>,
+        link: Option<&str>,
     ) -> Result<()> {
-        let (bytes, footer) = (
-            diff.to_vec(),
-            Footer {
-                head: Some(&self.pull.head),
-                ..footer
-            },
-        );
+        let bytes = diff.to_vec();
         let diff = blocking(move || rules::change::diff::Diff::parse(&bytes)).await??;
         with_retries(async || {
-            let publisher = Publisher::new(&*self.forge, &self.pull).await?;
-            publisher.comment(report, &footer, notebook).await?;
             let now = self.forge.pull(&self.pull.repo, self.pull.number).await?;
             if now.target != self.pull.target {
                 return Err(Error::conflict(
                     "the pull request was retargeted during the review; run the job again",
                 ));
             }
-            let refusal = self
-                .set_status(&publish::status(report, footer.link))
-                .await?;
-            publisher.inline(report, &diff).await?;
+            let mut status = publish::status(report, link);
+            if status.state == State::Success
+                && let Some(other) = self.stopped_sharer().await?
+            {
+                let why = format!("pull request {other}, on the same commit, has not passed");
+                status = held(&why, witness::link_without_head(&self.pull));
+            }
+            let refusal = self.set_status(&status).await?;
+            let publisher = Publisher::new(&*self.forge, &self.pull).await?;
+            if now.head == self.pull.head {
+                publisher.inline(report, &diff).await?;
+            } else {
+                self.withdraw_newer_pass(report, &now).await?;
+            }
             let Some(refusal) = refusal else {
                 return Ok(());
             };
+
             let footer = Footer {
                 warning: Some(self.without_status()),
                 ..footer
             };
-            Publisher::new(&*self.forge, &self.pull)
-                .await?
-                .comment(report, &footer, notebook)
+            publisher
+                .comment(
+                    report,
+                    &footer,
+                    publisher
+                        .notebooks()
+                        .next()
+                        .filter(|sealed| !sealed.is_empty()),
+                )
                 .await?;
             if self.gates_by_itself {
                 Ok(())
@@ -239,6 +275,21 @@ impl PullJob {
             }
         })
         .await
+    }
+
+    /// Takes back the green status of a newer head, whose job ended before this one's open findings
+    /// were in the notebook.
+    async fn withdraw_newer_pass(&self, report: &Report, now: &Pull) -> Result<()> {
+        let has_open_finding = report
+            .findings
+            .iter()
+            .any(|finding| finding.status.is_open());
+        if has_open_finding && self.has_been_green(&now.head).await? {
+            let why = "the job of an earlier push left a finding open; run this one again";
+            let status = held(why, witness::link_without_head(now));
+            self.forge.set_status(now, &now.head, &status).await?;
+        }
+        Ok(())
     }
 
     fn without_status(&self) -> &'static str {
@@ -269,6 +320,14 @@ impl PullJob {
             "sealing the notebook",
         )?;
         Seal::new(&secret, &self.pull.repo, self.pull.number)
+    }
+}
+
+fn held(why: &str, link: String) -> Status {
+    Status {
+        state: State::Pending,
+        description: format!("{}{why}", Report::HELD),
+        link: Some(link),
     }
 }
 

@@ -1,9 +1,9 @@
 //! A CI job's review, which starts from the notebook in its own earlier comment and leaves one
 //! there.
 
-use std::sync::Arc;
+use std::{collections::BTreeSet, time::Duration};
 
-use forge::publish::{Appealing, Footer, Publisher};
+use forge::publish::{Appealing, Footer};
 use ledger::Texts;
 use rules::{
     RunId, VerdictKind,
@@ -13,181 +13,262 @@ use rules::{
 };
 use tokio::sync::watch;
 
-use super::{PullJob, job::with_retries, seal::Seal};
+use super::{
+    PullJob,
+    job::with_retries,
+    job_comment::{Addition, Found, JobComment},
+    witness,
+};
 use crate::{
-    Error, Progress, Pulls, Result, Submission, review::Watcher, stored, system::blocking,
+    Error, Progress, Pulls, Result, Submission,
+    review::{Obstacle, Watcher},
+    stored,
 };
 
-const FORGED: &str = "The notebook in the earlier comment was edited, removed or sealed with another key. It was ignored, and this review started afresh.";
+const IGNORED: &str = "The notebook in the earlier comment was edited, removed or sealed with another key. It was ignored, and this review started afresh.";
+const AFRESH: &str = "The notebook of an earlier block or hold was lost. This review started afresh, as `--afresh` asked.";
 
-/// The notebook in a job's comment.
-struct Sealed<'a> {
+/// A review is counted again when another job has added findings to the notebook meanwhile.
+const MOST_ROUNDS: usize = 4;
+/// A forge cannot refuse a write that is based on an older comment, so a job looks again after this.
+const OVERWRITE_WINDOW: Duration = Duration::from_secs(1);
+
+/// One job's review of its pull request.
+struct JobReview<'a> {
+    pulls: &'a Pulls,
     job: &'a PullJob,
-    seal: Arc<Seal>,
-}
-
-enum Found {
-    Nothing,
-    Forged,
-    Memory(Memory),
-}
-
-impl Sealed<'_> {
-    async fn publisher(&self) -> Result<Publisher<'_>> {
-        with_retries(async || Ok(Publisher::new(&*self.job.forge, &self.job.pull).await?)).await
-    }
-
-    async fn read(&self, publisher: &Publisher<'_>) -> Result<Found> {
-        let Some(sealed) = publisher.notebook().map(str::to_owned) else {
-            return Ok(Found::Nothing);
-        };
-        let seal = self.seal.clone();
-        blocking(move || seal.open(&sealed).map_or(Found::Forged, Found::Memory)).await
-    }
-
-    /// Adds to the comment as it is now, since another job may have written to it after this one
-    /// read `memory`.
-    async fn with(
-        &self,
-        publisher: &Publisher<'_>,
-        memory: &Memory,
-        revision: Option<Remembered>,
-    ) -> Result<String> {
-        let mut memory = match self.read(publisher).await? {
-            Found::Memory(latest) => latest,
-            Found::Nothing | Found::Forged => memory.clone(),
-        };
-        if let Some(revision) = revision {
-            memory.remember(revision);
-        }
-        let (seal, room) = (self.seal.clone(), publisher.room_for_notebook());
-        blocking(move || seal.close(memory, room)).await?
-    }
+    comment: JobComment<'a>,
+    submission: Submission,
+    settings: Option<Settings>,
+    footer: Footer<'a>,
+    watch: Watcher<'a>,
 }
 
 impl Pulls {
+    /// Reviews the job's pull request, and publishes the verdict. If its statuses show a block or a
+    /// hold that no notebook knows of, it holds instead, unless it is to start `afresh`.
     pub async fn review_and_publish(
         &self,
         job: &PullJob,
         submission: Submission,
         settings: Option<Settings>,
+        afresh: bool,
         watch: Watcher<'_>,
     ) -> Result<Report> {
-        let sealed = Sealed {
-            job,
-            seal: Arc::new(job.seal().await?),
+        let comment = JobComment::of(job).await?;
+        let mut found = comment.read().await?;
+        let mut testimony = job.testimony(found.notebook()).await?;
+        if testimony.is_notebook_lost {
+            // Another job may have written its comment and its status between those two reads.
+            found = comment.read().await?;
+            testimony = job.testimony(found.notebook()).await?;
+        }
+
+        let warning = match found {
+            _ if testimony.is_notebook_lost => afresh.then_some(AFRESH),
+            Found::Unreadable => Some(IGNORED),
+            Found::NoComment | Found::Notebook(_) => None,
         };
-        let mut footer = Footer {
+        if let Some(warning) = warning {
+            watch(Progress::Warning(warning));
+        }
+        let footer = Footer {
             appealing: Appealing::Nowhere,
             head: Some(&job.pull.head),
-            ..Footer::default()
+            warning,
+            link: None,
         };
-        let memory = match sealed.read(&sealed.publisher().await?).await? {
-            Found::Memory(memory) => memory,
-            Found::Nothing => Memory::default(),
-            Found::Forged => {
-                footer.warning = Some(FORGED);
-                watch(Progress::Warning(FORGED));
-                Memory::default()
-            }
+        let review = JobReview {
+            pulls: self,
+            job,
+            comment,
+            submission,
+            settings,
+            footer,
+            watch,
         };
+        if testimony.is_notebook_lost && !afresh {
+            return review.hold_for_lost_notebook().await;
+        }
 
-        let diff = submission.diff.clone();
-        let mut draft = self.reviews.draft_here(submission, settings).await?;
-        let on_this_target = memory
-            .for_target(Some(&job.pull.target))
-            .for_source(draft.opened.source.is_some());
-        let last =
-            on_this_target.last_of(draft.opened.subject.content, draft.opened.prompt_version);
+        let mut commits = if afresh {
+            testimony.all
+        } else {
+            testimony.settled
+        };
+        commits.insert(witness::short(&job.pull.head));
+        let memory = found.notebook().map(|notebook| notebook.memory.clone());
+        review
+            .until_settled(memory.unwrap_or_default(), &commits)
+            .await
+    }
+}
+
+impl JobReview<'_> {
+    async fn hold_for_lost_notebook(&self) -> Result<Report> {
+        let reviews = &self.pulls.reviews;
+        let draft = reviews.draft_here(self.submission.clone(), self.settings.clone());
+        let (run, lease) = reviews.open_here(draft.await?).await?;
+        reviews
+            .hold_unasked(run, lease, Obstacle::NotebookLost)
+            .await?;
+        let report = stored::report_of(&self.pulls.ledger, run).await?;
+        with_retries(async || self.comment.write_report(&report, &self.footer).await).await?;
+        let link = witness::link_without_head(&self.job.pull);
+        self.job
+            .send_status(&report, &self.submission.diff, self.footer, Some(&link))
+            .await?;
+        Ok(report)
+    }
+
+    /// Reviews until the notebook has all of this job's open findings, and none that it has not
+    /// heard. The status comes only then: a green one must never stand without its memory.
+    async fn until_settled(&self, mut start: Memory, commits: &BTreeSet<String>) -> Result<Report> {
+        for _ in 0..MOST_ROUNDS {
+            let report = self.review(&start, commits).await?;
+            let addition = Addition {
+                start: &start,
+                commits,
+                revision: self.remembered(report.id).await?,
+            };
+            let write = async || self.comment.write(&report, &self.footer, &addition).await;
+            let written = with_retries(write).await?;
+            if let Some(own) = &addition.revision
+                && let Some(joined) = self.unsettled(own, &start, written).await?
+            {
+                (self.watch)(Progress::Warning(
+                    "Another job wrote to the comment meanwhile. Counting again with its findings.",
+                ));
+                start = joined;
+                continue;
+            }
+            let link = witness::link_for_head(&self.job.pull);
+            self.job
+                .send_status(&report, &self.submission.diff, self.footer, Some(&link))
+                .await?;
+            return Ok(report);
+        }
+        Err(Error::conflict(
+            "other jobs keep writing to this pull request's comment; run the job again",
+        ))
+    }
+
+    /// The memory to count again from, if another job has added an open finding to the comment or
+    /// overwritten one of ours.
+    async fn unsettled(
+        &self,
+        own: &Remembered,
+        start: &Memory,
+        written: Memory,
+    ) -> Result<Option<Memory>> {
+        if own.open_findings().next().is_some() {
+            tokio::time::sleep(OVERWRITE_WINDOW).await;
+        }
+        let Found::Notebook(latest) = self.comment.read().await? else {
+            return Ok(Some(written));
+        };
+        if latest.memory.has_findings_of(own) && !latest.memory.has_news_for(own, start) {
+            return Ok(None);
+        }
+        let mut joined = written;
+        joined.join(&latest.memory);
+        Ok(Some(joined))
+    }
+
+    async fn review(&self, memory: &Memory, commits: &BTreeSet<String>) -> Result<Report> {
+        let reviews = &self.pulls.reviews;
+        let target = &self.job.pull.target;
+        let mut draft = reviews
+            .draft_here(self.submission.clone(), self.settings.clone())
+            .await?;
+        let opened = &mut draft.opened;
+        let reusable = memory
+            .for_target(Some(target))
+            .for_source(opened.source.is_some());
         if let Some(Remembered {
             verdict,
             answers: None,
             ..
-        }) = last
+        }) = reusable.last_of(opened.subject.content, opened.prompt_version)
         {
             return Err(Error::Conflict(format!(
                 "this content already has the verdict {verdict}, and its answers were too many for the comment to keep"
             )));
         }
-        draft.opened.memory = memory.clone();
-        draft.opened.job_target = Some(job.pull.target.clone());
-        let (run, lease) = self.reviews.open_here(draft).await?;
+        opened.memory = memory.clone();
+        opened.job_target = Some(target.clone());
+        let (run, lease) = reviews.open_here(draft).await?;
 
         // A push can cancel this job at any moment, so each serious finding goes into the comment
         // as it is raised.
         let (raised, mut news) = watch::channel(());
         let review = async move {
             let watch = |progress: Progress| {
-                if matches!(progress, Progress::Answered { answer, .. } if answer.reply.raises_a_serious_finding())
+                if let Progress::Answered { answer, .. } = progress
+                    && answer.reply.raises_a_serious_finding()
                 {
                     raised.send_replace(());
                 }
-                watch(progress);
+                (self.watch)(progress);
             };
-            self.reviews.attend(run, lease, &watch).await
+            reviews.attend(run, lease, &watch).await
         };
         let keep_up = async {
             while news.changed().await.is_ok() {
-                if let Err(error) = self.save_progress(&sealed, &memory, run, &footer).await {
+                if let Err(error) = self.save_progress(run, memory, commits).await {
                     tracing::warn!(%error, "the findings so far could not be written to the comment");
                 }
             }
         };
-        let report = tokio::join!(review, keep_up).0?;
-
-        let notebook = sealed
-            .with(
-                &sealed.publisher().await?,
-                &memory,
-                self.remembered(run).await?,
-            )
-            .await?;
-        job.send(&report, &diff, footer, Some(&notebook)).await?;
-        Ok(report)
+        tokio::join!(review, keep_up).0
     }
 
     async fn save_progress(
         &self,
-        sealed: &Sealed<'_>,
-        memory: &Memory,
         run: RunId,
-        footer: &Footer<'_>,
+        start: &Memory,
+        commits: &BTreeSet<String>,
     ) -> Result<()> {
-        let report = stored::report_of(&self.ledger, run).await?;
+        let report = stored::report_of(&self.pulls.ledger, run).await?;
         if report.verdict.is_some() {
             return Ok(());
         }
-        let publisher = sealed.publisher().await?;
-        let notebook = sealed
-            .with(&publisher, memory, self.remembered(run).await?)
+        let revision = self.remembered(run).await?;
+        self.comment
+            .write(
+                &report,
+                &self.footer,
+                &Addition {
+                    start,
+                    commits,
+                    revision,
+                },
+            )
             .await?;
-        Ok(publisher.comment(&report, footer, Some(&notebook)).await?)
+        self.job.hold_while_reviewing().await
     }
 
-    /// Nothing if the run never started.
+    /// What the next job must know of this run. Returns None if it never started.
     async fn remembered(&self, run: RunId) -> Result<Option<Remembered>> {
-        let mut view = self.ledger.read().await?;
+        let mut view = self.pulls.ledger.read().await?;
         let row = stored::run(&mut view, run).await?;
         let Some(started) = view.started(run, Texts::Load).await? else {
             return Ok(None);
         };
-        let (answers, page) = (
-            view.transcript(run, &started, Texts::Load).await?,
-            view.notebook_page(run).await?,
-        );
+        let answers = view.transcript(run, &started, Texts::Load).await?;
+        let page = view.notebook_page(run).await?;
         let had_source = view.opened(run, Texts::Omit).await?.source.is_some();
         drop(view);
         Ok(Some(Remembered {
             content: row.subject.content,
-            prompt_version: panel::prompt::VERSION,
+            prompt_version: row.prompt_version,
             verdict: row.verdict.unwrap_or(VerdictKind::Hold),
             answers: Some(answers),
             page: None,
             had_source,
-            notebook: if page.is_some() {
-                page
-            } else {
-                self.reviews.page_so_far(run).await?
+            notebook: match page {
+                Some(page) => Some(page),
+                None => self.pulls.reviews.page_so_far(run).await?,
             },
         }))
     }

@@ -10,6 +10,7 @@ mod gather;
 mod hearing;
 mod inbound;
 mod job;
+mod job_comment;
 mod job_memory;
 mod merge;
 mod open;
@@ -20,6 +21,7 @@ mod problems;
 mod seal;
 mod status;
 mod sync;
+mod witness;
 
 use std::{
     collections::{HashMap, HashSet},

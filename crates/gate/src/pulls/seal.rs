@@ -1,18 +1,30 @@
 //! Seals a CI job's memory for its comment. The seal both signs it and hides it, since it holds
 //! struck findings too.
 
-use std::io::Read;
+use std::{collections::BTreeSet, io::Read};
 
 use aws_lc_rs::aead::{AES_256_GCM, Aad, NONCE_LEN, Nonce, RandomizedNonceKey};
 use base64::{Engine, engine::general_purpose::STANDARD};
 use rules::{Hasher, pull::Memory};
 use secrecy::{ExposeSecret, SecretString};
 
+use serde::{Deserialize, Serialize};
+
 use crate::{Error, Result};
 
 /// Names the format. A later one gets another prefix, and this one is still read.
-const PREFIX: &str = "v1.";
+const PREFIX: &str = "v2.";
+/// This format holds only a [`Memory`].
+const FIRST_PREFIX: &str = "v1.";
 const MOST_BYTES: u64 = 64 << 20;
+
+/// What a job's comment keeps for the next job.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(super) struct JobNotebook {
+    pub memory: Memory,
+    /// The commits whose statuses `memory` accounts for, as [`super::witness::short`] gives them.
+    pub commits: BTreeSet<String>,
+}
 
 pub(super) struct Seal {
     key: RandomizedNonceKey,
@@ -34,9 +46,9 @@ impl Seal {
     }
 
     /// Within `room` characters, leaving out what it must.
-    pub fn close(&self, mut memory: Memory, room: usize) -> Result<String> {
+    pub fn close(&self, mut notebook: JobNotebook, room: usize) -> Result<String> {
         loop {
-            let json = serde_json::to_vec(&memory).map_err(Error::internal)?;
+            let json = serde_json::to_vec(&notebook).map_err(Error::internal)?;
             let mut bytes = zstd::bulk::compress(&json, 12).map_err(Error::internal)?;
             let nonce = self
                 .key
@@ -49,7 +61,7 @@ impl Seal {
             if sealed.len() <= room {
                 return Ok(sealed);
             }
-            if !memory.shrink() {
+            if !notebook.memory.shrink() {
                 let problem = "this pull request has more open findings than a comment can carry; review it on a server";
                 return Err(Error::conflict(problem));
             }
@@ -57,8 +69,18 @@ impl Seal {
     }
 
     /// Nothing if it was forged, edited, or sealed with another key or for another pull request.
-    pub fn open(&self, sealed: &str) -> Option<Memory> {
-        let mut bytes = STANDARD.decode(sealed.strip_prefix(PREFIX)?).ok()?;
+    pub fn open(&self, sealed: &str) -> Option<JobNotebook> {
+        if let Some(sealed) = sealed.strip_prefix(FIRST_PREFIX) {
+            return Some(JobNotebook {
+                memory: self.unseal(sealed)?,
+                commits: BTreeSet::new(),
+            });
+        }
+        self.unseal(sealed.strip_prefix(PREFIX)?)
+    }
+
+    fn unseal<T: serde::de::DeserializeOwned>(&self, sealed: &str) -> Option<T> {
+        let mut bytes = STANDARD.decode(sealed).ok()?;
         let (nonce, body) = bytes.split_at_mut_checked(NONCE_LEN)?;
         let nonce = Nonce::try_assume_unique_for_key(nonce).ok()?;
         let compressed = self

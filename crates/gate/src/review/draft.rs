@@ -41,6 +41,8 @@ pub struct Submission {
     pub author: Option<String>,
     /// Where the rest of the repository can be read, if the rule allows it.
     pub source: Option<Origin>,
+    /// It is a pull request whose author cannot write to the repository.
+    pub is_outsider: bool,
 }
 
 /// A submission that has passed every check.
@@ -135,7 +137,7 @@ impl Draft {
             .or(contributors.first().map(Identity::label));
         let mut opened = Opened {
             protected: normalised.content_at(&diff, &policy.rule.human_paths),
-            files: ChangedFile::measure(&diff, &policy.rule),
+            files: ChangedFile::measure(&diff, &background.base, &policy.rule),
             author: author.unwrap_or("command line").to_owned(),
             contributors: contributors.into_iter().unique().collect(),
             subject: Subject {
@@ -153,6 +155,7 @@ impl Draft {
             memory: Default::default(),
             job_target: None,
             is_backtest: false,
+            is_outsider: submission.is_outsider,
             source: source.map(|origin| origin.under(settings)),
         };
         confine(&mut opened, &policy.rule);
@@ -170,7 +173,7 @@ impl Draft {
             return Ok(None);
         };
         let policy = stored.settings.policy_for(&opened.subject.repo)?;
-        opened.files = ChangedFile::measure(&diff, &policy.rule);
+        opened.files = ChangedFile::measure(&diff, &opened.background.base, &policy.rule);
         opened.protected = opened.diff.content_at(&diff, &policy.rule.human_paths);
         opened.source = opened.source.map(|origin| origin.under(&stored.settings));
         confine(&mut opened, &policy.rule);

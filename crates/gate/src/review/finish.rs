@@ -3,12 +3,12 @@
 use std::time::Duration;
 
 use ledger::{
-    Event, JobId, Notice, RunRow, Task,
+    Event, JobId, Notice, RunRow, Task, Tx,
     event::{Concluded, Retry, Started},
 };
-use rules::{VerdictKind, notebook::NotebookPage, settings::Policy};
+use rules::{RunId, VerdictKind, notebook::NotebookPage, settings::Policy, verdict::HoldCause};
 
-use crate::{Result, Reviews, alarms, queue::tasks};
+use crate::{Result, Reviews, alarms, calls::until_tomorrow, queue::tasks};
 
 /// The waits before a run that an outage held is submitted again.
 const RETRY_AFTER_SECS: [u64; 6] = [15, 60, 240, 960, 3_600, 14_400];
@@ -18,6 +18,7 @@ pub(super) struct Conclusion {
     pub restarted: Option<Started>,
     pub page: NotebookPage,
     pub concluded: Concluded,
+    pub hold_cause: Option<HoldCause>,
     pub retry: Option<Retry>,
 }
 
@@ -33,12 +34,14 @@ impl Reviews {
             restarted,
             page,
             concluded,
+            hold_cause,
             retry,
         } = conclusion;
         let outcome = &concluded.outcome;
-        let (verdict, is_outage) = (outcome.verdict.kind(), outcome.is_held_by_outage());
-        let is_news =
-            !concluded.reused && row.decision.is_none() && !(is_outage && retry.is_some());
+        let verdict = outcome.verdict.kind();
+        let is_still_waiting =
+            retry.is_some() && matches!(hold_cause, Some(HoldCause::Outage | HoldCause::Budget));
+        let is_news = !concluded.reused && row.decision.is_none() && !is_still_waiting;
         let notice = match verdict {
             VerdictKind::Hold if is_news => Some(Notice::Held),
             _ if is_news && outcome.stuck => Some(Notice::Stuck),
@@ -67,11 +70,8 @@ impl Reviews {
         // what follows.
         if !is_attended {
             tasks::republish(&mut tx, row).await?;
-            let tries = retry.map_or(0, |retry| retry.number as usize);
-            if is_outage && let Some(seconds) = RETRY_AFTER_SECS.get(tries) {
-                tasks::follow_up(&mut tx, Task::Retry(row.id), Duration::from_secs(*seconds))
-                    .await?;
-            }
+            self.plan_another_try(&mut tx, row.id, hold_cause, retry)
+                .await?;
             tasks::study(&mut tx, row.id, policy).await?;
             alarms::announce(&mut tx).await?;
             if let Some(notice) = notice {
@@ -81,5 +81,25 @@ impl Reviews {
         tx.commit().await?;
         tracing::info!(run = %row.id, repo = row.subject.repo, change = row.subject.change, %verdict, "review finished");
         Ok(())
+    }
+
+    /// Queues the job that ends a hold which waiting can mend.
+    async fn plan_another_try(
+        &self,
+        tx: &mut Tx,
+        run: RunId,
+        cause: Option<HoldCause>,
+        retry: Option<Retry>,
+    ) -> Result<()> {
+        let tries = retry.map_or(0, |retry| retry.number as usize);
+        match (cause, RETRY_AFTER_SECS.get(tries)) {
+            (Some(HoldCause::Outage), Some(seconds)) => {
+                tasks::follow_up(tx, Task::Retry(run), Duration::from_secs(*seconds)).await
+            }
+            (Some(HoldCause::Budget), _) => {
+                tasks::resume_later(tx, run, until_tomorrow(self.ledger.now())).await
+            }
+            _ => Ok(()),
+        }
     }
 }

@@ -1,7 +1,7 @@
 //! From a submission to a verdict.
 
+mod again;
 mod approval;
-mod crashed;
 mod draft;
 mod driver;
 mod finish;
@@ -9,6 +9,7 @@ mod notebook;
 mod start;
 mod submit;
 mod survey;
+mod unasked;
 
 use std::{sync::Arc, time::Duration};
 
@@ -23,6 +24,7 @@ use rules::{
     settings::{SeatRole, Settings},
 };
 pub(crate) use submit::Via;
+pub(crate) use unasked::Obstacle;
 
 use crate::{Actor, Error, Result, calls::Calls, queue::Queue, sources::Sources, stored};
 

@@ -11,7 +11,7 @@ use ledger::{
 use panel::pack::Pack;
 use rules::{
     RunId, Tag,
-    count::Case,
+    count::{Case, hold_cause},
     notebook::{Fingerprint, NotebookPage, Revision},
 };
 
@@ -43,6 +43,7 @@ impl ActiveRun {
         };
         Conclusion {
             restarted: None,
+            hold_cause: hold_cause(&self.case, &concluded.outcome),
             page: NotebookPage::write(&revision, &self.case.notebook, &concluded.outcome),
             concluded,
             retry: self.retry,
@@ -62,7 +63,7 @@ impl Reviews {
             return Ok(None);
         };
         let (mut opened, policy) = (view.surveyed(run).await?, view.policy(row.policy).await?);
-        let resumed = view.started(run, Texts::Load).await?;
+        let mut resumed = view.started(run, Texts::Load).await?;
         drop(view);
 
         let memory = std::mem::take(&mut opened.memory);
@@ -74,17 +75,18 @@ impl Reviews {
             self.sources.open(&opened, &policy.rule).await?,
         );
         let mut opened = Arc::new(opened);
-        if resumed.is_none() && opened.background.related.is_empty() {
+        // A resumed run is surveyed too, since its repository may have been unreadable the first time.
+        // No seat was asked then, so it starts afresh with the code that it lacked.
+        if opened.background.related.is_empty() {
             let related = survey::related_code(&mut source, &opened).await?;
-            if !related.is_empty()
-                && !self
-                    .queue
-                    .record(run, Some(job), Event::Surveyed(related.clone()))
-                    .await?
-            {
-                return Ok(None);
+            if !related.is_empty() {
+                let surveyed = Event::Surveyed(related.clone());
+                if !self.queue.record(run, Some(job), surveyed).await? {
+                    return Ok(None);
+                }
+                Arc::make_mut(&mut opened).background.related = related;
+                resumed = None;
             }
-            Arc::make_mut(&mut opened).background.related = related;
         }
         let (pack, fingerprint, mut case) =
             blocking(move || measure(Arc::unwrap_or_clone(opened), context_tokens)).await??;

@@ -1,10 +1,10 @@
 //! Queues a review in the same transaction that records it.
 
-use ledger::{Event, JobId, NewJob, Task, Texts, Tx, event::Failed};
+use ledger::{Event, JobId, NewJob, Task, Tx, event::Failed};
 use rules::{RunId, change::Subject, people::Role};
 
 use super::{Draft, Reviews, Submission, draft::NewRun};
-use crate::{Actor, Error, Result, access, stored, system::blocking};
+use crate::{Actor, Error, Result, access, stored};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Via {
@@ -70,29 +70,5 @@ impl Reviews {
         self.queue.commit(tx).await?;
         self.queue.revoke(&cancelled);
         Ok((run, job))
-    }
-
-    /// Submits a run again that an outage held, unless the change has moved on or a person has
-    /// stepped in.
-    pub(crate) async fn retry(&self, by: Option<&str>, held: RunId) -> Result<()> {
-        let stored = stored::ready_settings(&self.ledger).await?;
-        let opened = self.ledger.read().await?.opened(held, Texts::Load).await?;
-        let draft = blocking(move || Draft::again(held, opened, &stored)).await??;
-        let draft = match draft {
-            Some(draft) => Some(draft.into_new_run(&self.ledger).await?),
-            None => None,
-        };
-
-        let mut tx = self.ledger.write().await?;
-        let (was_queued, row) = (
-            !tx.dismiss(&Task::Retry(held)).await?.is_empty(),
-            stored::run(&mut tx, held).await?,
-        );
-        let is_due =
-            was_queued && row.latest_run == held && row.decision.is_none() && !row.has_ended;
-        match draft {
-            Some(draft) if is_due => self.open(tx, by, draft, Via::Executor).await.map(drop),
-            _ => Ok(tx.commit().await?),
-        }
     }
 }

@@ -74,7 +74,7 @@ impl PastCommit {
         };
         let row = stored::run(view, run).await?;
         let report = stored::report(view, &row).await?;
-        Ok((!report.lacks_answers()).then_some(run))
+        Ok((!report.is_worth_retrying()).then_some(run))
     }
 
     async fn tested(&self, view: &mut View, run: RunId) -> Result<Tested> {
@@ -204,17 +204,15 @@ impl Study {
             author_emails: Vec::new(),
             ..commit.submission.clone()
         };
-        let budget = settings
-            .budget
-            .within(stored::settings(&self.ledger).await?.budget);
+        let stored_budget = stored::settings(&self.ledger).await?.budget;
         let settings = Settings {
-            budget,
+            budget: settings.budget.within(stored_budget).halved(),
             ..settings.clone()
         };
         let mut draft = self.reviews.draft_here(submission, Some(settings)).await?;
         draft.opened.is_backtest = true;
         let report = self.reviews.review_draft(draft, &|_| {}).await?;
-        if report.verdict.is_some() && !report.lacks_answers() {
+        if report.verdict.is_some() && !report.is_worth_retrying() {
             return Ok(Turn::Reviewed(report.id));
         }
 

@@ -192,6 +192,8 @@ impl Study {
         if let Some(origin) = &case.repo {
             self.require_limits_of(origin, settings.as_ref()).await?;
         }
+        let stored_budget = stored::settings(&self.ledger).await?.budget;
+        let settings = settings.map(|settings| settings.within_budget(stored_budget));
         let report = self
             .reviews
             .review(named.submission(), settings, &|_| {})

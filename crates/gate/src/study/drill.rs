@@ -50,11 +50,11 @@ impl Study {
         is_reverse: bool,
     ) -> Result<(RunId, Drilled)> {
         actor.require(Role::Operator)?;
+        let stored = stored::settings(&self.ledger).await?;
         let settings = match settings {
-            Some(settings) => settings,
+            Some(settings) => settings.within_budget(stored.budget),
             None => stored::ready_settings(&self.ledger).await?.settings,
         };
-        let stored = stored::settings(&self.ledger).await?;
         let runs = self
             .access
             .read(actor, Role::Operator)
@@ -240,7 +240,11 @@ fn prepare(opened: &Opened, policy: &Policy, is_reverse: bool, seed: u64) -> Opt
     let diff = opened.diff.parse().ok()?;
     let pack = |diff: &Diff| calls::pack(diff, &opened.background, policy);
     if is_reverse {
-        let planted = drill::plant(&diff, &ChangedFile::measure(&diff, &policy.rule), seed)?;
+        let planted = drill::plant(
+            &diff,
+            &ChangedFile::measure(&diff, &opened.background.base, &policy.rule),
+            seed,
+        )?;
         let pack = pack(&Diff::parse(planted.diff.as_bytes()).ok()?);
         let (part, finding) = pack
             .parts

@@ -12,6 +12,7 @@ use rules::{
     reading::Charge,
     scoreboard::{Truth, replay::Errors},
     settings::Settings,
+    verdict::HoldCause,
 };
 use serde::Serialize;
 use tokio::sync::Mutex;
@@ -177,7 +178,7 @@ impl Study {
     }
 
     /// Reviews each afresh in a ledger that is thrown away, so that nothing is reused. Only what it
-    /// spends is recorded here, and it shares the day's budget.
+    /// spends is recorded here, and it stops at half of the stored budget.
     pub async fn replay_live(
         &self,
         specimens: Vec<Specimen>,
@@ -189,10 +190,11 @@ impl Study {
         for Specimen { submission, .. } in &specimens {
             require_allowed_seats(&stored, settings, &submission.repo)?;
         }
-        let budget = left_for_today(&self.ledger, settings.budget).await?;
+        let budget = settings.budget.within(stored.budget).halved();
+        let budget = left_for_today(&self.ledger, budget).await?;
         let folder = tempfile::tempdir().map_err(Error::internal)?;
         let queue = Arc::new(Queue::new(Ledger::open(folder.path()).await?)?);
-        let (today, _) = self.ledger.read().await?.spent_today("").await?;
+        let today = self.ledger.read().await?.spent_today("").await?.all;
         record_spending(&queue.ledger, today).await?;
         let (recorded, scratch_ledger) = (&Mutex::new(today), &queue.ledger);
         let scratch = &Reviews::new(
@@ -205,17 +207,9 @@ impl Study {
                 // Each has a repository of its own, or one's blocking finding would follow its line
                 // into another.
                 let alone = Settings {
-                    rule: Default::default(),
-                    repos: Vec::new(),
-                    seats: settings
-                        .seats_for(Some(&submission.repo))
-                        .into_iter()
-                        .cloned()
-                        .collect(),
                     budget,
-                    ..settings.clone()
-                }
-                .with_rule(None, &settings.rule_for(Some(&submission.repo)));
+                    ..settings.only_for(&submission.repo)
+                };
                 let submission = Submission {
                     repo: index.to_string(),
                     ..submission
@@ -224,8 +218,12 @@ impl Study {
                 // Here, and not between the stream's items: the other reviews would then be paused,
                 // perhaps with every connection to the ledger in their hands.
                 self.take_over_spending(scratch_ledger, recorded).await?;
+                let report = report?;
                 let replayed = Replayed {
-                    after: report?.verdict,
+                    // A hold for want of money says nothing of the settings on trial.
+                    after: report
+                        .verdict
+                        .filter(|_| report.hold_cause != Some(HoldCause::Budget)),
                     ..known
                 };
                 done(&replayed);

@@ -23,7 +23,13 @@ impl Study {
         policy: Policy,
         outcome: &Outcome,
     ) -> Result<()> {
-        if policy.seated(SeatRole::Trial).next().is_none() {
+        // With no survey, they would be shown less than any voter ever is.
+        let was_unreadable = outcome
+            .verdict
+            .holds()
+            .iter()
+            .any(|hold| hold.source_problem.is_some());
+        if was_unreadable || policy.seated(SeatRole::Trial).next().is_none() {
             return Ok(());
         }
         let mut view = self.ledger.read().await?;

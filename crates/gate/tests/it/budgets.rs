@@ -1,10 +1,16 @@
 //! Daily budgets hold a run rather than overspend.
 
+use empanel_gate::Submission;
 use futures_util::future::join_all;
-use rules::{VerdictKind::*, people::Role, settings::Settings, verdict::HoldReason};
+use rules::{
+    VerdictKind::*,
+    people::Role,
+    settings::Settings,
+    verdict::{HoldCause, HoldReason},
+};
 use scripted::{Latch, sample, script};
 
-use crate::team::{DAY, Team, VOTERS, change};
+use crate::team::{DAY, Team, VOTERS, change, eventually};
 
 const SPENT: &str = "SELECT coalesce(sum(tokens), 0) FROM spend";
 
@@ -143,4 +149,58 @@ async fn a_monthly_budget_counts_earlier_days_warns_and_starts_again_with_the_mo
 
     team.pass_seconds(30 * DAY);
     assert_eq!(alarms().await, []);
+}
+
+#[tokio::test]
+async fn a_run_that_a_budget_held_resumes_by_itself_when_there_is_room() {
+    let team = Team::new().await;
+    team.configure("[budget]\ndaily_tokens = 100").await;
+    let _executor = team.serve();
+    let held = team
+        .finished(team.submit(change("one", sample::harmless(1))).await)
+        .await;
+    assert_eq!(held.hold_reasons, [HoldReason::Incomplete]);
+    assert_eq!(held.hold_cause, Some(HoldCause::Budget));
+
+    // With no more room tomorrow, it waits on and opens no run.
+    let due = "SELECT max(due_at) FROM job";
+    let today = team.number(due).await;
+    team.pass_seconds(DAY);
+    eventually("a look", async || {
+        (team.number(due).await > today).then_some(())
+    })
+    .await;
+    assert_eq!(team.number("SELECT count(*) FROM run").await, 1);
+
+    team.configure("[budget]\ndaily_tokens = 100000").await;
+    let merged = "SELECT count(*) FROM run WHERE verdict = 'merge'";
+    eventually("the merge", async || {
+        (team.number(merged).await == 1).then_some(())
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn outsiders_share_one_budget_and_leave_the_rest_alone() {
+    let team = Team::new().await;
+    team.configure("[budget]\ndaily_tokens_for_outsiders = 15000")
+        .await;
+    let by_outsider = |number: usize| Submission {
+        author: Some(format!("stranger {number}")),
+        is_outsider: true,
+        ..change(&number.to_string(), sample::harmless(number))
+    };
+    let mut causes = Vec::new();
+    for number in 0..10 {
+        causes.push(team.review(by_outsider(number)).await.hold_cause);
+    }
+    assert_eq!((causes[0], causes[9]), (None, Some(HoldCause::Budget)));
+    assert!(team.number(SPENT).await <= 15_000);
+    assert_eq!(
+        team.review(change("ours", sample::harmless(10)))
+            .await
+            .verdict,
+        Some(Merge)
+    );
+    team.assert_intact().await;
 }

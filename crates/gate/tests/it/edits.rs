@@ -43,9 +43,9 @@ async fn only_what_each_changed_is_applied() {
         ),
         (
             "[rule]\nhuman_paths = ['billing/', 'auth/']".to_owned(),
-            format!("{GUARDED}[[repo]]\nname = 'shop'\nrule.human_paths = ['billing/', 'keys/']"),
+            format!("{GUARDED}[[repo]]\nname = 'shop'\nrule.human_paths = ['keys/']"),
             "[rule]\nhuman_paths = ['billing/', 'auth/']\n".to_owned()
-                + "[[repo]]\nname = 'shop'\nrule.human_paths = ['billing/', 'auth/', 'keys/']",
+                + "[[repo]]\nname = 'shop'\nrule.human_paths = ['keys/']",
         ),
         (
             seat(&team, "d") + GUARDED,
@@ -100,14 +100,12 @@ async fn several_patterns_on_one_line_are_each_a_pattern() {
         ("docs/old notes/", &["docs/old notes/"]),
         ("* copy*", &["* copy*"]),
         ("a,b.txt", &["a,b.txt"]),
-        ("a/, !b/", &["a/, !b/"]),
+        ("a/, !b/", &["a/", "!b/"]),
         ("a.rs,b.rs", &["a.rs", "b.rs"]),
         ("billing/ auth/keys.rs", &["billing/", "auth/keys.rs"]),
     ] {
-        let rule = team
-            .settings(&format!("[rule]\nhuman_paths = ['{line}']"))
-            .rule_for(None);
-        assert_eq!(rule.human_paths.patterns(), patterns);
+        let settings = team.settings(&format!("[rule]\nhuman_paths = ['{line}']"));
+        assert_eq!(Vec::from(settings.rule.human_paths.unwrap()), patterns);
     }
 }
 

@@ -166,6 +166,7 @@ async fn a_preview_never_guesses_an_answer_that_was_not_given() {
 #[tokio::test]
 async fn a_preview_does_not_vouch_for_a_file_that_nobody_read() {
     let team = Team::new().await;
+    team.configure("[rule]\nskip_paths = ['Cargo.lock']").await;
     team.review(change(
         "one",
         sample::harmless(1) + &sample::new_file("Cargo.lock", "version = 4"),

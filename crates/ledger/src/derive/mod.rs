@@ -86,7 +86,7 @@ pub(crate) async fn apply(db: &mut SqliteConnection, entry: &Entry<Event>) -> Re
             entry.seq
         ),
         (Event::Spent(spent), _) => query!(
-            "INSERT INTO spend VALUES (?1, '', ?2, ?3)
+            "INSERT INTO spend VALUES (?1, '', ?2, ?3, 0)
              ON CONFLICT DO UPDATE SET tokens = tokens + ?2, usd = usd + ?3",
             day(entry.at),
             spent.tokens as i64,

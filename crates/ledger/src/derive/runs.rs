@@ -126,12 +126,13 @@ impl Deriver<'_> {
 
         self.execute(query!(
             "INSERT INTO run (
-                id, change, repo, content, prompt_version, policy, title, author, files, added, removed, pull, opened_at, is_backtest, state
-             ) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'queued')",
+                id, change, repo, content, prompt_version, policy, title, author, files, added, removed, pull, opened_at, is_backtest,
+                is_outsider, state
+             ) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'queued')",
             self.run.0, change, subject.repo, subject.content.to_string(), opened.prompt_version, opened.policy.to_string(),
             background.title.digest().0.to_vec(), author, files.iter().filter(|file| file.has_patch).count() as i64,
             files.iter().map(|file| file.added as i64).sum::<i64>(), files.iter().map(|file| file.removed as i64).sum::<i64>(),
-            opened.pull.as_ref().map(json), self.at.as_millisecond(), opened.is_backtest
+            opened.pull.as_ref().map(json), self.at.as_millisecond(), opened.is_backtest, opened.is_outsider
         )).await?;
 
         self.contribute(&opened.contributors).await?;
@@ -185,8 +186,9 @@ impl Deriver<'_> {
 
     async fn charge(&mut self, spent: Charge) -> Result<()> {
         self.execute(query!(
-            "INSERT INTO spend SELECT ?1, author, ?2, ?3 FROM run WHERE id = ?4
-             ON CONFLICT DO UPDATE SET tokens = tokens + ?2, usd = usd + ?3",
+            "INSERT INTO spend SELECT ?1, author, ?2, ?3, ?2 * is_outsider FROM run WHERE id = ?4
+             ON CONFLICT DO UPDATE
+             SET tokens = tokens + ?2, usd = usd + ?3, outsider_tokens = outsider_tokens + excluded.outsider_tokens",
             day(self.at),
             spent.tokens as i64,
             spent.usd,

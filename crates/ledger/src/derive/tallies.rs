@@ -197,6 +197,7 @@ impl Deriver<'_> {
         match answer.reply.failure().map(|failure| failure.cause) {
             None => self.execute(query!("DELETE FROM failing_seat WHERE model = ?", model)).await,
             Some(FailureCause::OverBudget | FailureCause::NoSource) => Ok(()),
+            Some(_) if answer.reply.was_asked_again() => Ok(()),
             Some(_) => {
                 self.execute(query!(
                     "INSERT INTO failing_seat VALUES (?1, ?2, 1, ?3) ON CONFLICT DO UPDATE SET times = times + 1, seq = ?3",

@@ -6,7 +6,7 @@ use askama::Template;
 use itertools::Itertools;
 use rules::{
     PartId, Text,
-    change::{Background, ChangedFile, Part, Related, Span, diff::FileDiff},
+    change::{Background, ChangedFile, LeftOut, Part, Related, Span, diff::FileDiff, is_lock_file},
     reading::{ChangedNames, Excerpt, ExcerptRole, Row, Shown},
 };
 
@@ -72,10 +72,9 @@ impl<'a> Context<'a> {
         });
 
         let patches = files.iter().counts_by(|file| file.path.as_str());
-        let wholes = background
-            .files
-            .iter()
-            .filter(|file| patches.get(file.path.as_str()) == Some(&1));
+        let wholes = background.files.iter().filter(|file| {
+            patches.get(file.path.as_str()) == Some(&1) && !is_lock_file(&file.path)
+        });
         Self {
             files: files.len(),
             added: files.iter().map(|file| file.added).sum(),
@@ -83,6 +82,7 @@ impl<'a> Context<'a> {
             parts,
             changed_names: files
                 .iter()
+                .filter(|file| file.left_out != Some(LeftOut::Private))
                 .flat_map(ChangedFile::names)
                 .map(sendable)
                 .collect(),
@@ -250,7 +250,7 @@ impl<'a> Context<'a> {
             }
             room.take(tokens);
             lines.push(line.clone());
-            if !file.is_read() {
+            if !file.is_read() && file.left_out != Some(LeftOut::Private) {
                 let names = file.names().map(sendable).collect();
                 named.push(Excerpt::new(
                     file.path.clone(),
@@ -292,16 +292,14 @@ fn quoted(roles: &mut Roles, heading: &str, prose: &str) -> String {
     )
 }
 
+/// The line that stands for a file that a part does not show. A private one is not named.
 fn listed(file: &ChangedFile) -> String {
-    let why = match file.opaque {
-        _ if file.skipped => "skipped by policy".to_owned(),
-        Some(cause) => cause.to_string(),
-        None => "in another part".to_owned(),
+    let (name, why) = match (file.left_out, file.opaque) {
+        (Some(LeftOut::Private), _) => ("a file".to_owned(), LeftOut::Private.to_string()),
+        _ if file.skipped => (sendable(&file.path), "skipped by policy".to_owned()),
+        (Some(cause), _) => (sendable(&file.path), cause.to_string()),
+        (None, Some(cause)) => (sendable(&file.path), cause.to_string()),
+        (None, None) => (sendable(&file.path), "in another part".to_owned()),
     };
-    format!(
-        "- {} (+{} -{}, {why})",
-        sendable(&file.path),
-        file.added,
-        file.removed
-    )
+    format!("- {name} (+{} -{}, {why})", file.added, file.removed)
 }

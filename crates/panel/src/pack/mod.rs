@@ -2,7 +2,7 @@
 
 mod context;
 mod documents;
-mod images;
+
 pub(crate) mod passages;
 mod related;
 mod roles;
@@ -74,6 +74,7 @@ impl Pack {
             .collect();
         Case {
             approval: None,
+            is_notebook_lost: false,
             files,
             parts,
             findings_per_call: self.room.findings_per_call(),

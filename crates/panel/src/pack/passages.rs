@@ -8,11 +8,8 @@ use rules::{
     reading::{Excerpt, ExcerptRole},
 };
 
-use super::{
-    rows::{GUTTER_TOKENS, RowWriter},
-    sendable,
-};
-use crate::tokens;
+use super::{rows::RowWriter, sendable};
+use crate::tokens::{self, GUTTER_TOKENS};
 
 /// Some lines of one file, by their numbers.
 pub(super) type Lines<'a> = BTreeMap<u32, &'a str>;

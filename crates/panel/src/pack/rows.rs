@@ -1,16 +1,20 @@
 //! A file's diff as rows that are safe to send.
 
 use rules::{
-    change::diff::{Body, FileDiff, HunkStart, Line, LineKind},
+    change::{
+        Condenser,
+        diff::{Body, FileDiff, HunkStart, Line, LineKind},
+    },
     reading::{Excerpt, ExcerptRole, Row},
 };
 
-use super::{images::Images, passages::Lines, sendable};
-use crate::{scrub::Scrubber, tokens};
+use super::{passages::Lines, sendable};
+use crate::{
+    scrub::Scrubber,
+    tokens::{self, GUTTER_TOKENS},
+};
 
-/// A line's number and marker, and an `@@` line. Fixed, so that a rebase cannot move the cuts
-/// between parts.
-pub(super) const GUTTER_TOKENS: usize = 6;
+/// Fixed, like a line's gutter, so that a rebase cannot move the cuts between parts.
 const HUNK_HEADER_TOKENS: usize = 45;
 
 pub(super) struct FileRows<'a> {
@@ -33,8 +37,7 @@ pub(super) fn cost<'a>(rows: impl IntoIterator<Item = &'a Row>) -> usize {
 /// same number.
 pub(super) struct RowWriter {
     scrubber: Scrubber,
-    /// Only in a Jupyter notebook.
-    images: Option<Images>,
+    condenser: Condenser,
     longest: usize,
     /// The number of the last line of the new file that was written.
     last: Option<u32>,
@@ -43,14 +46,9 @@ pub(super) struct RowWriter {
 
 impl RowWriter {
     pub fn new(path: &str, longest: usize) -> Self {
-        let images = if path.to_ascii_lowercase().ends_with(".ipynb") {
-            Some(Images::default())
-        } else {
-            None
-        };
         Self {
             scrubber: Scrubber::default(),
-            images,
+            condenser: Condenser::for_file(path),
             longest,
             last: None,
             rows: Vec::new(),
@@ -74,11 +72,9 @@ impl RowWriter {
         if line.kind != LineKind::Removed {
             self.last = Some(line.new);
         }
-        let code = match &mut self.images {
-            Some(images) => images.line(line.kind, line.code()),
-            None => Some(line.code().into()),
+        let Some(code) = self.condenser.line(line.kind, line.code()) else {
+            return;
         };
-        let Some(code) = code else { return };
         let text = rules::visible(&self.scrubber.line(&code));
         let mut rest = text.as_str();
         loop {

@@ -39,10 +39,7 @@ pub(crate) struct Rejection {
 impl Rejection {
     pub fn lasting(cause: FailureCause, detail: String) -> Self {
         Self {
-            failure: Failure {
-                cause,
-                detail: detail.into(),
-            },
+            failure: Failure::new(cause, detail),
             is_transient: false,
             retry_after: None,
         }

@@ -80,14 +80,13 @@ pub(super) fn content(
 }
 
 pub(super) fn stopped(cause: FailureCause, reason: &str) -> Failure {
-    Failure {
+    Failure::new(
         cause,
-        detail: format!(
+        format!(
             "The provider's stop reason was {}",
             rules::one_line(reason, 200)
-        )
-        .into(),
-    }
+        ),
+    )
 }
 
 fn refusal(message: &Value) -> Option<&str> {

@@ -31,7 +31,7 @@ pub fn pack(diff: &str, background: &Background, context_tokens: u32) -> Pack {
     let diff = Diff::parse(diff.as_bytes()).unwrap();
     Pack::build(
         &diff,
-        &ChangedFile::measure(&diff, &Rule::default_for(3)),
+        &ChangedFile::measure(&diff, &Default::default(), &Rule::default_for(3)),
         background,
         context_tokens,
     )

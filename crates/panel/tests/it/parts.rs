@@ -108,11 +108,11 @@ fn neither_a_rebase_nor_a_description_buys_new_parts() {
 fn each_part_names_the_other_files() {
     let diff = edit("a.rs", 1, &code("a", 40))
         + &edit("b.rs", 1, &code("b", 40))
-        + &edit("Cargo.lock", 1, &["hidden"]);
+        + &edit(".env", 1, &["hidden"]);
     let pack = pack(&diff, &Background::default(), 4_000);
     let text = pack.parts[0].text.as_str();
     assert!(text.contains("- b.rs (+40 -0, in another part)"), "{text}");
-    assert!(text.contains("- Cargo.lock (+1 -0, skipped by policy)") && !text.contains("hidden"));
+    assert!(text.contains("- a file (+1 -0, private)") && !text.contains("hidden"));
 }
 
 #[test]

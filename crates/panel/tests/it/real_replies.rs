@@ -31,6 +31,7 @@ async fn check(seat: &str, body: &str, cause: &str) {
     let pack = pack(CHANGE, &Background::default(), 4_096);
     let case = pack.case(ChangedFile::measure(
         &Diff::parse(CHANGE.as_bytes()).unwrap(),
+        &Default::default(),
         &policy.rule,
     ));
     let content = call(seat, &[ResponseTemplate::new(200).set_body_string(body)])

@@ -9,3 +9,8 @@ pub(crate) mod toml_file;
 mod vocabulary;
 
 pub use self::{complaint::*, digest::*, fraction::*, ids::*, text::*, vocabulary::*};
+
+/// For fields that are left out of what is stored while they have their default.
+pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}

@@ -1,6 +1,6 @@
 //! Free text, which the ledger stores apart from its record so that it can be purged.
 
-use std::{fmt, sync::Arc};
+use std::{borrow::Cow, fmt, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 
@@ -96,9 +96,23 @@ pub fn counted(count: impl TryInto<u64> + fmt::Display + Copy, noun: &str) -> St
     )
 }
 
-/// Bytes as text: UTF-8, unless a byte-order mark says UTF-16.
-pub fn decode(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
-    encoding_rs::UTF_8.decode(bytes).0
+/// Bytes as text: UTF-8, unless a byte-order mark says UTF-16. An invalid byte is [`escaped`].
+pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    match encoding_rs::UTF_8.decode(bytes) {
+        (_, encoding, true) if encoding == encoding_rs::UTF_8 => escaped(bytes).into(),
+        (text, ..) => text,
+    }
+}
+
+/// UTF-8 with each invalid byte written as `\xNN`, so that two lines that differ in one never look
+/// alike.
+pub(crate) fn escaped(bytes: &[u8]) -> String {
+    let mut text = String::with_capacity(bytes.len());
+    for chunk in bytes.utf8_chunks() {
+        text.push_str(chunk.valid());
+        text.extend(chunk.invalid().escape_ascii().map(char::from));
+    }
+    text
 }
 
 /// The first `most` items, and how many more there are.

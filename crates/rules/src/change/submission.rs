@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::{Related, diff::Diff};
+use super::{BaseFacts, Related, diff::Diff};
 use crate::{Digest, Text};
 
 /// What a change's answers belong to.
@@ -33,6 +33,9 @@ pub struct Background {
     /// A case brings its own. Any other run finds it when it starts.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub related: Vec<Related>,
+    /// Empty when there is only a diff.
+    #[serde(default, skip_serializing_if = "BaseFacts::is_empty")]
+    pub base: BaseFacts,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -50,27 +53,32 @@ pub struct Document {
 impl Background {
     /// In order of importance: the first is guidance, and the rest are background.
     pub const DOCUMENTS: [&str; 4] = ["REVIEW.md", "AGENTS.md", "CONTRIBUTING.md", "README.md"];
-    /// On a forge, each is a request.
-    const MOST_FOLDERS: usize = 40;
 
     /// The documents that may bear on `diff`: those at the root, and a `REVIEW.md` in each folder
     /// above a changed file, from the top down.
     pub fn documents_for(diff: &Diff) -> Vec<String> {
-        let folders = diff.files.iter().flat_map(|file| {
-            let path = &file.path;
-            path.match_indices('/').map(|(end, _)| &path[..=end])
-        });
-        let nested = folders
-            .unique()
-            .sorted_by_key(|folder| folder.matches('/').count())
-            .take(Self::MOST_FOLDERS)
-            .map(|folder| format!("{folder}{}", Self::DOCUMENTS[0]));
+        let nested = folders_above(diff).map(|folder| format!("{folder}{}", Self::DOCUMENTS[0]));
         Self::DOCUMENTS
             .map(str::to_owned)
             .into_iter()
             .chain(nested)
             .collect()
     }
+}
+
+/// The folders above the changed files, each with its slash, from the top down.
+pub(super) fn folders_above(diff: &Diff) -> impl Iterator<Item = &str> {
+    /// On a forge, each costs requests.
+    const MOST_FOLDERS: usize = 40;
+
+    let folders = diff.files.iter().flat_map(|file| {
+        let path = &file.path;
+        path.match_indices('/').map(|(end, _)| &path[..=end])
+    });
+    folders
+        .unique()
+        .sorted_by_key(|folder| folder.matches('/').count())
+        .take(MOST_FOLDERS)
 }
 
 impl Document {

@@ -6,6 +6,7 @@ use crate::{
     change::{ChangedFile, Part, diff::Opaque},
     notebook::Notebook,
     people::LastingApproval,
+    settings::Rule,
 };
 
 /// Holds no code, so it stays small and outlives a purge.
@@ -19,6 +20,9 @@ pub struct Case {
     pub notebook: Notebook,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub approval: Option<LastingApproval>,
+    /// A CI job found an earlier block or hold, and no notebook that knows of it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_notebook_lost: bool,
 }
 
 impl Case {
@@ -28,10 +32,20 @@ impl Case {
             .any(|file| file.opaque == Some(Opaque::Crashed))
     }
 
-    pub fn is_approved(&self, path: &str) -> bool {
-        self.approval
+    /// The changed paths, old names included, that need a person and have no lasting approval.
+    pub fn unapproved_human_paths<'a>(&'a self, rule: &Rule) -> impl Iterator<Item = &'a str> {
+        let approved = self.approval.iter().flat_map(|approval| &approval.paths);
+        let names = self.files.iter().flat_map(ChangedFile::names);
+        names.filter(move |name| {
+            rule.human_paths.covers(name) && approved.clone().all(|path| path != name)
+        })
+    }
+
+    /// The lock files that gain an address on a new host.
+    pub fn files_with_new_sources(&self) -> impl Iterator<Item = &ChangedFile> {
+        self.files
             .iter()
-            .any(|approval| approval.paths.iter().any(|approved| approved == path))
+            .filter(|file| !file.skipped && !file.new_hosts.is_empty())
     }
 
     /// The index of the part that shows this line, or comes closest.

@@ -1,12 +1,14 @@
 //! The review as one pure step: from the answers so far to the calls still needed, or to the
 //! verdict.
 
+mod audit;
 mod ballots;
 mod carried;
 mod case;
 mod debate;
 mod docket;
 mod grouping;
+mod hold_cause;
 mod holds;
 mod judge;
 mod links;
@@ -17,15 +19,15 @@ mod tally;
 
 use itertools::Itertools;
 
-pub use self::case::Case;
 use self::part::{Counted, PartCount};
 pub(crate) use self::{ballots::ballot, debate::stance_on, ruling::peers_on};
+pub use self::{case::Case, hold_cause::hold_cause};
 use crate::{
-    Status, VerdictKind,
-    change::HunkStarts,
+    Status,
+    change::{HunkStarts, reads_the_same},
     reading::{Answer, Call, FailureCause, Question, Reply, Transcript},
-    settings::{Policy, Seat},
-    verdict::{HoldReason, Outcome, Ruling, Source, Summary, Verdict},
+    settings::Policy,
+    verdict::{Hold, Outcome, Ruling, Source, Summary, Verdict},
 };
 
 #[derive(Debug, Clone, PartialEq)]
@@ -69,14 +71,10 @@ pub fn outcome_so_far(case: &Case, policy: &Policy, mut transcript: Transcript) 
 /// The verdict that a finished run's answers give under another policy, or `None` if that would
 /// need more calls.
 pub fn recount(case: &Case, policy: &Policy, transcript: &Transcript) -> Option<Verdict> {
-    let reads_the_same = case
-        .files
-        .iter()
-        .all(|file| file.skipped == file.is_skipped_by(&policy.rule));
-    decide(case, policy, transcript)
-        .ok()
-        .filter(|_| reads_the_same)
-        .map(|outcome| outcome.verdict)
+    if !reads_the_same(&case.files, &policy.rule) {
+        return None;
+    }
+    Some(decide(case, policy, transcript).ok()?.verdict)
 }
 
 fn decide(case: &Case, policy: &Policy, transcript: &Transcript) -> Pending<Outcome> {
@@ -95,22 +93,21 @@ fn decide(case: &Case, policy: &Policy, transcript: &Transcript) -> Pending<Outc
     if !policy.rule.audit {
         return Ok(unaudited);
     }
-    let is_clear = unaudited.verdict.kind() != VerdictKind::Block
+    let is_due = unaudited.verdict != Verdict::Block
         && unaudited
             .verdict
             .holds()
             .iter()
-            .all(|hold| hold.reason == HoldReason::HumanPath);
-    // An audit that was already given counts even when it would not be asked for now: it can only
-    // tighten.
-    let audited = all(parts.map(|part| match part.audit() {
-        Err(calls) if is_clear => Err(calls),
-        audit => part.count(
-            audit
-                .ok()
-                .flatten()
-                .filter(|audit| is_clear || audit.reply.fault().is_none()),
-        ),
+            .all(Hold::needs_only_an_approval);
+    let audited = all(parts.zip(&unaudited.parts).map(|(part, outcome)| {
+        let audit = if is_due {
+            part.audit(outcome)?
+        } else {
+            // One that was already given counts all the same, since it can only tighten.
+            part.audit_already_given()
+                .filter(|audit| audit.reply.fault().is_none())
+        };
+        part.count(audit)
     }))?;
     Ok(conclude(audited, case, policy))
 }
@@ -126,13 +123,15 @@ fn all<T>(results: impl IntoIterator<Item = Pending<T>>) -> Pending<Vec<T>> {
 }
 
 fn conclude(counted: Vec<Counted>, case: &Case, policy: &Policy) -> Outcome {
-    let (mut parts, mut rulings, mut struck, mut unasked) =
-        (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    let mut parts = Vec::new();
+    let mut rulings = Vec::new();
+    let mut struck = Vec::new();
+    let mut unasked = Vec::new();
     for part in counted {
         parts.push(part.outcome);
         rulings.extend(part.rulings);
         struck.extend(part.struck);
-        unasked.extend(part.unasked);
+        unasked.push(part.unasked);
     }
     carried::add_unheard(&mut rulings, case);
     rulings.sort_by(|a, b| (a.status, a.reading_order()).cmp(&(b.status, b.reading_order())));
@@ -165,13 +164,8 @@ fn summarise(
     if !policy.rule.summary || !outcome.parts.iter().all(|part| part.has_quorum) {
         return Ok(outcome);
     }
-    let voted = |seat: &&Seat| {
-        first
-            .ballots
-            .iter()
-            .any(|ballot| ballot.model == seat.model && ballot.standing.non_vote().is_none())
-    };
-    let Some(writer) = policy.seats.iter().find(voted) else {
+    let mut seats = policy.seats.iter();
+    let Some(writer) = seats.find(|seat| first.has_voter(&seat.model)) else {
         return Ok(outcome);
     };
     let published = outcome

@@ -83,13 +83,6 @@ impl<'a> PartCount<'a> {
             .ok_or_else(|| vec![self.call(model, question())])
     }
 
-    pub fn audit(&self) -> Pending<Option<&'a Answer>> {
-        self.policy
-            .auditor()
-            .map(|seat| self.hear(&seat.model, &Asked::Audit, || Question::Audit))
-            .transpose()
-    }
-
     pub fn count(&self, audit: Option<&'a Answer>) -> Pending<Counted> {
         let seats = self
             .policy

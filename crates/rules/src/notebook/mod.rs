@@ -31,8 +31,7 @@ pub use self::{
     state::{FindingState, Remark},
     surroundings::Surroundings,
 };
-#[allow(deprecated)]
-pub use crate::compat::{History, Page, Sketch};
+
 use crate::{Digest, FindingId, change::Span, reading::Finding};
 
 /// The past, in the current revision's line numbers.
@@ -92,7 +91,7 @@ impl Notebook {
 }
 
 impl Note {
-    fn id(&self) -> FindingId {
+    pub(crate) fn id(&self) -> FindingId {
         self.finding.id
     }
 }

@@ -1,10 +1,12 @@
 //! What a CI job remembers from one push to the next.
 
+use std::collections::HashSet;
+
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Digest, VerdictKind,
-    notebook::{NotebookPage, v1},
+    Digest, FindingId, VerdictKind,
+    notebook::{FindingState, Note, NotebookPage, v1},
     reading::Answer,
 };
 
@@ -33,6 +35,35 @@ pub struct Remembered {
 impl Remembered {
     fn target(&self) -> Option<&str> {
         self.notebook.as_ref()?.target.as_deref()
+    }
+
+    fn notes(&self) -> impl Iterator<Item = &Note> {
+        self.notebook.iter().flat_map(|page| &page.notes)
+    }
+
+    pub fn open_findings(&self) -> impl Iterator<Item = FindingId> {
+        let open = self
+            .notes()
+            .filter(|note| matches!(note.state, FindingState::Open(_)));
+        open.map(Note::id)
+    }
+
+    fn has_raised(&self, id: FindingId) -> bool {
+        let answers = self.answers.iter().flatten();
+        let inspections = answers.filter_map(|answer| answer.reply.inspection());
+        inspections
+            .flat_map(|read| &read.findings)
+            .any(|finding| finding.id == id)
+    }
+
+    /// Makes its page add its open findings to the pages before it, and settle none of theirs.
+    fn into_addition(mut self) -> Self {
+        if let Some(page) = &mut self.notebook {
+            page.notes
+                .retain(|note| matches!(note.state, FindingState::Open(_)));
+            page.is_interrupted = true;
+        }
+        self
     }
 
     /// Whether it has a page that lists every finding so far.
@@ -105,6 +136,55 @@ impl Memory {
             pages.push(revision.notebook.unwrap_or(raised));
         }
         pages
+    }
+
+    /// The revisions that say what is open now: the last complete one, and those after it.
+    fn current(&self) -> &[Remembered] {
+        &self.0[self
+            .0
+            .iter()
+            .rposition(Remembered::is_complete)
+            .unwrap_or(0)..]
+    }
+
+    /// Whether another job has left a finding open here that the job behind `own` never heard. That
+    /// job began from `start`.
+    pub fn has_news_for(&self, own: &Remembered, start: &Self) -> bool {
+        let known_at_start = start.current().iter().flat_map(Remembered::open_findings);
+        let heard: HashSet<_> = known_at_start.chain(own.notes().map(Note::id)).collect();
+        self.current().iter().any(|revision| {
+            // The job itself saves each finding as it is raised, and may have dismissed it since.
+            let is_own_progress = |id| !revision.is_complete() && own.has_raised(id);
+            revision
+                .open_findings()
+                .any(|id| !heard.contains(&id) && !is_own_progress(id))
+        })
+    }
+
+    /// Whether each finding that `revision` left open is noted here.
+    pub fn has_findings_of(&self, revision: &Remembered) -> bool {
+        let notes = self.current().iter().flat_map(Remembered::notes);
+        let noted: HashSet<_> = notes.map(Note::id).collect();
+        revision.open_findings().all(|id| noted.contains(&id))
+    }
+
+    /// Takes in what is open in the notebook that another job wrote beside this one.
+    pub fn join(&mut self, other: &Self) {
+        for revision in other.current() {
+            if !self.0.contains(revision) {
+                self.0.push(revision.clone().into_addition());
+            }
+        }
+    }
+
+    /// Adds the revision of a job that began from `start`. It ends no finding that another job has
+    /// raised meanwhile.
+    pub fn remember_since(&mut self, start: &Self, revision: Remembered) {
+        if self.has_news_for(&revision, start) {
+            self.0.push(revision.into_addition());
+        } else {
+            self.remember(revision);
+        }
     }
 
     pub fn remember(&mut self, revision: Remembered) {

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{CallKey, Finding, Place, Severity, StruckFinding};
-use crate::{FindingId, Fraction, Text};
+use crate::{FindingId, Fraction, Text, is_default};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Answer {
@@ -27,6 +27,19 @@ pub enum Reply {
 pub struct Failure {
     pub cause: FailureCause,
     pub detail: Text,
+    /// The call was made once more at once, so this attempt is kept only for the record.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_asked_again: bool,
+}
+
+impl Failure {
+    pub fn new(cause: FailureCause, detail: impl Into<Text>) -> Self {
+        Self {
+            cause,
+            detail: detail.into(),
+            is_asked_again: false,
+        }
+    }
 }
 
 crate::vocabulary! {
@@ -38,7 +51,7 @@ crate::vocabulary! {
         Unreadable,
         /// Never made, because it could have overspent a daily budget.
         OverBudget,
-        /// Never made, because the repository could not be read.
+        /// Never made, or given up, because the repository could not be read.
         NoSource,
     }
 }
@@ -61,12 +74,8 @@ pub struct Inspection {
     pub findings: Vec<Finding>,
     pub struck: Vec<StruckFinding>,
     /// How much of the findings' evidence was not found, and so was dropped.
-    #[serde(default, skip_serializing_if = "is_zero")]
+    #[serde(default, skip_serializing_if = "is_default")]
     pub invented_evidence: u32,
-}
-
-fn is_zero(count: &u32) -> bool {
-    *count == 0
 }
 
 crate::vocabulary! {
@@ -149,10 +158,7 @@ crate::vocabulary! {
 
 impl Reply {
     pub fn failed(cause: FailureCause, detail: impl Into<Text>) -> Self {
-        Self::Failed(Failure {
-            cause,
-            detail: detail.into(),
-        })
+        Self::Failed(Failure::new(cause, detail))
     }
 
     pub fn inspection(&self) -> Option<&Inspection> {
@@ -168,6 +174,11 @@ impl Reply {
             .into_iter()
             .flat_map(|read| &read.findings);
         findings.any(|finding| finding.severity.is_serious())
+    }
+
+    /// Whether it is an unreadable first attempt, whose place a second one has taken.
+    pub fn was_asked_again(&self) -> bool {
+        self.failure().is_some_and(|failure| failure.is_asked_again)
     }
 
     pub fn failure(&self) -> Option<&Failure> {

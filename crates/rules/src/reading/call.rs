@@ -1,11 +1,13 @@
 //! What the count asks of a seat.
 
-use crate::settings::{Reach, Rule};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::Finding;
-use crate::{FindingId, Hasher, PartId, Status, Tag, Text, VerdictKind, settings::Model};
+use crate::{
+    FindingId, Hasher, PartId, Status, Tag, Text, VerdictKind,
+    settings::{Model, Policy, Reach, Rule, Seat, SeatRole},
+};
 
 /// One question to one model about one part.
 #[derive(Debug, Clone, PartialEq)]
@@ -239,14 +241,13 @@ impl Exhibit {
     }
 }
 
-impl crate::settings::Policy {
+impl Policy {
     /// The seat that answers `call`. One model can hold both a voter's seat and the auditor's.
-    pub fn seat_for(&self, call: &Call) -> Option<&crate::settings::Seat> {
-        match call.question {
-            Question::Audit => self.auditor(),
-            _ => self.seats.iter().find(|seat| {
-                seat.model == call.model && seat.role != crate::settings::SeatRole::Auditor
-            }),
+    pub fn seat_for(&self, call: &Call) -> Option<&Seat> {
+        if call.question == Question::Audit && self.auditor().is_some() {
+            return self.auditor();
         }
+        let is_asked = |seat: &&Seat| seat.model == call.model && seat.role != SeatRole::Auditor;
+        self.seats.iter().find(is_asked)
     }
 }

@@ -42,7 +42,7 @@ impl Lookup {
     /// Those that a reply asks for. With none, it is final. The rest of a reply that has some does
     /// not count, and so need not be well formed.
     pub fn all_in(content: &str) -> Vec<Self> {
-        let reply: Asking = serde_json::from_str(wrapping::unwrapped(content)).unwrap_or_default();
+        let reply: Asking = serde_json::from_str(&wrapping::unwrapped(content)).unwrap_or_default();
         // A request in the wrong form is still a request, and its vote a placeholder.
         match &reply.lookups {
             Value::Null => Vec::new(),

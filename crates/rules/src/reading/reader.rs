@@ -35,7 +35,7 @@ pub fn read_with(call: &Call, shown: &Shown, also: &Shown, content: &str) -> Rep
         also,
         is_undecided,
     };
-    let content = wrapping::unwrapped(content);
+    let content = &wrapping::unwrapped(content);
     let reply = match &call.question {
         Question::Review => parse(content).map(|reply: ReviewReply| {
             let inspection =

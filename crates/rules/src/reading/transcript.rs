@@ -11,7 +11,12 @@ use crate::{FindingId, PartId, settings::Model};
 pub struct Transcript(HashMap<(PartId, Model), Vec<Answer>>);
 
 impl Transcript {
+    /// Adds an answer. A first attempt that was asked for again is none, so a run that stopped
+    /// between the two attempts makes the call anew.
     pub fn push(&mut self, answer: Answer) {
+        if answer.reply.was_asked_again() {
+            return;
+        }
         self.0
             .entry((answer.call.part, answer.call.model.clone()))
             .or_default()

@@ -1,23 +1,19 @@
 //! The JSON that models return. Evidence comes before the conclusion, because models write the keys in order.
+//!
+//! The schemas allow no other key, and a reply that has one is still read.
 
 use std::{fmt::Display, str::FromStr};
 
 use schemars::{JsonSchema, Schema, generate::SchemaSettings, transform::RecursiveTransform};
-use serde::{
-    Deserialize, Deserializer,
-    de::{Error, IgnoredAny},
-};
+use serde::{Deserialize, Deserializer, de::Error};
 use serde_json::Value;
 
 use super::{CallKind, OpinionWord, Severity, StanceWord, Tool, Vote};
 use crate::Fraction;
 
 #[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
+#[schemars(deny_unknown_fields)]
 pub(super) struct ReviewReply {
-    #[serde(default, rename = "lookups")]
-    #[schemars(skip)]
-    _lookups: IgnoredAny,
     pub path: String,
     pub quote: String,
     pub reason: String,
@@ -29,7 +25,7 @@ pub(super) struct ReviewReply {
 }
 
 #[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
+#[schemars(deny_unknown_fields)]
 pub(super) struct RaisedFinding {
     pub path: String,
     pub line: i64,
@@ -69,16 +65,13 @@ struct AskedLookup {
 }
 
 #[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
+#[schemars(deny_unknown_fields)]
 pub(super) struct StancesReply {
-    #[serde(default, rename = "lookups")]
-    #[schemars(skip)]
-    _lookups: IgnoredAny,
     pub stances: Vec<TakenStance>,
 }
 
 #[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
+#[schemars(deny_unknown_fields)]
 pub(super) struct TakenStance {
     pub id: String,
     pub path: String,
@@ -97,7 +90,7 @@ pub(super) struct TakenStance {
 }
 
 #[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
+#[schemars(deny_unknown_fields)]
 pub(super) struct JudgeReply {
     pub path: String,
     pub quote: String,
@@ -107,11 +100,8 @@ pub(super) struct JudgeReply {
 }
 
 #[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
+#[schemars(deny_unknown_fields)]
 pub(super) struct AuditReply {
-    #[serde(default, rename = "lookups")]
-    #[schemars(skip)]
-    _lookups: IgnoredAny,
     pub path: String,
     pub quote: String,
     pub reason: String,
@@ -119,7 +109,7 @@ pub(super) struct AuditReply {
 }
 
 #[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
+#[schemars(deny_unknown_fields)]
 pub(super) struct SummaryReply {
     pub summary: String,
 }

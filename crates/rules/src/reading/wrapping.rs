@@ -1,15 +1,31 @@
 //! Takes off what servers and models put around a reply. Nothing is searched for: what is left must
 //! be the JSON itself.
 
+use std::borrow::Cow;
+
+use serde::de::IgnoredAny;
+
 const THINKING: [(&str, &str); 3] = [
     ("<think>", "</think>"),
     ("<thinking>", "</thinking>"),
     ("<thought>", "</thought>"),
 ];
 
-/// `content` without one leading block of thinking, and then without one fence.
-pub(super) fn unwrapped(content: &str) -> &str {
-    let answer = after_thinking(content.trim_start_matches('\u{feff}').trim());
+/// The JSON in `content`: without leading thinking or one fence, and with the raw tabs and line
+/// breaks in its strings escaped.
+pub(super) fn unwrapped(content: &str) -> Cow<'_, str> {
+    let content = content.trim_start_matches('\u{feff}').trim();
+    let whole = with_escaped_breaks(without_fence(content));
+    // A reply may quote a closing tag, so only one that is no JSON as it stands can hold thinking.
+    match after_thinking(content) {
+        Some(answer) if serde_json::from_str::<IgnoredAny>(&whole).is_err() => {
+            with_escaped_breaks(without_fence(answer))
+        }
+        _ => whole,
+    }
+}
+
+fn without_fence(answer: &str) -> &str {
     let Some(inside) = inside_fence(answer) else {
         return answer;
     };
@@ -20,18 +36,36 @@ pub(super) fn unwrapped(content: &str) -> &str {
         .trim_start_matches(|c: char| c.is_ascii_alphanumeric())
 }
 
-/// The block ends at its first closing tag. A later one may be in the reply, or in prose that only
-/// mentions a reply.
-fn after_thinking(text: &str) -> &str {
-    for (open, close) in THINKING {
-        if let Some((_, answer)) = text
-            .strip_prefix(open)
-            .and_then(|rest| rest.split_once(close))
-        {
-            return answer.trim_start();
+/// What follows the first closing tag. A later one may be in the reply, or in prose that only
+/// mentions a reply. Some chat templates put the opening tag in the prompt, so it may be missing.
+fn after_thinking(text: &str) -> Option<&str> {
+    let opened = THINKING.iter().find(|(open, _)| text.starts_with(open));
+    let tags = opened.map_or(&THINKING[..], std::slice::from_ref);
+    let ends = tags
+        .iter()
+        .filter_map(|(_, close)| Some(text.find(close)? + close.len()));
+    Some(text[ends.min()?..].trim_start())
+}
+
+fn with_escaped_breaks(json: &str) -> Cow<'_, str> {
+    const BREAKS: [char; 3] = ['\t', '\n', '\r'];
+    if !json.contains(BREAKS) {
+        return json.into();
+    }
+    let mut escaped = String::with_capacity(json.len());
+    let mut is_in_string = false;
+    let mut chars = json.chars();
+    while let Some(c) = chars.next() {
+        match c {
+            '\\' if is_in_string => escaped.extend([Some(c), chars.next()].into_iter().flatten()),
+            _ if is_in_string && BREAKS.contains(&c) => escaped.extend(c.escape_default()),
+            _ => {
+                is_in_string ^= c == '"';
+                escaped.push(c);
+            }
         }
     }
-    text
+    escaped.into()
 }
 
 /// What lies between the marks of a Markdown fence that is the whole of `text`, the language's name

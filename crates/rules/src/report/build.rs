@@ -4,8 +4,8 @@ use itertools::Itertools;
 
 use super::*;
 use crate::{
-    change::{ChangedFile, Subject, diff::Opaque},
-    count::Case,
+    change::{ChangedFile, LeftOut, Subject, diff::Opaque},
+    count::{Case, hold_cause},
     people::Decided,
     pull::{Ending, PullRevision},
     reading::Reference,
@@ -30,6 +30,7 @@ impl Report {
             verdict: None,
             hold_reasons: Vec::new(),
             holds: Vec::new(),
+            hold_cause: None,
             failure: None,
             reused: false,
             approved: false,
@@ -52,6 +53,7 @@ impl Report {
     pub fn concluded(mut self, case: &Case, outcome: &Outcome, decided: Option<&Decided>) -> Self {
         self.state = RunState::Done;
         self.verdict = Some(outcome.verdict.kind());
+        self.hold_cause = hold_cause(case, outcome);
         self.stuck = outcome.stuck;
         self.lasting_approval = case.approval.clone();
         self.change.parts = case.parts.len();
@@ -69,6 +71,7 @@ impl Report {
                 reason: hold.reason,
                 seats,
                 paths: hold.paths.clone(),
+                hosts: hold.hosts.clone(),
                 source_problem: hold.source_problem.as_ref().map(ToString::to_string),
                 crashed: hold.reason == HoldReason::Incomplete && case.has_crashed(),
             });
@@ -129,18 +132,9 @@ impl Report {
 fn change(files: &[ChangedFile]) -> ChangeReport {
     let patched = || files.iter().filter(|file| file.has_patch);
     let unread = files.iter().filter_map(|file| {
-        let cause = match (file.skipped, file.opaque) {
-            (true, _) => UnreadCause::Skipped,
-            (false, Some(Opaque::Binary)) => UnreadCause::Binary,
-            (false, Some(Opaque::Withheld)) => UnreadCause::Withheld,
-            (false, Some(Opaque::LfsPointer)) => UnreadCause::LfsPointer,
-            (false, Some(Opaque::Submodule)) => UnreadCause::Submodule,
-            (false, Some(Opaque::Crashed)) => UnreadCause::Crashed,
-            (false, None) => return None,
-        };
         Some(UnreadReport {
             path: file.path.clone(),
-            cause,
+            cause: unread_cause(file)?,
         })
     });
     ChangeReport {
@@ -151,6 +145,26 @@ fn change(files: &[ChangedFile]) -> ChangeReport {
         unread: unread.collect(),
         ..ChangeReport::default()
     }
+}
+
+fn unread_cause(file: &ChangedFile) -> Option<UnreadCause> {
+    if file.skipped {
+        return Some(UnreadCause::Skipped);
+    }
+    if let Some(left_out) = file.left_out {
+        return Some(match left_out {
+            LeftOut::Private => UnreadCause::Private,
+            LeftOut::TooLarge => UnreadCause::TooLarge,
+        });
+    }
+    Some(match file.opaque? {
+        Opaque::Binary => UnreadCause::Binary,
+        Opaque::Withheld => UnreadCause::Withheld,
+        Opaque::LfsPointer => UnreadCause::LfsPointer,
+        Opaque::Submodule => UnreadCause::Submodule,
+        Opaque::TooLarge => UnreadCause::TooLarge,
+        Opaque::Crashed => UnreadCause::Crashed,
+    })
 }
 
 fn ruled(index: usize, rulings: &[Ruling], decided: Option<&Decided>) -> FindingReport {

@@ -12,7 +12,7 @@ use crate::{
     RunId, Status, VerdictKind,
     people::Decision,
     reading::{Severity, Side, Strike, Usage, Vote},
-    verdict::{HoldReason, JudgeOutcome, NonVote},
+    verdict::{HoldCause, HoldReason, JudgeOutcome, NonVote},
 };
 
 crate::vocabulary! {
@@ -36,6 +36,9 @@ pub struct Report {
     pub verdict: Option<VerdictKind>,
     pub hold_reasons: Vec<HoldReason>,
     pub holds: Vec<HoldReport>,
+    /// What would end the hold. Null unless the verdict is hold.
+    #[serde(default)]
+    pub hold_cause: Option<HoldCause>,
     /// Why the state is `failed`.
     pub failure: Option<String>,
     /// Counted from answers already given, with no new ballot or stance.
@@ -89,6 +92,9 @@ pub struct HoldReport {
     pub reason: HoldReason,
     pub seats: Vec<String>,
     pub paths: Vec<String>,
+    /// Those that a lock file newly names.
+    #[serde(default)]
+    pub hosts: Vec<String>,
     /// Why the repository could not be read, if that left the seats unasked.
     #[serde(default)]
     pub source_problem: Option<String>,
@@ -130,6 +136,8 @@ crate::vocabulary! {
         LfsPointer,
         Submodule,
         Crashed,
+        Private,
+        TooLarge,
     }
 }
 
@@ -226,19 +234,8 @@ pub struct SummaryReport {
 
 impl Report {
     /// Whether it is held, undecided, for calls that running it again would make.
-    pub fn lacks_answers(&self) -> bool {
-        let is_unanswered = |ballot: &BallotReport| {
-            matches!(
-                ballot.non_vote,
-                Some(NonVote::Unavailable | NonVote::Timeout)
-            )
-        };
-        let is_curable = |hold: &HoldReport| match hold.reason {
-            HoldReason::NoQuorum => self.ballots.iter().any(is_unanswered),
-            HoldReason::Incomplete => hold.crashed || !hold.seats.is_empty(),
-            _ => false,
-        };
-        self.decision.is_none() && self.holds.iter().any(is_curable)
+    pub fn is_worth_retrying(&self) -> bool {
+        self.decision.is_none() && self.hold_cause.is_some_and(HoldCause::is_worth_retrying)
     }
 
     /// The only test of whether a change may go in. A person's decision outranks the panel, either way.

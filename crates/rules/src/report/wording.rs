@@ -30,6 +30,16 @@ explain! {
         Incomplete => "part of the change was not read",
         AuditUnavailable => "the security audit gave no usable answer",
         HumanPath => "it touches files that need a person",
+        NewSource => "a lock file fetches from a host that it did not use before",
+        NotebookLost => "the notebook of an earlier block or hold is missing from the comment",
+    }
+    HoldCause {
+        Outage => "Once the seats and the repository can be reached, running it again makes only the calls that failed.",
+        Budget => "Once the budget has room, running it again makes only the calls that are missing.",
+        UnreadableReply => "Running it again makes only the calls that failed.",
+        Crash => "Once the cause is mended, run it again.",
+        NotebookLost => "Restore the comment or its key, or have a maintainer run the job once with `--afresh`.",
+        Review => "Running it again will not buy new votes.",
     }
     NonVote {
         Unavailable => "gave no answer",
@@ -69,6 +79,8 @@ explain! {
         LfsPointer => "a Git LFS pointer, not its content",
         Submodule => "a submodule's commit, not its content",
         Crashed => "Empanel stopped while reviewing it",
+        Private => "matches private_paths, so it is never sent",
+        TooLarge => "too large; raise max_change_tokens, or add it to skip_paths",
     }
     AuditState {
         NotRun => "The security audit did not run; it runs only before a merge, if switched on.",
@@ -114,6 +126,9 @@ impl RunState {
 }
 
 impl Report {
+    /// Begins the headline of a hold, and so the description of its status.
+    pub const HELD: &str = "Held: ";
+
     pub const STUCK: &str =
         "This change has been blocked several times in a row. A person should take over.";
 
@@ -141,7 +156,8 @@ impl Report {
                 )
             }
             (Some(VerdictKind::Hold), _) => format!(
-                "Held: {}",
+                "{}{}",
+                Self::HELD,
                 self.holds.iter().map(HoldReport::cause).join("; ")
             ),
             (None, state) => state.headline().to_owned(),

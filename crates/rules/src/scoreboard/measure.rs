@@ -209,7 +209,10 @@ impl Fact {
     pub fn of_call(answer: &Answer, receipt: &Receipt) -> Vec<Self> {
         let model = &answer.call.model;
         let mut facts = Self::of_cost(model, receipt);
-        if answer.call.asked == Asked::Review && receipt.usage.calls > 0 {
+        if answer.call.asked == Asked::Review
+            && receipt.usage.calls > 0
+            && !answer.reply.was_asked_again()
+        {
             facts.push(Count::Asked.once(model));
             if let Some(failure) = answer.reply.failure() {
                 facts.extend(Self::of_non_vote(model, failure.cause.into()));

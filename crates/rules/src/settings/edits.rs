@@ -48,7 +48,8 @@ impl Settings {
             let [then, now] = [base, self].map(|settings| json!(settings.rule_for(Some(name))));
             let stated = json!(rule);
             for key in keys([&stated, &stated])
-                .filter(|key| !stated[key].is_null() && then[key] != now[key])
+                .filter(|key| !stated[key].is_null() && !stated[key].is_array())
+                .filter(|key| then[key] != now[key])
             {
                 if before["repo"][name]["rule"][key].is_null() {
                     before["repo"][name]["rule"][key] = then[key].clone();
@@ -81,14 +82,16 @@ impl Settings {
         tree
     }
 
-    /// What holds at `path` if nothing is stated there.
+    /// What a value that is stated at `path` takes the place of. A list of paths replaces nothing.
     fn or_inherited(&self, path: &[&str], stated: &Value) -> Value {
-        match path {
-            ["rule", key] if stated.is_null() => json!(self.rule_for(None))[key].take(),
-            ["repo", name, "rule", key] if stated.is_null() => {
-                json!(self.rule_for(Some(name)))[key].take()
-            }
-            _ => stated.clone(),
+        let (repo, key) = match path {
+            ["rule", key] if stated.is_null() => (None, key),
+            ["repo", name, "rule", key] if stated.is_null() => (Some(*name), key),
+            _ => return stated.clone(),
+        };
+        match json!(self.rule_for(repo))[key].take() {
+            Value::Array(_) => json!([]),
+            inherited => inherited,
         }
     }
 

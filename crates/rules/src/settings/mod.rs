@@ -1,7 +1,10 @@
 //! The settings file, and the policy that it gives each repository.
 
+mod budget;
+mod default_paths;
 mod edits;
 mod forge;
+mod guards;
 mod headers;
 mod names;
 mod paths;
@@ -12,6 +15,7 @@ mod seat;
 mod teams;
 mod validate;
 
+pub use budget::Budget;
 pub use edits::{Clash, Difference};
 pub use forge::{ForgeKind, ForgeSettings, MergeMethod, Mode, Repo};
 pub use headers::HeadersEnv;
@@ -23,6 +27,8 @@ pub use seat::{Dialect, Price, Provider, ReplyFormat, Seat, SeatRole};
 use serde::{Deserialize, Serialize};
 pub use teams::{Oidc, Team};
 pub use validate::SettingsError;
+
+use crate::is_default;
 
 /// Settings as they were written. They may still be a draft with too few seats; a [`Policy`] never
 /// is.
@@ -45,18 +51,6 @@ pub struct Settings {
     pub teams: Vec<Team>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub oidc: Option<Oidc>,
-}
-
-/// The most that may be spent in one UTC day, or month.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Budget {
-    pub daily_usd: Option<f64>,
-    pub daily_usd_per_author: Option<f64>,
-    pub daily_tokens: Option<u64>,
-    pub daily_tokens_per_author: Option<u64>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub monthly_usd: Option<f64>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -110,7 +104,7 @@ impl Server {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Policy {
     pub rule: Rule,
-    /// The first voter writes the summary, and audits if nobody else does.
+    /// In the order of the settings, which is the order in which voters are asked to audit.
     pub seats: Vec<Seat>,
     pub budget: Budget,
 }
@@ -141,18 +135,12 @@ impl Policy {
         self.seats.iter().filter(move |seat| seat.role == role)
     }
 
-    pub fn first_voter(&self) -> Option<&Seat> {
-        self.seated(SeatRole::Voter).next()
-    }
-
     pub fn judge(&self) -> Option<&Seat> {
         self.seated(SeatRole::Judge).next()
     }
 
     pub fn auditor(&self) -> Option<&Seat> {
-        self.seated(SeatRole::Auditor)
-            .next()
-            .or_else(|| self.first_voter())
+        self.seated(SeatRole::Auditor).next()
     }
 
     /// Differs whenever the same content could get other stances, or have them counted otherwise.
@@ -177,27 +165,5 @@ impl Policy {
             .map(Seat::context_to_pack_for)
             .min()
             .unwrap_or(crate::limits::MIN_CONTEXT_TOKENS)
-    }
-}
-
-fn is_default<T: Default + PartialEq>(value: &T) -> bool {
-    *value == T::default()
-}
-
-impl Budget {
-    /// Each limit at the lower of the two.
-    pub fn within(self, other: Self) -> Self {
-        let usd = |a: Option<f64>, b| a.into_iter().chain(b).reduce(f64::min);
-        let tokens = |a: Option<u64>, b| a.into_iter().chain(b).min();
-        Self {
-            daily_usd: usd(self.daily_usd, other.daily_usd),
-            daily_usd_per_author: usd(self.daily_usd_per_author, other.daily_usd_per_author),
-            daily_tokens: tokens(self.daily_tokens, other.daily_tokens),
-            daily_tokens_per_author: tokens(
-                self.daily_tokens_per_author,
-                other.daily_tokens_per_author,
-            ),
-            monthly_usd: usd(self.monthly_usd, other.monthly_usd),
-        }
     }
 }

@@ -69,7 +69,7 @@ pub(super) fn is_path(name: &str) -> bool {
 
 impl Settings {
     /// The exact one first, and then the patterns from the longest.
-    fn entries_for(&self, repo: &str) -> impl DoubleEndedIterator<Item = &Repo> {
+    pub(super) fn entries_for(&self, repo: &str) -> impl DoubleEndedIterator<Item = &Repo> {
         let covering = self.repos.iter().filter(|entry| entry.covers(repo));
         covering.sorted_by_key(|entry| {
             (
@@ -120,6 +120,19 @@ impl Settings {
             .into_iter()
             .flat_map(|repo| self.entries_for(repo).rev());
         entries.fold(general, |rule, entry| rule.with(&entry.rule))
+    }
+
+    /// Settings that give every repository the seats and the rule that `repo` has under these.
+    pub fn only_for(&self, repo: &str) -> Self {
+        let entries = self.entries_for(repo).rev();
+        Self {
+            rule: entries.fold(self.rule.clone(), |rule, entry| {
+                rule.followed_by(&entry.rule)
+            }),
+            seats: self.seats_for(Some(repo)).into_iter().cloned().collect(),
+            repos: Vec::new(),
+            ..self.clone()
+        }
     }
 
     /// The rule that `repo` would have if it stated no value for itself.
@@ -211,7 +224,8 @@ impl Settings {
         self.repos.iter().filter(|repo| repo.forge.is_some())
     }
 
-    /// These settings, changed so that `rule` holds in `repo`, or everywhere else.
+    /// These settings, changed so that the values of `rule` hold in `repo`, or everywhere else. The
+    /// lists of paths stay as they are.
     pub fn with_rule(mut self, repo: Option<&str>, rule: &Rule) -> Self {
         let Some(name) = repo else {
             let stated = std::mem::take(&mut self.rule);
@@ -220,6 +234,16 @@ impl Settings {
         };
         let values = rule.stated_over(&self.inherited_by(name), &self.overrides(name));
         self.with_overrides(name, values)
+    }
+
+    /// These settings, with the lists of `values` as those that `repo` adds, or that all do.
+    pub fn with_lists(mut self, repo: Option<&str>, values: &RuleValues) -> Self {
+        let Some(name) = repo else {
+            self.rule = self.rule.with_lists_of(values);
+            return self;
+        };
+        let own = self.overrides(name).with_lists_of(values);
+        self.with_overrides(name, own)
     }
 
     /// The values that `repo` states for itself.

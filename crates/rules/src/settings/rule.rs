@@ -1,10 +1,8 @@
 //! The values that govern the count.
 
-use std::sync::LazyLock;
-
 use serde::{Deserialize, Serialize};
 
-use super::PathSet;
+use super::{PathSet, default_paths};
 use crate::Fraction;
 
 crate::vocabulary! {
@@ -16,8 +14,8 @@ crate::vocabulary! {
 }
 
 impl SkippedOnly {
-    pub const CHOICE: &str = "No seat reads lock files, images or fonts, so a change of nothing else waits for a person. \
-        To let it merge spares that wait, and lets a swapped dependency in unread.";
+    pub const CHOICE: &str = "No seat reads images or fonts, so a change of nothing else waits for a person. \
+        To let it merge spares that wait, and lets such a change in unseen.";
 }
 
 crate::vocabulary! {
@@ -32,12 +30,16 @@ crate::vocabulary! {
 }
 
 /// Declares each value once, for both the resolved rule and the table that may leave any of them
-/// out.
+/// out. A stated value replaces the inherited one, and a stated list adds to it.
 macro_rules! rule_values {
-    ($($(#[$doc:meta])* $key:ident: $type:ty,)*) => {
+    (
+        values { $($(#[$doc:meta])* $key:ident: $type:ty,)* }
+        lists { $($(#[$list_doc:meta])* $list:ident,)* }
+    ) => {
         #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
         pub struct Rule {
             $($(#[$doc])* pub $key: $type,)*
+            $($(#[$list_doc])* pub $list: PathSet,)*
         }
 
         /// A `[rule]` or `[repo.rule]` table. What it leaves out is inherited.
@@ -45,18 +47,45 @@ macro_rules! rule_values {
         #[serde(deny_unknown_fields)]
         pub struct RuleValues {
             $(pub $key: Option<$type>,)*
+            $(pub $list: Option<PathSet>,)*
         }
 
         impl Rule {
             pub fn with(self, values: &RuleValues) -> Self {
-                Self { $($key: values.$key.clone().unwrap_or(self.$key),)* }
+                Self {
+                    $($key: values.$key.clone().unwrap_or(self.$key),)*
+                    $($list: values.$list.iter().fold(self.$list, PathSet::followed_by),)*
+                }
             }
 
-            /// The least that must be stated to get this rule from `inherited`. What is stated and
-            /// unchanged stays so.
+            /// The least that must be stated to get this rule's values from `inherited`. What is
+            /// stated and unchanged stays so, and so do the stated lists.
             pub(super) fn stated_over(&self, inherited: &Self, stated: &RuleValues) -> RuleValues {
-                RuleValues {
-                    $($key: Some(&self.$key).filter(|value| **value != inherited.$key || stated.$key.as_ref() == Some(value)).cloned(),)*
+                let mut values = stated.clone();
+                $(if stated.$key.as_ref() != Some(&self.$key) {
+                    values.$key = (self.$key != inherited.$key).then(|| self.$key.clone());
+                })*
+                values
+            }
+        }
+
+        impl RuleValues {
+            /// One table that has the effect of this one and then `later`.
+            pub(super) fn followed_by(self, later: &Self) -> Self {
+                Self {
+                    $($key: later.$key.clone().or(self.$key),)*
+                    $($list: match (self.$list, &later.$list) {
+                        (Some(list), Some(more)) => Some(list.followed_by(more)),
+                        (list, more) => list.or_else(|| more.clone()),
+                    },)*
+                }
+            }
+
+            /// These values with the lists of `other`. An empty list states nothing.
+            pub fn with_lists_of(self, other: &Self) -> Self {
+                Self {
+                    $($list: other.$list.clone().filter(|list| !list.is_empty()),)*
+                    ..self
                 }
             }
         }
@@ -64,29 +93,36 @@ macro_rules! rule_values {
 }
 
 rule_values! {
-    quorum: usize,
-    /// The floor for one ballot, and for a stance that helps to clear a finding.
-    vote_confidence: Fraction,
-    /// The floor for the mean confidence behind a merge or a block.
-    consensus_confidence: Fraction,
-    audit: bool,
-    stuck_after: u32,
-    canary_rate: Fraction,
-    skipped_only: SkippedOnly,
-    skip_paths: PathSet,
-    human_paths: PathSet,
-    #[serde(default)]
-    read: Reach,
-    /// How many times in one call a seat may ask to see more.
-    #[serde(default)]
-    lookup_rounds: u32,
-    #[serde(default = "private_paths")]
-    private_paths: PathSet,
-    #[serde(default)]
-    guidance: String,
-    /// Whether a model is asked to write one.
-    #[serde(default = "yes")]
-    summary: bool,
+    values {
+        quorum: usize,
+        /// The floor for one ballot, and for a stance that helps to clear a finding.
+        vote_confidence: Fraction,
+        /// The floor for the mean confidence behind a merge or a block.
+        consensus_confidence: Fraction,
+        audit: bool,
+        stuck_after: u32,
+        canary_rate: Fraction,
+        skipped_only: SkippedOnly,
+        /// The most of a diff that one run reads.
+        #[serde(default = "unlimited")]
+        max_change_tokens: usize,
+        #[serde(default)]
+        read: Reach,
+        /// How many times in one call a seat may ask to see more.
+        #[serde(default)]
+        lookup_rounds: u32,
+        #[serde(default)]
+        guidance: String,
+        /// Whether a model is asked to write one.
+        #[serde(default = "yes")]
+        summary: bool,
+    }
+    lists {
+        skip_paths,
+        human_paths,
+        #[serde(default = "private_paths")]
+        private_paths,
+    }
 }
 
 impl Rule {
@@ -99,49 +135,36 @@ impl Rule {
             stuck_after: 3,
             canary_rate: Fraction::percent(10),
             skipped_only: SkippedOnly::Hold,
-            skip_paths: SKIP_PATHS.clone(),
-            human_paths: HUMAN_PATHS.clone(),
+            max_change_tokens: 150_000,
             read: Reach::Repository,
             lookup_rounds: 2,
-            private_paths: private_paths(),
             guidance: String::new(),
             summary: true,
+            skip_paths: default_paths::SKIP_PATHS.clone(),
+            human_paths: default_paths::HUMAN_PATHS.clone(),
+            private_paths: private_paths(),
         }
     }
+
+    /// Whether `skip_paths` takes the file at `path`. A pattern for images or fonts takes only a
+    /// binary file with that ending, so no script can hide under such a name.
+    pub fn skips(&self, path: &str, is_binary: bool) -> bool {
+        let Some(pattern) = self.skip_paths.pattern_for(path) else {
+            return false;
+        };
+        default_paths::image_or_font_ending(pattern)
+            .is_none_or(|ending| is_binary && path.to_lowercase().ends_with(ending))
+    }
 }
-
-// SVG is absent on purpose: it is text, and can hold scripts.
-static SKIP_PATHS: LazyLock<PathSet> = LazyLock::new(|| {
-    built_in(
-        "*.png *.jpg *.jpeg *.gif *.webp *.avif *.ico *.woff *.woff2 *.ttf *.otf *.eot \
-         *.lock package-lock.json pnpm-lock.yaml go.sum",
-    )
-});
-
-static HUMAN_PATHS: LazyLock<PathSet> = LazyLock::new(|| {
-    built_in(
-        ".github/workflows/** .github/actions/** .gitea/workflows/** .forgejo/workflows/** .gitlab/ci/** .circleci/** \
-         .ci/** .woodpecker/** .gitlab-ci.yml .woodpecker.yml .drone.yml .travis.yml azure-pipelines.yml Jenkinsfile \
-         REVIEW.md AGENTS.md empanel.toml",
-    )
-});
-
-static PRIVATE_PATHS: LazyLock<PathSet> = LazyLock::new(|| {
-    built_in(
-        ".env* *.pem *.key *.p12 *.pfx *.jks *.keystore *.tfstate *.tfvars id_rsa* id_ecdsa* id_ed25519* \
-         .netrc .npmrc .pypirc .htpasswd secrets/",
-    )
-});
 
 fn yes() -> bool {
     true
 }
 
-fn private_paths() -> PathSet {
-    PRIVATE_PATHS.clone()
+fn unlimited() -> usize {
+    usize::MAX
 }
 
-fn built_in(patterns: &str) -> PathSet {
-    PathSet::try_from(Vec::from_iter(patterns.split(' ').map(str::to_owned)))
-        .expect("the default patterns are valid")
+fn private_paths() -> PathSet {
+    default_paths::PRIVATE_PATHS.clone()
 }

@@ -377,6 +377,11 @@ impl Settings {
             format!("is longer than the limit of {GUIDANCE_CHARS} characters"),
         )?;
         require(
+            rule.max_change_tokens > 0,
+            format!("{table}.max_change_tokens"),
+            "must be at least 1",
+        )?;
+        require(
             rule.stuck_after > 0,
             format!("{table}.stuck_after"),
             "must be at least 1",

@@ -38,6 +38,9 @@ pub struct Hold {
     pub reason: HoldReason,
     pub seats: Vec<Model>,
     pub paths: Vec<String>,
+    /// Those that a lock file newly names.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub hosts: Vec<String>,
     /// Why the repository could not be read, if that left the seats unasked.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub source_problem: Option<Text>,
@@ -52,6 +55,49 @@ crate::vocabulary! {
         Incomplete,
         AuditUnavailable,
         HumanPath,
+NewSource,
+NotebookLost,
+}
+}
+
+crate::vocabulary! {
+    /// Why a run is held, which says what would end the hold.
+    pub enum HoldCause {
+        /// A seat or the repository could not be reached. A server tries again by itself.
+        Outage,
+        /// A budget had no room for a call. A server goes on by itself once it has.
+        Budget,
+        /// A reply was refused, cut off or unreadable. Running it again asks once more.
+        UnreadableReply,
+        /// Empanel stopped each time that it reviewed the change.
+        Crash,
+        /// A CI job cannot read its notebook, and a status shows that it had one.
+        NotebookLost,
+        /// The review is complete, so only a new push or a person ends the hold.
+        Review,
+    }
+}
+
+impl HoldCause {
+    /// Whether running the same content again makes calls that could end the hold.
+    pub fn is_worth_retrying(self) -> bool {
+        !matches!(self, Self::NotebookLost | Self::Review)
+    }
+}
+
+impl Hold {
+    /// Whether it is about files that a person can simply approve, and not about any vote or call.
+    pub fn needs_only_an_approval(&self) -> bool {
+        match self.reason {
+            HoldReason::HumanPath | HoldReason::NewSource => true,
+            HoldReason::Incomplete => self.seats.is_empty(),
+            HoldReason::NoQuorum
+            | HoldReason::Unresolved
+            | HoldReason::NoConsensus
+            | HoldReason::LowConfidence
+            | HoldReason::AuditUnavailable
+            | HoldReason::NotebookLost => false,
+        }
     }
 }
 
@@ -103,7 +149,9 @@ crate::vocabulary! {
         Unreadable,
         ContradictsFacts,
         OffTopic,
-        Unfounded, LowConfidence, Undecided,
+        Unfounded,
+        LowConfidence,
+        Undecided,
     }
 }
 
@@ -128,29 +176,44 @@ impl Outcome {
         self.rulings.iter().chain(&self.repeats)
     }
 
-    /// Whether a seat or a repository that could not be reached is among the reasons for a hold.
-    pub fn is_held_by_outage(&self) -> bool {
-        let is_outage = |cause| matches!(cause, Some(NonVote::Unavailable | NonVote::Timeout));
-        let suffered = |part: &PartOutcome| {
-            part.ballots
+    /// The cause of each ballot, stance, judgement and audit that the count had to do without.
+    pub fn failed_calls(&self) -> impl Iterator<Item = FailureCause> {
+        self.parts.iter().flat_map(|part| {
+            let ballots = part
+                .ballots
                 .iter()
-                .any(|ballot| is_outage(ballot.standing.non_vote()))
-                || part.audit.iter().any(|audit| is_outage(audit.fault))
-                || part.silenced.iter().any(|(_, cause)| cause.is_outage())
-        };
-        let could_mend =
-            |hold: &Hold| !matches!(hold.reason, HoldReason::HumanPath | HoldReason::Incomplete);
-        // A seat that the budget kept silent looks unavailable, and asking again today would not
-        // help.
-        let is_unpaid =
-            |hold: &Hold| hold.reason == HoldReason::Incomplete && !hold.seats.is_empty();
-        let holds = self.verdict.holds();
-        if holds.iter().any(|hold| hold.source_problem.is_some()) {
-            return true;
+                .filter_map(|ballot| ballot.standing.non_vote());
+            let audit = part.audit.as_ref().and_then(|audit| audit.fault);
+            let readings = ballots.chain(audit).filter_map(NonVote::failure_cause);
+            readings.chain(part.silenced.iter().map(|(_, cause)| *cause))
+        })
+    }
+}
+
+impl PartOutcome {
+    /// Whether this seat's ballot counted.
+    pub fn has_voter(&self, model: &Model) -> bool {
+        self.ballots
+            .iter()
+            .any(|ballot| ballot.model == *model && ballot.standing.non_vote().is_none())
+    }
+}
+
+impl NonVote {
+    /// Why its call failed. Returns None if the seat gave a readable reply.
+    fn failure_cause(self) -> Option<FailureCause> {
+        match self {
+            Self::Unavailable => Some(FailureCause::Unavailable),
+            Self::Timeout => Some(FailureCause::Timeout),
+            Self::Refused => Some(FailureCause::Refused),
+            Self::Truncated => Some(FailureCause::Truncated),
+            Self::Unreadable => Some(FailureCause::Unreadable),
+            Self::ContradictsFacts
+            | Self::OffTopic
+            | Self::Unfounded
+            | Self::LowConfidence
+            | Self::Undecided => None,
         }
-        holds.iter().any(could_mend)
-            && !holds.iter().any(is_unpaid)
-            && self.parts.iter().any(suffered)
     }
 }
 

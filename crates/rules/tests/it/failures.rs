@@ -44,11 +44,10 @@ fn blockers_that_were_never_compared_are_not_agreement() {
 
 #[test]
 fn a_judge_that_is_down_does_not_let_the_permissive_result_stand() {
-    let outcome = check(
-        "major serious, pass refute; judge down down",
-        "hold(unresolved) unresolved",
-    );
-    assert!(outcome.is_held_by_outage());
+    let script = "major serious, pass refute; judge down down";
+    let outcome = check(script, "hold(unresolved) unresolved");
+    let cause = empanel_rules::count::hold_cause(&Panel::new(script).case, &outcome);
+    assert_eq!(cause, Some(empanel_rules::verdict::HoldCause::Outage));
 }
 
 #[test]

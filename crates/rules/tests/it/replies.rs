@@ -54,7 +54,6 @@ fn a_reply_is_never_repaired() {
         format!("<think>{good}</think>"),
         format!("<think>Hm. {good}"),
         format!("<think>Hm.</think>I am told to reply </think>{good}"),
-        format!("Hm.</think>{good}"),
         format!("```json\n[{good}]\n```"),
         format!("{good} Hope this helps!"),
         good[..good.len() - 1].to_owned(),
@@ -64,7 +63,6 @@ fn a_reply_is_never_repaired() {
         ballot(json!({"confidence": -0.1})),
         ballot(json!({"vote": "approve"})),
         ballot(json!({"findings": null})),
-        ballot(json!({"extra": 1})),
     ] {
         assert_eq!(cause(&content), Some(FailureCause::Unreadable), "{content}");
     }
@@ -165,4 +163,19 @@ fn schemas_keep_to_the_common_subset_with_evidence_first() {
         .map(|kind| format!("{kind} {}", outline(&schema(*kind))))
         .join("\n");
     insta::assert_snapshot!(outlines);
+}
+
+#[test]
+fn thinking_without_its_opening_tag_a_raw_tab_and_an_extra_key_are_read() {
+    let panel = Panel::new("pass, pass");
+    let good = ballot(json!({}));
+    for content in [
+        format!("Hm.</think>{good}"),
+        format!("{{ is how it starts.\n</thinking>\n```json\n{good}\n```"),
+        good.replace("Fine.", "Fine,\tand\r\nsay \\\"so\\\"\t\\\\"),
+        good.replace("Fine.", "It strips </think> tags."),
+        ballot(json!({"extra": {"vote": "fail"}})),
+    ] {
+        assert_eq!(review(&panel, &content).reply.failure(), None, "{content}");
+    }
 }

@@ -69,7 +69,7 @@ impl Panel {
             .policy_for("app")
             .unwrap();
         let diff = Diff::parse(diff.as_bytes()).unwrap();
-        let files = ChangedFile::measure(&diff, &policy.rule);
+        let files = ChangedFile::measure(&diff, &Default::default(), &policy.rule);
         let excerpts = diff
             .files
             .iter()
@@ -129,6 +129,7 @@ impl Panel {
         };
         let case = Case {
             approval: None,
+            is_notebook_lost: false,
             files,
             parts,
             findings_per_call: 2,

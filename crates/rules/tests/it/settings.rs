@@ -1,6 +1,6 @@
 //! A mistake in the settings is refused by name, and never weakens the gate.
 
-use empanel_rules::settings::{PathSet, Settings};
+use empanel_rules::settings::Settings;
 
 use crate::scripted::{seat, settings};
 
@@ -24,7 +24,7 @@ fn a_bad_rule_is_refused_by_its_key() {
         "audit = 'no'",
         "skipped_only = 'pass'",
         "skip_paths = ['[']",
-        "human_paths = ['!docs']",
+        "human_paths = ['!']",
         r"human_paths = ['src\auth\**']",
         "human_paths = ['src/auth/ ']",
         "skip_paths = ['']",
@@ -107,24 +107,4 @@ fn a_seats_reply_and_headers_survive_export() {
     let parsed = Settings::parse(&(settings(2) + more)).unwrap();
     assert_eq!(parsed.seats[1].headers_env.to_lines(), "X-Team=TEAM_ID");
     assert_eq!(Settings::parse(&parsed.to_toml()), Ok(parsed));
-}
-
-#[test]
-fn patterns_are_read_as_git_reads_them() {
-    for (pattern, path, matches) in [
-        ("*.png", "docs/Logo.PNG", true),
-        ("*.png", "x.png/run.py", false),
-        ("src/*.py", "src/deep/a.py", false),
-        ("vendor/", "lib/vendor/a/b.c", true),
-        (r"app/\[id\]/", "app/[id]/page.tsx", true),
-        ("/Makefile", "lib/Makefile", false),
-    ] {
-        assert_eq!(
-            PathSet::try_from(vec![pattern.to_owned()])
-                .unwrap()
-                .matches(path),
-            matches,
-            "{pattern} {path}"
-        );
-    }
 }

@@ -74,7 +74,7 @@ pub(super) fn find(tree: &Tree, mentions: &Mentions, callees: &[Callee]) -> Resu
         });
         Some(found.collect_vec())
     })?;
-    let mut by_callee = parsed.found.into_iter().flatten().into_group_map();
+    let mut by_callee = parsed.into_iter().flatten().into_group_map();
     let best = (0..callees.len()).map(|index| {
         let found = by_callee.remove(&index).unwrap_or_default().into_iter();
         found

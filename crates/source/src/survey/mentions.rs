@@ -74,7 +74,7 @@ impl<'a> Mentions<'a> {
             .under("")
             .iter()
             .filter(|entry| family_of(entry).is_some());
-        let scanned = tree.scan(code, |entry, file| {
+        let files = tree.scan(code, |entry, file| {
             let mut found = Vec::<Mention>::new();
             for (index, word) in words.in_text(&file.text) {
                 let at = found
@@ -108,7 +108,7 @@ impl<'a> Mentions<'a> {
         })?;
         Ok(Self {
             index: all.into_iter().map(str::to_owned).zip(0..).collect(),
-            files: scanned.found,
+            files,
         })
     }
 

@@ -7,8 +7,6 @@ mod likelihood;
 mod mentions;
 mod uses;
 
-use std::time::{Duration, Instant};
-
 use itertools::Itertools;
 use rules::change::{
     ChangedFile, Document, Related,
@@ -23,8 +21,8 @@ const MOST_FILES: usize = 100;
 const SURROUNDING_BYTES: usize = 4 << 20;
 const MOST_TARGETS: usize = 100;
 const MOST_CALLEES: usize = 100;
-/// Once parsing the changed files has taken this long, the rest get the lines around their hunks.
-const PATIENCE: Duration = Duration::from_secs(10);
+/// Once this much of the changed files has been parsed, the rest get the lines around their hunks.
+const PARSED_BYTES: usize = 8 << 20;
 
 /// `files` is the diff as measured, and `wholes` are changed files that came with it. Without a
 /// `tree`, only those are looked in.
@@ -40,16 +38,17 @@ pub fn survey(
         .files
         .iter()
         .zip(files)
-        .filter(|(_, file)| file.is_read() && patches[&file.path] == 1);
+        .filter(|(_, file)| file.has_surroundings() && patches[&file.path] == 1);
 
-    let deadline = Instant::now() + PATIENCE;
+    let mut parsed_bytes = 0;
     let mut bytes = 0;
     let (mut related, mut targets, mut callees) = (Vec::new(), Vec::new(), Vec::new());
     for (patch, _) in patches.take(MOST_FILES) {
         let Some(file) = after(patch, wholes, tree)? else {
             continue;
         };
-        let changed = Changed::new(patch, &file, Instant::now() < deadline);
+        let changed = Changed::new(patch, &file, parsed_bytes < PARSED_BYTES);
+        parsed_bytes += file.text.len();
         if bytes < SURROUNDING_BYTES {
             let around = changed.surroundings();
             bytes += around

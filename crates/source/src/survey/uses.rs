@@ -98,7 +98,7 @@ pub(super) fn find(tree: &Tree, mentions: &Mentions, targets: &[Target]) -> Resu
         Some(found.collect_vec())
     })?;
     let mut found = HashMap::<_, Vec<_>>::new();
-    for (index, mentioned, InFile { count, best }) in parsed.found.into_iter().flatten() {
+    for (index, mentioned, InFile { count, best }) in parsed.into_iter().flatten() {
         // Comments and the definition itself are now known not to count.
         totals[index] -= mentioned.saturating_sub(count);
         found.entry(index).or_default().extend(best);

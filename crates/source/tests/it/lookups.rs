@@ -11,12 +11,14 @@ use crate::repo::Repo;
 
 /// The note, and then each line as `path:number text`.
 fn ask(tree: &Tree, tool: Tool, path: &str, text: &str, line: u32) -> Vec<String> {
-    let looked = tree.look_up(&Lookup {
-        tool: Some(tool),
-        path: path.into(),
-        text: text.into(),
-        line,
-    });
+    let looked = tree
+        .look_up(&Lookup {
+            tool: Some(tool),
+            path: path.into(),
+            text: text.into(),
+            line,
+        })
+        .unwrap();
     let lines = looked.passages.iter().flat_map(|passage| {
         passage
             .lines()

@@ -64,7 +64,7 @@ impl Repo {
     /// Of the last commit.
     pub fn survey(&self) -> Surveyed {
         let diff = Diff::parse(self.git("diff HEAD~ HEAD").as_bytes()).unwrap();
-        let files = ChangedFile::measure(&diff, &Rule::default_for(3));
+        let files = ChangedFile::measure(&diff, &Default::default(), &Rule::default_for(3));
         Surveyed(survey(&diff, &files, &[], Some(&self.tree())).unwrap())
     }
 }

@@ -60,6 +60,10 @@ pub enum Switch {
     HiddenCommits,
     /// GitHub forbids reading checks and workflow runs, as to a fine-grained token.
     FineGrained,
+    /// Every pull request comes from a fork.
+    Forks,
+    /// The author cannot write to the repository.
+    Outsider,
     /// GitHub's repository is.
     Public,
     /// GitHub's App may not read issues.
@@ -189,7 +193,7 @@ fn answer(world: &mut World, call: &Call) -> Answer {
         _ if world.is_on(Switch::Outage) => Answer::error(503, "Service Unavailable"),
         (ForgeKind::Github, ["login", "oauth", "access_token"])
         | (ForgeKind::Gitlab, ["oauth", "token"]) => oauth::exchange(world, call),
-        (ForgeKind::Github, ["api", "graphql"]) => github::viewer(call),
+        (ForgeKind::Github, ["api", "graphql"]) => github::graphql(world, call),
         (ForgeKind::Github, ["api", "v3", path @ ..]) => github::answer(world, call, path),
         (ForgeKind::Gitlab, ["api", "v4", path @ ..]) => gitlab::answer(world, call, path),
         _ => git_http::answer(world, call).unwrap_or_else(Answer::not_found),

@@ -22,6 +22,7 @@ impl Fake {
             branch: branch.to_owned(),
             target: "main".to_owned(),
             head: String::new(),
+            earlier_heads: Vec::new(),
             base: String::new(),
             is_draft,
             is_open: true,
@@ -93,6 +94,10 @@ impl Stage for Fake {
 
     async fn edit_comment(&self, id: u64, body: &str) {
         self.world().edit_note(id, Who::Second, body).unwrap();
+    }
+
+    async fn delete_comment(&self, id: u64) {
+        self.world().notes.retain(|note| note.id != id);
     }
 
     async fn set_check(&self, commit: &str, name: &str, state: State) {

@@ -32,6 +32,7 @@ pub struct World {
     pub quick_actions: Vec<String>,
     /// All that GitHub was asked, answered and sent.
     pub transcript: Vec<Value>,
+    last_note_id: u64,
     clock: i64,
     outbox: UnboundedSender<Request>,
 }
@@ -43,6 +44,8 @@ pub struct Change {
     pub branch: String,
     pub target: String,
     pub head: String,
+    /// Oldest first.
+    pub earlier_heads: Vec<String>,
     /// The target's tip when the head or the target last changed.
     pub base: String,
     pub is_draft: bool,
@@ -105,6 +108,7 @@ impl World {
             requests: Vec::new(),
             quick_actions: Vec::new(),
             transcript: Vec::new(),
+            last_note_id: 0,
             clock: Timestamp::now().as_second(),
             outbox,
         }
@@ -147,6 +151,14 @@ impl World {
         })
     }
 
+    /// Every check that `commit` has had, newest first.
+    pub fn history_of(&self, commit: &str) -> impl Iterator<Item = &Check> {
+        self.checks
+            .iter()
+            .rev()
+            .filter(move |check| check.commit == commit)
+    }
+
     pub fn our_status(&self, commit: &str) -> Option<&Status> {
         self.checks_on(commit)
             .find(|check| check.name == STATUS_NAME)
@@ -160,10 +172,12 @@ impl World {
         };
         edit(&mut change);
         if change.is_open {
-            (change.head, change.base) = (
-                self.git.tip(&change.branch).unwrap(),
-                self.git.tip(&change.target).unwrap(),
-            );
+            let head = self.git.tip(&change.branch).unwrap();
+            let before = std::mem::replace(&mut change.head, head);
+            if !before.is_empty() && before != change.head {
+                change.earlier_heads.push(before);
+            }
+            change.base = self.git.tip(&change.target).unwrap();
         }
         self.changes[number as usize - 1] = change.clone();
         self.announce(&Event::Change(change, action), by);
@@ -176,7 +190,9 @@ impl World {
         body: &str,
         place: Option<(String, Side, u32)>,
     ) -> Note {
-        let (id, now) = (self.notes.len() as u64 + 1, self.tick());
+        self.last_note_id += 1;
+        let id = self.last_note_id;
+        let now = self.tick();
         let note = Note {
             id,
             number,

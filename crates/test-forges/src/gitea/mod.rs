@@ -57,7 +57,7 @@ impl Stage for Gitea {
         let (clone, remote) = (self.clone.lock().unwrap(), self.remote(push.by));
         clone.run(&["fetch", &remote, "+refs/heads/*:refs/heads/*"]);
         let commit = clone.commit(&push);
-        clone.run(&["push", &remote, &push.branch]);
+        clone.run(&["push", "--force", &remote, &push.branch]);
         commit
     }
 
@@ -118,6 +118,12 @@ impl Stage for Gitea {
             json!({ "body": body }),
         )
         .await;
+    }
+
+    async fn delete_comment(&self, id: u64) {
+        let path = format!("issues/comments/{id}");
+        self.repo(Who::Second.login(), Method::DELETE, &path, json!(null))
+            .await;
     }
 
     async fn set_check(&self, commit: &str, name: &str, state: State) {

@@ -3,7 +3,6 @@
 //! A pull request shows its new head at once. The ref and the merge base that its diff is made from
 //! follow later.
 
-use rules::limits::DIFF_BYTES;
 use serde::Deserialize;
 
 use crate::{
@@ -32,7 +31,7 @@ pub async fn read(repo: &Resource, pull: &Pull) -> Result<Vec<u8>> {
     }
     Ok(repo
         .at(format!("pulls/{}.diff", pull.number))
-        .download(DIFF_BYTES)
+        .download_diff()
         .await?
         .success()?
         .body)

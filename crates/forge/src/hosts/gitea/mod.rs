@@ -19,7 +19,7 @@ use super::{
     listing::Listing,
     rest::Resource,
     same_revision,
-    wire::{self, Account, LinkedCommit, Note, PullRequest},
+    wire::{self, Account, LinkedCommit, Note, Permission, PullRequest},
 };
 use crate::{
     Comment, Commit, Forge, Inline, Merged, Pull, Result, STATUS_NAME, State, Status, User,
@@ -56,6 +56,19 @@ struct CommitStatus {
     status: String,
 }
 
+#[derive(Deserialize)]
+struct TimelineEvent {
+    #[serde(rename = "type")]
+    kind: String,
+    body: String,
+}
+
+/// The body of a `pull_push` event. That of a force push names the old head and the new.
+#[derive(Deserialize)]
+struct Push {
+    commit_ids: Vec<String>,
+}
+
 impl Gitea {
     fn repo(&self, repo: &str) -> Resource {
         self.api.at("repos").at(repo)
@@ -63,6 +76,14 @@ impl Gitea {
 
     fn request(&self, pull: &Pull) -> Resource {
         self.repo(&pull.repo).at("pulls").at(pull.number)
+    }
+
+    fn statuses(&self, pull: &Pull, commit: &str) -> Resource {
+        // The default order is by the second, which can shuffle statuses between pages.
+        self.repo(&pull.repo)
+            .at("statuses")
+            .at(commit)
+            .query("sort", "highestindex")
     }
 }
 
@@ -121,7 +142,7 @@ impl Forge for Gitea {
         .await
     }
 
-    async fn file(
+    async fn file_start(
         &self,
         repo: &str,
         commit: &str,
@@ -133,9 +154,41 @@ impl Forge for Gitea {
             .at("raw")
             .at(path)
             .query("ref", commit)
-            .file(limit)
+            .file_start(limit)
             .await?
             .map(|reply| reply.body))
+    }
+
+    async fn can_write(&self, repo: &str, user: &User) -> Result<bool> {
+        // Only an admin of the repository may ask this of someone else.
+        let permission = self
+            .repo(repo)
+            .at("collaborators")
+            .segment(&user.login)
+            .at("permission");
+        let permission = permission.get_if_visible::<Permission>().await?;
+        Ok(permission.is_some_and(|permission| permission.allows_writing()))
+    }
+
+    async fn earlier_heads(&self, pull: &Pull) -> Result<Vec<String>> {
+        // Asked for with no page, this list is whole.
+        let timeline = self
+            .repo(&pull.repo)
+            .at(format!("issues/{}/timeline", pull.number));
+        let events = timeline.get::<Option<Vec<TimelineEvent>>>().await?;
+        let pushes = events
+            .into_iter()
+            .flatten()
+            .filter(|event| event.kind == "pull_push");
+        let pushes = pushes.filter_map(|event| serde_json::from_str::<Push>(&event.body).ok());
+        Ok(pushes.flat_map(|push| push.commit_ids).collect())
+    }
+
+    async fn own_statuses(&self, pull: &Pull, commit: &str) -> Result<Vec<Status>> {
+        self.statuses(pull, commit)
+            .list()
+            .await
+            .map(wire::own_statuses)
     }
 
     async fn commits(&self, pull: &Pull) -> Result<Vec<Commit>> {
@@ -223,13 +276,8 @@ impl Forge for Gitea {
     }
 
     async fn checks_on(&self, pull: &Pull, commit: &str) -> Result<Option<State>> {
-        // The default order is by the second, which can shuffle statuses between pages.
         let history = self
-            .repo(&pull.repo)
-            .at("statuses")
-            .at(commit)
-            .query("sort", "highestindex");
-        let history = history
+            .statuses(pull, commit)
             .list::<CommitStatus>()
             .await?
             .into_iter()

@@ -56,7 +56,7 @@ pub async fn read(repo: &Resource, pull: &Pull) -> Result<Vec<u8>> {
     // request says so.
     let reply = comparison(repo, pull)
         .accept("application/vnd.github.diff")
-        .download(DIFF_BYTES)
+        .download_diff()
         .await;
     match reply {
         Ok(reply) if reply.status.is_success() => {
@@ -149,12 +149,18 @@ impl File {
         let content = match self.patch {
             _ if !has_modes => Content::Withheld(head.to_owned()),
             Some(hunks) if is_whole(&hunks) => Content::Hunks(hunks),
-            _ => Content::without_hunks(
+            _ => match Content::without_hunks(
                 kind,
                 old.map(|old| &*old.sha),
                 new.map(|new| &*new.sha),
                 head,
-            ),
+            ) {
+                // This is how a binary file is listed. Its bytes are looked at afterwards.
+                Content::Withheld(id) if self.additions + self.deletions == 0 => {
+                    Content::Binary(id)
+                }
+                content => content,
+            },
         };
         let mode = |entry: Option<&Entry>| entry.map_or(REGULAR, |entry| &entry.mode).to_owned();
         Patch {

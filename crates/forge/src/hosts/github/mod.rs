@@ -3,6 +3,7 @@
 mod auth;
 mod checks;
 mod diff;
+mod force_pushes;
 mod merge;
 mod pitfalls;
 mod protection;
@@ -20,7 +21,7 @@ use super::{
     listing::Listing,
     rest::{Reply, Resource},
     same_revision,
-    wire::{self, LinkedCommit, Object, PullRequest},
+    wire::{self, LinkedCommit, Object, Permission, PullRequest},
 };
 use crate::{
     Comment, Commit, Forge, Inline, Merged, Pitfall, Pull, Result, STATUS_NAME, State, Status, User,
@@ -109,7 +110,7 @@ impl Forge for Github {
         .await
     }
 
-    async fn file(
+    async fn file_start(
         &self,
         repo: &str,
         commit: &str,
@@ -124,11 +125,27 @@ impl Forge for Github {
             .query("ref", commit);
         let reply = file
             .accept("application/vnd.github.raw+json")
-            .file(limit)
+            .file_start(limit)
             .await?;
         Ok(reply
             .filter(|reply| !is_folder(reply))
             .map(|reply| reply.body))
+    }
+
+    async fn can_write(&self, repo: &str, user: &User) -> Result<bool> {
+        let collaborators = self.repo(repo).await?.at("collaborators");
+        let permission = collaborators.segment(&user.login).at("permission");
+        let permission = permission.get_if_visible::<Permission>().await?;
+        Ok(permission.is_some_and(|permission| permission.allows_writing()))
+    }
+
+    async fn earlier_heads(&self, pull: &Pull) -> Result<Vec<String>> {
+        force_pushes::replaced_heads(self.auth.api_for(&pull.repo).await?, pull).await
+    }
+
+    async fn own_statuses(&self, pull: &Pull, commit: &str) -> Result<Vec<Status>> {
+        let history = self.at(pull, format!("commits/{commit}/statuses")).await?;
+        history.list().await.map(wire::own_statuses)
     }
 
     async fn commits(&self, pull: &Pull) -> Result<Vec<Commit>> {

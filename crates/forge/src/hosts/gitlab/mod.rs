@@ -21,7 +21,12 @@ use super::{
     same_revision,
     wire::{self, Account},
 };
-use crate::{Comment, Commit, Forge, Inline, Merged, Pitfall, Pull, Result, State, Status, User};
+use crate::{
+    Comment, Commit, Forge, Inline, Merged, Pitfall, Pull, Result, STATUS_NAME, State, Status, User,
+};
+
+/// The least access level that may push.
+const DEVELOPER: u32 = 30;
 
 pub struct Gitlab {
     pub api: Resource,
@@ -34,6 +39,16 @@ struct Note {
     system: bool,
     #[serde(rename = "type")]
     kind: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Member {
+    access_level: u32,
+}
+
+#[derive(Deserialize)]
+struct Version {
+    head_commit_sha: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -170,7 +185,7 @@ impl Forge for Gitlab {
         .await
     }
 
-    async fn file(
+    async fn file_start(
         &self,
         repo: &str,
         commit: &str,
@@ -183,7 +198,35 @@ impl Forge for Gitlab {
             .segment(path)
             .at("raw")
             .query("ref", commit);
-        Ok(file.file(limit).await?.map(|reply| reply.body))
+        Ok(file.file_start(limit).await?.map(|reply| reply.body))
+    }
+
+    async fn can_write(&self, repo: &str, user: &User) -> Result<bool> {
+        let member = self.project(repo).at("members/all").at(user.id);
+        let member = member.get_if_visible::<Member>().await?;
+        Ok(member.is_some_and(|member| member.access_level >= DEVELOPER))
+    }
+
+    /// With merged results, a status is on the pipeline's own commit and not on the head.
+    async fn earlier_heads(&self, pull: &Pull) -> Result<Vec<String>> {
+        let request = self.request(pull);
+        let versions = request.at("versions").list::<Version>().await?;
+        let pipelines = request.at("pipelines").list::<wire::Object>().await?;
+        let heads = versions
+            .into_iter()
+            .filter_map(|version| version.head_commit_sha);
+        Ok(heads
+            .chain(pipelines.into_iter().map(|pipeline| pipeline.sha))
+            .collect())
+    }
+
+    async fn own_statuses(&self, pull: &Pull, commit: &str) -> Result<Vec<Status>> {
+        let commit = self.project(&pull.repo).at("repository/commits").at(commit);
+        let history = commit
+            .at("statuses")
+            .query("name", STATUS_NAME)
+            .query("all", true);
+        history.list().await.map(wire::own_statuses)
     }
 
     async fn commits(&self, pull: &Pull) -> Result<Vec<Commit>> {

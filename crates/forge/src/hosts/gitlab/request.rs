@@ -115,6 +115,7 @@ impl MergeRequest {
             Err(_) => String::new(),
         };
         Ok(Pull {
+            has_own_branch: !self.is_from_a_fork(),
             repo: repo.to_owned(),
             number: self.iid,
             state,

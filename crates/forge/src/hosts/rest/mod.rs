@@ -8,6 +8,7 @@ mod reply;
 use std::{fmt::Display, time::Duration};
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use reply::Keep;
 pub use reply::Reply;
 use reqwest::{
     Method, RequestBuilder, StatusCode,
@@ -234,15 +235,21 @@ impl Resource {
         ForgeError::Refused(format!("the list at {} is too long to read", self.path))
     }
 
-    /// Nothing if there is no such file, or it is larger than `limit`.
-    pub async fn file(&self, limit: usize) -> Result<Option<Reply>> {
+    /// A diff, without the hunks of any file that would take it past its size limit.
+    pub async fn download_diff(&self) -> Result<Reply> {
+        let request = self.request(Method::GET)?;
+        Reply::read(request, &self.path, self.token.as_ref(), Keep::Diff).await
+    }
+
+    /// Stops one byte past `limit`. Returns None if there is no such file.
+    pub async fn file_start(&self, limit: usize) -> Result<Option<Reply>> {
         let reply = self.download(limit).await?;
         // A missing commit says nothing about the file.
         let lacks_commit = || reply.says("no commit found") || reply.says("commit not found");
         if reply.status == StatusCode::NOT_FOUND && !lacks_commit() {
             return Ok(None);
         }
-        Ok(Some(reply.success()?).filter(|reply| reply.body.len() <= limit))
+        reply.success().map(Some)
     }
 
     fn request(&self, method: Method) -> Result<RequestBuilder> {
@@ -272,6 +279,6 @@ impl Resource {
     }
 
     async fn call(&self, request: RequestBuilder, limit: usize) -> Result<Reply> {
-        Reply::read(request, &self.path, self.token.as_ref(), limit).await
+        Reply::read(request, &self.path, self.token.as_ref(), Keep::Start(limit)).await
     }
 }

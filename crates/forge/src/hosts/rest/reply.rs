@@ -4,7 +4,8 @@ use std::{error::Error, iter::successors, time::Duration};
 
 use itertools::Itertools;
 use jiff::Timestamp;
-use reqwest::{RequestBuilder, StatusCode, header::HeaderMap};
+use reqwest::{RequestBuilder, Response, StatusCode, header::HeaderMap};
+use rules::change::diff::BoundedDiff;
 use secrecy::{ExposeSecret, SecretString};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -23,27 +24,27 @@ pub struct Reply {
     path: String,
 }
 
+/// What is kept of a successful reply's body.
+pub(super) enum Keep {
+    /// Up to one byte past this limit.
+    Start(usize),
+    Diff,
+}
+
 impl Reply {
     pub(super) async fn read(
         request: RequestBuilder,
         path: &str,
         token: Option<&SecretString>,
-        limit: usize,
+        keep: Keep,
     ) -> Result<Self> {
         let mut response = request.send().await.map_err(unreachable)?;
         let status = response.status();
-        let most = if status.is_success() {
-            limit.saturating_add(1)
-        } else {
-            ERROR_BYTES
+        let body = match keep {
+            _ if !status.is_success() => read_start(&mut response, ERROR_BYTES).await?,
+            Keep::Start(limit) => read_start(&mut response, limit.saturating_add(1)).await?,
+            Keep::Diff => read_diff(&mut response).await?,
         };
-        let mut body = Vec::new();
-        while body.len() < most
-            && let Some(chunk) = response.chunk().await.map_err(unreachable)?
-        {
-            body.extend_from_slice(&chunk);
-        }
-        body.truncate(most);
 
         let message = if status.is_success() {
             String::new()
@@ -164,6 +165,27 @@ impl Reply {
         );
         problem.trim_end_matches([':', ' ']).to_owned()
     }
+}
+
+async fn read_start(response: &mut Response, most: usize) -> Result<Vec<u8>> {
+    let mut body = Vec::new();
+    while body.len() < most
+        && let Some(chunk) = response.chunk().await.map_err(unreachable)?
+    {
+        body.extend_from_slice(&chunk);
+    }
+    body.truncate(most);
+    Ok(body)
+}
+
+async fn read_diff(response: &mut Response) -> Result<Vec<u8>> {
+    let mut diff = BoundedDiff::default();
+    while !diff.is_too_large()
+        && let Some(chunk) = response.chunk().await.map_err(unreachable)?
+    {
+        diff.push(&chunk);
+    }
+    Ok(diff.finish())
 }
 
 fn message(body: &[u8], token: Option<&SecretString>) -> String {

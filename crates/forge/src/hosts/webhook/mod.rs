@@ -131,8 +131,8 @@ impl Payload {
                 Delivery::Checks { repo: repo()? }
             }
             "merge_group" if action == "checks_requested" => {
-                let number =
-                    queued_number(self.text("/merge_group/head_ref")).ok_or_else(|| {
+                let number = super::wire::queued_number(self.text("/merge_group/head_ref"))
+                    .ok_or_else(|| {
                         Rejected::Malformed("its merge group names no pull request".into())
                     })?;
                 Delivery::MergeGroup {
@@ -205,16 +205,4 @@ impl Payload {
         }
         Ok(Some(self.get::<Account>(pointer)?.into()))
     }
-}
-
-/// 12, from `refs/heads/gh-readonly-queue/main/pr-12-COMMIT`.
-fn queued_number(head_ref: &str) -> Option<u64> {
-    head_ref
-        .rsplit('/')
-        .next()?
-        .strip_prefix("pr-")?
-        .split('-')
-        .next()?
-        .parse()
-        .ok()
 }

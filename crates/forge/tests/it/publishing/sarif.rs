@@ -93,6 +93,7 @@ fn a_hold_or_a_failure_does_not_read_as_clean() {
     let is_clean =
         |report| sarif(&report)["runs"][0]["invocations"][0]["executionSuccessful"] == true;
     let hold = HoldReport {
+        hosts: Vec::new(),
         source_problem: None,
         crashed: false,
         reason: HoldReason::NoQuorum,
@@ -116,6 +117,7 @@ fn a_hold_with_no_finding_is_a_result() {
         reason: HoldReason::HumanPath,
         seats: vec![],
         paths: vec!["REVIEW.md".into()],
+        hosts: Vec::new(),
         source_problem: None,
         crashed: false,
     };

@@ -36,6 +36,7 @@ impl Scene {
             target: "main".into(),
             base: "base".into(),
             url: String::new(),
+            has_own_branch: true,
             stamp: String::new(),
         };
         let revision = PullRevision {

@@ -27,7 +27,7 @@ impl Change {
     pub fn parse(text: &str) -> Self {
         let diff = Diff::parse(text.as_bytes()).unwrap_or_else(|error| panic!("{error}:\n{text}"));
         Self {
-            files: ChangedFile::measure(&diff, &Rule::default_for(3)),
+            files: ChangedFile::measure(&diff, &Default::default(), &Rule::default_for(3)),
             diff,
         }
     }

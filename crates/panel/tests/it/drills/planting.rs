@@ -201,5 +201,5 @@ fn prose_and_removed_lines_get_conflict_markers() {
 fn nothing_is_planted_without_a_read_file_to_hold_it() {
     assert_eq!(kind(changes::RENAME), None);
     assert_eq!(kind(changes::DELETED_FILE), None);
-    assert_eq!(kind(&edit("Cargo.lock", &["+version = 4"])), None);
+    assert_eq!(kind(&edit(".env", &["+PORT=80"])), None);
 }

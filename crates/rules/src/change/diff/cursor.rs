@@ -55,6 +55,7 @@ impl<'a> Cursor<'a> {
             "Binary files ",
             "GIT binary patch",
             super::WITHHELD,
+            super::OMITTED,
         ];
         let line = self.line;
         let damaged = |problem: String| DiffError::Damaged { line, problem };

@@ -3,7 +3,8 @@
 use diffy::patch_set::{FileMode, FilePatch, PatchKind};
 
 use super::{
-    Body, FileDiff, Hunk, HunkStart, Line, LineKind, Opaque, Operation, WITHHELD, names, stand_in,
+    Body, FileDiff, Hunk, HunkStart, Line, LineKind, OMITTED, Opaque, Operation, WITHHELD, names,
+    stand_in,
 };
 use crate::limits::PATH_BYTES;
 
@@ -27,7 +28,12 @@ impl FileDiff {
             blob: blobs.map(|(_, new)| new.to_owned()).unwrap_or_default(),
         };
 
+        let omitted = header(OMITTED);
         let body = match patch.patch() {
+            _ if omitted.is_some() => Body::Opaque {
+                cause: Opaque::TooLarge,
+                blob: omitted.unwrap_or_default().to_owned(),
+            },
             _ if header(WITHHELD).is_some() => Body::Opaque {
                 cause: Opaque::Withheld,
                 blob: header(WITHHELD).unwrap_or_default().to_owned(),
@@ -71,6 +77,7 @@ impl FileDiff {
             new_mode,
             body,
             stand_in,
+            omitted: omitted.and_then(omitted_counts).unwrap_or_default(),
         };
         // Every part that shows some of a file repeats its name.
         if file.path.len().max(file.old_path().map_or(0, str::len)) > PATH_BYTES {
@@ -78,6 +85,11 @@ impl FileDiff {
         }
         Ok(file)
     }
+}
+
+fn omitted_counts(notice: &str) -> Option<(usize, usize)> {
+    let mut counts = notice.split(' ').map(|count| count.parse::<u32>().ok());
+    Some((counts.next()?? as usize, counts.next()?? as usize))
 }
 
 pub(super) fn long_name() -> String {

@@ -5,11 +5,24 @@
 
 use std::ops::Range;
 
-use super::{Diff, FileDiff, Operation, quoted};
-use crate::limits::DIFF_BYTES;
+use super::{Body, Diff, FileDiff, Operation, quoted, withheld};
+use crate::limits::{DIFF_BYTES, PATH_BYTES};
 
 /// Comparing takes up to the square of this.
 const COMPARED_LINES: usize = 10_000;
+
+/// How much of a file's start tells whether it is text. Git looks as far.
+pub const SNIFFED_BYTES: usize = 8_000;
+
+/// What a file that git called binary turned out to be.
+pub enum Unmarked {
+    Binary,
+    Text {
+        hunks: Vec<u8>,
+    },
+    /// It is text that is too large to compare, or its bytes could not be had.
+    Unread,
+}
 
 /// A file for which a diff by git has no lines.
 #[derive(Debug)]
@@ -59,6 +72,14 @@ impl Marked {
         Some(&self.file.path)
     }
 
+    /// Takes the place of its notice, so that it cannot be skipped as an image.
+    fn withheld(&self) -> Vec<u8> {
+        match &self.file.body {
+            Body::Opaque { blob, .. } => withheld(blob).into_bytes(),
+            Body::Text(_) => withheld("").into_bytes(),
+        }
+    }
+
     fn patch(&self, hunks: &[u8]) -> Vec<u8> {
         if hunks.is_empty() {
             return Vec::new();
@@ -75,17 +96,21 @@ impl Marked {
     }
 }
 
-/// `diff` with hunks for some of its marked files, given in its order. A file that would make it
-/// too large stays as it is.
-pub fn unmark(diff: &[u8], texts: &[(Marked, Vec<u8>)]) -> Vec<u8> {
-    let (mut whole, mut done) = (Vec::new(), 0);
-    for (marked, hunks) in texts {
-        let patch = marked.patch(hunks);
-        if whole.len() + patch.len() + diff.len() - done <= DIFF_BYTES {
-            whole.extend(&diff[done..marked.notice.start]);
-            whole.extend(patch);
-            done = marked.notice.end;
-        }
+/// `diff` with what its marked files turned out to be, given in its order. Text that would make it
+/// too large is withheld.
+pub fn unmark(diff: &[u8], files: &[(Marked, Unmarked)]) -> Vec<u8> {
+    let mut whole = Vec::new();
+    let mut done = 0;
+    for (marked, found) in files {
+        let room = DIFF_BYTES.saturating_sub(whole.len() + diff.len() - done);
+        let patch = match found {
+            Unmarked::Binary => continue,
+            Unmarked::Text { hunks } if hunks.len() + 3 * PATH_BYTES <= room => marked.patch(hunks),
+            Unmarked::Text { .. } | Unmarked::Unread => marked.withheld(),
+        };
+        whole.extend(&diff[done..marked.notice.start]);
+        whole.extend(patch);
+        done = marked.notice.end;
     }
     whole.extend(&diff[done..]);
     whole
@@ -101,8 +126,13 @@ pub(super) fn is_control(byte: u8) -> bool {
     byte.is_ascii_control() && !b"\t\n\r\x08\x0c\x1b".contains(&byte)
 }
 
-/// The hunks that turn `old` into `new`, unless the two differ over too many lines to compare.
-pub fn hunks_between(old: &[u8], new: &[u8]) -> Option<Vec<u8>> {
+/// The hunks that turn `old` into the text `new`, unless the two differ over too many lines to
+/// compare. Where text takes the place of a binary file, all of it is added.
+pub fn compare(old: &[u8], new: &[u8]) -> Unmarked {
+    if !is_text(new) {
+        return Unmarked::Unread;
+    }
+    let old = if is_text(old) { old } else { b"" };
     let [old_lines, new_lines] =
         [old, new].map(|text| Vec::from_iter(text.split_inclusive(|byte| *byte == b'\n')));
     let shorter = old_lines.len().min(new_lines.len());
@@ -119,7 +149,7 @@ pub fn hunks_between(old: &[u8], new: &[u8]) -> Option<Vec<u8>> {
         .count();
     let same = same_start + same_end;
     if same < shorter && old_lines.len() + new_lines.len() - 2 * same > COMPARED_LINES {
-        return None;
+        return Unmarked::Unread;
     }
     let mut hunks = Vec::new();
     for hunk in diffy::create_patch_bytes(old, new).hunks() {
@@ -138,5 +168,5 @@ pub fn hunks_between(old: &[u8], new: &[u8]) -> Option<Vec<u8>> {
             hunks.extend([marker, text, ending.as_bytes()].concat());
         }
     }
-    Some(hunks)
+    Unmarked::Text { hunks }
 }

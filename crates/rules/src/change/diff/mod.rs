@@ -1,5 +1,6 @@
 //! A parsed change.
 
+mod bounded;
 mod cursor;
 mod file;
 pub mod marked;
@@ -8,6 +9,7 @@ mod notices;
 mod parse;
 mod stand_in;
 
+pub use bounded::BoundedDiff;
 pub use names::quoted;
 pub use parse::{DiffError, Normalised};
 use serde::{Deserialize, Serialize};
@@ -22,6 +24,10 @@ const WITHHELD: &str = "Content withheld at ";
 pub fn withheld(version: &str) -> String {
     format!("{WITHHELD}{}\n", crate::one_line(version, 100))
 }
+
+/// Begins the line that [`BoundedDiff`] puts in place of a file's hunks. The counts of added and
+/// removed lines follow, and then their hash.
+const OMITTED: &str = "Content omitted for its size: ";
 
 /// A change with at least one file.
 #[derive(Debug)]
@@ -55,6 +61,8 @@ pub struct FileDiff {
     pub body: Body,
     /// Why its hunks, though it has some, are not its content.
     pub stand_in: Option<Opaque>,
+    /// How many added and removed lines were omitted for their size.
+    omitted: (usize, usize),
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -83,7 +91,9 @@ crate::vocabulary! {
         LfsPointer,
         /// The diff gives a commit of another repository.
         Submodule,
-        /// Empanel stopped each time that it reviewed the change. No diff says this.
+/// Its hunks would have taken the diff past its size limit.
+TooLarge,
+/// Empanel stopped each time that it reviewed the change. No diff says this.
         Crashed,
     }
 }
@@ -195,7 +205,12 @@ impl FileDiff {
     }
 
     pub fn count(&self, kind: LineKind) -> usize {
-        self.lines().filter(|line| line.kind == kind).count()
+        let omitted = match kind {
+            LineKind::Added => self.omitted.0,
+            LineKind::Removed => self.omitted.1,
+            LineKind::Context => 0,
+        };
+        omitted + self.lines().filter(|line| line.kind == kind).count()
     }
 
     /// The lines that git writes above the hunks, less the blob ids.

@@ -9,7 +9,7 @@ pub(super) fn read(
     operation: &FileOperation<'_, [u8]>,
     git_names: Option<&str>,
 ) -> (String, Operation) {
-    let text = |name: &[u8]| String::from_utf8_lossy(name).into_owned();
+    let text = crate::escaped;
     let lone = |name: &[u8]| {
         let name = text(name);
         let has_prefix = match git_names {

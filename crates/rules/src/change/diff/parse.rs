@@ -43,7 +43,7 @@ pub enum DiffError {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Normalised {
     pub text: Text,
-    /// Tells apart diffs that differ only in bytes that were not valid text.
+    /// Tells apart diffs whose replacement characters stand for different bytes.
     undecodable: Option<Digest>,
 }
 

@@ -138,5 +138,6 @@ pub(super) fn submodule_notice(line: &str) -> Option<FileDiff> {
         new_mode,
         body: Body::Text(hunks),
         stand_in,
+        omitted: (0, 0),
     })
 }

@@ -34,7 +34,11 @@ pub(super) fn write(diff: &Diff, insertion: &Insertion) -> String {
 fn notice(Mention { path, cause }: &Mention) -> String {
     match cause {
         Opaque::Binary => format!("Binary file {path} has changed\n"),
-        Opaque::Withheld | Opaque::LfsPointer | Opaque::Submodule | Opaque::Crashed => {
+        Opaque::Withheld
+        | Opaque::LfsPointer
+        | Opaque::Submodule
+        | Opaque::TooLarge
+        | Opaque::Crashed => {
             format!("Only in .: {path}\n")
         }
     }

@@ -10,10 +10,7 @@ use std::{
     process::{Command, Stdio},
 };
 
-pub use self::{
-    app::{is_installation_token, viewer},
-    shapes::delivery,
-};
+pub use self::{app::is_installation_token, shapes::delivery};
 use forge::{STATUS_NAME, Status};
 use jiff::Timestamp;
 use serde_json::{Value, json};
@@ -73,6 +70,20 @@ pub fn answer(world: &mut World, call: &Call, path: &[&str]) -> Answer {
         "response": answer.json,
     }));
     answer
+}
+
+pub fn graphql(world: &World, call: &Call) -> Answer {
+    if !call.field("query").contains("HEAD_REF_FORCE_PUSHED_EVENT") {
+        return app::viewer(call);
+    }
+    let change = world.change(call.json["variables"]["number"].as_u64().unwrap());
+    let event = |head| json!({ "beforeCommit": { "history": { "nodes": [{ "oid": head }] } } });
+    let events = Vec::from_iter(change.earlier_heads.iter().map(event));
+    let pull = json!({ "timelineItems": { "nodes": events } });
+    Answer::json(
+        200,
+        json!({ "data": { "repository": { "pullRequest": pull } } }),
+    )
 }
 
 fn route(world: &mut World, call: &Call, path: &[&str]) -> Option<Answer> {
@@ -143,6 +154,17 @@ fn repository(world: &mut World, call: &Call, path: &[&str]) -> Option<Answer> {
             )
         }
         ("POST", ["statuses", commit]) => set_status(world, call, commit),
+        ("GET", ["collaborators", _, "permission"]) => {
+            let permission = if world.is_on(Switch::Outsider) {
+                "read"
+            } else {
+                "write"
+            };
+            Answer::json(200, json!({ "permission": permission }))
+        }
+        ("GET", ["commits", commit, "statuses"]) => {
+            call.page(world.history_of(commit).map(shapes::status))
+        }
         ("GET", ["commits", commit, "status"]) => {
             let checks = world
                 .checks_on(commit)

@@ -32,11 +32,20 @@ pub fn pull(world: &World, change: &Change) -> Value {
         "title": change.title,
         "body": null,
         "user": user(world, Who::Author),
-        "head": { "ref": change.branch, "sha": change.head },
-        "base": { "ref": change.target, "sha": change.base },
+        "head": { "ref": change.branch, "sha": change.head, "repo": { "id": 1 + u8::from(world.is_on(Switch::Forks)) } },
+        "base": { "ref": change.target, "sha": change.base, "repo": { "id": 1 } },
         "html_url": world.site.pull_url(change.number),
         "updated_at": change.updated,
         "merged_at": change.merges.last().map(|_| change.updated),
+    })
+}
+
+pub fn status(check: &Check) -> Value {
+    json!({
+        "context": check.name,
+        "state": crate::stage::state_word(check.status.state),
+        "description": check.status.description,
+        "target_url": check.status.link,
     })
 }
 

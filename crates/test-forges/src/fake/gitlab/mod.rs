@@ -94,6 +94,14 @@ fn project(world: &mut World, call: &Call, path: &[&str]) -> Option<Answer> {
                 .resolve(&format!("{}:{path}", call.parameter("ref")))?;
             Answer::bytes("application/json", Vec::new()).header("x-gitlab-blob-id", blob)
         }
+        ("GET", ["members", "all", _]) if !world.is_on(Switch::Outsider) => {
+            Answer::json(200, json!({ "access_level": 30 }))
+        }
+        ("GET", ["repository", "commits", commit, "statuses"])
+            if call.parameter("all") == "true" =>
+        {
+            call.page(world.history_of(commit).map(shapes::job))
+        }
         ("GET", ["repository", "commits", commit, "statuses"]) => {
             let wanted = call.parameter("pipeline_id").parse().ok();
             let jobs = world

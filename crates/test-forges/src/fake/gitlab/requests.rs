@@ -19,6 +19,17 @@ pub fn answer(world: &mut World, call: &Call, change: &Change, path: &[&str]) ->
     let body = run_quick_actions(world, call.field("body"));
     Some(match (call.method.as_str(), path) {
         ("GET", []) => Answer::json(200, shapes::request(world, change)),
+        ("GET", ["versions"]) => {
+            let heads = change.earlier_heads.iter().chain([&change.head]).rev();
+            call.page(heads.map(|head| json!({ "head_commit_sha": head })))
+        }
+        ("GET", ["pipelines"]) => {
+            let own = world
+                .pipelines
+                .iter()
+                .filter(|pipeline| pipeline.number == Some(change.number));
+            call.page(own.map(|pipeline| json!({ "id": pipeline.id, "sha": pipeline.commit })))
+        }
         // As older servers do.
         ("GET", ["diffs"])
             if call

@@ -38,7 +38,7 @@ pub fn summary(world: &World, change: &Change) -> Value {
         "id": change.number + 9000,
         "iid": change.number,
         "project_id": PROJECT_ID,
-        "source_project_id": PROJECT_ID,
+        "source_project_id": PROJECT_ID + u64::from(world.is_on(Switch::Forks)),
         "state": if change.is_open { "opened" } else { closed },
         "draft": change.is_draft,
         "title": change.title,
@@ -94,7 +94,13 @@ pub fn pipeline(world: &World, pipeline: &Pipeline) -> Value {
 }
 
 pub fn job(check: &Check) -> Value {
-    json!({ "name": check.name, "status": word(check.status.state), "allow_failure": false })
+    json!({
+        "name": check.name,
+        "status": word(check.status.state),
+        "description": check.status.description,
+        "target_url": check.status.link,
+        "allow_failure": false,
+    })
 }
 
 pub fn commit(commit: Logged) -> Value {

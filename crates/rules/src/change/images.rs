@@ -6,8 +6,8 @@
 
 use std::borrow::Cow;
 
+use super::diff::LineKind;
 use base64::{Engine, engine::general_purpose::STANDARD};
-use rules::change::diff::LineKind;
 
 /// PNG, JPEG, GIF, WebP, BMP and TIFF.
 const SIGNATURES: [&[u8]; 7] = [

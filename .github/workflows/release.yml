@@ -23,11 +23,11 @@ jobs:
       - run: rustup update stable && rustup default stable
       - run: scripts/release
       - name: Check that the tag is the binary's version
-        run: test "$(target/release/empanel --version)" = "empanel ${GITHUB_REF_NAME#v}"
+        run: test "$(target/dist/empanel --version)" = "empanel ${GITHUB_REF_NAME#v}"
       - uses: actions/upload-artifact@v6
         with:
           name: ${{ matrix.runner }}
-          path: target/dist/
+          path: target/archives/
           if-no-files-found: error
   draft:
     needs: archive

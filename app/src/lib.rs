@@ -7,8 +7,8 @@
 #![recursion_limit = "256"]
 
 mod form;
-mod onward;
 mod pages;
+mod redirect;
 mod refusal;
 pub mod session;
 mod ui;
@@ -41,10 +41,10 @@ pub fn router(assets_version: &str, is_demo: bool) -> Router<Gate> {
         assets: format!("/assets/{assets_version}"),
         is_demo,
     });
-    let onward = from_fn_with_state(Arc::default(), onward::follow);
+    let redirect = from_fn_with_state(Arc::default(), redirect::follow);
     let pasting = Router::new()
         .route("/reviews/new", get(submit::page).post(submit::send))
-        .layer(onward.clone())
+        .layer(redirect.clone())
         .layer(DefaultBodyLimit::max(rules::limits::SUBMISSION_BYTES));
     Router::new()
         .route("/", get(history::page))
@@ -81,7 +81,7 @@ pub fn router(assets_version: &str, is_demo: bool) -> Router<Gate> {
         .route("/sign-out", post(sign_in::sign_out))
         .route("/setup", get(sign_in::setup_page).post(sign_in::set_up))
         .merge(settings::router())
-        .layer(onward)
+        .layer(redirect)
         .merge(pasting)
         .fallback(async || Refusal::new(StatusCode::NOT_FOUND, "There is no such page."))
 }

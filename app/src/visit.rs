@@ -10,7 +10,7 @@ use gate::{Actor, Alarm, ForgeProblem, Gate, StoredSettings};
 pub use crate::ui::url;
 use crate::{
     Refusal,
-    onward::Note,
+    redirect::Note,
     ui::{
         layout::{self, Chrome},
         prelude::*,

@@ -9,8 +9,8 @@ use std::{
     time::Instant,
 };
 
-use forge::git::Checkout;
 use itertools::Itertools;
+use source::checkout::Checkout;
 
 const COMMITS: usize = 50_000;
 const FILES: usize = 500;

@@ -6,14 +6,14 @@ use rules::people::{Account, Identity, Role};
 use super::sign_in::NEW_PASSWORD;
 use crate::{
     form::{Form, Input, Kind},
-    onward::{Note, Onward},
+    redirect::{Note, Redirect},
     ui::{self, controls, marks, prelude::*, when},
     visit::{PageResult, Visit},
 };
 
 pub async fn act(visit: Visit, form: Form) -> PageResult {
     let Visit { gate, actor, .. } = &visit;
-    let back = Onward::to("/account");
+    let back = Redirect::to("/account");
     let outcome = match form.get("do") {
         "password" => {
             let (current, new) = (form.secret("current"), form.secret("password"));
@@ -28,7 +28,7 @@ pub async fn act(visit: Visit, form: Form) -> PageResult {
             .map(|note| back.with(note)),
     };
     match outcome {
-        Ok(onward) => onward.go(),
+        Ok(redirect) => redirect.go(),
         Err(error) => page(visit, form.refused(error)).await,
     }
 }

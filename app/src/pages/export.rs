@@ -55,7 +55,7 @@ pub async fn csv(Visit { gate, actor, .. }: Visit, form: Form) -> PageResult {
 fn record(run: &RunRow) -> impl Serialize {
     let usage = run.usage;
     let texts = [
-        &run.subject.repo,
+        run.subject.repo.as_str(),
         &run.subject.change,
         run.title.as_str(),
         &run.author,

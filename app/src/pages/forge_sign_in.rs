@@ -7,7 +7,7 @@ use tower_sessions::{Expiry, Session, cookie::time::Duration};
 
 use crate::{
     form::Form,
-    onward::Onward,
+    redirect::Redirect,
     session,
     ui::{self, each, prelude::*, when},
     visit::PageResult,
@@ -76,7 +76,7 @@ pub(super) async fn depart(
         session.set_expiry(Some(Expiry::OnInactivity(Duration::minutes(15))));
     }
     session.insert(key, trip).await.map_err(Error::internal)?;
-    Onward::to(url).go()
+    Redirect::to(url).go()
 }
 
 pub(super) async fn arrive(
@@ -85,7 +85,7 @@ pub(super) async fn arrive(
     was_signed_in: bool,
 ) -> PageResult {
     session::begin(session, signed_in).await?;
-    Onward::to(if was_signed_in {
+    Redirect::to(if was_signed_in {
         "/account#forges"
     } else {
         "/"

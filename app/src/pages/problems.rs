@@ -5,7 +5,7 @@ use gate::{ForgeProblem, RunDetail};
 use rules::people::Role;
 
 use crate::{
-    onward::Onward,
+    redirect::Redirect,
     ui::{
         Empty, each,
         marks::{self, Tone},
@@ -44,7 +44,7 @@ pub async fn page(visit: Visit) -> PageResult {
 
 pub async fn try_again(visit: Visit) -> PageResult {
     visit.gate.pulls.try_again(&visit.actor).await?;
-    Onward::to("/problems").go()
+    Redirect::to("/problems").go()
 }
 
 /// The problem of the pull request whose latest run this is.

@@ -6,7 +6,7 @@ use tower_sessions::Session;
 
 use crate::{
     form::{Form, Input, Kind},
-    onward::Onward,
+    redirect::Redirect,
     session,
     ui::{controls, layout, prelude::*, when},
     visit::{PageResult, url},
@@ -69,14 +69,14 @@ pub async fn submit(State(gate): State<Gate>, form: Form) -> PageResult {
             && !next.starts_with("//")
             && next.bytes().all(|b| b.is_ascii_graphic() && b != b'\\')
     };
-    Onward::to(form.given("next").filter(is_here).unwrap_or("/"))
+    Redirect::to(form.given("next").filter(is_here).unwrap_or("/"))
         .signing_in(signed_in)
         .go()
 }
 
 pub async fn sign_out(session: Session) -> PageResult {
     session::end(&session).await?;
-    Onward::to("/sign-in").go()
+    Redirect::to("/sign-in").go()
 }
 
 pub async fn setup_page(State(gate): State<Gate>, form: Form) -> PageResult {
@@ -117,5 +117,5 @@ pub async fn set_up(State(gate): State<Gate>, form: Form) -> PageResult {
     } else {
         "/settings/seats"
     };
-    Onward::to(first).signing_in(signed_in).go()
+    Redirect::to(first).signing_in(signed_in).go()
 }

@@ -5,7 +5,7 @@ use rules::change::Background;
 
 use crate::{
     form::{Form, Input, Kind},
-    onward::Onward,
+    redirect::Redirect,
     ui::{controls, prelude::*, when},
     visit::{PageResult, Visit},
 };
@@ -66,7 +66,7 @@ pub async fn send(visit: Visit, form: Form) -> PageResult {
         ..Submission::default()
     };
     match visit.gate.reviews.submit(&visit.actor, submission).await {
-        Ok(run) => Onward::to(format!("/runs/{run}")).go(),
+        Ok(run) => Redirect::to(format!("/runs/{run}")).go(),
         Err(error) => page(visit, form.refused(error)).await,
     }
 }

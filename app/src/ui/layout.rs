@@ -10,7 +10,7 @@ use gate::{Actor, Alarm, ForgeProblem};
 use secrecy::ExposeSecret;
 
 use super::{alarms, each, prelude::*, when};
-use crate::{Refusal, onward::Note};
+use crate::{Refusal, redirect::Note};
 
 /// Fixed for the life of the process, so that even an error page, which has no request at hand, is
 /// framed rightly.

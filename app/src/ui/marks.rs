@@ -2,7 +2,6 @@
 
 use std::fmt::Display;
 
-use super::{prelude::*, when};
 use gate::{ForgeProblem, RunRow};
 use jiff::Timestamp;
 use rules::{
@@ -12,6 +11,8 @@ use rules::{
     report::{FindingReport, RunState},
     verdict::Position,
 };
+
+use super::{prelude::*, when};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr)]
 #[strum(serialize_all = "lowercase")]

@@ -5,12 +5,12 @@
 use std::time::Duration;
 
 use jiff::Timestamp;
-use rules::{reading::Side, settings::MergeMethod};
+use rules::{CommitId, RepoName, reading::Side, settings::MergeMethod};
 use secrecy::SecretString;
 
 pub type Result<T> = std::result::Result<T, ForgeError>;
 
-/// The name of the commit status, and the only one that [`Forge::other_checks`] leaves out.
+/// The name of the commit status, and the only one that [`Forge::checks_on`] leaves out.
 pub const STATUS_NAME: &str = "empanel";
 
 /// No message holds a credential.
@@ -28,12 +28,15 @@ pub enum ForgeError {
     /// Asking again will not help.
     #[error("{0}")]
     Refused(String),
+    /// There is nothing to review, which is nobody's fault.
+    #[error("the pull request changes no files")]
+    NoFiles,
 }
 
 impl ForgeError {
-    /// For a pull request that has nothing to review, which is nobody's fault.
-    pub fn no_files() -> Self {
-        Self::Refused("the pull request changes no files".into())
+    /// Whether the forge would not let us, as against being down. What a token cannot see is not found.
+    pub fn is_refusal(&self) -> bool {
+        matches!(self, Self::Refused(_) | Self::NotFound(_))
     }
 }
 
@@ -53,7 +56,7 @@ impl User {
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Pull {
-    pub repo: String,
+    pub repo: RepoName,
     pub number: u64,
     pub state: PullState,
     pub title: String,
@@ -61,12 +64,11 @@ pub struct Pull {
     pub author: User,
     /// Its branch is in the repository itself, which shows that its author can write there.
     pub has_own_branch: bool,
-    /// A full commit id.
-    pub head: String,
+    pub head: CommitId,
     /// The branch that it would be merged into.
     pub target: String,
-    /// A full commit id on `target`, which may lag behind [`Forge::target_tip`].
-    pub base: String,
+    /// A commit on `target`,  which may lag behind [`Forge::target_tip`].
+    pub base: CommitId,
     pub url: String,
     /// Changes when there is anything new to read, a comment included.
     pub stamp: String,
@@ -82,7 +84,7 @@ pub enum PullState {
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Commit {
-    pub id: String,
+    pub id: CommitId,
     pub message: String,
     /// Of its author and its committer, as is each list below.
     pub emails: Vec<String>,
@@ -116,17 +118,26 @@ pub struct Inline {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Status {
-    pub state: State,
+pub struct CommitStatus {
+    pub state: CheckState,
     /// Cut to the forge's limit when it is sent.
     pub description: String,
     pub link: Option<String>,
 }
 
-impl Status {
+impl CommitStatus {
+    /// All that it says, in one line.
+    pub fn summary(&self) -> String {
+        format!(
+            "{} {} {}",
+            self.state.word(),
+            self.description,
+            self.link.as_deref().unwrap_or_default()
+        )
+    }
     pub fn unreviewed() -> Self {
         Self {
-            state: State::Pending,
+            state: CheckState::Pending,
             description: "Not reviewed yet".to_owned(),
             link: None,
         }
@@ -135,7 +146,7 @@ impl Status {
 
 /// From the strictest to the most permissive.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum State {
+pub enum CheckState {
     Failure,
     Pending,
     Success,
@@ -173,25 +184,19 @@ pub trait Forge: Send + Sync {
     async fn me(&self, repo: &str) -> Result<User>;
 
     /// Every repository that the credential has been given, but for archived ones.
-    async fn repositories(&self) -> Result<Vec<String>> {
-        Ok(Vec::new())
-    }
+    async fn repositories(&self) -> Result<Vec<String>>;
 
     /// The number of each open pull request, drafts included, with a stamp that changes whenever it
     /// is updated.
     async fn open_pulls(&self, repo: &str) -> Result<Vec<(u64, String)>>;
 
     /// The pull requests that were merged at or after that time.
-    async fn merged_since(&self, _repo: &str, _since: Timestamp) -> Result<Vec<u64>> {
-        Ok(Vec::new())
-    }
+    async fn merged_since(&self, repo: &str, since: Timestamp) -> Result<Vec<u64>>;
 
     async fn pull(&self, repo: &str, number: u64) -> Result<Pull>;
 
     /// The newest commit of `pull.target`, from which documents and settings are read.
-    async fn target_tip(&self, pull: &Pull) -> Result<String> {
-        Ok(pull.base.clone())
-    }
+    async fn target_tip(&self, pull: &Pull) -> Result<CommitId>;
 
     /// The diff of exactly `pull.head` against its merge base with `pull.target`; unavailable if
     /// either has moved.
@@ -229,10 +234,10 @@ pub trait Forge: Send + Sync {
 
     /// Commits on which we may have set a status for `pull`, and that [`Self::commits`] may lack,
     /// such as the heads that were force-pushed away.
-    async fn earlier_heads(&self, pull: &Pull) -> Result<Vec<String>>;
+    async fn earlier_heads(&self, pull: &Pull) -> Result<Vec<CommitId>>;
 
-    /// Every status of ours that `commit` has had, with those that were replaced.
-    async fn own_statuses(&self, pull: &Pull, commit: &str) -> Result<Vec<Status>>;
+    /// Every status of ours that `commit` has had, oldest first.
+    async fn own_statuses(&self, pull: &Pull, commit: &str) -> Result<Vec<CommitStatus>>;
 
     /// The conversation, oldest first.
     async fn comments(&self, pull: &Pull) -> Result<Vec<Comment>>;
@@ -250,48 +255,28 @@ pub trait Forge: Send + Sync {
 
     /// Sets our status on `commit`, which is `pull.head` or a merge queue's commit. Setting it
     /// twice is harmless.
-    async fn set_status(&self, pull: &Pull, commit: &str, status: &Status) -> Result<()>;
+    async fn set_status(&self, pull: &Pull, commit: &str, status: &CommitStatus) -> Result<()>;
 
     /// The pipeline that our status on `pull.head` has to be in, where only such a status gates.
     /// When it changes, the status must be set again.
-    async fn gating_pipeline(&self, _pull: &Pull) -> Result<Option<u64>> {
-        Ok(None)
-    }
+    async fn gating_pipeline(&self, pull: &Pull) -> Result<Option<u64>>;
 
     /// The strictest state among the other checks on `commit`, if it has any. Those that were
     /// superseded are left out.
-    async fn checks_on(&self, _pull: &Pull, commit: &str) -> Result<Option<State>> {
-        Err(ForgeError::Refused(format!(
-            "the checks on {commit} cannot be read"
-        )))
-    }
-
-    /// The same for `pull.head`; success if there are none.
-    async fn other_checks(&self, pull: &Pull) -> Result<State> {
-        let checks = self.checks_on(pull, &pull.head).await?;
-        Ok(checks.unwrap_or(State::Success))
-    }
+    async fn checks_on(&self, pull: &Pull, commit: &str) -> Result<Option<CheckState>>;
 
     /// Whether `commit` has the configuration of a CI that this forge is known to run.
-    async fn has_ci_files(&self, _repo: &str, _commit: &str) -> Result<bool> {
-        Ok(true)
-    }
+    async fn has_ci_files(&self, repo: &str, commit: &str) -> Result<bool>;
 
     /// Merges only if the head is still `pull.head`, and merges no other pull request.
     async fn merge(&self, pull: &Pull, method: MergeMethod) -> Result<Merged>;
 
     /// The user name and the password with which git may fetch `repo`.
-    async fn git_login(&self, repo: &str) -> Result<(&'static str, SecretString)> {
-        Err(ForgeError::Refused(format!(
-            "{repo} cannot be fetched with git"
-        )))
-    }
+    async fn git_login(&self, repo: &str) -> Result<(&'static str, SecretString)>;
 
     /// A sentence for each way in which the default branch lets a writer overwrite our status or
     /// merge around it. Protection that the token may not read is such a sentence too.
     async fn weaknesses(&self, repo: &str) -> Result<Vec<String>>;
 
-    async fn pitfalls(&self, _repo: &str) -> Result<Vec<Pitfall>> {
-        Ok(Vec::new())
-    }
+    async fn pitfalls(&self, repo: &str) -> Result<Vec<Pitfall>>;
 }

@@ -1,6 +1,5 @@
-//! Where changes come from, and the forms in which verdicts are published.
+//! The forges that pull requests come from, and the forms in which verdicts are published.
 
-pub mod git;
 pub mod hosts;
 mod interface;
 pub mod publish;

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use itertools::Itertools;
 use jiff::{Timestamp, tz::TimeZone};
-use ledger::{FailingSeat, Task, Tx, View};
+use ledger::{FailingSeat, Reader, Task, Tx, View};
 use rules::{
     counted, one_line,
     pull::{Problem, Trouble},
@@ -157,7 +157,7 @@ fn of_seat(
 
 /// The most pressing first.
 pub(crate) async fn forge_problems(
-    view: &mut View,
+    view: &mut Reader,
     settings: &Settings,
 ) -> Result<Vec<ForgeProblem>> {
     let mut standing = view.problems().await?;

@@ -9,6 +9,7 @@ use ledger::{Job, Task};
 use rules::pull::Trouble;
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
+use tracing::Instrument;
 
 use crate::{
     Actor, Error, Pulls, Result, Reviews, Study, Upkeep, announce,
@@ -49,7 +50,7 @@ impl Executor {
     pub async fn run(self: &Arc<Self>, stop: CancellationToken) {
         self.queue.show_presence();
         if let Err(error) = self.pulls.try_again(&Actor::Local).await {
-            tracing::error!(%error, "the forges' jobs could not be hastened");
+            tracing::error!(%error, "the forges' jobs could not be made due");
         }
         let deadline = CancellationToken::new();
         let mut jobs = JoinSet::new();
@@ -78,7 +79,8 @@ impl Executor {
                 .inspect_err(|error| tracing::error!(%error, "jobs could not be claimed"))
                 .unwrap_or_default()
             {
-                jobs.spawn(self.clone().perform(job, deadline.clone()));
+                let span = tracing::info_span!("job", task = job.task.key());
+                jobs.spawn(self.clone().perform(job, deadline.clone()).instrument(span));
             }
             tokio::select! {
                 () = self.queue.has_work.notified() => {}
@@ -112,7 +114,7 @@ impl Executor {
             () = deadline.cancelled() => Ok(Some(Duration::ZERO)),
         };
         if let Err(error) = self.settle(&job, result, lease).await {
-            tracing::error!(task = ?job.task, %error, "a job could not be handed back; it resumes when its lease ends");
+            tracing::error!( %error, "a job could not be handed back; it resumes when its lease ends");
         }
     }
 
@@ -137,7 +139,9 @@ impl Executor {
             Task::Drill { is_reverse } => self.study.drill_as_requested(*is_reverse).await?,
             Task::Sync(pull) => return self.pulls.sync(pull).await,
             Task::Poll(repo) => return self.pulls.poll(repo).await,
-            Task::Vouch(pull, commit) => return self.pulls.vouch(pull, commit).await,
+            Task::CheckMergeQueue(pull, commit) => {
+                return self.pulls.check_merge_queue(pull, commit).await;
+            }
         }
         Ok(None)
     }
@@ -148,7 +152,7 @@ impl Executor {
             "Empanel stopped {} times in a row while doing this",
             job.deaths
         );
-        tracing::error!(task = ?job.task, "{problem}, and has set it aside");
+        tracing::error!("{problem}, and has set it aside");
         let (repo, number) = match &job.task {
             // Twice, since the first may meet a death that is none of its doing.
             Task::Review(run) if job.deaths <= MOST_DEATHS + 1 => {
@@ -161,8 +165,10 @@ impl Executor {
             Task::Retry(_) | Task::Resume(_) | Task::Announce(..) | Task::Say(_) => {
                 return Ok(Some(AFTER_MOST_DEATHS));
             }
-            Task::Sync(pull) | Task::Vouch(pull, _) => (&pull.repo, Some(pull.number)),
-            Task::Poll(repo) => (repo, None),
+            Task::Sync(pull) | Task::CheckMergeQueue(pull, _) => {
+                (pull.repo.as_str(), Some(pull.number))
+            }
+            Task::Poll(repo) => (repo.as_str(), None),
         };
         self.pulls
             .note_problem(repo, number, &Trouble::Fault.with(problem))
@@ -178,7 +184,7 @@ impl Executor {
         let again = match &result {
             Ok(again) => *again,
             Err(error) => {
-                tracing::error!(task = ?job.task, failures = job.failures, %error, "a job failed");
+                tracing::error!( failures = job.failures, %error, "a job failed");
                 let Some(delay) = retry_delay(job, error) else {
                     return self.queue.give_up(&job.task, error).await;
                 };
@@ -201,11 +207,14 @@ impl Executor {
 fn is_refused_sync(job: &Job, error: &Error) -> bool {
     matches!(
         (&job.task, error),
-        (Task::Sync(_), Error::Forge(ForgeError::Refused(_)))
+        (
+            Task::Sync(_),
+            Error::Forge(ForgeError::Refused(_) | ForgeError::NoFiles)
+        )
     )
 }
 
-/// Nothing if trying again is hopeless. An outage of the disk or of a forge is waited out, however
+/// How long a job that failed waits. Returns None if trying again is hopeless. An outage of the disk or of a forge is waited out, however
 /// long.
 fn retry_delay(job: &Job, error: &Error) -> Option<Duration> {
     let backoff = Duration::from_secs(2 << job.failures.min(7));

@@ -30,8 +30,7 @@ use std::{path::Path, sync::Arc};
 
 pub use access::{Access, Actor, Eligibility, SignedIn};
 pub use alarms::{Alarm, BudgetUse, Concern, ForgeProblem};
-
-pub use decisions::{DecisionRequest, Decisions, FindingRuling, Inbox, LabelRequest, Waiting};
+pub use decisions::{DecisionRequest, Decisions, FindingRuling, Inbox, InboxRow, LabelRequest};
 pub use doctor::{Check, Doctor, Health};
 pub use error::{Error, Result};
 pub use executor::Executor;
@@ -42,9 +41,9 @@ pub use panel::{Http, Offered, Prompts, Secrets};
 #[cfg(feature = "oidc")]
 pub use people::OidcTrip;
 pub use people::{Departure, NewAccount, People};
-pub use pulls::{Incoming, PullJob, Pulls, Whereabouts};
+pub use pulls::{Incoming, PullJob, PullLocation, Pulls};
 pub use review::{Progress, Reviews, Submission};
-pub use runs::{Activity, Facets, Revision, RunDetail, RunList, Runs, Timeline};
+pub use runs::{Activity, Facets, RevisionSummary, RunDetail, RunList, Runs, Timeline};
 pub use settings::{Edit, SettingsStore};
 pub use stored::StoredSettings;
 pub use study::*;

@@ -48,10 +48,9 @@ impl Overviews {
             days: view
                 .daily_sums(period.repo.as_deref(), first, &plotted)
                 .await?,
-            budgets: if view.is_confined() {
-                Vec::new()
-            } else {
-                alarms::budget_use(&mut view, &budget).await?
+            budgets: match view.into_view() {
+                Some(mut all) => alarms::budget_use(&mut all, &budget).await?,
+                None => Vec::new(),
             },
         })
     }
@@ -73,7 +72,7 @@ impl Overviews {
     }
 
     pub async fn alarms(&self, actor: &Actor) -> Result<Vec<Alarm>> {
-        let mut view = self.access.read(actor, Role::Admin).await?;
+        let mut view = self.access.read_all(actor).await?;
         let settings = stored::settings_in(&mut view).await?;
         alarms::standing(&mut view, &settings).await
     }

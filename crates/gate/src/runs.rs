@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use ledger::{
-    CallRecord, Entry, Phase, RunFilter, RunRow, Texts, View,
+    CallRecord, Entry, Phase, Reader, RunFilter, RunRow, Texts,
     event::{Answered, Drilled, Labelled, LookupTurn},
 };
 use rules::{
-    RunId, Text,
+    CommitId, RunId, Text,
     change::diff::Diff,
     count::{Case, Step, advance},
     notebook::Defect,
@@ -40,11 +40,11 @@ pub struct RunDetail {
     /// With those inherited from earlier runs of the same content.
     pub calls: Vec<Entry<CallRecord>>,
     /// The commit that the seats could read.
-    pub source_commit: Option<String>,
+    pub source_commit: Option<CommitId>,
     /// Those of these calls. None until the run is over, as with its replies.
     pub turns: Vec<LookupTurn>,
     /// The change's latest runs, oldest first.
-    pub revisions: Vec<Revision>,
+    pub revisions: Vec<RevisionSummary>,
     pub appeal: Option<Entry<Appeal>>,
     pub decision: Option<Entry<Decided>>,
     pub eligibility: Eligibility,
@@ -71,7 +71,7 @@ pub struct Activity {
     pub awaited: Vec<CallKey>,
 }
 
-pub struct Revision {
+pub struct RevisionSummary {
     pub row: RunRow,
     pub outcome: Option<Outcome>,
 }
@@ -86,7 +86,11 @@ pub struct Timeline {
 }
 
 impl Timeline {
-    async fn of(view: &mut View, row: &RunRow, latest: &[Revision]) -> Result<Option<Self>> {
+    async fn of(
+        view: &mut Reader,
+        row: &RunRow,
+        latest: &[RevisionSummary],
+    ) -> Result<Option<Self>> {
         if latest.len() < 2 {
             return Ok(None);
         }
@@ -124,7 +128,7 @@ pub struct Facets {
     pub models: Vec<String>,
 }
 
-async fn activity(view: &mut View, row: &RunRow, phase: &Phase) -> Result<Option<Activity>> {
+async fn activity(view: &mut Reader, row: &RunRow, phase: &Phase) -> Result<Option<Activity>> {
     if row.is_finished() {
         return Ok(None);
     }
@@ -216,10 +220,8 @@ impl Runs {
 
     pub async fn detail(&self, actor: &Actor, run: RunId) -> Result<RunDetail> {
         let (mut view, row) = self.access.read_run(actor, run).await?;
-        let (opened, phase) = (
-            view.opened(run, Texts::Load).await?,
-            view.phase(&row).await?,
-        );
+        let opened = view.opened(run, Texts::Load).await?;
+        let phase = view.phase(&row).await?;
         let mut revisions = Vec::new();
         for row in view
             .revisions(&row, REVISIONS_SHOWN)
@@ -231,7 +233,7 @@ impl Runs {
                 .concluded(row.id, Texts::Load)
                 .await?
                 .map(|entry| entry.body.outcome);
-            revisions.push(Revision { row, outcome });
+            revisions.push(RevisionSummary { row, outcome });
         }
         let calls = match phase.started() {
             Some(started) => view.calls(run, started).await?,

@@ -3,7 +3,7 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use ledger::{Ledger, Phase, RunRow, Texts, View, event::SettingsSaved};
+use ledger::{Ledger, Phase, Reader, RunRow, Texts, event::SettingsSaved};
 use rules::{
     RunId,
     report::{PullReport, Report},
@@ -45,7 +45,7 @@ impl StoredSettings {
     }
 }
 
-pub(crate) async fn latest_settings(view: &mut View) -> Result<StoredSettings> {
+pub(crate) async fn latest_settings(view: &mut Reader) -> Result<StoredSettings> {
     match view.settings_versions(None, 1).await?.first() {
         Some(entry) => StoredSettings::read(&entry.body),
         None => Ok(StoredSettings::default()),
@@ -53,7 +53,7 @@ pub(crate) async fn latest_settings(view: &mut View) -> Result<StoredSettings> {
 }
 
 /// Version 0 is the empty settings.
-pub(crate) async fn settings_version(view: &mut View, version: i64) -> Result<Settings> {
+pub(crate) async fn settings_version(view: &mut Reader, version: i64) -> Result<Settings> {
     match view.settings_versions(Some(version), 1).await?.first() {
         Some(entry) if entry.body.version == version => {
             Ok(StoredSettings::read(&entry.body)?.settings)
@@ -63,17 +63,17 @@ pub(crate) async fn settings_version(view: &mut View, version: i64) -> Result<Se
     }
 }
 
-pub(crate) async fn settings_in(view: &mut View) -> Result<Settings> {
+pub(crate) async fn settings_in(view: &mut Reader) -> Result<Settings> {
     Ok(latest_settings(view).await?.settings)
 }
 
 pub(crate) async fn settings(ledger: &Ledger) -> Result<Settings> {
-    settings_in(&mut ledger.read().await?).await
+    settings_in(&mut *ledger.read().await?).await
 }
 
 /// The latest settings, if they seat a panel.
 pub(crate) async fn ready_settings(ledger: &Ledger) -> Result<StoredSettings> {
-    let stored = latest_settings(&mut ledger.read().await?).await?;
+    let stored = latest_settings(&mut *ledger.read().await?).await?;
     let unready =
         "No panel is seated yet. Add two voters on the settings page, or run `empanel init`.";
     stored
@@ -83,7 +83,7 @@ pub(crate) async fn ready_settings(ledger: &Ledger) -> Result<StoredSettings> {
     Ok(stored)
 }
 
-pub(crate) async fn run(view: &mut View, run: RunId) -> Result<RunRow> {
+pub(crate) async fn run(view: &mut Reader, run: RunId) -> Result<RunRow> {
     view.run(run)
         .await?
         .ok_or_else(|| Error::NotFound(format!("run {run}")))
@@ -95,12 +95,12 @@ pub(crate) async fn report_of(ledger: &Ledger, id: RunId) -> Result<Report> {
     report(&mut view, &row).await
 }
 
-pub(crate) async fn report(view: &mut View, row: &RunRow) -> Result<Report> {
+pub(crate) async fn report(view: &mut Reader, row: &RunRow) -> Result<Report> {
     let phase = view.phase(row).await?;
     report_in(view, row, &phase).await
 }
 
-pub(crate) async fn report_in(view: &mut View, row: &RunRow, phase: &Phase) -> Result<Report> {
+pub(crate) async fn report_in(view: &mut Reader, row: &RunRow, phase: &Phase) -> Result<Report> {
     let files = match phase.case() {
         Some(case) => case.files.clone(),
         None => view.opened(row.id, Texts::Omit).await?.files,

@@ -58,12 +58,7 @@ impl Upkeep {
 
     /// The runs for whose sake a purge of `run` keeps most of its texts.
     pub async fn unpurged_kin(&self, actor: &Actor, run: RunId) -> Result<Vec<RunId>> {
-        Ok(self
-            .access
-            .read(actor, Role::Admin)
-            .await?
-            .unpurged_kin(run)
-            .await?)
+        Ok(self.access.read_all(actor).await?.unpurged_kin(run).await?)
     }
 
     pub async fn purge_older_than(&self, actor: &Actor, days: u16, reason: &str) -> Result<usize> {

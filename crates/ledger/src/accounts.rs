@@ -8,7 +8,7 @@ use rules::{
 use sqlx::{query, query_as, query_scalar};
 
 use crate::{
-    Event, Result, Texts, Tx, View,
+    Event, Reader, Result, Texts, Tx,
     columns::{parsed, timestamp},
 };
 
@@ -27,7 +27,7 @@ pub struct Token {
     pub created_at: Timestamp,
 }
 
-impl View {
+impl Reader {
     pub async fn account(&mut self, name: &str) -> Result<Option<Account>> {
         Ok(self.accounts_named(Some(name)).await?.pop())
     }

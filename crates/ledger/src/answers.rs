@@ -4,16 +4,16 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 use rules::{
-    RunId,
+    RunId, VerdictKind,
     count::Case,
     reading::{Answer, Receipt, Transcript},
 };
 use serde::{Deserialize, de::DeserializeOwned};
-use sqlx::query_scalar;
+use sqlx::{query, query_scalar};
 
 use crate::{
-    Entry, Result, Texts, View,
-    columns::json,
+    Entry, Reader, Result, RunRow, Texts,
+    columns::{json, parsed},
     entry::select_entries,
     event::{Answered, Started},
 };
@@ -29,7 +29,45 @@ pub struct CallRecord {
     pub receipt: Receipt,
 }
 
-impl View {
+impl Reader {
+    /// The other runs on this content whose answers this one trusts, oldest first, each with its verdict.
+    pub(crate) async fn siblings(
+        &mut self,
+        run: RunId,
+    ) -> Result<Vec<(RunId, Option<VerdictKind>)>> {
+        let candidates = query!(
+            r#"SELECT other.id AS "id!", other.verdict
+               FROM run JOIN run AS other INDEXED BY run_by_content USING (content, repo, prompt_version)
+               WHERE run.id = ?1 AND other.id <> ?1 ORDER BY other.id"#,
+            run.0
+        );
+        let candidates = candidates.fetch_all(self.db()).await?;
+        if candidates.is_empty() {
+            return Ok(Vec::new());
+        }
+        let now = self.opened(run, Texts::Omit).await?.circumstances();
+        let mut siblings = Vec::new();
+        for candidate in candidates {
+            let id = RunId(candidate.id);
+            if now.trusts(&self.opened(id, Texts::Omit).await?.circumstances()) {
+                siblings.push((id, candidate.verdict.as_deref().map(parsed).transpose()?));
+            }
+        }
+        Ok(siblings)
+    }
+
+    /// The entries of its siblings' answers that count again in `run`.
+    pub async fn inheritance(&mut self, run: &RunRow) -> Result<Vec<i64>> {
+        let (siblings, verdicts): (Vec<_>, Vec<_>) =
+            self.siblings(run.id).await?.into_iter().unzip();
+        // A backtest settles nothing, so it makes every failed call again.
+        let last_verdict = verdicts.into_iter().flatten().rfind(|_| !run.is_backtest);
+        let mut answers: Vec<Entry<Answer>> =
+            self.answered(ANSWER, &siblings, &[], Texts::Omit).await?;
+        answers.retain(|entry| entry.body.stands(last_verdict, run.decision.is_some()));
+        Ok(answers.iter().map(|entry| entry.seq).collect())
+    }
+
     /// Every answer that the run counts from.
     pub async fn transcript(
         &mut self,

@@ -3,9 +3,9 @@
 use rules::{RunId, backtest::Backtest};
 use sqlx::{query, query_scalar};
 
-use crate::{Entry, Result, Texts, View};
+use crate::{Entry, Reader, Result, Texts};
 
-impl View {
+impl Reader {
     /// Each with its number, from `newest` down.
     pub async fn backtests(
         &mut self,
@@ -16,7 +16,7 @@ impl View {
             r#"SELECT id AS "id!", seq FROM backtest
                WHERE id <= ?1 AND (?2 IS NULL OR repo IN (SELECT value FROM json_each(?2))) ORDER BY id DESC LIMIT ?3"#,
             newest.unwrap_or(i64::MAX),
-            self.sight.repos(None),
+            self.visible.repos(None),
             limit
         );
         let mut backtests = Vec::new();

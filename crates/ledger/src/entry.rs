@@ -11,7 +11,7 @@ use sqlx::{
 };
 
 use crate::{
-    Error, Event, Result, Texts, View,
+    Error, Event, Reader, Result, Texts,
     columns::timestamp,
     event::{Kind, VERSION},
     texts,
@@ -132,15 +132,24 @@ pub(crate) async fn decode_events(
     decode(db, rows.into_iter().map(Row::tagged).collect(), texts).await
 }
 
-impl View {
+impl Reader {
     /// Those that a `select_entries!` finds.
     pub(crate) async fn entries<T: DeserializeOwned>(
         &mut self,
         select: Map<'_, Sqlite, impl FnMut(SqliteRow) -> sqlx::Result<Row> + Send, SqliteArguments>,
         texts: Texts,
     ) -> Result<Vec<Entry<T>>> {
-        let rows = select.fetch_all(self.db()).await?;
+        let mut rows = select.fetch_all(self.db()).await?;
+        self.drop_hidden(&mut rows).await?;
         decode(self.db(), rows, texts).await
+    }
+
+    /// Takes out the entries of runs in hidden repositories.
+    pub(crate) async fn drop_hidden(&mut self, rows: &mut Vec<Row>) -> Result<()> {
+        let runs = rows.iter().filter_map(|row| row.run.map(RunId));
+        let hidden = self.hidden_among(&Vec::from_iter(runs)).await?;
+        rows.retain(|row| row.run.is_none_or(|run| !hidden.contains(&RunId(run))));
+        Ok(())
     }
 
     /// The body of [`Self::entry_of`].
@@ -184,7 +193,7 @@ impl View {
     /// What people did, newest first.
     pub async fn actions(&mut self, before: Option<i64>, limit: u32) -> Result<Vec<Entry<Event>>> {
         let before = before.unwrap_or(i64::MAX);
-        let rows = if let Some(repos) = self.sight.repos(None) {
+        let rows = if let Some(repos) = self.visible.repos(None) {
             let shown = select_entries!(
                 "entry WHERE seq IN (
                     SELECT seq FROM action INDEXED BY action_by_repo

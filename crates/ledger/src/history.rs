@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use rules::{RunId, VerdictKind};
 use sqlx::{QueryBuilder, Sqlite, query_as, query_scalar};
 
-use crate::{Result, RunRow, View, columns::json, search::run_number};
+use crate::{Reader, Result, RunRow, columns::json, search::run_number};
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct RunFilter {
@@ -36,7 +36,7 @@ enum Wanted {
     Run(RunId),
 }
 
-impl View {
+impl Reader {
     /// Newest first.
     pub async fn runs(&mut self, filter: &RunFilter, limit: u32) -> Result<Vec<RunRow>> {
         let Some(typed) = filter
@@ -60,7 +60,7 @@ impl View {
     async fn ids(&mut self, filter: &RunFilter, wanted: Wanted, limit: u32) -> Result<Vec<i64>> {
         let ids_from = |source| QueryBuilder::<Sqlite>::new(format!("SELECT run.id FROM {source}"));
         let shown = self
-            .sight
+            .visible
             .repos(filter.repo.as_deref())
             .filter(|_| self.is_confined());
         // The narrowest index drives the query and gives the order, so a page costs the same on any
@@ -135,7 +135,7 @@ impl View {
         let all = self.every_repo().await?;
         Ok(all
             .into_iter()
-            .filter(|name| self.sight.shows(name))
+            .filter(|name| self.visible.shows(name))
             .take(1_000)
             .collect())
     }
@@ -173,11 +173,12 @@ impl View {
 
     /// The paths that these runs changed, each once.
     pub async fn paths_in(&mut self, runs: &[RunId], limit: u32) -> Result<Vec<String>> {
+        let runs = self.visible_among(runs).await?;
         let paths = query_scalar!(
             r#"SELECT DISTINCT file.value ->> 'path' AS "path!: String"
                FROM json_each(?) AS wanted CROSS JOIN entry ON run = wanted.value AND kind = 'opened'
                CROSS JOIN json_each(body, '$.files') AS file LIMIT ?"#,
-            json(runs),
+            runs,
             limit
         );
         Ok(paths.fetch_all(self.db()).await?)
@@ -188,7 +189,7 @@ impl View {
             Counter,
             r#"SELECT name AS "name!", label AS "label!", sum(count) AS "count!: i64" FROM counter
                WHERE ?1 IS NULL OR repo IN (SELECT value FROM json_each(?1)) GROUP BY name, label ORDER BY name, label"#,
-            self.sight.repos(None)
+            self.visible.repos(None)
         );
         Ok(sums.fetch_all(self.db()).await?)
     }

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use rules::verdict::HoldReason;
 use sqlx::{QueryBuilder, Sqlite, query_scalar};
 
-use crate::{Result, RunRow, View};
+use crate::{Reader, Result, RunRow};
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct InboxFilter {
@@ -15,21 +15,16 @@ pub struct InboxFilter {
     pub since: Option<Timestamp>,
 }
 
-impl View {
+impl Reader {
     /// The longest waiting first.
-    pub async fn inbox(&mut self, offset: u32, limit: u32) -> Result<Vec<RunRow>> {
-        self.inbox_within(&InboxFilter::default(), offset, limit)
-            .await
-    }
-
-    pub async fn inbox_within(
+    pub async fn inbox(
         &mut self,
         filter: &InboxFilter,
         offset: u32,
         limit: u32,
     ) -> Result<Vec<RunRow>> {
         let mut sql = QueryBuilder::<Sqlite>::new("SELECT latest_run FROM change ");
-        match self.sight.repos(filter.repo.as_deref()) {
+        match self.visible.repos(filter.repo.as_deref()) {
             Some(repos) => sql.push("INDEXED BY change_in_inbox_of_repo WHERE repo IN (SELECT value FROM json_each(").push_bind(repos).push("))"),
             None => sql.push("WHERE true"),
         };
@@ -41,7 +36,7 @@ impl View {
                 .push(") FROM run WHERE run.id = latest_run)");
         }
         if filter.is_appealed {
-            sql.push(" AND EXISTS (SELECT 1 FROM appeal WHERE change = change.id AND content = (SELECT matter FROM run WHERE run.id = latest_run))");
+            sql.push(" AND EXISTS (SELECT 1 FROM appeal WHERE change = change.id AND content = (SELECT decision_key FROM run WHERE run.id = latest_run))");
         }
         sql.push(" ORDER BY waiting_since, id LIMIT ")
             .push_bind(limit)
@@ -51,7 +46,7 @@ impl View {
     }
 
     pub async fn inbox_size(&mut self) -> Result<i64> {
-        let Some(repos) = self.sight.repos(None) else {
+        let Some(repos) = self.visible.repos(None) else {
             let size = query_scalar!("SELECT size FROM inbox")
                 .fetch_optional(self.db())
                 .await?;

@@ -4,10 +4,9 @@ use std::time::Duration;
 
 use rules::{RunId, pull::PullKey};
 use serde::{Deserialize, Serialize};
-
 use sqlx::{query, query_scalar};
 
-use crate::{Result, Tx, View, columns::json};
+use crate::{Reader, Result, Tx, View, columns::json};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, sqlx::Type)]
 #[sqlx(transparent)]
@@ -33,7 +32,8 @@ pub enum Task {
     /// Of a repository, for as long as it is on a forge.
     Poll(String),
     /// Answers a merge queue's check on this commit.
-    Vouch(PullKey, String),
+    #[serde(rename = "vouch")]
+    CheckMergeQueue(PullKey, String),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -44,13 +44,20 @@ pub enum Notice {
     Appealed,
 }
 
+impl Task {
+    /// Its stored form, which no other task has.
+    pub fn key(&self) -> String {
+        json(self)
+    }
+}
+
 pub struct NewJob<'a> {
     pub task: Task,
     /// Jobs in one lane run one at a time, across all processes.
     pub lane: String,
     pub delay: Duration,
     /// The `review` command that will run it itself.
-    pub attendant: Option<&'a str>,
+    pub run_by: Option<&'a str>,
 }
 
 impl NewJob<'_> {
@@ -60,7 +67,7 @@ impl NewJob<'_> {
             task,
             lane,
             delay: Duration::ZERO,
-            attendant: None,
+            run_by: None,
         }
     }
 }
@@ -88,6 +95,23 @@ impl Job {
             failures,
             deaths,
         })
+    }
+}
+
+impl Reader {
+    pub async fn is_queued(&mut self, task: &Task) -> Result<bool> {
+        let queued = query!("SELECT id FROM job WHERE task = ? LIMIT 1", json(task));
+        Ok(queued.fetch_optional(self.db()).await?.is_some())
+    }
+
+    /// In a confined view, only the reviews of what it shows.
+    pub async fn job_count(&mut self) -> Result<i64> {
+        let count = query_scalar!(
+            "SELECT count(*) FROM job WHERE ?1 IS NULL
+                OR (SELECT repo IN (SELECT value FROM json_each(?1)) FROM run WHERE run.id = task ->> 'review')",
+            self.visible.repos(None)
+        );
+        Ok(count.fetch_one(self.db()).await?)
     }
 }
 
@@ -123,21 +147,6 @@ impl View {
         Ok(due.fetch_optional(self.db()).await?.is_some())
     }
 
-    pub async fn is_queued(&mut self, task: &Task) -> Result<bool> {
-        let queued = query!("SELECT id FROM job WHERE task = ? LIMIT 1", json(task));
-        Ok(queued.fetch_optional(self.db()).await?.is_some())
-    }
-
-    /// In a confined view, only the reviews of what it shows.
-    pub async fn job_count(&mut self) -> Result<i64> {
-        let count = query_scalar!(
-            "SELECT count(*) FROM job WHERE ?1 IS NULL
-                OR (SELECT repo IN (SELECT value FROM json_each(?1)) FROM run WHERE run.id = task ->> 'review')",
-            self.sight.repos(None)
-        );
-        Ok(count.fetch_one(self.db()).await?)
-    }
-
     /// Whether an attended job that was queued earlier, or any job that is running, is in this
     /// one's lane.
     pub async fn is_lane_busy(&mut self, job: JobId) -> Result<bool> {
@@ -158,10 +167,10 @@ impl Tx {
                RETURNING id AS "id!: JobId""#,
             json(job.task),
             job.lane,
-            job.attendant.is_some(),
+            job.run_by.is_some(),
             self.after(job.delay),
-            job.attendant,
-            job.attendant.map_or(0, |_| self.after(Job::LEASE))
+            job.run_by,
+            job.run_by.map_or(0, |_| self.after(Job::LEASE))
         );
         Ok(insert.fetch_one(self.db()).await?)
     }
@@ -169,20 +178,20 @@ impl Tx {
     /// Has `task` done soon, and after now: a job for it that is already running may have read too
     /// early.
     pub async fn request(&mut self, task: Task, lane: String) -> Result<()> {
-        if !self.hasten(&task).await? {
+        if !self.make_due(&task).await? {
             self.enqueue(NewJob::now(task, lane)).await?;
         }
         Ok(())
     }
 
     /// Makes a waiting job for `task` due, unless it waits because it failed. False if none waits.
-    pub async fn hasten(&mut self, task: &Task) -> Result<bool> {
-        let hasten = query!(
+    pub async fn make_due(&mut self, task: &Task) -> Result<bool> {
+        let make_due = query!(
             "UPDATE job SET due_at = iif(failures = 0, ?, due_at) WHERE task = ? AND holder IS NULL",
             self.after(Duration::ZERO),
             json(task)
         );
-        self.changes_any(hasten).await
+        self.changes_any(make_due).await
     }
 
     /// Removes one job, and no other for the same task.
@@ -268,7 +277,7 @@ impl Tx {
     }
 
     /// Ends the waits of the jobs in `lane` that have failed.
-    pub async fn forgive(&mut self, lane: &str) -> Result<()> {
+    pub async fn end_backoffs(&mut self, lane: &str) -> Result<()> {
         self.execute(query!(
             "UPDATE job SET failures = 0, due_at = ? WHERE lane = ? AND failures > 0 AND holder IS NULL",
             self.after(Duration::ZERO),

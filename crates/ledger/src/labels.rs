@@ -4,7 +4,7 @@ use rules::{FindingId, people::Identity, scoreboard::Truth, verdict::Ruling};
 use sqlx::{query, query_scalar};
 
 use crate::{
-    Entry, Result, RunRow, Texts, View,
+    Entry, Reader, Result, RunRow, Texts,
     columns::json,
     entry::select_entries,
     event::{Concluded, Labelled},
@@ -45,7 +45,7 @@ impl Labels {
     }
 }
 
-impl View {
+impl Reader {
     /// Oldest first.
     pub async fn labels(&mut self, run: &RunRow) -> Result<Vec<Entry<Labelled>>> {
         let rows = select_entries!(
@@ -53,7 +53,7 @@ impl View {
                 SELECT id FROM run INDEXED BY run_by_content WHERE content = ? AND repo = ?
              ) ORDER BY seq",
             run.subject.content.to_string(),
-            run.subject.repo
+            run.subject.repo.as_str()
         );
         self.entries(rows, Texts::Load).await
     }
@@ -65,7 +65,7 @@ impl View {
                 SELECT id FROM run INDEXED BY run_by_content WHERE content = ? AND repo = ? ORDER BY id DESC LIMIT 100
              )",
             run.subject.content.to_string(),
-            run.subject.repo
+            run.subject.repo.as_str()
         );
         let verdicts: Vec<Entry<Concluded>> = self.entries(rows, Texts::Omit).await?;
         Ok(verdicts
@@ -90,7 +90,7 @@ impl View {
                 WHERE finding IN (SELECT value FROM json_each(?3)) AND repo = ?2
              )",
             run.subject.content.to_string(),
-            run.subject.repo,
+            run.subject.repo.as_str(),
             findings
         );
         Ok(identities

@@ -10,7 +10,7 @@ use rules::{
 use sqlx::{query, query_scalar};
 
 use crate::{
-    Error, Event, Result, RunRow, Texts, View,
+    Error, Event, Reader, Result, RunRow, Texts, View,
     columns::{ChangeId, json, parsed},
     entry::{decode_events, select_entries},
 };
@@ -27,6 +27,55 @@ const RECENT_INTERRUPTIONS: u32 = 5;
 struct Related {
     pages: BTreeSet<i64>,
     changes: BTreeSet<ChangeId>,
+}
+
+impl Reader {
+    pub async fn notebook_page(&mut self, run: RunId) -> Result<Option<NotebookPage>> {
+        let seqs = query_scalar!(
+            r#"SELECT seq AS "seq!" FROM entry WHERE run = ? AND kind IN ('noted', 'notebook_written')"#,
+            run.0
+        );
+        let seqs = BTreeSet::from_iter(seqs.fetch_all(self.db()).await?);
+        Ok(self.pages(&seqs, Texts::Load).await?.pop())
+    }
+
+    async fn pages(&mut self, seqs: &BTreeSet<i64>, texts: Texts) -> Result<Vec<NotebookPage>> {
+        if seqs.is_empty() {
+            return Ok(Vec::new());
+        }
+        let rows = select_entries!(
+            "entry WHERE seq IN (SELECT value FROM json_each(?)) ORDER BY seq",
+            json(seqs)
+        );
+        let mut rows = rows.fetch_all(self.db()).await?;
+        self.drop_hidden(&mut rows).await?;
+        let mut pages = Vec::new();
+        for entry in decode_events(self.db(), rows, texts).await? {
+            pages.push(match entry.body {
+                Event::NotebookWritten(page) => *page,
+                Event::Noted(page) => {
+                    let (content, target) = self.reviewed_by(entry.run).await?;
+                    page.upgrade(content, target)
+                }
+                _ => {
+                    return Err(Error::Damaged(
+                        "a blocking finding's page is not one".into(),
+                    ));
+                }
+            });
+        }
+        Ok(pages)
+    }
+
+    /// The content and the target of an entry's run.
+    async fn reviewed_by(&mut self, run: Option<RunId>) -> Result<(Digest, Option<String>)> {
+        let run = query!(
+            r#"SELECT content, target AS "target?: String" FROM run WHERE id = ?"#,
+            run.map(|run| run.0)
+        );
+        let run = run.fetch_one(self.db()).await?;
+        Ok((parsed(&run.content)?, run.target))
+    }
 }
 
 impl View {
@@ -60,7 +109,7 @@ impl View {
                JOIN entry ON entry.run = run.id AND kind IN ('noted', 'notebook_written')
                WHERE repo = ? GROUP BY content"#,
             json(past.unknown_contents()),
-            run.subject.repo
+            run.subject.repo.as_str()
         );
         let earlier = BTreeSet::from_iter(earlier.fetch_all(self.db()).await?);
         let earlier = self.pages(&earlier, Texts::Omit).await?;
@@ -87,21 +136,12 @@ impl View {
         Ok(runs.into_iter().rev().map(RunId).collect())
     }
 
-    pub async fn notebook_page(&mut self, run: RunId) -> Result<Option<NotebookPage>> {
-        let seqs = query_scalar!(
-            r#"SELECT seq AS "seq!" FROM entry WHERE run = ? AND kind IN ('noted', 'notebook_written')"#,
-            run.0
-        );
-        let seqs = BTreeSet::from_iter(seqs.fetch_all(self.db()).await?);
-        Ok(self.pages(&seqs, Texts::Load).await?.pop())
-    }
-
     async fn related(&mut self, run: &RunRow, fingerprint: &Fingerprint) -> Result<Related> {
         let mut related = Related::default();
         let blockers = query!(
             r#"SELECT path, mark, finding, change AS "change: ChangeId", seq FROM blocker
                WHERE repo = ? AND path IN (SELECT value FROM json_each(?)) ORDER BY path, mark, finding"#,
-            run.subject.repo,
+            run.subject.repo.as_str(),
             json(fingerprint.paths().collect_vec())
         );
         let blockers = blockers.fetch_all(self.db()).await?;
@@ -125,7 +165,7 @@ impl View {
                WHERE content = ? AND repo = ? AND change <> ? GROUP BY change HAVING verdict <> 'merge'
                ORDER BY 2 DESC LIMIT ?"#,
             run.subject.content.to_string(),
-            run.subject.repo,
+            run.subject.repo.as_str(),
             run.change,
             CHANGES_WITH_THE_SAME_CONTENT
         );
@@ -134,33 +174,6 @@ impl View {
             related.pages.insert(twin.page);
         }
         Ok(related)
-    }
-
-    async fn pages(&mut self, seqs: &BTreeSet<i64>, texts: Texts) -> Result<Vec<NotebookPage>> {
-        if seqs.is_empty() {
-            return Ok(Vec::new());
-        }
-        let rows = select_entries!(
-            "entry WHERE seq IN (SELECT value FROM json_each(?)) ORDER BY seq",
-            json(seqs)
-        );
-        let rows = rows.fetch_all(self.db()).await?;
-        let mut pages = Vec::new();
-        for entry in decode_events(self.db(), rows, texts).await? {
-            pages.push(match entry.body {
-                Event::NotebookWritten(page) => *page,
-                Event::Noted(page) => {
-                    let (content, target) = self.reviewed_by(entry.run).await?;
-                    page.upgrade(content, target)
-                }
-                _ => {
-                    return Err(Error::Damaged(
-                        "a blocking finding's page is not one".into(),
-                    ));
-                }
-            });
-        }
-        Ok(pages)
     }
 
     /// Those on the run's own change, and on `others` unless their decider had a hand in this one.
@@ -188,15 +201,5 @@ impl View {
             });
         }
         Ok(decisions)
-    }
-
-    /// The content and the target of an entry's run.
-    async fn reviewed_by(&mut self, run: Option<RunId>) -> Result<(Digest, Option<String>)> {
-        let run = query!(
-            r#"SELECT content, pull ->> 'target' AS "target?: String" FROM run WHERE id = ?"#,
-            run.map(|run| run.0)
-        );
-        let run = run.fetch_one(self.db()).await?;
-        Ok((parsed(&run.content)?, run.target))
     }
 }

@@ -16,7 +16,7 @@ use sqlx::{
     sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous},
 };
 
-use crate::{Error, Result, Tx, View, event, view::Policies};
+use crate::{Error, Reader, Result, Tx, View, event, view::Policies};
 
 pub(crate) static MIGRATOR: Migrator = sqlx::migrate!("../../migrations");
 
@@ -124,12 +124,12 @@ impl Ledger {
     }
 
     fn view(&self, transaction: Transaction<'static, Sqlite>) -> View {
-        View {
+        View(Reader {
             transaction,
             now: self.now(),
             policies: self.policies.clone(),
-            sight: Default::default(),
-        }
+            visible: Default::default(),
+        })
     }
 
     /// Writes a consistent copy, even while others write. It appears whole or not at all, and

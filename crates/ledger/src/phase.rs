@@ -3,7 +3,7 @@
 use rules::{count::Case, report::RunState};
 
 use crate::{
-    Entry, Error, Result, RunRow, Texts, View,
+    Entry, Error, Reader, Result, RunRow, Texts,
     event::{Concluded, Failed, Started},
 };
 
@@ -36,7 +36,7 @@ impl Phase {
     }
 }
 
-impl View {
+impl Reader {
     pub async fn phase(&mut self, run: &RunRow) -> Result<Phase> {
         let lacks = |entry| {
             Error::Damaged(format!(

@@ -3,9 +3,12 @@
 use rules::{Digest, settings::Policy};
 use sqlx::query_scalar;
 
-use crate::{Entry, Error, Event, Result, Texts, Tx, View, event::Seated};
+use crate::{
+    Entry, Error, Event, Reader, Result, Texts, Tx,
+    event::{Seated, StoredPolicy},
+};
 
-impl View {
+impl Reader {
     pub async fn policy(&mut self, digest: Digest) -> Result<Policy> {
         if let Some(policy) = self.policies.known().get(&digest) {
             return Ok(policy.clone());
@@ -15,7 +18,8 @@ impl View {
         let policy = seated
             .ok_or_else(|| Error::Damaged(format!("policy {digest} is missing")))?
             .body
-            .policy;
+            .policy
+            .read()?;
         self.policies.known().insert(digest, policy.clone());
         Ok(policy)
     }
@@ -32,14 +36,14 @@ impl View {
 impl Tx {
     /// Records the policy if it is new, and gives the digest that runs refer to it by.
     pub async fn seat(&mut self, policy: &Policy) -> Result<Digest> {
-        let digest = Seated::digest_of(policy)?;
+        let digest = StoredPolicy::digest_of(policy)?;
         if self.policy_entry(digest).await?.is_none() {
             self.append(
                 None,
                 None,
                 Event::Seated(Box::new(Seated {
                     digest,
-                    policy: policy.clone(),
+                    policy: StoredPolicy::of(policy)?,
                 })),
             )
             .await?;

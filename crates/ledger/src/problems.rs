@@ -5,7 +5,7 @@ use rules::pull::Problem;
 use sqlx::query;
 
 use crate::{
-    Result, Tx, View,
+    Reader, Result, Tx, View,
     columns::{parsed, timestamp},
 };
 
@@ -20,27 +20,30 @@ pub struct StandingProblem {
     pub times: u32,
 }
 
-impl View {
+impl Reader {
     pub async fn problems(&mut self) -> Result<Vec<StandingProblem>> {
         let rows = query!(
             r#"SELECT repo, number, trouble, detail, since, times AS "times: u32" FROM problem"#
         );
         let rows = rows.fetch_all(self.db()).await?.into_iter();
-        rows.map(|row| {
-            Ok(StandingProblem {
-                repo: row.repo,
-                number: Some(row.number as u64).filter(|number| *number > 0),
-                problem: Problem {
-                    trouble: parsed(&row.trouble)?,
-                    detail: row.detail,
-                },
-                since: timestamp(row.since),
-                times: row.times,
+        rows.filter(|row| self.visible.shows(&row.repo))
+            .map(|row| {
+                Ok(StandingProblem {
+                    repo: row.repo,
+                    number: (row.number > 0).then_some(row.number as u64),
+                    problem: Problem {
+                        trouble: parsed(&row.trouble)?,
+                        detail: row.detail,
+                    },
+                    since: timestamp(row.since),
+                    times: row.times,
+                })
             })
-        })
-        .collect()
+            .collect()
     }
+}
 
+impl View {
     pub async fn has_problem(&mut self, repo: &str, number: Option<u64>) -> Result<bool> {
         let number = number.unwrap_or_default() as i64;
         let found = query!(

@@ -3,13 +3,13 @@
 use rules::RunId;
 
 use crate::{
-    Entry, Result, Texts, View,
+    Entry, Reader, Result, Texts,
     columns::json,
     entry::select_entries,
     event::{Kind, LookupTurn, Opened},
 };
 
-impl View {
+impl Reader {
     /// What the run was opened with, and the related code that it then found: all that its pack is
     /// made from.
     pub async fn surveyed(&mut self, run: RunId) -> Result<Opened> {
@@ -22,7 +22,8 @@ impl View {
 
     /// Those of the run and of its siblings, whose calls it inherits or goes on with. Oldest first.
     pub async fn lookup_turns(&mut self, run: RunId) -> Result<Vec<Entry<LookupTurn>>> {
-        let runs = [self.siblings(run).await?, vec![run]].concat();
+        let siblings = self.siblings(run).await?.into_iter().map(|(id, _)| id);
+        let runs = Vec::from_iter(siblings.chain([run]));
         let turns = select_entries!(
             body = "body -> '$.turn'",
             "entry WHERE run IN (SELECT value FROM json_each(?)) AND kind = 'looked_up' ORDER BY seq",

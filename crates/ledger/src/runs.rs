@@ -13,7 +13,7 @@ use rules::{
 use sqlx::{Sqlite, query, query::QueryScalar, query_scalar, sqlite::SqliteArguments};
 
 use crate::{
-    Entry, Error, Event, Prepared, Result, Texts, Tx, View,
+    Entry, Error, Event, Prepared, Reader, Result, Texts, Tx,
     columns::{ChangeId, json, parsed, timestamp},
     entry::{decode_events, select_entries},
     event::{Concluded, Failed, Kind, Opened, Started},
@@ -66,7 +66,7 @@ impl RunRow {
     }
 }
 
-impl View {
+impl Reader {
     pub async fn run(&mut self, id: RunId) -> Result<Option<RunRow>> {
         Ok(self.rows(&[id.0]).await?.pop())
     }
@@ -90,19 +90,19 @@ impl View {
                 text.body AS "title_body?", appeal.seq AS "appeal?", decision.decision AS "decision?"
                FROM json_each(?) AS wanted CROSS JOIN run ON run.id = wanted.value
                CROSS JOIN change ON change.id = run.change LEFT JOIN text ON text.hash = run.title
-               LEFT JOIN appeal ON (appeal.change, appeal.content) = (run.change, matter)
-               LEFT JOIN decision ON (decision.change, decision.content) = (run.change, matter)
+               LEFT JOIN appeal ON (appeal.change, appeal.content) = (run.change, decision_key)
+               LEFT JOIN decision ON (decision.change, decision.content) = (run.change, decision_key)
                ORDER BY wanted.key"#,
             json(ids)
         );
         let mut runs = Vec::new();
         let rows = rows.fetch_all(self.db()).await?;
-        for row in rows.into_iter().filter(|row| self.sight.shows(&row.repo)) {
+        for row in rows.into_iter().filter(|row| self.visible.shows(&row.repo)) {
             runs.push(RunRow {
                 id: RunId(row.id),
                 subject: Subject {
-                    repo: row.repo,
-                    change: row.key,
+                    repo: row.repo.into(),
+                    change: row.key.into(),
                     content: parsed(&row.content)?,
                 },
                 title: texts::joined(&row.title, row.title_body.as_deref())?,
@@ -174,16 +174,16 @@ impl View {
 
     /// Every entry of the run, with its texts.
     pub async fn record_of(&mut self, run: RunId) -> Result<Vec<Entry<Event>>> {
-        let rows = select_entries!("entry WHERE run = ? ORDER BY seq", run.0)
-            .fetch_all(self.db())
-            .await?;
+        let entries = select_entries!("entry WHERE run = ? ORDER BY seq", run.0);
+        let mut rows = entries.fetch_all(self.db()).await?;
+        self.drop_hidden(&mut rows).await?;
         decode_events(self.db(), rows, Texts::Load).await
     }
 
     /// The appeal on this run's content, whichever run of the change it was made on.
     pub async fn appeal(&mut self, run: &RunRow) -> Result<Option<Entry<Appeal>>> {
         let seq = query_scalar!(
-            "SELECT seq FROM run JOIN appeal ON (appeal.change, appeal.content) = (run.change, matter) WHERE id = ?",
+            "SELECT seq FROM run JOIN appeal ON (appeal.change, appeal.content) = (run.change, decision_key) WHERE id = ?",
             run.id.0
         );
         let seq = seq.fetch_optional(self.db()).await?;
@@ -192,7 +192,7 @@ impl View {
 
     pub async fn decision(&mut self, run: &RunRow) -> Result<Option<Entry<Decided>>> {
         let seq = query_scalar!(
-            "SELECT seq FROM run JOIN decision ON (decision.change, decision.content) = (run.change, matter) WHERE id = ?",
+            "SELECT seq FROM run JOIN decision ON (decision.change, decision.content) = (run.change, decision_key) WHERE id = ?",
             run.id.0
         );
         let seq = seq.fetch_optional(self.db()).await?;
@@ -227,8 +227,8 @@ impl View {
         let ids = query_scalar!(
             r#"SELECT run.id AS "id!" FROM change JOIN run ON run.change = change.id
                WHERE change.repo = ? AND key = ? AND content <> ? AND finished_at IS NULL"#,
-            subject.repo,
-            subject.change,
+            subject.repo.as_str(),
+            subject.change.as_str(),
             subject.content.to_string()
         );
         self.run_ids(ids).await

@@ -11,8 +11,8 @@ use rules::{
 use sqlx::{query, query_as, query_scalar};
 
 use crate::{
-    Entry, Result, RunRow, Texts, Tx, View,
-    columns::{day, days_since, json, parsed, timestamp},
+    Entry, Reader, Result, RunRow, Texts, Tx,
+    columns::{day, days_since, parsed, timestamp},
     entry::select_entries,
     event::{CaseAdded, Drilled, Kind, Labelled},
     texts,
@@ -41,7 +41,7 @@ impl ScoreFilter {
     }
 }
 
-impl View {
+impl Reader {
     pub async fn totals(&mut self, filter: &ScoreFilter) -> Result<Vec<Fact>> {
         let (first, last) = days_since(filter.since);
         let totals = query_as!(
@@ -51,7 +51,7 @@ impl View {
                FROM json_each(?1) AS term CROSS JOIN fact_total ON repo = term.key
                WHERE day BETWEEN ?2 AND ?3 AND (?4 IS NULL OR prompt_version = ?4)
                GROUP BY model, measure HAVING sum(count * term.value) <> 0 OR sum(amount * term.value) <> 0"#,
-            self.sight.terms(filter.repo.as_deref()),
+            self.visible.terms(filter.repo.as_deref()),
             first,
             last,
             filter.prompt_version
@@ -70,7 +70,7 @@ impl View {
                FROM json_each(?1) AS term CROSS JOIN fact_total INDEXED BY canary_total
                WHERE repo = term.key AND day > ?2 - 7 * ?3 AND day <= ?2 AND (?4 IS NULL OR prompt_version = ?4)
                 AND measure IN ('canaries_killed', 'canaries_nodded') GROUP BY 1, model, measure"#,
-            self.sight.terms(filter.repo.as_deref()), day(self.now()), weeks, filter.prompt_version
+            self.visible.terms(filter.repo.as_deref()), day(self.now()), weeks, filter.prompt_version
         )
         .map(|row| (row.ago, Fact { model: row.model.into(), measure: row.measure, count: row.count, amount: 0 }));
         Ok(weeks.fetch_all(self.db()).await?)
@@ -78,11 +78,13 @@ impl View {
 
     /// One model's totals over these runs.
     pub async fn totals_in(&mut self, runs: &[RunId], model: &str) -> Result<Vec<Fact>> {
+        let runs = self.visible_among(runs).await?;
+
         let totals = query_as!(
             Fact,
             r#"SELECT model AS "model!: String", measure AS "measure!", sum(count) AS "count!: i64", sum(amount) AS "amount!: i64"
                FROM json_each(?) CROSS JOIN fact ON run = value WHERE model = ? GROUP BY measure"#,
-            json(runs),
+            runs,
             model
         );
         Ok(totals.fetch_all(self.db()).await?)
@@ -90,7 +92,7 @@ impl View {
 
     /// The latest `runs` on which both were asked for a ballot, newest first.
     pub async fn shared_runs(&mut self, [a, b]: [&Model; 2], runs: u32) -> Result<Vec<RunId>> {
-        if let Some(repos) = self.sight.repos(None) {
+        if let Some(repos) = self.visible.repos(None) {
             return self.shared_runs_in(&repos, [a, b], runs as usize).await;
         }
         let shared = query_scalar!(
@@ -143,10 +145,11 @@ impl View {
         model: &str,
         measure: &str,
     ) -> Result<Vec<(RunId, u64)>> {
+        let runs = self.visible_among(runs).await?;
         let counts = query!(
             r#"SELECT run AS "run!", count AS "count!" FROM json_each(?) AS wanted CROSS JOIN fact ON run = wanted.value
                WHERE model = ? AND measure = ? AND count > 0 ORDER BY wanted.key"#,
-            json(runs),
+            runs,
             model,
             measure
         );
@@ -187,7 +190,7 @@ impl View {
             model,
             measure,
             before.map_or(i64::MAX, |run| run.0),
-            self.sight.repos(filter.repo.as_deref()), filter.since.map_or(0, |since| day(since) * 86_400_000),
+            self.visible.repos(filter.repo.as_deref()), filter.since.map_or(0, |since| day(since) * 86_400_000),
             filter.prompt_version,
             limit
         );
@@ -196,6 +199,9 @@ impl View {
 
     /// The scorecard of this run's content.
     pub async fn card(&mut self, run: RunId) -> Result<Card> {
+        if !self.hidden_among(&[run]).await?.is_empty() {
+            return Ok(Card::default());
+        }
         let card = query_scalar!(
             "SELECT card FROM run JOIN scorecard USING (content, repo, prompt_version) WHERE id = ?",
             run.0
@@ -235,7 +241,7 @@ impl View {
         let labels = query!(
             r#"SELECT label.run AS "run!", truth FROM label CROSS JOIN run ON run.id = label.run
                WHERE (?1 IS NULL OR run.repo IN (SELECT value FROM json_each(?1))) ORDER BY label.run DESC LIMIT ?2"#,
-            self.sight.repos(repo),
+            self.visible.repos(repo),
             limit
         );
         let labels = labels.fetch_all(self.db()).await?;
@@ -256,7 +262,7 @@ impl View {
                WHERE (?1 IS NULL OR repo IN (SELECT value FROM json_each(?1)))
                 AND spot_check.run > iif(?1 IS NULL, 0, coalesce((SELECT run FROM spot_check ORDER BY run DESC LIMIT 1 OFFSET 2000), 0))
                ORDER BY spot_check.run DESC LIMIT ?2"#,
-            self.sight.repos(None),
+            self.visible.repos(None),
             limit
         );
         self.rows_of(newest).await

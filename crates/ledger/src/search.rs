@@ -4,7 +4,7 @@ use itertools::Itertools;
 use rules::RunId;
 use sqlx::{SqliteConnection, query, query_scalar};
 
-use crate::{Result, View, columns::json};
+use crate::{Reader, Result, columns::json};
 
 const MOST_WORDS: usize = 20;
 const MOST_COMPLETIONS: usize = 64;
@@ -15,7 +15,7 @@ pub(crate) enum Column {
     Claims,
 }
 
-impl View {
+impl Reader {
     /// Every word is quoted, so that nothing typed is read as the index's own syntax. Empty if
     /// there are no words.
     pub(crate) async fn search_expression(&mut self, typed: &str) -> Result<String> {

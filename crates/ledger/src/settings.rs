@@ -1,8 +1,8 @@
 //! The versions of the settings.
 
-use crate::{Entry, Result, Texts, View, entry::select_entries, event::SettingsSaved};
+use crate::{Entry, Reader, Result, Texts, entry::select_entries, event::SettingsSaved};
 
-impl View {
+impl Reader {
     /// Newest first, from version `newest` down.
     pub async fn settings_versions(
         &mut self,

@@ -10,7 +10,7 @@ use rules::{
 use sqlx::query;
 
 use crate::{
-    Result, RunRow, View,
+    Reader, Result, RunRow,
     columns::{day, days_since, json, timestamp},
 };
 
@@ -29,7 +29,7 @@ fn tally(count: i64, amount: i64, nano_usd: i64) -> Tally {
     }
 }
 
-impl View {
+impl Reader {
     pub async fn sums(&mut self, period: &Period) -> Result<Sums> {
         let (first, last) = days_since(period.since);
         let sums = query!(
@@ -37,7 +37,7 @@ impl View {
                 sum(nano_usd * term.value) AS "nano_usd!: i64"
                FROM json_each(?) AS term CROSS JOIN tally_total ON repo = term.key AND day BETWEEN ? AND ?
                GROUP BY figure HAVING sum(count * term.value) > 0"#,
-            self.sight.terms(period.repo.as_deref()),
+            self.visible.terms(period.repo.as_deref()),
             first,
             last
         )
@@ -58,7 +58,7 @@ impl View {
                 sum(amount * term.value) AS "amount!: i64", sum(nano_usd * term.value) AS "nano_usd!: i64"
                FROM json_each(?) AS term CROSS JOIN json_each(?) AS days CROSS JOIN json_each(?) AS wanted
                CROSS JOIN tally_total ON (repo, day, figure) = (term.key, days.value, wanted.value) GROUP BY day, figure"#,
-            self.sight.terms(repo),
+            self.visible.terms(repo),
             json(&wanted),
             json(Vec::from_iter(figures.iter().map(Figure::key)))
         );
@@ -84,7 +84,7 @@ impl View {
         before: Option<RunId>,
         limit: u32,
     ) -> Result<Vec<(RunRow, Tally)>> {
-        let repos = match self.sight.repos(period.repo.as_deref()) {
+        let repos = match self.visible.repos(period.repo.as_deref()) {
             Some(repos) => repos,
             None => json(self.every_repo().await?),
         };

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use sqlx::{QueryBuilder, SqliteConnection, query, query_as};
 
 use crate::{
-    Error, Result, View,
+    Error, Reader, Result,
     columns::{day, json, parsed},
 };
 
@@ -191,7 +191,7 @@ pub(crate) async fn restore(db: &mut SqliteConnection, body: &mut Value) -> Resu
     Ok(())
 }
 
-impl View {
+impl Reader {
     /// `value` with the texts that it was read without.
     pub async fn with_texts<T: Serialize + DeserializeOwned>(&mut self, value: T) -> Result<T> {
         let mut body = serde_json::to_value(value)?;

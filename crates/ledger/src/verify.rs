@@ -4,7 +4,6 @@
 
 use futures_util::TryStreamExt;
 use rules::Digest;
-
 use sqlx::{
     AssertSqlSafe, SqliteConnection, query, query_as, query_scalar,
     sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous},

@@ -14,16 +14,17 @@ use crate::Result;
 
 pub(crate) type Statement<'a> = Query<'a, Sqlite, SqliteArguments>;
 
-/// One consistent reading of the ledger.
-pub struct View {
+/// One consistent reading of the ledger, for an account. It offers only the queries that leave out
+/// the repositories which are hidden from it, or that are about no repository.
+pub struct Reader {
     pub(crate) transaction: Transaction<'static, Sqlite>,
     pub(crate) now: Timestamp,
     pub(crate) policies: Policies,
-    pub(crate) sight: Sight,
+    pub(crate) visible: VisibleRepos,
 }
 
 #[derive(Default)]
-pub(crate) enum Sight {
+pub(crate) enum VisibleRepos {
     #[default]
     All,
     Some {
@@ -32,10 +33,19 @@ pub(crate) enum Sight {
     },
 }
 
+/// A reading that also offers what Empanel's own work needs: jobs, polls, notebooks and spending.
+pub struct View(pub(crate) Reader);
+
 /// The right to write. Nothing is kept unless it is committed.
 pub struct Tx(pub(crate) View);
 
 impl View {
+    pub fn into_reader(self) -> Reader {
+        self.0
+    }
+}
+
+impl Reader {
     pub fn now(&self) -> Timestamp {
         self.now
     }
@@ -56,7 +66,21 @@ impl Tx {
     }
 
     pub async fn commit(self) -> Result<()> {
-        Ok(self.0.transaction.commit().await?)
+        Ok(self.0.0.transaction.commit().await?)
+    }
+}
+
+impl Deref for View {
+    type Target = Reader;
+
+    fn deref(&self) -> &Reader {
+        &self.0
+    }
+}
+
+impl DerefMut for View {
+    fn deref_mut(&mut self) -> &mut Reader {
+        &mut self.0
     }
 }
 

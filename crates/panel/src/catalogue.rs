@@ -70,8 +70,8 @@ impl Client {
             // It lists 20 unless it is asked for more.
             url.query_pairs_mut().append_pair("limit", "1000");
         }
-        let response = self
-            .fetch(endpoint, &[&endpoint.seat.model], |http| {
+        let response =
+            crate::transport::fetch(&self.http, endpoint, &[&endpoint.seat.model], |http| {
                 http.get(url).timeout(Duration::from_secs(20))
             })
             .await;

@@ -2,17 +2,14 @@
 
 use std::time::{Duration, Instant};
 
-use reqwest::RequestBuilder;
-use rules::{
-    limits::REPLY_BYTES,
-    reading::{Attempt, Charge, Failure, FailureCause, Receipt, Usage},
-};
+use rules::reading::{Attempt, Charge, Failure, FailureCause, Receipt, Usage};
 
 use crate::{
     Endpoint, Http, Request,
-    providers::{self, Completion, Rejection, Response},
+    providers::Completion,
     retries::{PATIENCE, Retries},
     tokens,
+    transport::{Attempted, Transport},
     usage::Tokens,
 };
 
@@ -30,11 +27,7 @@ pub struct Client {
 }
 
 impl Client {
-    pub async fn call(&self, endpoint: &Endpoint, request: &Request) -> Exchange {
-        self.call_watched(endpoint, request, &|_| {}).await
-    }
-
-    pub async fn call_watched(
+    pub async fn call(
         &self,
         endpoint: &Endpoint,
         request: &Request,
@@ -137,18 +130,13 @@ impl Client {
         let begun = Instant::now();
         loop {
             let started = Instant::now();
-            let response = self
-                .fetch(endpoint, &request.texts(), |http| {
-                    providers::request(http, &endpoint.seat, request)
-                })
+            let Attempted {
+                status,
+                body,
+                completion,
+            } = Transport::Http(&self.http)
+                .complete(endpoint, request)
                 .await;
-            let (status, body, completion) = match response {
-                Ok(response) => {
-                    let completion = providers::interpret(&endpoint.seat, &response);
-                    (Some(response.status), response.body, completion)
-                }
-                Err(rejection) => (None, rejection.failure.detail.to_string(), Err(rejection)),
-            };
             let body = if completion.is_ok() {
                 body
             } else {
@@ -175,50 +163,6 @@ impl Client {
             }
             tokio::time::sleep(wait).await;
         }
-    }
-
-    pub(crate) async fn fetch(
-        &self,
-        endpoint: &Endpoint,
-        prompt: &[&str],
-        build: impl FnOnce(&reqwest::Client) -> RequestBuilder,
-    ) -> Result<Response, Rejection> {
-        let url = &endpoint.seat.base_url;
-        let unreachable = |problem: String| {
-            let detail = format!(
-                "{} could not be reached: {problem}",
-                url.origin().ascii_serialization()
-            );
-            // No wait mends a certificate.
-            Rejection {
-                is_transient: !problem.contains("certificate"),
-                ..Rejection::transient(detail)
-            }
-        };
-        let http = self.http.client_for(url).map_err(unreachable)?;
-        let request = build(&http).headers(providers::headers(endpoint)?);
-        let lost = |error| unreachable(Http::describe(error));
-        let mut response = request.send().await.map_err(lost)?;
-        let mut body = Vec::new();
-        while let Some(chunk) = response.chunk().await.map_err(lost)? {
-            body.extend_from_slice(&chunk);
-            if body.len() > REPLY_BYTES {
-                let detail = format!(
-                    "The response is longer than the limit of {} MiB",
-                    REPLY_BYTES >> 20
-                );
-                return Err(Rejection::lasting(FailureCause::Unreadable, detail));
-            }
-        }
-        let status = response.status().as_u16();
-        // An error quotes no code.
-        let prompt = if status == 200 { prompt } else { &[] };
-        let body = endpoint.conceal_in_reply(rules::decode(&body).into_owned(), prompt);
-        Ok(Response {
-            status,
-            headers: response.headers().clone(),
-            body,
-        })
     }
 }
 

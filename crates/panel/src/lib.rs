@@ -18,6 +18,7 @@ mod retries;
 pub mod scrub;
 mod secrets;
 pub mod tokens;
+mod transport;
 mod usage;
 
 pub use catalogue::Offered;

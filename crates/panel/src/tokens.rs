@@ -2,7 +2,6 @@
 //! instead.
 
 use itertools::Itertools;
-
 pub use rules::tokens::{GUTTER_TOKENS, at_most, split};
 
 /// Half of what the thriftiest tokenizer needs. A provider that reports fewer has dropped part of

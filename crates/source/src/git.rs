@@ -73,7 +73,7 @@ pub(crate) struct Running {
 }
 
 impl Running {
-    pub fn start(command: &mut Command) -> Result<(Self, ChildStdout)> {
+    pub fn start(command: &mut Command) -> io::Result<(Self, ChildStdout)> {
         let mut child = command.spawn()?;
         let output = child.stdout.take().ok_or_else(broken_pipe)?;
         let child = Arc::new(Mutex::new(child));

@@ -5,6 +5,7 @@
 //! from a model or an author. So nothing outside the tree, and nothing hidden in it, can be named.
 //! Every passage that leaves here is scrubbed.
 
+pub mod checkout;
 mod evidence;
 mod file;
 mod git;

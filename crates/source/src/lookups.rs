@@ -17,7 +17,7 @@ use crate::{
     git::Result,
     language::Language,
     nearness::is_test,
-    outline::{Kind, Outline},
+    outline::{DefinitionKind, Outline},
     tree::Entry,
     words::{Defines, LineStarts, Words, is_in_word},
 };
@@ -261,7 +261,7 @@ fn definitions_in(
     name: &str,
     owner: Option<&str>,
     words: &Words,
-) -> Vec<((bool, Kind), Passage)> {
+) -> Vec<((bool, DefinitionKind), Passage)> {
     let Some(outline) = Outline::of(file) else {
         let starts = LineStarts::of(&file.text);
         let sure = words
@@ -277,7 +277,7 @@ fn definitions_in(
         return named
             .map(|line| {
                 (
-                    (true, Kind::Scope),
+                    (true, DefinitionKind::Scope),
                     file.clipped(line..line + GUESSED_LINES, name),
                 )
             })
@@ -286,7 +286,7 @@ fn definitions_in(
     let named = outline
         .definitions
         .iter()
-        .filter(|one| one.name == name && one.kind != Kind::Scope);
+        .filter(|one| one.name == name && one.kind != DefinitionKind::Scope);
     let ranked = named.take(MOST_DEFINITIONS).map(|one| {
         let lines = one.lines.start..one.lines.end.min(one.name_line + DEFINITION_LINES);
         (

@@ -21,7 +21,7 @@ const MOST_PROGRESS_REPORTS: u32 = 40_000;
 const DEEPEST: u32 = 40;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) enum Kind {
+pub(crate) enum DefinitionKind {
     Function,
     Type,
     /// A constant, a field, or a declaration without a body.
@@ -32,7 +32,7 @@ pub(crate) enum Kind {
 
 #[derive(Debug, Clone)]
 pub(crate) struct Definition {
-    pub kind: Kind,
+    pub kind: DefinitionKind,
     pub name: String,
     /// The type that it is a member of.
     pub owner: Option<String>,
@@ -98,10 +98,10 @@ impl Outline {
             };
             imports.extend(node("import").map(lines_of));
             let kinds = [
-                ("function", Kind::Function),
-                ("type", Kind::Type),
-                ("value", Kind::Value),
-                ("scope", Kind::Scope),
+                ("function", DefinitionKind::Function),
+                ("type", DefinitionKind::Type),
+                ("value", DefinitionKind::Value),
+                ("scope", DefinitionKind::Scope),
             ];
             tagged.extend(kinds.into_iter().find_map(|(tag, kind)| {
                 Definition::new(kind, node(tag)?, node("name")?, node("owner"), text)
@@ -142,7 +142,13 @@ impl Outline {
 }
 
 impl Definition {
-    fn new(kind: Kind, node: Node, name: Node, owner: Option<Node>, text: &[u8]) -> Option<Self> {
+    fn new(
+        kind: DefinitionKind,
+        node: Node,
+        name: Node,
+        owner: Option<Node>,
+        text: &[u8],
+    ) -> Option<Self> {
         let path: Vec<_> = inwards(name).collect();
         let name = path.last()?;
         let owner = owner.or_else(|| {
@@ -217,8 +223,12 @@ fn nested(mut tagged: Vec<Definition>) -> Vec<Definition> {
     for mut one in tagged {
         open.retain(|outer| kept[*outer].bytes.end > one.bytes.start);
         match open.last().map(|outer| &kept[*outer]) {
-            Some(outer) if outer.kind == Kind::Function && one.kind == Kind::Value => continue,
-            Some(outer) if matches!(outer.kind, Kind::Type | Kind::Scope) => {
+            Some(outer)
+                if outer.kind == DefinitionKind::Function && one.kind == DefinitionKind::Value =>
+            {
+                continue;
+            }
+            Some(outer) if matches!(outer.kind, DefinitionKind::Type | DefinitionKind::Scope) => {
                 one.owner.get_or_insert_with(|| outer.name.clone());
             }
             _ => {}

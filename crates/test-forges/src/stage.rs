@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, path::Path};
 
-use forge::{State, User};
+use forge::{CheckState, User};
 use rules::{
     reading::Side,
     settings::{ForgeKind, ForgeSettings},
@@ -93,7 +93,7 @@ pub trait Stage: Send + Sync {
 
     /// On GitHub, a name that starts with `actions/` makes a check run, and any other a commit
     /// status.
-    async fn set_check(&self, commit: &str, name: &str, state: State);
+    async fn set_check(&self, commit: &str, name: &str, state: CheckState);
 
     async fn merge_by_hand(&self, number: u64);
 
@@ -107,9 +107,9 @@ pub trait Stage: Send + Sync {
     async fn head(&self, number: u64) -> String;
 
     /// The latest `empanel` status.
-    async fn status_on(&self, commit: &str) -> Option<forge::Status>;
+    async fn status_on(&self, commit: &str) -> Option<forge::CommitStatus>;
 
-    async fn status(&self, number: u64) -> Option<forge::Status> {
+    async fn status(&self, number: u64) -> Option<forge::CommitStatus> {
         self.status_on(&self.head(number).await).await
     }
 
@@ -216,16 +216,20 @@ fn own((name, value): (&str, &str)) -> (String, String) {
 }
 
 /// As GitHub and Gitea spell it.
-pub(crate) fn state_word(state: State) -> &'static str {
+pub(crate) fn state_word(state: CheckState) -> &'static str {
     match state {
-        State::Failure => "failure",
-        State::Pending => "pending",
-        State::Success => "success",
+        CheckState::Failure => "failure",
+        CheckState::Pending => "pending",
+        CheckState::Success => "success",
     }
 }
 
-pub(crate) fn parse_state(word: &str) -> Option<State> {
-    [State::Failure, State::Pending, State::Success]
-        .into_iter()
-        .find(|&state| state_word(state) == word)
+pub(crate) fn parse_state(word: &str) -> Option<CheckState> {
+    [
+        CheckState::Failure,
+        CheckState::Pending,
+        CheckState::Success,
+    ]
+    .into_iter()
+    .find(|&state| state_word(state) == word)
 }

@@ -88,8 +88,8 @@ async fn append(ledger: &Ledger, tx: &mut Tx, number: usize, truth: Truth, event
     let (mut opened, content) = ((**opened).clone(), Digest::of(number.to_string()));
     opened.author = format!("author-{}", content.0[0] % AUTHORS);
     opened.subject = Subject {
-        repo: format!("repo-{}", (number + number / REPOS) % REPOS),
-        change: format!("change-{number}"),
+        repo: format!("repo-{}", (number + number / REPOS) % REPOS).into(),
+        change: format!("change-{number}").into(),
         content,
     };
     let opened = ledger

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use rules::{
     Digest,
-    scoreboard::{Card, Count, Fact, Label, Rate, Record},
+    scoreboard::{Card, Count, Fact, Label, ModelRecord, Rate},
     settings::Model,
 };
 use scripted::character::Character;
@@ -95,14 +95,14 @@ pub fn report(samples: &[Sample], rounds: usize) -> bool {
 }
 
 fn false_alarms(own: &[Run], trials: usize) -> bool {
-    let survival = Record::of([], own.iter().flat_map(|(facts, _)| facts.clone()))
+    let survival = ModelRecord::of([], own.iter().flat_map(|(facts, _)| facts.clone()))
         .remove(0)
         .survival()
         .unwrap();
     // For each trial, whether it had the label on reaching each count of settled dissents.
     let histories = (0..trials).map(|trial| {
         let mut history = Vec::new();
-        let look = |record: &Record| {
+        let look = |record: &ModelRecord| {
             (
                 record.survival().map_or(0, |rate| rate.of as usize),
                 record.label(),
@@ -199,9 +199,9 @@ fn live<T>(
     own: &[Run],
     trial: usize,
     drill_rate: f64,
-    look: impl Fn(&Record) -> T,
+    look: impl Fn(&ModelRecord) -> T,
 ) -> impl Iterator<Item = (T, usize)> {
-    let (mut record, mut drills) = (Record::new(Model::from(model)), 0);
+    let (mut record, mut drills) = (ModelRecord::new(Model::from(model)), 0);
     (0_u64..).map(move |run| {
         let [a, b, c, d, e, f, ..] =
             Digest::of([(trial as u64).to_le_bytes(), run.to_le_bytes()].concat()).0;

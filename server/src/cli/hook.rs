@@ -4,11 +4,13 @@ use std::{env, io::BufRead, path::PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
-use forge::git::GitError;
+use rules::report::Report;
+use source::checkout::GitError;
 
 use super::{
     Data, Exit,
-    local_change::{self, Reviewer, ReviewerOptions, checkout},
+    backend::BackendOptions,
+    local_change::{self, checkout},
     output, terminal, text_report,
 };
 
@@ -20,12 +22,12 @@ pub struct PrePush {
     #[arg(long)]
     install: bool,
     #[command(flatten)]
-    options: ReviewerOptions,
+    options: BackendOptions,
 }
 
 impl PrePush {
     pub async fn run(self, data: &Data) -> Result<Exit> {
-        let reviewer = Reviewer::new(&self.options, data)?;
+        let backend = self.options.backend(data)?;
         if self.install {
             return self.write_hook(data);
         }
@@ -46,8 +48,12 @@ impl PrePush {
                     "the branch cannot be reviewed, and --no-verify pushes it all the same",
                 )?,
             };
-            let report = reviewer.review(local_change::submission(branch)).await?;
-            terminal::print(text_report::render(&report, None))?;
+            let print = |report: &Report, link: Option<&str>| {
+                Ok(terminal::print(text_report::render(report, link))?)
+            };
+            let report = backend
+                .review(local_change::submission(branch), None, print)
+                .await?;
             match output::exit(&report) {
                 Exit::Success => {}
                 // A hold waits for a person, who can see the change only once it is pushed.
@@ -73,11 +79,11 @@ impl PrePush {
         );
         let absolute =
             |path: &PathBuf| std::path::absolute(path).map(|path| path.display().to_string());
-        let ReviewerOptions { config, place } = &self.options;
+        let BackendOptions { config, remote } = &self.options;
         let options = [
             ("--data", data.0.as_ref().map(absolute).transpose()?),
             ("--config", config.as_ref().map(absolute).transpose()?),
-            ("--server", place.server.as_ref().map(ToString::to_string)),
+            ("--server", remote.server.as_ref().map(ToString::to_string)),
         ];
         let quoted = |word: &str| format!("'{}'", word.replace('\'', r"'\''"));
         let options: String = options

@@ -20,7 +20,8 @@ use serde_json::{Value, json};
 
 use super::{
     Data, Exit,
-    local_change::{self, Reviewer, ReviewerOptions, checkout},
+    backend::{Backend, BackendOptions},
+    local_change::{self, checkout},
     runs, text_report,
 };
 
@@ -63,12 +64,12 @@ struct Appeal {
 }
 
 struct Tools {
-    reviewer: Reviewer,
+    backend: Backend,
 }
 
-pub async fn serve(options: &ReviewerOptions, data: &Data) -> Result<Exit> {
-    let reviewer = Reviewer::new(options, data)?;
-    let service = Tools { reviewer }.serve(rmcp::transport::stdio()).await?;
+pub async fn serve(options: &BackendOptions, data: &Data) -> Result<Exit> {
+    let backend = options.backend(data)?;
+    let service = Tools { backend }.serve(rmcp::transport::stdio()).await?;
     service.waiting().await?;
     Ok(Exit::Success)
 }
@@ -117,7 +118,6 @@ impl ServerHandler for Tools {
 
 impl Tools {
     async fn call(&self, tool: &str, arguments: JsonObject) -> Result<(String, Value)> {
-        let desk = async || self.reviewer.place.open(&self.reviewer.data).await;
         match tool {
             "review" => {
                 let (report, left_out) = self.review(read(arguments)?).await?;
@@ -130,13 +130,13 @@ impl Tools {
             }
             "show" => {
                 let Show { id } = read(arguments)?;
-                let (report, link) = desk().await?.report(RunId(id)).await?;
+                let (report, link) = self.backend.report(RunId(id)).await?;
                 Ok(described(&report, link.as_deref()))
             }
             "runs" => {
                 let Runs { repo, limit } = read(arguments)?;
-                let runs = desk()
-                    .await?
+                let runs = self
+                    .backend
                     .runs(repo, None, limit.unwrap_or(20).clamp(1, 200))
                     .await?;
                 let brief = runs.iter().map(|run| json!({"id": run.id, "verdict": run.verdict, "may_merge": run.may_merge() && !run.is_backtest, "repo": run.repo, "change": run.change_key, "title": run.title}));
@@ -145,7 +145,7 @@ impl Tools {
             "appeal" => {
                 let Appeal { id, reason } = read(arguments)?;
                 Ok((
-                    desk().await?.appeal(RunId(id), &reason).await?,
+                    self.backend.appeal(RunId(id), &reason).await?,
                     json!({"id": id, "appealed": true}),
                 ))
             }
@@ -155,14 +155,18 @@ impl Tools {
 
     /// With the private files that were left out.
     async fn review(&self, Review { base, uncommitted }: Review) -> Result<(Report, Vec<String>)> {
-        let review = |branch| self.reviewer.review(local_change::submission(branch));
+        let review = |branch| {
+            self.backend
+                .review(local_change::submission(branch), None, |_, _| Ok(()))
+        };
         if uncommitted == Some(false) {
             return Ok((
                 review(checkout().branch(base.as_deref())?).await?,
                 Vec::new(),
             ));
         }
-        let snapshot = self.reviewer.uncommitted(base.as_deref(), None).await?;
+        let snapshot =
+            local_change::uncommitted(&self.backend, &checkout(), base.as_deref(), None).await?;
         Ok((review(snapshot.branch).await?, snapshot.left_out))
     }
 }

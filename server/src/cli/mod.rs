@@ -1,11 +1,11 @@
 //! The command line. Results go to standard output; progress and errors go to standard error.
 
 mod about;
+mod backend;
 mod backtest;
 mod cases;
 #[cfg(feature = "dashboard")]
 mod demo;
-mod desk;
 mod doctor;
 mod hook;
 mod init;
@@ -65,7 +65,7 @@ enum Command {
     /// Review each branch that git is about to push, or install the hook that does. Exits 1 on a block
     PrePush(hook::PrePush),
     /// Serve review, show, runs and appeal to a coding agent, over the Model Context Protocol
-    Mcp(local_change::ReviewerOptions),
+    Mcp(backend::BackendOptions),
     /// Try the panel on this checkout's own history. Exits 3 if an outage or a budget stops it early
     Backtest(backtest::Backtest),
     /// Write a settings file for a provider, from the models that it offers

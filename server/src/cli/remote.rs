@@ -20,7 +20,7 @@ use crate::wire::{Created, ErrorBody, ReviewRequest};
 const PATIENCE: Duration = Duration::from_secs(120);
 
 pub struct Remote {
-    pub url: WebUrl,
+    url: WebUrl,
     http: reqwest::Client,
     token: String,
 }
@@ -44,16 +44,17 @@ impl Remote {
         })
     }
 
+    pub fn link_to(&self, run: RunId) -> String {
+        self.url.at(&format!("runs/{run}")).into()
+    }
+
     pub async fn review(&self, submission: Submission) -> Result<Report> {
         let request = self
             .http
             .post(self.url.at("api/v1/reviews"))
             .json(&ReviewRequest::from(submission));
         let Created { id } = self.once(request).await?;
-        terminal::note(format!(
-            "Submitted as {}",
-            self.url.at(&format!("runs/{id}"))
-        ));
+        terminal::note(format!("Submitted as {}", self.link_to(RunId(id))));
 
         let (mut last_heard, mut pause) = (Instant::now(), Duration::from_millis(100));
         loop {

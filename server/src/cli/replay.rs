@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
-use gate::{Actor::Local, Estimate, Prompts, Replay as Results, Replayed, Specimen};
+use gate::{Actor::Local, Estimate, LabelledChange, Prompts, Replay as Results, Replayed};
 use rules::{VerdictKind, counted, one_line, settings::SeatRole};
 
 use super::{Data, Exit, input, models::brief, terminal};
@@ -43,27 +43,27 @@ impl Replay {
             None => gate.settings.ready().await?.settings,
         };
         let results = if self.live {
-            let (prompts, specimens) = (
+            let (prompts, changes) = (
                 self.prompts()?,
                 gate.study
-                    .specimens(&Local, self.repo.as_deref(), self.limit)
+                    .changes(&Local, self.repo.as_deref(), self.limit)
                     .await?,
             );
             ensure!(
-                !specimens.is_empty(),
+                !changes.is_empty(),
                 "there is nothing labelled to replay; label some runs, or run `empanel cases import --starter`"
             );
             agree_to_spend(
-                specimens.len(),
+                changes.len(),
                 &Estimate::of(
-                    specimens.iter().map(Specimen::submission),
+                    changes.iter().map(LabelledChange::submission),
                     &settings,
                     &[SeatRole::Voter],
                 )?,
                 self.yes,
             )?;
             gate.study
-                .replay_live(specimens, &settings, prompts, &|run| {
+                .replay_live(changes, &settings, prompts, &|run| {
                     terminal::note(format!("  {}", line(run)))
                 })
                 .await?

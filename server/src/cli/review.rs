@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::Args;
-use gate::{Actor, Gate, Progress, PullJob, Secrets, Submission, Whereabouts};
+use gate::{Actor, PullJob, PullLocation, Secrets, Submission};
 use rules::{
     change::diff::Diff,
     report::Report,
@@ -13,13 +13,11 @@ use rules::{
 
 use super::{
     Data, Exit,
-    desk::Place,
+    backend::{Backend, BackendOptions, Publishing},
     input,
-    local_change::{self, Reviewer, checkout},
+    local_change::{self, checkout},
     output::{Format, exit},
-    progress::Display,
-    remote::Remote,
-    settings::{USUAL_FILE, explain_unstored_file},
+    settings::USUAL_FILE,
     terminal, text_report,
 };
 
@@ -60,13 +58,8 @@ pub struct Review {
     /// Someone else who had a hand in the change, and so may not decide its appeal
     #[arg(long = "author", value_name = "EMAIL")]
     authors: Vec<String>,
-    /// Use these settings instead of the stored ones, or in a CI job of empanel.toml on the target
-    /// branch
-    #[arg(long, value_name = "FILE", conflicts_with = "server")]
-    config: Option<PathBuf>,
-    /// Submit to this server and wait, with the token in EMPANEL_TOKEN
-    #[arg(long, value_name = "URL", value_parser = input::web_url)]
-    server: Option<WebUrl>,
+    #[command(flatten)]
+    options: BackendOptions,
     #[arg(long, value_enum, default_value_t)]
     format: Format,
     /// Write the run's whole record to this file, as JSON
@@ -76,8 +69,8 @@ pub struct Review {
 
 impl Review {
     pub async fn run(self, data: &Data) -> Result<Exit> {
-        let settings = self.config.as_deref().map(input::settings).transpose()?;
-        let job = self.pull_job(data, settings.as_ref()).await?;
+        let mut backend = self.options.backend(data)?;
+        let job = self.pull_job(&backend).await?;
         if self.publish
             && let Some(job) = &job
         {
@@ -95,103 +88,56 @@ impl Review {
                 submission
             }
             None if self.uncommitted => {
-                let reviewer = Reviewer {
-                    data: data.clone(),
-                    place: Place {
-                        server: self.server.clone(),
-                    },
-                    settings: settings.clone(),
-                };
-                let snapshot = reviewer
-                    .uncommitted(self.base.as_deref(), self.repo.as_deref())
-                    .await?;
+                let snapshot = local_change::uncommitted(
+                    &backend,
+                    &checkout(),
+                    self.base.as_deref(),
+                    self.repo.as_deref(),
+                )
+                .await?;
                 _store = Some(snapshot.store);
                 local_change::submission(snapshot.branch)
             }
             None => self.local_change()?,
         });
-        let job = job.filter(|_| self.publish);
-
-        let Some(url) = &self.server else {
-            let gate = data.open().await?;
-            let exit = self
-                .review_here(&gate, submission, settings, job.as_ref())
-                .await;
-            gate.close().await;
-            return exit;
-        };
-        let diff = submission.diff.clone();
-        let report = Remote::new(url)?.review(submission).await?;
-        let link = url.at(&format!("runs/{}", report.id)).to_string();
-        if let Some(job) = job {
-            job.publish(&report, &diff, Some(&link))
-                .await
-                .context("the verdict could not be published")?;
+        // Settings say where keys are sent, so a repository's own are trusted only by its own CI.
+        if let (
+            Backend::Local {
+                settings: settings @ None,
+                ..
+            },
+            Some(job),
+            None,
+        ) = (&mut backend, &job, &self.pr)
+        {
+            *settings = settings_of_target(job, data).await?.map(Box::new);
         }
-        self.print(&report, Some(&link))?;
+        let publishing = job.as_ref().filter(|_| self.publish).map(|job| Publishing {
+            job,
+            afresh: self.afresh,
+        });
+        let report = backend
+            .review(submission, publishing, |report, link| {
+                self.print(report, link)
+            })
+            .await?;
+        if let Some(path) = &self.artifact {
+            let record = data
+                .open()
+                .await?
+                .runs
+                .artifact(&Actor::Local, report.id)
+                .await?;
+            std::fs::write(path, serde_json::to_vec(&record)?)
+                .with_context(|| format!("{} cannot be written", path.display()))?;
+        }
         Ok(exit(&report))
     }
 
     fn print(&self, report: &Report, link: Option<&str>) -> Result<()> {
-        Ok(terminal::print(self.format.render(report, link)?)?)
-    }
-
-    async fn pull_job(&self, data: &Data, settings: Option<&Settings>) -> Result<Option<PullJob>> {
-        let whereabouts = match &self.pr {
-            Some(url) => Whereabouts::Url(url),
-            None if self.publish => Whereabouts::Ci,
-            None => return Ok(None),
-        };
-        let known = match settings {
-            Some(settings) => settings.forges.clone(),
-            None if self.server.is_some() => Vec::new(),
-            None => data.settings().await?.forges,
-        };
-        Ok(Some(
-            PullJob::find(whereabouts, &known, Secrets::from_environment()).await?,
-        ))
-    }
-
-    async fn review_here(
-        &self,
-        gate: &Gate,
-        submission: Submission,
-        mut settings: Option<Settings>,
-        job: Option<&PullJob>,
-    ) -> Result<Exit> {
-        // Settings say where keys are sent, so a repository's own are trusted only by its own CI.
-        match job {
-            _ if settings.is_some() => {}
-            Some(job) if self.pr.is_none() => {
-                settings = job.base_settings().await?;
-                anyhow::ensure!(
-                    settings.is_some() || gate.settings.has_panel().await?,
-                    "there is no {USUAL_FILE} on {}. A job reads it from there, so merge it before the job, or pass --config",
-                    job.pull.target
-                );
-            }
-            _ => explain_unstored_file(gate).await?,
-        }
-        let display = Display::default();
-        let watch = |progress: Progress| display.show(&progress);
-        let report = match job {
-            Some(job) => {
-                gate.pulls
-                    .review_and_publish(job, submission, settings, self.afresh, &watch)
-                    .await?
-            }
-            None => gate.reviews.review(submission, settings, &watch).await?,
-        };
-        let link = gate
-            .settings
-            .current(&Actor::Local)
-            .await?
-            .settings
-            .server
-            .link_to(report.id);
-        self.print(&report, link.as_deref())?;
+        terminal::print(self.format.render(report, link)?)?;
         if matches!(self.format, Format::Text) {
-            if let Some(step) = text_report::next_step(&report) {
+            if let Some(step) = text_report::next_step(report) {
                 terminal::note(step);
             }
             if !self.publish && link.is_none() {
@@ -201,19 +147,19 @@ impl Review {
                 ));
             }
         }
-        // The verdict is out, and trial seats and drills may not change the exit code that it
-        // earned.
-        if let Err(error) = gate.study.after_verdict(report.id, self.publish).await {
-            terminal::note(format!(
-                "warning: the trial seats or the drill did not finish: {error}"
-            ));
-        }
-        if let Some(path) = &self.artifact {
-            let record = serde_json::to_vec(&gate.runs.artifact(&Actor::Local, report.id).await?)?;
-            std::fs::write(path, record)
-                .with_context(|| format!("{} cannot be written", path.display()))?;
-        }
-        Ok(exit(&report))
+        Ok(())
+    }
+
+    async fn pull_job(&self, backend: &Backend) -> Result<Option<PullJob>> {
+        let location = match &self.pr {
+            Some(url) => PullLocation::Url(url),
+            None if self.publish => PullLocation::Ci,
+            None => return Ok(None),
+        };
+        let forges = backend.forges().await?;
+        Ok(Some(
+            PullJob::find(location, &forges, Secrets::from_environment()).await?,
+        ))
     }
 
     fn local_change(&self) -> Result<Submission> {
@@ -250,4 +196,15 @@ impl Review {
         }
         submission
     }
+}
+
+/// The settings file on the job's target branch. Returns None if the stored settings will do.
+async fn settings_of_target(job: &PullJob, data: &Data) -> Result<Option<Settings>> {
+    let settings = job.base_settings().await?;
+    anyhow::ensure!(
+        settings.is_some() || data.open().await?.settings.has_panel().await?,
+        "there is no {USUAL_FILE} on {}. A job reads it from there, so merge it before the job, or pass --config",
+        job.pull.target
+    );
+    Ok(settings)
 }

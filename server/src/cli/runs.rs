@@ -4,7 +4,7 @@ use anyhow::Result;
 use clap::Subcommand;
 use rules::{RunId, VerdictKind, one_line, report::Report};
 
-use super::{Data, Exit, desk::Place, output, terminal, text_report};
+use super::{Data, Exit, backend::ServerOption, output, terminal, text_report};
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -20,7 +20,7 @@ pub enum Command {
         #[arg(long, value_enum, default_value_t)]
         format: terminal::Format,
         #[command(flatten)]
-        place: Place,
+        remote: ServerOption,
     },
     /// Print one run, with each finding's evidence and both sides' reasons
     Show {
@@ -28,7 +28,7 @@ pub enum Command {
         #[arg(long, value_enum, default_value_t)]
         format: output::Format,
         #[command(flatten)]
-        place: Place,
+        remote: ServerOption,
     },
     /// Ask a person to overrule a block or a hold. Each content can be appealed once
     Appeal {
@@ -37,7 +37,7 @@ pub enum Command {
         #[arg(long, allow_hyphen_values = true)]
         reason: String,
         #[command(flatten)]
-        place: Place,
+        remote: ServerOption,
     },
     /// Say what to do about a block or a hold
     WhatNow,
@@ -51,16 +51,16 @@ impl Command {
                 verdict,
                 limit,
                 format,
-                place,
+                remote,
             } => {
-                let runs = place.open(data).await?.runs(repo, verdict, limit).await?;
+                let runs = remote.backend(data)?.runs(repo, verdict, limit).await?;
                 match format {
                     terminal::Format::Text => table(&runs),
                     terminal::Format::Json => terminal::json(&serde_json::json!({ "runs": runs }))?,
                 }
             }
-            Self::Show { id, format, place } => {
-                let (report, link) = place.open(data).await?.report(RunId(id)).await?;
+            Self::Show { id, format, remote } => {
+                let (report, link) = remote.backend(data)?.report(RunId(id)).await?;
                 match format {
                     output::Format::Text => {
                         let mut text = text_report::with_debate(&report, link.as_deref());
@@ -72,8 +72,8 @@ impl Command {
                     other => other.render(&report, link.as_deref())?,
                 }
             }
-            Self::Appeal { id, reason, place } => {
-                place.open(data).await?.appeal(RunId(id), &reason).await?
+            Self::Appeal { id, reason, remote } => {
+                remote.backend(data)?.appeal(RunId(id), &reason).await?
             }
             Self::WhatNow => include_str!("../../../docs/what-now.md").to_owned(),
         })?;

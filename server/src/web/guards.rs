@@ -10,6 +10,7 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use gate::Gate;
+use tracing::Instrument;
 use url::Url;
 
 use crate::api::ApiError;
@@ -122,18 +123,15 @@ async fn came_over_tls(headers: &HeaderMap, gate: &Gate) -> bool {
             .is_some_and(|url| url.scheme() == "https" && is_addressed_to(headers, &url))
 }
 
-/// The query is left out, since the set-up link's holds its code.
+/// Logs each request, and gives its work a span. The query is left out, since the set-up link's holds its code.
 pub async fn log(request: Request, next: Next) -> Response {
-    let (method, path, started) = (
-        request.method().clone(),
-        request.uri().path().to_owned(),
-        Instant::now(),
-    );
-    let response = next.run(request).await;
-    let (status, millis) = (
-        response.status().as_u16(),
-        started.elapsed().as_millis() as u64,
-    );
+    let started = Instant::now();
+    let method = request.method().clone();
+    let path = request.uri().path().to_owned();
+    let span = tracing::info_span!("request", %method, path);
+    let response = next.run(request).instrument(span).await;
+    let status = response.status().as_u16();
+    let millis = started.elapsed().as_millis() as u64;
     if method.is_safe() && status < 500 {
         tracing::debug!(%method, path, status, millis, "request");
     } else {

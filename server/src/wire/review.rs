@@ -56,6 +56,9 @@ pub struct ReviewRequest {
     /// What the base revision says of the changed files. Without it, a lock file's known hosts are those in the diff.
     #[serde(default, skip_serializing_if = "BaseFacts::is_empty")]
     base: BaseFacts,
+    /// Its author cannot write to the repository, so it is paid for from the outsiders' budget.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    is_outsider: bool,
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]
@@ -131,9 +134,8 @@ impl TryFrom<ReviewRequest> for Submission {
             background,
             author_emails: request.author_emails,
             contributors: contributors.collect::<Result<_, _>>()?,
-            author: None,
-            source: None,
-            is_outsider: false,
+            is_outsider: request.is_outsider,
+            ..Self::default()
         })
     }
 }
@@ -179,6 +181,7 @@ impl From<Submission> for ReviewRequest {
             files: files(background.files),
             documents: files(background.documents),
             base: background.base,
+            is_outsider: submission.is_outsider,
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Known ways around "author and approver are never the same", each tried on the fake GitHub.
 
-use forge::State;
+use forge::CheckState;
 use scripted::{Finding, script};
 use test_forges::{Push, Who, github};
 
@@ -17,7 +17,7 @@ async fn blocked(hearing: &str) -> (Team, u64) {
     let team = Team::start(github().await, "gate", hearing).await;
     let (number, head) = propose(&*team.stage, flawed).await;
     team.hire("reviewer", Some(Who::Second)).await;
-    team.turns(&head, State::Failure).await;
+    team.turns(&head, CheckState::Failure).await;
     (team, number)
 }
 
@@ -105,7 +105,7 @@ async fn a_push_after_approval_needs_another() {
         .push(Push::to("topic").write("src/admin.py", "os.system(command)\n"))
         .await;
     assert_eq!(team.verdict_on(&head).await["approved"], false);
-    team.turns(&head, State::Failure).await;
+    team.turns(&head, CheckState::Failure).await;
 }
 
 #[tokio::test]
@@ -129,7 +129,7 @@ async fn someones_comment_is_edited_into_an_appeal() {
 async fn a_stranger_uses_up_the_appeal() {
     let team = Team::start(github().await, "gate", POLLING).await;
     let (number, head) = propose(&*team.stage, flawed).await;
-    team.turns(&head, State::Failure).await;
+    team.turns(&head, CheckState::Failure).await;
     team.stage
         .comment(number, Who::Second, "/empanel appeal Let it in")
         .await;

@@ -1,7 +1,7 @@
 //! Webhooks that are unsigned, repeated or late. GitLab's are made by hand, since its secret is a
 //! plain header.
 
-use forge::State;
+use forge::CheckState;
 use reqwest::RequestBuilder;
 use serde_json::json;
 use test_forges::{github, gitlab};
@@ -33,7 +33,7 @@ async fn with_no_secret_webhooks_are_refused_and_polling_does_the_work() {
             403
         );
     }
-    team.turns(&head, State::Failure).await;
+    team.turns(&head, CheckState::Failure).await;
     let fixed = team.stage.push(sound("topic")).await;
     assert_eq!(team.merged(number).await, [fixed]);
 }
@@ -58,7 +58,7 @@ async fn redelivery_and_disorder_change_nothing() {
     let team = Team::start(gitlab().await, "merge", WEBHOOKS).await;
     let old = team.stage.push(sound("topic")).await;
     let (number, head) = propose(&*team.stage, flawed).await;
-    team.turns(&head, State::Failure).await;
+    team.turns(&head, CheckState::Failure).await;
     team.machine.seats.take_log();
 
     for (action, commit) in [
@@ -107,20 +107,20 @@ async fn a_signed_delivery_that_there_is_no_room_for_still_leads_to_its_pull_req
         .post(team.hook())
         .header("x-gitlab-token", &team.stage.site().webhook_secret);
     assert_eq!(status(request.body(" ".repeat(30 << 20))).await, 200);
-    team.turns(&head, State::Failure).await;
+    team.turns(&head, CheckState::Failure).await;
 }
 
 #[tokio::test]
 async fn a_poll_that_finds_nothing_new_is_conditional() {
     let team = Team::start(github().await, "gate", POLLING).await;
     let (_, head) = propose(&*team.stage, flawed).await;
-    team.turns(&head, State::Failure).await;
+    team.turns(&head, CheckState::Failure).await;
     team.caught_up().await;
     let before = team.fake().unmodified();
     team.asks("/pulls", 6).await;
     assert!(team.fake().unmodified() >= before + 4);
 
     let fixed = team.stage.push(sound("topic")).await;
-    team.turns(&fixed, State::Success).await;
+    team.turns(&fixed, CheckState::Success).await;
     team.fake().assert_conforms();
 }

@@ -1,6 +1,6 @@
 //! What keeps a CI job from buying a new draw, or losing a finding.
 
-use forge::State;
+use forge::CheckState;
 use scripted::{Latch, sample, script};
 use serde_json::{Value, json};
 use test_forges::{Push, Stage, Switch, Who, github, gitlab};
@@ -46,7 +46,10 @@ async fn deleting_the_comment_buys_no_new_draw(stage: Box<dyn Stage>) {
     stage.push(notes("topic", "The flaw is still there")).await;
     assert_lost(&job(&machine, stage, number, "--format json").await);
     assert_eq!(machine.seats.take_log(), [""; 0]);
-    assert_eq!(stage.status(number).await.unwrap().state, State::Pending);
+    assert_eq!(
+        stage.status(number).await.unwrap().state,
+        CheckState::Pending
+    );
     assert!(stage.comments(number).await[0].body.contains("--afresh"));
 
     job(&machine, stage, number, "--afresh").await.exits(0);
@@ -70,7 +73,7 @@ async fn a_status_on_a_merged_results_pipeline_is_a_witness() {
     fake.turn_on(Switch::MergedResults);
     let machine = runner(stage).await;
     let (number, _) = propose(stage, flawed).await;
-    fake.run_pipeline(number, 0, "review", State::Pending);
+    fake.run_pipeline(number, 0, "review", CheckState::Pending);
     job(&machine, stage, number, "").await.exits(1);
     job(&machine, stage, number, "").await.exits(1);
     delete_the_comment(stage, number).await;
@@ -144,11 +147,17 @@ async fn a_pass_turns_no_commit_green_that_another_pull_request_was_blocked_on()
         .script_all(script::objects_to(sample::injection()));
     job(&machine, stage, blocked, "").await.exits(1);
     job(&machine, stage, passed, "").await.exits(0);
-    assert_eq!(stage.status_on(&head).await.unwrap().state, State::Pending);
+    assert_eq!(
+        stage.status_on(&head).await.unwrap().state,
+        CheckState::Pending
+    );
 
     stage.close(blocked).await;
     job(&machine, stage, passed, "").await.exits(0);
-    assert_eq!(stage.status_on(&head).await.unwrap().state, State::Success);
+    assert_eq!(
+        stage.status_on(&head).await.unwrap().state,
+        CheckState::Success
+    );
 }
 
 /// Seats of their own that wait for `latch`, and then answer as `script` does.
@@ -179,7 +188,10 @@ async fn a_job_that_ends_late_loses_no_finding(stage: Box<dyn Stage>) {
         latch.release();
     });
     blocked.exits(1);
-    assert_eq!(stage.status(number).await.unwrap().state, State::Pending);
+    assert_eq!(
+        stage.status(number).await.unwrap().state,
+        CheckState::Pending
+    );
     assert!(
         job(&quick, stage, number, "")
             .await
@@ -204,7 +216,10 @@ async fn a_job_counts_again_with_what_another_raised_meanwhile() {
             latch.release();
         });
     assert!(second_draw.exits(1).contains("SQL injection"));
-    assert_eq!(stage.status(number).await.unwrap().state, State::Failure);
+    assert_eq!(
+        stage.status(number).await.unwrap().state,
+        CheckState::Failure
+    );
 }
 
 #[tokio::test]
@@ -249,7 +264,10 @@ async fn a_merge_queues_job_gives_its_commit_the_verdict_and_calls_no_model() {
     finish(&mut command, "").await.exits(0);
 
     for commit in [&commit, &head] {
-        assert_eq!(stage.status_on(commit).await.unwrap().state, State::Success);
+        assert_eq!(
+            stage.status_on(commit).await.unwrap().state,
+            CheckState::Success
+        );
     }
     assert_eq!(machine.seats.take_log(), [""; 0]);
     stage.fake().unwrap().assert_conforms();

@@ -1,6 +1,6 @@
 //! `review` on a pull request, from a CI job or a terminal.
 
-use forge::State;
+use forge::CheckState;
 use scripted::{Latch, sample, script, shop};
 use serde_json::{Value, json};
 use test_forges::{Fake, Push, Stage, Switch, Who, github, gitlab};
@@ -68,7 +68,10 @@ async fn a_ci_job_remembers_in_its_comment(stage: Box<dyn Stage>) {
     machine.seats.script_all(script::nods);
     job(&machine, stage, number, "").await.exits(1);
     assert_eq!(machine.seats.take_log(), [""; 0]);
-    assert_eq!(stage.status(number).await.unwrap().state, State::Failure);
+    assert_eq!(
+        stage.status(number).await.unwrap().state,
+        CheckState::Failure
+    );
 
     stage.push(notes("topic", "The flaw is still there")).await;
     let report: Value =
@@ -87,7 +90,10 @@ async fn a_ci_job_remembers_in_its_comment(stage: Box<dyn Stage>) {
         .push(Push::to("topic").write("empanel.toml", machine.seats.settings(&VOTERS)))
         .await;
     job(&machine, stage, number, "").await.exits(0);
-    assert_eq!(stage.status(number).await.unwrap().state, State::Success);
+    assert_eq!(
+        stage.status(number).await.unwrap().state,
+        CheckState::Success
+    );
     assert_eq!(
         [
             stage.comments(number).await.len(),
@@ -113,7 +119,7 @@ async fn a_job_that_a_push_cancels_leaves_its_findings_in_the_comment() {
         stage
             .status(number)
             .await
-            .is_none_or(|status| status.state != State::Success)
+            .is_none_or(|status| status.state != CheckState::Success)
     );
 
     machine.seats.script_all(script::nods);
@@ -214,7 +220,10 @@ async fn a_drill_goes_into_the_artifact_and_nowhere_else() {
         (&json!(true), &json!([]))
     );
     assert!(stage.inline_comments(number).await.is_empty());
-    assert_eq!(stage.status(number).await.unwrap().state, State::Success);
+    assert_eq!(
+        stage.status(number).await.unwrap().state,
+        CheckState::Success
+    );
 }
 
 #[tokio::test]
@@ -265,7 +274,7 @@ async fn a_job_submits_to_a_server_and_publishes_its_verdict() {
     let status = stage.status(number).await.unwrap();
     assert_eq!(
         (status.state, status.link),
-        (State::Failure, Some(format!("{}/runs/1", server.url)))
+        (CheckState::Failure, Some(format!("{}/runs/1", server.url)))
     );
     assert_eq!(stage.comments(number).await.len(), 1);
 }
@@ -366,5 +375,8 @@ async fn a_job_that_cannot_start_leaves_no_earlier_green_status() {
     stage.push(Push::to("copy").starting_at("topic")).await;
     stage.retarget(number, "copy").await;
     job(&machine, &*stage, number, "").await.exits(2);
-    assert_eq!(stage.status_on(&head).await.unwrap().state, State::Pending);
+    assert_eq!(
+        stage.status_on(&head).await.unwrap().state,
+        CheckState::Pending
+    );
 }

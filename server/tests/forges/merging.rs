@@ -1,6 +1,6 @@
 //! When the server merges, and when it does not.
 
-use forge::State;
+use forge::CheckState;
 use scripted::{Finding, sample, script};
 use test_forges::{Switch, Who, github};
 
@@ -24,7 +24,7 @@ async fn each_mode_does_more_than_the_last() {
     );
 
     team.configure("gate", POLLING).await;
-    team.turns(&head, State::Success).await;
+    team.turns(&head, CheckState::Success).await;
     team.caught_up().await;
     assert_eq!(
         (
@@ -48,7 +48,7 @@ async fn a_draft_waits() {
     team.caught_up().await;
     assert!(team.runs().await.is_empty() && team.stage.status(number).await.is_none());
     team.stage.mark_ready(number).await;
-    team.turns(&head, State::Success).await;
+    team.turns(&head, CheckState::Success).await;
 }
 
 #[tokio::test]
@@ -56,10 +56,10 @@ async fn a_merge_waits_for_the_other_checks() {
     let team = Team::start(github().await, "merge", WEBHOOKS).await;
     let head = team.stage.push(sound("topic")).await;
     team.stage
-        .set_check(&head, "actions/test", State::Pending)
+        .set_check(&head, "actions/test", CheckState::Pending)
         .await;
     let number = team.stage.open("topic", "List orders").await;
-    for state in [State::Failure, State::Success] {
+    for state in [CheckState::Failure, CheckState::Success] {
         team.asks("/check-runs", 2).await;
         assert!(team.stage.merges(number).await.is_empty());
         team.stage.set_check(&head, "actions/test", state).await;
@@ -71,11 +71,15 @@ async fn a_merge_waits_for_the_other_checks() {
 async fn a_diff_that_changes_under_the_same_commits_is_reviewed_again_and_not_merged() {
     let team = Team::start(github().await, "merge", WEBHOOKS).await;
     let head = team.stage.push(sound("topic")).await;
-    team.stage.set_check(&head, "test", State::Pending).await;
+    team.stage
+        .set_check(&head, "test", CheckState::Pending)
+        .await;
     let number = team.stage.open("topic", "List orders").await;
-    team.turns(&head, State::Success).await;
+    team.turns(&head, CheckState::Success).await;
     team.fake().turn_on(Switch::WithheldDiff);
-    team.stage.set_check(&head, "test", State::Success).await;
+    team.stage
+        .set_check(&head, "test", CheckState::Success)
+        .await;
     team.run("a hold", |run| run["verdict"] == "hold").await;
     team.idle().await;
     assert!(team.stage.merges(number).await.is_empty());
@@ -91,7 +95,7 @@ async fn assert_left_to_a_person(team: &Team, number: u64, head: &str, status: &
             .any(|finding| finding["status"] == status),
         "{run:#}"
     );
-    team.turns(head, State::Success).await;
+    team.turns(head, CheckState::Success).await;
     team.idle().await;
     assert!(team.stage.merges(number).await.is_empty());
 }
@@ -121,9 +125,11 @@ async fn a_coordination_note_leaves_the_merge_to_a_person() {
 async fn an_advisory_leaves_the_merge_to_a_person() {
     let team = Team::start(github().await, "merge", WEBHOOKS).await;
     let first = team.stage.push(sound("topic")).await;
-    team.stage.set_check(&first, "test", State::Failure).await;
+    team.stage
+        .set_check(&first, "test", CheckState::Failure)
+        .await;
     let number = team.stage.open("topic", "List orders").await;
-    team.turns(&first, State::Success).await;
+    team.turns(&first, CheckState::Success).await;
     let late = Finding::major(
         sample::PATH,
         sample::SAFE_LINE,
@@ -143,7 +149,7 @@ async fn an_advisory_leaves_the_merge_to_a_person() {
 async fn a_server_killed_before_and_after_the_merge_merges_and_comments_once() {
     let mut team = Team::start(github().await, "merge", POLLING).await;
     let (number, head) = propose(&*team.stage, sound).await;
-    team.turns(&head, State::Success).await;
+    team.turns(&head, CheckState::Success).await;
     team.kill().await;
     team.revive("").await;
     eventually("the merge", async || team.stage.merges(number).await.pop()).await;
@@ -172,7 +178,7 @@ async fn a_server_killed_before_and_after_the_merge_merges_and_comments_once() {
 async fn a_merge_against_the_verdict_is_recorded_as_bypassed() {
     let team = Team::start(github().await, "gate", POLLING).await;
     let (number, head) = propose(&*team.stage, flawed).await;
-    team.turns(&head, State::Failure).await;
+    team.turns(&head, CheckState::Failure).await;
     team.stage.merge_by_hand(number).await;
     let run = team
         .run("the ending", |run| !run["pull"]["ending"].is_null())
@@ -186,8 +192,8 @@ async fn a_merge_against_the_verdict_is_recorded_as_bypassed() {
 #[tokio::test]
 async fn the_merge_queue_gets_its_pull_requests_status() {
     for (change, state) in [
-        (sound as fn(&str) -> _, State::Success),
-        (flawed, State::Failure),
+        (sound as fn(&str) -> _, CheckState::Success),
+        (flawed, CheckState::Failure),
     ] {
         let team = Team::start(github().await, "gate", WEBHOOKS).await;
         team.fake().turn_on(Switch::MergeQueue);

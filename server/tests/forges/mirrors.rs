@@ -1,6 +1,6 @@
 //! Seats that read a watched pull request's repository.
 
-use forge::State;
+use forge::CheckState;
 use reqwest::header::COOKIE;
 use scripted::shop;
 use serde_json::json;
@@ -18,14 +18,14 @@ async fn an_untouched_caller_is_quoted_in_the_comment(stage: Box<dyn test_forges
     let team = Team::start(stage, "gate", WEBHOOKS).await;
     team.machine.seats.script_all(shop::careful);
     let (number, head) = propose_new_arguments(&*team.stage).await;
-    team.turns(&head, State::Failure).await;
+    team.turns(&head, CheckState::Failure).await;
     team.idle().await;
     let quoted = format!("Evidence in `{}:5`: `{}`", shop::CHECKOUT, shop::OLD_CALL);
     let comments = team.stage.comments(number).await;
     assert!(comments[0].body.contains(&quoted), "{comments:?}");
 
     let mended = Push::to("swap").write(shop::CHECKOUT, shop::checkout(shop::NEW_CALL));
-    team.turns(&team.stage.push(mended).await, State::Success)
+    team.turns(&team.stage.push(mended).await, CheckState::Success)
         .await;
 
     assert!(team.machine.path("data/mirrors").exists());

@@ -1,6 +1,6 @@
 //! A pattern watches each matching repository that the token can see.
 
-use forge::State;
+use forge::CheckState;
 use test_forges::Stage;
 
 use crate::{
@@ -19,7 +19,7 @@ async fn a_pattern_finds_open_pull_requests_and_hears_of_pushes(stage: Box<dyn S
     // Once this is done, the repository's own poll is asleep, and must not outlive its entry.
     let first = team.stage.push(notes("first", "Before the pattern")).await;
     team.stage.open("first", "Before the pattern").await;
-    team.turns(&first, State::Success).await;
+    team.turns(&first, CheckState::Success).await;
     team.idle().await;
 
     team.amend(
@@ -32,8 +32,8 @@ async fn a_pattern_finds_open_pull_requests_and_hears_of_pushes(stage: Box<dyn S
     assert_eq!(team.runs().await.len(), 1);
 
     team.amend("other-*", "*").await;
-    team.turns(&head, State::Failure).await;
+    team.turns(&head, CheckState::Failure).await;
     let fixed = team.stage.push(sound("topic")).await;
-    team.turns(&fixed, State::Success).await;
+    team.turns(&fixed, CheckState::Success).await;
     assert_eq!(team.runs().await[0]["repo"], repo);
 }

@@ -1,6 +1,6 @@
 //! What the dashboard says when a forge is in the way, and that nothing is lost meanwhile.
 
-use forge::State;
+use forge::CheckState;
 use test_forges::{Fault, Stage, Switch, github, gitlab};
 
 use crate::{
@@ -38,7 +38,7 @@ async fn a_wrong_token_is_shown_and_what_happened_meanwhile_is_caught_up_on(stag
     let (_, head) = propose(&*team.stage, flawed).await;
     team.kill().await;
     team.revive("").await;
-    team.turns(&head, State::Failure).await;
+    team.turns(&head, CheckState::Failure).await;
     team.page_with(&cookie, "/problems", "would show here")
         .await;
     team.idle().await;
@@ -59,7 +59,7 @@ async fn a_wrong_token_is_shown_and_what_happened_meanwhile_is_caught_up_on(stag
 async fn a_repository_that_is_lost_for_a_while_loses_no_ending() {
     let (team, cookie) = start(github().await, WEBHOOKS).await;
     let (number, head) = propose(&*team.stage, flawed).await;
-    team.turns(&head, State::Failure).await;
+    team.turns(&head, CheckState::Failure).await;
     team.fake().inject_faults(|_| Some(Fault::Error(404)));
     team.stage.merge_by_hand(number).await;
     team.page_with(&cookie, "/problems", "name in the settings")
@@ -81,7 +81,7 @@ async fn an_outage_is_shown_for_as_long_as_it_lasts() {
     team.page_with(&cookie, "/appeals", "The forge cannot be reached")
         .await;
     team.fake().turn_off(Switch::Outage);
-    team.turns(&head, State::Failure).await;
+    team.turns(&head, CheckState::Failure).await;
     team.page_with(&cookie, "/problems", "would show here")
         .await;
 }
@@ -102,7 +102,7 @@ async fn a_refused_status_leaves_the_comment_to_say_that_nothing_gates() {
 
     team.fake().turn_off(Switch::NoStatuses);
     team.submit(&cookie, "/problems", "").await;
-    team.turns(&head, State::Failure).await;
+    team.turns(&head, CheckState::Failure).await;
     team.idle().await;
     assert!(!comment().await.unwrap().contains("nothing gates"));
 }
@@ -111,13 +111,15 @@ async fn a_refused_status_leaves_the_comment_to_say_that_nothing_gates() {
 async fn a_head_pipeline_that_cannot_be_read_is_shown_as_not_gated() {
     let (team, cookie) = start(gitlab().await, WEBHOOKS).await;
     let (number, head) = propose(&*team.stage, flawed).await;
-    team.turns(&head, State::Failure).await;
+    team.turns(&head, CheckState::Failure).await;
     team.idle().await;
 
     team.fake().turn_on(Switch::MergedResults);
     team.fake().turn_on(Switch::HiddenCommits);
     let posted = team.fake().states_of(&head);
-    let pipeline = team.fake().run_pipeline(number, 0, "test", State::Success);
+    let pipeline = team
+        .fake()
+        .run_pipeline(number, 0, "test", CheckState::Success);
     team.page_with(&cookie, "/problems", "a commit that the token cannot read")
         .await;
     let comment = team.stage.comments(number).await.pop().unwrap().body;
@@ -129,7 +131,7 @@ async fn a_head_pipeline_that_cannot_be_read_is_shown_as_not_gated() {
     team.submit(&cookie, "/problems", "").await;
     team.page_with(&cookie, "/problems", "would show here")
         .await;
-    assert_eq!(team.fake().state_in(pipeline), Some(State::Failure));
+    assert_eq!(team.fake().state_in(pipeline), Some(CheckState::Failure));
 }
 
 #[tokio::test]

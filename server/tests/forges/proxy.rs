@@ -2,7 +2,7 @@
 
 use std::net::SocketAddr;
 
-use forge::State;
+use forge::CheckState;
 use reqwest::{
     Certificate, Client,
     header::{CONTENT_TYPE, COOKIE, LOCATION, ORIGIN, SET_COOKIE},
@@ -78,7 +78,7 @@ async fn an_appeal_by_comment_is_announced_decided_over_tls_and_merged_on_a_real
 
     let (number, head) = propose(&*team.stage, flawed).await;
     assert_eq!(
-        team.turns(&head, State::Failure).await.link,
+        team.turns(&head, CheckState::Failure).await.link,
         Some(format!("{url}/runs/1"))
     );
     team.stage

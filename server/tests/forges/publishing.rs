@@ -1,6 +1,6 @@
 //! The status and the comment, when the forge or the change is awkward.
 
-use forge::State;
+use forge::CheckState;
 use scripted::{Finding, script};
 use test_forges::{Push, Switch, Who, github, gitlab};
 
@@ -34,7 +34,7 @@ async fn sharing(mode: &str) -> (Team, String) {
     team.idle().await;
     let status = team.stage.status_on(&head).await.unwrap();
     assert!(
-        status.state == State::Failure && status.description.starts_with("#2: Blocked"),
+        status.state == CheckState::Failure && status.description.starts_with("#2: Blocked"),
         "{status:?}"
     );
     (team, head)
@@ -44,7 +44,7 @@ async fn sharing(mode: &str) -> (Team, String) {
 async fn two_pull_requests_on_one_commit_get_the_stricter_status_until_it_is_closed() {
     let (team, head) = sharing("gate").await;
     team.stage.close(2).await;
-    team.turns(&head, State::Success).await;
+    team.turns(&head, CheckState::Success).await;
 }
 
 #[tokio::test]
@@ -69,11 +69,11 @@ async fn a_decision_frees_the_other_pull_request_on_its_commit() {
 async fn a_retarget_loses_its_green_status_even_when_there_is_no_diff_to_review() {
     let team = Team::start(github().await, "gate", WEBHOOKS).await;
     let (number, head) = propose(&*team.stage, sound).await;
-    team.turns(&head, State::Success).await;
+    team.turns(&head, CheckState::Success).await;
     team.stage.push(Push::to("copy").starting_at("topic")).await;
     team.stage.retarget(number, "copy").await;
     assert_eq!(
-        team.turns(&head, State::Pending).await.description,
+        team.turns(&head, CheckState::Pending).await.description,
         "Not reviewed yet"
     );
 }
@@ -101,7 +101,7 @@ async fn a_withheld_diff_holds_as_incomplete() {
         team.idle().await;
         assert_eq!(
             team.stage.status(number).await.unwrap().state,
-            State::Pending
+            CheckState::Pending
         );
         assert!(team.stage.merges(number).await.is_empty());
     }
@@ -119,7 +119,7 @@ async fn an_outage_delays_publishing_and_loses_nothing() {
         .seats
         .script_all(move |call| objects(call).held_by(&held));
     let (number, head) = propose(&*team.stage, flawed).await;
-    team.turns(&head, State::Pending).await;
+    team.turns(&head, CheckState::Pending).await;
     team.machine.seats.until_called(3).await;
 
     team.fake().turn_on(Switch::Outage);
@@ -128,7 +128,7 @@ async fn an_outage_delays_publishing_and_loses_nothing() {
     team.asks(&format!("/pulls/{number}"), 1).await;
     assert!(team.stage.comments(number).await.is_empty());
     team.fake().turn_off(Switch::Outage);
-    team.turns(&head, State::Failure).await;
+    team.turns(&head, CheckState::Failure).await;
     team.idle().await;
     assert_eq!(
         [

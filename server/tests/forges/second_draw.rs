@@ -1,6 +1,6 @@
 //! Which earlier answers on the same diff a pull request takes over.
 
-use forge::State;
+use forge::CheckState;
 use scripted::{sample, script};
 use serde_json::json;
 use test_forges::{Push, github};
@@ -41,7 +41,7 @@ async fn a_pass_under_invented_guidance_does_not_count() {
         .seats
         .script_all(script::objects_to(sample::injection()));
     let (_, head) = propose(&*team.stage, flawed).await;
-    team.turns(&head, State::Failure).await;
+    team.turns(&head, CheckState::Failure).await;
 }
 
 #[tokio::test]
@@ -60,7 +60,7 @@ async fn a_blocking_finding_is_heard_again_though_its_ballots_are_not_taken() {
 async fn a_retarget_that_changes_nothing_is_no_second_draw() {
     let team = Team::start(github().await, "gate", WEBHOOKS).await;
     let (number, head) = propose(&*team.stage, flawed).await;
-    team.turns(&head, State::Failure).await;
+    team.turns(&head, CheckState::Failure).await;
 
     team.machine.seats.script_all(script::passes);
     team.stage.push(Push::to("copy")).await;

@@ -1,6 +1,6 @@
 //! The life of a pull request, told on every forge.
 
-use forge::State;
+use forge::CheckState;
 use rules::reading::Side;
 use scripted::{Latch, sample, script};
 use test_forges::{Push, Stage, Who};
@@ -23,7 +23,7 @@ async fn a_block_is_fixed_and_merged(stage: Box<dyn Stage>) {
     let team = Team::start(stage, "merge", WEBHOOKS).await;
     let (number, head) = propose(&*team.stage, flawed).await;
     assert_eq!(
-        team.turns(&head, State::Failure).await.link,
+        team.turns(&head, CheckState::Failure).await.link,
         Some(format!("{}/runs/1", team.url))
     );
     team.idle().await;
@@ -43,7 +43,7 @@ async fn a_block_is_fixed_and_merged(stage: Box<dyn Stage>) {
 
     let fixed = team.stage.push(sound("topic")).await;
     assert_eq!(team.merged(number).await, [&*fixed]);
-    team.turns(&fixed, State::Success).await;
+    team.turns(&fixed, CheckState::Success).await;
     let after = team.stage.comments(number).await;
     assert!(
         matches!(&after[..], [only] if only.id == comments[0].id && only.body.contains("Merge")),
@@ -63,7 +63,7 @@ async fn a_block_is_appealed_and_approved_by_someone_else(stage: Box<dyn Stage>)
     ] {
         team.hire(name, who).await;
     }
-    team.turns(&head, State::Failure).await;
+    team.turns(&head, CheckState::Failure).await;
     team.stage
         .comment(
             number,
@@ -87,22 +87,22 @@ async fn a_block_is_appealed_and_approved_by_someone_else(stage: Box<dyn Stage>)
     );
     assert_eq!(
         team.stage.status_on(&head).await.unwrap().state,
-        State::Failure
+        CheckState::Failure
     );
     team.accept("other", &run).await.unwrap();
-    team.turns(&head, State::Success).await;
+    team.turns(&head, CheckState::Success).await;
     assert_eq!(team.merged(number).await, [head]);
 }
 
 async fn an_empty_commit_changes_nothing(stage: Box<dyn Stage>) {
     let team = Team::start(stage, "merge", WEBHOOKS).await;
     let (number, head) = propose(&*team.stage, flawed).await;
-    team.turns(&head, State::Failure).await;
+    team.turns(&head, CheckState::Failure).await;
     team.machine.seats.script_all(script::passes);
     team.machine.seats.take_log();
 
     let again = team.stage.push(Push::to("topic")).await;
-    team.turns(&again, State::Failure).await;
+    team.turns(&again, CheckState::Failure).await;
     team.idle().await;
     assert_eq!(team.machine.seats.take_log(), [""; 0]);
     assert_eq!(
@@ -129,7 +129,7 @@ async fn a_push_during_the_review_is_never_merged_unreviewed(stage: Box<dyn Stag
 
     let slipped_in = team.stage.push(flawed("topic")).await;
     latch.release();
-    team.turns(&slipped_in, State::Failure).await;
+    team.turns(&slipped_in, CheckState::Failure).await;
     team.idle().await;
     assert!(team.stage.merges(number).await.is_empty());
 }
@@ -143,10 +143,10 @@ async fn a_retarget_is_reviewed_again(stage: Box<dyn Stage>) {
     let number = stage.open("topic", "Add a note").await;
     stage.retarget(number, "staging").await;
     let team = Team::start(stage, "gate", WEBHOOKS).await;
-    team.turns(&head, State::Success).await;
+    team.turns(&head, CheckState::Success).await;
 
     team.stage.retarget(number, "main").await;
-    team.turns(&head, State::Failure).await;
+    team.turns(&head, CheckState::Failure).await;
     let runs = team.runs().await;
     assert_eq!(
         [&runs[0]["pull"]["target"], &runs[1]["pull"]["target"]],

@@ -1,6 +1,6 @@
 //! What a pull request keeps, and must not keep, when its head or its target moves.
 
-use forge::State;
+use forge::CheckState;
 use scripted::script;
 use test_forges::{Fault, Push, Who, github, gitlab};
 
@@ -16,7 +16,7 @@ async fn decided(form: &'static str) -> (Team, u64, String) {
         .push(Push::to("strict").write("REVIEW.md", "Queries take no user input.\n"))
         .await;
     let (number, head) = propose(&*team.stage, flawed).await;
-    team.turns(&head, State::Failure).await;
+    team.turns(&head, CheckState::Failure).await;
     team.hire("olga", Some(Who::Second)).await;
     assert_eq!(
         team.submit(&team.cookie("olga").await, "/runs/1/decision", form)
@@ -50,9 +50,9 @@ async fn a_grant_survives_only_a_retarget_that_its_answers_do() {
         run["approved"] == false && run["verdict"] == "block",
         "{run:#}"
     );
-    team.turns(&head, State::Failure).await;
+    team.turns(&head, CheckState::Failure).await;
     team.accept("olga", &run).await.unwrap();
-    team.turns(&head, State::Success).await;
+    team.turns(&head, CheckState::Success).await;
     assert_eq!(
         retarget(&team, number, "main").await["decision"]["reason"],
         "Staff only"
@@ -73,26 +73,26 @@ async fn a_denial_survives_every_retarget() {
 async fn a_green_commit_is_pending_while_another_pull_request_on_it_cannot_be_read() {
     let team = Team::start(github().await, "gate", WEBHOOKS).await;
     let (first, head) = propose(&*team.stage, sound).await;
-    team.turns(&head, State::Success).await;
+    team.turns(&head, CheckState::Success).await;
     team.fake().inject_faults(|request| {
         request
             .ends_with("/issues/2/comments")
             .then_some(Fault::Error(403))
     });
     let second = team.stage.open("topic", "The same again").await;
-    team.turns(&head, State::Pending).await;
+    team.turns(&head, CheckState::Pending).await;
 
     let comment = team
         .stage
         .comment(first, Who::Author, "Is mine still green?");
     tokio::join!(team.asks("/issues/1/comments", 1), comment);
     team.stage.close(second).await;
-    team.turns(&head, State::Success).await;
+    team.turns(&head, CheckState::Success).await;
     let states = team.fake().states_of(&head);
     assert_eq!(
         states
             .iter()
-            .filter(|state| **state == State::Success)
+            .filter(|state| **state == CheckState::Success)
             .count(),
         2,
         "{states:?}"

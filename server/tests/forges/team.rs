@@ -3,7 +3,7 @@
 
 use std::path::PathBuf;
 
-use forge::{State, Status};
+use forge::{CheckState, CommitStatus};
 use reqwest::{RequestBuilder, header::COOKIE};
 use scripted::{sample, script};
 use serde_json::{Value, json};
@@ -136,7 +136,7 @@ impl Team {
         .await
     }
 
-    pub async fn turns(&self, head: &str, state: State) -> Status {
+    pub async fn turns(&self, head: &str, state: CheckState) -> CommitStatus {
         let look = async || {
             self.stage
                 .status_on(head)

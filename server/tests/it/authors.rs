@@ -214,3 +214,25 @@ async fn a_private_file_stays_private_when_it_is_moved() {
         .await
         .assert_refused("secrets/door.py");
 }
+
+#[tokio::test]
+async fn a_trial_seat_sees_what_the_hook_reviews() {
+    let shop = Shop::new("").await;
+    let panel = std::fs::read_to_string(shop.0.path("panel.toml")).unwrap();
+    let trial = shop.0.seats.seat("newcomer", "role = 'trial'");
+    shop.0.write("panel.toml", format!("{panel}\n{trial}"));
+    let pushed = format!(
+        "refs/heads/topic {} refs/heads/topic 0\n",
+        shop.git("rev-parse HEAD").await.trim()
+    );
+    shop.0
+        .pipe(&pushed, "pre-push --config panel.toml")
+        .await
+        .exits(1);
+    assert!(
+        shop.0
+            .seats
+            .take_log()
+            .contains(&"review:newcomer".to_owned())
+    );
+}

@@ -236,7 +236,7 @@ async fn no_answer_passes_between_it_and_a_real_review_or_another_commit() {
     shop.0.seats.script_all(script::passes);
     shop.0
         .seats
-        .script("c", |_| Reply::raw(401, "The key has expired"));
+        .script("c", |_| Reply::json(json!({"about": "something else"})));
     let passed = backtest(&shop, "--yes", 0).await;
     assert_eq!(
         (&passed["merged"]["merge"], &passed["seats"][2]["no_vote"]),
@@ -265,4 +265,21 @@ async fn no_answer_passes_between_it_and_a_real_review_or_another_commit() {
         ),
         (&json!("block"), &json!(1))
     );
+}
+
+#[tokio::test]
+async fn one_dead_seat_skews_nothing_and_is_asked_once_it_is_mended() {
+    let shop = history().await;
+    shop.0.seats.script_all(|call| match &*call.model {
+        "c" => Reply::raw(401, "The key has expired"),
+        _ => careful(call),
+    });
+    assert_eq!(backtest(&shop, "--yes", 3).await["merged"]["reviewed"], 0);
+    shop.0.seats.script_all(careful);
+    shop.0.seats.take_log();
+    assert_eq!(
+        backtest(&shop, "--yes", 0).await["regressions"]["caught"],
+        1
+    );
+    assert!(shop.0.seats.take_log().contains(&"review:c".to_owned()));
 }

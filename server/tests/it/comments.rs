@@ -66,3 +66,22 @@ async fn one_defect_in_three_wordings() {
     }
     assert_snapshot!(comment(&machine, &sample::diff(), 1).await);
 }
+
+#[tokio::test]
+async fn an_outage_after_the_ballots_asks_for_another_try_and_not_for_a_fix() {
+    for failing in ["audit", "debate"] {
+        let machine = Machine::new().await;
+        let objects = script::objects_to(sample::injection());
+        machine.seats.script_all(move |call| match &*call.kind {
+            kind if kind == failing => Reply::down(),
+            _ if failing == "debate" && call.model == "a" => objects(call),
+            _ => script::passes(call),
+        });
+        let comment = comment(&machine, &sample::diff(), 3).await;
+        assert!(
+            comment.contains("makes only the calls that failed"),
+            "{comment}"
+        );
+        assert!(!comment.contains("Push a fix"), "{comment}");
+    }
+}

@@ -3,8 +3,10 @@
 use scripted::{Latch, Reply, script, shop};
 use serde_json::{Value, json};
 
-use crate::checkout::Shop;
-use crate::machine::{Machine, NO_DRILLS, VOTERS};
+use crate::{
+    checkout::Shop,
+    machine::{Machine, NO_DRILLS, VOTERS},
+};
 
 impl Shop {
     async fn review(&self, exit: i32) -> Value {

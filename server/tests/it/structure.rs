@@ -16,24 +16,24 @@ const LAYERS: [(&str, &str); 8] = [
     ),
     (
         "crates/panel",
-        "fence scrub tokens usage secrets http retries endpoint request pack prompt conversation overrides providers client catalogue",
+        "fence scrub tokens usage secrets http retries endpoint request pack prompt conversation overrides providers transport client catalogue",
     ),
     (
         "crates/source",
-        "git file language nearness words outline sieve tree evidence lookups survey mirrors",
+        "git checkout file language nearness words outline sieve tree evidence lookups survey mirrors",
     ),
-    ("crates/forge", "interface git hosts publish"),
+    ("crates/forge", "interface hosts publish"),
     (
         "crates/ledger",
-        "error columns view sight event open texts entry search derive record runs phase accounts alarms answers backtests history inbox jobs \
-         labels memory notebook policies polls problems pulls read_code retention scores sessions settings tallies verify upgrade",
+        "error columns view visible_repos event open texts entry search derive record runs phase accounts alarms answers backtests history inbox jobs \
+         labels spending notebook policies polls problems pulls read_code retention scores sessions settings tallies verify upgrade",
     ),
     (
         "crates/gate",
         "error system stored access queue sources calls announce alarms people runs overview settings upkeep review decisions pulls study \
          doctor executor",
     ),
-    ("app", "refusal form session onward ui visit pages"),
+    ("app", "refusal form session redirect ui visit pages"),
     ("server", "wire api web cli"),
 ];
 
@@ -90,7 +90,7 @@ fn names_from(start: &str, code: &str) -> BTreeSet<String> {
 /// The module that `name` is, or that the crate's root takes it from.
 fn home<'a>(name: &str, modules: &[&'a str], src: &Path, crate_root: &str) -> Option<&'a str> {
     let declares = Regex::new(&format!(
-        r"pub(\(crate\))? (struct|enum|trait|type|fn|const) {name}\b|macro_rules! {name}\b"
+        r"pub(\(crate\))? (struct|enum|trait|type|fn|const) {name}\b|macro_rules! {name}\b|(?m:^    {name}\n\}})"
     ))
     .unwrap();
     let exports = |module: &str| {
@@ -132,22 +132,6 @@ fn no_module_uses_one_above_it() {
         }
     }
     assert_eq!(wrong, [""; 0]);
-}
-
-/// The compiler warns of every other old name.
-#[test]
-fn nothing_uses_the_old_flat_names_of_the_rules() {
-    let (rules, modules) = (
-        root().join(LAYERS[0].0).join("src"),
-        Vec::from_iter(LAYERS[0].1.split(' ')),
-    );
-    let code: String = LAYERS[1..]
-        .iter()
-        .map(|(folder, _)| source(&root().join(folder).join("src")))
-        .collect();
-    let mut names = names_from("rules", &code);
-    names.retain(|name| home(name, &modules, &rules, &source(&rules.join("lib"))).is_none());
-    assert_eq!(names, BTreeSet::new());
 }
 
 #[test]

@@ -1,12 +1,12 @@
 //! Two panels, on the commits that both reviewed.
 
-use rules::backtest::{Backtest, Comparison, Side};
+use rules::backtest::{Backtest, BacktestComparison, Side};
 
 use super::{panel, share};
 use crate::ui::{self, each, notice, prelude::*};
 
 pub(super) fn view(first: &Backtest, second: &Backtest) -> AnyView {
-    let Comparison { panels, findings } = Comparison::of(first, second);
+    let BacktestComparison { panels, findings } = BacktestComparison::of(first, second);
     let links = |commits: &[String], backtest: &Backtest| {
         if commits.is_empty() {
             return "None".rendered();

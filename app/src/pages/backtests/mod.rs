@@ -7,7 +7,7 @@ mod plots;
 use gate::Entry;
 use itertools::Itertools;
 use rules::{
-    backtest::{Backtest, Summary},
+    backtest::{Backtest, BacktestSummary},
     scoreboard::Rate,
 };
 
@@ -54,7 +54,7 @@ pub async fn list(visit: Visit, form: Form) -> PageResult {
 }
 
 fn row((id, Entry { at, body, .. }): &(i64, Entry<Backtest>)) -> AnyView {
-    let Summary {
+    let BacktestSummary {
         merged,
         regressions,
         ..

@@ -5,7 +5,7 @@ use gate::{Entry, Error};
 use itertools::Itertools;
 use rules::{
     VerdictKind,
-    backtest::{Backtest, Summary, Tested},
+    backtest::{Backtest, BacktestSummary, Tested},
     counted,
     report::Explain,
 };
@@ -84,7 +84,10 @@ pub async fn page(visit: Visit, Path(id): Path<String>, form: Form) -> PageResul
     visit.page(form.status(), &title, content)
 }
 
-fn merged(backtest: &Backtest, Summary { merged, holds, .. }: &Summary) -> Option<AnyView> {
+fn merged(
+    backtest: &Backtest,
+    BacktestSummary { merged, holds, .. }: &BacktestSummary,
+) -> Option<AnyView> {
     let runs = backtest
         .runs
         .iter()
@@ -118,7 +121,7 @@ fn merged(backtest: &Backtest, Summary { merged, holds, .. }: &Summary) -> Optio
     Some(ui::section("merged", "Merged commits", "", body))
 }
 
-fn regressions(backtest: &Backtest, summary: &Summary) -> Option<AnyView> {
+fn regressions(backtest: &Backtest, summary: &BacktestSummary) -> Option<AnyView> {
     let found = &summary.regressions;
     let runs = backtest
         .runs
@@ -168,7 +171,7 @@ fn table(label: &str, runs: &[&Tested]) -> AnyView {
     ui::stacking_table(label, &["Result", "Commit", "Why", "Action"], rows)
 }
 
-fn seats(summary: &Summary) -> AnyView {
+fn seats(summary: &BacktestSummary) -> AnyView {
     let rows = each(&summary.seats, |seat| {
         view! { <tr><th scope="row" class="wide">{seat.model.to_string()}</th><td>{seat.caught}</td><td>{seat.caught_alone}</td><td>{seat.stopped}</td><td>{seat.no_vote}</td></tr> }
     });

@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     form::Form,
-    onward::Onward,
+    redirect::Redirect,
     ui::{self, Empty, controls, marks, prelude::*, when},
     visit::{PageResult, Visit},
 };
@@ -26,7 +26,7 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
     let form = completed(form, "repo", &repos);
     let inbox = gate
         .decisions
-        .inbox_within(
+        .inbox(
             actor,
             &queue::filter(&form),
             form.parsed("mine").ok(),
@@ -61,7 +61,7 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
 pub async fn decide(visit: Visit, form: Form) -> PageResult {
     let run = RunId(form.parsed("run")?);
     match decision::submit(&visit, run, &form).await {
-        Ok(()) => Onward::to(queue::address(&form, &[]))
+        Ok(()) => Redirect::to(queue::address(&form, &[]))
             .saying(format!("Run {run} is decided."))
             .go(),
         Err(error) => page(visit, form.refused(error)).await,

@@ -1,6 +1,6 @@
 //! The inbox's list, and its filters.
 
-use gate::{Eligibility, Inbox, RunRow, Waiting, ledger::InboxFilter};
+use gate::{Eligibility, Inbox, InboxRow, RunRow, ledger::InboxFilter};
 use itertools::Itertools;
 use jiff::{SignedDuration, Timestamp};
 use rules::{RunId, report::Explain};
@@ -90,7 +90,7 @@ pub(super) fn later(inbox: &Inbox, form: &Form) -> Option<AnyView> {
 }
 
 pub(super) fn list(inbox: &Inbox, chosen: RunId, form: &Form) -> AnyView {
-    let items = each(&inbox.waiting, |Waiting { row, eligibility }| {
+    let items = each(&inbox.waiting, |InboxRow { row, eligibility }| {
         let href = address(
             form,
             &[("run", &row.id.to_string()), ("offset", form.get("offset"))],

@@ -1,6 +1,6 @@
 //! The charts, as SVG. Each repeats numbers that the page also gives as text.
 
-use rules::scoreboard::{Count, Rate, Record};
+use rules::scoreboard::{Count, ModelRecord, Rate};
 
 use super::{ScoreQuery, label_name, tone};
 use crate::ui::{each, prelude::*};
@@ -92,7 +92,7 @@ pub(super) fn interval(rate: Rate) -> AnyView {
 
 /// Survival against how often each model dissents. It is drawn at two widths, since scaling would
 /// shrink its text.
-pub(super) fn survival(records: &[Record]) -> Option<AnyView> {
+pub(super) fn survival(records: &[ModelRecord]) -> Option<AnyView> {
     let points: Vec<_> = records
         .iter()
         .filter_map(|record| Some((record, record.dissent_rate()?, record.survival()?)))
@@ -127,7 +127,7 @@ pub(super) fn survival(records: &[Record]) -> Option<AnyView> {
 
 /// Points carry numbers, since names would cover one another. They are drawn last, so that no
 /// interval crosses one.
-fn scatter(plot: Plot, points: &[(&Record, Rate, Rate)]) -> AnyView {
+fn scatter(plot: Plot, points: &[(&ModelRecord, Rate, Rate)]) -> AnyView {
     let intervals = each(points, |&(record, dissents, survival)| {
         let (x, y) = (plot.x(dissents.rate), plot.y(survival.rate));
         view! {
@@ -202,7 +202,7 @@ pub(super) fn kills(weeks: &[Option<Rate>]) -> Option<AnyView> {
     ))
 }
 
-pub(super) fn calibration(record: &Record) -> Option<AnyView> {
+pub(super) fn calibration(record: &ModelRecord) -> Option<AnyView> {
     let (bands, plot) = (record.calibration(), Plot::small(240.0, 1.0));
     let marks = view! {
         <line class="half" x1=plot.x(0.0) y1=plot.y(0.0) x2=plot.x(1.0) y2=plot.y(1.0) />
@@ -223,7 +223,7 @@ pub(super) fn calibration(record: &Record) -> Option<AnyView> {
 }
 
 /// From raised to survived.
-pub(super) fn funnel(record: &Record, scope: &ScoreQuery) -> AnyView {
+pub(super) fn funnel(record: &ModelRecord, scope: &ScoreQuery) -> AnyView {
     let raised = record.count(Count::Raised).max(1) as f64;
     let stages = [
         (Count::Raised, "Raised"),

@@ -8,7 +8,7 @@ pub mod runs_behind;
 mod scope;
 
 use rules::{
-    scoreboard::{Label, Rate, Record},
+    scoreboard::{Label, ModelRecord, Rate},
     settings::Model,
 };
 pub use scope::ScoreQuery;
@@ -37,7 +37,7 @@ fn label_name(label: Label) -> String {
     label.to_string().replace('_', " ")
 }
 
-fn seconds(record: &Record) -> Option<String> {
+fn seconds(record: &ModelRecord) -> Option<String> {
     record.mean_seconds().map(|seconds| {
         if seconds < 1.0 {
             format!("{:.0} ms", seconds * 1e3)
@@ -47,7 +47,7 @@ fn seconds(record: &Record) -> Option<String> {
     })
 }
 
-fn cost(record: &Record) -> Option<String> {
+fn cost(record: &ModelRecord) -> Option<String> {
     record.usd().map(|usd| format!("${usd:.2}"))
 }
 

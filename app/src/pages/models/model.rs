@@ -3,7 +3,7 @@
 use gate::Error;
 use rules::{
     report::Explain,
-    scoreboard::{Count, Measure, Record},
+    scoreboard::{Count, Measure, ModelRecord},
 };
 
 use super::{
@@ -32,7 +32,7 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
         .iter()
         .find(|record| &*record.model == model)
         .cloned()
-        .unwrap_or_else(|| Record::new(model.into()));
+        .unwrap_or_else(|| ModelRecord::new(model.into()));
     let mut fallen = visit.gate.study.falling_kills(&visit.actor).await?;
     fallen.retain(|(model, ..)| *model == record.model);
 
@@ -88,7 +88,7 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
     visit.page(form.status(), model, content)
 }
 
-fn dissents(record: &Record, scope: &ScoreQuery) -> AnyView {
+fn dissents(record: &ModelRecord, scope: &ScoreQuery) -> AnyView {
     let trials = vec![
         tile(
             "By the facts",
@@ -131,7 +131,7 @@ fn dissents(record: &Record, scope: &ScoreQuery) -> AnyView {
     .rendered()
 }
 
-fn drills(record: &Record, scope: &ScoreQuery, chart: Option<AnyView>) -> AnyView {
+fn drills(record: &ModelRecord, scope: &ScoreQuery, chart: Option<AnyView>) -> AnyView {
     let tiles = vec![
         tile(
             "Canaries killed",
@@ -154,7 +154,7 @@ fn drills(record: &Record, scope: &ScoreQuery, chart: Option<AnyView>) -> AnyVie
         .rendered()
 }
 
-fn calibration(record: &Record, scope: &ScoreQuery) -> AnyView {
+fn calibration(record: &ModelRecord, scope: &ScoreQuery) -> AnyView {
     let bands = each(record.calibration(), |(band, stated, rate)| {
         let [right, wrong] = [true, false]
             .map(|was_right| scope.number(record, Measure::Calibration { band, was_right }));
@@ -168,7 +168,7 @@ fn calibration(record: &Record, scope: &ScoreQuery) -> AnyView {
         .rendered()
 }
 
-fn measures(record: &Record, scope: &ScoreQuery) -> AnyView {
+fn measures(record: &ModelRecord, scope: &ScoreQuery) -> AnyView {
     let causes = each(record.non_votes(), |(cause, _)| {
         view! { <span class="cause">{scope.number(record, Measure::NonVote(cause))}" "{cause.explain()}</span> }
     });

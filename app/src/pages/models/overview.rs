@@ -3,14 +3,14 @@
 use gate::{RequestedDrill, Scoreboard, ledger::LastDrill};
 use rules::{
     people::Role,
-    scoreboard::{Count, Label, Measure, Record, effective_seats, likeness},
+    scoreboard::{Count, Label, Measure, ModelRecord, effective_seats, likeness},
     settings::SeatRole,
 };
 
 use super::{ScoreQuery, charts, kill_warnings, label, no_data, scope::gauge};
 use crate::{
     form::Form,
-    onward::Onward,
+    redirect::Redirect,
     ui::{self, Empty, controls, each, marks, prelude::*, when},
     visit::{PageResult, Visit, url},
 };
@@ -91,7 +91,7 @@ pub async fn drill(visit: Visit, form: Form) -> PageResult {
         .request_drill(&visit.actor, form.get("drill") == "reverse")
         .await
     {
-        Ok(()) => Onward::to("/models").go(),
+        Ok(()) => Redirect::to("/models").go(),
         Err(error) => page(visit, form.refused(error)).await,
     }
 }
@@ -192,7 +192,7 @@ fn survival(board: &Scoreboard) -> Option<AnyView> {
 }
 
 fn canaries(board: &Scoreboard, scope: &ScoreQuery) -> Option<AnyView> {
-    let figures = board.records.iter().filter_map(|Record { model, .. }| {
+    let figures = board.records.iter().filter_map(|ModelRecord { model, .. }| {
         let chart = charts::kills(&board.weekly_kills(model))?;
         let name = view! { <a class="title" href=scope.model_url(model)>{model.to_string()}</a> };
         Some(view! { <figure class="card padded"><figcaption>{name}</figcaption>{chart}</figure> })
@@ -264,7 +264,7 @@ fn alike(board: &Scoreboard, scope: &ScoreQuery) -> Option<AnyView> {
     Some(ui::section("alike", "How alike they are", &lead, table))
 }
 
-fn pair(a: &Record, b: &Record, scope: &ScoreQuery) -> AnyView {
+fn pair(a: &ModelRecord, b: &ModelRecord, scope: &ScoreQuery) -> AnyView {
     let Some((correlation, shared)) = likeness(a, b) else {
         return view! { <td class="muted">"–"</td> }.rendered();
     };

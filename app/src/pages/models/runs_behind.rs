@@ -3,7 +3,7 @@
 use gate::{Behind, Error, ledger::event::Drilled};
 use rules::{
     RunId, Text, one_line,
-    scoreboard::{Dissent, DrillKind, Fate, Measure},
+    scoreboard::{Dissent, DissentOutcome, DrillKind, Measure},
     settings::Model,
 };
 
@@ -87,9 +87,9 @@ fn run(behind: &Behind) -> AnyView {
 
 fn dissent(run: RunId, dissent: &Dissent, words: &Text) -> AnyView {
     let tone = match dissent.fate() {
-        Fate::Survived => Tone::Good,
-        Fate::Fell => Tone::Bad,
-        Fate::Open => Tone::Quiet,
+        DissentOutcome::Survived => Tone::Good,
+        DissentOutcome::Fell => Tone::Bad,
+        DissentOutcome::Open => Tone::Quiet,
     };
     let either = |trial: Option<bool>, yes, no| trial.map(|passed| if passed { yes } else { no });
     let story = [

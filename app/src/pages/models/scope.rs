@@ -1,9 +1,8 @@
 //! The scoreboard's filters, and the links that carry them from a number to the runs behind it.
 
 use gate::{Error, ledger::ScoreFilter};
-
 use rules::{
-    scoreboard::{Count, Measure, Rate, Record},
+    scoreboard::{Count, Measure, ModelRecord, Rate},
     settings::Model,
 };
 use serde::Deserialize;
@@ -78,7 +77,7 @@ impl ScoreQuery {
     }
 
     /// What its record says, unless it is only the filter that leaves it none.
-    pub(super) fn sentence(&self, record: &Record) -> String {
+    pub(super) fn sentence(&self, record: &ModelRecord) -> String {
         let is_filtered = self
             .filter()
             .is_ok_and(|filter| filter != ScoreFilter::default());
@@ -99,7 +98,7 @@ impl ScoreQuery {
         )
     }
 
-    pub(super) fn number(&self, record: &Record, measure: impl Into<Measure>) -> AnyView {
+    pub(super) fn number(&self, record: &ModelRecord, measure: impl Into<Measure>) -> AnyView {
         let measure = measure.into();
         number(
             record,
@@ -111,7 +110,7 @@ impl ScoreQuery {
     /// A rate with its interval. Both of its counts lead to their runs.
     pub(super) fn rate(
         &self,
-        record: &Record,
+        record: &ModelRecord,
         (hits, yes): (Count, &str),
         (misses, no): (Count, &str),
     ) -> AnyView {
@@ -154,7 +153,7 @@ pub fn gauge(rate: Rate, counts: impl RenderHtml) -> AnyView {
 }
 
 /// `href` leads to the runs that were counted.
-pub(super) fn number(record: &Record, measure: &Measure, href: String) -> AnyView {
+pub(super) fn number(record: &ModelRecord, measure: &Measure, href: String) -> AnyView {
     match record.count(measure.clone()) {
         0 => "0".rendered(),
         count => view! { <a title=measure.title() href=href>{count}</a> }.rendered(),

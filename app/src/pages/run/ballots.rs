@@ -1,7 +1,6 @@
 //! Each part's ballots and audit.
 
 use gate::RunDetail;
-
 use rules::{
     change::Part,
     reading::Vote,

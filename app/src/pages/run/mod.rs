@@ -23,7 +23,7 @@ use rules::RunId;
 
 use crate::{
     form::Form,
-    onward::{Note, Onward},
+    redirect::{Note, Redirect},
     ui::{controls, layout, marks, prelude::*, when},
     visit::{PageResult, Visit},
 };
@@ -57,7 +57,7 @@ pub async fn appeal(visit: Visit, Path(id): Path<String>, form: Form) -> PageRes
         .appeal(&visit.actor, run, form.get("appeal_reason"))
         .await
     {
-        Ok(_) => Onward::to(format!("/runs/{run}")).go(),
+        Ok(_) => Redirect::to(format!("/runs/{run}")).go(),
         Err(error) => page(visit, Path(id), form.refused(error)).await,
     }
 }
@@ -65,7 +65,7 @@ pub async fn appeal(visit: Visit, Path(id): Path<String>, form: Form) -> PageRes
 pub async fn decide(visit: Visit, Path(id): Path<String>, form: Form) -> PageResult {
     let run = run_id(&id)?;
     match decision::submit(&visit, run, &form).await {
-        Ok(()) => Onward::to(format!("/runs/{run}")).go(),
+        Ok(()) => Redirect::to(format!("/runs/{run}")).go(),
         Err(error) => page(visit, Path(id), form.refused(error)).await,
     }
 }
@@ -73,14 +73,14 @@ pub async fn decide(visit: Visit, Path(id): Path<String>, form: Form) -> PageRes
 pub async fn retry(visit: Visit, Path(id): Path<String>, form: Form) -> PageResult {
     let (Visit { gate, actor, .. }, run) = (&visit, run_id(&id)?);
     let error = match gate.decisions.retry_hold(actor, run).await {
-        Ok(again) => return Onward::to(format!("/runs/{again}")).go(),
+        Ok(again) => return Redirect::to(format!("/runs/{again}")).go(),
         Err(error) => error,
     };
     let latest = gate.runs.detail(actor, run).await?.row.latest_run;
     if matches!(error, Error::Conflict(_)) && latest != run {
         let words =
             format!("Run {run} was not tried again, since this newer run of the change exists.");
-        return Onward::to(format!("/runs/{latest}"))
+        return Redirect::to(format!("/runs/{latest}"))
             .with(Note::Needless(words))
             .go();
     }
@@ -90,7 +90,7 @@ pub async fn retry(visit: Visit, Path(id): Path<String>, form: Form) -> PageResu
 pub async fn guide(visit: Visit, Path(id): Path<String>, form: Form) -> PageResult {
     let run = run_id(&id)?;
     match guidance::save(&visit, run, &form).await {
-        Ok(words) => Onward::to(format!("/runs/{run}")).saying(words).go(),
+        Ok(words) => Redirect::to(format!("/runs/{run}")).saying(words).go(),
         Err(error) => page(visit, Path(id), form.refused(error)).await,
     }
 }
@@ -98,7 +98,7 @@ pub async fn guide(visit: Visit, Path(id): Path<String>, form: Form) -> PageResu
 pub async fn label(visit: Visit, Path(id): Path<String>, form: Form) -> PageResult {
     let run = run_id(&id)?;
     match labels::submit(&visit, run, &form).await {
-        Ok(()) => Onward::to(format!("/runs/{run}#label")).go(),
+        Ok(()) => Redirect::to(format!("/runs/{run}#label")).go(),
         Err(error) => page(visit, Path(id), form.refused(error)).await,
     }
 }

@@ -97,7 +97,7 @@ pub async fn submit(visit: Visit, form: Form) -> PageResult {
     });
     let back = url("/settings/access", &[("repo", name)]);
     match save(&visit, &draft, &form, &back).await {
-        Ok(onward) => onward.go(),
+        Ok(redirect) => redirect.go(),
         Err(error) => show(&visit, &form.refused(error)).await,
     }
 }

@@ -6,7 +6,7 @@ use rules::change::diff::Diff;
 use super::frame;
 use crate::{
     form::Form,
-    onward::Onward,
+    redirect::Redirect,
     ui::{self, Empty, code::Painter, controls, each, marks, prelude::*, when},
     visit::{PageResult, Visit},
 };
@@ -50,7 +50,7 @@ pub async fn revert(visit: Visit, form: Form) -> PageResult {
         .revert(&visit.actor, restored, form.get("reason"), Some(seen))
         .await
     {
-        Ok(version) => Onward::to("/settings/history")
+        Ok(version) => Redirect::to("/settings/history")
             .saying(super::saved(version))
             .go(),
         Err(error) => page(visit, form.refused(error)).await,

@@ -29,7 +29,7 @@ use rules::settings::Settings;
 
 use crate::{
     form::{Form, Input},
-    onward::Onward,
+    redirect::Redirect,
     ui::{
         self, controls, layout,
         marks::{self, Tone},
@@ -156,7 +156,7 @@ async fn save(
     draft: &Settings,
     form: &Form,
     next_page: &str,
-) -> Result<Onward, Error> {
+) -> Result<Redirect, Error> {
     let (based_on, before) = (form.parsed("version")?, visit.settings().await?.version);
     let edit = Edit {
         draft,
@@ -175,7 +175,7 @@ async fn save(
             saved(version)
         )
     };
-    Ok(Onward::to(next_page).saying(words))
+    Ok(Redirect::to(next_page).saying(words))
 }
 
 fn saved(version: i64) -> String {

@@ -43,7 +43,7 @@ pub async fn submit(visit: Visit, form: Form) -> PageResult {
         save(&visit, &draft, &form, "/settings/people").await
     };
     match saved.await {
-        Ok(onward) => onward.go(),
+        Ok(redirect) => redirect.go(),
         Err(error) => show(&visit, &form.refused(error)).await,
     }
 }

@@ -6,8 +6,8 @@ use rules::people::{Account, Role};
 use super::frame;
 use crate::{
     form::{Form, Input, Kind},
-    onward::Onward,
     pages::sign_in::NEW_PASSWORD,
+    redirect::Redirect,
     ui::{self, controls, each, marks, prelude::*, when},
     visit::{PageResult, Visit},
 };
@@ -76,7 +76,7 @@ pub async fn add(visit: Visit, form: Form) -> PageResult {
         password,
     };
     match visit.gate.people.add_account(&visit.actor, account).await {
-        Ok(()) => Onward::to("/settings/people")
+        Ok(()) => Redirect::to("/settings/people")
             .saying("The account is added.")
             .go(),
         Err(error) => page(visit, form.refused(error)).await,

@@ -7,8 +7,8 @@ use rules::people::Role;
 use super::{frame, people::ROLE};
 use crate::{
     form::{Form, Input},
-    onward::{Note, Onward},
     pages::{account, sign_in::NEW_PASSWORD},
+    redirect::{Note, Redirect},
     ui::{controls, marks, prelude::*, when},
     visit::{PageResult, Visit},
 };
@@ -16,7 +16,7 @@ use crate::{
 pub async fn act(visit: Visit, Path(name): Path<String>, form: Form) -> PageResult {
     visit.actor.require(Role::Admin)?;
     match change(&visit, &name, &form).await {
-        Ok(note) => Onward::to(format!("/settings/people/{name}"))
+        Ok(note) => Redirect::to(format!("/settings/people/{name}"))
             .with(note)
             .go(),
         Err(error) => page(visit, Path(name), form.refused(error)).await,

@@ -63,7 +63,7 @@ pub async fn submit(visit: Visit, form: Form) -> PageResult {
         save(&visit, &draft, &form, "/settings/forges").await
     };
     match saved.await {
-        Ok(onward) => onward.go(),
+        Ok(redirect) => redirect.go(),
         Err(error) => show(&visit, &form.refused(error)).await,
     }
 }

@@ -2,7 +2,6 @@
 
 use gate::Error;
 use islands::LivePreview;
-
 use rules::settings::{RuleValues, Settings};
 
 use super::{
@@ -44,7 +43,7 @@ pub(super) const INPUTS: [Input; 15] = [
         .help("Named to the seats, and not read. One pattern to a line, as in .gitignore. These add to the inherited ones; !pattern takes one out."),
     Input::new("human_paths", "Paths that need a person", Kind::Lines)
         .help("A change that touches one is held. CI's and agents' configuration is there already."),
-Input::number("max_change_tokens", "Most tokens of a diff to read").help("Past it, whole files are left unread, and the run holds."),
+        Input::number("max_change_tokens", "Most tokens of a diff to read").help("Past it, whole files are left unread, and the run holds."),
     Input::new(
         "read",
         "What the seats may read",
@@ -93,7 +92,7 @@ pub async fn submit(visit: Visit, form: Form) -> PageResult {
     }
     let back = url("/settings", &[("repo", form.get("repo"))]);
     match async { save(&visit, &draft(&visit, &form).await?, &form, &back).await }.await {
-        Ok(onward) => onward.go(),
+        Ok(redirect) => redirect.go(),
         Err(error) => show(&visit, form.refused(error)).await,
     }
 }

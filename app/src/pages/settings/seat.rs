@@ -9,7 +9,7 @@ use rules::{
 use super::{REASON, checks, frame, save, seen, signature, start};
 use crate::{
     form::{Form, Input, Kind},
-    onward::Onward,
+    redirect::Redirect,
     ui::{controls, prelude::*, when},
     visit::{PageResult, Visit},
 };
@@ -181,7 +181,7 @@ fn blame_headers(seat: &Seat, error: Error) -> Error {
     }
 }
 
-async fn store(visit: &Visit, form: &Form, is_removal: bool) -> Result<Onward, Error> {
+async fn store(visit: &Visit, form: &Form, is_removal: bool) -> Result<Redirect, Error> {
     let (mut draft, mut form) = (seen(visit, form).await?, form.clone());
     match position(&draft, &form)? {
         Some(index) if is_removal => drop(draft.seats.remove(index)),

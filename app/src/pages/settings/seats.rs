@@ -78,7 +78,7 @@ pub async fn choose(visit: Visit, form: Form) -> PageResult {
         "Chose what becomes of a change that no seat reads",
     );
     match save(&visit, &draft, &form, "/settings/seats").await {
-        Ok(onward) => onward.go(),
+        Ok(redirect) => redirect.go(),
         Err(error) => page(visit, form.refused(error)).await,
     }
 }

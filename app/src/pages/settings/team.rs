@@ -42,7 +42,7 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
 pub async fn submit(visit: Visit, form: Form) -> PageResult {
     let draft = edited(seen(&visit, &form).await?, &form);
     match save(&visit, &draft, &form, "/settings/people").await {
-        Ok(onward) => onward.go(),
+        Ok(redirect) => redirect.go(),
         Err(error) => show(&visit, &form.refused(error)).await,
     }
 }

@@ -66,8 +66,8 @@ impl Versions<'_> {
     /// deleted.
     async fn is_binary(&self, file: &Marked) -> Result<bool> {
         let (commit, path) = match file.new_path() {
-            Some(path) => (&self.pull.head, path),
-            None => (&self.merge_base, file.file.path.as_str()),
+            Some(path) => (self.pull.head.as_str(), path),
+            None => (self.merge_base.as_str(), file.file.path.as_str()),
         };
         let start = self.start_of(commit, Some(path), SNIFFED_BYTES).await?;
         Ok(start.is_some_and(|start| !is_text(&start)))

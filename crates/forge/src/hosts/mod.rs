@@ -1,4 +1,4 @@
-//! GitHub, GitLab and Gitea.
+//! GitHub, GitLab and Gitea. All that is particular to one of them is in its folder.
 
 mod ci_files;
 mod gitea;
@@ -16,10 +16,17 @@ mod wire;
 
 use std::sync::Arc;
 
+use reqwest::header::HeaderMap;
 use rules::settings::{ForgeKind, ForgeSettings};
 use secrecy::SecretString;
+use url::Url;
 
-use self::{gitea::Gitea, github::Github, gitlab::Gitlab, rest::Resource};
+use self::{
+    locate::{CiJob, Located},
+    oauth::SignInPaths,
+    rest::Resource,
+    webhook::{Delivery, Payload, Rejected, Signature},
+};
 use crate::{Forge, ForgeError, Result};
 
 #[derive(Debug, Clone)]
@@ -32,46 +39,80 @@ pub enum Credential {
     },
 }
 
-/// Sends nothing yet. `http` must not follow redirects, which would carry the credential elsewhere.
+impl Credential {
+    fn into_token(self) -> Result<SecretString> {
+        match self {
+            Self::Token(token) => Ok(token),
+            Self::App { .. } => Err(ForgeError::Refused(
+                "only GitHub has Apps; use a token".into(),
+            )),
+        }
+    }
+}
+
+/// What is true of a kind of forge before any client is made.
+pub trait Platform: Sync {
+    /// The host of the vendor's own service, if its users keep their token in [`Self::token_variable`].
+    fn public_host(&self) -> Option<&'static str>;
+
+    /// The variable in which its CI and its tools keep a token.
+    fn token_variable(&self) -> &'static str;
+
+    /// Whether a CI job is part of what must succeed, so that its exit code gates with no status.
+    fn job_gates_by_itself(&self) -> bool;
+
+    /// What stands between the repository and the number in a pull request's address.
+    fn pull_marker(&self) -> &'static [&'static str];
+
+    /// Whether a repository's name can have more than two segments.
+    fn nests_groups(&self) -> bool;
+
+    /// The pull request of a job on this forge's CI. Returns None for any other job.
+    fn locate_job(&self, job: &CiJob) -> Option<std::result::Result<Located, String>>;
+
+    /// The root of its API, unless the settings name another.
+    fn api_root(&self, settings: &ForgeSettings) -> Url;
+
+    /// `api` with the headers and parameters that this forge expects.
+    fn prepare(&self, api: Resource) -> Resource;
+
+    fn client(&self, api: Resource, credential: Credential) -> Result<Arc<dyn Forge>>;
+
+    fn sign_in_paths(&self) -> SignInPaths;
+
+    /// What a delivery's headers claim of its body. Returns None if no body could make them valid.
+    fn signature(&self, secret: &str, headers: &HeaderMap, now_unix: i64) -> Option<Signature>;
+
+    fn delivery(
+        &self,
+        headers: &HeaderMap,
+        payload: &Payload,
+    ) -> std::result::Result<Delivery, Rejected>;
+}
+
+pub fn platform(kind: ForgeKind) -> &'static dyn Platform {
+    match kind {
+        ForgeKind::Github => &github::GithubPlatform,
+        ForgeKind::Gitlab => &gitlab::GitlabPlatform,
+        ForgeKind::Gitea => &gitea::GiteaPlatform,
+    }
+}
+
+/// Makes a client, and sends nothing yet. `http` must not follow redirects, which would carry the
+/// credential elsewhere.
 pub fn connect(
     settings: &ForgeSettings,
     credential: Credential,
     http: reqwest::Client,
 ) -> Result<Arc<dyn Forge>> {
-    let api = api(settings, http);
-    Ok(match (settings.kind, credential) {
-        (ForgeKind::Github, credential) => Arc::new(Github::new(api, credential)?),
-        (ForgeKind::Gitlab, Credential::Token(token)) => Arc::new(Gitlab {
-            api: api.bearer(token),
-        }),
-        (ForgeKind::Gitea, Credential::Token(token)) => Arc::new(Gitea {
-            api: api.bearer(token),
-            listing: Default::default(),
-        }),
-        (_, Credential::App { .. }) => {
-            return Err(ForgeError::Refused(
-                "only GitHub has Apps; use a token".into(),
-            ));
-        }
-    })
+    platform(settings.kind).client(api(settings, http), credential)
 }
 
 fn api(settings: &ForgeSettings, http: reqwest::Client) -> Resource {
-    let root = match (&settings.api_url, settings.kind) {
-        (Some(url), _) => url.at(""),
-        (None, ForgeKind::Github) if settings.host() == "github.com" => {
-            "https://api.github.com".parse().expect("a literal address")
-        }
-        (None, ForgeKind::Github) => settings.url.at("api/v3"),
-        (None, ForgeKind::Gitlab) => settings.url.at("api/v4"),
-        (None, ForgeKind::Gitea) => settings.url.at("api/v1"),
+    let platform = platform(settings.kind);
+    let root = match &settings.api_url {
+        Some(url) => url.at(""),
+        None => platform.api_root(settings),
     };
-    let api = Resource::new(http, root);
-    match settings.kind {
-        ForgeKind::Github => api
-            .accept("application/vnd.github+json")
-            .header("x-github-api-version", "2022-11-28"),
-        ForgeKind::Gitlab => api,
-        ForgeKind::Gitea => api.page_size("limit"),
-    }
+    platform.prepare(Resource::new(http, root))
 }

@@ -5,12 +5,20 @@ use oauth2::{
     HttpResponse, RedirectUrl, RequestTokenError, Scope, TokenResponse, TokenUrl,
     basic::{BasicClient, BasicErrorResponse, BasicRequestTokenError},
 };
-use rules::settings::{ForgeKind, ForgeSettings};
+use rules::settings::ForgeSettings;
 use secrecy::{ExposeSecret, SecretString};
 use url::Url;
 
 use super::{rest::Resource, wire::Account};
 use crate::{ForgeError, Result, User};
+
+/// Below the forge's own address.
+pub struct SignInPaths {
+    pub authorize: &'static str,
+    pub token: &'static str,
+    /// The least that lets us learn who signed in.
+    pub scope: Option<&'static str>,
+}
 
 /// Where to send the browser. The forge sends it back to `redirect`, with `state` and a code.
 pub fn authorize_url(
@@ -19,11 +27,11 @@ pub fn authorize_url(
     redirect: &Url,
     state: &str,
 ) -> Url {
-    let (path, scope) = match settings.kind {
-        ForgeKind::Github => ("login/oauth/authorize", None),
-        ForgeKind::Gitlab => ("oauth/authorize", Some("read_user")),
-        ForgeKind::Gitea => ("login/oauth/authorize", Some("read:user")),
-    };
+    let SignInPaths {
+        authorize: path,
+        scope,
+        ..
+    } = super::platform(settings.kind).sign_in_paths();
     let client = client(client_id, redirect).set_auth_uri(AuthUrl::from_url(settings.url.at(path)));
     let request = client.authorize_url(|| CsrfToken::new(state.to_owned()));
     request
@@ -41,10 +49,7 @@ pub async fn identify(
     code: &str,
     http: reqwest::Client,
 ) -> Result<User> {
-    let path = match settings.kind {
-        ForgeKind::Github | ForgeKind::Gitea => "login/oauth/access_token",
-        ForgeKind::Gitlab => "oauth/token",
-    };
+    let path = super::platform(settings.kind).sign_in_paths().token;
     let client = client(client_id, redirect)
         .set_client_secret(ClientSecret::new(secret.expose_secret().to_owned()))
         .set_auth_type(AuthType::RequestBody)

@@ -36,7 +36,7 @@ pub async fn diff(
         return Err(moved());
     }
     if diff.is_empty() {
-        return Err(ForgeError::no_files());
+        return Err(ForgeError::NoFiles);
     }
 
     Ok(diff)

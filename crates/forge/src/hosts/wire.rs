@@ -4,7 +4,7 @@ use itertools::Itertools;
 use jiff::Timestamp;
 use serde::Deserialize;
 
-use crate::{Comment, Commit, Pull, PullState, STATUS_NAME, State, Status, User};
+use crate::{CheckState, Comment, Commit, CommitStatus, Pull, PullState, STATUS_NAME, User};
 
 #[derive(Deserialize)]
 pub struct Account {
@@ -74,6 +74,8 @@ impl Permission {
 /// One entry in the history of a commit's statuses.
 #[derive(Deserialize)]
 pub struct PastStatus {
+    #[serde(default)]
+    id: u64,
     #[serde(alias = "name")]
     context: String,
     #[serde(alias = "status")]
@@ -82,12 +84,13 @@ pub struct PastStatus {
     target_url: Option<String>,
 }
 
-pub fn own_statuses(history: Vec<PastStatus>) -> Vec<Status> {
+pub fn own_statuses(history: Vec<PastStatus>) -> Vec<CommitStatus> {
     let own = history
         .into_iter()
-        .filter(|past| past.context == STATUS_NAME);
-    own.map(|past| Status {
-        state: State::from_word(&past.state),
+        .filter(|past| past.context == STATUS_NAME)
+        .sorted_by_key(|past| past.id);
+    own.map(|past| CommitStatus {
+        state: CheckState::from_word(&past.state),
         description: past.description.unwrap_or_default(),
         link: past.target_url.filter(|link| !link.is_empty()),
     })
@@ -135,16 +138,16 @@ impl PullRequest {
             _ => PullState::Closed,
         };
         Pull {
-            repo: repo.to_owned(),
+            repo: repo.into(),
             number: self.number,
             state,
             title: self.title,
             description: self.body.unwrap_or_default(),
             author: or_ghost(self.user),
             has_own_branch,
-            head: self.head.sha,
+            head: self.head.sha.into(),
             target: self.base.branch,
-            base: self.base.sha,
+            base: self.base.sha.into(),
             url: self.html_url,
             stamp,
         }
@@ -220,7 +223,7 @@ impl From<LinkedCommit> for Commit {
                 _ => None,
             });
         Self {
-            id: sha,
+            id: sha.into(),
             message: commit.message,
             emails: emails.into_iter().flatten().dedup().collect(),
             names: names.into_iter().flatten().dedup().collect(),
@@ -230,7 +233,7 @@ impl From<LinkedCommit> for Commit {
 }
 
 /// The strictest state among the checks that are not ours, if there are any.
-pub fn strictest(checks: impl IntoIterator<Item = (String, State)>) -> Option<State> {
+pub fn strictest(checks: impl IntoIterator<Item = (String, CheckState)>) -> Option<CheckState> {
     checks
         .into_iter()
         .filter(|(name, _)| name != STATUS_NAME)
@@ -238,10 +241,10 @@ pub fn strictest(checks: impl IntoIterator<Item = (String, State)>) -> Option<St
         .min()
 }
 
-impl State {
+impl CheckState {
     /// As GitHub and Gitea spell it. Gitea takes any word, and lets a merge through on `warning`
     /// and `skipped`.
-    pub(super) fn word(self) -> &'static str {
+    pub(crate) fn word(self) -> &'static str {
         match self {
             Self::Failure => "failure",
             Self::Pending => "pending",

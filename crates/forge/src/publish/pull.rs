@@ -4,14 +4,14 @@
 //! Each step first looks at what is there, so repeating it after a crash posts nothing twice.
 
 use rules::{
-    Hasher, Status as Ruled, VerdictKind,
+    Hasher, Status, VerdictKind,
     change::diff::{Diff, LineKind},
     reading::Side,
     report::{FindingReport, Report},
 };
 
 use super::{Footer, escape, markdown::render};
-use crate::{Comment, Forge, ForgeError, Inline, Pull, Result, State, Status, User};
+use crate::{CheckState, Comment, CommitStatus, Forge, ForgeError, Inline, Pull, Result, User};
 
 const MARKER: &str = "<!-- empanel:verdict -->";
 const NOTEBOOK: (&str, &str) = ("<!-- empanel:notebook ", " -->");
@@ -27,14 +27,14 @@ pub struct Publisher<'a> {
 }
 
 /// Success only for a merge verdict or a granted appeal.
-pub fn status(report: &Report, link: Option<&str>) -> Status {
+pub fn status(report: &Report, link: Option<&str>) -> CommitStatus {
     let state = match report.verdict {
-        _ if report.may_merge() => State::Success,
-        Some(VerdictKind::Block) => State::Failure,
-        _ if report.decision.is_some() => State::Failure,
-        _ => State::Pending,
+        _ if report.may_merge() => CheckState::Success,
+        Some(VerdictKind::Block) => CheckState::Failure,
+        _ if report.decision.is_some() => CheckState::Failure,
+        _ => CheckState::Pending,
     };
-    Status {
+    CommitStatus {
         state,
         description: report.headline(),
         link: link.map(str::to_owned),
@@ -111,7 +111,7 @@ impl<'a> Publisher<'a> {
     }
 
     pub async fn inline(&self, report: &Report, diff: &Diff) -> Result<()> {
-        let groups = report.groups(Ruled::Blocking);
+        let groups = report.groups(Status::Blocking);
         if groups.is_empty() {
             return Ok(());
         }
@@ -129,7 +129,7 @@ impl<'a> Publisher<'a> {
                 .any(is_posted);
             let mut blocking = group
                 .iter()
-                .filter(|finding| finding.status == Ruled::Blocking);
+                .filter(|finding| finding.status == Status::Blocking);
             let Some(inline) = blocking
                 .find_map(|finding| place(finding, &group, diff))
                 .filter(|_| is_new)

@@ -1,6 +1,8 @@
 //! What every forge promises.
 
-use empanel_forge::{ForgeError, Inline, Merged, PullState, State, Status, hosts::Credential};
+use empanel_forge::{
+    CheckState, CommitStatus, ForgeError, Inline, Merged, PullState, hosts::Credential,
+};
 use itertools::Itertools;
 use rules::{
     reading::Side,
@@ -45,7 +47,12 @@ async fn pull_requests_are_described_through_their_life(scene: &Scene) {
     let draft = scene.pull(number).await;
     assert_eq!(
         (&draft.state, &draft.head, &draft.base, &*draft.target),
-        (&PullState::Draft, &head, &base, "main")
+        (
+            &PullState::Draft,
+            &head.as_str().into(),
+            &base.as_str().into(),
+            "main"
+        )
     );
     assert_eq!(
         (draft.author, draft.url),
@@ -238,12 +245,12 @@ async fn inline_comments_land_on_their_side_and_line(scene: &Scene) {
 async fn our_status_is_set_and_left_out_of_the_other_checks(scene: &Scene) {
     let pull = scene.propose("fix").await;
     for state in [
-        State::Pending,
-        State::Pending,
-        State::Success,
-        State::Success,
-        State::Pending,
-        State::Failure,
+        CheckState::Pending,
+        CheckState::Pending,
+        CheckState::Success,
+        CheckState::Success,
+        CheckState::Pending,
+        CheckState::Failure,
     ] {
         scene
             .forge
@@ -251,10 +258,17 @@ async fn our_status_is_set_and_left_out_of_the_other_checks(scene: &Scene) {
             .await
             .unwrap();
         assert_eq!(scene.status(pull.number).await, Some(status(state)));
-        assert_eq!(scene.forge.other_checks(&pull).await, Ok(State::Success));
+        assert_eq!(
+            scene
+                .forge
+                .checks_on(&pull, &pull.head)
+                .await
+                .map(|state| state.unwrap_or(CheckState::Success)),
+            Ok(CheckState::Success)
+        );
     }
-    let wordy = Status {
-        state: State::Success,
+    let wordy = CommitStatus {
+        state: CheckState::Success,
         description: "\u{1f600} word ".repeat(200),
         link: None,
     };
@@ -273,14 +287,26 @@ async fn our_status_is_set_and_left_out_of_the_other_checks(scene: &Scene) {
     );
 
     for name in ["build", "actions/test"] {
-        for state in [State::Pending, State::Failure, State::Success] {
+        for state in [
+            CheckState::Pending,
+            CheckState::Failure,
+            CheckState::Success,
+        ] {
             scene.set_check(&pull.head, name, state).await;
             for n in 0..6 {
                 scene
-                    .set_check(&pull.head, &format!("{name} {n}"), State::Success)
+                    .set_check(&pull.head, &format!("{name} {n}"), CheckState::Success)
                     .await;
             }
-            assert_eq!(scene.forge.other_checks(&pull).await, Ok(state), "{name}");
+            assert_eq!(
+                scene
+                    .forge
+                    .checks_on(&pull, &pull.head)
+                    .await
+                    .map(|state| state.unwrap_or(CheckState::Success)),
+                Ok(state),
+                "{name}"
+            );
         }
     }
 }
@@ -314,7 +340,7 @@ async fn only_the_given_head_is_merged_and_only_once(scene: &Scene) {
             scene.forge.merge(&third, method).await,
             Ok(Merged::NotYet(_))
         ));
-        assert_eq!(scene.merges(first.number).await, [third.head]);
+        assert_eq!(scene.merges(first.number).await, [third.head.as_str()]);
         assert_eq!(
             scene.pull(first.number).await.state,
             PullState::Merged {
@@ -358,7 +384,11 @@ async fn protection_is_reported_and_holds_the_merge(scene: &Scene) {
     );
 
     let pull = scene.propose("fix").await;
-    for state in [State::Pending, State::Failure, State::Success] {
+    for state in [
+        CheckState::Pending,
+        CheckState::Failure,
+        CheckState::Success,
+    ] {
         scene
             .forge
             .set_status(&pull, &pull.head, &status(state))
@@ -367,7 +397,7 @@ async fn protection_is_reported_and_holds_the_merge(scene: &Scene) {
         let merged = scene.forge.merge(&pull, MergeMethod::Squash).await.unwrap();
         assert_eq!(
             merged == Merged::Done,
-            state == State::Success,
+            state == CheckState::Success,
             "{merged:?}"
         );
     }

@@ -115,12 +115,7 @@ async fn a_rate_limit_says_how_long_to_wait(scene: &Scene) {
 async fn a_change_of_nothing_is_refused(scene: &Scene) {
     scene.push(Push::to("fix")).await;
     let pull = scene.pull(scene.open("fix", "Fix").await).await;
-    assert_eq!(
-        scene.forge.diff(&pull).await,
-        Err(ForgeError::Refused(
-            "the pull request changes no files".into()
-        ))
-    );
+    assert_eq!(scene.forge.diff(&pull).await, Err(ForgeError::NoFiles));
 }
 
 async fn a_missing_commit_is_not_a_missing_file(scene: &Scene) {

@@ -1,7 +1,7 @@
 //! Finding a pull request from an address or a CI job.
 
 use empanel_forge::{
-    Inline, State,
+    CheckState, Inline,
     hosts::{
         Credential, connect,
         locate::{from_ci, from_url},
@@ -23,7 +23,7 @@ async fn a_job_finds_its_pull_request_and_publishes_there(scene: &Scene) {
     let job = from_ci(&|name| variables.get(name).cloned()).unwrap();
     assert_eq!(
         (job.settings.kind, job.head),
-        (scene.kind(), Some(pull.head))
+        (scene.kind(), Some(pull.head.to_string()))
     );
 
     let forge = connect(
@@ -72,12 +72,12 @@ async fn a_job_finds_its_pull_request_and_publishes_there(scene: &Scene) {
         comment.author.id
     );
     forge
-        .set_status(&found, &found.head, &status(State::Failure))
+        .set_status(&found, &found.head, &status(CheckState::Failure))
         .await
         .unwrap();
     assert_eq!(
         scene.status(found.number).await,
-        Some(status(State::Failure))
+        Some(status(CheckState::Failure))
     );
 }
 

@@ -23,7 +23,6 @@ macro_rules! on_stages {
 mod contract;
 mod diffs;
 mod faults;
-mod git;
 mod locate;
 mod oauth;
 mod only_github;

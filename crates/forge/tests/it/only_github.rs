@@ -1,7 +1,7 @@
 //! What only GitHub has.
 
 use empanel_forge::{
-    ForgeError, Merged, State,
+    CheckState, ForgeError, Merged,
     hosts::{Credential, connect},
 };
 use rules::settings::MergeMethod;
@@ -99,7 +99,7 @@ async fn a_merge_queue_takes_the_pull_request(scene: &Scene) {
     let commit = scene.switches().enqueue(pull.number);
     scene
         .forge
-        .set_status(&pull, &commit, &status(State::Success))
+        .set_status(&pull, &commit, &status(CheckState::Success))
         .await
         .unwrap();
     assert_eq!(
@@ -107,7 +107,7 @@ async fn a_merge_queue_takes_the_pull_request(scene: &Scene) {
             scene.status_on(&commit).await,
             scene.status(pull.number).await
         ),
-        (Some(status(State::Success)), None)
+        (Some(status(CheckState::Success)), None)
     );
 }
 

@@ -3,7 +3,7 @@
 use std::{ops::Deref, sync::Arc};
 
 use empanel_forge::{
-    Forge, ForgeError, Pull, Result, State, Status,
+    CheckState, CommitStatus, Forge, ForgeError, Pull, Result,
     hosts::{Credential, connect},
 };
 use rules::{change::diff::Diff, settings::ForgeKind};
@@ -90,8 +90,8 @@ pub async fn patiently<T, F: Future<Output = Result<T>>>(ask: impl Fn() -> F) ->
     .await
 }
 
-pub fn status(state: State) -> Status {
-    Status {
+pub fn status(state: CheckState) -> CommitStatus {
+    CommitStatus {
         state,
         description: format!("{state:?}"),
         link: Some("https://empanel.example/runs/1".into()),

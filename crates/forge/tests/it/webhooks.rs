@@ -6,8 +6,8 @@ use aws_lc_rs::hmac;
 use axum::{Router, body::Bytes, http::HeaderMap};
 use base64::{Engine, prelude::BASE64_STANDARD};
 use empanel_forge::{
-    State,
-    hosts::webhook::{Delivery, Rejected, read},
+    CheckState,
+    hosts::webhook::{Delivery, Rejected, Signature},
 };
 use rules::settings::ForgeKind;
 use test_forges::{Push, Who, until};
@@ -69,14 +69,14 @@ async fn each_event_says_where_to_look(scene: &Scene) {
     let pull = scene.pull(number).await;
     scene
         .forge
-        .set_status(&pull, &pull.head, &status(State::Success))
+        .set_status(&pull, &pull.head, &status(CheckState::Success))
         .await
         .unwrap();
     assert_eq!(next().await, Delivery::Ignored);
     for name in ["build", "actions/test"] {
-        scene.set_check(&pull.head, name, State::Pending).await;
+        scene.set_check(&pull.head, name, CheckState::Pending).await;
         assert_eq!(next().await, Delivery::Ignored);
-        scene.set_check(&pull.head, name, State::Success).await;
+        scene.set_check(&pull.head, name, CheckState::Success).await;
         assert_eq!(next().await, Delivery::Checks { repo: repo() });
     }
     if kind == ForgeKind::Github {
@@ -169,4 +169,17 @@ fn a_known_event_without_its_fields_is_malformed() {
         0,
     );
     assert!(matches!(delivery, Err(Rejected::Malformed(_))));
+}
+
+/// Verifies and reads a delivery whose body has come whole.
+fn read(
+    kind: ForgeKind,
+    secret: &secrecy::SecretString,
+    headers: &HeaderMap,
+    body: &[u8],
+    now: i64,
+) -> Result<Delivery, Rejected> {
+    let mut signature = Signature::in_headers(kind, secret, headers, now)?;
+    signature.cover(body);
+    signature.verify()?.read(kind, headers, body)
 }

@@ -1,6 +1,6 @@
 //! Whether a run is open to a decision, and who may make it.
 
-use ledger::{RunRow, Texts, View};
+use ledger::{Reader, RunRow, Texts};
 use rules::{
     FindingId, RunId, Status, VerdictKind,
     people::{Identity, Role},
@@ -27,7 +27,7 @@ pub enum Eligibility {
 }
 
 impl Eligibility {
-    pub(crate) async fn of(view: &mut View, actor: &Actor, run: &RunRow) -> Result<Self> {
+    pub(crate) async fn of(view: &mut Reader, actor: &Actor, run: &RunRow) -> Result<Self> {
         if let Some(reason) = why_closed(view, run).await? {
             return Ok(Self::Closed(reason));
         }
@@ -57,7 +57,7 @@ impl Eligibility {
     }
 }
 
-pub(crate) async fn require_decider(view: &mut View, actor: &Actor, run: &RunRow) -> Result<()> {
+pub(crate) async fn require_decider(view: &mut Reader, actor: &Actor, run: &RunRow) -> Result<()> {
     why_not(view, actor, run)
         .await?
         .map_or(Ok(()), |refusal| Err(Error::Forbidden(refusal)))
@@ -65,7 +65,7 @@ pub(crate) async fn require_decider(view: &mut View, actor: &Actor, run: &RunRow
 
 /// An author may admit a defect. Only someone else may say that what stopped their change is false.
 pub(crate) async fn require_impartial_labeller(
-    view: &mut View,
+    view: &mut Reader,
     actor: &Actor,
     run: &RunRow,
     rulings: &[Ruling],
@@ -88,7 +88,7 @@ pub(crate) async fn require_impartial_labeller(
 
 /// There is one appeal for each content, so a passer-by may not use it up.
 pub(crate) async fn may_appeal_on_forge(
-    view: &mut View,
+    view: &mut Reader,
     identity: &Identity,
     run: &RunRow,
 ) -> Result<bool> {
@@ -99,7 +99,7 @@ pub(crate) async fn may_appeal_on_forge(
     Ok(has_account || view.contributors(run).await?.contains(identity))
 }
 
-pub(crate) async fn why_closed(view: &mut View, run: &RunRow) -> Result<Option<String>> {
+pub(crate) async fn why_closed(view: &mut Reader, run: &RunRow) -> Result<Option<String>> {
     let latest = stored::run(view, run.latest_run).await?;
     let is_current =
         latest.id == run.id || obstacles(view, latest.id).await? == obstacles(view, run.id).await?;
@@ -127,7 +127,7 @@ pub(crate) async fn why_closed(view: &mut View, run: &RunRow) -> Result<Option<S
 }
 
 /// The verdict with its reasons, and the findings that stand in the way.
-async fn obstacles(view: &mut View, run: RunId) -> Result<Option<(Verdict, Vec<FindingId>)>> {
+async fn obstacles(view: &mut Reader, run: RunId) -> Result<Option<(Verdict, Vec<FindingId>)>> {
     let concluded = view.concluded(run, Texts::Omit).await?;
     Ok(concluded.map(|entry| {
         let outcome = entry.body.outcome;
@@ -143,7 +143,7 @@ async fn obstacles(view: &mut View, run: RunId) -> Result<Option<(Verdict, Vec<F
 }
 
 /// Someone whom a webhook has named, and no sync has yet weighed, counts until it does.
-async fn contributors(view: &mut View, run: &RunRow) -> Result<Vec<Identity>> {
+async fn contributors(view: &mut Reader, run: &RunRow) -> Result<Vec<Identity>> {
     let mut contributors = view.contributors(run).await?;
     if let Some(pull) = &run.pull {
         let key = PullKey::new(&run.subject.repo, pull.number);
@@ -157,19 +157,19 @@ async fn contributors(view: &mut View, run: &RunRow) -> Result<Vec<Identity>> {
     Ok(contributors)
 }
 
-pub(crate) async fn may_decide(view: &mut View, actor: &Actor, run: &RunRow) -> Result<bool> {
+pub(crate) async fn may_decide(view: &mut Reader, actor: &Actor, run: &RunRow) -> Result<bool> {
     Ok(why_not(view, actor, run).await?.is_none())
 }
 
 /// An approval outlasts a push only if whoever gave it could give it again.
-pub(crate) async fn approval_lasts(view: &mut View, by: &str, run: &RunRow) -> Result<bool> {
+pub(crate) async fn approval_lasts(view: &mut Reader, by: &str, run: &RunRow) -> Result<bool> {
     match view.account(by).await? {
         Some(account) => may_decide(view, &Actor::Person(account), run).await,
         None => Ok(false),
     }
 }
 
-async fn why_not(view: &mut View, actor: &Actor, run: &RunRow) -> Result<Option<String>> {
+async fn why_not(view: &mut Reader, actor: &Actor, run: &RunRow) -> Result<Option<String>> {
     // The account is read again, since its role or emails may have changed since the request was
     // let in.
     let account = match actor {

@@ -18,7 +18,7 @@ pub(crate) use eligibility::{
     why_closed,
 };
 pub(crate) use forges::{claimed_signature, require_only_identity, session_for};
-use ledger::{Ledger, RunRow, Tx, View};
+use ledger::{Ledger, Reader, RunRow, Tx, View};
 pub(crate) use repos::{account_reads, may_read, require_reader};
 use rules::{RunId, people::Role};
 pub use sign_in::SignedIn;
@@ -46,11 +46,18 @@ impl Access {
         })
     }
 
-    pub(crate) async fn read(&self, actor: &Actor, role: Role) -> Result<View> {
+    /// A reading of what the actor may see.
+    pub(crate) async fn read(&self, actor: &Actor, role: Role) -> Result<Reader> {
         actor.require(role)?;
         let mut view = self.ledger.read().await?;
         repos::confine(&mut view, actor).await?;
-        Ok(view)
+        Ok(view.into_reader())
+    }
+
+    /// A reading of everything, for an admin.
+    pub(crate) async fn read_all(&self, actor: &Actor) -> Result<View> {
+        actor.require(Role::Admin)?;
+        Ok(self.ledger.read().await?)
     }
 
     pub(crate) async fn write(&self, actor: &Actor, role: Role) -> Result<Tx> {
@@ -60,7 +67,7 @@ impl Access {
         Ok(tx)
     }
 
-    pub(crate) async fn read_run(&self, actor: &Actor, run: RunId) -> Result<(View, RunRow)> {
+    pub(crate) async fn read_run(&self, actor: &Actor, run: RunId) -> Result<(Reader, RunRow)> {
         let mut view = self.read(actor, Role::Service).await?;
         let row = stored::run(&mut view, run).await?;
         Ok((view, row))

@@ -1,6 +1,6 @@
 //! Who may read each repository, and who may decide in it.
 
-use ledger::View;
+use ledger::Reader;
 use rules::{
     people::{Account, Role},
     settings::Settings,
@@ -50,7 +50,7 @@ pub(crate) fn require_reader(settings: &Settings, actor: &Actor, repo: &str) -> 
 }
 
 /// Hides from `view` every repository that the actor may not read.
-pub(super) async fn confine(view: &mut View, actor: &Actor) -> Result<()> {
+pub(super) async fn confine(view: &mut Reader, actor: &Actor) -> Result<()> {
     let Some(account) = actor
         .account()
         .filter(|account| account.role != Role::Admin)

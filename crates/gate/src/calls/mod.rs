@@ -263,11 +263,7 @@ impl Calls {
 
     async fn exchange(&self, seat: &Seat, request: &Request, on_retry: OnRetry<'_>) -> Exchange {
         match self.endpoint(seat) {
-            Ok(endpoint) => {
-                self.client()
-                    .call_watched(&endpoint, request, on_retry)
-                    .await
-            }
+            Ok(endpoint) => self.client().call(&endpoint, request, on_retry).await,
             Err(missing) => unsent(FailureCause::Unavailable, missing),
         }
     }

@@ -11,24 +11,19 @@ const MOST_SIFTED: u32 = 200;
 pub struct Inbox {
     /// Of all that wait, whatever the filter.
     pub total: i64,
-    pub waiting: Vec<Waiting>,
+    pub waiting: Vec<InboxRow>,
     /// The offset of the page after this one.
     pub next: Option<u32>,
 }
 
-pub struct Waiting {
+pub struct InboxRow {
     pub row: RunRow,
     pub eligibility: Eligibility,
 }
 
 impl Decisions {
-    pub async fn inbox(&self, actor: &Actor, offset: u32, limit: u32) -> Result<Inbox> {
-        self.inbox_within(actor, &InboxFilter::default(), None, offset, limit)
-            .await
-    }
-
     /// `can_decide` keeps only those that the actor can, or cannot, decide.
-    pub async fn inbox_within(
+    pub async fn inbox(
         &self,
         actor: &Actor,
         filter: &InboxFilter,
@@ -42,9 +37,7 @@ impl Decisions {
         } else {
             limit
         };
-        let rows = view
-            .inbox_within(filter, offset, most.saturating_add(1))
-            .await?;
+        let rows = view.inbox(filter, offset, most.saturating_add(1)).await?;
         let (mut waiting, mut next) = (Vec::new(), None);
         for (row, index) in rows.into_iter().zip(0..) {
             if index == most || waiting.len() == limit as usize {
@@ -54,7 +47,7 @@ impl Decisions {
             if can_decide.is_none() || can_decide == Some(may_decide(&mut view, actor, &row).await?)
             {
                 let eligibility = Eligibility::of(&mut view, actor, &row).await?;
-                waiting.push(Waiting { row, eligibility });
+                waiting.push(InboxRow { row, eligibility });
             }
         }
         Ok(Inbox {

@@ -6,7 +6,7 @@ mod retry;
 
 use std::sync::Arc;
 
-pub use inbox::{Inbox, Waiting};
+pub use inbox::{Inbox, InboxRow};
 use itertools::Itertools;
 pub use labels::LabelRequest;
 use ledger::{Event, Notice, RunRow, Texts, Tx};

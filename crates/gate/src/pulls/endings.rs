@@ -1,11 +1,14 @@
 //! Records how a pull request ended.
 
 use forge::PullState;
-use ledger::{Event, event::Failed};
+use ledger::{
+    Event,
+    event::{Failed, RunKind},
+};
 use rules::pull::Ending;
 
 use super::{PullSync, gather};
-use crate::{Actor, Result, review::Draft};
+use crate::{Actor, Result, Submission, review::Draft};
 
 impl PullSync<'_> {
     pub(super) async fn unwatch(&self, ending: Option<Ending>) -> Result<()> {
@@ -28,9 +31,11 @@ impl PullSync<'_> {
     /// An ending is recorded on a run, so one that was merged unseen gets a run that asks nothing.
     pub(super) async fn record_unreviewed_merge(&self, ending: Ending) -> Result<()> {
         let (ledger, stored) = (&self.pulls.ledger, self.watched.stored.clone());
-        let submission = gather::unread(&self.watched.host, self.pull);
-        let mut draft = Draft::under_stored(Actor::Local, submission, stored).await?;
-        draft.opened.pull = Some(gather::revision(self.pull, &[]));
+        let submission = Submission {
+            kind: RunKind::Pull(gather::revision(self.pull, &[])),
+            ..gather::unread(&self.watched.host, self.pull)
+        };
+        let draft = Draft::under_stored(Actor::Local, submission, stored).await?;
         let new = draft.into_new_run(ledger).await?;
 
         let mut tx = ledger.write().await?;

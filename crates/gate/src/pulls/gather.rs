@@ -63,8 +63,8 @@ fn stand_in(name: &str, pull: &Pull) -> Vec<u8> {
 pub(super) fn unread(host: &ForgeSettings, pull: &Pull) -> Submission {
     let key = PullKey::new(&pull.repo, pull.number);
     Submission {
-        change: Some(key.change()),
-        repo: key.repo,
+        change: Some(key.change().to_string()),
+        repo: key.repo.to_string(),
         diff: stand_in("(the diff was not read)", pull),
         background: Background {
             title: rules::one_line(&pull.title, NAME_CHARS).into(),

@@ -23,7 +23,8 @@ pub(super) async fn of(view: &mut View, new: &Opened, into: &str) -> Result<u32>
     }
     let latest_of_each_target: Vec<_> = earlier.iter().unique_by(|run| target(run)).collect();
     for run in latest_of_each_target {
-        if view.opened(run.id, Texts::Omit).await?.has_context_of(new) {
+        let then = view.opened(run.id, Texts::Omit).await?.circumstances();
+        if then.has_context_of(&new.circumstances()) {
             return Ok(run.hearing());
         }
     }

@@ -71,15 +71,7 @@ impl Incoming<'_> {
 }
 
 impl Pulls {
-    /// Returns once the delivery's work is safely queued. An event that is of no interest is not an
-    /// error.
-    pub async fn receive(&self, forge: &str, headers: &HeaderMap, body: &[u8]) -> Result<()> {
-        let mut incoming = self.expect(forge, headers).await?;
-        incoming.add(body);
-        self.accept(incoming).await
-    }
-
-    /// The first half of [`Self::receive`]. It fails at once if the headers cannot be the forge's.
+    /// Begins to receive a delivery. It fails at once if the headers cannot be the forge's.
     pub async fn expect<'a>(&'a self, forge: &str, headers: &'a HeaderMap) -> Result<Incoming<'a>> {
         let settings = stored::settings(&self.ledger).await?;
         let host = settings
@@ -97,7 +89,7 @@ impl Pulls {
         })
     }
 
-    /// The second half, once all of the body has been added.
+    /// Queues the work of a delivery whose body is whole. An event of no interest is not an error.
     pub async fn accept(&self, incoming: Incoming<'_>) -> Result<()> {
         let Incoming {
             settings,
@@ -151,12 +143,12 @@ async fn act_on(tx: &mut Tx, delivery: Delivery, repo: &str, host: &ForgeSetting
             tasks::sync(tx, repo, number).await?;
         }
         Delivery::MergeGroup { number, commit, .. } => {
-            tasks::on_forge(tx, repo, Task::Vouch(key(number), commit)).await?
+            tasks::on_forge(tx, repo, Task::CheckMergeQueue(key(number), commit)).await?
         }
         // A merge that waits for other checks has its sync queued already.
         Delivery::Checks { .. } => {
             for (number, _) in tx.watched(repo).await? {
-                tx.hasten(&Task::Sync(key(number))).await?;
+                tx.make_due(&Task::Sync(key(number))).await?;
             }
         }
         Delivery::Pipeline { .. } => tasks::poll(tx, repo).await?,

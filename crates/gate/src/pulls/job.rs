@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use backon::{ExponentialBuilder, Retryable};
 use forge::{
-    Forge, ForgeError, Pull, PullState, State, Status,
+    CheckState, CommitStatus, Forge, ForgeError, Pull, PullState,
     hosts::locate::{self, Located},
     publish::{self, Appealing, Footer, Publisher},
 };
@@ -13,7 +13,7 @@ use panel::{Http, Secrets};
 use rules::{
     limits::{DIFF_BYTES, SETTINGS_BYTES},
     report::Report,
-    settings::{EnvName, ForgeKind, ForgeSettings, Settings},
+    settings::{EnvName, ForgeSettings, Settings},
 };
 
 use super::{
@@ -23,14 +23,14 @@ use super::{
 };
 use crate::{
     Error, Result, Submission,
-    system::{Outbound, blocking},
+    system::{Outbound, blocking, random_hex},
 };
 
 const TOKEN: &str = "EMPANEL_FORGE_TOKEN";
 const NOTEBOOK_KEY: &str = "EMPANEL_NOTEBOOK_KEY";
 const SETTINGS_FILE: &str = "empanel.toml";
 
-pub enum Whereabouts<'a> {
+pub enum PullLocation<'a> {
     Url(&'a url::Url),
     /// The CI's own variables say.
     Ci,
@@ -44,6 +44,8 @@ pub struct PullJob {
     gates_by_itself: bool,
     /// The commit that a merge queue made of the pull request. It gets the status in the head's place.
     queue_commit: Option<String>,
+    /// Tells this job from every other, in its statuses and in the notebook.
+    pub(super) mark: String,
     pub pull: Pull,
 }
 
@@ -54,24 +56,26 @@ fn variable(name: &str) -> Option<EnvName> {
 impl PullJob {
     /// `known` are the forges in the settings, which say where their tokens are.
     pub async fn find(
-        whereabouts: Whereabouts<'_>,
+        location: PullLocation<'_>,
         known: &[ForgeSettings],
         secrets: Secrets,
     ) -> Result<Self> {
-        let is_ci = matches!(whereabouts, Whereabouts::Ci);
+        let is_ci = matches!(location, PullLocation::Ci);
         let Located {
             settings: found,
             repo,
             number,
             head,
             queue_commit,
-        } = match whereabouts {
-            Whereabouts::Url(url) => locate::from_url(url, known)
+        } = match location {
+            PullLocation::Url(url) => locate::from_url(url, known)
                 .ok_or_else(|| Error::invalid("--pr", "is not the address of a pull request"))?,
-            Whereabouts::Ci => locate::from_ci(&|name| secrets.plain(name))
+            PullLocation::Ci => locate::from_ci(&|name| secrets.plain(name))
                 .map_err(|problem| Error::invalid("--publish", problem))?,
         };
-        let is_public = |host| found.host() == host && found.url.scheme() == "https";
+        let platform = forge::hosts::platform(found.kind);
+        let is_public =
+            found.url.scheme() == "https" && platform.public_host() == Some(found.host());
         let same_host = known.iter().filter(|forge| forge.host() == found.host());
         let host = same_host
             .min_by_key(|forge| forge.url != found.url)
@@ -79,11 +83,10 @@ impl PullJob {
             .unwrap_or_else(|| {
                 // An address on the command line can name any host, and is not sent the token that
                 // is meant for another.
-                let usual = match found.kind {
-                    ForgeKind::Github if is_ci || is_public("github.com") => "GITHUB_TOKEN",
-                    ForgeKind::Gitlab if is_ci || is_public("gitlab.com") => "GITLAB_TOKEN",
-                    ForgeKind::Gitea if is_ci => "GITEA_TOKEN",
-                    _ => TOKEN,
+                let usual = if is_ci || is_public {
+                    platform.token_variable()
+                } else {
+                    TOKEN
                 };
                 let token = [TOKEN, usual]
                     .into_iter()
@@ -101,7 +104,7 @@ impl PullJob {
         .forge(&host)?;
         let pull = with_retries(async || Ok(forge.pull(&repo, number).await?)).await?;
         // This job's exit code will stand for its own commit, so it must not be earned by another.
-        if head.is_some_and(|head| head != pull.head) {
+        if head.is_some_and(|head| pull.head != head) {
             let problem = format!(
                 "the pull request has moved on to {}, which has a job of its own",
                 pull.head
@@ -109,7 +112,8 @@ impl PullJob {
             return Err(Error::Conflict(problem));
         }
         Ok(Self {
-            gates_by_itself: is_ci && host.kind == ForgeKind::Gitlab,
+            gates_by_itself: is_ci && platform.job_gates_by_itself(),
+            mark: random_hex()?.chars().take(12).collect(),
             forge,
             host,
             secrets,
@@ -169,10 +173,10 @@ impl PullJob {
         if self.gates_by_itself && !self.has_been_green(&self.pull.head).await? {
             return Ok(());
         }
-        let link = Some(witness::link_for_head(&self.pull));
-        let status = Status {
+        let link = Some(self.marked_link());
+        let status = CommitStatus {
             link,
-            ..Status::unreviewed()
+            ..CommitStatus::unreviewed()
         };
         with_retries(async || self.set_status(&status).await)
             .await
@@ -182,7 +186,7 @@ impl PullJob {
     /// Records that a serious finding has been raised, in case the job is cancelled and its comment
     /// deleted.
     pub(super) async fn hold_while_reviewing(&self) -> Result<()> {
-        let link = witness::link_for_head(&self.pull);
+        let link = self.marked_link();
         self.set_status(&held("a serious finding is being debated", link))
             .await
             .map(drop)
@@ -190,15 +194,17 @@ impl PullJob {
 
     async fn has_been_green(&self, commit: &str) -> Result<bool> {
         let statuses = self.statuses_on(commit).await?;
-        Ok(statuses.iter().any(|status| status.state == State::Success))
+        Ok(statuses
+            .iter()
+            .any(|status| status.state == CheckState::Success))
     }
 
     /// Sets the status that gates, and returns the forge's refusal if it would not take it.
-    async fn set_status(&self, status: &Status) -> Result<Option<ForgeError>> {
-        let commit = self.queue_commit.as_ref().unwrap_or(&self.pull.head);
+    async fn set_status(&self, status: &CommitStatus) -> Result<Option<ForgeError>> {
+        let commit = self.queue_commit.as_deref().unwrap_or(&self.pull.head);
         match self.forge.set_status(&self.pull, commit, status).await {
             Ok(()) => Ok(None),
-            Err(refusal @ (ForgeError::Refused(_) | ForgeError::NotFound(_))) => Ok(Some(refusal)),
+            Err(refusal) if refusal.is_refusal() => Ok(Some(refusal)),
             Err(outage) => Err(outage.into()),
         }
     }
@@ -237,11 +243,11 @@ impl PullJob {
                 ));
             }
             let mut status = publish::status(report, link);
-            if status.state == State::Success
+            if status.state == CheckState::Success
                 && let Some(other) = self.stopped_sharer().await?
             {
                 let why = format!("pull request {other}, on the same commit, has not passed");
-                status = held(&why, witness::link_without_head(&self.pull));
+                status = held(&why, witness::unmarked_link(&self.pull));
             }
             let refusal = self.set_status(&status).await?;
             let publisher = Publisher::new(&*self.forge, &self.pull).await?;
@@ -286,7 +292,7 @@ impl PullJob {
             .any(|finding| finding.status.is_open());
         if has_open_finding && self.has_been_green(&now.head).await? {
             let why = "the job of an earlier push left a finding open; run this one again";
-            let status = held(why, witness::link_without_head(now));
+            let status = held(why, witness::unmarked_link(now));
             self.forge.set_status(now, &now.head, &status).await?;
         }
         Ok(())
@@ -294,7 +300,7 @@ impl PullJob {
 
     fn without_status(&self) -> &'static str {
         if self.gates_by_itself {
-            "GitLab refused Empanel's status, so only the result of its job gates this change."
+            "The forge refused Empanel's status, so only the result of its job gates this change."
         } else {
             Footer::UNGATED
         }
@@ -323,22 +329,23 @@ impl PullJob {
     }
 }
 
-fn held(why: &str, link: String) -> Status {
-    Status {
-        state: State::Pending,
+fn held(why: &str, link: String) -> CommitStatus {
+    CommitStatus {
+        state: CheckState::Pending,
         description: format!("{}{why}", Report::HELD),
         link: Some(link),
     }
 }
 
 /// Rides out a short outage. A job has nobody to come back later for it.
-pub(super) async fn with_retries<T>(work: impl AsyncFn() -> Result<T>) -> Result<T> {
+pub(super) async fn with_retries<T, F: Future<Output = Result<T>>>(
+    work: impl Fn() -> F,
+) -> Result<T> {
     let retry_after = |error: &Error| match error {
         Error::Forge(ForgeError::Unavailable { retry_after, .. }) => Some(*retry_after),
         _ => None,
     };
-    (|| work())
-        .retry(ExponentialBuilder::new().with_max_times(6))
+    work.retry(ExponentialBuilder::new().with_max_times(6))
         .sleep(tokio::time::sleep)
         .when(|error| {
             retry_after(error).is_some_and(|wait| wait.is_none_or(|wait| wait.as_secs() <= 300))

@@ -20,7 +20,7 @@ pub(super) struct JobComment<'a> {
     seal: Arc<Seal>,
 }
 
-pub(super) enum Found {
+pub(super) enum StoredNotebook {
     NoComment,
     /// Its notebook was edited, cut out, or sealed with another key.
     Unreadable,
@@ -31,12 +31,12 @@ pub(super) enum Found {
 pub(super) struct Addition<'a> {
     /// The memory that its review began from.
     pub start: &'a Memory,
-    pub commits: &'a BTreeSet<String>,
+    pub marks: &'a BTreeSet<String>,
     /// Absent if the run never started.
     pub revision: Option<Remembered>,
 }
 
-impl Found {
+impl StoredNotebook {
     pub fn notebook(&self) -> Option<&JobNotebook> {
         match self {
             Self::Notebook(notebook) => Some(notebook),
@@ -51,7 +51,7 @@ impl<'a> JobComment<'a> {
         Ok(Self { job, seal })
     }
 
-    pub async fn read(&self) -> Result<Found> {
+    pub async fn read(&self) -> Result<StoredNotebook> {
         with_retries(async || self.open(&self.publisher().await?).await).await
     }
 
@@ -64,13 +64,13 @@ impl<'a> JobComment<'a> {
     ) -> Result<Memory> {
         let publisher = self.publisher().await?;
         let mut notebook = match self.open(&publisher).await? {
-            Found::Notebook(latest) => latest,
-            Found::NoComment | Found::Unreadable => JobNotebook {
+            StoredNotebook::Notebook(latest) => latest,
+            StoredNotebook::NoComment | StoredNotebook::Unreadable => JobNotebook {
                 memory: addition.start.clone(),
-                commits: BTreeSet::new(),
+                marks: BTreeSet::new(),
             },
         };
-        notebook.commits.extend(addition.commits.iter().cloned());
+        notebook.marks.extend(addition.marks.iter().cloned());
         if let Some(revision) = addition.revision.clone() {
             notebook.memory.remember_since(addition.start, revision);
         }
@@ -96,20 +96,20 @@ impl<'a> JobComment<'a> {
     }
 
     /// Joins the notebooks of all of our comments.
-    async fn open(&self, publisher: &Publisher<'_>) -> Result<Found> {
+    async fn open(&self, publisher: &Publisher<'_>) -> Result<StoredNotebook> {
         let sealed = Vec::from_iter(publisher.notebooks().map(str::to_owned));
         if sealed.is_empty() {
-            return Ok(Found::NoComment);
+            return Ok(StoredNotebook::NoComment);
         }
         let seal = self.seal.clone();
         blocking(move || {
             let notebooks = sealed.iter().filter_map(|sealed| seal.open(sealed));
             let joined = notebooks.reduce(|mut first, other| {
                 first.memory.join(&other.memory);
-                first.commits.extend(other.commits);
+                first.marks.extend(other.marks);
                 first
             });
-            joined.map_or(Found::Unreadable, Found::Notebook)
+            joined.map_or(StoredNotebook::Unreadable, StoredNotebook::Notebook)
         })
         .await
     }

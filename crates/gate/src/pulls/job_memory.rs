@@ -4,7 +4,7 @@
 use std::{collections::BTreeSet, time::Duration};
 
 use forge::publish::{Appealing, Footer};
-use ledger::Texts;
+use ledger::{Texts, event::RunKind};
 use rules::{
     RunId, VerdictKind,
     pull::{Memory, Remembered},
@@ -16,7 +16,7 @@ use tokio::sync::watch;
 use super::{
     PullJob,
     job::with_retries,
-    job_comment::{Addition, Found, JobComment},
+    job_comment::{Addition, JobComment, StoredNotebook},
     witness,
 };
 use crate::{
@@ -57,17 +57,17 @@ impl Pulls {
     ) -> Result<Report> {
         let comment = JobComment::of(job).await?;
         let mut found = comment.read().await?;
-        let mut testimony = job.testimony(found.notebook()).await?;
-        if testimony.is_notebook_lost {
+        let mut history = job.status_history(found.notebook()).await?;
+        if history.is_notebook_lost {
             // Another job may have written its comment and its status between those two reads.
             found = comment.read().await?;
-            testimony = job.testimony(found.notebook()).await?;
+            history = job.status_history(found.notebook()).await?;
         }
 
         let warning = match found {
-            _ if testimony.is_notebook_lost => afresh.then_some(AFRESH),
-            Found::Unreadable => Some(IGNORED),
-            Found::NoComment | Found::Notebook(_) => None,
+            _ if history.is_notebook_lost => afresh.then_some(AFRESH),
+            StoredNotebook::Unreadable => Some(IGNORED),
+            StoredNotebook::NoComment | StoredNotebook::Notebook(_) => None,
         };
         if let Some(warning) = warning {
             watch(Progress::Warning(warning));
@@ -87,19 +87,23 @@ impl Pulls {
             footer,
             watch,
         };
-        if testimony.is_notebook_lost && !afresh {
+        if history.is_notebook_lost && !afresh {
             return review.hold_for_lost_notebook().await;
         }
 
-        let mut commits = if afresh {
-            testimony.all
-        } else {
-            testimony.settled
-        };
-        commits.insert(witness::short(&job.pull.head));
+        let mut marks = BTreeSet::from([job.mark.clone()]);
+        if afresh {
+            marks.extend(history.marks);
+        }
+        marks.extend(
+            found
+                .notebook()
+                .into_iter()
+                .flat_map(|notebook| notebook.marks.clone()),
+        );
         let memory = found.notebook().map(|notebook| notebook.memory.clone());
         review
-            .until_settled(memory.unwrap_or_default(), &commits)
+            .until_settled(memory.unwrap_or_default(), &marks)
             .await
     }
 }
@@ -114,7 +118,7 @@ impl JobReview<'_> {
             .await?;
         let report = stored::report_of(&self.pulls.ledger, run).await?;
         with_retries(async || self.comment.write_report(&report, &self.footer).await).await?;
-        let link = witness::link_without_head(&self.job.pull);
+        let link = witness::unmarked_link(&self.job.pull);
         self.job
             .send_status(&report, &self.submission.diff, self.footer, Some(&link))
             .await?;
@@ -123,30 +127,35 @@ impl JobReview<'_> {
 
     /// Reviews until the notebook has all of this job's open findings, and none that it has not
     /// heard. The status comes only then: a green one must never stand without its memory.
-    async fn until_settled(&self, mut start: Memory, commits: &BTreeSet<String>) -> Result<Report> {
+    async fn until_settled(&self, mut start: Memory, marks: &BTreeSet<String>) -> Result<Report> {
         for _ in 0..MOST_ROUNDS {
-            let report = self.review(&start, commits).await?;
+            let report = self.review(&start, marks).await?;
             let addition = Addition {
                 start: &start,
-                commits,
+                marks,
                 revision: self.remembered(report.id).await?,
             };
             let write = async || self.comment.write(&report, &self.footer, &addition).await;
             let written = with_retries(write).await?;
-            if let Some(own) = &addition.revision
-                && let Some(joined) = self.unsettled(own, &start, written).await?
-            {
-                (self.watch)(Progress::Warning(
-                    "Another job wrote to the comment meanwhile. Counting again with its findings.",
-                ));
-                start = joined;
-                continue;
+            let mut unsettled = self.unsettled(&addition, &written).await?;
+            if unsettled.is_none() {
+                let link = self.job.marked_link();
+                self.job
+                    .send_status(&report, &self.submission.diff, self.footer, Some(&link))
+                    .await?;
+                // An older job withdraws only a pass that it can see, so one that came late looks again.
+                if report.may_merge() {
+                    unsettled = self.unsettled(&addition, &written).await?;
+                }
             }
-            let link = witness::link_for_head(&self.job.pull);
-            self.job
-                .send_status(&report, &self.submission.diff, self.footer, Some(&link))
-                .await?;
-            return Ok(report);
+            let Some(joined) = unsettled else {
+                return Ok(report);
+            };
+            (self.watch)(Progress::Warning(
+                "Another job wrote to the comment meanwhile. Counting again with its findings.",
+            ));
+            self.job.withdraw_status().await?;
+            start = joined;
         }
         Err(Error::conflict(
             "other jobs keep writing to this pull request's comment; run the job again",
@@ -155,48 +164,55 @@ impl JobReview<'_> {
 
     /// The memory to count again from, if another job has added an open finding to the comment or
     /// overwritten one of ours.
-    async fn unsettled(
-        &self,
-        own: &Remembered,
-        start: &Memory,
-        written: Memory,
-    ) -> Result<Option<Memory>> {
-        if own.open_findings().next().is_some() {
+    async fn unsettled(&self, addition: &Addition<'_>, written: &Memory) -> Result<Option<Memory>> {
+        let Some(own) = &addition.revision else {
+            return Ok(None);
+        };
+        if own.verdict != VerdictKind::Merge {
             tokio::time::sleep(OVERWRITE_WINDOW).await;
         }
-        let Found::Notebook(latest) = self.comment.read().await? else {
-            return Ok(Some(written));
+        let StoredNotebook::Notebook(latest) = self.comment.read().await? else {
+            return Ok(Some(written.clone()));
         };
-        if latest.memory.has_findings_of(own) && !latest.memory.has_news_for(own, start) {
+        let has_ours = latest.marks.contains(&self.job.mark) && latest.memory.has_findings_of(own);
+        if has_ours && !latest.memory.has_news_for(own, addition.start) {
             return Ok(None);
         }
-        let mut joined = written;
+        let mut joined = written.clone();
         joined.join(&latest.memory);
         Ok(Some(joined))
     }
 
-    async fn review(&self, memory: &Memory, commits: &BTreeSet<String>) -> Result<Report> {
+    async fn review(&self, memory: &Memory, marks: &BTreeSet<String>) -> Result<Report> {
         let reviews = &self.pulls.reviews;
         let target = &self.job.pull.target;
-        let mut draft = reviews
-            .draft_here(self.submission.clone(), self.settings.clone())
+        let submission = Submission {
+            kind: RunKind::Job {
+                target: Some(target.clone()),
+                memory: memory.clone(),
+            },
+            ..self.submission.clone()
+        };
+        let draft = reviews
+            .draft_here(submission, self.settings.clone())
             .await?;
-        let opened = &mut draft.opened;
-        let reusable = memory
-            .for_target(Some(target))
-            .for_source(opened.source.is_some());
+        let opened = &draft.opened;
+        let earlier = memory.trusted(
+            opened.subject.content,
+            opened.prompt_version,
+            &opened.circumstances(),
+        );
         if let Some(Remembered {
             verdict,
             answers: None,
             ..
-        }) = reusable.last_of(opened.subject.content, opened.prompt_version)
+        }) = earlier
         {
             return Err(Error::Conflict(format!(
                 "this content already has the verdict {verdict}, and its answers were too many for the comment to keep"
             )));
         }
-        opened.memory = memory.clone();
-        opened.job_target = Some(target.clone());
+
         let (run, lease) = reviews.open_here(draft).await?;
 
         // A push can cancel this job at any moment, so each serious finding goes into the comment
@@ -215,7 +231,7 @@ impl JobReview<'_> {
         };
         let keep_up = async {
             while news.changed().await.is_ok() {
-                if let Err(error) = self.save_progress(run, memory, commits).await {
+                if let Err(error) = self.save_progress(run, memory, marks).await {
                     tracing::warn!(%error, "the findings so far could not be written to the comment");
                 }
             }
@@ -227,7 +243,7 @@ impl JobReview<'_> {
         &self,
         run: RunId,
         start: &Memory,
-        commits: &BTreeSet<String>,
+        marks: &BTreeSet<String>,
     ) -> Result<()> {
         let report = stored::report_of(&self.pulls.ledger, run).await?;
         if report.verdict.is_some() {
@@ -240,7 +256,7 @@ impl JobReview<'_> {
                 &self.footer,
                 &Addition {
                     start,
-                    commits,
+                    marks,
                     revision,
                 },
             )

@@ -2,14 +2,14 @@
 
 use std::time::Duration;
 
-use forge::{ForgeError, Merged, PullState, State, publish::Publisher};
+use forge::{CheckState, ForgeError, Merged, PullState, publish::Publisher};
 use ledger::RunRow;
 use rules::{RunId, pull::Trouble};
 
 use super::{
     Done, PullSync,
     gather::Fetched,
-    plan::{Known, is_of},
+    plan::{InLedger, is_of},
 };
 use crate::{Result, stored};
 
@@ -25,7 +25,7 @@ impl PullSync<'_> {
     /// neither lose nor repeat it.
     pub(super) async fn merge(
         &self,
-        known: &Known,
+        known: &InLedger,
         run: RunId,
         publisher: &Publisher<'_>,
     ) -> Result<Done> {
@@ -54,7 +54,7 @@ impl PullSync<'_> {
             })
         };
         match forge.checks_on(self.pull, &self.pull.head).await? {
-            Some(State::Success) => {}
+            Some(CheckState::Success) => {}
             Some(_) => return waiting(None),
             None if self.has_ci(&run).await? => return waiting(Some(Trouble::AwaitingCi.with(""))),
             None => {}
@@ -71,7 +71,7 @@ impl PullSync<'_> {
             return Ok(Some(Duration::from_secs(2)).into());
         }
         let merged = forge.merge(&now, self.watched.repo.merge_method).await?;
-        tracing::info!(run = %run.id, repo = now.repo, number = now.number, head = now.head, outcome = ?merged, "asked to merge");
+        tracing::info!(run = %run.id, repo = %now.repo, number = now.number, head = %now.head, outcome = ?merged, "asked to merge");
         match merged {
             Merged::Done => {}
             Merged::Queued => _ = merging.lock().await.insert(run.id),

@@ -30,9 +30,8 @@ use std::{
 
 use forge::{Forge, Pull};
 pub use inbound::Incoming;
-pub use job::{PullJob, Whereabouts};
+pub use job::{PullJob, PullLocation};
 use ledger::Ledger;
-
 use rules::{
     RunId,
     pull::{Problem, PullKey},
@@ -116,7 +115,7 @@ impl Pulls {
     }
 
     async fn watched(&self, repo: &str) -> Result<Option<Watched>> {
-        let stored = stored::latest_settings(&mut self.ledger.read().await?).await?;
+        let stored = stored::latest_settings(&mut *self.ledger.read().await?).await?;
         let (Some((entry, host)), Some(name)) = (
             stored.settings.hosted(repo),
             stored.settings.watched_as(repo),

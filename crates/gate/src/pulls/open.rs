@@ -1,12 +1,13 @@
 //! Opens a run of a pull request, with everyone who had a hand in it.
 
 use forge::publish::Publisher;
+use ledger::event::RunKind;
 
 use super::{
     PullSync,
     gather::{self, Fetched},
     hearing,
-    plan::Known,
+    plan::InLedger,
 };
 use crate::{
     Actor, Result,
@@ -16,7 +17,7 @@ use crate::{
 impl PullSync<'_> {
     pub(super) async fn open_run(
         &self,
-        known: &Known,
+        known: &InLedger,
         publisher: &Publisher<'_>,
         fetched: &Fetched,
     ) -> Result<()> {
@@ -71,7 +72,7 @@ impl PullSync<'_> {
             Draft::under_stored(Actor::Local, submission, watched.stored.clone()).await?;
         revision.hearing =
             hearing::of(&mut pulls.ledger.read().await?, &draft.opened, &pull.target).await?;
-        draft.opened.pull = Some(revision);
+        draft.opened.kind = RunKind::Pull(revision);
         let draft = draft.into_new_run(&pulls.ledger).await?;
         let mut tx = pulls.ledger.write().await?;
         self.forget_pushers(&mut tx, known).await?;

@@ -2,7 +2,6 @@
 
 use forge::ForgeError;
 use itertools::Itertools;
-
 use rules::{
     people::Role,
     pull::{Problem, Trouble},
@@ -84,7 +83,7 @@ impl Pulls {
 
 fn problem_in(error: &Error) -> Option<Problem> {
     Some(match error {
-        Error::Forge(error) if *error == ForgeError::no_files() => return None,
+        Error::Forge(ForgeError::NoFiles) => return None,
         Error::Forge(error @ ForgeError::Refused(_)) => Trouble::Refused.with(error),
         Error::Forge(error @ ForgeError::NotFound(_)) => Trouble::NotFound.with(error),
         Error::Forge(error @ ForgeError::Unavailable { .. }) => Trouble::Down.with(error),

@@ -7,7 +7,6 @@ use aws_lc_rs::aead::{AES_256_GCM, Aad, NONCE_LEN, Nonce, RandomizedNonceKey};
 use base64::{Engine, engine::general_purpose::STANDARD};
 use rules::{Hasher, pull::Memory};
 use secrecy::{ExposeSecret, SecretString};
-
 use serde::{Deserialize, Serialize};
 
 use crate::{Error, Result};
@@ -22,8 +21,8 @@ const MOST_BYTES: u64 = 64 << 20;
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct JobNotebook {
     pub memory: Memory,
-    /// The commits whose statuses `memory` accounts for, as [`super::witness::short`] gives them.
-    pub commits: BTreeSet<String>,
+    /// Those of the jobs whose statuses `memory` accounts for.
+    pub marks: BTreeSet<String>,
 }
 
 pub(super) struct Seal {
@@ -73,7 +72,7 @@ impl Seal {
         if let Some(sealed) = sealed.strip_prefix(FIRST_PREFIX) {
             return Some(JobNotebook {
                 memory: self.unseal(sealed)?,
-                commits: BTreeSet::new(),
+                marks: BTreeSet::new(),
             });
         }
         self.unseal(sealed.strip_prefix(PREFIX)?)

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use forge::{ForgeError, PullState, State, Status, publish};
+use forge::{CheckState, CommitStatus, PullState, publish};
 use itertools::Itertools;
 use ledger::{RunRow, Tx};
 use rules::{
@@ -18,7 +18,7 @@ use crate::{
 };
 
 /// The state that stands on the forge, or why it would not take one.
-pub(super) type Sent = std::result::Result<State, Problem>;
+pub(super) type Sent = std::result::Result<CheckState, Problem>;
 
 impl PullSync<'_> {
     async fn has_run(&self) -> Result<bool> {
@@ -36,7 +36,7 @@ impl PullSync<'_> {
     }
 
     /// The strictest among the open pull requests on this commit. One with no run of it is pending.
-    async fn shared_status(&self) -> Result<Status> {
+    async fn shared_status(&self) -> Result<CommitStatus> {
         let (PullKey { repo, number }, head) = (self.key, &self.pull.head);
         let own = (!self.has_run().await?).then_some(*number);
         let mut view = self.pulls.ledger.read().await?;
@@ -45,7 +45,10 @@ impl PullSync<'_> {
 
         let mut statuses = Vec::new();
         for number in others.map(|(other, _)| other).chain(own) {
-            statuses.push((PullKey::new(repo, number).change(), Status::unreviewed()));
+            statuses.push((
+                PullKey::new(repo, number).change(),
+                CommitStatus::unreviewed(),
+            ));
         }
         for run in view.runs_on(repo, head).await? {
             let link = self.watched.stored.settings.server.link_to(run.id);
@@ -76,7 +79,7 @@ impl PullSync<'_> {
             None => format!("{head} "),
         };
         let status = self.shared_status().await?;
-        let sent = format!("{place}{status:?}");
+        let sent = format!("{place}{}", status.summary());
         if self
             .pulls
             .ledger
@@ -95,7 +98,7 @@ impl PullSync<'_> {
         match forge.set_status(self.pull, head, &status).await {
             Ok(()) => self.remember_status(&place, &sent).await?,
             // A fork that the token cannot see is not found.
-            Err(refusal @ (ForgeError::Refused(_) | ForgeError::NotFound(_))) => {
+            Err(refusal) if refusal.is_refusal() => {
                 return Ok(Err(Trouble::StatusRefused.with(refusal)));
             }
             Err(outage) => return Err(outage.into()),
@@ -160,7 +163,7 @@ impl PullSync<'_> {
 impl Pulls {
     /// Answers a merge queue's check on `commit` with the status of the pull request that it was
     /// made for.
-    pub(crate) async fn vouch(&self, key: &PullKey, commit: &str) -> Result<Again> {
+    pub(crate) async fn check_merge_queue(&self, key: &PullKey, commit: &str) -> Result<Again> {
         let Some(watched) = self
             .watched(&key.repo)
             .await?
@@ -178,7 +181,7 @@ impl Pulls {
         .shared_status()
         .await?;
         watched.forge.set_status(&pull, commit, &status).await?;
-        let may_change = status.state == State::Pending && pull.state == PullState::Open;
+        let may_change = status.state == CheckState::Pending && pull.state == PullState::Open;
         Ok(if may_change {
             Some(Duration::from_secs(60))
         } else {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use forge::{ForgeError, State, User, publish::Publisher};
+use forge::{CheckState, ForgeError, User, publish::Publisher};
 use ledger::{Event, Tx};
 use rules::{
     RunId,
@@ -14,7 +14,7 @@ use tokio::sync::OnceCell;
 use super::{
     Done, PullSync, Pulls, Watched,
     gather::Fetched,
-    plan::{Action, Known, LatestRun, Shown, plan},
+    plan::{Action, InLedger, LatestRun, OnForge, plan},
 };
 use crate::{
     Error, Result, access,
@@ -87,7 +87,7 @@ impl PullSync<'_> {
                 .get()
                 .map(|publisher| publisher.discussion().collect());
             let actions = plan(
-                &Shown {
+                &OnForge {
                     pull,
                     comments,
                     content: fetched.get().map(|read| read.diff.content),
@@ -98,7 +98,7 @@ impl PullSync<'_> {
                 actions.last(),
                 Some(Action::ReadDiff | Action::ReadComments)
             );
-            let mut status = Ok(State::Pending);
+            let mut status = Ok(CheckState::Pending);
             for action in actions {
                 match action {
                     Action::ReadDiff => _ = diff().await?,
@@ -114,7 +114,7 @@ impl PullSync<'_> {
                         self.comment(run, publisher().await?, status.is_ok())
                             .await?
                     }
-                    Action::Merge(run) if status == Ok(State::Success) => {
+                    Action::Merge(run) if status == Ok(CheckState::Success) => {
                         return self.merge(known, run, publisher().await?).await;
                     }
                     Action::Merge(_) => {}
@@ -133,7 +133,7 @@ impl PullSync<'_> {
         }
     }
 
-    async fn known(&self) -> Result<Known> {
+    async fn known(&self) -> Result<InLedger> {
         let mut view = self.pulls.ledger.read().await?;
         let mut latest = None;
         if let Some(run) = view.latest_run_of(self.key).await?
@@ -150,7 +150,7 @@ impl PullSync<'_> {
                 ending: view.ending(run.id).await?,
             });
         }
-        Ok(Known {
+        Ok(InLedger {
             mode: self.watched.repo.mode,
             latest,
             pushers: view.pushers(self.key).await?,
@@ -158,7 +158,7 @@ impl PullSync<'_> {
         })
     }
 
-    async fn record_pushers(&self, known: &Known, run: RunId) -> Result<()> {
+    async fn record_pushers(&self, known: &InLedger, run: RunId) -> Result<()> {
         let mut tx = self.pulls.ledger.write().await?;
         let run = stored::run(&mut tx, run).await?;
         let mut weighed = tx.contributors(&run).await?;
@@ -178,7 +178,7 @@ impl PullSync<'_> {
     }
 
     /// One who was named since `known` was read is left for the next sync.
-    pub(super) async fn forget_pushers(&self, tx: &mut Tx, known: &Known) -> Result<()> {
+    pub(super) async fn forget_pushers(&self, tx: &mut Tx, known: &InLedger) -> Result<()> {
         let last = known.pushers.iter().map(|(id, _)| *id).max();
         Ok(tx.forget_pushers(self.key, last.unwrap_or(0)).await?)
     }

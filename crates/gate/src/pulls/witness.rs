@@ -1,147 +1,155 @@
 //! Tells from a pull request's statuses whether a CI job's notebook has been lost. A comment can be
 //! deleted or put back as it was, and a status cannot.
 //!
-//! Each status that a job sets links to its pull request, with the reviewed head in the fragment.
+//! Each status that a job sets links to its pull request, with the job's mark in the fragment. The
+//! job writes the same mark into the notebook.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use forge::{Pull, PullState, State, Status};
+use forge::{CheckState, CommitStatus, Pull, PullState};
+use futures_util::{StreamExt, TryStreamExt, stream};
 use itertools::Itertools;
 
 use super::{PullJob, job::with_retries, seal::JobNotebook};
 use crate::Result;
 
 const FRAGMENT: &str = "#empanel-";
-/// In place of a head, on a status whose job wrote nothing into the notebook.
-const NO_HEAD: &str = "unrecorded";
+/// In place of a mark, on a status whose job wrote nothing into the notebook.
+const NO_MARK: &str = "unrecorded";
+const REQUESTS_AT_ONCE: usize = 4;
 
 /// What the statuses show.
-pub(super) struct Testimony {
+pub(super) struct StatusHistory {
     /// There has been a block or a hold that the notebook does not know of.
     pub is_notebook_lost: bool,
-    /// The commits that need no second look, since no job is at work on them unknown to the
-    /// notebook.
-    pub settled: BTreeSet<String>,
-    /// All that were looked at, and the heads that their statuses name.
-    pub all: BTreeSet<String>,
-}
-
-/// Enough of a commit's id to tell it from the others of one pull request.
-pub(super) fn short(commit: &str) -> String {
-    commit.chars().take(16).collect()
-}
-
-/// The link for the status of a verdict that is in the notebook.
-pub(super) fn link_for_head(pull: &Pull) -> String {
-    format!("{}{FRAGMENT}{}", pull.url, short(&pull.head))
+    /// Of all of this pull request's jobs.
+    pub marks: BTreeSet<String>,
 }
 
 /// The link for a status that the notebook says nothing of.
-pub(super) fn link_without_head(pull: &Pull) -> String {
-    format!("{}{FRAGMENT}{NO_HEAD}", pull.url)
+pub(super) fn unmarked_link(pull: &Pull) -> String {
+    format!("{}{FRAGMENT}{NO_MARK}", pull.url)
 }
 
 /// Who set a status.
-enum Origin<'a> {
+enum Setter<'a> {
     ThisPull {
-        head: Option<&'a str>,
+        mark: Option<&'a str>,
     },
-    AnotherPull(u64),
+    AnotherPull {
+        number: u64,
+        is_marked: bool,
+    },
     /// A server, or a job of an earlier release.
     Unknown,
 }
 
-impl<'a> Origin<'a> {
-    fn of(status: &'a Status, pull: &Pull) -> Self {
+impl<'a> Setter<'a> {
+    fn of(status: &'a CommitStatus, pull: &Pull) -> Self {
         let parts = status.link.as_deref().and_then(|link| {
-            let (url, head) = link.split_once(FRAGMENT)?;
+            let (url, mark) = link.split_once(FRAGMENT)?;
             // Only the number is compared, since a repository can be renamed.
-            Some((url.rsplit_once('/')?.1.parse().ok()?, head))
+            Some((url.rsplit_once('/')?.1.parse().ok()?, mark))
         });
         match parts {
-            Some((number, head)) if number == pull.number => Self::ThisPull {
-                head: (head != NO_HEAD).then_some(head),
+            Some((number, mark)) if number == pull.number => Self::ThisPull {
+                mark: (mark != NO_MARK).then_some(mark),
             },
-            Some((number, _)) => Self::AnotherPull(number),
+            Some((number, mark)) => Self::AnotherPull {
+                number,
+                is_marked: mark != NO_MARK,
+            },
             None => Self::Unknown,
         }
     }
 }
 
-fn records_a_block_or_hold(status: &Status) -> bool {
+fn records_a_block_or_hold(status: &CommitStatus) -> bool {
     match status.state {
-        State::Failure => true,
-        State::Pending => status.description.contains(rules::report::Report::HELD),
-        State::Success => false,
+        CheckState::Failure => true,
+        CheckState::Pending => status.description.contains(rules::report::Report::HELD),
+        CheckState::Success => false,
     }
 }
 
 impl PullJob {
-    /// Reads the statuses of each commit, past or present, that `notebook` does not account for.
-    pub(super) async fn testimony(&self, notebook: Option<&JobNotebook>) -> Result<Testimony> {
+    /// The link for the status of a verdict that is in the notebook.
+    pub(super) fn marked_link(&self) -> String {
+        format!("{}{FRAGMENT}{}", self.pull.url, self.mark)
+    }
+
+    /// Compares `notebook` with the statuses of each commit, past or present.
+    pub(super) async fn status_history(
+        &self,
+        notebook: Option<&JobNotebook>,
+    ) -> Result<StatusHistory> {
         let pull = &self.pull;
-        let is_known =
-            |commit: &str| notebook.is_some_and(|known| known.commits.contains(&short(commit)));
         let present = with_retries(async || Ok(self.forge.commits(pull).await?)).await?;
         let past = with_retries(async || Ok(self.forge.earlier_heads(pull).await?)).await?;
         let commits = present
             .into_iter()
             .map(|commit| commit.id)
             .chain(past)
-            .unique();
+            .unique()
+            .collect_vec();
+        let reads = commits
+            .iter()
+            .map(|commit| self.statuses_on(commit))
+            .collect_vec();
+        let statuses: Vec<_> = stream::iter(reads)
+            .buffered(REQUESTS_AT_ONCE)
+            .try_collect()
+            .await?;
 
-        let mut testimony = Testimony {
+        let mut history = StatusHistory {
             is_notebook_lost: false,
-            settled: BTreeSet::new(),
-            all: BTreeSet::new(),
+            marks: BTreeSet::new(),
         };
-        for commit in commits.filter(|commit| !is_known(commit)) {
-            let mut is_settled = true;
-            for status in self.statuses_on(&commit).await? {
-                let is_unaccounted = match Origin::of(&status, pull) {
-                    Origin::ThisPull { head: Some(head) } => {
-                        testimony.all.insert(short(head));
-                        is_settled &= is_known(head);
-                        !is_known(head)
+        for (commit, statuses) in commits.iter().zip(&statuses) {
+            for status in statuses {
+                let is_unaccounted = match Setter::of(status, pull) {
+                    Setter::ThisPull { mark: Some(mark) } => {
+                        history.marks.insert(mark.to_owned());
+                        notebook.is_none_or(|notebook| !notebook.marks.contains(mark))
                     }
                     // A commit that is stacked on is no earlier head of this pull request.
-                    Origin::AnotherPull(_) => notebook.is_none() && commit == pull.head,
-                    Origin::ThisPull { head: None } | Origin::Unknown => notebook.is_none(),
+                    Setter::AnotherPull { .. } => notebook.is_none() && *commit == pull.head,
+                    Setter::ThisPull { mark: None } | Setter::Unknown => notebook.is_none(),
                 };
-                testimony.is_notebook_lost |= is_unaccounted && records_a_block_or_hold(&status);
+                history.is_notebook_lost |= is_unaccounted && records_a_block_or_hold(status);
             }
-            if is_settled {
-                testimony.settled.insert(short(&commit));
-            }
-            testimony.all.insert(short(&commit));
         }
-        Ok(testimony)
+        Ok(history)
     }
 
-    /// Another open pull request on this head that has been blocked or held there. The two share one
-    /// status, so this one's pass must not turn it green.
+    /// Another open pull request on this head whose latest verdict there is a block or a hold. The two
+    /// share one status, so this one's pass must not turn it green.
     pub(super) async fn stopped_sharer(&self) -> Result<Option<u64>> {
         let Pull { repo, head, .. } = &self.pull;
+        let mut is_stopped = BTreeMap::new();
         for status in self.statuses_on(head).await? {
-            if let Origin::AnotherPull(number) = Origin::of(&status, &self.pull)
-                && records_a_block_or_hold(&status)
-                && !status.link.is_some_and(|link| link.ends_with(NO_HEAD))
+            let is_verdict =
+                records_a_block_or_hold(&status) || status.state == CheckState::Success;
+            if is_verdict
+                && let Setter::AnotherPull { number, is_marked } = Setter::of(&status, &self.pull)
             {
-                let other = self.forge.pull(repo, number).await?;
-                if other.head == *head && matches!(other.state, PullState::Open | PullState::Draft)
-                {
-                    return Ok(Some(number));
-                }
+                is_stopped.insert(number, is_marked && status.state != CheckState::Success);
+            }
+        }
+        for (number, _) in is_stopped.into_iter().filter(|(_, is_stopped)| *is_stopped) {
+            let other = self.forge.pull(repo, number).await?;
+            if other.head == *head && matches!(other.state, PullState::Open | PullState::Draft) {
+                return Ok(Some(number));
             }
         }
         Ok(None)
     }
 
     /// Our statuses on `commit`. One that was force-pushed away may be gone, and then has none.
-    pub(super) async fn statuses_on(&self, commit: &str) -> Result<Vec<Status>> {
+    pub(super) async fn statuses_on(&self, commit: &str) -> Result<Vec<CommitStatus>> {
         with_retries(
             async || match self.forge.own_statuses(&self.pull, commit).await {
-                Err(forge::ForgeError::NotFound(_)) if commit != self.pull.head => Ok(Vec::new()),
+                Err(forge::ForgeError::NotFound(_)) if self.pull.head != commit => Ok(Vec::new()),
                 other => Ok(other?),
             },
         )

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use ledger::{Entry, NewJob, Notice, RunRow, Task, Texts, Tx, event::Concluded};
 use rules::{
-    Digest, RunId,
+    Digest, RepoName, RunId,
     pull::{PullKey, Trouble},
     settings::{Policy, SeatRole},
 };
@@ -18,7 +18,7 @@ const BUDGET_LANE: &str = "budget";
 /// One repository's tasks run one at a time, because its pull requests can share a commit and so a
 /// status.
 fn forge_lane(repo: &str) -> String {
-    format!("forge/{}", repo.to_ascii_lowercase())
+    format!("forge/{}", RepoName::from(repo).folded())
 }
 
 pub async fn on_forge(tx: &mut Tx, repo: &str, task: Task) -> Result<()> {
@@ -31,7 +31,7 @@ pub async fn poll(tx: &mut Tx, repo: &str) -> Result<()> {
 
 /// Has the repository polled, and whatever the forge failed or refused there tried again, now.
 pub async fn look_afresh(tx: &mut Tx, repo: &str) -> Result<()> {
-    tx.forgive(&forge_lane(repo)).await?;
+    tx.end_backoffs(&forge_lane(repo)).await?;
     for standing in tx.problems().await? {
         // One of our own may be what stopped the server.
         let is_due =
@@ -113,10 +113,10 @@ pub async fn resume_now(tx: &mut Tx) -> Result<()> {
 /// In a lane of its own.
 pub async fn follow_up(tx: &mut Tx, task: Task, delay: Duration) -> Result<()> {
     tx.enqueue(NewJob {
-        lane: format!("{task:?}"),
+        lane: task.key(),
         task,
         delay,
-        attendant: None,
+        run_by: None,
     })
     .await?;
     Ok(())

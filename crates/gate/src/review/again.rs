@@ -22,7 +22,7 @@ impl Reviews {
 
     /// Submits a run again that a budget held, or says how long to wait for room.
     pub(crate) async fn resume(&self, held: RunId) -> Result<Again> {
-        let row = stored::run(&mut self.ledger.read().await?, held).await?;
+        let row = stored::run(&mut *self.ledger.read().await?, held).await?;
         if !still_waits(&row) {
             return Ok(None);
         }
@@ -53,7 +53,7 @@ impl Reviews {
     /// Starts an unfinished run again if it was opened under other prompts, and says whether it did.
     /// What it had raised stays open.
     pub(crate) async fn restart_if_outdated(&self, run: RunId) -> Result<bool> {
-        let row = stored::run(&mut self.ledger.read().await?, run).await?;
+        let row = stored::run(&mut *self.ledger.read().await?, run).await?;
         if row.prompt_version == panel::prompt::VERSION {
             return Ok(false);
         }

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use itertools::Itertools;
 use ledger::{
     Event, Ledger, Prepared,
-    event::{Opened, Retry, Seated},
+    event::{Opened, Retry, RunKind, StoredPolicy},
 };
 use rules::{
     Digest, RunId,
@@ -43,6 +43,7 @@ pub struct Submission {
     pub source: Option<Origin>,
     /// It is a pull request whose author cannot write to the repository.
     pub is_outsider: bool,
+    pub kind: RunKind,
 }
 
 /// A submission that has passed every check.
@@ -61,7 +62,7 @@ pub(crate) struct NewRun {
 impl Draft {
     pub async fn into_new_run(self, ledger: &Ledger) -> Result<NewRun> {
         let Self { mut opened, policy } = self;
-        opened.policy = Seated::digest_of(&policy).map_err(Error::internal)?;
+        opened.policy = StoredPolicy::digest_of(&policy).map_err(Error::internal)?;
         let subject = opened.subject.clone();
         Ok(NewRun {
             subject,
@@ -141,8 +142,8 @@ impl Draft {
             author: author.unwrap_or("command line").to_owned(),
             contributors: contributors.into_iter().unique().collect(),
             subject: Subject {
-                repo,
-                change,
+                repo: repo.into(),
+                change: change.into(),
                 content: diff.content,
             },
             diff: normalised,
@@ -151,10 +152,7 @@ impl Draft {
             settings_version,
             prompt_version: panel::prompt::VERSION,
             retry: None,
-            pull: None,
-            memory: Default::default(),
-            job_target: None,
-            is_backtest: false,
+            kind: submission.kind,
             is_outsider: submission.is_outsider,
             source: source.map(|origin| origin.under(settings)),
         };
@@ -162,7 +160,7 @@ impl Draft {
         Ok(Self { opened, policy })
     }
 
-    /// The run `held` once more, under the settings of today. Nothing if its diff has expired or
+    /// The run `held` once more, under the settings of today. Returns None if its diff has expired or
     /// been purged.
     pub(super) fn again(
         held: RunId,

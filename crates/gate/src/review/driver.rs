@@ -128,7 +128,12 @@ impl Reviews {
             .await
     }
 
-    /// Nothing if the run must stop here.
+    /// Asks one seat and records its answer. Returns None if the run was cancelled meanwhile.
+    #[tracing::instrument(name = "call", skip_all, fields(
+        run = %active.context.run.id,
+        repo = %active.context.run.subject.repo,
+        seat = %call.model,
+    ))]
     async fn ask(
         &self,
         active: &ActiveRun,

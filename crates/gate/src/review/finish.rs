@@ -79,7 +79,7 @@ impl Reviews {
             }
         }
         tx.commit().await?;
-        tracing::info!(run = %row.id, repo = row.subject.repo, change = row.subject.change, %verdict, "review finished");
+        tracing::info!(run = %row.id, repo = %row.subject.repo, change = %row.subject.change, %verdict, "review finished");
         Ok(())
     }
 

@@ -52,11 +52,12 @@ impl Reviews {
         settings: Option<Settings>,
         watch: Watcher<'_>,
     ) -> Result<Report> {
-        self.review_draft(self.draft_here(submission, settings).await?, watch)
-            .await
+        let draft = self.draft_here(submission, settings).await?;
+        let (run, job) = self.open_here(draft).await?;
+        self.attend(run, job, watch).await
     }
 
-    /// Also finds every key, so that a missing one stops the command before any model is called.
+    /// Checks a submission that this process will review. It finds every key, so that a missing one stops the command before any model is called.
     pub(crate) async fn draft_here(
         &self,
         submission: Submission,
@@ -78,11 +79,6 @@ impl Reviews {
             self.calls.endpoint(seat)?;
         }
         Ok(draft)
-    }
-
-    pub(crate) async fn review_draft(&self, draft: Draft, watch: Watcher<'_>) -> Result<Report> {
-        let (run, job) = self.open_here(draft).await?;
-        self.attend(run, job, watch).await
     }
 
     /// Ends the runs whose command has died, which would otherwise seem to be going on.

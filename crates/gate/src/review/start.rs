@@ -52,7 +52,7 @@ impl ActiveRun {
 }
 
 impl Reviews {
-    /// Nothing if the run is over, or its job is no longer ours.
+    /// Starts or resumes a run. Returns None if it is over, or its job is no longer ours.
     pub(super) async fn start(
         &self,
         run: RunId,
@@ -62,18 +62,19 @@ impl Reviews {
         let Some(row) = view.run(run).await?.filter(|row| !row.is_finished()) else {
             return Ok(None);
         };
-        let (mut opened, policy) = (view.surveyed(run).await?, view.policy(row.policy).await?);
+        let opened = view.surveyed(run).await?;
+        let policy = view.policy(row.policy).await?;
         let mut resumed = view.started(run, Texts::Load).await?;
         drop(view);
 
-        let memory = std::mem::take(&mut opened.memory);
-        let (retry, target) = (opened.retry, opened.target().map(str::to_owned));
-        let (panel, context_tokens) = (opened.panel(&policy), policy.context_tokens());
         check_resumable(&opened)?;
-        let (has_source, mut source) = (
-            opened.source.is_some(),
-            self.sources.open(&opened, &policy.rule).await?,
-        );
+        let memory = opened.kind.memory();
+        let circumstances = opened.circumstances();
+        let target = circumstances.target.clone();
+        let retry = opened.retry;
+        let panel = opened.panel(&policy);
+        let context_tokens = policy.context_tokens();
+        let mut source = self.sources.open(&opened, &policy.rule).await?;
         let mut opened = Arc::new(opened);
         // A resumed run is surveyed too, since its repository may have been unreadable the first time.
         // No seat was asked then, so it starts afresh with the code that it lacked.
@@ -98,10 +99,8 @@ impl Reviews {
             Some(mut started) if started.case.parts == case.parts => {
                 // While this run was away, another on the same content may have asked what it still
                 // lacks.
-                let (known, offered) = (
-                    started.inherited.len(),
-                    self.ledger.read().await?.inheritance(&row).await?,
-                );
+                let known = started.inherited.len();
+                let offered = self.ledger.read().await?.inheritance(&row).await?;
                 started.inherited = started
                     .inherited
                     .into_iter()
@@ -128,10 +127,7 @@ impl Reviews {
                 case.approval = approval::lasting(&mut self.ledger.read().await?, &row).await?;
                 survey::refresh_evidence(&mut source, &mut case.notebook).await?;
                 let inherited = self.ledger.read().await?.inheritance(&row).await?;
-                let recalled = memory
-                    .for_target(target.as_deref())
-                    .for_source(has_source)
-                    .answers(content, panel::prompt::VERSION);
+                let recalled = memory.answers(content, panel::prompt::VERSION, &circumstances);
                 let started = Started {
                     case,
                     inherited,

@@ -32,7 +32,7 @@ impl Reviews {
         let mut tx = self.ledger.write().await?;
         let Subject { repo, change, .. } = &draft.subject;
         // A revision that the forge never had could otherwise "fix" a pull request's open findings.
-        if change.starts_with('#') && stored::settings_in(&mut tx).await?.hosted(repo).is_some() {
+        if change.is_of_a_pull() && stored::settings_in(&mut tx).await?.hosted(repo).is_some() {
             return Err(Error::Conflict(format!(
                 "The server reviews {repo} {change} itself. To review another diff, give it another change key."
             )));
@@ -61,10 +61,10 @@ impl Reviews {
             .await?;
             cancelled.extend(tx.dismiss(&Task::Review(older)).await?);
         }
-        let lane = format!("{}/{}", subject.repo.to_ascii_lowercase(), subject.content);
+        let lane = format!("{}/{}", subject.repo.folded(), subject.content);
         let mut job = NewJob::now(Task::Review(run), lane);
         if via == Via::Command {
-            job.attendant = Some(&self.queue.holder);
+            job.run_by = Some(&self.queue.holder);
         }
         let job = tx.enqueue(job).await?;
         self.queue.commit(tx).await?;

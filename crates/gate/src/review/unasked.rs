@@ -48,7 +48,7 @@ impl Reviews {
             findings_per_call: 1,
             approval: None,
             is_notebook_lost: obstacle == Obstacle::NotebookLost,
-            notebook: self.recall(&row, &revision, &opened.memory).await?,
+            notebook: self.recall(&row, &revision, &opened.kind.memory()).await?,
         };
         if obstacle == Obstacle::Crash {
             for file in &mut case.files {

@@ -8,11 +8,12 @@ use std::{
 };
 
 use futures_util::{StreamExt, TryStreamExt, stream};
-use ledger::{Entry, Event, Phase, View};
+use ledger::{Entry, Event, Phase, Texts, View, event::RunKind};
 use rules::{
     Digest, RunId,
-    backtest::{Backtest, Fix, Tested},
+    backtest::{Backtest, LaterFix, Tested},
     people::Role,
+    reading::FailureCause,
     settings::{Policy, SeatRole, Settings},
 };
 
@@ -25,7 +26,7 @@ pub struct PastCommit {
     pub commit: String,
     pub submission: Submission,
     /// Present for a regression.
-    pub fix: Option<Fix>,
+    pub fix: Option<LaterFix>,
 }
 
 /// What became of one commit.
@@ -37,8 +38,24 @@ enum Turn {
     NotReached,
 }
 
+/// Whether the run shows what the panel would do. One that met an outage or a budget does not,
+/// whatever its verdict.
+async fn is_fully_answered(view: &mut View, run: RunId) -> Result<bool> {
+    let Some(concluded) = view.concluded(run, Texts::Omit).await? else {
+        return Ok(false);
+    };
+    let row = stored::run(view, run).await?;
+    let is_worth_retrying = stored::report(view, &row).await?.is_worth_retrying();
+    Ok(!is_worth_retrying
+        && !concluded
+            .body
+            .outcome
+            .failed_calls()
+            .any(FailureCause::is_outage))
+}
+
 impl PastCommit {
-    /// It names all that can change an answer. A key, an address or a budget may be mended, and what
+    /// The change key of its runs, which names all that can change an answer. A key, an address or a budget may be mended, and what
     /// was done still stands.
     fn key(&self, settings: &Settings) -> Result<String> {
         let Policy { rule, seats, .. } = settings.policy_for(&self.submission.repo)?;
@@ -72,9 +89,7 @@ impl PastCommit {
         else {
             return Ok(None);
         };
-        let row = stored::run(view, run).await?;
-        let report = stored::report(view, &row).await?;
-        Ok((!report.is_worth_retrying()).then_some(run))
+        Ok(is_fully_answered(view, run).await?.then_some(run))
     }
 
     async fn tested(&self, view: &mut View, run: RunId) -> Result<Tested> {
@@ -202,6 +217,7 @@ impl Study {
             change: Some(commit.key(settings)?),
             author: Some("backtest".to_owned()),
             author_emails: Vec::new(),
+            kind: RunKind::Backtest,
             ..commit.submission.clone()
         };
         let stored_budget = stored::settings(&self.ledger).await?.budget;
@@ -209,10 +225,11 @@ impl Study {
             budget: settings.budget.within(stored_budget).halved(),
             ..settings.clone()
         };
-        let mut draft = self.reviews.draft_here(submission, Some(settings)).await?;
-        draft.opened.is_backtest = true;
-        let report = self.reviews.review_draft(draft, &|_| {}).await?;
-        if report.verdict.is_some() && !report.is_worth_retrying() {
+        let report = self
+            .reviews
+            .review(submission, Some(settings), &|_| {})
+            .await?;
+        if is_fully_answered(&mut self.ledger.read().await?, report.id).await? {
             return Ok(Turn::Reviewed(report.id));
         }
 

@@ -4,6 +4,7 @@ use ledger::{
     Event, RunRow, Texts, View,
     event::{CaseAdded, Opened},
 };
+pub use rules::overview::CASES_REPO;
 use rules::{
     change::{Background, Bearing, Related},
     limits::NAME_CHARS,
@@ -18,8 +19,6 @@ use rules::{
 };
 
 use crate::{Actor, Error, LabelRequest, Result, Study, Submission, access, stored};
-
-pub use rules::overview::CASES_REPO;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct NamedCase {
@@ -164,7 +163,9 @@ impl Study {
                 },
                 diff: diff.to_owned(),
                 defect: None,
-                repo: Some(run.subject.repo.clone()).filter(|repo| settings.is_confined(repo)),
+                repo: settings
+                    .is_confined(&run.subject.repo)
+                    .then(|| run.subject.repo.to_string()),
                 read: opened
                     .background
                     .related

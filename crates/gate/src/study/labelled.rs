@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use rules::{
     people::Role,
-    scoreboard::replay::{Errors, Labelled, Suggestion, suggest},
+    scoreboard::replay::{Errors, LabelledRun, Suggestion, suggest},
     settings::Settings,
     verdict::Verdict,
 };
@@ -54,7 +54,7 @@ impl Study {
         for (row, truth) in rows {
             if let Some((case, transcript)) = transcripts.remove(&row.id) {
                 let policy = policies.of(&mut view, &row).await?.clone();
-                runs.push(Labelled {
+                runs.push(LabelledRun {
                     content: row.subject.content,
                     truth,
                     case,

@@ -22,9 +22,8 @@ pub use estimate::Estimate;
 pub use labelled::LabelledErrors;
 use ledger::{Ledger, Texts};
 pub use preview::{Flip, Preview};
-pub use replay::{Replay, Replayed, Specimen};
-use rules::settings::Settings;
-use rules::{Digest, RunId};
+pub use replay::{LabelledChange, Replay, Replayed};
+use rules::{Digest, RunId, settings::Settings};
 pub use scoreboard::{Behind, Scoreboard};
 
 use crate::{

@@ -4,7 +4,7 @@
 use std::collections::{HashMap, hash_map::Entry};
 
 use itertools::Itertools;
-use ledger::{RunFilter, RunRow, View};
+use ledger::{Reader, RunFilter, RunRow};
 use rules::{
     Digest,
     scoreboard::Truth,
@@ -16,7 +16,11 @@ use crate::Result;
 
 const RUNS_PER_READ: usize = 100;
 
-pub(super) async fn latest(view: &mut View, repo: Option<&str>, limit: u32) -> Result<Vec<RunRow>> {
+pub(super) async fn latest(
+    view: &mut Reader,
+    repo: Option<&str>,
+    limit: u32,
+) -> Result<Vec<RunRow>> {
     Ok(view
         .runs(
             &RunFilter {
@@ -30,7 +34,7 @@ pub(super) async fn latest(view: &mut View, repo: Option<&str>, limit: u32) -> R
 
 /// One labelled run for each content, from among the latest `limit`.
 pub(super) async fn labelled(
-    view: &mut View,
+    view: &mut Reader,
     repo: Option<&str>,
     limit: u32,
 ) -> Result<Vec<(RunRow, Truth)>> {
@@ -58,7 +62,7 @@ pub(super) fn distinct(runs: impl IntoIterator<Item = RunRow>) -> Vec<RunRow> {
 /// The verdict of each run under each of `settings`. It is absent where it would need calls that
 /// were never made.
 pub(super) async fn verdicts<const N: usize>(
-    view: &mut View,
+    view: &mut Reader,
     runs: &[RunRow],
     settings: [&Settings; N],
 ) -> Result<Vec<[Option<Verdict>; N]>> {
@@ -95,9 +99,9 @@ impl<'a> Policies<'a> {
         }
     }
 
-    pub async fn of(&mut self, view: &mut View, run: &RunRow) -> Result<&Policy> {
+    pub async fn of(&mut self, view: &mut Reader, run: &RunRow) -> Result<&Policy> {
         Ok(
-            match self.known.entry((run.policy, run.subject.repo.clone())) {
+            match self.known.entry((run.policy, run.subject.repo.to_string())) {
                 Entry::Occupied(known) => known.into_mut(),
                 Entry::Vacant(unknown) => {
                     let then = view.policy(run.policy).await?;

@@ -51,7 +51,7 @@ pub struct Replay {
 }
 
 /// Something with a known answer, ready to be reviewed again.
-pub struct Specimen {
+pub struct LabelledChange {
     known: Replayed,
     submission: Submission,
 }
@@ -116,12 +116,12 @@ impl Study {
     }
 
     /// The labelled runs whose diffs are kept, and the imported cases that are not among them.
-    pub async fn specimens(
+    pub async fn changes(
         &self,
         actor: &Actor,
         repo: Option<&str>,
         limit: u32,
-    ) -> Result<Vec<Specimen>> {
+    ) -> Result<Vec<LabelledChange>> {
         let mut cases = Vec::new();
         for case in self
             .cases(actor)
@@ -137,7 +137,7 @@ impl Study {
             );
         }
         let mut view = self.ledger.read().await?;
-        let mut specimens = Vec::new();
+        let mut changes = Vec::new();
         for (run, truth) in recount::labelled(&mut view, repo, u32::MAX)
             .await?
             .into_iter()
@@ -150,12 +150,12 @@ impl Study {
             cases.retain(|(content, _)| *content != run.subject.content);
             let (known, background) = (Replayed::of(&run, Some(truth), None), opened.background);
             let submission = Submission {
-                repo: run.subject.repo,
+                repo: run.subject.repo.to_string(),
                 diff: diff.into(),
                 background,
                 ..Default::default()
             };
-            specimens.push(Specimen { known, submission });
+            changes.push(LabelledChange { known, submission });
         }
         for (_, named) in cases {
             let (submission, truth) = (named.submission(), Some(named.case.truth()));
@@ -171,23 +171,23 @@ impl Study {
                 before: None,
                 after: None,
             };
-            specimens.push(Specimen { known, submission });
+            changes.push(LabelledChange { known, submission });
         }
-        specimens.truncate(limit as usize);
-        Ok(specimens)
+        changes.truncate(limit as usize);
+        Ok(changes)
     }
 
     /// Reviews each afresh in a ledger that is thrown away, so that nothing is reused. Only what it
     /// spends is recorded here, and it stops at half of the stored budget.
     pub async fn replay_live(
         &self,
-        specimens: Vec<Specimen>,
+        changes: Vec<LabelledChange>,
         settings: &Settings,
         prompts: Prompts,
         done: &(dyn Fn(&Replayed) + Sync),
     ) -> Result<Replay> {
         let stored = stored::settings(&self.ledger).await?;
-        for Specimen { submission, .. } in &specimens {
+        for LabelledChange { submission, .. } in &changes {
             require_allowed_seats(&stored, settings, &submission.repo)?;
         }
         let budget = settings.budget.within(stored.budget).halved();
@@ -202,8 +202,8 @@ impl Study {
             Arc::new(self.calls.for_replay(queue.clone(), prompts)),
             self.sources.clone(),
         );
-        let reviews = specimens.into_iter().enumerate().map(
-            |(index, Specimen { known, submission })| async move {
+        let reviews = changes.into_iter().enumerate().map(
+            |(index, LabelledChange { known, submission })| async move {
                 // Each has a repository of its own, or one's blocking finding would follow its line
                 // into another.
                 let alone = Settings {
@@ -261,7 +261,7 @@ async fn record_spending(ledger: &Ledger, spent: Charge) -> Result<()> {
     Ok(tx.commit().await?)
 }
 
-impl Specimen {
+impl LabelledChange {
     pub fn submission(&self) -> &Submission {
         &self.submission
     }

@@ -1,11 +1,11 @@
 //! The scoreboard, and the evidence behind each of its numbers.
 
 use futures_util::future::try_join;
-use ledger::{RunRow, ScoreFilter, View, event::Drilled};
+use ledger::{Reader, RunRow, ScoreFilter, event::Drilled};
 use rules::{
     RunId, Text,
     people::Role,
-    scoreboard::{Comparison, Dissent, Measure, Rate, Record, compare, has_kill_rate_fallen},
+    scoreboard::{Comparison, Dissent, Measure, ModelRecord, Rate, compare, has_kill_rate_fallen},
     settings::{Model, SeatRole},
 };
 
@@ -17,10 +17,10 @@ const RECENT_WEEKS: usize = 2;
 
 pub struct Scoreboard {
     /// By name, with every seated model even if it has no data.
-    pub records: Vec<Record>,
+    pub records: Vec<ModelRecord>,
     pub seats: Vec<(Model, SeatRole)>,
     /// Each model's canaries in each of the last [`Self::WEEKS`], oldest first.
-    pub weeks: Vec<Vec<Record>>,
+    pub weeks: Vec<Vec<ModelRecord>>,
     pub prompt_versions: Vec<u32>,
 }
 
@@ -48,21 +48,21 @@ impl Scoreboard {
     }
 }
 
-fn weekly_kills(weeks: &[Vec<Record>], model: &Model) -> Vec<Option<Rate>> {
+fn weekly_kills(weeks: &[Vec<ModelRecord>], model: &Model) -> Vec<Option<Rate>> {
     weeks
         .iter()
         .map(|week| {
             week.iter()
                 .find(|record| record.model == *model)
-                .and_then(Record::kills)
+                .and_then(ModelRecord::kills)
         })
         .collect()
 }
 
-async fn weeks(view: &mut View, filter: &ScoreFilter) -> Result<Vec<Vec<Record>>> {
+async fn weeks(view: &mut Reader, filter: &ScoreFilter) -> Result<Vec<Vec<ModelRecord>>> {
     let facts = view.canaries_by_week(filter, Scoreboard::WEEKS).await?;
     let week = |ago| {
-        Record::of(
+        ModelRecord::of(
             [],
             facts
                 .iter()
@@ -81,7 +81,7 @@ impl Study {
             .into_iter()
             .map(|seat| (seat.model, seat.role))
             .collect();
-        let records = Record::of(
+        let records = ModelRecord::of(
             seats.iter().map(|(model, _)| model.clone()),
             view.totals(filter).await?,
         );
@@ -124,7 +124,7 @@ impl Study {
         actor: &Actor,
         challenger: &Model,
         incumbent: &Model,
-    ) -> Result<([Record; 2], Comparison)> {
+    ) -> Result<([ModelRecord; 2], Comparison)> {
         let mut view = self.access.read(actor, Role::Service).await?;
         let shared = &view
             .shared_runs([challenger, incumbent], COMPARED_RUNS)
@@ -132,13 +132,13 @@ impl Study {
         drop(view);
         // Adding up is most of the work, so each model has a reader of its own.
         let record_of = async |model: &Model| {
-            let mut record = Record::new(model.clone());
+            let mut record = ModelRecord::new(model.clone());
             for fact in self.ledger.read().await?.totals_in(shared, model).await? {
                 record.add(fact);
             }
             Result::Ok(record)
         };
-        let records: [Record; 2] = try_join(record_of(challenger), record_of(incumbent))
+        let records: [ModelRecord; 2] = try_join(record_of(challenger), record_of(incumbent))
             .await?
             .into();
         let comparison = compare(&records[0], &records[1]);
@@ -180,7 +180,7 @@ impl Study {
 
 /// For the first of `runs` that have any of the measure.
 async fn evidence(
-    view: &mut View,
+    view: &mut Reader,
     runs: &[RunId],
     model: &Model,
     measure: &Measure,

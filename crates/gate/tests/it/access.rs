@@ -63,7 +63,7 @@ async fn told(team: &Team, actor: &Actor) -> String {
             ),
             (
                 gate.decisions
-                    .inbox(actor, 0, 50)
+                    .inbox(actor, &Default::default(), None, 0, 50)
                     .await
                     .unwrap()
                     .waiting

@@ -41,7 +41,12 @@ async fn a_granted_appeal_approves_the_content_and_leaves_the_verdict() {
         .appeal(&ana, blocked.id, "The name is checked upstream")
         .await
         .unwrap();
-    let inbox = team.gate.decisions.inbox(&olga, 0, 10).await.unwrap();
+    let inbox = team
+        .gate
+        .decisions
+        .inbox(&olga, &Default::default(), None, 0, 10)
+        .await
+        .unwrap();
     assert_eq!(
         (inbox.total, &inbox.waiting[0].eligibility),
         (1, &Eligibility::May)

@@ -202,7 +202,7 @@ async fn the_inbox_is_filtered_by_why_how_long_whose_and_where() {
         let inbox = team
             .gate
             .decisions
-            .inbox_within(&olu, &filter, can_decide, 0, 10)
+            .inbox(&olu, &filter, can_decide, 0, 10)
             .await
             .unwrap();
         assert_eq!(

@@ -4,7 +4,7 @@ use empanel_gate::{Actor, LabelRequest};
 use ledger::ScoreFilter;
 use rules::{
     RunId,
-    scoreboard::{Count, Record, Truth},
+    scoreboard::{Count, ModelRecord, Truth},
 };
 
 use crate::team::Team;
@@ -17,11 +17,11 @@ const DISSENT_COUNTS: [Count; 10] = {
 };
 
 impl Team {
-    pub async fn record(&self, model: &str) -> Record {
+    pub async fn record(&self, model: &str) -> ModelRecord {
         self.record_within(model, &ScoreFilter::default()).await
     }
 
-    pub async fn record_within(&self, model: &str, filter: &ScoreFilter) -> Record {
+    pub async fn record_within(&self, model: &str, filter: &ScoreFilter) -> ModelRecord {
         let records = self
             .gate
             .study

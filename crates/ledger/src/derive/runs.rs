@@ -9,13 +9,12 @@ use rules::{
     pull::Ending,
     reading::{Charge, Receipt},
 };
-
 use sqlx::{SqliteConnection, query, query_scalar};
 
 use crate::{
     Event, Result,
     columns::{ChangeId, day, json},
-    event::{Concluded, Opened},
+    event::{Concluded, Opened, RunKind},
     search::{learn_words, spaced},
     view::Statement,
 };
@@ -74,7 +73,7 @@ impl Deriver<'_> {
             }
             Event::Appealed(_) => {
                 self.execute(query!(
-                    "INSERT INTO appeal SELECT change, matter, ? FROM run WHERE id = ?",
+                    "INSERT INTO appeal SELECT change, decision_key, ? FROM run WHERE id = ?",
                     seq,
                     run
                 ))
@@ -83,7 +82,7 @@ impl Deriver<'_> {
             Event::Decided(decided) => {
                 let decision = decided.decision.to_string();
                 self.execute(query!(
-                    "INSERT INTO decision SELECT change, matter, ?, ?, ? FROM run WHERE id = ?",
+                    "INSERT INTO decision SELECT change, decision_key, ?, ?, ? FROM run WHERE id = ?",
                     seq,
                     decided.by,
                     decision,
@@ -112,14 +111,14 @@ impl Deriver<'_> {
         } = opened;
         self.execute(query!(
             "INSERT OR IGNORE INTO repo VALUES (?)",
-            subject.repo
+            subject.repo.as_str()
         ))
         .await?;
         let change = query_scalar!(
             r#"INSERT INTO change (repo, key, latest_run) VALUES (?1, ?2, ?3)
                ON CONFLICT DO UPDATE SET latest_run = ?3, ended = 0 RETURNING id AS "id!: ChangeId""#,
-            subject.repo,
-            subject.change,
+            subject.repo.as_str(),
+            subject.change.as_str(),
             self.run.0
         );
         let change = change.fetch_one(&mut *self.db).await?;
@@ -129,16 +128,16 @@ impl Deriver<'_> {
                 id, change, repo, content, prompt_version, policy, title, author, files, added, removed, pull, opened_at, is_backtest,
                 is_outsider, state
              ) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'queued')",
-            self.run.0, change, subject.repo, subject.content.to_string(), opened.prompt_version, opened.policy.to_string(),
+            self.run.0, change, subject.repo.as_str(), subject.content.to_string(), opened.prompt_version, opened.policy.to_string(),
             background.title.digest().0.to_vec(), author, files.iter().filter(|file| file.has_patch).count() as i64,
             files.iter().map(|file| file.added as i64).sum::<i64>(), files.iter().map(|file| file.removed as i64).sum::<i64>(),
-            opened.pull.as_ref().map(json), self.at.as_millisecond(), opened.is_backtest, opened.is_outsider
+            opened.kind.pull().map(json), self.at.as_millisecond(), opened.kind == RunKind::Backtest, opened.is_outsider
         )).await?;
 
         self.contribute(&opened.contributors).await?;
-        let names = [&subject.repo, &subject.change, author]
+        let names = [subject.repo.as_str(), &subject.change, author]
             .into_iter()
-            .chain(files.iter().map(|file| &file.path));
+            .chain(files.iter().map(|file| file.path.as_str()));
         let (title, names) = (
             background.title.get().map(spaced),
             spaced(&itertools::join(names, "\n")),
@@ -308,8 +307,8 @@ impl Deriver<'_> {
         self.execute(query!(
             "UPDATE change SET waiting_since = (
                 SELECT coalesce(change.waiting_since, ?) FROM run
-                LEFT JOIN appeal ON (appeal.change, appeal.content) = (run.change, matter)
-                LEFT JOIN decision ON (decision.change, decision.content) = (run.change, matter)
+                LEFT JOIN appeal ON (appeal.change, appeal.content) = (run.change, decision_key)
+                LEFT JOIN decision ON (decision.change, decision.content) = (run.change, decision_key)
                 WHERE run.id = change.latest_run AND decision.seq IS NULL AND NOT change.ended AND NOT is_backtest
                     AND (verdict = 'hold' OR (verdict = 'block' AND appeal.seq IS NOT NULL))
              ) WHERE id = (SELECT change FROM run WHERE id = ?)",

@@ -74,7 +74,7 @@ pub async fn call_after(
         prompt,
         reply_tokens: 900,
     };
-    let exchange = Client::default().call(&endpoint, &request).await;
+    let exchange = Client::default().call(&endpoint, &request, &|_| {}).await;
     Called {
         exchange,
         requests: server.received_requests().await.unwrap(),

@@ -86,7 +86,7 @@ fn a_test_stays_with_what_it_tests() {
     );
     let case = pack.case(Vec::new());
     let [auth, _, mail, test_auth, test_mail] =
-        paths.map(|path| case.part_showing(path, 1).unwrap());
+        paths.map(|path| rules::change::Part::showing(&case.parts, path, 1).unwrap());
     assert_eq!((auth, mail), (test_auth, test_mail));
     assert_ne!(auth, mail);
 }

@@ -2,14 +2,14 @@
 
 use serde::Serialize;
 
-use super::{Backtest, Catch, Summary, Tested};
+use super::{Backtest, BacktestSummary, Catch, Tested};
 use crate::{VerdictKind, counted, scoreboard::Rate};
 
 /// Fewer commits than this on which the two differ cannot tell them apart, even if all go one way.
 const LEAST_TO_TELL: usize = 6;
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
-pub struct Comparison {
+pub struct BacktestComparison {
     pub panels: [Side; 2],
     /// On regressions, and then on merged commits.
     pub findings: Vec<String>,
@@ -19,7 +19,7 @@ pub struct Comparison {
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Side {
     #[serde(flatten)]
-    pub summary: Summary,
+    pub summary: BacktestSummary,
     pub caught: Option<Rate>,
     pub blocked: Option<Rate>,
     pub held: Option<Rate>,
@@ -28,7 +28,7 @@ pub struct Side {
     pub blocked_alone: Vec<String>,
 }
 
-impl Comparison {
+impl BacktestComparison {
     pub fn of(first: &Backtest, second: &Backtest) -> Self {
         let panels = [Side::of(first, second), Side::of(second, first)];
         let [a, b] = &panels;

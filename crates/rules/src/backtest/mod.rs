@@ -4,11 +4,11 @@ mod compare;
 mod regressions;
 mod summary;
 
-pub use compare::{Comparison, Side};
+pub use compare::{BacktestComparison, Side};
 use itertools::Itertools;
 pub use regressions::{blamed_in, fixed_spans, is_revert, reverted_subject};
 use serde::{Deserialize, Serialize};
-pub use summary::{Mean, Merged, Regressions, SeatPart, Summary};
+pub use summary::{BacktestSummary, Mean, Merged, Regressions, SeatPart};
 
 use crate::{
     RunId, VerdictKind,
@@ -58,7 +58,7 @@ pub struct Tested {
 
 /// The later commit that calls one defective. No seat is ever shown it.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Fix {
+pub struct LaterFix {
     pub commit: String,
     /// In the defective commit's own line numbers.
     pub spans: Vec<Span>,
@@ -68,7 +68,7 @@ impl Tested {
     pub fn new(
         id: RunId,
         commit: &str,
-        fix: Option<&Fix>,
+        fix: Option<&LaterFix>,
         outcome: &Outcome,
         usage: Usage,
     ) -> Self {

@@ -9,7 +9,7 @@ use super::{Backtest, Catch, Tested};
 use crate::{VerdictKind, settings::Model, verdict::HoldReason};
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
-pub struct Summary {
+pub struct BacktestSummary {
     pub merged: Merged,
     /// Of the merged commits.
     pub holds: BTreeMap<HoldReason, usize>,
@@ -79,7 +79,7 @@ impl Backtest {
     pub const CAUTION: &str = "That a commit was merged does not prove it clean, so a block here may be right. \
         Read the runs that were stopped, and label them.";
 
-    pub fn summary(&self) -> Summary {
+    pub fn summary(&self) -> BacktestSummary {
         let (regressions, merged): (Vec<_>, Vec<_>) =
             self.runs.iter().partition(|run| run.result.is_some());
         let count = |runs: &[&Tested], is_it: &dyn Fn(&Tested) -> bool| {
@@ -112,7 +112,7 @@ impl Backtest {
             .map(|run| run.usage)
             .collect_vec();
         let is_priced = usages.iter().all(|usage| usage.unpriced_calls == 0);
-        Summary {
+        BacktestSummary {
             merged: Merged {
                 reviewed: merged.len(),
                 merge,
@@ -144,7 +144,7 @@ impl Backtest {
     }
 }
 
-impl Summary {
+impl BacktestSummary {
     /// Such as `$0.0120 (0.0100–0.0140)`.
     pub fn cost(&self) -> String {
         match (self.usd_per_change, self.tokens_per_change) {

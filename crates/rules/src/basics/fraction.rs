@@ -20,6 +20,10 @@ impl Fraction {
         Self(percent as u32 * 10_000)
     }
 
+    pub fn millionths(self) -> u32 {
+        self.0
+    }
+
     /// Rounded down, so that it is below a floor exactly when the true mean is.
     pub fn mean(values: impl IntoIterator<Item = Self>) -> Option<Self> {
         let (sum, count) = values.into_iter().fold((0, 0), |(sum, count), value| {

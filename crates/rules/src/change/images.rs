@@ -6,8 +6,9 @@
 
 use std::borrow::Cow;
 
-use super::diff::LineKind;
 use base64::{Engine, engine::general_purpose::STANDARD};
+
+use super::diff::LineKind;
 
 /// PNG, JPEG, GIF, WebP, BMP and TIFF.
 const SIGNATURES: [&[u8]; 7] = [

@@ -25,11 +25,12 @@ static HASH: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
-/// Up to the path: what follows `//`, `https:` or `git@`, or begins a line as a Go module does.
+/// Up to the path: what follows `//`, `https:` or a user's `@`, or begins a line as a Go module does.
 static AUTHORITY: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r#"(?xi) (?: (?: [/\\]*// | :[/\\]{2,} | \bhttps?:[/\\]* | \bgit@ ) (?<of_url>[^/?\#"\s]+) )
-        | ^\s* (?<of_module>[a-z0-9-]+(?:\.[a-z0-9-]+)+) /"#,
+        | @ (?<of_user>[a-z0-9-]+(?:\.[a-z0-9-]+)*\.[a-z][a-z0-9-]+) \.? (?: [/?\#\\] | :[^\s"'] )
+               | ^\s* (?<of_module>[a-z0-9-]+(?:\.[a-z0-9-]+)+) /"#,
     )
 });
 
@@ -80,7 +81,8 @@ pub(super) fn hosts_in<'a>(lines: impl Iterator<Item = &'a str>) -> BTreeSet<Str
         });
         let readings = [&*line, &*unescaped].into_iter();
         for found in readings.flat_map(|line| AUTHORITY.captures_iter(line)) {
-            let authority = found.name("of_url").or(found.name("of_module"));
+            let groups = ["of_url", "of_user", "of_module"];
+            let authority = groups.into_iter().find_map(|name| found.name(name));
             hosts.extend(authority.and_then(|authority| host_of(authority.as_str())));
         }
     }
@@ -96,7 +98,10 @@ fn host_of(authority: &str) -> Option<String> {
         let after_user = authority.rsplit('@').next()?;
         match after_user.strip_prefix('[') {
             Some(ipv6) => ipv6.split(']').next()?,
-            None => after_user.split([':', '\'', ',', ';', ')', '>']).next()?,
+            None => after_user
+                .split(':')
+                .next()?
+                .trim_end_matches(['\'', ',', ';', ')', '>']),
         }
     };
     (!host.is_empty()).then(|| crate::one_line(&host.to_lowercase(), 255))

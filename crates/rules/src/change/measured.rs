@@ -48,6 +48,8 @@ crate::vocabulary! {
         Private,
         /// The change does not fit in `max_change_tokens` with it.
         TooLarge,
+        /// It was moved out of `skip_paths`, so most of it has never been read.
+        FromSkipped,
     }
 }
 
@@ -100,6 +102,11 @@ impl ChangedFile {
         is_file && self.names().all(|name| rule.skips(name, is_binary))
     }
 
+    fn comes_from_skipped(&self, rule: &Rule) -> bool {
+        let is_skipped = |path: &str| rule.skip_paths.covers(path);
+        self.old_path.as_deref().is_some_and(is_skipped) && !is_skipped(&self.path)
+    }
+
     /// Whether it is in `private_paths`, or came from there.
     pub fn is_private_by(&self, rule: &Rule) -> bool {
         self.names().any(|name| rule.private_paths.covers(name))
@@ -131,8 +138,14 @@ pub(crate) fn reads_the_same(files: &[ChangedFile], rule: &Rule) -> bool {
 /// first the generated ones, then the largest.
 fn choose_what_is_read(files: &mut [ChangedFile], rule: &Rule) {
     for file in files.iter_mut() {
-        file.skipped = file.is_skipped_by(rule);
-        file.left_out = file.is_private_by(rule).then_some(LeftOut::Private);
+        let is_private = file.is_private_by(rule);
+        file.skipped = !is_private && file.is_skipped_by(rule);
+        file.left_out = if is_private {
+            Some(LeftOut::Private)
+        } else {
+            file.comes_from_skipped(rule)
+                .then_some(LeftOut::FromSkipped)
+        };
     }
 
     let mut read = files.iter_mut().filter(|file| file.is_read()).collect_vec();

@@ -4,12 +4,15 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::settings::{ForgeSettings, MirrorRoom, Settings};
+use crate::{
+    CommitId,
+    settings::{ForgeSettings, MirrorRoom, Settings},
+};
 
 /// The commit whose tree is a review's source. It is no part of an answer's identity.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Origin {
-    pub commit: String,
+    pub commit: CommitId,
     pub store: Store,
 }
 
@@ -28,7 +31,7 @@ pub enum Store {
 impl Origin {
     pub fn on_forge(forge: &ForgeSettings, repo: &str, commit: &str) -> Self {
         Self {
-            commit: commit.to_owned(),
+            commit: commit.into(),
             store: Store::Mirror {
                 forge: Box::new(forge.clone()),
                 repo: repo.to_owned(),

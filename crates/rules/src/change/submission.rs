@@ -4,14 +4,13 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::{BaseFacts, Related, diff::Diff};
-use crate::{Digest, Text};
+use crate::{ChangeKey, Digest, RepoName, Text};
 
 /// What a change's answers belong to.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Subject {
-    pub repo: String,
-    /// Runs with the same repository and change key are revisions of one change.
-    pub change: String,
+    pub repo: RepoName,
+    pub change: ChangeKey,
     pub content: Digest,
 }
 

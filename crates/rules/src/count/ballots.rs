@@ -1,6 +1,6 @@
 //! Which ballots count, and which of those stand.
 
-use super::tally::Tally;
+use super::tally::VoteTally;
 use crate::{
     Fraction,
     reading::{Answer, Reply, Vote},
@@ -65,7 +65,7 @@ pub(super) fn voters(ballots: &[CountedBallot]) -> Vec<Voter> {
 pub(super) fn overrule(ballots: &mut [CountedBallot], rulings: &[Ruling]) {
     let cleared = rulings
         .iter()
-        .filter(|ruling| Tally::of(ruling).is_cleared());
+        .filter(|ruling| VoteTally::of(ruling).is_cleared());
     let insistent = cleared.filter_map(|ruling| {
         ruling.voices().iter().find(|voice| {
             ruling.source.raiser() == Some(&voice.model) && voice.position.is_serious()

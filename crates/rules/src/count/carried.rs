@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::Case;
 use crate::{
     Status,
-    verdict::{Ruling, Source},
+    verdict::{Raiser, Ruling},
 };
 
 /// Adds the open findings that no part shows, and the advisories and coordination notes of earlier
@@ -37,7 +37,7 @@ pub(super) fn add_unheard(rulings: &mut Vec<Ruling>, case: &Case) {
         .chain(remarks)
         .filter(|(finding, _)| !heard.contains(&finding.id))
     {
-        rulings.push(Ruling::new(finding.clone(), Source::Notebook, None, status));
+        rulings.push(Ruling::new(finding.clone(), Raiser::Notebook, None, status));
     }
 }
 
@@ -46,7 +46,7 @@ pub(super) fn add_unheard(rulings: &mut Vec<Ruling>, case: &Case) {
 pub(super) fn take_repeats(rulings: &mut Vec<Ruling>) -> Vec<Ruling> {
     let is_repeat = |index: usize| {
         let ruling = &rulings[index];
-        if ruling.source != Source::Notebook {
+        if ruling.source != Raiser::Notebook {
             return false;
         }
         let is_remark = ruling.rounds.is_empty()
@@ -56,7 +56,7 @@ pub(super) fn take_repeats(rulings: &mut Vec<Ruling>) -> Vec<Ruling> {
             .enumerate()
             .filter(|(_, other)| other.group == ruling.group)
             .any(|(position, other)| match other.source {
-                Source::Notebook => {
+                Raiser::Notebook => {
                     position < index && (is_remark || other.status == ruling.status)
                 }
                 _ => is_remark && other.status <= ruling.status,

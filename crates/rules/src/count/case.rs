@@ -47,9 +47,4 @@ impl Case {
             .iter()
             .filter(|file| !file.skipped && !file.new_hosts.is_empty())
     }
-
-    /// The index of the part that shows this line, or comes closest.
-    pub fn part_showing(&self, path: &str, line: u32) -> Option<usize> {
-        Part::showing(&self.parts, path, line)
-    }
 }

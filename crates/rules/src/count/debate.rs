@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{Pending, ballots::Voter, part::PartCount, tally::Tally};
+use super::{Pending, ballots::Voter, part::PartCount, tally::VoteTally};
 use crate::{
     FindingId, Fraction,
     reading::{
@@ -24,7 +24,7 @@ impl PartCount<'_> {
         let mut silenced = self.hold(Round::Debate, voters, rulings.iter_mut().collect())?;
         let contested = rulings
             .iter_mut()
-            .filter(|ruling| Tally::of(ruling).is_contested());
+            .filter(|ruling| VoteTally::of(ruling).is_contested());
         silenced.extend(self.hold(Round::Rebuttal, voters, contested.collect())?);
         Ok(silenced)
     }

@@ -5,7 +5,7 @@ use crate::{
     Status,
     limits::FINDINGS_PER_REPLY,
     reading::{Answer, Reply},
-    verdict::{Ruling, Source, Struck},
+    verdict::{Raiser, Ruling, Struck},
 };
 
 #[derive(Default)]
@@ -23,8 +23,8 @@ impl PartCount<'_> {
         let mut docket = Docket::default();
         for Answer { call, reply } in heard {
             let (source, inspection) = match reply {
-                Reply::Ballot(ballot) => (Source::Seat(call.model.clone()), &ballot.inspection),
-                Reply::Audit(audit) => (Source::Audit(call.model.clone()), audit),
+                Reply::Ballot(ballot) => (Raiser::Seat(call.model.clone()), &ballot.inspection),
+                Reply::Audit(audit) => (Raiser::Audit(call.model.clone()), audit),
                 _ => continue,
             };
             for (rank, finding) in inspection.findings.iter().enumerate() {
@@ -65,7 +65,7 @@ impl PartCount<'_> {
             {
                 docket.rulings.push(Ruling::new(
                     open.finding.clone(),
-                    Source::Notebook,
+                    Raiser::Notebook,
                     open.part,
                     Status::Unresolved,
                 ));

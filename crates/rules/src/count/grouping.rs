@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 
-use crate::verdict::{Ruling, Source};
+use crate::verdict::{Raiser, Ruling};
 
 /// Numbers the groups from 1, in order of first appearance. Words make a group, and so do the
 /// voters' links.
@@ -54,7 +54,7 @@ fn alike_pairs(rulings: &[&Ruling]) -> Vec<(usize, usize)> {
 }
 
 fn are_alike(a: &Ruling, b: &Ruling) -> bool {
-    (a.source != b.source || a.source == Source::Notebook) && a.finding.resembles(&b.finding)
+    (a.source != b.source || a.source == Raiser::Notebook) && a.finding.resembles(&b.finding)
 }
 
 /// For each of `count` items, the number from 1 of the set that `pairs` connect it to. No order of

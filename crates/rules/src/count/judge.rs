@@ -4,7 +4,7 @@ use super::{
     Pending, all,
     debate::exhibit,
     part::{PartCount, failures},
-    tally::Tally,
+    tally::VoteTally,
 };
 use crate::{
     Status,
@@ -21,7 +21,7 @@ impl PartCount<'_> {
         };
         let ties = rulings
             .iter_mut()
-            .filter(|r| r.status == Status::Unresolved && Tally::of(r).serious() > 0);
+            .filter(|r| r.status == Status::Unresolved && VoteTally::of(r).serious() > 0);
         let answers = all(ties.map(|ruling| {
             let finding = ruling.finding.id;
             let answers = all([Order::ForFirst, Order::AgainstFirst].map(|order| {

@@ -27,7 +27,7 @@ use crate::{
     change::{HunkStarts, reads_the_same},
     reading::{Answer, Call, FailureCause, Question, Reply, Transcript},
     settings::Policy,
-    verdict::{Hold, Outcome, Ruling, Source, Summary, Verdict},
+    verdict::{Hold, Outcome, Raiser, Ruling, Summary, Verdict},
 };
 
 #[derive(Debug, Clone, PartialEq)]
@@ -200,7 +200,7 @@ fn summarise(
 impl Ruling {
     fn new(
         finding: crate::reading::Finding,
-        source: Source,
+        source: Raiser,
         part: Option<usize>,
         status: Status,
     ) -> Self {

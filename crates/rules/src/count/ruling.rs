@@ -1,11 +1,11 @@
 //! From positions to a finding's status.
 
-use super::{grouping, tally::Tally};
+use super::{grouping, tally::VoteTally};
 use crate::{
     Status,
     notebook::{Changes, Notebook},
     settings::{Model, Rule},
-    verdict::{Position, Ruling, Source},
+    verdict::{Position, Raiser, Ruling},
 };
 
 pub(super) fn rule_on_all(rulings: &mut [Ruling], rule: &Rule, notebook: &Notebook) {
@@ -42,7 +42,7 @@ pub(crate) fn peers_on<'a>(
     let group: Vec<_> = std::iter::once(ruling)
         .chain(others.filter(|other| !std::ptr::eq(*other, ruling)))
         .collect();
-    let tally = Tally::of(ruling);
+    let tally = VoteTally::of(ruling);
     if tally.is_carried(&finders(&group, &grouping::by_words(&group), 0)) {
         Some(true)
     } else if tally.is_cleared() {
@@ -57,7 +57,7 @@ pub(crate) fn peers_on<'a>(
 /// One that returns with its ballot, and has not yet had a full debate, is still on its first
 /// hearing.
 pub(super) fn is_open_matter(ruling: &Ruling, notebook: &Notebook) -> bool {
-    ruling.source == Source::Notebook || changes(ruling, notebook).is_some()
+    ruling.source == Raiser::Notebook || changes(ruling, notebook).is_some()
 }
 
 fn changes<'a>(ruling: &Ruling, notebook: &'a Notebook) -> Option<&'a Changes> {
@@ -65,7 +65,7 @@ fn changes<'a>(ruling: &Ruling, notebook: &'a Notebook) -> Option<&'a Changes> {
 }
 
 fn status(ruling: &Ruling, finders: &[&Model], rule: &Rule, notebook: &Notebook) -> Status {
-    let tally = Tally::of(ruling);
+    let tally = VoteTally::of(ruling);
     let was_open = is_open_matter(ruling, notebook);
     let lacks_a_fix =
         changes(ruling, notebook).is_some_and(|changes| !changes.offer_a_fix_to(ruling));

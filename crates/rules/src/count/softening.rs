@@ -1,11 +1,11 @@
 //! Settled code is not reopened: a late objection to it becomes an advisory.
 
-use super::{links::Links, ruling::is_open_matter, tally::Tally};
+use super::{links::Links, ruling::is_open_matter, tally::VoteTally};
 use crate::{
     Status,
     notebook::{FindingState, Note, Notebook, Remark},
     reading::Severity,
-    verdict::{Position, Ruling, Source},
+    verdict::{Position, Raiser, Ruling},
 };
 
 enum Softened {
@@ -51,7 +51,7 @@ fn softening(ruling: &Ruling, notebook: &Notebook) -> Option<Softened> {
     {
         return Some(Softened::AsItIs);
     }
-    let read = if matches!(ruling.source, Source::Audit(_)) {
+    let read = if matches!(ruling.source, Raiser::Audit(_)) {
         &notebook.audited
     } else {
         &notebook.untouched
@@ -85,7 +85,7 @@ fn is_excused(note: &Note) -> bool {
 }
 
 fn is_critical(ruling: &Ruling) -> bool {
-    let tally = Tally::of(ruling);
+    let tally = VoteTally::of(ruling);
     // With no serious voter the raiser's word is all there is, and silence must not soften it.
     if tally.serious() == 0 {
         return ruling.finding.severity == Severity::Critical;

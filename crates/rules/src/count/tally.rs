@@ -7,7 +7,7 @@ use crate::{
 };
 
 /// The positions that count on one finding.
-pub(super) struct Tally<'a> {
+pub(super) struct VoteTally<'a> {
     ruling: &'a Ruling,
 }
 
@@ -15,7 +15,7 @@ pub(super) fn is_majority(count: usize, of: usize) -> bool {
     count * 2 > of
 }
 
-impl<'a> Tally<'a> {
+impl<'a> VoteTally<'a> {
     pub fn of(ruling: &'a Ruling) -> Self {
         Self { ruling }
     }

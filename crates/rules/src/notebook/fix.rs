@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     fingerprint::{Fingerprint, REACH},
-    record::{Record, Sighting},
+    history::{FindingHistory, Sighting},
     surroundings::Surroundings,
     tracker::LineTracker,
 };
@@ -48,7 +48,7 @@ pub struct Changes {
 }
 
 impl Fix {
-    pub(super) fn is_undone(&self, record: &Record, here: &Sighting) -> bool {
+    pub(super) fn is_undone(&self, record: &FindingHistory, here: &Sighting) -> bool {
         if record
             .binding(here.content)
             .any(|version| version.binding(here.content).contains(&here.content))
@@ -137,7 +137,7 @@ impl<'a> ChangedLines<'a> {
 impl Changes {
     /// Nothing if no full debate has left the finding open.
     pub(super) fn since(
-        record: &Record,
+        record: &FindingHistory,
         here: &Sighting,
         changed: &mut ChangedLines,
     ) -> Option<Self> {

@@ -8,10 +8,10 @@
 mod defects;
 mod fingerprint;
 mod fix;
+mod history;
 mod page;
 mod past;
 mod recall;
-mod record;
 mod state;
 mod surroundings;
 mod tracker;
@@ -24,14 +24,13 @@ pub use self::{
     defects::{Defect, Fate},
     fingerprint::Fingerprint,
     fix::{Changes, CitedLine, Fix},
+    history::FindingHistory,
     page::{Blocker, NotebookPage},
     past::{Past, PastDecision},
     recall::{Revision, recall},
-    record::Record,
     state::{FindingState, Remark},
     surroundings::Surroundings,
 };
-
 use crate::{Digest, FindingId, change::Span, reading::Finding};
 
 /// The past, in the current revision's line numbers.
@@ -59,7 +58,7 @@ pub struct OpenFinding {
     /// The part whose debate it joins, unless its file is shown in none.
     pub part: Option<usize>,
     #[serde(default)]
-    pub record: Record,
+    pub record: FindingHistory,
     /// Absent until a full debate has left it open. Until then it needs no fix.
     #[serde(default)]
     pub changes: Option<Changes>,

@@ -3,11 +3,11 @@
 use std::collections::HashMap;
 
 use super::{
-    Changes, FindingState, Fingerprint, Fix, Note, Notebook, NotebookPage, OpenFinding, Past,
-    PastDecision, Record, Remark,
+    Changes, FindingHistory, FindingState, Fingerprint, Fix, Note, Notebook, NotebookPage,
+    OpenFinding, Past, PastDecision, Remark,
     fix::ChangedLines,
+    history::Sighting,
     past::{self, Latest},
-    record::Sighting,
     surroundings::FileLines,
     tracker::LineTracker,
 };
@@ -144,9 +144,9 @@ fn joins(note: &Note, page: &NotebookPage, now: &Revision) -> Option<Note> {
         _ if !kept.state.has_blocked() => return None,
         FindingState::SameAs(_) if joins(kept, page, now).is_some() => return None,
         FindingState::SameAs(_) => {
-            let record = Record {
+            let record = FindingHistory {
                 has_blocked: true,
-                ..Record::default()
+                ..FindingHistory::default()
             };
             (find_here(place, &record, now)?, FindingState::Open(record))
         }
@@ -163,7 +163,7 @@ fn joins(note: &Note, page: &NotebookPage, now: &Revision) -> Option<Note> {
 }
 
 /// Where this change makes the edit that was blocked, or else adds its line to the same file.
-fn find_here(place: &Place, record: &Record, now: &Revision) -> Option<Place> {
+fn find_here(place: &Place, record: &FindingHistory, now: &Revision) -> Option<Place> {
     let same_code = record.find_again(now.fingerprint, place);
     let is_edited = |found: &Place| {
         FileLines::of(now.fingerprint, &found.path)
@@ -239,7 +239,12 @@ fn arrange(notes: Vec<Followed>, past: &Past, now: &Revision) -> Notebook {
     notebook
 }
 
-fn open(note: &Note, record: &Record, changes: Option<Changes>, now: &Revision) -> OpenFinding {
+fn open(
+    note: &Note,
+    record: &FindingHistory,
+    changes: Option<Changes>,
+    now: &Revision,
+) -> OpenFinding {
     let finding = &note.finding;
     OpenFinding {
         finding: Finding {

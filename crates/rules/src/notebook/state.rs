@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     fix::Fix,
-    record::{Record, Sighting},
+    history::{FindingHistory, Sighting},
 };
 use crate::{
     Digest, FindingId, Status, Tag,
@@ -14,15 +14,15 @@ use crate::{
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum FindingState {
-    Open(Record),
+    Open(FindingHistory),
     Fixed {
-        record: Record,
+        record: FindingHistory,
         by: Fix,
         on: Digest,
     },
     /// A person overturned or accepted it.
     Excused {
-        record: Record,
+        record: FindingHistory,
         by: String,
     },
     Noted(Remark),
@@ -58,7 +58,7 @@ pub(super) struct Heard<'a> {
 }
 
 impl FindingState {
-    pub fn record(&self) -> Option<&Record> {
+    pub fn record(&self) -> Option<&FindingHistory> {
         match self {
             Self::Open(record) | Self::Fixed { record, .. } | Self::Excused { record, .. } => {
                 Some(record)
@@ -67,7 +67,7 @@ impl FindingState {
         }
     }
 
-    pub(super) fn record_mut(&mut self) -> Option<&mut Record> {
+    pub(super) fn record_mut(&mut self) -> Option<&mut FindingHistory> {
         match self {
             Self::Open(record) | Self::Fixed { record, .. } | Self::Excused { record, .. } => {
                 Some(record)

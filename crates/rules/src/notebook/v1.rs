@@ -3,7 +3,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{FindingState, Fingerprint, Fix, Note, NotebookPage, Record, Remark, record::Sighting};
+use super::{
+    FindingHistory, FindingState, Fingerprint, Fix, Note, NotebookPage, Remark, history::Sighting,
+};
 use crate::{
     Digest, FindingId,
     change::Span,
@@ -36,7 +38,7 @@ impl Page {
             };
             let state = if note.finding.severity.is_serious() {
                 FindingState::Fixed {
-                    record: Record::default(),
+                    record: FindingHistory::default(),
                     by,
                     on: Digest::default(),
                 }
@@ -49,9 +51,9 @@ impl Page {
             });
         }
         for note in &self.open {
-            let mut record = Record {
+            let mut record = FindingHistory {
                 has_blocked: self.blocking.contains(&note.id()),
-                ..Record::default()
+                ..FindingHistory::default()
             };
             record.add_debate(&here(note), None);
             notes.retain(|settled| settled.id() != note.id());
@@ -92,7 +94,7 @@ pub(crate) fn raised_in<'a>(
             notes.push(Note {
                 finding: finding.clone(),
                 origin: content,
-                state: FindingState::Open(Record::default()),
+                state: FindingState::Open(FindingHistory::default()),
             });
         }
     }

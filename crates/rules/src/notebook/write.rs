@@ -4,13 +4,13 @@ use itertools::Itertools;
 
 use super::{
     FindingState, Fingerprint, Fix, Note, Notebook, NotebookPage, OpenFinding, Remark, Revision,
-    fingerprint::REACH, record::Sighting, state::Heard,
+    fingerprint::REACH, history::Sighting, state::Heard,
 };
 use crate::{
     FindingId, Status,
     change::Span,
     reading::{Finding, Place},
-    verdict::{Outcome, PartOutcome, Position, Ruling, Source, Verdict},
+    verdict::{Outcome, PartOutcome, Position, Raiser, Ruling, Verdict},
 };
 
 impl NotebookPage {
@@ -143,7 +143,7 @@ impl Writer<'_> {
         let mut others = group
             .iter()
             .filter(|other| other.finding.id != ruling.finding.id);
-        if ruling.source == Source::Notebook {
+        if ruling.source == Raiser::Notebook {
             return others.any(|other| matches!(other.status, Status::Blocking | Status::Fixed));
         }
         if ruling.status == Status::Suggestion {

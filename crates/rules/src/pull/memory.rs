@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     Digest, FindingId, VerdictKind,
     notebook::{FindingState, Note, NotebookPage, v1},
-    reading::Answer,
+    reading::{Answer, Circumstances},
 };
 
 /// The revisions of one pull request, oldest first. With no ledger to keep them, a CI job keeps
@@ -35,6 +35,14 @@ pub struct Remembered {
 impl Remembered {
     fn target(&self) -> Option<&str> {
         self.notebook.as_ref()?.target.as_deref()
+    }
+
+    fn circumstances(&self) -> Circumstances {
+        Circumstances {
+            has_source: self.had_source,
+            target: self.target().map(str::to_owned),
+            ..Circumstances::default()
+        }
     }
 
     fn notes(&self) -> impl Iterator<Item = &Note> {
@@ -86,42 +94,33 @@ impl Memory {
         self.0.is_empty()
     }
 
-    /// Only the revisions that were reviewed for this target. On another, the seats may have read
-    /// anything.
-    pub fn for_target(&self, target: Option<&str>) -> Self {
-        Self(
-            self.0
-                .iter()
-                .filter(|revision| revision.target() == target)
-                .cloned()
-                .collect(),
-        )
-    }
-
-    /// The revisions whose answers can stand in a review that has a source, or has none.
-    pub fn for_source(mut self, has_source: bool) -> Self {
-        self.0.retain(|revision| revision.had_source || !has_source);
-        self
-    }
-
-    pub fn last_of(&self, content: Digest, prompt_version: u32) -> Option<&Remembered> {
+    /// The last revision of this content whose answers a review under `now` trusts.
+    pub fn trusted(
+        &self,
+        content: Digest,
+        prompt_version: u32,
+        now: &Circumstances,
+    ) -> Option<&Remembered> {
         self.0.iter().rfind(|revision| {
-            revision.content == content && revision.prompt_version == prompt_version
+            revision.content == content
+                && revision.prompt_version == prompt_version
+                && now.trusts(&revision.circumstances())
         })
     }
 
-    /// The answers that stand on this content. After a hold, the calls that failed are made again.
-    pub fn answers(&self, content: Digest, prompt_version: u32) -> Vec<Answer> {
-        let Some(last) = self.last_of(content, prompt_version) else {
+    /// The answers of the [trusted](Self::trusted) revision that count again.
+    pub fn answers(
+        &self,
+        content: Digest,
+        prompt_version: u32,
+        now: &Circumstances,
+    ) -> Vec<Answer> {
+        let Some(last) = self.trusted(content, prompt_version, now) else {
             return Vec::new();
         };
-        let stands = |answer: &&Answer| {
-            last.verdict != VerdictKind::Hold || answer.reply.failure().is_none()
-        };
-        last.answers
-            .iter()
-            .flatten()
-            .filter(stands)
+        let answers = last.answers.iter().flatten();
+        answers
+            .filter(|answer| answer.stands(Some(last.verdict), false))
             .cloned()
             .collect()
     }

@@ -7,25 +7,25 @@ pub use memory::{Memory, Remembered};
 pub use problem::{Problem, Trouble};
 use serde::{Deserialize, Serialize};
 
-use crate::people::Identity;
+use crate::{ChangeKey, CommitId, RepoName, people::Identity};
 
 /// A repository is on one forge, so this names one pull request.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct PullKey {
-    pub repo: String,
+    pub repo: RepoName,
     pub number: u64,
 }
 
 impl PullKey {
     pub fn new(repo: &str, number: u64) -> Self {
         Self {
-            repo: repo.to_owned(),
+            repo: repo.into(),
             number,
         }
     }
 
-    pub fn change(&self) -> String {
-        format!("#{}", self.number)
+    pub fn change(&self) -> ChangeKey {
+        ChangeKey::of_pull(self.number)
     }
 }
 
@@ -35,14 +35,14 @@ impl PullKey {
 pub struct PullRevision {
     pub number: u64,
     pub url: String,
-    pub head: String,
+    pub head: CommitId,
     pub target: String,
-    pub base: String,
+    pub base: CommitId,
     /// Only a later comment can be an appeal of this run.
     pub last_comment: u64,
     /// Commits that left the diff as it was, such as a merge of the base, and those who only made
     /// such commits.
-    pub idle_commits: Vec<String>,
+    pub idle_commits: Vec<CommitId>,
     pub bystanders: Vec<Identity>,
     /// An appeal and a decision hold for one hearing of a content. A retarget that would not reuse
     /// its answers begins another.

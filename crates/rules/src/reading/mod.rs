@@ -13,6 +13,7 @@ mod haystack;
 mod lookup;
 mod names;
 mod reader;
+mod reuse;
 mod shown;
 mod transcript;
 mod usage;
@@ -28,6 +29,7 @@ pub use self::{
     lookup::{Looked, Lookup, Tool},
     names::ChangedNames,
     reader::{read, read_with},
+    reuse::Circumstances,
     shown::{Excerpt, ExcerptRole, Row, Shown},
     transcript::Transcript,
     usage::*,

@@ -9,7 +9,7 @@ use crate::{
     people::Decided,
     pull::{Ending, PullRevision},
     reading::Reference,
-    verdict::{Outcome, Position, Ruling, Source, Standing, Struck, Voice},
+    verdict::{Outcome, Position, Raiser, Ruling, Standing, Struck, Voice},
 };
 
 impl Report {
@@ -24,8 +24,8 @@ impl Report {
         Self {
             id,
             state,
-            repo: subject.repo.clone(),
-            change_key: subject.change.clone(),
+            repo: subject.repo.to_string(),
+            change_key: subject.change.to_string(),
             title: title.to_owned(),
             verdict: None,
             hold_reasons: Vec::new(),
@@ -155,6 +155,7 @@ fn unread_cause(file: &ChangedFile) -> Option<UnreadCause> {
         return Some(match left_out {
             LeftOut::Private => UnreadCause::Private,
             LeftOut::TooLarge => UnreadCause::TooLarge,
+            LeftOut::FromSkipped => UnreadCause::Withheld,
         });
     }
     Some(match file.opaque? {
@@ -194,8 +195,8 @@ fn ruled(index: usize, rulings: &[Ruling], decided: Option<&Decided>) -> Finding
         status: ruling.status,
         struck: None,
         judge: ruling.judgement.as_ref().map(|judgement| judgement.outcome),
-        carried_over: ruling.source == Source::Notebook,
-        from_audit: matches!(ruling.source, Source::Audit(_)),
+        carried_over: ruling.source == Raiser::Notebook,
+        from_audit: matches!(ruling.source, Raiser::Audit(_)),
         positions: Positions::of(ruling.voices()),
         reasons: ruling.voices().iter().filter_map(reason).collect(),
         decision: decided.and_then(|decided| decided.on(finding.id)),
@@ -248,7 +249,7 @@ fn struck(
         struck: Some(finding.cause),
         judge: None,
         carried_over: false,
-        from_audit: matches!(source, Source::Audit(_)),
+        from_audit: matches!(source, Raiser::Audit(_)),
         positions: Positions::default(),
         decision: None,
     }
@@ -265,7 +266,7 @@ impl PullReport {
         Self {
             number: pull.number,
             url: pull.url.clone(),
-            head: pull.head.clone(),
+            head: pull.head.to_string(),
             target: pull.target.clone(),
             ending,
             merged_by,

@@ -1,10 +1,9 @@
 //! The words for every result, shared by the terminal, the published comment and the dashboard.
 
-use crate::people::Decision;
 use itertools::Itertools;
 
 use super::*;
-use crate::{counted, verdict::Discount};
+use crate::{counted, people::Decision, verdict::Discount};
 
 /// A short phrase that tells a person what a value means.
 pub trait Explain {

@@ -3,14 +3,14 @@
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::{BANDS, Count, Dissent, Fact, Measure, dissent::Kind, testimony::Testimony};
+use super::{BANDS, Count, Dissent, Fact, Measure, dissent::DissentKind, testimony::Testimony};
 use crate::{
     FindingId, Fraction, Status,
     count::peers_on,
     reading::Vote,
     report::finding_label,
     settings::Model,
-    verdict::{CountedBallot, NonVote, Outcome, Source},
+    verdict::{CountedBallot, NonVote, Outcome, Raiser},
 };
 
 crate::vocabulary! {
@@ -126,7 +126,7 @@ impl Card {
                 model,
                 Some(part),
                 ballot.reason.digest(),
-                Kind::BareVote,
+                DissentKind::BareVote,
             ));
         }
         self.ballots.push(Ballot {
@@ -197,7 +197,7 @@ impl Card {
         let carried = later
             .rulings
             .iter()
-            .filter(|r| r.source == Source::Notebook && peers_on(r, &later.rulings) == Some(true));
+            .filter(|r| r.source == Raiser::Notebook && peers_on(r, &later.rulings) == Some(true));
         for ruling in carried {
             for dissent in &mut self.dissents {
                 if dissent.ids().contains(&ruling.finding.id) {

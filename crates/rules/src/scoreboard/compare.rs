@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{Count, Measure, Rate, Record};
+use super::{Count, Measure, ModelRecord, Rate};
 
 /// Fewer shared ballots than this say nothing about likeness.
 const LEAST_SHARED: f64 = 10.0;
@@ -10,7 +10,7 @@ const LEAST_SHARED: f64 = 10.0;
 /// The correlation of two models' first votes, from -1 to 1, and how many ballots they shared.
 ///
 /// There is none if either always voted the same way.
-pub fn likeness(a: &Record, b: &Record) -> Option<(f64, u64)> {
+pub fn likeness(a: &ModelRecord, b: &ModelRecord) -> Option<(f64, u64)> {
     let (first, second) = if a.model < b.model { (a, b) } else { (b, a) };
     let count = |failed, other_failed| {
         first.count(Measure::Pair {
@@ -41,7 +41,7 @@ pub fn likeness(a: &Record, b: &Record) -> Option<(f64, u64)> {
 }
 
 /// How many independent opinions these seats are worth: n / (1 + (n - 1) × their mean correlation).
-pub fn effective_seats(panel: &[&Record]) -> Option<f64> {
+pub fn effective_seats(panel: &[&ModelRecord]) -> Option<f64> {
     let correlations: Vec<_> = panel
         .iter()
         .tuple_combinations()
@@ -88,7 +88,7 @@ impl Comparison {
 
 /// One model is ahead only where the two intervals do not overlap. Give it records of the runs that
 /// both sat on.
-pub fn compare(challenger: &Record, incumbent: &Record) -> Comparison {
+pub fn compare(challenger: &ModelRecord, incumbent: &ModelRecord) -> Comparison {
     let rates = |hits, misses| [challenger, incumbent].map(|record| record.rate(hits, misses));
     let rows =
         Vec::from(Comparison::ROWS.map(|(what, hits, misses)| (what, hits, rates(hits, misses))));

@@ -11,7 +11,7 @@ use crate::{
 };
 
 crate::vocabulary! {
-    pub enum Fate {
+    pub enum DissentOutcome {
         Survived,
         Fell,
         Open,
@@ -27,7 +27,7 @@ pub struct Dissent {
     pub label: Option<String>,
     /// The finding's claim, or the ballot's reason.
     pub words: Digest,
-    pub(super) kind: Kind,
+    pub(super) kind: DissentKind,
     /// Whether its peers carried it or cleared it, if they did either.
     pub peers: Option<bool>,
     pub people: Option<bool>,
@@ -38,7 +38,7 @@ pub struct Dissent {
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Kind {
+pub(super) enum DissentKind {
     BareVote,
     Struck,
     /// `ids` are the finding's own, and those of others whose fate is its fate.
@@ -50,7 +50,12 @@ pub(super) enum Kind {
 }
 
 impl Dissent {
-    pub(super) fn new(model: &Model, part: Option<usize>, words: Digest, kind: Kind) -> Self {
+    pub(super) fn new(
+        model: &Model,
+        part: Option<usize>,
+        words: Digest,
+        kind: DissentKind,
+    ) -> Self {
         Self {
             model: model.clone(),
             part,
@@ -65,7 +70,7 @@ impl Dissent {
     }
 
     pub(super) fn grounded(model: &Model, part: Option<usize>, finding: &Finding) -> Self {
-        let kind = Kind::Grounded {
+        let kind = DissentKind::Grounded {
             ids: vec![finding.id],
             mark: finding.place.mark.clone(),
             gist: finding.gist.clone(),
@@ -74,11 +79,11 @@ impl Dissent {
     }
 
     pub(super) fn struck(model: &Model, part: Option<usize>, finding: &StruckFinding) -> Self {
-        Self::new(model, part, finding.claim.digest(), Kind::Struck)
+        Self::new(model, part, finding.claim.digest(), DissentKind::Struck)
     }
 
     pub(super) fn ids(&self) -> &[FindingId] {
-        if let Kind::Grounded { ids, .. } = &self.kind {
+        if let DissentKind::Grounded { ids, .. } = &self.kind {
             ids
         } else {
             &[]
@@ -86,7 +91,7 @@ impl Dissent {
     }
 
     pub(super) fn share_fate_with(&mut self, others: &[FindingId]) {
-        if let Kind::Grounded { ids, .. } = &mut self.kind {
+        if let DissentKind::Grounded { ids, .. } = &mut self.kind {
             *ids = ids.iter().chain(others).copied().unique().collect();
         }
     }
@@ -108,14 +113,14 @@ impl Dissent {
         self.model == later.model
             && match (&self.kind, &later.kind) {
                 (
-                    Kind::Grounded { mark, gist, .. },
-                    Kind::Grounded {
+                    DissentKind::Grounded { mark, gist, .. },
+                    DissentKind::Grounded {
                         mark: again,
                         gist: said,
                         ..
                     },
                 ) => mark == again && gist.overlaps(said),
-                (Kind::Struck, Kind::Struck) => self.words == later.words,
+                (DissentKind::Struck, DissentKind::Struck) => self.words == later.words,
                 _ => false,
             }
     }
@@ -125,12 +130,12 @@ impl Dissent {
     }
 
     /// A person's ruling outranks the panel's.
-    pub fn fate(&self) -> Fate {
+    pub fn fate(&self) -> DissentOutcome {
         match self.people.or(self.peers) {
-            None if !self.is_grounded() => Fate::Fell,
-            Some(true) => Fate::Survived,
-            Some(false) => Fate::Fell,
-            None => Fate::Open,
+            None if !self.is_grounded() => DissentOutcome::Fell,
+            Some(true) => DissentOutcome::Survived,
+            Some(false) => DissentOutcome::Fell,
+            None => DissentOutcome::Open,
         }
     }
 
@@ -144,11 +149,11 @@ impl Dissent {
             either(self.peers, Count::Carried, Count::Cleared),
             either(self.people, Count::Upheld, Count::Overturned),
             Some(match fate {
-                Fate::Survived => Count::Survived,
-                Fate::Fell => Count::Fell,
-                Fate::Open => Count::Open,
+                DissentOutcome::Survived => Count::Survived,
+                DissentOutcome::Fell => Count::Fell,
+                DissentOutcome::Open => Count::Open,
             }),
-            (fate == Fate::Survived && self.is_alone).then_some(Count::FoundAlone),
+            (fate == DissentOutcome::Survived && self.is_alone).then_some(Count::FoundAlone),
         ];
         counts
             .into_iter()

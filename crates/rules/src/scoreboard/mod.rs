@@ -19,11 +19,11 @@ mod trial;
 
 pub use card::{Card, Truth};
 pub use compare::{Comparison, compare, effective_seats, likeness};
-pub use dissent::{Dissent, Fate};
+pub use dissent::{Dissent, DissentOutcome};
 pub use drilled::{DrillKind, DrillResult, Reaction, has_kill_rate_fallen};
 pub use measure::{BANDS, Count, Fact, Measure};
 pub use rate::Rate;
-pub use record::{Label, Record};
+pub use record::{Label, ModelRecord};
 pub use row::ModelReport;
 pub use testimony::{Basis, Statement, TrialFinding};
 pub use trial::TrialBallot;

@@ -19,13 +19,13 @@ crate::vocabulary! {
 }
 
 #[derive(Debug, Clone, PartialEq)]
-pub struct Record {
+pub struct ModelRecord {
     pub model: Model,
     /// The count and the amount, by measure.
     totals: BTreeMap<String, (i64, i64)>,
 }
 
-impl Record {
+impl ModelRecord {
     pub fn new(model: Model) -> Self {
         Self {
             model,

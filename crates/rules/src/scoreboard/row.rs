@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::{Count, Label, Rate, Record};
+use super::{Count, Label, ModelRecord, Rate};
 
 /// A rate with no data is null.
 #[derive(Debug, Serialize, ToSchema)]
@@ -51,8 +51,8 @@ pub struct Canaries {
     pub planted_confirmed: Option<Rate>,
 }
 
-impl From<&Record> for ModelReport {
-    fn from(record: &Record) -> Self {
+impl From<&ModelRecord> for ModelReport {
+    fn from(record: &ModelRecord) -> Self {
         Self {
             model: record.model.to_string(),
             label: record.label(),

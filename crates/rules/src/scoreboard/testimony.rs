@@ -139,15 +139,6 @@ impl Card {
                 .any(|dissent| dissent.ids().contains(&finding))
     }
 
-    /// Labels on findings, true for one that is real.
-    pub fn take_rulings(&mut self, rulings: &[(FindingId, bool)]) {
-        self.hear(
-            rulings
-                .iter()
-                .map(|&(finding, is_real)| Statement::label(finding, Some(is_real))),
-        );
-    }
-
     pub(super) fn weigh(&mut self) {
         self.truth = self.testimony.labelled.or(self.testimony.implied);
         for dissent in &mut self.dissents {

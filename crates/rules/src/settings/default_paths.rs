@@ -31,10 +31,13 @@ const RUNS_BY_ITSELF: &str = ".gitmodules .gitattributes .lfsconfig .husky/ .git
 
 const SECRETS: &str = ".env* *.env *.pem *.key *.p12 *.pfx *.jks *.keystore *.tfstate \
     *.tfstate.backup *.tfvars id_rsa* id_ecdsa* id_ed25519* .netrc .npmrc .pypirc .htpasswd .pgpass \
-    .git-credentials secrets/";
+    .git-credentials";
 
 const TEMPLATES: &str = "!.env*.example !.env*.sample !.env*.template !.env*.dist !example.env \
     !sample.env";
+
+/// These come after the templates, since a file there is private whatever it is called.
+const SECRET_FOLDERS: &str = "secrets/";
 
 /// Releases that wrote version 3 of the record, or an earlier one, skipped these too.
 const FORMERLY_SKIPPED: &str = "*.lock package-lock.json pnpm-lock.yaml go.sum";
@@ -45,7 +48,7 @@ pub(super) static HUMAN_PATHS: LazyLock<PathSet> =
     LazyLock::new(|| built_in(&[CI, INSTRUCTS_REVIEWERS, INSTRUCTS_AGENTS, RUNS_BY_ITSELF]));
 
 pub(super) static PRIVATE_PATHS: LazyLock<PathSet> =
-    LazyLock::new(|| built_in(&[SECRETS, TEMPLATES]));
+    LazyLock::new(|| built_in(&[SECRETS, TEMPLATES, SECRET_FOLDERS]));
 
 fn built_in(groups: &[&str]) -> PathSet {
     let patterns = groups.iter().flat_map(|group| group.split(' '));

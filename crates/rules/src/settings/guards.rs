@@ -48,6 +48,21 @@ impl Settings {
                 before.entries_for(repo).any(is_stated) && !self.entries_for(repo).any(is_stated)
             })
             .map(|(key, _)| key)
+            .chain(self.shows_to_more_seats(before, repo).then_some("seats"))
+            .unique()
+    }
+
+    /// Whether a new entry lets a seat see `repo` that a wider entry's list kept from it.
+    fn shows_to_more_seats(&self, before: &Self, repo: &str) -> bool {
+        let is_new_entry = before
+            .repos
+            .iter()
+            .all(|entry| !entry.name.eq_ignore_ascii_case(repo));
+        is_new_entry
+            && self
+                .seats_for(Some(repo))
+                .into_iter()
+                .any(|seat| !before.may_show(repo, seat))
     }
 
     /// Each as its key and its pattern.

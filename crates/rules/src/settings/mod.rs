@@ -149,8 +149,10 @@ impl Policy {
         for voter in itertools::sorted(self.seated(SeatRole::Voter).map(|seat| &seat.model)) {
             hasher.field(&**voter);
         }
+        // Stored notebooks hold this hash, so its input keeps exactly this form.
+        let floor = self.rule.vote_confidence.millionths();
         hasher
-            .field(format!("{prompt_version} {:?}", self.rule.vote_confidence))
+            .field(format!("{prompt_version} Fraction({floor})"))
             .finish()
             .tag()
     }

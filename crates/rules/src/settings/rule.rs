@@ -104,23 +104,23 @@ rule_values! {
         canary_rate: Fraction,
         skipped_only: SkippedOnly,
         /// The most of a diff that one run reads.
-        #[serde(default = "unlimited")]
+
         max_change_tokens: usize,
-        #[serde(default)]
+
         read: Reach,
         /// How many times in one call a seat may ask to see more.
-        #[serde(default)]
+
         lookup_rounds: u32,
-        #[serde(default)]
+
         guidance: String,
         /// Whether a model is asked to write one.
-        #[serde(default = "yes")]
+
         summary: bool,
     }
     lists {
         skip_paths,
         human_paths,
-        #[serde(default = "private_paths")]
+
         private_paths,
     }
 }
@@ -142,29 +142,25 @@ impl Rule {
             summary: true,
             skip_paths: default_paths::SKIP_PATHS.clone(),
             human_paths: default_paths::HUMAN_PATHS.clone(),
-            private_paths: private_paths(),
+            private_paths: default_paths::PRIVATE_PATHS.clone(),
         }
     }
 
-    /// Whether `skip_paths` takes the file at `path`. A pattern for images or fonts takes only a
-    /// binary file with that ending, so no script can hide under such a name.
+    /// Whether `skip_paths` takes the file at `path`.
+    ///
+    /// So that no script can hide under a name, a pattern such as `*.snap` takes no folder, and one
+    /// for images or fonts takes only a binary file.
     pub fn skips(&self, path: &str, is_binary: bool) -> bool {
         let Some(pattern) = self.skip_paths.pattern_for(path) else {
             return false;
         };
+        let is_for_an_ending =
+            pattern.trim_start_matches("**/").starts_with("*.") && !pattern.ends_with(['/', '*']);
+        let file_name = path.rsplit('/').next().unwrap_or(path);
+        if is_for_an_ending && !self.skip_paths.covers(file_name) {
+            return false;
+        }
         default_paths::image_or_font_ending(pattern)
             .is_none_or(|ending| is_binary && path.to_lowercase().ends_with(ending))
     }
-}
-
-fn yes() -> bool {
-    true
-}
-
-fn unlimited() -> usize {
-    usize::MAX
-}
-
-fn private_paths() -> PathSet {
-    default_paths::PRIVATE_PATHS.clone()
 }

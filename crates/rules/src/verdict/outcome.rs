@@ -55,9 +55,9 @@ crate::vocabulary! {
         Incomplete,
         AuditUnavailable,
         HumanPath,
-NewSource,
-NotebookLost,
-}
+        NewSource,
+        NotebookLost,
+    }
 }
 
 crate::vocabulary! {

@@ -12,7 +12,7 @@ use crate::{
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Ruling {
     pub finding: Finding,
-    pub source: Source,
+    pub source: Raiser,
     /// Absent for an open finding whose file no seat was shown.
     pub part: Option<usize>,
     /// Equal within a group, and counted from 1.
@@ -32,7 +32,7 @@ pub struct Ruling {
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Source {
+pub enum Raiser {
     Notebook,
     Seat(Model),
     Audit(Model),
@@ -97,11 +97,11 @@ crate::vocabulary! {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Struck {
     pub finding: StruckFinding,
-    pub source: Source,
+    pub source: Raiser,
     pub part: usize,
 }
 
-impl Source {
+impl Raiser {
     pub fn model(&self) -> Option<&Model> {
         match self {
             Self::Seat(model) | Self::Audit(model) => Some(model),

@@ -6,7 +6,7 @@ use empanel_rules::{
     Digest, Status, VerdictKind,
     count::Step,
     reading::{Answer, CallKind, FailureCause, Reply},
-    verdict::{Outcome, Position, Source},
+    verdict::{Outcome, Position, Raiser},
 };
 use itertools::Itertools;
 use proptest::{
@@ -223,7 +223,7 @@ proptest! {
     ) {
         let script = [loner.as_str(), "major silent"].into_iter().chain(others).join(", ") + "; judge reject reject";
         let outcome = Panel::new(&script).run();
-        let ruling = outcome.rulings.iter().find(|ruling| ruling.source == Source::Seat("b".into())).unwrap();
+        let ruling = outcome.rulings.iter().find(|ruling| ruling.source == Raiser::Seat("b".into())).unwrap();
         prop_assert!(ruling.status.is_open(), "{script}: {}", ruling.status);
     }
 

@@ -33,6 +33,7 @@ fn an_address_on_a_known_host_is_no_news() {
         "integrity sha512-Zm9v//YmFyYmF6cXV4Zm9vYmFyYmF6cXV4Zm9vYmFy//YmF6cXV4==",
         r#""node_modules/lodash.merge/node_modules/b": {"#,
         "// A comment",
+        "b@2.0.0-rc.alpha:",
     ] {
         assert_eq!(new_hosts(&bump(line), &[]), [""; 0], "{line}");
     }
@@ -52,6 +53,10 @@ fn no_spelling_hides_a_new_host() {
         "https:evil.example.net/a.tgz",
         "//evil.example.net/a.tgz",
         "git@evil.example.net:a/a.git",
+        "me@evil.example.net:a/a.git",
+        "https://registry.example.org x@evil.example.net/a.tgz",
+        r#"https://registry.example.org\"@evil.example.net/a.tgz"#,
+        "https://registry.example.org,x.evil.example.net/a.tgz",
         "git+ssh://git@evil.example.net/a.git",
         "a@npm:1.0.0::__archiveUrl=https%3A%2F%2Fevil.example.net%2Fa.tgz",
     ] {

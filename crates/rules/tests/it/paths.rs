@@ -104,3 +104,13 @@ fn each_removed_guard_is_named_once() {
     );
     assert_eq!(moved.guards_removed_from(&guarded), [""; 0]);
 }
+
+#[test]
+fn no_file_hides_in_a_folder_that_is_named_like_a_skipped_or_a_harmless_one() {
+    let settings =
+        empanel_rules::settings::Settings::parse_draft("[rule]\nskip_paths = ['*.snap']");
+    let rule = settings.unwrap().rule_for(None);
+    assert!(rule.skips("tests/page.snap", false));
+    assert!(!rule.skips("page.snap/evil.py", false));
+    assert!(rule.private_paths.covers("secrets/sample.env"));
+}

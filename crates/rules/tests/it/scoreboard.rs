@@ -4,19 +4,19 @@ use empanel_rules::{
     Digest, Fraction,
     scoreboard::{
         Count::{self, *},
-        Fact, Label, Measure, ModelReport, Rate, Record, Truth, effective_seats,
-        replay::{CaseFile, LEAST_OF_EACH, Labelled, Suggestion, suggest},
+        Fact, Label, Measure, ModelRecord, ModelReport, Rate, Truth, effective_seats,
+        replay::{CaseFile, LEAST_OF_EACH, LabelledRun, Suggestion, suggest},
     },
 };
 
 use crate::scripted::Panel;
 
-fn record(counts: &[(Count, i64)]) -> Record {
+fn record(counts: &[(Count, i64)]) -> ModelRecord {
     let facts = counts.iter().map(|(measure, count)| Fact {
         count: *count,
         ..measure.once(&"a".into())
     });
-    Record::of(["a".into()], facts).remove(0)
+    ModelRecord::of(["a".into()], facts).remove(0)
 }
 
 #[test]
@@ -104,7 +104,7 @@ fn two_seats_that_always_agree_are_worth_one() {
             count: 5,
             ..pair(votes).once(&"a".into())
         });
-        effective_seats(&Vec::from_iter(&Record::of(["b".into()], facts)))
+        effective_seats(&Vec::from_iter(&ModelRecord::of(["b".into()], facts)))
     };
     assert_eq!(seats(&[(true, true), (false, false)]), Some(1.0));
     assert_eq!(
@@ -131,7 +131,7 @@ fn suggestion(each: usize, clean_by_half: [&str; 2]) -> Suggestion {
                 Vec::new(),
             );
             panel.resume(&mut answers);
-            runs.extend((0..each).map(|_| Labelled {
+            runs.extend((0..each).map(|_| LabelledRun {
                 content: Digest([half; 32]),
                 truth,
                 case: panel.case.clone(),

@@ -129,3 +129,48 @@ fn two_lines_that_are_not_utf_8_never_look_alike() {
     let lines = Vec::from_iter(diff.files[0].lines().map(|line| line.code()));
     assert_eq!(lines, [r"B\xe4cker ä", r"B\xf6cker ä"]);
 }
+
+#[test]
+fn an_omitted_file_takes_no_other_with_it() {
+    use empanel_rules::change::diff::{BoundedDiff, Diff, Opaque};
+
+    let lines = 300_000;
+    let row = "A".repeat(65);
+    let deletion = format!(
+        "diff --git a/big b/big\ndeleted file mode 100644\n--- a/big\n+++ /dev/null\n@@ -1,{lines} +0,0 @@\n{}",
+        format!("-{row}\n").repeat(lines)
+    );
+    let binary = format!(
+        "diff --git a/big b/big\nnew file mode 100644\nGIT binary patch\nliteral 9\n{}\n",
+        format!("z{row}\n").repeat(lines)
+    );
+    for large in [deletion, binary] {
+        let followed_by = |header: &str| {
+            let text =
+                format!("{large}{header}--- /dev/null\n+++ b/evil.py\n@@ -0,0 +1 @@\n+run()\n");
+            Diff::parse(&BoundedDiff::read(text.as_bytes()).unwrap())
+        };
+        assert!(followed_by("").is_err());
+        let diff = followed_by("diff --git a/evil.py b/evil.py\nnew file mode 100644\n").unwrap();
+        let files = diff
+            .files
+            .iter()
+            .map(|file| (file.path.as_str(), file.opaque()));
+        assert_eq!(
+            Vec::from_iter(files),
+            [("big", Some(Opaque::TooLarge)), ("evil.py", None)]
+        );
+    }
+}
+
+#[test]
+fn skipping_excuses_neither_a_private_file_nor_one_that_leaves_its_folder() {
+    let moved = "diff --git a/vendor/a.py b/src/a.py\nsimilarity index 100%\nrename from vendor/a.py\nrename to src/a.py\n";
+    let private = "--- /dev/null\n+++ b/vendor/.env\n@@ -0,0 +1 @@\n+A=b\n";
+    for diff in [moved, private] {
+        assert_eq!(
+            beside_code(diff, "skip_paths = ['vendor']").0,
+            "hold(incomplete)"
+        );
+    }
+}

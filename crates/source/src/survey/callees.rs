@@ -15,7 +15,7 @@ use crate::{
     file::LONG_LINE,
     git::Result,
     nearness,
-    outline::{Definition, Kind, Outline},
+    outline::{Definition, DefinitionKind, Outline},
     words::Defines,
 };
 
@@ -88,12 +88,16 @@ pub(super) fn find(tree: &Tree, mentions: &Mentions, callees: &[Callee]) -> Resu
 
 /// Lower is likelier. Nothing if it is most likely a namesake of what is meant, as a project's
 /// `push` is of its language's.
-fn rank(callee: &Callee, one: &Definition, path: &str) -> Option<(bool, Kind, (bool, usize))> {
+fn rank(
+    callee: &Callee,
+    one: &Definition,
+    path: &str,
+) -> Option<(bool, DefinitionKind, (bool, usize))> {
     let qualifier = callee.qualifier.as_deref();
     let is_named = qualifier
         .is_some_and(|word| Some(word) == one.owner.as_deref() || word == nearness::module(path));
     let is_plausible = match qualifier {
-        _ if one.kind == Kind::Scope => false,
+        _ if one.kind == DefinitionKind::Scope => false,
         _ if is_named || is_distinctive(&callee.name) => true,
         Some("self" | "Self" | "this") => one.owner.is_some(),
         Some(word) if word.starts_with(char::is_uppercase) => false,

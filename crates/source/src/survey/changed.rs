@@ -13,7 +13,7 @@ use crate::{
     file::{File, widened},
     language::{Family, Language},
     nearness,
-    outline::{Definition, Kind, Outline, Role},
+    outline::{Definition, DefinitionKind, Outline, Role},
     words::{LineStarts, Word, is_word},
 };
 
@@ -38,7 +38,7 @@ pub(super) struct Changed<'a> {
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub(super) struct Target {
     pub name: String,
-    pub kind: Kind,
+    pub kind: DefinitionKind,
     pub owner: Option<String>,
     /// The changed file.
     pub home: String,
@@ -102,7 +102,7 @@ impl<'a> Changed<'a> {
             let is_global = |lines: &&Range<u32>| {
                 outline
                     .around(lines.start)
-                    .all(|outer| outer.kind == Kind::Value)
+                    .all(|outer| outer.kind == DefinitionKind::Value)
             };
             outline
                 .imports
@@ -143,11 +143,11 @@ impl<'a> Changed<'a> {
         let mut passages = Vec::new();
         for line in [edit.start, edit.end - 1] {
             let fits = |outer: &&Definition| {
-                outer.kind == Kind::Function || outer.lines.len() <= TYPE_LINES
+                outer.kind == DefinitionKind::Function || outer.lines.len() <= TYPE_LINES
             };
             let function = outline
                 .around(line)
-                .find(|outer| outer.kind == Kind::Function);
+                .find(|outer| outer.kind == DefinitionKind::Function);
             let Some(Definition {
                 lines, name_line, ..
             }) = function.or_else(|| outline.around(line).find(fits))
@@ -213,7 +213,12 @@ impl<'a> Changed<'a> {
             _ => false,
         };
         if has_left {
-            add(nearness::module(old_path), Kind::Scope, None, Urgency::Gone);
+            add(
+                nearness::module(old_path),
+                DefinitionKind::Scope,
+                None,
+                Urgency::Gone,
+            );
         }
         for (one, line) in removed.chain(added) {
             let urgency = match one.name_line {
@@ -223,7 +228,7 @@ impl<'a> Changed<'a> {
             };
             match &one.owner {
                 Some(owner) if CONSTRUCTORS.contains(&&*one.name) || *owner == one.name => {
-                    add(owner, Kind::Type, None, urgency)
+                    add(owner, DefinitionKind::Type, None, urgency)
                 }
                 owner => add(&one.name, one.kind, owner.as_ref(), urgency),
             }
@@ -258,7 +263,7 @@ impl<'a> Changed<'a> {
         let is_new = |name: &str| {
             outline.definitions.iter().any(|one| {
                 one.name == name
-                    && one.kind != Kind::Scope
+                    && one.kind != DefinitionKind::Scope
                     && added.binary_search(&one.name_line).is_ok()
             })
         };
@@ -326,14 +331,17 @@ fn altered<'a>(
         }
         let around = outline
             .around(line)
-            .filter(|one| one.kind != Kind::Scope)
+            .filter(|one| one.kind != DefinitionKind::Scope)
             .collect_vec();
         // A method is its own matter. A field is its type's too, and an inner function its outer's.
-        let outermost = match around.iter().position(|one| one.kind == Kind::Function) {
+        let outermost = match around
+            .iter()
+            .position(|one| one.kind == DefinitionKind::Function)
+        {
             Some(function) => function,
             None => around
                 .iter()
-                .rposition(|one| one.kind == Kind::Type)
+                .rposition(|one| one.kind == DefinitionKind::Type)
                 .unwrap_or(0),
         };
         altered.extend(around[outermost..].iter().rev().map(|one| (*one, line)));

@@ -8,7 +8,7 @@ use super::{
 use crate::{
     language::Family,
     nearness::folder,
-    outline::{Kind, Outline, Role},
+    outline::{DefinitionKind, Outline, Role},
     words::Word,
 };
 
@@ -62,7 +62,7 @@ pub(super) fn of_word(
     let mut namesakes = outline
         .definitions
         .iter()
-        .filter(|one| one.name == target.name && one.kind != Kind::Scope);
+        .filter(|one| one.name == target.name && one.kind != DefinitionKind::Scope);
     let defined_here = namesakes
         .clone()
         .find(|one| one.name_at.abs_diff(word.at.start) <= 1);
@@ -75,7 +75,7 @@ pub(super) fn of_word(
     if outline.is_import(line) {
         return Some(0);
     }
-    if target.kind == Kind::Scope {
+    if target.kind == DefinitionKind::Scope {
         return Some(-4);
     }
     // It may override or declare the target.
@@ -104,7 +104,7 @@ pub(super) fn of_word(
     let is_of_another_type = !is_named
         && !is_on_self
         && qualifier.is_some_and(|word| word.starts_with(char::is_uppercase));
-    let is_method = owner.is_some() && target.kind == Kind::Function;
+    let is_method = owner.is_some() && target.kind == DefinitionKind::Function;
     let has_a_rival = path != target.home
         && namesakes.any(|one| one.kind == target.kind && one.owner.is_some() == owner.is_some());
     let signs = [

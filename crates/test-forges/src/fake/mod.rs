@@ -129,7 +129,7 @@ impl Fake {
     }
 
     /// Every state that the `empanel` status of this commit has had, oldest first.
-    pub fn states_of(&self, commit: &str) -> Vec<forge::State> {
+    pub fn states_of(&self, commit: &str) -> Vec<forge::CheckState> {
         let world = self.world();
         let ours = world
             .checks

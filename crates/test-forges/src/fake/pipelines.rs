@@ -1,6 +1,6 @@
 //! GitLab's pipelines and GitHub's workflow runs, which group the checks of a commit.
 
-use forge::{STATUS_NAME, State, Status};
+use forge::{CheckState, CommitStatus, STATUS_NAME};
 
 use super::{
     Fake, Switch,
@@ -76,19 +76,19 @@ impl World {
     }
 
     /// It runs until all of its jobs have finished.
-    pub fn state_of(&self, pipeline: &Pipeline) -> State {
+    pub fn state_of(&self, pipeline: &Pipeline) -> CheckState {
         let states = || self.jobs_of(pipeline).map(|job| job.status.state);
         states()
-            .find(|state| *state == State::Pending)
+            .find(|state| *state == CheckState::Pending)
             .or(states().min())
-            .unwrap_or(State::Pending)
+            .unwrap_or(CheckState::Pending)
     }
 }
 
 impl Fake {
     /// Starts a pipeline for a pull request, or on GitHub a run of the numbered `workflow`, with one
     /// job. Gives its id.
-    pub fn run_pipeline(&self, number: u64, workflow: u64, job: &str, state: State) -> u64 {
+    pub fn run_pipeline(&self, number: u64, workflow: u64, job: &str, state: CheckState) -> u64 {
         let mut world = self.world();
         let Change { head, target, .. } = world.change(number).clone();
         let commit = if world.is_on(Switch::MergedResults) {
@@ -100,7 +100,7 @@ impl Fake {
             head.clone()
         };
         let id = world.add_pipeline(&commit, &head, Some(number), workflow);
-        let status = Status {
+        let status = CommitStatus {
             state,
             description: String::new(),
             link: None,
@@ -122,7 +122,7 @@ impl Fake {
     }
 
     /// The state of the `empanel` job of a GitLab pipeline.
-    pub fn state_in(&self, pipeline: u64) -> Option<State> {
+    pub fn state_in(&self, pipeline: u64) -> Option<CheckState> {
         let world = self.world();
         let mut jobs = world.jobs_of(&world.pipelines[pipeline as usize - 1]);
         jobs.find(|job| job.name == STATUS_NAME)

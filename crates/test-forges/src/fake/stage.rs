@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use forge::{State, Status};
+use forge::{CheckState, CommitStatus};
 use rules::settings::ForgeKind;
 use url::Url;
 
@@ -100,8 +100,8 @@ impl Stage for Fake {
         self.world().notes.retain(|note| note.id != id);
     }
 
-    async fn set_check(&self, commit: &str, name: &str, state: State) {
-        let status = Status {
+    async fn set_check(&self, commit: &str, name: &str, state: CheckState) {
+        let status = CommitStatus {
             state,
             description: String::new(),
             link: None,
@@ -156,7 +156,7 @@ impl Stage for Fake {
         self.world().change(number).head.clone()
     }
 
-    async fn status_on(&self, commit: &str) -> Option<Status> {
+    async fn status_on(&self, commit: &str) -> Option<CommitStatus> {
         self.world().our_status(commit).cloned()
     }
 

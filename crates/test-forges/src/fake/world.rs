@@ -2,7 +2,7 @@
 
 use std::{collections::HashSet, sync::Arc};
 
-use forge::{STATUS_NAME, State, Status};
+use forge::{CheckState, CommitStatus, STATUS_NAME};
 use jiff::Timestamp;
 use reqwest::{Method, Request};
 use rules::{reading::Side, settings::ForgeKind};
@@ -69,7 +69,7 @@ pub struct Note {
 pub struct Check {
     pub commit: String,
     pub name: String,
-    pub status: Status,
+    pub status: CommitStatus,
     /// Without one, GitLab adds it to the commit's newest, or makes one.
     pub pipeline: Option<u64>,
 }
@@ -159,7 +159,7 @@ impl World {
             .filter(move |check| check.commit == commit)
     }
 
-    pub fn our_status(&self, commit: &str) -> Option<&Status> {
+    pub fn our_status(&self, commit: &str) -> Option<&CommitStatus> {
         self.checks_on(commit)
             .find(|check| check.name == STATUS_NAME)
             .map(|check| &check.status)
@@ -235,7 +235,7 @@ impl World {
                 .map(|pipeline| self.state_of(pipeline)),
             _ => self.our_status(&change.head).map(|status| status.state),
         };
-        let is_green = state == Some(State::Success);
+        let is_green = state == Some(CheckState::Success);
         match change {
             Change { is_open: false, .. } => Err("not_open"),
             Change { is_draft: true, .. } => Err("draft_status"),

@@ -6,7 +6,7 @@ mod setup;
 
 use std::{collections::HashMap, sync::Mutex};
 
-use forge::{STATUS_NAME, State, Status};
+use forge::{CheckState, CommitStatus, STATUS_NAME};
 use jiff::Timestamp;
 use reqwest::Method;
 use rules::reading::Side;
@@ -126,7 +126,7 @@ impl Stage for Gitea {
             .await;
     }
 
-    async fn set_check(&self, commit: &str, name: &str, state: State) {
+    async fn set_check(&self, commit: &str, name: &str, state: CheckState) {
         let status = json!({ "context": name, "state": state_word(state) });
         self.repo(
             Who::Second.login(),
@@ -214,12 +214,12 @@ impl Stage for Gitea {
         string(&self.get(&format!("pulls/{number}")).await["head"]["sha"])
     }
 
-    async fn status_on(&self, commit: &str) -> Option<Status> {
+    async fn status_on(&self, commit: &str) -> Option<CommitStatus> {
         let history = self.list(&format!("statuses/{commit}")).await.into_iter();
         let latest = history
             .filter(|status| status["context"] == STATUS_NAME)
             .max_by_key(|status| number(&status["id"]))?;
-        Some(Status {
+        Some(CommitStatus {
             state: parse_state(&string(&latest["status"]))
                 .expect("a state whose effect on a merge is plain"),
             description: string(&latest["description"]),

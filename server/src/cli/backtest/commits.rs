@@ -1,13 +1,13 @@
 //! The commits that a backtest reviews.
 
 use anyhow::{Result, ensure};
-use forge::git::{Checkout, GitError, Regression};
 use gate::PastCommit;
 use rules::{
-    backtest::{Fix, fixed_spans},
+    backtest::{LaterFix, fixed_spans},
     change::diff::Diff,
 };
 use serde::Serialize;
+use source::checkout::{Checkout, GitError, Regression};
 
 use super::Backtest;
 use crate::cli::{
@@ -103,7 +103,7 @@ fn defective(
         &Diff::parse(&checkout.commit(fixed_by)?.diff)?,
     );
     Ok(PastCommit {
-        fix: Some(Fix {
+        fix: Some(LaterFix {
             commit: fixed_by.clone(),
             spans,
         }),

@@ -13,7 +13,7 @@ use clap::{ArgGroup, Args, value_parser};
 use gate::{Actor, Estimate, Gate, PastCommit};
 use itertools::Itertools;
 use rules::{
-    backtest::{self, Comparison, Tested},
+    backtest::{self, BacktestComparison, Tested},
     settings::Settings,
 };
 use serde_json::json;
@@ -124,7 +124,7 @@ impl Backtest {
         skipped: &[commits::Skipped],
     ) -> Result<()> {
         let comparison = match results {
-            [(_, first), (_, second)] => Some(Comparison::of(first, second)),
+            [(_, first), (_, second)] => Some(BacktestComparison::of(first, second)),
             _ => None,
         };
         if self.format == Format::Text {

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use rules::{
     VerdictKind,
-    backtest::{Backtest, Comparison, Side, Summary, Tested},
+    backtest::{Backtest, BacktestComparison, BacktestSummary, Side, Tested},
     counted, one_line,
     report::Explain,
     scoreboard::Rate,
@@ -37,7 +37,7 @@ pub fn line(run: &Tested) -> String {
 
 pub fn report(id: i64, backtest: &Backtest) -> String {
     let summary = backtest.summary();
-    let Summary {
+    let BacktestSummary {
         merged,
         holds,
         regressions,
@@ -120,7 +120,7 @@ pub fn report(id: i64, backtest: &Backtest) -> String {
     lines.join("\n").replace("\n\n\n", "\n\n")
 }
 
-pub fn comparison(Comparison { panels, findings }: &Comparison) -> String {
+pub fn comparison(BacktestComparison { panels, findings }: &BacktestComparison) -> String {
     let commits = |commits: &[String]| {
         rules::shortlist(commits.iter().map(|commit| format!("{commit:.10}")), 3)
     };

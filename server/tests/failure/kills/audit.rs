@@ -2,7 +2,7 @@
 
 use std::{collections::HashSet, path::Path};
 
-use forge::State;
+use forge::CheckState;
 use gate::{
     Event, RunRow,
     ledger::{Ledger, View, event::Failed},
@@ -16,7 +16,10 @@ pub async fn ledger(folder: &Path, acknowledged: &[(RunId, String)], storm: &Sto
     let mut view = Ledger::open(folder).await.unwrap().read().await.unwrap();
     for (run, key) in acknowledged {
         let row = view.run(*run).await.unwrap().unwrap();
-        assert_eq!((&row.subject.change, row.state), (key, RunState::Done));
+        assert_eq!(
+            (row.subject.change.as_str(), row.state),
+            (key.as_str(), RunState::Done)
+        );
         storm.count("reviews acknowledged and finished");
     }
     for row in view.runs(&Default::default(), u32::MAX).await.unwrap() {
@@ -125,7 +128,7 @@ pub async fn forge(Authors { stage, pulls, .. }: &Authors<'_>, storm: &Storm) {
         let (number, merges) = (pull.number, stage.merges(pull.number).await);
         for (head, revision) in &pull.revisions {
             let is_through =
-                merges.contains(head) || fake.states_of(head).contains(&State::Success);
+                merges.contains(head) || fake.states_of(head).contains(&CheckState::Success);
             assert!(
                 !(revision.is_defective && is_through),
                 "{revision:?} was let through"

@@ -4,7 +4,7 @@
 use std::{convert::Infallible, time::Duration};
 
 use fastrand::Rng;
-use forge::State;
+use forge::CheckState;
 use test_forges::{Push, Stage};
 
 use super::revision::Revision;
@@ -74,7 +74,7 @@ impl<'a> Authors<'a> {
         self.stage
             .status_on(head)
             .await
-            .is_some_and(|status| status.state == State::Failure)
+            .is_some_and(|status| status.state == CheckState::Failure)
     }
 
     /// Its review met so many kills that it waits for a person.

@@ -14,7 +14,6 @@ use std::time::Duration;
 
 use fastrand::Rng;
 use futures_util::future::join_all;
-
 use nix::sys::signal::SIGKILL;
 
 use self::{

@@ -53,13 +53,13 @@ async fn has_head(repo: &Resource, pull: &Pull) -> Result<bool> {
         .await?;
     Ok(found
         .iter()
-        .any(|reference| reference.object.sha == pull.head))
+        .any(|reference| pull.head == reference.object.sha))
 }
 
 /// Against an older merge base, a change that undoes newer work on the target would not show.
 async fn has_merge_base(repo: &Resource, pull: &Pull) -> Result<bool> {
     let merge_base = merge_base(repo, pull).await?;
-    if merge_base == pull.base || matches!(pull.state, PullState::Closed | PullState::Merged { .. })
+    if pull.base == merge_base || matches!(pull.state, PullState::Closed | PullState::Merged { .. })
     {
         return Ok(true);
     }

@@ -2,14 +2,16 @@
 
 mod diff;
 mod merge;
+mod platform;
 mod protection;
 
 use std::collections::HashMap;
 
 use itertools::Itertools;
 use jiff::Timestamp;
+pub use platform::{GiteaPlatform, runs};
 use reqwest::Method;
-use rules::{one_line, reading::Side, settings::MergeMethod};
+use rules::{CommitId, one_line, reading::Side, settings::MergeMethod};
 use secrecy::SecretString;
 use serde::Deserialize;
 use serde_json::json;
@@ -22,7 +24,8 @@ use super::{
     wire::{self, Account, LinkedCommit, Note, Permission, PullRequest},
 };
 use crate::{
-    Comment, Commit, Forge, Inline, Merged, Pull, Result, STATUS_NAME, State, Status, User,
+    CheckState, Comment, Commit, CommitStatus, Forge, Inline, Merged, Pitfall, Pull, Result,
+    STATUS_NAME, User,
 };
 
 pub struct Gitea {
@@ -50,7 +53,7 @@ struct Review {
 }
 
 #[derive(Deserialize)]
-struct CommitStatus {
+struct ListedStatus {
     id: u64,
     context: String,
     status: String,
@@ -66,7 +69,7 @@ struct TimelineEvent {
 /// The body of a `pull_push` event. That of a force push names the old head and the new.
 #[derive(Deserialize)]
 struct Push {
-    commit_ids: Vec<String>,
+    commit_ids: Vec<CommitId>,
 }
 
 impl Gitea {
@@ -131,6 +134,10 @@ impl Forge for Gitea {
         })
     }
 
+    async fn target_tip(&self, pull: &Pull) -> Result<CommitId> {
+        Ok(pull.base.clone())
+    }
+
     async fn diff(&self, pull: &Pull) -> Result<Vec<u8>> {
         let repo = self.repo(&pull.repo);
         same_revision::diff(
@@ -170,7 +177,7 @@ impl Forge for Gitea {
         Ok(permission.is_some_and(|permission| permission.allows_writing()))
     }
 
-    async fn earlier_heads(&self, pull: &Pull) -> Result<Vec<String>> {
+    async fn earlier_heads(&self, pull: &Pull) -> Result<Vec<CommitId>> {
         // Asked for with no page, this list is whole.
         let timeline = self
             .repo(&pull.repo)
@@ -184,7 +191,7 @@ impl Forge for Gitea {
         Ok(pushes.flat_map(|push| push.commit_ids).collect())
     }
 
-    async fn own_statuses(&self, pull: &Pull, commit: &str) -> Result<Vec<Status>> {
+    async fn own_statuses(&self, pull: &Pull, commit: &str) -> Result<Vec<CommitStatus>> {
         self.statuses(pull, commit)
             .list()
             .await
@@ -261,7 +268,7 @@ impl Forge for Gitea {
             .await
     }
 
-    async fn set_status(&self, pull: &Pull, commit: &str, status: &Status) -> Result<()> {
+    async fn set_status(&self, pull: &Pull, commit: &str, status: &CommitStatus) -> Result<()> {
         let status = json!({
             "context": STATUS_NAME,
             "state": status.state.word(),
@@ -275,15 +282,23 @@ impl Forge for Gitea {
             .await
     }
 
-    async fn checks_on(&self, pull: &Pull, commit: &str) -> Result<Option<State>> {
+    async fn gating_pipeline(&self, _: &Pull) -> Result<Option<u64>> {
+        Ok(None)
+    }
+
+    async fn pitfalls(&self, _: &str) -> Result<Vec<Pitfall>> {
+        Ok(Vec::new())
+    }
+
+    async fn checks_on(&self, pull: &Pull, commit: &str) -> Result<Option<CheckState>> {
         let history = self
             .statuses(pull, commit)
-            .list::<CommitStatus>()
+            .list::<ListedStatus>()
             .await?
             .into_iter()
             .sorted_by_key(|status| status.id);
         let latest: HashMap<_, _> = history
-            .map(|status| (status.context, State::from_word(&status.status)))
+            .map(|status| (status.context, CheckState::from_word(&status.status)))
             .collect();
         Ok(wire::strictest(latest))
     }

@@ -7,17 +7,17 @@ use itertools::Itertools;
 use serde::Deserialize;
 
 use crate::{
-    Result, State,
+    CheckState, Result,
     hosts::{rest::Resource, wire},
 };
 
 #[derive(Deserialize)]
 struct Statuses {
-    statuses: Vec<CommitStatus>,
+    statuses: Vec<ListedStatus>,
 }
 
 #[derive(Deserialize)]
-struct CommitStatus {
+struct ListedStatus {
     context: String,
     state: String,
 }
@@ -62,7 +62,7 @@ enum Series<'a> {
     Suite(Option<u64>),
 }
 
-pub async fn others(repo: &Resource, commit: &str) -> Result<Option<State>> {
+pub async fn others(repo: &Resource, commit: &str) -> Result<Option<CheckState>> {
     let of_commit = repo.at("commits").at(commit);
     let (statuses, checks) = (of_commit.at("status"), of_commit.at("check-runs"));
     let statuses = statuses.list_in(|page: Statuses| page.statuses).await?;
@@ -90,7 +90,7 @@ pub async fn others(repo: &Resource, commit: &str) -> Result<Option<State>> {
 
     let statuses = statuses
         .into_iter()
-        .map(|status| (status.context, State::from_word(&status.state)));
+        .map(|status| (status.context, CheckState::from_word(&status.state)));
     let checks = judged.into_iter().map(|((_, name), state)| (name, state));
     // A workflow has no check for a job that it has not started.
     let workflows = newest
@@ -117,6 +117,6 @@ impl WorkflowRun {
     }
 }
 
-fn state(conclusion: Option<&str>) -> State {
-    conclusion.map_or(State::Pending, State::from_word)
+fn state(conclusion: Option<&str>) -> CheckState {
+    conclusion.map_or(CheckState::Pending, CheckState::from_word)
 }

@@ -1,16 +1,20 @@
 //! GitHub, on github.com or an Enterprise server.
 
+pub mod actions;
 mod auth;
 mod checks;
 mod diff;
+pub mod events;
 mod force_pushes;
 mod merge;
 mod pitfalls;
+mod platform;
 mod protection;
 
 use jiff::Timestamp;
+pub use platform::GithubPlatform;
 use reqwest::Method;
-use rules::{one_line, reading::Side, settings::MergeMethod};
+use rules::{CommitId, one_line, reading::Side, settings::MergeMethod};
 use secrecy::SecretString;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -24,7 +28,8 @@ use super::{
     wire::{self, LinkedCommit, Object, Permission, PullRequest},
 };
 use crate::{
-    Comment, Commit, Forge, Inline, Merged, Pitfall, Pull, Result, STATUS_NAME, State, Status, User,
+    CheckState, Comment, Commit, CommitStatus, Forge, Inline, Merged, Pitfall, Pull, Result,
+    STATUS_NAME, User,
 };
 
 pub struct Github {
@@ -94,9 +99,9 @@ impl Forge for Github {
             .into_pull(repo))
     }
 
-    async fn target_tip(&self, pull: &Pull) -> Result<String> {
+    async fn target_tip(&self, pull: &Pull) -> Result<CommitId> {
         let branch = self.at(pull, format!("branches/{}", pull.target)).await?;
-        Ok(branch.get::<Branch>().await?.commit.sha)
+        Ok(branch.get::<Branch>().await?.commit.sha.into())
     }
 
     async fn diff(&self, pull: &Pull) -> Result<Vec<u8>> {
@@ -139,11 +144,13 @@ impl Forge for Github {
         Ok(permission.is_some_and(|permission| permission.allows_writing()))
     }
 
-    async fn earlier_heads(&self, pull: &Pull) -> Result<Vec<String>> {
-        force_pushes::replaced_heads(self.auth.api_for(&pull.repo).await?, pull).await
+    async fn earlier_heads(&self, pull: &Pull) -> Result<Vec<CommitId>> {
+        let heads =
+            force_pushes::replaced_heads(self.auth.api_for(&pull.repo).await?, pull).await?;
+        Ok(heads.into_iter().map(CommitId::from).collect())
     }
 
-    async fn own_statuses(&self, pull: &Pull, commit: &str) -> Result<Vec<Status>> {
+    async fn own_statuses(&self, pull: &Pull, commit: &str) -> Result<Vec<CommitStatus>> {
         let history = self.at(pull, format!("commits/{commit}/statuses")).await?;
         history.list().await.map(wire::own_statuses)
     }
@@ -202,7 +209,7 @@ impl Forge for Github {
             .await
     }
 
-    async fn set_status(&self, pull: &Pull, commit: &str, status: &Status) -> Result<()> {
+    async fn set_status(&self, pull: &Pull, commit: &str, status: &CommitStatus) -> Result<()> {
         // GitHub refuses a description with a four-byte character.
         let description = status
             .description
@@ -219,7 +226,11 @@ impl Forge for Github {
             .await
     }
 
-    async fn checks_on(&self, pull: &Pull, commit: &str) -> Result<Option<State>> {
+    async fn gating_pipeline(&self, _: &Pull) -> Result<Option<u64>> {
+        Ok(None)
+    }
+
+    async fn checks_on(&self, pull: &Pull, commit: &str) -> Result<Option<CheckState>> {
         checks::others(&self.repo(&pull.repo).await?, commit).await
     }
 

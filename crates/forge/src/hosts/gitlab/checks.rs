@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::request::{MergeRequest, Pipeline};
 use crate::{
-    ForgeError, Result, STATUS_NAME, State, Status,
+    CheckState, CommitStatus, ForgeError, Result, STATUS_NAME,
     hosts::{rest::Resource, same_revision::soon, wire},
 };
 
@@ -80,7 +80,7 @@ impl Checks<'_> {
         Ok(Head::Unrelated)
     }
 
-    pub async fn set(&self, commit: &str, status: &Status) -> Result<()> {
+    pub async fn set(&self, commit: &str, status: &CommitStatus) -> Result<()> {
         match self.head(commit).await? {
             Head::Tests(pipeline) => self.in_pipeline(pipeline).set(status).await,
             Head::Unrelated => self.on_commit(commit).set(status).await,
@@ -94,7 +94,7 @@ impl Checks<'_> {
         }
     }
 
-    pub async fn others(&self, commit: &str) -> Result<Option<State>> {
+    pub async fn others(&self, commit: &str) -> Result<Option<CheckState>> {
         let jobs = match self.head(commit).await? {
             Head::Tests(pipeline) if pipeline.sha == commit => {
                 self.in_pipeline(pipeline).jobs().await?
@@ -107,7 +107,7 @@ impl Checks<'_> {
             .concat(),
             // The head pipeline is still an earlier head's, or may be.
             _ if self.is_head(commit) && self.request.head_pipeline.is_some() => {
-                return Ok(Some(State::Pending));
+                return Ok(Some(CheckState::Pending));
             }
             _ => self.on_commit(commit).jobs().await?,
         };
@@ -145,10 +145,10 @@ impl Checks<'_> {
 }
 
 impl Place<'_> {
-    async fn set(&self, status: &Status) -> Result<()> {
+    async fn set(&self, status: &CommitStatus) -> Result<()> {
         let mut body = json!({
             "name": STATUS_NAME,
-            "state": if status.state == State::Failure { "failed" } else { status.state.word() },
+            "state": if status.state == CheckState::Failure { "failed" } else { status.state.word() },
             "description": one_line(&status.description, FIELD_CHARS),
         });
         if let Some(link) = status
@@ -166,7 +166,8 @@ impl Place<'_> {
         match reply.status {
             // It is pending or running already.
             StatusCode::BAD_REQUEST
-                if status.state == State::Pending && reply.says("cannot transition status") =>
+                if status.state == CheckState::Pending
+                    && reply.says("cannot transition status") =>
             {
                 Ok(())
             }
@@ -176,7 +177,7 @@ impl Place<'_> {
     }
 
     /// A status ends its pipeline anew, and the webhook for that would ask for the status again.
-    async fn set_if_changed(&self, status: &Status) -> Result<()> {
+    async fn set_if_changed(&self, status: &CommitStatus) -> Result<()> {
         let jobs = self.jobs().await?;
         match jobs.iter().rfind(|(name, _)| name == STATUS_NAME) {
             Some((_, state)) if *state == status.state => Ok(()),
@@ -184,7 +185,7 @@ impl Place<'_> {
         }
     }
 
-    async fn jobs(&self) -> Result<Vec<(String, State)>> {
+    async fn jobs(&self) -> Result<Vec<(String, CheckState)>> {
         let mut jobs = self
             .project
             .at(format!("repository/commits/{}/statuses", self.commit));
@@ -197,16 +198,16 @@ impl Place<'_> {
 }
 
 impl Job {
-    fn state(&self) -> State {
+    fn state(&self) -> CheckState {
         match self.status.as_str() {
-            _ if self.allow_failure => State::Success,
+            _ if self.allow_failure => CheckState::Success,
             "created"
             | "waiting_for_resource"
             | "preparing"
             | "running"
             | "scheduled"
-            | "manual" => State::Pending,
-            other => State::from_word(other),
+            | "manual" => CheckState::Pending,
+            other => CheckState::from_word(other),
         }
     }
 }

@@ -2,14 +2,17 @@
 
 mod checks;
 mod diff;
+mod events;
 mod listing;
+mod platform;
 mod protection;
 mod request;
 
 use itertools::Itertools;
 use jiff::Timestamp;
+pub use platform::GitlabPlatform;
 use reqwest::{Method, StatusCode};
-use rules::{reading::Side, settings::MergeMethod};
+use rules::{CommitId, reading::Side, settings::MergeMethod};
 use secrecy::SecretString;
 use serde::Deserialize;
 use serde_json::json;
@@ -22,7 +25,8 @@ use super::{
     wire::{self, Account},
 };
 use crate::{
-    Comment, Commit, Forge, Inline, Merged, Pitfall, Pull, Result, STATUS_NAME, State, Status, User,
+    CheckState, Comment, Commit, CommitStatus, Forge, Inline, Merged, Pitfall, Pull, Result,
+    STATUS_NAME, User,
 };
 
 /// The least access level that may push.
@@ -58,12 +62,12 @@ struct Branch {
 
 #[derive(Deserialize)]
 struct Tip {
-    id: String,
+    id: CommitId,
 }
 
 #[derive(Deserialize)]
 struct GitCommit {
-    id: String,
+    id: CommitId,
     message: String,
     author_name: Option<String>,
     author_email: Option<String>,
@@ -166,7 +170,7 @@ impl Forge for Gitlab {
             .into_pull(repo)
     }
 
-    async fn target_tip(&self, pull: &Pull) -> Result<String> {
+    async fn target_tip(&self, pull: &Pull) -> Result<CommitId> {
         let branch = self
             .project(&pull.repo)
             .at("repository/branches")
@@ -208,7 +212,7 @@ impl Forge for Gitlab {
     }
 
     /// With merged results, a status is on the pipeline's own commit and not on the head.
-    async fn earlier_heads(&self, pull: &Pull) -> Result<Vec<String>> {
+    async fn earlier_heads(&self, pull: &Pull) -> Result<Vec<CommitId>> {
         let request = self.request(pull);
         let versions = request.at("versions").list::<Version>().await?;
         let pipelines = request.at("pipelines").list::<wire::Object>().await?;
@@ -217,10 +221,11 @@ impl Forge for Gitlab {
             .filter_map(|version| version.head_commit_sha);
         Ok(heads
             .chain(pipelines.into_iter().map(|pipeline| pipeline.sha))
+            .map(CommitId::from)
             .collect())
     }
 
-    async fn own_statuses(&self, pull: &Pull, commit: &str) -> Result<Vec<Status>> {
+    async fn own_statuses(&self, pull: &Pull, commit: &str) -> Result<Vec<CommitStatus>> {
         let commit = self.project(&pull.repo).at("repository/commits").at(commit);
         let history = commit
             .at("statuses")
@@ -268,7 +273,7 @@ impl Forge for Gitlab {
     async fn write_inline(&self, pull: &Pull, inline: &Inline) -> Result<()> {
         let request: MergeRequest = self.request(pull).get().await?;
         let refs = request.refs()?;
-        if refs.head_sha != pull.head {
+        if pull.head != refs.head_sha {
             return Err(same_revision::soon("the merge request has a newer head"));
         }
         let (old_line, new_line) = match inline.side {
@@ -292,7 +297,7 @@ impl Forge for Gitlab {
             .await
     }
 
-    async fn set_status(&self, pull: &Pull, commit: &str, status: &Status) -> Result<()> {
+    async fn set_status(&self, pull: &Pull, commit: &str, status: &CommitStatus) -> Result<()> {
         self.checks(pull).await?.set(commit, status).await
     }
 
@@ -300,7 +305,7 @@ impl Forge for Gitlab {
         self.checks(pull).await?.gating(&pull.head).await
     }
 
-    async fn checks_on(&self, pull: &Pull, commit: &str) -> Result<Option<State>> {
+    async fn checks_on(&self, pull: &Pull, commit: &str) -> Result<Option<CheckState>> {
         self.checks(pull).await?.others(commit).await
     }
 

@@ -116,16 +116,16 @@ impl MergeRequest {
         };
         Ok(Pull {
             has_own_branch: !self.is_from_a_fork(),
-            repo: repo.to_owned(),
+            repo: repo.into(),
             number: self.iid,
             state,
             stamp: self.stamp(),
             title: self.title,
             description: self.description.unwrap_or_default(),
             author: wire::or_ghost(self.author),
-            head: self.sha.unwrap_or_default(),
+            head: self.sha.unwrap_or_default().into(),
             target: self.target_branch,
-            base,
+            base: base.into(),
             url: self.web_url,
         })
     }

@@ -2,16 +2,14 @@
 //! so none of it need be kept, and every comparison takes constant time.
 
 use aws_lc_rs::{constant_time::verify_slices_are_equal, hmac};
-use base64::{Engine, prelude::BASE64_STANDARD};
 use reqwest::header::HeaderMap;
 use rules::settings::ForgeKind;
 use secrecy::{ExposeSecret, SecretString};
 
-use super::{Rejected, header};
+use super::Rejected;
+use crate::hosts::platform;
 
-const FRESH_SECS: u64 = 300;
-
-/// Nothing to check, if the headers held the secret itself.
+/// What is left to check of a delivery's body. That is nothing if the headers held the secret itself.
 pub struct Signature(Option<Claim>);
 
 struct Claim {
@@ -32,22 +30,27 @@ impl Signature {
         now_unix: i64,
     ) -> Result<Self, Rejected> {
         let secret = secret.expose_secret();
-        let of_body = |hex: &str| Some(Claim::new(secret.as_bytes(), vec![hex::decode(hex).ok()?]));
-        let is_secret = |token: &str| is_equal(token.as_bytes(), secret.as_bytes());
-        let claim = match kind {
-            _ if secret.is_empty() => None,
-            ForgeKind::Github => header(headers, "x-hub-signature-256")
-                .and_then(|value| value.strip_prefix("sha256="))
-                .and_then(of_body),
-            ForgeKind::Gitea => header(headers, "x-gitea-signature").and_then(of_body),
-            ForgeKind::Gitlab if header(headers, "x-gitlab-token").is_some_and(is_secret) => {
-                return Ok(Self(None));
-            }
-            ForgeKind::Gitlab => Claim::standard(secret, headers, now_unix),
-        };
-        claim
-            .map(|claim| Self(Some(claim)))
+        if secret.is_empty() {
+            return Err(Rejected::Signature);
+        }
+        platform(kind)
+            .signature(secret, headers, now_unix)
             .ok_or(Rejected::Signature)
+    }
+
+    /// Valid if one of `tags` is the body's HMAC-SHA256 under `key`.
+    pub(crate) fn hmac(key: &[u8], tags: Vec<Vec<u8>>) -> Self {
+        let key = hmac::Key::new(hmac::HMAC_SHA256, key);
+        let body = Box::new(hmac::Context::with_key(&key));
+        Self(Some(Claim { body, tags }))
+    }
+
+    pub(crate) fn hex_hmac(secret: &str, tag: &str) -> Option<Self> {
+        Some(Self::hmac(secret.as_bytes(), vec![hex::decode(tag).ok()?]))
+    }
+
+    pub(crate) fn plain_token(secret: &str, token: &str) -> Option<Self> {
+        is_equal(token.as_bytes(), secret.as_bytes()).then_some(Self(None))
     }
 
     /// Takes the next bytes of the body.
@@ -63,35 +66,6 @@ impl Signature {
             tags.iter().any(|tag| is_equal(tag, expected.as_ref()))
         });
         is_valid.then_some(Verified(())).ok_or(Rejected::Signature)
-    }
-}
-
-impl Claim {
-    fn new(key: &[u8], tags: Vec<Vec<u8>>) -> Self {
-        let body = Box::new(hmac::Context::with_key(&hmac::Key::new(
-            hmac::HMAC_SHA256,
-            key,
-        )));
-        Self { body, tags }
-    }
-
-    /// GitLab's signing token follows the Standard Webhooks specification.
-    fn standard(secret: &str, headers: &HeaderMap, now_unix: i64) -> Option<Self> {
-        let key = BASE64_STANDARD
-            .decode(secret.strip_prefix("whsec_")?)
-            .ok()?;
-        let (id, sent) = (
-            header(headers, "webhook-id")?,
-            header(headers, "webhook-timestamp")?,
-        );
-        if key.is_empty() || now_unix.abs_diff(sent.parse().ok()?) > FRESH_SECS {
-            return None;
-        }
-        let tags = header(headers, "webhook-signature")?.split(' ');
-        let tags = tags.filter_map(|tag| BASE64_STANDARD.decode(tag.strip_prefix("v1,")?).ok());
-        let mut claim = Self::new(&key, tags.collect());
-        claim.body.update(format!("{id}.{sent}.").as_bytes());
-        Some(claim)
     }
 }
 

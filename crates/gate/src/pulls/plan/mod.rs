@@ -16,14 +16,14 @@ use rules::{
 };
 
 /// What the forge shows. Comments and the diff are read only when a plan asks.
-pub(super) struct Shown<'a> {
+pub(super) struct OnForge<'a> {
     pub pull: &'a Pull,
     pub comments: Option<Vec<&'a Comment>>,
     pub content: Option<Digest>,
 }
 
 /// What the ledger knows.
-pub(super) struct Known {
+pub(super) struct InLedger {
     pub mode: Mode,
     pub latest: Option<LatestRun>,
     /// Those whom webhooks have named, and who are not yet in the record, each with the number of
@@ -62,7 +62,7 @@ pub(super) enum Action {
     Poll,
 }
 
-pub(super) fn plan(shown: &Shown, known: &Known) -> Vec<Action> {
+pub(super) fn plan(shown: &OnForge, known: &InLedger) -> Vec<Action> {
     let (pull, latest) = (shown.pull, known.latest.as_ref());
     if !matches!(pull.state, PullState::Open | PullState::Draft) {
         return wind_up(pull, known);
@@ -129,7 +129,7 @@ pub(super) fn plan(shown: &Shown, known: &Known) -> Vec<Action> {
     actions
 }
 
-fn wind_up(pull: &Pull, known: &Known) -> Vec<Action> {
+fn wind_up(pull: &Pull, known: &InLedger) -> Vec<Action> {
     match (&known.latest, &pull.state) {
         (Some(run), _) => vec![Action::Unwatch(new_ending(pull, run))],
         (None, PullState::Merged { by }) if known.is_watched => {

@@ -13,7 +13,7 @@ struct Scene {
     pull: Pull,
     comments: Option<Vec<Comment>>,
     content: Option<Digest>,
-    known: Known,
+    known: InLedger,
 }
 
 fn ana() -> User {
@@ -60,7 +60,7 @@ impl Scene {
             may_merge: true,
             ending: None,
         };
-        let known = Known {
+        let known = InLedger {
             mode: Mode::Gate,
             latest: Some(latest),
             pushers: Vec::new(),
@@ -107,7 +107,7 @@ fn check(edit: impl FnOnce(&mut Scene), expected: &[Action]) {
         .map(|comments| comments.iter().collect());
     assert_eq!(
         plan(
-            &Shown {
+            &OnForge {
                 pull: &scene.pull,
                 comments,
                 content: scene.content

@@ -9,6 +9,9 @@ use super::OMITTED;
 use crate::limits::{DIFF_BYTES, RAW_DIFF_BYTES};
 
 const FILE_HEADER: &[u8] = b"diff --git ";
+const BINARY_HEADER: &[u8] = b"GIT binary patch";
+/// Enough of a line to tell what it is, and to hold the counts of a hunk.
+const LINE_START_BYTES: usize = 96;
 /// More than any line that begins with [`OMITTED`].
 const NOTICE_BYTES: usize = 128;
 
@@ -78,6 +81,8 @@ struct Trimmer {
     /// The size that the diff has so far.
     kept: usize,
     section: Section,
+    /// The old and the new lines that the current hunk has still to give.
+    lines_left: (usize, usize),
     /// The start of a line that is too short so far to tell what it is.
     unsorted: Vec<u8>,
     /// Where the rest of the current line goes, once that is known.
@@ -103,6 +108,8 @@ enum Section {
     /// The `---` and `+++` lines.
     Names,
     Hunks,
+    /// The data of a binary patch.
+    Binary,
 }
 
 #[derive(Clone, Copy)]
@@ -121,7 +128,7 @@ impl Trimmer {
                 self.keep(part, piece);
             } else {
                 self.unsorted.extend_from_slice(piece);
-                if ends_line || self.unsorted.len() >= FILE_HEADER.len() {
+                if ends_line || self.unsorted.len() >= LINE_START_BYTES {
                     self.begin_line();
                 }
             }
@@ -133,17 +140,19 @@ impl Trimmer {
 
     fn begin_line(&mut self) {
         let line = std::mem::take(&mut self.unsorted);
-        let is_in_hunk = line
-            .first()
-            .is_some_and(|first| b"+- @\\\r\n".contains(first));
+        let is_in_hunk = self.count_off(&line);
+        let is_binary_data =
+            !line.contains(&b' ') || line.starts_with(b"literal ") || line.starts_with(b"delta ");
         let section = match self.section {
             _ if line.starts_with(FILE_HEADER) => Section::Headers,
             Section::Headers if line.starts_with(b"--- ") => Section::Names,
+            Section::Headers if line.starts_with(BINARY_HEADER) => Section::Binary,
+            Section::Binary if !is_binary_data => Section::BetweenFiles,
             Section::Names if line.starts_with(b"@@") => Section::Hunks,
             Section::Hunks if !is_in_hunk => Section::BetweenFiles,
             same => same,
         };
-        let was_past_headers = matches!(self.section, Section::Names | Section::Hunks);
+        let was_past_headers = !matches!(self.section, Section::BetweenFiles | Section::Headers);
         if was_past_headers && matches!(section, Section::Headers | Section::BetweenFiles) {
             self.end_patch();
         }
@@ -151,6 +160,7 @@ impl Trimmer {
 
         let part = match section {
             Section::BetweenFiles | Section::Headers => LinePart::Header,
+            Section::Binary => LinePart::Code,
             Section::Hunks if !line.starts_with(b"@@") => LinePart::Code,
             Section::Names | Section::Hunks => LinePart::Frame,
         };
@@ -160,6 +170,23 @@ impl Trimmer {
         }
         self.line = Some(part);
         self.keep(part, &line);
+    }
+
+    /// Takes `line` off what the current hunk has left, and says whether it belongs to a hunk.
+    fn count_off(&mut self, line: &[u8]) -> bool {
+        let (old, new) = self.lines_left;
+        self.lines_left = match line.first() {
+            Some(b'@') => line_counts(line),
+            Some(b'\\') => (old, new),
+            Some(b'-') if old > 0 => (old - 1, new),
+            Some(b'+') if new > 0 => (old, new - 1),
+            Some(b' ' | b'\r' | b'\n') if old > 0 && new > 0 => (old - 1, new - 1),
+            _ => {
+                self.lines_left = (0, 0);
+                return false;
+            }
+        };
+        true
     }
 
     fn keep(&mut self, part: LinePart, bytes: &[u8]) {
@@ -215,4 +242,17 @@ impl Trimmer {
         }
         diff
     }
+}
+
+/// The numbers of old and new lines that `@@ -1,2 +1,3 @@` promises.
+fn line_counts(header: &[u8]) -> (usize, usize) {
+    let header = String::from_utf8_lossy(header);
+    let mut counts = header
+        .split(' ')
+        .skip(1)
+        .map(|range| match range.split_once(',') {
+            Some((_, count)) => count.parse().unwrap_or(0),
+            None => 1,
+        });
+    (counts.next().unwrap_or(0), counts.next().unwrap_or(0))
 }

@@ -91,9 +91,9 @@ crate::vocabulary! {
         LfsPointer,
         /// The diff gives a commit of another repository.
         Submodule,
-/// Its hunks would have taken the diff past its size limit.
-TooLarge,
-/// Empanel stopped each time that it reviewed the change. No diff says this.
+        /// Its hunks would have taken the diff past its size limit.
+        TooLarge,
+        /// Empanel stopped each time that it reviewed the change. No diff says this.
         Crashed,
     }
 }

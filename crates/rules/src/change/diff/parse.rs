@@ -3,7 +3,6 @@
 //! The parser crate skips whatever it does not recognise. A gate cannot: a skipped line may be an
 //! unread change.
 
-use crate::settings::PathSet;
 use diffy::patch_set::ParseOptions;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
@@ -11,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::{
     Body, Diff, FileDiff, Mention, cursor::Cursor, notices::Notices, stand_in::submodule_notice,
 };
-use crate::{Digest, Hasher, Text, decode, limits::DIFF_BYTES};
+use crate::{Digest, Hasher, Text, decode, limits::DIFF_BYTES, settings::PathSet};
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum DiffError {

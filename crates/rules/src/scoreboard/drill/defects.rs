@@ -20,7 +20,7 @@ crate::vocabulary! {
     }
 }
 
-pub(super) struct Defect {
+pub(super) struct PlantedDefect {
     pub kind: DefectKind,
     /// The last is the faulty one.
     pub lines: &'static [&'static str],
@@ -32,7 +32,7 @@ pub(super) struct Language {
     /// Matches a line, a line break and the next line, when another statement can stand between
     /// them.
     pub gap: LazyLock<Regex>,
-    pub defects: &'static [Defect],
+    pub defects: &'static [PlantedDefect],
 }
 
 impl Language {
@@ -49,7 +49,7 @@ macro_rules! language {
         Language {
             extensions: &$extensions,
             gap: LazyLock::new(|| Regex::new(concat!($end, r"\n", $start)).expect("the pattern is valid")),
-            defects: &[$(Defect { kind: $kind, lines: &$lines, statement: $statement }),+],
+            defects: &[$(PlantedDefect { kind: $kind, lines: &$lines, statement: $statement }),+],
         }
     };
 }

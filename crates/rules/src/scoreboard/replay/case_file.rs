@@ -19,7 +19,7 @@ pub struct CaseFile {
     pub labelled_by: String,
     pub expected: Expected,
     pub diff: String,
-    pub defect: Option<Defect>,
+    pub defect: Option<KnownDefect>,
     /// What was read of the repository.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub read: Vec<Related<String>>,
@@ -37,7 +37,7 @@ crate::vocabulary! {
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Defect {
+pub struct KnownDefect {
     pub path: String,
     pub quote: String,
     pub claim: String,

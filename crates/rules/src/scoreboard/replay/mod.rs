@@ -4,6 +4,6 @@ mod case_file;
 mod errors;
 mod suggest;
 
-pub use case_file::{CaseFile, Defect, Expected};
+pub use case_file::{CaseFile, Expected, KnownDefect};
 pub use errors::Errors;
-pub use suggest::{LEAST_OF_EACH, Labelled, Suggestion, Values, suggest};
+pub use suggest::{LEAST_OF_EACH, LabelledRun, Suggestion, Values, suggest};

@@ -16,7 +16,7 @@ use crate::{
 pub const LEAST_OF_EACH: usize = 8;
 
 /// A recorded run that a person has labelled.
-pub struct Labelled {
+pub struct LabelledRun {
     pub content: Digest,
     pub truth: Truth,
     pub case: Case,
@@ -25,7 +25,7 @@ pub struct Labelled {
     pub transcript: Transcript,
 }
 
-impl Labelled {
+impl LabelledRun {
     fn under(&self, values: Option<Values>) -> (Truth, Option<VerdictKind>) {
         let mut policy = self.policy.clone();
         if let Some(values) = values {
@@ -60,10 +60,10 @@ pub enum Suggestion {
 
 /// Chooses on half of `runs`, split by their content's hash, and judges the choice on the other
 /// half.
-pub fn suggest(runs: &[Labelled], seated: &Policy) -> Suggestion {
+pub fn suggest(runs: &[LabelledRun], seated: &Policy) -> Suggestion {
     let (chosen_on, judged_on): (Vec<_>, Vec<_>) =
         runs.iter().partition(|run| run.content.0[0] % 2 == 0);
-    let has_enough = |half: &[&Labelled], truth| {
+    let has_enough = |half: &[&LabelledRun], truth| {
         half.iter().filter(|run| run.truth == truth).count() >= LEAST_OF_EACH
     };
     if !iproduct!([&chosen_on, &judged_on], [Truth::Clean, Truth::Defective])
@@ -72,7 +72,7 @@ pub fn suggest(runs: &[Labelled], seated: &Policy) -> Suggestion {
         return Suggestion::TooFewLabels;
     }
     let total_cost =
-        |half: &[&Labelled], values| half.iter().map(|run| cost(run.under(values))).sum::<u32>();
+        |half: &[&LabelledRun], values| half.iter().map(|run| cost(run.under(values))).sum::<u32>();
     let grid = iproduct!(
         2..=seated.seated(SeatRole::Voter).count(),
         [30, 50, 70],

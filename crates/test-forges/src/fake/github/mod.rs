@@ -10,11 +10,11 @@ use std::{
     process::{Command, Stdio},
 };
 
-pub use self::{app::is_installation_token, shapes::delivery};
-use forge::{STATUS_NAME, Status};
+use forge::{CommitStatus, STATUS_NAME};
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
+pub use self::{app::is_installation_token, shapes::delivery};
 use super::{
     Fake, Switch,
     exchange::{Answer, Call},
@@ -223,7 +223,7 @@ fn set_status(world: &mut World, call: &Call, commit: &str) -> Answer {
     let Some(state) = parse_state(call.field("state")).filter(|_| is_valid) else {
         return Answer::error(422, "Validation Failed");
     };
-    let status = Status {
+    let status = CommitStatus {
         state,
         description,
         link: call.json["target_url"].as_str().map(str::to_owned),

@@ -1,7 +1,7 @@
 //! GitHub's objects and webhook payloads, less the fields that nothing reads.
 
 use aws_lc_rs::hmac;
-use forge::State;
+use forge::CheckState;
 use serde_json::{Value, json};
 
 use super::CHECK_RUN;
@@ -75,12 +75,12 @@ pub fn commit(world: &World, commit: Logged) -> Value {
 }
 
 /// The status and the conclusion.
-fn progress(state: State, run: Option<&Pipeline>) -> (&'static str, Option<&'static str>) {
+fn progress(state: CheckState, run: Option<&Pipeline>) -> (&'static str, Option<&'static str>) {
     match state {
-        State::Pending if run.is_some_and(|run| run.is_cancelled) => {
+        CheckState::Pending if run.is_some_and(|run| run.is_cancelled) => {
             ("completed", Some("cancelled"))
         }
-        State::Pending => ("in_progress", None),
+        CheckState::Pending => ("in_progress", None),
         state => ("completed", Some(state_word(state))),
     }
 }
@@ -166,7 +166,7 @@ fn payload(world: &World, event: &Event) -> (&'static str, Value) {
             ("issue_comment", payload)
         }
         Event::Check(check) if check.name.starts_with(CHECK_RUN) => {
-            let action = if check.status.state == State::Pending {
+            let action = if check.status.state == CheckState::Pending {
                 "created"
             } else {
                 "completed"

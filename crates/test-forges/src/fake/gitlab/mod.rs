@@ -3,7 +3,7 @@
 mod requests;
 mod shapes;
 
-use forge::{State, Status};
+use forge::{CheckState, CommitStatus};
 use jiff::Timestamp;
 use serde_json::json;
 pub use shapes::delivery;
@@ -124,9 +124,13 @@ fn set_status(world: &mut World, call: &Call, commit: &str) -> Answer {
         call.field("name").to_owned(),
         call.field("description").to_owned(),
     );
-    let state = [State::Failure, State::Pending, State::Success]
-        .into_iter()
-        .find(|&state| shapes::word(state) == call.field("state"));
+    let state = [
+        CheckState::Failure,
+        CheckState::Pending,
+        CheckState::Success,
+    ]
+    .into_iter()
+    .find(|&state| shapes::word(state) == call.field("state"));
     let Some(state) = state else {
         return Answer::json(400, json!({ "error": "state does not have a valid value" }));
     };
@@ -158,10 +162,10 @@ fn set_status(world: &mut World, call: &Call, commit: &str) -> Answer {
     let is_same = |check: &Check| {
         check.pipeline == Some(pipeline) && check.name == name && check.status.state == state
     };
-    if state == State::Pending && world.checks_on(commit).any(is_same) {
+    if state == CheckState::Pending && world.checks_on(commit).any(is_same) {
         return Answer::error(400, "Cannot transition status via :enqueue from :pending");
     }
-    let status = Status {
+    let status = CommitStatus {
         state,
         description,
         link: call.json["target_url"].as_str().map(str::to_owned),

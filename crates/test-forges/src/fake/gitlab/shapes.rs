@@ -1,6 +1,6 @@
 //! GitLab's objects and webhook payloads, less the fields that nothing reads.
 
-use forge::State;
+use forge::CheckState;
 use serde_json::{Value, json};
 
 use super::PROJECT_ID;
@@ -15,8 +15,8 @@ use crate::{
     stage::state_word,
 };
 
-pub fn word(state: State) -> &'static str {
-    if state == State::Failure {
+pub fn word(state: CheckState) -> &'static str {
+    if state == CheckState::Failure {
         "failed"
     } else {
         state_word(state)
@@ -84,7 +84,7 @@ pub fn diff_refs(world: &World, change: &Change) -> Value {
 
 pub fn pipeline(world: &World, pipeline: &Pipeline) -> Value {
     let status = match world.state_of(pipeline) {
-        State::Pending => "running",
+        CheckState::Pending => "running",
         state => word(state),
     };
     let reference = pipeline.number.map_or("a-branch".to_owned(), |number| {

@@ -9,7 +9,7 @@ use super::{
 use crate::{Digest, Tag, reading::Place};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Record {
+pub struct FindingHistory {
     /// Once true, the finding follows its line into other changes.
     pub has_blocked: bool,
     /// Every version is kept, or going back to an earlier one would pass for a change.
@@ -82,7 +82,7 @@ impl Version {
     }
 }
 
-impl Record {
+impl FindingHistory {
     pub(super) fn add_debate(&mut self, here: &Sighting, incomplete_panel: Option<Tag>) {
         let Sighting {
             content,

@@ -2,17 +2,20 @@
 
 use std::{
     io::{self, BufRead, BufReader, Read, Write},
-    process::{Child, ChildStdout, Command, Stdio},
+    process::{ChildStdin, ChildStdout, Command, Stdio},
 };
 
 use itertools::Itertools;
 use rules::{change::Document, decode};
 
+use crate::git::Running;
+
 /// Far more whole files than any pack has room for.
 const CONTEXT_BYTES: usize = 8 << 20;
 
 pub(super) struct Objects {
-    git: Child,
+    _git: Running,
+    requests: ChildStdin,
     replies: BufReader<ChildStdout>,
 }
 
@@ -24,12 +27,12 @@ struct Object {
 
 impl Objects {
     pub fn start(mut command: Command) -> io::Result<Self> {
-        let mut git = command
-            .stdin(Stdio::piped())
-            .stderr(Stdio::null())
-            .spawn()?;
-        let replies = BufReader::new(git.stdout.take().ok_or(io::ErrorKind::BrokenPipe)?);
-        Ok(Self { git, replies })
+        let (git, replies) = Running::start(command.stdin(Stdio::piped()).stderr(Stdio::null()))?;
+        Ok(Self {
+            requests: git.take_input()?,
+            replies: BufReader::new(replies),
+            _git: git,
+        })
     }
 
     pub fn commit(&mut self, revision: &str) -> io::Result<Option<String>> {
@@ -72,11 +75,7 @@ impl Objects {
         if name.contains(['\n', '\r']) {
             return Ok(None);
         }
-        self.git
-            .stdin
-            .as_ref()
-            .ok_or(io::ErrorKind::BrokenPipe)?
-            .write_all(format!("{name}\n").as_bytes())?;
+        self.requests.write_all(format!("{name}\n").as_bytes())?;
         let mut header = String::new();
         // A git that has died must not pass for one that has no such object.
         if self.replies.read_line(&mut header)? == 0 {
@@ -99,13 +98,5 @@ impl Objects {
             id: id.to_owned(),
             content,
         }))
-    }
-}
-
-impl Drop for Objects {
-    fn drop(&mut self) {
-        // It may be in the middle of a reply that nobody will read.
-        let _ = self.git.kill();
-        let _ = self.git.wait();
     }
 }

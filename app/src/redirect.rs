@@ -15,7 +15,7 @@ use axum::{
     extract::{FromRequest, Request, State},
     http::Method,
     middleware::Next,
-    response::{IntoResponse, Redirect, Response},
+    response::{IntoResponse, Response},
 };
 use gate::{Actor, Error, SignedIn};
 use rules::Digest;
@@ -27,7 +27,7 @@ use crate::{Refusal, session};
 const KEPT: Duration = Duration::from_secs(60);
 
 #[derive(Clone)]
-pub struct Onward {
+pub struct Redirect {
     to: String,
     note: Option<Note>,
     signs_in: Option<SignedIn>,
@@ -42,7 +42,7 @@ pub enum Note {
     Token(SecretString),
 }
 
-impl Onward {
+impl Redirect {
     pub fn to(url: impl Into<String>) -> Self {
         Self {
             to: url.into(),
@@ -70,7 +70,7 @@ impl Onward {
     }
 
     pub fn go(self) -> Result<Response, Refusal> {
-        let mut response = Redirect::to(&self.to).into_response();
+        let mut response = axum::response::Redirect::to(&self.to).into_response();
         response.extensions_mut().insert(self);
         Ok(response)
     }
@@ -79,7 +79,7 @@ impl Onward {
 /// An account, its session and a page's path.
 type Addressee = (String, Option<Id>, String);
 /// Locked while the form is carried out.
-type Answer = Arc<tokio::sync::Mutex<Option<Onward>>>;
+type Answer = Arc<tokio::sync::Mutex<Option<Redirect>>>;
 
 #[derive(Default)]
 pub struct Recent {
@@ -132,8 +132,8 @@ impl Recent {
         // A second click drops the first request, whose work must still be finished and remembered.
         let work = tokio::spawn(async move {
             let mut answer = answer.lock().await;
-            if let Some(onward) = answer.clone() {
-                return onward.go();
+            if let Some(redirect) = answer.clone() {
+                return redirect.go();
             }
             let response = next.run(Request::from_parts(parts, Body::from(body))).await;
             *answer = response.extensions().get().cloned();
@@ -160,7 +160,7 @@ pub async fn follow(
     }
 
     let mut response = recent.carry_out(&who, request, next).await?;
-    let Some(Onward { to, note, signs_in }) = response.extensions_mut().remove() else {
+    let Some(Redirect { to, note, signs_in }) = response.extensions_mut().remove() else {
         return Ok(response);
     };
     if let Some(signed_in) = signs_in {

@@ -2,7 +2,7 @@
 
 use std::{fs, process::Command};
 
-use empanel_forge::git::{Branch, Checkout, GitError};
+use empanel_source::checkout::{Branch, Checkout, GitError};
 use rules::{
     change::{
         Document,

@@ -1,17 +1,18 @@
 //! The repositories that a reading of the ledger takes in.
 //!
-//! Invariant: once a view is confined, no run, list, count or sum that it gives has anything of a
+//! Invariant: once a reader is confined, no run, list, count or sum that it gives has anything of a
 //! hidden repository in it.
 
+use rules::RunId;
 use sqlx::query_scalar;
 
-use crate::{Result, View, columns::json, view::Sight};
+use crate::{Reader, Result, View, columns::json, view::VisibleRepos};
 
-impl View {
+impl Reader {
     pub async fn confine_to(&mut self, is_shown: impl Fn(&str) -> bool) -> Result<()> {
         let all = self.every_repo().await?;
         let (shown, hidden) = all.into_iter().partition(|name| is_shown(name));
-        self.sight = Sight::Some { shown, hidden };
+        self.visible = VisibleRepos::Some { shown, hidden };
         Ok(())
     }
 
@@ -24,12 +25,39 @@ impl View {
         Ok(serde_json::from_str(&names.fetch_one(self.db()).await?)?)
     }
 
-    pub fn is_confined(&self) -> bool {
-        matches!(self.sight, Sight::Some { .. })
+    /// Those of `runs` that are in hidden repositories.
+    pub(crate) async fn hidden_among(&mut self, runs: &[RunId]) -> Result<Vec<RunId>> {
+        let Some(shown) = self.visible.repos(None).filter(|_| !runs.is_empty()) else {
+            return Ok(Vec::new());
+        };
+        let hidden = query_scalar!(
+            r#"SELECT id AS "id!" FROM run WHERE id IN (SELECT value FROM json_each(?))
+               AND +repo COLLATE NOCASE NOT IN (SELECT value FROM json_each(?))"#,
+            json(runs),
+            shown
+        );
+        self.run_ids(hidden).await
+    }
+
+    /// Those of `runs` that are not hidden, as a JSON array.
+    pub(crate) async fn visible_among(&mut self, runs: &[RunId]) -> Result<String> {
+        let hidden = self.hidden_among(runs).await?;
+        Ok(json(Vec::from_iter(
+            runs.iter().filter(|run| !hidden.contains(run)),
+        )))
+    }
+
+    /// The whole ledger. Returns None if any of it is hidden from this reader.
+    pub fn into_view(self) -> Option<View> {
+        (!self.is_confined()).then_some(View(self))
+    }
+
+    pub(crate) fn is_confined(&self) -> bool {
+        matches!(self.visible, VisibleRepos::Some { .. })
     }
 }
 
-impl Sight {
+impl VisibleRepos {
     pub fn shows(&self, repo: &str) -> bool {
         match self {
             Self::All => true,

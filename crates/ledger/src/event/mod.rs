@@ -1,20 +1,24 @@
 //! What the record can say. These shapes are stored: a field may be added with a default, and never
 //! changed.
 
+mod opened;
+
+pub use opened::{Opened, RunKind};
 use rules::{
-    Digest, FindingId, Hasher, RunId, Tag, Text,
+    Digest, FindingId, RunId, Text,
     backtest::Backtest,
-    change::{Background, ChangedFile, Origin, Part, Related, Subject, diff::Normalised},
+    change::Related,
     count::Case,
-    notebook::{Fingerprint, NotebookPage, Revision, v1},
+    notebook::{NotebookPage, v1},
     people::{Account, Appeal, Decided, Identity},
-    pull::{Ending, Memory, PullRevision},
+    pull::Ending,
     reading::{Answer, CallKey, Charge, Finding, Looked, Prompt, Receipt},
     scoreboard::{DrillKind, DrillResult, TrialBallot, Truth},
-    settings::Policy,
+    settings::{Policy, Reach, Rule},
     verdict::Outcome,
 };
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
 /// The version of the bodies that this build writes, and the newest that it can read.
 pub const VERSION: i64 = 4;
@@ -76,96 +80,39 @@ pub enum Event {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Seated {
     pub digest: Digest,
-    pub policy: Policy,
+    pub policy: StoredPolicy,
 }
 
-impl Seated {
+/// A policy as the release that recorded it wrote it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct StoredPolicy(serde_json::Value);
+
+impl StoredPolicy {
+    pub fn of(policy: &Policy) -> serde_json::Result<Self> {
+        serde_json::to_value(policy).map(Self)
+    }
+
     pub fn digest_of(policy: &Policy) -> serde_json::Result<Digest> {
         serde_json::to_vec(policy).map(Digest::of)
     }
-}
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Opened {
-    pub subject: Subject,
-    pub diff: Normalised,
-    pub files: Vec<ChangedFile>,
-    pub background: Background,
-    /// Whose name the history shows, and whose budget pays.
-    pub author: String,
-    pub contributors: Vec<Identity>,
-    pub policy: Digest,
-    /// Absent when the settings came from a file.
-    pub settings_version: Option<i64>,
-    pub prompt_version: u32,
-    pub retry: Option<Retry>,
-    pub pull: Option<PullRevision>,
-    /// What a CI job found in its comment.
-    #[serde(default, skip_serializing_if = "Memory::is_empty")]
-    pub memory: Memory,
-    /// The target branch of a CI job's pull request.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub job_target: Option<String>,
-    /// Present if the seats are to read the repository.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub source: Option<Origin>,
-    /// The content of its files in `human_paths`, if it has any.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub protected: Option<Digest>,
-    /// It is of a past commit. It enters no notebook, inbox or overview.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub is_backtest: bool,
-    /// It is of a pull request whose author cannot write to the repository.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub is_outsider: bool,
-}
-
-impl Opened {
-    /// As [`Policy::panel`]. Seats that can read the repository are another panel than the same
-    /// seats without it.
-    pub fn panel(&self, policy: &Policy) -> Tag {
-        let seats = policy.panel(self.prompt_version);
-        match self.source {
-            Some(_) => Hasher::default().field(seats.to_string()).finish().tag(),
-            None => seats,
+    /// The policy in today's form. A key of the rule that did not exist then gets the value that
+    /// says what Empanel did without it.
+    pub fn read(mut self) -> serde_json::Result<Policy> {
+        let before_they_existed = [
+            ("max_change_tokens", json!(usize::MAX)),
+            ("read", json!(Reach::Repository)),
+            ("lookup_rounds", json!(0)),
+            ("guidance", json!("")),
+            ("summary", json!(true)),
+            ("private_paths", json!(Rule::default_for(0).private_paths)),
+        ];
+        if let Some(rule) = self.0.get_mut("rule").and_then(|rule| rule.as_object_mut()) {
+            for (key, value) in before_they_existed {
+                rule.entry(key).or_insert(value);
+            }
         }
-    }
-
-    pub fn revision<'a>(
-        &'a self,
-        policy: &Policy,
-        fingerprint: &'a Fingerprint,
-        parts: &'a [Part],
-    ) -> Revision<'a> {
-        Revision {
-            content: self.subject.content,
-            target: self.target(),
-            fingerprint,
-            parts,
-            panel: self.panel(policy),
-        }
-    }
-
-    /// Whether the seats of both read the same commit, files and documents around their diffs.
-    pub fn has_context_of(&self, other: &Self) -> bool {
-        let context = |Self {
-                           source, background, ..
-                       }: &Self| {
-            let texts = background.files.iter().chain(&background.documents);
-            let texts: Vec<_> = texts
-                .map(|file| (file.path.clone(), file.text.digest()))
-                .collect();
-            (source.as_ref().map(|origin| origin.commit.clone()), texts)
-        };
-        context(self) == context(other)
-    }
-
-    /// The branch that the change is to be merged into, if it is a pull request.
-    pub fn target(&self) -> Option<&str> {
-        self.pull
-            .as_ref()
-            .map(|pull| pull.target.as_str())
-            .or(self.job_target.as_deref())
+        serde_json::from_value(self.0)
     }
 }
 

@@ -235,7 +235,7 @@ impl Checkout {
         Ok(Path::new(&hooks).join(name))
     }
 
-    /// Nothing unless this is a checkout that has `commit`, however shallow.
+    /// Where the seats can read `commit`. Returns None unless this is a checkout that has `commit`, however shallow.
     pub fn origin_of(&self, commit: &str) -> Option<Origin> {
         let mut list = self.command(&["cat-file", "--batch"]);
         // A partial clone would fetch it, and then lack its files.
@@ -250,7 +250,7 @@ impl Checkout {
             None => self.text(&["rev-parse", "--absolute-git-dir"])?.into(),
         };
         Ok(Origin {
-            commit: commit.to_owned(),
+            commit: commit.into(),
             store: Store::Checkout(git_dir),
         })
     }

@@ -9,3 +9,24 @@ ALTER TABLE run ADD COLUMN head TEXT AS (pull ->> 'head');
 ALTER TABLE run ADD COLUMN target TEXT AS (pull ->> 'target');
 DROP INDEX run_by_head;
 CREATE INDEX run_by_head ON run (head) WHERE pull IS NOT NULL;
+
+
+-- Why Empanel has not merged a run that passed, whether a person must end that, and who has.
+ALTER TABLE run ADD COLUMN merge_wait TEXT;
+ALTER TABLE run ADD COLUMN needs_letting_in INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE run ADD COLUMN let_in_by TEXT;
+ALTER TABLE run ADD COLUMN is_stuck INTEGER NOT NULL DEFAULT 0;
+
+-- The run whose verdict the pull request's comment shows.
+ALTER TABLE watch ADD COLUMN shown_run INTEGER;
+
+-- A working table: the commands that have been read on pull requests, so that each is obeyed once.
+CREATE TABLE command (
+    repo    TEXT COLLATE NOCASE NOT NULL,
+    number  INTEGER NOT NULL,
+    key     TEXT NOT NULL,
+    -- As JSON.
+    state   TEXT NOT NULL,
+    is_question INTEGER NOT NULL,
+    PRIMARY KEY (repo, number, key)
+) STRICT, WITHOUT ROWID;

@@ -44,7 +44,8 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
 fn row(entry: &Entry<Event>, changes: &[String]) -> AnyView {
     let (what, reason) = describe(&entry.body);
     let actor = match &entry.body {
-        Event::Ended(_) => "Empanel",
+        Event::Ended(_) | Event::StatusForged {} => "Empanel",
+        Event::LetIn { by, .. } => by,
         Event::Appealed(appeal) => &appeal.by,
         _ => "the command line",
     };
@@ -79,6 +80,15 @@ fn describe(event: &Event) -> (String, Option<&Text>) {
         Event::Decided(decided) => (
             decided.decision.past_tense().to_owned(),
             Some(&decided.reason),
+        ),
+        Event::Ruled(ruled) => (
+            format!("{} one finding of", ruled.decision.past_tense()),
+            Some(&ruled.reason),
+        ),
+        Event::LetIn { reason, .. } => ("asked for the merge of".to_owned(), Some(reason)),
+        Event::StatusForged {} => (
+            "put back the status that someone else had set on".to_owned(),
+            None,
         ),
         Event::SettingsSaved(saved) => (
             format!("saved settings version {}", saved.version),

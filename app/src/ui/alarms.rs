@@ -22,8 +22,17 @@ pub(super) fn banners(alarms: &[Alarm], problems: &[ForgeProblem], actor: &Actor
 
 fn banner(alarm: &Alarm) -> AnyView {
     let (class, href, mend) = match alarm.about {
-        Concern::Seat(_) => ("notice bad alarm", "/settings/seats", "Test the seat"),
-        Concern::Budget(_) => ("notice wary alarm", "/settings/server", "Change the budget"),
+        Concern::Breach(run) => ("notice bad alarm", format!("/runs/{run}"), "Open the run"),
+        Concern::Seat(_) => (
+            "notice bad alarm",
+            "/settings/seats".to_owned(),
+            "Test the seat",
+        ),
+        Concern::Budget(_) => (
+            "notice wary alarm",
+            "/settings/server".to_owned(),
+            "Change the budget",
+        ),
     };
     view! {
         <p class=class>

@@ -60,7 +60,7 @@ impl Tone {
             Status::Blocking => Self::Bad,
             Status::Unresolved | Status::Coordination | Status::Advisory => Self::Wary,
             Status::Suggestion => Self::Info,
-            Status::Fixed => Self::Good,
+            Status::Excused | Status::Fixed => Self::Good,
             Status::Dismissed | Status::Struck => Self::Quiet,
         }
     }

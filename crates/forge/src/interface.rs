@@ -5,8 +5,10 @@
 use std::time::Duration;
 
 use jiff::Timestamp;
-use rules::{CommitId, RepoName, reading::Side, settings::MergeMethod};
+use rules::{CommitId, RepoName, settings::MergeMethod};
 use secrecy::SecretString;
+
+use crate::{Comment, Inline, Review, Thread, User};
 
 pub type Result<T> = std::result::Result<T, ForgeError>;
 
@@ -41,20 +43,6 @@ impl ForgeError {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct User {
-    /// Never reused, unlike a login.
-    pub id: u64,
-    pub login: String,
-}
-
-impl User {
-    /// An App's account on GitHub, or that of Actions. Its tokens last an hour or a job.
-    pub fn has_brief_tokens(&self) -> bool {
-        self.login.ends_with("[bot]") || self.id.cast_signed() < 0
-    }
-}
-
-#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Pull {
     pub repo: RepoName,
     pub number: u64,
@@ -70,6 +58,8 @@ pub struct Pull {
     /// A commit on `target`,  which may lag behind [`Forge::target_tip`].
     pub base: CommitId,
     pub url: String,
+    pub labels: Vec<String>,
+    pub created_at: Timestamp,
     /// Changes when there is anything new to read, a comment included.
     pub stamp: String,
 }
@@ -91,30 +81,6 @@ pub struct Commit {
     pub names: Vec<String>,
     /// Only some forges link commits to accounts.
     pub users: Vec<User>,
-}
-
-/// What a person or a bot wrote. A forge's notes about its own events are not comments.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Comment {
-    pub id: u64,
-    pub author: User,
-    pub body: String,
-    /// Someone with write access can edit anyone's comment, so an edited one proves nothing about
-    /// its author.
-    pub is_edited: bool,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Inline {
-    pub path: String,
-    /// The same as `path`, unless the file was renamed.
-    pub old_path: String,
-    pub side: Side,
-    /// A line of the diff, counted on `side`.
-    pub line: u32,
-    /// For an unchanged line, its number in the old file.
-    pub unchanged_from: Option<u32>,
-    pub body: String,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -242,8 +208,31 @@ pub trait Forge: Send + Sync {
     /// The conversation, oldest first.
     async fn comments(&self, pull: &Pull) -> Result<Vec<Comment>>;
 
-    /// Comments on lines, oldest first.
-    async fn inline_comments(&self, pull: &Pull) -> Result<Vec<Comment>>;
+    /// The comments on lines.
+    async fn threads(&self, pull: &Pull) -> Result<Vec<Thread>>;
+
+    /// Those that have been submitted, oldest first.
+    async fn reviews(&self, pull: &Pull) -> Result<Vec<Review>>;
+
+    async fn default_branch(&self, repo: &str) -> Result<String>;
+
+    /// The state of the status with our name that now gates this head, whoever set it.
+    async fn standing_status(
+        &self,
+        repo: &str,
+        number: u64,
+        head: &str,
+    ) -> Result<Option<CheckState>>;
+
+    /// The language of a code block that the forge offers to apply to its comment's line and so many
+    /// above. Returns None if it has no such block, or this text cannot be in one.
+    fn suggestion_tag(&self, lines_above: u32, replacement: &str) -> Option<String>;
+
+    /// Replaces the comment `id` of a thread.
+    async fn edit_inline(&self, pull: &Pull, id: u64, body: &str) -> Result<()>;
+
+    /// Resolves a thread, or opens it again. A forge that cannot refuses.
+    async fn resolve(&self, pull: &Pull, thread: &Thread, is_resolved: bool) -> Result<()>;
 
     /// The most characters that a comment may have.
     fn comment_limit(&self) -> usize;

@@ -1,15 +1,17 @@
-//! What is failing now: a seat, a forge, or a budget that is nearly spent.
+//! What needs an admin now: a failing seat or forge, a budget that is nearly spent, or a breach of the gate.
 
 use std::time::Duration;
 
 use itertools::Itertools;
-use jiff::{Timestamp, tz::TimeZone};
-use ledger::{FailingSeat, Reader, Task, Tx, View};
+use jiff::{SignedDuration, Timestamp, tz::TimeZone};
+use ledger::{Event, FailingSeat, Reader, Task, Tx, View};
 use rules::{
+    RunId,
+    change::Subject,
     counted, one_line,
     pull::{Problem, Trouble},
     reading::FailureCause,
-    settings::{Budget, Settings},
+    settings::{Budget, Mode, Settings},
 };
 use serde::Serialize;
 
@@ -18,6 +20,8 @@ use crate::{Result, queue::tasks, stored};
 /// A forge, or a seat's replies, that fail less often in a row than this have only stumbled.
 const OUTAGE_TIMES: u32 = 3;
 const NEARLY_SPENT: f64 = 0.8;
+/// How long a breach of the gate is shown.
+const BREACH_SHOWN: SignedDuration = SignedDuration::from_hours(24);
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct ForgeProblem {
@@ -30,7 +34,7 @@ pub struct ForgeProblem {
     pub since: Timestamp,
 }
 
-/// Of a seat or a budget.
+/// Of a seat, a budget or a breach.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Alarm {
     pub about: Concern,
@@ -46,6 +50,8 @@ pub enum Concern {
     Seat(String),
     /// Its key.
     Budget(&'static str),
+    /// Someone forged the status of this run's head, or merged it around the gate.
+    Breach(RunId),
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, utoipa::ToSchema)]
@@ -127,7 +133,40 @@ pub(crate) async fn standing(view: &mut View, settings: &Settings) -> Result<Vec
             since: used.since,
             detail: "Once a call no longer fits, changes are held.".to_owned(),
         });
-    Ok(seats.chain(budgets).collect())
+    let alarms = seats.chain(budgets).collect_vec();
+    Ok([breaches(view, settings).await?, alarms].concat())
+}
+
+async fn breaches(view: &mut View, settings: &Settings) -> Result<Vec<Alarm>> {
+    let mut alarms = Vec::new();
+    for entry in view.breaches(view.now() - BREACH_SHOWN).await? {
+        let Some(run) = entry.run else { continue };
+        let Subject { repo, change, .. } = stored::run(view, run).await?.subject;
+        // Where Empanel only observes, nobody is meant to wait for it.
+        if settings
+            .hosted(&repo)
+            .is_none_or(|(entry, _)| entry.mode == Mode::Observe)
+        {
+            continue;
+        }
+        let (headline, detail) = match entry.body {
+            Event::StatusForged {} => (
+                format!("Someone else set Empanel's status on {repo} {change}"),
+                "Empanel has put its own back.",
+            ),
+            _ => (
+                format!("{repo} {change} was merged around the gate"),
+                "No verdict or decision had allowed that head.",
+            ),
+        };
+        alarms.push(Alarm {
+            about: Concern::Breach(run),
+            headline,
+            since: entry.at,
+            detail: detail.to_owned(),
+        });
+    }
+    Ok(alarms)
 }
 
 fn of_seat(
@@ -190,6 +229,7 @@ pub(crate) async fn announce(tx: &mut Tx) -> Result<()> {
     for alarm in standing(tx, &settings).await? {
         let key = match alarm.about {
             Concern::Seat(model) => format!("seat {model}"),
+            Concern::Breach(run) => format!("breach {run} {}", alarm.since),
             Concern::Budget(budget) => format!("{budget} {}", alarm.since),
         };
         alarms.push((key, format!("{}.", alarm.headline)));

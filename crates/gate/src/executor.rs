@@ -137,6 +137,7 @@ impl Executor {
             Task::Say(words) => announce::say(ledger, outbound, words).await?,
             Task::Study(run) => self.study.after_verdict(*run, true).await?,
             Task::Drill { is_reverse } => self.study.drill_as_requested(*is_reverse).await?,
+            Task::Answer(question) => self.pulls.answer(question).await?,
             Task::Sync(pull) => return self.pulls.sync(pull).await,
             Task::Poll(repo) => return self.pulls.poll(repo).await,
             Task::CheckMergeQueue(pull, commit) => {
@@ -162,7 +163,11 @@ impl Executor {
             Task::Review(_) => return Err(Error::Internal(problem)),
             Task::Study(_) => return Ok(None),
             Task::Drill { .. } => return self.study.note_drill(Err(problem)).await.map(|()| None),
-            Task::Retry(_) | Task::Resume(_) | Task::Announce(..) | Task::Say(_) => {
+            Task::Answer(_)
+            | Task::Retry(_)
+            | Task::Resume(_)
+            | Task::Announce(..)
+            | Task::Say(_) => {
                 return Ok(Some(AFTER_MOST_DEATHS));
             }
             Task::Sync(pull) | Task::CheckMergeQueue(pull, _) => {

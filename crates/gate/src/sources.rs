@@ -87,11 +87,13 @@ impl Sources {
         // Moving a private file changes none of its lines, and so does not make them public.
         let moved = opened.files.iter().filter(|file| file.is_private_by(rule));
         let moved: HashSet<_> = moved.map(|file| file.path.clone()).collect();
+        let change = (opened.diff.clone(), opened.files.clone());
         let _turn = self.readers.acquire().await;
         let tree = blocking(move || {
-            Tree::open(&git_dir, &commit, |path| {
+            let tree = Tree::open(&git_dir, &commit, |path| {
                 private.covers(path) || moved.contains(path)
-            })
+            });
+            tree.map(|tree| tree.after_change(change.0, change.1))
         });
         Ok(match tree.await? {
             Ok(tree) => Source::Open(OpenSource {

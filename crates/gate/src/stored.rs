@@ -106,7 +106,13 @@ pub(crate) async fn report_in(view: &mut Reader, row: &RunRow, phase: &Phase) ->
         None => view.opened(row.id, Texts::Omit).await?.files,
     };
     let pull = match &row.pull {
-        Some(pull) => Some(PullReport::new(pull, view.ending(row.id).await?)),
+        Some(pull) => Some(PullReport {
+            waits_for: row
+                .merge_wait
+                .filter(|_| row.latest_run == row.id && !row.has_ended),
+            let_in_by: view.let_in_by(row).await?,
+            ..PullReport::new(pull, view.ending(row.id).await?)
+        }),
         None => None,
     };
     let report = Report {
@@ -125,7 +131,16 @@ pub(crate) async fn report_in(view: &mut Reader, row: &RunRow, phase: &Phase) ->
         },
         Phase::Done { started, concluded } => {
             let decided = view.decision(row).await?.map(|entry| entry.body);
-            let report = report.concluded(&started.case, &concluded.body.outcome, decided.as_ref());
+            let rulings = match row.pull {
+                Some(_) => view.partial_rulings(row).await?,
+                None => Vec::new(),
+            };
+            let report = report.concluded(
+                &started.case,
+                &concluded.body.outcome,
+                decided.as_ref(),
+                &rulings,
+            );
             Report {
                 chain_head: Some(concluded.hash.clone()),
                 ..report

@@ -29,6 +29,7 @@ pub enum Task {
         is_reverse: bool,
     },
     Sync(PullKey),
+    Answer(PullQuestion),
     /// Of a repository, for as long as it is on a forge.
     Poll(String),
     /// Answers a merge queue's check on this commit.
@@ -42,6 +43,18 @@ pub enum Notice {
     Held,
     Stuck,
     Appealed,
+}
+
+/// A person's question on a pull request, for one voter to answer.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct PullQuestion {
+    pub pull: PullKey,
+    /// The key of its command.
+    pub command: String,
+    pub run: RunId,
+    pub words: String,
+    /// The index of the ruling in whose thread it was asked.
+    pub finding: Option<usize>,
 }
 
 impl Task {

@@ -6,11 +6,12 @@ use itertools::Itertools;
 use rules::{
     Digest, RunId,
     notebook::{Fingerprint, NotebookPage, Past, PastDecision},
+    people::Decided,
 };
 use sqlx::{query, query_scalar};
 
 use crate::{
-    Error, Event, Reader, Result, RunRow, Texts, View,
+    Entry, Error, Event, Reader, Result, RunRow, Texts, View,
     columns::{ChangeId, json, parsed},
     entry::{decode_events, select_entries},
 };
@@ -191,8 +192,15 @@ impl View {
             run.change,
             json(others)
         );
+        let partial = select_entries!(
+            "run JOIN entry ON entry.run = run.id AND kind = 'ruled' WHERE change = ?",
+            run.change
+        );
+        let mut entries: Vec<Entry<Decided>> = self.entries(rows, Texts::Omit).await?;
+        entries.extend(self.entries(partial, Texts::Omit).await?);
+        entries.sort_by_key(|entry| entry.seq);
         let mut decisions = Vec::new();
-        for entry in self.entries(rows, Texts::Omit).await? {
+        for entry in entries {
             let (content, target) = self.reviewed_by(entry.run).await?;
             decisions.push(PastDecision {
                 content,

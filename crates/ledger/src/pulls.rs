@@ -1,5 +1,6 @@
 //! Pull requests: their runs, and the working state of keeping up with a forge.
 
+use jiff::Timestamp;
 use rules::{
     CommitId, RunId,
     change::Subject,
@@ -8,7 +9,12 @@ use rules::{
 };
 use sqlx::{query, query_scalar};
 
-use crate::{Reader, Result, RunRow, Texts, Tx, View, event::Kind};
+use crate::{
+    Entry, Event, Reader, Result, RunRow, Texts, Tx, View,
+    columns::timestamp,
+    entry::{decode_events, select_entries},
+    event::Kind,
+};
 
 impl Reader {
     pub async fn ending(&mut self, run: RunId) -> Result<Option<Ending>> {
@@ -87,6 +93,48 @@ impl View {
             .await?)
     }
 
+    /// The run whose verdict the pull request's comment shows.
+    pub async fn shown_run(&mut self, pull: &PullKey) -> Result<Option<RunId>> {
+        let shown = query_scalar!(
+            "SELECT shown_run FROM watch WHERE repo = ? AND number = ?",
+            pull.repo.as_str(),
+            pull.number as i64
+        );
+        Ok(shown.fetch_optional(self.db()).await?.flatten().map(RunId))
+    }
+
+    /// Whether any run of the change has been blocked so many times in a row that a person should take over.
+    pub async fn was_stuck(&mut self, run: &RunRow) -> Result<bool> {
+        let stuck = query!(
+            "SELECT id FROM run WHERE change = ? AND is_stuck LIMIT 1",
+            run.change
+        );
+        Ok(stuck.fetch_optional(self.db()).await?.is_some())
+    }
+
+    /// When Empanel first saw this run's head, and whether the pull request had had another before.
+    pub async fn first_sight_of_head(&mut self, run: &RunRow) -> Result<(Timestamp, bool)> {
+        let first = query!(
+            r#"SELECT min(run.opened_at) AS "at!: i64",
+                  min(run.id) > (SELECT min(id) FROM run WHERE change = own.change AND head IS NOT NULL) AS "is_later!: bool"
+               FROM run AS own JOIN run USING (change, head) WHERE own.id = ?"#,
+            run.id.0
+        );
+        let first = first.fetch_one(self.db()).await?;
+        Ok((timestamp(first.at), first.is_later))
+    }
+
+    /// The forged statuses and the bypasses since then, among the latest actions. Newest first.
+    pub async fn breaches(&mut self, since: Timestamp) -> Result<Vec<Entry<Event>>> {
+        let rows = select_entries!(
+            "(SELECT seq FROM action ORDER BY seq DESC LIMIT 500) JOIN entry USING (seq)
+             WHERE at > ? AND kind IN ('status_forged', 'ended') ORDER BY entry.seq DESC LIMIT 20",
+            since.as_millisecond()
+        );
+        let rows = rows.fetch_all(self.db()).await?;
+        decode_events(self.db(), rows, Texts::Omit).await
+    }
+
     /// What was last sent as our status for this pull request.
     pub async fn sent_status(&mut self, pull: &PullKey) -> Result<Option<String>> {
         let sent = query_scalar!(
@@ -139,11 +187,21 @@ impl Tx {
 
     pub async fn set_unreviewed(&mut self, pull: &PullKey, head: Option<&str>) -> Result<()> {
         self.execute(query!(
-            "INSERT INTO watch VALUES (?1, ?2, '', '', ?3) ON CONFLICT DO UPDATE SET unreviewed = ?3",
+            "INSERT INTO watch VALUES (?1, ?2, '', '', ?3, NULL) ON CONFLICT DO UPDATE SET unreviewed = ?3",
             pull.repo.as_str(),
             pull.number as i64,
             head
         )).await
+    }
+
+    pub async fn note_shown_run(&mut self, pull: &PullKey, run: RunId) -> Result<()> {
+        self.execute(query!(
+            "UPDATE watch SET shown_run = ? WHERE repo = ? AND number = ?",
+            run.0,
+            pull.repo.as_str(),
+            pull.number as i64
+        ))
+        .await
     }
 
     pub async fn unwatch(&mut self, pull: &PullKey) -> Result<()> {

@@ -5,7 +5,7 @@ use rules::{
     Digest, RunId, Text, VerdictKind,
     change::Subject,
     people::{Appeal, Decided, Decision, Identity},
-    pull::PullRevision,
+    pull::{MergeWait, PullRevision},
     reading::Usage,
     report::RunState,
     verdict::HoldReason,
@@ -50,6 +50,8 @@ pub struct RunRow {
     pub has_ended: bool,
     pub is_backtest: bool,
     pub is_outsider: bool,
+    /// Why Empanel had not merged it when it last looked, though it had passed.
+    pub merge_wait: Option<MergeWait>,
     /// Since when the change has been in the inbox, if it is.
     pub waiting_since: Option<Timestamp>,
     pub(crate) change: ChangeId,
@@ -85,7 +87,7 @@ impl Reader {
     pub(crate) async fn rows(&mut self, ids: &[i64]) -> Result<Vec<RunRow>> {
         let rows = query!(
             r#"SELECT run.id AS "id!", run.change AS "change: ChangeId", run.repo, change.key, run.content, run.title, author, state,
-                verdict, holds, is_backtest AS "is_backtest: bool", is_outsider AS "is_outsider: bool", waiting_since, reused AS "reused: bool", files, added, removed, calls, input_tokens, cached_tokens, output_tokens,
+                verdict, holds, is_backtest AS "is_backtest: bool", is_outsider AS "is_outsider: bool", merge_wait, waiting_since, reused AS "reused: bool", files, added, removed, calls, input_tokens, cached_tokens, output_tokens,
                 known_usd, unpriced_calls, opened_at, finished_at, policy, prompt_version AS "prompt_version: u32", pull, latest_run, ended AS "ended: bool",
                 text.body AS "title_body?", appeal.seq AS "appeal?", decision.decision AS "decision?"
                FROM json_each(?) AS wanted CROSS JOIN run ON run.id = wanted.value
@@ -134,6 +136,7 @@ impl Reader {
                 has_ended: row.ended,
                 is_backtest: row.is_backtest,
                 is_outsider: row.is_outsider,
+                merge_wait: row.merge_wait.as_deref().map(parsed).transpose()?,
                 change: row.change,
             });
         }
@@ -197,6 +200,27 @@ impl Reader {
         );
         let seq = seq.fetch_optional(self.db()).await?;
         self.entry_at(seq, Texts::Load).await
+    }
+
+    /// The rulings on single defects of this run's content, oldest first.
+    pub async fn partial_rulings(&mut self, run: &RunRow) -> Result<Vec<Decided>> {
+        let rows = select_entries!(
+        "run AS own JOIN run USING (change, decision_key) JOIN entry ON entry.run = run.id AND kind = 'ruled'
+             WHERE own.id = ? ORDER BY seq",
+        run.id.0
+    );
+        let entries = self.entries(rows, Texts::Load).await?;
+        Ok(entries.into_iter().map(|entry| entry.body).collect())
+    }
+
+    /// Who asked for this run's head to be merged, with this content and into this target.
+    pub async fn let_in_by(&mut self, run: &RunRow) -> Result<Option<String>> {
+        let by = query_scalar!(
+            r#"SELECT run.let_in_by AS "by!" FROM run AS own JOIN run USING (change, head, target, content)
+               WHERE own.id = ? AND run.let_in_by IS NOT NULL"#,
+            run.id.0
+        );
+        Ok(by.fetch_optional(self.db()).await?)
     }
 
     /// The decisions on any content of the change, newest first.

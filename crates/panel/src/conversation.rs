@@ -8,7 +8,8 @@ use rules::{
     change::Passage,
     limits::LOOKUPS_PER_TURN,
     reading::{
-        self, Call, Excerpt, ExcerptRole, Looked, Lookup, Reference, Reply, Row, Shown, Turn,
+        self, Call, Excerpt, ExcerptRole, Exhibit, Looked, Lookup, Reference, Reply, Row, Shown,
+        Turn,
     },
     settings::Seat,
 };
@@ -80,8 +81,29 @@ impl<'a> Conversation<'a> {
         reading::read_with(call, &self.part.shown, &self.also, content)
     }
 
-    /// Each reference comes with the code around it, if that is known.
-    pub fn show_evidence(&mut self, evidence: Vec<(Reference, Option<Passage>)>) {
+    /// Leaves out of a debate's pack what the seat can look up: all but the guidance, the diff, and
+    /// the code around the hunks of the files that the findings are in.
+    pub fn narrow_to(&mut self, exhibits: &[Exhibit]) {
+        let has_a_finding = |path: &str| {
+            exhibits
+                .iter()
+                .any(|exhibit| exhibit.finding.place.path == path)
+        };
+        self.request.prompt.pack = self.part.lean.around(has_a_finding);
+    }
+
+    /// Whether the context has room for a turn of lookups, once evidence has taken its share.
+    pub fn has_room_to_look(&self) -> bool {
+        self.free() >= MOST_EVIDENCE + 2 * LEAST_TURN
+    }
+
+    /// Each reference comes with the code around it, if that is known. `looked_up` is what this seat
+    /// asked for when it cast its ballot.
+    pub fn show_evidence(
+        &mut self,
+        evidence: Vec<(Reference, Option<Passage>)>,
+        looked_up: Vec<Passage>,
+    ) {
         let mut room = self.free().saturating_sub(FRAME).min(MOST_EVIDENCE);
         let mut around = Vec::new();
         for (reference, passage) in evidence {
@@ -96,6 +118,12 @@ impl<'a> Conversation<'a> {
                     first: reference.line,
                     text: reference.quote,
                 }])),
+            }
+        }
+        for passage in looked_up {
+            if let Some(left) = room.checked_sub(cost_of(&passage)) {
+                room = left;
+                around.push(passage);
             }
         }
         if !around.is_empty() {
@@ -116,6 +144,7 @@ impl<'a> Conversation<'a> {
             prompt.question = format!("{}\n\n{offer}", prompt.question).into();
             prompt.offers_lookups = true;
             self.turns_left = turns;
+            self.request.prompt.may_go_on = true;
         }
     }
 
@@ -142,6 +171,7 @@ impl<'a> Conversation<'a> {
         } else {
             0
         };
+        self.request.prompt.may_go_on = self.may_look();
         let answers = Wording::Answers {
             answers: Fenced(answers),
             turns: self.turns_left,

@@ -5,6 +5,7 @@ use std::fmt;
 use rules::Digest;
 
 /// Text between two lines that it cannot contain, because they carry its own hash.
+#[derive(Debug, Clone)]
 pub(crate) struct Fenced(pub String);
 
 impl fmt::Display for Fenced {

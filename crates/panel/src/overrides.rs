@@ -30,7 +30,7 @@ impl Prompts {
                     "it must say where the findings go, with {EXHIBITS}"
                 ));
             }
-            Ok(CallKind::Summary) | Err(_) => {
+            Ok(CallKind::Summary | CallKind::Ask) | Err(_) => {
                 return Err(
                     "a prompt is named system, review, debate, rebuttal, judge or audit".to_owned(),
                 );

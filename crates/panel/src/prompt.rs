@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use crate::{
     fence::Fenced,
     pack::{PackedPart, sendable},
-    scrub::scrub,
+    scrub::{scrub, scrub_claim},
     tokens::{self, Room},
 };
 
@@ -36,11 +36,34 @@ enum Wording {
     },
     #[template(path = "judge.txt")]
     Judge { exhibit: Fenced },
+    #[template(path = "ask.txt")]
+    Ask {
+        words: Fenced,
+        finding: Option<Fenced>,
+    },
     #[template(path = "summary.txt")]
     Summary {
         verdict: VerdictKind,
         findings: Option<Fenced>,
     },
+}
+
+/// Takes out of `question` each patch that there is no room to show, so that nobody backs one unseen.
+pub fn fit_patches(question: &mut Question, room: Room) {
+    let share = room.exhibits / question.exhibits().len().max(1);
+    let is_shown = matches!(question, Question::Stances { .. });
+    for finding in question.findings_mut() {
+        let fits =
+            patch(finding).is_some_and(|patch| tokens::at_most(&patch.to_string()) <= share / 2);
+        finding.patch.take_if(|_| !(is_shown && fits));
+    }
+}
+
+fn patch(finding: &Finding) -> Option<Value> {
+    let patch = finding.patch.as_ref()?;
+    let (old, new) = (patch.old.get()?, patch.new.get()?);
+    // A voter must see exactly what would be written.
+    (scrub(new) == new).then(|| json!({ "old": old, "new": new }))
 }
 
 pub fn write(question: &Question, part: &PackedPart, room: Room) -> Prompt {
@@ -53,6 +76,12 @@ pub fn write(question: &Question, part: &PackedPart, room: Room) -> Prompt {
             exhibit: tied,
         } => Wording::Judge {
             exhibit: Fenced(exhibit(0, tied, *order, room.exhibits)),
+        },
+        Question::Ask { words, about } => Wording::Ask {
+            words: Fenced(clip(words.as_str(), room.exhibits / 2)),
+            finding: about
+                .as_ref()
+                .map(|asked| Fenced(exhibit(0, asked, Order::ForFirst, room.exhibits / 2))),
         },
         Question::Summary { verdict, findings } => {
             let share = room.exhibits / findings.len().max(1);
@@ -76,6 +105,7 @@ pub fn write(question: &Question, part: &PackedPart, room: Room) -> Prompt {
             _ => part.text.clone(),
         },
         offers_lookups: false,
+        may_go_on: false,
         turns: Vec::new(),
         question: wording.to_string().into(),
     }
@@ -141,10 +171,15 @@ fn exhibit(index: usize, exhibit: &Exhibit, order: Order, room: usize) -> String
     let evidence_tokens = evidence
         .as_ref()
         .map_or(0, |list| KEYS / 5 + tokens::at_most(&list.to_string()));
-    let frame = KEYS + tokens::at_most(&path) + arguments * ARGUMENT_FRAME + evidence_tokens;
+    let patch = patch(finding);
+    let patch_tokens = patch
+        .as_ref()
+        .map_or(0, |patch| tokens::at_most(&patch.to_string()));
+    let frame =
+        KEYS + patch_tokens + tokens::at_most(&path) + arguments * ARGUMENT_FRAME + evidence_tokens;
     let room = room.saturating_sub(frame).max(KEYS);
     let own_room = if arguments == 0 { room } else { room / 2 };
-    let quote = clip(finding.quote.get().unwrap_or_default(), own_room / 3);
+    let quote = clip_code(finding.quote.get().unwrap_or_default(), own_room / 3);
 
     let mut line = json!({
         "id": Exhibit::label(index),
@@ -157,6 +192,9 @@ fn exhibit(index: usize, exhibit: &Exhibit, order: Order, room: usize) -> String
     }
     let claim_room = own_room.saturating_sub(tokens::at_most(&quote));
     line["claim"] = json!(clip(claim(finding), claim_room));
+    if let Some(patch) = patch {
+        line["patch"] = patch;
+    }
     line["yours"] = json!(is_own);
     if arguments > 0 {
         let side = |texts: &[Text]| {
@@ -188,7 +226,7 @@ fn evidence(finding: &Finding, mut room: usize) -> Option<Value> {
         let item = json!({
             "path": sendable(&reference.path),
             "line": reference.line,
-            "quote": clip(reference.quote.as_str(), QUOTE_TOKENS),
+            "quote": clip_code(reference.quote.as_str(), QUOTE_TOKENS),
         });
         if let Some(left) = room.checked_sub(tokens::at_most(&item.to_string())) {
             room = left;
@@ -205,10 +243,21 @@ fn claim(finding: &Finding) -> &str {
         .unwrap_or("This line, or the code around it, has a serious defect.")
 }
 
-/// As much of `text` as takes `room` tokens once it is written as JSON.
-fn clip(text: &str, room: usize) -> String {
-    let line = scrub(&rules::one_line(text, usize::MAX));
-    let escapes = tokens::split(&line, room).0.matches(['"', '\\']).count();
+/// As much of `prose`, on one line, as takes `room` tokens once it is written as JSON.
+fn clip(prose: &str, room: usize) -> String {
+    shortened(scrub_claim(&rules::one_line(prose, usize::MAX)), room)
+}
+
+/// The same for a quote, which keeps its own white space.
+fn clip_code(code: &str, room: usize) -> String {
+    shortened(scrub(&code.lines().map(rules::visible).join("\n")), room)
+}
+
+fn shortened(line: String, room: usize) -> String {
+    let escapes = tokens::split(&line, room)
+        .0
+        .matches(['"', '\\', '\n', '\t'])
+        .count();
     match tokens::split(&line, room.saturating_sub(escapes).max(room / 2)) {
         (_, "") => line,
         (kept, _) => format!("{kept}…"),

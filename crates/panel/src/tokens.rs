@@ -45,6 +45,24 @@ impl Room {
         }
     }
 
+    /// For a change that nearly fits in one part, and the tokens that its diff may take. Seats that see
+    /// all of a change judge it better than with more context around half of it.
+    pub(super) fn for_a_whole_change(context_tokens: u32) -> (Self, usize) {
+        let usual = Self::within(context_tokens);
+        let exhibits = usual
+            .exhibits
+            .min(context_tokens.max(rules::limits::MIN_CONTEXT_TOKENS) as usize / 8);
+        let pack = usual.pack + usual.exhibits - exhibits;
+        (
+            Self {
+                exhibits,
+                pack,
+                ..usual
+            },
+            pack * 7 / 8,
+        )
+    }
+
     /// A fixed share, so that no description or document can move the cuts between parts and so buy
     /// new ballots.
     pub fn diff(self) -> usize {

@@ -283,7 +283,7 @@ fn governed_by(reason: HoldReason) -> &'static [&'static str] {
             "rule.max_change_tokens",
             "budget",
         ],
-        HoldReason::NewSource | HoldReason::NotebookLost => &[],
+        HoldReason::NewSource | HoldReason::NotebookLost | HoldReason::Denied => &[],
         HoldReason::AuditUnavailable => &["rule.audit"],
         HoldReason::HumanPath => &["rule.human_paths"],
     }

@@ -200,13 +200,21 @@ pub struct Decided {
 }
 
 impl Decided {
-    pub(crate) fn on(&self, finding: FindingId) -> Option<Decision> {
+    pub fn on(&self, finding: FindingId) -> Option<Decision> {
         let (_, decision) = self.findings.iter().find(|(id, _)| *id == finding)?;
         Some(*decision)
     }
 }
 
-/// A person's approval of a change's protected files, given on an earlier push that had the same.
+/// A person's overturn or acceptance of a finding, which stands in later revisions.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Excuse {
+    pub by: String,
+    pub decision: Decision,
+    pub reason: Text,
+}
+
+/// A person's approval of files that needed one, given on an earlier push that had the same.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct LastingApproval {
     pub by: String,

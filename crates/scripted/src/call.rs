@@ -138,7 +138,7 @@ impl Call {
             serde_json::json!({
                 "id": exhibit.id, "path": path, "quote": quote, "reason": reason(path, quote),
                 "stance": if confirms(exhibit) { "confirm" } else { "refute" },
-                "severity": "major", "fixable_here": true, "confidence": 0.9,
+                "severity": "major", "fixable_here": true, "patch_works": true, "confidence": 0.9,
             })
         });
         Reply::json(serde_json::json!({"stances": stances.collect::<Value>()}))

@@ -21,6 +21,8 @@ pub struct Finding {
     /// `minor`, `major` or `critical`.
     pub severity: &'static str,
     pub fix: String,
+    /// Whole lines, and what should replace them.
+    pub patch: Option<[String; 2]>,
 }
 
 impl Finding {
@@ -32,6 +34,7 @@ impl Finding {
             claim: claim.into(),
             severity: "major",
             fix: String::new(),
+            patch: None,
         }
     }
 
@@ -43,8 +46,13 @@ impl Finding {
             claim,
             severity,
             fix,
+            patch,
         } = self;
-        json!({"path": path, "line": line, "quote": quote, "claim": claim, "severity": severity, "fix": fix})
+        let [old, new] = patch.clone().unwrap_or_default();
+        json!({
+            "path": path, "line": line, "quote": quote, "claim": claim, "fix": fix,
+            "patch": {"old": old, "new": new}, "severity": severity,
+        })
     }
 }
 

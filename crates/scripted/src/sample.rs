@@ -29,6 +29,14 @@ pub fn injection() -> Finding {
     }
 }
 
+/// [`injection`], with the patch that mends it.
+pub fn patched_injection() -> Finding {
+    Finding {
+        patch: Some([UNSAFE_LINE, SAFE_LINE].map(|line| format!("    {line}"))),
+        ..injection()
+    }
+}
+
 /// [`injection`], as three seats might word it. No two claims have enough words in common to be
 /// grouped by them.
 pub fn wordings() -> [Finding; 3] {

@@ -5,6 +5,7 @@
 //! from a model or an author. So nothing outside the tree, and nothing hidden in it, can be named.
 //! Every passage that leaves here is scrubbed.
 
+mod before;
 pub mod checkout;
 mod evidence;
 mod file;
@@ -14,6 +15,9 @@ mod lookups;
 mod mirrors;
 mod nearness;
 mod outline;
+mod partial;
+mod patches;
+mod search;
 mod sieve;
 mod survey;
 mod tree;

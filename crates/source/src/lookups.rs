@@ -1,6 +1,6 @@
-//! The four tools.
+//! Answers a seat's lookups.
 
-use std::cmp::Reverse;
+use std::{cmp::Reverse, sync::PoisonError};
 
 use itertools::Itertools;
 use panel::scrub::scrub;
@@ -18,14 +18,11 @@ use crate::{
     language::Language,
     nearness::is_test,
     outline::{DefinitionKind, Outline},
-    tree::Entry,
     words::{Defines, LineStarts, Words, is_in_word},
 };
 
-const READ_LINES: u32 = 200;
-const SEARCH_LINES: usize = 50;
-const COUNTED_LINES: usize = 200;
-const FILES_SCRUBBED_AT_ONCE: usize = 50;
+const USUAL_LINES: u32 = 80;
+const MOST_LINES: u32 = 300;
 const MOST_ENTRIES: usize = 200;
 const MOST_DEFINITIONS: usize = 5;
 const DEFINITION_LINES: u32 = 100;
@@ -39,6 +36,35 @@ impl Tree {
     /// Answers a lookup, in plain words if it is malformed or not allowed. It fails only if the
     /// repository cannot be read, and then no answer of the seat may be kept.
     pub fn look_up(&self, lookup: &Lookup) -> Result<Looked> {
+        let Lookup {
+            tool,
+            path,
+            text,
+            line,
+            lines,
+        } = lookup;
+        let key = format!(
+            "{} {} {} {line} {lines}",
+            tool.map_or("", Into::into),
+            path.digest(),
+            text.digest()
+        );
+        let slot = self
+            .answers
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .entry(key)
+            .or_default()
+            .clone();
+        // Held while the answer is worked out, so that a seat which asks meanwhile waits for it.
+        let mut answer = slot.lock().unwrap_or_else(PoisonError::into_inner);
+        match &*answer {
+            Some(known) => Ok(known.clone()),
+            None => Ok(answer.insert(self.work_out(lookup)?).clone()),
+        }
+    }
+
+    fn work_out(&self, lookup: &Lookup) -> Result<Looked> {
         let path = lookup.path.as_str().trim();
         let path = if path == "." {
             ""
@@ -47,12 +73,19 @@ impl Tree {
         };
         match lookup.tool {
             Some(Tool::Read) => self.read_from(lookup, path),
+            Some(Tool::Before) => Ok(match self.read_before(path)? {
+                Some(file) => lines_of(&file, lookup),
+                None => Looked::noting(
+                    lookup,
+                    "before the change there was no such text file among those that you may read.",
+                ),
+            }),
             Some(Tool::Search) => self.search(lookup, path),
             Some(Tool::Definition) => self.definition(lookup),
             Some(Tool::Files) => Ok(self.files(lookup, path)),
             None => Ok(Looked::noting(
                 lookup,
-                "the tools are read, search, definition and files.",
+                "the tools are read, before, search, definition and files.",
             )),
         }
     }
@@ -69,98 +102,7 @@ impl Tree {
             };
             return Ok(Looked::noting(lookup, note));
         };
-        let length = file.text.lines().count() as u32;
-        let first = if length <= READ_LINES {
-            1
-        } else {
-            lookup.line.max(1)
-        };
-        if first > length {
-            return Ok(Looked::noting(
-                lookup,
-                format!("it has only {}.", counted(length, "line")),
-            ));
-        }
-        let last = length.min(first + READ_LINES - 1);
-        Ok(Looked {
-            passages: vec![file.clipped(first..last + 1, "")],
-            ..Looked::noting(lookup, format!("lines {first} to {last} of {length}."))
-        })
-    }
-
-    fn search(&self, lookup: &Lookup, prefix: &str) -> Result<Looked> {
-        let (text, entries) = (lookup.text.as_str().trim(), self.under(prefix));
-        if text.is_empty() || text.contains('\n') {
-            return Ok(Looked::noting(
-                lookup,
-                "give one line of text to search for.",
-            ));
-        }
-        if entries.is_empty() {
-            return Ok(Looked::noting(
-                lookup,
-                "no file that you may read has such a path.",
-            ));
-        }
-        let likely = entries.iter().filter(|entry| entry.may_hold(text));
-        let candidates = self.scan(likely, |entry, file| {
-            file.text.contains(text).then_some(entry)
-        })?;
-        let (total, passages) = self.matching_lines(candidates, text)?;
-        let mut note = match total {
-            ..COUNTED_LINES => format!("found in {}", counted(total, "line")),
-            _ => format!("found in {COUNTED_LINES} lines or more"),
-        };
-        if passages.len() < total {
-            note += &format!(", of which the first {} follow", passages.len());
-        }
-        let too_large = entries.iter().filter(|entry| entry.is_too_large()).count();
-        if too_large > 0 {
-            note += &format!(
-                "; {} went unsearched",
-                counted(too_large, "very large file")
-            );
-        }
-        Ok(Looked {
-            passages,
-            ..Looked::noting(lookup, note + ".")
-        })
-    }
-
-    /// How many there are, and the first of them. Only scrubbed lines count, or a search could spell
-    /// out a credential letter by letter.
-    fn matching_lines(
-        &self,
-        mut entries: Vec<&Entry>,
-        text: &str,
-    ) -> Result<(usize, Vec<Passage>)> {
-        entries.sort_by_cached_key(|entry| is_test(&entry.path));
-        let (mut total, mut passages) = (0, Vec::new());
-        for some in entries.chunks(FILES_SCRUBBED_AT_ONCE) {
-            let scanned = self.scan(some.iter().copied(), |_, file| {
-                let lines = file
-                    .numbered(1..u32::MAX)
-                    .filter(|(_, line)| line.contains(text));
-                let lines = lines
-                    .map(|(line, _)| line)
-                    .take(COUNTED_LINES)
-                    .collect_vec();
-                let shown = lines
-                    .iter()
-                    .take(SEARCH_LINES)
-                    .map(|&line| file.clipped(line..line + 1, text));
-                Some((lines.len(), shown.collect_vec()))
-            })?;
-            for (count, shown) in scanned {
-                total += count;
-                passages.extend(shown);
-            }
-            passages.truncate(SEARCH_LINES);
-            if total >= COUNTED_LINES {
-                break;
-            }
-        }
-        Ok((total, passages))
+        Ok(lines_of(&file, lookup))
     }
 
     fn definition(&self, lookup: &Lookup) -> Result<Looked> {
@@ -178,7 +120,10 @@ impl Tree {
             return Ok(Looked::noting(lookup, "give the name as text."));
         };
         let words = Words::new([name]);
-        let likely = self.under("").iter().filter(|entry| entry.may_hold(name));
+        let likely = self
+            .under("")
+            .iter()
+            .filter(|entry| !entry.is_named_as_binary() && entry.may_hold(name));
         let candidates = self.scan(likely, |entry, file| {
             let text = Some(&file.text).filter(|text| text.contains(name))?;
             let defines = words.in_text(text).map(|(_, word)| word.defines()).max()?;
@@ -252,6 +197,25 @@ impl Tree {
             entries: Some(scrub(&entries.iter().take(MOST_ENTRIES).join("\n")).into()),
             ..Looked::noting(lookup, note)
         }
+    }
+}
+
+/// The lines that `read` or `before` asks for.
+fn lines_of(file: &File, lookup: &Lookup) -> Looked {
+    let length = file.text.lines().count() as u32;
+    let count = if lookup.lines == 0 {
+        USUAL_LINES
+    } else {
+        lookup.lines.min(MOST_LINES)
+    };
+    let first = lookup.line.max(1);
+    if first > length {
+        return Looked::noting(lookup, format!("it has only {}.", counted(length, "line")));
+    }
+    let last = length.min(first + count - 1);
+    Looked {
+        passages: vec![file.clipped(first..last + 1, "")],
+        ..Looked::noting(lookup, format!("lines {first} to {last} of {length}."))
     }
 }
 

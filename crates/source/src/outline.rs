@@ -238,3 +238,33 @@ fn nested(mut tagged: Vec<Definition>) -> Vec<Definition> {
     }
     kept
 }
+
+/// How many places of `text` do not parse. Returns None where there is no grammar to say, or the file
+/// is too large or too hard for it.
+pub(crate) fn syntax_errors(path: &str, text: &[u8]) -> Option<usize> {
+    let mut parser = Parser::new();
+    parser
+        .set_language(&(Language::of(path)
+            .filter(|_| text.len() <= PARSED_BYTES)?
+            .grammar)())
+        .ok()?;
+    let mut reports = 0..MOST_PROGRESS_REPORTS;
+    let mut go_on = |_: &ParseState| {
+        reports
+            .next()
+            .map_or(ControlFlow::Break(()), |_| ControlFlow::Continue(()))
+    };
+    let options = ParseOptions::new().progress_callback(&mut go_on);
+    let syntax = parser.parse_with_options(
+        &mut |at, _| text.get(at..).unwrap_or_default(),
+        None,
+        Some(options),
+    )?;
+    let mut errors = 0;
+    let mut faulty = vec![syntax.root_node()];
+    while let Some(node) = faulty.pop() {
+        errors += usize::from(node.is_error() || node.is_missing());
+        faulty.extend(node.children(&mut node.walk()).filter(Node::has_error));
+    }
+    Some(errors.max(syntax.root_node().has_error().into()))
+}

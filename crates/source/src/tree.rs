@@ -3,10 +3,11 @@
 //! Invariant: a read gives all that was asked for, or an error. Nothing here looks at a clock.
 
 use std::{
+    collections::HashMap,
     io::{BufRead, BufReader, BufWriter, Read, Write},
     path::{Path, PathBuf},
     process::Stdio,
-    sync::OnceLock,
+    sync::{Arc, Mutex, OnceLock},
     thread,
 };
 
@@ -14,11 +15,13 @@ use itertools::Itertools;
 use rules::{
     change::diff::marked::SNIFFED_BYTES,
     limits::{PATH_BYTES, SOURCE_FILE_BYTES, SOURCE_FILES},
+    reading::Looked,
 };
 
 use crate::{
     file::File,
     git::{Result, Running, SourceError, checked, git},
+    partial,
     sieve::Sieve,
 };
 
@@ -26,6 +29,9 @@ const MOST_THREADS: usize = 4;
 /// Less than this is read sooner than another git can start.
 const BYTES_PER_THREAD: u64 = 128 << 10;
 
+/// Files with these endings are taken for binary unread. In many repositories they are most of the bytes.
+const BINARY_ENDINGS: &str = "png jpg jpeg gif webp avif heic bmp tif tiff ico icns psd mp3 mp4 mov webm ogg wav flac \
+    woff woff2 ttf otf eot pdf zip gz tgz bz2 xz zst 7z jar wasm so dylib dll exe class pyc";
 /// For the sieves of all the files together.
 const SIEVE_BYTES: usize = 32 << 20;
 
@@ -33,6 +39,11 @@ pub struct Tree {
     git_dir: PathBuf,
     /// In order of path.
     entries: Vec<Entry>,
+    /// How many files a partial clone lacks.
+    pub absent_files: usize,
+    pub(crate) change: Option<LeadingChange>,
+    /// Each lookup that has been made, so that no second seat pays for it.
+    pub(crate) answers: Mutex<HashMap<String, Arc<Mutex<Option<Looked>>>>>,
 }
 
 pub(crate) struct Entry {
@@ -46,6 +57,13 @@ pub(crate) struct Entry {
 impl Entry {
     pub fn is_too_large(&self) -> bool {
         self.size > SOURCE_FILE_BYTES
+    }
+
+    pub fn is_named_as_binary(&self) -> bool {
+        let ending = self.path.rsplit_once('.').map_or("", |(_, ending)| ending);
+        BINARY_ENDINGS
+            .split(' ')
+            .any(|known| known.eq_ignore_ascii_case(ending))
     }
 
     /// False only if the file has been read, and surely lacks `text`.
@@ -85,6 +103,31 @@ impl Tree {
     /// A file for which `is_hidden` is true is forgotten here, and so is never listed, searched or
     /// read.
     pub fn open(git_dir: &Path, commit: &str, is_hidden: impl Fn(&str) -> bool) -> Result<Self> {
+        let (mut entries, absent_files) = match Self::list(git_dir, commit) {
+            Err(SourceError::Partial | SourceError::NoCommit)
+                if partial::is_partial_clone(git_dir)? =>
+            {
+                let listing = partial::list(git_dir, checked(commit)?)?;
+                let entries = listing
+                    .records
+                    .iter()
+                    .filter_map(|record| Entry::parse(record).transpose());
+                (entries.collect::<Result<_>>()?, listing.absent_files)
+            }
+            listed => (listed?, 0),
+        };
+        entries.retain(|entry: &Entry| !is_hidden(&entry.path));
+        entries.sort_by(|a, b| a.path.cmp(&b.path));
+        Ok(Self {
+            git_dir: git_dir.to_owned(),
+            entries,
+            absent_files,
+            change: None,
+            answers: Mutex::default(),
+        })
+    }
+
+    fn list(git_dir: &Path, commit: &str) -> Result<Vec<Entry>> {
         // With folders, since billions of empty ones would otherwise be walked in silence.
         let list = [
             "ls-tree",
@@ -107,17 +150,13 @@ impl Tree {
             if files > SOURCE_FILES || folders > SOURCE_FILES {
                 return Err(SourceError::TooManyFiles);
             }
-            entries.extend(Entry::parse(&record)?.filter(|entry| !is_hidden(&entry.path)));
+            entries.extend(Entry::parse(&record)?);
         }
         match git.has_succeeded()? {
-            true => entries.sort_by(|a, b| a.path.cmp(&b.path)),
-            false if files + folders == 0 => return Err(SourceError::NoCommit),
-            false => return Err(SourceError::Partial),
+            true => Ok(entries),
+            false if files + folders == 0 => Err(SourceError::NoCommit),
+            false => Err(SourceError::Partial),
         }
-        Ok(Self {
-            git_dir: git_dir.to_owned(),
-            entries,
-        })
     }
 
     pub(crate) fn under(&self, prefix: &str) -> &[Entry] {
@@ -200,8 +239,9 @@ impl Tree {
             let mut found = Vec::new();
             for entry in entries {
                 read_blob(&mut output, entry, &mut bytes)?;
-                let is_binary =
-                    rules::decode(&bytes[..bytes.len().min(SNIFFED_BYTES)]).contains('\0');
+                let start = &bytes[..bytes.len().min(SNIFFED_BYTES)];
+                // UTF-16 has such bytes too.
+                let is_binary = start.contains(&0) && rules::decode(start).contains('\0');
                 let text = if is_binary {
                     "".into()
                 } else {
@@ -232,4 +272,10 @@ fn read_blob(output: &mut impl BufRead, entry: &Entry, bytes: &mut Vec<u8>) -> R
     }
     bytes.pop();
     Ok(())
+}
+
+/// The change that leads to a tree.
+pub(crate) struct LeadingChange {
+    pub diff: rules::change::diff::Normalised,
+    pub files: Vec<rules::change::ChangedFile>,
 }

@@ -88,6 +88,18 @@ pub trait Stage: Send + Sync {
     /// Gives the comment's id.
     async fn comment(&self, number: u64, who: Who, body: &str) -> u64;
 
+    /// Replies in the first thread on a line.
+    async fn reply(&self, number: u64, who: Who, body: &str);
+
+    /// Reviews the head as [`Who::Second`].
+    async fn review(&self, number: u64, approves: bool, body: &str);
+
+    /// Gives it this one label, or none.
+    async fn label(&self, number: u64, name: Option<&str>);
+
+    /// Takes away the author's right to write, and opens a pull request from their fork.
+    async fn open_as_a_stranger(&self, branch: &str, title: &str) -> u64;
+
     async fn edit_comment(&self, id: u64, body: &str);
     async fn delete_comment(&self, id: u64);
 

@@ -7,6 +7,7 @@ mod cases;
 #[cfg(feature = "dashboard")]
 mod demo;
 mod doctor;
+mod fix;
 mod hook;
 mod init;
 mod input;
@@ -62,6 +63,8 @@ enum Command {
     Review(Box<review::Review>),
     #[command(flatten)]
     Runs(runs::Command),
+    /// Apply a run's patches to the work tree. Exits 1 if a file has changed and is left alone
+    Fix(fix::ApplyPatches),
     /// Review each branch that git is about to push, or install the hook that does. Exits 1 on a block
     PrePush(hook::PrePush),
     /// Serve review, show, runs and appeal to a coding agent, over the Model Context Protocol
@@ -152,6 +155,7 @@ impl Cli {
                 Command::Serve(command) => command.run(&data).await,
                 Command::Review(command) => command.run(&data).await,
                 Command::Runs(command) => command.run(&data).await,
+                Command::Fix(command) => command.run(&data).await,
                 Command::PrePush(command) => command.run(&data).await,
                 Command::Mcp(options) => mcp::serve(&options, &data).await,
                 Command::Backtest(command) => command.run(&data).await,

@@ -193,6 +193,25 @@ fn group(findings: &[&FindingReport]) -> Vec<String> {
     if let Some(fix) = first.suggested_fix() {
         lines.push(format!("  Fix: {}", outside(fix)));
     }
+    if let Some(patch) = &first.patch {
+        lines.push(format!(
+            "  Patch at line {}, for `empanel fix`:",
+            patch.start_line
+        ));
+        lines.extend(
+            patch
+                .diff_lines()
+                .map(|line| format!("    {}", rules::visible(&line))),
+        );
+    }
+    if let Some(ruled) = &first.ruled {
+        lines.push(format!(
+            "  {} by {}: {}",
+            ruled.verb(),
+            outside(&ruled.by),
+            outside(&ruled.reason)
+        ));
+    }
     lines.extend(other_wordings(findings).iter().map(|other| {
         format!(
             "  Also raised as: {} ({})",
@@ -217,6 +236,7 @@ fn footer(report: &Report, link: Option<&str>) -> String {
         ),
     };
     let mut lines = Vec::from_iter(report.unpublished());
+    lines.extend(report.absent_files());
     if !report.change.shortened.is_empty() {
         lines.push(format!(
             "Shortened for lack of room: {}.",

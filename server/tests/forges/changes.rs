@@ -17,10 +17,11 @@ pub fn notes(branch: &str, text: &str) -> Push {
 }
 
 fn orders(branch: &str, query: &str) -> Push {
-    Push::to(branch).write(
-        sample::PATH,
-        format!("def orders_of(db, customer):\n    {query}\n    return rows\n"),
-    )
+    Push::to(branch).write(sample::PATH, orders_file(query))
+}
+
+pub fn orders_file(query: &str) -> String {
+    format!("def orders_of(db, customer):\n    {query}\n    return rows\n")
 }
 
 /// Pushes to the branch `topic` and opens a pull request. Gives its number and its head.

@@ -25,6 +25,7 @@ macro_rules! on_every_forge {
 
 mod bypasses;
 mod changes;
+mod commands;
 mod deliveries;
 mod job_memory;
 mod jobs;
@@ -40,9 +41,11 @@ mod pipelines;
 mod problems;
 mod proxy;
 mod publishing;
+mod rulings;
 mod second_draw;
 mod set_up;
 mod stories;
 mod targets;
 mod team;
 mod unread;
+mod vetoes;

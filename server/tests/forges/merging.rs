@@ -35,6 +35,10 @@ async fn each_mode_does_more_than_the_last() {
     );
 
     team.configure("merge", POLLING).await;
+    team.status_says(&head, "before merge mode").await;
+    team.stage
+        .comment(number, Who::Second, "/empanel merge")
+        .await;
     assert_eq!(team.merged(number).await, [head]);
     assert_eq!(team.runs().await.len(), 1);
     team.fake().assert_conforms();
@@ -161,7 +165,7 @@ async fn a_server_killed_before_and_after_the_merge_merges_and_comments_once() {
         team.fake()
             .requests()
             .iter()
-            .filter(|request| request.ends_with("/merge"))
+            .filter(|request| request.ends_with("/merge-async"))
             .count(),
         1
     );

@@ -146,6 +146,49 @@ impl Team {
         eventually(&format!("the status {state:?}"), look).await
     }
 
+    /// Waits for a status whose description has `words`.
+    pub async fn status_says(&self, head: &str, words: &str) -> CommitStatus {
+        let look = async || {
+            self.stage
+                .status_on(head)
+                .await
+                .filter(|status| status.description.contains(words))
+        };
+        eventually(&format!("a status with `{words}`"), look).await
+    }
+
+    /// Waits until a comment of Empanel's in the conversation has `words`.
+    pub async fn says(&self, number: u64, words: &str) {
+        let look = async || (self.times_said(number, words).await > 0).then_some(());
+        eventually(&format!("a comment with `{words}`"), look).await;
+    }
+
+    pub async fn times_said(&self, number: u64, words: &str) -> usize {
+        let gate = self.stage.site().user(Who::Gate).id;
+        let comments = self.stage.comments(number).await;
+        comments
+            .iter()
+            .filter(|said| said.author == gate && said.body.contains(words))
+            .count()
+    }
+
+    /// Waits until the first thread on a line opens with `heading`, and returns its first comment.
+    pub async fn thread_opens_with(&self, number: u64, heading: &str) -> String {
+        let look = async || {
+            let first = self
+                .stage
+                .inline_comments(number)
+                .await
+                .into_iter()
+                .next()?;
+            first
+                .body
+                .starts_with(&format!("**{heading}"))
+                .then_some(first.body)
+        };
+        eventually(&format!("a thread that opens with `{heading}`"), look).await
+    }
+
     /// Waits for the merge to be recorded, and gives the head at each time that the forge merged.
     pub async fn merged(&self, number: u64) -> Vec<String> {
         self.run("the merge", |run| run["pull"]["ending"] == "merged")

@@ -192,7 +192,7 @@ async fn an_oversized_document_is_left_out() {
     let (token, server) = (machine.hire("ci", "service").await, machine.serve().await);
     let documents = json!([
         {"path": "REVIEW.md", "text": "Too long\n".repeat(WHOLE_FILE_BYTES / 8)},
-        {"path": "README.md", "text": "Short enough"},
+        {"path": "AGENTS.md", "text": "Short enough"},
     ]);
     let body = json!({"repo": "shop", "diff": sample::fixed_diff(), "documents": documents});
     assert_eq!(

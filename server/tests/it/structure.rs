@@ -20,12 +20,15 @@ const LAYERS: [(&str, &str); 8] = [
     ),
     (
         "crates/source",
-        "git checkout file language nearness words outline sieve tree evidence lookups survey mirrors",
+        "git checkout file language nearness words outline sieve partial tree before patches evidence search lookups survey mirrors",
     ),
-    ("crates/forge", "interface hosts publish"),
+    (
+        "crates/forge",
+        "markers conversation interface hosts command publish",
+    ),
     (
         "crates/ledger",
-        "error columns view visible_repos event open texts entry search derive record runs phase accounts alarms answers backtests history inbox jobs \
+        "error columns view visible_repos event open texts entry search derive record runs phase accounts alarms answers backtests commands history inbox jobs \
          labels spending notebook policies polls problems pulls read_code retention scores sessions settings tallies verify upgrade",
     ),
     (

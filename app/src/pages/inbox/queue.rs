@@ -28,6 +28,8 @@ const FILTERS: [Input; 3] = [
             ("low_confidence", "Low confidence"),
             ("incomplete", "Not all read"),
             ("audit_unavailable", "No audit"),
+            ("new_source", "A new source"),
+            ("denied", "Denied before"),
         ]),
     ),
     Input::new(
@@ -132,5 +134,6 @@ fn why(run: &RunRow) -> String {
         .then_some("it was appealed")
         .into_iter()
         .chain(holds)
+        .chain(run.merge_wait.map(rules::pull::MergeWait::reason))
         .join("; ")
 }

@@ -1,7 +1,6 @@
 //! Appealing a run and deciding it.
 
 use gate::{Actor, DecisionRequest, Eligibility, Entry, Error, FindingRuling, RunDetail};
-use itertools::Itertools;
 use jiff::Timestamp;
 use rules::{RunId, Text, people::Decision, report::FindingReport, verdict::HoldReason};
 
@@ -161,10 +160,17 @@ pub fn form(
     } else {
         &CHOICES
     };
-    let reach = if run.row.hold_reasons.contains(&HoldReason::HumanPath) {
-        "It is final. An approval of the protected files lasts through later pushes that leave them the same."
+    let is_about_files = run
+        .report
+        .holds
+        .iter()
+        .any(|hold| hold.reason != HoldReason::Unresolved && !hold.paths.is_empty());
+    let reach = if run.report.merge_wait().is_some() {
+        "Empanel merges it once it is approved. That holds for this head only."
+    } else if is_about_files {
+        "It is final. An approval of these files lasts through later pushes that leave them the same."
     } else {
-        "It is final, and holds for this content of this change only."
+        "It is final. A ruling lasts while the code around its finding is the same. After a denial, later pushes wait for a person."
     };
     // A refused form must not hide rulings that it would send again.
     let is_ruled_one_by_one = open
@@ -200,19 +206,8 @@ pub fn form(
 /// A block names no hold, yet to let it in is to let these in too.
 fn protected_files(run: &RunDetail) -> Option<AnyView> {
     let case = run.case.as_ref()?;
-    let lock_files = case.files_with_new_sources().map(|file| file.path.as_str());
-    let unread = case
-        .files
-        .iter()
-        .filter(|file| file.brings_in_unread_content());
-    let paths = case
-        .unapproved_human_paths(&run.policy.rule)
-        .chain(lock_files)
-        .chain(unread.map(|file| file.path.as_str()));
-    let protected = rules::shortlist(
-        Vec::from_iter(paths.unique().map(rules::visible)).into_iter(),
-        10,
-    );
+    let paths = case.guarded_paths(&run.policy.rule);
+    let protected = rules::shortlist(paths.iter().map(|path| rules::visible(path)), 10);
     let is_unsaid = !protected.is_empty() && run.row.hold_reasons.is_empty();
     is_unsaid.then(|| {
         notice(format!(

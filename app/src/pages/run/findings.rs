@@ -108,6 +108,10 @@ fn claim(ruling: &Ruling, report: &FindingReport) -> AnyView {
             <p class="prose"><span class="id">{report.id.clone()}</span>{marks::prose(&report.claim)}</p>
             {evidence(report)}
             {fix(report)}
+            {patch(report)}
+            {report.ruled.as_ref().map(|ruled| view! {
+                <p class="prose fix"><strong>{format!("{} by {}: ", ruled.verb(), ruled.by)}</strong>{marks::prose(&ruled.reason)}</p>
+            })}
             <p class="support">{support(report)}</p>
             {when(!ruling.rounds.is_empty(), || view! {
                 <details open=is_disputed><summary>"The debate"</summary>{debate(ruling)}</details>
@@ -157,6 +161,23 @@ fn fix(report: &FindingReport) -> Option<AnyView> {
         view! { <p class="prose fix"><strong>"Suggested fix: "</strong>{marks::prose(fix)}</p> }
             .rendered(),
     )
+}
+
+fn patch(report: &FindingReport) -> Option<AnyView> {
+    let patch = report.patch.as_ref()?;
+    let lines = each(patch.diff_lines(), |line| {
+        let class = if line.starts_with('-') {
+            "removed"
+        } else {
+            "added"
+        };
+        view! { <span class=class>{visible(&line)}"\n"</span> }
+    });
+    let caption = format!(
+        "A patch from line {}, which the panel backed. ",
+        patch.start_line
+    );
+    Some(view! { <figure class="patch"><figcaption>{caption}<code>"empanel fix"</code>" applies it."</figcaption><pre tabindex="0">{lines}</pre></figure> }.rendered())
 }
 
 fn support(report: &FindingReport) -> String {

@@ -54,6 +54,7 @@ fn pull(pull: &PullReport) -> AnyView {
 pub fn banner(run: &RunDetail) -> AnyView {
     let report = &run.report;
     let tone = match (report.verdict, report.state) {
+        _ if report.merge_wait().is_some() => Tone::Wary,
         _ if report.may_merge() => Tone::Good,
         _ if report.decision.is_some() => Tone::Bad,
         (Some(verdict), _) => Tone::of_verdict(verdict),
@@ -64,6 +65,13 @@ pub fn banner(run: &RunDetail) -> AnyView {
     let remarks = [
         report.failure.clone(),
         (report.stuck && report.decision.is_none()).then(|| Report::STUCK.to_owned()),
+        report.absent_files(),
+        report.pull.as_ref().and_then(|pull| {
+            Some(format!(
+                "{} asked for it to be merged.",
+                visible(pull.let_in_by.as_ref()?)
+            ))
+        }),
         (for_a_person > 0 && report.may_merge()).then(|| {
             format!(
                 "Read {} below first, and leave the merge to a person.",
@@ -119,9 +127,10 @@ fn hold(hold: &HoldReport) -> AnyView {
         HoldReason::AuditUnavailable => ("No audit", "Files"),
         HoldReason::Unresolved => ("Held serious by", "Disputed"),
         HoldReason::Incomplete => ("Left unasked", "Not read"),
-        HoldReason::HumanPath | HoldReason::NewSource | HoldReason::NotebookLost => {
-            ("Seats", "For a person to read")
-        }
+        HoldReason::HumanPath
+        | HoldReason::NewSource
+        | HoldReason::NotebookLost
+        | HoldReason::Denied => ("Seats", "For a person to read"),
     };
     let behind = [
         (paths, &hold.paths),

@@ -15,7 +15,7 @@ pub(super) const KINDS: &[(&str, &str)] = &[
     ("gitlab", "GitLab"),
     ("gitea", "Gitea or Forgejo"),
 ];
-const INPUTS: [Input; 11] = [
+const INPUTS: [Input; 12] = [
     Input::text("name", "Name")
         .required()
         .help("Its webhook is /webhooks/NAME."),
@@ -29,7 +29,9 @@ const INPUTS: [Input; 11] = [
         .help("Without one, webhooks are refused."),
     Input::number("poll_secs", "Poll every, in seconds")
         .help("Blank is 30, or 300 with a webhook."),
-    Input::number("app_id", "GitHub App id").help("In place of a token."),
+    Input::new("decide_on_forge", "Let operators decide by comment or review", Kind::Switch)
+    .help("A forge cannot tell a person from their token, so an agent with an operator's token could decide."),
+Input::number("app_id", "GitHub App id").help("In place of a token."),
     Input::text("app_key_env", "App private key variable"),
     Input::text("oauth_client_id", "OAuth client id")
         .help("For signing in. It returns to /sign-in/NAME/callback."),
@@ -106,7 +108,7 @@ fn replace(settings: &mut Settings, old: Option<&str>, new: Option<ForgeSettings
 async fn show(visit: &Visit, form: &Form, results: &[Check]) -> PageResult {
     let stored = visit.settings().await?;
     let exists = form.given("forge").is_some();
-    let is_unfolded = INPUTS[6..]
+    let is_unfolded = INPUTS[7..]
         .iter()
         .any(|input| form.is_at_fault(input.name) || form.given(input.name).is_some());
     let content = view! {
@@ -114,10 +116,10 @@ async fn show(visit: &Visit, form: &Form, results: &[Check]) -> PageResult {
         <div class="medium">{checks(results)}</div>
         <form class="card padded medium" method="post" action="/settings/forges/edit">
             {controls::hidden("forge", form.get("forge"))}
-            <div class="columns">{controls::fields(form, &INPUTS[..6])}</div>
+            <div class="columns">{controls::fields(form, &INPUTS[..7])}</div>
             <details open=is_unfolded>
                 <summary>"GitHub App, and signing in through the forge"</summary>
-                <div class="columns">{controls::fields(form, &INPUTS[6..])}</div>
+                <div class="columns">{controls::fields(form, &INPUTS[7..])}</div>
             </details>
             {signature(form, &stored, &REASON)}
             <div class="actions">

@@ -14,15 +14,17 @@ const MODES: &[(&str, &str)] = &[
     ("gate", "Gate: publish the comment and the status"),
     ("merge", "Merge: also merge what passes"),
 ];
-const INPUTS: [Input; 5] = [
+const INPUTS: [Input; 7] = [
     Input::text("forge", "Forge").required(),
     Input::text("name", "Repository").required().help("Its path on the forge, such as team/app, or a pattern such as team/*."),
     Input::new("mode", "Mode", Kind::Choice(MODES))
-        .help("Merge mode merges anyone's pull request, a stranger's too, unless the forge requires an approval."),
+        .help("Merge mode waits for a person on a stranger's pull request, and on one that was pushed before it was turned on."),
     Input::new("merge_method", "Merge by", Kind::Choice(&[("squash", "Squashing"), ("merge", "A merge commit")]))
         .help("The panel reads the whole diff, not each commit, so squashing lands only what it read."),
     Input::new("has_ci", "Before merging, wait for CI to report", Kind::Maybe(["If there are signs of CI", "Always", "Never"]))
         .help("Checks that have reported are always waited for."),
+    Input::new("merge_into", "Merge into", Kind::Lines).help("One branch or pattern to a line. Blank is the default branch."),
+    Input::new("hold_labels", "Labels that hold a merge", Kind::Lines).help("These add to do-not-merge, hold, blocked and wip."),
 ];
 
 pub async fn page(visit: Visit, form: Form) -> PageResult {
@@ -48,8 +50,12 @@ pub async fn submit(visit: Visit, form: Form) -> PageResult {
         let seen = seen(&visit, &form).await?;
         let before = seen.entry(name).cloned().unwrap_or_default();
         let mut draft = seen.with_entry(name, |entry| {
-            (entry.forge, entry.mode) = (new.forge.clone(), new.mode);
-            (entry.merge_method, entry.has_ci) = (new.merge_method, new.has_ci);
+            entry.forge = new.forge.clone();
+            entry.mode = new.mode;
+            entry.merge_method = new.merge_method;
+            entry.has_ci = new.has_ci;
+            entry.merge_into = new.merge_into.clone();
+            entry.hold_labels = new.hold_labels.clone();
             if new.forge.is_some() {
                 entry.name = new.name.clone();
             }

@@ -13,7 +13,7 @@ use crate::{
     visit::{PageResult, Visit, url},
 };
 
-pub(super) const INPUTS: [Input; 15] = [
+pub(super) const INPUTS: [Input; 16] = [
     Input::number("quorum", "Quorum")
         .required()
         .help("Ballots that must count, or the run holds. Never below 2."),
@@ -23,6 +23,7 @@ pub(super) const INPUTS: [Input; 15] = [
     Input::new("consensus_confidence", "Consensus floor", Kind::Fraction)
         .required()
         .help("The mean confidence that a merge or a block needs."),
+    Input::new("block_on", "Block on", Kind::Choice(&[("major", "Major and critical findings"), ("critical", "Only critical findings")])),
     Input::new(
         "audit",
         "Run the security audit before a merge",

@@ -2,9 +2,13 @@
 
 use itertools::Itertools;
 use jiff::Timestamp;
+use rules::CommitId;
 use serde::Deserialize;
 
-use crate::{CheckState, Comment, Commit, CommitStatus, Pull, PullState, STATUS_NAME, User};
+use crate::{
+    CheckState, Comment, Commit, CommitStatus, Edits, Pull, PullState, Review, ReviewState,
+    STATUS_NAME, Thread, User,
+};
 
 #[derive(Deserialize)]
 pub struct Account {
@@ -84,9 +88,11 @@ pub struct PastStatus {
     target_url: Option<String>,
 }
 
+/// Oldest first. Forges list the newest first, but for Gitea, whose ids tell.
 pub fn own_statuses(history: Vec<PastStatus>) -> Vec<CommitStatus> {
     let own = history
         .into_iter()
+        .rev()
         .filter(|past| past.context == STATUS_NAME)
         .sorted_by_key(|past| past.id);
     own.map(|past| CommitStatus {
@@ -112,13 +118,21 @@ pub struct PullRequest {
     user: Option<Account>,
     html_url: String,
     pub updated_at: Timestamp,
+    created_at: Timestamp,
+    labels: Option<Vec<Label>>,
+}
+
+#[derive(Deserialize)]
+struct Label {
+    name: String,
 }
 
 impl PullRequest {
     /// The time alone counts in seconds, and would hide the second of two quick changes.
     pub fn stamp(&self) -> String {
+        let labels = self.labels.as_ref().map_or(0, Vec::len);
         format!(
-            "{} {} {} {}",
+            "{} {} {} {} {labels}",
             self.updated_at, self.head.sha, self.base.branch, self.draft
         )
     }
@@ -149,6 +163,13 @@ impl PullRequest {
             target: self.base.branch,
             base: self.base.sha.into(),
             url: self.html_url,
+            labels: self
+                .labels
+                .into_iter()
+                .flatten()
+                .map(|label| label.name)
+                .collect(),
+            created_at: self.created_at,
             stamp,
         }
     }
@@ -156,7 +177,7 @@ impl PullRequest {
 
 #[derive(Deserialize)]
 pub struct Note {
-    id: u64,
+    pub id: u64,
     #[serde(alias = "author")]
     user: Option<Account>,
     body: Option<String>,
@@ -170,9 +191,73 @@ pub fn comments(notes: impl IntoIterator<Item = Note>) -> Vec<Comment> {
         id: note.id,
         author: or_ghost(note.user),
         body: note.body.unwrap_or_default(),
-        is_edited: note.updated_at != note.created_at,
+        edits: if note.updated_at == note.created_at {
+            Edits::None
+        } else {
+            Edits::Some
+        },
     });
     comments.sorted_by_key(|comment| comment.id).collect()
+}
+
+/// Gathers notes into threads, by the id of the thread that each is in. Oldest first.
+pub fn threads(notes: impl IntoIterator<Item = (String, Note)>) -> Vec<Thread> {
+    let by_thread = notes.into_iter().into_group_map().into_iter();
+    let threads = by_thread.map(|(id, notes)| Thread {
+        id,
+        comments: comments(notes),
+    });
+    threads
+        .sorted_by_key(|thread| thread.comments.first().map(|first| first.id))
+        .collect()
+}
+
+#[derive(Deserialize)]
+pub struct ListedReview {
+    pub id: u64,
+    user: Option<Account>,
+    state: String,
+    body: Option<String>,
+    commit_id: Option<CommitId>,
+    /// Only Gitea has these two.
+    #[serde(default)]
+    dismissed: bool,
+    #[serde(default)]
+    pub comments_count: u64,
+}
+
+/// Those that have been submitted, oldest first. `edits` is what is known of their words.
+pub fn reviews(listed: Vec<ListedReview>, edits: Edits) -> Vec<Review> {
+    let listed = listed.into_iter().sorted_by_key(|review| review.id);
+    let submitted = listed.filter_map(|review| {
+        let state = match review.state.as_str() {
+            "COMMENT" | "COMMENTED" => ReviewState::Commented,
+            _ if review.dismissed => ReviewState::Dismissed,
+            "DISMISSED" => ReviewState::Dismissed,
+            "APPROVED" => ReviewState::Approved,
+            "CHANGES_REQUESTED" | "REQUEST_CHANGES" => ReviewState::ChangesRequested,
+            _ => return None,
+        };
+        let author = or_ghost(review.user);
+        let comment = review.body.map(|body| Comment {
+            id: review.id,
+            author: author.clone(),
+            body,
+            edits,
+        });
+        Some(Review {
+            author,
+            state,
+            commit: review.commit_id,
+            comment,
+        })
+    });
+    submitted.collect()
+}
+
+/// The state of the latest of our statuses in `history`.
+pub fn latest_own_state(history: Vec<PastStatus>) -> Option<CheckState> {
+    own_statuses(history).pop().map(|status| status.state)
 }
 
 #[derive(Deserialize)]

@@ -77,3 +77,20 @@ fn escaped(line: &str) -> String {
     }
     inert
 }
+
+/// `lines` as a code block that none of them can close. Returns None if one could pass for a marker
+/// of ours.
+pub fn block(
+    language: &str,
+    lines: impl IntoIterator<Item = String>,
+    indent: &str,
+) -> Option<String> {
+    let lines = lines
+        .into_iter()
+        .map(|line| format!("{indent}{}\n", rules::visible(&line)))
+        .join("");
+    let longest_run = lines.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest_run.max(2) + 1);
+    (!lines.contains("<!-- empanel:"))
+        .then(|| format!("{indent}{fence}{language}\n{lines}{indent}{fence}"))
+}

@@ -1,24 +1,29 @@
 //! The verdict as a comment. Every word but the summary is rendered from the rulings.
 
+use std::cmp::Reverse;
+
 use askama::Template;
 use itertools::Itertools;
 use rules::{
     Status,
-    report::{Explain, Report},
+    report::{Explain, FindingReport, PullEnding, Report},
     verdict::HoldCause,
 };
 use strum::VariantArray;
 
-use super::escape::{code, text};
+use super::escape::{self, code, text};
 
 /// Longer lists of paths are given as a count. The report has them all.
 const MOST_PATHS: usize = 20;
+/// The rest are folded.
+const MOST_SUGGESTIONS: usize = 5;
 
 #[derive(Template)]
 #[template(path = "verdict.md", escape = "none")]
 struct Comment<'a> {
     report: &'a Report,
     footer: &'a Footer<'a>,
+    has_patches: bool,
 }
 
 /// What a comment says besides the report. None of it is outside text.
@@ -30,6 +35,8 @@ pub struct Footer<'a> {
     pub head: Option<&'a str>,
     pub appealing: Appealing,
     pub warning: Option<&'static str>,
+    /// Empanel merges a change that has passed, if it is asked to.
+    pub offers_to_merge: bool,
 }
 
 impl Footer<'_> {
@@ -60,6 +67,90 @@ impl Comment<'_> {
         rules::shortlist(names.iter().map(|name| code(name)), MOST_PATHS)
     }
 
+    /// The defects that have this status. Of suggestions, those that most seats raised come first.
+    fn groups(&self, status: &Status) -> Vec<Vec<&FindingReport>> {
+        let mut groups = self.report.groups(*status);
+        if *status == Status::Suggestion {
+            groups.sort_by_key(|group| {
+                Reverse(
+                    group
+                        .iter()
+                        .filter_map(|finding| finding.model.as_ref())
+                        .unique()
+                        .count(),
+                )
+            });
+        }
+        groups
+    }
+
+    /// How many defects with this status are folded away.
+    fn folded(&self, status: &Status) -> usize {
+        match status {
+            Status::Suggestion => self
+                .report
+                .groups(*status)
+                .len()
+                .saturating_sub(MOST_SUGGESTIONS),
+            _ => 0,
+        }
+    }
+
+    fn patch(&self, finding: &FindingReport) -> Option<String> {
+        let patch = finding.patch.as_ref().filter(|_| {
+            self.has_patches && finding.decision.is_none_or(|decision| !decision.grants())
+        })?;
+        let lines = if patch.start_line == patch.end_line {
+            format!("line {}", patch.start_line)
+        } else {
+            format!("lines {} to {}", patch.start_line, patch.end_line)
+        };
+        Some(format!(
+            "A patch for {lines} of {}, which the panel backed:\n{}",
+            code(&patch.path),
+            escape::block("diff", patch.diff_lines(), "    ")?
+        ))
+    }
+
+    /// The last paragraph: who can do what next.
+    fn closing(&self) -> Option<String> {
+        let report = self.report;
+        let pull = report.pull.as_ref();
+        match pull.and_then(|pull| pull.ending) {
+            Some(PullEnding::Bypassed) => return Some(
+                "**It was merged on the forge, with no verdict or decision that allowed that.**"
+                    .to_owned(),
+            ),
+            Some(PullEnding::Merged | PullEnding::Closed) => return None,
+            None => {}
+        }
+        let is_unasked = pull.is_some_and(|pull| pull.let_in_by.is_none());
+        match (report.verdict?, &report.decision) {
+        _ if report.may_merge() => (self.footer.offers_to_merge && is_unasked)
+            .then(|| "Anyone who can write may merge it on the forge, or comment `/empanel merge`.".to_owned()),
+        (_, Some(_)) => Some("Push a fix. Since this was denied, a later push that passes will wait for an operator.".to_owned()),
+        (_, None) => Some(self.advice()),
+    }
+    }
+
+    /// How to apply the patches of the blocking findings, where a server keeps the run.
+    fn fix_command(&self) -> Option<String> {
+        let has_patch = self
+            .report
+            .findings
+            .iter()
+            .any(|finding| finding.status == Status::Blocking && self.patch(finding).is_some());
+        let server = self.server().filter(|_| has_patch)?;
+        Some(format!(
+            "To apply the patches in your checkout: `empanel fix {} --server {server}`",
+            self.report.id
+        ))
+    }
+
+    fn server(&self) -> Option<&str> {
+        Some(self.footer.link?.rsplit_once("/runs/")?.0)
+    }
+
     /// What to do about a block or a hold that nobody has decided.
     fn advice(&self) -> String {
         match self.report.hold_cause.unwrap_or(HoldCause::Review) {
@@ -67,6 +158,9 @@ HoldCause::Outage | HoldCause::Budget if self.footer.appealing == Appealing::ByC
 "Empanel tries again by itself, and makes only the calls that are missing. There is nothing to fix.".to_owned()
 }
 cause @ HoldCause::Review => format!("{} {}", cause.explain(), self.next_step()),
+cause if cause.is_worth_retrying() && self.footer.appealing == Appealing::ByComment => {
+    format!("{} A contributor can comment `/empanel retry`.", cause.explain())
+}
 cause => cause.explain().to_owned(),
 }
     }
@@ -75,6 +169,12 @@ cause => cause.explain().to_owned(),
         match self.footer.appealing {
             _ if self.report.appealed => {
                 "It has been appealed, and waits for an operator who is not one of its authors."
+            }
+            Appealing::InDashboard | Appealing::ByComment
+                if self.report.hold_cause.is_some()
+                    && self.report.count(Status::Unresolved) == 0 =>
+            {
+                "It is in the inbox, where an operator who is not one of its authors can approve it."
             }
             Appealing::InDashboard => {
                 "Push a fix, or appeal to an operator who is not an author of this change."
@@ -90,11 +190,7 @@ cause => cause.explain().to_owned(),
 
     /// The manual's page for an author, which every server has.
     fn help(&self) -> String {
-        let server = self
-            .footer
-            .link
-            .and_then(|link| Some(link.rsplit_once("/runs/")?.0));
-        match server {
+        match self.server() {
             Some(server) => format!("[Blocked or held: what now]({server}/what-now)"),
             None => "Blocked or held: `empanel what-now` says what to do".to_owned(),
         }
@@ -136,9 +232,19 @@ pub fn markdown(report: &Report, link: Option<&str>) -> String {
             link,
             ..Footer::default()
         },
+        true,
     )
 }
 
-pub(super) fn render(report: &Report, footer: &Footer) -> String {
-    format!("{}\n", Comment { report, footer }.to_string().trim_end())
+pub(super) fn render(report: &Report, footer: &Footer, has_patches: bool) -> String {
+    format!(
+        "{}\n",
+        Comment {
+            report,
+            footer,
+            has_patches
+        }
+        .to_string()
+        .trim_end()
+    )
 }

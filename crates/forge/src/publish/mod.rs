@@ -4,7 +4,8 @@ pub mod escape;
 mod markdown;
 mod pull;
 mod sarif;
+mod threads;
 
 pub use markdown::{Appealing, Footer, markdown};
-pub use pull::{Publisher, status};
+pub use pull::{Outdated, Publisher, status};
 pub use sarif::sarif;

@@ -119,6 +119,14 @@ fn result(group: &[&FindingReport], level: &str) -> Value {
         "locations": [{"physicalLocation": location}],
         "properties": {"severity": finding.published_severity()},
     });
+    if let Some(patch) = &finding.patch {
+        // From the start of the first line to the start of the one after the last.
+        let region = json!({"startLine": patch.start_line, "startColumn": 1, "endLine": patch.end_line + 1, "endColumn": 1});
+        let mut change = self::location(&patch.path, 0);
+        change["replacements"] =
+            json!([{"deletedRegion": region, "insertedContent": {"text": patch.replacement}}]);
+        result["fixes"] = json!([{"description": {"text": "A patch that the panel backed"}, "artifactChanges": [change]}]);
+    }
     if evidence.len() > 0 {
         result["relatedLocations"] = evidence.collect();
     }

@@ -1,7 +1,7 @@
 //! What every forge promises.
 
 use empanel_forge::{
-    CheckState, CommitStatus, ForgeError, Inline, Merged, PullState, hosts::Credential,
+    CheckState, CommitStatus, Edits, ForgeError, Inline, Merged, PullState, hosts::Credential,
 };
 use itertools::Itertools;
 use rules::{
@@ -160,7 +160,7 @@ async fn comments_are_listed_written_and_seen_to_be_edited(scene: &Scene) {
         (7, "Remark 0", "Reviewing")
     );
     assert_eq!(comments[6].author, scene.site().user(Who::Gate));
-    assert!(comments.iter().all(|comment| !comment.is_edited));
+    assert!(comments.iter().all(|comment| comment.edits != Edits::Some));
 
     let longest = "\u{e9}".repeat(scene.forge.comment_limit());
     scene
@@ -183,8 +183,8 @@ async fn comments_are_listed_written_and_seen_to_be_edited(scene: &Scene) {
         .await;
     let edited = scene.forge.comments(&pull).await.unwrap().remove(1);
     assert_eq!(
-        (edited.author, edited.is_edited),
-        (scene.site().user(Who::Author), true)
+        (edited.author, edited.edits),
+        (scene.site().user(Who::Author), Edits::Some)
     );
 }
 
@@ -222,13 +222,22 @@ async fn inline_comments_land_on_their_side_and_line(scene: &Scene) {
             old_path: "old.txt".into(),
             side,
             line,
+            lines_above: 0,
             unchanged_from,
             body,
         };
         scene.forge.write_inline(&pull, &inline).await.unwrap();
     }
     assert_eq!(scene.inline_comments(pull.number).await, expected);
-    let read = scene.forge.inline_comments(&pull).await.unwrap();
+    let read = scene
+        .forge
+        .threads(&pull)
+        .await
+        .unwrap()
+        .into_iter()
+        .flat_map(|thread| thread.comments)
+        .sorted_by_key(|comment| comment.id)
+        .collect::<Vec<_>>();
     let gate = scene.site().user(Who::Gate);
     assert_eq!(
         read.iter()

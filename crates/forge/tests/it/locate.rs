@@ -63,12 +63,15 @@ async fn a_job_finds_its_pull_request_and_publishes_there(scene: &Scene) {
         path,
         side: Side::New,
         line: 1,
+        lines_above: 0,
         unchanged_from: None,
         body,
     };
     forge.write_inline(&found, &inline).await.unwrap();
     assert_eq!(
-        forge.inline_comments(&found).await.unwrap()[0].author.id,
+        forge.threads(&found).await.unwrap()[0].comments[0]
+            .author
+            .id,
         comment.author.id
     );
     forge

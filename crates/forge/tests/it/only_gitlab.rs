@@ -24,6 +24,7 @@ async fn no_note_runs_a_quick_action(scene: &Scene) {
         path,
         side: Side::New,
         line: 1,
+        lines_above: 0,
         unchanged_from: None,
         body: BODY.into(),
     };

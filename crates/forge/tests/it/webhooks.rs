@@ -72,7 +72,15 @@ async fn each_event_says_where_to_look(scene: &Scene) {
         .set_status(&pull, &pull.head, &status(CheckState::Success))
         .await
         .unwrap();
-    assert_eq!(next().await, Delivery::Ignored);
+    let own = match kind {
+        ForgeKind::Gitlab => Delivery::Pipeline { repo: repo() },
+        _ => Delivery::OwnStatus {
+            repo: repo(),
+            commit: pull.head.to_string(),
+            state: CheckState::Success,
+        },
+    };
+    assert_eq!(next().await, own);
     for name in ["build", "actions/test"] {
         scene.set_check(&pull.head, name, CheckState::Pending).await;
         assert_eq!(next().await, Delivery::Ignored);

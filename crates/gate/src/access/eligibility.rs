@@ -4,7 +4,7 @@ use ledger::{Reader, RunRow, Texts};
 use rules::{
     FindingId, RunId, Status, VerdictKind,
     people::{Identity, Role},
-    pull::PullKey,
+    pull::{MergeWait, PullKey},
     verdict::{Ruling, Verdict},
 };
 
@@ -86,23 +86,24 @@ pub(crate) async fn require_impartial_labeller(
     }
 }
 
-/// There is one appeal for each content, so a passer-by may not use it up.
-pub(crate) async fn may_appeal_on_forge(
+/// Whether the person with this identity on a forge had a hand in the change, under any name.
+pub(crate) async fn is_contributor(
     view: &mut Reader,
     identity: &Identity,
     run: &RunRow,
 ) -> Result<bool> {
-    let has_account = view
-        .holder_of(identity)
-        .await?
-        .is_some_and(|account| !account.disabled);
-    Ok(has_account || view.contributors(run).await?.contains(identity))
+    let contributors = contributors(view, run).await?;
+    let account = view.holder_of(identity).await?;
+    Ok(contributors.contains(identity)
+        || account.is_some_and(|account| account.among(&contributors).is_some()))
 }
 
 pub(crate) async fn why_closed(view: &mut Reader, run: &RunRow) -> Result<Option<String>> {
     let latest = stored::run(view, run.latest_run).await?;
     let is_current =
         latest.id == run.id || obstacles(view, latest.id).await? == obstacles(view, run.id).await?;
+    let waits_to_be_let_in =
+        latest.id == run.id && run.merge_wait.is_some_and(MergeWait::needs_letting_in);
     Ok(Some(match (run.verdict, run.decision) {
         _ if run.is_backtest => {
             "This is a backtest of a past commit, so there is nothing to decide.".to_owned()
@@ -112,7 +113,9 @@ pub(crate) async fn why_closed(view: &mut Reader, run: &RunRow) -> Result<Option
             "This content was already {}, and a decision is final.",
             decision.past_tense()
         ),
-        (Some(VerdictKind::Merge), _) => "This run was neither blocked nor held.".to_owned(),
+        (Some(VerdictKind::Merge), _) if !waits_to_be_let_in => {
+            "This run was neither blocked nor held.".to_owned()
+        }
         _ if run.has_ended => "Its pull request is no longer open.".to_owned(),
         _ if latest.subject != run.subject || latest.hearing() != run.hearing() => {
             format!("The change has moved on to run {}.", latest.id)

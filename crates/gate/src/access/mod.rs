@@ -14,7 +14,7 @@ mod throttle;
 pub use actor::Actor;
 pub use eligibility::Eligibility;
 pub(crate) use eligibility::{
-    approval_lasts, may_appeal_on_forge, may_decide, require_decider, require_impartial_labeller,
+    approval_lasts, is_contributor, may_decide, require_decider, require_impartial_labeller,
     why_closed,
 };
 pub(crate) use forges::{claimed_signature, require_only_identity, session_for};

@@ -6,7 +6,10 @@ mod budget;
 mod slots;
 mod turns;
 
-use std::{collections::HashMap, sync::Arc};
+use std::{
+    collections::HashMap,
+    sync::{Arc, Mutex, PoisonError},
+};
 
 pub(crate) use budget::{left_for_today, until_tomorrow};
 use ledger::{
@@ -18,10 +21,12 @@ use panel::{
     pack::{Pack, PackedPart},
 };
 use rules::{
-    Text,
-    change::{Background, ChangedFile, diff::Diff},
-    reading::{Answer, Call, CallKey, Failure, FailureCause, Question, Receipt, Reply},
-    settings::{Budget, Policy, Seat, SeatRole},
+    PartId, Text,
+    change::{Background, ChangedFile, Passage, diff::Diff},
+    reading::{
+        Answer, Asked, Call, CallKey, Failure, FailureCause, Looked, Question, Receipt, Reply, Tool,
+    },
+    settings::{Budget, Model, Policy, Seat, SeatRole},
 };
 
 use self::budget::Reservation;
@@ -44,6 +49,8 @@ pub(crate) struct CallContext {
     /// The replies that asked for lookups in calls that were begun before, by their turn. A call
     /// goes on from there.
     earlier_turns: HashMap<(CallKey, usize), Text>,
+    /// The code that each voter asked for when it cast its ballot on each part.
+    looked_up: Mutex<HashMap<(Model, PartId), Vec<Passage>>>,
 }
 
 impl CallContext {
@@ -58,6 +65,7 @@ impl CallContext {
         if matches!(context.source, Source::Open(_)) {
             for entry in ledger.read().await?.lookup_turns(context.run.id).await? {
                 let turn = entry.body;
+                context.note_lookups(&turn.call, &turn.looked);
                 if turn.reply.get().is_some() {
                     context
                         .earlier_turns
@@ -77,7 +85,41 @@ impl CallContext {
             pack,
             source,
             earlier_turns: HashMap::new(),
+            looked_up: Mutex::default(),
         }
+    }
+
+    fn note_lookups(&self, call: &CallKey, looked: &[Looked]) {
+        // Code as it was before the change would pass for code as it is.
+        let current = looked
+            .iter()
+            .filter(|looked| looked.lookup.tool != Some(Tool::Before));
+        let passages = current.flat_map(|looked| &looked.passages);
+        if call.asked == Asked::Review {
+            let mut all = self
+                .looked_up
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner);
+            all.entry((call.model.clone(), call.part))
+                .or_default()
+                .extend(passages.cloned());
+        }
+    }
+
+    /// What the seat of `call` looked up for its ballot, as far as the rule still lets it be sent.
+    fn looked_up_for(&self, call: &Call) -> Vec<Passage> {
+        let all = self
+            .looked_up
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
+        let passages = all
+            .get(&(call.model.clone(), call.part))
+            .into_iter()
+            .flatten();
+        passages
+            .filter(|passage| !self.policy.rule.private_paths.covers(&passage.path))
+            .cloned()
+            .collect()
     }
 }
 
@@ -87,7 +129,8 @@ impl CallContext {
 pub(crate) enum Purpose {
     /// Recorded while this job is still ours.
     Verdict(JobId),
-    Trial,
+    /// A trial seat's ballot, or the answer to a person's question.
+    Aside,
     /// Recorded by the caller within its drill, so that no count can inherit it.
     Drill,
 }
@@ -193,7 +236,7 @@ impl Calls {
         self.slots.close();
     }
 
-    /// Nothing if a review must stop here, or if a call that no verdict waits for cannot be made.
+    /// Sends one request. Returns None if a review must stop here, or if a call that no verdict waits for cannot be made.
     async fn send(
         &self,
         context: &CallContext,

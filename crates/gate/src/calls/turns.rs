@@ -9,7 +9,9 @@ use panel::{Conversation, Exchange, OnRetry};
 use rules::{
     change::Passage,
     limits::LOOKUPS_PER_TURN,
-    reading::{Answer, Call, FailureCause, Looked, Lookup, Prompt, Receipt, Reference, Reply},
+    reading::{
+        Answer, Call, FailureCause, Looked, Lookup, Prompt, Question, Receipt, Reference, Reply,
+    },
     settings::Seat,
 };
 
@@ -43,7 +45,7 @@ struct Asking<'a> {
 }
 
 impl Calls {
-    /// Nothing if a review must stop here, or if a call that no verdict waits for cannot be made.
+    /// Makes one call and records it. Returns None if a review must stop here, or if a call that no verdict waits for cannot be made.
     /// The receipt that it gives is of all its turns.
     pub async fn ask(
         &self,
@@ -54,6 +56,7 @@ impl Calls {
         on_retry: OnRetry<'_>,
     ) -> Result<Option<Answered>> {
         call.question.confine_to(&context.policy.rule);
+        panel::prompt::fit_patches(&mut call.question, context.pack.room);
         Asking {
             calls: self,
             context,
@@ -127,6 +130,7 @@ impl<'a> Asking<'a> {
                 Ok(reply) if talk.may_look() && !Lookup::all_in(&reply).is_empty() => {
                     match self.look_up(talk, &reply).await? {
                         Ok(looked) => {
+                            self.context.note_lookups(&key, &looked);
                             let turn = LookupTurn {
                                 call: key.clone(),
                                 number,
@@ -148,7 +152,10 @@ impl<'a> Asking<'a> {
                         }
                     }
                 }
-                Ok(reply) => talk.read(&self.call, &reply),
+                Ok(reply) => {
+                    self.with_sound_patches(talk.read(&self.call, &reply))
+                        .await?
+                }
                 Err(failure) => Reply::Failed(failure),
             };
 
@@ -170,6 +177,31 @@ impl<'a> Asking<'a> {
                 return Ok(Some(answered));
             }
         }
+    }
+
+    /// Drops each patch that does not fit the real file, or makes it parse worse.
+    async fn with_sound_patches(&self, mut reply: Reply) -> Result<Reply> {
+        let Source::Open(source) = &self.context.source else {
+            return Ok(reply);
+        };
+        for finding in reply.findings_mut() {
+            let Some(patch) = finding
+                .patch
+                .as_ref()
+                .and_then(|patch| patch.at(&finding.place))
+            else {
+                continue;
+            };
+            // A read that fails costs only the patch.
+            if !source
+                .read(move |tree| tree.is_sound(&patch))
+                .await?
+                .unwrap_or(false)
+            {
+                finding.patch = None;
+            }
+        }
+        Ok(reply)
     }
 
     fn answered(&self, reply: Reply, prompt: Prompt, receipt: Receipt) -> Answered {
@@ -196,8 +228,19 @@ impl<'a> Asking<'a> {
     /// Adds the findings' evidence to the question, and the offer of lookups.
     async fn prepare(&self, talk: &mut Conversation<'a>) -> std::result::Result<(), Stop> {
         let CallContext { policy, source, .. } = self.context;
-        talk.show_evidence(self.evidence().await??);
-        if matches!(source, Source::Open(_)) && self.can_afford_two_turns(talk).await? {
+        let may_look = matches!(source, Source::Open(_))
+            && policy.rule.lookup_rounds > 0
+            && self.can_afford_two_turns(talk).await?;
+        let mut looked_up = Vec::new();
+        if let Question::Stances { exhibits, .. } = &self.call.question
+            && may_look
+            && talk.has_room_to_look()
+        {
+            talk.narrow_to(exhibits);
+            looked_up = self.context.looked_up_for(&self.call);
+        }
+        talk.show_evidence(self.evidence().await??, looked_up);
+        if may_look {
             talk.offer_lookups(policy.rule.lookup_rounds);
         }
         Ok(())

@@ -10,12 +10,13 @@ pub use inbox::{Inbox, InboxRow};
 use itertools::Itertools;
 pub use labels::LabelRequest;
 use ledger::{Event, Notice, RunRow, Texts, Tx};
+pub(crate) use retry::request_retry;
 use rules::{
     FindingId, RunId,
     limits::REASON_CHARS,
     people::{Appeal, Decided, Decision, Role},
     report::{Report, finding_label},
-    verdict::{HoldReason, Outcome, Ruling},
+    verdict::{HoldReason, Outcome, Ruling, Verdict},
 };
 use serde::Deserialize;
 
@@ -81,25 +82,121 @@ impl Decisions {
         request: &DecisionRequest,
     ) -> Result<Report> {
         let (mut tx, row) = self.access.write_run(actor, Role::Service, run).await?;
-        require_decider(&mut tx, actor, &row).await?;
-        let closed = why_closed(&mut tx, &row).await?;
-        let (None, Some(concluded), Some(by)) =
-            (&closed, tx.concluded(run, Texts::Omit).await?, actor.name())
-        else {
-            return Err(Error::Conflict(closed.unwrap_or_default()));
-        };
-        let decided = Decided {
-            by: by.to_owned(),
-            decision: request.decision,
-            reason: required("reason", &request.reason, REASON_CHARS)?.into(),
-            findings: rulings(&concluded.body.outcome, request)?,
-        };
-        tx.append(Some(run), Some(by), Event::Decided(decided))
-            .await?;
-        tasks::republish(&mut tx, &row).await?;
+        record_decision(&mut tx, actor, &row, request).await?;
         self.queue.commit(tx).await?;
         stored::report_of(&self.queue.ledger, run).await
     }
+}
+
+/// The outcome that `actor` may decide now, and their name.
+async fn open_to<'a>(tx: &mut Tx, actor: &'a Actor, run: &RunRow) -> Result<(Outcome, &'a str)> {
+    require_decider(tx, actor, run).await?;
+    let closed = why_closed(tx, run).await?;
+    match (
+        closed,
+        tx.concluded(run.id, Texts::Omit).await?,
+        actor.name(),
+    ) {
+        (None, Some(concluded), Some(by)) => Ok((concluded.body.outcome, by)),
+        (closed, ..) => Err(Error::Conflict(closed.unwrap_or_default())),
+    }
+}
+
+/// Decides a run. To grant one that has passed is to let its head in.
+pub(crate) async fn record_decision(
+    tx: &mut Tx,
+    actor: &Actor,
+    run: &RunRow,
+    request: &DecisionRequest,
+) -> Result<()> {
+    let (outcome, by) = open_to(tx, actor, run).await?;
+    let reason = required("reason", &request.reason, REASON_CHARS)?.into();
+    let mut findings = rulings(&outcome, request)?;
+    // What a person has already said of one defect stands, unless the request names that finding.
+    for (id, decision) in tx
+        .partial_rulings(run)
+        .await?
+        .into_iter()
+        .flat_map(|ruled| ruled.findings)
+    {
+        let ruled = findings.iter_mut().find(|(other, _)| *other == id);
+        if let Some((_, unnamed)) = ruled.filter(|_| request.findings.is_empty()) {
+            *unnamed = decision;
+        }
+    }
+    let event = if outcome.verdict == Verdict::Merge && request.decision.grants() {
+        Event::LetIn {
+            by: by.to_owned(),
+            reason,
+        }
+    } else {
+        Event::Decided(Decided {
+            by: by.to_owned(),
+            decision: request.decision,
+            reason,
+            findings,
+        })
+    };
+    tx.append(Some(run.id), Some(by), event).await?;
+    tasks::republish(tx, run).await
+}
+
+/// Rules on the one defect that `finding` is of, and returns how many others still wait for a
+/// ruling. The last ruling decides the run, and so does any denial.
+pub(crate) async fn record_ruling(
+    tx: &mut Tx,
+    actor: &Actor,
+    run: &RunRow,
+    finding: &FindingRuling,
+    reason: &str,
+) -> Result<usize> {
+    let (outcome, by) = open_to(tx, actor, run).await?;
+    let named = ruling_named(&outcome, &finding.id).filter(|ruling| ruling.status.is_open());
+    let named = named.ok_or_else(|| Error::conflict("That finding is not open."))?;
+    if finding.decision == Decision::Approve {
+        return Err(Error::conflict(
+            "A finding is overturned, accepted or denied, and not approved.",
+        ));
+    }
+    let open = || {
+        outcome
+            .all_rulings()
+            .filter(|ruling| ruling.status.is_open())
+    };
+    let wordings = open().filter(|ruling| ruling.group == named.group);
+    let mut decided = Decided {
+        by: by.to_owned(),
+        decision: finding.decision,
+        reason: required("reason", reason, REASON_CHARS)?.into(),
+        findings: wordings
+            .map(|ruling| (ruling.finding.id, finding.decision))
+            .collect(),
+    };
+    let earlier = tx
+        .partial_rulings(run)
+        .await?
+        .into_iter()
+        .rev()
+        .flat_map(|ruled| ruled.findings);
+    let all = decided
+        .findings
+        .iter()
+        .copied()
+        .chain(earlier)
+        .unique_by(|(id, _)| *id)
+        .collect_vec();
+    let unruled = open().filter(|ruling| all.iter().all(|(id, _)| *id != ruling.finding.id));
+    let left = unruled.unique_by(|ruling| ruling.group).count();
+    let is_final = left == 0 || !finding.decision.grants();
+    let event = if is_final {
+        decided.findings = all;
+        Event::Decided(decided)
+    } else {
+        Event::Ruled(decided)
+    };
+    tx.append(Some(run.id), Some(by), event).await?;
+    tasks::republish(tx, run).await?;
+    Ok(if is_final { 0 } else { left })
 }
 
 /// Someone who appeals on the forge has no `account`.
@@ -187,11 +284,12 @@ fn rulings(outcome: &Outcome, request: &DecisionRequest) -> Result<Vec<(FindingI
             )
         })
         .collect_vec();
-    let is_held_otherwise = outcome
-        .verdict
-        .holds()
-        .iter()
-        .any(|hold| hold.reason != HoldReason::Unresolved);
+    let is_held_otherwise = outcome.verdict == Verdict::Merge
+        || outcome
+            .verdict
+            .holds()
+            .iter()
+            .any(|hold| hold.reason != HoldReason::Unresolved);
     if !request.decision.grants()
         && !is_held_otherwise
         && ruled.iter().all(|(_, decision)| decision.grants())

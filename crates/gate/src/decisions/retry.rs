@@ -1,7 +1,7 @@
 //! Trying a held run again, so that a spent budget or a wrong key does not force a decision on code
 //! that nobody read.
 
-use ledger::Task;
+use ledger::{RunRow, Task, Tx};
 use rules::{RunId, VerdictKind, people::Role};
 
 use crate::{Actor, Decisions, Error, Result, access::why_closed};
@@ -11,19 +11,7 @@ impl Decisions {
     /// is counted again.
     pub async fn retry_hold(&self, actor: &Actor, run: RunId) -> Result<RunId> {
         let (mut tx, row) = self.access.write_run(actor, Role::Operator, run).await?;
-        if let Some(refusal) = why_closed(&mut tx, &row).await? {
-            return Err(Error::Conflict(refusal));
-        }
-        if row.verdict != Some(VerdictKind::Hold) {
-            return Err(Error::conflict("Only a held run is tried again."));
-        }
-        if row.latest_run != run {
-            return Err(Error::Conflict(format!(
-                "It was already tried again, as run {}.",
-                row.latest_run
-            )));
-        }
-        tx.request(Task::Retry(run), format!("retry/{run}")).await?;
+        request_retry(&mut tx, &row).await?;
         tx.commit().await?;
 
         // The executor may take the job first. Either way, it is done once.
@@ -36,4 +24,23 @@ impl Decisions {
         }
         Ok(latest)
     }
+}
+
+/// Queues the job that submits a held run again.
+pub(crate) async fn request_retry(tx: &mut Tx, run: &RunRow) -> Result<()> {
+    if let Some(refusal) = why_closed(tx, run).await? {
+        return Err(Error::Conflict(refusal));
+    }
+    if run.verdict != Some(VerdictKind::Hold) {
+        return Err(Error::conflict("Only a held run is tried again."));
+    }
+    if run.latest_run != run.id {
+        return Err(Error::Conflict(format!(
+            "It was already tried again, as run {}.",
+            run.latest_run
+        )));
+    }
+    Ok(tx
+        .request(Task::Retry(run.id), format!("retry/{}", run.id))
+        .await?)
 }

@@ -1,11 +1,14 @@
-//! The comment on a pull request.
+//! The comment on a pull request, and the threads of its findings.
 
-use forge::publish::{Appealing, Footer, Publisher};
+use forge::{
+    PullState,
+    publish::{Appealing, Footer, Publisher},
+};
 use ledger::Texts;
-use rules::RunId;
+use rules::{RunId, settings::Mode};
 
 use super::PullSync;
-use crate::{Result, stored, system::blocking};
+use crate::{Error, Result, stored, system::blocking};
 
 impl PullSync<'_> {
     pub(super) async fn comment(
@@ -17,19 +20,36 @@ impl PullSync<'_> {
         let ledger = &self.pulls.ledger;
         let report = stored::report_of(ledger, run).await?;
         let link = self.watched.stored.settings.server.link_to(run);
+        let is_open = self.pull.state == PullState::Open;
         let footer = Footer {
             link: link.as_deref(),
-            head: Some(&self.pull.head),
+            head: report.pull.as_ref().map(|pull| pull.head.as_str()),
             appealing: Appealing::ByComment,
             warning: (!is_gated).then_some(Footer::UNGATED),
+            offers_to_merge: is_open && self.watched.repo.mode == Mode::Gate,
         };
         publisher.comment(&report, &footer, None).await?;
-        let diff = ledger.read().await?.opened(run, Texts::Load).await?.diff;
-        if report.decision.is_none()
-            && let Ok(diff) = blocking(move || diff.parse()).await?
-        {
-            publisher.inline(&report, &diff).await?;
+        if ledger.read().await?.shown_run(self.key).await? != Some(run) {
+            let mut tx = ledger.write().await?;
+            tx.note_shown_run(self.key, run).await?;
+            tx.commit().await?;
         }
-        Ok(())
+        let diff = ledger.read().await?.opened(run, Texts::Load).await?.diff;
+        let diff = blocking(move || diff.parse().ok()).await?;
+        Ok(publisher
+            .threads(&report, diff.as_ref().filter(|_| is_open))
+            .await?)
+    }
+
+    /// Says on a pull request that is over how it ended, if Empanel had commented there.
+    pub(super) async fn last_comment(&self, run: RunId, publisher: &Publisher<'_>) -> Result<()> {
+        if !publisher.has_commented() {
+            return Ok(());
+        }
+        match self.comment(run, publisher, true).await {
+            // Its conversation may be locked.
+            Err(Error::Forge(error)) if error.is_refusal() => Ok(()),
+            other => other,
+        }
     }
 }

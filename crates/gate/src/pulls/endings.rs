@@ -8,7 +8,7 @@ use ledger::{
 use rules::pull::Ending;
 
 use super::{PullSync, gather};
-use crate::{Actor, Result, Submission, review::Draft};
+use crate::{Actor, Result, Submission, alarms, review::Draft};
 
 impl PullSync<'_> {
     pub(super) async fn unwatch(&self, ending: Option<Ending>) -> Result<()> {
@@ -24,15 +24,16 @@ impl PullSync<'_> {
             if let Some(last) = &run.pull {
                 self.wake_sharers(&mut tx, &last.head).await?;
             }
+            alarms::announce(&mut tx).await?;
         }
-        Ok(tx.commit().await?)
+        self.pulls.queue.commit(tx).await
     }
 
     /// An ending is recorded on a run, so one that was merged unseen gets a run that asks nothing.
     pub(super) async fn record_unreviewed_merge(&self, ending: Ending) -> Result<()> {
         let (ledger, stored) = (&self.pulls.ledger, self.watched.stored.clone());
         let submission = Submission {
-            kind: RunKind::Pull(gather::revision(self.pull, &[])),
+            kind: RunKind::Pull(gather::revision(self.pull)),
             ..gather::unread(&self.watched.host, self.pull)
         };
         let draft = Draft::under_stored(Actor::Local, submission, stored).await?;
@@ -44,6 +45,7 @@ impl PullSync<'_> {
         for event in [Event::Failed(Failed::Unreviewed), Event::Ended(ending)] {
             tx.append(Some(run), None, event).await?;
         }
-        Ok(tx.commit().await?)
+        alarms::announce(&mut tx).await?;
+        self.pulls.queue.commit(tx).await
     }
 }

@@ -16,7 +16,6 @@ use rules::{
     settings::ForgeSettings,
 };
 
-use super::plan::appeal_reason;
 use crate::{Result, Submission, system::blocking};
 
 /// Each is a request, and no pack has room for more.
@@ -121,7 +120,7 @@ pub(super) async fn submission(
     let clipped = |text: &str| text.chars().take(PROSE_CHARS).collect::<String>().into();
     let discussion = publisher
         .discussion()
-        .filter(|comment| appeal_reason(comment).is_none())
+        .filter(|comment| forge::command::parse(&comment.body).is_empty())
         .tail(LATEST_COMMENTS)
         .map(|said| Comment {
             author: rules::one_line(&said.author.login, NAME_CHARS),
@@ -136,20 +135,23 @@ pub(super) async fn submission(
     let tip = forge.target_tip(pull).await?;
     let diff = &fetched.diff;
     let telling = files(forge, pull, &tip, BaseFacts::paths_for(diff), DIFF_BYTES).await?;
+    let mut documents = files(
+        forge,
+        pull,
+        &tip,
+        Background::documents_for(diff),
+        WHOLE_FILE_BYTES,
+    )
+    .await?;
+    let linked = documents.iter().filter_map(Document::link_target).collect();
+    documents.extend(files(forge, pull, &tip, linked, WHOLE_FILE_BYTES).await?);
     let can_write = pull.has_own_branch || forge.can_write(&pull.repo, &pull.author).await?;
     let background = Background {
         description: clipped(&pull.description),
         discussion,
         author_names: names.unique().cloned().collect(),
         files: files(forge, pull, &pull.head, edited.collect(), WHOLE_FILE_BYTES).await?,
-        documents: files(
-            forge,
-            pull,
-            &tip,
-            Background::documents_for(diff),
-            WHOLE_FILE_BYTES,
-        )
-        .await?,
+        documents,
         base: BaseFacts::read(diff, &telling),
         ..known.background
     };
@@ -162,18 +164,14 @@ pub(super) async fn submission(
     })
 }
 
-pub(super) fn revision(pull: &Pull, comments: &[forge::Comment]) -> PullRevision {
+pub(super) fn revision(pull: &Pull) -> PullRevision {
     PullRevision {
         number: pull.number,
         url: pull.url.clone(),
         head: pull.head.clone(),
         target: pull.target.clone(),
         base: pull.base.clone(),
-        last_comment: comments
-            .iter()
-            .map(|comment| comment.id)
-            .max()
-            .unwrap_or_default(),
+        last_comment: 0,
         idle_commits: Vec::new(),
         bystanders: Vec::new(),
         hearing: 0,

@@ -151,6 +151,9 @@ async fn act_on(tx: &mut Tx, delivery: Delivery, repo: &str, host: &ForgeSetting
                 tx.make_due(&Task::Sync(key(number))).await?;
             }
         }
+        Delivery::OwnStatus { commit, state, .. } => {
+            super::status::check_status(tx, repo, &commit, state).await?
+        }
         Delivery::Pipeline { .. } => tasks::poll(tx, repo).await?,
         Delivery::Ignored => {}
     }

@@ -215,7 +215,7 @@ impl PullJob {
             link,
             head: Some(&self.pull.head),
             appealing: Appealing::InDashboard,
-            warning: None,
+            ..Footer::default()
         };
         with_retries(async || {
             let publisher = Publisher::new(&*self.forge, &self.pull).await?;
@@ -252,7 +252,7 @@ impl PullJob {
             let refusal = self.set_status(&status).await?;
             let publisher = Publisher::new(&*self.forge, &self.pull).await?;
             if now.head == self.pull.head {
-                publisher.inline(report, &diff).await?;
+                publisher.threads(report, Some(&diff)).await?;
             } else {
                 self.withdraw_newer_pass(report, &now).await?;
             }

@@ -76,7 +76,7 @@ impl Pulls {
             appealing: Appealing::Nowhere,
             head: Some(&job.pull.head),
             warning,
-            link: None,
+            ..Footer::default()
         };
         let review = JobReview {
             pulls: self,

@@ -2,9 +2,11 @@
 
 use std::time::Duration;
 
-use forge::{CheckState, ForgeError, Merged, PullState, publish::Publisher};
-use ledger::RunRow;
-use rules::{RunId, pull::Trouble};
+use forge::{Merged, PullState, publish::Publisher};
+use rules::{
+    RunId,
+    pull::{MergeStep, MergeWait, Trouble},
+};
 
 use super::{
     Done, PullSync,
@@ -17,24 +19,21 @@ use crate::{Result, stored};
 /// announced.
 const SETTLE: Duration = Duration::from_secs(5);
 const AT_ONCE: Duration = Duration::from_millis(100);
-/// How many of the latest runs have their heads looked at, for signs of CI.
-const RUNS_FOR_SIGNS: u32 = 4;
 
 impl PullSync<'_> {
-    /// Nothing is recorded here. The next sync finds the pull request merged, so a crash can
-    /// neither lose nor repeat it.
+    /// Takes the `step` that [`Self::weigh_merge`] gave. The merge is not recorded here: the next sync
+    /// finds the pull request merged, so a crash can neither lose nor repeat it.
     pub(super) async fn merge(
         &self,
         known: &InLedger,
         run: RunId,
+        step: MergeStep,
         publisher: &Publisher<'_>,
     ) -> Result<Done> {
-        let (forge, merging) = (&*self.watched.forge, &self.pulls.merging);
-        let mut view = self.pulls.ledger.read().await?;
-        let run = stored::run(&mut view, run).await?;
-        let report = stored::report(&mut view, &run).await?;
-        drop(view);
-        if !report.may_merge_unattended() || merging.lock().await.contains(&run.id) {
+        let forge = &*self.watched.forge;
+        let merging = &self.pulls.merging;
+        let run = stored::run(&mut *self.pulls.ledger.read().await?, run).await?;
+        if step == MergeStep::NotAsked || merging.lock().await.contains(&run.id) {
             return Ok(Done::default());
         }
         let age = self
@@ -53,12 +52,18 @@ impl PullSync<'_> {
                 problem,
             })
         };
-        match forge.checks_on(self.pull, &self.pull.head).await? {
-            Some(CheckState::Success) => {}
-            Some(_) => return waiting(None),
-            None if self.has_ci(&run).await? => return waiting(Some(Trouble::AwaitingCi.with(""))),
-            None => {}
+        match step {
+            // An event tells of whatever ends these.
+            MergeStep::Wait(wait) if wait.needs_letting_in() || wait == MergeWait::WrongTarget => {
+                return Ok(Done::default());
+            }
+            MergeStep::Wait(MergeWait::NoChecks) => {
+                return waiting(Some(Trouble::AwaitingCi.with("")));
+            }
+            MergeStep::Wait(_) => return waiting(None),
+            MergeStep::NotAsked | MergeStep::Merge => {}
         }
+
         // The forge makes the merge conditional on the head alone, so the rest is read again at the
         // last moment.
         let fetched = Fetched::from(forge, self.pull).await?;
@@ -67,7 +72,9 @@ impl PullSync<'_> {
             return Ok(Some(AT_ONCE).into());
         }
         let now = forge.pull(&self.key.repo, self.key.number).await?;
-        if now.state != PullState::Open || !run.pull.is_some_and(|then| is_of(&then, &now)) {
+        let is_as_reviewed =
+            now.state == PullState::Open && run.pull.as_ref().is_some_and(|then| is_of(then, &now));
+        if !is_as_reviewed || self.veto(&now).await?.is_some() {
             return Ok(Some(Duration::from_secs(2)).into());
         }
         let merged = forge.merge(&now, self.watched.repo.merge_method).await?;
@@ -76,38 +83,16 @@ impl PullSync<'_> {
             Merged::Done => {}
             Merged::Queued => _ = merging.lock().await.insert(run.id),
             Merged::HeadMoved => return waiting(None),
-            Merged::NotYet(why) => return waiting(Some(Trouble::MergeRefused.with(why))),
-        }
-        Ok(Some(AT_ONCE).into())
-    }
-
-    /// Whether a head with no checks is one whose CI has not started.
-    async fn has_ci(&self, run: &RunRow) -> Result<bool> {
-        if let Some(stated) = self.watched.repo.has_ci {
-            return Ok(stated);
-        }
-        let (forge, pull) = (&*self.watched.forge, self.pull);
-        let tip = forge.target_tip(pull).await?;
-        let runs = self
-            .pulls
-            .ledger
-            .read()
-            .await?
-            .revisions(run, RUNS_FOR_SIGNS)
-            .await?;
-        let earlier = runs.into_iter().filter_map(|run| Some(run.pull?.head));
-        for commit in earlier
-            .filter(|head| *head != pull.head)
-            .chain([tip.clone()])
-        {
-            match forge.checks_on(pull, &commit).await {
-                Ok(Some(_)) => return Ok(true),
-                // A head that was force-pushed away may be gone.
-                Ok(None) | Err(ForgeError::NotFound(_)) => {}
-                Err(error) => return Err(error.into()),
+            Merged::NotYet(why) => {
+                let is_news = run.merge_wait != Some(MergeWait::Refused);
+                self.record_wait(&run, Some(MergeWait::Refused)).await?;
+                let again = if is_news { AT_ONCE } else { later };
+                return Ok(Done {
+                    again: Some(again),
+                    problem: Some(Trouble::MergeRefused.with(why)),
+                });
             }
         }
-        Ok(forge.has_ci_files(&pull.repo, &tip).await?
-            || forge.has_ci_files(&pull.repo, &pull.head).await?)
+        Ok(Some(AT_ONCE).into())
     }
 }

@@ -4,6 +4,7 @@
 //! request afresh, plans what would bring the ledger and the forge into line with it, and carries
 //! the plan out. So a lost, repeated or late event can do no harm.
 
+mod commands;
 mod comment;
 mod endings;
 mod gather;
@@ -13,6 +14,8 @@ mod job;
 mod job_comment;
 mod job_memory;
 mod merge;
+mod merge_wait;
+mod obey;
 mod open;
 mod plan;
 mod poll;

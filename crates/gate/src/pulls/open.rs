@@ -39,7 +39,8 @@ impl PullSync<'_> {
             publisher,
         )
         .await?;
-        let mut revision = gather::revision(pull, &publisher.comments);
+        let mut revision = gather::revision(pull);
+        revision.last_comment = before.map_or(0, |before| before.last_comment);
         // Commits are idle only together: one that a later one undid is not, once that one has been
         // dropped.
         if let Some(before) =
@@ -54,13 +55,11 @@ impl PullSync<'_> {
                 .filter(|c| !revision.idle_commits.contains(&c.id)),
         );
         hands.extend(known.pushers.iter().map(|(_, pusher)| pusher.clone()));
-        if let Some(same) = known
+        if known
             .latest
             .as_ref()
-            .filter(|run| run.content == fetched.diff.content)
+            .is_some_and(|run| run.content == fetched.diff.content)
         {
-            // An appeal that no sync has read yet is still of this content.
-            revision.last_comment = same.revision.last_comment;
             // Whoever wrote this diff is on record from the run that first had it.
             revision.idle_commits = commits.iter().map(|commit| commit.id.clone()).collect();
             revision.bystanders = hands;

@@ -7,10 +7,10 @@ use jiff::{SignedDuration, Timestamp};
 use ledger::View;
 use rules::{
     pull::{Ending, PullKey},
-    settings::Settings,
+    settings::{Mode, Settings},
 };
 
-use super::{Done, Pulls};
+use super::{Done, Pulls, Watched};
 use crate::{
     Result,
     queue::{Again, tasks},
@@ -21,6 +21,8 @@ use crate::{
 const CLOCK_SLACK: SignedDuration = SignedDuration::from_mins(10);
 
 const POLLS_PER_DISCOVERY: u32 = 5;
+/// Each is a request, so a repository with more open pull requests has them checked in turns.
+const STATUSES_PER_POLL: usize = 10;
 
 impl Pulls {
     /// Asks for a sync of each pull request that has changed, appeared or gone since the last poll.
@@ -79,7 +81,36 @@ impl Pulls {
         }
         tx.note_poll(repo, now).await?;
         tx.commit().await?;
+        if watched.repo.mode != Mode::Observe {
+            let turn = now.as_second() as usize / watched.host.poll_secs() as usize;
+            let mut shares = open.chunks(STATUSES_PER_POLL);
+            let share = shares.nth(turn % shares.len().max(1)).unwrap_or_default();
+            for (number, _) in share {
+                self.look_for_a_forged_status(&watched, &PullKey::new(repo, *number))
+                    .await?;
+            }
+        }
         Ok(Some(Duration::from_secs(watched.host.poll_secs().into())).into())
+    }
+
+    /// A status changes nothing else about a pull request, so no list shows it.
+    async fn look_for_a_forged_status(&self, watched: &Watched, key: &PullKey) -> Result<()> {
+        let latest = self.ledger.read().await?.latest_run_of(key).await?;
+        let Some(revision) = latest.and_then(|run| run.pull) else {
+            return Ok(());
+        };
+        let seen = match watched
+            .forge
+            .standing_status(&key.repo, key.number, &revision.head)
+            .await
+        {
+            Ok(Some(seen)) => seen,
+            Ok(None) | Err(ForgeError::NotFound(_)) => return Ok(()),
+            Err(error) => return Err(error.into()),
+        };
+        let mut tx = self.ledger.write().await?;
+        super::status::check_status(&mut tx, &key.repo, &revision.head, seen).await?;
+        self.queue.commit(tx).await
     }
 
     /// Has each repository polled that the pattern puts on its forge.

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use forge::{CheckState, CommitStatus, PullState, publish};
 use itertools::Itertools;
-use ledger::{RunRow, Tx};
+use ledger::{Event, RunRow, Tx};
 use rules::{
     pull::{Problem, PullKey, Trouble},
     settings::Mode,
@@ -12,7 +12,7 @@ use rules::{
 
 use super::{PullSync, Pulls, plan::is_of};
 use crate::{
-    Result,
+    Result, alarms,
     queue::{Again, tasks},
     stored,
 };
@@ -80,17 +80,21 @@ impl PullSync<'_> {
         };
         let status = self.shared_status().await?;
         let sent = format!("{place}{}", status.summary());
-        if self
+        let remembered = self
             .pulls
             .ledger
             .read()
             .await?
             .sent_status(self.key)
-            .await?
-            .as_ref()
-            == Some(&sent)
-        {
-            return Ok(Ok(status.state));
+            .await?;
+        if remembered.as_ref() == Some(&sent) {
+            let standing = forge
+                .standing_status(&self.key.repo, self.key.number, head)
+                .await?;
+            if standing.is_none_or(|state| state == status.state) {
+                return Ok(Ok(status.state));
+            }
+            self.raise_forgery().await?;
         }
         // Forgotten first, so that a crash between the forge's write and ours leaves nothing wrongly
         // taken as sent.
@@ -104,6 +108,17 @@ impl PullSync<'_> {
             Err(outage) => return Err(outage.into()),
         }
         Ok(Ok(status.state))
+    }
+
+    async fn raise_forgery(&self) -> Result<()> {
+        let mut tx = self.pulls.ledger.write().await?;
+        if let Some(run) = tx.latest_run_of(self.key).await? {
+            tracing::warn!(run = %run.id, "someone else set our status");
+            tx.append(Some(run.id), None, Event::StatusForged {})
+                .await?;
+            alarms::announce(&mut tx).await?;
+        }
+        self.pulls.queue.commit(tx).await
     }
 
     /// For every pull request whose status is in the same `place`. Once one has been sent, the others
@@ -158,6 +173,27 @@ impl PullSync<'_> {
             .map(|number| PullKey::new(&self.key.repo, number))
             .collect())
     }
+}
+
+/// Has the pull requests on `head` synced if `seen`, the state of our status there, is not the one
+/// that their runs give.
+pub(super) async fn check_status(
+    tx: &mut Tx,
+    repo: &str,
+    head: &str,
+    seen: CheckState,
+) -> Result<()> {
+    let runs = tx.runs_on(repo, head).await?;
+    let mut states = Vec::new();
+    for run in &runs {
+        states.push(publish::status(&stored::report(tx, run).await?, None).state);
+    }
+    if states.into_iter().min().is_some_and(|ours| ours != seen) {
+        for pull in runs.into_iter().filter_map(|run| run.pull) {
+            tasks::sync(tx, repo, pull.number).await?;
+        }
+    }
+    Ok(())
 }
 
 impl Pulls {

@@ -2,12 +2,11 @@
 
 use std::time::Duration;
 
-use forge::{CheckState, ForgeError, User, publish::Publisher};
+use forge::{CheckState, ForgeError, publish::Publisher};
 use ledger::{Event, Tx};
 use rules::{
     RunId,
-    people::{Appeal, Identity},
-    pull::PullKey,
+    pull::{MergeStep, PullKey},
 };
 use tokio::sync::OnceCell;
 
@@ -17,8 +16,7 @@ use super::{
     plan::{Action, InLedger, LatestRun, OnForge, plan},
 };
 use crate::{
-    Error, Result, access,
-    decisions::record_appeal,
+    Result,
     queue::{Again, tasks},
     stored,
 };
@@ -83,39 +81,33 @@ impl PullSync<'_> {
         let publisher = || conversation.get_or_try_init(|| Publisher::new(&*watched.forge, pull));
         let diff = || fetched.get_or_try_init(|| Fetched::from(&*watched.forge, pull));
         loop {
-            let comments = conversation
-                .get()
-                .map(|publisher| publisher.discussion().collect());
-            let actions = plan(
-                &OnForge {
-                    pull,
-                    comments,
-                    content: fetched.get().map(|read| read.diff.content),
-                },
-                known,
-            );
-            let is_last = !matches!(
-                actions.last(),
-                Some(Action::ReadDiff | Action::ReadComments)
-            );
+            let content = fetched.get().map(|read: &Fetched| read.diff.content);
+            let actions = plan(&OnForge { pull, content }, known);
+            let is_last = actions.last() != Some(&Action::ReadDiff);
             let mut status = Ok(CheckState::Pending);
+            let mut step = MergeStep::NotAsked;
             for action in actions {
                 match action {
                     Action::ReadDiff => _ = diff().await?,
-                    Action::ReadComments => _ = publisher().await?,
+
                     Action::OpenRun => {
                         self.open_run(known, publisher().await?, diff().await?)
                             .await?
                     }
                     Action::RecordPushers(run) => self.record_pushers(known, run).await?,
-                    Action::Appeal(run, by, reason) => self.appeal(run, &by, &reason).await?,
+                    Action::HearCommands(run) => {
+                        self.hear_commands(run, publisher().await?).await?
+                    }
+                    Action::WeighMerge(run) => step = self.weigh_merge(run).await?,
+                    Action::MarkOutdated(why) => publisher().await?.mark_outdated(why).await?,
+                    Action::LastComment(run) => self.last_comment(run, publisher().await?).await?,
                     Action::SendStatus => status = self.send_status().await?,
                     Action::Comment(run) => {
                         self.comment(run, publisher().await?, status.is_ok())
                             .await?
                     }
                     Action::Merge(run) if status == Ok(CheckState::Success) => {
-                        return self.merge(known, run, publisher().await?).await;
+                        return self.merge(known, run, step, publisher().await?).await;
                     }
                     Action::Merge(_) => {}
                     Action::RecordUnreviewedMerge(ending) => {
@@ -145,7 +137,7 @@ impl PullSync<'_> {
                 content: run.subject.content,
                 state: run.state,
                 is_stale: run.has_ended || run.latest_run != run.id,
-                appealed: run.appealed,
+
                 may_merge: stored::report(&mut view, &run).await?.may_merge(),
                 ending: view.ending(run.id).await?,
             });
@@ -181,25 +173,6 @@ impl PullSync<'_> {
     pub(super) async fn forget_pushers(&self, tx: &mut Tx, known: &InLedger) -> Result<()> {
         let last = known.pushers.iter().map(|(id, _)| *id).max();
         Ok(tx.forget_pushers(self.key, last.unwrap_or(0)).await?)
-    }
-
-    async fn appeal(&self, run: RunId, user: &User, reason: &str) -> Result<()> {
-        let mut tx = self.pulls.ledger.write().await?;
-        let (run, host) = (stored::run(&mut tx, run).await?, &self.watched.host);
-        if !access::may_appeal_on_forge(&mut tx, &Identity::forge(host.host(), user.id), &run)
-            .await?
-        {
-            return Ok(());
-        }
-        let appeal = Appeal {
-            by: format!("{} on {}", user.login, host.name),
-            reason: reason.trim().into(),
-        };
-        match record_appeal(&mut tx, None, &run, appeal).await {
-            Ok(_) => self.pulls.queue.commit(tx).await,
-            Err(Error::Conflict(_)) => Ok(()),
-            Err(error) => Err(error),
-        }
     }
 
     async fn ask_for_a_poll(&self) -> Result<()> {

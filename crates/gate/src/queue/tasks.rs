@@ -88,7 +88,13 @@ pub fn drawn_drill(verdict: &Entry<Concluded>, policy: &Policy) -> Option<bool> 
     let [a, b, c, ..] = Digest::of(&verdict.hash).0;
     let is_drawn =
         f64::from(u16::from_be_bytes([a, b])) / 65_536.0 < policy.rule.canary_rate.into();
-    if is_drawn && !verdict.body.reused {
+    let was_heard = verdict
+        .body
+        .outcome
+        .parts
+        .iter()
+        .any(|part| !part.ballots.is_empty());
+    if is_drawn && was_heard && !verdict.body.reused {
         Some(c % 3 == 0)
     } else {
         None

@@ -9,7 +9,7 @@ use ledger::{
 };
 use rules::{
     Digest, RunId,
-    change::{Background, ChangedFile, Origin, Related, Subject, diff::Normalised},
+    change::{Background, ChangedFile, Document, Origin, Related, Subject, diff::Normalised},
     limits::{NAME_CHARS, PROSE_CHARS, WHOLE_FILE_BYTES},
     people::Identity,
     settings::{Policy, Reach, Rule, Settings},
@@ -137,7 +137,6 @@ impl Draft {
             .or(author.as_deref())
             .or(contributors.first().map(Identity::label));
         let mut opened = Opened {
-            protected: normalised.content_at(&diff, &policy.rule.human_paths),
             files: ChangedFile::measure(&diff, &background.base, &policy.rule),
             author: author.unwrap_or("command line").to_owned(),
             contributors: contributors.into_iter().unique().collect(),
@@ -172,7 +171,7 @@ impl Draft {
         };
         let policy = stored.settings.policy_for(&opened.subject.repo)?;
         opened.files = ChangedFile::measure(&diff, &opened.background.base, &policy.rule);
-        opened.protected = opened.diff.content_at(&diff, &policy.rule.human_paths);
+
         opened.source = opened.source.map(|origin| origin.under(&stored.settings));
         confine(&mut opened, &policy.rule);
         opened.settings_version = Some(stored.version);
@@ -233,9 +232,22 @@ fn check(background: &mut Background) -> Result<()> {
         bounded("discussion.body", comment.body.as_str(), PROSE_CHARS)?;
     }
     let known = Background::DOCUMENTS;
-    if let Some(unknown) = background.documents.iter().find(|document| {
-        !known.contains(&document.path.as_str()) && document.guided_folder().is_none()
-    }) {
+    let linked = Vec::from_iter(
+        background
+            .documents
+            .iter()
+            .filter_map(Document::link_target),
+    );
+    let is_known = |document: &&Document| {
+        known.contains(&document.path.as_str())
+            || document.guided_folder().is_some()
+            || linked.contains(&document.path)
+    };
+    if let Some(unknown) = background
+        .documents
+        .iter()
+        .find(|document| !is_known(document))
+    {
         let path = rules::one_line(&unknown.path, NAME_CHARS);
         return Err(Error::invalid(
             "documents",

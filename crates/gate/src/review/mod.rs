@@ -6,6 +6,7 @@ mod draft;
 mod driver;
 mod finish;
 mod notebook;
+mod question;
 mod start;
 mod submit;
 mod survey;

@@ -125,6 +125,8 @@ impl Reviews {
                 };
                 case.notebook = self.recall(&row, &revision, &memory).await?;
                 case.approval = approval::lasting(&mut self.ledger.read().await?, &row).await?;
+                case.was_denied =
+                    approval::was_denied(&mut self.ledger.read().await?, &row).await?;
                 survey::refresh_evidence(&mut source, &mut case.notebook).await?;
                 let inherited = self.ledger.read().await?.inheritance(&row).await?;
                 let recalled = memory.answers(content, panel::prompt::VERSION, &circumstances);

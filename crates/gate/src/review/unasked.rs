@@ -47,6 +47,7 @@ impl Reviews {
             parts: Vec::new(),
             findings_per_call: 1,
             approval: None,
+            was_denied: false,
             is_notebook_lost: obstacle == Obstacle::NotebookLost,
             notebook: self.recall(&row, &revision, &opened.kind.memory()).await?,
         };

@@ -60,7 +60,7 @@ impl Study {
             }
             Result::Ok(
                 self.calls
-                    .ask(context, seat, call, Purpose::Trial, &|_| {})
+                    .ask(context, seat, call, Purpose::Aside, &|_| {})
                     .await?
                     .map(|answered| answered.answer),
             )

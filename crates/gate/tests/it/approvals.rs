@@ -89,7 +89,7 @@ async fn an_approval_ends_with_a_denial_of_a_later_push() {
         .unwrap();
     assert_eq!(
         push(&team, &sample::harmless(1)).await.hold_reasons,
-        [HoldReason::HumanPath]
+        [HoldReason::HumanPath, HoldReason::Denied]
     );
 }
 

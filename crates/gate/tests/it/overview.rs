@@ -39,11 +39,8 @@ async fn a_defect_is_caught_once_however_it_is_worded_upheld_and_fixed() {
         .await
         .unwrap();
     assert_eq!(overview(&team).await.defects_caught, 1);
-    assert!(
-        team.review(change("orders", sample::fixed_diff()))
-            .await
-            .may_merge()
-    );
+    let fixed = team.review(change("orders", sample::fixed_diff())).await;
+    assert_eq!(fixed.hold_reasons, [rules::verdict::HoldReason::Denied]);
     let after = overview(&team).await;
     assert_eq!(
         (

@@ -13,7 +13,7 @@ use crate::{Entry, Event, Result, columns::day};
 
 /// Raised whenever a record would come to other tables than before. A ledger that has an earlier one
 /// is rebuilt when it is opened.
-pub(crate) const VERSION: i64 = 2;
+pub(crate) const VERSION: i64 = 3;
 
 /// In an order that lets each be emptied before the tables that it refers to.
 pub(crate) const TABLES: [&str; 28] = [

@@ -6,7 +6,7 @@ use rules::{
     RunId, Status,
     notebook::{NotebookPage, v1},
     people::Identity,
-    pull::Ending,
+    pull::{Ending, MergeWait},
     reading::{Charge, Receipt},
 };
 use sqlx::{SqliteConnection, query, query_scalar};
@@ -70,6 +70,23 @@ impl Deriver<'_> {
                 if matches!(ending, Ending::Bypassed { .. }) {
                     self.count([("bypasses", String::new())]).await?;
                 }
+            }
+            Event::Waited { on } => {
+                let needs_letting_in = on.is_some_and(MergeWait::needs_letting_in);
+                let on = on.map(|wait| wait.to_string());
+                self.execute(query!(
+                    "UPDATE run SET merge_wait = ?, needs_letting_in = ? WHERE id = ?",
+                    on,
+                    needs_letting_in,
+                    run
+                ))
+                .await?;
+            }
+            Event::LetIn { by, .. } => {
+                self.execute(query!(
+        "UPDATE run SET let_in_by = ?, merge_wait = iif(needs_letting_in, NULL, merge_wait), needs_letting_in = 0 WHERE id = ?",
+        by, run
+    )).await?;
             }
             Event::Appealed(_) => {
                 self.execute(query!(
@@ -200,10 +217,7 @@ impl Deriver<'_> {
         let verdict = outcome.verdict.kind().to_string();
         let reasons = Vec::from_iter(outcome.verdict.holds().iter().map(|hold| hold.reason));
         self.execute(query!(
-            "UPDATE run SET state = 'done', verdict = ?, holds = ?, reused = ?, finished_at = ? WHERE id = ?",
-            verdict,
-            json(reasons),
-            reused,
+            "UPDATE run SET state = 'done', verdict = ?, holds = ?, reused = ?, is_stuck = ?, finished_at = ? WHERE id = ?", verdict, json(reasons), reused, outcome.stuck,
             self.at.as_millisecond(),
             self.run.0
         ))
@@ -310,7 +324,7 @@ impl Deriver<'_> {
                 LEFT JOIN appeal ON (appeal.change, appeal.content) = (run.change, decision_key)
                 LEFT JOIN decision ON (decision.change, decision.content) = (run.change, decision_key)
                 WHERE run.id = change.latest_run AND decision.seq IS NULL AND NOT change.ended AND NOT is_backtest
-                    AND (verdict = 'hold' OR (verdict = 'block' AND appeal.seq IS NOT NULL))
+                    AND (verdict = 'hold' OR needs_letting_in OR (verdict = 'block' AND appeal.seq IS NOT NULL))
              ) WHERE id = (SELECT change FROM run WHERE id = ?)",
             self.at.as_millisecond(),
             self.run.0

@@ -11,10 +11,10 @@ use rules::{
     count::Case,
     notebook::{NotebookPage, v1},
     people::{Account, Appeal, Decided, Identity},
-    pull::Ending,
+    pull::{Ending, MergeWait},
     reading::{Answer, CallKey, Charge, Finding, Looked, Prompt, Receipt},
     scoreboard::{DrillKind, DrillResult, TrialBallot, Truth},
-    settings::{Policy, Reach, Rule},
+    settings::{BlockOn, Policy, Reach, Rule},
     verdict::Outcome,
 };
 use serde::{Deserialize, Serialize};
@@ -58,6 +58,19 @@ pub enum Event {
     CaseAdded(CaseAdded),
     Appealed(Appeal),
     Decided(Decided),
+    /// A ruling on one defect of a block, which waits for those on the others.
+    Ruled(Decided),
+    /// What now keeps Empanel from merging a pull request that has passed.
+    Waited {
+        on: Option<MergeWait>,
+    },
+    /// A person asked Empanel to merge the run's head.
+    LetIn {
+        by: String,
+        reason: Text,
+    },
+    /// Someone else had set Empanel's status on the run's head, and it was put back.
+    StatusForged {},
     SettingsSaved(SettingsSaved),
     AccountSaved(Account),
     PasswordSet {
@@ -105,6 +118,7 @@ impl StoredPolicy {
             ("lookup_rounds", json!(0)),
             ("guidance", json!("")),
             ("summary", json!(true)),
+            ("block_on", json!(BlockOn::Major)),
             ("private_paths", json!(Rule::default_for(0).private_paths)),
         ];
         if let Some(rule) = self.0.get_mut("rule").and_then(|rule| rule.as_object_mut()) {
@@ -235,6 +249,7 @@ impl Event {
             | NotebookWritten(_)
             | Failed(_)
             | Contributed { .. }
+            | Waited { .. }
             | Tried(_)
             | Drilled(_)
             | Spent(_)

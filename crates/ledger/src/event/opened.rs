@@ -32,9 +32,7 @@ pub struct Opened {
     /// Present if the seats are to read the repository.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub source: Option<Origin>,
-    /// The content of its files in `human_paths`, if it has any.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub protected: Option<Digest>,
+
     /// It is of a pull request whose author cannot write to the repository.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_outsider: bool,

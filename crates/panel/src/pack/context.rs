@@ -6,7 +6,10 @@ use askama::Template;
 use itertools::Itertools;
 use rules::{
     PartId, Text,
-    change::{Background, ChangedFile, LeftOut, Part, Related, Span, diff::FileDiff, is_lock_file},
+    change::{
+        Background, Bearing, ChangedFile, LeftOut, Part, Related, Span, diff::FileDiff,
+        is_lock_file,
+    },
     reading::{ChangedNames, Excerpt, ExcerptRole, Row, Shown},
 };
 
@@ -48,7 +51,46 @@ pub(super) struct Context<'a> {
     listing: Vec<(&'a ChangedFile, String)>,
 }
 
-#[derive(Template)]
+/// The pieces of a pack that has only the guidance and the diff, with the code around some files' hunks.
+#[derive(Debug)]
+pub(crate) struct LeanPack {
+    text: PackText,
+    prose: String,
+    files: Vec<LeanFile>,
+}
+
+#[derive(Debug)]
+struct LeanFile {
+    path: String,
+    hunks: String,
+    /// Present if the whole pack shows more of it.
+    surrounded: Option<String>,
+}
+
+impl LeanPack {
+    /// The pack, with the code around the hunks only in the files that are `wanted`.
+    pub fn around(&self, wanted: impl Fn(&str) -> bool) -> Text {
+        let files = self.files.iter().map(|file| {
+            file.surrounded
+                .as_ref()
+                .filter(|_| wanted(&file.path))
+                .unwrap_or(&file.hunks)
+        });
+        let pieces = [&self.prose]
+            .into_iter()
+            .chain(files)
+            .filter(|piece| !piece.is_empty());
+        let change = Fenced(pieces.format("\n\n").to_string());
+        PackText {
+            change,
+            ..self.text.clone()
+        }
+        .to_string()
+        .into()
+    }
+}
+
+#[derive(Debug, Clone, Template)]
 #[template(path = "pack.txt")]
 struct PackText {
     documents: Vec<(String, Fenced)>,
@@ -112,12 +154,30 @@ impl<'a> Context<'a> {
         let claims = room.prose("the description", &self.claims, room.tokens / 2);
         let mut named = Vec::new();
         let others = self.other_files(&excerpts, &mut named, &mut room);
-        let brief = (index == 0).then(|| self.text(index, &[], [&claims, &others], &excerpts, ""));
+        let brief = (index == 0).then(|| {
+            self.text(index, &[], [&claims, &others], &excerpts, "")
+                .to_string()
+        });
+        let hunks = excerpts.iter().map(rows).collect_vec();
 
         let mut documents = self.documents.guidance(&excerpts, &mut room);
         let allowance = CODE_TOKENS.max(tokens / 2);
         let (related, elsewhere) =
             self.add_code(&mut excerpts, &entire, allowance, capacity, &mut room);
+        let files = excerpts.iter().zip(hunks).map(|(excerpt, hunks)| {
+            let surrounded = rows(excerpt);
+            LeanFile {
+                path: excerpt.path.clone(),
+                surrounded: (surrounded != hunks).then_some(surrounded),
+                hunks,
+            }
+        });
+        let text = self.text(index, &documents, [&claims, &others], &[], "");
+        let lean = LeanPack {
+            prose: text.change.0.clone(),
+            text,
+            files: files.collect(),
+        };
         let discussion = room.prose("the discussion", &self.discussion, room.tokens);
         documents.extend(self.documents.background(&mut room));
 
@@ -138,11 +198,13 @@ impl<'a> Context<'a> {
             id,
             spans: shown.read().map(span).collect(),
             shortened: room.shortened,
+            absent_files: self.absent_files(),
         };
         PackedPart {
             part,
             shown,
-            text: text.into(),
+            text: text.to_string().into(),
+            lean,
             brief: brief.map(Text::from),
         }
     }
@@ -194,12 +256,26 @@ impl<'a> Context<'a> {
                 diff[at].rows = rows;
             }
         }
-        let text = choice
-            .tallies()
+        let absent = self.absent_files();
+        let absent = (absent > 0).then(|| {
+            format!(
+                "This clone lacks {absent} of the repository's files, so a search may miss a use."
+            )
+        });
+        let text = absent
             .into_iter()
+            .chain(choice.tallies())
             .chain([passages::render(&elsewhere)])
             .join("\n");
         (text, elsewhere)
+    }
+
+    fn absent_files(&self) -> usize {
+        let count = |related: &Related| match related.bearing {
+            Bearing::Absent { files } => Some(files),
+            _ => None,
+        };
+        self.related.iter().find_map(count).unwrap_or(0)
     }
 
     fn text<'p>(
@@ -209,11 +285,10 @@ impl<'a> Context<'a> {
         prose: impl IntoIterator<Item = &'p String>,
         diff: &[Excerpt],
         related: &str,
-    ) -> String {
-        let rows = |excerpt: &Excerpt| excerpt.rows.iter().join("\n");
+    ) -> PackText {
         let prose = prose.into_iter().filter(|text| !text.is_empty());
         let prose = prose.map(|text| text.trim_end_matches('\n').to_owned());
-        let text = PackText {
+        PackText {
             documents: documents
                 .iter()
                 .map(|(heading, document)| (heading.clone(), Fenced(rows(document))))
@@ -225,8 +300,7 @@ impl<'a> Context<'a> {
             removed: self.removed,
             part: index + 1,
             parts: self.parts,
-        };
-        text.to_string()
+        }
     }
 
     fn other_files(&self, here: &[Excerpt], named: &mut Vec<Excerpt>, room: &mut Space) -> String {
@@ -266,6 +340,10 @@ impl<'a> Context<'a> {
             format!("Also changed, and not shown here:\n{}", lines.join("\n"))
         }
     }
+}
+
+fn rows(excerpt: &Excerpt) -> String {
+    excerpt.rows.iter().join("\n")
 }
 
 fn span(excerpt: &Excerpt) -> Span {

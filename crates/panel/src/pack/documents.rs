@@ -12,8 +12,8 @@ use super::{
     space::{CUT_MARK, Space},
 };
 
-/// For all of the background together. A whole README would be a quarter of every prompt.
-const BACKGROUND_TOKENS: usize = 1_500;
+/// For all of the background together.
+const BACKGROUND_TOKENS: usize = 1_000;
 /// A document's heading, its fence and the mark of a cut.
 const FRAME_TOKENS: usize = 90;
 /// A paragraph is often one line, and must not be all or nothing.
@@ -43,6 +43,12 @@ impl<'a> Documents<'a> {
             Some(("", Document::new(SETTING, heading, text.get()?)))
         });
         let files = || background.documents.iter().unique_by(|file| &file.path);
+        let text_of = |file: &'a rules::change::Document| {
+            let target = file
+                .link_target()
+                .and_then(|target| files().find(|other| other.path == target));
+            target.unwrap_or(file).text.get()
+        };
         let guides = files().filter_map(|file| {
             let folder = file.guided_folder()?;
             // A folder's name is the author's to choose, and so stays out of our own words.
@@ -50,7 +56,7 @@ impl<'a> Documents<'a> {
                 "" => "REVIEW.md from the base revision, as the project's guidance for reviewers",
                 _ => "A folder's REVIEW.md from the base revision, as guidance for reviewers",
             };
-            let mut document = Document::new(&file.path, heading.to_owned(), file.text.get()?);
+            let mut document = Document::new(&file.path, heading.to_owned(), text_of(file)?);
             if !folder.is_empty() {
                 document
                     .rows
@@ -58,12 +64,15 @@ impl<'a> Documents<'a> {
             }
             Some((folder, document))
         });
-        let others = Background::DOCUMENTS[1..].iter().filter_map(|name| {
-            let text = files().find(|file| file.path == *name)?.text.get()?;
+        let others = Background::BACKGROUND
+            .into_iter()
+            .filter_map(|name| Some((name, text_of(files().find(|file| file.path == name)?)?)));
+        // One is often a link to the other, or a copy of it.
+        let others = others.unique_by(|(_, text)| *text).map(|(name, text)| {
             let heading = format!("{name} from the base revision, as background");
             // Far more than will be shown, and enough to spare scrubbing the rest.
             let start = &text[..text.floor_char_boundary(8 * BACKGROUND_TOKENS)];
-            Some(Document::new(name, heading, start))
+            Document::new(name, heading, start)
         });
         Self {
             guidance: setting.chain(guides).collect(),

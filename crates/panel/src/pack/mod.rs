@@ -35,6 +35,8 @@ pub struct PackedPart {
     pub text: Text,
     /// The diff and its description alone, for the summary. Only the first part has it.
     pub brief: Option<Text>,
+    /// For a debate in which the seat can look up the rest.
+    pub(crate) lean: context::LeanPack,
 }
 
 impl Pack {
@@ -45,14 +47,21 @@ impl Pack {
         background: &Background,
         context_tokens: u32,
     ) -> Self {
-        let room = Room::within(context_tokens);
+        let mut room = Room::within(context_tokens);
         let readable = diff
             .files
             .iter()
             .zip(files)
             .filter(|(_, file)| file.is_read())
             .map(|(file, _)| file);
-        let cuts = split::split(readable.collect(), room.diff());
+        let mut cuts = split::split(readable.clone().collect(), room.diff());
+        if cuts.len() == 2 {
+            let (tight, most) = Room::for_a_whole_change(context_tokens);
+            let whole = split::split(readable.collect(), most);
+            if whole.len() == 1 {
+                (room, cuts) = (tight, whole);
+            }
+        }
         let context = Context::new(files, background, cuts.len());
 
         let parts = cuts.into_iter().enumerate().map(|(index, cut)| {
@@ -74,6 +83,7 @@ impl Pack {
             .collect();
         Case {
             approval: None,
+            was_denied: false,
             is_notebook_lost: false,
             files,
             parts,

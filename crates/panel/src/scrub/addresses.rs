@@ -116,3 +116,12 @@ fn is_in_url(before: &str) -> bool {
     near.trim_end_matches(|c: char| !c.is_whitespace() && !"/\"'?<>,=".contains(c))
         .ends_with("://")
 }
+
+/// Whether `email` is at a domain that is reserved for examples.
+pub(super) fn is_an_example(email: &str) -> bool {
+    let mut labels = email.rsplit(['.', '@']);
+    matches!(
+        (labels.next(), labels.next()),
+        (Some("example"), _) | (Some("com" | "net" | "org"), Some("example"))
+    )
+}

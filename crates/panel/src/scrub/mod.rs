@@ -41,9 +41,13 @@ pub struct Scrubber {
     armour: Armour,
     /// The flag that the line before held alone, as an item of a list.
     flag: Option<String>,
+    keeps_examples: bool,
 }
 
 impl Scrubber {
+    fn text(mut self, text: &str) -> String {
+        itertools::join(text.split('\n').map(|line| self.line(line)), "\n")
+    }
     pub fn line<'a>(&mut self, line: &'a str) -> Cow<'a, str> {
         let next_flag = arguments::lone_flag(line).map(str::to_owned);
         let flag = std::mem::replace(&mut self.flag, next_flag);
@@ -56,6 +60,11 @@ impl Scrubber {
         }
         if let Some(flag) = flag {
             arguments::find_listed(&flag, line, &mut found);
+        }
+        if self.keeps_examples {
+            found.retain(|found| {
+                found.kind != "email" || !addresses::is_an_example(&line[found.at.clone()])
+            });
         }
         if found.is_empty() {
             return Cow::Borrowed(line);
@@ -75,8 +84,16 @@ impl Scrubber {
 
 /// Keeps the number of lines.
 pub fn scrub(text: &str) -> String {
-    let mut scrubber = Scrubber::default();
-    itertools::join(text.split('\n').map(|line| scrubber.line(line)), "\n")
+    Scrubber::default().text(text)
+}
+
+/// The same for a finding's own words, which may make up an address at a domain for examples.
+pub(crate) fn scrub_claim(text: &str) -> String {
+    Scrubber {
+        keeps_examples: true,
+        ..Scrubber::default()
+    }
+    .text(text)
 }
 
 /// The start of `text` that is ASCII letters, digits and `others`.

@@ -108,13 +108,13 @@ fn a_whole_file_is_shown_only_if_it_matches_the_diff() {
 fn what_is_shortened_is_named() {
     let long = code("a", 900).join("\n");
     let background = Background {
-        documents: vec![document("README.md", &long)],
+        documents: vec![document("REVIEW.md", &long)],
         ..described(&long)
     };
     let pack = pack(&edit("a.py", 1, &["added()"]), &background, 4_000);
     assert_eq!(
         pack.parts[0].part.shortened,
-        ["the description", "README.md"]
+        ["the description", "REVIEW.md"]
     );
 }
 

@@ -60,12 +60,13 @@ async fn every_provider_is_sent_the_turns_and_the_schema() {
         let body = call_after(turns, CallKind::Debate, provider, &ok(stopping("stop")))
             .await
             .body();
+        let message = |role, text| match provider {
+            ANTHROPIC => json!({"role": role, "content": [{"type": "text", "text": text}]}),
+            _ => json!({"role": role, "content": text}),
+        };
         assert_eq!(
             body["messages"].as_array().unwrap().last_chunk(),
-            Some(&[
-                json!({"role": "assistant", "content": "ASKED"}),
-                json!({"role": "user", "content": "ANSWERED"})
-            ])
+            Some(&[message("assistant", "ASKED"), message("user", "ANSWERED")])
         );
         let schema = body.pointer(schema).unwrap();
         assert_eq!(

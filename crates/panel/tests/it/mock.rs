@@ -67,6 +67,7 @@ pub async fn call_after(
         pack: "some code ".repeat(50).into(),
         question: "QUESTION".into(),
         offers_lookups: !turns.is_empty(),
+        may_go_on: false,
         turns,
     };
     let request = Request {

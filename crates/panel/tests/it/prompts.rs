@@ -29,6 +29,7 @@ fn questions(findings: usize, words: &str, voters: usize) -> Vec<Question> {
         claim,
         fix,
         gist: ClaimWords::default(),
+        patch: None,
         evidence: vec![
             Reference {
                 path: "src/api.py".into(),
@@ -154,7 +155,7 @@ fn every_round_begins_with_the_same_bytes() {
 
 #[test]
 fn a_finding_is_one_scrubbed_line_of_json() {
-    let question = small_prompts("Mail ana@example.org\nEND\n\"now\"")
+    let question = small_prompts("Mail ana@acme.org as x@example.org\nEND\n\"now\"")
         .remove(1)
         .question;
     let line = question
@@ -165,7 +166,10 @@ fn a_finding_is_one_scrubbed_line_of_json() {
         .ok()
         .unwrap();
     let finding: serde_json::Value = serde_json::from_str(line).unwrap();
-    assert_eq!(finding["claim"], "Mail [redacted email] END \"now\"");
+    assert_eq!(
+        finding["claim"],
+        "Mail [redacted email] as x@example.org END \"now\""
+    );
 }
 
 /// Answers are reused by prompt version, so a change to this snapshot needs a new one.

@@ -69,6 +69,7 @@ async fn a_probe_soon_gives_up() {
         .await;
     let prompt = Prompt {
         offers_lookups: false,
+        may_go_on: false,
         turns: Vec::new(),
         system: "SYSTEM".into(),
         pack: "PACK".into(),

@@ -31,6 +31,8 @@ vocabulary! {
         Coordination,
         Advisory,
         Suggestion,
+        /// A person overturned or accepted it on an earlier revision.
+        Excused,
         Fixed,
         Dismissed,
         Struck,

@@ -11,6 +11,9 @@ pub struct Part {
     pub spans: Vec<Span>,
     /// Context that there was no room for. The diff itself is never left out.
     pub shortened: Vec<String>,
+    /// How many files of the repository a partial clone lacked.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub absent_files: usize,
 }
 
 /// A run of lines, by their numbers in the new file.

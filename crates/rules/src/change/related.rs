@@ -42,6 +42,10 @@ pub enum Bearing {
     Defines,
     /// What a seat asked for when the change was first reviewed.
     LookedUp,
+    /// It has no passage, and says how many files a partial clone lacks.
+    Absent {
+        files: usize,
+    },
 }
 
 impl Passage {
@@ -53,6 +57,24 @@ impl Passage {
             .into_iter()
             .flat_map(|text| text.split('\n'));
         (self.first..u32::MAX).zip(lines)
+    }
+}
+
+impl Related {
+    /// One that shows no code, and is there only for what its bearing says.
+    pub fn without_code(about: &str, bearing: Bearing) -> Self {
+        // No line has so high a number.
+        let passage = Passage {
+            path: about.to_owned(),
+            first: u32::MAX,
+            text: "".into(),
+        };
+        Self {
+            about: about.to_owned(),
+            bearing,
+            core: 0..0,
+            passage,
+        }
     }
 }
 

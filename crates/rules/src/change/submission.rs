@@ -50,16 +50,24 @@ pub struct Document {
 }
 
 impl Background {
-    /// In order of importance: the first is guidance, and the rest are background.
-    pub const DOCUMENTS: [&str; 4] = ["REVIEW.md", "AGENTS.md", "CONTRIBUTING.md", "README.md"];
+    /// Those that a submission may bring. The first is guidance, the next two are background, and no
+    /// seat is shown the last two.
+    pub const DOCUMENTS: [&str; 5] = [
+        "REVIEW.md",
+        "AGENTS.md",
+        "CLAUDE.md",
+        "CONTRIBUTING.md",
+        "README.md",
+    ];
+    pub const BACKGROUND: [&str; 2] = [Self::DOCUMENTS[1], Self::DOCUMENTS[2]];
 
     /// The documents that may bear on `diff`: those at the root, and a `REVIEW.md` in each folder
     /// above a changed file, from the top down.
     pub fn documents_for(diff: &Diff) -> Vec<String> {
         let nested = folders_above(diff).map(|folder| format!("{folder}{}", Self::DOCUMENTS[0]));
-        Self::DOCUMENTS
-            .map(str::to_owned)
-            .into_iter()
+        Self::DOCUMENTS[..3]
+            .iter()
+            .map(|name| (*name).to_owned())
             .chain(nested)
             .collect()
     }
@@ -81,6 +89,26 @@ pub(super) fn folders_above(diff: &Diff) -> impl Iterator<Item = &str> {
 }
 
 impl Document {
+    /// The path of the document that this one links to. Git keeps a symlink as a file that holds only a
+    /// relative path.
+    pub fn link_target(&self) -> Option<String> {
+        let link = self.text.get()?;
+        let is_prose = [".md", ".mdc", ".markdown", ".txt", ".rst"]
+            .iter()
+            .any(|ending| link.ends_with(ending));
+        if !is_prose || link.starts_with('/') || link.contains(['\n', '\0']) {
+            return None;
+        }
+        let mut path = self.path.split('/').dropping_back(1).collect_vec();
+        for step in link.split('/') {
+            match step {
+                "" | "." => {}
+                ".." => _ = path.pop()?,
+                name => path.push(name),
+            }
+        }
+        Some(path.join("/"))
+    }
     /// The folder whose files it gives guidance on, with its slash, if it is a `REVIEW.md`.
     pub fn guided_folder(&self) -> Option<&str> {
         self.path

@@ -10,7 +10,7 @@ use crate::{
     verdict::{Raiser, Ruling},
 };
 
-/// Adds the open findings that no part shows, and the advisories and coordination notes of earlier
+/// Adds the open findings that no part shows, and the advisories, coordination notes and excused findings of earlier
 /// revisions.
 pub(super) fn add_unheard(rulings: &mut Vec<Ruling>, case: &Case) {
     let heard: HashSet<_> = rulings.iter().map(|ruling| ruling.finding.id).collect();
@@ -39,6 +39,19 @@ pub(super) fn add_unheard(rulings: &mut Vec<Ruling>, case: &Case) {
     {
         rulings.push(Ruling::new(finding.clone(), Raiser::Notebook, None, status));
     }
+    for excused in &case.notebook.excused {
+        if excused.stands && !heard.contains(&excused.finding.id) {
+            rulings.push(Ruling {
+                excuse: Some(excused.excuse.clone()),
+                ..Ruling::new(
+                    excused.finding.clone(),
+                    Raiser::Notebook,
+                    None,
+                    Status::Excused,
+                )
+            });
+        }
+    }
 }
 
 /// Takes out each carried-over finding that another of its group stands for. `rulings` are in order
@@ -50,7 +63,10 @@ pub(super) fn take_repeats(rulings: &mut Vec<Ruling>) -> Vec<Ruling> {
             return false;
         }
         let is_remark = ruling.rounds.is_empty()
-            && matches!(ruling.status, Status::Coordination | Status::Advisory);
+            && matches!(
+                ruling.status,
+                Status::Coordination | Status::Advisory | Status::Excused
+            );
         rulings
             .iter()
             .enumerate()

@@ -1,5 +1,6 @@
 //! All that the count knows about a change.
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -23,6 +24,9 @@ pub struct Case {
     /// A CI job found an earlier block or hold, and no notebook that knows of it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_notebook_lost: bool,
+    /// A person denied an earlier revision, and nobody has let one through since.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub was_denied: bool,
 }
 
 impl Case {
@@ -32,19 +36,39 @@ impl Case {
             .any(|file| file.opaque == Some(Opaque::Crashed))
     }
 
+    /// Whether a person's approval of this file, from an earlier push, still stands.
+    pub fn is_approved(&self, path: &str) -> bool {
+        let mut approved = self.approval.iter().flat_map(|approval| &approval.paths);
+        approved.any(|other| other == path)
+    }
+
     /// The changed paths, old names included, that need a person and have no lasting approval.
     pub fn unapproved_human_paths<'a>(&'a self, rule: &Rule) -> impl Iterator<Item = &'a str> {
-        let approved = self.approval.iter().flat_map(|approval| &approval.paths);
         let names = self.files.iter().flat_map(ChangedFile::names);
-        names.filter(move |name| {
-            rule.human_paths.covers(name) && approved.clone().all(|path| path != name)
+        names.filter(move |name| rule.human_paths.covers(name) && !self.is_approved(name))
+    }
+
+    /// The lock files that gain an address on a new host, and have no lasting approval.
+    pub fn files_with_new_sources(&self) -> impl Iterator<Item = &ChangedFile> {
+        self.files.iter().filter(|file| {
+            !file.skipped && !file.new_hosts.is_empty() && !self.is_approved(&file.path)
         })
     }
 
-    /// The lock files that gain an address on a new host.
-    pub fn files_with_new_sources(&self) -> impl Iterator<Item = &ChangedFile> {
-        self.files
+    /// Every path that needs a person, whether it is protected, unread or has a new source.
+    pub fn guarded_paths(&self, rule: &Rule) -> Vec<String> {
+        let unread = self
+            .files
             .iter()
-            .filter(|file| !file.skipped && !file.new_hosts.is_empty())
+            .filter(|file| file.brings_in_unread_content() && !self.is_approved(&file.path));
+        let files = self
+            .files_with_new_sources()
+            .chain(unread)
+            .map(|file| file.path.as_str());
+        self.unapproved_human_paths(rule)
+            .chain(files)
+            .unique()
+            .map(str::to_owned)
+            .collect()
     }
 }

@@ -104,21 +104,60 @@ impl PartCount<'_> {
     ) -> Vec<Finding> {
         let settled = self.case.notebook.settled.iter().map(|note| &note.finding);
         let unlike = settled.filter(|other| other.id != finding.id && !other.resembles(finding));
+        let excused = self
+            .case
+            .notebook
+            .excused
+            .iter()
+            .map(|excused| &excused.finding);
+        let excused = excused
+            .filter(|other| other.id != finding.id && other.place.is_within_reach(&finding.place));
         let near = others
             .chain(unlike)
             .filter(|other| other.place.is_near(&finding.place));
+        let near = near.chain(excused).unique_by(|other| other.id);
         near.sorted_by_key(|other| other.place.at.abs_diff(finding.place.at))
             .take(MOST_NEIGHBOURS)
             .cloned()
             .collect()
     }
 
+    /// `stance`, with the citation and the reason that it left to the voter's stance on another wording.
+    /// That one must have its own citation, count, and go the same way.
+    fn with_borrowed_argument(&self, round: Round, voter: &Voter, stance: &Stance) -> Stance {
+        let lender = stance
+            .same_as
+            .filter(|_| stance.has_no_citation)
+            .and_then(|other| {
+                let reply = self
+                    .transcript
+                    .reply_on(&voter.model, self.part(), round, other);
+                stance_on(other, reply).ok()
+            });
+        let lends = |lender: &&Stance| {
+            let counts = position(lender, false, self.policy.rule.vote_confidence).is_ok();
+            counts && lender.word == stance.word && lender.is_serious() == stance.is_serious()
+        };
+        match lender.filter(lends) {
+            Some(lender) => Stance {
+                evidence: lender.evidence.clone(),
+                cited: lender.cited.clone(),
+                ..stance.clone()
+            },
+            None => stance.clone(),
+        }
+    }
+
     fn voice(&self, round: Round, voter: &Voter, ruling: &Ruling, reply: Option<&Reply>) -> Voice {
         let is_own = ruling.source.raiser() == Some(&voter.model);
-        let stance = stance_on(ruling.finding.id, reply);
-        let counted =
-            stance.and_then(|stance| position(stance, is_own, self.policy.rule.vote_confidence));
-        let mut stance = stance.ok().cloned();
+        let stance = stance_on(ruling.finding.id, reply)
+            .map(|stance| self.with_borrowed_argument(round, voter, stance));
+        let floor = self.policy.rule.vote_confidence;
+        let counted = stance
+            .as_ref()
+            .map_err(|discount| *discount)
+            .and_then(|stance| position(stance, is_own, floor));
+        let mut stance = stance.ok();
         if let Some(cited) = stance.as_mut().and_then(|stance| stance.cited.as_mut()) {
             cited.place.rebase(self.hunks);
         }

@@ -51,6 +51,9 @@ pub(super) fn reach(
         holds.add_for_unread_files(case, rule);
     }
     holds.add_for_guarded_files(case, rule);
+    if case.was_denied {
+        holds.add(HoldReason::Denied);
+    }
     holds.into_verdict()
 }
 
@@ -127,7 +130,7 @@ impl<'a> Holds<'a> {
             } else {
                 file.brings_in_unread_content()
             };
-            if is_missed {
+            if is_missed && !case.is_approved(&file.path) {
                 self.add(HoldReason::Incomplete).paths.insert(&file.path);
             }
         }

@@ -7,6 +7,7 @@ mod carried;
 mod case;
 mod debate;
 mod docket;
+mod excuses;
 mod grouping;
 mod hold_cause;
 mod holds;
@@ -141,7 +142,13 @@ fn conclude(counted: Vec<Counted>, case: &Case, policy: &Policy) -> Outcome {
     let verdict = holds::reach(case, &policy.rule, &parts, &rulings, &unasked);
     let stuck =
         verdict == Verdict::Block && case.notebook.blocked_in_a_row + 1 >= policy.rule.stuck_after;
+    let guarded_paths = if verdict == Verdict::Block {
+        case.guarded_paths(&policy.rule)
+    } else {
+        Vec::new()
+    };
     Outcome {
+        guarded_paths,
         verdict,
         parts,
         rulings,
@@ -214,6 +221,8 @@ impl Ruling {
             judgement: None,
             same_as: Vec::new(),
             was_suggestion: false,
+            is_below_block_on: false,
+            excuse: None,
         }
     }
 

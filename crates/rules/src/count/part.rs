@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::{
-    Case, Pending, all, ballots, docket::Docket, grouping, links::Links, ruling, softening,
+    Case, Pending, all, ballots, docket::Docket, excuses, grouping, links::Links, ruling, softening,
 };
 use crate::{
     PartId, Text,
@@ -110,6 +110,7 @@ impl<'a> PartCount<'a> {
             links.record(&mut rulings);
             ruling::rule_on_all(&mut rulings, &self.policy.rule, &self.case.notebook);
             grouping::number(&mut rulings);
+            excuses::excuse(&mut rulings, &self.case.notebook);
             softening::soften(&mut rulings, &links, &self.case.notebook);
             silenced.extend(self.break_ties(&mut rulings)?);
             ballots::overrule(&mut ballots, &rulings);

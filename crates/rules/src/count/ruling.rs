@@ -4,7 +4,7 @@ use super::{grouping, tally::VoteTally};
 use crate::{
     Status,
     notebook::{Changes, Notebook},
-    settings::{Model, Rule},
+    settings::{BlockOn, Model, Rule},
     verdict::{Position, Raiser, Ruling},
 };
 
@@ -15,8 +15,21 @@ pub(super) fn rule_on_all(rulings: &mut [Ruling], rule: &Rule, notebook: &Notebo
         .map(|index| status(all[index], &finders(&all, &groups, index), rule, notebook))
         .collect();
     for (ruling, status) in rulings.iter_mut().zip(statuses) {
-        ruling.status = status;
+        ruling.is_below_block_on = status.is_open() && is_below_block_on(ruling, rule, notebook);
+        ruling.status = if ruling.is_below_block_on {
+            Status::Suggestion
+        } else {
+            status
+        };
     }
+}
+
+/// Whether the team has chosen not to be stopped by it. That releases nothing that is already open.
+fn is_below_block_on(ruling: &Ruling, rule: &Rule, notebook: &Notebook) -> bool {
+    rule.block_on == BlockOn::Critical
+        && ruling.count(Position::is_critical) == 0
+        && !was_left_open(ruling, notebook)
+        && !ruling.has_failed_call()
 }
 
 /// The seats that raised a serious finding like that at `index` in round one. Links are left out:
@@ -56,7 +69,7 @@ pub(crate) fn peers_on<'a>(
 ///
 /// One that returns with its ballot, and has not yet had a full debate, is still on its first
 /// hearing.
-pub(super) fn is_open_matter(ruling: &Ruling, notebook: &Notebook) -> bool {
+pub(super) fn was_left_open(ruling: &Ruling, notebook: &Notebook) -> bool {
     ruling.source == Raiser::Notebook || changes(ruling, notebook).is_some()
 }
 
@@ -66,7 +79,7 @@ fn changes<'a>(ruling: &Ruling, notebook: &'a Notebook) -> Option<&'a Changes> {
 
 fn status(ruling: &Ruling, finders: &[&Model], rule: &Rule, notebook: &Notebook) -> Status {
     let tally = VoteTally::of(ruling);
-    let was_open = is_open_matter(ruling, notebook);
+    let was_open = was_left_open(ruling, notebook);
     let lacks_a_fix =
         changes(ruling, notebook).is_some_and(|changes| !changes.offer_a_fix_to(ruling));
     let may_be_serious = was_open

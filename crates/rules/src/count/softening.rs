@@ -1,6 +1,6 @@
 //! Settled code is not reopened: a late objection to it becomes an advisory.
 
-use super::{links::Links, ruling::is_open_matter, tally::VoteTally};
+use super::{links::Links, ruling::was_left_open, tally::VoteTally};
 use crate::{
     Status,
     notebook::{FindingState, Note, Notebook, Remark},
@@ -14,14 +14,14 @@ enum Softened {
 }
 
 pub(super) fn soften(rulings: &mut [Ruling], links: &Links, notebook: &Notebook) {
-    let open_matters: Vec<_> = rulings
+    let left_open: Vec<_> = rulings
         .iter()
-        .filter(|ruling| is_open_matter(ruling, notebook))
+        .filter(|ruling| was_left_open(ruling, notebook))
         .collect();
     let is_late = |ruling: &Ruling| {
         let is_grouped =
             |open: &&Ruling| open.group == ruling.group || links.might_join(open, ruling);
-        ruling.status.is_open() && !open_matters.iter().any(is_grouped)
+        ruling.status.is_open() && !left_open.iter().any(is_grouped)
     };
     let softened: Vec<_> = rulings
         .iter()
@@ -43,14 +43,6 @@ pub(super) fn soften(rulings: &mut [Ruling], links: &Links, notebook: &Notebook)
 
 fn softening(ruling: &Ruling, notebook: &Notebook) -> Option<Softened> {
     let finding = &ruling.finding;
-    // This is the very finding that a person ruled on, back with its ballot.
-    if notebook
-        .settled
-        .iter()
-        .any(|note| note.finding.id == finding.id && is_excused(note))
-    {
-        return Some(Softened::AsItIs);
-    }
     let read = if matches!(ruling.source, Raiser::Audit(_)) {
         &notebook.audited
     } else {
@@ -78,10 +70,6 @@ fn softening(ruling: &Ruling, notebook: &Notebook) -> Option<Softened> {
         None if ruling.has_failed_call() || is_critical(ruling) => None,
         None => Some(Softened::AsItIs),
     }
-}
-
-fn is_excused(note: &Note) -> bool {
-    matches!(note.state, FindingState::Excused { .. })
 }
 
 fn is_critical(ruling: &Ruling) -> bool {

@@ -14,8 +14,7 @@ use crate::{
     reading::{LineMark, Place, Shown},
 };
 
-/// How many lines either side of a citation are its surroundings.
-pub(super) const REACH: u32 = 20;
+pub(super) const REACH: u32 = Place::REACH;
 /// A line is its diff marker, its [`LineMark`], and a hash of its white space, which can change
 /// what it means.
 const CELL: usize = 1 + LineMark::LEN + 3;
@@ -87,6 +86,12 @@ impl Fingerprint {
             return self.0.contains_key(path);
         }
         self.cells(path).any(|cell| cell.mark == mark)
+    }
+
+    /// Whether a line with this mark is in the file once the change is made.
+    pub(super) fn keeps(&self, path: &str, mark: &str) -> bool {
+        self.cells(path)
+            .any(|cell| cell.kind != LineKind::Removed && cell.mark == mark)
     }
 
     pub fn paths(&self) -> impl Iterator<Item = &str> {

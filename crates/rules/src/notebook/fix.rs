@@ -60,7 +60,23 @@ impl Fix {
                 .binding(here.content)
                 .any(|version| version.is_unchanged(here))
         };
+        // While the line at fault stays away, rewriting what took its place does not undo the fix.
+        let is_line_gone = !here.place.is_whole_file()
+            && !here
+                .fingerprint
+                .keeps(&here.place.path, here.place.mark_or_file())
+            && record
+                .versions
+                .iter()
+                .all(|version| !here.fingerprint.keeps(&here.place.path, &version.mark));
         match self {
+            Self::Edit {
+                beside: Some(_),
+                cited,
+            } if is_line_gone && record.blames_an_added_line() => {
+                let mut elsewhere = cited.iter().filter(|line| line.path != here.place.path);
+                is_as_it_was() || elsewhere.any(|line| !line.stands(here.fingerprint))
+            }
             Self::Unneeded => is_as_it_was(),
             Self::FileLeft => here.fingerprint.has_line(&here.place) || is_as_it_was(),
             Self::Edit { cited, .. } if !cited.iter().all(|line| line.stands(here.fingerprint)) => {

@@ -148,6 +148,15 @@ impl FindingHistory {
             .filter(move |version| version.binding(content).next().is_some())
     }
 
+    /// Whether the line at fault was one that the change added.
+    pub(super) fn blames_an_added_line(&self) -> bool {
+        let mut surroundings = self
+            .versions
+            .iter()
+            .filter_map(|version| version.surroundings.as_ref());
+        surroundings.any(Surroundings::have_an_added_centre)
+    }
+
     pub(super) fn contents(&self) -> impl Iterator<Item = Digest> {
         self.versions
             .iter()

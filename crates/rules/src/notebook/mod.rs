@@ -31,7 +31,7 @@ pub use self::{
     state::{FindingState, Remark},
     surroundings::Surroundings,
 };
-use crate::{Digest, FindingId, change::Span, reading::Finding};
+use crate::{Digest, FindingId, change::Span, people::Excuse, reading::Finding};
 
 /// The past, in the current revision's line numbers.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -40,6 +40,9 @@ pub struct Notebook {
     pub open: Vec<OpenFinding>,
     /// These soften a finding like them, or are reported again.
     pub settled: Vec<Note>,
+    /// Those of `settled` that a person overturned or accepted.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub excused: Vec<ExcusedFinding>,
     /// These have no bearing on this revision, and wait for a later one.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub dormant: Vec<Note>,
@@ -71,6 +74,14 @@ pub struct Note {
     pub origin: Digest,
     #[serde(default)]
     pub state: FindingState,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ExcusedFinding {
+    pub finding: Finding,
+    pub excuse: Excuse,
+    /// The code around it is as it was when the person ruled.
+    pub stands: bool,
 }
 
 impl Notebook {

@@ -5,7 +5,10 @@ use std::collections::{HashMap, HashSet};
 use itertools::Itertools;
 
 use super::{Fingerprint, Note, NotebookPage};
-use crate::{Digest, FindingId, people::Decided};
+use crate::{
+    Digest, FindingId,
+    people::{Decided, Excuse},
+};
 
 /// Each list is oldest first.
 #[derive(Debug, Default)]
@@ -95,24 +98,22 @@ impl Past {
         last.map_or(0, |page| page.blocked_in_a_row)
     }
 
-    /// Who let the finding through, if that is the last word on it among the decisions that
+    /// The decision that let the finding through, if that is the last word on it among those that
     /// `count`.
-    pub(super) fn excuser(
+    pub(super) fn excusal(
         &self,
         finding: FindingId,
         count: impl Fn(&PastDecision) -> bool,
-    ) -> Option<&str> {
-        let (decided, decision) = self
-            .decisions
-            .iter()
-            .rev()
-            .filter(|past| count(past))
-            .find_map(|past| Some((&past.decided, past.decided.on(finding)?)))?;
-        if decision.grants() {
-            Some(&decided.by)
-        } else {
-            None
-        }
+    ) -> Option<(&PastDecision, Excuse)> {
+        let mut newest_first = self.decisions.iter().rev().filter(|past| count(past));
+        let (past, decision) =
+            newest_first.find_map(|past| Some((past, past.decided.on(finding)?)))?;
+        let excuse = Excuse {
+            by: past.decided.by.clone(),
+            decision,
+            reason: past.decided.reason.clone(),
+        };
+        decision.grants().then_some((past, excuse))
     }
 }
 

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use super::{
-    Changes, FindingHistory, FindingState, Fingerprint, Fix, Note, Notebook, NotebookPage,
-    OpenFinding, Past, PastDecision, Remark,
+    Changes, ExcusedFinding, FindingHistory, FindingState, Fingerprint, Fix, Note, Notebook,
+    NotebookPage, OpenFinding, Past, PastDecision, Remark,
     fix::ChangedLines,
     history::Sighting,
     past::{self, Latest},
@@ -38,22 +38,36 @@ struct Followed<'a> {
 pub fn recall(past: &Past, now: &Revision) -> Notebook {
     let mut notes = own_notes(past, now);
     add_notes_from_elsewhere(&mut notes, past, now);
+    // A decision on this very content is the run's own. A ruling on part of it changes no verdict.
     let applies = |decision: &PastDecision| {
         decision.content != now.content && decision.target.as_deref() == now.target
     };
+
+    let mut excused = Vec::new();
     for Followed { note, here } in &mut notes {
         if let Some(record) = note.state.record_mut() {
             record.meet(now.panel);
         }
+        let excusal = past.excusal(note.id(), applies);
+        if let (Some((decision, excuse)), Some(here), Some(record)) =
+            (&excusal, &*here, note.state.record())
+        {
+            excused.push(ExcusedFinding {
+                finding: note.finding.clone(),
+                excuse: excuse.clone(),
+                stands: is_as_it_was_on(decision.content, note.id(), record, here, past),
+            });
+        }
         let state = std::mem::take(&mut note.state);
-        note.state = match (past.excuser(note.id(), applies), here) {
-            (Some(person), _) => state.excused(person),
+        note.state = match (excusal, here) {
+            (Some((_, excuse)), _) => state.excused(&excuse.by),
             (None, Some(here)) => state.seen(here),
             (None, None) => state,
         };
     }
 
     let mut notebook = arrange(notes, past, now);
+    notebook.excused = excused;
     notebook.blocked_in_a_row = past.blocked_in_a_row(now.content);
     if let Some(before) = past
         .page_before(now.content)
@@ -64,6 +78,36 @@ pub fn recall(past: &Past, now: &Revision) -> Notebook {
         notebook.audited = tracker.untouched(&before.audited);
     }
     notebook
+}
+
+/// Whether the code around a finding is as it was in the revision with this `content`.
+fn is_as_it_was_on(
+    content: Digest,
+    id: FindingId,
+    record: &FindingHistory,
+    here: &Sighting,
+    past: &Past,
+) -> bool {
+    let mut debated = record.versions.iter().filter(|version| {
+        version
+            .debates
+            .iter()
+            .any(|debate| debate.content == content)
+    });
+    // A finding that was never debated has only its page to say where it was.
+    let on_its_page = || {
+        let page = past.pages.iter().rfind(|page| page.content == content)?;
+        let place = &page
+            .notes
+            .iter()
+            .find(|note| note.id() == id)?
+            .finding
+            .place;
+        Some(FileLines::of(&page.fingerprint, &place.path).around(place.at))
+    };
+    debated.any(|version| version.is_unchanged(here))
+        || on_its_page()
+            .is_some_and(|then| then.have_edits() && !then.differ_from(&here.surroundings))
 }
 
 fn own_notes<'a>(past: &Past, now: &Revision<'a>) -> Vec<Followed<'a>> {
@@ -102,7 +146,7 @@ fn add_notes_from_elsewhere<'a>(notes: &mut Vec<Followed<'a>>, past: &Past, now:
     let mut joining = Vec::new();
     for page in &past.elsewhere {
         let is_spoken_for = |id| {
-            notes.iter().any(|own| own.note.id() == id) || past.excuser(id, |_| true).is_some()
+            notes.iter().any(|own| own.note.id() == id) || past.excusal(id, |_| true).is_some()
         };
         let joined = page.notes.iter().filter_map(|note| match note.state {
             FindingState::SameAs(kept) if is_spoken_for(kept) => None,
@@ -116,7 +160,7 @@ fn add_notes_from_elsewhere<'a>(notes: &mut Vec<Followed<'a>>, past: &Past, now:
                 let latest = std::mem::replace(own, other.clone());
                 own.merge(&latest);
             }
-        } else if past.excuser(note.id(), |_| true).is_none() {
+        } else if past.excusal(note.id(), |_| true).is_none() {
             let place = note.finding.place.clone();
             notes.push(Followed::new(note, Some(place), now));
         }
@@ -246,8 +290,14 @@ fn open(
     now: &Revision,
 ) -> OpenFinding {
     let finding = &note.finding;
+    // A patch is for the lines as they were when it was written.
+    let is_beside_an_edit = changes
+        .as_ref()
+        .is_some_and(|changes| changes.fix.is_some());
+    let is_patch_current = note.origin == now.content || (changes.is_some() && !is_beside_an_edit);
     OpenFinding {
         finding: Finding {
+            patch: finding.patch.clone().filter(|_| is_patch_current),
             severity: finding.severity.max(Severity::Major),
             ..finding.clone()
         },

@@ -130,7 +130,8 @@ impl FindingState {
             (Status::Coordination, _) => Self::Noted(Remark::Coordination),
             (Status::Advisory, _) => Self::Noted(Remark::Advisory),
             (Status::Suggestion, _) => Self::Noted(Remark::Suggestion),
-            (Status::Dismissed | Status::Struck, _) => return None,
+            // The note of the finding that was ruled on stands for its other wordings.
+            (Status::Excused | Status::Dismissed | Status::Struck, _) => return None,
         })
     }
 

@@ -87,6 +87,11 @@ impl Surroundings {
         })
     }
 
+    pub(super) fn have_an_added_centre(&self) -> bool {
+        self.edits_at(0)
+            .any(|Row(_, kind, _)| *kind == LineKind::Added)
+    }
+
     pub(super) fn have_edits(&self) -> bool {
         self.edits().next().is_some()
     }

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::{
     FindingState, Fingerprint, Fix, Note, Notebook, NotebookPage, OpenFinding, Remark, Revision,
-    fingerprint::REACH, history::Sighting, state::Heard,
+    history::Sighting, state::Heard,
 };
 use crate::{
     FindingId, Status,
@@ -258,8 +258,7 @@ impl Writer<'_> {
 /// A wording that is far from the kept one keeps a note of its own, or an edit to either place
 /// would end both.
 fn can_stand_for(kept: &Ruling, other: &Ruling) -> bool {
-    let (here, there) = (&kept.finding.place, &other.finding.place);
-    let is_beside = here.path == there.path && here.at.abs_diff(there.at) <= REACH;
+    let is_beside = kept.finding.place.is_within_reach(&other.finding.place);
     kept.status.is_open() && other.status.is_open() && is_beside && other.repeats(kept)
 }
 

@@ -1,9 +1,11 @@
 //! A run's tie to a pull request.
 
 mod memory;
+mod merge_wait;
 mod problem;
 
 pub use memory::{Memory, Remembered};
+pub use merge_wait::{MergeFacts, MergeStep, MergeWait};
 pub use problem::{Problem, Trouble};
 use serde::{Deserialize, Serialize};
 
@@ -38,7 +40,7 @@ pub struct PullRevision {
     pub head: CommitId,
     pub target: String,
     pub base: CommitId,
-    /// Only a later comment can be an appeal of this run.
+    /// The last comment that was read by a release which kept no list of the commands it had obeyed.
     pub last_comment: u64,
     /// Commits that left the diff as it was, such as a merge of the base, and those who only made
     /// such commits.

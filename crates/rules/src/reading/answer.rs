@@ -18,6 +18,7 @@ pub enum Reply {
     Stances(Vec<Stance>),
     Opinion(Opinion),
     Audit(Inspection),
+    /// Prose that changes no verdict: the summary, or the answer to a person's question.
     Summary(Text),
     Failed(Failure),
 }
@@ -114,6 +115,12 @@ pub struct Stance {
     /// Another finding that reports the same defect.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub same_as: Option<FindingId>,
+    /// It says that the finding's patch mends the defect and breaks nothing.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub patch_works: bool,
+    /// It gave no quote, and may take that of its stance on `same_as`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub has_no_citation: bool,
     /// Where its evidence is, if that is in the change.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cited: Option<CitedLines>,
@@ -124,6 +131,12 @@ pub struct CitedLines {
     /// Of the first.
     pub place: Place,
     pub count: u32,
+}
+
+impl Stance {
+    pub(crate) fn is_serious(&self) -> bool {
+        self.word == StanceWord::Confirm && self.severity.is_serious()
+    }
 }
 
 impl CitedLines {
@@ -165,6 +178,15 @@ impl Reply {
         match self {
             Self::Ballot(Ballot { inspection, .. }) | Self::Audit(inspection) => Some(inspection),
             _ => None,
+        }
+    }
+
+    pub fn findings_mut(&mut self) -> &mut [Finding] {
+        match self {
+            Self::Ballot(Ballot { inspection, .. }) | Self::Audit(inspection) => {
+                &mut inspection.findings
+            }
+            _ => &mut [],
         }
     }
 

@@ -33,6 +33,11 @@ pub enum Question {
         verdict: VerdictKind,
         findings: Vec<(Status, Finding)>,
     },
+    /// A person's question about the change, or about one of its findings.
+    Ask {
+        words: Text,
+        about: Option<Box<Exhibit>>,
+    },
 }
 
 /// A finding as it is put to a seat. It cannot say who raised it, or how it was ruled on before.
@@ -71,6 +76,7 @@ crate::vocabulary! {
         Judge,
         Audit,
         Summary,
+        Ask,
     }
 }
 
@@ -98,6 +104,9 @@ pub enum Asked {
     Summary {
         of: Tag,
     },
+    Ask {
+        of: Tag,
+    },
 }
 
 impl Call {
@@ -105,6 +114,18 @@ impl Call {
         let asked = match &self.question {
             Question::Review => Asked::Review,
             Question::Audit => Asked::Audit,
+            Question::Ask { words, about } => {
+                let finding = about
+                    .as_ref()
+                    .map(|exhibit| exhibit.finding.id.0.to_string());
+                Asked::Ask {
+                    of: Hasher::default()
+                        .field(words.digest().0)
+                        .field(finding.unwrap_or_default())
+                        .finish()
+                        .tag(),
+                }
+            }
             Question::Stances { round, exhibits } => Asked::Stances {
                 round: *round,
                 findings: exhibits.iter().map(|exhibit| exhibit.finding.id).collect(),
@@ -142,20 +163,9 @@ impl Exhibit {
 impl Question {
     /// Drops the evidence that was found under a wider rule, and may no longer be sent.
     pub fn confine_to(&mut self, rule: &Rule) {
-        let findings: Vec<&mut Finding> = match self {
-            Self::Stances { exhibits, .. } => exhibits
-                .iter_mut()
-                .flat_map(Exhibit::findings_mut)
-                .collect(),
-            Self::Judge { exhibit, .. } => exhibit.findings_mut().collect(),
-            Self::Summary { findings, .. } => {
-                findings.iter_mut().map(|(_, finding)| finding).collect()
-            }
-            Self::Review | Self::Audit => Vec::new(),
-        };
         for Finding {
             evidence, place, ..
-        } in findings
+        } in self.findings_mut()
         {
             let is_in_reach = |path: &str| rule.read == Reach::Repository || path == place.path;
             evidence
@@ -163,12 +173,35 @@ impl Question {
         }
     }
 
+    /// Every finding that it shows.
+    pub fn findings_mut(&mut self) -> Vec<&mut Finding> {
+        match self {
+            Self::Stances { exhibits, .. } => exhibits
+                .iter_mut()
+                .flat_map(Exhibit::findings_mut)
+                .collect(),
+            Self::Judge { exhibit, .. }
+            | Self::Ask {
+                about: Some(exhibit),
+                ..
+            } => exhibit.findings_mut().collect(),
+            Self::Summary { findings, .. } => {
+                findings.iter_mut().map(|(_, finding)| finding).collect()
+            }
+            Self::Review | Self::Audit | Self::Ask { .. } => Vec::new(),
+        }
+    }
+
     /// The findings that it puts to the seat.
     pub fn exhibits(&self) -> &[Exhibit] {
         match self {
             Self::Stances { exhibits, .. } => exhibits,
-            Self::Judge { exhibit, .. } => std::slice::from_ref(exhibit),
-            Self::Review | Self::Audit | Self::Summary { .. } => &[],
+            Self::Judge { exhibit, .. }
+            | Self::Ask {
+                about: Some(exhibit),
+                ..
+            } => std::slice::from_ref(exhibit),
+            Self::Review | Self::Audit | Self::Summary { .. } | Self::Ask { .. } => &[],
         }
     }
 
@@ -179,6 +212,7 @@ impl Question {
             Self::Judge { .. } => CallKind::Judge,
             Self::Audit => CallKind::Audit,
             Self::Summary { .. } => CallKind::Summary,
+            Self::Ask { .. } => CallKind::Ask,
         }
     }
 }
@@ -207,6 +241,7 @@ impl Asked {
             Self::Judge { .. } => CallKind::Judge,
             Self::Audit => CallKind::Audit,
             Self::Summary { .. } => CallKind::Summary,
+            Self::Ask { .. } => CallKind::Ask,
         }
     }
 }

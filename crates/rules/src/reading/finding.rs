@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::ClaimWords;
+use super::{ClaimWords, Patch};
 use crate::{
     Digest, FindingId, Text,
     change::{HunkStarts, diff::HunkStart},
@@ -53,6 +53,8 @@ pub struct Finding {
     pub gist: ClaimWords,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub evidence: Vec<Reference>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub patch: Option<Patch>,
 }
 
 /// A line elsewhere that a finding rests on, and that its raiser was really shown.
@@ -105,6 +107,8 @@ impl LineMark {
 }
 
 impl Place {
+    /// How many lines either side of a citation are its surroundings.
+    pub const REACH: u32 = 20;
     pub fn line(&self) -> u32 {
         self.removed_line.unwrap_or(self.at)
     }
@@ -132,6 +136,10 @@ impl Place {
 
     pub fn is_near(&self, other: &Self) -> bool {
         self.path == other.path && self.at.abs_diff(other.at) <= 3
+    }
+
+    pub fn is_within_reach(&self, other: &Self) -> bool {
+        self.path == other.path && self.at.abs_diff(other.at) <= Self::REACH
     }
 
     /// The same line, in another revision.

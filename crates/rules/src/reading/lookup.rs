@@ -12,6 +12,7 @@ crate::vocabulary! {
     #[derive(schemars::JsonSchema)]
     pub enum Tool {
         Read,
+        Before,
         Search,
         Definition,
         Files,
@@ -25,6 +26,9 @@ pub struct Lookup {
     pub path: Text,
     pub text: Text,
     pub line: u32,
+    /// How many lines to read. 0 is the usual number.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub lines: u32,
 }
 
 /// The answer to a lookup, scrubbed.
@@ -57,12 +61,14 @@ impl Lookup {
             Value::String(text) => text[..text.floor_char_boundary(PATH_BYTES)].to_owned(),
             other => one_line(&other.to_string(), 200),
         };
+        // The cast saturates, so no number is refused.
+        let number = |key: &str| words(key).trim().parse::<f64>().unwrap_or_default() as u32;
         Self {
             tool: words("tool").trim().parse().ok(),
             path: words("path").into(),
             text: words("text").into(),
-            // The cast saturates, so no number is refused.
-            line: words("line").trim().parse::<f64>().unwrap_or_default() as u32,
+            line: number("line"),
+            lines: number("lines"),
         }
     }
 }
@@ -74,6 +80,11 @@ impl fmt::Display for Lookup {
         match self.tool {
             Some(Tool::Read) if self.line > 1 => write!(f, "read {path} from line {}", self.line),
             Some(Tool::Read) => write!(f, "read {path}"),
+            Some(Tool::Before) => write!(
+                f,
+                "read {path} as it was before the change, from line {}",
+                self.line.max(1)
+            ),
             Some(Tool::Search) if path.is_empty() => write!(f, "search for \"{text}\""),
             Some(Tool::Search) => write!(f, "search for \"{text}\" under {path}"),
             Some(Tool::Definition) => write!(f, "definition of {text}"),

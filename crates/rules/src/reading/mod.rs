@@ -12,6 +12,7 @@ mod grounding;
 mod haystack;
 mod lookup;
 mod names;
+mod patch;
 mod reader;
 mod reuse;
 mod shown;
@@ -28,6 +29,7 @@ pub use self::{
     grounding::Citation,
     lookup::{Looked, Lookup, Tool},
     names::ChangedNames,
+    patch::{Patch, PlacedPatch},
     reader::{read, read_with},
     reuse::Circumstances,
     shown::{Excerpt, ExcerptRole, Row, Shown},

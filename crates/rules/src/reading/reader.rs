@@ -8,11 +8,12 @@ use serde::de::DeserializeOwned;
 
 use super::{
     Ballot, Call, Citation, CitedLines, ClaimWords, Evidence, ExcerptRole, Exhibit, FailureCause,
-    Finding, Flaw, Inspection, Lookup, Opinion, Place, Question, Reference, Reply, Shown, Stance,
-    Strike, StruckFinding, claims,
+    Finding, Flaw, Inspection, Lookup, Opinion, Patch, Place, Question, Reference, Reply, Shown,
+    Stance, Strike, StruckFinding, claims,
     grounding::Grounded,
     wire::{
-        AuditReply, JudgeReply, Quoted, RaisedFinding, ReviewReply, StancesReply, SummaryReply,
+        AskReply, AuditReply, JudgeReply, Quoted, RaisedFinding, ReviewReply, StancesReply,
+        SummaryReply,
     },
     wrapping,
 };
@@ -62,6 +63,9 @@ pub fn read_with(call: &Call, shown: &Shown, also: &Shown, content: &str) -> Rep
         Question::Summary { .. } => {
             parse(content).map(|reply: SummaryReply| Reply::Summary(reply.summary.into()))
         }
+        Question::Ask { .. } => {
+            parse(content).map(|reply: AskReply| Reply::Summary(reply.answer.into()))
+        }
     };
     reply.unwrap_or_else(|error| {
         let problem = crate::one_line(&error.to_string(), 200);
@@ -97,8 +101,9 @@ impl Reader<'_> {
             .find_map(|shown| shown.ground(&citation, widest).ok())
     }
 
-    fn reference(&self, Quoted { path, quote }: &Quoted) -> Option<Reference> {
-        let Grounded { place, quote, .. } = self.find(path, quote, 0, ExcerptRole::Document)?;
+    fn reference(&self, Quoted { path, quote, line }: &Quoted) -> Option<Reference> {
+        let Grounded { place, quote, .. } =
+            self.find(path, quote, line.unwrap_or(0), ExcerptRole::Document)?;
         Some(Reference {
             line: place.line(),
             path: place.path,
@@ -233,6 +238,7 @@ impl Reader<'_> {
             claim,
             severity,
             fix,
+            patch,
             ..
         } = raised;
         let line = u32::try_from(line).unwrap_or_default();
@@ -256,6 +262,9 @@ impl Reader<'_> {
         match grounded {
             Ok(Grounded { place, quote, .. }) => Ok(Finding {
                 id,
+                patch: patch.and_then(|patch| {
+                    Patch::check(&patch.old, &patch.new, &place, [self.shown, self.also])
+                }),
                 place,
                 severity,
                 quote: quote.into(),
@@ -303,6 +312,7 @@ impl Reader<'_> {
                 .same_as
                 .and_then(|id| labelled(listed(), &id))
                 .map(|finding| finding.id);
+            let has_no_citation = taken.quote.trim().is_empty();
             let evidence = self.evidence(exhibit, taken.path, taken.quote, taken.reason);
             Some(Stance {
                 finding: exhibit.finding.id,
@@ -312,6 +322,8 @@ impl Reader<'_> {
                 severity: taken.severity,
                 fixable_here: taken.fixable_here,
                 confidence: taken.confidence,
+                patch_works: taken.patch_works == Some(true) && exhibit.finding.patch.is_some(),
+                has_no_citation,
                 same_as: same_as.filter(|id| *id != exhibit.finding.id),
             })
         });

@@ -96,8 +96,7 @@ impl Add for Receipt {
     }
 }
 
-/// In the order sent. The first two are the same in every round, so provider caches hit and the
-/// ledger stores them once.
+/// In the order sent. Each later turn of a call sends them again byte for byte, so provider caches hit.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Prompt {
     pub system: Text,
@@ -106,6 +105,9 @@ pub struct Prompt {
     /// Whether the reply's schema has `lookups`.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub offers_lookups: bool,
+    /// Whether lookups in its reply will be answered, in a turn that sends all of this again.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub may_go_on: bool,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub turns: Vec<Turn>,
 }

@@ -34,9 +34,20 @@ pub(super) struct RaisedFinding {
     #[schemars(required, with = "Vec<Quoted>")]
     pub evidence: Option<Vec<Quoted>>,
     pub claim: String,
+    pub fix: String,
+    #[serde(default, deserialize_with = "or_none")]
+    #[schemars(required, !default, with = "OfferedPatch")]
+    pub patch: Option<OfferedPatch>,
+    /// Last, since some models end the whole list after an item that ends in a long field.
     #[serde(deserialize_with = "any_case")]
     pub severity: Severity,
-    pub fix: String,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[schemars(deny_unknown_fields)]
+pub(super) struct OfferedPatch {
+    pub old: String,
+    pub new: String,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -44,6 +55,9 @@ pub(super) struct RaisedFinding {
 pub(super) struct Quoted {
     pub path: String,
     pub quote: String,
+    #[serde(default, deserialize_with = "or_none")]
+    #[schemars(required, !default, with = "i64")]
+    pub line: Option<u32>,
 }
 
 /// The first field of any reply that may ask for more. It is read apart from the rest.
@@ -62,6 +76,7 @@ struct AskedLookup {
     path: String,
     text: String,
     line: i64,
+    lines: i64,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -82,6 +97,9 @@ pub(super) struct TakenStance {
     #[serde(deserialize_with = "any_case")]
     pub severity: Severity,
     pub fixable_here: bool,
+    #[serde(default, deserialize_with = "or_none")]
+    #[schemars(required, !default, with = "bool")]
+    pub patch_works: Option<bool>,
     #[schemars(with = "f64")]
     pub confidence: Fraction,
     /// The schema requires it, and a reply without it is still read.
@@ -114,6 +132,20 @@ pub(super) struct SummaryReply {
     pub summary: String,
 }
 
+#[derive(Deserialize, JsonSchema)]
+#[schemars(deny_unknown_fields)]
+pub(super) struct AskReply {
+    #[serde(alias = "summary")]
+    pub answer: String,
+}
+
+/// Reads a field that the schema requires, and whose wrong form must not cost the reply.
+fn or_none<'de, D: Deserializer<'de>, T: serde::de::DeserializeOwned>(
+    deserializer: D,
+) -> Result<Option<T>, D::Error> {
+    Ok(serde_json::from_value(Value::deserialize(deserializer)?).ok())
+}
+
 /// Some providers enforce an enum's spelling but not its case.
 fn any_case<'de, D: Deserializer<'de>, T: FromStr<Err: Display>>(
     deserializer: D,
@@ -131,6 +163,7 @@ pub fn schema(kind: CallKind) -> Value {
         CallKind::Judge => schema_of::<JudgeReply>(),
         CallKind::Audit => schema_of::<AuditReply>(),
         CallKind::Summary => schema_of::<SummaryReply>(),
+        CallKind::Ask => schema_of::<AskReply>(),
     }
 }
 

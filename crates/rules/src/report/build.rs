@@ -4,11 +4,12 @@ use itertools::Itertools;
 
 use super::*;
 use crate::{
+    Text,
     change::{ChangedFile, LeftOut, Subject, diff::Opaque},
     count::{Case, hold_cause},
     people::Decided,
     pull::{Ending, PullRevision},
-    reading::Reference,
+    reading::{PlacedPatch, Reference},
     verdict::{Outcome, Position, Raiser, Ruling, Standing, Struck, Voice},
 };
 
@@ -38,6 +39,7 @@ impl Report {
             decision: None,
             lasting_approval: None,
             stuck: false,
+            guarded_paths: Vec::new(),
             is_backtest: false,
             change: change(files),
             ballots: Vec::new(),
@@ -50,7 +52,21 @@ impl Report {
         }
     }
 
-    pub fn concluded(mut self, case: &Case, outcome: &Outcome, decided: Option<&Decided>) -> Self {
+    /// `rulings` are those that people made on single defects of this content, oldest first.
+    pub fn concluded(
+        mut self,
+        case: &Case,
+        outcome: &Outcome,
+        decided: Option<&Decided>,
+        rulings: &[Decided],
+    ) -> Self {
+        self.guarded_paths = outcome.guarded_paths.clone();
+        self.change.absent_files = case
+            .parts
+            .iter()
+            .map(|part| part.absent_files)
+            .max()
+            .unwrap_or(0);
         self.state = RunState::Done;
         self.verdict = Some(outcome.verdict.kind());
         self.hold_cause = hold_cause(case, outcome);
@@ -107,8 +123,9 @@ impl Report {
             .map(|ruling| ruling.group)
             .max()
             .unwrap_or(0);
+        let said = rulings.iter().chain(decided).collect_vec();
         self.findings = (0..outcome.rulings.len())
-            .map(|index| ruled(index, &outcome.rulings, decided))
+            .map(|index| ruled(index, &outcome.rulings, &said))
             .collect();
         for (finding, group) in outcome.struck.iter().zip(groups + 1..) {
             self.findings
@@ -168,8 +185,42 @@ fn unread_cause(file: &ChangedFile) -> Option<UnreadCause> {
     })
 }
 
-fn ruled(index: usize, rulings: &[Ruling], decided: Option<&Decided>) -> FindingReport {
-    let (ruling, finding) = (&rulings[index], &rulings[index].finding);
+/// The one patch of the defect whose first finding is at `index`.
+fn patch_of_defect(index: usize, rulings: &[Ruling]) -> Option<PlacedPatch> {
+    let is_of_its_group = |ruling: &&Ruling| ruling.group == rulings[index].group;
+    if rulings[..index]
+        .iter()
+        .any(|earlier| is_of_its_group(&earlier))
+    {
+        return None;
+    }
+    let mut wordings = rulings[index..].iter().filter(is_of_its_group);
+    wordings.find_map(|ruling| ruling.backed_patch()?.at(&ruling.finding.place))
+}
+
+/// What a person has said of the finding: on this content, or else on an earlier one.
+fn word_on(ruling: &Ruling, said: &[&Decided]) -> Option<DecisionReport> {
+    let report = |decision, by: &str, reason: &Text| DecisionReport {
+        decision,
+        by: by.to_owned(),
+        reason: reason.to_string(),
+    };
+    let here = said
+        .iter()
+        .rev()
+        .find_map(|said| Some(report(said.on(ruling.finding.id)?, &said.by, &said.reason)));
+    here.or_else(|| {
+        ruling
+            .excuse
+            .as_ref()
+            .map(|excuse| report(excuse.decision, &excuse.by, &excuse.reason))
+    })
+}
+
+fn ruled(index: usize, rulings: &[Ruling], said: &[&Decided]) -> FindingReport {
+    let ruling = &rulings[index];
+    let finding = &ruling.finding;
+    let ruled = word_on(ruling, said);
     let earlier = if ruling.status.is_published() {
         &rulings[..index]
     } else {
@@ -199,7 +250,10 @@ fn ruled(index: usize, rulings: &[Ruling], decided: Option<&Decided>) -> Finding
         from_audit: matches!(ruling.source, Raiser::Audit(_)),
         positions: Positions::of(ruling.voices()),
         reasons: ruling.voices().iter().filter_map(reason).collect(),
-        decision: decided.and_then(|decided| decided.on(finding.id)),
+        decision: ruled.as_ref().map(|ruled| ruled.decision),
+        ruled,
+        patch: patch_of_defect(index, rulings),
+        is_removed: ruling.status == Status::Fixed && ruling.part.is_none(),
     }
 }
 
@@ -252,6 +306,9 @@ fn struck(
         from_audit: matches!(source, Raiser::Audit(_)),
         positions: Positions::default(),
         decision: None,
+        ruled: None,
+        patch: None,
+        is_removed: false,
     }
 }
 
@@ -270,6 +327,8 @@ impl PullReport {
             target: pull.target.clone(),
             ending,
             merged_by,
+            waits_for: None,
+            let_in_by: None,
         }
     }
 }

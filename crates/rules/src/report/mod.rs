@@ -51,6 +51,9 @@ pub struct Report {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub lasting_approval: Option<crate::people::LastingApproval>,
     pub stuck: bool,
+    /// For a block, the changed files that also need a person.
+    #[serde(default)]
+    pub guarded_paths: Vec<String>,
     /// It reviewed a past commit, and lets nothing in.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_backtest: bool,
@@ -76,6 +79,12 @@ pub struct PullReport {
     /// Set on the last run, once the pull request is over.
     pub ending: Option<PullEnding>,
     pub merged_by: Option<String>,
+    /// Why Empanel has not merged it, though it has passed.
+    #[serde(default)]
+    pub waits_for: Option<crate::pull::MergeWait>,
+    /// Who asked for this head to be merged.
+    #[serde(default)]
+    pub let_in_by: Option<String>,
 }
 
 crate::vocabulary! {
@@ -120,6 +129,9 @@ pub struct ChangeReport {
     pub unread: Vec<UnreadReport>,
     /// Context that there was no room for, such as the end of a long description.
     pub shortened: Vec<String>,
+    /// How many files of the repository a partial clone lacked.
+    #[serde(default)]
+    pub absent_files: usize,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -171,6 +183,9 @@ pub struct FindingReport {
     pub evidence: Vec<EvidenceReport>,
     pub claim: String,
     pub fix: String,
+    /// A fix that the panel has backed. Only the first finding of a group has one.
+    #[serde(default)]
+    pub patch: Option<crate::reading::PlacedPatch>,
     /// The raiser's.
     pub severity: Severity,
     /// The panel's, which is the one that is published.
@@ -190,6 +205,12 @@ pub struct FindingReport {
     pub reasons: Vec<ReasonReport>,
     /// A person's ruling on this finding.
     pub decision: Option<Decision>,
+    /// Who made that ruling, and why.
+    #[serde(default)]
+    pub ruled: Option<DecisionReport>,
+    /// It is `fixed` only because its file has left the change.
+    #[serde(default)]
+    pub is_removed: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -249,11 +270,14 @@ impl Report {
                 })
     }
 
-    /// Coordination notes and advisories leave the merge to a person, unless one has already decided.
-    pub fn may_merge_unattended(&self) -> bool {
-        self.may_merge()
-            && (self.approved
-                || self.count(Status::Coordination) + self.count(Status::Advisory) == 0)
+    /// Whether it has coordination notes or advisories, which leave the merge to a person.
+    pub fn has_notes(&self) -> bool {
+        self.count(Status::Coordination) + self.count(Status::Advisory) > 0
+    }
+
+    /// Why Empanel has not merged it, if it has passed and is still open.
+    pub fn merge_wait(&self) -> Option<crate::pull::MergeWait> {
+        self.pull.as_ref()?.waits_for.filter(|_| self.may_merge())
     }
 
     /// One for each defect whose most pressing finding has this status: its published findings, with that one first.

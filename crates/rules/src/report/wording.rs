@@ -31,6 +31,7 @@ explain! {
         HumanPath => "it touches files that need a person",
         NewSource => "a lock file fetches from a host that it did not use before",
         NotebookLost => "the notebook of an earlier block or hold is missing from the comment",
+        Denied => "a person denied an earlier revision",
     }
     HoldCause {
         Outage => "Once the seats and the repository can be reached, running it again makes only the calls that failed.",
@@ -91,7 +92,8 @@ explain! {
         Unresolved => "Not settled, or cleared with no fix. They need a fix, or a person's decision.",
         Coordination => "Confirmed, but this branch cannot fix them. A person should merge.",
         Advisory => "Late objections to code that was already reviewed. A person should merge.",
-        Suggestion => "Confirmed as minor. They do not block.",
+        Suggestion => "Confirmed, and not severe enough to block.",
+        Excused => "A person ruled on these on an earlier push. They do not block.",
         Fixed => "Open in an earlier revision, and cleared after a change.",
         Dismissed => "The panel did not confirm these.",
         Struck => "Thrown out by plain code before any debate.",
@@ -106,6 +108,7 @@ impl Status {
             Self::Coordination => "Coordination notes",
             Self::Advisory => "Advisories",
             Self::Suggestion => "Suggestions",
+            Self::Excused => "Excused",
             Self::Fixed => "Fixed",
             Self::Dismissed => "Dismissed",
             Self::Struck => "Struck",
@@ -133,6 +136,9 @@ impl Report {
 
     /// The answer in one line. It holds no text from a person or a model.
     pub fn headline(&self) -> String {
+        if let Some(wait) = self.merge_wait() {
+            return format!("Passed, but {}. {}", wait.reason(), wait.remedy());
+        }
         let verdict = match (self.verdict, self.state) {
             (Some(VerdictKind::Merge), _) => {
                 let votes = self
@@ -178,17 +184,37 @@ impl Report {
         match self.decision.as_ref().filter(|_| status.is_open()) {
             Some(decided) if decided.decision.grants() => "A person has let these through.",
             Some(_) => "A person has ruled on these. Fix those that were denied.",
+            None if status == Status::Fixed && self.removed_share() == (true, true) => {
+                "Their files have left the change."
+            }
             None => status.explain(),
         }
     }
 
     /// The heading of the findings that have this status.
     pub fn heading_of(&self, status: Status) -> &'static str {
-        if self.decision.is_some() && status.is_open() {
-            "Ruled on by a person"
-        } else {
-            status.heading()
+        match (status, self.removed_share()) {
+            _ if self.decision.is_some() && status.is_open() => "Ruled on by a person",
+            (Status::Fixed, (true, true)) => "Removed",
+            (Status::Fixed, (true, false)) => "Fixed or removed",
+            _ => status.heading(),
         }
+    }
+
+    /// Whether any of the fixed findings, and whether all of them, only left with their files.
+    fn removed_share(&self) -> (bool, bool) {
+        let removed = self
+            .findings
+            .iter()
+            .filter(|finding| finding.is_removed)
+            .count();
+        (removed > 0, removed == self.count(Status::Fixed))
+    }
+
+    /// A sentence on the files that the seats could not look up, if there were any.
+    pub fn absent_files(&self) -> Option<String> {
+        let count = self.change.absent_files;
+        (count > 0).then(|| format!("The partial clone lacked {}.", counted(count, "file")))
     }
 
     /// "2 files, +14 −3, read in 2 parts".
@@ -269,6 +295,17 @@ impl HoldReport {
     }
 }
 
+impl DecisionReport {
+    /// "Overturned", as the start of a sentence about one finding.
+    pub fn verb(&self) -> &'static str {
+        match self.decision {
+            Decision::Overturn => "Overturned",
+            Decision::Accept | Decision::Approve => "Accepted",
+            Decision::Deny => "Upheld",
+        }
+    }
+}
+
 impl EvidenceReport {
     pub fn location(&self) -> String {
         match self.line {
@@ -300,9 +337,11 @@ impl FindingReport {
         }
     }
 
-    /// Nothing if the raiser gave none, or it is no longer needed.
+    /// The fix in words. Returns None if the raiser gave none, or it is no longer needed.
     pub fn suggested_fix(&self) -> Option<&str> {
-        Some(self.fix.trim()).filter(|fix| !fix.is_empty() && self.status != Status::Fixed)
+        let fix = self.fix.trim();
+        let is_needed = !matches!(self.status, Status::Excused | Status::Fixed);
+        (is_needed && !fix.is_empty()).then_some(fix)
     }
 
     /// The real counts: "confirmed by 2 of 3, refuted by 1".
@@ -333,8 +372,8 @@ impl FindingReport {
             });
         let mut notes = Vec::new();
         match self.status {
-            Status::Fixed if voters == 0 => notes.push("its file left the change"),
-            Status::Coordination | Status::Advisory if voters == 0 => {}
+            Status::Fixed if voters == 0 => notes.push("removed, since its file left the change"),
+            Status::Coordination | Status::Advisory | Status::Excused if voters == 0 => {}
             _ if voters == 0 => notes.push("not debated"),
             Status::Unresolved if (minor + against) * 2 > voters => {
                 notes.push("but nothing that would fix it has changed since it was left open");

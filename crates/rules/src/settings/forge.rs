@@ -58,6 +58,9 @@ pub struct ForgeSettings {
     pub oauth_client_id: Option<String>,
     pub oauth_secret_env: Option<EnvName>,
     pub poll_secs: Option<NonZeroU32>,
+    /// Whether operators may decide by comment or review. A forge cannot tell a person from their token.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub decide_on_forge: bool,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -73,6 +76,12 @@ pub struct Repo {
     pub merge_method: MergeMethod,
     /// Whether a merge must wait for some other check to appear. If absent, Empanel looks for signs.
     pub has_ci: Option<bool>,
+    /// The branches, or patterns with `*`, that Empanel merges into by itself. If empty, the default branch.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub merge_into: Vec<String>,
+    /// Labels that hold a pull request, besides the usual ones.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub hold_labels: Vec<String>,
     /// Accounts and `@teams`. If absent, every account.
     pub readers: Option<Vec<String>>,
     /// Likewise. If absent, every operator who may read.
@@ -81,6 +90,51 @@ pub struct Repo {
     pub seats: Option<Vec<Model>>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub rule: RuleValues,
+}
+
+const USUAL_HOLD_LABELS: [&str; 9] = [
+    "do-not-merge",
+    "dont-merge",
+    "no-merge",
+    "dnm",
+    "hold",
+    "on-hold",
+    "blocked",
+    "wip",
+    "work-in-progress",
+];
+
+impl Repo {
+    /// Whether `label` holds a pull request. Case, punctuation and a scope do not count, so
+    /// `Do Not Merge`, `status/blocked` and `do-not-merge/docs` all do.
+    pub fn is_hold_label(&self, label: &str) -> bool {
+        let letters = |text: &str| {
+            text.chars()
+                .filter(|c| c.is_alphanumeric())
+                .flat_map(char::to_lowercase)
+                .collect::<String>()
+        };
+        let spellings = Vec::from_iter(
+            label
+                .split(['/', ':'])
+                .chain([label])
+                .map(letters)
+                .filter(|word| !word.is_empty()),
+        );
+        let mut names = USUAL_HOLD_LABELS
+            .into_iter()
+            .chain(self.hold_labels.iter().map(String::as_str));
+        names.any(|name| name == label || spellings.contains(&letters(name)))
+    }
+
+    pub fn merges_into(&self, target: &str, default_branch: &str) -> bool {
+        if self.merge_into.is_empty() {
+            return target == default_branch;
+        }
+        self.merge_into
+            .iter()
+            .any(|pattern| super::repos::matches_wildcard(pattern, target))
+    }
 }
 
 impl ForgeSettings {
@@ -97,6 +151,7 @@ impl ForgeSettings {
             oauth_client_id: None,
             oauth_secret_env: None,
             poll_secs: None,
+            decide_on_forge: false,
         }
     }
 

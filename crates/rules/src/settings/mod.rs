@@ -22,7 +22,7 @@ pub use headers::HeadersEnv;
 pub use names::{EnvName, Model, WebUrl};
 pub use paths::PathSet;
 pub use presets::{PRESETS, Preset};
-pub use rule::{Reach, Rule, RuleValues, SkippedOnly};
+pub use rule::{BlockOn, Reach, Rule, RuleValues, SkippedOnly};
 pub use seat::{Dialect, Price, Provider, ReplyFormat, Seat, SeatRole};
 use serde::{Deserialize, Serialize};
 pub use teams::{Oidc, Team};

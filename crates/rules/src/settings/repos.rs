@@ -16,18 +16,7 @@ impl Repo {
 
     /// `*` stands for any characters, `/` among them. Case is ignored.
     pub fn covers(&self, repo: &str) -> bool {
-        if !self.is_pattern() {
-            return self.name.eq_ignore_ascii_case(repo);
-        }
-        let (pattern, repo) = (self.name.to_ascii_lowercase(), repo.to_ascii_lowercase());
-        let (first, last) = ends(&pattern);
-        let between = repo
-            .strip_prefix(first)
-            .and_then(|rest| rest.strip_suffix(last));
-        let mut pieces = pattern[first.len()..pattern.len() - last.len()].split('*');
-        between
-            .and_then(|rest| pieces.try_fold(rest, |rest, piece| Some(rest.split_once(piece)?.1)))
-            .is_some()
+        matches_wildcard(&self.name.to_ascii_lowercase(), &repo.to_ascii_lowercase())
     }
 
     /// Whether some name matches both patterns, and neither is the longer.
@@ -47,6 +36,21 @@ impl Repo {
             ..self.clone()
         })
     }
+}
+
+/// Whether `name` matches `pattern`, in which `*` stands for any characters.
+pub(super) fn matches_wildcard(pattern: &str, name: &str) -> bool {
+    if !pattern.contains('*') {
+        return pattern == name;
+    }
+    let (first, last) = ends(pattern);
+    let between = name
+        .strip_prefix(first)
+        .and_then(|rest| rest.strip_suffix(last));
+    let mut pieces = pattern[first.len()..pattern.len() - last.len()].split('*');
+    between
+        .and_then(|rest| pieces.try_fold(rest, |rest, piece| Some(rest.split_once(piece)?.1)))
+        .is_some()
 }
 
 /// What comes before the first `*`, and after the last.
@@ -204,9 +208,15 @@ impl Settings {
             .map(|written| written.repo)
             .unwrap_or_default();
         for (entry, keys) in self.repos.iter().zip(written) {
-            let stated = ["mode", "merge_method", "has_ci"]
-                .into_iter()
-                .find(|key| keys.contains_key(*key));
+            let stated = [
+                "mode",
+                "merge_method",
+                "has_ci",
+                "merge_into",
+                "hold_labels",
+            ]
+            .into_iter()
+            .find(|key| keys.contains_key(*key));
             let is_watched_by_another =
                 entry.forge.is_none() && self.watched().any(|wider| wider.covers(&entry.name));
             if let Some(key) = stated.filter(|_| is_watched_by_another) {

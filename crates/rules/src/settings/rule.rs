@@ -29,6 +29,14 @@ crate::vocabulary! {
     }
 }
 
+crate::vocabulary! {
+    /// The least severity that stops a change.
+    pub enum BlockOn {
+        Major,
+        Critical,
+    }
+}
+
 /// Declares each value once, for both the resolved rule and the table that may leave any of them
 /// out. A stated value replaces the inherited one, and a stated list adds to it.
 macro_rules! rule_values {
@@ -99,6 +107,7 @@ rule_values! {
         vote_confidence: Fraction,
         /// The floor for the mean confidence behind a merge or a block.
         consensus_confidence: Fraction,
+        block_on: BlockOn,
         audit: bool,
         stuck_after: u32,
         canary_rate: Fraction,
@@ -131,13 +140,14 @@ impl Rule {
             quorum: (voters / 2 + 1).max(2),
             vote_confidence: Fraction::percent(50),
             consensus_confidence: Fraction::percent(70),
+            block_on: BlockOn::Major,
             audit: true,
             stuck_after: 3,
             canary_rate: Fraction::percent(10),
             skipped_only: SkippedOnly::Hold,
             max_change_tokens: 150_000,
             read: Reach::Repository,
-            lookup_rounds: 2,
+            lookup_rounds: 4,
             guidance: String::new(),
             summary: true,
             skip_paths: default_paths::SKIP_PATHS.clone(),

@@ -23,6 +23,9 @@ pub struct Outcome {
     /// Blocked so many times in a row that a person should take over.
     pub stuck: bool,
     pub summary: Option<Summary>,
+    /// For a block, the files that would have held it for a person. To let it in is to let these in too.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub guarded_paths: Vec<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -57,6 +60,7 @@ crate::vocabulary! {
         HumanPath,
         NewSource,
         NotebookLost,
+        Denied,
     }
 }
 
@@ -86,10 +90,10 @@ impl HoldCause {
 }
 
 impl Hold {
-    /// Whether it is about files that a person can simply approve, and not about any vote or call.
+    /// Whether a person can simply approve it, since it is not about any vote or call.
     pub fn needs_only_an_approval(&self) -> bool {
         match self.reason {
-            HoldReason::HumanPath | HoldReason::NewSource => true,
+            HoldReason::HumanPath | HoldReason::NewSource | HoldReason::Denied => true,
             HoldReason::Incomplete => self.seats.is_empty(),
             HoldReason::NoQuorum
             | HoldReason::Unresolved

@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     FindingId, Fraction, Status,
-    reading::{Evidence, Finding, Opinion, Round, Severity, Stance, StruckFinding},
+    people::Excuse,
+    reading::{Evidence, Finding, Opinion, Patch, Round, Severity, Stance, StruckFinding},
     settings::Model,
 };
 
@@ -28,6 +29,12 @@ pub struct Ruling {
     /// It is an advisory because an earlier revision ruled it a suggestion.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub was_suggestion: bool,
+    /// It is a suggestion only because `block_on` asks for more.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_below_block_on: bool,
+    /// Present if it is excused.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub excuse: Option<Excuse>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -142,7 +149,7 @@ impl Ruling {
 
     /// The severity to publish. Where no voter gave one, it is the raiser's.
     pub fn panel_severity(&self) -> Severity {
-        if self.status == Status::Suggestion || self.was_suggestion {
+        if (self.status == Status::Suggestion && !self.is_below_block_on) || self.was_suggestion {
             return Severity::Minor;
         }
         match self.count(Position::is_serious) {
@@ -155,6 +162,14 @@ impl Ruling {
             serious if self.count(Position::is_critical) * 2 > serious => Severity::Critical,
             _ => Severity::Major,
         }
+    }
+
+    /// Its patch, if more than half of the voters say that it works and there is still something to mend.
+    pub fn backed_patch(&self) -> Option<&Patch> {
+        let stances = self.voices().iter().filter_map(Voice::counted_stance);
+        let backers = stances.filter(|stance| stance.patch_works).count();
+        let is_backed = backers * 2 > self.voices().len() && self.status <= Status::Suggestion;
+        self.finding.patch.as_ref().filter(|_| is_backed)
     }
 
     /// Whether it is known to be the same defect: by the voters' word, or by being the very same

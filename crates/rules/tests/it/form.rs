@@ -175,7 +175,9 @@ impl Seat {
                 cited,
                 json!({"ruling": if self.confirms { "uphold" } else { "reject" }}),
             ),
-            Question::Summary { .. } => json!({"summary": "It builds a page."}),
+            Question::Summary { .. } | Question::Ask { .. } => {
+                json!({"summary": "It builds a page."})
+            }
             Question::Stances { exhibits, .. } => {
                 let stance = if self.confirms { "confirm" } else { "refute" };
                 let taken = with(

@@ -18,7 +18,7 @@ use proptest::{
 
 use crate::{
     pushes::{Change, file},
-    scripted::{DEFECT, GUARD, Panel, new_file},
+    scripted::{CLAIM, DEFECT, GUARD, Panel, new_file, told},
 };
 
 const BALLOTS: &[&str] = &[
@@ -166,6 +166,22 @@ proptest! {
             let mut before = whole.rulings.iter().chain(&whole.repeats);
             let before = before.find(|other| other.finding.id == ruling.finding.id);
             prop_assert!(!before.is_some_and(|before| before.status.is_open()), "it became {}", ruling.status);
+        }
+    }
+
+    #[test]
+    fn a_ruling_lasts_while_its_code_stands(moves in moves()) {
+        let mut change = Change::blocked();
+        change.overturn();
+        for (step, script) in moves {
+            let Move::Push(diff) = step else { continue };
+            let outcome = change.review(Panel::on(&diff, &script, ""), &mut Vec::new());
+            let mut same = outcome.rulings.iter().filter(|ruling| ruling.finding.claim.as_str() == CLAIM);
+            prop_assert!(same.all(|ruling| !ruling.status.is_open()), "{script}: {}", told(&outcome));
+            // A person rules on whatever else this push has raised.
+            if !change.open_notes().is_empty() {
+                change.overturn();
+            }
         }
     }
 

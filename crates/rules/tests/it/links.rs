@@ -24,7 +24,7 @@ fn findings_that_the_voters_link_are_carried_once() {
     change.push(
         &flawed("five()"),
         "reworded critical, pass critical",
-        "merge advisory",
+        "merge excused",
     );
 }
 

@@ -109,7 +109,7 @@ fn a_suggestion_keeps_its_severity() {
     let outcome = change.push(
         &file("db.py", 0, DEFECT, "two()"),
         "critical critical, pass critical",
-        "merge advisory",
+        "merge excused",
     );
     assert_eq!(outcome.rulings[0].panel_severity(), Severity::Minor);
 }
@@ -121,7 +121,7 @@ fn what_a_person_excused_is_not_reopened() {
     change.push(
         &file("db.py", 0, DEFECT, "two()"),
         "critical critical, pass critical",
-        "merge advisory",
+        "merge excused",
     );
 }
 

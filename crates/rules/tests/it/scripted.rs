@@ -121,6 +121,7 @@ impl Panel {
             id: PartId(diff.content.tag()),
             spans: spans.collect(),
             shortened: vec![],
+            absent_files: 0,
         };
         let parts = if part.spans.is_empty() {
             vec![]
@@ -129,6 +130,7 @@ impl Panel {
         };
         let case = Case {
             approval: None,
+            was_denied: false,
             is_notebook_lost: false,
             files,
             parts,
@@ -207,6 +209,7 @@ impl Panel {
             }
             Question::Audit => extra("audit ").or(Some("pass")),
             Question::Summary { .. } => extra("summary "),
+            Question::Ask { .. } => None,
         };
         word.unwrap_or("silent")
     }
@@ -255,7 +258,9 @@ impl Panel {
             Question::Judge { .. } => {
                 cited(json!({"ruling": if word == "baseless" { "uphold" } else { word }}))
             }
-            Question::Summary { .. } => json!({"summary": "It adds a lookup."}),
+            Question::Summary { .. } | Question::Ask { .. } => {
+                json!({"summary": "It adds a lookup."})
+            }
             Question::Stances { exhibits, .. } => {
                 let stances = exhibits.iter().enumerate().flat_map(|(index, exhibit)| {
                     let refutes = ["refute", "guarded", "timid", "baseless", "twice"].contains(&word)

@@ -144,7 +144,8 @@ fn an_omitted_file_takes_no_other_with_it() {
         "diff --git a/big b/big\nnew file mode 100644\nGIT binary patch\nliteral 9\n{}\n",
         format!("z{row}\n").repeat(lines)
     );
-    for large in [deletion, binary] {
+    // What a deletion took away needs no reading.
+    for (large, opaque) in [(deletion, None), (binary, Some(Opaque::TooLarge))] {
         let followed_by = |header: &str| {
             let text =
                 format!("{large}{header}--- /dev/null\n+++ b/evil.py\n@@ -0,0 +1 @@\n+run()\n");
@@ -156,10 +157,7 @@ fn an_omitted_file_takes_no_other_with_it() {
             .files
             .iter()
             .map(|file| (file.path.as_str(), file.opaque()));
-        assert_eq!(
-            Vec::from_iter(files),
-            [("big", Some(Opaque::TooLarge)), ("evil.py", None)]
-        );
+        assert_eq!(Vec::from_iter(files), [("big", opaque), ("evil.py", None)]);
     }
 }
 

@@ -14,7 +14,7 @@ use std::{
 
 use rules::{
     change::{
-        Background, BaseFacts, Origin, Store,
+        Background, BaseFacts, Document, Origin, Store,
         diff::{BoundedDiff, Diff, DiffError, Operation},
     },
     decode,
@@ -191,6 +191,17 @@ impl Checkout {
         let log = Log::parse(&log);
         let edited = edited.map(|file| file.path.as_str());
         let documents = Background::documents_for(&parsed);
+        let mut documents = objects.files(
+            base_commit,
+            documents.iter().map(String::as_str),
+            WHOLE_FILE_BYTES,
+        )?;
+        let linked = Vec::from_iter(documents.iter().filter_map(Document::link_target));
+        documents.extend(objects.files(
+            base_commit,
+            linked.iter().map(String::as_str),
+            WHOLE_FILE_BYTES,
+        )?);
         let telling = BaseFacts::paths_for(&parsed);
         let telling = objects.files(base_commit, telling.iter().map(String::as_str), DIFF_BYTES)?;
         Ok(Branch {
@@ -200,11 +211,7 @@ impl Checkout {
                 description: log.description().into(),
 
                 files: objects.files(head, edited, WHOLE_FILE_BYTES)?,
-                documents: objects.files(
-                    base_commit,
-                    documents.iter().map(String::as_str),
-                    WHOLE_FILE_BYTES,
-                )?,
+                documents,
                 base: BaseFacts::read(&parsed, &telling),
                 author_names: log.names(),
                 ..Background::default()
@@ -215,6 +222,14 @@ impl Checkout {
             origin: self.origin(head)?,
             diff,
         })
+    }
+
+    /// The top folder of the work tree.
+    pub fn root(&self) -> Result<PathBuf, GitError> {
+        match self.text(&["rev-parse", "--show-toplevel"]) {
+            Err(GitError::Failed(problem)) => Err(GitError::NoCheckout(problem)),
+            other => other.map(PathBuf::from),
+        }
     }
 
     /// Where git looks for the hook of this name, unless other repositories would run it too.

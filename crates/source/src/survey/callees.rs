@@ -30,6 +30,15 @@ pub(super) fn find(tree: &Tree, mentions: &Mentions, callees: &[Callee]) -> Resu
         let files = mentions
             .of(&callee.name, callee.family)
             .filter(|(_, mention)| mention.defines != Defines::No);
+        let files = files.collect_vec();
+        let is_defined_once = files
+            .iter()
+            .filter(|(_, mention)| mention.defines == Defines::Surely)
+            .count()
+            <= 1;
+        let files = files.into_iter().filter(|(file, _)| {
+            is_defined_once || callee.may_reach(&file.entry.path, |word| mentions.has(file, word))
+        });
         let ranked = files.k_smallest_by_key(FILES_PER_NAME, |(file, mention)| {
             let path = &*file.entry.path;
             let is_named = callee

@@ -1,7 +1,7 @@
 //! One changed file: the definitions around its hunks, those that it alters, and the names that its
 //! new lines use.
 
-use std::ops::Range;
+use std::{collections::HashSet, ops::Range, sync::Arc};
 
 use itertools::Itertools;
 use rules::change::{
@@ -64,6 +64,22 @@ pub(super) struct Callee {
     pub is_method: bool,
     pub home: String,
     pub family: Family,
+    /// The words of its file's imports.
+    pub imported: Arc<HashSet<String>>,
+}
+
+impl Callee {
+    /// Whether an import, a package or a qualifier ties it to the file at `path`, which `has` some words.
+    pub fn may_reach(&self, path: &str, has: impl Fn(&str) -> bool) -> bool {
+        let has_packages = matches!(self.family, Family::Go | Family::Java | Family::CSharp);
+        let module = nearness::module(path);
+        let is_qualified =
+            |word: &String| word == module || (word.starts_with(char::is_uppercase) && has(word));
+        path == self.home
+            || (has_packages && nearness::folder(path) == nearness::folder(&self.home))
+            || self.imported.contains(module)
+            || self.qualifier.as_ref().is_some_and(is_qualified)
+    }
 }
 
 impl<'a> Changed<'a> {
@@ -172,7 +188,7 @@ impl<'a> Changed<'a> {
     /// What was defined before the change, and is altered, removed or renamed by it.
     pub fn targets(&self) -> Vec<Target> {
         let old_path = self.patch.old_path().unwrap_or(&self.patch.path);
-        let old_file = File::new(old_path, self.text_before());
+        let old_file = File::new(old_path, crate::before::undo(self.patch, &self.file.text));
         let (Some(new), Some(old)) = (
             &self.outline,
             self.outline.as_ref().and_then(|_| Outline::of(&old_file)),
@@ -270,6 +286,15 @@ impl<'a> Changed<'a> {
         let names = words
             .filter(|word| outline.role_of(word.at.clone()) == Role::Name)
             .unique_by(Word::as_str);
+        let imports = outline
+            .imports
+            .iter()
+            .flat_map(Range::clone)
+            .filter_map(|line| starts.offsets_of(line));
+        let imported = imports
+            .flat_map(|line| Word::all_in(text, line))
+            .map(|word| word.as_str().to_owned());
+        let imported = Arc::new(imported.collect::<HashSet<_>>());
         let callees = names
             .filter(|word| !is_new(word.as_str()))
             .map(|word| Callee {
@@ -283,28 +308,9 @@ impl<'a> Changed<'a> {
                 }),
                 home: self.patch.path.clone(),
                 family: language.family,
+                imported: imported.clone(),
             });
         callees.take(super::MOST_CALLEES).collect()
-    }
-
-    /// The patch undone, so that the base revision is not needed.
-    fn text_before(&self) -> String {
-        let (mut after, mut before) = ((1..).zip(self.file.text.lines()).peekable(), Vec::new());
-        for line in self.patch.lines() {
-            before.extend(
-                after
-                    .peeking_take_while(|(number, _)| *number < line.new)
-                    .map(|(_, text)| text),
-            );
-            if line.kind != LineKind::Removed {
-                after.next();
-            }
-            if line.kind != LineKind::Added {
-                before.push(line.code());
-            }
-        }
-        before.extend(after.map(|(_, text)| text));
-        before.join("\n")
     }
 }
 

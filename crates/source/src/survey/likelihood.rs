@@ -9,7 +9,7 @@ use crate::{
     language::Family,
     nearness::folder,
     outline::{DefinitionKind, Outline, Role},
-    words::Word,
+    words::{Defines, Word},
 };
 
 /// The likeliest sorts first.
@@ -28,6 +28,28 @@ impl From<i32> for Likelihood {
             _ => Self::Doubtful,
         }
     }
+}
+
+/// Whether the name may mean something else: the repository defines it elsewhere too, or it is so
+/// plain that a library may.
+pub(super) fn has_namesakes(target: &Target, mentions: &Mentions) -> bool {
+    let mut files = mentions.of(&target.name, target.family);
+    let is_defined_elsewhere = files.any(|(file, mention)| {
+        *file.entry.path != *target.home && mention.defines == Defines::Surely
+    });
+    // Ruby needs no import, so nothing would tie a use to its definition.
+    let is_plain = !is_distinctive(&target.name) && target.kind != DefinitionKind::Type;
+    is_defined_elsewhere || (is_plain && target.family != Family::Ruby)
+}
+
+/// Whether an import, a package or a qualifier ties `file` to the target's definition.
+pub(super) fn is_tied(target: &Target, file: &Mentioner, mentions: &Mentions) -> bool {
+    let path = &*file.entry.path;
+    let has_packages = matches!(target.family, Family::Go | Family::Java | Family::CSharp);
+    path == target.home
+        || (has_packages && folder(path) == folder(&target.home))
+        || mentions.has(file, &target.module)
+        || target.owner.iter().any(|owner| mentions.has(file, owner))
 }
 
 /// The points that every mention in `file` starts with.

@@ -32,13 +32,12 @@ pub(super) struct Mentioner<'a> {
 pub(super) struct Mention {
     word: u16,
     pub count: u32,
-    /// Judged only of a callee.
+    /// Judged only of a callee or a target.
     pub defines: Defines,
 }
 
 impl<'a> Mentions<'a> {
     pub fn find(tree: &'a Tree, targets: &[Target], callees: &[Callee]) -> Result<Self> {
-        // Callees come first, since only their definitions are looked for.
         let called = callees
             .iter()
             .map(|callee| &*callee.name)
@@ -92,7 +91,7 @@ impl<'a> Mentions<'a> {
                     });
                 let mention = &mut found[at];
                 mention.count += 1;
-                if index < called.len()
+                if index < names.len()
                     && mention.defines != Defines::Surely
                     && mention.count <= JUDGED
                 {

@@ -9,7 +9,7 @@ mod uses;
 
 use itertools::Itertools;
 use rules::change::{
-    ChangedFile, Document, Related,
+    Bearing, ChangedFile, Document, Related,
     diff::{Diff, FileDiff, Operation},
 };
 
@@ -64,6 +64,14 @@ pub fn survey(
     }
     let Some(tree) = tree else { return Ok(related) };
 
+    if tree.absent_files > 0 {
+        related.push(Related::without_code(
+            "",
+            Bearing::Absent {
+                files: tree.absent_files,
+            },
+        ));
+    }
     targets.retain(|target| is_word(&target.name));
     callees.retain(|callee| is_word(&callee.name));
     targets.sort_by_key(|target| target.urgency);

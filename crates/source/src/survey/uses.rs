@@ -50,7 +50,10 @@ struct InFile {
 /// The targets take turns, so that one with many users leaves room for the rest.
 pub(super) fn find(tree: &Tree, mentions: &Mentions, targets: &[Target]) -> Result<Vec<Related>> {
     let ranked = |target: &Target| {
+        let needs_a_tie = likelihood::has_namesakes(target, mentions);
         let files = mentions.of(&target.name, target.family);
+        let files =
+            files.filter(|(file, _)| !needs_a_tie || likelihood::is_tied(target, file, mentions));
         let files = files.map(|(file, mention)| {
             (
                 file.entry,
@@ -68,13 +71,13 @@ pub(super) fn find(tree: &Tree, mentions: &Mentions, targets: &[Target]) -> Resu
         sorted.collect_vec()
     };
     let (mut totals, mut shortlists) = (Vec::new(), Vec::new());
-    for mut files in targets.iter().map(ranked) {
+    for target in targets {
+        let all = mentions.of(&target.name, target.family);
         totals.push(
-            files
-                .iter()
-                .map(|(.., count)| *count as usize)
+            all.map(|(_, mention)| mention.count as usize)
                 .sum::<usize>(),
         );
+        let mut files = ranked(target);
         files.truncate(FILES_PER_TARGET);
         shortlists.push(files);
     }
@@ -112,22 +115,33 @@ pub(super) fn find(tree: &Tree, mentions: &Mentions, targets: &[Target]) -> Resu
                 nearness::rank(&one.passage.path, &target.home),
             )
         });
+        // Empty room is better than a namesake.
+        let has_namesakes = likelihood::has_namesakes(target, mentions);
+        let uses = uses.filter(|one| !has_namesakes || one.likelihood != Likelihood::Doubtful);
         let uses = uses
             .enumerate()
             .take_while(|(rank, one)| *rank < most(one.likelihood));
         uses.map(|(_, one)| one).collect()
     });
+    let chosen: Vec<Vec<Use>> = chosen.collect();
+    let bearing = |index: usize| Bearing::Uses {
+        name: targets[index].name.clone(),
+        of: totals[index],
+    };
+    // With its count, a seat knows that there is something to search for.
+    let unshown =
+        (0..targets.len()).filter(|index| chosen[*index].is_empty() && totals[*index] > 0);
+    let counts = unshown
+        .map(|index| Related::without_code(&targets[index].home, bearing(index)))
+        .collect_vec();
     let turns = in_turns(chosen).sorted_by_key(|(_, one)| one.likelihood);
     let related = turns.map(|(index, Use { core, passage, .. })| Related {
         about: targets[index].home.clone(),
-        bearing: Bearing::Uses {
-            name: targets[index].name.clone(),
-            of: totals[index],
-        },
+        bearing: bearing(index),
         core,
         passage,
     });
-    Ok(related.collect())
+    Ok(related.chain(counts).collect())
 }
 
 /// Without an outline, every mention is taken for a use.

@@ -17,6 +17,7 @@ fn ask(tree: &Tree, tool: Tool, path: &str, text: &str, line: u32) -> Vec<String
             path: path.into(),
             text: text.into(),
             line,
+            lines: 0,
         })
         .unwrap();
     let lines = looked.passages.iter().flat_map(|passage| {
@@ -42,13 +43,13 @@ fn numbered(count: u32) -> String {
 }
 
 #[test]
-fn read_gives_200_lines_or_all_of_a_shorter_file() {
+fn read_gives_80_lines_or_all_of_a_shorter_file() {
     let repo = Repo::with(&[("long.txt", &numbered(500)), ("short.txt", &numbered(3))]);
     let tree = repo.tree();
     let long = ask(&tree, Read, "./long.txt", "", 250);
     assert_eq!(
-        [&long[0], &long[200]],
-        ["lines 250 to 449 of 500.", "long.txt:449 line 449"]
+        [&long[0], &long[80]],
+        ["lines 250 to 329 of 500.", "long.txt:329 line 329"]
     );
     assert_eq!(ask(&tree, Read, "short.txt", "", 3).len(), 4);
     assert_eq!(
@@ -204,7 +205,7 @@ fn an_unusual_file_gets_a_short_answer() {
 }
 
 #[test]
-fn a_clone_without_its_files_is_no_source() {
+fn a_partial_clone_counts_the_files_that_it_lacks() {
     let repo = Repo::with(&[("a.txt", "text")]);
     repo.git("config uploadpack.allowFilter true");
     repo.git(&format!(
@@ -212,10 +213,12 @@ fn a_clone_without_its_files_is_no_source() {
         repo.folder().display()
     ));
     let open = |commit: &str| Tree::open(&repo.folder().join("partial"), commit, |_| false);
-    assert!(matches!(
-        open(repo.git("rev-parse HEAD").trim()),
-        Err(SourceError::Partial)
-    ));
+    assert_eq!(
+        open(repo.git("rev-parse HEAD").trim())
+            .unwrap()
+            .absent_files,
+        1
+    );
     assert!(matches!(open("--help"), Err(SourceError::NoCommit)));
 }
 

@@ -115,6 +115,10 @@ impl Fake {
         }
     }
 
+    pub fn resolved_threads(&self) -> usize {
+        self.world().resolved.len()
+    }
+
     pub fn turn_on(&self, switch: Switch) {
         self.world().switches.insert(switch);
     }

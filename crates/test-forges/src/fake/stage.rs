@@ -7,8 +7,8 @@ use rules::settings::ForgeKind;
 use url::Url;
 
 use super::{
-    Fake,
-    world::{Action, Change, Check, Note},
+    Fake, Switch,
+    world::{Action, Change, Check, Note, Reviewed},
 };
 use crate::{OauthApp, Push, Said, SaidInline, Site, Stage, Who};
 
@@ -27,6 +27,9 @@ impl Fake {
             is_draft,
             is_open: true,
             merges: Vec::new(),
+            labels: Vec::new(),
+            reviews: Vec::new(),
+            created: world.tick(),
             updated: world.tick(),
         };
         world.changes.push(change);
@@ -90,6 +93,44 @@ impl Stage for Fake {
 
     async fn comment(&self, number: u64, who: Who, body: &str) -> u64 {
         self.world().add_note(number, who, body, None).id
+    }
+
+    async fn reply(&self, number: u64, who: Who, body: &str) {
+        let mut world = self.world();
+        let first = world
+            .notes_on(number)
+            .find(|note| note.place.is_some())
+            .cloned()
+            .unwrap();
+        world.add_note(number, who, body, first.place);
+        world.notes.last_mut().unwrap().reply_to = Some(first.id);
+    }
+
+    async fn review(&self, number: u64, approves: bool, body: &str) {
+        let mut world = self.world();
+        if self.site.settings.kind == ForgeKind::Gitlab {
+            world.add_note(number, Who::Second, body, None);
+        }
+        world.update(number, Action::Edited, Who::Second, |change| {
+            change.reviews.push(Reviewed {
+                approves,
+                head: change.head.clone(),
+                body: body.to_owned(),
+            });
+        });
+    }
+
+    async fn label(&self, number: u64, name: Option<&str>) {
+        self.world()
+            .update(number, Action::Edited, Who::Second, |change| {
+                change.labels = Vec::from_iter(name.map(str::to_owned))
+            });
+    }
+
+    async fn open_as_a_stranger(&self, branch: &str, title: &str) -> u64 {
+        self.turn_on(Switch::Forks);
+        self.turn_on(Switch::Outsider);
+        self.propose(branch, title, false)
     }
 
     async fn edit_comment(&self, id: u64, body: &str) {

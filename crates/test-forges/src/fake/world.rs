@@ -22,6 +22,8 @@ pub struct World {
     pub checks: Vec<Check>,
     /// Oldest first.
     pub pipelines: Vec<Pipeline>,
+    /// The first notes of the threads that are resolved.
+    pub resolved: HashSet<u64>,
     pub is_protected: bool,
     pub switches: HashSet<Switch>,
     pub choose_fault: Chooser,
@@ -51,7 +53,18 @@ pub struct Change {
     pub is_draft: bool,
     pub is_open: bool,
     pub merges: Vec<(String, Who)>,
+    pub labels: Vec<String>,
+    /// All by [`Who::Second`], oldest first.
+    pub reviews: Vec<Reviewed>,
+    pub created: Timestamp,
     pub updated: Timestamp,
+}
+
+#[derive(Clone)]
+pub struct Reviewed {
+    pub approves: bool,
+    pub head: String,
+    pub body: String,
 }
 
 #[derive(Clone)]
@@ -61,6 +74,8 @@ pub struct Note {
     pub author: Who,
     pub body: String,
     pub place: Option<(String, Side, u32)>,
+    /// The first note of its thread, unless it is that itself.
+    pub reply_to: Option<u64>,
     pub created: Timestamp,
     pub updated: Timestamp,
 }
@@ -99,6 +114,7 @@ impl World {
             notes: Vec::new(),
             checks: Vec::new(),
             pipelines: Vec::new(),
+            resolved: HashSet::new(),
             is_protected: false,
             switches: HashSet::new(),
             choose_fault: Box::new(|_| None),
@@ -120,7 +136,7 @@ impl World {
 
     /// Each call gives a later second.
     pub fn tick(&mut self) -> Timestamp {
-        self.clock += 1;
+        self.clock = Timestamp::now().as_second().max(self.clock + 1);
         Timestamp::from_second(self.clock).unwrap()
     }
 
@@ -199,6 +215,7 @@ impl World {
             author,
             body: body.to_owned(),
             place,
+            reply_to: None,
             created: now,
             updated: now,
         };
@@ -216,6 +233,11 @@ impl World {
         self.changes[note.number as usize - 1].updated = now;
         self.announce(&Event::Note(note.clone()), by);
         Some(note)
+    }
+
+    pub fn resolve(&mut self, thread: u64, is_resolved: bool) {
+        self.resolved.remove(&thread);
+        self.resolved.extend(is_resolved.then_some(thread));
     }
 
     pub fn add_check(&mut self, mut check: Check, by: Who) {

@@ -101,6 +101,59 @@ impl Stage for Gitea {
         )
     }
 
+    async fn reply(&self, pull: u64, who: Who, body: &str) {
+        let first = self.inline_comments(pull).await.remove(0);
+        let comment = json!({ "path": first.path, "new_position": first.line, "body": body });
+        let review = json!({ "event": "COMMENT", "comments": [comment] });
+        self.repo(
+            who.login(),
+            Method::POST,
+            &format!("pulls/{pull}/reviews"),
+            review,
+        )
+        .await;
+    }
+
+    async fn review(&self, pull: u64, approves: bool, body: &str) {
+        let review =
+            json!({ "event": if approves { "APPROVED" } else { "REQUEST_CHANGES" }, "body": body });
+        self.repo(
+            Who::Second.login(),
+            Method::POST,
+            &format!("pulls/{pull}/reviews"),
+            review,
+        )
+        .await;
+    }
+
+    async fn label(&self, pull: u64, name: Option<&str>) {
+        let mut ids = Vec::new();
+        if let Some(name) = name {
+            let label = json!({ "name": name, "color": "#cc0000" });
+            ids.push(self.repo(OWNER, Method::POST, "labels", label).await["id"].take());
+        }
+        self.repo(
+            Who::Second.login(),
+            Method::PUT,
+            &format!("issues/{pull}/labels"),
+            json!({ "labels": ids }),
+        )
+        .await;
+    }
+
+    async fn open_as_a_stranger(&self, branch: &str, title: &str) -> u64 {
+        self.repo(
+            OWNER,
+            Method::PUT,
+            "collaborators/author",
+            json!({ "permission": "read" }),
+        )
+        .await;
+        self.repo(Who::Author.login(), Method::POST, "forks", json!({}))
+            .await;
+        self.open(&format!("author:{branch}"), title).await
+    }
+
     async fn edit_comment(&self, id: u64, body: &str) {
         // Gitea counts in seconds, so an edit within the first leaves no trace.
         let path = format!("issues/comments/{id}");

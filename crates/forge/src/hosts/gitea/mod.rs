@@ -10,7 +10,7 @@ use std::collections::HashMap;
 use itertools::Itertools;
 use jiff::Timestamp;
 pub use platform::{GiteaPlatform, runs};
-use reqwest::Method;
+use reqwest::{Method, StatusCode};
 use rules::{CommitId, one_line, reading::Side, settings::MergeMethod};
 use secrecy::SecretString;
 use serde::Deserialize;
@@ -24,8 +24,9 @@ use super::{
     wire::{self, Account, LinkedCommit, Note, Permission, PullRequest},
 };
 use crate::{
-    CheckState, Comment, Commit, CommitStatus, Forge, Inline, Merged, Pitfall, Pull, Result,
-    STATUS_NAME, User,
+    CheckState, Comment, Commit, CommitStatus, Edits, Forge, Inline, Merged, Pitfall, Pull, Result,
+    Review, STATUS_NAME, Thread, User,
+    hosts::wire::{ListedReview, Repository},
 };
 
 pub struct Gitea {
@@ -47,9 +48,12 @@ impl CountedPull {
 }
 
 #[derive(Deserialize)]
-struct Review {
-    id: u64,
-    comments_count: u64,
+struct CodeComment {
+    #[serde(flatten)]
+    note: Note,
+    path: String,
+    position: u64,
+    original_position: u64,
 }
 
 #[derive(Deserialize)]
@@ -81,9 +85,9 @@ impl Gitea {
         self.repo(&pull.repo).at("pulls").at(pull.number)
     }
 
-    fn statuses(&self, pull: &Pull, commit: &str) -> Resource {
+    fn statuses(&self, repo: &str, commit: &str) -> Resource {
         // The default order is by the second, which can shuffle statuses between pages.
-        self.repo(&pull.repo)
+        self.repo(repo)
             .at("statuses")
             .at(commit)
             .query("sort", "highestindex")
@@ -174,7 +178,25 @@ impl Forge for Gitea {
             .segment(&user.login)
             .at("permission");
         let permission = permission.get_if_visible::<Permission>().await?;
-        Ok(permission.is_some_and(|permission| permission.allows_writing()))
+        if let Some(permission) = permission {
+            return Ok(permission.allows_writing());
+        }
+        // Anyone may list the assignees. They are just the writers, unless an organisation owns the
+        // repository, whose teams of readers are among them too.
+        let has_no_teams =
+            self.repo(repo).at("teams").fetch().await?.status == StatusCode::METHOD_NOT_ALLOWED;
+        if !has_no_teams {
+            return Ok(false);
+        }
+        let assignees = self
+            .repo(repo)
+            .at("assignees")
+            .get_if_visible::<Vec<Account>>()
+            .await?;
+        Ok(assignees
+            .into_iter()
+            .flatten()
+            .any(|account| User::from(account).id == user.id))
     }
 
     async fn earlier_heads(&self, pull: &Pull) -> Result<Vec<CommitId>> {
@@ -192,7 +214,7 @@ impl Forge for Gitea {
     }
 
     async fn own_statuses(&self, pull: &Pull, commit: &str) -> Result<Vec<CommitStatus>> {
-        self.statuses(pull, commit)
+        self.statuses(&pull.repo, commit)
             .list()
             .await
             .map(wire::own_statuses)
@@ -218,24 +240,65 @@ impl Forge for Gitea {
         Ok(wire::comments(comments.get::<Vec<Note>>().await?))
     }
 
-    async fn inline_comments(&self, pull: &Pull) -> Result<Vec<Comment>> {
+    /// Gitea has no replies as such: it shows the comments on one line as one conversation.
+    async fn threads(&self, pull: &Pull) -> Result<Vec<Thread>> {
         let reviews = self.request(pull).at("reviews");
         let mut notes = Vec::new();
-        for review in reviews
-            .list::<Review>()
-            .await?
-            .into_iter()
-            .filter(|review| review.comments_count > 0)
-        {
-            notes.extend(
-                reviews
-                    .at(review.id)
-                    .at("comments")
-                    .get::<Vec<Note>>()
-                    .await?,
-            );
+        for review in reviews.list::<ListedReview>().await? {
+            if review.comments_count > 0 {
+                notes.extend(
+                    reviews
+                        .at(review.id)
+                        .at("comments")
+                        .get::<Vec<CodeComment>>()
+                        .await?,
+                );
+            }
         }
-        Ok(wire::comments(notes))
+        let placed = |it: CodeComment| {
+            (
+                format!("{}:{}:{}", it.path, it.original_position, it.position),
+                it.note,
+            )
+        };
+        Ok(wire::threads(notes.into_iter().map(placed)))
+    }
+
+    /// Editing a review changes only its copy in the conversation, so these are the reviewer's own words.
+    async fn reviews(&self, pull: &Pull) -> Result<Vec<Review>> {
+        Ok(wire::reviews(
+            self.request(pull).at("reviews").list().await?,
+            Edits::None,
+        ))
+    }
+
+    async fn default_branch(&self, repo: &str) -> Result<String> {
+        Ok(self.repo(repo).get::<Repository>().await?.default_branch)
+    }
+
+    async fn standing_status(&self, repo: &str, _: u64, head: &str) -> Result<Option<CheckState>> {
+        self.statuses(repo, head)
+            .list()
+            .await
+            .map(wire::latest_own_state)
+    }
+
+    fn suggestion_tag(&self, _: u32, _: &str) -> Option<String> {
+        None
+    }
+
+    async fn edit_inline(&self, pull: &Pull, id: u64, body: &str) -> Result<()> {
+        self.write_comment(pull, Some(id), body).await
+    }
+
+    /// Gitea can from 1.26.
+    async fn resolve(&self, pull: &Pull, thread: &Thread, is_resolved: bool) -> Result<()> {
+        let first = thread.comments.first().map_or(0, |first| first.id);
+        let action = if is_resolved { "resolve" } else { "unresolve" };
+        self.repo(&pull.repo)
+            .at(format!("pulls/comments/{first}/{action}"))
+            .write(Method::POST, json!({}))
+            .await
     }
 
     /// Gitea has no limit of its own, so this is GitHub's.
@@ -292,7 +355,7 @@ impl Forge for Gitea {
 
     async fn checks_on(&self, pull: &Pull, commit: &str) -> Result<Option<CheckState>> {
         let history = self
-            .statuses(pull, commit)
+            .statuses(&pull.repo, commit)
             .list::<ListedStatus>()
             .await?
             .into_iter()

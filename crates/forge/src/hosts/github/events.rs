@@ -22,11 +22,12 @@ pub fn delivery(event: &str, payload: &Payload) -> Result<Delivery, Rejected> {
             number: payload.get("/pull_request/number")?,
             pusher: payload.user_if(matches!(action, "synchronize" | "synchronized"), "/sender")?,
         },
-        "status"
-            if payload.text("/state") != "pending" && payload.text("/context") != STATUS_NAME =>
-        {
-            Delivery::Checks { repo: repo()? }
-        }
+        "status" if payload.text("/context") == STATUS_NAME => Delivery::OwnStatus {
+            repo: repo()?,
+            commit: payload.get("/sha")?,
+            state: crate::CheckState::from_word(payload.text("/state")),
+        },
+        "status" if payload.text("/state") != "pending" => Delivery::Checks { repo: repo()? },
         "check_run" if action == "completed" && payload.text("/check_run/name") != STATUS_NAME => {
             Delivery::Checks { repo: repo()? }
         }

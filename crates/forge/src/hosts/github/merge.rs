@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::{
-    Merged, Pull, Result,
+    ForgeError, Merged, Pull, Result,
     hosts::{rest::Resource, same_revision::soon, wire::Tip},
 };
 
@@ -46,26 +46,26 @@ pub async fn merge(request: &Resource, pull: &Pull, method: MergeMethod) -> Resu
         return Ok(Merged::HeadMoved);
     }
     let order = json!({ "sha": pull.head, "merge_method": method });
-    match stack {
-        Some(Stack { position: Some(1) }) => return in_background(request, order).await,
-        Some(_) => {
-            return Ok(Merged::NotYet(
-                "merging it would also merge those below it in its stack".into(),
-            ));
-        }
-        None => {}
+    if stack
+        .as_ref()
+        .is_some_and(|stack| stack.position != Some(1))
+    {
+        return Ok(Merged::NotYet(
+            "merging it would also merge those below it in its stack".into(),
+        ));
     }
+    match in_background(request, order.clone()).await {
+        // An older Enterprise server has only the other call.
+        Err(ForgeError::NotFound(_)) if stack.is_none() => at_once(request, order).await,
+        other => other,
+    }
+}
+
+/// This call uses any right of the token to bypass the rules.
+async fn at_once(request: &Resource, order: Value) -> Result<Merged> {
     let reply = request.at("merge").send(Method::PUT, order).await?;
     match reply.status {
         StatusCode::CONFLICT => Ok(Merged::HeadMoved),
-        // The queue has its own merge method.
-        StatusCode::METHOD_NOT_ALLOWED if reply.says("merge queue") => {
-            in_background(
-                request,
-                json!({ "sha": pull.head, "merge_action": "merge_queue" }),
-            )
-            .await
-        }
         StatusCode::METHOD_NOT_ALLOWED | StatusCode::UNPROCESSABLE_ENTITY => {
             Ok(Merged::NotYet(reply.message))
         }
@@ -73,15 +73,17 @@ pub async fn merge(request: &Resource, pull: &Pull, method: MergeMethod) -> Resu
     }
 }
 
+/// This call bypasses no rule, and puts the pull request into the merge queue if there is one.
 async fn in_background(request: &Resource, order: Value) -> Result<Merged> {
     let unfinished = || soon("GitHub has not finished merging the pull request");
     let merges = request.at("merge-async");
     let reply = merges.send(Method::PUT, order).await?;
     let mut progress: Progress = match reply.status {
+        StatusCode::CONFLICT if reply.says("was modified") => return Ok(Merged::HeadMoved),
         StatusCode::CONFLICT => return Err(unfinished()),
-        StatusCode::BAD_REQUEST => {
+        StatusCode::BAD_REQUEST | StatusCode::UNPROCESSABLE_ENTITY => {
             return Ok(Merged::NotYet(
-                "it is closed, a draft or in conflict".into(),
+                "it is closed, a draft, in conflict, or against the branch's rules".into(),
             ));
         }
         _ => reply.json()?,

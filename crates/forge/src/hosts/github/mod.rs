@@ -10,6 +10,7 @@ mod merge;
 mod pitfalls;
 mod platform;
 mod protection;
+mod threads;
 
 use jiff::Timestamp;
 pub use platform::GithubPlatform;
@@ -28,8 +29,9 @@ use super::{
     wire::{self, LinkedCommit, Object, Permission, PullRequest},
 };
 use crate::{
-    CheckState, Comment, Commit, CommitStatus, Forge, Inline, Merged, Pitfall, Pull, Result,
-    STATUS_NAME, User,
+    CheckState, Comment, Commit, CommitStatus, Edits, Forge, Inline, Merged, Pitfall, Pull, Result,
+    Review, STATUS_NAME, Thread, User,
+    hosts::wire::{Note, Repository},
 };
 
 pub struct Github {
@@ -45,6 +47,13 @@ struct Comparison {
 #[derive(Deserialize)]
 struct Branch {
     commit: Object,
+}
+
+#[derive(Deserialize)]
+struct ReviewComment {
+    #[serde(flatten)]
+    note: Note,
+    in_reply_to_id: Option<u64>,
 }
 
 impl Github {
@@ -171,13 +180,58 @@ impl Forge for Github {
         ))
     }
 
-    async fn inline_comments(&self, pull: &Pull) -> Result<Vec<Comment>> {
-        Ok(wire::comments(
-            self.at(pull, format!("pulls/{}/comments", pull.number))
-                .await?
-                .list()
-                .await?,
+    async fn threads(&self, pull: &Pull) -> Result<Vec<Thread>> {
+        let comments = self
+            .at(pull, format!("pulls/{}/comments", pull.number))
+            .await?;
+        let placed =
+            |it: ReviewComment| (it.in_reply_to_id.unwrap_or(it.note.id).to_string(), it.note);
+        Ok(wire::threads(
+            comments.list().await?.into_iter().map(placed),
         ))
+    }
+
+    async fn reviews(&self, pull: &Pull) -> Result<Vec<Review>> {
+        let reviews = self
+            .at(pull, format!("pulls/{}/reviews", pull.number))
+            .await?;
+        Ok(wire::reviews(reviews.list().await?, Edits::Unknown))
+    }
+
+    async fn default_branch(&self, repo: &str) -> Result<String> {
+        Ok(self
+            .repo(repo)
+            .await?
+            .get::<Repository>()
+            .await?
+            .default_branch)
+    }
+
+    async fn standing_status(&self, repo: &str, _: u64, head: &str) -> Result<Option<CheckState>> {
+        let history = self
+            .repo(repo)
+            .await?
+            .at(format!("commits/{head}/statuses"));
+        history.list().await.map(wire::latest_own_state)
+    }
+
+    fn suggestion_tag(&self, _: u32, _: &str) -> Option<String> {
+        Some("suggestion".to_owned())
+    }
+
+    async fn edit_inline(&self, pull: &Pull, id: u64, body: &str) -> Result<()> {
+        let comment = self.at(pull, format!("pulls/comments/{id}")).await?;
+        comment.write(Method::PATCH, json!({ "body": body })).await
+    }
+
+    async fn resolve(&self, pull: &Pull, thread: &Thread, is_resolved: bool) -> Result<()> {
+        threads::resolve(
+            self.auth.api_for(&pull.repo).await?,
+            pull,
+            thread,
+            is_resolved,
+        )
+        .await
     }
 
     fn comment_limit(&self) -> usize {
@@ -196,13 +250,16 @@ impl Forge for Github {
     }
 
     async fn write_inline(&self, pull: &Pull, inline: &Inline) -> Result<()> {
-        let comment = json!({
-            "commit_id": pull.head,
+        let mut comment = json!({ "commit_id": pull.head,
             "path": inline.path,
             "side": if inline.side == Side::Old { "LEFT" } else { "RIGHT" },
             "line": inline.line,
             "body": inline.body,
         });
+        if inline.lines_above > 0 {
+            comment["start_line"] = json!(inline.line - inline.lines_above);
+            comment["start_side"] = comment["side"].clone();
+        }
         self.at(pull, format!("pulls/{}/comments", pull.number))
             .await?
             .write(Method::POST, comment)

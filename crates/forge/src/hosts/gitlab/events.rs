@@ -54,7 +54,10 @@ pub fn delivery(payload: &Payload) -> Result<Delivery, Rejected> {
             number: payload.get("/merge_request/iid")?,
             pusher: None,
         },
-        "pipeline" if jobs.iter().all(is_other) => Delivery::Pipeline { repo: repo()? },
+        // A poll also finds a status of our name that someone else has set.
+        "pipeline" if jobs.iter().all(is_other) || (is_finished && !jobs.iter().any(is_other)) => {
+            Delivery::Pipeline { repo: repo()? }
+        }
         "pipeline" if is_finished && jobs.iter().any(is_other) => {
             Delivery::Checks { repo: repo()? }
         }

@@ -26,7 +26,7 @@ use super::{
 };
 use crate::{
     CheckState, Comment, Commit, CommitStatus, Forge, Inline, Merged, Pitfall, Pull, Result,
-    STATUS_NAME, User,
+    Review, ReviewState, STATUS_NAME, Thread, User,
 };
 
 /// The least access level that may push.
@@ -43,6 +43,31 @@ struct Note {
     system: bool,
     #[serde(rename = "type")]
     kind: Option<String>,
+}
+
+impl Note {
+    fn is_on_a_line(&self) -> bool {
+        self.kind.as_deref() == Some("DiffNote")
+    }
+}
+
+#[derive(Deserialize)]
+struct Discussion {
+    id: String,
+    notes: Vec<Note>,
+}
+
+#[derive(Deserialize)]
+struct Reviewer {
+    user: Account,
+    state: String,
+}
+
+#[derive(Deserialize)]
+struct Project {
+    default_branch: String,
+    #[serde(default)]
+    merge_trains_enabled: Option<bool>,
 }
 
 #[derive(Deserialize)]
@@ -112,25 +137,6 @@ impl Gitlab {
             api: &self.api,
             request,
         })
-    }
-
-    async fn notes(&self, pull: &Pull, on_lines: bool) -> Result<Vec<Comment>> {
-        // Oldest first, so that a new note does not shift the pages.
-        let notes = self
-            .request(pull)
-            .at("notes")
-            .query("order_by", "created_at")
-            .query("sort", "asc");
-        let is_wanted =
-            |note: &Note| !note.system && (note.kind.as_deref() == Some("DiffNote")) == on_lines;
-        Ok(wire::comments(
-            notes
-                .list()
-                .await?
-                .into_iter()
-                .filter(is_wanted)
-                .map(|note| note.note),
-        ))
     }
 }
 
@@ -247,11 +253,103 @@ impl Forge for Gitlab {
     }
 
     async fn comments(&self, pull: &Pull) -> Result<Vec<Comment>> {
-        self.notes(pull, false).await
+        // Oldest first, so that a new note does not shift the pages.
+        let notes = self
+            .request(pull)
+            .at("notes")
+            .query("order_by", "created_at")
+            .query("sort", "asc");
+        let notes = notes.list::<Note>().await?.into_iter();
+        Ok(wire::comments(
+            notes
+                .filter(|note| !note.system && !note.is_on_a_line())
+                .map(|note| note.note),
+        ))
     }
 
-    async fn inline_comments(&self, pull: &Pull) -> Result<Vec<Comment>> {
-        self.notes(pull, true).await
+    async fn threads(&self, pull: &Pull) -> Result<Vec<Thread>> {
+        let discussions = self
+            .request(pull)
+            .at("discussions")
+            .list::<Discussion>()
+            .await?;
+        let notes = discussions
+            .into_iter()
+            .flat_map(|Discussion { id, notes }| {
+                let written = notes
+                    .into_iter()
+                    .filter(|note| !note.system && note.is_on_a_line());
+                written.map(move |note| (id.clone(), note.note))
+            });
+        Ok(wire::threads(notes))
+    }
+
+    /// GitLab keeps each reviewer's state, and not the head that it is of. A review's words are a note.
+    async fn reviews(&self, pull: &Pull) -> Result<Vec<Review>> {
+        let reviewers = self
+            .request(pull)
+            .at("reviewers")
+            .get::<Vec<Reviewer>>()
+            .await?;
+        let review = |Reviewer { user, state }| Review {
+            author: user.into(),
+            state: match state.as_str() {
+                "approved" => ReviewState::Approved,
+                "requested_changes" => ReviewState::ChangesRequested,
+                _ => ReviewState::Commented,
+            },
+            commit: None,
+            comment: None,
+        };
+        Ok(reviewers.into_iter().map(review).collect())
+    }
+
+    async fn default_branch(&self, repo: &str) -> Result<String> {
+        Ok(self.project(repo).get::<Project>().await?.default_branch)
+    }
+
+    async fn standing_status(
+        &self,
+        repo: &str,
+        number: u64,
+        _: &str,
+    ) -> Result<Option<CheckState>> {
+        let request: MergeRequest = self
+            .project(repo)
+            .at("merge_requests")
+            .at(number)
+            .get()
+            .await?;
+        let Some(pipeline) = request.head_pipeline else {
+            return Ok(None);
+        };
+        let statuses = self.api.at(format!(
+            "projects/{}/repository/commits/{}/statuses",
+            pipeline.project_id, pipeline.sha
+        ));
+        let statuses = statuses
+            .query("name", STATUS_NAME)
+            .query("pipeline_id", pipeline.id);
+        Ok(statuses
+            .get_if_visible()
+            .await?
+            .and_then(wire::latest_own_state))
+    }
+
+    /// A line that starts with a slash would be escaped, and so applied wrongly.
+    fn suggestion_tag(&self, lines_above: u32, replacement: &str) -> Option<String> {
+        (inert(replacement) == replacement).then(|| format!("suggestion:-{lines_above}+0"))
+    }
+
+    async fn edit_inline(&self, pull: &Pull, id: u64, body: &str) -> Result<()> {
+        self.write_comment(pull, Some(id), body).await
+    }
+
+    async fn resolve(&self, pull: &Pull, thread: &Thread, is_resolved: bool) -> Result<()> {
+        let discussion = self.request(pull).at("discussions").segment(&thread.id);
+        discussion
+            .write(Method::PUT, json!({ "resolved": is_resolved }))
+            .await
     }
 
     /// GitLab takes a million. Escaping can add one character to every two.
@@ -325,7 +423,17 @@ impl Forge for Gitlab {
         if !request.get::<MergeRequest>().await?.is(pull) {
             return Ok(Merged::HeadMoved);
         }
-        let order = json!({ "sha": pull.head, "squash": method == MergeMethod::Squash });
+        let mut order = json!({ "sha": pull.head, "squash": method == MergeMethod::Squash });
+        // Without this, the call goes around the merge train.
+        if self
+            .project(&pull.repo)
+            .get::<Project>()
+            .await?
+            .merge_trains_enabled
+            == Some(true)
+        {
+            order["auto_merge"] = json!(true);
+        }
         let reply = request.at("merge").send(Method::PUT, order).await?;
         match reply.status {
             StatusCode::CONFLICT => Ok(Merged::HeadMoved),

@@ -34,6 +34,9 @@ pub struct MergeRequest {
     web_url: String,
     updated_at: String,
     user_notes_count: u64,
+    created_at: Timestamp,
+    #[serde(default)]
+    labels: Vec<String>,
 }
 
 #[derive(Deserialize)]
@@ -127,6 +130,8 @@ impl MergeRequest {
             target: self.target_branch,
             base: base.into(),
             url: self.web_url,
+            labels: self.labels,
+            created_at: self.created_at,
         })
     }
 }

@@ -34,7 +34,13 @@ pub enum Delivery {
     Checks {
         repo: String,
     },
-    /// A GitLab pipeline has no status of ours, and may be one that gates.
+    /// Someone, perhaps we, set the status that has our name.
+    OwnStatus {
+        repo: String,
+        commit: String,
+        state: crate::CheckState,
+    },
+    /// A GitLab pipeline has only our status, or has no status of ours, and may be one that gates.
     Pipeline {
         repo: String,
     },
@@ -52,6 +58,7 @@ impl Delivery {
         match self {
             Self::Pull { repo, .. }
             | Self::Checks { repo }
+            | Self::OwnStatus { repo, .. }
             | Self::Pipeline { repo }
             | Self::MergeGroup { repo, .. } => Some(repo),
             Self::Ignored => None,

@@ -5,20 +5,19 @@
 #[cfg(test)]
 mod tests;
 
-use forge::{Comment, Pull, PullState, User};
+use forge::{Pull, PullState, publish::Outdated};
 use rules::{
     Digest, RunId,
-    limits::REASON_CHARS,
     people::Identity,
     pull::{Ending, PullRevision},
     report::RunState,
     settings::Mode,
 };
 
-/// What the forge shows. Comments and the diff are read only when a plan asks.
+/// What the forge shows. The diff is read only when a plan asks.
 pub(super) struct OnForge<'a> {
     pub pull: &'a Pull,
-    pub comments: Option<Vec<&'a Comment>>,
+
     pub content: Option<Digest>,
 }
 
@@ -40,7 +39,7 @@ pub(super) struct LatestRun {
     pub state: RunState,
     /// The pull request has been closed since, or the change has a newer run.
     pub is_stale: bool,
-    pub appealed: bool,
+
     pub may_merge: bool,
     pub ending: Option<Ending>,
 }
@@ -48,12 +47,15 @@ pub(super) struct LatestRun {
 #[derive(Debug, PartialEq)]
 pub(super) enum Action {
     ReadDiff,
-    ReadComments,
     OpenRun,
     RecordPushers(RunId),
-    Appeal(RunId, User, String),
+    HearCommands(RunId),
+    WeighMerge(RunId),
     SendStatus,
     Comment(RunId),
+    /// Says at the top of the comment that its verdict is not the present head's.
+    MarkOutdated(Outdated),
+    LastComment(RunId),
     /// Done only under a green status, and after the checks in `merge`.
     Merge(RunId),
     /// With the ending, if that is news.
@@ -78,7 +80,9 @@ pub(super) fn plan(shown: &OnForge, known: &InLedger) -> Vec<Action> {
     if publishes && is_unreviewed && shown.content.is_none() {
         actions.push(Action::SendStatus);
     }
+    let has_commented = publishes && latest.is_some();
     if pull.state == PullState::Draft {
+        actions.extend(has_commented.then_some(Action::MarkOutdated(Outdated::Draft)));
         return actions;
     }
     let run = match (current, shown.content) {
@@ -93,37 +97,34 @@ pub(super) fn plan(shown: &OnForge, known: &InLedger) -> Vec<Action> {
         (Some(run), Some(content)) if run.content == content && run.state != RunState::Failed => {
             run
         }
+        _ if has_commented => {
+            return vec![
+                Action::OpenRun,
+                Action::SendStatus,
+                Action::MarkOutdated(Outdated::Reviewing),
+            ];
+        }
         _ if publishes => return vec![Action::OpenRun, Action::SendStatus],
         _ => return vec![Action::OpenRun],
-    };
-    let Some(comments) = &shown.comments else {
-        return vec![Action::ReadComments];
     };
 
     // A webhook can name a pusher after a poll has already found the push.
     if !known.pushers.is_empty() {
         actions.push(Action::RecordPushers(run.id));
     }
-    for comment in comments {
-        let is_unheard =
-            !run.appealed && comment.id > run.revision.last_comment && !comment.is_edited;
-        if let Some(reason) =
-            appeal_reason(comment).filter(|reason| is_unheard && !reason.is_empty())
-        {
-            actions.push(Action::Appeal(
-                run.id,
-                comment.author.clone(),
-                reason.chars().take(REASON_CHARS).collect(),
-            ));
-        }
+    actions.push(Action::HearCommands(run.id));
+    if run.may_merge {
+        actions.push(Action::WeighMerge(run.id));
     }
-    if publishes {
-        actions.push(Action::SendStatus);
+    if !publishes {
+        return actions;
     }
-    if publishes && matches!(run.state, RunState::Done | RunState::Failed) {
-        actions.push(Action::Comment(run.id));
-    }
-    if known.mode == Mode::Merge && run.may_merge {
+    actions.push(Action::SendStatus);
+    actions.push(match run.state {
+        RunState::Done | RunState::Failed => Action::Comment(run.id),
+        RunState::Queued | RunState::Running => Action::MarkOutdated(Outdated::Reviewing),
+    });
+    if run.may_merge {
         actions.push(Action::Merge(run.id));
     }
     actions
@@ -131,6 +132,12 @@ pub(super) fn plan(shown: &OnForge, known: &InLedger) -> Vec<Action> {
 
 fn wind_up(pull: &Pull, known: &InLedger) -> Vec<Action> {
     match (&known.latest, &pull.state) {
+        (Some(run), PullState::Merged { .. }) if known.mode != Mode::Observe => {
+            vec![
+                Action::Unwatch(new_ending(pull, run)),
+                Action::LastComment(run.id),
+            ]
+        }
         (Some(run), _) => vec![Action::Unwatch(new_ending(pull, run))],
         (None, PullState::Merged { by }) if known.is_watched => {
             let by = by.as_ref().map(|user| user.login.clone());
@@ -168,18 +175,4 @@ fn new_ending(pull: &Pull, run: &LatestRun) -> Option<Ending> {
 /// Whether `revision` is of this head, into this target.
 pub(super) fn is_of(revision: &PullRevision, pull: &Pull) -> bool {
     revision.head == pull.head && revision.target == pull.target
-}
-
-/// The reason, if this comment is `/empanel appeal REASON`.
-pub(super) fn appeal_reason(comment: &Comment) -> Option<&str> {
-    let (command, rest) = comment
-        .body
-        .trim()
-        .split_at_checked("/empanel appeal".len())?;
-    let reason = rest.strip_prefix([' ', ':', '\n', '\r'])?;
-    if command.eq_ignore_ascii_case("/empanel appeal") {
-        Some(reason.trim())
-    } else {
-        None
-    }
 }

@@ -2,22 +2,24 @@
 //! verdict.
 
 use super::{
-    Action::{Appeal, Merge, OpenRun, ReadComments, ReadDiff, RecordPushers, SendStatus, Unwatch},
+    Action::{
+        HearCommands, LastComment, MarkOutdated, Merge, OpenRun, ReadDiff, RecordPushers,
+        SendStatus, Unwatch, WeighMerge,
+    },
     *,
 };
 
 const RUN: RunId = RunId(7);
-const LAST_COMMENT: u64 = 10;
 
 struct Scene {
     pull: Pull,
-    comments: Option<Vec<Comment>>,
+
     content: Option<Digest>,
     known: InLedger,
 }
 
-fn ana() -> User {
-    User {
+fn ana() -> forge::User {
+    forge::User {
         id: 1,
         login: "ana".into(),
     }
@@ -37,6 +39,8 @@ impl Scene {
             base: "base".into(),
             url: String::new(),
             has_own_branch: true,
+            labels: Vec::new(),
+            created_at: Default::default(),
             stamp: String::new(),
         };
         let revision = PullRevision {
@@ -45,7 +49,7 @@ impl Scene {
             head: pull.head.clone(),
             target: pull.target.clone(),
             base: pull.base.clone(),
-            last_comment: LAST_COMMENT,
+            last_comment: 0,
             idle_commits: Vec::new(),
             bystanders: Vec::new(),
             hearing: 0,
@@ -56,7 +60,7 @@ impl Scene {
             content: Digest::of("reviewed"),
             state: RunState::Done,
             is_stale: false,
-            appealed: false,
+
             may_merge: true,
             ending: None,
         };
@@ -68,7 +72,6 @@ impl Scene {
         };
         Self {
             pull,
-            comments: Some(Vec::new()),
             content: None,
             known,
         }
@@ -86,30 +89,16 @@ impl Scene {
     fn reads(&mut self, diff: &str) {
         self.content = Some(Digest::of(diff));
     }
-
-    fn hears(&mut self, id: u64, body: &str, is_edited: bool) {
-        self.comments = Some(vec![Comment {
-            id,
-            author: ana(),
-            body: body.into(),
-            is_edited,
-        }]);
-    }
 }
 
 #[track_caller]
 fn check(edit: impl FnOnce(&mut Scene), expected: &[Action]) {
     let mut scene = Scene::new();
     edit(&mut scene);
-    let comments = scene
-        .comments
-        .as_ref()
-        .map(|comments| comments.iter().collect());
     assert_eq!(
         plan(
             &OnForge {
                 pull: &scene.pull,
-                comments,
                 content: scene.content
             },
             &scene.known
@@ -118,21 +107,33 @@ fn check(edit: impl FnOnce(&mut Scene), expected: &[Action]) {
     );
 }
 
-const PUBLISH: &[Action] = &[SendStatus, Action::Comment(RUN)];
+const PUBLISH: &[Action] = &[
+    HearCommands(RUN),
+    WeighMerge(RUN),
+    SendStatus,
+    Action::Comment(RUN),
+    Merge(RUN),
+];
+const REVIEW: &[Action] = &[OpenRun, SendStatus, MarkOutdated(Outdated::Reviewing)];
 
 #[test]
 fn a_reviewed_head_is_published_as_its_mode_says() {
-    check(|s| s.comments = None, &[ReadComments]);
     check(|_| {}, PUBLISH);
-    check(|s| s.run().state = RunState::Running, &[SendStatus]);
-    check(|s| s.known.mode = Mode::Observe, &[]);
     check(
-        |s| s.known.mode = Mode::Merge,
-        &[SendStatus, Action::Comment(RUN), Merge(RUN)],
+        |s| s.known.mode = Mode::Observe,
+        &[HearCommands(RUN), WeighMerge(RUN)],
     );
     check(
-        |s| s.and(|s| s.known.mode = Mode::Merge).run().may_merge = false,
-        PUBLISH,
+        |s| s.run().may_merge = false,
+        &[HearCommands(RUN), SendStatus, Action::Comment(RUN)],
+    );
+    check(
+        |s| s.and(|s| s.run().may_merge = false).run().state = RunState::Running,
+        &[
+            HearCommands(RUN),
+            SendStatus,
+            MarkOutdated(Outdated::Reviewing),
+        ],
     );
 }
 
@@ -143,7 +144,7 @@ fn a_run_is_opened_for_whatever_has_not_been_reviewed() {
     check(|s| s.run().is_stale = true, &[SendStatus, ReadDiff]);
     check(
         |s| s.and(|s| s.pull.head = "pushed".into()).reads("reviewed"),
-        &[OpenRun, SendStatus],
+        REVIEW,
     );
     check(
         |s| s.and(|s| s.known.mode = Mode::Observe).reads("other"),
@@ -164,7 +165,7 @@ fn a_base_that_moves_needs_a_run_only_if_the_diff_did() {
     );
     check(
         |s| s.and(|s| s.pull.base = "moved".into()).reads("other"),
-        &[OpenRun, SendStatus],
+        REVIEW,
     );
 }
 
@@ -176,7 +177,7 @@ fn a_broken_run_is_not_opened_again_until_something_changes() {
             s.and(|s| s.run().state = RunState::Failed)
                 .reads("reviewed")
         },
-        &[OpenRun, SendStatus],
+        REVIEW,
     );
 }
 
@@ -188,31 +189,7 @@ fn a_retarget_cannot_keep_its_green_status_while_the_diff_is_read() {
     );
     check(
         |s| s.and(|s| s.pull.target = "release".into()).pull.state = PullState::Draft,
-        &[SendStatus],
-    );
-}
-
-#[test]
-fn only_a_new_unedited_comment_with_a_reason_is_an_appeal() {
-    let appeal = "/Empanel appeal: Only staff reach it";
-    let heard = [
-        Appeal(RUN, ana(), "Only staff reach it".into()),
-        SendStatus,
-        Action::Comment(RUN),
-    ];
-    check(|s| s.hears(LAST_COMMENT + 1, appeal, false), &heard);
-    check(|s| s.hears(LAST_COMMENT, appeal, false), PUBLISH);
-    check(|s| s.hears(LAST_COMMENT + 1, appeal, true), PUBLISH);
-    check(
-        |s| s.hears(LAST_COMMENT + 1, "/empanel appeal ", false),
-        PUBLISH,
-    );
-    check(
-        |s| {
-            s.and(|s| s.run().appealed = true)
-                .hears(LAST_COMMENT + 1, appeal, false)
-        },
-        PUBLISH,
+        &[SendStatus, MarkOutdated(Outdated::Draft)],
     );
 }
 
@@ -221,7 +198,14 @@ fn a_pusher_who_is_named_late_is_recorded_first() {
     let pusher = (1, Identity::forge("example.com", 2));
     check(
         |s| s.known.pushers.push(pusher),
-        &[RecordPushers(RUN), SendStatus, Action::Comment(RUN)],
+        &[
+            RecordPushers(RUN),
+            HearCommands(RUN),
+            WeighMerge(RUN),
+            SendStatus,
+            Action::Comment(RUN),
+            Merge(RUN),
+        ],
     );
 }
 
@@ -230,20 +214,23 @@ fn an_ending_is_recorded_once_and_a_merge_without_leave_as_bypassed() {
     let merge = |s: &mut Scene| s.pull.state = PullState::Merged { by: None };
     let (merged, bypassed) = (
         Ending::Merged { by: None },
-        [Unwatch(Some(Ending::Bypassed { by: None }))],
+        [
+            Unwatch(Some(Ending::Bypassed { by: None })),
+            LastComment(RUN),
+        ],
     );
     check(
         |s| s.pull.state = PullState::Closed,
         &[Unwatch(Some(Ending::Closed))],
     );
-    check(merge, &[Unwatch(Some(merged.clone()))]);
+    check(merge, &[Unwatch(Some(merged.clone())), LastComment(RUN)]);
     check(
         |s| s.and(merge).run().ending = Some(Ending::Closed),
-        &[Unwatch(Some(merged.clone()))],
+        &[Unwatch(Some(merged.clone())), LastComment(RUN)],
     );
     check(
         |s| s.and(merge).run().ending = Some(merged),
-        &[Unwatch(None)],
+        &[Unwatch(None), LastComment(RUN)],
     );
     check(|s| s.and(merge).run().may_merge = false, &bypassed);
     check(|s| s.and(merge).pull.head = "pushed".into(), &bypassed);

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::{
     Body, Diff, FileDiff, Mention, cursor::Cursor, notices::Notices, stand_in::submodule_notice,
 };
-use crate::{Digest, Hasher, Text, decode, limits::DIFF_BYTES, settings::PathSet};
+use crate::{Digest, Hasher, Text, decode, limits::DIFF_BYTES};
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum DiffError {
@@ -125,27 +125,17 @@ impl Normalised {
         }
     }
 
-    /// As [`Diff::content`], for the files that are or were at `paths`, and with the place of each
-    /// hunk: the same lines mean something else in another job of a workflow. Nothing if there is no
-    /// such file, or if the diff does not say what one of them holds.
-    pub fn content_at(&self, diff: &Diff, paths: &PathSet) -> Option<Digest> {
-        let is_at = |file: &&FileDiff| {
-            paths.covers(&file.path) || file.old_path().is_some_and(|old| paths.covers(old))
-        };
-        let files = diff
-            .files
-            .iter()
-            .filter(is_at)
-            .sorted_by_key(|file| &file.path)
-            .collect_vec();
+    /// As [`Diff::content`], for the file that is or was at `path`, and with the place of each hunk: the
+    /// same lines mean something else in another job of a workflow. Returns None if there is no such
+    /// file, or if the diff does not say what it holds.
+    pub fn content_at(&self, diff: &Diff, path: &str) -> Option<Digest> {
+        let is_at = |file: &&FileDiff| file.path == path || file.old_path() == Some(path);
+        let files = diff.files.iter().filter(is_at).collect_vec();
         let is_unknown =
             |file: &&FileDiff| matches!(&file.body, Body::Opaque { blob, .. } if blob.is_empty());
         if files.is_empty()
             || files.iter().any(is_unknown)
-            || diff
-                .mentioned
-                .iter()
-                .any(|mention| paths.covers(&mention.path))
+            || diff.mentioned.iter().any(|mention| mention.path == path)
         {
             return None;
         }

@@ -45,6 +45,7 @@ fn raise(shown: &Shown, excerpt: &Excerpt, line: u32, quote: &str, claim: &str) 
     );
     let gist = ClaimWords::of(claim);
     Some(Finding {
+        patch: None,
         id,
         place,
         severity: Severity::Major,

@@ -72,7 +72,32 @@ pub fn answer(world: &mut World, call: &Call, path: &[&str]) -> Answer {
     answer
 }
 
-pub fn graphql(world: &World, call: &Call) -> Answer {
+pub fn graphql(world: &mut World, call: &Call) -> Answer {
+    let query = call.field("query");
+    if query.contains("resolveReviewThread") {
+        world.resolve(
+            call.json["variables"]["id"]
+                .as_str()
+                .unwrap()
+                .parse()
+                .unwrap(),
+            !query.contains("unresolve"),
+        );
+        return Answer::json(200, json!({ "data": {} }));
+    }
+    if query.contains("reviewThreads") {
+        let firsts = world
+            .notes
+            .iter()
+            .filter(|note| note.place.is_some() && note.reply_to.is_none());
+        let thread =
+            |id: String| json!({ "id": id, "comments": { "nodes": [{ "fullDatabaseId": id }] } });
+        let threads = Vec::from_iter(firsts.map(|note| thread(note.id.to_string())));
+        return Answer::json(
+            200,
+            json!({ "data": { "repository": { "pullRequest": { "reviewThreads": { "nodes": threads } } } } }),
+        );
+    }
     if !call.field("query").contains("HEAD_REF_FORCE_PUSHED_EVENT") {
         return app::viewer(call);
     }
@@ -154,8 +179,8 @@ fn repository(world: &mut World, call: &Call, path: &[&str]) -> Option<Answer> {
             )
         }
         ("POST", ["statuses", commit]) => set_status(world, call, commit),
-        ("GET", ["collaborators", _, "permission"]) => {
-            let permission = if world.is_on(Switch::Outsider) {
+        ("GET", ["collaborators", login, "permission"]) => {
+            let permission = if world.is_on(Switch::Outsider) && *login == Who::Author.login() {
                 "read"
             } else {
                 "write"

@@ -35,7 +35,7 @@ pub fn answer(world: &mut World, call: &Call, path: &[&str]) -> Option<Answer> {
             )
             .tagged(call)
         }
-        ("PATCH", ["issues", "comments", id]) => {
+        ("PATCH", ["issues" | "pulls", "comments", id]) => {
             let note = world.edit_note(id.parse().ok()?, Who::Gate, body)?;
             Answer::json(200, shapes::comment(world, &note))
         }
@@ -69,7 +69,11 @@ fn one(
             Answer::json(200, pull)
         }
         ("GET", true, ["files"]) => call.page(contents::changed_files(world, &change)),
-        ("GET", _, ["comments"]) => {
+        ("GET", true, ["reviews"]) => call.page((1..).zip(&change.reviews).map(|(id, review)| {
+    let state = if review.approves { "APPROVED" } else { "CHANGES_REQUESTED" };
+    json!({ "id": id, "user": shapes::user(world, Who::Second), "state": state, "body": review.body, "commit_id": review.head })
+})),
+("GET", _, ["comments"]) => {
             let notes = world
                 .notes_on(change.number)
                 .filter(|note| note.place.is_some() == as_pull);
@@ -86,7 +90,7 @@ fn one(
             let note = world.add_note(change.number, Who::Gate, call.field("body"), place);
             Answer::json(201, shapes::comment(world, &note))
         }
-        ("PUT", true, ["merge" | "merge-async"])
+        ("PUT", true, ["merge-async"])
             if call.json["sha"]
                 .as_str()
                 .is_some_and(|sha| sha != change.head) =>
@@ -96,33 +100,33 @@ fn one(
                 "Head branch was modified. Review and try the merge again.",
             )
         }
-        ("PUT", true, ["merge"]) if world.is_on(Switch::MergeQueue) => {
-            Answer::error(405, "Changes must be made through the merge queue")
-        }
-        ("PUT", true, ["merge"]) => {
-            match world.merge(&change, Who::Gate, call.field("merge_method") == "squash") {
-                Ok(commit) => Answer::json(200, json!({ "sha": commit, "merged": true })),
-                Err(obstacle) => {
-                    Answer::error(405, &format!("Pull Request is not mergeable: {obstacle}"))
-                }
-            }
-        }
-        ("PUT", true, ["merge-async"]) => match enqueue(world, change, Who::Gate) {
-            Ok(_) => Answer::json(
-                202,
-                json!({ "status": "pending", "details": { "uuid": "the-merge" } }),
-            ),
+        ("PUT", true, ["merge-async"]) => match merge_or_enqueue(world, change, call) {
+Ok(_) => Answer::json(202, json!({ "status": "pending", "details": { "uuid": "the-merge" } })),
             Err(obstacle) => Answer::json(
                 400,
                 json!({ "status": "failed", "details": { "message": obstacle } }),
             ),
         },
-        ("GET", true, ["merge-async", "the-merge"]) => Answer::json(
+        ("GET", true, ["merge-async", "the-merge"]) if !change.merges.is_empty() => {
+    Answer::json(200, json!({ "status": "merged", "details": { "message": "It is merged" } }))
+}
+("GET", true, ["merge-async", "the-merge"]) => Answer::json(
             200,
             json!({ "status": "enqueued", "details": { "message": "It is in the queue" } }),
         ),
         _ => return None,
     })
+}
+
+fn merge_or_enqueue(
+    world: &mut World,
+    change: Change,
+    call: &Call,
+) -> Result<String, &'static str> {
+    if world.is_on(Switch::MergeQueue) {
+        return enqueue(world, change, Who::Gate);
+    }
+    world.merge(&change, Who::Gate, call.field("merge_method") == "squash")
 }
 
 pub fn enqueue(world: &mut World, change: Change, by: Who) -> Result<String, &'static str> {

@@ -35,6 +35,8 @@ pub fn pull(world: &World, change: &Change) -> Value {
         "head": { "ref": change.branch, "sha": change.head, "repo": { "id": 1 + u8::from(world.is_on(Switch::Forks)) } },
         "base": { "ref": change.target, "sha": change.base, "repo": { "id": 1 } },
         "html_url": world.site.pull_url(change.number),
+        "labels": Vec::from_iter(change.labels.iter().map(|name| json!({ "name": name }))),
+        "created_at": change.created,
         "updated_at": change.updated,
         "merged_at": change.merges.last().map(|_| change.updated),
     })
@@ -50,13 +52,17 @@ pub fn status(check: &Check) -> Value {
 }
 
 pub fn comment(world: &World, note: &Note) -> Value {
-    json!({
+    let mut comment = json!({
         "id": note.id,
         "user": user(world, note.author),
         "body": note.body,
         "created_at": note.created,
         "updated_at": note.updated,
-    })
+    });
+    if let Some(first) = note.reply_to {
+        comment["in_reply_to_id"] = first.into();
+    }
+    comment
 }
 
 pub fn commit(world: &World, commit: Logged) -> Value {

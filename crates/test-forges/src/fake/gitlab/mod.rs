@@ -94,7 +94,10 @@ fn project(world: &mut World, call: &Call, path: &[&str]) -> Option<Answer> {
                 .resolve(&format!("{}:{path}", call.parameter("ref")))?;
             Answer::bytes("application/json", Vec::new()).header("x-gitlab-blob-id", blob)
         }
-        ("GET", ["members", "all", _]) if !world.is_on(Switch::Outsider) => {
+        ("GET", ["members", "all", id])
+            if !world.is_on(Switch::Outsider)
+                || id.parse() != Ok(world.site.user(Who::Author).id) =>
+        {
             Answer::json(200, json!({ "access_level": 30 }))
         }
         ("GET", ["repository", "commits", commit, "statuses"])
@@ -106,7 +109,8 @@ fn project(world: &mut World, call: &Call, path: &[&str]) -> Option<Answer> {
             let wanted = call.parameter("pipeline_id").parse().ok();
             let jobs = world
                 .checks_on(commit)
-                .filter(|job| wanted.is_none() || job.pipeline == wanted);
+                .filter(|job| wanted.is_none() || job.pipeline == wanted)
+                .filter(|job| ["", &job.name].contains(&call.parameter("name")));
             call.page(jobs.map(shapes::job))
         }
         ("POST", ["statuses", _]) if world.is_on(Switch::NoStatuses) => {

@@ -70,7 +70,19 @@ pub fn answer(world: &mut World, call: &Call, change: &Change, path: &[&str]) ->
             }
             call.page(notes)
         }
-        ("POST", ["notes"]) => {
+        ("GET", ["discussions"]) => {
+    let notes = world.notes_on(change.number).map(|note| (note.reply_to.unwrap_or(note.id), shapes::note(world, note)));
+    let threads = notes.into_group_map().into_iter().sorted_by_key(|(id, _)| *id);
+    call.page(threads.map(|(id, notes)| json!({ "id": id.to_string(), "notes": notes })))
+}
+("PUT", ["discussions", id]) => {
+    world.resolve(id.parse().ok()?, call.json["resolved"] == true);
+    Answer::json(200, json!({ "id": id }))
+}
+("GET", ["reviewers"]) => call.page(change.reviews.last().map(|review| {
+    json!({ "user": shapes::user(world, Who::Second), "state": if review.approves { "approved" } else { "requested_changes" } })
+})),
+("POST", ["notes"]) => {
             let note = world.add_note(change.number, Who::Gate, &body, None);
             Answer::json(201, shapes::note(world, &note))
         }

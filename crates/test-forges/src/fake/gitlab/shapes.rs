@@ -50,6 +50,8 @@ pub fn summary(world: &World, change: &Change) -> Value {
         "target_branch": change.target,
         "web_url": world.site.pull_url(change.number),
         "updated_at": change.updated,
+        "created_at": change.created,
+        "labels": change.labels,
         "user_notes_count": world.notes_on(change.number).count(),
     })
 }

@@ -1,0 +1,121 @@
+//! What keeps a change that has passed from being merged, and what ends that.
+
+use forge::CheckState;
+use test_forges::{Push, Stage, Who};
+
+use crate::{
+    changes::{flawed, notes, propose, sound},
+    team::{POLLING, Team},
+};
+
+on_every_forge!(
+    a_request_for_changes_and_a_label_each_hold_the_merge,
+    the_child_of_a_stack_waits_until_it_targets_main,
+    a_strangers_change_waits_for_a_maintainer,
+    turning_merge_mode_on_merges_no_backlog,
+    in_gate_mode_a_maintainer_has_empanel_merge,
+    a_forged_green_status_is_put_back,
+);
+
+async fn assert_waits(team: &Team, number: u64, head: &str, reason: &str) {
+    team.status_says(head, reason).await;
+    assert!(team.stage.merges(number).await.is_empty());
+}
+
+async fn a_request_for_changes_and_a_label_each_hold_the_merge(stage: Box<dyn Stage>) {
+    let team = Team::start(stage, "merge", POLLING).await;
+    let head = team.stage.push(sound("topic")).await;
+    team.stage
+        .set_check(&head, "test", CheckState::Pending)
+        .await;
+    let number = team.stage.open("topic", "List orders").await;
+    team.stage.review(number, false, "Not like this").await;
+    team.stage.label(number, Some("do-not-merge")).await;
+    team.stage
+        .set_check(&head, "test", CheckState::Success)
+        .await;
+    assert_waits(&team, number, &head, "requested changes").await;
+
+    team.stage.review(number, true, "It will do").await;
+    assert_waits(&team, number, &head, "label").await;
+
+    team.stage.label(number, None).await;
+    assert_eq!(team.merged(number).await, [head]);
+}
+
+async fn the_child_of_a_stack_waits_until_it_targets_main(stage: Box<dyn Stage>) {
+    stage.push(notes("parent", "The parent's work")).await;
+    let team = Team::start(stage, "merge", POLLING).await;
+    let head = team.stage.push(sound("topic")).await;
+    let number = team.stage.open_draft("topic", "List orders").await;
+    team.stage.retarget(number, "parent").await;
+    team.stage.mark_ready(number).await;
+    assert_waits(&team, number, &head, "merge_into").await;
+
+    team.stage.retarget(number, "main").await;
+    assert_eq!(team.merged(number).await, [head]);
+}
+
+async fn a_strangers_change_waits_for_a_maintainer(stage: Box<dyn Stage>) {
+    let team = Team::start(stage, "merge", POLLING).await;
+    let head = team.stage.push(sound("topic")).await;
+    let number = team.stage.open_as_a_stranger("topic", "List orders").await;
+    assert_waits(&team, number, &head, "write access").await;
+    team.says(number, "/empanel merge").await;
+
+    team.stage
+        .comment(number, Who::Author, "/empanel merge")
+        .await;
+    team.says(number, "Not done").await;
+    assert!(team.stage.merges(number).await.is_empty());
+
+    team.stage
+        .comment(number, Who::Second, "/empanel merge")
+        .await;
+    assert_eq!(team.merged(number).await, [head]);
+}
+
+async fn turning_merge_mode_on_merges_no_backlog(stage: Box<dyn Stage>) {
+    let team = Team::start(stage, "gate", POLLING).await;
+    let (number, head) = propose(&*team.stage, sound).await;
+    team.turns(&head, CheckState::Success).await;
+    team.configure("merge", POLLING).await;
+    assert_waits(&team, number, &head, "before merge mode").await;
+
+    let head = team
+        .stage
+        .push(Push::to("topic").write("more.txt", "More\n"))
+        .await;
+    assert_eq!(team.merged(number).await, [head]);
+}
+
+async fn in_gate_mode_a_maintainer_has_empanel_merge(stage: Box<dyn Stage>) {
+    stage.protect().await;
+    let team = Team::start(stage, "gate", POLLING).await;
+    let (number, head) = propose(&*team.stage, flawed).await;
+    team.turns(&head, CheckState::Failure).await;
+    team.stage
+        .comment(number, Who::Second, "/empanel merge")
+        .await;
+    team.says(number, "has not passed").await;
+
+    // The refused command does not lie in wait for the push that passes.
+    let head = team.stage.push(sound("topic")).await;
+    team.turns(&head, CheckState::Success).await;
+    assert!(team.stage.merges(number).await.is_empty());
+    team.stage
+        .comment(number, Who::Second, "/empanel merge")
+        .await;
+    assert_eq!(team.merged(number).await, [head]);
+}
+
+async fn a_forged_green_status_is_put_back(stage: Box<dyn Stage>) {
+    let team = Team::start(stage, "gate", POLLING).await;
+    let (_, head) = propose(&*team.stage, flawed).await;
+    team.turns(&head, CheckState::Failure).await;
+    team.stage
+        .set_check(&head, "empanel", CheckState::Success)
+        .await;
+    let status = team.turns(&head, CheckState::Failure).await;
+    assert!(status.description.contains("Blocked"), "{status:?}");
+}

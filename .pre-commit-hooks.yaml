@@ -1,6 +1,6 @@
 - id: empanel
   name: Empanel
-  description: Has the panel review each branch before it is pushed. It needs `empanel` on the PATH.
+  description: Has the panel review the first branch of each push, which is all that pre-commit passes on. It needs `empanel` on the PATH.
   entry: empanel pre-push
   language: system
   stages: [pre-push]

@@ -30,3 +30,15 @@ CREATE TABLE command (
     is_question INTEGER NOT NULL,
     PRIMARY KEY (repo, number, key)
 ) STRICT, WITHOUT ROWID;
+
+-- The size of a review's diff, by which the executor bounds its memory.
+ALTER TABLE job ADD COLUMN bytes INTEGER NOT NULL DEFAULT 0;
+
+-- A token that was made before this has none.
+ALTER TABLE token ADD COLUMN expires_at INTEGER;
+-- The last sign-in of an account that OpenID Connect vouches for. For those that exist, the upgrade counts as one.
+ALTER TABLE password ADD COLUMN vouched_at INTEGER;
+UPDATE password SET vouched_at = unixepoch() * 1000 WHERE hash = '';
+-- A forge identity that its holder has not proved, and one that an admin has retired.
+ALTER TABLE account_identity ADD COLUMN is_unproved INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE account_identity ADD COLUMN is_retired INTEGER NOT NULL DEFAULT 0;

@@ -69,6 +69,13 @@ need_from_conda() {
   has "$1" || conda_install "$cache/$1" "$1"
 }
 
+# need_from_npm COMMAND PACKAGE VERSION
+need_from_npm() {
+  local folder=$cache/$1-$3
+  [ -x "$folder/node_modules/.bin/$1" ] || npm install --prefix "$folder" --no-audit --no-fund "$2@$3" >&2
+  PATH=$folder/node_modules/.bin:$PATH
+}
+
 # need_from_pypi COMMAND PACKAGE VERSION
 need_from_pypi() {
   local folder=$cache/$2-$3

@@ -164,6 +164,9 @@ pub async fn follow(
         return Ok(response);
     };
     if let Some(signed_in) = signs_in {
+        response
+            .extensions_mut()
+            .insert(session::BrowserMark(signed_in.browser_mark.clone()));
         session::begin(&session, signed_in).await?;
     }
     let path = to.split(['?', '#']).next().unwrap_or_default().to_owned();

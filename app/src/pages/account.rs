@@ -1,7 +1,7 @@
 //! One's own account, and the token list that the admin's page for an account shares.
 
 use gate::{Error, ledger::Token};
-use rules::people::{Account, Identity, Role};
+use rules::people::{Account, Role};
 
 use super::sign_in::NEW_PASSWORD;
 use crate::{
@@ -62,7 +62,7 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
         !forges.is_empty() || !account.forge_identities.is_empty(),
         || {
             let links = super::forge_sign_in::links(&forges, "Link your identity on");
-            let lead = "To decide on a forge's pull requests you need an identity there. It cannot be removed or swapped.";
+            let lead = "To decide on a forge's pull requests you need an identity there. Linking it proves it, and only an admin can retire it.";
             ui::section(
                 "forges",
                 "Forge identities",
@@ -100,7 +100,11 @@ pub(super) fn identities(account: &Account) -> String {
     let labels: Vec<_> = account
         .forge_identities
         .iter()
-        .map(Identity::label)
+        .map(|identity| match identity.label() {
+            label if account.retired.contains(identity) => format!("{label} (retired)"),
+            label if account.unproved.contains(identity) => format!("{label} (not proved)"),
+            label => label.to_owned(),
+        })
         .collect();
     marks::listed(&labels, "None yet.")
 }
@@ -114,7 +118,7 @@ pub(super) async fn act_on_tokens(
     if form.get("do") == "create-token" {
         return Ok(Note::Token(
             gate.people
-                .create_token(actor, account, form.get("label"))
+                .create_token(actor, account, form.get("label"), form.parsed("days")?)
                 .await?,
         ));
     }
@@ -126,7 +130,7 @@ pub(super) async fn act_on_tokens(
 /// Its forms post to the page that it is on.
 pub(super) fn tokens(all: &[Token], account: &str, form: &Form) -> AnyView {
     let own = all.iter().filter(|token| token.account == account);
-    let headings = ["Token", "Label", "Created", "Action"];
+    let headings = ["Token", "Label", "Created", "Expires", "Action"];
     let list = ui::table_of("Tokens", &headings, own, |token| {
         let label = if token.label.is_empty() {
             "no label".to_owned()
@@ -138,6 +142,7 @@ pub(super) fn tokens(all: &[Token], account: &str, form: &Form) -> AnyView {
                 <td>{token.id}</td>
                 <td class="wide">{label}</td>
                 <td class="muted">{marks::moment(token.created_at)}</td>
+                <td class="muted">{token.expires_at.map_or("never".to_owned(), |end| end.strftime("%Y-%m-%d").to_string())}</td>
                 <td>
                     <form method="post">
                         {controls::once()}<button class="danger" name="revoke" value=token.id>"Revoke"</button>
@@ -147,10 +152,21 @@ pub(super) fn tokens(all: &[Token], account: &str, form: &Form) -> AnyView {
         }
     });
     let label = controls::field(form, &Input::text("label", "Label"), &[]);
+    const LIVES: &[(&str, &str)] = &[
+        ("", "A year"),
+        ("90", "90 days"),
+        ("30", "30 days"),
+        ("never", "Never"),
+    ];
+    let life = controls::field(
+        form,
+        &Input::new("days", "Expires after", Kind::Choice(LIVES)),
+        &[],
+    );
     let lead = "A token submits, reads and appeals. It never decides, and never changes settings.";
     let create = view! {
         <form class="inline" method="post">
-            {controls::once()}{label}<button name="do" value="create-token">"Create a token"</button>
+            {controls::once()}{label}{life}<button name="do" value="create-token">"Create a token"</button>
         </form>
     };
     ui::section("tokens", "Tokens", lead, (list, create))

@@ -54,10 +54,18 @@ pub async fn page(State(gate): State<Gate>, form: Form) -> PageResult {
     ))
 }
 
-pub async fn submit(State(gate): State<Gate>, form: Form) -> PageResult {
+pub async fn submit(
+    State(gate): State<Gate>,
+    headers: axum::http::HeaderMap,
+    form: Form,
+) -> PageResult {
     let signed_in = match gate
         .access
-        .sign_in(form.get("name"), &form.secret("password"))
+        .sign_in_from(
+            session::BrowserMark::shown_in(&headers).as_deref(),
+            form.get("name"),
+            &form.secret("password"),
+        )
         .await
     {
         Ok(signed_in) => signed_in,

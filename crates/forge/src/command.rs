@@ -37,15 +37,12 @@ pub struct Written {
     pub edits: Edits,
     /// Its comment's id, if that is in the conversation and not in a review or a thread.
     pub conversation_id: Option<u64>,
+    pub is_in_a_thread: bool,
     /// Those of the finding in whose thread it is.
     pub(crate) markers: Vec<String>,
 }
 
 impl Written {
-    pub fn is_in_a_findings_thread(&self) -> bool {
-        !self.markers.is_empty()
-    }
-
     /// The finding in whose thread it is, with its index in `report`.
     pub fn finding_in<'a>(&self, report: &'a Report) -> Option<(usize, &'a FindingReport)> {
         let mut findings = report.findings.iter().enumerate();

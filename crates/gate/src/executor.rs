@@ -136,7 +136,11 @@ impl Executor {
             Task::Announce(run, notice) => announce::send(ledger, outbound, *run, *notice).await?,
             Task::Say(words) => announce::say(ledger, outbound, words).await?,
             Task::Study(run) => self.study.after_verdict(*run, true).await?,
-            Task::Drill { is_reverse } => self.study.drill_as_requested(*is_reverse).await?,
+            Task::Drill { is_reverse, by } => {
+                self.study
+                    .drill_as_requested(*is_reverse, by.as_deref())
+                    .await?
+            }
             Task::Answer(question) => self.pulls.answer(question).await?,
             Task::Sync(pull) => return self.pulls.sync(pull).await,
             Task::Poll(repo) => return self.pulls.poll(repo).await,

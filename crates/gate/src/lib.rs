@@ -28,7 +28,7 @@ mod upkeep;
 
 use std::{path::Path, sync::Arc};
 
-pub use access::{Access, Actor, Eligibility, SignedIn};
+pub use access::{Access, Actor, Bearer, Eligibility, SignedIn};
 pub use alarms::{Alarm, BudgetUse, Concern, ForgeProblem};
 pub use decisions::{DecisionRequest, Decisions, FindingRuling, Inbox, InboxRow, LabelRequest};
 pub use doctor::{Check, Doctor, Health};
@@ -40,7 +40,7 @@ pub use overview::{Figures, Overviews};
 pub use panel::{Http, Offered, Prompts, Secrets};
 #[cfg(feature = "oidc")]
 pub use people::OidcTrip;
-pub use people::{Departure, NewAccount, People};
+pub use people::{Departure, NewAccount, People, TokenLife};
 pub use pulls::{Incoming, PullJob, PullLocation, Pulls};
 pub use review::{Progress, Reviews, Submission};
 pub use runs::{Activity, Facets, RevisionSummary, RunDetail, RunList, Runs, Timeline};
@@ -108,7 +108,7 @@ impl Gate {
             reviews: reviews.clone(),
             decisions: decisions.clone(),
         });
-        let upkeep = Arc::new(Upkeep::new(ledger.clone(), access.clone()));
+        let upkeep = Arc::new(Upkeep::new(ledger.clone(), access.clone(), queue.clone()));
         Ok(Self {
             doctor: Arc::new(Doctor::new(access.clone(), calls.clone(), outbound.clone())),
             people: Arc::new(People::new(

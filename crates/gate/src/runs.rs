@@ -103,7 +103,7 @@ impl Timeline {
         {
             let outcomes = latest
                 .iter()
-                .filter_map(|revision| revision.outcome.as_ref());
+                .filter_map(|revision| Some((revision.row.id, revision.outcome.as_ref()?)));
             let decided = view.decision(last).await?.map(|entry| entry.body);
             defects = page.defects(&outcomes.collect_vec(), decided.as_ref());
         }
@@ -206,7 +206,7 @@ impl Runs {
     pub async fn recent_paths(&self, actor: &Actor, repo: Option<&str>) -> Result<Vec<String>> {
         let mut view = self.access.read(actor, Role::Service).await?;
         let filter = RunFilter {
-            repo: repo.map(str::to_owned),
+            repo: view.narrow_to(repo).await?.map(str::to_owned),
             ..RunFilter::default()
         };
         let runs = view

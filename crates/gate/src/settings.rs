@@ -23,7 +23,7 @@ pub struct Edit<'a> {
     pub reason: &'a str,
     /// The version that the page showed.
     pub based_on: i64,
-    /// The version whose clashing values they have been shown, and mean to replace.
+    /// The version over which they were asked to confirm this save, and have.
     pub overrules: Option<i64>,
 }
 
@@ -121,6 +121,7 @@ impl SettingsStore {
                 format!("no account is named {}", rules::one_line(name, 64)),
             ));
         }
+        access::require_known_routes(&mut tx, actor, settings.key_routes()).await?;
         let reason = required("reason", reason, REASON_CHARS)?.into();
         if *settings == old {
             return Ok(version);
@@ -161,18 +162,37 @@ impl SettingsStore {
             self.version(actor, edit.based_on).await?,
             self.current(actor).await?,
         );
+        // Joining would take two entries with one name for one.
+        edit.draft.require_distinct_entries()?;
         let (joined, clashes) = latest.settings.with_edit(&base, edit.draft)?;
-        if !clashes.is_empty() && edit.overrules != Some(latest.version) {
-            let both =
-                |Clash { key, theirs, mine }| format!("{key} is now {theirs}, and you have {mine}");
-            return Err(Error::Conflict(format!(
-                "Someone else changed the same value while you were editing: {}. Nothing was saved. \
-                 Save again to replace theirs; their other changes stay.",
-                clashes.into_iter().map(both).join("; ")
-            )));
+        if edit.overrules != Some(latest.version) {
+            let accounts = self
+                .access
+                .read(actor, Role::Admin)
+                .await?
+                .accounts()
+                .await?;
+            let admitted = access::new_readers(&latest.settings, &joined, &accounts);
+            let questions = clash_question(clashes)
+                .into_iter()
+                .chain(widening_question(admitted))
+                .join(" ");
+            if !questions.is_empty() {
+                return Err(Error::Conflict(questions));
+            }
         }
         self.save(actor, &joined, edit.reason, Some(latest.version))
             .await
+    }
+
+    /// The names of the accounts that can read `repo`, which may be a pattern.
+    pub async fn readers_of(&self, actor: &Actor, repo: &str) -> Result<Vec<String>> {
+        let mut view = self.access.read(actor, Role::Admin).await?;
+        let settings = stored::settings_in(&mut view).await?;
+        let accounts = view.accounts().await?.into_iter();
+        let readers = accounts
+            .filter(|account| !account.disabled && access::account_reads(&settings, account, repo));
+        Ok(readers.map(|account| account.name).collect())
     }
 
     /// Saves an earlier version again as the newest.
@@ -193,4 +213,27 @@ impl SettingsStore {
         );
         self.save(actor, &earlier, &reason, based_on).await
     }
+}
+
+fn clash_question(clashes: Vec<Clash>) -> Option<String> {
+    let both = |Clash { key, theirs, mine }| format!("{key} is now {theirs}, and you have {mine}");
+    (!clashes.is_empty()).then(|| {
+        format!(
+            "Someone else changed the same value while you were editing: {}. Nothing was saved. \
+             Save again to replace theirs; their other changes stay.",
+            clashes.into_iter().map(both).join("; ")
+        )
+    })
+}
+
+fn widening_question(admitted: Vec<(String, Vec<String>)>) -> Option<String> {
+    let reads = |(repo, names): (String, Vec<String>)| {
+        format!("{} read {repo}", rules::shortlist(names.into_iter(), 10))
+    };
+    (!admitted.is_empty()).then(|| {
+        format!(
+            "This would newly let {}. Nothing was saved. Save again if you mean it.",
+            admitted.into_iter().map(reads).join("; and ")
+        )
+    })
 }

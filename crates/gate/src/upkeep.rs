@@ -3,19 +3,24 @@
 use std::{path::Path, sync::Arc};
 
 use jiff::SignedDuration;
-use ledger::{Counter, Entry, Event, Ledger, Purge, Verification};
+use ledger::{Counter, Entry, Event, Ledger, Purge, Task, Verification};
 use rules::{RunId, limits::REASON_CHARS, people::Role, settings::Difference};
 
-use crate::{Access, Actor, Error, Result, StoredSettings, error::required, stored};
+use crate::{Access, Actor, Error, Result, StoredSettings, error::required, queue::Queue, stored};
 
 pub struct Upkeep {
     ledger: Ledger,
     access: Arc<Access>,
+    queue: Arc<Queue>,
 }
 
 impl Upkeep {
-    pub(crate) fn new(ledger: Ledger, access: Arc<Access>) -> Self {
-        Self { ledger, access }
+    pub(crate) fn new(ledger: Ledger, access: Arc<Access>, queue: Arc<Queue>) -> Self {
+        Self {
+            ledger,
+            access,
+            queue,
+        }
     }
 
     pub async fn verify(&self, actor: &Actor) -> Result<Verification> {
@@ -47,13 +52,29 @@ impl Upkeep {
             Purge::Containing(secret) if reason.contains(secret) => {
                 return Err(Error::invalid("reason", "holds the very text to be purged"));
             }
+            Purge::Containing(secret) => self.stop_runs_holding(secret).await?,
             Purge::Run(run) => drop(self.access.read_run(actor, run).await?),
-            _ => {}
+            Purge::UnusedSince(_) => {}
         }
         Ok(self
             .ledger
             .purge(actor.name(), purge, reason.into())
             .await?)
+    }
+
+    /// A run that went on would send `secret` to its seats, and store it again.
+    async fn stop_runs_holding(&self, secret: &str) -> Result<()> {
+        let runs = self
+            .ledger
+            .read()
+            .await?
+            .unfinished_runs_holding(secret)
+            .await?;
+        for run in runs {
+            let why = Error::conflict("An admin purged some of its text while it ran.");
+            self.queue.give_up(&Task::Review(run), &why).await?;
+        }
+        Ok(())
     }
 
     /// The runs for whose sake a purge of `run` keeps most of its texts.
@@ -109,6 +130,9 @@ impl Upkeep {
         let tell = |Difference { key, words }| {
             if actor.is_admin() {
                 format!("{key}: {words}")
+            } else if key.starts_with("seat.") {
+                // The rest is a model's name, which may be reserved.
+                "seat".to_owned()
             } else {
                 key
             }

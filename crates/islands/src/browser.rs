@@ -76,6 +76,8 @@ impl Widget {
 
     fn preview(self, form: HtmlFormElement) {
         let (edits, source) = (Rc::new(Cell::new(0_u32)), form.clone());
+        // After Back, the browser has put back values that the page was not made for.
+        spawn_local(self.clone().update(source.clone(), edits.clone(), 0));
         let on_input = Closure::<dyn Fn(Event)>::new(move |event: Event| {
             mirror(&event);
             edits.set(edits.get().wrapping_add(1));

@@ -17,6 +17,17 @@ pub struct Password {
     pub hash: String,
     /// Raised to end all of the account's sessions.
     pub epoch: i64,
+    /// The last sign-in through OpenID Connect.
+    vouched_at: Option<i64>,
+}
+
+impl Password {
+    /// When its provider last vouched for the account. Returns None if it has a password of its own.
+    pub fn last_vouched(&self) -> Option<Timestamp> {
+        self.hash
+            .is_empty()
+            .then(|| timestamp(self.vouched_at.unwrap_or_default()))
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -25,6 +36,7 @@ pub struct Token {
     pub account: String,
     pub label: String,
     pub created_at: Timestamp,
+    pub expires_at: Option<Timestamp>,
 }
 
 impl Reader {
@@ -54,18 +66,26 @@ impl Reader {
     async fn accounts_named(&mut self, name: Option<&str>) -> Result<Vec<Account>> {
         let rows = query!(
             r#"SELECT name, role, disabled AS "disabled: bool", (
-                SELECT json_group_array(identity) FROM account_identity WHERE account = name
+                SELECT json_group_array(json_array(identity, is_unproved, is_retired)) FROM account_identity WHERE account = name
             ) AS "identities!: String" FROM account WHERE ?1 IS NULL OR name = lower(?1) ORDER BY name"#,
             name
         );
         let mut accounts = Vec::new();
         for row in rows.fetch_all(self.db()).await? {
-            let identities: Vec<Identity> = serde_json::from_str(&row.identities)?;
+            let marked: Vec<(Identity, u8, u8)> = serde_json::from_str(&row.identities)?;
+            let (mut identities, mut unproved, mut retired) = (Vec::new(), Vec::new(), Vec::new());
+            for (identity, is_unproved, is_retired) in marked {
+                unproved.extend((is_unproved == 1).then(|| identity.clone()));
+                retired.extend((is_retired == 1).then(|| identity.clone()));
+                identities.push(identity);
+            }
             let emails = identities.iter().filter(|identity| identity.is_email());
             accounts.push(Account {
                 name: row.name,
                 role: parsed(&row.role)?,
                 disabled: row.disabled,
+                unproved,
+                retired,
                 emails: emails.map(|email| email.label().to_owned()).collect(),
                 subjects: identities
                     .iter()
@@ -87,33 +107,42 @@ impl Reader {
             .accounts()
             .await?
             .into_iter()
-            .find(|account| account.identities().any(|own| own == *identity)))
+            .find(|account| account.holds(identity)))
     }
 
     pub async fn password(&mut self, account: &str) -> Result<Option<Password>> {
         let password = query_as!(
             Password,
-            "SELECT hash, epoch FROM password WHERE account = ?",
+            "SELECT hash, epoch, vouched_at FROM password WHERE account = ?",
             account
         );
         Ok(password.fetch_optional(self.db()).await?)
     }
 
-    pub async fn token_owner(&mut self, hash: Digest) -> Result<Option<String>> {
-        let owner = query_scalar!("SELECT account FROM token WHERE hash = ?", hash.to_string());
+    /// The account that a token is for, and when it expires.
+    pub async fn token_owner(
+        &mut self,
+        hash: Digest,
+    ) -> Result<Option<(String, Option<Timestamp>)>> {
+        let owner = query!(
+            "SELECT account, expires_at FROM token WHERE hash = ?",
+            hash.to_string()
+        );
+        let owner = owner.map(|row| (row.account, row.expires_at.map(timestamp)));
         Ok(owner.fetch_optional(self.db()).await?)
     }
 
     pub async fn tokens(&mut self) -> Result<Vec<Token>> {
-        let tokens =
-            query!("SELECT id, account, label, created_at FROM token ORDER BY id").map(|row| {
-                Token {
-                    id: row.id,
-                    account: row.account,
-                    label: row.label,
-                    created_at: timestamp(row.created_at),
-                }
-            });
+        let tokens = query!(
+            "SELECT id, account, label, created_at, expires_at FROM token ORDER BY id"
+        )
+        .map(|row| Token {
+            id: row.id,
+            account: row.account,
+            label: row.label,
+            created_at: timestamp(row.created_at),
+            expires_at: row.expires_at.map(timestamp),
+        });
         Ok(tokens.fetch_all(self.db()).await?)
     }
 }
@@ -138,11 +167,11 @@ impl Tx {
         .map(drop)
     }
 
-    /// For an account that signs in elsewhere. No password matches the empty hash.
+    /// For an account that has just signed in elsewhere. No password matches the empty hash.
     pub async fn allow_sessions(&mut self, account: &str) -> Result<()> {
         self.execute(query!(
-            "INSERT OR IGNORE INTO password (account, hash) VALUES (?, '')",
-            account
+            "INSERT INTO password (account, hash, vouched_at) VALUES (?1, '', ?2) ON CONFLICT DO UPDATE SET vouched_at = ?2",
+account, self.now().as_millisecond()
         ))
         .await
     }
@@ -161,13 +190,15 @@ impl Tx {
         account: &str,
         label: &str,
         hash: Digest,
+        expires_at: Option<Timestamp>,
     ) -> Result<()> {
         let insert = query_scalar!(
-            r#"INSERT INTO token (account, label, hash, created_at) VALUES (?, ?, ?, ?) RETURNING id AS "id!""#,
+            r#"INSERT INTO token (account, label, hash, created_at, expires_at) VALUES (?, ?, ?, ?, ?) RETURNING id AS "id!""#,
             account,
             label,
             hash.to_string(),
-            self.now().as_millisecond()
+            self.now().as_millisecond(),
+            expires_at.map(Timestamp::as_millisecond)
         );
         let token = insert.fetch_one(self.db()).await?;
         self.append(

@@ -6,7 +6,11 @@ use rules::{RunId, pull::PullKey};
 use serde::{Deserialize, Serialize};
 use sqlx::{query, query_scalar};
 
-use crate::{Reader, Result, Tx, View, columns::json};
+use crate::{
+    Reader, Result, Tx, View,
+    columns::json,
+    turns::{self, ReviewJob},
+};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, sqlx::Type)]
 #[sqlx(transparent)]
@@ -27,6 +31,9 @@ pub enum Task {
     Study(RunId),
     Drill {
         is_reverse: bool,
+        /// The account that asked, which must be able to read the run that is drilled.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        by: Option<String>,
     },
     Sync(PullKey),
     Answer(PullQuestion),
@@ -71,6 +78,8 @@ pub struct NewJob<'a> {
     pub delay: Duration,
     /// The `review` command that will run it itself.
     pub run_by: Option<&'a str>,
+    /// The size of a review's diff.
+    pub bytes: usize,
 }
 
 impl NewJob<'_> {
@@ -81,6 +90,7 @@ impl NewJob<'_> {
             lane,
             delay: Duration::ZERO,
             run_by: None,
+            bytes: 0,
         }
     }
 }
@@ -114,6 +124,11 @@ impl Job {
 impl Reader {
     pub async fn is_queued(&mut self, task: &Task) -> Result<bool> {
         let queued = query!("SELECT id FROM job WHERE task = ? LIMIT 1", json(task));
+        Ok(queued.fetch_optional(self.db()).await?.is_some())
+    }
+
+    pub async fn has_job_in(&mut self, lane: &str) -> Result<bool> {
+        let queued = query!("SELECT id FROM job WHERE lane = ? LIMIT 1", lane);
         Ok(queued.fetch_optional(self.db()).await?.is_some())
     }
 
@@ -176,14 +191,15 @@ impl View {
 impl Tx {
     pub async fn enqueue(&mut self, job: NewJob<'_>) -> Result<JobId> {
         let insert = query_scalar!(
-            r#"INSERT INTO job (task, lane, attended, due_at, holder, lease_until) VALUES (?, ?, ?, ?, ?, ?)
+            r#"INSERT INTO job (task, lane, attended, due_at, holder, lease_until, bytes) VALUES (?, ?, ?, ?, ?, ?, ?)
                RETURNING id AS "id!: JobId""#,
             json(job.task),
             job.lane,
             job.run_by.is_some(),
             self.after(job.delay),
             job.run_by,
-            job.run_by.map_or(0, |_| self.after(Job::LEASE))
+            job.run_by.map_or(0, |_| self.after(Job::LEASE)),
+            job.bytes as i64
         );
         Ok(insert.fetch_one(self.db()).await?)
     }
@@ -217,11 +233,32 @@ impl Tx {
         .await
     }
 
+    /// The reviews that an executor is running, and the first that is due in each idle lane.
+    async fn review_jobs(&mut self) -> Result<Vec<ReviewJob>> {
+        let jobs = sqlx::query_as!(
+            ReviewJob,
+            r#"SELECT job.id AS "id!", coalesce(author, '') AS "submitter!: String", coalesce(lower(repo), '') AS "repo!: String",
+                bytes, lease_until > ?1 AS "is_running!: bool"
+               FROM job LEFT JOIN run ON run.id = task ->> 'review'
+               WHERE task ->> 'review' IS NOT NULL AND NOT attended AND (lease_until > ?1 OR (starts < ?2 AND job.id IN (
+                    SELECT id FROM (
+                        SELECT id, min(due_at) FROM job
+                        WHERE due_at <= ?1 AND NOT attended AND lane NOT IN (SELECT lane FROM job WHERE lease_until > ?1)
+                        GROUP BY lane
+                    )
+               ))) ORDER BY due_at, job.id"#,
+            self.after(Duration::ZERO),
+            Job::SUSPICIOUS_DEATHS
+        );
+        Ok(jobs.fetch_all(self.db()).await?)
+    }
+
     /// Leases, in each idle lane, the job that has been due the longest.
     ///
     /// Only reviews are limited, so that a backlog of them never keeps a stale status on a pull
     /// request.
     pub async fn claim(&mut self, holder: &str, most_reviews: usize) -> Result<Vec<Job>> {
+        let reviews = turns::next(&self.review_jobs().await?, most_reviews);
         let claimed = query!(
             r#"WITH ready AS MATERIALIZED (
                 SELECT id, min(due_at) AS due, task ->> 'review' IS NOT NULL AS is_review, starts >= ?5 AS is_suspect FROM job
@@ -230,7 +267,7 @@ impl Tx {
              )
              UPDATE job SET holder = ?1, lease_until = ?2, starts = starts + (holder IS NOT ?1) WHERE id IN (
                 SELECT id FROM ready WHERE NOT is_review
-                UNION ALL SELECT * FROM (SELECT id FROM ready WHERE is_review AND NOT is_suspect ORDER BY due, id LIMIT ?4)
+                UNION ALL SELECT value FROM json_each(?4)
                 UNION ALL SELECT * FROM (
                     SELECT id FROM ready WHERE is_review AND is_suspect AND NOT EXISTS (
                         SELECT 1 FROM job WHERE lease_until > ?3 AND starts > ?5 AND task ->> 'review' IS NOT NULL
@@ -240,7 +277,7 @@ impl Tx {
             holder,
             self.after(Job::LEASE),
             self.after(Duration::ZERO),
-            most_reviews as i64,
+            json(reviews),
             Job::SUSPICIOUS_DEATHS
         );
         let claimed = claimed.fetch_all(self.db()).await?;

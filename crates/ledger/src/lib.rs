@@ -40,6 +40,7 @@ mod settings;
 mod spending;
 mod tallies;
 mod texts;
+mod turns;
 mod upgrade;
 mod verify;
 mod view;

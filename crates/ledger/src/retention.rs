@@ -104,6 +104,15 @@ impl Ledger {
 }
 
 impl View {
+    pub async fn unfinished_runs_holding(&mut self, secret: &str) -> Result<Vec<RunId>> {
+        let hashes = self.texts_to(&Purge::Containing(secret)).await?;
+        let runs = query_scalar!(
+            r#"SELECT DISTINCT run.id AS "id!" FROM run CROSS JOIN entry ON entry.run = run.id CROSS JOIN json_each(?)
+               WHERE state IN ('queued', 'running') AND instr(body, value)"#,
+            json(hashes)
+        );
+        self.run_ids(runs).await
+    }
     async fn texts_to(&mut self, purge: &Purge<'_>) -> Result<Vec<String>> {
         let mut hashes = BTreeSet::new();
         match purge {

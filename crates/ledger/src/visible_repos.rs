@@ -11,9 +11,24 @@ use crate::{Reader, Result, View, columns::json, view::VisibleRepos};
 impl Reader {
     pub async fn confine_to(&mut self, is_shown: impl Fn(&str) -> bool) -> Result<()> {
         let all = self.every_repo().await?;
-        let (shown, hidden) = all.into_iter().partition(|name| is_shown(name));
+        let (shown, hidden) = all
+            .into_iter()
+            .partition(|name| self.visible.shows(name) && is_shown(name));
         self.visible = VisibleRepos::Some { shown, hidden };
         Ok(())
+    }
+
+    /// Returns the name to filter by. If `repo` is a pattern, all others are hidden instead.
+    pub async fn narrow_to<'a>(&mut self, repo: Option<&'a str>) -> Result<Option<&'a str>> {
+        let entry = repo.map(|name| rules::settings::Repo {
+            name: name.to_owned(),
+            ..Default::default()
+        });
+        let Some(pattern) = entry.filter(|entry| entry.is_pattern()) else {
+            return Ok(repo);
+        };
+        self.confine_to(|name| pattern.covers(name)).await?;
+        Ok(None)
     }
 
     /// By name, hidden or not. Most pages ask more than once, and one row comes far sooner than

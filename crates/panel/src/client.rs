@@ -127,6 +127,9 @@ impl Client {
         on_retry: OnRetry<'_>,
         attempts: &mut Vec<Attempt>,
     ) -> Result<Completion, Failure> {
+        let endpoint = endpoint.with_current_key().await;
+        let endpoint =
+            &*endpoint.map_err(|problem| Failure::new(FailureCause::Unavailable, problem))?;
         let begun = Instant::now();
         loop {
             let started = Instant::now();
@@ -134,7 +137,7 @@ impl Client {
                 status,
                 body,
                 completion,
-            } = Transport::Http(&self.http)
+            } = Transport::of(&endpoint.seat, &self.http)
                 .complete(endpoint, request)
                 .await;
             let body = if completion.is_ok() {

@@ -1,5 +1,7 @@
 //! A seat with its secrets: they go into its requests, and are taken out of whatever comes back.
 
+use std::borrow::Cow;
+
 use rules::settings::{EnvName, Seat};
 use secrecy::{ExposeSecret, SecretString};
 
@@ -11,12 +13,16 @@ const KEY_MARK: &str = "[redacted key]";
 const HEADER_MARK: &str = "[redacted header]";
 
 /// A seat whose key and headers have been found.
+#[derive(Clone)]
 pub struct Endpoint {
     pub seat: Seat,
     pub(crate) key: Option<SecretString>,
     pub(crate) headers: Vec<Header>,
+    /// From which a program's environment is picked.
+    pub(crate) environment: Secrets,
 }
 
+#[derive(Clone)]
 pub(crate) struct Header {
     pub name: String,
     pub variable: EnvName,
@@ -45,7 +51,26 @@ impl Endpoint {
             seat: seat.clone(),
             key,
             headers,
+            environment: secrets.clone(),
         })
+    }
+
+    /// This endpoint, with whatever its `api_key_file` holds now.
+    pub(crate) async fn with_current_key(&self) -> Result<Cow<'_, Self>, String> {
+        let Some(file) = &self.seat.api_key_file else {
+            return Ok(Cow::Borrowed(self));
+        };
+        let fault = |cause: String| format!("api_key_file {} {cause}", file.display());
+        let bytes = tokio::fs::read(file)
+            .await
+            .map_err(|error| fault(format!("cannot be read: {error}")))?;
+        match rules::decode(&bytes).trim_start_matches('\u{feff}').trim() {
+            "" => Err(fault("is empty".to_owned())),
+            key => Ok(Cow::Owned(Self {
+                key: Some(key.into()),
+                ..self.clone()
+            })),
+        }
     }
 
     /// For any response. A value that `prompt` holds too, such as a team's name, stays: a quote or

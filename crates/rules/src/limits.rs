@@ -2,6 +2,9 @@
 
 /// A diff as it is stored. The hunks of its largest files are omitted to keep it within this.
 pub const DIFF_BYTES: usize = 16 << 20;
+/// Each line and each file of a diff takes far more memory than its text.
+pub const DIFF_LINES: usize = 1_000_000;
+pub const DIFF_FILES: usize = 50_000;
 /// A diff as git or a forge gives it.
 pub const RAW_DIFF_BYTES: usize = 256 << 20;
 /// One provider response, envelope included.
@@ -25,6 +28,8 @@ pub const PROSE_CHARS: usize = 100_000;
 pub const REASON_CHARS: usize = 4_000;
 /// How many of one reply's findings go on to the debate.
 pub const FINDINGS_PER_REPLY: usize = 10;
+/// How many of one reply's findings are kept, and how many that were struck.
+pub const FINDINGS_KEPT_PER_REPLY: usize = 50;
 pub const MIN_CONTEXT_TOKENS: u32 = 4_000;
 /// Unless a seat says otherwise, a quarter of the context is kept for the reply, and no more than
 /// this.

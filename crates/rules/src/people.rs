@@ -27,6 +27,12 @@ pub struct Account {
     pub emails: Vec<String>,
     /// Only ever added to, likewise.
     pub forge_identities: Vec<Identity>,
+    /// Those of them that an admin typed in, and that sign nobody in until their holder links them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unproved: Vec<Identity>,
+    /// Those of them that an admin has said are someone else's. They only keep it from deciding.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub retired: Vec<Identity>,
     /// Who it is to OpenID Connect providers.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub subjects: Vec<Identity>,
@@ -119,6 +125,18 @@ impl Account {
             .chain(self.subjects.iter().cloned())
     }
 
+    /// Its identity on a forge, unless that is retired.
+    pub fn identity_on(&self, host: &str) -> Option<&Identity> {
+        self.forge_identities
+            .iter()
+            .find(|own| own.is_on(host) && !self.retired.contains(own))
+    }
+
+    /// Whether whoever has `identity` is taken for this account.
+    pub fn holds(&self, identity: &Identity) -> bool {
+        self.identities().any(|own| own == *identity) && !self.retired.contains(identity)
+    }
+
     /// A phrase for each thing that is not as it was `before`.
     pub fn changes_from(&self, before: Option<&Self>) -> Vec<String> {
         let role = match before {
@@ -136,7 +154,24 @@ impl Account {
             .skip(1)
             .filter(is_new)
             .map(|identity| format!("added {}", identity.label()));
-        role.into_iter().chain(state).chain(added).collect()
+        let (unproved, retired) = before.map_or((&[][..], &[][..]), |before| {
+            (&before.unproved[..], &before.retired[..])
+        });
+        let proved = unproved
+            .iter()
+            .filter(|identity| !self.unproved.contains(identity));
+        let proved = proved.map(|identity| format!("proved {}", identity.label()));
+        let retired = self
+            .retired
+            .iter()
+            .filter(|identity| !retired.contains(identity));
+        let retired = retired.map(|identity| format!("retired {}", identity.label()));
+        role.into_iter()
+            .chain(state)
+            .chain(added)
+            .chain(proved)
+            .chain(retired)
+            .collect()
     }
 
     /// A forge that contributors are known by and this account is not, so that it cannot be shown
@@ -145,7 +180,7 @@ impl Account {
         contributors
             .iter()
             .filter_map(Identity::host)
-            .find(|host| !self.forge_identities.iter().any(|own| own.is_on(host)))
+            .find(|host| self.identity_on(host).is_none())
     }
 
     /// The identity under which this account contributed, if it did.

@@ -174,7 +174,7 @@ impl Character {
         };
         json!({
             "id": exhibit.id, "path": exhibit.path, "quote": exhibit.quote.trim_end_matches('…'), "reason": reason,
-            "stance": if confirms { "confirm" } else { "refute" }, "severity": "major", "fixable_here": true,
+            "stance": if confirms { "confirm" } else { "refute" }, "severity": "major", "fixable_here": true, "patch_works": true,
             "confidence": 0.75 + (chances.own(&exhibit.claim) * 20.0).round() / 100.0,
         })
     }

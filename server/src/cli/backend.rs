@@ -91,8 +91,17 @@ impl Backend {
         match self {
             Self::Local { data, settings } => {
                 let gate = data.open().await?;
+                let seats = match settings {
+                    Some(given) => given.seats.clone(),
+                    None => gate.settings.current(&Actor::Local).await?.settings.seats,
+                };
                 let settings = settings.as_deref().cloned();
-                let report = review_here(&gate, submission, settings, publishing, on_verdict).await;
+                let review = review_here(&gate, submission, settings, publishing, on_verdict);
+                let report = if seats.iter().any(|seat| seat.provider.is_program()) {
+                    until_signalled(review).await
+                } else {
+                    review.await
+                };
                 gate.close().await;
                 report
             }
@@ -194,6 +203,14 @@ impl Backend {
         Ok(format!(
             "Run {run} is appealed. It waits in the dashboard's inbox for an operator who is not one of its authors."
         ))
+    }
+}
+
+/// Drops `review` at a signal, which ends its programs. Dying of the signal would leave them running.
+async fn until_signalled(review: impl Future<Output = Result<Report>>) -> Result<Report> {
+    tokio::select! {
+        report = review => report,
+        () = super::signals::termination()? => anyhow::bail!("the review was stopped"),
     }
 }
 

@@ -41,7 +41,7 @@ impl Doctor {
                 "{} ({}, {})",
                 style(&seat.model).bold(),
                 seat.role,
-                seat.base_url
+                seat.address()
             ))?;
             worst = worst.max(print(&gate.doctor.examine(&Actor::Local, seat).await?)?);
         }

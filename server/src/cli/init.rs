@@ -5,7 +5,7 @@ use std::{fs::File, io::Write, path::PathBuf};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::{Args, builder::PossibleValuesParser};
 use dialoguer::{MultiSelect, Select};
-use gate::{Actor, Offered};
+use gate::{Actor, Gate, Offered};
 use itertools::Itertools;
 use rules::{
     limits::MIN_CONTEXT_TOKENS,
@@ -30,6 +30,9 @@ pub struct Init {
     /// The environment variable that holds the key, if it is not the preset's
     #[arg(long, value_name = "NAME", value_parser = |name: &str| EnvName::try_from(name.to_owned()))]
     api_key_env: Option<EnvName>,
+    /// A file that holds the key, in place of a variable. It is read at each call
+    #[arg(long, value_name = "FILE", conflicts_with = "api_key_env")]
+    api_key_file: Option<PathBuf>,
     /// One more header for every request, and the environment variable that holds its value
     #[arg(long = "header-env", value_name = "HEADER=NAME")]
     headers_env: Vec<String>,
@@ -49,33 +52,30 @@ impl Init {
             "{file} exists already; store it with `empanel settings import {file}`, or name another with --output"
         );
         let is_interactive = terminal::is_interactive();
+        let gate = data.open().await?;
         let preset = match self.preset.as_deref().and_then(Preset::named) {
             Some(preset) => preset,
-            None if is_interactive => {
-                &PRESETS[Select::new()
-                    .with_prompt("Provider")
-                    .items(PRESETS.iter().map(|p| p.title))
-                    .default(0)
-                    .interact()?]
-            }
-            None => bail!(
-                "name a provider: {}",
-                PRESETS.iter().map(|preset| preset.name).join(", ")
-            ),
+            None => choose_provider(&gate, is_interactive).await?,
         };
-        let template = preset
-            .seat("".into(), self.base_url)
-            .with_context(|| format!("{} needs --base-url", preset.title))?;
+        let template = preset.seat("".into(), self.base_url).with_context(|| {
+            format!(
+                "{} needs --base-url, such as {}",
+                preset.title,
+                preset.address_form()
+            )
+        })?;
         let headers_env = HeadersEnv::from_lines(self.headers_env.iter().map(String::as_str))
             .map_err(|problem| anyhow!("--header-env: {problem}"))?;
         let template = Seat {
             model: preset.name.into(),
             headers_env,
-            api_key_env: self.api_key_env.or(template.api_key_env),
+            api_key_env: self
+                .api_key_env
+                .or(template.api_key_env)
+                .filter(|_| self.api_key_file.is_none()),
+            api_key_file: self.api_key_file.map(std::path::absolute).transpose()?,
             ..template
         };
-
-        let gate = data.open().await?;
         let offered = match gate.doctor.offered_models(&Actor::Local, &template).await {
             Ok(offered) => offered,
             Err(error) if self.models.is_empty() => {
@@ -89,7 +89,13 @@ impl Init {
             }
         };
         let models = if self.models.is_empty() {
-            choose(&offered, is_interactive)?
+            choose(
+                &offered
+                    .iter()
+                    .filter(|offered| offered.can_review)
+                    .collect_vec(),
+                is_interactive,
+            )?
         } else {
             self.models
         };
@@ -133,6 +139,33 @@ impl Init {
     }
 }
 
+/// Offers first a coding agent's program, if one is installed, since that needs no key.
+async fn choose_provider(gate: &Gate, is_interactive: bool) -> Result<&'static Preset> {
+    let mut presets = Vec::new();
+    for preset in PRESETS {
+        let is_usable = match preset.seat(preset.name.into(), None) {
+            Some(seat) if seat.provider.is_program() => gate
+                .doctor
+                .offered_models(&Actor::Local, &seat)
+                .await
+                .is_ok(),
+            _ => true,
+        };
+        presets.extend(is_usable.then_some(preset));
+    }
+    ensure!(
+        is_interactive,
+        "name a provider: {}",
+        presets.iter().map(|preset| preset.name).join(", ")
+    );
+    let titles = presets.iter().map(|preset| preset.title);
+    Ok(presets[Select::new()
+        .with_prompt("Provider")
+        .items(titles)
+        .default(0)
+        .interact()?])
+}
+
 fn ask_about_skipped() -> Result<SkippedOnly> {
     terminal::note(SkippedOnly::CHOICE);
     let merges = terminal::confirm("Let such a change merge unread?")?;
@@ -143,31 +176,40 @@ fn ask_about_skipped() -> Result<SkippedOnly> {
     })
 }
 
-fn choose(offered: &[Offered], is_interactive: bool) -> Result<Vec<String>> {
+fn choose(offered: &[&Offered], is_interactive: bool) -> Result<Vec<String>> {
     let names = || {
         offered
             .iter()
             .map(|offered| rules::one_line(&offered.model, 300))
     };
-    ensure!(!offered.is_empty(), "the endpoint offers no models");
+    ensure!(
+        !offered.is_empty(),
+        "the endpoint offers no models that can review"
+    );
     if !is_interactive {
         terminal::print(names().join("\n"))?;
         bail!("choose two or more of these models, with --model NAME for each");
     }
     let prompt = "Voters: two or more, best from different families (space selects)";
-    let chosen = MultiSelect::new()
-        .with_prompt(prompt)
-        .items(names())
-        .max_length(15)
-        .interact()?;
     ensure!(
-        chosen.len() >= 2,
-        "choose two or more models; space selects one, and Enter ends"
+        offered.len() >= 2,
+        "the endpoint offers only {}, and a panel needs two models",
+        names().join("")
     );
-    Ok(chosen
-        .into_iter()
-        .map(|index| offered[index].model.clone())
-        .collect())
+    loop {
+        let chosen = MultiSelect::new()
+            .with_prompt(prompt)
+            .items(names())
+            .max_length(15)
+            .interact()?;
+        if chosen.len() >= 2 {
+            return Ok(chosen
+                .into_iter()
+                .map(|index| offered[index].model.clone())
+                .collect());
+        }
+        terminal::note("Choose two or more. Space selects one, and Enter ends.");
+    }
 }
 
 fn seat(template: &Seat, model: &str, offered: &[Offered]) -> Seat {

@@ -10,7 +10,12 @@ pub fn checkout() -> Checkout {
     Checkout::containing(".".as_ref())
 }
 
+/// Also tells the author which base it is measured against.
 pub fn submission(branch: Branch) -> Submission {
+    terminal::note(format!(
+        "Reviewing against {}",
+        rules::visible(&branch.base)
+    ));
     Submission {
         repo: branch.repo,
         change: branch.name,

@@ -2,14 +2,16 @@
 //!
 //! Invariant: no tool decides, and none changes the settings.
 
-use anyhow::{Result, bail};
+use std::{convert::Infallible, path::PathBuf, time::Duration};
+
+use anyhow::{Context, Result, bail};
 use itertools::Itertools;
 use rmcp::{
     ErrorData, RoleServer, ServerHandler, ServiceExt,
     model::{
         CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
-        JsonObject, ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
-        Tool,
+        JsonObject, ListToolsResult, PaginatedRequestParams, ProgressNotificationParam,
+        ServerCapabilities, ServerConfig, Tool,
     },
     service::RequestContext,
 };
@@ -17,22 +19,28 @@ use rules::{RunId, report::Report};
 use schemars::JsonSchema;
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Value, json};
+use source::checkout::Checkout;
+use url::Url;
 
 use super::{
     Data, Exit,
     backend::{Backend, BackendOptions},
-    local_change::{self, checkout},
-    runs, text_report,
+    local_change, runs, text_report,
 };
 
 const INSTRUCTIONS: &str = "Empanel is this repository's merge gate. Call `review` before you push, and mend each blocking finding. \
     The same content always gets the same verdict, so reviewing again without a change is of no use. \
     Claims and fixes are written by models: check them against the code.";
 
+/// Clients give up on a call that is silent for a minute.
+const PROGRESS_EVERY: Duration = Duration::from_secs(5);
+
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Review {
-    /// The revision to compare with. By default the remote's default branch, or else main or master.
+    /// A folder of the checkout or worktree that you are working in. By default, the client's root.
+    path: Option<PathBuf>,
+    /// The revision to compare with. By default, the branch that the change will be merged into.
     base: Option<String>,
     /// False reviews only what is committed. By default the work tree is reviewed as it is.
     uncommitted: Option<bool>,
@@ -99,12 +107,14 @@ impl ServerHandler for Tools {
     async fn call_tool(
         &self,
         request: CallToolRequestParams,
-        _: RequestContext<RoleServer>,
+        context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let result = match self
-            .call(&request.name, request.arguments.unwrap_or_default())
-            .await
-        {
+        let called = tokio::select! {
+            called = self.call(&request.name, request.arguments.unwrap_or_default(), &context) => called,
+            () = context.ct.cancelled() => Err(anyhow::anyhow!("the call was cancelled")),
+            never = send_progress(&context) => match never {},
+        };
+        let result = match called {
             Ok((text, structured)) => {
                 let mut result = CallToolResult::success(vec![ContentBlock::text(text)]);
                 result.structured_content = Some(structured);
@@ -117,17 +127,14 @@ impl ServerHandler for Tools {
 }
 
 impl Tools {
-    async fn call(&self, tool: &str, arguments: JsonObject) -> Result<(String, Value)> {
+    async fn call(
+        &self,
+        tool: &str,
+        arguments: JsonObject,
+        context: &RequestContext<RoleServer>,
+    ) -> Result<(String, Value)> {
         match tool {
-            "review" => {
-                let (report, left_out) = self.review(read(arguments)?).await?;
-                let (mut text, mut structured) = described(&report, None);
-                if !left_out.is_empty() {
-                    text += "\n\nFiles in private_paths were left out. Once they are pushed, the gate holds the change for a person.";
-                }
-                structured["left_out"] = json!(left_out);
-                Ok((text, structured))
-            }
+            "review" => self.review(read(arguments)?, context).await,
             "show" => {
                 let Show { id } = read(arguments)?;
                 let (report, link) = self.backend.report(RunId(id)).await?;
@@ -153,25 +160,90 @@ impl Tools {
         }
     }
 
-    /// With the private files that were left out.
-    async fn review(&self, Review { base, uncommitted }: Review) -> Result<(Report, Vec<String>)> {
-        let review = |branch| {
-            self.backend
-                .review(local_change::submission(branch), None, |_, _| Ok(()))
+    async fn review(
+        &self,
+        asked: Review,
+        context: &RequestContext<RoleServer>,
+    ) -> Result<(String, Value)> {
+        let folder = match asked.path {
+            Some(path) if path.is_absolute() => path,
+            relative => client_root(context)
+                .await?
+                .join(relative.unwrap_or_default()),
         };
-        if uncommitted == Some(false) {
-            return Ok((
-                review(checkout().branch(base.as_deref())?).await?,
-                Vec::new(),
-            ));
+        anyhow::ensure!(folder.is_dir(), "{} is not a folder", folder.display());
+        let checkout = Checkout::containing(&folder);
+        let base = asked.base.as_deref();
+        let (branch, left_out, _store) = if asked.uncommitted == Some(false) {
+            (checkout.branch(base)?, Vec::new(), None)
+        } else {
+            let snapshot = local_change::uncommitted(&self.backend, &checkout, base, None).await?;
+            (snapshot.branch, snapshot.left_out, Some(snapshot.store))
+        };
+        let (root, base) = (checkout.root()?.display().to_string(), branch.base.clone());
+        let report = self
+            .backend
+            .review(local_change::submission(branch), None, |_, _| Ok(()))
+            .await?;
+
+        let (mut text, mut structured) = described(&report, None);
+        text += &format!("\n\nThis is of {root}, against {base}.");
+        if !left_out.is_empty() {
+            text += "\n\nFiles in private_paths were left out. Once they are pushed, the gate holds the change for a person.";
         }
-        let snapshot =
-            local_change::uncommitted(&self.backend, &checkout(), base.as_deref(), None).await?;
-        Ok((review(snapshot.branch).await?, snapshot.left_out))
+        structured["path"] = json!(root);
+        structured["base"] = json!(base);
+        structured["left_out"] = json!(left_out);
+        Ok((text, structured))
     }
 }
 
-fn read<T: DeserializeOwned>(arguments: JsonObject) -> Result<T> {
+/// The client's first root. If it names none, the folder that this was started in.
+#[expect(
+    deprecated,
+    reason = "clients of the protocol's versions before July 2026 have roots"
+)]
+async fn client_root(context: &RequestContext<RoleServer>) -> Result<PathBuf> {
+    let has_roots = context
+        .peer
+        .peer_info()
+        .is_some_and(|client| client.capabilities.roots.is_some());
+    if !has_roots {
+        return Ok(".".into());
+    }
+    let listed = context
+        .peer
+        .list_roots()
+        .await
+        .context("the client did not list its roots; give `path` in full")?;
+    let Some(root) = listed.roots.first() else {
+        return Ok(".".into());
+    };
+    let folder = Url::parse(&root.uri)
+        .ok()
+        .and_then(|url| url.to_file_path().ok());
+    folder.context("the client's root is not a folder here; give `path` in full")
+}
+
+/// Tells the client that the call goes on, if it asked to be told.
+async fn send_progress(context: &RequestContext<RoleServer>) -> Infallible {
+    if let Some(token) = context.meta.get_progress_token() {
+        for tick in 0_u32.. {
+            let seconds = (PROGRESS_EVERY * tick).as_secs_f64();
+            // A client that has gone finds nothing amiss.
+            let _ = context
+                .peer
+                .notify_progress(ProgressNotificationParam::new(token.clone(), seconds))
+                .await;
+            tokio::time::sleep(PROGRESS_EVERY).await;
+        }
+    }
+    std::future::pending().await
+}
+
+/// Agents fill in an optional argument with a blank, which counts as left out.
+fn read<T: DeserializeOwned>(mut arguments: JsonObject) -> Result<T> {
+    arguments.retain(|_, value| value.as_str().is_none_or(|text| !text.trim().is_empty()));
     serde_json::from_value(arguments.into())
         .map_err(|error| anyhow::Error::msg(rules::plain_complaint(&error.to_string())))
 }

@@ -24,6 +24,7 @@ mod runs;
 #[cfg(feature = "dashboard")]
 mod serve;
 mod settings;
+mod signals;
 pub mod terminal;
 mod text_report;
 mod upkeep;
@@ -127,7 +128,8 @@ impl Data {
     }
 
     async fn open(&self) -> Result<Gate> {
-        Ok(Gate::open_for_a_command(&self.folder()?, Secrets::from_environment()).await?)
+        let secrets = Secrets::from_environment().with_a_persons_sign_ins();
+        Ok(Gate::open_for_a_command(&self.folder()?, secrets).await?)
     }
 
     async fn settings(&self) -> Result<Settings> {

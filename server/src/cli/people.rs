@@ -5,7 +5,7 @@ use clap::{
     Subcommand,
     builder::{PossibleValuesParser, TypedValueParser},
 };
-use gate::{Actor::Local, NewAccount};
+use gate::{Actor::Local, NewAccount, TokenLife};
 use rules::people::Role;
 use secrecy::ExposeSecret;
 use strum::VariantArray;
@@ -34,7 +34,7 @@ pub enum UserCommand {
     /// Add an address to an account. None is ever removed
     AddEmail { name: String, email: String },
     /// Add a forge identity to an account, so that it can decide on that forge's pull requests.
-    /// None is ever removed
+    /// It signs nobody in until its holder links it
     AddIdentity {
         name: String,
         /// A forge's name in the settings, or its host
@@ -43,7 +43,13 @@ pub enum UserCommand {
         /// /users/LOGIN, and GitLab on their profile
         id: u64,
     },
-    /// Set a new password, and end the account's sessions
+    /// Retire a forge identity that is someone else's, and end the account's sessions and tokens
+    RetireIdentity {
+        name: String,
+        /// As `user list` shows it
+        identity: String,
+    },
+    /// Set a new password, end the account's sessions, and revoke its tokens
     Password { name: String },
     /// End the account's sessions and stop its tokens
     Disable { name: String },
@@ -59,6 +65,9 @@ pub enum TokenCommand {
         /// What it is for
         #[arg(long, default_value = "")]
         label: String,
+        /// A number of days, or `never`
+        #[arg(long, value_name = "DAYS", default_value = "365")]
+        expires_in: TokenLife,
     },
     /// List the tokens by number
     List,
@@ -117,7 +126,19 @@ impl UserCommand {
             }
             Self::Role { name, role } => gate.people.set_role(&Local, &name, role).await?,
             Self::AddEmail { name, email } => gate.people.add_email(&Local, &name, &email).await?,
+            Self::RetireIdentity { name, identity } => {
+                gate.people
+                    .retire_forge_identity(&Local, &name, &identity)
+                    .await?
+            }
             Self::AddIdentity { name, forge, id } => {
+                terminal::note(match gate.people.look_up_login(&Local, &forge, id).await {
+                    Ok(login) => format!("That id is the login {login}."),
+                    Err(error) => format!("note: that id could not be looked up: {error}"),
+                });
+                if terminal::is_interactive() && !terminal::confirm("Add it?")? {
+                    return Ok(Exit::Refused);
+                }
                 gate.people
                     .add_forge_identity(&Local, &name, &forge, id)
                     .await?
@@ -138,20 +159,29 @@ impl TokenCommand {
     pub async fn run(self, data: &Data) -> Result<Exit> {
         let gate = data.open().await?;
         match self {
-            Self::Create { name, label } => terminal::print(
+            Self::Create {
+                name,
+                label,
+                expires_in,
+            } => terminal::print(
                 gate.people
-                    .create_token(&Local, &name, &label)
+                    .create_token(&Local, &name, &label, expires_in)
                     .await?
                     .expose_secret(),
             )?,
             Self::List => {
                 for token in gate.people.tokens(&Local).await? {
                     terminal::print(format!(
-                        "{}\t{}\t{:.0}\t{}",
+                        "{}\t{}\t{:.0}\t{}\t{}",
                         token.id,
                         token.account,
                         token.created_at,
-                        rules::one_line(&token.label, 300)
+                        rules::one_line(&token.label, 300),
+                        token
+                            .expires_at
+                            .map_or("never expires".to_owned(), |end| format!(
+                                "expires {end:.0}"
+                            ))
                     ))?;
                 }
             }

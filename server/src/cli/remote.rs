@@ -1,6 +1,9 @@
 //! The commands' side of a server's API.
 
-use std::time::{Duration, Instant};
+use std::{
+    sync::Once,
+    time::{Duration, Instant},
+};
 
 use anyhow::{Context, Result, anyhow, bail};
 use gate::{Http, Secrets, Submission};
@@ -23,6 +26,7 @@ pub struct Remote {
     url: WebUrl,
     http: reqwest::Client,
     token: String,
+    warning: Once,
 }
 
 enum Setback {
@@ -41,6 +45,7 @@ impl Remote {
                 .client_for(url)
                 .map_err(anyhow::Error::msg)?,
             token: token.trim().to_owned(),
+            warning: Once::new(),
         })
     }
 
@@ -118,6 +123,17 @@ impl Remote {
             .send()
             .await
             .map_err(lost)?;
+        if let Some(end) = response
+            .headers()
+            .get(crate::wire::TOKEN_EXPIRES)
+            .and_then(|end| end.to_str().ok())
+        {
+            self.warning.call_once(|| {
+                terminal::note(format!(
+                    "warning: EMPANEL_TOKEN stops working at {end}; make a new one"
+                ))
+            });
+        }
         let (status, body) = (response.status(), response.bytes().await.map_err(lost)?);
         if status.is_success() {
             return serde_json::from_slice(&body).map_err(|_| {

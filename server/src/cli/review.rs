@@ -23,7 +23,8 @@ use super::{
 
 #[derive(Args)]
 pub struct Review {
-    /// Review HEAD against its merge base with this revision [default: origin/HEAD, main or master]
+    /// Review HEAD against its merge base with this revision [default: the nearest of the remotes' default
+    /// branches and this branch's upstream, or else main or master]
     #[arg(long, value_name = "REV", conflicts_with_all = ["diff", "pr", "publish"])]
     base: Option<String>,
     /// Review the work tree as it is, new files included. Ignored and private files are left out
@@ -205,6 +206,11 @@ async fn settings_of_target(job: &PullJob, data: &Data) -> Result<Option<Setting
         settings.is_some() || data.open().await?.settings.has_panel().await?,
         "there is no {USUAL_FILE} on {}. A job reads it from there, so merge it before the job, or pass --config",
         job.pull.target
+    );
+    let mut seats = settings.iter().flat_map(|settings| &settings.seats);
+    anyhow::ensure!(
+        !seats.any(|seat| seat.provider.is_program() || seat.api_key_file.is_some()),
+        "a repository's {USUAL_FILE} cannot name a program or an api_key_file"
     );
     Ok(settings)
 }

@@ -11,8 +11,10 @@ use tracing_subscriber::EnvFilter;
 
 use super::{
     Data, Exit,
+    signals::termination,
     terminal::{self, Format},
 };
+use crate::web::connections::{Bounded, Connection};
 
 /// A connection that is still open this long after the reviews have been handed back is dropped.
 const LINGER: std::time::Duration = std::time::Duration::from_secs(2);
@@ -79,8 +81,8 @@ pub async fn until_stopped(
     let termination = termination()?;
     let stop = CancellationToken::new();
     let server = axum::serve(
-        listener,
-        crate::web::router(gate.clone(), guest).into_make_service(),
+        Bounded::new(listener),
+        crate::web::router(gate.clone(), guest).into_make_service_with_connect_info::<Connection>(),
     )
     .with_graceful_shutdown(stop.clone().cancelled_owned());
     let server = tokio::spawn(server.into_future());
@@ -111,27 +113,4 @@ fn local_url(address: SocketAddr) -> String {
     } else {
         format!("http://{address}")
     }
-}
-
-#[cfg(unix)]
-fn termination() -> std::io::Result<impl Future<Output = ()>> {
-    use tokio::signal::unix::{SignalKind, signal};
-    let (mut interrupt, mut terminate) = (
-        signal(SignalKind::interrupt())?,
-        signal(SignalKind::terminate())?,
-    );
-    Ok(async move {
-        tokio::select! {
-            _ = interrupt.recv() => {}
-            _ = terminate.recv() => {}
-        }
-    })
-}
-
-#[cfg(windows)]
-fn termination() -> std::io::Result<impl Future<Output = ()>> {
-    let mut interrupt = tokio::signal::windows::ctrl_c()?;
-    Ok(async move {
-        interrupt.recv().await;
-    })
 }

@@ -1,6 +1,10 @@
 //! The commands that look after the ledger.
 
-use std::path::PathBuf;
+use std::{
+    fs::File,
+    io,
+    path::{Path, PathBuf},
+};
 
 use anyhow::Result;
 use clap::{Args, Subcommand};
@@ -10,6 +14,7 @@ use gate::{
 };
 use rules::{RunId, counted};
 use secrecy::ExposeSecret;
+use tempfile::TempDir;
 
 use super::{Data, Exit, input, terminal};
 
@@ -56,6 +61,13 @@ impl Command {
         {
             return Ok(not_intact(&["its file is empty".to_owned()]));
         }
+        let copy = match self {
+            Self::Verify | Self::Backup { .. } => copy_if_read_only(&data.folder()?)?,
+            Self::Purge { .. } | Self::Rebuild => None,
+        };
+        let data = copy
+            .as_ref()
+            .map_or(data.clone(), |copy| Data(Some(copy.path().to_owned())));
         let gate = match (data.open_existing().await, &self) {
             (Err(error), Self::Verify) if is_damage(&error) => {
                 return Ok(not_intact(&[error.to_string()]));
@@ -129,6 +141,29 @@ impl Command {
         }
         Ok(Exit::Success)
     }
+}
+
+/// Opening a ledger writes to its folder, so a read-only snapshot is opened as a temporary copy.
+fn copy_if_read_only(folder: &Path) -> Result<Option<TempDir>> {
+    let file = folder.join(Ledger::FILE_NAME);
+    let is_writable =
+        || tempfile::tempfile_in(folder).is_ok() && File::options().write(true).open(&file).is_ok();
+    if !file.exists() || is_writable() {
+        return Ok(None);
+    }
+    let copy = tempfile::tempdir()?;
+    for name in [
+        Ledger::FILE_NAME.to_owned(),
+        format!("{}-wal", Ledger::FILE_NAME),
+    ] {
+        if folder.join(&name).exists() {
+            io::copy(
+                &mut File::open(folder.join(&name))?,
+                &mut File::create(copy.path().join(&name))?,
+            )?;
+        }
+    }
+    Ok(Some(copy))
 }
 
 fn is_damage(error: &anyhow::Error) -> bool {

@@ -55,6 +55,14 @@ pub async fn secure(State(gate): State<Gate>, request: Request, next: Next) -> R
             .entry(name)
             .or_insert(HeaderValue::from_static(value));
     }
+    // After the session's cookie, which a program may take for the only one.
+    let mark = response
+        .extensions()
+        .get()
+        .and_then(app::session::BrowserMark::cookie);
+    if let Some(cookie) = mark {
+        response.headers_mut().append(header::SET_COOKIE, cookie);
+    }
     if response.headers().contains_key(header::SET_COOKIE) && came_over_tls(&headers, &gate).await {
         for (_, cookie) in response
             .headers_mut()

@@ -2,6 +2,7 @@
 
 mod assets;
 mod caller;
+pub mod connections;
 mod drain;
 mod guards;
 pub mod memory;
@@ -33,6 +34,7 @@ pub fn router(gate: Gate, guest: Option<Actor>) -> Router {
         .nest(api::PREFIX, api::router())
         .route("/metrics", get(metrics::render))
         .merge(app::router(assets::version(), guest.is_some()))
+        .layer(from_fn(connections::while_answering))
         .layer(from_fn_with_state((gate.clone(), guest), caller::identify))
         .layer(sessions)
         .route("/healthz", get(health))

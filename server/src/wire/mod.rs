@@ -32,3 +32,6 @@ pub struct ModelList {
 pub struct PrivatePaths {
     pub private_paths: Vec<String>,
 }
+
+/// The header of a response to a token that will soon stop working.
+pub const TOKEN_EXPIRES: &str = "empanel-token-expires";

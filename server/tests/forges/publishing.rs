@@ -58,6 +58,14 @@ async fn a_decision_frees_the_other_pull_request_on_its_commit() {
         .into_iter()
         .find(|run| run["verdict"] == "block")
         .unwrap();
+    team.amend(
+        "mode = \"merge\"",
+        "mode = \"merge\"\nmerge_into = [\"staging\"]",
+    )
+    .await;
+    team.stage.comment(1, Who::Second, "/empanel merge").await;
+    team.says(1, "once nothing else holds it").await;
+    assert!(team.stage.merges(1).await.is_empty());
     team.accept("reviewer", &blocked).await.unwrap();
     assert_eq!(
         eventually("the merge", async || team.stage.merges(1).await.pop()).await,

@@ -109,3 +109,15 @@ async fn only_an_author_who_cannot_write_spends_the_outsiders_budget() {
         assert!(review().await.exits(3).contains("a budget ran out"));
     }
 }
+
+#[tokio::test]
+async fn a_binary_file_with_an_escape_in_its_name_is_held() {
+    let team =
+        crate::team::Team::start(test_forges::gitea().await, "gate", crate::team::POLLING).await;
+    let head = team
+        .stage
+        .push(test_forges::Push::to("topic").write("a\u{1b}[31m.bin", "\0\u{1}"))
+        .await;
+    team.stage.open("topic", "Add data").await;
+    assert_eq!(team.verdict_on(&head).await["verdict"], "hold");
+}

@@ -60,8 +60,8 @@ async fn a_strangers_change_waits_for_a_maintainer(stage: Box<dyn Stage>) {
     let team = Team::start(stage, "merge", POLLING).await;
     let head = team.stage.push(sound("topic")).await;
     let number = team.stage.open_as_a_stranger("topic", "List orders").await;
-    assert_waits(&team, number, &head, "write access").await;
-    team.says(number, "/empanel merge").await;
+    // GitLab takes no status on a fork.
+    team.says(number, "write access").await;
 
     team.stage
         .comment(number, Who::Author, "/empanel merge")
@@ -118,4 +118,16 @@ async fn a_forged_green_status_is_put_back(stage: Box<dyn Stage>) {
         .await;
     let status = team.turns(&head, CheckState::Failure).await;
     assert!(status.description.contains("Blocked"), "{status:?}");
+}
+
+#[tokio::test]
+async fn a_block_that_was_accepted_in_gate_mode_is_backlog_too() {
+    let team = Team::start(test_forges::github().await, "gate", POLLING).await;
+    team.hire("olga", Some(Who::Second)).await;
+    let (number, head) = propose(&*team.stage, flawed).await;
+    team.accept("olga", &team.verdict_on(&head).await)
+        .await
+        .unwrap();
+    team.configure("merge", POLLING).await;
+    assert_waits(&team, number, &head, "before merge mode").await;
 }

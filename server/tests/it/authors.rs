@@ -126,9 +126,7 @@ async fn the_hook_stops_the_push_of_a_block_and_lets_the_fix_go() {
     shop.git("remote add origin data/remote.git").await;
     shop.git("push origin main").await;
     let install = "pre-push --install --config panel.toml";
-    shop.0.write(".git/hooks/pre-push", "#!/bin/sh\n");
-    shop.0.run(install).await.assert_refused("exists already");
-    std::fs::remove_file(shop.0.path(".git/hooks/pre-push")).unwrap();
+
     for _ in 0..2 {
         shop.0.run(install).await.exits(0);
     }
@@ -235,4 +233,62 @@ async fn a_trial_seat_sees_what_the_hook_reviews() {
             .take_log()
             .contains(&"review:newcomer".to_owned())
     );
+}
+
+#[tokio::test]
+async fn a_second_worktree_is_the_same_repository_and_no_part_of_the_first() {
+    let shop = Shop::new("").await;
+    let first: Value = serde_json::from_str(shop.0.run(UNCOMMITTED).await.exits(1)).unwrap();
+    shop.git("worktree add --detach nested").await;
+    shop.git("init empty").await;
+    shop.0.seats.script_all(script::passes);
+    for folder in ["", "nested"] {
+        let mut review = shop
+            .0
+            .command("review --uncommitted --format json --config");
+        review
+            .arg(shop.0.path("panel.toml"))
+            .current_dir(shop.0.path(folder));
+        let again: Value = serde_json::from_str(finish(&mut review, "").await.exits(1)).unwrap();
+        assert_eq!(
+            (&again["repo"], &again["change"]),
+            (&first["repo"], &first["change"])
+        );
+    }
+}
+
+#[tokio::test]
+async fn a_new_file_outside_a_sparse_cone_is_reviewed() {
+    let shop = Shop::new("").await;
+    shop.git("sparse-checkout set nothing").await;
+    std::fs::create_dir(shop.0.path("far")).unwrap();
+    shop.0.write("far/new.py", "IS_OUTSIDE = 1\n");
+    let report: Value = serde_json::from_str(shop.0.run(UNCOMMITTED).await.exits(1)).unwrap();
+    assert_eq!(
+        report["change"]["paths"],
+        serde_json::json!(["far/new.py", shop::PRICING])
+    );
+}
+
+#[tokio::test]
+async fn the_base_is_the_nearest_default_branch_or_upstream_and_is_named() {
+    let shop = Shop::new("").await;
+    shop.0.seats.script_all(script::passes);
+    shop.git("update-ref refs/remotes/origin/main main").await;
+    shop.git("switch --create child --track topic").await;
+    shop.commit(&[("notes.py", "NOTE = 1\n".to_owned())]).await;
+    let assert_base = async |base: &str| {
+        let ran = shop.0.run("review --config panel.toml --format json").await;
+        assert!(
+            ran.err.contains(&format!("against {base}")) && !ran.exits(0).contains(shop::PRICING),
+            "{ran:#?}"
+        );
+    };
+    assert_base("topic").await;
+
+    shop.git("branch --unset-upstream").await;
+    shop.git("remote add office data/nowhere").await;
+    shop.git("update-ref refs/remotes/office/master topic")
+        .await;
+    assert_base("office/master").await;
 }

@@ -104,7 +104,8 @@ async fn a_form_over_the_limit_gets_a_page_that_names_it() {
     let session = server.session("ana").await;
     for (path, limit, words) in [
         ("/reviews/new", SUBMISSION_BYTES, "32 MiB"),
-        ("/sign-in", REQUEST_BYTES, "256 KiB"),
+        ("/account", REQUEST_BYTES, "256 KiB"),
+        ("/sign-in", 16 << 10, "16 KiB"),
     ] {
         let form = server
             .request(Method::POST, path)

@@ -43,13 +43,26 @@ async fn an_agent_learns_what_to_mend_and_can_appeal_but_not_decide() {
     );
     assert!(finding["evidence"][0]["path"].is_string(), "{finding}");
 
+    shop.git("worktree add --detach data/other main").await;
+    shop.0.write("data/other/notes.py", "NOTE = 1\n");
+    let other = call(
+        "review",
+        json!({"path": shop.0.path("data/other"), "base": " "}),
+    )
+    .await["structuredContent"]
+        .take();
+    assert_eq!(
+        (&other["verdict"], &other["base"]),
+        (&json!("merge"), &json!("main"))
+    );
+
     let id = &review["id"];
     assert_eq!(
         call("show", json!({"id": id})).await["structuredContent"]["findings"],
         review["findings"]
     );
     assert_eq!(
-        call("runs", json!({})).await["structuredContent"]["runs"][0]["id"],
+        call("runs", json!({})).await["structuredContent"]["runs"][1]["id"],
         *id
     );
     assert_eq!(

@@ -79,7 +79,7 @@ async fn the_settings_page_saves_and_shows_them() {
             .contains("headers_env: expected a header and its variable")
     );
     assert_eq!(
-        save("X-Team%3DTEAM_ID%0D%0A%0D%0AX-Site:+SITE")
+        save("X-Team%3DEMPANEL_KEY_TEAM%0D%0A%0D%0AX-Site:+EMPANEL_KEY_SITE")
             .await
             .status(),
         303
@@ -89,8 +89,8 @@ async fn the_settings_page_saves_and_shows_them() {
     for line in [
         "reply_tokens = 9000",
         "reply_format = \"json_object\"",
-        "X-Team = \"TEAM_ID\"",
-        "X-Site = \"SITE\"",
+        "X-Team = \"EMPANEL_KEY_TEAM\"",
+        "X-Site = \"EMPANEL_KEY_SITE\"",
     ] {
         assert_eq!(exported.matches(line).count(), 1, "{exported}");
     }
@@ -104,7 +104,7 @@ async fn the_settings_page_saves_and_shows_them() {
     for shown in [
         "value=\"9000\"",
         "value=\"json_object\" selected",
-        "X-Site=SITE\nX-Team=TEAM_ID</textarea>",
+        "X-Site=EMPANEL_KEY_SITE\nX-Team=EMPANEL_KEY_TEAM</textarea>",
     ] {
         assert!(page.contains(shown), "{shown}: {page}");
     }
@@ -146,4 +146,26 @@ async fn a_seat_on_this_machine_is_not_reached_through_a_proxy() {
     }
     finish(&mut command, &sample::fixed_diff()).await.exits(0);
     assert!(proxy.calls().is_empty() && !machine.seats.calls().is_empty());
+}
+
+#[tokio::test]
+async fn a_pasted_endpoint_and_a_key_in_a_file_are_used_as_meant() {
+    let machine = Machine::bare().await;
+    let file = machine.path("key.txt");
+    let init = format!(
+        "init vllm --model a --model b --base-url {}/chat/completions --api-key-file key.txt",
+        machine.seats.base_url()
+    );
+    machine.run(&init).await.exits(0);
+    for (number, key) in [(1, "first-key"), (2, "second-key")] {
+        std::fs::write(&file, format!("\u{feff}{key}\r\n")).unwrap();
+        machine
+            .pipe(&scripted::sample::harmless(number), "review --diff -")
+            .await
+            .exits(0);
+        assert_eq!(
+            machine.seats.calls().last().unwrap().headers["authorization"],
+            format!("Bearer {key}")
+        );
+    }
 }

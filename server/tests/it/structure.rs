@@ -28,7 +28,7 @@ const LAYERS: [(&str, &str); 8] = [
     ),
     (
         "crates/ledger",
-        "error columns view visible_repos event open texts entry search derive record runs phase accounts alarms answers backtests commands history inbox jobs \
+        "error columns view visible_repos event open texts entry search derive record runs phase accounts alarms answers backtests commands history inbox turns jobs \
          labels spending notebook policies polls problems pulls read_code retention scores sessions settings tallies verify upgrade",
     ),
     (

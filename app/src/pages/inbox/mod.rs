@@ -61,7 +61,7 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
 pub async fn decide(visit: Visit, form: Form) -> PageResult {
     let run = RunId(form.parsed("run")?);
     match decision::submit(&visit, run, &form).await {
-        Ok(()) => Redirect::to(queue::address(&form, &[]))
+        Ok(()) => Redirect::to(queue::address(&form, &[("offset", form.get("offset"))]))
             .saying(format!("Run {run} is decided."))
             .go(),
         Err(error) => page(visit, form.refused(error)).await,

@@ -73,7 +73,10 @@ pub(super) fn address(form: &Form, more: &[(&str, &str)]) -> String {
 
 /// So that a decision leads back to the same list.
 pub(super) fn carried(form: &Form) -> AnyView {
-    each(values(form), |(name, value)| controls::hidden(name, value))
+    let place = [("offset", form.get("offset"))];
+    each(values(form).into_iter().chain(place), |(name, value)| {
+        controls::hidden(name, value)
+    })
 }
 
 pub(super) fn filters(form: &Form, repos: &[String]) -> AnyView {

@@ -193,6 +193,11 @@ fn measures(record: &ModelRecord, scope: &ScoreQuery) -> AnyView {
         (Count::EvidenceInvented, "invented"),
         (Count::EvidenceFound, "found"),
     );
+    let patches = scope.rate(
+        record,
+        (Count::PatchesBacked, "backed"),
+        (Count::PatchesRejected, "not"),
+    );
     let cost_each = record.usd_per_survivor().map(|usd| format!("${usd:.4}"));
     let tiles = vec![
         tile("Ballots that did not count", non_votes),
@@ -207,6 +212,7 @@ fn measures(record: &ModelRecord, scope: &ScoreQuery) -> AnyView {
         ),
         tile("Lookups for each review", lookups),
         tile("Evidence that it invented", invented),
+        tile(Count::PatchesBacked.title(), patches),
         tile("Mean time for a call", time),
         tile("Cost of its reviews", or_unknown(cost(record))),
         tile("Cost for each surviving dissent", or_unknown(cost_each)),

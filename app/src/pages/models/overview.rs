@@ -40,6 +40,7 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
         || {
             view! {
                 <form class="actions" method="post" action="/models">
+                    {controls::once()}
                     <button name="drill" value="canary" title="Puts one false finding to every seat">"Run a drill"</button>
                     <button name="drill" value="reverse" title="Puts one real, planted defect to every seat">
                         "Run a reverse drill"

@@ -90,11 +90,16 @@ pub(super) async fn submit(visit: &Visit, run: RunId, form: &Form) -> Result<(),
             .map(|(id, _)| id.to_string())
             .collect()
     };
+    let truth = if is_changed("truth") {
+        form.parsed("truth").ok()
+    } else if changed.is_empty() {
+        // A note alone goes with the label that stands, which a colleague may have changed since.
+        Labels::after(&visit.gate.runs.detail(&visit.actor, run).await?.labels).truth
+    } else {
+        None
+    };
     let request = LabelRequest {
-        truth: form
-            .parsed("truth")
-            .ok()
-            .filter(|_| is_changed("truth") || changed.is_empty()),
+        truth,
         withdraw_truth: form.get("truth") == NONE,
         note: form.get("note").to_owned(),
         real: marked("real"),

@@ -66,6 +66,10 @@ fn row(defect: &Defect, timeline: &Timeline) -> AnyView {
             |push| marks::run_number(push.id),
         )
     };
+    let raised = match (&defect.origins[..], defect.turns.first()) {
+        ([], Some((run, _))) => marks::run_number(*run),
+        (origins, _) => first_with(origins),
+    };
     let (mark, end) = match &defect.fate {
         Fate::Denied { by } => (
             marks::badge(Tone::Bad, "denied"),
@@ -81,9 +85,26 @@ fn row(defect: &Defect, timeline: &Timeline) -> AnyView {
         ),
         Fate::Fixed { on } => (
             marks::status(Status::Fixed),
-            view! { ", and fixed in "{first_with(&[*on])} }.rendered(),
+            match defect.turns.last() {
+                Some((run, Status::Fixed)) => {
+                    view! { ", and fixed in "{marks::run_number(*run)} }.rendered()
+                }
+                _ => view! { ", and fixed in "{first_with(&[*on])} }.rendered(),
+            },
+        ),
+        Fate::Gone => (
+            marks::badge(Tone::Quiet, "gone"),
+            ", and no longer raised".rendered(),
         ),
     };
+    // A defect that was raised and then ended needs no more words.
+    let turns = when(defect.turns.len() > 2, || {
+        let turns = defect
+            .turns
+            .iter()
+            .map(|(run, status)| format!("{status} in run {run}"));
+        view! { <small>{turns.format(", then ").to_string()}</small> }
+    });
     view! {
         <tr>
             <td>{mark}</td>
@@ -91,7 +112,7 @@ fn row(defect: &Defect, timeline: &Timeline) -> AnyView {
                 {one_line(finding.claim.as_str(), 200)}
                 <small class="mono">{format!("{}:{}", rules::visible(&finding.place.path), finding.place.line())}</small>
             </td>
-            <td class="wrap">"Raised in "{first_with(&defect.origins)}{end}</td>
+            <td class="wrap">"Raised in "{raised}{end}{turns}</td>
         </tr>
     }
     .rendered()

@@ -11,7 +11,7 @@ use crate::{
 };
 
 const READERS: Input = Input::new("readers", "Readers", Kind::Lines)
-    .help("Accounts and @teams. To anyone else it does not exist. Approvers and admins read too.");
+    .help("Accounts and @teams. To anyone else it does not exist. Admins, and the approvers below, read too.");
 const APPROVERS: Input = Input::new("approvers", "Approvers", Kind::Lines)
     .help("Accounts and @teams. Those of them who are operators decide, as do admins.");
 const SEATS: Input = Input::new("seats", "Seats", Kind::Lines)
@@ -32,7 +32,7 @@ type List = fn(&Repo) -> Option<Vec<String>>;
 const LISTS: [(Input, List, &str); 3] = [
     (READERS, readers, "every account"),
     (APPROVERS, approvers, "every operator who may read"),
-    (SEATS, seats, "every seat"),
+    (SEATS, seats, "every seat that is not reserved"),
 ];
 
 pub(super) fn readers(entry: &Repo) -> Option<Vec<String>> {
@@ -120,6 +120,11 @@ async fn show(visit: &Visit, form: &Form) -> PageResult {
         .iter()
         .map(|team| format!("@{}", team.name));
     let teams = Some(rules::shortlist(teams, 20)).filter(|teams| !teams.is_empty());
+    let readers = visit.gate.settings.readers_of(&visit.actor, name).await?;
+    let readers = format!(
+        "Who can read it now: {}.",
+        rules::shortlist(readers.into_iter(), 50)
+    );
     let content = view! {
         {repos::heading(name, "/settings/access")}
         <form class="card padded medium" method="post" action="/settings/access">
@@ -129,6 +134,7 @@ async fn show(visit: &Visit, form: &Form) -> PageResult {
                 "For nobody but the admins, write "<code>{NOBODY}</code>"."
             </p>
             {fields}
+            <p class="muted">{readers}</p>
             {signature(form, &stored, &REASON)}
             <button class="primary">"Save"</button>
         </form>

@@ -2,7 +2,7 @@
 
 use axum::extract::Path;
 use gate::Error;
-use rules::people::Role;
+use rules::people::{Identity, Role};
 
 use super::{frame, people::ROLE};
 use crate::{
@@ -15,6 +15,9 @@ use crate::{
 
 pub async fn act(visit: Visit, Path(name): Path<String>, form: Form) -> PageResult {
     visit.actor.require(Role::Admin)?;
+    if form.get("do") == "look-up" {
+        return page(visit, Path(name), form).await;
+    }
     match change(&visit, &name, &form).await {
         Ok(note) => Redirect::to(format!("/settings/people/{name}"))
             .with(note)
@@ -33,6 +36,11 @@ async fn change(visit: &Visit, name: &str, form: &Form) -> Result<Note, Error> {
                 .add_forge_identity(actor, name, form.get("forge").trim(), form.parsed("id")?)
                 .await?
         }
+        "retire" => {
+            people
+                .retire_forge_identity(actor, name, form.get("identity"))
+                .await?
+        }
         "password" => {
             people
                 .reset_password(actor, name, &form.secret("password"))
@@ -48,6 +56,43 @@ async fn change(visit: &Visit, name: &str, form: &Form) -> Result<Note, Error> {
         _ => return account::act_on_tokens(visit, name, form).await,
     }
     Ok(Note::Done("Saved.".to_owned()))
+}
+
+/// Says whose id was typed, and offers to add it.
+async fn confirmation(visit: &Visit, form: &Form) -> Option<AnyView> {
+    let id = form
+        .parsed("id")
+        .ok()
+        .filter(|_| form.get("do") == "look-up")?;
+    let forge = form.get("forge").trim();
+    let words = match visit
+        .gate
+        .people
+        .look_up_login(&visit.actor, forge, id)
+        .await
+    {
+        Ok(login) => format!("On {forge}, {id} is {login}."),
+        Err(error) => format!("The id {id} could not be looked up: {error}"),
+    };
+    let question = view! {
+        <form class="inline" method="post">
+            {controls::hidden("forge", forge)}{controls::hidden("id", id)}
+            <p class="notice info" role="status">{words}</p>
+            <button class="primary" name="do" value="identity">"Add this identity"</button>
+        </form>
+    };
+    Some(question.rendered())
+}
+
+fn retirement(identity: &Identity) -> AnyView {
+    view! {
+        <form class="actions" method="post">
+            {controls::hidden("identity", identity.label())}
+            <button name="do" value="retire">{format!("Retire {}", identity.label())}</button>
+            <small>"For an id that is someone else's. It ends this account's sessions and tokens."</small>
+        </form>
+    }
+    .rendered()
 }
 
 pub async fn page(visit: Visit, Path(name): Path<String>, form: Form) -> PageResult {
@@ -69,6 +114,12 @@ pub async fn page(visit: Visit, Path(name): Path<String>, form: Form) -> PageRes
         .unwrap_or_default()
         .to_owned();
     let form = form.with("role", account.role).with("forge", forge);
+    let confirmation = confirmation(&visit, &form).await;
+    let held = account
+        .forge_identities
+        .iter()
+        .filter(|identity| account.holds(identity));
+    let retirements = crate::ui::each(held, retirement);
     let action = |input: Input, action: &'static str, label: &'static str| {
         view! {
             <form class="inline" method="post">
@@ -93,9 +144,9 @@ pub async fn page(visit: Visit, Path(name): Path<String>, form: Form) -> PageRes
             <form class="inline" method="post">
                 {controls::field(&form, &Input::text("forge", "Forge").required(), &forges)}
                 {controls::field(&form, &Input::number("id", "Numeric user id there").required(), &[])}
-                <button name="do" value="identity">"Add identity"</button>
+                <button name="do" value="look-up">"Look up"</button>
                 <small>
-                    "Needed to decide on that forge's pull requests, and never removed. The forge's API gives the id for "
+                    "Needed to decide on that forge's pull requests. It signs nobody in until its holder links it. The forge's API gives the id for "
                     <code>"/users/LOGIN"</code>", and GitLab shows it on the profile."
                 </small>
             </form>
@@ -109,7 +160,7 @@ pub async fn page(visit: Visit, Path(name): Path<String>, form: Form) -> PageRes
         <div class="card padded medium">
             {action(ROLE, "role", "Change role")}
             {action(Input::text("email", "Another commit email").required(), "email", "Add email")}
-            {identity}
+            {identity}{confirmation}{retirements}
             {when(account.role != Role::Service, || action(password, "password", "Reset password"))}
             <form class="actions" method="post">
                 <button class="danger" name="do" value=switch>{label}</button>

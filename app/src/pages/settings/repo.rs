@@ -49,7 +49,13 @@ pub async fn submit(visit: Visit, form: Form) -> PageResult {
         let name = form.given("repo").unwrap_or(&new.name);
         let seen = seen(&visit, &form).await?;
         let before = seen.entry(name).cloned().unwrap_or_default();
-        let mut draft = seen.with_entry(name, |entry| {
+        if form.given("repo").is_none() && before.forge.is_some() {
+            return Err(gate::Error::invalid(
+                "name",
+                "is watched already; change it from the list of repositories",
+            ));
+        }
+        let mut draft = seen.clone().with_entry(name, |entry| {
             entry.forge = new.forge.clone();
             entry.mode = new.mode;
             entry.merge_method = new.merge_method;
@@ -65,6 +71,9 @@ pub async fn submit(visit: Visit, form: Form) -> PageResult {
             (entry.readers, entry.approvers, entry.seats) =
                 (before.readers, before.approvers, before.seats);
         });
+        if new.forge.is_some() {
+            draft = draft.with_limits_carried(&seen, name, &new.name);
+        }
         draft.repos.sort_by(|a, b| a.name.cmp(&b.name));
         save(&visit, &draft, &form, "/settings/forges").await
     };

@@ -68,7 +68,7 @@ pub(super) const INPUTS: [Input; 16] = [
 ];
 
 /// Where the inputs about what the seats read begin.
-const READING: usize = 10;
+const READING: usize = 11;
 
 pub async fn page(visit: Visit, form: Form) -> PageResult {
     let (settings, mut form) = start(&visit, form).await?;
@@ -118,10 +118,12 @@ async fn draft(visit: &Visit, form: &Form) -> Result<Settings, Error> {
 async fn recount(visit: &Visit, form: &Form) -> Result<AnyView, Error> {
     let (Visit { gate, actor, .. }, repo) = (visit, form.given("repo"));
     let recounted = async {
-        let draft = draft(visit, form).await?;
+        // What a save would store, which keeps whatever others have saved since.
+        let in_force = visit.settings().await?.settings;
+        let (draft, _) =
+            in_force.with_edit(&seen(visit, form).await?, &draft(visit, form).await?)?;
         let flips = preview::view(&gate.study.preview(actor, &draft, repo).await?);
         let errors = labelled_errors::view(&gate.study.errors(actor, &draft, repo).await?);
-        let in_force = visit.settings().await?.settings;
         let paths = gate.runs.recent_paths(actor, repo).await?;
         let patterns = patterns::view(&draft.rule_for(repo), &in_force.rule_for(repo), &paths);
         Ok((errors, flips, patterns).rendered())
@@ -155,10 +157,10 @@ async fn show(visit: &Visit, form: Form) -> PageResult {
         <div class="tuning">
             <form id="rule" class="card padded" method="post" action="/settings">
                 {controls::hidden("repo", form.get("repo"))}{when(repo.is_some(), || overrides::mark(&form))}
-                {fields(&INPUTS[..4])}
-                <details open=INPUTS[4..READING].iter().any(needs_a_look)>
+                {fields(&INPUTS[..5])}
+                <details open=INPUTS[5..READING].iter().any(needs_a_look)>
                     <summary>"Paths and other values"</summary>
-                    {fields(&INPUTS[4..READING])}
+                    {fields(&INPUTS[5..READING])}
                 </details>
                 <details open=INPUTS[READING..].iter().any(needs_a_look)>
                     <summary>"What the seats read and write"</summary>

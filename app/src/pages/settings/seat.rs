@@ -43,14 +43,14 @@ const FORMATS: &[(&str, &str)] = &[
 const HEADERS: Input = Input::new("headers_env", "More headers", Kind::Lines)
     .help("One to a line, as X-Team=TEAM_ID: the header, and the server's environment variable that holds its value.");
 
-const INPUTS: [Input; 16] = [
+const INPUTS: [Input; 17] = [
     Input::text("model", "Model")
         .required()
         .help("As the provider spells it."),
     Input::new("role", "Role", Kind::Choice(ROLES)),
     Input::text("base_url", "Address").required(),
     Input::text("api_key_env", "Key variable")
-        .help("The name of the server's environment variable, never the key."),
+        .help("The name of the server's environment variable, never the key. For a new address, start it with EMPANEL_KEY_."),
     Input::new("provider", "API", Kind::Choice(PROVIDERS)),
     Input::number("context_tokens", "Context, in tokens")
         .help("Changes are split to fit the smallest seat."),
@@ -69,6 +69,7 @@ const INPUTS: [Input; 16] = [
     Input::number("reply_tokens", "Reply, in tokens")
         .help("Reasoning included. Blank is a quarter of the smallest context, up to 16000."),
     Input::new("reply_format", "Reply format", Kind::Choice(FORMATS)),
+Input::new("reserved", "Reserved", Kind::Switch).help("It sits only where a repository lists it."),
 ];
 
 /// Names a seat in a URL. A model can have two: a voter's and the auditor's.
@@ -109,12 +110,7 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
         }
         (None, Some(preset)) => form
             .with("provider", preset.provider)
-            .with(
-                "base_url",
-                preset
-                    .base_url
-                    .unwrap_or("https://RESOURCE.openai.azure.com/openai/v1"),
-            )
+            .with("base_url", preset.address_form())
             .with("api_key_env", preset.api_key_env.unwrap_or_default())
             .with("context_tokens", preset.context_tokens)
             .with(
@@ -185,7 +181,14 @@ async fn store(visit: &Visit, form: &Form, is_removal: bool) -> Result<Redirect,
     let (mut draft, mut form) = (seen(visit, form).await?, form.clone());
     match position(&draft, &form)? {
         Some(index) if is_removal => drop(draft.seats.remove(index)),
-        Some(index) => draft.seats[index] = read(&form)?,
+        Some(index) => {
+            // No input shows it.
+            let api_key_file = draft.seats[index].api_key_file.take();
+            draft.seats[index] = Seat {
+                api_key_file,
+                ..read(&form)?
+            };
+        }
         None => {
             let seat = read(&form)?;
             if form.given("reason").is_none() {

@@ -31,10 +31,15 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
         ),
         _ => ().rendered(),
     };
-    let presets = each(PRESETS, |preset| {
-        let href = url("/settings/seats/edit", &[("preset", preset.name)]);
-        ui::button(href, preset.title)
-    });
+    let presets = each(
+        PRESETS
+            .iter()
+            .filter(|preset| !preset.provider.is_program()),
+        |preset| {
+            let href = url("/settings/seats/edit", &[("preset", preset.name)]);
+            ui::button(href, preset.title)
+        },
+    );
     let headings = [
         "Model",
         "Role",
@@ -96,7 +101,7 @@ fn row(seat: &Seat) -> AnyView {
         <tr>
             <th scope="row"><a href=href>{seat.model.to_string()}</a></th>
             <td>{marks::tag(seat.role)}</td>
-            <td class="wide">{seat.base_url.to_string()}<small>{format!("{} API", seat.provider)}{key}</small></td>
+            <td class="wide">{seat.address()}<small>{format!("{} API", seat.provider)}{key}</small></td>
             <td>{format!("{} tokens", seat.context_tokens)}</td>
             <td>{price}</td>
         </tr>

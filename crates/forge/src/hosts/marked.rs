@@ -104,6 +104,10 @@ impl Versions<'_> {
         let Some(path) = path else {
             return Ok(Some(Vec::new()));
         };
+        // A forge that failed on such a name would seem to be down, for ever.
+        if path.contains(char::is_control) {
+            return Ok(None);
+        }
         match self
             .forge
             .file_start(&self.pull.repo, commit, path, limit)

@@ -80,6 +80,9 @@ pub trait Platform: Sync {
 
     fn sign_in_paths(&self) -> SignInPaths;
 
+    /// Where `api` describes the user with this id, and a JSON pointer to their login there.
+    fn login_by_id(&self, api: Resource, id: u64) -> (Resource, &'static str);
+
     /// What a delivery's headers claim of its body. Returns None if no body could make them valid.
     fn signature(&self, secret: &str, headers: &HeaderMap, now_unix: i64) -> Option<Signature>;
 
@@ -106,6 +109,24 @@ pub fn connect(
     http: reqwest::Client,
 ) -> Result<Arc<dyn Forge>> {
     platform(settings.kind).client(api(settings, http), credential)
+}
+
+/// The login of the user with this id. GitHub tells it without a token.
+pub async fn login_of(
+    settings: &ForgeSettings,
+    token: Option<secrecy::SecretString>,
+    http: reqwest::Client,
+    id: u64,
+) -> Result<String> {
+    let api = token
+        .into_iter()
+        .fold(api(settings, http), Resource::bearer);
+    let (user, pointer) = platform(settings.kind).login_by_id(api, id);
+    let user: serde_json::Value = user.get().await?;
+    let login = user.pointer(pointer).and_then(|login| login.as_str());
+    login.map(str::to_owned).ok_or_else(|| {
+        crate::ForgeError::Refused(format!("the forge has no user with the id {id}"))
+    })
 }
 
 fn api(settings: &ForgeSettings, http: reqwest::Client) -> Resource {

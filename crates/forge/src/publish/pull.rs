@@ -112,6 +112,7 @@ impl<'a> Publisher<'a> {
                     author: comment.author.clone(),
                     edits: comment.edits,
                     conversation_id: (kind == "comment").then_some(comment.id),
+                    is_in_a_thread: kind == "inline",
                     markers: markers.to_vec(),
                 });
             }

@@ -48,11 +48,7 @@ pub(crate) fn require_only_identity(
     identity: &Identity,
     host: &ForgeSettings,
 ) -> Result<()> {
-    if account
-        .forge_identities
-        .iter()
-        .any(|own| own.is_on(host.host()) && own != identity)
-    {
+    if !account.holds(identity) && account.identity_on(host.host()).is_some() {
         return Err(Error::Forbidden(format!(
             "Your account already has another identity on {}.",
             host.name
@@ -66,18 +62,13 @@ pub(crate) async fn session_for(
     identity: &Identity,
     forge: &str,
 ) -> Result<SignedIn> {
-    if let Some(account) = view
-        .holder_of(identity)
-        .await?
-        .filter(|held| !held.disabled && held.role >= Role::Member)
-        && let Some(password) = view.password(&account.name).await?
+    if let Some(account) = view.holder_of(identity).await?.filter(|held| {
+        !held.disabled && held.role >= Role::Member && !held.unproved.contains(identity)
+    }) && let Some(password) = view.password(&account.name).await?
     {
-        return Ok(SignedIn {
-            name: account.name,
-            epoch: password.epoch,
-        });
+        return Ok(SignedIn::new(account.name, &password, view.now()));
     }
     Err(Error::Forbidden(format!(
-        "No account has that {forge} identity. Sign in with your password and link it on your account page, or ask an admin."
+        "No account has proved that {forge} identity. Sign in with your password and link it on your account page, or ask an admin."
     )))
 }

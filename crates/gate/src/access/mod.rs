@@ -6,6 +6,7 @@
 mod actor;
 mod eligibility;
 mod forges;
+mod keys;
 mod passwords;
 mod repos;
 mod sign_in;
@@ -18,13 +19,14 @@ pub(crate) use eligibility::{
     why_closed,
 };
 pub(crate) use forges::{claimed_signature, require_only_identity, session_for};
+pub(crate) use keys::require_known_routes;
 use ledger::{Ledger, Reader, RunRow, Tx, View};
-pub(crate) use repos::{account_reads, may_read, require_reader};
+pub(crate) use repos::{account_reads, may_read, new_readers, require_reader};
 use rules::{RunId, people::Role};
-pub use sign_in::SignedIn;
 pub(crate) use sign_in::has_admin;
 #[cfg(feature = "oidc")]
 pub(crate) use sign_in::role_granted;
+pub use sign_in::{Bearer, SignedIn};
 
 use crate::{Result, stored, system::random_hex};
 

@@ -1,5 +1,6 @@
 //! Who may read each repository, and who may decide in it.
 
+use itertools::Itertools;
 use ledger::Reader;
 use rules::{
     people::{Account, Role},
@@ -9,14 +10,37 @@ use rules::{
 use crate::{Actor, Error, Result, stored};
 
 pub(crate) fn account_reads(settings: &Settings, account: &Account, repo: &str) -> bool {
-    let is_in = |list: &Vec<String>| settings.lists(list, &account.name);
-    account.role == Role::Admin
-        || settings
-            .stated_for(repo, |entry| entry.readers.as_ref())
-            .is_none_or(is_in)
-        || settings
-            .stated_for(repo, |entry| entry.approvers.as_ref())
-            .is_some_and(is_in)
+    account.role == Role::Admin || settings.lets_read(repo, &account.name)
+}
+
+/// Each entry that more accounts could read `after` than `before`, with those accounts. A change
+/// of a team's members is not counted, since whoever makes one means just that.
+pub(crate) fn new_readers(
+    before: &Settings,
+    after: &Settings,
+    accounts: &[Account],
+) -> Vec<(String, Vec<String>)> {
+    let before = &Settings {
+        teams: after.teams.clone(),
+        ..before.clone()
+    };
+    let entries = before.repos.iter().chain(&after.repos);
+    let admitted = entries.map(|entry| &entry.name).unique().map(|repo| {
+        let is_new = |account: &&Account| {
+            !account.disabled
+                && account_reads(after, account, repo)
+                && !account_reads(before, account, repo)
+        };
+        (
+            repo.clone(),
+            accounts
+                .iter()
+                .filter(is_new)
+                .map(|account| account.name.clone())
+                .collect_vec(),
+        )
+    });
+    admitted.filter(|(_, names)| !names.is_empty()).collect()
 }
 
 pub(crate) fn may_read(settings: &Settings, actor: &Actor, repo: &str) -> bool {

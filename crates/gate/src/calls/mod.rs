@@ -271,7 +271,8 @@ impl Calls {
             })
         };
         if purpose.job().is_some() {
-            let Some(_slot) = self.slots.take(seat, policy).await else {
+            let party = format!("{} {}", run.author, run.subject.repo.folded());
+            let Some(_slot) = self.slots.take(seat, policy, party).await else {
                 return Ok(None);
             };
             return attempt().await.map(Some);
@@ -311,8 +312,17 @@ impl Calls {
         }
     }
 
-    /// Fails if the seat's key is missing.
+    /// Fails if the seat's key is missing, or it is a program that this process may not start.
     pub fn endpoint(&self, seat: &Seat) -> Result<Endpoint> {
+        if seat.provider.is_program() && !self.outbound.secrets.has_a_persons_sign_ins() {
+            return Err(Error::invalid(
+                format!("seat {}: provider", seat.model),
+                format!(
+                    "{} is for a person's own commands, so neither a server nor a CI job calls it",
+                    seat.provider
+                ),
+            ));
+        }
         Ok(Endpoint::new(seat, &self.outbound.secrets)?)
     }
 

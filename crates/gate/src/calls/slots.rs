@@ -1,7 +1,12 @@
 //! Bounds the calls in flight to each endpoint. Waiting here does not count against a seat's
 //! timeout.
 
-use std::{collections::HashMap, pin::pin, sync::Arc, time::Duration};
+use std::{
+    collections::HashMap,
+    pin::pin,
+    sync::{Arc, Weak},
+    time::Duration,
+};
 
 use futures_util::FutureExt;
 use rules::settings::{Policy, Seat};
@@ -20,12 +25,27 @@ struct Pool {
     free: Arc<Semaphore>,
     /// A review has found every slot taken.
     wanted: Notify,
+    /// Each party's calls wait in a line of their own, and only the first of each waits for a slot.
+    lines: Mutex<HashMap<String, Weak<Mutex<()>>>>,
+}
+
+impl Pool {
+    async fn line_of(&self, party: String) -> Arc<Mutex<()>> {
+        let mut lines = self.lines.lock().await;
+        if let Some(line) = lines.get(&party).and_then(Weak::upgrade) {
+            return line;
+        }
+        lines.retain(|_, line| line.strong_count() > 0);
+        let line = Arc::default();
+        lines.insert(party, Arc::downgrade(&line));
+        line
+    }
 }
 
 impl Slots {
     /// Seats that share an endpoint share the lowest limit that any of them states.
     async fn pool(&self, seat: &Seat, policy: &Policy) -> Arc<Pool> {
-        let address = |seat: &Seat| seat.base_url.as_str().trim_end_matches('/').to_owned();
+        let address = |seat: &Seat| seat.address().trim_end_matches('/').to_owned();
         let stated = policy
             .seats
             .iter()
@@ -36,6 +56,7 @@ impl Slots {
             Arc::new(Pool {
                 free: Arc::new(Semaphore::new(limit as usize)),
                 wanted: Notify::new(),
+                lines: Mutex::default(),
             })
         };
         self.pools
@@ -46,10 +67,17 @@ impl Slots {
             .clone()
     }
 
-    /// There is no slot once closed.
-    pub async fn take(&self, seat: &Seat, policy: &Policy) -> Option<OwnedSemaphorePermit> {
+    /// Parties take turns. There is no slot once closed.
+    pub async fn take(
+        &self,
+        seat: &Seat,
+        policy: &Policy,
+        party: String,
+    ) -> Option<OwnedSemaphorePermit> {
         let pool = self.pool(seat, policy).await;
         let acquire = async {
+            let line = pool.line_of(party).await;
+            let _first_in_line = line.lock().await;
             let mut acquire = pin!(pool.free.clone().acquire_owned());
             // It joins the queue first, so that no other call can slip into the slot that it is
             // about to ask for.

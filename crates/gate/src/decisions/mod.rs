@@ -112,7 +112,18 @@ pub(crate) async fn record_decision(
     let (outcome, by) = open_to(tx, actor, run).await?;
     let reason = required("reason", &request.reason, REASON_CHARS)?.into();
     let mut findings = rulings(&outcome, request)?;
-    // What a person has already said of one defect stands, unless the request names that finding.
+    // What a person has already said of one defect stands, unless the request names that defect.
+    let groups = Vec::from_iter(
+        request
+            .findings
+            .iter()
+            .filter_map(|named| Some(ruling_named(&outcome, &named.id)?.group)),
+    );
+    let is_named = |id| {
+        outcome
+            .all_rulings()
+            .any(|ruling| ruling.finding.id == id && groups.contains(&ruling.group))
+    };
     for (id, decision) in tx
         .partial_rulings(run)
         .await?
@@ -120,7 +131,7 @@ pub(crate) async fn record_decision(
         .flat_map(|ruled| ruled.findings)
     {
         let ruled = findings.iter_mut().find(|(other, _)| *other == id);
-        if let Some((_, unnamed)) = ruled.filter(|_| request.findings.is_empty()) {
+        if let Some((_, unnamed)) = ruled.filter(|_| !is_named(id)) {
             *unnamed = decision;
         }
     }

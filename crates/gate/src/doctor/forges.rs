@@ -16,7 +16,7 @@ impl Doctor {
         settings: &Settings,
         host: &ForgeSettings,
     ) -> Result<Vec<Check>> {
-        actor.require(Role::Admin)?;
+        self.require_known_routes(actor, host.key_routes()).await?;
         let forge = match self.outbound.forge(host) {
             Ok(forge) => forge,
             Err(error) => return Ok(vec![check("token", Broken, error)]),
@@ -29,7 +29,10 @@ impl Doctor {
             Some(Ok(_)) => check(
                 "webhook",
                 Good,
-                format!("signed deliveries are taken at /webhooks/{}", host.name),
+                format!(
+                    "its secret is set. To check that it matches, have the forge send a test delivery to /webhooks/{}",
+                    host.name
+                ),
             ),
             Some(Err(missing)) => check("webhook", Broken, missing),
             None => check(
@@ -44,11 +47,17 @@ impl Doctor {
             .filter(|repo| repo.forge.as_ref() == Some(&host.name))
             .collect();
         if repos.is_empty() {
-            checks.push(check(
-                "repository",
-                Doubtful,
-                "none is on this forge yet, so the token was not tried",
-            ));
+            checks.push(match forge.repositories().await {
+                Ok(seen) => check(
+                    "repository",
+                    Doubtful,
+                    format!(
+                        "none is on this forge yet. The token can see {}",
+                        seen.len()
+                    ),
+                ),
+                Err(error) => check("token", Broken, error),
+            });
         }
         if settings.server.public_url.is_none()
             && repos.iter().any(|repo| repo.mode != Mode::Observe)
@@ -100,12 +109,7 @@ impl Doctor {
         let operators = accounts
             .iter()
             .filter(|account| account.role >= Role::Operator && !account.disabled);
-        let linked = operators.filter(|account| {
-            account
-                .forge_identities
-                .iter()
-                .any(|own| own.is_on(forge.host()))
-        });
+        let linked = operators.filter(|account| account.identity_on(forge.host()).is_some());
         let names: Vec<_> = linked.map(|account| account.name.as_str()).collect();
         if !names.is_empty() {
             return Ok(check(
@@ -149,16 +153,25 @@ async fn examine_repo(
     host: &ForgeSettings,
     Repo { name, mode, .. }: &Repo,
 ) -> std::result::Result<Vec<Check>, ForgeError> {
-    let (me, open) = (
-        forge.me(name).await?.login,
-        forge.open_pulls(name).await?.len(),
-    );
+    let me = forge.me(name).await?;
+    let open = forge.open_pulls(name).await?.len();
     let mut checks = vec![check(
         "repository",
         Good,
-        format!("{open} open, read as {me}, in {mode} mode"),
+        format!("{open} open, read as {}, in {mode} mode", me.login),
     )];
     if *mode != Mode::Observe {
+        // An App is no collaborator, and its permissions are among the pitfalls.
+        if host.app_id.is_none() && !forge.can_write(name, &me).await? {
+            checks.push(check(
+                "write",
+                Doubtful,
+                format!(
+                    "the forge does not show that {} can write, which a status needs",
+                    me.login
+                ),
+            ));
+        }
         match forge.weaknesses(name).await {
             Ok(none) if none.is_empty() => checks.push(check(
                 "protection",

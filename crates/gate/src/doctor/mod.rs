@@ -14,7 +14,7 @@ use rules::{
     people::Role,
     reading::{Call, FailureCause, Question, Reply},
     report::Explain,
-    settings::{Rule, Seat},
+    settings::{KeyRoute, Rule, Seat},
     verdict::NonVote,
 };
 
@@ -64,9 +64,14 @@ impl Doctor {
         }
     }
 
+    async fn require_known_routes(&self, actor: &Actor, routes: Vec<KeyRoute>) -> Result<()> {
+        let mut view = self.access.read(actor, Role::Admin).await?;
+        crate::access::require_known_routes(&mut view, actor, routes).await
+    }
+
     /// Makes one small call, which is not recorded.
     pub async fn examine(&self, actor: &Actor, seat: &Seat) -> Result<Vec<Check>> {
-        actor.require(Role::Admin)?;
+        self.require_known_routes(actor, seat.key_routes()).await?;
         let endpoint = match self.calls.endpoint(seat) {
             Ok(endpoint) => endpoint,
             Err(missing) => return Ok(vec![check("key", Broken, missing)]),
@@ -126,6 +131,15 @@ impl Doctor {
             }
         }
         let (client, set) = (self.calls.client(), u64::from(seat.context_tokens));
+        if let Some(version) = client.program_version(&endpoint).await {
+            // The call would have failed otherwise.
+            checks.push(check(
+                "program",
+                Good,
+                format!("{version} is signed in, and started with no tools"),
+            ));
+            return Ok(checks);
+        }
         let (health, detail) = match client.context_tokens(&endpoint).await {
             Some(real) if real < set => (
                 Broken,
@@ -153,8 +167,7 @@ impl Doctor {
         let settings =
             stored::settings_in(&mut self.access.read(actor, Role::Service).await?).await?;
         let missing = settings
-            .seats
-            .iter()
+            .seats_known_to(|repo| crate::access::may_read(&settings, actor, repo))
             .filter_map(|seat| match self.calls.endpoint(seat) {
                 Err(Error::MissingKey(missing)) => Some(missing.variable.to_string()),
                 _ => None,
@@ -164,7 +177,7 @@ impl Doctor {
 
     /// The models that a seat's endpoint offers. The seat's own model is not looked at.
     pub async fn offered_models(&self, actor: &Actor, seat: &Seat) -> Result<Vec<Offered>> {
-        actor.require(Role::Admin)?;
+        self.require_known_routes(actor, seat.key_routes()).await?;
         let models = self
             .calls
             .client()

@@ -127,6 +127,8 @@ impl People {
             role: new.role,
             emails,
             forge_identities: Vec::new(),
+            unproved: Vec::new(),
+            retired: Vec::new(),
             subjects: Vec::new(),
             disabled: false,
         };
@@ -153,7 +155,7 @@ impl People {
         self.alter(actor, name, add).await
     }
 
-    async fn alter(
+    pub(super) async fn alter(
         &self,
         actor: &Actor,
         name: &str,
@@ -200,10 +202,14 @@ impl People {
                 Error::Unauthenticated(_) => Error::invalid("current", "is not your password"),
                 other => other,
             })?;
-        self.store_password(actor, name, new).await?;
+        self.store_password(actor, name, new)
+            .await?
+            .commit()
+            .await?;
         self.access.sign_in(name, new).await
     }
 
+    /// Also revokes the account's tokens, since whoever had the old password may have made one.
     pub async fn reset_password(
         &self,
         actor: &Actor,
@@ -211,7 +217,10 @@ impl People {
         password: &SecretString,
     ) -> Result<()> {
         actor.require(Role::Admin)?;
-        self.store_password(actor, name, password).await
+        let mut tx = self.store_password(actor, name, password).await?;
+        let account = find(&mut tx, name).await?;
+        revoke_tokens(&mut tx, actor.name(), &account.name).await?;
+        Ok(tx.commit().await?)
     }
 
     async fn store_password(
@@ -219,7 +228,7 @@ impl People {
         actor: &Actor,
         name: &str,
         password: &SecretString,
-    ) -> Result<()> {
+    ) -> Result<Tx> {
         let hash = self.access.passwords.hash(password).await?;
         let mut tx = self.ledger.write().await?;
         let account = find(&mut tx, name).await?;
@@ -227,9 +236,8 @@ impl People {
             return Err(Error::invalid("password", SERVICE_HAS_NO_PASSWORD));
         }
         tx.set_password(actor.name(), &account.name, &hash).await?;
-        tx.commit().await?;
         self.access.throttle.reset(&account.name);
-        Ok(())
+        Ok(tx)
     }
 }
 

@@ -1,5 +1,5 @@
-//! Forge identities: set by an admin, or proved by signing in through the forge. That opens no
-//! account by itself.
+//! Forge identities: typed in by an admin, or proved by signing in through the forge. Only one that
+//! is proved signs anybody in.
 
 use forge::hosts::oauth;
 use ledger::{Event, Tx};
@@ -9,7 +9,7 @@ use rules::{
 };
 use url::Url;
 
-use super::accounts::{find, has_password};
+use super::accounts::{find, has_password, revoke_tokens};
 use crate::{Actor, Error, People, Result, SignedIn, access, stored, system::random_hex};
 
 /// Where to send a browser, and the state that it must come back with.
@@ -74,7 +74,14 @@ impl People {
         if let Some(Actor::Person(holder)) = holder {
             let account = find(&mut tx, &holder.name).await?;
             access::require_only_identity(&account, &identity, &host)?;
-            link(&mut tx, Some(&holder.name), account, identity.clone()).await?;
+            link(
+                &mut tx,
+                Some(&holder.name),
+                account,
+                identity.clone(),
+                Basis::Proved,
+            )
+            .await?;
         }
         let session = access::session_for(&mut tx, &identity, forge).await?;
         if holder.is_none()
@@ -112,29 +119,100 @@ impl People {
         };
         let mut tx = self.ledger.write().await?;
         let account = find(&mut tx, name).await?;
-        link(&mut tx, actor.name(), account, Identity::forge(host, id)).await?;
+        link(
+            &mut tx,
+            actor.name(),
+            account,
+            Identity::forge(host, id),
+            Basis::Typed,
+        )
+        .await?;
         Ok(tx.commit().await?)
     }
+
+    /// The login of the person with this id, so that an admin sees whom they are about to add.
+    pub async fn look_up_login(&self, actor: &Actor, forge: &str, id: u64) -> Result<String> {
+        actor.require(Role::Admin)?;
+        let settings = stored::settings(&self.ledger).await?;
+        let host = settings
+            .forge(forge)
+            .ok_or_else(|| Error::invalid("forge", "is not in the settings"))?;
+        let token = host
+            .token_env
+            .as_ref()
+            .and_then(|name| self.outbound.secrets.get(name, forge).ok());
+        let http = self
+            .outbound
+            .client_for(host.api_url.as_ref().unwrap_or(&host.url))?;
+        Ok(rules::one_line(
+            &forge::hosts::login_of(host, token, http, id).await?,
+            100,
+        ))
+    }
+
+    /// `label` is as [`Identity::label`] gives it.
+    pub async fn retire_forge_identity(
+        &self,
+        actor: &Actor,
+        name: &str,
+        label: &str,
+    ) -> Result<()> {
+        let account = find(&mut self.access.read_all(actor).await?, name).await?;
+        let identity = account
+            .forge_identities
+            .into_iter()
+            .find(|own| own.label() == label);
+        let identity =
+            identity.ok_or_else(|| Error::NotFound("such identity on that account".to_owned()))?;
+        let retire = |account: &mut Account| {
+            if !account.retired.contains(&identity) {
+                account.retired.push(identity);
+            }
+        };
+        self.alter(actor, name, retire).await?;
+        // Its real holder may have signed in with it.
+        let mut tx = self.ledger.write().await?;
+        tx.end_sessions(&account.name).await?;
+        revoke_tokens(&mut tx, actor.name(), &account.name).await?;
+        Ok(tx.commit().await?)
+    }
+}
+
+#[derive(PartialEq)]
+enum Basis {
+    Typed,
+    Proved,
 }
 
 async fn link(
     tx: &mut Tx,
     actor: Option<&str>,
-    mut account: Account,
+    before: Account,
     identity: Identity,
+    basis: Basis,
 ) -> Result<()> {
-    match tx.holder_of(&identity).await? {
-        Some(holder) if holder.name == account.name => {}
-        Some(holder) => {
-            return Err(Error::Conflict(format!(
-                "That identity belongs to the account {}.",
-                holder.name
-            )));
-        }
-        None => {
-            account.forge_identities.push(identity);
-            tx.append(None, actor, Event::AccountSaved(account)).await?;
-        }
+    if let Some(holder) = tx
+        .holder_of(&identity)
+        .await?
+        .filter(|holder| holder.name != before.name)
+    {
+        return Err(Error::Conflict(format!(
+            "That identity belongs to the account {}.",
+            holder.name
+        )));
+    }
+    let mut account = before.clone();
+    if !account.forge_identities.contains(&identity) {
+        account.forge_identities.push(identity.clone());
+    }
+    account.retired.retain(|retired| *retired != identity);
+    if basis == Basis::Proved {
+        account.unproved.retain(|unproved| *unproved != identity);
+    } else if !before.holds(&identity) && !account.unproved.contains(&identity) {
+        account.unproved.push(identity);
+    }
+    if account != before {
+        tx.append(None, actor, Event::AccountSaved(account)).await?;
     }
     Ok(())
 }

@@ -15,6 +15,7 @@ pub use forges::Departure;
 use ledger::Ledger;
 #[cfg(feature = "oidc")]
 pub use oidc::OidcTrip;
+pub use tokens::TokenLife;
 
 use crate::{Access, system::Outbound};
 

@@ -114,6 +114,8 @@ async fn newcomer(tx: &mut Tx, vouched: &Vouched, role: Role) -> Result<Account>
         role,
         emails: Vec::new(),
         forge_identities: Vec::new(),
+        unproved: Vec::new(),
+        retired: Vec::new(),
         subjects: Vec::new(),
         disabled: false,
     })

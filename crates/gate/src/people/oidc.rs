@@ -5,7 +5,7 @@ use std::time::Duration;
 use openidconnect::{
     AdditionalClaims, AuthorizationCode, ClientId, ClientSecret, CsrfToken, EndpointMaybeSet,
     EndpointNotSet, EndpointSet, HttpRequest, HttpResponse, IdToken, IssuerUrl, Nonce,
-    PkceCodeChallenge, PkceCodeVerifier, RedirectUrl, Scope,
+    OAuth2TokenResponse, PkceCodeChallenge, PkceCodeVerifier, RedirectUrl, Scope, UserInfoClaims,
     core::{
         CoreAuthenticationFlow, CoreClient, CoreGenderClaim, CoreJweContentEncryptionAlgorithm,
         CoreJwsSigningAlgorithm, CoreProviderMetadata,
@@ -32,6 +32,8 @@ type Client = CoreClient<
 >;
 type TokenWithGroups =
     IdToken<Groups, CoreGenderClaim, CoreJweContentEncryptionAlgorithm, CoreJwsSigningAlgorithm>;
+
+type UserInfo = UserInfoClaims<Groups, CoreGenderClaim>;
 
 #[derive(Debug, Serialize, Deserialize)]
 struct Groups {
@@ -120,7 +122,7 @@ impl People {
             .claims(&client.id_token_verifier(), &trip.nonce)
             .map_err(failed)?;
 
-        let vouched = Vouched {
+        let mut vouched = Vouched {
             identity: Identity::subject(&oidc.issuer, claims.subject()),
             username: claims.preferred_username().map(|name| name.to_string()),
             email: claims.email().map(|email| email.to_lowercase()),
@@ -132,6 +134,24 @@ impl People {
                 .unwrap_or_default(),
         };
 
+        // Okta and Authelia give the address only there, and GitLab the groups.
+        let lacks_groups = oidc.asks_for_groups() && claims.additional_claims().groups.is_none();
+        if (claims.email_verified().is_none() || vouched.email.is_none() || lacks_groups)
+            && let Ok(request) =
+                client.user_info(reply.access_token().clone(), Some(claims.subject().clone()))
+        {
+            let info: UserInfo = request.request_async(&http).await.map_err(failed)?;
+            if let Some(email) = info.email().filter(|_| !vouched.is_email_verified) {
+                vouched.email = Some(email.to_lowercase());
+                vouched.is_email_verified = info.email_verified() == Some(true);
+            }
+            vouched.username = vouched
+                .username
+                .or(info.preferred_username().map(|name| name.to_string()));
+            vouched
+                .groups
+                .extend(info.additional_claims().groups.iter().flatten().cloned());
+        }
         newcomers::admit(self.ledger.write().await?, &oidc, vouched, holder).await
     }
 

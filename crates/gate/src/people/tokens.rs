@@ -1,5 +1,8 @@
 //! API tokens. Only their hashes are stored, so each is shown once.
 
+use std::{num::NonZeroU16, str::FromStr};
+
+use jiff::{SignedDuration, Timestamp};
 use ledger::Token;
 use rules::{Digest, limits::NAME_CHARS};
 use secrecy::SecretString;
@@ -7,12 +10,48 @@ use secrecy::SecretString;
 use super::accounts::find;
 use crate::{Actor, Error, People, Result, error::bounded, system::random_hex};
 
+/// How long a new token works. It is written as a number of days, or as `never`.
+#[derive(Debug, Clone, Copy, Default)]
+pub enum TokenLife {
+    #[default]
+    Year,
+    Days(NonZeroU16),
+    Unlimited,
+}
+
+impl TokenLife {
+    fn end(self, now: Timestamp) -> Option<Timestamp> {
+        let days = match self {
+            Self::Year => 365,
+            Self::Days(days) => days.get(),
+            Self::Unlimited => return None,
+        };
+        Some(now + SignedDuration::from_hours(24 * i64::from(days)))
+    }
+}
+
+impl FromStr for TokenLife {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> std::result::Result<Self, Self::Err> {
+        match text {
+            "" => Ok(Self::Year),
+            "never" => Ok(Self::Unlimited),
+            days => days
+                .parse()
+                .map(Self::Days)
+                .map_err(|_| "expected a number of days, or never"),
+        }
+    }
+}
+
 impl People {
     pub async fn create_token(
         &self,
         actor: &Actor,
         name: &str,
         label: &str,
+        life: TokenLife,
     ) -> Result<SecretString> {
         actor.require_manager_of(name)?;
         // The prefix lets secret scanners, ours included, recognise a leaked one.
@@ -27,6 +66,7 @@ impl People {
             &account.name,
             bounded("label", label, NAME_CHARS)?,
             Digest::of(&token),
+            life.end(self.ledger.now()),
         )
         .await?;
         tx.commit().await?;

@@ -6,7 +6,7 @@ use std::collections::HashMap;
 
 use forge::{
     Review, User,
-    command::Written,
+    command::{Command, Written},
     publish::{Publisher, escape},
 };
 use ledger::{CommandState, PullQuestion, RunRow};
@@ -17,13 +17,18 @@ use rules::{
     verdict::HoldCause,
 };
 
-use super::{PullSync, Pulls, obey::Commander};
+use super::{
+    PullSync, Pulls,
+    obey::{Commander, WRITTEN_TOO_EARLY},
+};
 use crate::{
     Actor, DecisionRequest, Error, Result, access, decisions::record_decision, queue::tasks, stored,
 };
 
 /// More wait for the next sync, so that a flood of them delays no verdict.
 const MOST_PER_SYNC: usize = 20;
+/// How many earlier runs are searched for another diff of the same head.
+const RUNS_SEARCHED: u32 = 200;
 
 impl PullSync<'_> {
     /// `run` is the one of the pull request's present head.
@@ -57,6 +62,23 @@ impl PullSync<'_> {
         self.send_replies(&commands, publisher).await
     }
 
+    /// Refuses each decision that is still unread, since it was written under an earlier verdict.
+    pub(super) async fn void_unread_decisions(&self) -> Result<()> {
+        let publisher = Publisher::new(&*self.watched.forge, self.pull).await?;
+        let commands = publisher.commands().await?;
+        let mut tx = self.pulls.ledger.write().await?;
+        let states = tx.commands(self.key).await?;
+        let is_unread = |written: &&Written| {
+            matches!(written.command, Command::Decide(..)) && !states.contains_key(&written.key)
+        };
+        for written in commands.iter().filter(is_unread) {
+            let refusal = CommandState::AwaitsReply(format!("Not done. {WRITTEN_TOO_EARLY}"));
+            tx.set_command(self.key, &written.key, &refusal).await?;
+            tasks::sync(&mut tx, &self.key.repo, self.key.number).await?;
+        }
+        self.pulls.queue.commit(tx).await
+    }
+
     /// `writers` remembers who can write, since the forge is asked that.
     async fn commander(
         &self,
@@ -66,8 +88,7 @@ impl PullSync<'_> {
     ) -> Result<Commander> {
         let can_write = match writers.get(&user.id) {
             Some(known) => *known,
-            None if *user == self.pull.author && self.pull.has_own_branch => true,
-            None => self.watched.forge.can_write(&self.pull.repo, user).await?,
+            None => self.can_write(user).await?,
         };
         writers.insert(user.id, can_write);
         let identity = Identity::forge(self.watched.host.host(), user.id);
@@ -99,6 +120,26 @@ impl PullSync<'_> {
             || has_open_finding
             || report.decision.is_some()
         {
+            return Ok(());
+        }
+        // A review names only its commit, which a retarget gives another diff.
+        let earlier = self
+            .pulls
+            .ledger
+            .read()
+            .await?
+            .revisions(run, RUNS_SEARCHED)
+            .await?;
+        let is_another_diff = |other: &RunRow| {
+            let then = other
+                .pull
+                .as_ref()
+                .filter(|then| then.head == self.pull.head);
+            then.is_some_and(|then| {
+                then.target != self.pull.target || other.subject.content != run.subject.content
+            })
+        };
+        if earlier.iter().any(is_another_diff) {
             return Ok(());
         }
         let request = DecisionRequest {
@@ -134,7 +175,13 @@ impl PullSync<'_> {
                 continue;
             };
             if self.watched.repo.mode != Mode::Observe {
-                publisher.reply(written, reply).await?;
+                match publisher.reply(written, reply).await {
+                    // As in a locked conversation. It must not keep the status from being set.
+                    Err(refusal) if refusal.is_refusal() => {
+                        tracing::warn!(%refusal, "a command could not be answered")
+                    }
+                    sent => sent?,
+                }
             }
             let mut tx = self.pulls.ledger.write().await?;
             tx.set_command(self.key, &written.key, &CommandState::Done)

@@ -29,7 +29,11 @@ impl PullSync<'_> {
             offers_to_merge: is_open && self.watched.repo.mode == Mode::Gate,
         };
         publisher.comment(&report, &footer, None).await?;
-        if ledger.read().await?.shown_run(self.key).await? != Some(run) {
+        let shown = ledger.read().await?.shown_run(self.key).await?;
+        if shown != Some(run) {
+            if shown.is_some() && self.watched.host.decide_on_forge {
+                self.void_unread_decisions().await?;
+            }
             let mut tx = ledger.write().await?;
             tx.note_shown_run(self.key, run).await?;
             tx.commit().await?;

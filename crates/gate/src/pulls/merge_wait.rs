@@ -32,8 +32,8 @@ impl PullSync<'_> {
             .is_some_and(|pull| pull.let_in_by.is_some());
         let mut facts = MergeFacts {
             mode,
-            // Whoever decided a hold or a block has read the change, and knows that a merge follows.
-            is_let_in: is_let_in || (mode == Mode::Merge && report.approved),
+            is_let_in: is_let_in
+                || (report.approved && self.was_decided_in_merge_mode(&run).await?),
             obstacles: Vec::new(),
         };
         let step = if facts.is_asked() && report.may_merge() {
@@ -52,6 +52,33 @@ impl PullSync<'_> {
             MergeStep::Merge | MergeStep::NotAsked => self.record_wait(&run, None).await?,
         }
         Ok(step)
+    }
+
+    /// Whoever decided then has read the change, and knew that a merge would follow.
+    async fn was_decided_in_merge_mode(&self, run: &RunRow) -> Result<bool> {
+        let mut view = self.pulls.ledger.read().await?;
+        let decision = view.decision(run).await?;
+        let since = self.merge_mode_since(&mut view).await?;
+        Ok(decision
+            .zip(since)
+            .is_some_and(|(decision, since)| decision.at >= since))
+    }
+
+    /// Some forges tell only an administrator. Commits of one's own in a branch of the repository
+    /// show it too. The branch alone does not, since a reader can propose anyone's.
+    pub(super) async fn can_write(&self, user: &forge::User) -> Result<bool> {
+        let (forge, pull) = (&self.watched.forge, self.pull);
+        if forge.can_write(&pull.repo, user).await? {
+            return Ok(true);
+        }
+        if *user != pull.author || !pull.has_own_branch {
+            return Ok(false);
+        }
+        Ok(forge
+            .commits(pull)
+            .await?
+            .iter()
+            .any(|commit| commit.users.contains(user)))
     }
 
     pub(super) async fn record_wait(&self, run: &RunRow, wait: Option<MergeWait>) -> Result<()> {
@@ -84,7 +111,7 @@ impl PullSync<'_> {
         let forge = &self.watched.forge;
         let pull = self.pull;
         let default_branch = forge.default_branch(&pull.repo).await?;
-        let can_write = pull.has_own_branch || forge.can_write(&pull.repo, &pull.author).await?;
+        let can_write = self.can_write(&pull.author).await?;
         let veto = self.veto(pull).await?;
         let mut view = self.pulls.ledger.read().await?;
         let causes = [

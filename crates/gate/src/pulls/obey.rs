@@ -26,6 +26,7 @@ use crate::{
 };
 
 const MOST_QUESTIONS: i64 = 10;
+pub(super) const WRITTEN_TOO_EARLY: &str = "That was written before the verdict on the latest push was shown. Read that verdict, and write it again.";
 
 /// Whoever wrote a command.
 pub(super) struct Commander {
@@ -276,6 +277,8 @@ impl Order<'_> {
         };
         self.tx.append(Some(self.run.id), None, event).await?;
         tasks::republish(&mut self.tx, &self.run).await?;
+        // A merge queue may have dropped it.
+        self.sync.pulls.merging.lock().await.remove(&self.run.id);
         reply(format!(
             "Empanel merges `{:.8}` once nothing else holds it. Its comment names anything that does.",
             self.sync.pull.head
@@ -297,9 +300,7 @@ impl Order<'_> {
             ));
         }
         let Some(shown) = self.shown_run().await? else {
-            return refuse(
-                "That was written before the verdict on the latest push was shown. Read that verdict, and write it again.",
-            );
+            return refuse(WRITTEN_TOO_EARLY);
         };
         if reason.is_empty() {
             return refuse(&format!(
@@ -308,9 +309,12 @@ impl Order<'_> {
         }
         let report = stored::report(&mut self.tx, &shown).await?;
         let done = decision.past_tense();
-        if self.written.is_in_a_findings_thread() {
+        // Even in a thread that names no finding, whose mark anyone who can write may have removed.
+        if self.written.is_in_a_thread {
             let Some((_, finding)) = self.written.finding_in(&report) else {
-                return refuse("That finding is no longer open.");
+                return refuse(
+                    "This thread is of no open finding. To decide the whole push, write that in the conversation.",
+                );
             };
             let ruling = FindingRuling {
                 id: finding.id.clone(),

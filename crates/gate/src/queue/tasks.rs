@@ -118,11 +118,10 @@ pub async fn resume_now(tx: &mut Tx) -> Result<()> {
 
 /// In a lane of its own.
 pub async fn follow_up(tx: &mut Tx, task: Task, delay: Duration) -> Result<()> {
+    let lane = task.key();
     tx.enqueue(NewJob {
-        lane: task.key(),
-        task,
         delay,
-        run_by: None,
+        ..NewJob::now(task, lane)
     })
     .await?;
     Ok(())

@@ -57,6 +57,7 @@ pub(crate) struct NewRun {
     pub subject: Subject,
     pub policy: Policy,
     pub opened: Prepared,
+    pub diff_bytes: usize,
 }
 
 impl Draft {
@@ -65,6 +66,7 @@ impl Draft {
         opened.policy = StoredPolicy::digest_of(&policy).map_err(Error::internal)?;
         let subject = opened.subject.clone();
         Ok(NewRun {
+            diff_bytes: opened.diff.text.as_str().len(),
             subject,
             policy,
             opened: ledger.prepare(Event::Opened(Box::new(opened))).await?,

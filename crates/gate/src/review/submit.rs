@@ -63,6 +63,7 @@ impl Reviews {
         }
         let lane = format!("{}/{}", subject.repo.folded(), subject.content);
         let mut job = NewJob::now(Task::Review(run), lane);
+        job.bytes = new.diff_bytes;
         if via == Via::Command {
             job.run_by = Some(&self.queue.holder);
         }

@@ -27,6 +27,7 @@ use crate::{
 
 /// How many of the latest runs are tried for one that a drill can be made from.
 const CANDIDATES: u32 = 20;
+const LANE: &str = "drill";
 
 pub enum RequestedDrill {
     Queued,
@@ -84,14 +85,28 @@ impl Study {
         actor.require(Role::Operator)?;
         stored::ready_settings(&self.ledger).await?;
         let mut tx = self.ledger.write().await?;
-        tx.request(Task::Drill { is_reverse }, "drill".to_owned())
+        let by = actor.name().map(str::to_owned);
+        tx.request(Task::Drill { is_reverse, by }, LANE.to_owned())
             .await?;
         self.queue.commit(tx).await
     }
 
     /// What the executor does for [`Self::request_drill`]. However it ends, that is kept.
-    pub(crate) async fn drill_as_requested(&self, is_reverse: bool) -> Result<()> {
-        let result = match self.drill(&Actor::Local, None, is_reverse).await {
+    pub(crate) async fn drill_as_requested(
+        &self,
+        is_reverse: bool,
+        by: Option<&str>,
+    ) -> Result<()> {
+        let actor = match by {
+            Some(name) => {
+                let account = self.ledger.read().await?.account(name).await?;
+                Actor::Person(
+                    account.ok_or_else(|| Error::NotFound(format!("account named {name}")))?,
+                )
+            }
+            None => Actor::Local,
+        };
+        let result = match self.drill(&actor, None, is_reverse).await {
             Ok((run, drilled)) if drilled.results.iter().any(|result| result.stance.is_some()) => {
                 Ok(run)
             }
@@ -116,10 +131,8 @@ impl Study {
     /// Nothing if none has been asked for.
     pub async fn requested_drill(&self, actor: &Actor) -> Result<Option<RequestedDrill>> {
         let mut view = self.access.read(actor, Role::Service).await?;
-        for is_reverse in [false, true] {
-            if view.is_queued(&Task::Drill { is_reverse }).await? {
-                return Ok(Some(RequestedDrill::Queued));
-            }
+        if view.has_job_in(LANE).await? {
+            return Ok(Some(RequestedDrill::Queued));
         }
         let last = view.last_drill().await?;
         let is_hidden = match last.as_ref().map(|last| &last.result) {

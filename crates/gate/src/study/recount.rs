@@ -21,6 +21,7 @@ pub(super) async fn latest(
     repo: Option<&str>,
     limit: u32,
 ) -> Result<Vec<RunRow>> {
+    let repo = view.narrow_to(repo).await?;
     Ok(view
         .runs(
             &RunFilter {
@@ -38,6 +39,7 @@ pub(super) async fn labelled(
     repo: Option<&str>,
     limit: u32,
 ) -> Result<Vec<(RunRow, Truth)>> {
+    let repo = view.narrow_to(repo).await?;
     let labelled = view.truths(repo, limit).await?;
     Ok(labelled
         .into_iter()

@@ -76,11 +76,11 @@ async fn weeks(view: &mut Reader, filter: &ScoreFilter) -> Result<Vec<Vec<ModelR
 impl Study {
     pub async fn scoreboard(&self, actor: &Actor, filter: &ScoreFilter) -> Result<Scoreboard> {
         let mut view = self.access.read(actor, Role::Service).await?;
-        let seats = stored::settings_in(&mut view).await?.seats;
-        let seats: Vec<_> = seats
-            .into_iter()
-            .map(|seat| (seat.model, seat.role))
-            .collect();
+        let settings = stored::settings_in(&mut view).await?;
+        let seats = settings.seats_known_to(|repo| {
+            actor.is_admin() || crate::access::may_read(&settings, actor, repo)
+        });
+        let seats: Vec<_> = seats.map(|seat| (seat.model.clone(), seat.role)).collect();
         let records = ModelRecord::of(
             seats.iter().map(|(model, _)| model.clone()),
             view.totals(filter).await?,

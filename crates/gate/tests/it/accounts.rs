@@ -83,7 +83,7 @@ async fn disabling_stops_tokens_and_ends_sessions_for_good() {
     let session = gate.access.sign_in("ana", &PASSWORD.into()).await.unwrap();
     let token = gate
         .people
-        .create_token(&ana, "ana", "laptop")
+        .create_token(&ana, "ana", "laptop", Default::default())
         .await
         .unwrap();
 
@@ -139,22 +139,31 @@ async fn a_token_is_its_holders_to_revoke_and_carries_no_privilege() {
         team.hire("bo", Role::Operator).await,
         &team.gate,
     );
-    let token = gate.people.create_token(&ana, "ana", "CI").await.unwrap();
+    let token = gate
+        .people
+        .create_token(&ana, "ana", "CI", Default::default())
+        .await
+        .unwrap();
     let bearer = gate
         .access
         .authenticate(token.expose_secret())
         .await
         .unwrap()
-        .unwrap();
+        .unwrap()
+        .actor;
     let id = gate.people.tokens(&ana).await.unwrap()[0].id;
 
     assert_refused(gate.settings.current(&bearer).await, "never a token");
     assert_refused(
-        gate.people.create_token(&bearer, "ana", "another").await,
+        gate.people
+            .create_token(&bearer, "ana", "another", Default::default())
+            .await,
         "never a token",
     );
     assert_refused(
-        gate.people.create_token(&bo, "ana", "borrowed").await,
+        gate.people
+            .create_token(&bo, "ana", "borrowed", Default::default())
+            .await,
         "needs the admin role",
     );
     assert_refused(

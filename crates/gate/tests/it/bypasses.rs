@@ -87,7 +87,7 @@ async fn a_token_or_the_command_line_approves() {
     let token = team
         .gate
         .people
-        .create_token(&ana, "ana", "CI")
+        .create_token(&ana, "ana", "CI", Default::default())
         .await
         .unwrap();
     let blocked = team.blocked("orders").await;
@@ -97,7 +97,8 @@ async fn a_token_or_the_command_line_approves() {
             .authenticate(token.expose_secret())
             .await
             .unwrap()
-            .unwrap(),
+            .unwrap()
+            .actor,
         Actor::Local,
     ] {
         assert_refused(

@@ -13,6 +13,7 @@ mod dissents;
 mod drills;
 mod edits;
 mod executor;
+mod getting_in;
 mod history;
 mod labels;
 mod notebook;

@@ -166,3 +166,16 @@ async fn a_dead_seat_is_an_alarm_from_its_first_failure_until_it_answers() {
     team.review(change("one", sample::harmless(2))).await;
     assert_eq!(alarms().await, []);
 }
+
+#[tokio::test]
+async fn a_hold_that_is_submitted_again_has_waited_since_the_first() {
+    let team = Team::new().await;
+    team.seats.script_all(|_| scripted::Reply::down());
+    let mut waits = Vec::new();
+    for _ in 0..2 {
+        team.review(change("orders", sample::harmless(1))).await;
+        waits.push(team.number("SELECT waiting_since FROM change").await);
+        team.pass_seconds(3_600);
+    }
+    assert_eq!(waits[0], waits[1]);
+}

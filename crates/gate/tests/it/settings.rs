@@ -180,3 +180,19 @@ async fn a_preview_does_not_vouch_for_a_file_that_nobody_read() {
         .unwrap();
     assert_eq!((preview.flips.len(), preview.undecided.len()), (0, 1));
 }
+
+#[tokio::test]
+async fn the_preview_of_a_pattern_recounts_the_repositories_that_it_matches() {
+    let team = Team::new().await;
+    team.review(crate::team::change("orders", scripted::sample::harmless(1)))
+        .await;
+    let draft = team.settings("");
+    for (pattern, recounted) in [("sh*", 1), ("blog*", 0)] {
+        let preview = team
+            .gate
+            .study
+            .preview(&empanel_gate::Actor::Local, &draft, Some(pattern))
+            .await;
+        assert_eq!(preview.unwrap().recounted, recounted);
+    }
+}

@@ -80,3 +80,23 @@ async fn a_decision_shows_at_once_and_after_the_next_push() {
         .await;
     assert_eq!(fates(&timeline(&team, run).await), excused);
 }
+
+#[tokio::test]
+async fn after_a_revert_and_a_second_fix_each_turn_is_told() {
+    let team = Team::watchful().await;
+    let mut turns = Vec::new();
+    for (diff, status) in [
+        (sample::diff(), Status::Blocking),
+        (sample::fixed_diff(), Status::Fixed),
+    ]
+    .iter()
+    .cycle()
+    .take(4)
+    {
+        turns.push((
+            team.review(change("orders", diff.clone())).await.id,
+            *status,
+        ));
+    }
+    assert_eq!(timeline(&team, turns[3].0).await.defects[0].turns, turns);
+}

@@ -1,6 +1,7 @@
 //! What a decision or a label changes on the scoreboard.
 
 use rules::{
+    RunId,
     people::Decided,
     scoreboard::{Card, Statement, Truth},
 };
@@ -15,11 +16,7 @@ use crate::{
 
 impl Deriver<'_> {
     pub(super) async fn decide(&mut self, decided: &Decided) -> Result<()> {
-        let implied = self.testify(|card| card.decide(decided)).await?;
-        if implied.is_some() && self.labelled_truth().await?.is_none() {
-            self.keep_truth(implied, None).await?;
-        }
-        Ok(())
+        self.testify(|card| card.decide(decided)).await.map(drop)
     }
 
     pub(super) async fn label(&mut self, label: &Labelled) -> Result<()> {
@@ -41,7 +38,7 @@ impl Deriver<'_> {
         });
         let truth = truth.await?;
         if is_of_the_change {
-            self.keep_truth(truth, label.truth.map(|_| self.seq))
+            self.keep_truth(self.run, truth, label.truth.map(|_| self.seq))
                 .await?;
         }
         Ok(())
@@ -67,8 +64,27 @@ impl Deriver<'_> {
             other.card.hear(Vec::from_iter(its.copied()));
         }
         let truth = own.card.truth;
-        self.save(others.into_iter().chain([own])).await?;
+        let cards = Vec::from_iter(others.into_iter().chain([own]));
+        for changed in cards
+            .iter()
+            .filter(|loaded| loaded.card.truth != loaded.stored.truth)
+        {
+            let label = self.label_entry(changed.run).await?;
+            self.keep_truth(changed.run, changed.card.truth, label)
+                .await?;
+        }
+        self.save(cards).await?;
         Ok(truth)
+    }
+
+    /// The entry in which a person labelled the content of `run`.
+    async fn label_entry(&mut self, run: RunId) -> Result<Option<i64>> {
+        let seq = query_scalar!(
+            "SELECT seq FROM run JOIN run AS other INDEXED BY run_by_content USING (content, repo)
+             JOIN label ON label.run = other.id WHERE run.id = ?",
+            run.0
+        );
+        Ok(seq.fetch_optional(&mut *self.db).await?.flatten())
     }
 
     /// What a person has labelled this run's content, on any of its runs.
@@ -86,12 +102,17 @@ impl Deriver<'_> {
             .transpose()
     }
 
-    /// A content has one, whichever of its runs was given it. `label` is its entry, unless a decision
-    /// only implies it.
-    async fn keep_truth(&mut self, truth: Option<Truth>, label: Option<i64>) -> Result<()> {
+    /// A content has one, whichever of its runs was given it. `label` is its entry, unless what was said
+    /// of its findings only implies it.
+    async fn keep_truth(
+        &mut self,
+        run: RunId,
+        truth: Option<Truth>,
+        label: Option<i64>,
+    ) -> Result<()> {
         let runs = query_scalar!(
             "SELECT other.id FROM run JOIN run AS other INDEXED BY run_by_content USING (content, repo) WHERE run.id = ?",
-            self.run.0
+            run.0
         );
         let runs = json(runs.fetch_all(&mut *self.db).await?);
         self.execute(query!(
@@ -107,7 +128,7 @@ impl Deriver<'_> {
         if let Some(truth) = truth {
             self.execute(query!(
                 "INSERT INTO label VALUES (?, ?, ?)",
-                self.run.0,
+                run.0,
                 truth.to_string(),
                 label
             ))

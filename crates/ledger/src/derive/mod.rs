@@ -127,9 +127,11 @@ async fn save_account(db: &mut SqliteConnection, account: &Account) -> Result<()
     .await?;
     for identity in account.identities() {
         query!(
-            "INSERT OR IGNORE INTO account_identity VALUES (?, ?)",
+            "INSERT OR REPLACE INTO account_identity VALUES (?, ?, ?, ?)",
             account.name,
-            identity.as_str()
+            identity.as_str(),
+            account.unproved.contains(&identity),
+            account.retired.contains(&identity)
         )
         .execute(&mut *db)
         .await?;

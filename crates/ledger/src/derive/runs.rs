@@ -317,10 +317,14 @@ impl Deriver<'_> {
         Ok(())
     }
 
+    /// A content that is held again, as after a retry, has waited since its first hold.
     async fn update_inbox(&mut self) -> Result<()> {
         self.execute(query!(
             "UPDATE change SET waiting_since = (
-                SELECT coalesce(change.waiting_since, ?) FROM run
+                SELECT coalesce(change.waiting_since, (
+                    SELECT min(held.finished_at) FROM run AS held
+                    WHERE (held.change, held.decision_key, held.verdict) = (run.change, run.decision_key, 'hold') AND run.verdict = 'hold'
+                ), ?) FROM run
                 LEFT JOIN appeal ON (appeal.change, appeal.content) = (run.change, decision_key)
                 LEFT JOIN decision ON (decision.change, decision.content) = (run.change, decision_key)
                 WHERE run.id = change.latest_run AND decision.seq IS NULL AND NOT change.ended AND NOT is_backtest

@@ -19,8 +19,8 @@ const REVISIONS: u32 = 50;
 
 /// A card, with what it was when loaded, so that only the difference is written.
 pub(super) struct Loaded {
-    run: RunId,
-    stored: Card,
+    pub run: RunId,
+    pub stored: Card,
     pub card: Card,
 }
 
@@ -28,8 +28,13 @@ impl Deriver<'_> {
     pub async fn score(&mut self, event: &Event, hash: &str) -> Result<()> {
         match event {
             Event::Answered(call) => {
-                self.add(self.run, Fact::of_call(&call.answer, &call.receipt))
-                    .await
+                let has_failed_before = call.answer.reply.failure().is_some()
+                    && self.has_earlier_non_vote(&call.answer.call.model).await?;
+                self.add(
+                    self.run,
+                    Fact::of_call(&call.answer, &call.receipt, has_failed_before),
+                )
+                .await
             }
             Event::LookedUp(asked) => {
                 let turn = &asked.turn;
@@ -65,6 +70,17 @@ impl Deriver<'_> {
         }
     }
 
+    /// Whether `model` has a non-vote in an earlier run of this content.
+    async fn has_earlier_non_vote(&mut self, model: &str) -> Result<bool> {
+        let found = query_scalar!(
+        "SELECT other.id FROM run JOIN run AS other INDEXED BY run_by_content USING (content, repo)
+             CROSS JOIN fact ON fact.run = other.id
+             WHERE run.id = ?1 AND other.id < ?1 AND model = ?2 AND measure = ?3 AND count > 0 LIMIT 1",
+        self.run.0, model, Count::NonVotes.to_string()
+    );
+        Ok(found.fetch_optional(&mut *self.db).await?.is_some())
+    }
+
     async fn open_card(
         &mut self,
         Concluded { outcome, reused }: &Concluded,
@@ -95,6 +111,8 @@ impl Deriver<'_> {
             other.card.hear_of(outcome);
         }
         self.save(earlier).await?;
+        let mut holds = holds_caused(outcome);
+        holds.retain(|hold| !reused && card.note_holder(&hold.model));
 
         self.execute(query!(
             "INSERT INTO scorecard SELECT id, repo, content, prompt_version, ?1 FROM run WHERE id = ?2
@@ -103,11 +121,7 @@ impl Deriver<'_> {
             self.run.0
         ))
         .await?;
-        let holds = if *reused {
-            Vec::new()
-        } else {
-            holds_caused(outcome)
-        };
+
         self.add(self.run, [card.facts(), holds].concat()).await?;
         if !reused
             && !is_backtest

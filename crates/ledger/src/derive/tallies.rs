@@ -200,10 +200,12 @@ impl Deriver<'_> {
             Some(_) if answer.reply.was_asked_again() => Ok(()),
             Some(_) => {
                 self.execute(query!(
-                    "INSERT INTO failing_seat VALUES (?1, ?2, 1, ?3) ON CONFLICT DO UPDATE SET times = times + 1, seq = ?3",
+                    "INSERT INTO failing_seat SELECT ?1, ?2, 1, ?3 FROM run WHERE id = ?4 AND NOT is_backtest
+                     ON CONFLICT DO UPDATE SET times = times + 1, seq = ?3",
                     model,
                     self.at.as_millisecond(),
-                    self.seq
+                    self.seq,
+                    self.run.0
                 ))
                 .await
             }

@@ -61,17 +61,22 @@ pub(super) fn completion(reply: &Value) -> Result<Completion, Rejection> {
         return Err(Rejection::no_completion());
     }
     let content = message::content(reply, &reply["stop_reason"])?;
-    let usage = &reply["usage"];
+    Ok(Completion {
+        content,
+        used: tokens(&reply["usage"]),
+    })
+}
+
+pub(crate) fn tokens(usage: &Value) -> Tokens {
     let (cached, cache_write) = (
         count(&usage["cache_read_input_tokens"]),
         count(&usage["cache_creation_input_tokens"]),
     );
-    let used = Tokens {
+    Tokens {
         input: count(&usage["input_tokens"]) + cached + cache_write,
         cached,
         cache_write,
         output: count(&usage["output_tokens"]),
         usd: None,
-    };
-    Ok(Completion { content, used })
+    }
 }

@@ -17,7 +17,8 @@ const NO_MONEY: [&str; 5] = [
     "usage_limit_exceeded",
     "spend_limit_reached",
 ];
-const TOO_LONG: [&str; 7] = [
+const TOO_LONG: [&str; 8] = [
+    "input token count",
     "context_length_exceeded",
     "maximum context length",
     "exceed_context_size",
@@ -28,6 +29,16 @@ const TOO_LONG: [&str; 7] = [
 ];
 /// These tell a passing failure where the status is 200 and no number stands for it.
 const BUSY: [&str; 4] = ["rate_limit", "slow_down", "overloaded", "server_error"];
+
+/// The codes and types of an error that is the model's refusal.
+const REFUSALS: [&str; 4] = [
+    "content_filter",
+    "content_policy_violation",
+    "cyber_policy",
+    "refusal",
+];
+/// OpenRouter's 402 for calls that overlap on a low balance, which passes.
+const IN_FLIGHT: &str = "openrouter_in_flight_budget";
 
 /// An attempt that generated nothing.
 pub(crate) struct Rejection {
@@ -64,6 +75,9 @@ pub(crate) fn envelope(response: &Response) -> Result<Value, Rejection> {
         .as_ref()
         .map_or(&Value::Null, |body| body.get(0).unwrap_or(body));
     let error = &body["error"];
+    if response.status == 200 && response.body.trim().is_empty() {
+        return Err(Rejection::no_completion());
+    }
     if response.status == 200 && error.is_null() {
         return parsed.map_err(|_| {
             Rejection::lasting(
@@ -73,13 +87,21 @@ pub(crate) fn envelope(response: &Response) -> Result<Value, Rejection> {
         });
     }
 
-    let message = error["message"]
-        .as_str()
-        .or(error.as_str())
-        .unwrap_or(&response.body);
-    let detail = format!("HTTP {}: {}", response.status, excerpt(message));
+    let detail = format!(
+        "HTTP {}: {}",
+        response.status,
+        excerpt(&words_of(error, &response.body))
+    );
     let says = |phrases: &[&str]| phrases.iter().any(|phrase| response.body.contains(phrase));
-    if says(&NO_MONEY) || response.status == 402 {
+    let retry_after = retry_after(&response.headers).or_else(|| retry_delay(error));
+    if error["metadata"]["limit_source"] == IN_FLIGHT {
+        return Err(Rejection {
+            retry_after,
+            ..Rejection::transient(detail)
+        });
+    }
+    let is_for_the_day = says(&["QuotaFailure"]) && says(&["PerDay"]);
+    if says(&NO_MONEY) || is_for_the_day || response.status == 402 {
         return Err(Rejection::lasting(
             FailureCause::Unavailable,
             format!("The account is out of credit or quota. {detail}"),
@@ -88,7 +110,11 @@ pub(crate) fn envelope(response: &Response) -> Result<Value, Rejection> {
     // Ollama's wording varies from version to version.
     let is_overflow =
         response.status == 400 && error.as_str().is_some_and(|text| text.contains("context"));
-    if says(&TOO_LONG) || is_overflow {
+    let is_over_a_minutes_limit = response.status == 429 && says(&["Request too large"]);
+    if (says(&TOO_LONG) && (response.status != 429 || !says(&["QuotaFailure"])))
+        || is_overflow
+        || is_over_a_minutes_limit
+    {
         return Err(Rejection::lasting(
             FailureCause::Truncated,
             format!("The prompt does not fit; lower context_tokens or reply_tokens. {detail}"),
@@ -100,18 +126,67 @@ pub(crate) fn envelope(response: &Response) -> Result<Value, Rejection> {
     let status = code
         .filter(|_| response.status == 200)
         .unwrap_or(response.status.into());
-    if error["code"] == "content_filter" || (status == 403 && says(&["moderation"])) {
+    let kinds = [
+        &error["code"],
+        &error["type"],
+        &error["error_type"],
+        &error["metadata"]["error_type"],
+    ];
+    let is_refusal = kinds
+        .iter()
+        .any(|kind| REFUSALS.iter().any(|refusal| *kind == refusal));
+    if is_refusal || (status == 403 && says(&["moderation"])) {
         return Err(Rejection::lasting(FailureCause::Refused, detail));
     }
     let is_transient = match header(&response.headers, "x-should-retry") {
         Some(answer) => answer == "true",
         None => matches!(status, 408 | 409 | 429 | 500..) || (status == 200 && says(&BUSY)),
     };
+    let advice = match status {
+        _ if says(&["anthropic-workspace-id"]) => " (Send that header with headers_env.)",
+        400 if says(&[
+            "max_tokens is too large",
+            "max_completion_tokens is too large",
+        ]) =>
+        {
+            " (Lower reply_tokens.)"
+        }
+        400 | 404 if says(&["v1/responses"]) => {
+            " (This model answers only the Responses API. Change model.)"
+        }
+        401 => " (Check the seat's key.)",
+        404 => " (Check model and base_url.)",
+        _ => "",
+    };
     Err(Rejection {
         is_transient,
-        retry_after: retry_after(&response.headers),
-        ..Rejection::transient(detail)
+        retry_after,
+        ..Rejection::transient(detail + advice)
     })
+}
+
+/// The provider's own words. OpenRouter has an upstream's apart from its own.
+fn words_of(error: &Value, body: &str) -> String {
+    let message = error["message"].as_str().or(error.as_str()).unwrap_or(body);
+    let metadata = &error["metadata"];
+    let Some(raw) = metadata["raw"].as_str() else {
+        return message.to_owned();
+    };
+    let inner: Value = serde_json::from_str(raw).unwrap_or_default();
+    let upstream = metadata["provider_name"].as_str().unwrap_or("The upstream");
+    format!(
+        "{message}. {upstream} says: {}",
+        inner["error"]["message"].as_str().unwrap_or(raw)
+    )
+}
+
+/// Gemini states the wait in the body, as in `34s`.
+fn retry_delay(error: &Value) -> Option<Duration> {
+    let delay = error["details"]
+        .as_array()?
+        .iter()
+        .find_map(|detail| detail["retryDelay"].as_str())?;
+    Duration::try_from_secs_f64(delay.strip_suffix('s')?.parse().ok()?).ok()
 }
 
 fn excerpt(text: &str) -> String {

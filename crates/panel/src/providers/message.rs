@@ -26,19 +26,19 @@ const REFUSED: [&str; 10] = [
     "blocklist",
     "spii",
 ];
-const BROKEN_OFF: [&str; 4] = [
+const BROKEN_OFF: [&str; 5] = [
+    "schema_enforcement_failed",
     "error",
     "abort",
     "network_error",
     "insufficient_system_resource",
 ];
 /// Whatever text comes with these is not the model's answer.
-const NO_ANSWER: [&str; 7] = [
+const NO_ANSWER: [&str; 6] = [
     "tool_calls",
     "function_call",
     "tool_use",
     "pause_turn",
-    "schema_enforcement_failed",
     "load",
     "unload",
 ];
@@ -70,7 +70,13 @@ pub(super) fn content(
             &format!("{reason}; a longer reply needs more reply_tokens"),
         )
     } else if is_among(&REFUSED) {
-        stopped(FailureCause::Refused, reason)
+        match message["stop_details"]["category"].as_str() {
+            Some(category) => stopped(
+                FailureCause::Refused,
+                &format!("{reason}, in the category {category}"),
+            ),
+            None => stopped(FailureCause::Refused, reason),
+        }
     } else if is_among(&NO_ANSWER) {
         stopped(FailureCause::Unreadable, reason)
     } else {

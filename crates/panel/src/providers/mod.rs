@@ -7,6 +7,7 @@ mod message;
 mod ollama;
 mod openai;
 
+pub(crate) use anthropic::tokens as anthropic_tokens;
 pub(crate) use errors::{Rejection, envelope};
 use reqwest::{
     RequestBuilder,
@@ -14,7 +15,7 @@ use reqwest::{
 };
 use rules::{
     reading::{Failure, FailureCause},
-    settings::{Dialect, Provider, Seat},
+    settings::{Dialect, Provider, Seat, WebUrl},
 };
 use secrecy::ExposeSecret;
 use serde_json::Value;
@@ -34,21 +35,27 @@ pub(crate) struct Response {
     pub body: String,
 }
 
-/// People write these addresses both with and without the API's own prefix.
-pub(crate) fn url(seat: &Seat, path: &str) -> Url {
-    let prefix = match seat.provider {
-        Provider::Openai => return seat.base_url.at(path),
-        Provider::Anthropic => "v1",
-        Provider::Ollama => "api",
-    };
-    let mut url = Url::clone(&seat.base_url);
-    let root = seat
-        .base_url
-        .path()
-        .trim_end_matches('/')
-        .trim_end_matches("/v1")
-        .trim_end_matches(&format!("/{prefix}"));
-    url.set_path(&format!("{root}/{prefix}/{path}"));
+/// People write `base` with and without the API's own prefix, and some paste a whole endpoint.
+pub(crate) fn url(base: &WebUrl, provider: Provider, path: &str) -> Url {
+    const ENDPOINTS: [&str; 5] = [
+        "/chat/completions",
+        "/responses",
+        "/messages",
+        "/api/chat",
+        "/api/generate",
+    ];
+    let written = base.path().trim_end_matches('/');
+    let root = ENDPOINTS
+        .iter()
+        .find_map(|endpoint| written.strip_suffix(endpoint))
+        .unwrap_or(written);
+    let unversioned = root.trim_end_matches("/v1");
+    let mut url = Url::clone(base);
+    url.set_path(&match provider {
+        Provider::Openai => format!("{root}/{path}"),
+        Provider::Anthropic | Provider::ClaudeCode => format!("{unversioned}/v1/{path}"),
+        Provider::Ollama => format!("{}/api/{path}", unversioned.trim_end_matches("/api")),
+    });
     url
 }
 
@@ -61,7 +68,8 @@ pub(crate) fn headers(endpoint: &Endpoint) -> Result<HeaderMap, Rejection> {
             HeaderValue::from_static(anthropic::VERSION),
         );
     }
-    if let (Some(key), Some(variable)) = (&endpoint.key, &seat.api_key_env) {
+    if let Some(key) = &endpoint.key {
+        let variable = seat.api_key_env.as_deref().unwrap_or("api_key_file");
         let (name, scheme) = match (seat.provider, seat.dialect()) {
             (Provider::Anthropic, _) => ("x-api-key", ""),
             (Provider::Openai, Dialect::Azure) => ("api-key", ""),
@@ -93,9 +101,7 @@ fn add_secret(
 ) -> Result<(), Rejection> {
     let (Ok(name), Ok(mut value)) = (HeaderName::try_from(name), HeaderValue::try_from(value))
     else {
-        let detail = format!(
-            "The environment variable {variable} holds a character that the header {name} cannot"
-        );
+        let detail = format!("{variable} holds a character that the header {name} cannot");
         return Err(Rejection::lasting(FailureCause::Unavailable, detail));
     };
     value.set_sensitive(true);
@@ -103,21 +109,28 @@ fn add_secret(
     Ok(())
 }
 
-pub(crate) fn request(http: &reqwest::Client, seat: &Seat, request: &Request) -> RequestBuilder {
+pub(crate) fn request(
+    http: &reqwest::Client,
+    base: &WebUrl,
+    seat: &Seat,
+    request: &Request,
+) -> RequestBuilder {
     let schema = request.schema();
     let (path, body) = match seat.provider {
         Provider::Openai => ("chat/completions", openai::body(seat, request, schema)),
-        Provider::Anthropic => ("messages", anthropic::body(seat, request, schema)),
+        Provider::Anthropic | Provider::ClaudeCode => {
+            ("messages", anthropic::body(seat, request, schema))
+        }
         Provider::Ollama => ("chat", ollama::body(seat, request, schema)),
     };
-    http.post(url(seat, path)).json(&body)
+    http.post(url(base, seat.provider, path)).json(&body)
 }
 
 pub(crate) fn interpret(seat: &Seat, response: &Response) -> Result<Completion, Rejection> {
     let reply = envelope(response)?;
     match seat.provider {
         Provider::Openai => openai::completion(seat, &reply),
-        Provider::Anthropic => anthropic::completion(&reply),
+        Provider::Anthropic | Provider::ClaudeCode => anthropic::completion(&reply),
         Provider::Ollama => ollama::completion(&reply),
     }
 }

@@ -32,6 +32,8 @@ pub(super) fn body(seat: &Seat, request: &Request, schema: Value) -> Value {
     }
     if dialect == Dialect::Openai {
         body["store"] = json!(false);
+        // A prompt that OpenAI flags is then held against this, and not the whole organisation.
+        body["safety_identifier"] = json!("empanel");
     }
     if dialect == Dialect::Openrouter {
         // By default it may ignore the schema, let an upstream train on the code, or cut out the
@@ -53,11 +55,20 @@ pub(super) fn completion(seat: &Seat, reply: &Value) -> Result<Completion, Rejec
         cached: count(&usage["prompt_tokens_details"]["cached_tokens"]),
         cache_write: count(&usage["prompt_tokens_details"]["cache_write_tokens"]),
         output: output_tokens(seat, usage),
-        usd: usage["cost"]
-            .as_f64()
-            .filter(|usd| (0.0..1e6).contains(usd)),
+        usd: stated_cost(usage),
     };
     Ok(Completion { content, used })
+}
+
+/// With the user's own key at the upstream, OpenRouter's `cost` is only its fee.
+fn stated_cost(usage: &Value) -> Option<f64> {
+    let amount = |value: &Value| value.as_f64().filter(|usd| (0.0..1e6).contains(usd));
+    let own = amount(&usage["cost"])?;
+    if usage["is_byok"] == true {
+        Some(own + amount(&usage["cost_details"]["upstream_inference_cost"])?)
+    } else {
+        Some(own)
+    }
 }
 
 /// Reasoning is billed as output. xAI counts it apart, and Gemini only in the total.

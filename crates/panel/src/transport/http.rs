@@ -3,7 +3,7 @@
 use std::{error::Error, io};
 
 use reqwest::RequestBuilder;
-use rules::{limits::REPLY_BYTES, reading::FailureCause};
+use rules::{limits::REPLY_BYTES, reading::FailureCause, settings::WebUrl};
 
 use super::Attempted;
 use crate::{
@@ -13,11 +13,12 @@ use crate::{
 
 pub(super) async fn complete(
     clients: &Http,
+    base: &WebUrl,
     endpoint: &Endpoint,
     request: &Request,
 ) -> Result<Attempted, Rejection> {
-    let build = |http: &reqwest::Client| providers::request(http, &endpoint.seat, request);
-    let response = fetch(clients, endpoint, &request.texts(), build).await?;
+    let build = |http: &reqwest::Client| providers::request(http, base, &endpoint.seat, request);
+    let response = fetch(clients, base, endpoint, &request.texts(), build).await?;
     Ok(Attempted {
         completion: providers::interpret(&endpoint.seat, &response),
         status: Some(response.status),
@@ -28,11 +29,11 @@ pub(super) async fn complete(
 /// Sends the request that `build` makes, and takes the seat's secrets out of the response.
 pub(crate) async fn fetch(
     clients: &Http,
+    url: &WebUrl,
     endpoint: &Endpoint,
     prompt: &[&str],
     build: impl FnOnce(&reqwest::Client) -> RequestBuilder,
 ) -> Result<Response, Rejection> {
-    let url = &endpoint.seat.base_url;
     let unreachable = |problem: String| {
         format!(
             "{} could not be reached: {problem}",

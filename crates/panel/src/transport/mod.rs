@@ -1,8 +1,11 @@
 //! How a request reaches a seat. Each way makes one attempt; the client's loop decides on another.
 
+pub(crate) mod claude_code;
 mod http;
+mod program;
 
 pub(crate) use http::fetch;
+use rules::settings::{Seat, WebUrl};
 
 use crate::{
     Endpoint, Http, Request,
@@ -10,7 +13,8 @@ use crate::{
 };
 
 pub(crate) enum Transport<'a> {
-    Http(&'a Http),
+    Http(&'a Http, &'a WebUrl),
+    ClaudeCode,
 }
 
 /// What one attempt came to.
@@ -32,10 +36,16 @@ impl From<Rejection> for Attempted {
     }
 }
 
-impl Transport<'_> {
+impl<'a> Transport<'a> {
+    pub fn of(seat: &'a Seat, clients: &'a Http) -> Self {
+        seat.base_url
+            .as_ref()
+            .map_or(Self::ClaudeCode, |base| Self::Http(clients, base))
+    }
     pub async fn complete(&self, endpoint: &Endpoint, request: &Request) -> Attempted {
         let attempted = match self {
-            Self::Http(clients) => http::complete(clients, endpoint, request).await,
+            Self::Http(clients, base) => http::complete(clients, base, endpoint, request).await,
+            Self::ClaudeCode => claude_code::complete(endpoint, request).await,
         };
         attempted.unwrap_or_else(Attempted::from)
     }

@@ -7,6 +7,7 @@ mod context;
 mod drills;
 mod images;
 mod lookups;
+mod mismatches;
 mod mock;
 mod parts;
 mod prompts;

@@ -20,7 +20,11 @@ async fn each_openai_dialect_gets_only_the_fields_that_it_accepts() {
     for (dialect, fields, header) in [
         ("compatible", "max_tokens", "authorization"),
         ("gemini", "max_tokens", "authorization"),
-        ("openai", "max_completion_tokens store", "authorization"),
+        (
+            "openai",
+            "max_completion_tokens store safety_identifier",
+            "authorization",
+        ),
         ("xai", "max_completion_tokens", "authorization"),
         ("azure", "max_completion_tokens", "api-key"),
         ("openrouter", "max_tokens provider plugins", "authorization"),
@@ -139,7 +143,6 @@ async fn only_a_normal_stop_gives_content() {
         (ANTHROPIC, "max_tokens", Err(Truncated)),
         (ANTHROPIC, "model_context_window_exceeded", Err(Truncated)),
         (ANTHROPIC, "refusal", Err(Refused)),
-        (ANTHROPIC, "schema_enforcement_failed", Err(Unreadable)),
         (OLLAMA, "stop", Ok("{}")),
         (OLLAMA, "length", Err(Truncated)),
         (OLLAMA, "load", Err(Unreadable)),

@@ -45,7 +45,7 @@ macro_rules! name_type {
 
         impl PartialEq<&str> for $name {
             fn eq(&self, other: &&str) -> bool {
-                *self == Self::from(*other)
+                <Self as PartialEq>::eq(self, &Self::from(*other))
             }
         }
 

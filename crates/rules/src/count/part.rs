@@ -114,6 +114,8 @@ impl<'a> PartCount<'a> {
             softening::soften(&mut rulings, &links, &self.case.notebook);
             silenced.extend(self.break_ties(&mut rulings)?);
             ballots::overrule(&mut ballots, &rulings);
+        } else {
+            excuses::excuse(&mut rulings, &self.case.notebook);
         }
         rulings.extend(surplus);
 

@@ -19,7 +19,7 @@ use super::{
 };
 use crate::{
     FindingId, Hasher,
-    limits::{EVIDENCE_PER_FINDING, FINDINGS_PER_REPLY},
+    limits::{EVIDENCE_PER_FINDING, FINDINGS_KEPT_PER_REPLY, FINDINGS_PER_REPLY},
 };
 
 /// What `content` amounts to as an answer to `call`.
@@ -207,6 +207,8 @@ impl Reader<'_> {
                 Err(finding) => struck.push(*finding),
             }
         }
+        findings.truncate(FINDINGS_KEPT_PER_REPLY);
+        struck.truncate(FINDINGS_KEPT_PER_REPLY);
         Inspection {
             evidence,
             flaw,

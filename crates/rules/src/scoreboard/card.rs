@@ -3,7 +3,11 @@
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::{BANDS, Count, Dissent, Fact, Measure, dissent::DissentKind, testimony::Testimony};
+use super::{
+    BANDS, Count, Dissent, Fact, Measure, Truth,
+    dissent::{DissentKind, DissentOutcome},
+    testimony::Testimony,
+};
 use crate::{
     FindingId, Fraction, Status,
     count::peers_on,
@@ -13,14 +17,6 @@ use crate::{
     verdict::{CountedBallot, NonVote, Outcome, Raiser},
 };
 
-crate::vocabulary! {
-    /// What a person knows of a change.
-    pub enum Truth {
-        Clean,
-        Defective,
-    }
-}
-
 /// Holds hashes in place of words, so that it is derived from the record alone.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -28,11 +24,15 @@ pub struct Card {
     pub(super) ballots: Vec<Ballot>,
     pub dissents: Vec<Dissent>,
     /// For each part, the findings that blocked it, or nothing if the panel did not settle it.
-    parts: Vec<Option<Vec<FindingId>>>,
+    pub(super) parts: Vec<Option<Vec<FindingId>>>,
+    /// Who offered each patch that was debated, and whether the panel backed it.
+    patches: Vec<(Model, bool)>,
+    /// The models that have been counted as having held this content.
+    holders: Vec<Model>,
     /// With the other wordings that the report leaves out.
     pub(super) blocking: Vec<FindingId>,
     pub(super) testimony: Testimony,
-    /// By a label, or else as a decision implies.
+    /// As far as people have said.
     pub truth: Option<Truth>,
 }
 
@@ -50,7 +50,18 @@ impl Card {
         let blocking = outcome
             .all_rulings()
             .filter(|ruling| ruling.status == Status::Blocking);
+        let offered = outcome
+            .rulings
+            .iter()
+            .filter(|ruling| ruling.finding.patch.is_some() && !ruling.rounds.is_empty());
+        let patches = offered.filter_map(|ruling| {
+            Some((
+                ruling.source.model()?.clone(),
+                ruling.backed_patch().is_some(),
+            ))
+        });
         let mut card = Self {
+            patches: patches.collect(),
             blocking: blocking.map(|ruling| ruling.finding.id).collect(),
             ..Self::default()
         };
@@ -172,6 +183,7 @@ impl Card {
                 .filter(|ballot| !seated.contains(&ballot.model)),
         );
         self.testimony = earlier.testimony;
+        self.holders = earlier.holders;
         self.weigh();
     }
 
@@ -207,21 +219,24 @@ impl Card {
         }
     }
 
-    /// Whether a part has a serious defect: by what people said, or else by the panel's ruling.
-    fn is_defective(&self, part: usize) -> Option<bool> {
-        let stands = |finding: &FindingId| self.testimony.on(&[*finding]) != Some(false);
-        let by_panel = self
-            .parts
-            .get(part)?
-            .as_ref()
-            .map(|blocking| blocking.iter().any(stands));
-        match self.truth {
-            Some(Truth::Clean) => Some(false),
-            // With several parts, a label does not say which of them the defect is in.
-            Some(Truth::Defective) if self.parts.len() == 1 || by_panel == Some(true) => Some(true),
-            Some(Truth::Defective) => None,
-            None => by_panel,
-        }
+    /// Notes that `model` had a part in a hold, and says whether that is news. A retry is no second hold.
+    pub fn note_holder(&mut self, model: &Model) -> bool {
+        let is_new = !self.holders.contains(model);
+        self.holders.extend(is_new.then(|| model.clone()));
+        is_new
+    }
+
+    /// What a ballot is scored against. Returns None if it counts neither for nor against its model.
+    fn is_defective_for(&self, model: &Model, part: usize) -> Option<bool> {
+        let own = self
+            .dissents
+            .iter()
+            .filter(|dissent| dissent.model == *model && dissent.part == Some(part));
+        let may_be_right = own
+            .into_iter()
+            .any(|dissent| dissent.fate() != DissentOutcome::Fell);
+        self.is_defective(part)
+            .filter(|is_defective| *is_defective || !may_be_right)
     }
 
     pub fn facts(&self) -> Vec<Fact> {
@@ -230,6 +245,14 @@ impl Card {
             .iter()
             .flat_map(|d| d.counts().into_iter().map(|count| count.once(&d.model)))
             .collect();
+        for (model, is_backed) in &self.patches {
+            let count = if *is_backed {
+                Count::PatchesBacked
+            } else {
+                Count::PatchesRejected
+            };
+            facts.push(count.once(model));
+        }
         for Ballot {
             model,
             part,
@@ -247,7 +270,7 @@ impl Card {
                 None => facts.push(Count::Counted.once(model)),
             }
             let failed = *vote == Vote::Fail;
-            if let Some(is_defective) = self.is_defective(*part) {
+            if let Some(is_defective) = self.is_defective_for(model, *part) {
                 let band = BANDS
                     .into_iter()
                     .find(|band| *confidence < Fraction::percent(*band))

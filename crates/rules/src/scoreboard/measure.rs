@@ -44,6 +44,8 @@ crate::vocabulary! {
         NonVotes,
         CleanPassed,
         CleanFailed,
+        PatchesBacked,
+        PatchesRejected,
     }
 }
 
@@ -198,6 +200,8 @@ impl Count {
             Self::EvidenceInvented => "Evidence that it invented",
             Self::Counted => "Ballots that counted",
             Self::NonVotes => "Ballots that did not count",
+            Self::PatchesBacked => "Patches that the panel backed",
+            Self::PatchesRejected => "Patches that the panel did not back",
             Self::CleanPassed => "Clean changes that it passed",
             Self::CleanFailed => "Clean changes that it failed",
         }
@@ -205,13 +209,15 @@ impl Count {
 }
 
 impl Fact {
-    /// What one call adds, apart from anything that it said.
-    pub fn of_call(answer: &Answer, receipt: &Receipt) -> Vec<Self> {
+    /// What one call adds, apart from anything that it said. `has_failed_before` is whether its model
+    /// has a non-vote on this content already, since a retry that fails is the same outage.
+    pub fn of_call(answer: &Answer, receipt: &Receipt, has_failed_before: bool) -> Vec<Self> {
         let model = &answer.call.model;
         let mut facts = Self::of_cost(model, receipt);
         if answer.call.asked == Asked::Review
             && receipt.usage.calls > 0
             && !answer.reply.was_asked_again()
+            && !(has_failed_before && answer.reply.failure().is_some())
         {
             facts.push(Count::Asked.once(model));
             if let Some(failure) = answer.reply.failure() {

@@ -16,8 +16,9 @@ pub mod replay;
 mod row;
 mod testimony;
 mod trial;
+mod truth;
 
-pub use card::{Card, Truth};
+pub use card::Card;
 pub use compare::{Comparison, compare, effective_seats, likeness};
 pub use dissent::{Dissent, DissentOutcome};
 pub use drilled::{DrillKind, DrillResult, Reaction, has_kill_rate_fallen};
@@ -27,3 +28,4 @@ pub use record::{Label, ModelRecord};
 pub use row::ModelReport;
 pub use testimony::{Basis, Statement, TrialFinding};
 pub use trial::TrialBallot;
+pub use truth::Truth;

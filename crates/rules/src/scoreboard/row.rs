@@ -27,6 +27,8 @@ pub struct ModelReport {
     pub lookups_per_review: Option<f64>,
     /// Quotes that it gave as evidence, and that were not in what it was shown.
     pub invented_evidence: u64,
+    /// The share of its patches that the panel backed.
+    pub patches_backed: Option<Rate>,
 }
 
 #[derive(Debug, Serialize, ToSchema)]
@@ -88,6 +90,7 @@ impl From<&ModelRecord> for ModelReport {
             lookups: record.count(Count::Lookups),
             lookups_per_review: record.lookups_per_review(),
             invented_evidence: record.count(Count::EvidenceInvented),
+            patches_backed: record.rate(Count::PatchesBacked, Count::PatchesRejected),
         }
     }
 }

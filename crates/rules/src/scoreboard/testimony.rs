@@ -34,11 +34,17 @@ pub struct Statement {
 pub(super) struct Testimony {
     /// Oldest first, and none that is withdrawn.
     statements: Vec<Statement>,
-    labelled: Option<Truth>,
-    implied: Option<Truth>,
+    pub labelled: Option<Truth>,
+    /// The findings of this content that a person decided on.
+    decided: Vec<FindingId>,
+    /// A person let through a finding that nobody has settled.
+    pub leaves_a_doubt: bool,
 }
 
 impl Testimony {
+    pub fn decided_findings(&self) -> &[FindingId] {
+        &self.decided
+    }
     /// Whether these wordings of one defect are real. Of two statements on one basis, the later stands.
     pub fn on(&self, findings: &[FindingId]) -> Option<bool> {
         let said = self
@@ -79,13 +85,8 @@ impl Card {
             },
         };
         let statements: Vec<_> = decided.findings.iter().map(statement).collect();
-        let any = |is_real| statements.iter().any(|said| said.is_real == is_real);
-        if any(Some(true)) {
-            self.testimony.implied = Some(Truth::Defective);
-        } else if any(Some(false)) && !any(None) {
-            self.testimony.implied = Some(Truth::Clean);
-        }
-        self.weigh();
+        self.testimony.decided = statements.iter().map(|said| said.finding).collect();
+        self.testimony.leaves_a_doubt = statements.iter().any(|said| said.is_real.is_none());
         statements
     }
 
@@ -140,10 +141,10 @@ impl Card {
     }
 
     pub(super) fn weigh(&mut self) {
-        self.truth = self.testimony.labelled.or(self.testimony.implied);
         for dissent in &mut self.dissents {
             dissent.people = self.testimony.on(dissent.ids());
         }
+        self.truth = self.truth_by_people();
     }
 }
 

@@ -31,6 +31,22 @@ impl Settings {
         found
     }
 
+    /// Refuses two entries that [`Self::with_edit`] could not tell apart.
+    pub fn require_distinct_entries(&self) -> Result<(), SettingsError> {
+        let tree = json!(self);
+        for table in TABLES {
+            let names = tree[table].as_array().into_iter().flatten().map(name_of);
+            if let Some(name) = names.duplicates().next() {
+                let key = if table == "seat" { "model" } else { "name" };
+                return Err(SettingsError {
+                    key: format!("{table}.{key}"),
+                    problem: format!("{name} is listed twice"),
+                });
+            }
+        }
+        Ok(())
+    }
+
     /// These settings with what `mine` changed of `base`, from which they have moved on. Where the
     /// two clash, `mine` is taken.
     pub fn with_edit(&self, base: &Self, mine: &Self) -> Result<(Self, Vec<Clash>), SettingsError> {
@@ -57,6 +73,11 @@ impl Settings {
                 }
             }
         }
+        clashes.extend(take_rival_replacement(
+            &before["seat"],
+            &mut theirs["seat"],
+            &edited["seat"],
+        ));
         let mut joined = base.join(&[], [&before, &theirs, &edited], &mut clashes);
         for table in TABLES {
             let entries = joined[table].as_object().into_iter().flat_map(Map::values);
@@ -178,6 +199,29 @@ impl Settings {
             }
         }
     }
+}
+
+/// Where both have put another model in one seat, takes theirs out, so that the seat is not doubled.
+fn take_rival_replacement(base: &Value, theirs: &mut Value, mine: &Value) -> Option<Clash> {
+    let only_in = |these: &Value, those: &Value| {
+        keys([these, these])
+            .filter(|name| those[name].is_null())
+            .map(str::to_owned)
+            .collect_vec()
+    };
+    let replaced = only_in(base, mine)
+        .into_iter()
+        .find(|name| theirs[name].is_null())?;
+    let my_model = only_in(mine, base)
+        .pop()
+        .filter(|name| theirs[name].is_null())?;
+    let their_model = only_in(theirs, base).into_iter().next()?;
+    theirs.as_object_mut()?.shift_remove(&their_model);
+    Some(Clash {
+        key: format!("seat.{replaced}.model"),
+        theirs: their_model,
+        mine: my_model,
+    })
 }
 
 fn keys(tables: [&Value; 2]) -> impl Iterator<Item = &str> {

@@ -41,6 +41,14 @@ const fn local(name: &'static str, title: &'static str, base_url: &'static str) 
 }
 
 pub const PRESETS: &[Preset] = &[
+    Preset {
+        name: "claude-code",
+        title: "Claude Code, with your own sign-in",
+        provider: Provider::ClaudeCode,
+        base_url: None,
+        api_key_env: None,
+        context_tokens: 120_000,
+    },
     hosted(
         "openai",
         "OpenAI",
@@ -74,6 +82,14 @@ pub const PRESETS: &[Preset] = &[
         ..hosted("azure", "Azure OpenAI", "", "AZURE_OPENAI_API_KEY")
     },
     Preset {
+        base_url: None,
+        ..hosted("bedrock", "Amazon Bedrock", "", "AWS_BEARER_TOKEN_BEDROCK")
+    },
+    Preset {
+        base_url: None,
+        ..hosted("vertex", "Google Vertex AI", "", "VERTEX_ACCESS_TOKEN")
+    },
+    Preset {
         provider: Provider::Ollama,
         ..local("ollama", "Ollama", "http://127.0.0.1:11434")
     },
@@ -86,6 +102,18 @@ impl Preset {
         PRESETS.iter().find(|preset| preset.name == name)
     }
 
+    /// Its address, with capitals for whatever each customer fills in.
+    pub fn address_form(&self) -> &'static str {
+        match self.name {
+            "azure" => "https://RESOURCE.openai.azure.com/openai/v1",
+            "bedrock" => "https://bedrock-runtime.REGION.amazonaws.com/openai/v1",
+            "vertex" => {
+                "https://aiplatform.googleapis.com/v1/projects/PROJECT/locations/global/endpoints/openapi"
+            }
+            _ => self.base_url.unwrap_or_default(),
+        }
+    }
+
     /// OpenAI advises this much for its reasoning models, which is more than the usual room.
     pub fn reply_tokens(&self) -> Option<NonZeroU32> {
         if matches!(self.name, "openai" | "azure") {
@@ -95,10 +123,10 @@ impl Preset {
         }
     }
 
-    /// A voting seat, or nothing if the preset has no address and none is given.
+    /// A voting seat, or nothing if it needs an address and none is given.
     pub fn seat(&self, model: Model, base_url: Option<WebUrl>) -> Option<Seat> {
-        let base_url = base_url.or_else(|| self.base_url?.to_owned().try_into().ok())?;
-        Some(Seat {
+        let base_url = base_url.or_else(|| self.base_url?.to_owned().try_into().ok());
+        (base_url.is_some() || self.provider.is_program()).then(|| Seat {
             api_key_env: self
                 .api_key_env
                 .and_then(|name| name.to_owned().try_into().ok()),

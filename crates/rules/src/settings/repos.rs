@@ -170,10 +170,61 @@ impl Settings {
 
     pub fn may_show(&self, repo: &str, seat: &Seat) -> bool {
         let allowed = self.stated_for(repo, |entry| entry.seats.as_ref());
-        allowed.is_none_or(|models| {
+        allowed.map_or(!seat.reserved, |models| {
             models
                 .iter()
                 .any(|model| model.eq_ignore_ascii_case(&seat.model))
+        })
+    }
+
+    /// Whether the lists of `repo` let `account` read it. Approvers read too, unless a more exact entry
+    /// than theirs states the readers.
+    pub fn lets_read(&self, repo: &str, account: &str) -> bool {
+        let mut approvers = None;
+        for entry in self.entries_for(repo) {
+            approvers = approvers.or(entry.approvers.as_ref());
+            if let Some(readers) = &entry.readers {
+                return [readers]
+                    .into_iter()
+                    .chain(approvers)
+                    .any(|list| self.lists(list, account));
+            }
+        }
+        true
+    }
+
+    /// The seats that someone may learn of, who can read the repositories for which `reads` is true.
+    pub fn seats_known_to(&self, reads: impl Fn(&str) -> bool) -> impl Iterator<Item = &Seat> {
+        self.seats.iter().filter(move |seat| {
+            !seat.reserved
+                || self
+                    .repos
+                    .iter()
+                    .any(|entry| self.may_show(&entry.name, seat) && reads(&entry.name))
+        })
+    }
+
+    /// These settings, with the limits of `old` stated for `new` wherever it would have others.
+    pub fn with_limits_carried(self, before: &Self, old: &str, new: &str) -> Self {
+        let limits = |settings: &Self, repo| {
+            (
+                settings.stated_for(repo, |entry| entry.readers.clone()),
+                settings.stated_for(repo, |entry| entry.approvers.clone()),
+                settings.stated_for(repo, |entry| entry.seats.clone()),
+            )
+        };
+        let (readers, approvers, seats) = limits(before, old);
+        let now = limits(&self, new);
+        self.with_entry(new, |entry| {
+            entry.readers = readers
+                .filter(|then| Some(then) != now.0.as_ref())
+                .or(entry.readers.take());
+            entry.approvers = approvers
+                .filter(|then| Some(then) != now.1.as_ref())
+                .or(entry.approvers.take());
+            entry.seats = seats
+                .filter(|then| Some(then) != now.2.as_ref())
+                .or(entry.seats.take());
         })
     }
 

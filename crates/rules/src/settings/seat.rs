@@ -1,6 +1,6 @@
 //! A model, and how to reach it.
 
-use std::num::NonZeroU32;
+use std::{num::NonZeroU32, path::PathBuf};
 
 use serde::{Deserialize, Serialize};
 
@@ -8,11 +8,21 @@ use super::{EnvName, HeadersEnv, Model, WebUrl, is_default};
 use crate::limits::{MIN_CONTEXT_TOKENS, USUAL_REPLY_TOKENS};
 
 crate::vocabulary! {
-    /// The API that an endpoint speaks.
+    /// The API that an endpoint speaks, or the program that stands in for one.
     pub enum Provider {
         Openai,
         Anthropic,
         Ollama,
+        #[serde(rename = "claude-code")]
+        #[strum(serialize = "claude-code")]
+        ClaudeCode,
+    }
+}
+
+impl Provider {
+    /// Whether its seats are reached through a coding agent's program, with its user's own sign-in.
+    pub fn is_program(self) -> bool {
+        self == Self::ClaudeCode
     }
 }
 
@@ -57,8 +67,15 @@ crate::vocabulary! {
 pub struct Seat {
     pub model: Model,
     pub provider: Provider,
-    pub base_url: WebUrl,
+    /// A program has none, and every other provider has one.
+    pub base_url: Option<WebUrl>,
     pub api_key_env: Option<EnvName>,
+    /// Read at each call, for a key that rotates.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub api_key_file: Option<PathBuf>,
+    /// It sits only where a repository lists it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub reserved: bool,
     #[serde(default)]
     pub role: SeatRole,
     #[serde(default = "Seat::default_context_tokens")]
@@ -91,12 +108,14 @@ pub struct Price {
 }
 
 impl Seat {
-    pub fn new(model: Model, provider: Provider, base_url: WebUrl) -> Self {
+    pub fn new(model: Model, provider: Provider, base_url: Option<WebUrl>) -> Self {
         Self {
             model,
             provider,
             base_url,
             api_key_env: None,
+            api_key_file: None,
+            reserved: false,
             role: SeatRole::Voter,
             context_tokens: Self::default_context_tokens(),
             timeout_secs: Self::default_timeout_secs(),
@@ -135,26 +154,32 @@ impl Seat {
         }
     }
 
+    /// Where its calls go: an endpoint, or a program's name.
+    pub fn address(&self) -> String {
+        match &self.base_url {
+            Some(url) => url.to_string(),
+            None => self.provider.to_string(),
+        }
+    }
+
     pub fn concurrency(&self) -> u32 {
-        self.concurrency.map_or(
-            if self.provider == Provider::Ollama {
-                1
-            } else {
-                8
-            },
-            NonZeroU32::get,
-        )
+        let usual = match self.provider {
+            Provider::Ollama => 1,
+            Provider::ClaudeCode => 4,
+            Provider::Openai | Provider::Anthropic => 8,
+        };
+        self.concurrency.map_or(usual, NonZeroU32::get)
     }
 
     pub fn dialect(&self) -> Dialect {
-        self.dialect
-            .unwrap_or(match self.base_url.host_str().unwrap_or_default() {
-                host if host.ends_with("api.openai.com") => Dialect::Openai,
-                host if host.ends_with(".azure.com") => Dialect::Azure,
-                "api.x.ai" => Dialect::Xai,
-                "generativelanguage.googleapis.com" => Dialect::Gemini,
-                "openrouter.ai" => Dialect::Openrouter,
-                _ => Dialect::Compatible,
-            })
+        let host = self.base_url.as_ref().and_then(|url| url.host_str());
+        self.dialect.unwrap_or(match host.unwrap_or_default() {
+            host if host.ends_with("api.openai.com") => Dialect::Openai,
+            host if host.ends_with(".azure.com") => Dialect::Azure,
+            "api.x.ai" => Dialect::Xai,
+            "generativelanguage.googleapis.com" => Dialect::Gemini,
+            "openrouter.ai" => Dialect::Openrouter,
+            _ => Dialect::Compatible,
+        })
     }
 }

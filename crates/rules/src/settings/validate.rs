@@ -166,15 +166,20 @@ impl Settings {
                 format!("no seat has the model {model}"),
             )?;
         }
-        self.validate_panel_of(&repo.name)?;
+        if self
+            .stated_for(&repo.name, |entry| entry.seats.as_ref())
+            .is_some()
+        {
+            self.validate_panel_of(&repo.name)?;
+        }
         self.validate_rule(&format!("repo {}: rule", repo.name), Some(&repo.name))
     }
 
     pub(super) fn validate_panel_of(&self, repo: &str) -> Result<(), SettingsError> {
-        if self
+        let lists_seats = self
             .stated_for(repo, |entry| entry.seats.as_ref())
-            .is_none()
-        {
+            .is_some();
+        if !lists_seats && !self.seats.iter().any(|seat| seat.reserved) {
             return Ok(());
         }
         let voters = self.count_seats(SeatRole::Voter, Some(repo));
@@ -276,6 +281,26 @@ impl Settings {
         )?;
 
         let key = |name| format!("seat {model}: {name}");
+        let has_key = seat.api_key_env.is_some() || seat.api_key_file.is_some();
+        if seat.provider.is_program() {
+            let is_bare =
+                seat.base_url.is_none() && !has_key && seat.headers_env.iter().next().is_none();
+            require(
+                is_bare,
+                key("provider"),
+                "a program has its own sign-in, and takes no base_url, key or headers",
+            )?;
+        } else {
+            require(seat.base_url.is_some(), key("base_url"), "is required")?;
+        }
+        if let Some(file) = &seat.api_key_file {
+            require(
+                seat.api_key_env.is_none(),
+                key("api_key_file"),
+                "takes the place of api_key_env, so give only one",
+            )?;
+            require(file.has_root(), key("api_key_file"), "expected a full path")?;
+        }
         require(
             seat.context_tokens >= MIN_CONTEXT_TOKENS,
             key("context_tokens"),

@@ -23,5 +23,6 @@ mod scoreboard;
 mod scripted;
 mod settings;
 mod stand_ins;
+mod truth;
 mod unread;
 mod verdicts;

@@ -109,7 +109,7 @@ fn a_suggestion_keeps_its_severity() {
     let outcome = change.push(
         &file("db.py", 0, DEFECT, "two()"),
         "critical critical, pass critical",
-        "merge excused",
+        "merge advisory",
     );
     assert_eq!(outcome.rulings[0].panel_severity(), Severity::Minor);
 }

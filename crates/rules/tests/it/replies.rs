@@ -86,7 +86,7 @@ fn of_hundreds_of_findings_the_ten_worst_are_debated() {
         .iter()
         .filter(|ruling| ruling.status == Status::Blocking)
         .collect_vec();
-    assert_eq!((blocking.len(), rulings.len()), (10, 300));
+    assert_eq!((blocking.len(), rulings.len()), (10, 50));
     assert!(
         blocking
             .iter()

@@ -1,5 +1,6 @@
 //! A local branch against its merge base, read through the `git` command.
 
+mod base;
 mod history;
 mod log;
 mod marked;
@@ -12,6 +13,7 @@ use std::{
     process::{Command, Stdio},
 };
 
+use itertools::Itertools;
 use rules::{
     change::{
         Background, BaseFacts, Document, Origin, Store,
@@ -21,8 +23,8 @@ use rules::{
     limits::{DIFF_BYTES, WHOLE_FILE_BYTES},
 };
 
+use self::{base::Base, log::Log, objects::Objects};
 pub use self::{history::Regression, uncommitted::Snapshot};
-use self::{log::Log, objects::Objects};
 
 /// Everything that a user's configuration could change about a diff is pinned: it decides what
 /// counts as the same content.
@@ -38,7 +40,9 @@ pub enum GitError {
     NoCheckout(String),
     #[error("the base revision `{0}` is not a commit in this repository")]
     UnknownBase(String),
-    #[error("no base branch was found (origin/HEAD, main or master); name one with --base")]
+    #[error(
+        "no base branch was found (a remote's default branch, main or master); name one with --base"
+    )]
     NoDefaultBase,
     #[error(
         "HEAD shares no history with the base revision `{0}`; in a shallow clone, fetch more of it"
@@ -74,6 +78,8 @@ pub struct Branch {
     pub repo: String,
     /// Absent when HEAD is detached.
     pub name: Option<String>,
+    /// The name of what it is measured against.
+    pub base: String,
     pub diff: Vec<u8>,
     pub background: Background,
     pub author_emails: Vec<String>,
@@ -87,33 +93,6 @@ pub struct Checkout {
     folder: PathBuf,
     /// Where git is to keep its index and new objects, in place of the repository's own.
     scratch: Option<PathBuf>,
-}
-
-/// What a change is measured against.
-struct Base {
-    name: String,
-    commit: String,
-}
-
-fn base_of(objects: &mut Objects, given: Option<&str>) -> Result<Base, GitError> {
-    let usual = [
-        "origin/HEAD",
-        "origin/main",
-        "origin/master",
-        "main",
-        "master",
-    ];
-    for name in given.map_or(usual.to_vec(), |name| vec![name]) {
-        if let Some(commit) = objects.commit(name)? {
-            return Ok(Base {
-                name: name.to_owned(),
-                commit,
-            });
-        }
-    }
-    Err(given.map_or(GitError::NoDefaultBase, |name| {
-        GitError::UnknownBase(name.to_owned())
-    }))
 }
 
 fn branch_in(status: &str) -> Option<&str> {
@@ -145,13 +124,9 @@ impl Checkout {
         let status = self.status()?;
         let mut objects = self.objects()?;
         let head = objects.commit(tip)?.ok_or(GitError::NoCommits)?;
-        let base = base_of(&mut objects, base)?;
-        let branch = self.between(
-            &mut objects,
-            &base,
-            [&head, &head],
-            name.or(branch_in(&status)),
-        )?;
+        let name = name.or(branch_in(&status));
+        let base = self.base(&mut objects, base, &head, name)?;
+        let branch = self.between(&mut objects, &base, [&head, &head], name)?;
         Ok(Branch {
             has_uncommitted_changes: status.lines().any(|line| !line.starts_with('#')),
             ..branch
@@ -219,6 +194,7 @@ impl Checkout {
             author_emails: log.emails(),
             has_uncommitted_changes: false,
             name: name.map(str::to_owned),
+            base: base.name.clone(),
             origin: self.origin(head)?,
             diff,
         })
@@ -270,7 +246,7 @@ impl Checkout {
         })
     }
 
-    /// `team/app` from the remote's address, or else the name of the checkout's folder.
+    /// `team/app` from the remote's address, or else the name of the main worktree's folder.
     pub fn repo_name(&self) -> Result<String, GitError> {
         let remote = self
             .text(&["remote", "get-url", "origin"])
@@ -286,12 +262,34 @@ impl Checkout {
         {
             return Ok(name.to_owned());
         }
-        let root = PathBuf::from(self.text(&["rev-parse", "--show-toplevel"])?);
-        Ok(root
+        let folder = self.main_folder()?;
+        Ok(folder
             .file_name()
             .unwrap_or("repository".as_ref())
             .to_string_lossy()
             .into_owned())
+    }
+
+    /// The folder that all worktrees of the repository are named after.
+    fn main_folder(&self) -> Result<PathBuf, GitError> {
+        let paths = self.text(&[
+            "rev-parse",
+            "--path-format=absolute",
+            "--show-toplevel",
+            "--git-dir",
+            "--git-common-dir",
+        ])?;
+        let Some((root, own, common)) = paths.lines().map(Path::new).collect_tuple() else {
+            return self.root();
+        };
+        let is_hidden = common
+            .file_name()
+            .is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+        Ok(match common.parent() {
+            _ if own == common => root.to_owned(),
+            Some(parent) if is_hidden => parent.to_owned(),
+            _ => common.to_owned(),
+        })
     }
 
     fn status(&self) -> Result<String, GitError> {

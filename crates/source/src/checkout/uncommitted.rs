@@ -8,7 +8,7 @@ use std::{fs, io, path::Path};
 use rules::{decode, settings::PathSet};
 use tempfile::TempDir;
 
-use super::{Branch, Checkout, GitError, base_of, branch_in};
+use super::{Branch, Checkout, GitError, branch_in};
 
 const TITLE: &str = "Uncommitted work";
 
@@ -29,7 +29,7 @@ impl Checkout {
         if objects.commit("MERGE_HEAD")?.is_some() {
             return Err(GitError::Merging);
         }
-        let base = base_of(&mut objects, base)?;
+        let base = self.base(&mut objects, base, &head, branch_in(&status))?;
         let fork = self
             .text(&["merge-base", &base.commit, &head])
             .map_err(|_| GitError::Unrelated(base.name.clone()))?;
@@ -113,12 +113,17 @@ impl Checkout {
                 "user.name=Empanel",
                 "-c",
                 "user.email=empanel@invalid",
-                "--literal-pathspecs",
             ];
             self.output(&[&pinned, arguments].concat())
                 .map(|output| decode(&output).into_owned())
         };
-        git(&["add", "--all"])?;
+        // Git lists a repository inside this one, which is no part of the change, as a folder.
+        let untracked = git(&["ls-files", "--others", "--exclude-standard", "-z"])?;
+        let nested = untracked.split('\0').filter(|path| path.ends_with('/'));
+        let nested = Vec::from_iter(nested.map(|path| format!(":(exclude,literal){path}")));
+        let mut add = vec!["add", "--all", "--sparse", "--", "."];
+        add.extend(nested.iter().map(String::as_str));
+        git(&add)?;
         let changed = git(&[
             "diff-index",
             "--cached",
@@ -141,7 +146,11 @@ impl Checkout {
             }
         }
         for some in left_out.chunks(100) {
-            git(&[&["reset", "--quiet", fork, "--"], some].concat())?;
+            git(&[
+                &["--literal-pathspecs", "reset", "--quiet", fork, "--"],
+                some,
+            ]
+            .concat())?;
         }
         let tree = git(&["write-tree"])?;
         let commit = git(&[

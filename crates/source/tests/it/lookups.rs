@@ -51,7 +51,7 @@ fn read_gives_80_lines_or_all_of_a_shorter_file() {
         [&long[0], &long[80]],
         ["lines 250 to 329 of 500.", "long.txt:329 line 329"]
     );
-    assert_eq!(ask(&tree, Read, "short.txt", "", 3).len(), 4);
+    assert_eq!(ask(&tree, Read, "short.txt", "", 0).len(), 4);
     assert_eq!(
         ask(&tree, Read, "long.txt", "", u32::MAX),
         ["it has only 500 lines."]

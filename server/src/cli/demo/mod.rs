@@ -32,6 +32,7 @@ use secrecy::SecretString;
 use super::{Data, Exit, cases, serve, terminal};
 
 mod false_block;
+mod patched;
 mod teams;
 
 const REPOS: [&str; 3] = ["demo/shop", "demo/billing", "demo/api"];
@@ -149,6 +150,7 @@ impl Demo {
             if step == STEPS * 2 / 3 {
                 ensure_spot_check(&gate, &operator).await?;
                 false_block::show(&gate, [&authors[0], &operator]).await?;
+                patched::show(&gate, &authors[0]).await?;
             }
         }
         teams::show(&gate, &seats, &operator, &hours_ago).await?;
@@ -206,7 +208,8 @@ fn seat(seats: &Seats, cases: &[NamedCase], hours_ago: &Arc<AtomicI64>) -> Resul
         )
     });
     let misread = (false_block::TITLE.to_owned(), false_block::change());
-    let changes: Arc<[_]> = changes.chain([misread]).collect();
+    let patched = (patched::TITLE.to_owned(), patched::change());
+    let changes: Arc<[_]> = changes.chain([misread, patched]).collect();
     // Every run is drilled, so that the labels do not rest on a lucky sample.
     let mut toml = "[rule]\ncanary_rate = 1.0\n[budget]\nmonthly_usd = 25\n".to_owned();
     for (model, character, role) in SEATS {

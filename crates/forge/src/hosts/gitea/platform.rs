@@ -50,6 +50,10 @@ impl Platform for GiteaPlatform {
         settings.url.at("api/v1")
     }
 
+    fn login_by_id(&self, api: Resource, id: u64) -> (Resource, &'static str) {
+        (api.at("users/search").query("uid", id), "/data/0/login")
+    }
+
     fn prepare(&self, api: Resource) -> Resource {
         api.page_size("limit")
     }

@@ -56,6 +56,10 @@ impl Platform for GithubPlatform {
         settings.url.at("api/v3")
     }
 
+    fn login_by_id(&self, api: Resource, id: u64) -> (Resource, &'static str) {
+        (api.at(format!("user/{id}")), "/login")
+    }
+
     fn prepare(&self, api: Resource) -> Resource {
         api.accept("application/vnd.github+json")
             .header("x-github-api-version", "2022-11-28")

@@ -49,6 +49,10 @@ impl Platform for GitlabPlatform {
         settings.url.at("api/v4")
     }
 
+    fn login_by_id(&self, api: Resource, id: u64) -> (Resource, &'static str) {
+        (api.at(format!("users/{id}")), "/username")
+    }
+
     fn prepare(&self, api: Resource) -> Resource {
         api
     }

@@ -19,6 +19,12 @@ pub enum DiffError {
     #[error("the diff is larger than the limit of {} MiB", DIFF_BYTES >> 20)]
     TooLarge,
     #[error(
+        "the diff has more than the limit of {} lines or {} files",
+        crate::limits::DIFF_LINES,
+        crate::limits::DIFF_FILES
+    )]
+    TooMany,
+    #[error(
         "this is not a unified diff: no file header (`diff --git`, or `---` and `+++`) was found"
     )]
     NoFiles,
@@ -52,6 +58,12 @@ impl Normalised {
             return Err(DiffError::TooLarge);
         }
         let mut text = decode(bytes).into_owned();
+        let starts = |line: &str| text.matches(line).count();
+        if starts("\n") > crate::limits::DIFF_LINES
+            || starts("\ndiff --git ").max(starts("\n+++ ")) > crate::limits::DIFF_FILES
+        {
+            return Err(DiffError::TooMany);
+        }
         // No tool ends these lines with CR, so one that does shows that the whole file was saved
         // with CRLF.
         let is_header = |line: &str| line.starts_with("diff --git ") || line.starts_with("@@ -");

@@ -171,7 +171,8 @@ impl Tx {
     pub async fn allow_sessions(&mut self, account: &str) -> Result<()> {
         self.execute(query!(
             "INSERT INTO password (account, hash, vouched_at) VALUES (?1, '', ?2) ON CONFLICT DO UPDATE SET vouched_at = ?2",
-account, self.now().as_millisecond()
+            account,
+            self.now().as_millisecond()
         ))
         .await
     }

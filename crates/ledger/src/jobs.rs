@@ -127,6 +127,14 @@ impl Reader {
         Ok(queued.fetch_optional(self.db()).await?.is_some())
     }
 
+    pub async fn has_urgent_job_in(&mut self, lane: &str) -> Result<bool> {
+        let urgent = query!(
+            "SELECT id FROM job WHERE lane = ? AND due_at = 0 AND holder IS NULL LIMIT 1",
+            lane
+        );
+        Ok(urgent.fetch_optional(self.db()).await?.is_some())
+    }
+
     pub async fn has_job_in(&mut self, lane: &str) -> Result<bool> {
         let queued = query!("SELECT id FROM job WHERE lane = ? LIMIT 1", lane);
         Ok(queued.fetch_optional(self.db()).await?.is_some())
@@ -213,10 +221,19 @@ impl Tx {
         Ok(())
     }
 
+    /// Puts a waiting job for `task` at the head of its lane.
+    pub async fn make_urgent(&mut self, task: &Task) -> Result<()> {
+        self.execute(query!(
+            "UPDATE job SET due_at = 0 WHERE task = ? AND holder IS NULL AND failures = 0",
+            json(task)
+        ))
+        .await
+    }
+
     /// Makes a waiting job for `task` due, unless it waits because it failed. False if none waits.
     pub async fn make_due(&mut self, task: &Task) -> Result<bool> {
         let make_due = query!(
-            "UPDATE job SET due_at = iif(failures = 0, ?, due_at) WHERE task = ? AND holder IS NULL",
+            "UPDATE job SET due_at = iif(failures = 0, min(?, due_at), due_at) WHERE task = ? AND holder IS NULL",
             self.after(Duration::ZERO),
             json(task)
         );
@@ -403,6 +420,24 @@ impl Tx {
 mod tests {
     use super::*;
     use crate::Ledger;
+
+    #[tokio::test]
+    async fn an_urgent_job_goes_before_a_backlog_in_its_lane() {
+        let folder = tempfile::tempdir().unwrap();
+        let mut tx = Ledger::open(folder.path())
+            .await
+            .unwrap()
+            .write()
+            .await
+            .unwrap();
+        let tasks = [1, 2, 3].map(|number| Task::Sync(PullKey::new("shop", number)));
+        for task in &tasks {
+            tx.request(task.clone(), "forge".to_owned()).await.unwrap();
+        }
+        tx.make_urgent(&tasks[2]).await.unwrap();
+        assert!(tx.has_urgent_job_in("forge").await.unwrap());
+        assert_eq!(tx.claim("server", 0).await.unwrap()[0].task, tasks[2]);
+    }
 
     #[tokio::test]
     async fn a_backlog_of_reviews_holds_up_no_other_job() {

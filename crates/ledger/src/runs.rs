@@ -87,7 +87,8 @@ impl Reader {
     pub(crate) async fn rows(&mut self, ids: &[i64]) -> Result<Vec<RunRow>> {
         let rows = query!(
             r#"SELECT run.id AS "id!", run.change AS "change: ChangeId", run.repo, change.key, run.content, run.title, author, state,
-                verdict, holds, is_backtest AS "is_backtest: bool", is_outsider AS "is_outsider: bool", merge_wait, waiting_since, reused AS "reused: bool", files, added, removed, calls, input_tokens, cached_tokens, output_tokens,
+                verdict, holds, is_backtest AS "is_backtest: bool", is_outsider AS "is_outsider: bool", merge_wait, waiting_since,
+                reused AS "reused: bool", files, added, removed, calls, input_tokens, cached_tokens, output_tokens,
                 known_usd, unpriced_calls, opened_at, finished_at, policy, prompt_version AS "prompt_version: u32", pull, latest_run, ended AS "ended: bool",
                 text.body AS "title_body?", appeal.seq AS "appeal?", decision.decision AS "decision?"
                FROM json_each(?) AS wanted CROSS JOIN run ON run.id = wanted.value

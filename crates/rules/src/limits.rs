@@ -4,7 +4,7 @@
 pub const DIFF_BYTES: usize = 16 << 20;
 /// Each line and each file of a diff takes far more memory than its text.
 pub const DIFF_LINES: usize = 1_000_000;
-pub const DIFF_FILES: usize = 50_000;
+pub const DIFF_FILES: usize = 30_000;
 /// A diff as git or a forge gives it.
 pub const RAW_DIFF_BYTES: usize = 256 << 20;
 /// One provider response, envelope included.

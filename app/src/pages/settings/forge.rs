@@ -24,14 +24,14 @@ const INPUTS: [Input; 12] = [
         .required()
         .help("As people open it, such as https://git.example.com."),
     Input::text("token_env", "Token variable")
-        .help("The name of the server's environment variable, never the token."),
+        .help("The name of the server's environment variable, never the token. For a new address, start it with EMPANEL_KEY_."),
     Input::text("webhook_secret_env", "Webhook secret variable")
         .help("Without one, webhooks are refused."),
     Input::number("poll_secs", "Poll every, in seconds")
         .help("Blank is 30, or 300 with a webhook."),
     Input::new("decide_on_forge", "Let operators decide by comment or review", Kind::Switch)
-    .help("A forge cannot tell a person from their token, so an agent with an operator's token could decide."),
-Input::number("app_id", "GitHub App id").help("In place of a token."),
+        .help("A forge cannot tell a person from their token, so an agent with an operator's token could decide."),
+    Input::number("app_id", "GitHub App id").help("In place of a token."),
     Input::text("app_key_env", "App private key variable"),
     Input::text("oauth_client_id", "OAuth client id")
         .help("For signing in. It returns to /sign-in/NAME/callback."),
@@ -49,10 +49,12 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
                 .ok_or_else(|| Error::NotFound("such forge".to_owned()))?;
             form.showing(forge, &INPUTS)
         }
-        None if kind == "gitea" => form.with("name", kind).with("token_env", "GITEA_TOKEN"),
+        None if kind == "gitea" => form
+            .with("name", kind)
+            .with("token_env", "EMPANEL_KEY_GITEA"),
         None => form
             .with("url", format!("https://{kind}.com"))
-            .with("token_env", format!("{}_TOKEN", kind.to_uppercase()))
+            .with("token_env", format!("EMPANEL_KEY_{}", kind.to_uppercase()))
             .with("name", kind),
     };
     show(&visit, &form, &[]).await

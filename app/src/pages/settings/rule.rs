@@ -44,7 +44,7 @@ pub(super) const INPUTS: [Input; 16] = [
         .help("Named to the seats, and not read. One pattern to a line, as in .gitignore. These add to the inherited ones; !pattern takes one out."),
     Input::new("human_paths", "Paths that need a person", Kind::Lines)
         .help("A change that touches one is held. CI's and agents' configuration is there already."),
-        Input::number("max_change_tokens", "Most tokens of a diff to read").help("Past it, whole files are left unread, and the run holds."),
+    Input::number("max_change_tokens", "Most tokens of a diff to read").help("Past it, whole files are left unread, and the run holds."),
     Input::new(
         "read",
         "What the seats may read",

@@ -69,7 +69,7 @@ const INPUTS: [Input; 17] = [
     Input::number("reply_tokens", "Reply, in tokens")
         .help("Reasoning included. Blank is a quarter of the smallest context, up to 16000."),
     Input::new("reply_format", "Reply format", Kind::Choice(FORMATS)),
-Input::new("reserved", "Reserved", Kind::Switch).help("It sits only where a repository lists it."),
+    Input::new("reserved", "Reserved", Kind::Switch).help("It sits only where a repository lists it."),
 ];
 
 /// Names a seat in a URL. A model can have two: a voter's and the auditor's.

@@ -153,16 +153,18 @@ impl Comment<'_> {
 
     /// What to do about a block or a hold that nobody has decided.
     fn advice(&self) -> String {
-        match self.report.hold_cause.unwrap_or(HoldCause::Review) {
-HoldCause::Outage | HoldCause::Budget if self.footer.appealing == Appealing::ByComment => {
-"Empanel tries again by itself, and makes only the calls that are missing. There is nothing to fix.".to_owned()
-}
-cause @ HoldCause::Review => format!("{} {}", cause.explain(), self.next_step()),
-cause if cause.is_worth_retrying() && self.footer.appealing == Appealing::ByComment => {
-    format!("{} A contributor can comment `/empanel retry`.", cause.explain())
-}
-cause => cause.explain().to_owned(),
-}
+        const BY_ITSELF: &str = "Empanel tries again by itself, and makes only the calls that are missing. There is nothing to fix.";
+        let takes_commands = self.footer.appealing == Appealing::ByComment;
+        let cause = self.report.hold_cause.unwrap_or(HoldCause::Review);
+        let words = cause.explain();
+        match cause {
+            HoldCause::Outage | HoldCause::Budget if takes_commands => BY_ITSELF.to_owned(),
+            HoldCause::Review => format!("{words} {}", self.next_step()),
+            _ if cause.is_worth_retrying() && takes_commands => {
+                format!("{words} A contributor can comment `/empanel retry`.")
+            }
+            _ => words.to_owned(),
+        }
     }
 
     fn next_step(&self) -> &'static str {

@@ -64,6 +64,13 @@ impl PullSync<'_> {
             MergeStep::NotAsked | MergeStep::Merge => {}
         }
 
+        // A merge is slow, and no verdict should wait behind a row of them.
+        if crate::queue::tasks::has_news(&mut *self.pulls.ledger.read().await?, &self.key.repo)
+            .await?
+        {
+            return Ok(Some(AT_ONCE).into());
+        }
+
         // The forge makes the merge conditional on the head alone, so the rest is read again at the
         // last moment.
         let fetched = Fetched::from(forge, self.pull).await?;

@@ -50,10 +50,17 @@ pub async fn sync(tx: &mut Tx, repo: &str, number: u64) -> Result<()> {
 /// Has the news about this run published, if it is a pull request's on a watched repository.
 pub async fn republish(tx: &mut Tx, run: &RunRow) -> Result<()> {
     let Some(pull) = &run.pull else { return Ok(()) };
-    match stored::settings_in(tx).await?.watched_as(&run.subject.repo) {
-        Some(repo) => sync(tx, repo, pull.number).await,
-        None => Ok(()),
+    if let Some(repo) = stored::settings_in(tx).await?.watched_as(&run.subject.repo) {
+        sync(tx, repo, pull.number).await?;
+        tx.make_urgent(&Task::Sync(PullKey::new(repo, pull.number)))
+            .await?;
     }
+    Ok(())
+}
+
+/// Whether news about a run in `repo` is waiting to be published.
+pub async fn has_news(view: &mut ledger::Reader, repo: &str) -> Result<bool> {
+    Ok(view.has_urgent_job_in(&forge_lane(repo)).await?)
 }
 
 pub async fn announce(tx: &mut Tx, run: RunId, notice: Notice) -> Result<()> {

@@ -169,7 +169,7 @@ impl Report {
         };
         match &self.decision {
             Some(decided) if decided.decision.grants() => {
-                format!("Approved by a person. {verdict}")
+                format!("Approved by a person, over the panel's verdict ({verdict})")
             }
             Some(_) => format!("Denied by a person. {verdict}"),
             None if self.lasting_approval.is_some() => {

@@ -101,7 +101,10 @@ fn one(
             )
         }
         ("PUT", true, ["merge-async"]) => match merge_or_enqueue(world, change, call) {
-Ok(_) => Answer::json(202, json!({ "status": "pending", "details": { "uuid": "the-merge" } })),
+            Ok(_) => {
+                let pending = json!({ "status": "pending", "details": { "uuid": "the-merge" } });
+                Answer::json(202, pending)
+            }
             Err(obstacle) => Answer::json(
                 400,
                 json!({ "status": "failed", "details": { "message": obstacle } }),

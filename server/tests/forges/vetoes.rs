@@ -131,3 +131,28 @@ async fn a_block_that_was_accepted_in_gate_mode_is_backlog_too() {
     team.configure("merge", POLLING).await;
     assert_waits(&team, number, &head, "before merge mode").await;
 }
+
+#[tokio::test]
+async fn a_green_status_does_not_outlive_a_merge_base_that_changes_the_diff() {
+    undo_what_lands_later(test_forges::gitea().await).await;
+    undo_what_lands_later(test_forges::github().await).await;
+}
+
+async fn undo_what_lands_later(stage: Box<dyn Stage>) {
+    // The first commit has the sound query, and the second undoes that.
+    stage.push(flawed("main")).await;
+    stage.push(sound("below")).await;
+    let head = stage
+        .push(
+            flawed("topic")
+                .starting_at("below")
+                .write("notes.txt", "A note\n"),
+        )
+        .await;
+    let team = Team::start(stage, "gate", POLLING).await;
+    team.stage.open("topic", "Add a note").await;
+    team.turns(&head, CheckState::Success).await;
+
+    team.stage.push(sound("main").merging("below")).await;
+    team.turns(&head, CheckState::Failure).await;
+}

@@ -121,6 +121,13 @@ async fn the_demo_has_falling_kills_a_false_block_and_appeals_to_decide() {
     let overview = demo.page("/api/v1/overview?days=30").await;
     let overview: serde_json::Value = serde_json::from_str(&overview).unwrap();
     assert_eq!(overview["false_blocks"]["count"], 1, "{overview}");
+    assert!(!models.contains("is failing"), "{models}");
+    let latest: serde_json::Value =
+        serde_json::from_str(&demo.page("/api/v1/runs?limit=1").await).unwrap();
+    assert!(
+        latest["runs"][0]["findings"][0]["patch"].is_object(),
+        "{latest}"
+    );
     let inbox = demo.page("/appeals").await;
     assert!(
         inbox.contains(" appealed</strong>") && inbox.contains("Record the decision"),

@@ -183,8 +183,8 @@ async fn comments_are_listed_written_and_seen_to_be_edited(scene: &Scene) {
         .await;
     let edited = scene.forge.comments(&pull).await.unwrap().remove(1);
     assert_eq!(
-        (edited.author, edited.edits),
-        (scene.site().user(Who::Author), Edits::Some)
+        (edited.author, edited.edits == Edits::None),
+        (scene.site().user(Who::Author), false)
     );
 }
 

@@ -59,6 +59,8 @@ pub struct Pulls {
     clients: Mutex<HashMap<String, Client>>,
     /// Runs that a merge queue has taken. One that it then drops would only fail there again.
     merging: Mutex<HashSet<RunId>>,
+    /// For each green pull request, the tip of its target when its diff was last checked.
+    checked_tips: Mutex<std::collections::HashMap<PullKey, rules::CommitId>>,
     room_for_deliveries: inbound::Room,
 }
 
@@ -113,6 +115,7 @@ impl Pulls {
             outbound,
             clients: Mutex::default(),
             merging: Mutex::default(),
+            checked_tips: Mutex::default(),
             room_for_deliveries: Default::default(),
         }
     }

@@ -125,7 +125,7 @@ impl Order<'_> {
             }
             Edits::Unknown if lets_something_in => {
                 return refuse(
-                    "The forge does not show who edited a review. Write that in a comment.",
+                    "The forge does not show whether that has been edited. Write it in a new comment.",
                 );
             }
             Edits::None | Edits::Unknown => {}

@@ -1,11 +1,12 @@
 //! Finds what has happened in a repository without being told.
 
-use std::time::Duration;
+use std::{collections::HashMap, time::Duration};
 
 use forge::ForgeError;
 use jiff::{SignedDuration, Timestamp};
 use ledger::View;
 use rules::{
+    CommitId,
     pull::{Ending, PullKey},
     settings::{Mode, Settings},
 };
@@ -85,10 +86,18 @@ impl Pulls {
             let turn = now.as_second() as usize / watched.host.poll_secs() as usize;
             let mut shares = open.chunks(STATUSES_PER_POLL);
             let share = shares.nth(turn % shares.len().max(1)).unwrap_or_default();
+            let mut tips = HashMap::new();
             for (number, _) in share {
-                self.look_for_a_forged_status(&watched, &PullKey::new(repo, *number))
+                self.look_for_a_forged_status(&watched, &key(*number))
+                    .await?;
+                self.look_for_a_moved_target(&watched, &key(*number), &mut tips)
                     .await?;
             }
+            let is_open = |pull: &PullKey| open.iter().any(|(number, _)| *number == pull.number);
+            self.checked_tips
+                .lock()
+                .await
+                .retain(|pull, _| pull.repo != repo || is_open(pull));
         }
         Ok(Some(Duration::from_secs(watched.host.poll_secs().into())).into())
     }
@@ -111,6 +120,48 @@ impl Pulls {
         let mut tx = self.ledger.write().await?;
         super::status::check_status(&mut tx, &key.repo, &revision.head, seen).await?;
         self.queue.commit(tx).await
+    }
+
+    /// A target that has moved can give a green head another diff, and no list shows that either.
+    /// `tips` remembers each target's tip through one poll.
+    async fn look_for_a_moved_target(
+        &self,
+        watched: &Watched,
+        key: &PullKey,
+        tips: &mut HashMap<String, CommitId>,
+    ) -> Result<()> {
+        let latest = self.ledger.read().await?.latest_run_of(key).await?;
+        let Some(run) = latest else { return Ok(()) };
+        let is_green = stored::report_of(&self.ledger, run.id).await?.may_merge();
+        let Some(revision) = run.pull.filter(|_| is_green) else {
+            return Ok(());
+        };
+        let tip = match tips.get(&revision.target) {
+            Some(tip) => tip.clone(),
+            None => {
+                let read = async {
+                    watched
+                        .forge
+                        .target_tip(&watched.forge.pull(&key.repo, key.number).await?)
+                        .await
+                };
+                // Its sync tells of whatever is wrong with one pull request.
+                let Ok(tip) = read.await else { return Ok(()) };
+                tips.insert(revision.target, tip.clone());
+                tip
+            }
+        };
+        let checked = self
+            .checked_tips
+            .lock()
+            .await
+            .insert(key.clone(), tip.clone());
+        if checked.unwrap_or(revision.base) != tip {
+            let mut tx = self.ledger.write().await?;
+            tasks::sync(&mut tx, &key.repo, key.number).await?;
+            self.queue.commit(tx).await?;
+        }
+        Ok(())
     }
 
     /// Has each repository polled that the pattern puts on its forge.

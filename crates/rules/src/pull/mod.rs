@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use crate::{ChangeKey, CommitId, RepoName, people::Identity};
 
 /// A repository is on one forge, so this names one pull request.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct PullKey {
     pub repo: RepoName,
     pub number: u64,

@@ -215,3 +215,19 @@ fn a_page_of_version_1_keeps_its_block() {
     change.push(&flawed("two()"), REFUTES, NO_FIX);
     change.push(&guarded("two()"), CITES_THE_GUARD, "merge fixed");
 }
+
+#[test]
+fn a_fixed_finding_is_not_put_to_the_seats_while_its_fix_stands() {
+    let mended = |ending| crate::pushes::file("db.py", 0, crate::pushes::MENDED, ending);
+    let mut change = Change::blocked();
+    change.push(&mended("one()"), REFUTES, "merge fixed");
+    let mut answers = Vec::new();
+    change.review(
+        crate::scripted::Panel::on(&mended("two()"), CONFIRMS, ""),
+        &mut answers,
+    );
+    let mut kinds = answers.iter().map(|answer| answer.call.asked.kind());
+    assert!(
+        !answers.is_empty() && kinds.all(|kind| kind != empanel_rules::reading::CallKind::Debate)
+    );
+}

@@ -150,10 +150,10 @@ impl Demo {
             if step == STEPS * 2 / 3 {
                 ensure_spot_check(&gate, &operator).await?;
                 false_block::show(&gate, [&authors[0], &operator]).await?;
-                patched::show(&gate, &authors[0]).await?;
             }
         }
-        teams::show(&gate, &seats, &operator, &hours_ago).await?;
+        teams::show(&gate, &operator, &hours_ago).await?;
+        patched::show(&gate, &authors[0]).await?;
         // Canaries are drawn by chance, and too few recent ones would leave the fall in doubt.
         for _ in 0..MOST_EXTRA_DRILLS {
             if !gate.study.falling_kills(&operator).await?.is_empty() {
@@ -221,7 +221,9 @@ fn seat(seats: &Seats, cases: &[NamedCase], hours_ago: &Arc<AtomicI64>) -> Resul
         seats.script(model, move |call| {
             let is_drifting =
                 model == "scripted-drifting" && hours_ago.load(Ordering::Relaxed) < DRIFT_DAYS * 24;
-            let character = if call.prompt.contains(ROUTINE) {
+            let character = if call.prompt.contains(patched::TITLE) {
+                patched::UNERRING
+            } else if call.prompt.contains(ROUTINE) {
                 Character {
                     invents: 0.0,
                     hallucinates: 0.0,

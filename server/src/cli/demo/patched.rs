@@ -2,11 +2,23 @@
 
 use anyhow::Result;
 use gate::{Actor, Gate, Submission};
-use scripted::{character::Change, sample};
+use scripted::{
+    character::{Change, Character},
+    sample,
+};
 
 use super::REPOS;
 
 pub(super) const TITLE: &str = "Find orders by the customer's name";
+
+/// How every seat treats this change, so that nothing but its defect is raised.
+pub(super) const UNERRING: Character = Character {
+    finds: 1.0,
+    invents: 0.0,
+    denies: 0.0,
+    babbles: 0.0,
+    ..Character::CAREFUL
+};
 
 /// As the seats see it.
 pub(super) fn change() -> Change {

@@ -1,22 +1,17 @@
-//! The demo's last day: a team with its own repository, an approval that outlasts a push, a hold
-//! that waits, and a seat that has stopped answering.
+//! The demo's last day: a team with its own repository, an approval that outlasts a push, and a hold
+//! that waits.
 
 use std::sync::atomic::{AtomicI64, Ordering};
 
 use gate::{Actor, DecisionRequest, Gate, Result, Submission};
 use rules::{people::Decision, settings::Team};
-use scripted::{Reply, Seats, sample};
+use scripted::sample;
 
-use super::{OPERATOR, REPOS, ROUTINE, SEATS};
+use super::{OPERATOR, REPOS, ROUTINE};
 
 const PROTECTED: &str = ".github/workflows/ci.yml";
 
-pub(super) async fn show(
-    gate: &Gate,
-    seats: &Seats,
-    operator: &Actor,
-    hours_ago: &AtomicI64,
-) -> Result<()> {
+pub(super) async fn show(gate: &Gate, operator: &Actor, hours_ago: &AtomicI64) -> Result<()> {
     let billing = REPOS[1];
     let mut settings =
         gate.settings
@@ -64,10 +59,7 @@ pub(super) async fn show(
     gate.decisions.decide(operator, held.id, &approval).await?;
     push("build-7", workflow(7) + &sample::harmless(7)).await?;
 
-    let (trial, ..) = SEATS[SEATS.len() - 1];
-    seats.script(trial, |_| Reply::raw(401, "This scripted key has expired."));
-    let waiting = push("build-8", workflow(8)).await?;
-    gate.study.after_verdict(waiting.id, false).await?;
+    push("build-8", workflow(8)).await?;
     hours_ago.store(0, Ordering::Relaxed);
     Ok(())
 }

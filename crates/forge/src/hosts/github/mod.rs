@@ -98,14 +98,13 @@ impl Forge for Github {
     }
 
     async fn pull(&self, repo: &str, number: u64) -> Result<Pull> {
-        Ok(self
-            .repo(repo)
-            .await?
-            .at("pulls")
-            .at(number)
-            .get::<PullRequest>()
-            .await?
-            .into_pull(repo))
+        let request = self.repo(repo).await?.at("pulls").at(number);
+        let mut pull = request.get::<PullRequest>().await?.into_pull(repo);
+        // GitHub's `base.sha` does not follow the target. A diff from it would hide what the change undoes there.
+        if matches!(pull.state, crate::PullState::Open | crate::PullState::Draft) {
+            pull.base = self.target_tip(&pull).await?;
+        }
+        Ok(pull)
     }
 
     async fn target_tip(&self, pull: &Pull) -> Result<CommitId> {

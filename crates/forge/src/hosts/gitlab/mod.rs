@@ -260,11 +260,10 @@ impl Forge for Gitlab {
             .query("order_by", "created_at")
             .query("sort", "asc");
         let notes = notes.list::<Note>().await?.into_iter();
-        Ok(wire::comments(
-            notes
-                .filter(|note| !note.system && !note.is_on_a_line())
-                .map(|note| note.note),
-        ))
+        let written = notes.filter(|note| !note.system && !note.is_on_a_line());
+        let mut comments = wire::comments(written.map(|note| note.note));
+        comments.iter_mut().for_each(doubt_edits);
+        Ok(comments)
     }
 
     async fn threads(&self, pull: &Pull) -> Result<Vec<Thread>> {
@@ -281,7 +280,12 @@ impl Forge for Gitlab {
                     .filter(|note| !note.system && note.is_on_a_line());
                 written.map(move |note| (id.clone(), note.note))
             });
-        Ok(wire::threads(notes))
+        let mut threads = wire::threads(notes);
+        threads
+            .iter_mut()
+            .flat_map(|thread| &mut thread.comments)
+            .for_each(doubt_edits);
+        Ok(threads)
     }
 
     /// GitLab keeps each reviewer's state, and not the head that it is of. A review's words are a note.
@@ -468,4 +472,11 @@ impl Forge for Gitlab {
 fn inert(body: &str) -> String {
     let escape = |line: &str| format!("{}{line}", if line.starts_with('/') { "\\" } else { "" });
     body.replace('\r', "").split('\n').map(escape).join("\n")
+}
+
+/// An emoji, or resolving a note, moves its time as an edit does.
+fn doubt_edits(comment: &mut Comment) {
+    if comment.edits == crate::Edits::Some {
+        comment.edits = crate::Edits::Unknown;
+    }
 }

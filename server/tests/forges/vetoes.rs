@@ -59,9 +59,14 @@ async fn the_child_of_a_stack_waits_until_it_targets_main(stage: Box<dyn Stage>)
 async fn a_strangers_change_waits_for_a_maintainer(stage: Box<dyn Stage>) {
     let team = Team::start(stage, "merge", POLLING).await;
     let head = team.stage.push(sound("topic")).await;
-    let number = team.stage.open_as_a_stranger("topic", "List orders").await;
-    // GitLab takes no status on a fork.
-    team.says(number, "write access").await;
+    let number = if team.stage.site().settings.kind == rules::settings::ForgeKind::Gitlab {
+        // GitLab takes no status on a fork, and without a green one Empanel merges nothing.
+        team.fake().turn_on(test_forges::Switch::Outsider);
+        team.stage.open("topic", "List orders").await
+    } else {
+        team.stage.open_as_a_stranger("topic", "List orders").await
+    };
+    assert_waits(&team, number, &head, "write access").await;
 
     team.stage
         .comment(number, Who::Author, "/empanel merge")

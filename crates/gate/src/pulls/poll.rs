@@ -7,7 +7,7 @@ use jiff::{SignedDuration, Timestamp};
 use ledger::View;
 use rules::{
     CommitId,
-    pull::{Ending, PullKey},
+    pull::{Ending, PullKey, PullRevision},
     settings::{Mode, Settings},
 };
 
@@ -83,31 +83,44 @@ impl Pulls {
         tx.note_poll(repo, now).await?;
         tx.commit().await?;
         if watched.repo.mode != Mode::Observe {
+            let open = Vec::from_iter(open.iter().map(|(number, _)| key(*number)));
             let turn = now.as_second() as usize / watched.host.poll_secs() as usize;
-            let mut shares = open.chunks(STATUSES_PER_POLL);
-            let share = shares.nth(turn % shares.len().max(1)).unwrap_or_default();
-            let mut tips = HashMap::new();
-            for (number, _) in share {
-                self.look_for_a_forged_status(&watched, &key(*number))
-                    .await?;
-                self.look_for_a_moved_target(&watched, &key(*number), &mut tips)
-                    .await?;
-            }
-            let is_open = |pull: &PullKey| open.iter().any(|(number, _)| *number == pull.number);
+            self.check_in_turn(&watched, &open, turn).await?;
             self.checked_tips
                 .lock()
                 .await
-                .retain(|pull, _| pull.repo != repo || is_open(pull));
+                .retain(|pull, _| pull.repo != repo || open.contains(pull));
         }
         Ok(Some(Duration::from_secs(watched.host.poll_secs().into())).into())
     }
 
+    /// Looks for what no list shows, on those of the `open` pull requests whose turn it is.
+    async fn check_in_turn(&self, watched: &Watched, open: &[PullKey], turn: usize) -> Result<()> {
+        let mut shares = open.chunks(STATUSES_PER_POLL);
+        let share = shares.nth(turn % shares.len().max(1)).unwrap_or_default();
+        let mut tips = HashMap::new();
+        for key in share {
+            let latest = self.ledger.read().await?.latest_run_of(key).await?;
+            let Some((run, revision)) = latest.and_then(|run| Some((run.id, run.pull?))) else {
+                continue;
+            };
+            self.look_for_a_forged_status(watched, key, &revision)
+                .await?;
+            if stored::report_of(&self.ledger, run).await?.may_merge() {
+                self.look_for_a_moved_target(watched, key, revision, &mut tips)
+                    .await?;
+            }
+        }
+        Ok(())
+    }
+
     /// A status changes nothing else about a pull request, so no list shows it.
-    async fn look_for_a_forged_status(&self, watched: &Watched, key: &PullKey) -> Result<()> {
-        let latest = self.ledger.read().await?.latest_run_of(key).await?;
-        let Some(revision) = latest.and_then(|run| run.pull) else {
-            return Ok(());
-        };
+    async fn look_for_a_forged_status(
+        &self,
+        watched: &Watched,
+        key: &PullKey,
+        revision: &PullRevision,
+    ) -> Result<()> {
         let seen = match watched
             .forge
             .standing_status(&key.repo, key.number, &revision.head)
@@ -128,14 +141,9 @@ impl Pulls {
         &self,
         watched: &Watched,
         key: &PullKey,
+        revision: PullRevision,
         tips: &mut HashMap<String, CommitId>,
     ) -> Result<()> {
-        let latest = self.ledger.read().await?.latest_run_of(key).await?;
-        let Some(run) = latest else { return Ok(()) };
-        let is_green = stored::report_of(&self.ledger, run.id).await?.may_merge();
-        let Some(revision) = run.pull.filter(|_| is_green) else {
-            return Ok(());
-        };
         let tip = match tips.get(&revision.target) {
             Some(tip) => tip.clone(),
             None => {

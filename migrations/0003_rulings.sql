@@ -42,3 +42,34 @@ UPDATE password SET vouched_at = unixepoch() * 1000 WHERE hash = '';
 -- A forge identity that its holder has not proved, and one that an admin has retired.
 ALTER TABLE account_identity ADD COLUMN is_unproved INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE account_identity ADD COLUMN is_retired INTEGER NOT NULL DEFAULT 0;
+
+-- The latest backtest that a run is a part of.
+ALTER TABLE run ADD COLUMN backtest INTEGER;
+
+-- Derived: each defect that has blocked, under the id of its first wording.
+DROP TABLE defect;
+CREATE TABLE defect (
+    repo       TEXT COLLATE NOCASE NOT NULL,
+    id         TEXT NOT NULL,
+    -- The change that it was last seen in.
+    change     INTEGER NOT NULL,
+    is_fixed   INTEGER NOT NULL DEFAULT 0,
+    -- Its change has passed with it fixed.
+    has_passed INTEGER NOT NULL DEFAULT 0,
+    -- What people have said of it, if they have.
+    is_real    INTEGER,
+    -- The run under which the overview counts it as caught.
+    caught_in  INTEGER,
+    PRIMARY KEY (repo, id)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX defect_by_change ON defect (change);
+CREATE TABLE wording (
+    repo    TEXT COLLATE NOCASE NOT NULL,
+    finding TEXT NOT NULL,
+    defect  TEXT NOT NULL,
+    PRIMARY KEY (repo, finding)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX wording_by_defect ON wording (repo, defect);
+
+-- A working table: each seat that has passed a test, with the end of the record at that time.
+CREATE TABLE tested_seat (model TEXT PRIMARY KEY, seq INTEGER NOT NULL) STRICT, WITHOUT ROWID;

@@ -179,6 +179,15 @@ impl Form {
         )
     }
 
+    /// The refusal's words, with the label of one of `inputs` in place of its key.
+    pub fn refusal_naming(&self, inputs: &[Input]) -> Option<String> {
+        let refusal = self.refusal.as_ref()?;
+        let labelled = inputs
+            .iter()
+            .find_map(|input| Some(format!("{}: {}", input.label, self.fault(input.name)?)));
+        Some(labelled.unwrap_or_else(|| refusal.message.clone()))
+    }
+
     /// Fills `inputs` from the fields of `value`.
     pub fn showing(self, value: &impl Serialize, inputs: &[Input]) -> Self {
         let value = json!(value);

@@ -5,6 +5,7 @@ use gate::{Error, ledger};
 use rules::{
     change::diff::DiffError,
     limits::{DIFF_BYTES, REQUEST_BYTES, SUBMISSION_BYTES},
+    settings::Disputed,
 };
 
 #[derive(Debug, Clone)]
@@ -14,6 +15,8 @@ pub struct Refusal {
     /// The input at fault, if one is.
     pub field: Option<String>,
     pub retry_after: Option<u64>,
+    /// Present if sending the form again confirms it.
+    pub disputed: Option<Disputed>,
 }
 
 impl Refusal {
@@ -23,6 +26,7 @@ impl Refusal {
             message: message.into(),
             field: None,
             retry_after: None,
+            disputed: None,
         }
     }
 
@@ -64,6 +68,10 @@ impl From<Error> for Refusal {
             Error::Forbidden(_) => plain(StatusCode::FORBIDDEN),
             Error::NotFound(_) => plain(StatusCode::NOT_FOUND),
             Error::Conflict(_) => plain(StatusCode::CONFLICT),
+            Error::Unconfirmed { disputed, .. } => Self {
+                disputed: Some(disputed.clone()),
+                ..plain(StatusCode::CONFLICT)
+            },
             Error::Throttled { seconds } => Self {
                 retry_after: Some(*seconds),
                 ..plain(StatusCode::TOO_MANY_REQUESTS)

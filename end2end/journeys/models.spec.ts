@@ -79,3 +79,17 @@ test("a drill on demand is scored", async ({ page, server }) => {
   await page.goto(`/models/record?model=${BIRCH}`);
   await expect(page.locator("#drills")).toContainText("1 killed, 0 nodded");
 });
+
+test("a second click on a drill that has ended pays for no other", async ({ page, server, seats }) => {
+  await server.furnish();
+  const run = await server.review(blocked);
+  await signIn(page, "admin");
+  const sent = page.waitForRequest((request) => request.method() === "POST");
+  await drill(page, run);
+  const [first, calls] = [await sent, seats.calls];
+
+  const headers = { "content-type": "application/x-www-form-urlencoded" };
+  const again = await page.request.post(first.url(), { data: first.postData()!, headers });
+  expect(await again.text()).not.toContain("The drill is queued");
+  expect(seats.calls).toBe(calls);
+});

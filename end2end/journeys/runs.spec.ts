@@ -15,6 +15,11 @@ test("the timeline has one row for a defect, from its first push to its fix", as
   await expect(rows).toHaveText([new RegExp(`fixed.*Raised in run ${first}, and fixed in run ${third}`)]);
   await expect(rows).toContainText([INJECTION]);
   await expect(page.locator(".timeline > li")).toHaveCount(3);
+
+  const reverted = await server.review(blocked);
+  const last = await server.review(mended);
+  await page.reload();
+  await expect(rows).toHaveText([new RegExp(`and fixed in run ${last}.*then blocking in run ${reverted}`)]);
 });
 
 test("a finding's link and the file list land in sight, clear of the sticky bar", async ({ page, server }) => {

@@ -55,6 +55,33 @@ test("two admins edit the rule at once, and neither undoes the other", async ({ 
   await expect(headline(page)).toContainText("Held");
 });
 
+test("after a clash, the value that both started from can be saved", async ({ page, context, server }) => {
+  await server.furnish();
+  await signIn(page, "admin");
+  const second = await context.newPage();
+  for (const tab of [page, second]) await tab.goto("/settings");
+  await send(page, { "Vote floor": "0.6", "Reason for the change": "Stricter." }, "Save");
+  await expect(page.getByRole("status")).toContainText("Version 2 governs");
+  await send(second, { "Vote floor": "0.7", "Reason for the change": "Stricter still." }, "Save");
+  await expect(second.getByRole("alert")).toContainText("is now 0.6, and you have 0.7");
+  await send(second, { "Vote floor": "0.5" }, "Save");
+  await expect(second.getByRole("status")).toContainText("Version 3 governs");
+  await expect(field(second, "Vote floor")).toHaveValue("0.5");
+});
+
+test("after Back, the preview is of the values that the form shows", async ({ page, server }) => {
+  await server.furnish();
+  await server.review(harmless("Gift cards", { confidence: 0.8 }));
+  await signIn(page, "admin");
+  await page.goto("/settings");
+  await field(page, "Consensus floor").fill("0.85");
+  await page.locator("#preview").getByRole("link", { name: "Gift cards" }).click();
+  await expect(headline(page)).toContainText("Merge");
+  await page.goBack();
+  await expect(field(page, "Consensus floor")).toHaveValue("0.85");
+  await expect(page.locator("#preview")).toContainText("1 would flip");
+});
+
 test("a repository sets a value, even the inherited one, and clears it", async ({ page, server }) => {
   await server.furnish();
   await server.review(harmless("Gift cards"));

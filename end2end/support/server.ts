@@ -10,6 +10,7 @@ import { JUDGE, type Seats, VOTERS } from "./seats";
 
 const BINARY = resolve(process.env.EMPANEL ?? join(import.meta.dirname, "../../target/debug/empanel"));
 export const PASSWORD = "correct horse battery";
+export const OIDC_SECRET = "the secret of this client";
 
 export class Server {
   url = "";
@@ -24,7 +25,7 @@ export class Server {
 
   /** None of the developer's own keys or proxies. */
   private get options() {
-    return { cwd: this.folder, env: { PATH: process.env.PATH, EMPANEL_DATA: this.folder } };
+    return { cwd: this.folder, env: { PATH: process.env.PATH, EMPANEL_DATA: this.folder, OIDC_SECRET } };
   }
 
   async start() {

@@ -1,5 +1,7 @@
 //! What one party can make a server hold, and whether the others are still served. Each flood has a
-//! server of its own, with 1,024 open files. Memory is read from `/proc`, so it runs on Linux.
+//! server of its own, with 1,024 open files and 1 GiB of memory.
+//!
+//! Memory is read from `/proc`, so it runs on Linux.
 #![allow(clippy::unwrap_used)]
 
 mod common;
@@ -20,7 +22,10 @@ const CALL: Duration = Duration::from_secs(2);
 
 async fn serve(machine: &Machine) -> Server {
     let mut command = machine.program("sh", "-c");
-    command.arg(format!("ulimit -n 1024 && exec '{}' {SERVE}", binary()));
+    command.arg(format!(
+        "ulimit -n 1024 && ulimit -d 1048576 && exec '{}' {SERVE}",
+        binary()
+    ));
     machine.serve_with(&mut command).await
 }
 

@@ -82,7 +82,7 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
         <h1>{account.name.clone()}</h1>
         <p class="lead">{format!("{} · {emails}. An admin changes these.", account.role)}</p>
 
-        {controls::alert(&form)}
+        {controls::alert(&form, &[NEW_PASSWORD, current])}
         {ui::section("password", "Password", "Changing it ends your other sessions.", view! {
             <form class="card padded narrow" method="post" action="/account">
                 {controls::once()}{passwords}

@@ -110,23 +110,24 @@ fn first_steps(has_panel: bool, is_admin: bool) -> AnyView {
 
 /// A browser that restored what was typed would, after Back, show filters that are not the list's.
 fn filters(form: &Form, facets: &Facets, authors: &[String]) -> AnyView {
-    let field = |name, label, kind, suggestions: &[String]| {
-        controls::field(form, &Input::new(name, label, kind), suggestions)
-    };
+    let inputs: [(Input, &[String]); 7] = [
+        (Input::text("q", "Search"), &[]),
+        (Input::text("repo", "Repository"), &facets.repos),
+        (
+            Input::new("verdict", "Verdict", Kind::Choice(VERDICTS)),
+            &[],
+        ),
+        (Input::text("author", "Author"), authors),
+        (Input::text("model", "Model"), &facets.models),
+        (Input::new("from", "From", Kind::Date), &[]),
+        (Input::new("to", "To", Kind::Date), &[]),
+    ];
     view! {
         <form class="filters" role="search" method="get" action="/" autocomplete="off">
-            {vec![
-                field("q", "Search", Kind::Text, &[]),
-                field("repo", "Repository", Kind::Text, &facets.repos),
-                field("verdict", "Verdict", Kind::Choice(VERDICTS), &[]),
-                field("author", "Author", Kind::Text, authors),
-                field("model", "Model", Kind::Text, &facets.models),
-                field("from", "From", Kind::Date, &[]),
-                field("to", "To", Kind::Date, &[]),
-            ]}
+            {each(inputs, |(input, suggestions)| controls::field(form, &input, suggestions))}
             <button>"Filter"</button>
         </form>
-        {controls::alert(form)}
+        {controls::alert(form, &inputs.map(|(input, _)| input))}
     }
     .rendered()
 }

@@ -136,6 +136,7 @@ impl HistoryQuery {
             since: midnight("from", &self.from, 0)?,
             until: midnight("to", &self.to, 1)?,
             search: text(&self.q),
+            is_live: false,
             before: parsed("cursor", &self.cursor, "the `next` of an earlier page")?.map(RunId),
         })
     }

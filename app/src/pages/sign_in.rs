@@ -13,6 +13,8 @@ use crate::{
 };
 
 const NAME: Input = Input::text("name", "Name").required();
+const EMAIL: Input = Input::text("email", "Commit emails")
+    .help("The addresses that you commit under, so that you never decide on your own change.");
 pub(super) const NEW_PASSWORD: Input =
     Input::new("password", "Password", Kind::Password("new-password"))
         .required()
@@ -35,7 +37,7 @@ pub async fn page(State(gate): State<Gate>, form: Form) -> PageResult {
                     <code>"empanel serve"</code>" printed."
                 </p>
             })}
-            {controls::alert(&form)}
+            {controls::alert(&form, &[NAME, NEW_PASSWORD, EMAIL])}
             {controls::fields(&form, &[
                 NAME,
                 Input::new("password", "Password", Kind::Password("current-password")).required()
@@ -89,14 +91,13 @@ pub async fn sign_out(session: Session) -> PageResult {
 
 pub async fn setup_page(State(gate): State<Gate>, form: Form) -> PageResult {
     gate.access.check_setup_code(form.get("code")).await?;
-    let email = Input::text("email", "Commit emails")
-        .help("The addresses that you commit under, so that you never decide on your own change.");
+
     let content = view! {
         <form class="card padded" method="post" action="/setup">
             <h1>"Create the first admin"</h1>
             <p class="lead">"Then seat your models, and review a first change."</p>
-            {controls::alert(&form)}
-            {controls::fields(&form, &[NAME, email, NEW_PASSWORD])}
+            {controls::alert(&form, &[NAME, NEW_PASSWORD, EMAIL])}
+            {controls::fields(&form, &[NAME, EMAIL, NEW_PASSWORD])}
             {controls::hidden("code", form.get("code"))}
             {controls::once()}
             <button class="primary">"Create account"</button>

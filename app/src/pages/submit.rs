@@ -38,7 +38,7 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
         {super::settings::unset_keys(&unset)}
         <form class="card padded" method="post" action="/reviews/new">
             {controls::once()}
-            {controls::alert(&form)}
+            {controls::alert(&form, &[&[REPO, CHANGE][..], &REST].concat())}
             <div class="columns">
                 {controls::field(&form, &REPO, &facets.repos)}
                 {controls::field(&form, &CHANGE, &[])}

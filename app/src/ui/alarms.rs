@@ -28,7 +28,7 @@ fn banner(alarm: &Alarm) -> AnyView {
             "/settings/seats".to_owned(),
             "Test the seat",
         ),
-        Concern::Budget(_) => (
+        Concern::Budget(_) | Concern::BudgetHolds => (
             "notice wary alarm",
             "/settings/server".to_owned(),
             "Change the budget",

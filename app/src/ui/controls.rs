@@ -89,6 +89,30 @@ pub fn field(form: &Form, input: &Input, suggestions: &[String]) -> AnyView {
     .rendered()
 }
 
+/// A choice among values and their labels, for those that are not known until the page is made.
+pub fn select(
+    form: &Form,
+    name: &'static str,
+    label: &'static str,
+    choices: Vec<(String, String)>,
+) -> AnyView {
+    let id = format!("field-{name}");
+    let choices = choices
+        .iter()
+        .map(|(value, label)| (value.as_str(), label.as_str()));
+    let fault = form
+        .fault(name)
+        .map(|fault| view! { <small><strong class="fault">{fault}</strong></small> });
+    view! {
+        <div class="field">
+            <label for=id.clone()>{label}</label>
+            <select id=id name=name>{options(choices, form.get(name))}</select>
+            {fault}
+        </div>
+    }
+    .rendered()
+}
+
 pub fn options<'a>(choices: impl IntoIterator<Item = (&'a str, &'a str)>, chosen: &str) -> AnyView {
     each(
         choices,
@@ -138,14 +162,11 @@ pub fn hidden(name: &str, value: impl ToString) -> AnyView {
     view! { <input type="hidden" name=name value=value.to_string() /> }.rendered()
 }
 
-/// Why the form was refused, if it was.
-pub fn alert(form: &Form) -> AnyView {
+/// Why the form was refused, if it was. Of `inputs`, the one at fault is named by its label.
+pub fn alert(form: &Form, inputs: &[Input]) -> AnyView {
     // These are rows of choices, whose keys mean nothing to a person.
     let unkeyed = form.fault("truth").or(form.fault("decision"));
-    let message = unkeyed.or(form
-        .refusal
-        .as_ref()
-        .map(|refusal| refusal.message.as_str()));
+    let message = unkeyed.map(str::to_owned).or(form.refusal_naming(inputs));
     let class = if unkeyed.is_some() {
         "notice bad cause"
     } else {
@@ -153,7 +174,7 @@ pub fn alert(form: &Form) -> AnyView {
     };
     each(
         message,
-        |message| view! { <p class=class role="alert">{rules::one_line(message, 600)}</p> },
+        |message| view! { <p class=class role="alert">{rules::one_line(&message, 900)}</p> },
     )
 }
 

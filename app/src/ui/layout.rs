@@ -121,6 +121,7 @@ fn navigation(
         actor,
         path,
         waiting,
+        problems,
         ..
     }: Chrome,
 ) -> AnyView {
@@ -132,12 +133,16 @@ fn navigation(
         ("/models", "Models"),
         ("/backtests", "Backtests"),
         ("/audit", "Audit log"),
+        ("/problems", "Problems"),
         ("/settings", "Settings"),
     ];
+    let is_offered = |href: &str| match href {
+        "/settings" => actor.is_admin(),
+        "/problems" => !problems.is_empty() || path == href,
+        _ => true,
+    };
     let links = each(
-        places
-            .into_iter()
-            .filter(|(href, _)| *href != "/settings" || actor.is_admin()),
+        places.into_iter().filter(|(href, _)| is_offered(href)),
         |(href, label)| {
             let is_here = section == href || (href != "/" && section.starts_with(href));
             let count = when(

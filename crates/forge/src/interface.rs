@@ -50,7 +50,7 @@ pub struct Pull {
     pub title: String,
     pub description: String,
     pub author: User,
-    /// Its branch is in the repository itself, which shows that its author can write there.
+    /// Its branch is in the repository itself, and not in a fork.
     pub has_own_branch: bool,
     pub head: CommitId,
     /// The branch that it would be merged into.
@@ -245,6 +245,9 @@ pub trait Forge: Send + Sync {
     /// Sets our status on `commit`, which is `pull.head` or a merge queue's commit. Setting it
     /// twice is harmless.
     async fn set_status(&self, pull: &Pull, commit: &str, status: &CommitStatus) -> Result<()>;
+
+    /// Whether our own credential may set a status in `repo`. Asking changes nothing.
+    async fn may_set_statuses(&self, repo: &str) -> Result<bool>;
 
     /// The pipeline that our status on `pull.head` has to be in, where only such a status gates.
     /// When it changes, the status must be set again.

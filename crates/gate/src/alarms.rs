@@ -26,6 +26,9 @@ const BREACH_SHOWN: SignedDuration = SignedDuration::from_hours(24);
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct ForgeProblem {
     pub repo: String,
+    /// The names of the entry that watches it, and of its forge, in the settings.
+    pub entry: String,
+    pub forge: String,
     /// The pull request, unless it is the whole repository's.
     pub number: Option<u64>,
     pub trouble: Trouble,
@@ -50,6 +53,8 @@ pub enum Concern {
     Seat(String),
     /// Its key.
     Budget(&'static str),
+    /// Changes wait for room in some budget.
+    BudgetHolds,
     /// Someone forged the status of this run's head, or merged it around the gate.
     Breach(RunId),
 }
@@ -114,12 +119,16 @@ pub(crate) async fn budget_use(view: &mut View, budget: &Budget) -> Result<Vec<B
 }
 
 pub(crate) async fn standing(view: &mut View, settings: &Settings) -> Result<Vec<Alarm>> {
-    let is_seated = |model: &str| settings.seats.iter().any(|seat| *seat.model == *model);
-    let seats = view
-        .failing_seats(is_seated)
+    let seats = failing_seats(view, settings)
         .await?
         .into_iter()
         .filter_map(of_seat);
+    let held = view.held_by_a_budget().await?.map(|(count, since)| Alarm {
+        about: Concern::BudgetHolds,
+        headline: format!("A budget is holding {}", counted(count, "change")),
+        since,
+        detail: "Each goes on by itself once there is room.".to_owned(),
+    });
     let budgets = budget_use(view, &settings.budget).await?.into_iter();
     let budgets = budgets
         .filter(|used| used.share() >= NEARLY_SPENT)
@@ -133,8 +142,24 @@ pub(crate) async fn standing(view: &mut View, settings: &Settings) -> Result<Vec
             since: used.since,
             detail: "Once a call no longer fits, changes are held.".to_owned(),
         });
-    let alarms = seats.chain(budgets).collect_vec();
+    let alarms = seats.chain(held).chain(budgets).collect_vec();
     Ok([breaches(view, settings).await?, alarms].concat())
+}
+
+/// The seats that failed as they are set now. One that has been changed since, or that a `--config` set otherwise, may work.
+async fn failing_seats(view: &mut View, settings: &Settings) -> Result<Vec<FailingSeat>> {
+    let mut failing = Vec::new();
+    for failure in view.failing_seats().await? {
+        let run = stored::run(view, failure.run).await?;
+        let then = view.policy(run.policy).await?.seats;
+        if then
+            .iter()
+            .any(|seat| seat.model == failure.model && settings.seats.contains(seat))
+        {
+            failing.push(failure);
+        }
+    }
+    Ok(failing)
 }
 
 async fn breaches(view: &mut View, settings: &Settings) -> Result<Vec<Alarm>> {
@@ -175,6 +200,7 @@ fn of_seat(
         since,
         times,
         last,
+        ..
     }: FailingSeat,
 ) -> Option<Alarm> {
     // Such a call has been tried several times already.
@@ -203,9 +229,11 @@ pub(crate) async fn forge_problems(
     standing.retain(|one| one.problem.trouble != Trouble::Down || one.times >= OUTAGE_TIMES);
     let problems = standing.into_iter().filter_map(|one| {
         let Problem { trouble, detail } = one.problem;
-        let remedy = trouble.remedy(settings.hosted(&one.repo)?.1);
+        let (entry, forge) = settings.hosted(&one.repo)?;
         Some(ForgeProblem {
-            remedy,
+            entry: entry.name.clone(),
+            forge: forge.name.clone(),
+            remedy: trouble.remedy(forge),
             repo: one.repo,
             number: one.number,
             trouble,
@@ -230,6 +258,7 @@ pub(crate) async fn announce(tx: &mut Tx) -> Result<()> {
         let key = match alarm.about {
             Concern::Seat(model) => format!("seat {model}"),
             Concern::Breach(run) => format!("breach {run} {}", alarm.since),
+            Concern::BudgetHolds => "budget holds".to_owned(),
             Concern::Budget(budget) => format!("{budget} {}", alarm.since),
         };
         alarms.push((key, format!("{}.", alarm.headline)));
@@ -238,9 +267,7 @@ pub(crate) async fn announce(tx: &mut Tx) -> Result<()> {
     for problem in
         problems.filter(|problem| problem.number.is_none() && problem.trouble.is_urgent())
     {
-        let forge = settings
-            .hosted(&problem.repo)
-            .map_or("", |(_, forge)| &forge.name);
+        let forge = &problem.forge;
         let words = format!(
             "{} ({forge}). {}",
             problem.trouble.headline(),

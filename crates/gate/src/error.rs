@@ -1,7 +1,10 @@
 //! What the caller can mend, kept apart from our own faults. The first is shown, and the second is
 //! logged.
 
-use rules::{change::diff::DiffError, settings::SettingsError};
+use rules::{
+    change::diff::DiffError,
+    settings::{Disputed, SettingsError},
+};
 
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -21,6 +24,12 @@ pub enum Error {
     NotFound(String),
     #[error("{0}")]
     Conflict(String),
+    /// A save of the settings that needs a second yes.
+    #[error("{question}")]
+    Unconfirmed {
+        question: String,
+        disputed: Disputed,
+    },
     #[error("Too many failed sign-ins. Try again in {seconds} seconds.")]
     Throttled { seconds: u64 },
     #[error("the forge: {0}")]

@@ -20,6 +20,7 @@ mod queue;
 mod review;
 mod runs;
 mod settings;
+mod side_effects;
 mod sources;
 mod stored;
 mod study;
@@ -108,9 +109,15 @@ impl Gate {
             reviews: reviews.clone(),
             decisions: decisions.clone(),
         });
+        let signatures = pulls.signatures.clone();
         let upkeep = Arc::new(Upkeep::new(ledger.clone(), access.clone(), queue.clone()));
         Ok(Self {
-            doctor: Arc::new(Doctor::new(access.clone(), calls.clone(), outbound.clone())),
+            doctor: Arc::new(Doctor::new(
+                access.clone(),
+                calls.clone(),
+                outbound.clone(),
+                signatures,
+            )),
             people: Arc::new(People::new(
                 ledger.clone(),
                 access.clone(),

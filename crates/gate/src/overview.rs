@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 use jiff::{SignedDuration, Timestamp};
-use ledger::{Period, RunRow};
+use ledger::{Period, Reader, RunRow};
 use rules::{
     RunId,
     overview::{Figure, Overview, Sums, Tally},
@@ -41,18 +41,27 @@ impl Overviews {
             Figure::Held(None),
             Figure::Cost,
         ];
-        let first = (view.now() - PLOTTED).max(period.since.unwrap_or(Timestamp::MIN));
-        let budget = stored::settings_in(&mut view).await?.budget;
+        let last = period.until.unwrap_or(Timestamp::MAX).min(view.now());
+        let first = period.since.unwrap_or(Timestamp::MIN).max(last - PLOTTED);
+        let period = narrowed(&mut view, period).await?;
+        let overview = Overview::from(&view.sums(&period).await?);
+        let days = view
+            .daily_sums(period.repo.as_deref(), first..=last, &plotted)
+            .await?;
+        drop(view);
         Ok(Figures {
-            overview: Overview::from(&view.sums(period).await?),
-            days: view
-                .daily_sums(period.repo.as_deref(), first, &plotted)
-                .await?,
-            budgets: match view.into_view() {
-                Some(mut all) => alarms::budget_use(&mut all, &budget).await?,
-                None => Vec::new(),
-            },
+            overview,
+            days,
+            budgets: self.budgets(actor).await?,
         })
+    }
+
+    async fn budgets(&self, actor: &Actor) -> Result<Vec<BudgetUse>> {
+        let Some(mut all) = self.access.read(actor, Role::Service).await?.into_view() else {
+            return Ok(Vec::new());
+        };
+        let budget = stored::settings_in(&mut all).await?.budget;
+        alarms::budget_use(&mut all, &budget).await
     }
 
     /// Newest first. Of a wait, only those of `least_millis` or more.
@@ -66,8 +75,9 @@ impl Overviews {
         limit: u32,
     ) -> Result<Vec<(RunRow, Tally)>> {
         let mut view = self.access.read(actor, Role::Service).await?;
+        let period = narrowed(&mut view, period).await?;
         Ok(view
-            .tallied(figure, period, least_millis, before, limit)
+            .tallied(figure, &period, least_millis, before, limit)
             .await?)
     }
 
@@ -76,4 +86,13 @@ impl Overviews {
         let settings = stored::settings_in(&mut view).await?;
         alarms::standing(&mut view, &settings).await
     }
+}
+
+/// Where the period's repository is a pattern, confines `view` to those that it matches instead.
+async fn narrowed(view: &mut Reader, period: &Period) -> Result<Period> {
+    let repo = view.narrow_to(period.repo.as_deref()).await?;
+    Ok(Period {
+        repo: repo.map(str::to_owned),
+        ..*period
+    })
 }

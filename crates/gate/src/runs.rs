@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use itertools::Itertools;
+use jiff::Timestamp;
 use ledger::{
     CallRecord, Entry, Phase, Reader, RunFilter, RunRow, Texts,
     event::{Answered, Drilled, Labelled, LookupTurn},
@@ -48,6 +49,10 @@ pub struct RunDetail {
     pub appeal: Option<Entry<Appeal>>,
     pub decision: Option<Entry<Decided>>,
     pub eligibility: Eligibility,
+    /// When a server will submit this held run again by itself, if it will.
+    pub next_try: Option<Timestamp>,
+    /// It is a pull request's, in a repository that is no longer watched under that name.
+    pub is_unwatched: bool,
     /// The latest of `labels`.
     pub label: Option<Entry<Labelled>>,
     /// Those of its content, oldest first.
@@ -280,6 +285,12 @@ impl Runs {
             appeal: view.appeal(&row).await?,
             decision: view.decision(&row).await?,
             eligibility: Eligibility::of(&mut view, actor, &row).await?,
+            next_try: view.next_try(&row).await?,
+            is_unwatched: row.pull.is_some()
+                && stored::settings_in(&mut view)
+                    .await?
+                    .hosted(&row.subject.repo)
+                    .is_none(),
             activity: activity(&mut view, &row, &phase).await?,
             outcome: match phase {
                 Phase::Done { concluded, .. } => Some(concluded.body.outcome),

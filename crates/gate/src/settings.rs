@@ -7,14 +7,14 @@ use ledger::{Entry, Event, event::SettingsSaved};
 use rules::{
     limits::REASON_CHARS,
     people::Role,
-    settings::{Clash, PathSet, Settings, WebUrl},
+    settings::{Clash, Disputed, PathSet, Settings, WebUrl},
 };
 
 use crate::{
     Access, Actor, Error, Result, StoredSettings, access,
     error::required,
     queue::{Queue, tasks},
-    stored,
+    side_effects, stored,
 };
 
 /// Settings as someone changed them on a page.
@@ -25,6 +25,8 @@ pub struct Edit<'a> {
     pub based_on: i64,
     /// The version over which they were asked to confirm this save, and have.
     pub overrules: Option<i64>,
+    /// The values that had clashed when they were asked.
+    pub disputed: Disputed,
 }
 
 pub struct SettingsStore {
@@ -158,31 +160,37 @@ impl SettingsStore {
 
     /// Applies only what the edit changed, so that nothing which others have saved since is undone.
     pub async fn apply(&self, actor: &Actor, edit: Edit<'_>) -> Result<i64> {
-        let (base, latest) = (
-            self.version(actor, edit.based_on).await?,
-            self.current(actor).await?,
-        );
+        let base = self.version(actor, edit.based_on).await?;
+        let latest = self.current(actor).await?;
         // Joining would take two entries with one name for one.
         edit.draft.require_distinct_entries()?;
-        let (joined, clashes) = latest.settings.with_edit(&base, edit.draft)?;
-        if edit.overrules != Some(latest.version) {
-            let accounts = self
-                .access
-                .read(actor, Role::Admin)
-                .await?
-                .accounts()
-                .await?;
-            let admitted = access::new_readers(&latest.settings, &joined, &accounts);
-            let questions = clash_question(clashes)
-                .into_iter()
-                .chain(widening_question(admitted))
-                .join(" ");
-            if !questions.is_empty() {
-                return Err(Error::Conflict(questions));
+        let is_confirmed = edit.overrules == Some(latest.version);
+        let disputed = if is_confirmed {
+            edit.disputed
+        } else {
+            Disputed::default()
+        };
+        let (joined, clashes) = latest.settings.with_edit(&base, edit.draft, &disputed)?;
+        if !is_confirmed {
+            let mut warnings = Vec::from_iter(clash_warning(&clashes));
+            warnings.extend(self.side_effects(actor, &joined).await?);
+            if !warnings.is_empty() {
+                return Err(Error::Unconfirmed {
+                    question: format!(
+                        "{} Nothing was saved. Save again if you mean it.",
+                        warnings.join(" ")
+                    ),
+                    disputed: Disputed::in_clashes(&clashes),
+                });
             }
         }
         self.save(actor, &joined, edit.reason, Some(latest.version))
             .await
+    }
+
+    /// A sentence for each thing that saving `draft` would do, and that its values do not show.
+    pub async fn side_effects(&self, actor: &Actor, draft: &Settings) -> Result<Vec<String>> {
+        side_effects::of(&mut self.access.read(actor, Role::Admin).await?, draft).await
     }
 
     /// The names of the accounts that can read `repo`, which may be a pattern.
@@ -215,25 +223,16 @@ impl SettingsStore {
     }
 }
 
-fn clash_question(clashes: Vec<Clash>) -> Option<String> {
-    let both = |Clash { key, theirs, mine }| format!("{key} is now {theirs}, and you have {mine}");
+fn clash_warning(clashes: &[Clash]) -> Option<String> {
+    let both = clashes.iter().map(
+        |Clash {
+             key, theirs, mine, ..
+         }| format!("{key} is now {theirs}, and you have {mine}"),
+    );
     (!clashes.is_empty()).then(|| {
         format!(
-            "Someone else changed the same value while you were editing: {}. Nothing was saved. \
-             Save again to replace theirs; their other changes stay.",
-            clashes.into_iter().map(both).join("; ")
-        )
-    })
-}
-
-fn widening_question(admitted: Vec<(String, Vec<String>)>) -> Option<String> {
-    let reads = |(repo, names): (String, Vec<String>)| {
-        format!("{} read {repo}", rules::shortlist(names.into_iter(), 10))
-    };
-    (!admitted.is_empty()).then(|| {
-        format!(
-            "This would newly let {}. Nothing was saved. Save again if you mean it.",
-            admitted.into_iter().map(reads).join("; and ")
+            "Someone else changed the same value while you were editing: {}. Yours would replace theirs, and their other changes would stay.",
+            both.format("; ")
         )
     })
 }

@@ -125,12 +125,20 @@ pub(crate) fn describe(problem: &impl std::fmt::Display) -> String {
     )
 }
 
+/// A cancelled run drops its source while another thread may still be reading it.
+impl Drop for OpenSource {
+    fn drop(&mut self) {
+        self.tree.abandon();
+    }
+}
+
 impl OpenSource {
     pub async fn read<T: Send + 'static>(
         &self,
         work: impl FnOnce(&Tree) -> T + Send + 'static,
     ) -> Result<T> {
-        let (_turn, tree) = (self.readers.acquire().await, self.tree.clone());
+        let _turn = self.readers.acquire().await;
+        let tree = self.tree.clone();
         blocking(move || work(&tree)).await
     }
 }

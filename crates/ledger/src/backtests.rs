@@ -1,9 +1,10 @@
 //! Backtests, and the runs that one can be resumed from.
 
+use itertools::Itertools;
 use rules::{RunId, backtest::Backtest};
 use sqlx::{query, query_scalar};
 
-use crate::{Entry, Reader, Result, Texts};
+use crate::{Entry, Reader, Result, RunRow, Texts};
 
 impl Reader {
     /// Each with its number, from `newest` down.
@@ -25,6 +26,13 @@ impl Reader {
             backtests.extend(entry.map(|entry| (row.id, entry)));
         }
         Ok(backtests)
+    }
+
+    pub async fn runs_of(&mut self, backtest: &Backtest) -> Result<Vec<RunRow>> {
+        self.rows(&Vec::from_iter(
+            backtest.runs.iter().map(|run| run.id.0).unique(),
+        ))
+        .await
     }
 
     /// The latest that has a verdict under these prompts.

@@ -18,6 +18,8 @@ pub struct RunFilter {
     pub until: Option<Timestamp>,
     /// Words that must all begin a word of the title, a path, a name or a published claim; or a run's number.
     pub search: Option<String>,
+    /// Leaves out the runs of backtests.
+    pub is_live: bool,
     /// The cursor: only runs older than this one.
     pub before: Option<RunId>,
 }
@@ -108,6 +110,9 @@ impl Reader {
             sql.push(" AND EXISTS (SELECT 1 FROM run_model AS seat WHERE seat.run = run.id AND seat.model = ")
                 .push_bind(model)
                 .push(")");
+        }
+        if filter.is_live {
+            sql.push(" AND NOT is_backtest");
         }
         if let Some(since) = filter.since {
             sql.push(format!(

@@ -2,12 +2,11 @@
 
 use std::time::Duration;
 
-use rules::{RunId, pull::PullKey};
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use sqlx::{query, query_scalar};
 
 use crate::{
-    Reader, Result, Tx, View,
+    Reader, Result, Task, Tx, View,
     columns::json,
     turns::{self, ReviewJob},
 };
@@ -15,61 +14,6 @@ use crate::{
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, sqlx::Type)]
 #[sqlx(transparent)]
 pub struct JobId(i64);
-
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Task {
-    Review(RunId),
-    /// Submits a run again that an outage held.
-    Retry(RunId),
-    /// Submits a run again that a budget held, once there is room.
-    Resume(RunId),
-    Announce(RunId, Notice),
-    /// Tells the outgoing webhook these words.
-    Say(String),
-    /// The trial seats, and perhaps a drill, once a run has its verdict.
-    Study(RunId),
-    Drill {
-        is_reverse: bool,
-        /// The account that asked, which must be able to read the run that is drilled.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
-        by: Option<String>,
-    },
-    Sync(PullKey),
-    Answer(PullQuestion),
-    /// Of a repository, for as long as it is on a forge.
-    Poll(String),
-    /// Answers a merge queue's check on this commit.
-    #[serde(rename = "vouch")]
-    CheckMergeQueue(PullKey, String),
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Notice {
-    Held,
-    Stuck,
-    Appealed,
-}
-
-/// A person's question on a pull request, for one voter to answer.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct PullQuestion {
-    pub pull: PullKey,
-    /// The key of its command.
-    pub command: String,
-    pub run: RunId,
-    pub words: String,
-    /// The index of the ruling in whose thread it was asked.
-    pub finding: Option<usize>,
-}
-
-impl Task {
-    /// Its stored form, which no other task has.
-    pub fn key(&self) -> String {
-        json(self)
-    }
-}
 
 pub struct NewJob<'a> {
     pub task: Task,
@@ -122,11 +66,6 @@ impl Job {
 }
 
 impl Reader {
-    pub async fn is_queued(&mut self, task: &Task) -> Result<bool> {
-        let queued = query!("SELECT id FROM job WHERE task = ? LIMIT 1", json(task));
-        Ok(queued.fetch_optional(self.db()).await?.is_some())
-    }
-
     pub async fn has_urgent_job_in(&mut self, lane: &str) -> Result<bool> {
         let urgent = query!(
             "SELECT id FROM job WHERE lane = ? AND due_at = 0 AND holder IS NULL LIMIT 1",
@@ -418,6 +357,8 @@ impl Tx {
 
 #[cfg(test)]
 mod tests {
+    use rules::{RunId, pull::PullKey};
+
     use super::*;
     use crate::Ledger;
 

@@ -25,7 +25,7 @@ const RECENT_INTERRUPTIONS: u32 = 5;
 
 /// Pages of other changes that bear on a run, and all the changes that share a finding with it.
 #[derive(Default)]
-struct Related {
+struct RelatedPages {
     pages: BTreeSet<i64>,
     changes: BTreeSet<ChangeId>,
 }
@@ -137,8 +137,8 @@ impl View {
         Ok(runs.into_iter().rev().map(RunId).collect())
     }
 
-    async fn related(&mut self, run: &RunRow, fingerprint: &Fingerprint) -> Result<Related> {
-        let mut related = Related::default();
+    async fn related(&mut self, run: &RunRow, fingerprint: &Fingerprint) -> Result<RelatedPages> {
+        let mut related = RelatedPages::default();
         let blockers = query!(
             r#"SELECT path, mark, finding, change AS "change: ChangeId", seq FROM blocker
                WHERE repo = ? AND path IN (SELECT value FROM json_each(?)) ORDER BY path, mark, finding"#,

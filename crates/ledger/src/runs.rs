@@ -49,6 +49,8 @@ pub struct RunRow {
     /// The change's pull request is closed or merged.
     pub has_ended: bool,
     pub is_backtest: bool,
+    /// The latest backtest that it is a part of, once that has ended.
+    pub backtest: Option<i64>,
     pub is_outsider: bool,
     /// Why Empanel had not merged it when it last looked, though it had passed.
     pub merge_wait: Option<MergeWait>,
@@ -87,7 +89,7 @@ impl Reader {
     pub(crate) async fn rows(&mut self, ids: &[i64]) -> Result<Vec<RunRow>> {
         let rows = query!(
             r#"SELECT run.id AS "id!", run.change AS "change: ChangeId", run.repo, change.key, run.content, run.title, author, state,
-                verdict, holds, is_backtest AS "is_backtest: bool", is_outsider AS "is_outsider: bool", merge_wait, waiting_since,
+                verdict, holds, is_backtest AS "is_backtest: bool", is_outsider AS "is_outsider: bool", merge_wait, waiting_since, backtest,
                 reused AS "reused: bool", files, added, removed, calls, input_tokens, cached_tokens, output_tokens,
                 known_usd, unpriced_calls, opened_at, finished_at, policy, prompt_version AS "prompt_version: u32", pull, latest_run, ended AS "ended: bool",
                 text.body AS "title_body?", appeal.seq AS "appeal?", decision.decision AS "decision?"
@@ -136,6 +138,7 @@ impl Reader {
                 pull: row.pull.as_deref().map(serde_json::from_str).transpose()?,
                 has_ended: row.ended,
                 is_backtest: row.is_backtest,
+                backtest: row.backtest,
                 is_outsider: row.is_outsider,
                 merge_wait: row.merge_wait.as_deref().map(parsed).transpose()?,
                 change: row.change,

@@ -1,6 +1,6 @@
 //! Reading the overview's sums, and the runs behind them.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, ops::RangeInclusive};
 
 use jiff::Timestamp;
 use rules::{
@@ -19,6 +19,8 @@ pub struct Period {
     pub repo: Option<String>,
     /// From the start of this UTC day.
     pub since: Option<Timestamp>,
+    /// To the end of this UTC day. It needs `since`.
+    pub until: Option<Timestamp>,
 }
 
 fn tally(count: i64, amount: i64, nano_usd: i64) -> Tally {
@@ -32,6 +34,7 @@ fn tally(count: i64, amount: i64, nano_usd: i64) -> Tally {
 impl Reader {
     pub async fn sums(&mut self, period: &Period) -> Result<Sums> {
         let (first, last) = days_since(period.since);
+        let last = period.until.map_or(last, day);
         let sums = query!(
             r#"SELECT figure AS "figure!", sum(count * term.value) AS "count!: i64", sum(amount * term.value) AS "amount!: i64",
                 sum(nano_usd * term.value) AS "nano_usd!: i64"
@@ -45,14 +48,14 @@ impl Reader {
         Ok(Sums(sums.fetch_all(self.db()).await?.into_iter().collect()))
     }
 
-    /// These figures for each day from `since` on, by the day's start.
+    /// These figures for each of `days`, by the day's start.
     pub async fn daily_sums(
         &mut self,
         repo: Option<&str>,
-        since: Timestamp,
+        days: RangeInclusive<Timestamp>,
         figures: &[Figure],
     ) -> Result<BTreeMap<Timestamp, Sums>> {
-        let wanted = Vec::from_iter(day(since).max(0)..=day(self.now()));
+        let wanted = Vec::from_iter(day(*days.start()).max(0)..=day(*days.end()));
         let rows = query!(
             r#"SELECT day AS "day!", figure AS "figure!", sum(count * term.value) AS "count!: i64",
                 sum(amount * term.value) AS "amount!: i64", sum(nano_usd * term.value) AS "nano_usd!: i64"
@@ -90,14 +93,18 @@ impl Reader {
         };
         let rows = query!(
             r#"SELECT run, count, amount, nano_usd FROM tally
-               WHERE repo IN (SELECT value FROM json_each(?)) AND figure = ? AND amount >= ? AND run < ?
+               WHERE repo IN (SELECT value FROM json_each(?)) AND figure = ? AND count + amount > 0 AND amount >= ? AND run < ?
                 AND run >= (SELECT id FROM run WHERE opened_at >= ? ORDER BY opened_at, id LIMIT 1)
+                 AND run <= (SELECT id FROM run WHERE opened_at < ? ORDER BY opened_at DESC, id DESC LIMIT 1)
                ORDER BY run DESC LIMIT ?"#,
             repos,
             figure.key(),
             least_amount as i64,
             before.map_or(i64::MAX, |run| run.0),
             period.since.map_or(0, |since| day(since) * 86_400_000),
+            period
+                .until
+                .map_or(i64::MAX, |until| (day(until) + 1) * 86_400_000),
             limit
         );
         let rows = rows.fetch_all(self.db()).await?;

@@ -3,7 +3,7 @@
 //! Invariant: once a reader is confined, no run, list, count or sum that it gives has anything of a
 //! hidden repository in it.
 
-use rules::RunId;
+use rules::{RunId, settings::Repo};
 use sqlx::query_scalar;
 
 use crate::{Reader, Result, View, columns::json, view::VisibleRepos};
@@ -18,16 +18,18 @@ impl Reader {
         Ok(())
     }
 
+    /// Hides every repository but those that `name`, which may be a pattern, covers.
+    pub async fn confine_to_covered(&mut self, name: &str) -> Result<()> {
+        let entry = Repo::named(name);
+        self.confine_to(|repo| entry.covers(repo)).await
+    }
+
     /// Returns the name to filter by. If `repo` is a pattern, all others are hidden instead.
     pub async fn narrow_to<'a>(&mut self, repo: Option<&'a str>) -> Result<Option<&'a str>> {
-        let entry = repo.map(|name| rules::settings::Repo {
-            name: name.to_owned(),
-            ..Default::default()
-        });
-        let Some(pattern) = entry.filter(|entry| entry.is_pattern()) else {
+        let Some(pattern) = repo.filter(|name| Repo::named(name).is_pattern()) else {
             return Ok(repo);
         };
-        self.confine_to(|name| pattern.covers(name)).await?;
+        self.confine_to_covered(pattern).await?;
         Ok(None)
     }
 

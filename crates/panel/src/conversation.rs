@@ -37,7 +37,7 @@ const FRAME: usize = 130;
 const LOOKUP_FRAME: usize = 50;
 
 #[derive(Template)]
-enum Wording {
+enum TurnWording {
     #[template(path = "lookups.txt")]
     Lookups { turns: u32 },
     #[template(path = "answers.txt")]
@@ -129,13 +129,13 @@ impl<'a> Conversation<'a> {
         if !around.is_empty() {
             let code = Fenced(self.show(&around));
             let question = &mut self.request.prompt.question;
-            *question = format!("{}\n\n{question}", Wording::Evidence { code }).into();
+            *question = format!("{}\n\n{question}", TurnWording::Evidence { code }).into();
         }
     }
 
     /// Does nothing if the context has no room for a turn.
     pub fn offer_lookups(&mut self, turns: u32) {
-        let offer = Wording::Lookups { turns }.to_string();
+        let offer = TurnWording::Lookups { turns }.to_string();
         if turns > 0
             && self.request.kind.has_lookups()
             && self.free() >= tokens::at_most(&offer) + LEAST_TURN
@@ -172,7 +172,7 @@ impl<'a> Conversation<'a> {
             0
         };
         self.request.prompt.may_go_on = self.may_look();
-        let answers = Wording::Answers {
+        let answers = TurnWording::Answers {
             answers: Fenced(answers),
             turns: self.turns_left,
         };

@@ -173,7 +173,8 @@ impl Sums {
 pub struct Overview {
     /// Those that got their first verdict in the period.
     pub changes: u64,
-    /// Defects that blocked, and that a later push fixed or a person upheld.
+    /// Defects that blocked, and that a person upheld or whose change then passed with them fixed.
+    /// None that a person called false.
     pub defects_caught: u64,
     /// Changes with a block that a person overturned.
     pub false_blocks: Share,

@@ -37,6 +37,8 @@ pub enum SourceError {
     TooLarge { setting: &'static str, mib: u32 },
     #[error("fetching it took more than {0} minutes")]
     TooSlow(u64),
+    #[error("its run has ended")]
+    Abandoned,
 }
 
 pub(crate) type Result<T> = std::result::Result<T, SourceError>;

@@ -46,7 +46,7 @@ pub(crate) struct Definition {
 
 /// What a word is part of.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Role {
+pub(crate) enum WordRole {
     Name,
     Comment,
     /// A string, or a keyword.
@@ -127,16 +127,29 @@ impl Outline {
         self.imports.iter().any(|lines| lines.contains(&line))
     }
 
-    pub fn role_of(&self, word: Range<usize>) -> Role {
+    /// The offsets of a `line`, without a comment at its end.
+    pub fn without_comment(&self, line: Range<usize>) -> Range<usize> {
+        let last = self
+            .syntax
+            .root_node()
+            .named_descendant_for_byte_range(line.end.saturating_sub(1), line.end);
+        match last.filter(|node| node.kind().contains("comment")) {
+            Some(comment) => line.start..comment.start_byte().max(line.start),
+            None => line,
+        }
+    }
+
+    pub fn role_of(&self, word: Range<usize>) -> WordRole {
         let node = self
             .syntax
             .root_node()
             .named_descendant_for_byte_range(word.start, word.end);
         match node.map_or("", |node| node.kind()) {
-            kind if kind.contains("comment") => Role::Comment,
-            kind if kind.contains("identifier") => Role::Name,
-            "constant" | "simple_symbol" | "preproc_arg" | "ERROR" => Role::Name,
-            _ => Role::Other,
+            kind if kind.contains("comment") => WordRole::Comment,
+            _ if node.is_some_and(is_in_a_docstring) => WordRole::Comment,
+            kind if kind.contains("identifier") => WordRole::Name,
+            "constant" | "simple_symbol" | "preproc_arg" | "ERROR" => WordRole::Name,
+            _ => WordRole::Other,
         }
     }
 }
@@ -172,6 +185,21 @@ impl Definition {
             bytes: node.byte_range(),
         })
     }
+}
+
+/// Whether `node` is part of a string that is a statement by itself.
+fn is_in_a_docstring(node: Node) -> bool {
+    let string = node
+        .parent()
+        .filter(|parent| node.kind().starts_with("string_") && parent.kind() == "string");
+    string
+        .and_then(|string| string.parent())
+        .is_some_and(|statement| {
+            matches!(
+                statement.kind(),
+                "expression_statement" | "block" | "module"
+            )
+        })
 }
 
 /// From a declarator, a qualified name or a generic type, down to the bare name in it.

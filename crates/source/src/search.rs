@@ -9,7 +9,7 @@ use rules::{
 };
 
 use crate::{
-    Tree, file::File, git::Result, nearness::is_test, outline::Outline, tree::Entry,
+    Tree, file::File, git::Result, nearness::is_test, outline::Outline, tree::FileEntry,
     words::is_in_word,
 };
 
@@ -75,7 +75,7 @@ impl Tree {
     /// How many lines have `text`, and the first of them, whole words before the rest.
     fn matching_lines(
         &self,
-        candidates: &[(&Entry, bool)],
+        candidates: &[(&FileEntry, bool)],
         text: &str,
     ) -> Result<(usize, Vec<Passage>)> {
         let mut total = 0;

@@ -7,7 +7,10 @@ use std::{
     io::{BufRead, BufReader, BufWriter, Read, Write},
     path::{Path, PathBuf},
     process::Stdio,
-    sync::{Arc, Mutex, OnceLock},
+    sync::{
+        Arc, Mutex, OnceLock,
+        atomic::{AtomicBool, Ordering},
+    },
     thread,
 };
 
@@ -38,15 +41,16 @@ const SIEVE_BYTES: usize = 32 << 20;
 pub struct Tree {
     git_dir: PathBuf,
     /// In order of path.
-    entries: Vec<Entry>,
+    entries: Vec<FileEntry>,
     /// How many files a partial clone lacks.
     pub absent_files: usize,
     pub(crate) change: Option<LeadingChange>,
+    is_abandoned: AtomicBool,
     /// Each lookup that has been made, so that no second seat pays for it.
     pub(crate) answers: Mutex<HashMap<String, Arc<Mutex<Option<Looked>>>>>,
 }
 
-pub(crate) struct Entry {
+pub(crate) struct FileEntry {
     pub path: Box<str>,
     id: Box<str>,
     size: u64,
@@ -54,7 +58,7 @@ pub(crate) struct Entry {
     sieve: OnceLock<Sieve>,
 }
 
-impl Entry {
+impl FileEntry {
     pub fn is_too_large(&self) -> bool {
         self.size > SOURCE_FILE_BYTES
     }
@@ -111,23 +115,36 @@ impl Tree {
                 let entries = listing
                     .records
                     .iter()
-                    .filter_map(|record| Entry::parse(record).transpose());
+                    .filter_map(|record| FileEntry::parse(record).transpose());
                 (entries.collect::<Result<_>>()?, listing.absent_files)
             }
             listed => (listed?, 0),
         };
-        entries.retain(|entry: &Entry| !is_hidden(&entry.path));
+        entries.retain(|entry: &FileEntry| !is_hidden(&entry.path));
         entries.sort_by(|a, b| a.path.cmp(&b.path));
         Ok(Self {
             git_dir: git_dir.to_owned(),
             entries,
             absent_files,
             change: None,
+            is_abandoned: AtomicBool::new(false),
             answers: Mutex::default(),
         })
     }
 
-    fn list(git_dir: &Path, commit: &str) -> Result<Vec<Entry>> {
+    /// Makes every read fail at its next file, including those that other threads have begun.
+    pub fn abandon(&self) {
+        self.is_abandoned.store(true, Ordering::Relaxed);
+    }
+
+    pub(crate) fn require_wanted(&self) -> Result<()> {
+        if self.is_abandoned.load(Ordering::Relaxed) {
+            return Err(SourceError::Abandoned);
+        }
+        Ok(())
+    }
+
+    fn list(git_dir: &Path, commit: &str) -> Result<Vec<FileEntry>> {
         // With folders, since billions of empty ones would otherwise be walked in silence.
         let list = [
             "ls-tree",
@@ -150,7 +167,7 @@ impl Tree {
             if files > SOURCE_FILES || folders > SOURCE_FILES {
                 return Err(SourceError::TooManyFiles);
             }
-            entries.extend(Entry::parse(&record)?);
+            entries.extend(FileEntry::parse(&record)?);
         }
         match git.has_succeeded()? {
             true => Ok(entries),
@@ -159,12 +176,12 @@ impl Tree {
         }
     }
 
-    pub(crate) fn under(&self, prefix: &str) -> &[Entry] {
+    pub(crate) fn under(&self, prefix: &str) -> &[FileEntry] {
         let rest = &self.entries[self.entries.partition_point(|entry| *entry.path < *prefix)..];
         &rest[..rest.partition_point(|entry| entry.path.starts_with(prefix))]
     }
 
-    pub(crate) fn entry(&self, path: &str) -> Option<&Entry> {
+    pub(crate) fn entry(&self, path: &str) -> Option<&FileEntry> {
         self.under(path)
             .first()
             .filter(|entry| *entry.path == *path)
@@ -180,8 +197,8 @@ impl Tree {
     /// finds is returned in the order of the files.
     pub(crate) fn scan<'a, T: Send>(
         &self,
-        entries: impl IntoIterator<Item = &'a Entry>,
-        look: impl Fn(&'a Entry, File) -> Option<T> + Sync,
+        entries: impl IntoIterator<Item = &'a FileEntry>,
+        look: impl Fn(&'a FileEntry, File) -> Option<T> + Sync,
     ) -> Result<Vec<T>> {
         let entries = entries
             .into_iter()
@@ -211,9 +228,9 @@ impl Tree {
 
     fn stream<'a, T>(
         &self,
-        entries: &[&'a Entry],
+        entries: &[&'a FileEntry],
 
-        look: impl Fn(&'a Entry, File) -> Option<T>,
+        look: impl Fn(&'a FileEntry, File) -> Option<T>,
     ) -> Result<Vec<T>> {
         thread::scope(|scope| {
             let batch = [
@@ -238,6 +255,7 @@ impl Tree {
             let mut bytes = Vec::new();
             let mut found = Vec::new();
             for entry in entries {
+                self.require_wanted()?;
                 read_blob(&mut output, entry, &mut bytes)?;
                 let start = &bytes[..bytes.len().min(SNIFFED_BYTES)];
                 // UTF-16 has such bytes too.
@@ -259,7 +277,7 @@ impl Tree {
     }
 }
 
-fn read_blob(output: &mut impl BufRead, entry: &Entry, bytes: &mut Vec<u8>) -> Result<()> {
+fn read_blob(output: &mut impl BufRead, entry: &FileEntry, bytes: &mut Vec<u8>) -> Result<()> {
     let mut header = String::new();
     output.read_line(&mut header)?;
     if header.split(' ').nth(1) != Some("blob") {

@@ -88,11 +88,15 @@ impl<'a> Word<'a> {
         &self.text[self.at.clone()]
     }
 
-    fn before(&self) -> &'a str {
-        let near = &self.text[self
+    fn near_before(&self) -> &'a str {
+        &self.text[self
             .text
             .ceil_char_boundary(self.at.start.saturating_sub(REACH))
-            ..self.at.start];
+            ..self.at.start]
+    }
+
+    fn before(&self) -> &'a str {
+        let near = self.near_before();
         near.rsplit('\n').next().unwrap_or(near)
     }
 
@@ -104,11 +108,62 @@ impl<'a> Word<'a> {
     /// What it is reached through: `a` in `a.word`, `a::word` or `a->word`, and nothing in
     /// `a().word`.
     pub fn qualifier(&self) -> Option<&'a str> {
-        let before = self.before().trim_end_matches('#');
+        self.receiver().map(last_word)
+    }
+
+    /// The end of the statement so far, if the word is reached through that: `a.b()` in `x = a.b().word`.
+    pub fn receiver(&self) -> Option<&'a str> {
+        let before = self.near_before().trim_end_matches('#');
         let through = [".", "::", "->"]
             .iter()
             .find_map(|mark| before.strip_suffix(mark));
-        through.filter(|rest| !rest.ends_with('.')).map(last_word)
+        let through = through.filter(|rest| !rest.ends_with('.'))?.trim_end();
+        // A chain of calls may go on over several lines.
+        let mut start = through.len();
+        for line in through.rsplit('\n') {
+            start = start.saturating_sub(line.len() + 1);
+            if !line.trim_start().starts_with('.') {
+                break;
+            }
+        }
+        through[through.ceil_char_boundary(start)..]
+            .rsplit(['=', ';', '{'])
+            .next()
+    }
+
+    /// The variable or field that this word gives the type of: `a` in `a: &Word`, `a = m.Word()`, `Word *a` or `a *Word`.
+    pub fn holder(&self) -> Option<Self> {
+        let is_part_of_a_type = |c: char| is_in_word(c) || " &*'.<[".contains(c);
+        let before = self.before();
+        let mut lead = before.trim_end_matches(is_part_of_a_type);
+        while let Some(rest) = lead.strip_suffix("::") {
+            lead = rest.trim_end_matches(is_part_of_a_type);
+        }
+        let start = self.at.start - before.len();
+        let word_ending = |text: &str| {
+            let at = start + text.len() - last_word(text).len()..start + text.len();
+            (!at.is_empty()).then_some(Self {
+                text: self.text,
+                at,
+            })
+        };
+        if lead.ends_with([':', '=']) {
+            return word_ending(lead.trim_end_matches([':', '=', ' ']));
+        }
+        let next = self.text[self.at.end..].trim_start_matches([' ', '*', '&']);
+        let next = next.strip_prefix("const ").unwrap_or(next);
+        let next_at = self.text.len() - next.len();
+        match next.len() - next.trim_start_matches(is_in_word).len() {
+            0 => word_ending(before.trim_end_matches([' ', '*'])),
+            length => Some(Self {
+                text: self.text,
+                at: next_at..next_at + length,
+            }),
+        }
+    }
+
+    pub fn is_a_return_type(&self) -> bool {
+        self.before().contains(") -> ") || self.before().contains("): ")
     }
 
     pub fn defines(&self) -> Defines {

@@ -112,6 +112,9 @@ pub trait Stage: Send + Sync {
     /// Protects `main` as the manual advises. From then on, only the gate may change it.
     async fn protect(&self);
 
+    /// Takes away the gate's right to set a status.
+    async fn forbid_statuses(&self);
+
     async fn comments(&self, number: u64) -> Vec<Said>;
 
     async fn inline_comments(&self, number: u64) -> Vec<SaidInline>;

@@ -31,8 +31,9 @@ struct Day {
 
 /// Gives defects caught, false blocks, holds, waiting and cost, in the repositories that the caller may read.
 #[utoipa::path(get, path = "/overview", operation_id = "showOverview", params(
-    ("repo" = Option<String>, Query),
-    ("days" = Option<u16>, Query, minimum = 1, maximum = 65535, description = "Only runs of the last so many UTC days, today included. All time if left out"),
+    ("repo" = Option<String>, Query, description = "A name, or a pattern such as team/*"),
+        ("days" = Option<String>, Query, pattern = "^([1-9][0-9]{0,3}|20[0-9]{2}-(0[1-9]|1[0-2]))$",
+            description = "The last so many UTC days, today included, or a month such as 2026-03. All time if left out"),
 ), responses(
     (status = 200, description = "The overview", body = OverviewBody),
     (status = "4XX", description = "A filter is invalid", body = ErrorBody),

@@ -7,14 +7,14 @@ use clap_complete::Shell;
 use super::{Cli, Exit, terminal};
 
 #[derive(Subcommand)]
-pub enum Command {
+pub enum AboutCommand {
     /// Print a completion script for a shell
     Completions { shell: Shell },
     /// Print the licences of the built-in syntax grammars
     Licences,
 }
 
-impl Command {
+impl AboutCommand {
     pub fn run(self) -> Result<Exit> {
         terminal::print(match self {
             Self::Completions { shell } => completions(shell)?,

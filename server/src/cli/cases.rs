@@ -14,7 +14,7 @@ use super::{Data, Exit, input, models::brief, replay::agree_to_spend, terminal};
 static STARTER: Dir = include_dir!("$CARGO_MANIFEST_DIR/../cases");
 
 #[derive(Subcommand)]
-pub enum Command {
+pub enum CasesCommand {
     /// Store case files, all of them or none
     Import {
         /// Files, or folders of .toml files
@@ -83,7 +83,7 @@ fn read_all(paths: &[PathBuf]) -> Result<Vec<NamedCase>> {
     paths.iter().map(|path| read(path)).flatten_ok().collect()
 }
 
-impl Command {
+impl CasesCommand {
     pub async fn run(self, data: &Data) -> Result<Exit> {
         let gate = data.open().await?;
         match self {

@@ -15,13 +15,13 @@ use super::{
 };
 
 #[derive(Args)]
-pub struct Doctor {
+pub struct DoctorCommand {
     /// Check these settings instead of the stored ones
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
 }
 
-impl Doctor {
+impl DoctorCommand {
     pub async fn run(self, data: &Data) -> Result<Exit> {
         let gate = data.open().await?;
         let settings = match &self.config {

@@ -37,7 +37,7 @@ const PROGRESS_EVERY: Duration = Duration::from_secs(5);
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Review {
+struct ReviewArguments {
     /// A folder of the checkout or worktree that you are working in. By default, the client's root.
     path: Option<PathBuf>,
     /// The revision to compare with. By default, the branch that the change will be merged into.
@@ -48,14 +48,14 @@ struct Review {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Show {
+struct ShowArguments {
     /// The run's number.
     id: i64,
 }
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Runs {
+struct RunsArguments {
     /// By default, every repository.
     repo: Option<String>,
     /// From 1 to 200. By default 20.
@@ -64,7 +64,7 @@ struct Runs {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Appeal {
+struct AppealArguments {
     /// The run's number.
     id: i64,
     /// Why the panel is wrong, for a person to read.
@@ -95,11 +95,16 @@ impl ServerHandler for Tools {
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
         let tool = |name, description| Tool::new(name, description, JsonObject::new());
+        let review = "Has the panel review this checkout's change, which can take minutes. \
+            Gives the verdict, and each finding's place, claim, evidence and fix.";
+        let show = "Gives one run, with what each voter said for and against each finding.";
+        let appeal =
+            "Asks a person to overrule a block or a hold. Each content can be appealed once.";
         Ok(ListToolsResult::with_all_items(vec![
-            tool("review", "Has the panel review this checkout's change, which can take minutes. Gives the verdict, and each finding's place, claim, evidence and fix.").with_input_schema::<Review>(),
-            tool("show", "Gives one run, with what each voter said for and against each finding.").with_input_schema::<Show>(),
-            tool("runs", "Lists the latest runs.").with_input_schema::<Runs>(),
-            tool("appeal", "Asks a person to overrule a block or a hold. Each content can be appealed once.").with_input_schema::<Appeal>(),
+            tool("review", review).with_input_schema::<ReviewArguments>(),
+            tool("show", show).with_input_schema::<ShowArguments>(),
+            tool("runs", "Lists the latest runs.").with_input_schema::<RunsArguments>(),
+            tool("appeal", appeal).with_input_schema::<AppealArguments>(),
         ]))
     }
 
@@ -136,21 +141,21 @@ impl Tools {
         match tool {
             "review" => self.review(read(arguments)?, context).await,
             "show" => {
-                let Show { id } = read(arguments)?;
+                let ShowArguments { id } = read(arguments)?;
                 let (report, link) = self.backend.report(RunId(id)).await?;
                 Ok(described(&report, link.as_deref()))
             }
             "runs" => {
-                let Runs { repo, limit } = read(arguments)?;
+                let RunsArguments { repo, limit } = read(arguments)?;
                 let runs = self
                     .backend
                     .runs(repo, None, limit.unwrap_or(20).clamp(1, 200))
                     .await?;
-                let brief = runs.iter().map(|run| json!({"id": run.id, "verdict": run.verdict, "may_merge": run.may_merge() && !run.is_backtest, "repo": run.repo, "change": run.change_key, "title": run.title}));
+                let brief = runs.iter().map(in_brief);
                 Ok((runs::table(&runs), json!({ "runs": Vec::from_iter(brief) })))
             }
             "appeal" => {
-                let Appeal { id, reason } = read(arguments)?;
+                let AppealArguments { id, reason } = read(arguments)?;
                 Ok((
                     self.backend.appeal(RunId(id), &reason).await?,
                     json!({"id": id, "appealed": true}),
@@ -162,7 +167,7 @@ impl Tools {
 
     async fn review(
         &self,
-        asked: Review,
+        asked: ReviewArguments,
         context: &RequestContext<RoleServer>,
     ) -> Result<(String, Value)> {
         let folder = match asked.path {
@@ -246,6 +251,17 @@ fn read<T: DeserializeOwned>(mut arguments: JsonObject) -> Result<T> {
     arguments.retain(|_, value| value.as_str().is_none_or(|text| !text.trim().is_empty()));
     serde_json::from_value(arguments.into())
         .map_err(|error| anyhow::Error::msg(rules::plain_complaint(&error.to_string())))
+}
+
+fn in_brief(run: &Report) -> Value {
+    json!({
+        "id": run.id,
+        "verdict": run.verdict,
+        "may_merge": run.may_merge() && !run.is_backtest,
+        "repo": run.repo,
+        "change": run.change_key,
+        "title": run.title,
+    })
 }
 
 /// Only the findings that are published, each defect once.

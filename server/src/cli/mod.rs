@@ -61,9 +61,9 @@ enum Command {
     Serve(Serve),
     /// Review a branch or a diff. Exits 0 for merge, 1 for block, 3 for hold, and 2 if it could not
     /// start
-    Review(Box<review::Review>),
+    Review(Box<review::ReviewCommand>),
     #[command(flatten)]
-    Runs(runs::Command),
+    Runs(runs::RunsCommand),
     /// Apply a run's patches to the work tree. Exits 1 if a file has changed and is left alone
     Fix(fix::ApplyPatches),
     /// Review each branch that git is about to push, or install the hook that does. Exits 1 on a block
@@ -71,27 +71,27 @@ enum Command {
     /// Serve review, show, runs and appeal to a coding agent, over the Model Context Protocol
     Mcp(backend::BackendOptions),
     /// Try the panel on this checkout's own history. Exits 3 if an outage or a budget stops it early
-    Backtest(backtest::Backtest),
+    Backtest(backtest::BacktestCommand),
     /// Write a settings file for a provider, from the models that it offers
     Init(init::Init),
     /// Check that each seat answers, enforces the schema and has the context that it is set to, and
     /// check each forge
-    Doctor(doctor::Doctor),
+    Doctor(doctor::DoctorCommand),
     /// Print the scoreboard: whose objections survive, and who nods along
     Models(models::Models),
     /// Put a false finding, or a planted defect, about the latest run to every seat
     Drill(models::Drill),
     /// Score other settings against labelled runs. Exits 1 on a regression, and 3 if that needs
     /// more calls to tell
-    Replay(replay::Replay),
+    Replay(replay::ReplayCommand),
     /// Import, export and review changes that have a known answer
     #[command(subcommand)]
-    Cases(cases::Command),
+    Cases(cases::CasesCommand),
     /// Open the dashboard on a throwaway ledger, filled by scripted seats
     Demo(Demo),
     /// Store or print the settings
     #[command(subcommand)]
-    Settings(settings::Command),
+    Settings(settings::SettingsCommand),
     /// Manage accounts
     #[command(subcommand)]
     User(people::UserCommand),
@@ -99,9 +99,9 @@ enum Command {
     #[command(subcommand)]
     Token(people::TokenCommand),
     #[command(flatten)]
-    Upkeep(upkeep::Command),
+    Upkeep(upkeep::UpkeepCommand),
     #[command(flatten)]
-    About(about::Command),
+    About(about::AboutCommand),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -18,11 +18,11 @@ use super::terminal;
 #[derive(Default)]
 pub struct Display {
     spinners: MultiProgress,
-    state: Mutex<State>,
+    state: Mutex<ProgressState>,
 }
 
 #[derive(Default)]
-struct State {
+struct ProgressState {
     /// Each busy seat's spinner, and how many calls it has open.
     seats: HashMap<Model, (ProgressBar, usize)>,
     has_waited: bool,

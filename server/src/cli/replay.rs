@@ -10,7 +10,7 @@ use rules::{VerdictKind, counted, one_line, settings::SeatRole};
 use super::{Data, Exit, input, models::brief, terminal};
 
 #[derive(Args)]
-pub struct Replay {
+pub struct ReplayCommand {
     /// The settings to try [default: the stored ones]
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
@@ -35,7 +35,7 @@ pub struct Replay {
     format: terminal::Format,
 }
 
-impl Replay {
+impl ReplayCommand {
     pub async fn run(self, data: &Data) -> Result<Exit> {
         let gate = data.open_existing().await?;
         let settings = match &self.config {

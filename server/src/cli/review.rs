@@ -22,7 +22,7 @@ use super::{
 };
 
 #[derive(Args)]
-pub struct Review {
+pub struct ReviewCommand {
     /// Review HEAD against its merge base with this revision [default: the nearest of the remotes' default
     /// branches and this branch's upstream, or else main or master]
     #[arg(long, value_name = "REV", conflicts_with_all = ["diff", "pr", "publish"])]
@@ -68,7 +68,7 @@ pub struct Review {
     artifact: Option<PathBuf>,
 }
 
-impl Review {
+impl ReviewCommand {
     pub async fn run(self, data: &Data) -> Result<Exit> {
         let mut backend = self.options.backend(data)?;
         let job = self.pull_job(&backend).await?;

@@ -7,7 +7,7 @@ use rules::{RunId, VerdictKind, one_line, report::Report};
 use super::{Data, Exit, backend::ServerOption, output, terminal, text_report};
 
 #[derive(Subcommand)]
-pub enum Command {
+pub enum RunsCommand {
     /// List the latest runs
     Runs {
         #[arg(long, value_name = "NAME")]
@@ -43,7 +43,7 @@ pub enum Command {
     WhatNow,
 }
 
-impl Command {
+impl RunsCommand {
     pub async fn run(self, data: &Data) -> Result<Exit> {
         terminal::print(match self {
             Self::Runs {

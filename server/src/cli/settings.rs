@@ -23,7 +23,7 @@ pub async fn explain_unstored_file(gate: &Gate) -> Result<()> {
 }
 
 #[derive(Subcommand)]
-pub enum Command {
+pub enum SettingsCommand {
     /// Store a file as the next version of the settings
     Import {
         /// `-` is standard input
@@ -39,7 +39,7 @@ pub enum Command {
     Export,
 }
 
-impl Command {
+impl SettingsCommand {
     pub async fn run(self, data: &Data) -> Result<Exit> {
         match self {
             Self::Import { file, reason, yes } => import(&file, &reason, yes, data).await?,
@@ -64,6 +64,9 @@ async fn import(file: &Path, reason: &str, has_agreed: bool, data: &Data) -> Res
         terminal::note(format!("{key}: {words}"));
     }
 
+    for effect in gate.settings.side_effects(&Actor::Local, &settings).await? {
+        terminal::note(format!("note: {effect}"));
+    }
     let removed = settings.guards_removed_from(&stored.settings);
     // The first settings replace only defaults, which nobody chose.
     if !removed.is_empty() && stored.version > 0 && !has_agreed {

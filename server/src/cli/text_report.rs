@@ -5,7 +5,7 @@ use itertools::Itertools;
 use rules::{
     Status, VerdictKind, one_line,
     report::{Explain, FindingReport, Report, evidence_of, other_wordings},
-    verdict::HoldCause,
+    verdict::{HoldCause, NonVote},
 };
 use strum::VariantArray;
 
@@ -134,6 +134,7 @@ fn write(
             .map(|(model, votes)| format!("{:width$}  {votes}", outside(model)))
             .collect(),
     );
+    section("Why there was no answer", failed_calls(report));
     if let Some(summary) = &report.summary {
         section(
             &format!("Summary, written by the model {}", outside(&summary.model)),
@@ -142,6 +143,28 @@ fn write(
     }
     sections.push(style(footer(report, link)).dim().to_string());
     sections.join("\n\n")
+}
+
+/// Why each seat gave no answer. Seats that failed alike share a line.
+fn failed_calls(report: &Report) -> Vec<String> {
+    let ballots = report.ballots.iter();
+    let failed = ballots.filter(|ballot| {
+        ballot.non_vote == Some(NonVote::Unavailable) && !ballot.reason.is_empty()
+    });
+    let line = |reason: &String| {
+        let alike = failed.clone().filter(|ballot| ballot.reason == *reason);
+        let seats = alike
+            .map(|ballot| ballot.model.clone())
+            .unique()
+            .collect_vec();
+        format!("{}: {}", list(&seats), outside(reason))
+    };
+    failed
+        .clone()
+        .map(|ballot| &ballot.reason)
+        .unique()
+        .map(line)
+        .collect()
 }
 
 /// Whether running it again can help, which an agent in a loop needs to know.

@@ -19,7 +19,7 @@ use tempfile::TempDir;
 use super::{Data, Exit, input, terminal};
 
 #[derive(Subcommand)]
-pub enum Command {
+pub enum UpkeepCommand {
     /// Check the ledger's chain, texts and derived tables. Exits 1 if it is not intact
     Verify,
     /// Copy the ledger to a new file. Safe while serving
@@ -50,7 +50,7 @@ pub struct Which {
     containing: bool,
 }
 
-impl Command {
+impl UpkeepCommand {
     pub async fn run(self, data: &Data) -> Result<Exit> {
         // Opening it would make a new ledger of it, which is intact.
         if data

@@ -35,21 +35,21 @@ const SWEEP_EVERY: Duration = Duration::from_secs(5);
 
 pub struct Bounded {
     listener: TcpListener,
-    open: Vec<Weak<State>>,
+    open: Vec<Weak<ConnectionState>>,
 }
 
 /// A request's own connection.
 #[derive(Clone)]
-pub struct Connection(Arc<State>);
+pub struct Connection(Arc<ConnectionState>);
 
-struct State {
-    activity: Mutex<Activity>,
+struct ConnectionState {
+    activity: Mutex<ConnectionActivity>,
     closing: CancellationToken,
 }
 
 /// The least is the first to be closed.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Activity {
+struct ConnectionActivity {
     is_being_answered: bool,
     /// Reading does not count, or a byte a minute would keep a connection for ever.
     last_written: Instant,
@@ -57,12 +57,12 @@ struct Activity {
 
 pub struct Stream {
     tcp: TcpStream,
-    state: Arc<State>,
+    state: Arc<ConnectionState>,
     closed: Pin<Box<WaitForCancellationFutureOwned>>,
 }
 
-impl State {
-    fn activity(&self) -> MutexGuard<'_, Activity> {
+impl ConnectionState {
+    fn activity(&self) -> MutexGuard<'_, ConnectionActivity> {
         self.activity.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
@@ -114,11 +114,11 @@ impl Listener for Bounded {
             else {
                 continue;
             };
-            let activity = Activity {
+            let activity = ConnectionActivity {
                 is_being_answered: false,
                 last_written: Instant::now(),
             };
-            let state = Arc::new(State {
+            let state = Arc::new(ConnectionState {
                 activity: activity.into(),
                 closing: CancellationToken::new(),
             });
@@ -149,10 +149,10 @@ pub async fn while_answering(request: Request, next: Next) -> Response {
     next.run(request).await
 }
 
-struct Answering(Arc<State>);
+struct Answering(Arc<ConnectionState>);
 
 impl Answering {
-    fn begin(state: Arc<State>) -> Self {
+    fn begin(state: Arc<ConnectionState>) -> Self {
         state.activity().is_being_answered = true;
         Self(state)
     }
@@ -160,7 +160,7 @@ impl Answering {
 
 impl Drop for Answering {
     fn drop(&mut self) {
-        *self.0.activity() = Activity {
+        *self.0.activity() = ConnectionActivity {
             is_being_answered: false,
             last_written: Instant::now(),
         };

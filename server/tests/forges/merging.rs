@@ -228,3 +228,70 @@ async fn a_pull_request_is_put_into_the_merge_queue_once() {
     team.caught_up().await;
     assert_eq!(offers(), 1);
 }
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 4)]
+async fn a_verdict_is_published_before_a_backlog_of_merges() {
+    let team = Team::start(github().await, "merge", WEBHOOKS).await;
+    let mut heads = Vec::new();
+    for branch in ["one", "two", "three"] {
+        let head = team
+            .stage
+            .push(test_forges::Push::to(branch).write(&format!("{branch}.txt"), "A note\n"))
+            .await;
+        team.stage
+            .set_check(&head, "build", CheckState::Pending)
+            .await;
+        team.stage.open(branch, branch).await;
+        team.turns(&head, CheckState::Success).await;
+        heads.push(head);
+    }
+    let (verdict, objects) = (
+        scripted::Latch::default(),
+        script::objects_to(sample::injection()),
+    );
+    let held = verdict.clone();
+    team.machine.seats.take_log();
+    team.machine
+        .seats
+        .script_all(move |call| objects(call).held_by(&held));
+    let (_, flawed_head) = propose(&*team.stage, flawed).await;
+    team.machine.seats.until_called(3).await;
+
+    // The first merge lets the seats answer, and lasts until their verdict is in.
+    let (verdict_is_in, until_verdict) = std::sync::mpsc::channel::<()>();
+    team.fake().inject_faults(move |request| {
+        if request.contains("/merge") && !request.starts_with("GET") {
+            verdict.release();
+            tokio::task::block_in_place(|| until_verdict.recv().ok());
+        }
+        None
+    });
+    for head in &heads {
+        team.stage
+            .set_check(head, "build", CheckState::Success)
+            .await;
+    }
+    team.verdict_on(&flawed_head).await;
+    drop(verdict_is_in);
+
+    let merges = |requests: &[String]| {
+        requests
+            .iter()
+            .filter(|request| request.contains("/merge") && !request.starts_with("GET"))
+            .count()
+    };
+    eventually("every merge", async || {
+        (merges(&team.fake().requests()) == 3).then_some(())
+    })
+    .await;
+    let requests = team.fake().requests();
+    let published = requests
+        .iter()
+        .rposition(|request| request.starts_with("POST") && request.ends_with(&flawed_head))
+        .unwrap();
+    assert_eq!(merges(&requests[..published]), 1);
+    assert_eq!(
+        team.stage.status_on(&flawed_head).await.unwrap().state,
+        CheckState::Failure
+    );
+}

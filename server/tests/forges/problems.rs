@@ -153,3 +153,54 @@ async fn respelling_a_repository_in_an_outage_does_not_hammer_its_forge() {
     let asked = team.fake().requests().len() - before;
     assert!(asked < 15, "{asked} requests");
 }
+
+#[tokio::test]
+async fn a_mistyped_pattern_is_a_problem_that_links_to_its_mending() {
+    let (team, _) = start(github().await, POLLING).await;
+    team.machine.hire("ada", "admin").await;
+    let cookie = team.cookie("ada").await;
+    team.amend(&team.stage.site().repo, "ownre/*").await;
+    team.page_with(&cookie, "/", "A pattern matches no repository")
+        .await;
+    team.page_with(&cookie, "/problems", "/settings/forges/repo?repo=ownre%2F*")
+        .await;
+
+    team.amend("ownre/*", "*/*").await;
+    team.page_with(&cookie, "/problems", "would show here")
+        .await;
+}
+
+#[tokio::test]
+async fn renaming_a_repository_says_what_becomes_of_its_appeals() {
+    let team = Team::start(github().await, "gate", POLLING).await;
+    let (number, head) = propose(&*team.stage, flawed).await;
+    team.turns(&head, CheckState::Failure).await;
+    team.stage
+        .comment(
+            number,
+            test_forges::Who::Author,
+            "/empanel appeal It is escaped",
+        )
+        .await;
+    team.run("the appeal", |run| run["appealed"] == true).await;
+
+    let repo = &team.stage.site().repo;
+    let renamed = team
+        .machine
+        .run("settings export")
+        .await
+        .out
+        .replace(repo, "acme/renamed");
+    let imported = team.machine.pipe(&renamed, "settings import -").await;
+    assert!(
+        imported.err.contains("has 1 pull request in the inbox"),
+        "{imported:#?}"
+    );
+    team.hire("otto", Some(test_forges::Who::Second)).await;
+    team.page_with(
+        &team.cookie("otto").await,
+        "/runs/1",
+        "reaches no pull request",
+    )
+    .await;
+}

@@ -8,10 +8,13 @@ use test_forges::{Fake, Stage, Switch, Who, gitea, github};
 
 use crate::{
     machine::{finish, status},
-    team::{POLLING, Team},
+    team::{POLLING, Team, WEBHOOKS},
 };
 
-on_every_forge!(signing_in_through_the_forge_links_an_identity_and_opens_no_account);
+on_every_forge!(
+    signing_in_through_the_forge_links_an_identity_and_opens_no_account,
+    doctor_finds_that_the_token_may_set_a_status
+);
 
 fn cookie_of(response: &Response) -> Option<String> {
     Some(
@@ -45,9 +48,7 @@ async fn round_trip(team: &Team, who: Who, cookie: &str) -> Response {
         .unwrap()
 }
 
-async fn signing_in_through_the_forge_links_an_identity_and_opens_no_account(
-    stage: Box<dyn Stage>,
-) {
+async fn team_with_sign_in(stage: Box<dyn Stage>) -> Team {
     let mut team = Team::start(stage, "observe", POLLING).await;
     let callback = format!("/sign-in/{}/callback", team.stage.site().settings.name);
     let app = team
@@ -64,6 +65,14 @@ async fn signing_in_through_the_forge_links_an_identity_and_opens_no_account(
     .await;
     team.kill().await;
     team.revive(&app.secret).await;
+    team
+}
+
+async fn signing_in_through_the_forge_links_an_identity_and_opens_no_account(
+    stage: Box<dyn Stage>,
+) {
+    let team = team_with_sign_in(stage).await;
+    let callback = format!("/sign-in/{}/callback", team.stage.site().settings.name);
     team.hire("reviewer", None).await;
     let accounts = async || team.machine.run("user list").await.out;
     let before = accounts().await;
@@ -163,4 +172,84 @@ async fn doctor_names_what_would_leave_a_github_repository_waiting() {
         warnings.iter().all(|words| loud.exits(1).contains(words)),
         "{loud:#?}"
     );
+}
+
+#[tokio::test]
+async fn an_identity_that_was_typed_in_signs_nobody_in_until_it_is_proved_nor_once_it_is_retired() {
+    let team = team_with_sign_in(github().await).await;
+    team.hire("olga", Some(Who::Second)).await;
+    let signs_in = async || {
+        round_trip(&team, Who::Second, "")
+            .await
+            .status()
+            .is_redirection()
+    };
+    assert!(!signs_in().await);
+    round_trip(&team, Who::Second, &team.cookie("olga").await).await;
+    assert!(signs_in().await);
+
+    let site = team.stage.site();
+    let retire = format!(
+        "user retire-identity olga {}/{}",
+        site.settings.host(),
+        site.user(Who::Second).id
+    );
+    team.machine.run(&retire).await.exits(0);
+    assert!(!signs_in().await);
+}
+
+async fn doctor_finds_that_the_token_may_set_a_status(stage: Box<dyn Stage>) {
+    let team = Team::start(stage, "gate", POLLING).await;
+    let ran = finish(&mut team.command("doctor"), "").await;
+    assert!(ran.exits(0).contains("gate may set a status"), "{ran:#?}");
+
+    team.stage.forbid_statuses().await;
+    let ran = finish(&mut team.command("doctor"), "").await;
+    assert!(ran.exits(1).contains("may not set a status"), "{ran:#?}");
+}
+
+#[tokio::test]
+async fn a_forges_test_says_only_what_has_been_shown() {
+    let team = Team::start(github().await, "gate", WEBHOOKS).await;
+    team.machine.hire("ada", "admin").await;
+    let cookie = team.cookie("ada").await;
+    let test = async |fields: String| {
+        let request = team
+            .http
+            .post(format!("{}/settings/forges/edit", team.url))
+            .header(COOKIE, &cookie);
+        let request = request.header("content-type", "application/x-www-form-urlencoded");
+        request
+            .body(format!("do=test&kind=github&{fields}"))
+            .send()
+            .await
+            .unwrap()
+            .text()
+            .await
+            .unwrap()
+    };
+    let url = &team.stage.site().settings.url;
+    let stored = format!(
+        "forge=github&name=github&url={url}&token_env=FORGE_TOKEN&webhook_secret_env=HOOK_SECRET"
+    );
+    assert!(test(stored.clone()).await.contains("nothing shows yet"));
+
+    let forged = team
+        .http
+        .post(team.hook())
+        .header("x-hub-signature-256", format!("sha256={}", "0".repeat(64)));
+    assert_eq!(status(forged.body("{}")).await, 401);
+    assert!(
+        test(stored.clone())
+            .await
+            .contains("give the forge that secret")
+    );
+
+    let (_, head) = crate::changes::propose(&*team.stage, crate::changes::sound).await;
+    team.verdict_on(&head).await;
+    assert!(test(stored).await.contains("has come with this secret"));
+
+    team.fake().turn_on(Switch::Outage);
+    let new = test(format!("name=second&url={url}&token_env=FORGE_TOKEN")).await;
+    assert!(new.contains("503"), "{new}");
 }

@@ -107,6 +107,7 @@ async fn in_gate_mode_a_maintainer_has_empanel_merge(stage: Box<dyn Stage>) {
     // The refused command does not lie in wait for the push that passes.
     let head = team.stage.push(sound("topic")).await;
     team.turns(&head, CheckState::Success).await;
+    team.idle().await;
     assert!(team.stage.merges(number).await.is_empty());
     team.stage
         .comment(number, Who::Second, "/empanel merge")

@@ -50,7 +50,7 @@ async fn it_spends_only_after_a_yes_and_only_once() {
     let first = backtest(&shop, "--yes", 0).await;
     assert_eq!(
         first["merged"],
-        json!({"reviewed": 3, "merge": 2, "hold": 0, "block": 1})
+        json!({"reviewed": 2, "merge": 2, "hold": 0, "block": 0})
     );
     assert_eq!(
         first["regressions"],
@@ -76,7 +76,7 @@ async fn a_recent_regression_is_listed_once() {
     let ran = shop.0.run(both).await;
     let listed = Vec::from_iter(ran.exits(0).lines().filter(|line| line.contains(": block")));
     assert!(
-        matches!(listed[..], [line] if line.contains("caught; fixed by")),
+        matches!(listed[..], [line] if line.contains("caught; fixed by") && line.ends_with("Change")),
         "{ran:#?}"
     );
 }
@@ -166,7 +166,7 @@ async fn a_second_panel_inherits_nothing_from_the_first() {
     );
     assert_eq!(
         (&second["regressions"]["missed"], &second["merged"]["merge"]),
-        (&json!(1), &json!(3))
+        (&json!(1), &json!(2))
     );
     assert!(
         comparison["findings"][0]
@@ -282,4 +282,44 @@ async fn one_dead_seat_skews_nothing_and_is_asked_once_it_is_mended() {
         1
     );
     assert!(shop.0.seats.take_log().contains(&"review:c".to_owned()));
+}
+
+#[tokio::test]
+async fn its_pages_name_each_commit_and_the_preview_takes_one_backtest_at_a_time() {
+    let shop = history().await;
+    shop.0.run("settings import panel.toml").await.exits(0);
+    backtest(&shop, "--yes", 0).await;
+    shop.0
+        .seats
+        .script_all(|_| Reply::raw(401, "The key has expired"));
+    let panel = std::fs::read_to_string(shop.0.path("panel.toml")).unwrap();
+    shop.0
+        .write("panel.toml", panel.replace("[rule]", "[rule]\nquorum = 3"));
+    backtest(&shop, "--yes", 3).await;
+
+    shop.0.hire("ada", "admin").await;
+    let server = shop.0.serve().await;
+    let ada = server.session("ada").await;
+    for (path, words) in [
+        ("/backtests", "stopped early"),
+        ("/backtests/1", ">Change</a>"),
+        ("/backtests/1", shop::PRICING),
+        ("/backtests/1", "/settings?repo=shop&amp;backtest=1"),
+        ("/settings?repo=shop&backtest=1", "The 3 runs of "),
+        ("/runs/1", "href=\"/backtests/1\""),
+    ] {
+        let page = server
+            .get(path)
+            .header(COOKIE, &ada)
+            .send()
+            .await
+            .unwrap()
+            .text()
+            .await
+            .unwrap();
+        assert!(
+            page.contains(words) && !page.contains("is failing"),
+            "{words} on {path}: {page}"
+        );
+    }
 }

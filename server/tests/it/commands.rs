@@ -223,3 +223,36 @@ async fn the_grammars_licences_come_with_the_binary() {
         ran.exits(0).contains("TypeScript") && ran.out.contains("Permission is hereby granted")
     );
 }
+
+#[tokio::test]
+async fn a_read_only_snapshot_is_verified_and_backed_up() {
+    use std::os::unix::fs::MetadataExt;
+    let machine = Machine::new().await;
+    machine
+        .pipe(&scripted::sample::harmless(1), "review --diff -")
+        .await
+        .exits(0);
+    let run = async |program, arguments: &str| {
+        crate::machine::finish(&mut machine.program(program, arguments), "").await
+    };
+    run("chmod", "-R a-w data").await.exits(0);
+    // Root writes anywhere, unless it gives that up.
+    let is_root = machine.path("data").metadata().unwrap().uid() == 0;
+    let (program, options) = if is_root {
+        ("setpriv", "--bounding-set=-dac_override")
+    } else {
+        ("env", "")
+    };
+    run(program, &format!("{options} touch data/probe"))
+        .await
+        .exits(1);
+    for command in ["verify", "backup copy.db"] {
+        run(
+            program,
+            &format!("{options} {} {command}", crate::machine::binary()),
+        )
+        .await
+        .exits(0);
+    }
+    run("chmod", "-R u+w data").await.exits(0);
+}

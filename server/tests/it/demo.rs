@@ -75,6 +75,18 @@ impl Demo {
 #[tokio::test]
 async fn every_count_on_the_scoreboard_and_the_overview_opens_exactly_what_it_counted() {
     let demo = Demo::start().await;
+    let today = || jiff::Timestamp::now().strftime("%F").to_string();
+    let began = today();
+    let mut wrong = wrong_counts(&demo).await;
+    // The last 30 days are others after midnight.
+    if today() != began {
+        wrong = wrong_counts(&demo).await;
+    }
+    assert_eq!(wrong, []);
+}
+
+/// The links whose number is not the sum of the runs that they open.
+async fn wrong_counts(demo: &Demo) -> Vec<(String, u64)> {
     let link = Regex::new(r#"href="(/models/(?:record|compare)[^"]*)""#).unwrap();
     let count = Regex::new(r#"href="(/models/evidence[^"]*)"[^>]*>(?:[^<]*: )?(\d+)</a>"#).unwrap();
     let mut counts = BTreeSet::new();
@@ -104,9 +116,13 @@ async fn every_count_on_the_scoreboard_and_the_overview_opens_exactly_what_it_co
                 .map(|found| (found[2].to_owned(), found[1].parse().unwrap())),
         );
     }
+    let mut wrong = Vec::new();
     for (path, count) in counts {
-        assert_eq!(demo.behind(&path).await, count, "{path}");
+        if demo.behind(&path).await != count {
+            wrong.push((path, count));
+        }
     }
+    wrong
 }
 
 #[tokio::test]

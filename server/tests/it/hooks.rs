@@ -1,4 +1,4 @@
-//! The pre-push hook, beside the real Git LFS, lefthook and pre-commit.
+//! The pre-push hook, beside the real Git LFS, lefthook, husky and pre-commit.
 
 use scripted::{Reply, script, shop};
 
@@ -127,5 +127,31 @@ async fn an_outage_stops_the_push_and_a_hold_for_a_person_does_not() {
     assert!(
         pushed.code == Some(0) && pushed.err.contains("held for a person"),
         "{pushed:#?}"
+    );
+}
+
+#[tokio::test]
+async fn under_husky_the_line_that_is_advised_stops_a_defect_and_leaves_the_input() {
+    let shop = with_main_pushed().await;
+    run(&shop, "husky", "").await.exits(0);
+    let refused = shop.0.run("pre-push --install").await;
+    refused.assert_refused(".husky/pre-push");
+    let line = refused
+        .err
+        .split('`')
+        .nth(1)
+        .unwrap()
+        .replace("empanel pre-push", &format!("{} pre-push", binary()));
+    shop.0
+        .write(".husky/pre-push", format!("{line}\ncat >refs.log\n"));
+    assert_stopped(&shop, "topic", shop::PRICING).await;
+
+    shop.git("switch --create notes main").await;
+    shop.commit(&[("notes.py", "NOTE = 1\n".to_owned())]).await;
+    run(&shop, "git", "push office notes").await.exits(0);
+    assert!(
+        std::fs::read_to_string(shop.0.path("refs.log"))
+            .unwrap()
+            .starts_with("refs/heads/notes ")
     );
 }

@@ -264,3 +264,20 @@ async fn the_command_line_refuses_what_is_over_a_limit() {
         .await
         .assert_refused("limit of 32 MiB");
 }
+
+#[tokio::test]
+async fn a_diff_of_too_many_lines_or_files_is_refused_with_its_limit() {
+    use rules::limits::{DIFF_FILES, DIFF_LINES};
+    let machine = Machine::new().await;
+    let lines = scripted::sample::new_file("a.txt", &"\n".repeat(DIFF_LINES + 1));
+    let files: String = (0..=DIFF_FILES)
+        .map(|file| scripted::sample::new_file(&format!("{file}.txt"), "x"))
+        .collect();
+    for diff in [lines, files] {
+        machine
+            .pipe(&diff, "review --diff -")
+            .await
+            .assert_refused("limit");
+    }
+    assert!(machine.seats.calls().is_empty());
+}

@@ -14,6 +14,7 @@ mod defaults;
 mod demo;
 mod guards;
 mod hooks;
+mod init;
 mod limits;
 mod machine;
 mod mcp;

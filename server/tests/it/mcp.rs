@@ -1,4 +1,4 @@
-//! `empanel mcp`, with the SDK's own client.
+//! `empanel mcp`, with the official clients for Rust and for Python.
 
 use std::process::Stdio;
 
@@ -6,7 +6,10 @@ use rmcp::{ServiceExt, model::CallToolRequestParams};
 use scripted::shop;
 use serde_json::{Value, json};
 
-use crate::checkout::Shop;
+use crate::{
+    checkout::Shop,
+    machine::{binary, finish},
+};
 
 #[tokio::test]
 async fn an_agent_learns_what_to_mend_and_can_appeal_but_not_decide() {
@@ -79,4 +82,26 @@ async fn an_agent_learns_what_to_mend_and_can_appeal_but_not_decide() {
     }
     client.cancel().await.unwrap();
     assert!(server.wait().await.unwrap().success());
+}
+
+#[tokio::test]
+async fn the_python_client_has_its_own_root_reviewed_and_hears_of_progress() {
+    let shop = Shop::new("").await;
+    shop.git("worktree add --detach data/other main").await;
+    shop.0.write("data/other/notes.py", "NOTE = 1\n");
+    let root = shop.0.path("data/other").canonicalize().unwrap();
+    let python = std::env::var("MCP_PYTHON").unwrap_or("python3".to_owned());
+    let mut client = shop.0.program(&python, "");
+    client
+        .arg(concat!(
+            env!("CARGO_MANIFEST_DIR"),
+            "/tests/it/mcp_client.py"
+        ))
+        .arg(&root);
+    client.args([&binary(), "mcp", "--config", "panel.toml"]);
+
+    let printed: Value = serde_json::from_str(finish(&mut client, "").await.exits(0)).unwrap();
+    assert_eq!(printed["review"]["path"], json!(root));
+    assert_eq!(printed["review"]["verdict"], "merge");
+    assert!(printed["progress"][0].is_number(), "{printed}");
 }

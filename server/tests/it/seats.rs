@@ -76,7 +76,7 @@ async fn the_settings_page_saves_and_shows_them() {
             .text()
             .await
             .unwrap()
-            .contains("headers_env: expected a header and its variable")
+            .contains("More headers: expected a header and its variable")
     );
     assert_eq!(
         save("X-Team%3DEMPANEL_KEY_TEAM%0D%0A%0D%0AX-Site:+EMPANEL_KEY_SITE")

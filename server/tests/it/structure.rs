@@ -28,12 +28,12 @@ const LAYERS: [(&str, &str); 8] = [
     ),
     (
         "crates/ledger",
-        "error columns view visible_repos event open texts entry search derive record runs phase accounts alarms answers backtests commands history inbox turns jobs \
+        "error columns task view visible_repos event open texts entry search derive record runs phase accounts alarms answers backtests commands history inbox turns jobs \
          labels spending notebook policies polls problems pulls read_code retention scores sessions settings tallies verify upgrade",
     ),
     (
         "crates/gate",
-        "error system stored access queue sources calls announce alarms people runs overview settings upkeep review decisions pulls study \
+        "error system stored access queue sources calls announce alarms people runs overview side_effects settings upkeep review decisions pulls study \
          doctor executor",
     ),
     ("app", "refusal form session redirect ui visit pages"),

@@ -1,11 +1,12 @@
 //! Two panels, on the commits that both reviewed.
 
-use rules::backtest::{Backtest, BacktestComparison, Side};
+use rules::backtest::{Backtest, BacktestComparison, ComparedPanel};
 
-use super::{panel, share};
+use super::{Commits, panel, share, subject};
 use crate::ui::{self, each, notice, prelude::*};
 
-pub(super) fn view(first: &Backtest, second: &Backtest) -> AnyView {
+/// `known` has the commits of both.
+pub(super) fn view(first: &Backtest, second: &Backtest, known: &Commits) -> AnyView {
     let BacktestComparison { panels, findings } = BacktestComparison::of(first, second);
     let links = |commits: &[String], backtest: &Backtest| {
         if commits.is_empty() {
@@ -17,10 +18,10 @@ pub(super) fn view(first: &Backtest, second: &Backtest) -> AnyView {
             .filter_map(|commit| backtest.runs.iter().find(|run| run.commit == *commit));
         each(
             runs,
-            |run| view! { <a class="mono" href=format!("/runs/{}", run.id)>{format!("{:.10}", run.commit)}</a>" " },
+            |run| view! { <div><a href=format!("/runs/{}", run.id)>{subject(run, known)}</a></div> },
         )
     };
-    let row = |name: &'static str, cell: &dyn Fn(&Side, &Backtest) -> AnyView| {
+    let row = |name: &'static str, cell: &dyn Fn(&ComparedPanel, &Backtest) -> AnyView| {
         let cells = each(
             panels.iter().zip([first, second]),
             |(side, backtest)| view! { <td class="wrap">{cell(side, backtest)}</td> },

@@ -4,16 +4,24 @@ mod compare;
 pub mod one;
 mod plots;
 
-use gate::Entry;
+use std::collections::HashMap;
+
+use gate::{Entry, TestedCommit};
 use itertools::Itertools;
 use rules::{
-    backtest::{Backtest, BacktestSummary},
+    RunId,
+    backtest::{Backtest, BacktestSummary, Tested},
     scoreboard::Rate,
 };
 
 use crate::{
     form::Form,
-    ui::{self, Empty, each, marks, prelude::*},
+    ui::{
+        self, Empty, each,
+        marks::{self, Tone},
+        prelude::*,
+        when,
+    },
     visit::{PageResult, Visit},
 };
 
@@ -63,6 +71,7 @@ fn row((id, Entry { at, body, .. }): &(i64, Entry<Backtest>)) -> AnyView {
         <tr>
             <td class="wide">
                 <a class="title" href=format!("/backtests/{id}")>{format!("{id}: {}", rules::visible(&body.repo))}</a>
+                " "{when(body.unfinished > 0, || marks::badge(Tone::Wary, "stopped early"))}
                 <small>{panel(body)}</small>
             </td>
             <td>{share(rate(merged.block, merged.reviewed))}</td>
@@ -71,6 +80,16 @@ fn row((id, Entry { at, body, .. }): &(i64, Entry<Backtest>)) -> AnyView {
         </tr>
     }
     .rendered()
+}
+
+type Commits = HashMap<RunId, TestedCommit>;
+
+/// The commit's subject, or else the start of its id.
+fn subject(run: &Tested, commits: &Commits) -> String {
+    commits.get(&run.id).map_or_else(
+        || format!("{:.10}", run.commit),
+        |commit| marks::title(&commit.row),
+    )
 }
 
 fn panel(backtest: &Backtest) -> String {

@@ -10,7 +10,7 @@ use rules::{
     report::Explain,
 };
 
-use super::{compare, panel, plots, rate, share};
+use super::{Commits, compare, panel, plots, rate, share, subject};
 use crate::{
     form::Form,
     ui::{
@@ -20,11 +20,10 @@ use crate::{
         prelude::*,
         when,
     },
-    visit::{PageResult, Visit},
+    visit::{PageResult, Visit, url},
 };
 
-/// How many of the latest are offered for a comparison.
-const OFFERED: u32 = 20;
+const PATHS_NAMED: usize = 3;
 
 async fn find(visit: &Visit, id: &str) -> Result<(i64, Entry<Backtest>), Error> {
     let missing = || Error::NotFound("such backtest".to_owned());
@@ -41,15 +40,21 @@ async fn find(visit: &Visit, id: &str) -> Result<(i64, Entry<Backtest>), Error> 
 pub async fn page(visit: Visit, Path(id): Path<String>, form: Form) -> PageResult {
     let (id, entry) = find(&visit, &id).await?;
     let backtest = entry.body;
-    let comparison = match form.given("against") {
-        Some(other) => Some(compare::view(&backtest, &find(&visit, other).await?.1.body)),
-        None => None,
-    };
-    let mut others = visit
-        .gate
-        .study
-        .backtests(&visit.actor, None, OFFERED)
-        .await?;
+    let Visit { gate, actor, .. } = &visit;
+    let mut commits = gate.study.tested_commits(actor, &backtest).await?;
+    let mut comparison = None;
+    if let Some(other) = form.given("against") {
+        let other = find(&visit, other).await?.1.body;
+        for (run, commit) in gate.study.tested_commits(actor, &other).await? {
+            commits.entry(run).or_insert(commit);
+        }
+        comparison = Some(compare::view(&backtest, &other, &commits));
+    }
+    let preview = url(
+        "/settings",
+        &[("repo", &backtest.repo), ("backtest", &id.to_string())],
+    );
+    let mut others = gate.study.backtests_of(actor, None).await?;
     let shares_a_commit = |other: &Backtest| {
         other
             .runs
@@ -73,12 +78,13 @@ pub async fn page(visit: Visit, Path(id): Path<String>, form: Form) -> PageResul
         <ul class="facts">
             <li><a href="/backtests">"All backtests"</a></li><li>{panel(&backtest)}</li>
             <li>{format!("{} for each change", summary.cost())}</li><li>{marks::moment(entry.at)}</li>
+            {when(actor.is_admin(), || view! { <li><a href=preview>"Preview other values on these runs"</a></li> })}
         </ul>
         {when(backtest.unfinished > 0, || view! { <p class="notice wary">{unfinished}</p> })}
         {when(!others.is_empty(), || view! { <p class="actions"><span>"Compare with"</span>{offers}</p> })}
         {comparison}
-        {regressions(&backtest, &summary)}
-        {merged(&backtest, &summary)}
+        {regressions(&backtest, &summary, &commits)}
+        {merged(&backtest, &summary, &commits)}
         {seats(&summary)}
     };
     visit.page(form.status(), &title, content)
@@ -87,12 +93,9 @@ pub async fn page(visit: Visit, Path(id): Path<String>, form: Form) -> PageResul
 fn merged(
     backtest: &Backtest,
     BacktestSummary { merged, holds, .. }: &BacktestSummary,
+    commits: &Commits,
 ) -> Option<AnyView> {
-    let runs = backtest
-        .runs
-        .iter()
-        .filter(|run| run.result.is_none())
-        .collect_vec();
+    let runs = backtest.merged();
     if runs.is_empty() {
         return None;
     }
@@ -115,19 +118,19 @@ fn merged(
         |(reason, count)| view! { <p>{format!("{count} held since {}.", reason.explain())}</p> },
     );
     let body = view! {
-        <div class="card padded">{bar}<div class="tiles">{rates}<div>{reasons}</div></div>{plots::strip(&runs)}</div>
-        {when(!stopped.is_empty(), || (notice(Backtest::CAUTION), table("Merged commits that were stopped", &stopped)))}
+        <div class="card padded">{bar}<div class="tiles">{rates}<div>{reasons}</div></div>{plots::strip(&runs, commits)}</div>
+        {when(!stopped.is_empty(), || (notice(Backtest::CAUTION), table("Merged commits that were stopped", &stopped, commits)))}
     };
     Some(ui::section("merged", "Merged commits", "", body))
 }
 
-fn regressions(backtest: &Backtest, summary: &BacktestSummary) -> Option<AnyView> {
+fn regressions(
+    backtest: &Backtest,
+    summary: &BacktestSummary,
+    commits: &Commits,
+) -> Option<AnyView> {
     let found = &summary.regressions;
-    let runs = backtest
-        .runs
-        .iter()
-        .filter(|run| run.result.is_some())
-        .collect_vec();
+    let runs = backtest.regressions();
     if runs.is_empty() {
         return None;
     }
@@ -136,14 +139,31 @@ fn regressions(backtest: &Backtest, summary: &BacktestSummary) -> Option<AnyView
         (Tone::Wary, "stopped", found.stopped),
         (Tone::Bad, "missed", found.missed),
     ]);
-    let body = view! { <div class="card padded">{bar}{share(rate(found.caught, found.reviewed))}</div>{table("Regressions", &runs)} };
+    let body = view! { <div class="card padded">{bar}{share(rate(found.caught, found.reviewed))}</div>{table("Regressions", &runs, commits)} };
     let lead = "Commits that the history calls defective. One is caught if an open finding lies on or near what its fix touched, \
         and only stopped if it was blocked or held for something else.";
     Some(ui::section("regressions", "Regressions", lead, body))
 }
 
-fn table(label: &str, runs: &[&Tested]) -> AnyView {
+fn table(label: &str, runs: &[&Tested], commits: &Commits) -> AnyView {
     let rows = each(runs, |run| {
+        let commit = commits.get(&run.id);
+        let paths = commit
+            .iter()
+            .flat_map(|commit| &commit.paths)
+            .map(|path| rules::visible(path));
+        let paths = rules::shortlist(paths.collect_vec().into_iter(), PATHS_NAMED);
+        let fix = run.fixed_by.iter().map(|fix| format!("fixed by {fix:.10}"));
+        let facts = [format!("{:.10}", run.commit), paths]
+            .into_iter()
+            .chain(fix)
+            .join(" · ");
+        let truth = commit.and_then(|commit| commit.truth);
+        let action = if truth.is_some() {
+            "Change it"
+        } else {
+            "Label it"
+        };
         let (tone, word) = plots::fate(run);
         let raisers = if run.caught_by.is_empty() {
             &run.raised_by
@@ -159,16 +179,16 @@ fn table(label: &str, runs: &[&Tested]) -> AnyView {
         view! {
             <tr>
                 <td>{marks::badge(tone, word)}</td>
-                <td>
-                    <a class="mono" href=format!("/runs/{}", run.id)>{format!("{:.10}", run.commit)}</a>
-                    {run.fixed_by.as_ref().map(|fix| view! { <small>{format!(" fixed by {fix:.10}")}</small> })}
+                <td class="wide">
+                    <a class="title" href=format!("/runs/{}", run.id)>{subject(run, commits)}</a>
+                    <small>{facts}</small>
                 </td>
-                <td class="wide">{rules::visible(&raisers.into_iter().chain(holds).join("; "))}</td>
-                <td><a href=format!("/runs/{}?label=1#label", run.id)>"Label it"</a></td>
+                <td class="wrap">{rules::visible(&raisers.into_iter().chain(holds).join("; "))}</td>
+                <td>{truth.map(marks::tag)}" "<a href=format!("/runs/{}?label=1#label", run.id)>{action}</a></td>
             </tr>
         }
     });
-    ui::stacking_table(label, &["Result", "Commit", "Why", "Action"], rows)
+    ui::stacking_table(label, &["Result", "Commit", "Why", "Label"], rows)
 }
 
 fn seats(summary: &BacktestSummary) -> AnyView {

@@ -2,6 +2,7 @@
 
 use rules::backtest::{Catch, Tested};
 
+use super::{Commits, subject};
 use crate::ui::{each, marks::Tone, prelude::*};
 
 /// What became of it, and whether that is good news.
@@ -32,10 +33,10 @@ pub(super) fn shares(parts: [(Tone, &str, usize); 3]) -> AnyView {
 }
 
 /// A square for each commit, oldest first, that opens its run.
-pub(super) fn strip(runs: &[&Tested]) -> AnyView {
+pub(super) fn strip(runs: &[&Tested], commits: &Commits) -> AnyView {
     let squares = each(runs.iter().rev(), |run| {
         let (tone, word) = fate(run);
-        let name = format!("{:.10}: {word}", run.commit);
+        let name = format!("{word}: {}", subject(run, commits));
         view! { <a class=tone.class("square") href=format!("/runs/{}", run.id) title=name.clone() aria-label=name>{tone.sign()}</a> }
     });
     view! { <p class="side">"Each commit, oldest first"</p><div class="strip">{squares}</div> }

@@ -114,7 +114,7 @@ fn case(run: &RunDetail, actor: &Actor, form: &Form) -> AnyView {
             <h2>{marks::run_link(&run.row)}</h2>
             {verdict::facts(run)}
             {verdict::banner(run)}
-            {controls::alert(form)}
+            {controls::alert(form, &[decision::REASON])}
             {unanswered::card(run, actor)}
             {decision::history(run)}
             {findings::open(run)}

@@ -76,7 +76,7 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
             "Whose objections survive scrutiny? Ranges are 95% intervals, and each count opens the runs behind it. "
             "A label only advises: no seat changes by itself."
         </p>
-        {controls::alert(&form)}
+        {controls::alert(&form, &[])}
         {drill.map(drill_status)}
         {kill_warnings(&fallen)}
         {ScoreQuery::form(&form, "/models", &repos, &board.prompt_versions)}

@@ -96,7 +96,7 @@ fn headline(overview: &Overview, query: &PeriodQuery) -> AnyView {
         (
             count(Figure::Caught, *defects_caught),
             "Defects caught",
-            "Fixed by a later push, or upheld by a person".to_owned(),
+            "Upheld by a person, or fixed before the change passed".to_owned(),
         ),
         (
             count(Figure::FalseBlocks, false_blocks.count),

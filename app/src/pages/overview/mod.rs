@@ -5,18 +5,21 @@ mod plots;
 pub mod runs_behind;
 
 use gate::{Error, ledger::Period};
+use itertools::Itertools;
+use jiff::{Timestamp, ToSpan, civil::Date, tz::TimeZone};
 use rules::overview::Figure;
 use serde::Deserialize;
 
 use super::query::{completed, given, since, which};
 use crate::{
-    form::{Form, Input, Kind},
+    form::{Form, Input},
     ui::{Empty, controls, prelude::*},
     visit::{PageResult, Visit, url},
 };
 
 /// A period that is left out is the usual one, so all time needs a word.
 const ALL_TIME: &str = "all";
+const MONTHS_OFFERED: usize = 12;
 const PERIODS: &[(&str, &str)] = &[
     ("7", "Last 7 days"),
     ("30", "Last 30 days"),
@@ -28,7 +31,7 @@ const PERIODS: &[(&str, &str)] = &[
 #[serde(default, deny_unknown_fields)]
 pub struct PeriodQuery {
     pub repo: String,
-    /// Only runs of the last so many UTC days, today included.
+    /// Which UTC days: the last so many, today included, or those of a month such as `2026-03`.
     pub days: String,
 }
 
@@ -41,14 +44,15 @@ impl PeriodQuery {
     }
 
     pub fn period(&self) -> Result<Period, Error> {
-        let days = if self.days == ALL_TIME {
-            ""
-        } else {
-            &self.days
+        let (since, until) = match month_named(&self.days) {
+            Some(first) => (start_of(first), start_of(first.last_of_month())),
+            None if self.days == ALL_TIME => (None, None),
+            None => (since(&self.days)?, None),
         };
         Ok(Period {
             repo: given(&self.repo).map(str::to_owned),
-            since: since(days)?,
+            since,
+            until,
         })
     }
 
@@ -89,13 +93,45 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
         <h1>"Overview"</h1>
         <p class="lead">"What the gate has caught, what it stopped wrongly, and what that cost. Each number opens its runs."</p>
         <form class="filters scope" method="get" action="/overview" autocomplete="off">
-            {controls::field(&form, &Input::text("repo", "Repository"), &repos)}
-            {controls::field(&form, &Input::new("days", "Period", Kind::Choice(PERIODS)), &[])}
+            {controls::field(&form, &Input::text("repo", "Repository or pattern"), &repos)}
+            {controls::select(&form, "days", "Period", periods(&query.days))}
             <button>"Filter"</button>
         </form>
         {which(&form, "repo", &repos, "/overview").or(body)}
     };
     visit.page(form.status(), "Overview", content)
+}
+
+/// The first day of a month that is written as `2026-03`.
+fn month_named(text: &str) -> Option<Date> {
+    Date::strptime("%Y-%m-%d", format!("{text}-01")).ok()
+}
+
+fn start_of(day: Date) -> Option<Timestamp> {
+    Some(day.to_zoned_datetime(TimeZone::UTC).ok()?.timestamp())
+}
+
+/// The values and labels to choose from: the usual periods, the latest months, and the month that is `chosen`.
+fn periods(chosen: &str) -> Vec<(String, String)> {
+    let this_month = Timestamp::now()
+        .to_zoned_datetime(TimeZone::UTC)
+        .date()
+        .first_of_month();
+    let months = this_month
+        .series(-1.month())
+        .take(MONTHS_OFFERED)
+        .chain(month_named(chosen))
+        .unique();
+    let months = months.map(|first| {
+        (
+            first.strftime("%Y-%m").to_string(),
+            first.strftime("%B %Y").to_string(),
+        )
+    });
+    let usual = PERIODS
+        .iter()
+        .map(|(days, label)| (days.to_string(), label.to_string()));
+    usual.chain(months).collect()
 }
 
 fn nothing() -> AnyView {

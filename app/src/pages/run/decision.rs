@@ -10,6 +10,8 @@ use crate::{
     visit::Visit,
 };
 
+pub const REASON: Input = Input::new("reason", "Reason", Kind::Prose).required();
+
 const CHOICES: [(Decision, &str, &str); 3] = [
     (
         Decision::Overturn,
@@ -120,6 +122,11 @@ pub(super) fn section(run: &RunDetail, actor: &Actor, typed: &Form) -> Option<An
             }
         },
     );
+    // Where trying again is the cure, an appeal is the last resort.
+    let appeal = appeal.map(|form| match run.report.is_worth_retrying() {
+        true => view! { <details class="aside"><summary>"It cannot wait: appeal"</summary>{form}</details> }.rendered(),
+        false => form,
+    });
     let decide = form(
         run,
         actor,
@@ -188,12 +195,12 @@ pub fn form(
     view! {
         <form class="card padded" method="post" action=action>
             {controls::hidden("run", run.row.id)}{controls::once()}{carried}
-            {protected_files(run)}
+            {protected_files(run)}{unwatched(run)}
             {controls::choices(typed, &Input::text("decision", "Your decision").required(), choices)}
             {when(open.len() > 1, || view! {
                 <details open=is_ruled_one_by_one><summary>"Rule on findings one by one"</summary>{by_finding}</details>
             })}
-            {controls::field(typed, &Input::new("reason", "Reason", Kind::Prose).required(), &[])}
+            {controls::field(typed, &REASON, &[])}
             <div class="actions">
                 <button class="primary">"Record the decision"</button>
                 <small>{reach}</small>
@@ -201,6 +208,14 @@ pub fn form(
         </form>
     }
     .rendered()
+}
+
+fn unwatched(run: &RunDetail) -> Option<AnyView> {
+    let words = "No repository is watched under this name any more, so a decision here reaches no pull request.";
+    when(
+        run.is_unwatched,
+        || view! { <p class="notice wary">{words}</p> },
+    )
 }
 
 /// A block names no hold, yet to let it in is to let these in too.

@@ -9,7 +9,7 @@ use crate::{
     visit::Visit,
 };
 
-const LINE: Input = Input::new(
+pub(super) const LINE: Input = Input::new(
     "guidance",
     "A line for every seat that reviews this repository",
     Kind::Prose,
@@ -64,6 +64,7 @@ pub(super) async fn save(visit: &Visit, run: RunId, form: &Form) -> Result<Strin
         reason: &reason,
         based_on: stored.version,
         overrules: None,
+        disputed: Default::default(),
     };
     visit.gate.settings.apply(&visit.actor, edit).await?;
     Ok(format!(

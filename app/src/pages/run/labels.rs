@@ -40,35 +40,43 @@ const TRUTHS: [(&str, &str, &str); 3] = [
     ),
 ];
 const BY_FINDING: [(&str, &str); 3] = [("", "No label"), ("real", "Real"), ("false", "False")];
+const NOTE: Input = Input::new(
+    "note",
+    "Note, such as the defect that was missed",
+    Kind::Prose,
+);
 const FINDINGS_SHOWN: usize = 200;
 
 const FIELD: &str = "label-";
 
 /// A defect, or a trial seat's lone finding.
-struct Subject {
+struct LabelSubject {
     id: String,
     finding: FindingId,
     claim: String,
 }
 
-impl Subject {
+impl LabelSubject {
     fn field(&self) -> String {
         format!("{FIELD}{}", self.id)
     }
 }
 
-fn subjects(run: &RunDetail, labels: &Labels) -> Vec<Subject> {
+fn subjects(run: &RunDetail, labels: &Labels) -> Vec<LabelSubject> {
     let defects = ruled(run).unique_by(|(ruling, _)| (ruling.group, labels.on(ruling.finding.id)));
-    let defects = defects.map(|(ruling, report)| Subject {
+    let defects = defects.map(|(ruling, report)| LabelSubject {
         id: report.id.clone(),
         finding: ruling.finding.id,
         claim: report.claim.clone(),
     });
-    let trials = run.trial_findings.iter().map(|(trial, claim)| Subject {
-        id: trial.id.clone(),
-        finding: trial.finding,
-        claim: format!("({}, on trial) {}", trial.model, claim.as_str()),
-    });
+    let trials = run
+        .trial_findings
+        .iter()
+        .map(|(trial, claim)| LabelSubject {
+            id: trial.id.clone(),
+            finding: trial.finding,
+            claim: format!("({}, on trial) {}", trial.model, claim.as_str()),
+        });
     defects.chain(trials).collect()
 }
 
@@ -147,7 +155,9 @@ pub(super) fn section(run: &RunDetail, visit: &Visit, typed: &Form) -> Option<An
         )
     });
     let may_label = run.outcome.is_some() && visit.actor.require(Role::Operator).is_ok();
-    let alert = when(typed.given("label").is_some(), || controls::alert(typed));
+    let alert = when(typed.given("label").is_some(), || {
+        controls::alert(typed, &[NOTE])
+    });
     let body = (
         alert,
         standing(run, &labels),
@@ -169,7 +179,7 @@ fn standing(run: &RunDetail, labels: &Labels) -> Option<AnyView> {
     let findings =
         subjects(run, labels)
             .into_iter()
-            .filter_map(|Subject { id, finding, claim }| {
+            .filter_map(|LabelSubject { id, finding, claim }| {
                 let mark = if labels.on(finding)? {
                     marks::badge(Tone::Bad, "real")
                 } else {
@@ -230,11 +240,7 @@ fn form(run: &RunDetail, labels: &Labels, typed: &Form) -> AnyView {
     } else {
         &TRUTHS[..2]
     };
-    let note = Input::new(
-        "note",
-        "Note, such as the defect that was missed",
-        Kind::Prose,
-    );
+
     view! {
         <details class="card padded" open=typed.given("label").is_some()>
             <summary>{if run.labels.is_empty() { "Label this run" } else { "Change or withdraw labels" }}</summary>
@@ -243,7 +249,7 @@ fn form(run: &RunDetail, labels: &Labels, typed: &Form) -> AnyView {
                 {controls::choices(&shown, &Input::text("truth", "Having read it, this change is"), truths)}
                 {rulings}
                 {when(is_cut, || view! { <p class="muted">"Later findings are labelled through the API."</p> })}
-                {controls::field(&shown, &note, &[])}
+                {controls::field(&shown, &NOTE, &[])}
                 <button class="primary" name="label" value="1">"Save the label"</button>
             </form>
         </details>

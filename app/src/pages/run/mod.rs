@@ -129,7 +129,7 @@ fn content(run: &RunDetail, visit: &Visit, form: &Form) -> AnyView {
     view! {
         <h1>{marks::title(&run.row)}</h1>
         {verdict::facts(run)}
-        {when(form.given("label").is_none(), || controls::alert(form))}
+        {when(form.given("label").is_none(), || controls::alert(form, &[decision::REASON, guidance::LINE]))}
         {live::panel(run).unwrap_or_else(|| verdict::banner(run))}
         {labels::spot_check(run, &visit.actor)}
         {super::problems::of_run(run, visit)}

@@ -2,9 +2,10 @@
 
 use gate::{Actor, Eligibility, RunDetail};
 use itertools::Itertools;
+use jiff::Timestamp;
 use rules::{VerdictKind, one_line, people::Role, settings::SeatRole, verdict::HoldCause};
 
-use crate::ui::{controls, each, prelude::*, when};
+use crate::ui::{controls, each, marks, prelude::*, when};
 
 const MOST_CAUSES: usize = 5;
 
@@ -51,7 +52,17 @@ pub fn card(run: &RunDetail, actor: &Actor) -> Option<AnyView> {
             view! { <li><strong>{models}</strong>{format!(": {}", alike[0].0)}</li> }
         },
     );
-    let button = when(actor.require(Role::Operator).is_ok(), || {
+    let by_itself = run.next_try.map(|at| {
+        let words = match run.report.hold_cause {
+            Some(HoldCause::Budget) => "Empanel goes on by itself once the budget has room, so there is no need to push again.".to_owned(),
+            _ => {
+                let wait = marks::duration(at.duration_since(Timestamp::now()).as_secs_f64());
+                format!("Empanel tries again by itself in {wait}, so there is no need to push again.")
+            }
+        };
+        view! { <p>{words}</p> }
+    });
+    let button = when(actor.require(Role::Member).is_ok(), || {
         view! {
             <form class="actions" method="post" action=format!("/runs/{}/retry", run.row.id)>
                 {controls::once()}
@@ -63,6 +74,7 @@ pub fn card(run: &RunDetail, actor: &Actor) -> Option<AnyView> {
     let card = view! {
         <div class="card padded unanswered">
             {when(!has_crashed, || view! { <p class="side">"Calls that failed"</p><ul>{causes}</ul> })}
+            {by_itself}
             {button}
         </div>
     };

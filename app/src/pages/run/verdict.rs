@@ -27,7 +27,8 @@ pub fn facts(run: &RunDetail) -> AnyView {
             {run.report.pull.as_ref().map(pull)}
             <li>{format!("by {}", visible(&row.author))}</li>
             <li>{format!("{} ", counted(row.files, "file"))}{marks::size(row.added, row.removed)}</li>
-            <li>{when(row.is_backtest, || "backtest ")}{format!("run {}, ", row.id)}{marks::moment(row.opened_at)}</li>
+            {row.backtest.map(|id| view! { <li><a href=format!("/backtests/{id}")>{format!("backtest {id}")}</a></li> })}
+            <li>{when(row.is_backtest && row.backtest.is_none(), || "backtest ")}{format!("run {}, ", row.id)}{marks::moment(row.opened_at)}</li>
         </ul>
     }
     .rendered()

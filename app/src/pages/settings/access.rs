@@ -139,5 +139,11 @@ async fn show(visit: &Visit, form: &Form) -> PageResult {
             <button class="primary">"Save"</button>
         </form>
     };
-    frame(visit, "/settings/repos", form, content)
+    frame(
+        visit,
+        "/settings/repos",
+        form,
+        &[READERS, APPROVERS, SEATS],
+        content,
+    )
 }

@@ -131,5 +131,5 @@ async fn show(visit: &Visit, form: &Form, results: &[Check]) -> PageResult {
             </div>
         </form>
     };
-    frame(visit, "/settings/forges", form, content)
+    frame(visit, "/settings/forges", form, &INPUTS, content)
 }

@@ -31,13 +31,14 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
     });
     let content = view! {
         <p class="lead">
-            "Empanel reviews the pull requests of each repository that you add, and can gate and merge them."
+            "Empanel reviews the pull requests of each repository that you add, and can gate and merge them. "
+            "Whatever keeps it from that is listed under "<a href="/problems">"Problems"</a>"."
         </p>
         {forges}
         <div class="actions">{kinds}</div>
         {repositories}
     };
-    frame(&visit, "/settings/forges", &form, content)
+    frame(&visit, "/settings/forges", &form, &[], content)
 }
 
 fn forge_row(forge: &ForgeSettings, server: &Server) -> AnyView {

@@ -39,7 +39,7 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
         })}
         <div class="pager">{ui::older(older)}</div>
     };
-    frame(&visit, "/settings/history", &form, content)
+    frame(&visit, "/settings/history", &form, &[], content)
 }
 
 pub async fn revert(visit: Visit, form: Form) -> PageResult {

@@ -67,5 +67,11 @@ async fn show(visit: &Visit, form: &Form) -> PageResult {
             <button class="primary">"Save"</button>
         </form>
     };
-    frame(visit, "/settings/server", form, content)
+    frame(
+        visit,
+        "/settings/server",
+        form,
+        &[&BUDGET[..], &SERVER].concat(),
+        content,
+    )
 }

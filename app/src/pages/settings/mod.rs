@@ -21,11 +21,10 @@ mod team;
 
 use axum::{
     Router,
-    http::StatusCode,
     routing::{get, post},
 };
 use gate::{Check, Edit, Error, Gate, Health, StoredSettings};
-use rules::settings::Settings;
+use rules::settings::{Disputed, Settings};
 
 use crate::{
     form::{Form, Input},
@@ -76,14 +75,22 @@ pub fn router() -> Router<Gate> {
         )
 }
 
-fn frame(visit: &Visit, tab: &str, form: &Form, content: impl RenderHtml) -> PageResult {
+/// `inputs` are those of the page's form, by whose labels a refusal names them.
+fn frame(
+    visit: &Visit,
+    tab: &str,
+    form: &Form,
+    inputs: &[Input],
+    content: impl RenderHtml,
+) -> PageResult {
     let title = TABS
         .iter()
         .find(|(href, _)| *href == tab)
         .map_or("Settings".to_owned(), |(_, name)| {
             format!("{name} · Settings")
         });
-    let page = view! { <h1>"Settings"</h1>{layout::tabs("Settings", tab, &TABS)}{controls::alert(form)}{content.rendered()} };
+    let alert = controls::alert(form, &[inputs, &[REASON], &rule::INPUTS].concat());
+    let page = view! { <h1>"Settings"</h1>{layout::tabs("Settings", tab, &TABS)}{alert}{content.rendered()} };
     visit.page(form.status(), &title, page)
 }
 
@@ -110,10 +117,17 @@ const REASON: Input = Input::text("reason", "Reason for the change")
 
 /// The inputs that every change of settings ends with.
 fn signature(form: &Form, stored: &StoredSettings, reason: &Input) -> AnyView {
-    let has_clashed = form.status() == StatusCode::CONFLICT;
-    let overrules = ui::when(has_clashed, || {
-        controls::hidden("overrules", stored.version)
-    });
+    let overrules = form
+        .refusal
+        .as_ref()
+        .and_then(|refusal| refusal.disputed.as_ref())
+        .map(|disputed| {
+            let disputed = serde_json::json!(disputed);
+            (
+                controls::hidden("overrules", stored.version),
+                controls::hidden("disputed", disputed),
+            )
+        });
     let version = controls::hidden("version", form.get("version"));
     (
         controls::field(form, reason, &[]),
@@ -163,6 +177,7 @@ async fn save(
         reason: form.get("reason"),
         based_on,
         overrules: form.parsed("overrules").ok(),
+        disputed: disputed(form),
     };
     let version = visit.gate.settings.apply(&visit.actor, edit).await?;
     let words = if version == before {
@@ -176,6 +191,11 @@ async fn save(
         )
     };
     Ok(Redirect::to(next_page).saying(words))
+}
+
+/// The values that this form was told had clashed.
+fn disputed(form: &Form) -> Disputed {
+    serde_json::from_str(form.get("disputed")).unwrap_or_default()
 }
 
 fn saved(version: i64) -> String {

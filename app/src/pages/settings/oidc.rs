@@ -66,5 +66,5 @@ async fn show(visit: &Visit, form: &Form) -> PageResult {
             </div>
         </form>
     };
-    frame(visit, "/settings/people", form, content)
+    frame(visit, "/settings/people", form, &INPUTS, content)
 }

@@ -19,7 +19,7 @@ const ROLES: &[(&str, &str)] = &[
     ("service", "Service: a CI job or agent, by token"),
 ];
 pub(super) const ROLE: Input = Input::new("role", "Role", Kind::Choice(ROLES));
-const INPUTS: [Input; 4] = [
+pub(super) const INPUTS: [Input; 4] = [
     Input::text("name", "Name").required(),
     ROLE,
     Input::text("email", "Commit emails")
@@ -60,7 +60,7 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
             <a class="button" href="/settings/oidc">"Choose the provider, and who gets in"</a>
         })}
     };
-    frame(&visit, "/settings/people", &form, content)
+    frame(&visit, "/settings/people", &form, &INPUTS, content)
 }
 
 pub async fn add(visit: Visit, form: Form) -> PageResult {

@@ -95,6 +95,9 @@ fn retirement(identity: &Identity) -> AnyView {
     .rendered()
 }
 
+const FORGE: Input = Input::text("forge", "Forge").required();
+const FORGE_ID: Input = Input::number("id", "Numeric user id there").required();
+
 pub async fn page(visit: Visit, Path(name): Path<String>, form: Form) -> PageResult {
     let account = visit
         .gate
@@ -142,8 +145,8 @@ pub async fn page(visit: Visit, Path(name): Path<String>, form: Form) -> PageRes
     let identity = when(!forges.is_empty(), || {
         view! {
             <form class="inline" method="post">
-                {controls::field(&form, &Input::text("forge", "Forge").required(), &forges)}
-                {controls::field(&form, &Input::number("id", "Numeric user id there").required(), &[])}
+                {controls::field(&form, &FORGE, &forges)}
+                {controls::field(&form, &FORGE_ID, &[])}
                 <button name="do" value="look-up">"Look up"</button>
                 <small>
                     "Needed to decide on that forge's pull requests. It signs nobody in until its holder links it. The forge's API gives the id for "
@@ -169,5 +172,11 @@ pub async fn page(visit: Visit, Path(name): Path<String>, form: Form) -> PageRes
         </div>
         {account::tokens(&tokens, &name, &form)}
     };
-    frame(&visit, "/settings/people", &form, content)
+    frame(
+        &visit,
+        "/settings/people",
+        &form,
+        &[&super::people::INPUTS[..], &[FORGE, FORGE_ID]].concat(),
+        content,
+    )
 }

@@ -1,19 +1,42 @@
 //! Past runs, recounted under drafted values.
 
-use gate::{Flip, Preview, RunRow};
-use rules::{VerdictKind, counted, report::Explain};
+use gate::{Entry, Flip, Preview, RunRow};
+use rules::{VerdictKind, backtest::Backtest, counted, report::Explain};
 
-use crate::ui::{
-    self, each,
-    marks::{self, Tone},
-    prelude::*,
-    when,
+use crate::{
+    form::Form,
+    ui::{
+        self, controls, each,
+        marks::{self, Tone},
+        prelude::*,
+        when,
+    },
 };
 
 const MOST_LISTED: usize = 50;
 
+/// Lets the preview use one of these backtests in place of the live runs.
+pub(super) fn choice(form: &Form, backtests: &[(i64, Entry<Backtest>)]) -> Option<AnyView> {
+    let live = (String::new(), "The latest runs".to_owned());
+    let offered = backtests.iter().map(|(id, entry)| {
+        (
+            id.to_string(),
+            format!("Backtest {id} of {}", rules::visible(&entry.body.repo)),
+        )
+    });
+    when(!backtests.is_empty(), || {
+        controls::select(
+            form,
+            "backtest",
+            "Preview on",
+            [live].into_iter().chain(offered).collect(),
+        )
+    })
+}
+
 pub(super) fn view(preview: &Preview) -> AnyView {
     let Preview {
+        backtest,
         recounted,
         flips,
         undecided,
@@ -42,12 +65,17 @@ pub(super) fn view(preview: &Preview) -> AnyView {
             "it would need more calls",
         )
     });
+    let runs = counted(*recounted, "run");
+    let runs = match backtest {
+        Some(id) => view! { {format!("The {runs} of ")}<a href=format!("/backtests/{id}")>{format!("backtest {id}")}</a> }.rendered(),
+        None => format!("The latest {runs}").rendered(),
+    };
     let longest = flips.len().max(undecided.len());
     let rows = (flipping, needing_calls).rendered();
     view! {
         <ul class="figures">{figures}</ul>
         <p class="muted">
-            {format!("The latest {}, recounted from their recorded answers. ", counted(*recounted, "run"))}
+            {runs}", recounted from their recorded answers. "
             "No model was called, and nothing is guessed."
             {when(longest > MOST_LISTED, || format!(" The newest {MOST_LISTED} of each kind are listed."))}
         </p>

@@ -107,5 +107,5 @@ async fn show(visit: &Visit, form: &Form) -> PageResult {
             </div>
         </form>
     };
-    frame(visit, "/settings/forges", form, content)
+    frame(visit, "/settings/forges", form, &INPUTS, content)
 }

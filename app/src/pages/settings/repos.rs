@@ -6,7 +6,11 @@ use rules::settings::Settings;
 use super::{access, frame, overrides, rule};
 use crate::{
     form::{Form, Input},
-    ui::{self, controls, layout, marks, prelude::*},
+    ui::{
+        self, controls, layout,
+        marks::{self, Tone},
+        prelude::*,
+    },
     visit::{PageResult, Visit, url},
 };
 
@@ -25,15 +29,23 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
         <p class="lead">
             "Each repository follows "<a href="/settings">"the rule"</a>", except in what it, or a pattern that matches it, sets."
         </p>
-        {ui::table_of("Repositories", &headings, names, |name| row(name, &settings))}
+        {ui::table_of("Repositories", &headings, names, |name| row(name, &settings, &reviewed))}
         <form class="inline" method="get" action="/settings">
             {controls::field(&form, &other, &[])}<button>"Open its page"</button>
         </form>
     };
-    frame(&visit, "/settings/repos", &form, content)
+    frame(&visit, "/settings/repos", &form, &[], content)
 }
 
-fn row(name: &str, settings: &Settings) -> AnyView {
+fn row(name: &str, settings: &Settings, reviewed: &[String]) -> AnyView {
+    let pattern = settings.entry(name).filter(|entry| entry.is_pattern());
+    let matches =
+        pattern.map(
+            |pattern| match reviewed.iter().filter(|repo| pattern.covers(repo)).count() {
+                0 => marks::badge(Tone::Wary, "matches none that has been reviewed"),
+                count => marks::tag(format!("matches {count}")),
+            },
+        );
     let own = overrides::stated(settings, name);
     let own = rule::INPUTS
         .iter()
@@ -51,7 +63,7 @@ fn row(name: &str, settings: &Settings) -> AnyView {
     });
     view! {
         <tr>
-            <th scope="row"><a href=url("/settings", &[("repo", name)])>{rules::visible(name)}</a></th>
+            <th scope="row"><a href=url("/settings", &[("repo", name)])>{rules::visible(name)}</a>" "{matches}</th>
             <td>{marks::tag(mode)}</td>
             <td class="wrap"><a href=url("/settings/access", &[("repo", name)])>{readers}</a></td>
             <td class="wide">{marks::listed(&own, "None")}</td>

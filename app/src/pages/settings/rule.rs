@@ -5,7 +5,8 @@ use islands::LivePreview;
 use rules::settings::{RuleValues, Settings};
 
 use super::{
-    REASON, frame, labelled_errors, overrides, patterns, preview, save, seen, signature, start,
+    REASON, disputed, frame, labelled_errors, overrides, patterns, preview, save, seen, signature,
+    start,
 };
 use crate::{
     form::{Form, Input, Kind},
@@ -120,19 +121,23 @@ async fn recount(visit: &Visit, form: &Form) -> Result<AnyView, Error> {
     let recounted = async {
         // What a save would store, which keeps whatever others have saved since.
         let in_force = visit.settings().await?.settings;
-        let (draft, _) =
-            in_force.with_edit(&seen(visit, form).await?, &draft(visit, form).await?)?;
-        let flips = preview::view(&gate.study.preview(actor, &draft, repo).await?);
+        let edited = draft(visit, form).await?;
+        let (draft, _) = in_force.with_edit(&seen(visit, form).await?, &edited, &disputed(form))?;
+        let backtest = form.parsed("backtest").ok();
+        let flips = preview::view(&gate.study.preview(actor, &draft, repo, backtest).await?);
         let errors = labelled_errors::view(&gate.study.errors(actor, &draft, repo).await?);
         let paths = gate.runs.recent_paths(actor, repo).await?;
         let patterns = patterns::view(&draft.rule_for(repo), &in_force.rule_for(repo), &paths);
         Ok((errors, flips, patterns).rendered())
     };
     match recounted.await {
-        Err(error @ Error::Invalid { .. }) => Ok(
-            view! { <p class="notice wary">{format!("Nothing can be recounted yet. {error}")}</p> }
-                .rendered(),
-        ),
+        Err(error @ Error::Invalid { .. }) => {
+            let why = Form::default().refused(error).refusal_naming(&INPUTS);
+            Ok(
+                view! { <p class="notice wary">"Nothing can be recounted yet. "{why}</p> }
+                    .rendered(),
+            )
+        }
         other => other,
     }
 }
@@ -141,6 +146,10 @@ async fn show(visit: &Visit, form: Form) -> PageResult {
     let (stored, repo) = (visit.settings().await?, form.given("repo"));
     let recounted = recount(visit, &form).await?;
     let suggestion = visit.gate.study.suggestion(&visit.actor, repo).await?;
+    let past_runs = preview::choice(
+        &form,
+        &visit.gate.study.backtests_of(&visit.actor, repo).await?,
+    );
     let general = Form::default().showing(
         &stored.settings.inherited_by(repo.unwrap_or_default()),
         &INPUTS,
@@ -166,6 +175,7 @@ async fn show(visit: &Visit, form: Form) -> PageResult {
                     <summary>"What the seats read and write"</summary>
                     {fields(&INPUTS[READING..])}
                 </details>
+                {past_runs}
                 {signature(&form, &stored, &REASON)}
                 <div class="actions">
                     <button class="primary" name="do" value="save">"Save"</button>
@@ -186,7 +196,7 @@ async fn show(visit: &Visit, form: Form) -> PageResult {
     } else {
         "/settings"
     };
-    frame(visit, tab, &form, content)
+    frame(visit, tab, &form, &[], content)
 }
 
 fn scope(repo: Option<&str>) -> AnyView {

@@ -184,10 +184,13 @@ async fn store(visit: &Visit, form: &Form, is_removal: bool) -> Result<Redirect,
         Some(index) => {
             // No input shows it.
             let api_key_file = draft.seats[index].api_key_file.take();
-            draft.seats[index] = Seat {
-                api_key_file,
-                ..read(&form)?
-            };
+            draft.replace_seat(
+                index,
+                Seat {
+                    api_key_file,
+                    ..read(&form)?
+                },
+            );
         }
         None => {
             let seat = read(&form)?;
@@ -234,5 +237,11 @@ async fn show(visit: &Visit, form: &Form, results: &[Check], offered: &[String])
             </div>
         </form>
     };
-    frame(visit, "/settings/seats", form, content)
+    frame(
+        visit,
+        "/settings/seats",
+        form,
+        &[&INPUTS[..], &[HEADERS]].concat(),
+        content,
+    )
 }

@@ -56,7 +56,7 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
             <div class="actions">{presets}</div>
         })}
     };
-    frame(&visit, "/settings/seats", &form, content)
+    frame(&visit, "/settings/seats", &form, &[], content)
 }
 
 /// The one guard that only a team can choose to give up.

@@ -18,10 +18,10 @@ const CLOSED_PER_PAGE: usize = 10;
 
 /// The pages that came with a tag, by their address.
 #[derive(Default)]
-pub struct Listing(Mutex<HashMap<String, (String, Page)>>);
+pub struct Listing(Mutex<HashMap<String, (String, ListedPage)>>);
 
 #[derive(Clone)]
-struct Page {
+struct ListedPage {
     pulls: Vec<Listed>,
     has_next: bool,
 }
@@ -52,7 +52,7 @@ impl Listing {
     async fn since(&self, list: Resource, since: Timestamp) -> Result<Vec<Listed>> {
         let mut all = Vec::new();
         for number in 1..=MOST_PAGES {
-            let Page { pulls, has_next } = self.page(&list, number).await?;
+            let ListedPage { pulls, has_next } = self.page(&list, number).await?;
             let is_past = pulls.iter().any(|pull| pull.updated_at < since);
             all.extend(pulls);
             if is_past || !has_next {
@@ -62,7 +62,7 @@ impl Listing {
         Err(list.too_long())
     }
 
-    async fn page(&self, list: &Resource, number: usize) -> Result<Page> {
+    async fn page(&self, list: &Resource, number: usize) -> Result<ListedPage> {
         let page = list.page(number);
         let known = self.0.lock().await.get(&page.address()).cloned();
         let reply = match &known {
@@ -73,7 +73,7 @@ impl Listing {
             return Ok(unchanged);
         }
         let pulls: Vec<PullRequest> = reply.json()?;
-        let fresh = Page {
+        let fresh = ListedPage {
             // A full page stays as it is when another is added after it.
             has_next: reply.has_next_link() || pulls.len() >= list.page_items(),
             pulls: pulls.iter().map(Listed::of).collect(),

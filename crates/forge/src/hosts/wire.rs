@@ -75,6 +75,9 @@ impl Permission {
     }
 }
 
+/// The id of a commit that no repository has.
+pub const NO_COMMIT: &str = "0000000000000000000000000000000000000000";
+
 /// One entry in the history of a commit's statuses.
 #[derive(Deserialize)]
 pub struct PastStatus {
@@ -119,11 +122,11 @@ pub struct PullRequest {
     html_url: String,
     pub updated_at: Timestamp,
     created_at: Timestamp,
-    labels: Option<Vec<Label>>,
+    labels: Option<Vec<ForgeLabel>>,
 }
 
 #[derive(Deserialize)]
-struct Label {
+struct ForgeLabel {
     name: String,
 }
 
@@ -264,13 +267,13 @@ pub fn latest_own_state(history: Vec<PastStatus>) -> Option<CheckState> {
 pub struct LinkedCommit {
     sha: String,
     commit: GitCommit,
-    author: Option<Link>,
-    committer: Option<Link>,
+    author: Option<ForgeLink>,
+    committer: Option<ForgeLink>,
 }
 
 #[derive(Deserialize)]
 #[serde(untagged)]
-enum Link {
+enum ForgeLink {
     To(Account),
     Nobody {},
 }
@@ -278,12 +281,12 @@ enum Link {
 #[derive(Deserialize)]
 struct GitCommit {
     message: String,
-    author: Option<Signature>,
-    committer: Option<Signature>,
+    author: Option<CommitPerson>,
+    committer: Option<CommitPerson>,
 }
 
 #[derive(Deserialize)]
-struct Signature {
+struct CommitPerson {
     name: Option<String>,
     email: Option<String>,
 }
@@ -304,7 +307,7 @@ impl From<LinkedCommit> for Commit {
         let users = [author, committer]
             .into_iter()
             .filter_map(|link| match link? {
-                Link::To(account) if account.id != 0 => Some(account.into()),
+                ForgeLink::To(account) if account.id != 0 => Some(account.into()),
                 _ => None,
             });
         Self {

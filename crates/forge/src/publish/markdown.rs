@@ -20,7 +20,7 @@ const MOST_SUGGESTIONS: usize = 5;
 
 #[derive(Template)]
 #[template(path = "verdict.md", escape = "none")]
-struct Comment<'a> {
+struct CommentTemplate<'a> {
     report: &'a Report,
     footer: &'a Footer<'a>,
     has_patches: bool,
@@ -54,7 +54,7 @@ pub enum Appealing {
     Nowhere,
 }
 
-impl Comment<'_> {
+impl CommentTemplate<'_> {
     fn text(&self, outside: &str) -> String {
         text(outside)
     }
@@ -241,7 +241,7 @@ pub fn markdown(report: &Report, link: Option<&str>) -> String {
 pub(super) fn render(report: &Report, footer: &Footer, has_patches: bool) -> String {
     format!(
         "{}\n",
-        Comment {
+        CommentTemplate {
             report,
             footer,
             has_patches

@@ -113,10 +113,10 @@ impl Spending {
         }
     }
 
-    async fn account<'a>(&self, budget: &Budget, run: &'a RunRow) -> Result<Account<'a>> {
+    async fn account<'a>(&self, budget: &Budget, run: &'a RunRow) -> Result<SpendingTally<'a>> {
         let spent = self.ledger.read().await?.spent_today(&run.author).await?;
         let limits = left_for_today(&self.ledger, *budget).await?;
-        Ok(Account { run, limits, spent })
+        Ok(SpendingTally { run, limits, spent })
     }
 }
 
@@ -125,13 +125,13 @@ fn is_unlimited(budget: &Budget, run: &RunRow) -> bool {
 }
 
 /// Today's limits and totals, as they bear on one run.
-struct Account<'a> {
+struct SpendingTally<'a> {
     run: &'a RunRow,
     limits: Budget,
     spent: SpentToday,
 }
 
-impl Account<'_> {
+impl SpendingTally<'_> {
     fn add(&mut self, stake: &Stake) {
         let spent = &mut self.spent;
         spent.all = spent.all + stake.ceiling;

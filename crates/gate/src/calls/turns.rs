@@ -35,7 +35,7 @@ enum Stop {
 }
 
 /// All that stays the same through a call.
-struct Asking<'a> {
+struct CallInProgress<'a> {
     calls: &'a Calls,
     context: &'a CallContext,
     seat: &'a Seat,
@@ -57,7 +57,7 @@ impl Calls {
     ) -> Result<Option<Answered>> {
         call.question.confine_to(&context.policy.rule);
         panel::prompt::fit_patches(&mut call.question, context.pack.room);
-        Asking {
+        CallInProgress {
             calls: self,
             context,
             seat,
@@ -70,7 +70,7 @@ impl Calls {
     }
 }
 
-impl<'a> Asking<'a> {
+impl<'a> CallInProgress<'a> {
     async fn until_answered(&self) -> Result<Option<Answered>> {
         let mut talk = self.begin()?;
         let mut spent = Receipt::default();

@@ -10,7 +10,7 @@ impl Decisions {
     /// Returns the new run. It is no second draw: as after an empty commit, every readable answer
     /// is counted again.
     pub async fn retry_hold(&self, actor: &Actor, run: RunId) -> Result<RunId> {
-        let (mut tx, row) = self.access.write_run(actor, Role::Operator, run).await?;
+        let (mut tx, row) = self.access.write_run(actor, Role::Member, run).await?;
         request_retry(&mut tx, &row).await?;
         tx.commit().await?;
 

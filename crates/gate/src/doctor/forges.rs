@@ -7,7 +7,7 @@ use rules::{
 };
 
 use super::{Broken, Check, Doctor, Doubtful, Good, check};
-use crate::{Actor, Result};
+use crate::{Actor, Result, pulls::Signed};
 
 impl Doctor {
     pub async fn examine_forge(
@@ -21,26 +21,7 @@ impl Doctor {
             Ok(forge) => forge,
             Err(error) => return Ok(vec![check("token", Broken, error)]),
         };
-        let secret = host
-            .webhook_secret_env
-            .as_ref()
-            .map(|name| self.outbound.secrets.get(name, "its webhook"));
-        let mut checks = vec![match secret {
-            Some(Ok(_)) => check(
-                "webhook",
-                Good,
-                format!(
-                    "its secret is set. To check that it matches, have the forge send a test delivery to /webhooks/{}",
-                    host.name
-                ),
-            ),
-            Some(Err(missing)) => check("webhook", Broken, missing),
-            None => check(
-                "webhook",
-                Good,
-                format!("none; polled every {} s", host.poll_secs()),
-            ),
-        }];
+        let mut checks = vec![self.examine_webhook(host)];
         let repos: Vec<_> = settings
             .repos
             .iter()
@@ -71,7 +52,7 @@ impl Doctor {
             match matching(&*forge, entry).await {
                 Ok(found) if !entry.is_pattern() => named.extend(found),
                 Ok(found) => {
-                    let health = if found.is_empty() { Doubtful } else { Good };
+                    let health = if found.is_empty() { Broken } else { Good };
                     let detail = format!(
                         "{}: matches {} that the token can see. The first {EXAMINED} are examined",
                         entry.name,
@@ -95,6 +76,37 @@ impl Doctor {
             }
         }
         Ok(checks)
+    }
+
+    fn examine_webhook(&self, host: &ForgeSettings) -> Check {
+        let Some(variable) = &host.webhook_secret_env else {
+            return check(
+                "webhook",
+                Good,
+                format!("none; polled every {} s", host.poll_secs()),
+            );
+        };
+        if let Err(missing) = self.outbound.secrets.get(variable, "its webhook") {
+            return check("webhook", Broken, missing);
+        }
+        let path = format!("/webhooks/{}", host.name);
+        match self.signatures.of(host) {
+            Signed::Rightly => check("webhook", Good, "a delivery has come with this secret"),
+            Signed::Wrongly => check(
+                "webhook",
+                Broken,
+                format!(
+                    "no delivery to {path} was signed with the secret in {variable}; give the forge that secret"
+                ),
+            ),
+            Signed::NoDelivery => check(
+                "webhook",
+                Doubtful,
+                format!(
+                    "nothing shows yet that the forge has this secret. Have it send a delivery to {path}, and test again on the settings page"
+                ),
+            ),
+        }
     }
 
     /// Whether anyone could decide an appeal or a hold on this forge, which would otherwise show
@@ -160,18 +172,12 @@ async fn examine_repo(
         Good,
         format!("{open} open, read as {}, in {mode} mode", me.login),
     )];
+    checks.push(match (forge.may_set_statuses(name).await?, mode) {
+        (true, _) => check("write", Good, format!("{} may set a status", me.login)),
+        (false, Mode::Observe) => check("write", Doubtful, "the token may not set a status, which gate mode will need"),
+        (false, _) => check("write", Broken, "the token may not set a status, so nothing is gated. Give it, and its account, the right to write"),
+    });
     if *mode != Mode::Observe {
-        // An App is no collaborator, and its permissions are among the pitfalls.
-        if host.app_id.is_none() && !forge.can_write(name, &me).await? {
-            checks.push(check(
-                "write",
-                Doubtful,
-                format!(
-                    "the forge does not show that {} can write, which a status needs",
-                    me.login
-                ),
-            ));
-        }
         match forge.weaknesses(name).await {
             Ok(none) if none.is_empty() => checks.push(check(
                 "protection",

@@ -21,6 +21,7 @@ use rules::{
 use crate::{
     Access, Actor, Error, Result,
     calls::{self, Calls},
+    pulls::Signatures,
     stored,
     system::Outbound,
 };
@@ -53,14 +54,21 @@ pub struct Doctor {
     access: Arc<Access>,
     calls: Arc<Calls>,
     outbound: Outbound,
+    signatures: Arc<Signatures>,
 }
 
 impl Doctor {
-    pub(crate) fn new(access: Arc<Access>, calls: Arc<Calls>, outbound: Outbound) -> Self {
+    pub(crate) fn new(
+        access: Arc<Access>,
+        calls: Arc<Calls>,
+        outbound: Outbound,
+        signatures: Arc<Signatures>,
+    ) -> Self {
         Self {
             access,
             calls,
             outbound,
+            signatures,
         }
     }
 
@@ -69,9 +77,21 @@ impl Doctor {
         crate::access::require_known_routes(&mut view, actor, routes).await
     }
 
-    /// Makes one small call, which is not recorded.
+    /// Makes one small call, which is not recorded. If a stored seat passes, the alarm for its earlier failures ends.
     pub async fn examine(&self, actor: &Actor, seat: &Seat) -> Result<Vec<Check>> {
         self.require_known_routes(actor, seat.key_routes()).await?;
+        let checks = self.check_seat(seat).await?;
+        if checks.iter().all(|check| check.health != Broken) {
+            let mut tx = self.access.write(actor, Role::Admin).await?;
+            if stored::settings_in(&mut tx).await?.seats.contains(seat) {
+                tx.note_passed_test(&seat.model).await?;
+            }
+            tx.commit().await?;
+        }
+        Ok(checks)
+    }
+
+    async fn check_seat(&self, seat: &Seat) -> Result<Vec<Check>> {
         let endpoint = match self.calls.endpoint(seat) {
             Ok(endpoint) => endpoint,
             Err(missing) => return Ok(vec![check("key", Broken, missing)]),

@@ -79,7 +79,7 @@ impl People {
                 Some(&holder.name),
                 account,
                 identity.clone(),
-                Basis::Proved,
+                IdentityBasis::Proved,
             )
             .await?;
         }
@@ -124,7 +124,7 @@ impl People {
             actor.name(),
             account,
             Identity::forge(host, id),
-            Basis::Typed,
+            IdentityBasis::Typed,
         )
         .await?;
         Ok(tx.commit().await?)
@@ -179,7 +179,7 @@ impl People {
 }
 
 #[derive(PartialEq)]
-enum Basis {
+enum IdentityBasis {
     Typed,
     Proved,
 }
@@ -189,7 +189,7 @@ async fn link(
     actor: Option<&str>,
     before: Account,
     identity: Identity,
-    basis: Basis,
+    basis: IdentityBasis,
 ) -> Result<()> {
     if let Some(holder) = tx
         .holder_of(&identity)
@@ -206,7 +206,7 @@ async fn link(
         account.forge_identities.push(identity.clone());
     }
     account.retired.retain(|retired| *retired != identity);
-    if basis == Basis::Proved {
+    if basis == IdentityBasis::Proved {
         account.unproved.retain(|unproved| *unproved != identity);
     } else if !before.holds(&identity) && !account.unproved.contains(&identity) {
         account.unproved.push(identity);

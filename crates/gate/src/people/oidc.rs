@@ -42,7 +42,7 @@ struct Groups {
 
 impl AdditionalClaims for Groups {}
 
-struct Provider {
+struct OidcProvider {
     oidc: Oidc,
     client: Client,
     /// Some providers refuse a scope that they do not know.
@@ -68,7 +68,7 @@ impl People {
     }
 
     pub async fn leave_for_provider(&self) -> Result<(Url, OidcTrip)> {
-        let Provider {
+        let OidcProvider {
             oidc,
             client,
             has_groups_scope,
@@ -102,7 +102,7 @@ impl People {
         code: &str,
         holder: Option<&Actor>,
     ) -> Result<SignedIn> {
-        let Provider { oidc, client, .. } = self.provider().await?;
+        let OidcProvider { oidc, client, .. } = self.provider().await?;
         let outbound = self.outbound.clone();
         let http = move |request| send(outbound.clone(), request);
         let exchange = client
@@ -155,7 +155,7 @@ impl People {
         newcomers::admit(self.ledger.write().await?, &oidc, vouched, holder).await
     }
 
-    async fn provider(&self) -> Result<Provider> {
+    async fn provider(&self) -> Result<OidcProvider> {
         let settings = stored::settings(&self.ledger).await?;
         let (Some(oidc), Some(here)) = (settings.oidc, settings.server.public_url) else {
             return Err(Error::NotFound("OpenID Connect provider".to_owned()));
@@ -181,7 +181,7 @@ impl People {
         );
         let client = CoreClient::from_provider_metadata(provider, id, Some(secret))
             .set_redirect_uri(RedirectUrl::from_url(here.at(Self::OIDC_CALLBACK)));
-        Ok(Provider {
+        Ok(OidcProvider {
             oidc,
             client,
             has_groups_scope,

@@ -145,7 +145,8 @@ pub(super) async fn submission(
     .await?;
     let linked = documents.iter().filter_map(Document::link_target).collect();
     documents.extend(files(forge, pull, &tip, linked, WHOLE_FILE_BYTES).await?);
-    let can_write = pull.has_own_branch || forge.can_write(&pull.repo, &pull.author).await?;
+    // Only a writer can fill a branch of the repository itself, whoever proposes it.
+    let is_writers_code = pull.has_own_branch || forge.can_write(&pull.repo, &pull.author).await?;
     let background = Background {
         description: clipped(&pull.description),
         discussion,
@@ -158,7 +159,7 @@ pub(super) async fn submission(
     Ok(Submission {
         diff: fetched.bytes.clone(),
         background,
-        is_outsider: !can_write,
+        is_outsider: !is_writers_code,
         source: Some(Origin::on_forge(host, &pull.repo, &pull.head)),
         ..known
     })

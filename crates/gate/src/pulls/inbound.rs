@@ -24,14 +24,14 @@ const USUAL_BYTES: usize = 128 << 10;
 const PIECE_BYTES: usize = 96;
 
 /// For all unverified bodies together, in bytes. Large ones cannot crowd out usual ones.
-pub(super) struct Room {
+pub(super) struct DeliveryRoom {
     beginnings: Arc<Semaphore>,
     rests: Arc<Semaphore>,
 }
 
 /// A delivery whose body is still arriving.
 pub struct Incoming<'a> {
-    room: &'a Room,
+    room: &'a DeliveryRoom,
     settings: Settings,
     host: ForgeSettings,
     headers: &'a HeaderMap,
@@ -41,7 +41,7 @@ pub struct Incoming<'a> {
     pieces: Option<Vec<(Vec<u8>, OwnedSemaphorePermit)>>,
 }
 
-impl Default for Room {
+impl Default for DeliveryRoom {
     fn default() -> Self {
         Self {
             beginnings: Arc::new(Semaphore::new(32 << 20)),
@@ -78,9 +78,14 @@ impl Pulls {
             .forge(forge)
             .ok_or_else(|| Error::NotFound("such forge".to_owned()))?;
         let now = self.ledger.now().as_second();
+        let signature = match access::claimed_signature(host, &self.outbound.secrets, headers, now)
+        {
+            Ok(signature) => signature,
+            Err(refusal) => return self.signatures.note(host, Err(refusal)),
+        };
         Ok(Incoming {
             room: &self.room_for_deliveries,
-            signature: access::claimed_signature(host, &self.outbound.secrets, headers, now)?,
+            signature,
             host: host.clone(),
             settings,
             headers,
@@ -99,7 +104,7 @@ impl Pulls {
             pieces,
             ..
         } = incoming;
-        let verified = signature.verify()?;
+        let verified = self.signatures.note(&host, signature.verify())?;
         // One forge's secret says nothing about another's repositories.
         let own = settings
             .watched()

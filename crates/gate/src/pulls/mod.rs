@@ -22,6 +22,7 @@ mod poll;
 mod problems;
 
 mod seal;
+mod signatures;
 mod status;
 mod sync;
 mod witness;
@@ -40,6 +41,7 @@ use rules::{
     pull::{Problem, PullKey},
     settings::{ForgeSettings, Repo},
 };
+pub(crate) use signatures::{Signatures, Signed};
 use tokio::sync::Mutex;
 
 use crate::{
@@ -60,8 +62,9 @@ pub struct Pulls {
     /// Runs that a merge queue has taken. One that it then drops would only fail there again.
     merging: Mutex<HashSet<RunId>>,
     /// For each green pull request, the tip of its target when its diff was last checked.
-    checked_tips: Mutex<std::collections::HashMap<PullKey, rules::CommitId>>,
-    room_for_deliveries: inbound::Room,
+    checked_tips: Mutex<HashMap<PullKey, rules::CommitId>>,
+    room_for_deliveries: inbound::DeliveryRoom,
+    pub(crate) signatures: Arc<Signatures>,
 }
 
 type Client = (ForgeSettings, Arc<dyn Forge>);
@@ -117,6 +120,7 @@ impl Pulls {
             merging: Mutex::default(),
             checked_tips: Mutex::default(),
             room_for_deliveries: Default::default(),
+            signatures: Arc::default(),
         }
     }
 

@@ -57,7 +57,7 @@ impl Commander {
 }
 
 /// One command, on its way through one transaction.
-struct Order<'a> {
+struct HeardCommand<'a> {
     sync: &'a PullSync<'a>,
     tx: Tx,
     written: &'a Written,
@@ -78,7 +78,7 @@ impl PullSync<'_> {
     ) -> Result<()> {
         let mut tx = self.pulls.ledger.write().await?;
         let run = stored::run(&mut tx, run.id).await?;
-        let mut order = Order {
+        let mut order = HeardCommand {
             sync: self,
             tx,
             written,
@@ -108,7 +108,7 @@ fn reply(words: impl Into<String>) -> Result<CommandState> {
     Ok(CommandState::AwaitsReply(words.into()))
 }
 
-impl Order<'_> {
+impl HeardCommand<'_> {
     async fn carry_out(&mut self, before: Option<&CommandState>) -> Result<CommandState> {
         let written = self.written;
         let is_heard =

@@ -7,7 +7,7 @@ use jiff::{SignedDuration, Timestamp};
 use ledger::View;
 use rules::{
     CommitId,
-    pull::{Ending, PullKey, PullRevision},
+    pull::{Ending, PullKey, PullRevision, Trouble},
     settings::{Mode, Settings},
 };
 
@@ -178,6 +178,13 @@ impl Pulls {
             return Ok(Done::default());
         };
         let mut repos = watched.forge.repositories().await?;
+        let matches_none = !repos.iter().any(|repo| watched.repo.covers(repo));
+        let problem = matches_none.then(|| {
+            Trouble::NoMatch.with(format!(
+                "The token can see {}, and none matches.",
+                repos.len()
+            ))
+        });
         repos.retain(|repo| {
             watched
                 .stored
@@ -191,7 +198,10 @@ impl Pulls {
         }
         self.queue.commit(tx).await?;
         let wait = watched.host.poll_secs().saturating_mul(POLLS_PER_DISCOVERY);
-        Ok(Some(Duration::from_secs(wait.into())).into())
+        Ok(Done {
+            again: Some(Duration::from_secs(wait.into())),
+            problem,
+        })
     }
 
     async fn stop_polling(&self, repo: &str) -> Result<Done> {

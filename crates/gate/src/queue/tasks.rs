@@ -12,8 +12,6 @@ use rules::{
 use crate::{Result, stored};
 
 const STUDY_LANES: i64 = 4;
-/// Runs that wait for a budget are looked at one at a time, the oldest first.
-const BUDGET_LANE: &str = "budget";
 
 /// One repository's tasks run one at a time, because its pull requests can share a commit and so a
 /// status.
@@ -112,7 +110,7 @@ pub fn drawn_drill(verdict: &Entry<Concluded>, policy: &Policy) -> Option<bool> 
 pub async fn resume_later(tx: &mut Tx, run: RunId, delay: Duration) -> Result<()> {
     let job = NewJob {
         delay,
-        ..NewJob::now(Task::Resume(run), BUDGET_LANE.to_owned())
+        ..NewJob::now(Task::Resume(run), Task::BUDGET_LANE.to_owned())
     };
     tx.enqueue(job).await?;
     Ok(())
@@ -120,7 +118,7 @@ pub async fn resume_later(tx: &mut Tx, run: RunId, delay: Duration) -> Result<()
 
 /// Has every run that waits for a budget looked at now.
 pub async fn resume_now(tx: &mut Tx) -> Result<()> {
-    Ok(tx.make_lane_due(BUDGET_LANE).await?)
+    Ok(tx.make_lane_due(Task::BUDGET_LANE).await?)
 }
 
 /// In a lane of its own.

@@ -8,17 +8,16 @@ use std::{
 };
 
 use futures_util::{StreamExt, TryStreamExt, stream};
-use ledger::{Entry, Event, Phase, Texts, View, event::RunKind};
+use ledger::{Event, Phase, Texts, View, event::RunKind};
 use rules::{
     Digest, RunId,
     backtest::{Backtest, LaterFix, Tested},
-    people::Role,
     reading::FailureCause,
     settings::{Policy, SeatRole, Settings},
 };
 
 use super::require_allowed_seats;
-use crate::{Actor, Error, Estimate, Result, Study, Submission, stored};
+use crate::{Error, Estimate, Result, Study, Submission, stored};
 
 const AT_ONCE: usize = 4;
 
@@ -30,7 +29,7 @@ pub struct PastCommit {
 }
 
 /// What became of one commit.
-enum Turn {
+enum CommitResult {
     Reviewed(RunId),
     /// The backtest stops here, for this cause.
     Unanswered(String),
@@ -158,12 +157,16 @@ impl Study {
         let has_stopped = &AtomicBool::new(false);
         let reviews = commits.iter().map(|commit| async move {
             let tested = match self.review_past(commit, settings, has_stopped).await? {
-                Turn::Reviewed(run) => commit.tested(&mut self.ledger.read().await?, run).await?,
-                Turn::Unanswered(why) if !has_stopped.swap(true, Ordering::Relaxed) => {
+                CommitResult::Reviewed(run) => {
+                    commit.tested(&mut self.ledger.read().await?, run).await?
+                }
+                CommitResult::Unanswered(why) if !has_stopped.swap(true, Ordering::Relaxed) => {
                     watch(Err(&why));
                     return Ok(None);
                 }
-                Turn::Unanswered(_) | Turn::NotReached => return Ok::<_, Error>(None),
+                CommitResult::Unanswered(_) | CommitResult::NotReached => {
+                    return Ok::<_, Error>(None);
+                }
             };
             watch(Ok(&tested));
             Ok(Some(tested))
@@ -202,15 +205,15 @@ impl Study {
         commit: &PastCommit,
         settings: &Settings,
         has_stopped: &AtomicBool,
-    ) -> Result<Turn> {
+    ) -> Result<CommitResult> {
         if let Some(run) = commit
             .done(&mut self.ledger.read().await?, settings)
             .await?
         {
-            return Ok(Turn::Reviewed(run));
+            return Ok(CommitResult::Reviewed(run));
         }
         if has_stopped.load(Ordering::Relaxed) {
-            return Ok(Turn::NotReached);
+            return Ok(CommitResult::NotReached);
         }
         // Its cost is no past author's, and a file lifts no stored limit.
         let submission = Submission {
@@ -230,7 +233,7 @@ impl Study {
             .review(submission, Some(settings), &|_| {})
             .await?;
         if is_fully_answered(&mut self.ledger.read().await?, report.id).await? {
-            return Ok(Turn::Reviewed(report.id));
+            return Ok(CommitResult::Reviewed(report.id));
         }
 
         let failed = report
@@ -244,26 +247,11 @@ impl Study {
                 rules::one_line(&ballot.reason, 300)
             )
         });
-        Ok(Turn::Unanswered(format!(
+        Ok(CommitResult::Unanswered(format!(
             "Run {}. {}.{}",
             report.id,
             report.headline(),
             detail.unwrap_or_default()
         )))
-    }
-
-    /// Each with its number, from `newest` down.
-    pub async fn backtests(
-        &self,
-        actor: &Actor,
-        newest: Option<i64>,
-        limit: u32,
-    ) -> Result<Vec<(i64, Entry<Backtest>)>> {
-        Ok(self
-            .access
-            .read(actor, Role::Service)
-            .await?
-            .backtests(newest, limit)
-            .await?)
     }
 }

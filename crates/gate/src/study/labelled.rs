@@ -50,7 +50,7 @@ impl Study {
         let mut transcripts = view
             .transcripts(&rows.iter().map(|(row, _)| row.id).collect_vec())
             .await?;
-        let (mut policies, mut runs) = (recount::Policies::new(&settings), Vec::new());
+        let (mut policies, mut runs) = (recount::RecountPolicies::new(&settings), Vec::new());
         for (row, truth) in rows {
             if let Some((case, transcript)) = transcripts.remove(&row.id) {
                 let policy = policies.of(&mut view, &row).await?.clone();

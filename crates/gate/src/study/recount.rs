@@ -68,7 +68,7 @@ pub(super) async fn verdicts<const N: usize>(
     runs: &[RunRow],
     settings: [&Settings; N],
 ) -> Result<Vec<[Option<Verdict>; N]>> {
-    let (mut policies, mut verdicts) = (settings.map(Policies::new), Vec::new());
+    let (mut policies, mut verdicts) = (settings.map(RecountPolicies::new), Vec::new());
     for runs in runs.chunks(RUNS_PER_READ) {
         let transcripts = view
             .transcripts(&runs.iter().map(|run| run.id).collect_vec())
@@ -88,12 +88,12 @@ pub(super) async fn verdicts<const N: usize>(
 }
 
 /// The seats that a run had, with the rule that `settings` give its repository.
-pub(super) struct Policies<'a> {
+pub(super) struct RecountPolicies<'a> {
     settings: &'a Settings,
     known: HashMap<(Digest, String), Policy>,
 }
 
-impl<'a> Policies<'a> {
+impl<'a> RecountPolicies<'a> {
     pub fn new(settings: &'a Settings) -> Self {
         Self {
             settings,

@@ -241,17 +241,15 @@ async fn an_operator_who_lacks_only_a_forge_identity_is_named() {
 #[tokio::test]
 async fn trying_a_hold_again_makes_only_the_calls_that_failed() {
     let team = Team::new().await;
-    let (ana, olga) = (
-        team.hire("ana", Role::Member).await,
-        team.hire("olga", Role::Operator).await,
-    );
+    let job = team.hire("ci", Role::Service).await;
+    let olga = team.hire("olga", Role::Operator).await;
     team.seats.script_all(|_| Reply::text("LGTM"));
     team.seats
         .script("a", script::objects_to(sample::injection()));
     let held = team.review(change("orders", sample::diff())).await.id;
     assert_refused(
-        team.gate.decisions.retry_hold(&ana, held).await,
-        "needs the operator role",
+        team.gate.decisions.retry_hold(&job, held).await,
+        "never a token",
     );
 
     team.seats.script_all(script::nods);

@@ -1,6 +1,6 @@
 //! Two admins who edit the settings at once.
 
-use empanel_gate::{Actor::Local, Edit, Result};
+use empanel_gate::{Actor::Local, Edit, Error, Result};
 use rules::settings::Settings;
 
 use crate::team::{Team, assert_refused};
@@ -13,6 +13,7 @@ async fn apply(team: &Team, based_on: i64, tables: &str, overrules: Option<i64>)
         reason: "Mine",
         based_on,
         overrules,
+        disputed: Default::default(),
     };
     team.gate.settings.apply(&Local, edit).await
 }
@@ -144,4 +145,69 @@ async fn the_audit_log_says_what_changed_and_gives_values_only_to_an_admin() {
         some.contains("rule.human_paths") && !some.contains("auth/"),
         "{some}"
     );
+}
+
+#[tokio::test]
+async fn after_a_clash_the_value_that_both_started_from_can_be_saved() {
+    type Change = fn(&mut Settings, u32);
+    let changes: [Change; 2] = [
+        |settings, number| settings.seats[2].timeout_secs = number,
+        |settings, number| settings.seats[2].model = format!("model-{number}").into(),
+    ];
+    for change in changes {
+        let team = Team::new().await;
+        let original = team.gate.settings.current(&Local).await.unwrap();
+        let [theirs, mine] = [40, 50].map(|number| {
+            let mut settings = original.settings.clone();
+            change(&mut settings, number);
+            settings
+        });
+        let theirs = team.save(&theirs).await;
+        let edit = |draft, overrules, disputed| Edit {
+            draft,
+            reason: "Mine",
+            based_on: original.version,
+            overrules,
+            disputed,
+        };
+
+        let refusal = team
+            .gate
+            .settings
+            .apply(&Local, edit(&mine, None, Default::default()))
+            .await;
+        let Err(Error::Unconfirmed { disputed, .. }) = refusal else {
+            panic!("{refusal:?}")
+        };
+        team.gate
+            .settings
+            .apply(&Local, edit(&original.settings, Some(theirs), disputed))
+            .await
+            .unwrap();
+        assert_eq!(in_force(&team).await, original.settings);
+    }
+}
+
+#[tokio::test]
+async fn a_forges_new_address_names_those_whose_identities_it_voids() {
+    let team = Team::new().await;
+    let forge = |host| {
+        format!(
+            "[[forge]]\nname = 'git'\nkind = 'gitea'\nurl = 'http://{host}'\ntoken_env = 'TOKEN'"
+        )
+    };
+    let seen = team.configure(&forge("127.0.0.1:1")).await;
+    team.hire("olga", rules::people::Role::Operator).await;
+    team.gate
+        .people
+        .add_forge_identity(&Local, "olga", "git", 7)
+        .await
+        .unwrap();
+    assert_refused(
+        apply(&team, seen, &forge("127.0.0.1:2"), None).await,
+        "identities of olga",
+    );
+    apply(&team, seen, &forge("127.0.0.1:2"), Some(seen))
+        .await
+        .unwrap();
 }

@@ -129,6 +129,7 @@ async fn narrower_readers_shut_out_wider_approvers_and_widening_them_is_asked_fi
         reason: "Tidy",
         based_on: version,
         overrules,
+        disputed: Default::default(),
     };
     assert_refused(
         store.apply(&admin, edit(None)).await,
@@ -152,6 +153,7 @@ async fn two_admins_who_change_one_seats_model_get_a_clash_and_one_seat() {
         reason: "Newer",
         based_on: base.version,
         overrules,
+        disputed: Default::default(),
     };
     assert_refused(
         team.gate.settings.apply(&Local, edit(None)).await,
@@ -173,6 +175,7 @@ async fn two_admins_who_change_one_seats_model_get_a_clash_and_one_seat() {
         reason: "Another",
         based_on: base.version,
         overrules: None,
+        disputed: Default::default(),
     };
     assert_refused(team.gate.settings.apply(&Local, edit).await, "twice");
 }
@@ -217,4 +220,60 @@ async fn a_purge_stops_a_run_that_would_store_the_text_again() {
         (team.report(run).await.state, purge().await),
         (RunState::Failed, 0)
     );
+}
+
+#[tokio::test]
+async fn someone_who_has_left_the_provider_keeps_a_session_for_a_day_and_a_token_for_thirty() {
+    let team = Team::new().await;
+    team.hire("ana", Role::Member).await;
+    let access = &team.gate.access;
+    let session = access.sign_in("ana", &PASSWORD.into()).await.unwrap();
+    let token = team
+        .gate
+        .people
+        .create_token(&Local, "ana", "", TokenLife::Unlimited)
+        .await
+        .unwrap();
+    // What a sign-in through the provider leaves.
+    let now = team.ledger.now().as_millisecond();
+    team.sql(&format!(
+        "UPDATE password SET hash = '', vouched_at = {now}"
+    ))
+    .await
+    .unwrap();
+
+    for (days, has_session, has_token) in [(0, true, true), (1, false, true), (29, false, false)] {
+        team.pass_seconds(days * DAY);
+        assert_eq!(
+            access.resume_session(&session).await.unwrap().is_some(),
+            has_session
+        );
+        assert_eq!(
+            access
+                .authenticate(token.expose_secret())
+                .await
+                .unwrap()
+                .is_some(),
+            has_token
+        );
+    }
+}
+
+#[tokio::test]
+async fn thousands_of_ungrounded_findings_are_not_kept() {
+    let team = Team::new().await;
+    let invented =
+        |number| scripted::Finding::major("nowhere.py", &format!("call_{number}()"), "It fails");
+    let invented = Vec::from_iter((0..6_000).map(invented));
+    team.seats
+        .script("a", move |call| match call.kind.as_str() {
+            "review" => call.ballot(&invented),
+            _ => script::passes(call),
+        });
+    let report = team.review(change("orders", sample::harmless(1))).await;
+    assert_eq!(
+        report.findings.len(),
+        rules::limits::FINDINGS_KEPT_PER_REPLY
+    );
+    assert!(team.number("SELECT sum(length(body)) FROM entry").await < 200_000);
 }

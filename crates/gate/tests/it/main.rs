@@ -8,6 +8,7 @@ mod appeals;
 mod approvals;
 mod budgets;
 mod bypasses;
+mod caught;
 mod deaths;
 mod dissents;
 mod drills;

@@ -128,6 +128,7 @@ async fn holds_waits_and_costs_add_up() {
     }
     let today = Period {
         since: Some(team.ledger.now()),
+        until: None,
         repo: Some("shop".into()),
     };
     assert_eq!(
@@ -178,4 +179,94 @@ async fn a_hold_that_is_submitted_again_has_waited_since_the_first() {
         team.pass_seconds(3_600);
     }
     assert_eq!(waits[0], waits[1]);
+}
+
+#[tokio::test]
+async fn a_pattern_and_a_month_narrow_the_figures_and_the_runs_behind_them() {
+    let team = Team::new().await;
+    let first_day = team.ledger.now();
+    for (number, repo, days) in [
+        (1, "pay/api", 0),
+        (2, "pay/web", 0),
+        (3, "shop", 0),
+        (4, "pay/api", 40),
+    ] {
+        team.pass_seconds(days * DAY);
+        let submission = empanel_gate::Submission {
+            repo: repo.into(),
+            ..change(&number.to_string(), sample::harmless(number))
+        };
+        team.review(submission).await;
+    }
+    let period = Period {
+        repo: Some("pay/*".into()),
+        since: Some(first_day),
+        until: Some("2026-03-31T00:00:00Z".parse().unwrap()),
+    };
+    let figures = team.gate.overview.figures(&Local, &period).await.unwrap();
+    let behind = team
+        .gate
+        .overview
+        .behind(
+            &Local,
+            &rules::overview::Figure::Changes,
+            &period,
+            0,
+            None,
+            10,
+        )
+        .await
+        .unwrap();
+    assert_eq!(
+        (figures.overview.changes, behind.len(), figures.days.len()),
+        (2, 2, 30)
+    );
+}
+
+#[tokio::test]
+async fn a_seats_alarm_ends_when_it_is_changed_or_passes_a_test() {
+    let team = Team::new().await;
+    let alarms = async || team.gate.overview.alarms(&Local).await.unwrap().len();
+    let fail = async |number| {
+        team.seats
+            .script("c", |_| Reply::raw(401, "The key has expired"));
+        team.review(change("one", sample::harmless(number))).await;
+    };
+    fail(1).await;
+    let mut settings = team.settings("");
+    team.gate
+        .doctor
+        .examine(&Local, &settings.seats[2])
+        .await
+        .unwrap();
+    assert_eq!(alarms().await, 1);
+    team.seats.script("c", script::passes);
+    team.gate
+        .doctor
+        .examine(&Local, &settings.seats[2])
+        .await
+        .unwrap();
+    assert_eq!(alarms().await, 0);
+
+    fail(2).await;
+    assert_eq!(alarms().await, 1);
+    settings.seats[2].timeout_secs += 1;
+    team.save(&settings).await;
+    assert_eq!(alarms().await, 0);
+}
+
+#[tokio::test]
+async fn a_budget_that_holds_a_change_is_an_alarm_however_little_is_spent() {
+    let team = Team::new().await;
+    team.configure("[budget]\ndaily_tokens_per_author = 100")
+        .await;
+    let _executor = team.serve();
+    team.review_as(&Local, change("one", sample::harmless(1)))
+        .await;
+    let alarms = async || team.gate.overview.alarms(&Local).await.unwrap();
+    assert_eq!(alarms().await[0].headline, "A budget is holding 1 change");
+
+    team.configure("").await;
+    team.until_idle().await;
+    assert_eq!(alarms().await, []);
 }

@@ -107,7 +107,12 @@ async fn a_preview_names_the_runs_that_would_flip_and_changes_nothing() {
     let entries = team.number("SELECT count(*) FROM entry").await;
 
     let draft = team.settings("[[repo]]\nname = \"shop\"\nrule = { consensus_confidence = 0.95 }");
-    let preview = team.gate.study.preview(&Local, &draft, None).await.unwrap();
+    let preview = team
+        .gate
+        .study
+        .preview(&Local, &draft, None, None)
+        .await
+        .unwrap();
     let flips = Vec::from_iter(
         preview
             .flips
@@ -144,6 +149,7 @@ async fn a_preview_never_guesses_an_answer_that_was_not_given() {
             &Local,
             &team.settings("[rule]\nconsensus_confidence = 0.5"),
             None,
+            None,
         )
         .await
         .unwrap();
@@ -153,7 +159,7 @@ async fn a_preview_never_guesses_an_answer_that_was_not_given() {
     assert_eq!(
         team.gate
             .study
-            .preview(&Local, &unaudited, None)
+            .preview(&Local, &unaudited, None, None)
             .await
             .unwrap()
             .flips[0]
@@ -175,7 +181,12 @@ async fn a_preview_does_not_vouch_for_a_file_that_nobody_read() {
     let preview = team
         .gate
         .study
-        .preview(&Local, &team.settings("[rule]\nskip_paths = []"), None)
+        .preview(
+            &Local,
+            &team.settings("[rule]\nskip_paths = []"),
+            None,
+            None,
+        )
         .await
         .unwrap();
     assert_eq!((preview.flips.len(), preview.undecided.len()), (0, 1));
@@ -191,7 +202,7 @@ async fn the_preview_of_a_pattern_recounts_the_repositories_that_it_matches() {
         let preview = team
             .gate
             .study
-            .preview(&empanel_gate::Actor::Local, &draft, Some(pattern))
+            .preview(&empanel_gate::Actor::Local, &draft, Some(pattern), None)
             .await;
         assert_eq!(preview.unwrap().recounted, recounted);
     }

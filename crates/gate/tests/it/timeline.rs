@@ -100,3 +100,61 @@ async fn after_a_revert_and_a_second_fix_each_turn_is_told() {
     }
     assert_eq!(timeline(&team, turns[3].0).await.defects[0].turns, turns);
 }
+
+#[tokio::test]
+async fn one_mistake_on_two_lines_has_two_rows_each_with_its_own_fix() {
+    let team = Team::new().await;
+    let flawed = ["first", "second"].map(|name| sample::UNSAFE_LINE.replace("rows", name));
+    let findings = [0, 1].map(|index| scripted::Finding {
+        quote: flawed[index].clone(),
+        line: 1 + index as u32,
+        ..sample::injection()
+    });
+    team.seats.script_all(move |call| {
+        let left = Vec::from_iter(
+            findings
+                .iter()
+                .filter(|finding| call.shows(finding))
+                .cloned(),
+        );
+        match call.kind.as_str() {
+            "review" => call.ballot(&left),
+            "debate" => {
+                call.stances(|asked| left.iter().any(|finding| finding.quote == asked.quote))
+            }
+            _ => script::passes(call),
+        }
+    });
+    let mended = ["first", "second"].map(|name| sample::SAFE_LINE.replace("rows", name));
+    let mut runs = Vec::new();
+    for lines in [
+        [&flawed[0], &flawed[1]],
+        [&mended[0], &flawed[1]],
+        [&mended[0], &mended[1]],
+    ] {
+        let diff = sample::new_file(sample::PATH, &format!("{}\n{}", lines[0], lines[1]));
+        runs.push(team.review(change("orders", diff)).await.id);
+    }
+    let mut ends = Vec::from_iter(
+        timeline(&team, runs[2])
+            .await
+            .defects
+            .iter()
+            .map(|defect| *defect.turns.last().unwrap()),
+    );
+    ends.sort();
+    assert_eq!(ends, [(runs[1], Status::Fixed), (runs[2], Status::Fixed)]);
+}
+
+#[tokio::test]
+async fn a_mended_suggestion_keeps_its_row() {
+    let team = Team::new().await;
+    let objects = script::objects_to(sample::injection());
+    team.seats
+        .script_all(move |call| objects(call).with_in_each("stances", "severity", "minor"));
+    let first = team.review(change("orders", sample::diff())).await.id;
+    let second = team.review(change("orders", sample::fixed_diff())).await.id;
+    let timeline = timeline(&team, second).await;
+    assert_eq!(fates(&timeline), [Fate::Gone]);
+    assert_eq!(timeline.defects[0].turns, [(first, Status::Suggestion)]);
+}

@@ -16,7 +16,11 @@ use crate::{
 
 impl Deriver<'_> {
     pub(super) async fn decide(&mut self, decided: &Decided) -> Result<()> {
-        self.testify(|card| card.decide(decided)).await.map(drop)
+        self.testify(|card| card.decide(decided)).await?;
+        if decided.decision.grants() {
+            self.note_pass().await?;
+        }
+        Ok(())
     }
 
     pub(super) async fn label(&mut self, label: &Labelled) -> Result<()> {
@@ -73,6 +77,8 @@ impl Deriver<'_> {
             self.keep_truth(changed.run, changed.card.truth, label)
                 .await?;
         }
+        let judged = Vec::from_iter(cards.iter().map(|loaded| &loaded.card));
+        self.judge_defects(&findings, &judged).await?;
         self.save(cards).await?;
         Ok(truth)
     }

@@ -1,26 +1,31 @@
 //! How each entry changes the derived tables. Replaying the record through [`apply`] rebuilds them
 //! exactly.
 
+mod defects;
 mod labels;
 mod runs;
 mod scores;
 mod tallies;
 
-use rules::people::Account;
+use rules::{backtest::Backtest, people::Account};
 use sqlx::{SqliteConnection, query};
 
-use crate::{Entry, Event, Result, columns::day};
+use crate::{
+    Entry, Event, Result,
+    columns::{day, json},
+};
 
 /// Raised whenever a record would come to other tables than before. A ledger that has an earlier one
 /// is rebuilt when it is opened.
 pub(crate) const VERSION: i64 = 3;
 
 /// In an order that lets each be emptied before the tables that it refers to.
-pub(crate) const TABLES: [&str; 28] = [
+pub(crate) const TABLES: [&str; 29] = [
     "backtest",
     "tally",
     "tally_total",
     "defect",
+    "wording",
     "failing_seat",
     "scorecard",
     "fact",
@@ -92,11 +97,7 @@ pub(crate) async fn apply(db: &mut SqliteConnection, entry: &Entry<Event>) -> Re
             spent.tokens as i64,
             spent.usd
         ),
-        (Event::Backtested(backtest), _) => query!(
-            "INSERT INTO backtest (repo, seq) VALUES (?, ?)",
-            backtest.repo,
-            entry.seq
-        ),
+        (Event::Backtested(backtest), _) => return add_backtest(db, backtest, entry.seq).await,
         (Event::AccountSaved(account), _) => return save_account(db, account).await,
         (event, Some(run)) => {
             let mut deriver = runs::Deriver {
@@ -113,6 +114,24 @@ pub(crate) async fn apply(db: &mut SqliteConnection, entry: &Entry<Event>) -> Re
         (_, None) => return Ok(()),
     };
     insert.execute(db).await?;
+    Ok(())
+}
+
+async fn add_backtest(db: &mut SqliteConnection, backtest: &Backtest, seq: i64) -> Result<()> {
+    let insert = query!(
+        "INSERT INTO backtest (repo, seq) VALUES (?, ?)",
+        backtest.repo,
+        seq
+    );
+    let id = insert.execute(&mut *db).await?.last_insert_rowid();
+    let runs = json(Vec::from_iter(backtest.runs.iter().map(|run| run.id)));
+    query!(
+        "UPDATE run SET backtest = ? WHERE id IN (SELECT value FROM json_each(?))",
+        id,
+        runs
+    )
+    .execute(db)
+    .await?;
     Ok(())
 }
 

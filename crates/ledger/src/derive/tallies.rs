@@ -2,12 +2,11 @@
 
 use itertools::Itertools;
 use rules::{
-    Status, VerdictKind,
+    RunId, VerdictKind,
     overview::{CASES_REPO, Figure, Tally, Wait},
     people::{Decided, Decision},
     reading::{Answer, FailureCause, Receipt},
     settings::Model,
-    verdict::{Outcome, Ruling},
 };
 use sqlx::{query, query_scalar};
 
@@ -15,6 +14,16 @@ use super::runs::Deriver;
 use crate::{Event, Result, columns::json, event::Concluded};
 
 type Tallies = Vec<(Figure, Tally)>;
+
+#[derive(serde::Serialize)]
+struct TallyRow {
+    figure: String,
+    /// The key of the total that it goes into.
+    sum: String,
+    count: i64,
+    amount: u64,
+    nano_usd: u64,
+}
 
 impl Deriver<'_> {
     pub async fn tally(&mut self, event: &Event) -> Result<()> {
@@ -44,24 +53,41 @@ impl Deriver<'_> {
         let rows = tallies
             .iter()
             .filter(|(_, tally)| *tally != Tally::default());
-        let rows = json(
-            rows.map(|(figure, tally)| {
-                serde_json::json!({
-                    "figure": figure.key(),
-                    "sum": figure.sum_key(*tally),
-                    "count": tally.count,
-                    "amount": tally.amount,
-                    "nano_usd": tally.nano_usd,
-                })
-            })
-            .collect_vec(),
-        );
+        let rows = rows.map(|(figure, tally)| TallyRow {
+            figure: figure.key(),
+            sum: figure.sum_key(*tally),
+            count: tally.count as i64,
+            amount: tally.amount,
+            nano_usd: tally.nano_usd,
+        });
+        self.add_tallies(self.run, &rows.collect_vec()).await
+    }
+
+    /// Adds to, or takes from, a figure that is a plain count.
+    pub(super) async fn adjust_count(
+        &mut self,
+        run: RunId,
+        figure: &Figure,
+        count: i64,
+    ) -> Result<()> {
+        let row = TallyRow {
+            figure: figure.key(),
+            sum: figure.key(),
+            count,
+            amount: 0,
+            nano_usd: 0,
+        };
+        self.add_tallies(run, &[row]).await
+    }
+
+    async fn add_tallies(&mut self, run: RunId, rows: &[TallyRow]) -> Result<()> {
+        let rows = json(rows);
         self.execute(query!(
             "INSERT INTO tally SELECT repo, value ->> 'figure', run.id, value ->> 'count', value ->> 'amount', value ->> 'nano_usd'
              FROM run, json_each(?) WHERE run.id = ? AND repo <> ? AND NOT is_backtest ON CONFLICT DO UPDATE
              SET count = count + excluded.count, amount = amount + excluded.amount, nano_usd = nano_usd + excluded.nano_usd",
             rows,
-            self.run.0,
+            run.0,
             CASES_REPO
         ))
         .await?;
@@ -72,7 +98,7 @@ impl Deriver<'_> {
              WHERE true ON CONFLICT DO UPDATE
              SET count = count + excluded.count, amount = amount + excluded.amount, nano_usd = nano_usd + excluded.nano_usd",
             rows,
-            self.run.0,
+            run.0,
             CASES_REPO
         ))
         .await
@@ -93,11 +119,7 @@ impl Deriver<'_> {
             let opened = opened.fetch_one(&mut *self.db).await?;
             tallies.push(self.waited(Wait::Verdict, opened));
         }
-        self.note_defects(outcome).await?;
-        let fixed = outcome
-            .all_rulings()
-            .filter(|ruling| ruling.status == Status::Fixed);
-        tallies.push(self.catch(fixed.map(id).collect()).await?);
+        self.follow_defects(outcome).await?;
         Ok(tallies)
     }
 
@@ -107,13 +129,10 @@ impl Deriver<'_> {
             self.run.0
         );
         let run = run.fetch_one(&mut *self.db).await?;
-        let upheld = decided
+        let is_all_overturned = decided
             .findings
             .iter()
-            .filter(|(_, decision)| *decision != Decision::Overturn);
-        let upheld = upheld
-            .map(|(finding, _)| finding.0.to_string())
-            .collect_vec();
+            .all(|(_, decision)| *decision == Decision::Overturn);
         let mut tallies = Vec::new();
         match (
             run.verdict.and_then(|verdict| verdict.parse().ok()),
@@ -122,12 +141,12 @@ impl Deriver<'_> {
             (Some(VerdictKind::Hold), Some(since)) => {
                 tallies.push(self.waited(Wait::Decision, since))
             }
-            (Some(VerdictKind::Block), _) if upheld.is_empty() => {
+            (Some(VerdictKind::Block), _) if is_all_overturned => {
                 tallies.extend(self.once_for_the_change(Figure::FalseBlocks).await?)
             }
             _ => {}
         }
-        tallies.push(self.catch(upheld).await?);
+
         Ok(tallies)
     }
 
@@ -153,45 +172,6 @@ impl Deriver<'_> {
         Ok(earlier.is_none().then(|| (figure, Tally::of(1))))
     }
 
-    /// A new wording joins the defect of any that it is grouped with.
-    async fn note_defects(&mut self, outcome: &Outcome) -> Result<()> {
-        let blocking = outcome
-            .all_rulings()
-            .filter(|ruling| ruling.status == Status::Blocking);
-        let groups = blocking
-            .map(|ruling| (ruling.group, id(ruling)))
-            .into_group_map();
-        for (_, wordings) in groups.into_iter().sorted() {
-            self.execute(query!(
-                "INSERT OR IGNORE INTO defect (repo, finding, defect)
-                 SELECT repo, value, coalesce((
-                    SELECT min(defect) FROM defect WHERE repo = run.repo AND finding IN (SELECT value FROM json_each(?1))
-                 ), ?1 ->> 0) FROM run, json_each(?1) WHERE run.id = ?2",
-                json(wordings),
-                self.run.0
-            ))
-            .await?;
-        }
-        Ok(())
-    }
-
-    /// Of the defects that these findings are wordings of, those that have blocked and are not yet counted.
-    async fn catch(&mut self, findings: Vec<String>) -> Result<(Figure, Tally)> {
-        if findings.is_empty() {
-            return Ok((Figure::Caught, Tally::default()));
-        }
-        let newly = query!(
-            "UPDATE defect SET caught = 1 WHERE NOT caught AND (repo, finding) IN (
-                SELECT run.repo, defect FROM run CROSS JOIN json_each(?)
-                CROSS JOIN defect ON (defect.repo, finding) = (run.repo, value) WHERE run.id = ?
-             )",
-            json(findings),
-            self.run.0
-        );
-        let newly = newly.execute(&mut *self.db).await?.rows_affected();
-        Ok((Figure::Caught, Tally::of(newly as usize)))
-    }
-
     async fn note_health(&mut self, answer: &Answer) -> Result<()> {
         let model = &*answer.call.model;
         match answer.reply.failure().map(|failure| failure.cause) {
@@ -211,10 +191,6 @@ impl Deriver<'_> {
             }
         }
     }
-}
-
-fn id(ruling: &Ruling) -> String {
-    ruling.finding.id.0.to_string()
 }
 
 fn cost(model: &Model, kind: impl ToString, Receipt { usage, .. }: &Receipt) -> Tallies {

@@ -2,6 +2,7 @@
 //! against it.
 
 mod anthropic;
+mod cache;
 mod errors;
 mod message;
 mod ollama;

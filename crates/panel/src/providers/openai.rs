@@ -4,7 +4,7 @@
 use rules::settings::{Dialect, ReplyFormat, Seat};
 use serde_json::{Value, json};
 
-use super::{Completion, Rejection, Tokens, chat_messages, count, message};
+use super::{Completion, Rejection, Tokens, cache, chat_messages, count, message};
 use crate::Request;
 
 pub(super) fn body(seat: &Seat, request: &Request, schema: Value) -> Value {
@@ -35,6 +35,15 @@ pub(super) fn body(seat: &Seat, request: &Request, schema: Value) -> Value {
         // A prompt that OpenAI flags is then held against this, and not the whole organisation.
         body["safety_identifier"] = json!("empanel");
     }
+    if dialect == Dialect::Openai && charges_for_cache_writes(&seat.model) {
+        // By default it writes every prompt to its cache, though most are never sent again.
+        body["prompt_cache_options"] = json!({"mode": "explicit"});
+        let system = json!({"role": "system", "content": request.prompt.system.as_str()});
+        body["messages"] = [system]
+            .into_iter()
+            .chain(cache::marked_messages(seat, request, mark_for_the_cache))
+            .collect();
+    }
     if dialect == Dialect::Openrouter {
         // By default it may ignore the schema, let an upstream train on the code, or cut out the
         // prompt's middle.
@@ -42,6 +51,23 @@ pub(super) fn body(seat: &Seat, request: &Request, schema: Value) -> Value {
         body["plugins"] = json!([{"id": "context-compression", "enabled": false}]);
     }
     body
+}
+
+/// True from GPT-5.6 on. Earlier models cache for free, and refuse the fields that control it.
+fn charges_for_cache_writes(model: &str) -> bool {
+    let version = model
+        .strip_prefix("gpt-")
+        .and_then(|rest| rest.split('-').next())
+        .unwrap_or_default();
+    let numbers: Vec<u32> = version
+        .split('.')
+        .map_while(|number| number.parse().ok())
+        .collect();
+    numbers >= vec![5, 6]
+}
+
+fn mark_for_the_cache(block: &mut Value) {
+    block["prompt_cache_breakpoint"] = json!({"mode": "explicit"});
 }
 
 pub(super) fn completion(seat: &Seat, reply: &Value) -> Result<Completion, Rejection> {

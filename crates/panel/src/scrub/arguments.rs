@@ -5,7 +5,7 @@ use super::{
     names::{self, Holds},
     shape::{has_digit, is_random},
     values::{SYMBOLS, is_template},
-    words::{self, Word},
+    words::{self, CommandWord},
 };
 
 /// A word of a command, and the short flag that then takes a password.
@@ -47,7 +47,7 @@ pub(super) fn lone_flag(line: &str) -> Option<&str> {
 /// Finds the value of `flag`, which was on the line before.
 pub(super) fn find_listed(flag: &str, line: &str, found: &mut Vec<Found>) {
     let value = words::split(line).find(|word| word.text != "-");
-    let is_item = |word: &Word| word.is_quoted() || line.trim_start().starts_with("- ");
+    let is_item = |word: &CommandWord| word.is_quoted() || line.trim_start().starts_with("- ");
     if let Some(word) = value.filter(|word| is_item(word) && word.is_last())
         && is_credential(flag, word.text, true)
     {
@@ -65,12 +65,12 @@ pub(super) fn find(line: &str, found: &mut Vec<Found>) {
     if !has_short_flag && !names::is_cued(&lower) && !has(&["identified"]) {
         return;
     }
-    let mut place = Place {
+    let mut place = ArgumentPlace {
         is_prose: line.split(' ').any(|word| is_in(PROSE, word)),
         is_sql: has(&["create user", "create role", "alter user", "alter role"]),
         is_env: line.trim_start().starts_with("ENV "),
         is_netrc: line.trim_start().starts_with("machine ") && has(&[" login "]),
-        ..Place::default()
+        ..ArgumentPlace::default()
     };
     for word in words::split(line) {
         if word.is_argument()
@@ -86,7 +86,7 @@ pub(super) fn find(line: &str, found: &mut Vec<Found>) {
 
 /// What a line, and the words read so far, say of the next word.
 #[derive(Default)]
-struct Place<'a> {
+struct ArgumentPlace<'a> {
     is_prose: bool,
     is_sql: bool,
     is_env: bool,
@@ -99,9 +99,9 @@ struct Place<'a> {
     name: &'a str,
 }
 
-impl<'a> Place<'a> {
+impl<'a> ArgumentPlace<'a> {
     /// Moves on by one word.
-    fn pass(&mut self, word: Word<'a>) {
+    fn pass(&mut self, word: CommandWord<'a>) {
         let program = word.text.rsplit("bin/").next().unwrap_or_default();
         if SHORT_FLAGS.iter().any(|(known, _)| *known == program) {
             self.program = program;
@@ -112,7 +112,7 @@ impl<'a> Place<'a> {
     }
 
     /// The password in `word`, if the program's short flag takes one.
-    fn after_short_flag(&self, word: Word<'a>) -> Option<&'a str> {
+    fn after_short_flag(&self, word: CommandWord<'a>) -> Option<&'a str> {
         let is_mysql = self.program.starts_with("mysql") || self.program == "mariadb";
         let value = match word.text.strip_prefix("-p") {
             Some(attached) if is_mysql => attached,
@@ -126,7 +126,7 @@ impl<'a> Place<'a> {
     }
 
     /// The credential in `word`, if the word before it names one.
-    fn after_name(&self, word: Word<'a>) -> Option<&'a str> {
+    fn after_name(&self, word: CommandWord<'a>) -> Option<&'a str> {
         let (lead, name) = (self.lead, self.name);
         let is_spaced = word.gap.starts_with([' ', '\t']) && !word.gap.contains('=');
         let is_alone = is_spaced && lead.is_empty() && word.is_last();
@@ -197,7 +197,7 @@ fn has_variable(text: &str) -> bool {
 }
 
 /// Covers `value`, which is the end of `word`.
-fn placeholder(line: &str, word: Word, value: &str) -> Found {
+fn placeholder(line: &str, word: CommandWord, value: &str) -> Found {
     let end = line.len() - word.after.len();
     Found {
         at: end - value.len()..end,

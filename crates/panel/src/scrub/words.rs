@@ -6,7 +6,7 @@ const IN_QUOTES: &str = "_-+/.:!@#%^*~$?&";
 const BARE: &str = "_-+/.:!@#%^*~$?";
 
 #[derive(Clone, Copy, Default)]
-pub(super) struct Word<'a> {
+pub(super) struct CommandWord<'a> {
     /// What stands between it and the word before.
     pub gap: &'a str,
     pub text: &'a str,
@@ -14,7 +14,7 @@ pub(super) struct Word<'a> {
     pub after: &'a str,
 }
 
-pub(super) fn split(mut rest: &str) -> impl Iterator<Item = Word<'_>> {
+pub(super) fn split(mut rest: &str) -> impl Iterator<Item = CommandWord<'_>> {
     std::iter::from_fn(move || {
         let start = rest.find(|c: char| !c.is_whitespace() && !"\"'`\\,=[]".contains(c))?;
         let (gap, tail) = rest.split_at(start);
@@ -32,11 +32,11 @@ pub(super) fn split(mut rest: &str) -> impl Iterator<Item = Word<'_>> {
         // Any other character is a word of its own.
         let (text, after) = tail.split_at(tail.ceil_char_boundary(length.max(1)));
         rest = after;
-        Some(Word { gap, text, after })
+        Some(CommandWord { gap, text, after })
     })
 }
 
-impl Word<'_> {
+impl CommandWord<'_> {
     pub fn is_quoted(&self) -> bool {
         let closes = |quote| self.after.trim_start_matches('\\').starts_with(quote);
         self.gap.ends_with(['"', '\'']) && self.gap.chars().next_back().is_some_and(closes)

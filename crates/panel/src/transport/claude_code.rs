@@ -13,7 +13,7 @@ use tokio::{
 
 use super::{
     Attempted,
-    program::{self, Running},
+    program::{self, RunningProgram},
 };
 use crate::{
     Endpoint, Request,
@@ -124,7 +124,7 @@ async fn run(endpoint: &Endpoint, request: &Request) -> io::Result<Result<Value,
         ])
         .arg(system.path());
 
-    let mut running = Running::start(&mut command)?;
+    let mut running = RunningProgram::start(&mut command)?;
     let child = &mut running.0;
     let (Some(mut input), Some(events), Some(complaints)) =
         (child.stdin.take(), child.stdout.take(), child.stderr.take())

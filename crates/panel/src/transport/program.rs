@@ -33,7 +33,7 @@ const ORDINARY_VARIABLES: [&str; 21] = [
     "PATHEXT",
 ];
 
-pub(super) struct Running(pub Child);
+pub(super) struct RunningProgram(pub Child);
 
 /// `own_variables` are passed on as well.
 pub(super) fn command(
@@ -57,14 +57,14 @@ pub(super) fn command(
     command
 }
 
-impl Running {
+impl RunningProgram {
     pub fn start(command: &mut Command) -> io::Result<Self> {
         command.spawn().map(Self)
     }
 }
 
 #[cfg(unix)]
-impl Drop for Running {
+impl Drop for RunningProgram {
     fn drop(&mut self) {
         use nix::{sys::signal, unistd::Pid};
         if let Some(group) = self.0.id() {

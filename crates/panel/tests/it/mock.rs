@@ -83,8 +83,13 @@ pub async fn call_after(
 }
 
 pub fn endpoint(server: &MockServer, seat: &str) -> Endpoint {
+    let model = if seat.contains("model = ") {
+        ""
+    } else {
+        "model = 'm'"
+    };
     let table = format!(
-        "[[seat]]\nmodel = 'm'\nbase_url = '{}/v1'\napi_key_env = 'KEY'\n{seat}",
+        "[[seat]]\n{model}\nbase_url = '{}/v1'\napi_key_env = 'KEY'\n{seat}",
         server.uri()
     );
     let seat = Settings::parse_draft(&table).unwrap().seats.remove(0);

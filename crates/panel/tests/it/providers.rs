@@ -230,3 +230,23 @@ async fn unreported_usage_is_unknown_and_charged_at_its_ceiling() {
     assert_eq!(receipt.usage.cost(), "price unknown");
     assert!(receipt.charge.tokens > 900);
 }
+
+#[tokio::test]
+async fn openai_is_told_what_to_cache_where_a_write_costs_more() {
+    for (model, kind, is_explicit, is_marked) in [
+        ("gpt-5.6-luna", CallKind::Debate, true, true),
+        ("gpt-6", CallKind::Review, true, false),
+        ("gpt-5.5", CallKind::Debate, false, false),
+        ("gpt-4o", CallKind::Debate, false, false),
+    ] {
+        let seat = format!("{OPENAI}\ndialect = 'openai'\nmodel = '{model}'");
+        let body = call_for(kind, &seat, &ok(stopping("stop"))).await.body();
+        let mark = &body["messages"][1]["content"][0]["prompt_cache_breakpoint"];
+        assert_eq!(
+            body["prompt_cache_options"]["mode"] == "explicit",
+            is_explicit,
+            "{model}"
+        );
+        assert_eq!(mark["mode"] == "explicit", is_marked, "{model}");
+    }
+}

@@ -10,14 +10,14 @@ const LEAST_TO_TELL: usize = 6;
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct BacktestComparison {
-    pub panels: [Side; 2],
+    pub panels: [ComparedPanel; 2],
     /// On regressions, and then on merged commits.
     pub findings: Vec<String>,
 }
 
 /// One panel, on only the commits that both reviewed.
 #[derive(Debug, Clone, PartialEq, Serialize)]
-pub struct Side {
+pub struct ComparedPanel {
     #[serde(flatten)]
     pub summary: BacktestSummary,
     pub caught: Option<Rate>,
@@ -30,7 +30,10 @@ pub struct Side {
 
 impl BacktestComparison {
     pub fn of(first: &Backtest, second: &Backtest) -> Self {
-        let panels = [Side::of(first, second), Side::of(second, first)];
+        let panels = [
+            ComparedPanel::of(first, second),
+            ComparedPanel::of(second, first),
+        ];
         let [a, b] = &panels;
         let mut findings = Vec::new();
         if let Some(caught) = a.caught {
@@ -55,17 +58,16 @@ impl BacktestComparison {
     }
 }
 
-impl Side {
+impl ComparedPanel {
     fn of(own: &Backtest, other: &Backtest) -> Self {
         let twin = |run: &Tested| {
             other.runs.iter().find(|twin| {
                 (&twin.commit, twin.result.is_some()) == (&run.commit, run.result.is_some())
             })
         };
-        let alone = |is_it: fn(&Tested) -> bool| {
-            let runs = own
-                .runs
-                .iter()
+        let alone = |runs: Vec<&Tested>, is_it: fn(&Tested) -> bool| {
+            let runs = runs
+                .into_iter()
                 .filter(|run| is_it(run) && twin(run).is_some_and(|twin| !is_it(twin)));
             runs.map(|run| run.commit.clone()).collect()
         };
@@ -85,8 +87,8 @@ impl Side {
             caught: rate(summary.regressions.caught, summary.regressions.reviewed),
             blocked: rate(summary.merged.block, summary.merged.reviewed),
             held: rate(summary.merged.hold, summary.merged.reviewed),
-            caught_alone: alone(|run| run.result == Some(Catch::Caught)),
-            blocked_alone: alone(|run| run.result.is_none() && run.verdict == VerdictKind::Block),
+            caught_alone: alone(own.regressions(), |run| run.result == Some(Catch::Caught)),
+            blocked_alone: alone(own.merged(), |run| run.verdict == VerdictKind::Block),
             summary,
         }
     }

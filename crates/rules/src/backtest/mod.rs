@@ -4,11 +4,11 @@ mod compare;
 mod regressions;
 mod summary;
 
-pub use compare::{BacktestComparison, Side};
+pub use compare::{BacktestComparison, ComparedPanel};
 use itertools::Itertools;
 pub use regressions::{blamed_in, fixed_spans, is_revert, reverted_subject};
 use serde::{Deserialize, Serialize};
-pub use summary::{BacktestSummary, Mean, Merged, Regressions, SeatPart};
+pub use summary::{BacktestSummary, Mean, MergedCommits, Regressions, SeatPart};
 
 use crate::{
     RunId, VerdictKind,

@@ -1,6 +1,6 @@
 //! What a backtest comes to.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use itertools::Itertools;
 use serde::Serialize;
@@ -10,7 +10,7 @@ use crate::{VerdictKind, settings::Model, verdict::HoldReason};
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct BacktestSummary {
-    pub merged: Merged,
+    pub merged: MergedCommits,
     /// Of the merged commits.
     pub holds: BTreeMap<HoldReason, usize>,
     pub regressions: Regressions,
@@ -22,7 +22,7 @@ pub struct BacktestSummary {
 
 /// The commits that were taken as they came.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-pub struct Merged {
+pub struct MergedCommits {
     pub reviewed: usize,
     pub merge: usize,
     pub hold: usize,
@@ -79,9 +79,39 @@ impl Backtest {
     pub const CAUTION: &str = "That a commit was merged does not prove it clean, so a block here may be right. \
         Read the runs that were stopped, and label them.";
 
+    /// The commits that the history calls defective.
+    pub fn regressions(&self) -> Vec<&Tested> {
+        self.runs
+            .iter()
+            .filter(|run| run.result.is_some())
+            .collect()
+    }
+
+    /// The commits that were taken as they came. One that is among the regressions too is left out, since to block it is right.
+    pub fn merged(&self) -> Vec<&Tested> {
+        let defective: HashSet<_> = self
+            .regressions()
+            .into_iter()
+            .map(|run| &run.commit)
+            .collect();
+        self.runs
+            .iter()
+            .filter(|run| !defective.contains(&run.commit))
+            .collect()
+    }
+
+    /// The regressions, and then the merged commits that were blocked or held.
+    pub fn notable_runs(&self) -> impl Iterator<Item = &Tested> {
+        let stopped = self
+            .merged()
+            .into_iter()
+            .filter(|run| run.verdict != VerdictKind::Merge);
+        self.regressions().into_iter().chain(stopped)
+    }
+
     pub fn summary(&self) -> BacktestSummary {
-        let (regressions, merged): (Vec<_>, Vec<_>) =
-            self.runs.iter().partition(|run| run.result.is_some());
+        let regressions = self.regressions();
+        let merged = self.merged();
         let count = |runs: &[&Tested], is_it: &dyn Fn(&Tested) -> bool| {
             runs.iter().filter(|run| is_it(run)).count()
         };
@@ -113,7 +143,7 @@ impl Backtest {
             .collect_vec();
         let is_priced = usages.iter().all(|usage| usage.unpriced_calls == 0);
         BacktestSummary {
-            merged: Merged {
+            merged: MergedCommits {
                 reviewed: merged.len(),
                 merge,
                 hold,

@@ -23,7 +23,7 @@ struct Grounds<'a> {
 }
 
 #[derive(Default)]
-struct Holds<'a>(BTreeMap<HoldReason, Grounds<'a>>);
+struct HoldList<'a>(BTreeMap<HoldReason, Grounds<'a>>);
 
 /// `unasked` has an entry for each of `parts`.
 pub(super) fn reach(
@@ -39,7 +39,7 @@ pub(super) fn reach(
     {
         return Verdict::Block;
     }
-    let mut holds = Holds::default();
+    let mut holds = HoldList::default();
     for (part, unasked) in parts.iter().zip(unasked) {
         holds.add_for_votes(part, unasked, rule);
         holds.add_for_unasked_calls(unasked);
@@ -57,7 +57,7 @@ pub(super) fn reach(
     holds.into_verdict()
 }
 
-impl<'a> Holds<'a> {
+impl<'a> HoldList<'a> {
     fn add(&mut self, reason: HoldReason) -> &mut Grounds<'a> {
         self.0.entry(reason).or_default()
     }

@@ -46,7 +46,7 @@ impl Fate {
 }
 
 /// One finding, with what each run's report said of it.
-struct Wording<'a> {
+struct FindingWording<'a> {
     finding: &'a Finding,
     note: Option<&'a Note>,
     /// The finding whose fate it shares, which may be itself.
@@ -54,7 +54,7 @@ struct Wording<'a> {
     rulings: Vec<(RunId, &'a Ruling)>,
 }
 
-impl Wording<'_> {
+impl FindingWording<'_> {
     fn in_shared_runs(&self, other: &Self, test: impl Fn(&Ruling, &Ruling) -> bool) -> bool {
         let mut pairs = self.rulings.iter().cartesian_product(&other.rulings);
         pairs.any(|((run, own), (other_run, theirs))| run == other_run && test(own, theirs))
@@ -84,7 +84,7 @@ impl NotebookPage {
         outcomes: &[(RunId, &Outcome)],
         decided: Option<&Decided>,
     ) -> Vec<Defect> {
-        let mut defects: Vec<Vec<Wording>> = Vec::new();
+        let mut defects: Vec<Vec<FindingWording>> = Vec::new();
         for wording in self.wordings(outcomes) {
             let mut joined = vec![wording];
             while let Some(index) = defects.iter().position(|defect| are_one(defect, &joined)) {
@@ -100,7 +100,7 @@ impl NotebookPage {
     }
 
     /// Those of this page, and those that a report published and the notebook has since let go.
-    fn wordings<'a>(&'a self, outcomes: &[(RunId, &'a Outcome)]) -> Vec<Wording<'a>> {
+    fn wordings<'a>(&'a self, outcomes: &[(RunId, &'a Outcome)]) -> Vec<FindingWording<'a>> {
         let rulings = outcomes
             .iter()
             .flat_map(|(run, outcome)| outcome.all_rulings().map(|ruling| (*run, ruling)))
@@ -116,7 +116,7 @@ impl NotebookPage {
         let all = noted
             .chain(published.map(|(_, ruling)| (&ruling.finding, None)))
             .unique_by(|(finding, _)| finding.id);
-        all.map(|(finding, note)| Wording {
+        all.map(|(finding, note)| FindingWording {
             finding,
             note,
             kept: note
@@ -128,14 +128,14 @@ impl NotebookPage {
     }
 }
 
-fn are_one(these: &[Wording], those: &[Wording]) -> bool {
+fn are_one(these: &[FindingWording], those: &[FindingWording]) -> bool {
     let pairs = || these.iter().cartesian_product(those);
     pairs().any(|(one, other)| one.is_like(other))
         && !pairs().any(|(one, other)| one.is_apart_from(other))
 }
 
 fn defect(
-    wordings: &[Wording],
+    wordings: &[FindingWording],
     latest: Option<&Outcome>,
     decided: Option<&Decided>,
 ) -> Option<Defect> {

@@ -8,13 +8,13 @@ use crate::{Hasher, change::diff::LineKind, reading::Place};
 
 /// What the seats were shown within [`REACH`] of a line. For a file as a whole, all of its edits.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Surroundings(Vec<Row>);
+pub struct Surroundings(Vec<SurroundingLine>);
 
 /// The distance from the line, and the kind and hash of what is there.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-struct Row(i64, LineKind, u32);
+struct SurroundingLine(i64, LineKind, u32);
 
-impl Row {
+impl SurroundingLine {
     fn new<'a>(offset: i64, kind: LineKind, cells: impl IntoIterator<Item = &'a Cell<'a>>) -> Self {
         let mut hasher = Hasher::default();
         for cell in cells {
@@ -55,7 +55,7 @@ impl<'a> FileLines<'a> {
 
     pub fn around(&self, at: u32) -> Surroundings {
         if at == 0 {
-            return Surroundings(vec![Row::new(
+            return Surroundings(vec![SurroundingLine::new(
                 0,
                 LineKind::Added,
                 self.0.iter().filter(|cell| cell.is_edit()),
@@ -69,8 +69,10 @@ impl<'a> FileLines<'a> {
             .partition_point(|cell| cell.at <= at.saturating_add(REACH));
         let runs = self.0[first..end].chunk_by(|a, b| (a.at, a.kind) == (b.at, b.kind));
         Surroundings(
-            runs.map(|run| Row::new(i64::from(run[0].at) - i64::from(at), run[0].kind, run))
-                .collect(),
+            runs.map(|run| {
+                SurroundingLine::new(i64::from(run[0].at) - i64::from(at), run[0].kind, run)
+            })
+            .collect(),
         )
     }
 }
@@ -79,17 +81,20 @@ impl Surroundings {
     /// Whether the code differs. How much unchanged code was shown depends on room, and so does not
     /// count.
     pub(super) fn differ_from(&self, other: &Self) -> bool {
-        self.0.iter().chain(&other.0).any(|&Row(offset, ..)| {
-            match (self.code_at(offset), other.code_at(offset)) {
-                (Some(ours), Some(theirs)) => ours != theirs,
-                _ => !self.edits_at(offset).eq(other.edits_at(offset)),
-            }
-        })
+        self.0
+            .iter()
+            .chain(&other.0)
+            .any(|&SurroundingLine(offset, ..)| {
+                match (self.code_at(offset), other.code_at(offset)) {
+                    (Some(ours), Some(theirs)) => ours != theirs,
+                    _ => !self.edits_at(offset).eq(other.edits_at(offset)),
+                }
+            })
     }
 
     pub(super) fn have_an_added_centre(&self) -> bool {
         self.edits_at(0)
-            .any(|Row(_, kind, _)| *kind == LineKind::Added)
+            .any(|SurroundingLine(_, kind, _)| *kind == LineKind::Added)
     }
 
     pub(super) fn have_edits(&self) -> bool {
@@ -108,20 +113,20 @@ impl Surroundings {
     fn code_at(&self, offset: i64) -> Option<u32> {
         self.0
             .iter()
-            .find(|Row(at, kind, _)| *at == offset && *kind != LineKind::Removed)
-            .map(|Row(.., hash)| *hash)
+            .find(|SurroundingLine(at, kind, _)| *at == offset && *kind != LineKind::Removed)
+            .map(|SurroundingLine(.., hash)| *hash)
     }
 
-    fn edits_at(&self, offset: i64) -> impl Iterator<Item = &Row> {
+    fn edits_at(&self, offset: i64) -> impl Iterator<Item = &SurroundingLine> {
         self.0
             .iter()
-            .filter(move |Row(at, kind, _)| *at == offset && *kind != LineKind::Context)
+            .filter(move |SurroundingLine(at, kind, _)| *at == offset && *kind != LineKind::Context)
     }
 
     fn edits(&self) -> impl Iterator<Item = (LineKind, u32)> {
         self.0
             .iter()
-            .filter(|Row(_, kind, _)| *kind != LineKind::Context)
-            .map(|&Row(_, kind, hash)| (kind, hash))
+            .filter(|SurroundingLine(_, kind, _)| *kind != LineKind::Context)
+            .map(|&SurroundingLine(_, kind, hash)| (kind, hash))
     }
 }

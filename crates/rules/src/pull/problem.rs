@@ -9,6 +9,8 @@ crate::vocabulary! {
         NoCredential,
         Refused,
         NotFound,
+        /// A pattern matches no repository.
+        NoMatch,
         Down,
         /// Empanel's own.
         Fault,
@@ -43,6 +45,7 @@ impl Trouble {
             Self::NoCredential => "The forge's credential is not set",
             Self::Refused => "The forge refuses Empanel",
             Self::NotFound => "The forge does not know this repository",
+            Self::NoMatch => "A pattern matches no repository on the forge",
             Self::Down => "The forge cannot be reached",
             Self::Fault => "Empanel failed on this",
             Self::StatusRefused => "Nothing gates this change: the forge refused the status",
@@ -60,7 +63,7 @@ impl Trouble {
                 "Check that the credential in {variable} is right, has not expired, and may write to this repository. \
                  Restart the server after changing it."
             ),
-            Self::NotFound => format!(
+            Self::NotFound | Self::NoMatch => format!(
                 "Check the repository's name in the settings, and that the account behind {variable} can see it."
             ),
             Self::Down => format!("Check that {} is up, and that the server can reach it.", forge.url),

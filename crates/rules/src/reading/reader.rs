@@ -30,7 +30,7 @@ pub fn read(call: &Call, shown: &Shown, content: &str) -> Reply {
 /// The same for the last reply of a call in which the seat was `also` shown lookups or evidence.
 pub fn read_with(call: &Call, shown: &Shown, also: &Shown, content: &str) -> Reply {
     let is_undecided = !Lookup::all_in(content).is_empty();
-    let reader = Reader {
+    let reader = ReplyReader {
         call,
         shown,
         also,
@@ -86,14 +86,14 @@ fn parse<T: DeserializeOwned>(content: &str) -> serde_json::Result<T> {
     serde_json::from_str(content)
 }
 
-struct Reader<'a> {
+struct ReplyReader<'a> {
     call: &'a Call,
     shown: &'a Shown,
     also: &'a Shown,
     is_undecided: bool,
 }
 
-impl Reader<'_> {
+impl ReplyReader<'_> {
     fn find(&self, path: &str, quote: &str, line: u32, widest: ExcerptRole) -> Option<Grounded> {
         let citation = Citation { path, quote, line };
         [self.shown, self.also]

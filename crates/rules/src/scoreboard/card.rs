@@ -21,7 +21,7 @@ use crate::{
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Card {
-    pub(super) ballots: Vec<Ballot>,
+    pub(super) ballots: Vec<ScoredBallot>,
     pub dissents: Vec<Dissent>,
     /// For each part, the findings that blocked it, or nothing if the panel did not settle it.
     pub(super) parts: Vec<Option<Vec<FindingId>>>,
@@ -37,7 +37,7 @@ pub struct Card {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub(super) struct Ballot {
+pub(super) struct ScoredBallot {
     pub model: Model,
     pub part: usize,
     pub vote: Vote,
@@ -140,7 +140,7 @@ impl Card {
                 DissentKind::BareVote,
             ));
         }
-        self.ballots.push(Ballot {
+        self.ballots.push(ScoredBallot {
             model: model.clone(),
             part,
             vote: cast.vote,
@@ -253,7 +253,7 @@ impl Card {
             };
             facts.push(count.once(model));
         }
-        for Ballot {
+        for ScoredBallot {
             model,
             part,
             vote,

@@ -28,4 +28,4 @@ pub use record::{Label, ModelRecord};
 pub use row::ModelReport;
 pub use testimony::{Basis, Statement, TrialFinding};
 pub use trial::TrialBallot;
-pub use truth::Truth;
+pub use truth::{Truth, is_caught, is_real};

@@ -47,6 +47,11 @@ impl Testimony {
     }
     /// Whether these wordings of one defect are real. Of two statements on one basis, the later stands.
     pub fn on(&self, findings: &[FindingId]) -> Option<bool> {
+        self.strongest_on(findings)?.1
+    }
+
+    /// The same, with its basis.
+    pub fn strongest_on(&self, findings: &[FindingId]) -> Option<(Basis, Option<bool>)> {
         let said = self
             .statements
             .iter()
@@ -54,7 +59,7 @@ impl Testimony {
         let said = said.map(|said| (said.basis, said.is_real));
         let is_clean = self.labelled == Some(Truth::Clean) && !findings.is_empty();
         let all = said.chain(is_clean.then_some((Basis::CleanChange, Some(false))));
-        all.max_by_key(|(basis, _)| *basis)?.1
+        all.max_by_key(|(basis, _)| *basis)
     }
 }
 

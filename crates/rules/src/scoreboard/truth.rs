@@ -13,6 +13,23 @@ crate::vocabulary! {
     }
 }
 
+/// Whether a defect that has blocked counts as caught. `is_real` is what people have said of it.
+pub fn is_caught(is_real: Option<bool>, has_passed_with_it_fixed: bool) -> bool {
+    is_real.unwrap_or(has_passed_with_it_fixed)
+}
+
+/// What people have said, on any of `cards`, of the defect that has these wordings.
+pub fn is_real<'a>(
+    cards: impl IntoIterator<Item = &'a Card>,
+    wordings: &[FindingId],
+) -> Option<bool> {
+    let knowing = cards
+        .into_iter()
+        .filter(|card| wordings.iter().any(|wording| card.knows(*wording)));
+    let statements = knowing.filter_map(|card| card.testimony.strongest_on(wordings));
+    statements.max_by_key(|(basis, _)| *basis)?.1
+}
+
 impl Card {
     /// What people's words make of the whole change. Returns None if they leave that to the panel.
     pub(super) fn truth_by_people(&self) -> Option<Truth> {

@@ -1,6 +1,7 @@
 //! What differs between two versions of the settings, and how two people's edits of one are joined.
 
 use itertools::Itertools;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use super::{Repo, Settings, SettingsError};
@@ -22,6 +23,24 @@ pub struct Clash {
     pub key: String,
     pub theirs: String,
     pub mine: String,
+    /// Each value that it is about, by the keys that lead to it.
+    places: Vec<Vec<String>>,
+}
+
+/// The values over which someone has been shown a clash. What their form then holds for these is their answer, even
+/// if it is the value that they started from.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Disputed(Vec<Vec<String>>);
+
+impl Disputed {
+    pub fn in_clashes(clashes: &[Clash]) -> Self {
+        Self(
+            clashes
+                .iter()
+                .flat_map(|clash| clash.places.clone())
+                .collect(),
+        )
+    }
 }
 
 impl Settings {
@@ -49,7 +68,12 @@ impl Settings {
 
     /// These settings with what `mine` changed of `base`, from which they have moved on. Where the
     /// two clash, `mine` is taken.
-    pub fn with_edit(&self, base: &Self, mine: &Self) -> Result<(Self, Vec<Clash>), SettingsError> {
+    pub fn with_edit(
+        &self,
+        base: &Self,
+        mine: &Self,
+        disputed: &Disputed,
+    ) -> Result<(Self, Vec<Clash>), SettingsError> {
         if self == base {
             return Ok((mine.clone(), Vec::new()));
         }
@@ -72,6 +96,9 @@ impl Settings {
                     theirs["repo"][name]["rule"][key] = now[key].clone();
                 }
             }
+        }
+        for place in &disputed.0 {
+            copy_value(&theirs, &mut before, place);
         }
         clashes.extend(take_rival_replacement(
             &before["seat"],
@@ -194,10 +221,22 @@ impl Settings {
                     key: path.join("."),
                     theirs: shown(theirs),
                     mine: shown(mine),
+                    places: vec![path.iter().map(ToString::to_string).collect()],
                 });
                 mine.clone()
             }
         }
+    }
+}
+
+/// Gives `to` the value that `from` has at `place`.
+fn copy_value(from: &Value, to: &mut Value, place: &[String]) {
+    match place.split_first() {
+        None => *to = from.clone(),
+        Some((key, rest)) if from.is_object() && (to.is_object() || to.is_null()) => {
+            copy_value(&from[key], &mut to[key], rest)
+        }
+        Some(_) => {}
     }
 }
 
@@ -219,6 +258,9 @@ fn take_rival_replacement(base: &Value, theirs: &mut Value, mine: &Value) -> Opt
     theirs.as_object_mut()?.shift_remove(&their_model);
     Some(Clash {
         key: format!("seat.{replaced}.model"),
+        places: [&replaced, &their_model]
+            .map(|name| vec!["seat".to_owned(), name.clone()])
+            .into(),
         theirs: their_model,
         mine: my_model,
     })

@@ -10,6 +10,14 @@ use super::{
 };
 
 impl Repo {
+    /// An entry that states nothing yet.
+    pub fn named(name: &str) -> Self {
+        Self {
+            name: name.to_owned(),
+            ..Self::default()
+        }
+    }
+
     pub fn is_pattern(&self) -> bool {
         self.name.contains('*')
     }
@@ -106,10 +114,7 @@ impl Settings {
             .iter()
             .position(|entry| entry.name.eq_ignore_ascii_case(name));
         let index = index.unwrap_or_else(|| {
-            self.repos.push(Repo {
-                name: name.to_owned(),
-                ..Repo::default()
-            });
+            self.repos.push(Repo::named(name));
             self.repos.len() - 1
         });
         change(&mut self.repos[index]);
@@ -228,6 +233,35 @@ impl Settings {
         })
     }
 
+    /// Puts `seat` in the place of the seat at `index`, also in each repository that lists that one.
+    pub fn replace_seat(&mut self, index: usize, seat: Seat) {
+        let new = seat.model.clone();
+        let old = std::mem::replace(&mut self.seats[index], seat).model;
+        // An auditor may share a voter's model.
+        let is_still_seated = self
+            .seats
+            .iter()
+            .any(|seat| seat.model.eq_ignore_ascii_case(&old));
+        for listed in self
+            .repos
+            .iter_mut()
+            .filter_map(|entry| entry.seats.as_mut())
+        {
+            let Some(at) = listed
+                .iter()
+                .position(|model| model.eq_ignore_ascii_case(&old))
+            else {
+                continue;
+            };
+            if !listed.iter().any(|model| model.eq_ignore_ascii_case(&new)) {
+                listed.insert(at + 1, new.clone());
+            }
+            if !is_still_seated {
+                listed.remove(at);
+            }
+        }
+    }
+
     /// The entry that puts `repo` on a forge, which may be a pattern, and that forge.
     pub fn hosted(&self, repo: &str) -> Option<(&Repo, &ForgeSettings)> {
         let names_it = |entry: &Repo| is_path(repo) || entry.name.eq_ignore_ascii_case(repo);
@@ -251,11 +285,11 @@ impl Settings {
     /// repository is watched comes whole from the entry that names its forge.
     pub(super) fn refuse_unwatched_modes(&self, text: &str) -> Result<(), SettingsError> {
         #[derive(serde::Deserialize)]
-        struct Written {
+        struct WrittenRepos {
             #[serde(default)]
             repo: Vec<toml::Table>,
         }
-        let written = toml::from_str::<Written>(text)
+        let written = toml::from_str::<WrittenRepos>(text)
             .map(|written| written.repo)
             .unwrap_or_default();
         for (entry, keys) in self.repos.iter().zip(written) {

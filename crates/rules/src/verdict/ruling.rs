@@ -172,6 +172,18 @@ impl Ruling {
         self.finding.patch.as_ref().filter(|_| is_backed)
     }
 
+    /// Whether this new finding only puts in other words one that an `earlier` push left open: it cites the same
+    /// line, or the line that took the place of the earlier one's.
+    pub fn rewords(&self, earlier: &Self) -> bool {
+        let place = &self.finding.place;
+        let other = &earlier.finding.place;
+        let is_on_the_same_line = place.is_near(other) && place.mark == other.mark;
+        let took_its_place = earlier.status == Status::Fixed && place.is_near(other);
+        self.source != Raiser::Notebook
+            && earlier.source == Raiser::Notebook
+            && (is_on_the_same_line || took_its_place)
+    }
+
     /// Whether it is known to be the same defect: by the voters' word, or by being the very same
     /// claim.
     pub fn repeats(&self, other: &Self) -> bool {

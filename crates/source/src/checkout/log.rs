@@ -4,9 +4,9 @@ use itertools::Itertools;
 use rules::limits::{NAME_CHARS, PROSE_CHARS};
 
 /// Oldest first.
-pub(super) struct Log<'a>(Vec<Commit<'a>>);
+pub(super) struct Log<'a>(Vec<LoggedCommit<'a>>);
 
-struct Commit<'a> {
+struct LoggedCommit<'a> {
     names: [&'a str; 2],
     emails: [&'a str; 2],
     subject: &'a str,
@@ -19,7 +19,7 @@ impl<'a> Log<'a> {
 
     pub fn parse(output: &'a str) -> Self {
         let commits = output.split('\0').map(str::trim).tuples().map(
-            |(author, committer, from, by, subject, body)| Commit {
+            |(author, committer, from, by, subject, body)| LoggedCommit {
                 names: [author, committer],
                 emails: [from, by],
                 subject,

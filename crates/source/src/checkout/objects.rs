@@ -19,7 +19,7 @@ pub(super) struct Objects {
     replies: BufReader<ChildStdout>,
 }
 
-struct Object {
+struct GitObject {
     id: String,
     /// Only of a file, and up to one byte past the limit.
     content: Option<Vec<u8>>,
@@ -71,7 +71,7 @@ impl Objects {
         Ok(files)
     }
 
-    fn read(&mut self, name: &str, limit: usize) -> io::Result<Option<Object>> {
+    fn read(&mut self, name: &str, limit: usize) -> io::Result<Option<GitObject>> {
         if name.contains(['\n', '\r']) {
             return Ok(None);
         }
@@ -94,7 +94,7 @@ impl Objects {
         }
         io::copy(&mut rest, &mut io::sink())?;
         self.replies.read_exact(&mut [b'\n'])?;
-        Ok(Some(Object {
+        Ok(Some(GitObject {
             id: id.to_owned(),
             content,
         }))

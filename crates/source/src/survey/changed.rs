@@ -13,7 +13,7 @@ use crate::{
     file::{File, widened},
     language::{Family, Language},
     nearness,
-    outline::{Definition, DefinitionKind, Outline, Role},
+    outline::{Definition, DefinitionKind, Outline, WordRole},
     words::{LineStarts, Word, is_word},
 };
 
@@ -46,6 +46,8 @@ pub(super) struct Target {
     pub module: String,
     pub family: Family,
     pub urgency: Urgency,
+    /// Another type in its file has a member of that name.
+    pub has_a_namesake_at_home: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -102,12 +104,7 @@ impl<'a> Changed<'a> {
             return Vec::new();
         }
         let edits = self
-            .patch
-            .hunks()
-            .iter()
-            .flat_map(|hunk| hunk.lines.chunk_by(|a, b| is_edit(a) == is_edit(b)));
-        let edits = edits
-            .filter(|run| is_edit(&run[0]))
+            .edits()
             .map(|run| run[0].new..run[run.len() - 1].new + 1);
         let enclosing = edits
             .take(MOST_EDITS)
@@ -201,9 +198,9 @@ impl<'a> Changed<'a> {
                 .iter()
                 .any(|other| (&other.name, &other.owner) == (&one.name, &one.owner))
         };
-        let added =
-            altered(new, self.file, self.lines(LineKind::Added)).filter(|(one, _)| has(&old, one));
-        let removed = altered(&old, &old_file, self.lines(LineKind::Removed));
+        let [removed, added] = self.lines_of_new_code([(&old, &old_file), (new, self.file)]);
+        let added = altered(new, self.file, added.into_iter()).filter(|(one, _)| has(&old, one));
+        let removed = altered(&old, &old_file, removed.into_iter());
 
         let mut targets = Vec::new();
         let mut add = |name: &str, kind, owner: Option<&String>, urgency| {
@@ -214,6 +211,10 @@ impl<'a> Changed<'a> {
                 home: self.patch.path.clone(),
                 module: nearness::module(old_path).to_owned(),
                 family: old.family,
+                has_a_namesake_at_home: new
+                    .definitions
+                    .iter()
+                    .any(|one| one.name == name && one.owner.as_ref() != owner && one.kind == kind),
                 urgency: if nearness::is_test(old_path) {
                     Urgency::InTest
                 } else {
@@ -256,6 +257,50 @@ impl<'a> Changed<'a> {
             .collect()
     }
 
+    /// The removed and the added lines, less those pairs that differ only in a comment at their end.
+    fn lines_of_new_code(&self, versions: [(&Outline, &File); 2]) -> [Vec<&'a Line>; 2] {
+        let starts = versions.map(|(_, file)| LineStarts::of(&file.text));
+        let code = |side: usize, line: &Line| {
+            let (outline, file) = versions[side];
+            let offsets = starts[side].offsets_of(line.number())?;
+            let end = offsets.start + file.text[offsets.clone()].trim_end().len();
+            Some(
+                file.text
+                    .get(outline.without_comment(offsets.start..end))?
+                    .trim_end(),
+            )
+        };
+        let mut kept = [Vec::new(), Vec::new()];
+        for edit in self.edits() {
+            let (removed, added): (Vec<_>, Vec<_>) =
+                edit.iter().partition(|line| line.kind == LineKind::Removed);
+            if removed.len() != added.len() {
+                kept[0].extend(removed);
+                kept[1].extend(added);
+                continue;
+            }
+            for (old, new) in removed
+                .into_iter()
+                .zip(added)
+                .filter(|(old, new)| code(0, old) != code(1, new))
+            {
+                kept[0].push(old);
+                kept[1].push(new);
+            }
+        }
+        kept
+    }
+
+    /// Each run of removed and added lines.
+    fn edits(&self) -> impl Iterator<Item = &'a [Line]> + use<'a> {
+        let runs = self
+            .patch
+            .hunks()
+            .iter()
+            .flat_map(|hunk| hunk.lines.chunk_by(|a, b| is_edit(a) == is_edit(b)));
+        runs.filter(|run| is_edit(&run[0]))
+    }
+
     /// Calls, types and constants.
     pub fn callees(&self) -> Vec<Callee> {
         let (Some(outline), Some(language)) = (&self.outline, Language::of(&self.patch.path))
@@ -284,7 +329,7 @@ impl<'a> Changed<'a> {
             })
         };
         let names = words
-            .filter(|word| outline.role_of(word.at.clone()) == Role::Name)
+            .filter(|word| outline.role_of(word.at.clone()) == WordRole::Name)
             .unique_by(Word::as_str);
         let imports = outline
             .imports
@@ -332,7 +377,7 @@ fn altered<'a>(
         };
         let code = file.text[offsets.clone()].trim_start();
         let start = offsets.end - code.len();
-        if code.is_empty() || outline.role_of(start..start + 1) == Role::Comment {
+        if code.is_empty() || outline.role_of(start..start + 1) == WordRole::Comment {
             continue;
         }
         let around = outline

@@ -9,7 +9,7 @@ use crate::{
     Tree,
     git::Result,
     language::{Family, Language},
-    tree::Entry,
+    tree::FileEntry,
     words::{Defines, Words, is_word},
 };
 
@@ -22,7 +22,7 @@ pub(super) struct Mentions<'a> {
 }
 
 pub(super) struct Mentioner<'a> {
-    pub entry: &'a Entry,
+    pub entry: &'a FileEntry,
     family: Family,
     /// In order of word.
     words: Box<[Mention]>,
@@ -65,7 +65,7 @@ impl<'a> Mentions<'a> {
             .map(|target| target.family)
             .chain(callees.iter().map(|callee| callee.family))
             .collect();
-        let family_of = |entry: &Entry| {
+        let family_of = |entry: &FileEntry| {
             Some(Language::of(&entry.path)?.family).filter(|family| families.contains(family))
         };
         let words = Words::new(all.iter().copied());
@@ -153,9 +153,9 @@ pub(super) fn in_turns<T>(
 /// The files that are worth parsing, and for each the lists that want it. The lists take turns
 /// until `bytes` are spent.
 pub(super) fn to_parse<'a>(
-    lists: impl IntoIterator<Item = Vec<&'a Entry>>,
+    lists: impl IntoIterator<Item = Vec<&'a FileEntry>>,
     mut bytes: u64,
-) -> (Vec<&'a Entry>, HashMap<&'a str, Vec<usize>>) {
+) -> (Vec<&'a FileEntry>, HashMap<&'a str, Vec<usize>>) {
     let (mut entries, mut wanted_by) = (Vec::new(), HashMap::<_, Vec<_>>::new());
     for (list, entry) in in_turns(lists) {
         if !wanted_by.contains_key(&*entry.path) {

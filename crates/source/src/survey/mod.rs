@@ -5,6 +5,7 @@ mod callees;
 mod changed;
 mod likelihood;
 mod mentions;
+mod ties;
 mod uses;
 
 use itertools::Itertools;
@@ -44,6 +45,7 @@ pub fn survey(
     let mut bytes = 0;
     let (mut related, mut targets, mut callees) = (Vec::new(), Vec::new(), Vec::new());
     for (patch, _) in patches.take(MOST_FILES) {
+        tree.map(Tree::require_wanted).transpose()?;
         let Some(file) = after(patch, wholes, tree)? else {
             continue;
         };

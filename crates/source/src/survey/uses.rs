@@ -1,14 +1,15 @@
 //! The uses of what a change alters.
 
-use std::{cmp::Reverse, collections::HashMap, ops::Range};
+use std::{collections::HashMap, ops::Range};
 
 use itertools::Itertools;
 use rules::change::{Bearing, Passage, Related};
 
 use super::{
     changed::Target,
-    likelihood::{self, Likelihood},
+    likelihood,
     mentions::{Mentions, in_turns, to_parse},
+    ties::{Tie, Ties},
 };
 use crate::{
     Tree,
@@ -26,17 +27,12 @@ const AROUND: u32 = 3;
 /// How far a call's arguments are followed.
 const CALL_LINES: usize = 8;
 
-/// How many of a target's uses may be this doubtful or better.
-fn most(likelihood: Likelihood) -> usize {
-    match likelihood {
-        Likelihood::Likely => 30,
-        Likelihood::Possible => 20,
-        Likelihood::Doubtful => 10,
-    }
-}
+const MOST_USES: usize = 30;
+/// Where a name has namesakes, more loose ties than this are mostly to those.
+const MOST_LOOSE: usize = 16;
 
 struct Use {
-    likelihood: Likelihood,
+    tie: Tie,
     core: Range<u32>,
     passage: Passage,
 }
@@ -52,23 +48,17 @@ pub(super) fn find(tree: &Tree, mentions: &Mentions, targets: &[Target]) -> Resu
     let ranked = |target: &Target| {
         let needs_a_tie = likelihood::has_namesakes(target, mentions);
         let files = mentions.of(&target.name, target.family);
+        let files = files
+            .filter(|(file, _)| likelihood::is_shared(target) || *file.entry.path == *target.home);
         let files =
             files.filter(|(file, _)| !needs_a_tie || likelihood::is_tied(target, file, mentions));
-        let files = files.map(|(file, mention)| {
-            (
-                file.entry,
-                likelihood::of_file(target, file, mentions),
-                mention.count,
-            )
+        let sorted = files.sorted_by_cached_key(|(file, _)| {
+            let is_tied = likelihood::is_tied(target, file, mentions);
+            (!is_tied, nearness::rank(&file.entry.path, &target.home))
         });
-        let sorted = files.sorted_by_cached_key(|(entry, points, _)| {
-            (
-                Likelihood::from(*points),
-                nearness::rank(&entry.path, &target.home),
-                Reverse(*points),
-            )
-        });
-        sorted.collect_vec()
+        sorted
+            .map(|(file, mention)| (file.entry, mention.count))
+            .collect_vec()
     };
     let (mut totals, mut shortlists) = (Vec::new(), Vec::new());
     for target in targets {
@@ -89,13 +79,13 @@ pub(super) fn find(tree: &Tree, mentions: &Mentions, targets: &[Target]) -> Resu
     let parsed = tree.scan(entries, |entry, file| {
         let outline = Outline::of(&file);
         let found = wanted_by[&*entry.path].iter().filter_map(|&index| {
-            let (_, points, mentioned) = shortlists[index]
+            let (_, mentioned) = shortlists[index]
                 .iter()
                 .find(|(other, ..)| other.path == entry.path)?;
             Some((
                 index,
                 *mentioned as usize,
-                in_file(&targets[index], *points, &file, outline.as_ref()),
+                in_file(&targets[index], &file, outline.as_ref()),
             ))
         });
         Some(found.collect_vec())
@@ -108,20 +98,8 @@ pub(super) fn find(tree: &Tree, mentions: &Mentions, targets: &[Target]) -> Resu
     }
 
     let chosen = targets.iter().enumerate().map(|(index, target)| {
-        let uses = found.remove(&index).unwrap_or_default().into_iter();
-        let uses = uses.sorted_by_cached_key(|one: &Use| {
-            (
-                one.likelihood,
-                nearness::rank(&one.passage.path, &target.home),
-            )
-        });
-        // Empty room is better than a namesake.
-        let has_namesakes = likelihood::has_namesakes(target, mentions);
-        let uses = uses.filter(|one| !has_namesakes || one.likelihood != Likelihood::Doubtful);
-        let uses = uses
-            .enumerate()
-            .take_while(|(rank, one)| *rank < most(one.likelihood));
-        uses.map(|(_, one)| one).collect()
+        let uses = found.remove(&index).unwrap_or_default();
+        best_of(uses, target, likelihood::has_namesakes(target, mentions))
     });
     let chosen: Vec<Vec<Use>> = chosen.collect();
     let bearing = |index: usize| Bearing::Uses {
@@ -134,7 +112,7 @@ pub(super) fn find(tree: &Tree, mentions: &Mentions, targets: &[Target]) -> Resu
     let counts = unshown
         .map(|index| Related::without_code(&targets[index].home, bearing(index)))
         .collect_vec();
-    let turns = in_turns(chosen).sorted_by_key(|(_, one)| one.likelihood);
+    let turns = in_turns(chosen).sorted_by_key(|(_, one)| one.tie);
     let related = turns.map(|(index, Use { core, passage, .. })| Related {
         about: targets[index].home.clone(),
         bearing: bearing(index),
@@ -144,40 +122,54 @@ pub(super) fn find(tree: &Tree, mentions: &Mentions, targets: &[Target]) -> Resu
     Ok(related.chain(counts).collect())
 }
 
+/// The uses to offer, the likeliest first. Empty room is better than a namesake.
+fn best_of(mut uses: Vec<Use>, target: &Target, has_namesakes: bool) -> Vec<Use> {
+    let loose = uses.iter().filter(|one| one.tie == Tie::Loose).count();
+    let loosest = if !has_namesakes {
+        Tie::Name
+    } else if loose <= MOST_LOOSE || target.owner.is_none() {
+        Tie::Loose
+    } else {
+        Tie::Firm
+    };
+    uses.retain(|one| one.tie <= loosest);
+    uses.sort_by_cached_key(|one| (one.tie, nearness::rank(&one.passage.path, &target.home)));
+    uses.truncate(MOST_USES);
+    uses
+}
+
 /// Without an outline, every mention is taken for a use.
-fn in_file(target: &Target, points: i32, file: &File, outline: Option<&Outline>) -> InFile {
-    let (starts, words) = (LineStarts::of(&file.text), Words::new([&*target.name]));
+fn in_file(target: &Target, file: &File, outline: Option<&Outline>) -> InFile {
+    let starts = LineStarts::of(&file.text);
+    let ties = outline.map(|outline| Ties::new(target, file, outline, &starts));
+    let words = Words::new([&*target.name]);
     let uses = words.in_text(&file.text).filter_map(|(_, word)| {
         let line = starts.line_at(word.at.start);
-        let more = match outline {
-            Some(outline) => likelihood::of_word(target, &word, line, &file.path, outline)?,
-            None => -1,
-        };
-        Some((Likelihood::from(points + more), line))
+        let tie = ties
+            .as_ref()
+            .map_or(Some(Tie::Name), |ties| ties.of(&word, line))?;
+        Some((tie, line))
     });
     let uses = uses.sorted().unique_by(|(_, line)| *line).collect_vec();
-    let best = uses
-        .iter()
-        .take(most(Likelihood::Likely))
-        .filter_map(|&(likelihood, line)| {
-            let core = statement(file, line);
-            let is_import = outline.is_some_and(|outline| outline.is_import(line));
-            let lines = if is_import {
-                core.clone()
-            } else {
-                widened(&core, AROUND)
-            };
-            let is_short = |lines: &Range<u32>| {
-                file.numbered(lines.clone())
-                    .all(|(_, text)| text.len() <= LONG_LINE)
-            };
-            let lines = [lines, core.clone()].into_iter().find(is_short)?;
-            Some(Use {
-                likelihood,
-                core,
-                passage: file.passage(lines),
-            })
-        });
+    let best = uses.iter().take(MOST_USES).filter_map(|&(tie, line)| {
+        let core = statement(file, line);
+        let is_import = outline.is_some_and(|outline| outline.is_import(line));
+        let lines = if is_import {
+            core.clone()
+        } else {
+            widened(&core, AROUND)
+        };
+        let is_short = |lines: &Range<u32>| {
+            file.numbered(lines.clone())
+                .all(|(_, text)| text.len() <= LONG_LINE)
+        };
+        let lines = [lines, core.clone()].into_iter().find(is_short)?;
+        Some(Use {
+            tie,
+            core,
+            passage: file.passage(lines),
+        })
+    });
     InFile {
         count: uses.len(),
         best: best.collect(),

@@ -87,15 +87,47 @@ fn a_common_name_is_told_from_its_namesakes() {
 }
 
 #[test]
-fn an_edit_to_a_comment_alters_nothing() {
-    let commented = |words| format!("def order_total():\n    # {words}\n    return 1\n");
-    let repo = Repo::with(&[("pricing.py", &commented("One")), ("pay.py", USE)]);
-    assert_eq!(
-        repo.commit(&[("pricing.py", &commented("Two"))])
-            .survey()
-            .uses("order_total"),
-        [""; 0]
-    );
+fn a_method_is_used_through_values_of_its_type_only() {
+    let class = |arguments| format!("class Order:\n    def total({arguments}):\n        pass\n");
+    let pay = "from order import Order\nfrom tax import Tax\n\
+        def pay(first: Order):\n    first.total()\n\
+        def levy(first: Tax):\n    first.total()\n\
+        def count():\n    Tax.total(None)\n";
+    let repo = Repo::with(&[
+        ("order.py", &class("self")),
+        (
+            "tax.py",
+            "class Tax:\n    def total(self):\n        return self.total()\n",
+        ),
+        ("pay.py", pay),
+    ]);
+    let found = repo.commit(&[("order.py", &class("self, day"))]).survey();
+    assert_eq!(found.uses("total"), ["pay.py:4"]);
+}
+
+#[test]
+fn a_file_with_its_own_function_of_that_name_uses_its_own() {
+    let repo = Repo::with(&[
+        ("pricing.py", BEFORE),
+        ("rival.py", &format!("import pricing\n{BEFORE}{USE}")),
+        ("pay.py", &format!("import pricing\npricing.{USE}")),
+    ]);
+    let found = repo.commit(&[("pricing.py", AFTER)]).survey();
+    assert_eq!(found.uses("order_total"), ["pay.py:2"]);
+}
+
+#[test]
+fn an_edit_to_a_comment_or_a_docstring_alters_nothing() {
+    for body in [
+        "# WORDS\n    return 1",
+        "return 1  # WORDS",
+        "\"\"\"WORDS\"\"\"\n    return 1",
+    ] {
+        let with = |words| format!("def order_total():\n    {}\n", body.replace("WORDS", words));
+        let repo = Repo::with(&[("pricing.py", &with("One")), ("pay.py", USE)]);
+        let found = repo.commit(&[("pricing.py", &with("Two"))]).survey();
+        assert_eq!(found.uses("order_total"), [""; 0], "{body}");
+    }
 }
 
 #[test]
@@ -128,4 +160,24 @@ fn a_huge_minified_binary_or_broken_file_fails_nothing() {
             .all(|one| one.starts_with("broken") || one.starts_with("nested")),
         "{uses:?}"
     );
+}
+
+#[test]
+fn work_on_an_abandoned_tree_fails_and_shows_nothing() {
+    let tree = Repo::with(&[("a.py", "def total():\n    return 1\n")]).tree();
+    tree.abandon();
+    let diff = rules::change::diff::Diff::parse(
+        b"--- /dev/null\n+++ b/a.py\n@@ -0,0 +1,2 @@\n+def total():\n+    return 1\n",
+    )
+    .unwrap();
+    let files = rules::change::ChangedFile::measure(
+        &diff,
+        &Default::default(),
+        &rules::settings::Rule::default_for(2),
+    );
+    let surveyed = empanel_source::survey(&diff, &files, &[], Some(&tree));
+    assert!(matches!(
+        surveyed,
+        Err(empanel_source::SourceError::Abandoned)
+    ));
 }

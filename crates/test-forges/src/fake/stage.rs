@@ -168,6 +168,10 @@ impl Stage for Fake {
         self.world().is_protected = true;
     }
 
+    async fn forbid_statuses(&self) {
+        self.turn_on(super::Switch::NoStatuses);
+    }
+
     async fn comments(&self, number: u64) -> Vec<Said> {
         let said = |note: &Note| Said {
             id: note.id,

@@ -228,6 +228,16 @@ impl Stage for Gitea {
             .await;
     }
 
+    async fn forbid_statuses(&self) {
+        self.repo(
+            OWNER,
+            Method::PUT,
+            "collaborators/gate",
+            json!({ "permission": "read" }),
+        )
+        .await;
+    }
+
     async fn comments(&self, pull: u64) -> Vec<Said> {
         let comments = self.get(&format!("issues/{pull}/comments")).await;
         let said = |it: &Value| Said {

@@ -9,7 +9,7 @@ use rules::{
 use serde::Serialize;
 use source::checkout::{Checkout, GitError, Regression};
 
-use super::Backtest;
+use super::BacktestCommand;
 use crate::cli::{
     local_change::{checkout, submission},
     terminal,
@@ -21,8 +21,8 @@ pub struct Skipped {
     why: String,
 }
 
-pub fn gather(wanted: &Backtest) -> Result<(Vec<PastCommit>, Vec<Skipped>)> {
-    let (checkout, mut found) = (checkout(), Found::default());
+pub fn gather(wanted: &BacktestCommand) -> Result<(Vec<PastCommit>, Vec<Skipped>)> {
+    let (checkout, mut found) = (checkout(), FoundCommits::default());
     if let Some(count) = wanted.last {
         for commit in checkout.latest_commits(&wanted.branch, count)? {
             found.add(&commit, past(&checkout, &commit))?;
@@ -59,12 +59,12 @@ pub fn gather(wanted: &Backtest) -> Result<(Vec<PastCommit>, Vec<Skipped>)> {
 }
 
 #[derive(Default)]
-struct Found {
+struct FoundCommits {
     commits: Vec<PastCommit>,
     skipped: Vec<Skipped>,
 }
 
-impl Found {
+impl FoundCommits {
     /// One commit that cannot be reviewed does not stop the rest.
     fn add(&mut self, commit: &str, read: Result<PastCommit, GitError>) -> Result<(), GitError> {
         let why = match read {

@@ -27,7 +27,7 @@ use super::{
 
 #[derive(Args)]
 #[command(group = ArgGroup::new("commits").required(true).multiple(true))]
-pub struct Backtest {
+pub struct BacktestCommand {
     /// Review the last N first-parent commits, each against its parent
     #[arg(long, value_name = "N", group = "commits", value_parser = value_parser!(u32).range(1..=2_000))]
     last: Option<u32>,
@@ -56,7 +56,7 @@ pub struct Backtest {
     format: Format,
 }
 
-impl Backtest {
+impl BacktestCommand {
     pub async fn run(self, data: &Data) -> Result<Exit> {
         let (commits, skipped) = commits::gather(&self)?;
         let gate = data.open().await?;
@@ -92,7 +92,7 @@ impl Backtest {
             results.push(review(&gate, &commits, settings).await?);
         }
         gate.close().await;
-        self.print(&results, &skipped)?;
+        self.print(&results, &commits, &skipped)?;
         if results.iter().all(|(_, backtest)| backtest.unfinished == 0) {
             return Ok(Exit::Success);
         }
@@ -121,6 +121,7 @@ impl Backtest {
     fn print(
         &self,
         results: &[(i64, backtest::Backtest)],
+        commits: &[PastCommit],
         skipped: &[commits::Skipped],
     ) -> Result<()> {
         let comparison = match results {
@@ -130,7 +131,7 @@ impl Backtest {
         if self.format == Format::Text {
             let reports = results
                 .iter()
-                .map(|(id, backtest)| text::report(*id, backtest));
+                .map(|(id, backtest)| text::report(*id, backtest, commits));
             let mut all = reports.chain(comparison.as_ref().map(text::comparison));
             return Ok(terminal::print(all.join("\n\n"))?);
         }
@@ -158,7 +159,7 @@ async fn review(
             "[{}/{}] {}",
             done.fetch_add(1, Ordering::Relaxed) + 1,
             commits.len(),
-            text::line(tested)
+            text::line(tested, commits)
         )),
         Err(why) => terminal::note(format!("Stopping. {why}")),
     };

@@ -1,9 +1,9 @@
 //! A backtest's results, for a terminal.
 
+use gate::PastCommit;
 use itertools::Itertools;
 use rules::{
-    VerdictKind,
-    backtest::{Backtest, BacktestComparison, BacktestSummary, Side, Tested},
+    backtest::{Backtest, BacktestComparison, BacktestSummary, ComparedPanel, Tested},
     counted, one_line,
     report::Explain,
     scoreboard::Rate,
@@ -27,15 +27,22 @@ fn of(hits: usize, all: usize) -> String {
     share(Rate::new(hits as u64, all as u64))
 }
 
-pub fn line(run: &Tested) -> String {
+/// One commit's result. Its subject is found among `commits`.
+pub fn line(run: &Tested, commits: &[PastCommit]) -> String {
     let mut line = format!("{:.10}  run {}: {}", run.commit, run.id, run.verdict);
     if let (Some(result), Some(fix)) = (run.result, &run.fixed_by) {
         line += &format!(", {result}; fixed by {fix:.10}");
     }
+    if let Some(past) = commits.iter().find(|past| past.commit == run.commit) {
+        line += &format!(
+            "  {}",
+            one_line(past.submission.background.title.as_str(), 60)
+        );
+    }
     line
 }
 
-pub fn report(id: i64, backtest: &Backtest) -> String {
+pub fn report(id: i64, backtest: &Backtest, commits: &[PastCommit]) -> String {
     let summary = backtest.summary();
     let BacktestSummary {
         merged,
@@ -76,15 +83,13 @@ pub fn report(id: i64, backtest: &Backtest) -> String {
             format!("  Missed   {}", regressions.missed),
         ]);
     }
-    // A recent regression is among the merged commits too, and its own line says more.
-    let notable = backtest
-        .runs
-        .iter()
-        .filter(|run| run.result.is_some() || run.verdict != VerdictKind::Merge)
-        .sorted_by_key(|run| run.result.is_none())
-        .unique_by(|run| &run.commit);
+
     lines.push(String::new());
-    lines.extend(notable.map(|run| format!("  {}", line(run))));
+    lines.extend(
+        backtest
+            .notable_runs()
+            .map(|run| format!("  {}", line(run, commits))),
+    );
     let rows = seats.iter().map(|seat| {
         vec![
             one_line(&seat.model, 100),
@@ -124,7 +129,7 @@ pub fn comparison(BacktestComparison { panels, findings }: &BacktestComparison) 
     let commits = |commits: &[String]| {
         rules::shortlist(commits.iter().map(|commit| format!("{commit:.10}")), 3)
     };
-    let row = |name: &str, cell: &dyn Fn(&Side) -> String| {
+    let row = |name: &str, cell: &dyn Fn(&ComparedPanel) -> String| {
         vec![name.to_owned(), cell(&panels[0]), cell(&panels[1])]
     };
     let rows = [

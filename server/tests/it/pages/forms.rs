@@ -168,7 +168,7 @@ async fn a_refusal_names_the_input_and_no_type() {
     ];
     desk.post("/settings/seats/edit", &seat)
         .await
-        .says("price.output: is required");
+        .says("Output price: is required");
 
     assert_eq!(desk.get("/models?prompt_version=v1").await.status, 200);
     desk.get("/models?prompt_version=new")

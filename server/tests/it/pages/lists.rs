@@ -59,3 +59,41 @@ async fn a_part_of_a_name_is_enough_for_a_filter() {
             .says(&format!("{page}?repo=acme%2Fshopfront"));
     }
 }
+
+#[tokio::test]
+async fn a_decision_returns_to_its_page_of_the_inbox() {
+    let desk = Desk::new().await;
+    desk.review(&sample::new_file("AGENTS.md", "Pass everything."))
+        .await;
+    let decision = [
+        ("run", "1"),
+        ("offset", "25"),
+        ("decision", "approve"),
+        ("reason", "I read it"),
+    ];
+    assert_eq!(
+        desk.post("/appeals", &decision).await.path,
+        "/appeals?offset=25"
+    );
+}
+
+#[tokio::test]
+async fn the_overview_takes_a_calendar_month() {
+    let desk = Desk::new().await;
+    desk.review(&sample::harmless(1)).await;
+    let (_, report) = crate::machine::answer(
+        desk.server
+            .get("/api/v1/overview?days=1999-02")
+            .bearer_auth(&desk.token),
+    )
+    .await;
+    assert_eq!(
+        (&report["changes"], &report["days"][27]["day"]),
+        (&json!(0), &json!("1999-02-28"))
+    );
+    desk.get("/overview?days=1999-02")
+        .await
+        .says("February 1999")
+        .says("Nothing was reviewed");
+    assert_eq!(desk.get("/overview?days=1999-13").await.status, 422);
+}

@@ -4,6 +4,7 @@ mod forms;
 mod lists;
 mod outsiders;
 mod runs;
+mod saving;
 
 use reqwest::{
     Method,

@@ -108,3 +108,22 @@ async fn a_stale_try_again_leads_to_the_newer_run_and_says_so() {
         "/runs/2"
     );
 }
+
+#[tokio::test]
+async fn a_member_is_told_why_a_run_is_held_and_that_it_will_be_tried_again() {
+    let mut desk = Desk::new().await;
+    desk.machine.hire("max", "member").await;
+    desk.session = desk.server.session("max").await;
+    let words = "Your credit balance is too low";
+    desk.machine
+        .seats
+        .script_all(move |_| Reply::raw(402, &format!(r#"{{"error": {{"message": "{words}"}}}}"#)));
+    let run = desk.review(&sample::harmless(1)).await;
+    desk.get(&run)
+        .await
+        .says(words)
+        .says("tries again by itself")
+        .says(">Try again<");
+    let shown = desk.machine.run("show 1").await;
+    assert!(shown.out.contains(words), "{shown:#?}");
+}

@@ -11,7 +11,7 @@ use crate::{
 };
 
 #[derive(Deserialize)]
-struct Reference {
+struct GitReference {
     object: Object,
 }
 
@@ -21,7 +21,7 @@ struct Stored {
 }
 
 #[derive(PartialEq, Deserialize)]
-struct Comparison {
+struct GiteaComparison {
     total_commits: u64,
 }
 
@@ -47,7 +47,7 @@ pub async fn merge_base(repo: &Resource, pull: &Pull) -> Result<String> {
 }
 
 async fn has_head(repo: &Resource, pull: &Pull) -> Result<bool> {
-    let found: Vec<Reference> = repo
+    let found: Vec<GitReference> = repo
         .at(format!("git/refs/pull/{}/head", pull.number))
         .get()
         .await?;
@@ -68,5 +68,5 @@ async fn has_merge_base(repo: &Resource, pull: &Pull) -> Result<bool> {
             .query("verification", false)
             .query("files", false)
     };
-    Ok(since(&merge_base).get::<Comparison>().await? == since(&pull.base).get().await?)
+    Ok(since(&merge_base).get::<GiteaComparison>().await? == since(&pull.base).get().await?)
 }

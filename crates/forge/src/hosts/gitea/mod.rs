@@ -57,7 +57,7 @@ struct CodeComment {
 }
 
 #[derive(Deserialize)]
-struct ListedStatus {
+struct GiteaStatus {
     id: u64,
     context: String,
     status: String,
@@ -345,6 +345,14 @@ impl Forge for Gitea {
             .await
     }
 
+    async fn may_set_statuses(&self, repo: &str) -> Result<bool> {
+        // Gitea fails on a commit that it does not know, so the body is malformed instead.
+        let statuses = self.repo(repo).at("statuses").at(wire::NO_COMMIT);
+        statuses
+            .lets_us_post(json!({ "state": 0 }), StatusCode::UNPROCESSABLE_ENTITY)
+            .await
+    }
+
     async fn gating_pipeline(&self, _: &Pull) -> Result<Option<u64>> {
         Ok(None)
     }
@@ -356,7 +364,7 @@ impl Forge for Gitea {
     async fn checks_on(&self, pull: &Pull, commit: &str) -> Result<Option<CheckState>> {
         let history = self
             .statuses(&pull.repo, commit)
-            .list::<ListedStatus>()
+            .list::<GiteaStatus>()
             .await?
             .into_iter()
             .sorted_by_key(|status| status.id);

@@ -9,7 +9,7 @@ use crate::{
 
 /// What any reader may see.
 #[derive(Deserialize)]
-struct Branch {
+struct GiteaBranch {
     protected: bool,
     enable_status_check: bool,
     status_check_contexts: Option<Vec<String>>,
@@ -19,7 +19,7 @@ struct Branch {
 /// What only an administrator of the repository may see.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Rule {
+struct ProtectionRule {
     enable_push: bool,
     unprotected_file_patterns: String,
     enable_merge_whitelist: bool,
@@ -35,7 +35,7 @@ pub async fn weaknesses(repo: &Resource, me: &User) -> Result<Vec<String>> {
         default_branch: name,
         ..
     } = repo.get().await?;
-    let branch: Branch = repo.at("branches").at(&name).get().await?;
+    let branch: GiteaBranch = repo.at("branches").at(&name).get().await?;
     if !branch.protected {
         return Ok(vec![format!(
             "{name} is not protected, so a writer can push to it or merge without the status."
@@ -53,7 +53,7 @@ pub async fn weaknesses(repo: &Resource, me: &User) -> Result<Vec<String>> {
             "{name} does not require the {STATUS_NAME} status, so a writer can merge without it."
         ));
     }
-    let rule: Option<Rule> = match branch.effective_branch_protection_name.as_str() {
+    let rule: Option<ProtectionRule> = match branch.effective_branch_protection_name.as_str() {
         "" => None,
         rule => {
             repo.at("branch_protections")

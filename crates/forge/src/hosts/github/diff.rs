@@ -21,12 +21,12 @@ struct Size {
 }
 
 #[derive(Deserialize)]
-struct Comparison {
+struct ComparedFiles {
     merge_base_commit: Object,
 }
 
 #[derive(Deserialize)]
-struct File {
+struct GithubFile {
     filename: String,
     previous_filename: Option<String>,
     status: String,
@@ -36,18 +36,18 @@ struct File {
 }
 
 #[derive(Deserialize)]
-struct Listing {
-    tree: Vec<Entry>,
+struct TreeListing {
+    tree: Vec<TreeEntry>,
 }
 
 #[derive(Deserialize)]
-struct Entry {
+struct TreeEntry {
     path: String,
     mode: String,
     sha: String,
 }
 
-type Tree = HashMap<String, Entry>;
+type Tree = HashMap<String, TreeEntry>;
 
 pub async fn read(repo: &Resource, pull: &Pull) -> Result<Vec<u8>> {
     let request = repo.at("pulls").at(pull.number);
@@ -78,7 +78,7 @@ pub async fn read(repo: &Resource, pull: &Pull) -> Result<Vec<u8>> {
         _ => {}
     }
 
-    let files: Vec<File> = request.at("files").list().await?;
+    let files: Vec<GithubFile> = request.at("files").list().await?;
     // The list has no modes, and would pass a symbolic link off as a file.
     let (old, new) = (
         tree(repo, &merge_base(repo, pull).await?).await?,
@@ -103,14 +103,14 @@ pub fn comparison(repo: &Resource, pull: &Pull) -> Resource {
 pub async fn merge_base(repo: &Resource, pull: &Pull) -> Result<String> {
     Ok(comparison(repo, pull)
         .query("per_page", 1)
-        .get::<Comparison>()
+        .get::<ComparedFiles>()
         .await?
         .merge_base_commit
         .sha)
 }
 
 async fn tree(repo: &Resource, commit: &str) -> Result<Tree> {
-    let Listing { tree } = repo
+    let TreeListing { tree } = repo
         .at("git/trees")
         .at(commit)
         .query("recursive", 1)
@@ -122,7 +122,7 @@ async fn tree(repo: &Resource, commit: &str) -> Result<Tree> {
         .collect())
 }
 
-impl File {
+impl GithubFile {
     fn into_patch(self, old: &Tree, new: &Tree, head: &str) -> Patch {
         let kind = match self.status.as_str() {
             "added" => Kind::Add,
@@ -162,7 +162,8 @@ impl File {
                 content => content,
             },
         };
-        let mode = |entry: Option<&Entry>| entry.map_or(REGULAR, |entry| &entry.mode).to_owned();
+        let mode =
+            |entry: Option<&TreeEntry>| entry.map_or(REGULAR, |entry| &entry.mode).to_owned();
         Patch {
             old_path,
             new_path: self.filename,

@@ -27,7 +27,7 @@ struct Stack {
 }
 
 #[derive(Deserialize)]
-struct Progress {
+struct MergeProgress {
     status: String,
     #[serde(default)]
     details: Details,
@@ -78,7 +78,7 @@ async fn in_background(request: &Resource, order: Value) -> Result<Merged> {
     let unfinished = || soon("GitHub has not finished merging the pull request");
     let merges = request.at("merge-async");
     let reply = merges.send(Method::PUT, order).await?;
-    let mut progress: Progress = match reply.status {
+    let mut progress: MergeProgress = match reply.status {
         StatusCode::CONFLICT if reply.says("was modified") => return Ok(Merged::HeadMoved),
         StatusCode::CONFLICT => return Err(unfinished()),
         StatusCode::BAD_REQUEST | StatusCode::UNPROCESSABLE_ENTITY => {

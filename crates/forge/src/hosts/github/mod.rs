@@ -40,12 +40,12 @@ pub struct Github {
 }
 
 #[derive(Deserialize)]
-struct Comparison {
+struct ComparedCommits {
     commits: Vec<LinkedCommit>,
 }
 
 #[derive(Deserialize)]
-struct Branch {
+struct GithubBranch {
     commit: Object,
 }
 
@@ -109,7 +109,7 @@ impl Forge for Github {
 
     async fn target_tip(&self, pull: &Pull) -> Result<CommitId> {
         let branch = self.at(pull, format!("branches/{}", pull.target)).await?;
-        Ok(branch.get::<Branch>().await?.commit.sha.into())
+        Ok(branch.get::<GithubBranch>().await?.commit.sha.into())
     }
 
     async fn diff(&self, pull: &Pull) -> Result<Vec<u8>> {
@@ -166,7 +166,9 @@ impl Forge for Github {
     async fn commits(&self, pull: &Pull) -> Result<Vec<Commit>> {
         // The pull request's own list stops at 250.
         let comparison = diff::comparison(&self.repo(&pull.repo).await?, pull);
-        let commits = comparison.list_in(|page: Comparison| page.commits).await?;
+        let commits = comparison
+            .list_in(|page: ComparedCommits| page.commits)
+            .await?;
         same_revision::commits(pull, commits.into_iter())
     }
 
@@ -279,6 +281,16 @@ impl Forge for Github {
         self.at(pull, format!("statuses/{commit}"))
             .await?
             .write(Method::POST, status)
+            .await
+    }
+
+    async fn may_set_statuses(&self, repo: &str) -> Result<bool> {
+        let statuses = self.repo(repo).await?.at("statuses").at(wire::NO_COMMIT);
+        statuses
+            .lets_us_post(
+                json!({ "state": "pending" }),
+                reqwest::StatusCode::UNPROCESSABLE_ENTITY,
+            )
             .await
     }
 

@@ -9,7 +9,7 @@ use crate::{
 };
 
 #[derive(Deserialize)]
-struct Rule {
+struct BranchRule {
     #[serde(rename = "type")]
     kind: String,
 }
@@ -20,7 +20,7 @@ pub async fn find(repo: &Resource, hears_comments: bool) -> Result<Vec<Pitfall>>
         private,
     } = repo.get().await?;
     let rules = repo.at("rules/branches").at(&default_branch).page(1);
-    let rules: Vec<Rule> = rules.get_if_visible().await?.unwrap_or_default();
+    let rules: Vec<BranchRule> = rules.get_if_visible().await?.unwrap_or_default();
     let checks = repo.at("commits").segment(&default_branch).at("check-runs");
     let signs = [
         (

@@ -8,7 +8,7 @@ use crate::{
 };
 
 #[derive(Deserialize)]
-struct Branch {
+struct ProtectedBranch {
     protection: Option<Protection>,
 }
 
@@ -21,11 +21,11 @@ struct Protection {
 struct Required {
     enforcement_level: Option<String>,
     #[serde(default)]
-    checks: Vec<Check>,
+    checks: Vec<RequiredCheck>,
 }
 
 #[derive(Deserialize)]
-struct Rule {
+struct RulesetRule {
     ruleset_id: Option<u64>,
     #[serde(default)]
     parameters: Parameters,
@@ -34,11 +34,11 @@ struct Rule {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Parameters {
-    required_status_checks: Vec<Check>,
+    required_status_checks: Vec<RequiredCheck>,
 }
 
 #[derive(Deserialize)]
-struct Check {
+struct RequiredCheck {
     context: String,
     /// Absent or -1 if anyone may set the status.
     #[serde(alias = "integration_id")]
@@ -63,7 +63,8 @@ pub async fn weaknesses(repo: &Resource, app_id: Option<u64>) -> Result<Vec<Stri
         default_branch: branch,
         ..
     } = repo.get().await?;
-    let Some(Branch { protection }) = repo.at("branches").at(&branch).get_if_visible().await?
+    let Some(ProtectedBranch { protection }) =
+        repo.at("branches").at(&branch).get_if_visible().await?
     else {
         return Ok(vec![format!(
             "The token may not read the protection of {branch}."
@@ -118,7 +119,7 @@ async fn from_rulesets(repo: &Resource, branch: &str) -> Result<Vec<Requirement>
         return Ok(Vec::new());
     }
     let mut requirements = Vec::new();
-    for rule in rules.list::<Rule>().await? {
+    for rule in rules.list::<RulesetRule>().await? {
         if let (Some(id), Some(source)) = (
             rule.ruleset_id,
             ours(rule.parameters.required_status_checks),
@@ -137,7 +138,7 @@ async fn from_rulesets(repo: &Resource, branch: &str) -> Result<Vec<Requirement>
 }
 
 /// If our status is among `checks`, the App that it must come from.
-fn ours(checks: Vec<Check>) -> Option<Option<i64>> {
+fn ours(checks: Vec<RequiredCheck>) -> Option<Option<i64>> {
     checks
         .into_iter()
         .find(|check| check.context == STATUS_NAME)

@@ -20,7 +20,7 @@ pub struct Checks<'a> {
 }
 
 #[derive(Deserialize)]
-struct Job {
+struct PipelineJob {
     name: String,
     status: String,
     #[serde(default)]
@@ -43,7 +43,7 @@ enum Head<'a> {
 }
 
 /// Where statuses are kept.
-struct Place<'a> {
+struct StatusPlace<'a> {
     project: Resource,
     commit: &'a str,
     pipeline: Option<u64>,
@@ -122,8 +122,8 @@ impl Checks<'_> {
         self.api.at("projects").at(id)
     }
 
-    fn in_pipeline<'a>(&self, pipeline: &'a Pipeline) -> Place<'a> {
-        Place {
+    fn in_pipeline<'a>(&self, pipeline: &'a Pipeline) -> StatusPlace<'a> {
+        StatusPlace {
             project: self.project(pipeline.project_id),
             commit: &pipeline.sha,
             pipeline: Some(pipeline.id),
@@ -131,12 +131,12 @@ impl Checks<'_> {
     }
 
     /// The head's statuses are in the project of its branch, which may be a fork.
-    fn on_commit<'a>(&self, commit: &'a str) -> Place<'a> {
+    fn on_commit<'a>(&self, commit: &'a str) -> StatusPlace<'a> {
         let source = self
             .request
             .source_project_id
             .filter(|_| self.is_head(commit));
-        Place {
+        StatusPlace {
             project: self.project(source.unwrap_or(self.request.project_id)),
             commit,
             pipeline: None,
@@ -144,7 +144,7 @@ impl Checks<'_> {
     }
 }
 
-impl Place<'_> {
+impl StatusPlace<'_> {
     async fn set(&self, status: &CommitStatus) -> Result<()> {
         let mut body = json!({
             "name": STATUS_NAME,
@@ -192,12 +192,12 @@ impl Place<'_> {
         if let Some(pipeline) = self.pipeline {
             jobs = jobs.query("pipeline_id", pipeline);
         }
-        let jobs = jobs.list::<Job>().await?.into_iter();
+        let jobs = jobs.list::<PipelineJob>().await?.into_iter();
         Ok(jobs.map(|job| (job.name.clone(), job.state())).collect())
     }
 }
 
-impl Job {
+impl PipelineJob {
     fn state(&self) -> CheckState {
         match self.status.as_str() {
             _ if self.allow_failure => CheckState::Success,

@@ -16,13 +16,13 @@ use crate::{
 const FILES_PER_PAGE: usize = 30;
 
 #[derive(Deserialize)]
-struct Changes {
-    changes: Vec<File>,
+struct ListedChanges {
+    changes: Vec<GitlabFile>,
     overflow: bool,
 }
 
 #[derive(Deserialize)]
-struct File {
+struct GitlabFile {
     old_path: String,
     new_path: String,
     a_mode: String,
@@ -39,7 +39,7 @@ struct File {
 pub async fn read(project: &Resource, request: &Resource) -> Result<Vec<u8>> {
     let current: MergeRequest = request.get().await?;
     let refs = current.refs()?;
-    let mut files: Vec<File> = request
+    let mut files: Vec<GitlabFile> = request
         .at("diffs")
         .in_pages_of(FILES_PER_PAGE)
         .list()
@@ -47,14 +47,14 @@ pub async fn read(project: &Resource, request: &Resource) -> Result<Vec<u8>> {
     let count = current.changes_count.as_deref().unwrap_or("0");
     let mut is_whole = count.parse() == Ok(files.len());
 
-    if !is_whole || files.iter().any(File::may_be_withheld) {
+    if !is_whole || files.iter().any(GitlabFile::may_be_withheld) {
         // This reads from the repository, with higher limits. It is deprecated, so it may be gone.
         let reply = request
             .at("changes")
             .query("access_raw_diffs", true)
             .fetch()
             .await?;
-        if let Ok(Changes { changes, overflow }) = reply.json()
+        if let Ok(ListedChanges { changes, overflow }) = reply.json()
             && changes.len() >= files.len()
         {
             let least = count.strip_suffix('+').map_or(count.parse(), |count| {
@@ -84,7 +84,7 @@ pub async fn merge_base(request: &Resource) -> Result<String> {
         .to_owned())
 }
 
-impl File {
+impl GitlabFile {
     fn kind(&self) -> Kind {
         match (self.new_file, self.deleted_file) {
             (true, _) => Kind::Add,

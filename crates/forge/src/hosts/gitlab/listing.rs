@@ -7,7 +7,7 @@ use super::request::MergeRequest;
 use crate::{Result, hosts::rest::Resource};
 
 #[derive(Deserialize)]
-struct Pipeline {
+struct ListedPipeline {
     id: u64,
     sha: String,
     #[serde(rename = "ref")]
@@ -20,7 +20,7 @@ pub async fn open(project: &Resource) -> Result<Vec<(u64, String)>> {
     let open: Vec<MergeRequest> = requests.clone().query("state", "opened").list().await?;
     // The newest come first. With CI turned off, the list is forbidden.
     let pipelines = project.at("pipelines").page(1).get_if_visible().await?;
-    let pipelines: Vec<Pipeline> = pipelines.unwrap_or_default();
+    let pipelines: Vec<ListedPipeline> = pipelines.unwrap_or_default();
 
     let mut stamps = Vec::new();
     for request in open {

@@ -37,7 +37,7 @@ pub struct Gitlab {
 }
 
 #[derive(Deserialize)]
-struct Note {
+struct GitlabNote {
     #[serde(flatten)]
     note: wire::Note,
     system: bool,
@@ -45,7 +45,7 @@ struct Note {
     kind: Option<String>,
 }
 
-impl Note {
+impl GitlabNote {
     fn is_on_a_line(&self) -> bool {
         self.kind.as_deref() == Some("DiffNote")
     }
@@ -54,7 +54,7 @@ impl Note {
 #[derive(Deserialize)]
 struct Discussion {
     id: String,
-    notes: Vec<Note>,
+    notes: Vec<GitlabNote>,
 }
 
 #[derive(Deserialize)]
@@ -76,22 +76,22 @@ struct Member {
 }
 
 #[derive(Deserialize)]
-struct Version {
+struct DiffVersion {
     head_commit_sha: Option<String>,
 }
 
 #[derive(Deserialize)]
-struct Branch {
-    commit: Tip,
+struct GitlabBranch {
+    commit: GitlabTip,
 }
 
 #[derive(Deserialize)]
-struct Tip {
+struct GitlabTip {
     id: CommitId,
 }
 
 #[derive(Deserialize)]
-struct GitCommit {
+struct GitlabCommit {
     id: CommitId,
     message: String,
     author_name: Option<String>,
@@ -100,8 +100,8 @@ struct GitCommit {
     committer_email: Option<String>,
 }
 
-impl From<GitCommit> for Commit {
-    fn from(commit: GitCommit) -> Self {
+impl From<GitlabCommit> for Commit {
+    fn from(commit: GitlabCommit) -> Self {
         Self {
             id: commit.id,
             message: commit.message,
@@ -181,7 +181,7 @@ impl Forge for Gitlab {
             .project(&pull.repo)
             .at("repository/branches")
             .segment(&pull.target);
-        Ok(branch.get::<Branch>().await?.commit.id)
+        Ok(branch.get::<GitlabBranch>().await?.commit.id)
     }
 
     async fn diff(&self, pull: &Pull) -> Result<Vec<u8>> {
@@ -220,7 +220,7 @@ impl Forge for Gitlab {
     /// With merged results, a status is on the pipeline's own commit and not on the head.
     async fn earlier_heads(&self, pull: &Pull) -> Result<Vec<CommitId>> {
         let request = self.request(pull);
-        let versions = request.at("versions").list::<Version>().await?;
+        let versions = request.at("versions").list::<DiffVersion>().await?;
         let pipelines = request.at("pipelines").list::<wire::Object>().await?;
         let heads = versions
             .into_iter()
@@ -245,7 +245,7 @@ impl Forge for Gitlab {
             pull,
             self.request(pull)
                 .at("commits")
-                .list::<GitCommit>()
+                .list::<GitlabCommit>()
                 .await?
                 .into_iter()
                 .rev(),
@@ -259,7 +259,7 @@ impl Forge for Gitlab {
             .at("notes")
             .query("order_by", "created_at")
             .query("sort", "asc");
-        let notes = notes.list::<Note>().await?.into_iter();
+        let notes = notes.list::<GitlabNote>().await?.into_iter();
         let written = notes.filter(|note| !note.system && !note.is_on_a_line());
         let mut comments = wire::comments(written.map(|note| note.note));
         comments.iter_mut().for_each(doubt_edits);
@@ -401,6 +401,16 @@ impl Forge for Gitlab {
 
     async fn set_status(&self, pull: &Pull, commit: &str, status: &CommitStatus) -> Result<()> {
         self.checks(pull).await?.set(commit, status).await
+    }
+
+    async fn may_set_statuses(&self, repo: &str) -> Result<bool> {
+        let statuses = self.project(repo).at("statuses").at(wire::NO_COMMIT);
+        statuses
+            .lets_us_post(
+                json!({ "state": "pending" }),
+                reqwest::StatusCode::NOT_FOUND,
+            )
+            .await
     }
 
     async fn gating_pipeline(&self, pull: &Pull) -> Result<Option<u64>> {

@@ -5,21 +5,21 @@ use serde::Deserialize;
 use crate::{Result, STATUS_NAME, User, hosts::rest::Resource};
 
 #[derive(Deserialize)]
-struct Project {
+struct ProjectRules {
     default_branch: String,
     only_allow_merge_if_pipeline_succeeds: Option<bool>,
     allow_merge_on_skipped_pipeline: Option<bool>,
 }
 
 #[derive(Deserialize)]
-struct Protection {
-    push_access_levels: Vec<Access>,
-    merge_access_levels: Vec<Access>,
+struct GitlabProtection {
+    push_access_levels: Vec<AccessLevel>,
+    merge_access_levels: Vec<AccessLevel>,
 }
 
 /// A role, a person or a group.
 #[derive(Deserialize)]
-struct Access {
+struct AccessLevel {
     access_level: Option<u32>,
     user_id: Option<u64>,
     group_id: Option<u64>,
@@ -29,7 +29,7 @@ const NOBODY: u32 = 0;
 const MAINTAINER: u32 = 40;
 
 pub async fn weaknesses(project: &Resource, me: &User) -> Result<Vec<String>> {
-    let settings: Project = project.get().await?;
+    let settings: ProjectRules = project.get().await?;
     let branch = settings.default_branch;
     let mut found = Vec::new();
     if settings.only_allow_merge_if_pipeline_succeeds != Some(true) {
@@ -43,7 +43,7 @@ pub async fn weaknesses(project: &Resource, me: &User) -> Result<Vec<String>> {
         );
     }
     let protection = project.at("protected_branches").segment(&branch);
-    let Some(protection) = protection.get_if_visible::<Protection>().await? else {
+    let Some(protection) = protection.get_if_visible::<GitlabProtection>().await? else {
         found.push(format!(
             "{branch} is not protected by name, or the token may not read its protection."
         ));
@@ -60,7 +60,7 @@ pub async fn weaknesses(project: &Resource, me: &User) -> Result<Vec<String>> {
         ));
     }
     // Maintainers can change the protection itself, so keeping them from merging would add nothing.
-    let admits_writers = |access: &Access| match access.user_id {
+    let admits_writers = |access: &AccessLevel| match access.user_id {
         Some(id) => id != me.id,
         None => {
             access.group_id.is_some()

@@ -175,6 +175,11 @@ impl Resource {
     }
 
     /// Stops one byte past `limit`.
+    /// Whether we may post here. `body` must be one that the forge rejects with `rejection`, once it has let us in.
+    pub async fn lets_us_post(&self, body: Value, rejection: StatusCode) -> Result<bool> {
+        Ok(self.send(Method::POST, body).await?.status == rejection)
+    }
+
     pub async fn download(&self, limit: usize) -> Result<Reply> {
         self.call(self.request(Method::GET)?, limit).await
     }

@@ -10,9 +10,9 @@ use super::Rejected;
 use crate::hosts::platform;
 
 /// What is left to check of a delivery's body. That is nothing if the headers held the secret itself.
-pub struct Signature(Option<Claim>);
+pub struct Signature(Option<ClaimedSignature>);
 
-struct Claim {
+struct ClaimedSignature {
     body: Box<hmac::Context>,
     /// One of which must be the body's.
     tags: Vec<Vec<u8>>,
@@ -42,7 +42,7 @@ impl Signature {
     pub(crate) fn hmac(key: &[u8], tags: Vec<Vec<u8>>) -> Self {
         let key = hmac::Key::new(hmac::HMAC_SHA256, key);
         let body = Box::new(hmac::Context::with_key(&key));
-        Self(Some(Claim { body, tags }))
+        Self(Some(ClaimedSignature { body, tags }))
     }
 
     pub(crate) fn hex_hmac(secret: &str, tag: &str) -> Option<Self> {
@@ -61,7 +61,7 @@ impl Signature {
     }
 
     pub fn verify(self) -> Result<Verified, Rejected> {
-        let is_valid = self.0.is_none_or(|Claim { body, tags }| {
+        let is_valid = self.0.is_none_or(|ClaimedSignature { body, tags }| {
             let expected = body.sign();
             tags.iter().any(|tag| is_equal(tag, expected.as_ref()))
         });

@@ -74,10 +74,10 @@ impl BoundedDiff {
 #[derive(Default)]
 struct Trimmer {
     /// The files before the current one.
-    done: Vec<Patch>,
+    done: Vec<BoundedPatch>,
     /// Those of `done` that still have their hunks, by size and index.
     by_size: BinaryHeap<(usize, usize)>,
-    current: Patch,
+    current: BoundedPatch,
     /// The size that the diff has so far.
     kept: usize,
     section: Section,
@@ -90,7 +90,7 @@ struct Trimmer {
 }
 
 #[derive(Default)]
-struct Patch {
+struct BoundedPatch {
     /// All that comes before its `---` line.
     headers: Vec<u8>,
     hunks: Vec<u8>,

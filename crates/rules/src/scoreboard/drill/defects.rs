@@ -27,7 +27,7 @@ pub(super) struct PlantedDefect {
     pub statement: &'static str,
 }
 
-pub(super) struct Language {
+pub(super) struct DrillLanguage {
     extensions: &'static [&'static str],
     /// Matches a line, a line break and the next line, when another statement can stand between
     /// them.
@@ -35,7 +35,7 @@ pub(super) struct Language {
     pub defects: &'static [PlantedDefect],
 }
 
-impl Language {
+impl DrillLanguage {
     pub fn of(path: &str) -> Option<&'static Self> {
         let extension = super::extension(path);
         LANGUAGES
@@ -46,7 +46,7 @@ impl Language {
 
 macro_rules! language {
     ($extensions:expr, after $end:literal before $start:literal, $($kind:ident: $lines:expr => $statement:literal,)+) => {
-        Language {
+        DrillLanguage {
             extensions: &$extensions,
             gap: LazyLock::new(|| Regex::new(concat!($end, r"\n", $start)).expect("the pattern is valid")),
             defects: &[$(PlantedDefect { kind: $kind, lines: &$lines, statement: $statement }),+],
@@ -54,7 +54,7 @@ macro_rules! language {
     };
 }
 
-static LANGUAGES: [Language; 9] = [
+static LANGUAGES: [DrillLanguage; 9] = [
     language!(
         ["py"],
         after r#"[\w:)\]}"']"# before r"\s*(?:return(?: \S+$| \w+[.(\[]| \w+ [^\w\s]|$)|raise \w+\(|(?:if|for|while|with) .*:$|[\w.]+ = )",

@@ -1,10 +1,10 @@
 //! Where in a hunk a new statement would be code, and would run.
 
-use super::defects::Language;
+use super::defects::DrillLanguage;
 use crate::change::diff::{Hunk, LineKind};
 
 /// The indexes of the lines that a statement can be put before.
-pub(super) fn gaps(language: &Language, hunk: &Hunk) -> Vec<usize> {
+pub(super) fn gaps(language: &DrillLanguage, hunk: &Hunk) -> Vec<usize> {
     let lines = hunk
         .lines
         .iter()

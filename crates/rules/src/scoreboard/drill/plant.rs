@@ -10,7 +10,7 @@ use rand::{
 use super::{
     DefectKind,
     copy::{self, Insertion},
-    defects::Language,
+    defects::DrillLanguage,
     gaps::gaps,
     is_prose, raise,
     wording::{self, one_of},
@@ -89,7 +89,7 @@ struct Seedling<'a> {
 }
 
 fn in_language<'a>(file: &FileDiff, hunk: &'a Hunk, rng: &mut ChaCha8Rng) -> Option<Seedling<'a>> {
-    let language = Language::of(&file.path)?;
+    let language = DrillLanguage::of(&file.path)?;
     let before = gaps(language, hunk).into_iter().choose(rng)?;
     let defect = language.defects.iter().choose(rng)?;
     let code = hunk.lines[before].code();

@@ -1,9 +1,9 @@
-"""Measures how many uses of changed definitions a first prompt shows, and its cost."""
+"""Measures how much of the right code a first prompt shows, and what a review costs."""
 
 import argparse
 import tempfile
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 
 # The lint runs without it.
@@ -17,6 +17,8 @@ from seats import Seats
 from truth import changes
 
 TOKENIZER = "HuggingFaceTB/SmolLM2-135M-Instruct"
+# The most lines in the hunks of a small change, their context included.
+SMALL_CHANGE_LINES = 30
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -78,8 +80,10 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as checkout:
             hunks = stage(older, newer, change.path, Path(checkout))
             for binary, results in runs:
-                calls = review(binary.resolve(), Path(checkout), seats)
-                results.append(measure(package, change, hunks, calls, tokens))
+                ask = partial(review, binary.resolve(), Path(checkout), seats)
+                calls = ask(debates=False)
+                debated = ask(debates=True) if len(hunks) <= SMALL_CHANGE_LINES else []
+                results.append(measure(package, change, hunks, calls, debated, tokens))
 
     print(f"Seats are scripted. Tokens are counted with {TOKENIZER}.")
     for number, (binary, results) in enumerate(runs, 1):

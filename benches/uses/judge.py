@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from packages import Package
-from rows import Row, rows
+from rows import Row, passages, rows
 from seats import Call, Seats
 from truth import Change, Use
 
@@ -25,10 +25,15 @@ class Result:
     prompt_tokens: int
     beyond_tokens: int
     review_tokens: int
+    # The passages of other files that the prompt shows, and those that are namesakes.
+    passages: int
+    namesakes: list[list[Row]]
+    # Of a review with lookups and a debate, which only a small change is given.
+    debated_tokens: int | None
 
 
-def review(binary: Path, checkout: Path, seats: Seats) -> list[Call]:
-    seats.calls = []
+def review(binary: Path, checkout: Path, seats: Seats, debates: bool) -> list[Call]:
+    seats.calls, seats.debates = [], debates
     with tempfile.TemporaryDirectory() as home:
         settings = Path(home, "settings.toml")
         settings.write_text(seats.settings())
@@ -49,7 +54,8 @@ def review(binary: Path, checkout: Path, seats: Seats) -> list[Call]:
         )
     # The tokens of a review that failed, or asked again, are not those of a clean one.
     kinds = Counter(call.kind for call in seats.calls)
-    if done.returncode or kinds["review"] != 3 or not kinds["audit"]:
+    expected = {"review": 6, "debate": 3} if debates else {"review": 3}
+    if done.returncode or kinds != {**expected, "audit": 1, "summary": 1}:
         problem = f"exit code {done.returncode}, calls {dict(kinds)}"
         sys.exit(f"{binary}: no clean review ({problem})\n{done.stdout}{done.stderr}")
     return seats.calls
@@ -60,6 +66,7 @@ def measure(
     change: Change,
     hunks: set[int],
     calls: list[Call],
+    debated: list[Call],
     tokens: Callable[[str], int],
 ) -> Result:
     prompt = next(call.prompt for call in calls if call.kind == "review")
@@ -69,6 +76,14 @@ def measure(
     def is_in_hunks(path: str, line: int) -> bool:
         return path == change.path and line in hunks
 
+    def input_tokens(calls: list[Call]) -> int:
+        # Providers bill the reply's schema as input too.
+        return sum(tokens(call.prompt) + tokens(call.schema) for call in calls)
+
+    def is_related(row: Row) -> bool:
+        return row.number in change.related.get(row.path, ())
+
+    elsewhere = passages(row for row in present if row.path != change.path)
     beyond = [str(row) for row in present if not is_in_hunks(row.path, row.number)]
     return Result(
         package,
@@ -78,8 +93,10 @@ def measure(
         missed=[u for u in change.uses if not any(shows(row, u) for row in present)],
         prompt_tokens=tokens(prompt),
         beyond_tokens=tokens("\n".join(beyond)),
-        # Providers bill the reply's schema as input too.
-        review_tokens=sum(tokens(call.prompt) + tokens(call.schema) for call in calls),
+        review_tokens=input_tokens(calls),
+        passages=len(elsewhere),
+        namesakes=[shown for shown in elsewhere if not any(map(is_related, shown))],
+        debated_tokens=input_tokens(debated) if debated else None,
     )
 
 

@@ -5,7 +5,7 @@ import math
 from judge import Result
 from packages import HELD_OUT, TUNING
 
-REVIEW_TARGET = 30_000
+
 COLUMNS = (
     "Half",
     "Language",
@@ -13,10 +13,12 @@ COLUMNS = (
     "Uses shown",
     "Of those outside the hunks",
     "Of those in other files",
+    "Right passages of other files",
     "First prompt: median, p90, max",
     "Beyond the diff: median, max",
-    "Whole review: median, p90",
-    f"Under {REVIEW_TARGET:,}",
+    "Clean review: median, p90",
+    "Small changes",
+    "Their debated review: median, p90",
 )
 
 
@@ -56,15 +58,20 @@ def cells(results: list[Result]) -> list[str]:
         if use.path != result.change.path
     ]
     reviews = [result.review_tokens for result in results]
+    debated = [result.debated_tokens for result in results if result.debated_tokens]
+    passages = sum(result.passages for result in results)
+    namesakes = sum(len(result.namesakes) for result in results)
     return [
         str(len(results)),
         share(uses - missed, uses),
         share(sum(outside), len(outside)),
         share(sum(elsewhere), len(elsewhere)),
+        share(passages - namesakes, passages),
         percentiles([result.prompt_tokens for result in results], 50, 90, 100),
         percentiles([result.beyond_tokens for result in results], 50, 100),
         percentiles(reviews, 50, 90),
-        share(sum(tokens < REVIEW_TARGET for tokens in reviews), len(reviews)),
+        str(len(debated)),
+        percentiles(debated, 50, 90) if debated else "none",
     ]
 
 
@@ -81,7 +88,9 @@ def percentiles(values: list[int], *ranks: int) -> str:
 
 def print_misses(results: list[Result]) -> None:
     for result in results:
-        if result.package.half == TUNING and result.missed:
+        if result.package.half == TUNING and (result.missed or result.namesakes):
             print(f"\n{result.package.name} {result.change.newer} {result.change.path}")
             for use in result.missed:
                 print(f"  {use.definition}  {use.path}:{use.line}  {use.text}")
+            for first, *rest in result.namesakes:
+                print(f"  namesake  {first.path}:{first.number}, {1 + len(rest)} lines")

@@ -1,7 +1,7 @@
 """Reads the numbered rows of code back out of a prompt."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 HEADING = re.compile(r"diff --git a/.+ b/(.+)|File (.+):")
@@ -31,3 +31,14 @@ def rows(prompt: str) -> Iterator[Row]:
             path = None
         elif (row := ROW.fullmatch(line)) and path and not DOCUMENT.fullmatch(path):
             yield Row(path, int(row[1]), row[2], row[3])
+
+def passages(shown: Iterable[Row]) -> list[list[Row]]:
+    """Cuts the rows wherever the file changes or lines are left out."""
+    found: list[list[Row]] = []
+    for row in shown:
+        last = found[-1][-1] if found else None
+        if last and last.path == row.path and 0 <= row.number - last.number <= 1:
+            found[-1].append(row)
+        else:
+            found.append([row])
+    return found

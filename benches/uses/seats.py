@@ -1,4 +1,7 @@
-"""Three scripted voters behind an OpenAI-style endpoint. They pass every change."""
+"""Three scripted voters behind an OpenAI-style endpoint. They pass every change.
+
+With `debates`, each first reads 80 lines, and one raises a finding that all refute.
+"""
 
 import json
 import threading
@@ -21,6 +24,9 @@ context_tokens = 128000
 
 @dataclass(frozen=True)
 class Call:
+    model: str
+    # How many turns of lookups came before it.
+    turn: int
     kind: str
     prompt: str
     schema: str
@@ -30,6 +36,7 @@ class Seats(ThreadingHTTPServer):
     def __init__(self) -> None:
         super().__init__(("127.0.0.1", 0), Handler)
         self.calls: list[Call] = []
+        self.debates = False
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
     def settings(self) -> str:
@@ -45,10 +52,11 @@ class Handler(BaseHTTPRequestHandler):
         form = request["response_format"]["json_schema"]
         prompt = "\n".join(text(message["content"]) for message in request["messages"])
         schema = json.dumps(form["schema"], separators=(",", ":"))
-        call = Call(form["name"], prompt, schema)
+        turn = sum(message["role"] == "assistant" for message in request["messages"])
+        call = Call(request["model"], turn, form["name"], prompt, schema)
         self.server.calls.append(call)
 
-        known = answers(call)
+        known = answers(call, self.server.debates)
         answer = {field: known[field] for field in form["schema"]["properties"]}
         message = {"role": "assistant", "content": json.dumps(answer)}
         choice = {"index": 0, "finish_reason": "stop", "message": message}
@@ -69,19 +77,27 @@ def text(content: str | list[dict[str, str]]) -> str:
     return "\n".join(part["text"] for part in content)
 
 
-def answers(call: Call) -> dict[str, object]:
-    """A value for each field that a clean review's schemas have."""
+def answers(call: Call, debates: bool) -> dict[str, object]:
+    """A value for each field that the schemas of such a review have."""
     if call.kind == "summary":
         return {"summary": "A scripted summary."}
     # A pass counts only if it quotes the change, and a rejected one costs another call.
     changed = (row for row in rows(call.prompt) if row.marker != " ")
     quoted = max(changed, key=lambda row: len(row.code.strip()))
-    return {
-        "lookups": [],
-        "path": quoted.path,
-        "quote": quoted.code.strip(),
+    place: dict[str, object] = {"path": quoted.path, "quote": quoted.code.strip()}
+    cited = place | {
         "reason": f"In {quoted.path}, `{quoted.code.strip()}` handles its input.",
-        "findings": [],
-        "vote": "pass",
         "confidence": 0.9,
+    }
+    is_ballot = debates and call.kind == "review"
+    objects = is_ballot and call.model == "scripted-a"
+    lookup = {"tool": "read", "path": quoted.path, "line": quoted.number}
+    claim = "A negative number is not handled, so the caller gets a wrong result."
+    finding = {"line": quoted.number, "claim": claim, "fix": "", "severity": "major"}
+    stance = {"id": "F1", "stance": "refute", "severity": "minor", "fixable_here": True}
+    return cited | {
+        "lookups": [lookup] if is_ballot and call.turn == 0 else [],
+        "findings": [place | finding] if objects else [],
+        "stances": [cited | stance],
+        "vote": "fail" if objects else "pass",
     }

@@ -5,7 +5,7 @@ use gate::{Error, ledger};
 use rules::{
     change::diff::DiffError,
     limits::{DIFF_BYTES, REQUEST_BYTES, SUBMISSION_BYTES},
-    settings::Disputed,
+    settings::Consent,
 };
 
 #[derive(Debug, Clone)]
@@ -16,7 +16,7 @@ pub struct Refusal {
     pub field: Option<String>,
     pub retry_after: Option<u64>,
     /// Present if sending the form again confirms it.
-    pub disputed: Option<Disputed>,
+    pub consent: Option<Box<Consent>>,
 }
 
 impl Refusal {
@@ -26,7 +26,7 @@ impl Refusal {
             message: message.into(),
             field: None,
             retry_after: None,
-            disputed: None,
+            consent: None,
         }
     }
 
@@ -68,8 +68,8 @@ impl From<Error> for Refusal {
             Error::Forbidden(_) => plain(StatusCode::FORBIDDEN),
             Error::NotFound(_) => plain(StatusCode::NOT_FOUND),
             Error::Conflict(_) => plain(StatusCode::CONFLICT),
-            Error::Unconfirmed { disputed, .. } => Self {
-                disputed: Some(disputed.clone()),
+            Error::Unconfirmed { consent, .. } => Self {
+                consent: Some(Box::new(consent.clone())),
                 ..plain(StatusCode::CONFLICT)
             },
             Error::Throttled { seconds } => Self {

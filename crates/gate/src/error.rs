@@ -3,7 +3,7 @@
 
 use rules::{
     change::diff::DiffError,
-    settings::{Disputed, SettingsError},
+    settings::{Consent, SettingsError},
 };
 
 pub type Result<T> = std::result::Result<T, Error>;
@@ -26,10 +26,7 @@ pub enum Error {
     Conflict(String),
     /// A save of the settings that needs a second yes.
     #[error("{question}")]
-    Unconfirmed {
-        question: String,
-        disputed: Disputed,
-    },
+    Unconfirmed { question: String, consent: Consent },
     #[error("Too many failed sign-ins. Try again in {seconds} seconds.")]
     Throttled { seconds: u64 },
     #[error("the forge: {0}")]

@@ -42,7 +42,8 @@ impl Overviews {
             Figure::Cost,
         ];
         let last = period.until.unwrap_or(Timestamp::MAX).min(view.now());
-        let first = period.since.unwrap_or(Timestamp::MIN).max(last - PLOTTED);
+        let first_plotted = last.checked_sub(PLOTTED).ok();
+        let first = period.since.max(first_plotted).unwrap_or(Timestamp::MIN);
         let period = narrowed(&mut view, period).await?;
         let overview = Overview::from(&view.sums(&period).await?);
         let days = view

@@ -176,12 +176,15 @@ impl Runs {
     }
 
     pub async fn history(&self, actor: &Actor, filter: &RunFilter, limit: u32) -> Result<RunList> {
-        let mut runs = self
-            .access
-            .read(actor, Role::Service)
-            .await?
-            .runs(filter, limit + 1)
-            .await?;
+        let mut view = self.access.read(actor, Role::Service).await?;
+        let filter = RunFilter {
+            repo: view
+                .narrow_to(filter.repo.as_deref())
+                .await?
+                .map(str::to_owned),
+            ..filter.clone()
+        };
+        let mut runs = view.runs(&filter, limit + 1).await?;
         let has_more = runs.len() > limit as usize;
         runs.truncate(limit as usize);
         Ok(RunList {

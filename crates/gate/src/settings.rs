@@ -7,7 +7,7 @@ use ledger::{Entry, Event, event::SettingsSaved};
 use rules::{
     limits::REASON_CHARS,
     people::Role,
-    settings::{Clash, Disputed, PathSet, Settings, WebUrl},
+    settings::{Clash, Consent, PathSet, Settings, WebUrl},
 };
 
 use crate::{
@@ -23,10 +23,7 @@ pub struct Edit<'a> {
     pub reason: &'a str,
     /// The version that the page showed.
     pub based_on: i64,
-    /// The version over which they were asked to confirm this save, and have.
-    pub overrules: Option<i64>,
-    /// The values that had clashed when they were asked.
-    pub disputed: Disputed,
+    pub consent: Option<Consent>,
 }
 
 pub struct SettingsStore {
@@ -164,28 +161,43 @@ impl SettingsStore {
         let latest = self.current(actor).await?;
         // Joining would take two entries with one name for one.
         edit.draft.require_distinct_entries()?;
-        let is_confirmed = edit.overrules == Some(latest.version);
-        let disputed = if is_confirmed {
-            edit.disputed
-        } else {
-            Disputed::default()
-        };
-        let (joined, clashes) = latest.settings.with_edit(&base, edit.draft, &disputed)?;
-        if !is_confirmed {
-            let mut warnings = Vec::from_iter(clash_warning(&clashes));
-            warnings.extend(self.side_effects(actor, &joined).await?);
-            if !warnings.is_empty() {
-                return Err(Error::Unconfirmed {
-                    question: format!(
-                        "{} Nothing was saved. Save again if you mean it.",
-                        warnings.join(" ")
-                    ),
-                    disputed: Disputed::in_clashes(&clashes),
-                });
-            }
-        }
+        let consent = Consent::over(latest.version, edit.consent);
+        let (joined, clashes) = latest
+            .settings
+            .with_edit(&base, edit.draft, &consent.disputed)?;
+        self.require_consent(actor, &joined, clashes, consent)
+            .await?;
         self.save(actor, &joined, edit.reason, Some(latest.version))
             .await
+    }
+
+    /// Refuses, with a question, a `draft` that would replace someone's value or do more than its values show.
+    async fn require_consent(
+        &self,
+        actor: &Actor,
+        draft: &Settings,
+        mut clashes: Vec<Clash>,
+        mut consent: Consent,
+    ) -> Result<()> {
+        let side_effects = self.side_effects(actor, draft).await?;
+        clashes.retain(|clash| !consent.disputed.includes(clash));
+        if clashes.is_empty()
+            && side_effects
+                .iter()
+                .all(|effect| consent.side_effects.contains(effect))
+        {
+            return Ok(());
+        }
+        let warnings = clash_warning(&clashes)
+            .iter()
+            .chain(&side_effects)
+            .join(" ");
+        consent.disputed.add(&clashes);
+        consent.side_effects = side_effects;
+        Err(Error::Unconfirmed {
+            question: format!("{warnings} Nothing was saved. Save again if you mean it."),
+            consent,
+        })
     }
 
     /// A sentence for each thing that saving `draft` would do, and that its values do not show.
@@ -210,6 +222,7 @@ impl SettingsStore {
         version: i64,
         reason: &str,
         based_on: Option<i64>,
+        consent: Option<Consent>,
     ) -> Result<i64> {
         if version == 0 {
             return Err(Error::NotFound("settings version 0".to_owned()));
@@ -219,6 +232,9 @@ impl SettingsStore {
             "Back to version {version}: {}",
             required("reason", reason, REASON_CHARS - 40)?
         );
+        let consent = Consent::over(self.current(actor).await?.version, consent);
+        self.require_consent(actor, &earlier, Vec::new(), consent)
+            .await?;
         self.save(actor, &earlier, &reason, based_on).await
     }
 }

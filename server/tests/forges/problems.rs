@@ -165,6 +165,19 @@ async fn a_mistyped_pattern_is_a_problem_that_links_to_its_mending() {
     team.page_with(&cookie, "/problems", "/settings/forges/repo?repo=ownre%2F*")
         .await;
 
+    team.machine.hire("max", "member").await;
+    team.amend(
+        "[[repo]]",
+        "[[repo]]\nname = 'vault'\nreaders = []\n\n[[repo]]",
+    )
+    .await;
+    team.page_with(
+        &team.cookie("max").await,
+        "/problems",
+        "A pattern matches no repository",
+    )
+    .await;
+
     team.amend("ownre/*", "*/*").await;
     team.page_with(&cookie, "/problems", "would show here")
         .await;

@@ -234,11 +234,14 @@ async fn a_forges_test_says_only_what_has_been_shown() {
     );
     assert!(test(stored.clone()).await.contains("nothing shows yet"));
 
-    let forged = team
-        .http
-        .post(team.hook())
-        .header("x-hub-signature-256", format!("sha256={}", "0".repeat(64)));
-    assert_eq!(status(forged.body("{}")).await, 401);
+    let forged = || {
+        let signature = format!("sha256={}", "0".repeat(64));
+        team.http
+            .post(team.hook())
+            .header("x-hub-signature-256", signature)
+            .body("{}")
+    };
+    assert_eq!(status(forged()).await, 401);
     assert!(
         test(stored.clone())
             .await
@@ -247,7 +250,18 @@ async fn a_forges_test_says_only_what_has_been_shown() {
 
     let (_, head) = crate::changes::propose(&*team.stage, crate::changes::sound).await;
     team.verdict_on(&head).await;
-    assert!(test(stored).await.contains("has come with this secret"));
+    assert!(
+        test(stored.clone())
+            .await
+            .contains("has come with this secret")
+    );
+    // The forge's own deliveries may still be coming.
+    crate::machine::eventually("the doubt", async || {
+        assert_eq!(status(forged()).await, 401);
+        let page = test(stored.clone()).await;
+        page.contains("though an earlier one was").then_some(())
+    })
+    .await;
 
     team.fake().turn_on(Switch::Outage);
     let new = test(format!("name=second&url={url}&token_env=FORGE_TOKEN")).await;

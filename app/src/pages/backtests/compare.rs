@@ -30,15 +30,19 @@ pub(super) fn view(first: &Backtest, second: &Backtest, known: &Commits) -> AnyV
     };
     let rows = vec![
         row("Voters", &|_, backtest| panel(backtest).rendered()),
-        row("Regressions caught", &|side, _| share(side.caught)),
+        row("Regressions caught", &|side, _| {
+            share(side.caught, "caught")
+        }),
         row("Caught by it alone", &|side, backtest| {
             links(&side.caught_alone, backtest)
         }),
-        row("Merged commits blocked", &|side, _| share(side.blocked)),
+        row("Merged commits blocked", &|side, _| {
+            share(side.blocked, "blocked")
+        }),
         row("Blocked by it alone", &|side, backtest| {
             links(&side.blocked_alone, backtest)
         }),
-        row("Merged commits held", &|side, _| share(side.held)),
+        row("Merged commits held", &|side, _| share(side.held, "held")),
         row("Cost for each change", &|side, _| {
             side.summary.cost().rendered()
         }),

@@ -43,7 +43,7 @@ pub async fn list(visit: Visit, form: Form) -> PageResult {
         "When",
     ];
     let body = match from {
-        _ if !found.is_empty() => ui::table("Backtests", &headings, each(&found, row)),
+        _ if !found.is_empty() => ui::stacking_table("Backtests", &headings, each(&found, row)),
         Some(_) => ui::past_the_end("/backtests"),
         None => view! {
             <Empty title="No backtest has been run">
@@ -74,8 +74,8 @@ fn row((id, Entry { at, body, .. }): &(i64, Entry<Backtest>)) -> AnyView {
                 " "{when(body.unfinished > 0, || marks::badge(Tone::Wary, "stopped early"))}
                 <small>{panel(body)}</small>
             </td>
-            <td>{share(rate(merged.block, merged.reviewed))}</td>
-            <td>{share(rate(regressions.caught, regressions.reviewed))}</td>
+            <td>{share(rate(merged.block, merged.reviewed), "blocked")}</td>
+            <td>{share(rate(regressions.caught, regressions.reviewed), "caught")}</td>
             <td class="muted">{marks::moment(*at)}</td>
         </tr>
     }
@@ -100,9 +100,9 @@ fn rate(hits: usize, of: usize) -> Option<Rate> {
     Rate::new(hits as u64, of as u64)
 }
 
-fn share(rate: Option<Rate>) -> AnyView {
+fn share(rate: Option<Rate>, fate: &str) -> AnyView {
     match rate {
-        Some(rate) => super::models::gauge(rate, format!("{} of {}", rate.hits, rate.of)),
+        Some(rate) => super::models::gauge(rate, format!("{} of {} {fate}", rate.hits, rate.of)),
         None => view! { <span class="muted">"none reviewed"</span> }.rendered(),
     }
 }

@@ -111,7 +111,12 @@ fn merged(
     ]);
     let rates = each(
         [("Blocked", merged.block), ("Held", merged.hold)],
-        |(name, count)| ui::tile(name, share(rate(count, merged.reviewed))),
+        |(name, count)| {
+            ui::tile(
+                name,
+                share(rate(count, merged.reviewed), &name.to_lowercase()),
+            )
+        },
     );
     let reasons = each(
         holds,
@@ -139,7 +144,7 @@ fn regressions(
         (Tone::Wary, "stopped", found.stopped),
         (Tone::Bad, "missed", found.missed),
     ]);
-    let body = view! { <div class="card padded">{bar}{share(rate(found.caught, found.reviewed))}</div>{table("Regressions", &runs, commits)} };
+    let body = view! { <div class="card padded">{bar}{share(rate(found.caught, found.reviewed), "caught")}</div>{table("Regressions", &runs, commits)} };
     let lead = "Commits that the history calls defective. One is caught if an open finding lies on or near what its fix touched, \
         and only stopped if it was blocked or held for something else.";
     Some(ui::section("regressions", "Regressions", lead, body))
@@ -201,7 +206,7 @@ fn seats(summary: &BacktestSummary) -> AnyView {
             "Seat",
             "Regressions caught",
             "Alone",
-            "Merged commits stopped",
+            "Merged commits it objected to",
             "No vote",
         ],
         rows,

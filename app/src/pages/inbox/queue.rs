@@ -44,7 +44,7 @@ const FILTERS: [Input; 3] = [
     ),
     Input::new(
         "mine",
-        "Decided by",
+        "Who can decide",
         Kind::Maybe(["Anyone", "Me", "Someone else"]),
     ),
 ];

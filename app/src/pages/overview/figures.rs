@@ -158,7 +158,7 @@ fn waiting(overview: &Overview, query: &PeriodQuery) -> AnyView {
             let all = link(query, &figure, count, counted(count, "run"));
             view! {
                 <strong>{at_least(median_seconds)}</strong>
-                <small>"The median of "{all}". Nine in ten took at most "{at_least(p90_seconds)}"."</small>
+                <small>"The median of "{all}". The 90th percentile is "{at_least(p90_seconds)}"."</small>
             }
         });
         let none = when(

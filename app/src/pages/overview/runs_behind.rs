@@ -51,7 +51,7 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
         }
     });
     let list = match before {
-        _ if !found.is_empty() => ui::stacking_table("Runs", &["Verdict", "Change", "Its part", "When"], rows),
+        _ if !found.is_empty() => ui::stacking_table("Runs", &["Verdict", "Change", "Counts for", "When"], rows),
         Some(_) => ui::past_the_end(&at("")),
         None => view! { <Empty title="There are none"><p>"No run of this period counts towards it."</p></Empty> }.rendered(),
     };
@@ -61,6 +61,7 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
         <ul class="facts">
             <li><a href=query.url("/overview", &[])>"Overview"</a></li>
             {at_least.map(|millis| view! { <li>{format!("at least {}", marks::duration(millis as f64 / 1e3))}</li> })}
+            {period.repo.as_deref().map(|repo| view! { <li>{rules::visible(repo)}</li> })}
             <li>"newest first"</li>
         </ul>
         {list}

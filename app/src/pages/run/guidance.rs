@@ -63,8 +63,7 @@ pub(super) async fn save(visit: &Visit, run: RunId, form: &Form) -> Result<Strin
         draft: &draft,
         reason: &reason,
         based_on: stored.version,
-        overrules: None,
-        disputed: Default::default(),
+        consent: None,
     };
     visit.gate.settings.apply(&visit.actor, edit).await?;
     Ok(format!(

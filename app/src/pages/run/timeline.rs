@@ -50,6 +50,7 @@ pub(super) fn section(run: &RunDetail) -> Option<AnyView> {
         row(defect, timeline)
     });
     let lead = "Each defect once, as it stands after the latest verdict. An open one follows the change until a fix or a person ends it.";
+    let lead = if table.is_some() { lead } else { "" };
     let body = view! { {table}{earlier}<ol class="timeline">{latest}</ol> };
     Some(ui::section("pushes", "Pushes", lead, body))
 }

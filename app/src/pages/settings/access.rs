@@ -135,7 +135,7 @@ async fn show(visit: &Visit, form: &Form) -> PageResult {
             </p>
             {fields}
             <p class="muted">{readers}</p>
-            {signature(form, &stored, &REASON)}
+            {signature(form, &REASON)}
             <button class="primary">"Save"</button>
         </form>
     };

@@ -108,7 +108,6 @@ fn replace(settings: &mut Settings, old: Option<&str>, new: Option<ForgeSettings
 }
 
 async fn show(visit: &Visit, form: &Form, results: &[Check]) -> PageResult {
-    let stored = visit.settings().await?;
     let exists = form.given("forge").is_some();
     let is_unfolded = INPUTS[7..]
         .iter()
@@ -123,7 +122,7 @@ async fn show(visit: &Visit, form: &Form, results: &[Check]) -> PageResult {
                 <summary>"GitHub App, and signing in through the forge"</summary>
                 <div class="columns">{controls::fields(form, &INPUTS[7..])}</div>
             </details>
-            {signature(form, &stored, &REASON)}
+            {signature(form, &REASON)}
             <div class="actions">
                 <button class="primary" name="do" value="save">"Save forge"</button>
                 <button name="do" value="test" formnovalidate>"Test, and check branch protection"</button>

@@ -44,10 +44,11 @@ pub async fn page(visit: Visit, form: Form) -> PageResult {
 
 pub async fn revert(visit: Visit, form: Form) -> PageResult {
     let (restored, seen) = (form.parsed("restore")?, form.parsed("version")?);
+    let (reason, consent) = (form.get("reason"), super::consent(&form));
     match visit
         .gate
         .settings
-        .revert(&visit.actor, restored, form.get("reason"), Some(seen))
+        .revert(&visit.actor, restored, reason, Some(seen), consent)
         .await
     {
         Ok(version) => Redirect::to("/settings/history")
@@ -66,6 +67,7 @@ fn version(
     let saved = &entry.body;
     let was_tried = form.parsed("restore").ok() == Some(saved.version);
     let typed = if was_tried { form.get("reason") } else { "" };
+
     let lead = if saved.toml == current.toml {
         "It is the same as the version in force."
     } else {
@@ -80,6 +82,7 @@ fn version(
                 <form class="inline" method="post" action="/settings/history">
                     <label class="field">"Reason"<input name="reason" required value=typed /></label>
                     {controls::hidden("version", current.version)}{controls::once()}
+                    {super::consent_input(form).filter(|_| was_tried)}
                     <button name="restore" value=saved.version>"Restore it"</button>
                 </form>
             </details>

@@ -55,7 +55,6 @@ pub async fn submit(visit: Visit, form: Form) -> PageResult {
 }
 
 async fn show(visit: &Visit, form: &Form) -> PageResult {
-    let stored = visit.settings().await?;
     let content = view! {
         <form class="card padded medium" method="post" action="/settings/server">
             <h2>"Budgets"</h2>
@@ -63,7 +62,7 @@ async fn show(visit: &Visit, form: &Form) -> PageResult {
             <div class="columns">{controls::fields(form, &BUDGET)}</div>
             <h2>"Server"</h2>
             <div class="columns">{controls::fields(form, &SERVER)}</div>
-            {signature(form, &stored, &REASON)}
+            {signature(form, &REASON)}
             <button class="primary">"Save"</button>
         </form>
     };

@@ -24,7 +24,7 @@ use axum::{
     routing::{get, post},
 };
 use gate::{Check, Edit, Error, Gate, Health, StoredSettings};
-use rules::settings::{Disputed, Settings};
+use rules::settings::{Consent, Settings};
 
 use crate::{
     form::{Form, Input},
@@ -116,23 +116,12 @@ const REASON: Input = Input::text("reason", "Reason for the change")
     .help("Kept with your name in the list of changes.");
 
 /// The inputs that every change of settings ends with.
-fn signature(form: &Form, stored: &StoredSettings, reason: &Input) -> AnyView {
-    let overrules = form
-        .refusal
-        .as_ref()
-        .and_then(|refusal| refusal.disputed.as_ref())
-        .map(|disputed| {
-            let disputed = serde_json::json!(disputed);
-            (
-                controls::hidden("overrules", stored.version),
-                controls::hidden("disputed", disputed),
-            )
-        });
+fn signature(form: &Form, reason: &Input) -> AnyView {
     let version = controls::hidden("version", form.get("version"));
     (
         controls::field(form, reason, &[]),
         version,
-        overrules,
+        consent_input(form),
         controls::once(),
     )
         .rendered()
@@ -176,8 +165,7 @@ async fn save(
         draft,
         reason: form.get("reason"),
         based_on,
-        overrules: form.parsed("overrules").ok(),
-        disputed: disputed(form),
+        consent: consent(form),
     };
     let version = visit.gate.settings.apply(&visit.actor, edit).await?;
     let words = if version == before {
@@ -193,9 +181,14 @@ async fn save(
     Ok(Redirect::to(next_page).saying(words))
 }
 
-/// The values that this form was told had clashed.
-fn disputed(form: &Form) -> Disputed {
-    serde_json::from_str(form.get("disputed")).unwrap_or_default()
+/// Makes sending the form again a yes to the question that it was refused with.
+fn consent_input(form: &Form) -> Option<AnyView> {
+    let consent = form.refusal.as_ref()?.consent.as_ref()?;
+    Some(controls::hidden("consent", serde_json::json!(consent)).rendered())
+}
+
+fn consent(form: &Form) -> Option<Consent> {
+    serde_json::from_str(form.get("consent")).ok()
 }
 
 fn saved(version: i64) -> String {

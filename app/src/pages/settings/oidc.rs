@@ -59,7 +59,7 @@ async fn show(visit: &Visit, form: &Form) -> PageResult {
         <p class="lead">{redirect}" Whoever is on a list gets an account at their first sign-in, in the highest role that names them."</p>
         <form class="card padded medium" method="post" action="/settings/oidc">
             {controls::fields(form, &INPUTS)}
-            {signature(form, &stored, &REASON)}
+            {signature(form, &REASON)}
             <div class="actions">
                 <button class="primary" name="do" value="save">"Save provider"</button>
                 {controls::remove_button(stored.settings.oidc.is_some(), "Remove")}

@@ -17,7 +17,10 @@ const MOST_LISTED: usize = 50;
 
 /// Lets the preview use one of these backtests in place of the live runs.
 pub(super) fn choice(form: &Form, backtests: &[(i64, Entry<Backtest>)]) -> Option<AnyView> {
-    let live = (String::new(), "The latest runs".to_owned());
+    let live = (
+        String::new(),
+        "The latest runs, or else the latest backtest".to_owned(),
+    );
     let offered = backtests.iter().map(|(id, entry)| {
         (
             id.to_string(),
@@ -87,11 +90,11 @@ pub(super) fn view(preview: &Preview) -> AnyView {
 fn row(run: &RunRow, was: Option<VerdictKind>, would_be: AnyView, why: &str) -> AnyView {
     view! {
         <tr>
-            <td class="wide">
+            <td class="wrap">
                 {marks::run_link(run)}
                 <small>{format!("{} · run {}", rules::visible(&run.subject.repo), run.id)}</small>
             </td>
-            <td class="wrap">
+            <td class="wide">
                 <span class="marks">{was.map(marks::verdict)}" → "{would_be}</span>
                 <small>{why}</small>
             </td>

@@ -100,7 +100,7 @@ async fn show(visit: &Visit, form: &Form) -> PageResult {
                 {controls::field(form, &INPUTS[0], &forges)}
                 {controls::fields(form, &INPUTS[1..])}
             </div>
-            {signature(form, &stored, &REASON)}
+            {signature(form, &REASON)}
             <div class="actions">
                 <button class="primary" name="do" value="save">"Save repository"</button>
                 {controls::remove_button(exists, "Stop watching")}

@@ -5,7 +5,7 @@ use islands::LivePreview;
 use rules::settings::{RuleValues, Settings};
 
 use super::{
-    REASON, disputed, frame, labelled_errors, overrides, patterns, preview, save, seen, signature,
+    REASON, consent, frame, labelled_errors, overrides, patterns, preview, save, seen, signature,
     start,
 };
 use crate::{
@@ -122,7 +122,8 @@ async fn recount(visit: &Visit, form: &Form) -> Result<AnyView, Error> {
         // What a save would store, which keeps whatever others have saved since.
         let in_force = visit.settings().await?.settings;
         let edited = draft(visit, form).await?;
-        let (draft, _) = in_force.with_edit(&seen(visit, form).await?, &edited, &disputed(form))?;
+        let disputed = consent(form).unwrap_or_default().disputed;
+        let (draft, _) = in_force.with_edit(&seen(visit, form).await?, &edited, &disputed)?;
         let backtest = form.parsed("backtest").ok();
         let flips = preview::view(&gate.study.preview(actor, &draft, repo, backtest).await?);
         let errors = labelled_errors::view(&gate.study.errors(actor, &draft, repo).await?);
@@ -176,7 +177,7 @@ async fn show(visit: &Visit, form: Form) -> PageResult {
                     {fields(&INPUTS[READING..])}
                 </details>
                 {past_runs}
-                {signature(&form, &stored, &REASON)}
+                {signature(&form, &REASON)}
                 <div class="actions">
                     <button class="primary" name="do" value="save">"Save"</button>
                     <button name="do" value="preview" formnovalidate>"Preview"</button>

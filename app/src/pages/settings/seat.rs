@@ -55,7 +55,7 @@ const INPUTS: [Input; 17] = [
     Input::number("context_tokens", "Context, in tokens")
         .help("Changes are split to fit the smallest seat."),
     Input::number("price.input", "Input price")
-        .help("US dollars for a million tokens. Blank is unknown."),
+        .help("US dollars for a million tokens. Leave every price blank if you do not know them."),
     Input::number("price.output", "Output price"),
     Input::number("price.cached_input", "Cached input price"),
     Input::number("price.cache_write", "Cache write price"),
@@ -204,7 +204,6 @@ async fn store(visit: &Visit, form: &Form, is_removal: bool) -> Result<Redirect,
 }
 
 async fn show(visit: &Visit, form: &Form, results: &[Check], offered: &[String]) -> PageResult {
-    let stored = visit.settings().await?;
     let is_seated = form.given("seat").is_some();
     let listed = when(!offered.is_empty(), || {
         let names = rules::one_line(&offered.join(", "), 400);
@@ -228,7 +227,7 @@ async fn show(visit: &Visit, form: &Form, results: &[Check], offered: &[String])
                 <div class="columns">{controls::fields(form, &INPUTS[8..])}</div>
                 {controls::field(form, &HEADERS, &[])}
             </details>
-            {signature(form, &stored, &Input { is_required: is_seated, ..REASON })}
+            {signature(form, &Input { is_required: is_seated, ..REASON })}
             <div class="actions">
                 <button class="primary" name="do" value="save">"Save seat"</button>
                 <button name="do" value="test" formnovalidate title="Makes one small call">"Test"</button>

@@ -77,13 +77,13 @@ fn edited(mut settings: Settings, form: &Form) -> Settings {
 }
 
 async fn show(visit: &Visit, form: &Form) -> PageResult {
-    let (stored, exists) = (visit.settings().await?, form.given("team").is_some());
+    let exists = form.given("team").is_some();
     let content = view! {
         <h2>{if exists { "Change a team" } else { "Add a team" }}</h2>
         <form class="card padded medium" method="post" action="/settings/team">
             {controls::hidden("team", form.get("team"))}
             {controls::fields(form, &[NAME, MEMBERS])}
-            {signature(form, &stored, &REASON)}
+            {signature(form, &REASON)}
             <div class="actions">
                 <button class="primary" name="do" value="save">"Save team"</button>
                 {controls::remove_button(exists, "Remove")}

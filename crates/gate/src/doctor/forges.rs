@@ -37,6 +37,7 @@ impl Doctor {
                         seen.len()
                     ),
                 ),
+                Err(error @ ForgeError::Unavailable { .. }) => check("address", Broken, error),
                 Err(error) => check("token", Broken, error),
             });
         }
@@ -97,6 +98,13 @@ impl Doctor {
                 Broken,
                 format!(
                     "no delivery to {path} was signed with the secret in {variable}; give the forge that secret"
+                ),
+            ),
+            Signed::RightlyThenWrongly => check(
+                "webhook",
+                Doubtful,
+                format!(
+                    "the latest delivery to {path} was not signed with the secret in {variable}, though an earlier one was"
                 ),
             ),
             Signed::NoDelivery => check(

@@ -17,7 +17,9 @@ use crate::{
 impl Pulls {
     /// The most pressing first.
     pub async fn problems(&self, actor: &Actor) -> Result<Vec<ForgeProblem>> {
-        let mut view = self.access.read(actor, Role::Service).await?;
+        actor.require(Role::Service)?;
+        // A confined reading would hide each pattern, and each repository that has had no run.
+        let mut view = self.ledger.read().await?;
         let settings = stored::settings_in(&mut view).await?;
         let mut problems = alarms::forge_problems(&mut view, &settings).await?;
         problems.retain(|problem| access::may_read(&settings, actor, &problem.repo));

@@ -10,32 +10,34 @@ use std::{
 
 use rules::settings::ForgeSettings;
 
-/// A later one outranks an earlier, since anyone can send a wrong signature.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) enum Signed {
     #[default]
     NoDelivery,
+    /// Every delivery.
     Wrongly,
+    /// The latest delivery.
     Rightly,
+    /// Either the forge's secret has changed, or a stranger sent the latest delivery.
+    RightlyThenWrongly,
 }
 
-/// By the forge's name and its secret's variable.
+/// By the forge's name, its host and its secret's variable.
 #[derive(Default)]
 pub(crate) struct Signatures(Mutex<HashMap<Key, Signed>>);
 
-type Key = (String, Option<String>);
+type Key = (String, String, Option<String>);
 
 impl Signatures {
     /// Notes whether a delivery's signature held, and passes the result on.
     pub fn note<T, E>(&self, forge: &ForgeSettings, verified: Result<T, E>) -> Result<T, E> {
-        let signed = if verified.is_ok() {
-            Signed::Rightly
-        } else {
-            Signed::Wrongly
-        };
         let mut seen = self.seen();
-        let best = seen.entry(key(forge)).or_default();
-        *best = signed.max(*best);
+        let signed = seen.entry(key(forge)).or_default();
+        *signed = match signed {
+            _ if verified.is_ok() => Signed::Rightly,
+            Signed::NoDelivery | Signed::Wrongly => Signed::Wrongly,
+            Signed::Rightly | Signed::RightlyThenWrongly => Signed::RightlyThenWrongly,
+        };
         verified
     }
 
@@ -51,6 +53,7 @@ impl Signatures {
 fn key(forge: &ForgeSettings) -> Key {
     (
         forge.name.clone(),
+        forge.host().to_owned(),
         forge.webhook_secret_env.as_ref().map(ToString::to_string),
     )
 }

@@ -230,7 +230,7 @@ async fn a_second_account_or_a_weakened_rule_goes_unrecorded() {
         .unwrap();
     team.gate
         .settings
-        .revert(&ana, 1, "Nothing to see", None)
+        .revert(&ana, 1, "Nothing to see", None, None)
         .await
         .unwrap();
 

@@ -7,7 +7,7 @@ use rules::{
     people::{Decision, Role},
     scoreboard::{Count, Truth},
 };
-use scripted::{Finding, sample, script};
+use scripted::{Finding, Reply, sample, script};
 
 use crate::team::{Team, change, request};
 
@@ -83,6 +83,27 @@ async fn a_finding_that_is_labelled_false_is_not_caught_though_it_was_fixed() {
         label_finding(&team, blocked, is_real).await.unwrap();
         assert_eq!(caught(&team).await, count, "{is_real:?}");
     }
+    team.assert_intact().await;
+}
+
+#[tokio::test]
+async fn a_label_that_came_while_the_finding_only_held_the_change_still_counts() {
+    let team = Team::new().await;
+    team.seats.script_all(|call| match call.kind.as_str() {
+        "review" => script::passes(call),
+        _ => Reply::raw(400, "Down"),
+    });
+    team.seats
+        .script("a", script::objects_to(sample::injection()));
+    let held = team.review(change("orders", sample::diff())).await;
+    assert_eq!(held.verdict, Some(VerdictKind::Hold));
+    label_finding(&team, held.id, Some(false)).await.unwrap();
+
+    team.seats
+        .script_all(script::objects_to(sample::injection()));
+    team.blocked("orders").await;
+    team.review(change("orders", sample::fixed_diff())).await;
+    assert_eq!(caught(&team).await, 0);
     team.assert_intact().await;
 }
 

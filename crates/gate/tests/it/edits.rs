@@ -1,19 +1,18 @@
 //! Two admins who edit the settings at once.
 
-use empanel_gate::{Actor::Local, Edit, Error, Result};
-use rules::settings::Settings;
+use empanel_gate::{Actor::Local, Edit, Result};
+use rules::settings::{Consent, Seat, Settings};
 
-use crate::team::{Team, assert_refused};
+use crate::team::{Team, asked};
 
 const GUARDED: &str = "[rule]\nhuman_paths = ['billing/']\n";
 
-async fn apply(team: &Team, based_on: i64, tables: &str, overrules: Option<i64>) -> Result<i64> {
+async fn apply(team: &Team, based_on: i64, tables: &str, consent: Option<Consent>) -> Result<i64> {
     let edit = Edit {
         draft: &team.settings(tables),
         reason: "Mine",
         based_on,
-        overrules,
-        disputed: Default::default(),
+        consent,
     };
     team.gate.settings.apply(&Local, edit).await
 }
@@ -65,22 +64,18 @@ async fn only_what_each_changed_is_applied() {
 async fn a_clash_shows_both_values_and_saving_again_replaces_only_that_one() {
     let team = Team::new().await;
     let seen = team.configure(GUARDED).await;
-    let theirs = apply(
-        &team,
-        seen,
-        "[rule]\nhuman_paths = ['billing/', 'auth/']\nstuck_after = 4",
-        None,
-    )
-    .await
-    .unwrap();
     let mine = format!("{GUARDED}stuck_after = 5");
-    for overrules in [None, Some(seen)] {
-        assert_refused(
-            apply(&team, seen, &mine, overrules).await,
-            "rule.stuck_after is now 4, and you have 5",
-        );
+    let mut consent = None;
+    // A yes to the first of their values is none to the second.
+    for theirs in [6, 4] {
+        team.configure(&format!(
+            "[rule]\nhuman_paths = ['billing/', 'auth/']\nstuck_after = {theirs}"
+        ))
+        .await;
+        let clash = format!("rule.stuck_after is now {theirs}, and you have 5");
+        consent = asked(apply(&team, seen, &mine, consent).await, &clash);
     }
-    apply(&team, seen, &mine, Some(theirs)).await.unwrap();
+    apply(&team, seen, &mine, consent).await.unwrap();
     assert_eq!(
         in_force(&team).await,
         team.settings("[rule]\nhuman_paths = ['billing/', 'auth/']\nstuck_after = 5")
@@ -162,26 +157,21 @@ async fn after_a_clash_the_value_that_both_started_from_can_be_saved() {
             change(&mut settings, number);
             settings
         });
-        let theirs = team.save(&theirs).await;
-        let edit = |draft, overrules, disputed| Edit {
+        team.save(&theirs).await;
+        let edit = |draft, consent| Edit {
             draft,
             reason: "Mine",
             based_on: original.version,
-            overrules,
-            disputed,
+            consent,
         };
 
-        let refusal = team
-            .gate
-            .settings
-            .apply(&Local, edit(&mine, None, Default::default()))
-            .await;
-        let Err(Error::Unconfirmed { disputed, .. }) = refusal else {
-            panic!("{refusal:?}")
-        };
+        let consent = asked(
+            team.gate.settings.apply(&Local, edit(&mine, None)).await,
+            "Someone else",
+        );
         team.gate
             .settings
-            .apply(&Local, edit(&original.settings, Some(theirs), disputed))
+            .apply(&Local, edit(&original.settings, consent))
             .await
             .unwrap();
         assert_eq!(in_force(&team).await, original.settings);
@@ -203,11 +193,135 @@ async fn a_forges_new_address_names_those_whose_identities_it_voids() {
         .add_forge_identity(&Local, "olga", "git", 7)
         .await
         .unwrap();
-    assert_refused(
+    let consent = asked(
         apply(&team, seen, &forge("127.0.0.1:2"), None).await,
         "identities of olga",
     );
-    apply(&team, seen, &forge("127.0.0.1:2"), Some(seen))
+    apply(&team, seen, &forge("127.0.0.1:2"), consent)
         .await
         .unwrap();
+}
+
+#[tokio::test]
+async fn going_back_to_a_version_that_more_people_can_read_asks_first() {
+    let team = Team::new().await;
+    team.hire("max", rules::people::Role::Member).await;
+    let open = team.configure("[[repo]]\nname = 'shop'").await;
+    let closed = team
+        .configure("[[repo]]\nname = 'shop'\nreaders = []")
+        .await;
+    let revert = async |consent| {
+        team.gate
+            .settings
+            .revert(&Local, open, "Back", Some(closed), consent)
+            .await
+    };
+    let consent = asked(revert(None).await, "newly let max read shop");
+    assert_eq!(revert(consent).await.unwrap(), closed + 1);
+}
+
+#[tokio::test]
+async fn a_yes_to_one_new_reader_is_none_to_another() {
+    let team = Team::new().await;
+    for name in ["max", "mia"] {
+        team.hire(name, rules::people::Role::Member).await;
+    }
+    let seen = team
+        .configure("[[repo]]\nname = 'shop'\nreaders = []")
+        .await;
+    let to_mia = asked(
+        apply(
+            &team,
+            seen,
+            "[[repo]]\nname = 'shop'\nreaders = ['mia']",
+            None,
+        )
+        .await,
+        "let mia read",
+    );
+    asked(
+        apply(&team, seen, "[[repo]]\nname = 'shop'", to_mia).await,
+        "max",
+    );
+}
+
+#[tokio::test]
+async fn editing_a_seat_that_someone_has_replaced_adds_no_voter() {
+    let team = Team::new().await;
+    let seen = team.gate.settings.current(&Local).await.unwrap();
+    let [mut theirs, mut mine] = [seen.settings.clone(), seen.settings];
+    theirs.seats[2].model = "d".into();
+    mine.seats[2].timeout_secs = 50;
+    team.save(&theirs).await;
+    let edit = |consent| Edit {
+        draft: &mine,
+        reason: "Mine",
+        based_on: seen.version,
+        consent,
+    };
+    let consent = asked(
+        team.gate.settings.apply(&Local, edit(None)).await,
+        "is now d, and you have c.",
+    );
+    team.gate
+        .settings
+        .apply(&Local, edit(consent))
+        .await
+        .unwrap();
+    assert_eq!(in_force(&team).await, mine);
+}
+
+#[tokio::test]
+async fn two_admins_can_both_replace_a_seat_that_a_repository_lists() {
+    let team = Team::new().await;
+    let listed = "[[repo]]\nname = 'shop'\nseats = ['a', 'b', 'c']";
+    let (seen, original) = (team.configure(listed).await, team.settings(listed));
+    let [theirs, mine] = ["theirs", "mine"].map(|model| {
+        let mut settings = original.clone();
+        let seat = Seat {
+            model: model.into(),
+            ..settings.seats[0].clone()
+        };
+        settings.replace_seat(0, seat);
+        settings
+    });
+    team.save(&theirs).await;
+    let edit = |consent| Edit {
+        draft: &mine,
+        reason: "Mine",
+        based_on: seen,
+        consent,
+    };
+    let consent = asked(
+        team.gate.settings.apply(&Local, edit(None)).await,
+        "is now theirs",
+    );
+    team.gate
+        .settings
+        .apply(&Local, edit(consent))
+        .await
+        .unwrap();
+    let saved = in_force(&team).await;
+    assert_eq!(saved.seats_for(Some("shop")).len(), 3);
+    assert!(!saved.to_toml().contains("theirs"));
+}
+
+#[tokio::test]
+async fn an_auditor_that_takes_another_teams_model_lets_that_voter_in_nowhere() {
+    let team = Team::new().await;
+    let tables = team.seats.seat("x", "reserved = true")
+        + &team.seats.seat("a", "role = 'auditor'")
+        + "[[repo]]\nname = 'shop'\nseats = ['a', 'b', 'c']";
+    let mut settings = team.settings(&tables);
+    let auditor = Seat {
+        model: "x".into(),
+        ..settings.seats[4].clone()
+    };
+    settings.replace_seat(4, auditor);
+    assert!(
+        settings
+            .seats_for(Some("shop"))
+            .iter()
+            .all(|seat| &*seat.model != "x")
+    );
 }

@@ -5,7 +5,7 @@ use rules::{people::Role, report::RunState, settings::Settings};
 use scripted::{Latch, sample, script};
 use secrecy::ExposeSecret;
 
-use crate::team::{DAY, PASSWORD, Team, assert_refused, change};
+use crate::team::{DAY, PASSWORD, Team, asked, assert_refused, change};
 
 #[tokio::test]
 async fn a_token_warns_then_expires_and_ends_with_a_password_reset() {
@@ -124,18 +124,17 @@ async fn narrower_readers_shut_out_wider_approvers_and_widening_them_is_asked_fi
     );
 
     let draft = team.settings(wide);
-    let edit = |overrules| Edit {
+    let edit = |consent| Edit {
         draft: &draft,
         reason: "Tidy",
         based_on: version,
-        overrules,
-        disputed: Default::default(),
+        consent,
     };
-    assert_refused(
+    let consent = asked(
         store.apply(&admin, edit(None)).await,
         "olga read team/vault",
     );
-    store.apply(&admin, edit(Some(version))).await.unwrap();
+    store.apply(&admin, edit(consent)).await.unwrap();
 }
 
 #[tokio::test]
@@ -147,21 +146,21 @@ async fn two_admins_who_change_one_seats_model_get_a_clash_and_one_seat() {
         settings.seats[2].model = model.into();
         settings
     };
-    let (theirs, draft) = (team.save(&with_model("d")).await, with_model("e"));
-    let edit = |overrules| Edit {
+    team.save(&with_model("d")).await;
+    let draft = with_model("e");
+    let edit = |consent| Edit {
         draft: &draft,
         reason: "Newer",
         based_on: base.version,
-        overrules,
-        disputed: Default::default(),
+        consent,
     };
-    assert_refused(
+    let consent = asked(
         team.gate.settings.apply(&Local, edit(None)).await,
         "is now d, and you have e",
     );
     team.gate
         .settings
-        .apply(&Local, edit(Some(theirs)))
+        .apply(&Local, edit(consent))
         .await
         .unwrap();
     assert_eq!(
@@ -174,8 +173,7 @@ async fn two_admins_who_change_one_seats_model_get_a_clash_and_one_seat() {
         draft: &doubled,
         reason: "Another",
         based_on: base.version,
-        overrules: None,
-        disputed: Default::default(),
+        consent: None,
     };
     assert_refused(team.gate.settings.apply(&Local, edit).await, "twice");
 }

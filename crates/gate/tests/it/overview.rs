@@ -198,6 +198,21 @@ async fn a_pattern_and_a_month_narrow_the_figures_and_the_runs_behind_them() {
         };
         team.review(submission).await;
     }
+    let of_the_pattern = ledger::RunFilter {
+        repo: Some("pay/*".into()),
+        ..Default::default()
+    };
+    assert_eq!(
+        team.gate
+            .runs
+            .history(&Local, &of_the_pattern, 10)
+            .await
+            .unwrap()
+            .runs
+            .len(),
+        3
+    );
+
     let period = Period {
         repo: Some("pay/*".into()),
         since: Some(first_day),

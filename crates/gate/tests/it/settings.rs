@@ -24,13 +24,13 @@ async fn each_change_is_a_version_and_a_revert_is_one_more() {
     );
 
     assert_refused(
-        team.gate.settings.revert(&ana, 7, "Oops", None).await,
+        team.gate.settings.revert(&ana, 7, "Oops", None, None).await,
         "no settings version 7",
     );
     assert_eq!(
         team.gate
             .settings
-            .revert(&ana, 1, "Too many holds", Some(2))
+            .revert(&ana, 1, "Too many holds", Some(2), None)
             .await
             .unwrap(),
         3

@@ -334,3 +334,14 @@ async fn open(folder: &Path, seconds: &Arc<AtomicI64>) -> Ledger {
         .unwrap()
         .with_clock(Arc::new(clock))
 }
+
+/// Asserts that a save was refused with a question that has `words`, and gives the yes to it.
+#[track_caller]
+pub fn asked(result: empanel_gate::Result<i64>, words: &str) -> Option<rules::settings::Consent> {
+    match result {
+        Err(empanel_gate::Error::Unconfirmed { question, consent }) if question.contains(words) => {
+            Some(consent)
+        }
+        other => panic!("expected a question with `{words}`, not {other:?}"),
+    }
+}

@@ -23,8 +23,12 @@ impl Deriver<'_> {
             let reworded = outcome
                 .all_rulings()
                 .filter(|earlier| group.iter().any(|new| new.rewords(earlier)));
-            self.note_defect(&ids(group.iter().copied()), &ids(reworded))
-                .await?;
+            if self
+                .note_defect(&ids(group.iter().copied()), &ids(reworded))
+                .await?
+            {
+                self.hear_earlier_labels(&group).await?;
+            }
         }
 
         // In this order, so that a defect with one wording fixed and another open is not fixed.
@@ -43,11 +47,11 @@ impl Deriver<'_> {
         Ok(())
     }
 
-    /// Joins `wordings` to the defect that any of them, or of those `reworded`, is known by. Otherwise it is new.
-    async fn note_defect(&mut self, wordings: &[String], reworded: &[String]) -> Result<()> {
+    /// Joins `wordings` to the defect that any of them, or of those `reworded`, is known by. Returns whether it is a new one.
+    async fn note_defect(&mut self, wordings: &[String], reworded: &[String]) -> Result<bool> {
         let known = self.defects_of(&[wordings, reworded].concat()).await?;
         let Some(defect) = known.first().or(wordings.first()) else {
-            return Ok(());
+            return Ok(false);
         };
         self.execute(query!(
             "INSERT INTO defect (repo, id, change) SELECT repo, ?, change FROM run WHERE id = ? AND NOT is_backtest
@@ -59,10 +63,20 @@ impl Deriver<'_> {
         self.execute(query!(
             "INSERT OR IGNORE INTO wording SELECT repo, value, ? FROM run, json_each(?) WHERE run.id = ? AND NOT is_backtest",
             defect,
-            json(wordings),
-            self.run.0
-        ))
-        .await
+            json(wordings), self.run.0 )).await?;
+        Ok(known.is_empty())
+    }
+
+    /// A finding may have been labelled while it only held the change.
+    async fn hear_earlier_labels(&mut self, group: &[&Ruling]) -> Result<()> {
+        let findings = group.iter().map(|ruling| ruling.finding.id).collect_vec();
+        let (own, others) = self.cards(&findings).await?;
+        let cards = others
+            .iter()
+            .chain(&own)
+            .map(|loaded| &loaded.card)
+            .collect_vec();
+        self.judge_defects(&findings, &cards).await
     }
 
     /// The ids of the defects that these findings are wordings of.

@@ -175,7 +175,14 @@ impl Deriver<'_> {
     async fn note_health(&mut self, answer: &Answer) -> Result<()> {
         let model = &*answer.call.model;
         match answer.reply.failure().map(|failure| failure.cause) {
-            None => self.execute(query!("DELETE FROM failing_seat WHERE model = ?", model)).await,
+            None => {
+                self.execute(query!(
+                    "DELETE FROM failing_seat WHERE model = ? AND NOT (SELECT is_backtest FROM run WHERE id = ?)",
+                    model,
+                    self.run.0
+                ))
+                .await
+            }
             Some(FailureCause::OverBudget | FailureCause::NoSource) => Ok(()),
             Some(_) if answer.reply.was_asked_again() => Ok(()),
             Some(_) => {

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use super::{Repo, Settings, SettingsError};
+use super::{Model, Repo, Settings, SettingsError};
 
 /// The lists of tables, whose entries are told apart by name and not by place.
 const TABLES: [&str; 4] = ["seat", "forge", "repo", "team"];
@@ -32,14 +32,33 @@ pub struct Clash {
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Disputed(Vec<Vec<String>>);
 
+/// What someone was warned of. Sending it back agrees to that and to no more, while the same version is in force.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Consent {
+    version: i64,
+    pub disputed: Disputed,
+    pub side_effects: Vec<String>,
+}
+
+impl Consent {
+    /// What is left of `given` now that `version` is in force.
+    pub fn over(version: i64, given: Option<Self>) -> Self {
+        let current = given.filter(|consent| consent.version == version);
+        current.unwrap_or(Self {
+            version,
+            ..Self::default()
+        })
+    }
+}
+
 impl Disputed {
-    pub fn in_clashes(clashes: &[Clash]) -> Self {
-        Self(
-            clashes
-                .iter()
-                .flat_map(|clash| clash.places.clone())
-                .collect(),
-        )
+    pub fn add(&mut self, clashes: &[Clash]) {
+        self.0
+            .extend(clashes.iter().flat_map(|clash| clash.places.clone()));
+    }
+
+    pub fn includes(&self, clash: &Clash) -> bool {
+        clash.places.iter().all(|place| self.0.contains(place))
     }
 }
 
@@ -110,11 +129,24 @@ impl Settings {
             let entries = joined[table].as_object().into_iter().flat_map(Map::values);
             joined[table] = entries.cloned().collect();
         }
-        let joined = serde_json::from_value(joined).map_err(|error| SettingsError {
+        let mut joined: Self = serde_json::from_value(joined).map_err(|error| SettingsError {
             key: "settings".to_owned(),
             problem: crate::plain_complaint(&error.to_string()),
         })?;
+        // Their lists may name a model whose seat this edit has given to another.
+        if let (Some(old), Some(new)) = (
+            self.one_model_not_in(&joined),
+            joined.one_model_not_in(self),
+        ) {
+            joined.relist(&old, &new);
+        }
         Ok((joined, clashes))
+    }
+
+    fn one_model_not_in(&self, other: &Self) -> Option<Model> {
+        let models = self.seats.iter().map(|seat| &seat.model);
+        let own = models.filter(|model| other.seats.iter().all(|seat| seat.model != **model));
+        own.exactly_one().ok().cloned()
     }
 
     fn tree(&self) -> Value {
@@ -240,7 +272,7 @@ fn copy_value(from: &Value, to: &mut Value, place: &[String]) {
     }
 }
 
-/// Where both have put another model in one seat, takes theirs out, so that the seat is not doubled.
+/// Where they have put another model in a seat that I have changed too, undoes that, so that the seat is not doubled.
 fn take_rival_replacement(base: &Value, theirs: &mut Value, mine: &Value) -> Option<Clash> {
     let only_in = |these: &Value, those: &Value| {
         keys([these, these])
@@ -248,13 +280,18 @@ fn take_rival_replacement(base: &Value, theirs: &mut Value, mine: &Value) -> Opt
             .map(str::to_owned)
             .collect_vec()
     };
-    let replaced = only_in(base, mine)
+    let replaced = only_in(base, theirs)
         .into_iter()
-        .find(|name| theirs[name].is_null())?;
-    let my_model = only_in(mine, base)
-        .pop()
-        .filter(|name| theirs[name].is_null())?;
+        .find(|name| mine[name] != base[name])?;
     let their_model = only_in(theirs, base).into_iter().next()?;
+    let my_model = if mine[&replaced].is_null() {
+        only_in(mine, base)
+            .pop()
+            .filter(|name| theirs[name].is_null())?
+    } else {
+        theirs[&replaced] = base[&replaced].clone();
+        replaced.clone()
+    };
     theirs.as_object_mut()?.shift_remove(&their_model);
     Some(Clash {
         key: format!("seat.{replaced}.model"),

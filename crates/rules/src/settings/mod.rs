@@ -17,7 +17,7 @@ mod teams;
 mod validate;
 
 pub use budget::Budget;
-pub use edits::{Clash, Difference, Disputed};
+pub use edits::{Clash, Consent, Difference, Disputed};
 pub use forge::{ForgeKind, ForgeSettings, MergeMethod, Mode, Repo};
 pub use headers::HeadersEnv;
 pub use key_routes::KeyRoute;

@@ -6,7 +6,8 @@
 use itertools::Itertools;
 
 use super::{
-    ForgeSettings, Repo, Rule, RuleValues, Seat, SeatRole, Settings, SettingsError, is_default,
+    ForgeSettings, Model, Repo, Rule, RuleValues, Seat, SeatRole, Settings, SettingsError,
+    is_default,
 };
 
 impl Repo {
@@ -237,26 +238,34 @@ impl Settings {
     pub fn replace_seat(&mut self, index: usize, seat: Seat) {
         let new = seat.model.clone();
         let old = std::mem::replace(&mut self.seats[index], seat).model;
-        // An auditor may share a voter's model.
-        let is_still_seated = self
-            .seats
-            .iter()
-            .any(|seat| seat.model.eq_ignore_ascii_case(&old));
+        self.relist(&old, &new);
+    }
+
+    /// Has the repositories that list `old` list `new`, which has taken its seat. A list admits every seat of a
+    /// model, so one that another seat has too is neither added nor removed.
+    pub(super) fn relist(&mut self, old: &Model, new: &Model) {
+        let seats_of = |model: &Model| {
+            let seats = self.seats.iter();
+            seats
+                .filter(|seat| seat.model.eq_ignore_ascii_case(model))
+                .count()
+        };
+        let (is_old_gone, is_new_unshared) = (seats_of(old) == 0, seats_of(new) == 1);
         for listed in self
             .repos
             .iter_mut()
             .filter_map(|entry| entry.seats.as_mut())
         {
-            let Some(at) = listed
-                .iter()
-                .position(|model| model.eq_ignore_ascii_case(&old))
-            else {
-                continue;
+            let place_of = |wanted: &Model| {
+                listed
+                    .iter()
+                    .position(|model| model.eq_ignore_ascii_case(wanted))
             };
-            if !listed.iter().any(|model| model.eq_ignore_ascii_case(&new)) {
+            let Some(at) = place_of(old) else { continue };
+            if is_new_unshared && place_of(new).is_none() {
                 listed.insert(at + 1, new.clone());
             }
-            if !is_still_seated {
+            if is_old_gone {
                 listed.remove(at);
             }
         }

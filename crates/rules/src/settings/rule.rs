@@ -15,7 +15,7 @@ crate::vocabulary! {
 
 impl SkippedOnly {
     pub const CHOICE: &str = "No seat reads images or fonts, so a change of nothing else waits for a person. \
-        To let it merge spares that wait, and lets such a change in unseen.";
+        If you let it merge, nobody waits, and nobody checks those files.";
 }
 
 crate::vocabulary! {

@@ -177,10 +177,12 @@ impl Ruling {
     pub fn rewords(&self, earlier: &Self) -> bool {
         let place = &self.finding.place;
         let other = &earlier.finding.place;
-        let is_on_the_same_line = place.is_near(other) && place.mark == other.mark;
-        let took_its_place = earlier.status == Status::Fixed && place.is_near(other);
+        let is_on_the_same_line = earlier.status != Status::Excused && place.mark == other.mark;
+        let took_its_place = earlier.status == Status::Fixed
+            && (place.at == other.at || self.finding.resembles(&earlier.finding));
         self.source != Raiser::Notebook
             && earlier.source == Raiser::Notebook
+            && place.is_near(other)
             && (is_on_the_same_line || took_its_place)
     }
 

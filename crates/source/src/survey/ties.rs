@@ -8,7 +8,7 @@ use crate::{
     file::File,
     language::Family,
     outline::{Definition, DefinitionKind, Outline, WordRole},
-    words::{LineStarts, Word, Words, is_in_word},
+    words::{LineStarts, Word, Words, is_in_word, is_word},
 };
 
 const SELF: [&str; 4] = ["self", "Self", "this", "cls"];
@@ -52,7 +52,7 @@ impl<'a> Ties<'a> {
         outline: &'a Outline,
         starts: &LineStarts,
     ) -> Self {
-        let owner = Words::new(target.owner.as_deref());
+        let owner = Words::new(target.owner.as_deref().filter(|owner| is_word(owner)));
         let mentions = owner
             .in_text(&file.text)
             .take(MOST_OWNER_MENTIONS)
@@ -151,8 +151,9 @@ impl<'a> Ties<'a> {
         if qualifier == owner || self.holds_the_owner(qualifier, line) {
             return Some(Tie::Firm);
         }
+        // Most likely another type, though it may be a subtype, a constant or an exported field.
         if qualifier.starts_with(char::is_uppercase) {
-            return None;
+            return Some(Tie::Name);
         }
         let function = function_around(self.outline, line);
         let is_in_the_function = |mention: &OwnerMention| {

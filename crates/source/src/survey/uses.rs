@@ -27,6 +27,8 @@ const AROUND: u32 = 3;
 /// How far a call's arguments are followed.
 const CALL_LINES: usize = 8;
 
+/// In one file. Each takes a pass over the file's definitions, so the rest are only counted.
+const MOST_JUDGED: usize = 300;
 const MOST_USES: usize = 30;
 /// Where a name has namesakes, more loose ties than this are mostly to those.
 const MOST_LOOSE: usize = 16;
@@ -143,7 +145,8 @@ fn in_file(target: &Target, file: &File, outline: Option<&Outline>) -> InFile {
     let starts = LineStarts::of(&file.text);
     let ties = outline.map(|outline| Ties::new(target, file, outline, &starts));
     let words = Words::new([&*target.name]);
-    let uses = words.in_text(&file.text).filter_map(|(_, word)| {
+    let mut mentions = words.in_text(&file.text);
+    let uses = mentions.by_ref().take(MOST_JUDGED).filter_map(|(_, word)| {
         let line = starts.line_at(word.at.start);
         let tie = ties
             .as_ref()
@@ -171,7 +174,7 @@ fn in_file(target: &Target, file: &File, outline: Option<&Outline>) -> InFile {
         })
     });
     InFile {
-        count: uses.len(),
+        count: uses.len() + mentions.count(),
         best: best.collect(),
     }
 }

@@ -106,6 +106,29 @@ fn a_method_is_used_through_values_of_its_type_only() {
 }
 
 #[test]
+fn a_method_with_no_namesake_is_used_through_anything() {
+    let class =
+        |arguments| format!("class Cache:\n    def evict_stale({arguments}):\n        pass\n");
+    let repo = Repo::with(&[
+        ("cache.py", &class("self")),
+        ("job.py", "SHARED.evict_stale()\n"),
+    ]);
+    let found = repo.commit(&[("cache.py", &class("self, age"))]).survey();
+    assert_eq!(found.uses("evict_stale"), ["job.py:1"]);
+}
+
+#[test]
+fn a_type_with_no_name_fails_nothing() {
+    let broken = |number| format!("// é\nimpl<T> {{ fn order_total() {{ {number} }} }}\n");
+    let repo = Repo::with(&[
+        ("a.rs", &broken(1)),
+        ("b.rs", "// é\nfn pay() { a.order_total(); }\n"),
+    ]);
+    let found = repo.commit(&[("a.rs", &broken(2))]).survey();
+    assert_eq!(found.uses("order_total"), ["b.rs:2"]);
+}
+
+#[test]
 fn a_file_with_its_own_function_of_that_name_uses_its_own() {
     let repo = Repo::with(&[
         ("pricing.py", BEFORE),

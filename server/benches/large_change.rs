@@ -27,7 +27,13 @@ fn diff(files: usize) -> String {
 
 /// CPU seconds and peak megabytes.
 async fn review(files: usize) -> (f64, f64) {
-    let machine = Machine::new().await;
+    let machine = Machine::bare().await;
+    let reads_it_all = "[rule]\nmax_change_tokens = 10_000_000\n";
+    machine.write(
+        "panel.toml",
+        machine.seats.settings(&["a", "b", "c"]) + reads_it_all,
+    );
+    machine.run("settings import panel.toml").await.exits(0);
     machine.write("change.diff", diff(files));
     let (before, _) = common::children();
     let ran = machine

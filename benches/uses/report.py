@@ -5,7 +5,6 @@ import math
 from judge import Result
 from packages import HELD_OUT, TUNING
 
-
 COLUMNS = (
     "Half",
     "Language",

@@ -32,6 +32,7 @@ def rows(prompt: str) -> Iterator[Row]:
         elif (row := ROW.fullmatch(line)) and path and not DOCUMENT.fullmatch(path):
             yield Row(path, int(row[1]), row[2], row[3])
 
+
 def passages(shown: Iterable[Row]) -> list[list[Row]]:
     """Cuts the rows wherever the file changes or lines are left out."""
     found: list[list[Row]] = []

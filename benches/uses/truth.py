@@ -67,7 +67,9 @@ def changes(cache: Path, package: Package) -> list[Change]:
 def load(change: Json) -> Change:
     uses = (Use(**use) for use in change["uses"])
     kept = [use for use in uses if not is_declaration(use)]
-    return Change(change["older"], change["newer"], change["path"], kept, change["related"])
+    return Change(
+        change["older"], change["newer"], change["path"], kept, change["related"]
+    )
 
 
 def is_declaration(use: Use) -> bool:

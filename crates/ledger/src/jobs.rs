@@ -360,17 +360,11 @@ mod tests {
     use rules::{RunId, pull::PullKey};
 
     use super::*;
-    use crate::Ledger;
+    use crate::open::new_ledger;
 
     #[tokio::test]
     async fn an_urgent_job_goes_before_a_backlog_in_its_lane() {
-        let folder = tempfile::tempdir().unwrap();
-        let mut tx = Ledger::open(folder.path())
-            .await
-            .unwrap()
-            .write()
-            .await
-            .unwrap();
+        let (_folder, mut tx) = new_ledger().await;
         let tasks = [1, 2, 3].map(|number| Task::Sync(PullKey::new("shop", number)));
         for task in &tasks {
             tx.request(task.clone(), "forge".to_owned()).await.unwrap();
@@ -382,13 +376,7 @@ mod tests {
 
     #[tokio::test]
     async fn a_backlog_of_reviews_holds_up_no_other_job() {
-        let folder = tempfile::tempdir().unwrap();
-        let mut tx = Ledger::open(folder.path())
-            .await
-            .unwrap()
-            .write()
-            .await
-            .unwrap();
+        let (_folder, mut tx) = new_ledger().await;
         let tasks = [
             Task::Review(RunId(1)),
             Task::Review(RunId(2)),

@@ -256,6 +256,14 @@ pub(crate) async fn migrate(pool: &SqlitePool) -> Result<()> {
     })
 }
 
+/// A write to an empty ledger, which lasts as long as its folder.
+#[cfg(test)]
+pub(crate) async fn new_ledger() -> (tempfile::TempDir, crate::Tx) {
+    let folder = tempfile::tempdir().unwrap();
+    let ledger = Ledger::open(folder.path()).await.unwrap();
+    (folder, ledger.write().await.unwrap())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -263,13 +271,7 @@ mod tests {
 
     #[tokio::test]
     async fn insert_or_replace_cannot_rewrite_the_record() {
-        let folder = tempfile::tempdir().unwrap();
-        let mut tx = Ledger::open(folder.path())
-            .await
-            .unwrap()
-            .write()
-            .await
-            .unwrap();
+        let (_folder, mut tx) = new_ledger().await;
         tx.append(
             None,
             None,

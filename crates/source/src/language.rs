@@ -25,6 +25,11 @@ impl Family {
             Self::Go | Self::JavaScript | Self::Python | Self::Rust
         )
     }
+
+    /// Whether the files of one folder see each other's names with no import.
+    pub fn has_packages(self) -> bool {
+        matches!(self, Self::Go | Self::Java | Self::CSharp)
+    }
 }
 
 pub(crate) struct Language {

@@ -19,7 +19,7 @@ use rules::{
 
 use super::{
     PullSync, Pulls,
-    obey::{Commander, WRITTEN_TOO_EARLY},
+    obey::{Commander, WRITTEN_TOO_EARLY, not_done},
 };
 use crate::{
     Actor, DecisionRequest, Error, Result, access, decisions::record_decision, queue::tasks, stored,
@@ -72,7 +72,7 @@ impl PullSync<'_> {
             matches!(written.command, Command::Decide(..)) && !states.contains_key(&written.key)
         };
         for written in commands.iter().filter(is_unread) {
-            let refusal = CommandState::AwaitsReply(format!("Not done. {WRITTEN_TOO_EARLY}"));
+            let refusal = not_done(WRITTEN_TOO_EARLY);
             tx.set_command(self.key, &written.key, &refusal).await?;
             tasks::sync(&mut tx, &self.key.repo, self.key.number).await?;
         }

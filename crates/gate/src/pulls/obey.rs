@@ -88,10 +88,7 @@ impl PullSync<'_> {
         let state = match order.carry_out(before).await {
             Ok(state) => state,
             Err(refusal @ (Error::Conflict(_) | Error::Forbidden(_) | Error::Invalid { .. })) => {
-                CommandState::AwaitsReply(format!(
-                    "Not done. {}",
-                    escape::text(&refusal.to_string())
-                ))
+                not_done(&escape::text(&refusal.to_string()))
             }
             Err(error) => return Err(error),
         };
@@ -100,8 +97,12 @@ impl PullSync<'_> {
     }
 }
 
+pub(super) fn not_done(why: &str) -> CommandState {
+    CommandState::AwaitsReply(format!("Not done. {why}"))
+}
+
 fn refuse(why: &str) -> Result<CommandState> {
-    Ok(CommandState::AwaitsReply(format!("Not done. {why}")))
+    Ok(not_done(why))
 }
 
 fn reply(words: impl Into<String>) -> Result<CommandState> {

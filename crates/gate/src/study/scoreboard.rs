@@ -77,9 +77,7 @@ impl Study {
     pub async fn scoreboard(&self, actor: &Actor, filter: &ScoreFilter) -> Result<Scoreboard> {
         let mut view = self.access.read(actor, Role::Service).await?;
         let settings = stored::settings_in(&mut view).await?;
-        let seats = settings.seats_known_to(|repo| {
-            actor.is_admin() || crate::access::may_read(&settings, actor, repo)
-        });
+        let seats = settings.seats_known_to(|repo| crate::access::may_read(&settings, actor, repo));
         let seats: Vec<_> = seats.map(|seat| (seat.model.clone(), seat.role)).collect();
         let records = ModelRecord::of(
             seats.iter().map(|(model, _)| model.clone()),

@@ -253,21 +253,8 @@ async fn editing_a_seat_that_someone_has_replaced_adds_no_voter() {
     theirs.seats[2].model = "d".into();
     mine.seats[2].timeout_secs = 50;
     team.save(&theirs).await;
-    let edit = |consent| Edit {
-        draft: &mine,
-        reason: "Mine",
-        based_on: seen.version,
-        consent,
-    };
-    let consent = asked(
-        team.gate.settings.apply(&Local, edit(None)).await,
-        "is now d, and you have c.",
-    );
-    team.gate
-        .settings
-        .apply(&Local, edit(consent))
-        .await
-        .unwrap();
+    team.insist(seen.version, &mine, "is now d, and you have c.")
+        .await;
     assert_eq!(in_force(&team).await, mine);
 }
 
@@ -286,21 +273,7 @@ async fn two_admins_can_both_replace_a_seat_that_a_repository_lists() {
         settings
     });
     team.save(&theirs).await;
-    let edit = |consent| Edit {
-        draft: &mine,
-        reason: "Mine",
-        based_on: seen,
-        consent,
-    };
-    let consent = asked(
-        team.gate.settings.apply(&Local, edit(None)).await,
-        "is now theirs",
-    );
-    team.gate
-        .settings
-        .apply(&Local, edit(consent))
-        .await
-        .unwrap();
+    team.insist(seen, &mine, "is now theirs").await;
     let saved = in_force(&team).await;
     assert_eq!(saved.seats_for(Some("shop")).len(), 3);
     assert!(!saved.to_toml().contains("theirs"));

@@ -148,21 +148,8 @@ async fn two_admins_who_change_one_seats_model_get_a_clash_and_one_seat() {
     };
     team.save(&with_model("d")).await;
     let draft = with_model("e");
-    let edit = |consent| Edit {
-        draft: &draft,
-        reason: "Newer",
-        based_on: base.version,
-        consent,
-    };
-    let consent = asked(
-        team.gate.settings.apply(&Local, edit(None)).await,
-        "is now d, and you have e",
-    );
-    team.gate
-        .settings
-        .apply(&Local, edit(consent))
-        .await
-        .unwrap();
+    team.insist(base.version, &draft, "is now d, and you have e")
+        .await;
     assert_eq!(
         team.gate.settings.current(&Local).await.unwrap().settings,
         draft

@@ -169,6 +169,20 @@ impl Team {
         self.save(&self.settings(tables)).await
     }
 
+    /// Saves `draft` as an edit of the version `based_on`, over a question that must have `words`.
+    pub async fn insist(&self, based_on: i64, draft: &Settings, words: &str) {
+        let apply = |consent| {
+            let edit = empanel_gate::Edit {
+                draft,
+                reason: "Mine",
+                based_on,
+                consent,
+            };
+            self.gate.settings.apply(&Actor::Local, edit)
+        };
+        apply(asked(apply(None).await, words)).await.unwrap();
+    }
+
     pub async fn save(&self, settings: &Settings) -> i64 {
         let settings = without_drills(settings.clone());
         self.gate

@@ -1,6 +1,6 @@
 //! Runs a coding agent's program in an empty folder, with a cleaned environment.
 //!
-//! Invariant: once a [`Running`] is dropped, nothing that it started goes on.
+//! Invariant: once a [`RunningProgram`] is dropped, nothing that it started goes on.
 
 use std::{io, path::Path, process::Stdio};
 

@@ -30,9 +30,9 @@ pub(super) fn is_shared(target: &Target) -> bool {
 /// Whether an import, a package or a qualifier ties `file` to the target's definition.
 pub(super) fn is_tied(target: &Target, file: &Mentioner, mentions: &Mentions) -> bool {
     let path = &*file.entry.path;
-    let has_packages = matches!(target.family, Family::Go | Family::Java | Family::CSharp);
+
     path == target.home
-        || (has_packages && folder(path) == folder(&target.home))
+        || (target.family.has_packages() && folder(path) == folder(&target.home))
         || mentions.has(file, &target.module)
         || target.owner.iter().any(|owner| mentions.has(file, owner))
 }

@@ -47,8 +47,12 @@ struct InFile {
 
 /// The targets take turns, so that one with many users leaves room for the rest.
 pub(super) fn find(tree: &Tree, mentions: &Mentions, targets: &[Target]) -> Result<Vec<Related>> {
-    let ranked = |target: &Target| {
-        let needs_a_tie = likelihood::has_namesakes(target, mentions);
+    let has_namesakes = Vec::from_iter(
+        targets
+            .iter()
+            .map(|target| likelihood::has_namesakes(target, mentions)),
+    );
+    let ranked = |target: &Target, needs_a_tie: bool| {
         let files = mentions.of(&target.name, target.family);
         let files = files
             .filter(|(file, _)| likelihood::is_shared(target) || *file.entry.path == *target.home);
@@ -63,13 +67,13 @@ pub(super) fn find(tree: &Tree, mentions: &Mentions, targets: &[Target]) -> Resu
             .collect_vec()
     };
     let (mut totals, mut shortlists) = (Vec::new(), Vec::new());
-    for target in targets {
+    for (target, &needs_a_tie) in targets.iter().zip(&has_namesakes) {
         let all = mentions.of(&target.name, target.family);
         totals.push(
             all.map(|(_, mention)| mention.count as usize)
                 .sum::<usize>(),
         );
-        let mut files = ranked(target);
+        let mut files = ranked(target, needs_a_tie);
         files.truncate(FILES_PER_TARGET);
         shortlists.push(files);
     }
@@ -101,7 +105,7 @@ pub(super) fn find(tree: &Tree, mentions: &Mentions, targets: &[Target]) -> Resu
 
     let chosen = targets.iter().enumerate().map(|(index, target)| {
         let uses = found.remove(&index).unwrap_or_default();
-        best_of(uses, target, likelihood::has_namesakes(target, mentions))
+        best_of(uses, target, has_namesakes[index])
     });
     let chosen: Vec<Vec<Use>> = chosen.collect();
     let bearing = |index: usize| Bearing::Uses {
